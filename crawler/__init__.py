@@ -1,0 +1,1 @@
+"""wrapsmith: a Scrapy crawler that learns sites by itself."""

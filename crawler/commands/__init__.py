@@ -1,0 +1,1 @@
+"""Scrapy commands. Scrapy imports all of them at every start, so each imports its work late."""

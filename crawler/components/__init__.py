@@ -1,0 +1,1 @@
+"""Scrapy parts: middlewares, the scheduler, exporters and extensions."""

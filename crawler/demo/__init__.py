@@ -1,0 +1,1 @@
+"""A small bookshop, served on loopback for the first run."""

@@ -1,0 +1,1 @@
+"""Wrappers: learning them from samples, applying them and repairing them."""

@@ -1,0 +1,1 @@
+"""Files that users supply: seed lists, sample tables, saved pages and archives."""

@@ -1,0 +1,154 @@
+"""One response, parsed once. Every step reads this tree, and none changes it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ada_url import join_url
+from lxml import etree
+from parsel import Selector
+from w3lib.encoding import html_to_unicode
+
+Element = etree._Element
+
+# libxml2 stops reading near depth 2,048, and drops the rest of the page without a word.
+MAX_DEPTH = 2000
+
+_VISIBLE_TEXT = etree.XSLT(
+    etree.XML(
+        """<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
+        <output method="text" encoding="utf-8"/>
+        <template match="head|script|style|noscript|template|svg"/>
+        <template match="a|abbr|b|em|font|i|mark|small|span|strong|u"><apply-templates/></template>
+        <template match="*"><text> </text><apply-templates/><text> </text></template>
+        </stylesheet>"""
+    ),
+    access_control=etree.XSLTAccessControl.DENY_ALL,
+)
+
+
+def squeeze(text: str) -> str:
+    """The text with each run of white space, non-breaking spaces included, as one space."""
+    return " ".join(text.split())
+
+
+def text_of(element: Element) -> str:
+    return squeeze(etree.tostring(element, method="text", encoding="unicode", with_tail=False))
+
+
+class Link(NamedTuple):
+    url: str
+    element: Element
+
+    @property
+    def href(self) -> str:
+        return self.element.get("href", "")
+
+    @property
+    def text(self) -> str:
+        return text_of(self.element)
+
+
+class Page:
+    def __init__(self, url: str, html: str) -> None:
+        self.url = url
+        self.html = html
+
+    @classmethod
+    def from_bytes(cls, url: str, body: bytes, content_type: str | None = None) -> Page:
+        encoding, html = html_to_unicode(content_type, body)
+        page = cls(url, html)
+        page.encoding = encoding
+        return page
+
+    # The charset that the page came in, which its forms expect back.
+    encoding = "utf-8"
+
+    @cached_property
+    def root(self) -> Element:
+        root: Element = Selector(text=self.html, type="html").root
+        # lxml.html runs Python code for every element that is visited; plain elements do not.
+        root.getroottree().parser.set_element_class_lookup(None)  # type: ignore[union-attr]
+        return root
+
+    @cached_property
+    def base_url(self) -> str:
+        for base in self.root.iter("base"):
+            if href := base.get("href"):
+                return _join(self.url, href) or _join(href, "") or self.url
+        return self.url
+
+    def absolute(self, href: str) -> str | None:
+        """The http(s) URL that `href` leads to from this page, if there is one."""
+        return _join(self.base_url, href) or _join(href, href)
+
+    @cached_property
+    def title(self) -> str:
+        title = next(self.root.iter("title"), None)
+        return "" if title is None else text_of(title)
+
+    @cached_property
+    def heading(self) -> str:
+        return next(filter(None, map(text_of, self.root.iter("h1"))), "")
+
+    @cached_property
+    def text(self) -> str:
+        """The words that a reader sees."""
+        return squeeze(str(_VISIBLE_TEXT(self.root)))
+
+    @cached_property
+    def links(self) -> list[Link]:
+        """Links to http(s) URLs, in document order."""
+        return [
+            Link(url, anchor)
+            for anchor in self.root.iter("a", "area")
+            if (href := anchor.get("href")) is not None and (url := self.absolute(href))
+        ]
+
+    @cached_property
+    def canonical_link(self) -> str | None:
+        for link in self.root.iter("link"):
+            if "canonical" in link.get("rel", "").lower().split() and link.get("href"):
+                return self.absolute(link.get("href", ""))
+        return None
+
+    @cached_property
+    def json_ld(self) -> list[dict[str, Any]]:
+        """The page's top-level JSON-LD objects, with lists and `@graph` unpacked."""
+        found: list[dict[str, Any]] = []
+        for script in self.root.iter("script"):
+            if "ld+json" in script.get("type", "").lower():
+                try:
+                    found += _objects(json.loads(script.text or "", strict=False))
+                except (ValueError, RecursionError):
+                    continue
+        return found
+
+    @property
+    def too_deep(self) -> bool:
+        """Whether the parser gave up. It then ends on its deepest element."""
+        element, depth = self.root, 0
+        while (last := next(element.iterchildren(reversed=True), None)) is not None:
+            element, depth = last, depth + 1
+        return depth > MAX_DEPTH
+
+
+def _join(base: str, href: str) -> str | None:
+    try:
+        url = join_url(base, href)
+    except ValueError:
+        return None
+    return url if url.startswith(("http://", "https://")) else None
+
+
+def _objects(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, list):
+        for member in value:
+            yield from _objects(member)
+    elif isinstance(value, dict):
+        if value.keys() - {"@context", "@graph"}:
+            yield value
+        yield from _objects(value.get("@graph"))

@@ -1,0 +1,1 @@
+"""Tables, queries and migrations. The store is the truth about every run."""

@@ -1,0 +1,1 @@
+"""Item steps: induce wrappers, extract, filter duplicates, record."""

@@ -1,0 +1,1 @@
+"""The flows: which page to ask for next."""
