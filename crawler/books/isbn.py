@@ -1,0 +1,89 @@
+"""ISBNs: checking them, converting them and finding them in text."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from operator import mul
+
+_DASHES = r"\-\u2010-\u2015\u2212"
+_DASH = f"[{_DASHES}]"
+_GAP = rf"[{_DASHES} \u00a0\u2009\u202f]"
+
+_LABEL = re.compile(rf"(?:urn:)?(?:e?-?isbn|ean)(?:{_GAP}?1[03](?![0-9]{{8}}[0-9x]?$))?\W*", re.I)
+_PUNCTUATION = re.compile(rf"[{_DASHES}\s.\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_COMPACT = re.compile(r"97[89][0-9]{10}|[0-9]{9}[0-9X]")
+
+# Starting on a digit lets the regular expression skip the words of a page quickly.
+_IN_TEXT = re.compile(
+    rf"""[0-9] (?<![0-9]{{2}}) (?:
+          (?<=9) 7[89] (?:{_GAP}?[0-9]){{10}}
+        | [0-9]{{8}} [0-9Xx]
+        | (?:{_DASH}?[0-9]){{8}} {_DASH} [0-9Xx]  # A telephone number does not end on one digit.
+        | (?:[ ]?[0-9]){{8}} [ ] [0-9Xx] \b
+    ) (?![0-9])""",
+    re.VERBOSE,
+)
+
+
+def compact(text: str) -> str:
+    """The text without an `ISBN` label, hyphens and spaces. It may or may not be an ISBN."""
+    text = unicodedata.normalize("NFKC", text).strip()
+    if label := _LABEL.match(text):
+        text = text[label.end() :]
+    return _PUNCTUATION.sub("", text).upper()
+
+
+def to_isbn13(text: str) -> str | None:
+    """The ISBN-13 of a text that is one valid ISBN, in any spelling."""
+    digits = text if _COMPACT.fullmatch(text) else compact(text)
+    if not _COMPACT.fullmatch(digits):
+        return None
+    if len(digits) == 13:
+        return digits if _check13(digits) == digits[12] else None
+    # Placeholders such as 0000000000 happen to pass the check.
+    if _check10(digits) != digits[9] or len(set(digits)) == 1:
+        return None
+    stem = "978" + digits[:9]
+    return stem + _check13(stem)
+
+
+def to_isbn10(isbn13: str) -> str | None:
+    """The older form, which only ISBNs that start with 978 have."""
+    return isbn13[3:12] + _check10(isbn13[3:]) if isbn13.startswith("978") else None
+
+
+def spellings(isbn13: str) -> dict[str, str]:
+    """The ways in which a shop may write this ISBN, by name."""
+    found = {"isbn13": isbn13}
+    if isbn10 := to_isbn10(isbn13):
+        found["isbn10"] = isbn10
+    found["hyphenated"] = _hyphenated(isbn13)
+    return found
+
+
+def find_isbns(text: str) -> list[str]:
+    """The valid ISBNs in running text or a URL, as ISBN-13, each once, in order."""
+    found: dict[str, None] = {}
+    position = 0
+    while match := _IN_TEXT.search(text, position):
+        if isbn13 := to_isbn13(match[0]):
+            found[isbn13] = None
+        # A near miss may overlap a real ISBN, but the tail of a wrong ISBN-13 is no ISBN-10.
+        is_whole = isbn13 or len(compact(match[0])) == 13
+        position = match.end() if is_whole else match.start() + 1
+    return list(found)
+
+
+@lru_cache(maxsize=4096)
+def _hyphenated(isbn13: str) -> str:
+    from stdnum import isbn
+
+    return str(isbn.format(isbn13))
+
+
+def _check13(digits: str) -> str:
+    return str(-sum(map(mul, map(int, digits[:12]), (1, 3) * 6)) % 10)
+
+
+def _check10(digits: str) -> str:
+    return "0123456789X"[sum(map(mul, map(int, digits[:9]), range(1, 10))) % 11]
