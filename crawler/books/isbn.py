@@ -10,7 +10,7 @@ _DASH = f"[{_DASHES}]"
 _GAP = rf"[{_DASHES} \u00a0\u2009\u202f]"
 
 _LABEL = re.compile(rf"(?:urn:)?(?:e?-?isbn|ean)(?:{_GAP}?1[03](?![0-9]{{8}}[0-9x]?$))?\W*", re.I)
-_PUNCTUATION = re.compile(rf"[{_DASHES}\s.\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_PUNCTUATION = re.compile(rf"[{_DASHES}\s\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _COMPACT = re.compile(r"97[89][0-9]{10}|[0-9]{9}[0-9X]")
 
 # Starting on a digit lets the regular expression skip the words of a page quickly.
