@@ -1,0 +1,88 @@
+"""The ISO 4217 code of a price."""
+
+import re
+from urllib.parse import urlsplit
+
+from crawler.page import Page
+
+_CODES = (
+    "AED|ARS|AUD|BGN|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EUR|GBP|HKD|HUF|IDR|ILS|INR|ISK|JPY|KRW|MXN"
+    "|MYR|NOK|NZD|PEN|PHP|PKR|PLN|RON|RSD|RUB|SEK|SGD|THB|TRY|TWD|UAH|USD|UYU|VND|ZAR"
+)
+_SIGNS = {
+    **{"€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "円": "JPY", "元": "CNY"},
+    **{"US$": "USD", "C$": "CAD", "CA$": "CAD", "CDN$": "CAD", "A$": "AUD", "AU$": "AUD"},
+    **{"NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "NT$": "TWD", "MX$": "MXN", "R$": "BRL"},
+    **{"zł": "PLN", "Kč": "CZK", "Ft": "HUF", "lei": "RON", "лв": "BGN", "Fr.": "CHF"},
+    **{"₽": "RUB", "руб": "RUB", "р.": "RUB", "₴": "UAH", "грн": "UAH", "₺": "TRY", "TL": "TRY"},
+    **{"₹": "INR", "Rs": "INR", "₩": "KRW", "₪": "ILS", "₫": "VND", "฿": "THB", "₱": "PHP"},
+}
+_CROWNS = {"se": "SEK", "sv": "SEK", "dk": "DKK", "da": "DKK", "is": "ISK"} | dict.fromkeys(
+    ("no", "nb", "nn"), "NOK"
+)
+_YEN = {"": "JPY", "cn": "CNY", "zh": "CNY"}
+# Signs that several currencies share, by country or language. "" is the default.
+_SHARED_SIGNS = {
+    "$": {"": "USD", "ca": "CAD", "au": "AUD", "nz": "NZD", "sg": "SGD", "hk": "HKD", "tw": "TWD"}
+    | {"mx": "MXN", "ar": "ARS", "cl": "CLP", "uy": "UYU", "co": "COP"},
+    "kr": _CROWNS,
+    ":-": _CROWNS,
+    "¥": _YEN,
+    "￥": _YEN,
+}
+
+
+def _pattern(sign: str) -> str:
+    before = r"(?<![^\W\d])" if sign[0].isalpha() and sign[0] < "\u3000" else ""
+    after = r"(?![^\W\d])" if sign[-1].isalpha() and sign[-1] < "\u3000" else ""
+    return before + re.escape(sign) + after
+
+
+SIGN = "|".join([rf"(?<![A-Z])(?:{_CODES})(?![A-Z])", *map(_pattern, _SIGNS | _SHARED_SIGNS)])
+_SIGN = re.compile(SIGN)
+_SIGN_BY_A_NUMBER = re.compile(rf"\d ?({SIGN})|({SIGN}) ?\d")
+
+
+def currency_of(price_text: str, page: Page) -> str | None:
+    """From the price's own text, else from what the page declares or prints beside its prices."""
+    signs = _SIGN.findall(price_text)
+    if code := next((_SIGNS.get(sign, sign) for sign in signs if sign not in _SHARED_SIGNS), None):
+        return str(code)
+    declared = _declared(page)
+    if signs:
+        return _resolved(signs[0], declared, page)
+    return declared or _printed(page)
+
+
+def _declared(page: Page) -> str | None:
+    """`priceCurrency` and its kin, in any syntax. Searching the source saves parsing them all."""
+    html = page.html
+    for name in ("priceCurrency", "price:currency"):
+        position = html.find(name)
+        if position >= 0:
+            tag = html[max(position - 30, 0) : position + 80]
+            if code := re.search(rf"\b(?:{_CODES})\b", tag):
+                return code[0]
+    return None
+
+
+def _printed(page: Page) -> str | None:
+    if not (match := _SIGN_BY_A_NUMBER.search(page.text)):
+        return None
+    sign = match[1] or match[2]
+    return _resolved(sign, None, page) if sign in _SHARED_SIGNS else _SIGNS.get(sign, sign)
+
+
+def _resolved(sign: str, declared: str | None, page: Page) -> str | None:
+    by_place = _SHARED_SIGNS[sign]
+    if declared in by_place.values():
+        return declared
+    host = urlsplit(page.url).hostname or ""
+    # A bare .co is mostly a fashionable name, and Colombian shops use .com.co.
+    country = "" if host.endswith(".co") and ".com." not in host else host.rpartition(".")[2]
+    language, _, region = page.root.get("lang", "").lower().replace("_", "-").partition("-")
+    # As languages, "ca" and "ar" are Catalan and Arabic, which say nothing about dollars.
+    places = (country, region, "" if sign == "$" else language)
+    return next(
+        (by_place[place] for place in places if place and place in by_place), by_place.get("")
+    )

@@ -1,0 +1,82 @@
+"""Authors' names out of a byline."""
+
+import re
+
+from crawler.page import squeeze
+
+BY = re.compile(
+    r"(?:(?:written )?by|von|par|de|por|di|door|av|af|autor(?:zy)?|authors?|автор)(?::\s*|\s+)",
+    re.I,
+)
+
+_AUTHOR_ROLE = re.compile(r"aut[eho]|автор|writ|verfass|f[öo]rfatt|著|作|文", re.I)
+_OTHER_ROLE = re.compile(
+    r"transl|illustr|ilustr|narrat|reader|foreword|preface|préface|introd|afterword|photogr|übers"
+    r"|sprecher|vorwort|tradu|tradot|vertal|tłum|перев|övers|overs|訳|絵|イラスト|解説",
+    re.I,
+)
+_ROLE = re.compile(r"\s*[(\[（【]([^()\[\]（）【】]*)[)\]）】]|[/／ ](著|作|訳|編|編著|監修)$")
+_CREDIT = re.compile(r"\b(?:translated|illustrated|narrated|read|foreword|introduction) by\b", re.I)
+_AND_OTHERS = re.compile(r"[ ,]+(?:et al\.?|u\. ?a\.|and others|(?:& |and |\+ ?)\d+ more|ほか)$")
+_SURE_BREAK = re.compile(r"(?:[;|、，•·]|\s[/／&]\s|(?<=[)）】\]]),)(?![^(]*\))")
+_AND = re.compile(r",? (?:and|with|und|et|y|e|en|i|и|och|og|ja) ")
+_COMMA = re.compile(r",(?![^(]*\))")
+_SUFFIX = re.compile(r"(?:[JS]r|I{2,3}|IV|Ph\.? ?D|M\.? ?D|Esq|Inc|Ltd|\d{4}-\d*)\.?", re.I)
+_INITIALS = re.compile(r"(?:\w\.[ -]?)+")
+_PARTICLES = re.compile(r"^(?:(?:van|von|der|den|de|del|di|du|la|le) )+", re.I)
+_LONGEST_NAME = 80
+
+
+def split_authors(text: str) -> list[str]:
+    """The authors that a text lists, in order, without translators and illustrators."""
+    text = squeeze(text)
+    # "De Waal" and "Von Arnim" begin with no byline word.
+    if (by := BY.match(text)) and (text[0].islower() or ":" in by[0] or "by" in by[0].lower()):
+        text = text[by.end() :]
+    text = _AND_OTHERS.sub("", _CREDIT.split(text)[0])
+    credits = [
+        credit.strip(" :")
+        for part in _SURE_BREAK.split(text)
+        for group in _split_at_and(part)
+        for credit in _split_at_commas(group)
+    ]
+    names = (_ROLE.sub("", credit).strip() for credit in credits if _credits_author(credit))
+    return list(dict.fromkeys(filter(_is_name, names)))
+
+
+def _split_at_and(text: str) -> list[str]:
+    """Only between full names: "Ortega y Gasset" is one man."""
+    parts = _AND.split(text)
+    return parts if all(" " in part.strip() for part in parts) else [text]
+
+
+def _split_at_commas(text: str) -> list[str]:
+    parts: list[str] = []
+    for part in filter(None, map(str.strip, _COMMA.split(text))):
+        if parts and (_SUFFIX.fullmatch(part) or _is_inverted(parts[-1], part)):
+            parts[-1] += f", {part}"
+        else:
+            parts.append(part)
+    return parts
+
+
+def _is_inverted(before: str, after: str) -> bool:
+    """Whether the two sides of a comma are one person's surname and given names."""
+    if "," in before:
+        return False
+    given = _ROLE.sub("", after)
+    is_one_surname = " " not in _PARTICLES.sub("", before)
+    # Japanese names are one word each.
+    return before[0] < "\u3000" and (
+        is_one_surname or " " not in given or bool(_INITIALS.fullmatch(given.split()[-1]))
+    )
+
+
+def _credits_author(credit: str) -> bool:
+    roles = " ".join(map("".join, _ROLE.findall(credit)))
+    return not _OTHER_ROLE.search(roles) or bool(_AUTHOR_ROLE.search(roles))
+
+
+def _is_name(name: str) -> bool:
+    is_joint = _AND.fullmatch(f" {name} ")
+    return len(name) <= _LONGEST_NAME and any(map(str.isalpha, name)) and not is_joint

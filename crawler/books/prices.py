@@ -1,0 +1,118 @@
+"""Among the amounts that a page shows, the one that any buyer pays today for the book new."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from crawler.books.currency import SIGN
+from crawler.books.lines import Line, Piece, names_of
+from crawler.books.terms import any_of
+from crawler.books.values import clean
+from crawler.page import Element, squeeze
+
+_NUMBER = r"\d{1,3}(?:[ .,'’]\d{3})+(?:[., ]\d\d?)?(?!\d)|\d+(?:[., ]\d\d(?!\d)|[.,]\d)?"
+_AMOUNT = re.compile(
+    rf"(?:{SIGN})\.? ?(?:{_NUMBER})|(?<![\d.,])(?:{_NUMBER})(?:[.,][-–])? ?(?:{SIGN})(?:\d\d\b)?"
+)
+_OTHER_PRICE = any_of(
+    r"""was, save, savings?, discount, off, members?, membership, club, used, second-?hand, from,
+    shipping, delivery, postage, orders?, over, excl?, excluding, ex vat, ^tax, ^vat, rent\w*,
+    e-?book, kindle, audio\w*, month, total, statt, spar\w+, ersparnis, gebraucht, versand\w*, ab,
+    mitglied\w*, netto, au lieu de, économi\w+, occasion, livraison, port, adhérents?, dès, ht,
+    à partir de, antes, ahorr\w+, envíos?, gastos, socios?, segunda mano, desde, sin iva, usato,
+    risparmi\w*, sconto, spedizion\w+, tweedehands, verzend\w+, vanaf, leden, bespaar\w*, dostaw\w+,
+    wysyłk\w+, oszczędzasz, najniższa, używan\w+, доставк\w+, скидк\w+, экономия, старая, frakt,
+    fragt, medlem\w*, begagnad, brukt, brugt, toimitus\w*, 送料, 中古, 会員, 税抜, 本体, 以上"""
+)
+_LIST_PRICE = any_of(
+    r"""list, retail, rrp, msrp, regular, original, cover price, uvp, listenpreis, prix public,
+    prix éditeur, listino, copertina, adviesprijs, katalogowa, okładkowa, regularna, ord, 定価"""
+)
+_TODAYS_PRICE = any_of(
+    r"""(?:our|your|online|sale|special|current|web) price, now, unser preis, jetzt, notre prix,
+    nuestro precio, ahora, nostro prezzo, onze prijs, nasza cena, наша цена, vårt pris, 販売価格"""
+)
+_PRICE = any_of(r"price, preis, prix, precio, preço, prezzo, prijs, cena, цена, pris, hinta, 価格")
+_OTHER_NAME = re.compile(
+    r"(?<![a-z])(?:old|was|used|club|excl\w*|list[-_]?price|rrp|msrp)(?![a-z])|oldprice|strike"
+    r"|line-through|crossed|compare|member|saving|you-?save|shipping|delivery",
+    re.I,
+)
+_TODAYS_NAME = re.compile(r"special|current|final|our[-_]?price|(?<!on-)sale", re.I)
+_LONGEST_LINE = 160
+_LONGEST_LABEL = 40
+
+
+class Amount(NamedTuple):
+    text: str
+    before: str
+    after: str
+    element: Element
+
+
+def shown_price(lines: list[Line]) -> str | None:
+    """The best of the amounts in these lines, and among equals the first."""
+    scored = [(score, amount) for amount in _amounts(lines) if (score := _score(amount))]
+    return max(scored, key=lambda pair: pair[0])[1].text if scored else None
+
+
+def _amounts(lines: list[Line]) -> Iterator[Amount]:
+    previous = ""
+    for line in lines:
+        if len(line.text) <= _LONGEST_LINE and any(map(str.isdigit, line.text)):
+            yield from _amounts_in(line, previous if _is_cell(line) else "")
+        previous = line.text if len(line.text) <= _LONGEST_LABEL else ""
+
+
+def _is_cell(line: Line) -> bool:
+    """Whether the line before this one is likely to be its label."""
+    before = line.block.getprevious()
+    if before is None:
+        return False
+    return line.block.tag in ("dd", "td") or "label" in names_of(before).lower()
+
+
+def _amounts_in(line: Line, label: str) -> Iterator[Amount]:
+    text, owners = _spelled_out(line.pieces)
+    matches = list(_AMOUNT.finditer(text))
+    for index, match in enumerate(matches):
+        start = matches[index - 1].end() if index else 0
+        before = text[start : match.start()].strip() or ("" if index else label)
+        # Words between two amounts belong to the second.
+        after = text[match.end() :].strip() if match is matches[-1] else ""
+        digit = match.start() + next(at for at, sign in enumerate(match[0]) if sign.isdigit())
+        if clean("price", match[0]):
+            yield Amount(squeeze(match[0]), before, after, owners[digit])
+
+
+def _spelled_out(pieces: list[Piece]) -> tuple[str, list[Element]]:
+    """The line's text, with raised cents set apart, and the element behind each character."""
+    text = ""
+    owners: list[Element] = []
+    for piece in pieces:
+        part = re.sub(r"\s+", " ", piece.text)
+        if text[-1:].isdigit() and part[:1].isdigit():
+            part = " " + part
+        part = part.lstrip() if text.endswith(" ") else part
+        text += part
+        owners += [piece.element] * len(part)
+    return text, owners
+
+
+def _score(amount: Amount) -> int:
+    """Nought for what is not the book's price, and more for a surer sign that it is."""
+    holders = [amount.element, *islice(amount.element.iterancestors(), 3)]
+    names = " ".join(f"{names_of(holder)} {holder.get('style', '')}" for holder in holders)
+    if any(holder.tag in ("del", "s", "strike") for holder in holders) or _OTHER_NAME.search(names):
+        return 0
+    # "£5 off" and "£9 used" qualify the amount; "£9 with free delivery" does not.
+    if _OTHER_PRICE.search(amount.before) or _OTHER_PRICE.match(amount.after.lstrip("(/ ")):
+        return 0
+    if _TODAYS_PRICE.search(amount.before) or any(holder.tag == "ins" for holder in holders):
+        return 4
+    if _LIST_PRICE.search(amount.before) or "regular" in names_of(amount.element):
+        return 1
+    if _PRICE.search(f"{amount.before} {names}") or "price" in names.lower():
+        return 4 if _TODAYS_NAME.search(names) else 3
+    return 2 if len(amount.before) < 3 else 0

@@ -1,0 +1,141 @@
+"""The labelled values of a page: table rows, definition lists and "Label: value" runs."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from crawler.books.labels import LONGEST_LABEL, field_named
+from crawler.books.lines import Line, Piece, enclosing, joined
+from crawler.page import Element, squeeze
+
+# The edges of a value: what parts it from its label, from the next one, and direction marks.
+EDGES = " :：|·•,;/\u200e\u200f"
+
+_LABEL_IN_TEXT = re.compile(r"(?:^|(?<=[|·•;,])|(?<=\.\s))([^:：|·•;,]{1,32})[:：]")
+_BARE_ISBN_LABEL = re.compile(r"\s*((?:ISBN|EAN)(?:[- ]?1[03]\b)?)\s*(?=\d)", re.I)
+_MOST_LINES = 12
+
+
+class Row(NamedTuple):
+    field: str
+    rank: int
+    label: str
+    # The value's pieces, line by line.
+    lines: list[list[Piece]]
+
+    @property
+    def text(self) -> str:
+        return joined(self.lines[0]).strip(EDGES)
+
+    @property
+    def element(self) -> Element:
+        return self.lines[0][0].element
+
+
+def labelled_rows(lines: list[Line]) -> list[Row]:
+    """The rows whose label names a field of a book, in the page's order."""
+    rows = []
+    for index, line in enumerate(lines):
+        for label, pieces in _labelled_runs(line):
+            if not (named := field_named(label)):
+                continue
+            value = [pieces] if joined(pieces).strip(EDGES) else _value_after(lines, index)
+            if value:
+                rows.append(Row(*named, squeeze(label).strip(EDGES), value))
+    return rows
+
+
+def _labelled_runs(line: Line) -> list[tuple[str, list[Piece]]]:
+    """Each label of a line, known or not, with what follows it up to the next label."""
+    runs: list[tuple[str, list[Piece]]] = []
+    for index, piece in enumerate(line.pieces):
+        awaits_value = bool(runs) and not joined(runs[-1][1]).strip(EDGES)
+        if not awaits_value and _is_label(piece, opens_line=index == 0):
+            runs.append((piece.text, []))
+            continue
+        position = 0
+        for label in () if awaits_value else _labels_within(piece.text):
+            if runs:
+                runs[-1][1].append(Piece(piece.text[position : label.start()], piece.element))
+            runs.append((label[1], []))
+            position = label.end()
+        if runs:
+            runs[-1][1].append(Piece(piece.text[position:], piece.element))
+    return runs
+
+
+def _is_label(piece: Piece, *, opens_line: bool) -> bool:
+    text = piece.text.strip()
+    if len(text) > LONGEST_LABEL and len(text := squeeze(text)) > LONGEST_LABEL:
+        return False
+    if text.endswith((":", "：")):
+        return len(text) > 1 and (opens_line or not _labels_within(text)[1:])
+    # Without a colon, a link that says "Authors" is a menu item, and "pages" may follow a number.
+    stands_out = opens_line or piece.element.tag in ("b", "label", "strong") or text[:1].isupper()
+    return stands_out and piece.element.tag != "a" and field_named(text) is not None
+
+
+def _labels_within(text: str) -> list[re.Match[str]]:
+    if ":" in text or "：" in text:
+        return [label for label in _LABEL_IN_TEXT.finditer(text) if field_named(label[1])]
+    return [label] if (label := _BARE_ISBN_LABEL.match(text)) else []
+
+
+def _value_after(lines: list[Line], index: int) -> list[list[Piece]]:
+    """The value of a label that has a line to itself."""
+    label = lines[index]
+    following = lines[index + 1 : index + 1 + _MOST_LINES]
+    cell = enclosing(label.block, "td", "th")
+    if cell is not None and _heads_column(cell):
+        return _lines_within(_cell_below(cell), lines[index + 1 : index + 100])
+    if not following:
+        return []
+    if following[0].block is label.block:
+        value = [following[0].pieces]
+    else:
+        value = _lines_within(_next_cells(label.block), following)
+    return [] if value and field_named(joined(value[0])[: LONGEST_LABEL + 1]) else value
+
+
+def _heads_column(cell: Element) -> bool:
+    row = cell.getparent()
+    if row is None or len(row) < 2:
+        return False
+    return row.find("td") is None
+
+
+def _cell_below(heading: Element) -> list[Element]:
+    """The cell under a column's heading, if the table has one row: more rows make a listing."""
+    table = enclosing(heading, "table")
+    rows = [] if table is None else table.findall("tr[td]") + table.findall("tbody/tr[td]")
+    if len(rows) != 1:
+        return []
+    column = len(list(heading.itersiblings("td", "th", preceding=True)))
+    return list(rows[0].iterchildren("td", "th"))[column : column + 1]
+
+
+def _next_cells(label: Element) -> list[Element]:
+    for holder in (label, *label.iterancestors())[:3]:
+        if (cell := next(_filled_siblings(holder), None)) is not None:
+            more = takewhile(lambda other: other.tag == "dd", _filled_siblings(cell))
+            return [cell, *more]
+    return []
+
+
+def _filled_siblings(element: Element) -> Iterator[Element]:
+    for sibling in element.itersiblings("*"):
+        if any(squeeze(text).strip(EDGES) for text in sibling.itertext()):
+            yield sibling
+
+
+def _lines_within(cells: list[Element], lines: list[Line]) -> list[list[Piece]]:
+    return [
+        line.pieces
+        for line in lines
+        if any(holder in cells for holder in _holders(line.pieces[0].element))
+    ]
+
+
+def _holders(element: Element) -> tuple[Element, ...]:
+    return (element, *element.iterancestors())

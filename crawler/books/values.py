@@ -1,0 +1,110 @@
+"""A field's text as a clean, typed value, or None when it fails the field's check."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from datetime import date
+from typing import Any
+
+from price_parser import Price
+
+from crawler.books.isbn import find_isbns
+from crawler.books.people import split_authors
+from crawler.books.rows import EDGES
+from crawler.books.terms import FORMAT, to_availability
+from crawler.page import squeeze
+
+PAGE_COUNT = re.compile(
+    r"(?<![\d.,])(\d{1,2}[., ]\d{3}|\d{1,5}) ?(?:(?:pages|pp|p|seiten|s|páginas|págs|pagine"
+    r"|pagina['’]s|blz|stron|strony|str|страниц[аы]?|стр|с|sidor|sider|sivua|stran)\b|ページ|頁)",
+    re.I,
+)
+
+_YEAR = re.compile(r"(?<!\d)(1\d{3}|20\d{2})(?:[01]\d[0-3]\d)?(?!\d)")
+_BARE_YEAR = re.compile(r"-?[1-9]\d{2,3}")
+_BARE_COUNT = re.compile(r"(?:\D* )?(\d{1,2}[., ]\d{3}|\d{1,5})(?: \([^()]*\)| [^\W\d]+\.?)?")
+_AFTER_PUBLISHER = re.compile(
+    r"\s*(?:;.*|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}\b(?:1[5-9]|20)\d\d\.?)$"
+)
+_BRACKETED_END = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+_RAISED_CENTS = re.compile(r"(?<=\d) (?=\d\d(?![\d.,]))")
+_PERCENTAGE = re.compile(r"\d+(?:[.,]\d+)? ?%")
+_SCHEMA_URL = re.compile(r"^(?:https?://schema\.org/|schema:)")
+_PLACEHOLDERS = frozenset({"", "-", "–", "—", "n/a", "none", "null", "unknown", "not available"})
+_LONGEST = {"title": 500, "publisher": 120, "format": 60, "price": 80, "pages": 120, "year": 160}
+
+
+def clean(field: str, value: str | Sequence[str]) -> Any:
+    """The typed value of a book's field. Any other field's value only loses its edges."""
+    texts = [value] if isinstance(value, str) else value
+    texts = [text for text in map(_trimmed, texts) if text.lower() not in _PLACEHOLDERS] or (
+        texts[:1] if field in ("title", "availability") else []
+    )
+    if field == "authors":
+        return list(dict.fromkeys(name for text in texts for name in split_authors(text))) or None
+    if not texts or len(texts[0]) > _LONGEST.get(field, len(texts[0])):
+        return None
+    if cleaner := _CLEANERS.get(field):
+        return cleaner(texts[0])
+    return texts[0] if isinstance(value, str) else texts
+
+
+def split_format(title: str) -> tuple[str, str | None]:
+    """A heading such as "Emma (Paperback)" as its title and its format."""
+    end = _BRACKETED_END.search(title)
+    if end and end.start() and FORMAT.fullmatch(end[1].strip()):
+        return title[: end.start()], end[1].strip()
+    return title, None
+
+
+def _trimmed(text: str) -> str:
+    return squeeze(text).strip(EDGES)
+
+
+def _isbn13(text: str) -> str | None:
+    isbns = find_isbns(unicodedata.normalize("NFKC", text))
+    return isbns[0] if len(isbns) == 1 else None
+
+
+def _publisher(text: str) -> str | None:
+    name = _AFTER_PUBLISHER.sub("", text)
+    return name if any(map(str.isalpha, name)) else None
+
+
+def _year(text: str) -> int | None:
+    text = unicodedata.normalize("NFKC", text)
+    years = [text] if _BARE_YEAR.fullmatch(text) else _YEAR.findall(text)
+    # Books are announced a few years ahead at most.
+    return int(years[0]) if years and int(years[0]) <= date.today().year + 5 else None
+
+
+def _pages(text: str) -> int | None:
+    count = PAGE_COUNT.search(text) or _BARE_COUNT.fullmatch(text)
+    return (int(re.sub(r"\D", "", count[1])) or None) if count else None
+
+
+def _price(text: str) -> float | None:
+    text = _RAISED_CENTS.sub(".", _PERCENTAGE.sub("", text))
+    amount = Price.fromstring(text).amount_float
+    # An ISBN read as a price is far above any real one, in any currency.
+    return amount if amount and amount < 1e8 else None
+
+
+def _format(text: str) -> str | None:
+    name = _SCHEMA_URL.sub("", text).removesuffix("Format")
+    name = (end[1] if (end := _BRACKETED_END.fullmatch(name)) else name).strip()
+    if any(map(str.isdigit, name)) and (known := FORMAT.search(name)):
+        return known[0]
+    return name if any(map(str.isalpha, name)) else None
+
+
+_CLEANERS: dict[str, Callable[[str], Any]] = {
+    "isbn13": _isbn13,
+    "title": lambda text: text or None,
+    "publisher": _publisher,
+    "year": _year,
+    "pages": _pages,
+    "price": _price,
+    "availability": to_availability,
+    "format": _format,
+}
