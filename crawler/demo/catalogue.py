@@ -1,0 +1,88 @@
+"""The shop's stock. Every book, author and publisher is invented."""
+
+import csv
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+from importlib.resources import files
+
+from crawler.books.isbn import to_isbn10, to_isbn13
+
+
+@dataclass(frozen=True, slots=True)
+class Book:
+    number: int
+    isbn13: str
+    title: str
+    authors: tuple[str, ...]
+    publisher: str
+    year: int
+    pages: int | None
+    format: str
+    price: Decimal  # in pounds sterling
+    list_price: Decimal
+    stock: int
+    category: str
+    description: str
+
+    @property
+    def isbn10(self) -> str | None:
+        return to_isbn10(self.isbn13)
+
+    @property
+    def path(self) -> str:
+        return f"/books/{slug(self.title)}-{self.number}"
+
+
+@cache
+def books() -> tuple[Book, ...]:
+    text = files("crawler.demo").joinpath("catalogue.csv").read_text(encoding="utf-8")
+    return tuple(map(_book, csv.DictReader(text.splitlines())))
+
+
+def search(query: str) -> list[Book]:
+    """The book with this ISBN, or those whose title, authors and publisher have every word."""
+    if isbn13 := to_isbn13(query):
+        return [book for book in books() if book.isbn13 == isbn13]
+    wanted = set(_words(query))
+    return [
+        book
+        for book in books()
+        if wanted and wanted.issubset(_words(" ".join((book.title, *book.authors, book.publisher))))
+    ]
+
+
+def related(book: Book) -> list[Book]:
+    """The four books that follow this one on its shelf."""
+    shelf = [other for other in books() if other.category == book.category]
+    place = shelf.index(book)
+    return (shelf[place + 1 :] + shelf[:place])[:4]
+
+
+def slug(text: str) -> str:
+    return "-".join(_words(text))
+
+
+def _words(text: str) -> list[str]:
+    unaccented = re.sub(r"['’\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return re.findall(r"\w+", unaccented.lower())
+
+
+def _book(row: dict[str, str]) -> Book:
+    return Book(
+        number=int(row["number"]),
+        isbn13=row["isbn13"],
+        title=row["title"],
+        authors=tuple(row["authors"].split("; ")),
+        publisher=row["publisher"],
+        year=int(row["year"]),
+        pages=int(row["pages"]) if row["pages"] else None,
+        format=row["format"],
+        price=Decimal(row["price"]),
+        list_price=Decimal(row["list_price"]),
+        stock=int(row["stock"]),
+        category=row["category"],
+        description=row["description"],
+    )
