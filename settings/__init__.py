@@ -1,4 +1,6 @@
 """Every default, each with its reason. Override one with `-s NAME=VALUE`."""
 
-BOT_NAME = "wrapsmith"
-COMMANDS_MODULE = "crawler.commands"
+from .components import *
+from .lookups import *
+from .network import *
+from .runs import *

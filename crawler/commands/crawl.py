@@ -1,0 +1,37 @@
+"""Scrapy's `crawl`, with an honest exit status and errors in one sentence."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import sys
+
+from scrapy.commands import crawl
+from scrapy.exceptions import UsageError
+
+from crawler.errors import InputError, WrapsmithError
+
+
+class Command(crawl.Command):
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if len(args) != 1:
+            raise UsageError("name one spider, and give its arguments as -a NAME=VALUE")
+        try:
+            self.exitcode = self._crawl(args[0], opts.spargs)
+        except WrapsmithError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            self.exitcode = error.exit_status
+
+    def _crawl(self, name: str, arguments: dict[str, str]) -> int:
+        process = self.crawler_process
+        assert process is not None
+        if name not in (spiders := process.spider_loader.list()):
+            raise InputError(f"There is no spider {name}: choose {', '.join(sorted(spiders))}.")
+        crawler = self._create_crawler(name)
+        crawling = process.crawl(crawler, **arguments)
+        process.start()
+        if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
+            crawling.result()  # Raises what kept the crawl from starting.
+        if run := getattr(crawler.spider, "run", None):
+            return int(run.exit_status)
+        return int(process.bootstrap_failed)

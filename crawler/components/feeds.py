@@ -1,0 +1,120 @@
+"""Scrapy's feeds, made safe: a local file changes only when the run has ended well."""
+
+from __future__ import annotations
+
+import csv
+import io
+import shutil
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.extensions.feedexport import FeedExporter, FeedSlot, FileFeedStorage
+
+from crawler.components.run import run_of
+from crawler.errors import InputError, WrapsmithError
+from crawler.files import is_stream, replacing
+
+
+class StagedFileStorage(FileFeedStorage):
+    """Collects the feed in a nameless file, which even `kill -9` leaves no trace of."""
+
+    def __init__(self, uri: str, *, feed_options: dict[str, Any] | None = None) -> None:
+        super().__init__(uri, feed_options=feed_options)
+        options = feed_options or {}
+        self._is_plain_csv = options.get("format") == "csv" and "postprocessing" not in options
+        self.target = Path(self.path)
+
+    def open(self, spider: Spider) -> IO[bytes]:
+        if is_stream(self.target):
+            return TemporaryFile()
+        if self.target.is_dir():
+            raise IsADirectoryError(0, "it is a folder")
+        self.target.parent.mkdir(parents=True, exist_ok=True)
+        return TemporaryFile(dir=self.target.parent)
+
+    def store(self, file: IO[bytes]) -> None:
+        with file, replacing(self.target) as feed:
+            file.seek(0)
+            if self.write_mode == "wb" or not self.has_content():
+                shutil.copyfileobj(file, feed)
+                return
+            with self.target.open("rb") as earlier:
+                if self._is_plain_csv:
+                    _join_tables(earlier, file, feed)
+                else:
+                    shutil.copyfileobj(earlier, feed)
+                    shutil.copyfileobj(file, feed)
+
+    def has_content(self) -> bool:
+        return self.target.is_file() and self.target.stat().st_size > 0
+
+
+class RunFeedExporter(FeedExporter):
+    """Stops the run when a feed cannot be written, and keeps a failed run's feed to itself."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        try:
+            super().__init__(crawler)
+        except NotConfigured:
+            if crawler.settings["FEEDS"]:
+                raise InputError("The feed cannot be written; the line above says why.") from None
+            raise
+        self._run = run_of(crawler)
+
+    def open_spider(self, spider: Spider) -> None:
+        super().open_spider(spider)
+        for slot in self.slots:
+            if isinstance(slot.storage, StagedFileStorage):
+                try:
+                    slot.storage.open(spider).close()  # Better to fail now than after the crawl.
+                except OSError as error:
+                    self._fail(slot.uri, error)
+
+    def item_scraped(self, item: Any, spider: Spider) -> None:
+        try:
+            super().item_scraped(item, spider)
+        except (OSError, UnicodeError) as error:
+            self._fail(", ".join(slot.uri for slot in self.slots), error)
+
+    async def _close_slot(self, slot: FeedSlot, spider: Spider) -> None:
+        if not self._is_fit_to_publish(slot):
+            return
+        failures = f"feedexport/failed_count/{type(slot.storage).__name__}"
+        try:
+            await super()._close_slot(slot, spider)
+        except (OSError, UnicodeError) as error:
+            self._fail(slot.uri, error)
+        if self.crawler.stats.get_value(failures):
+            self._fail(slot.uri, "the log has the reason")
+
+    def _is_fit_to_publish(self, slot: FeedSlot) -> bool:
+        run = self._run
+        is_full_batch = run.close_reason is None
+        if is_full_batch or slot.uri.startswith("stdout:"):
+            return True
+        if run.error or not (run.complete or run.stopped_by_limit):
+            return False
+        if slot.itemcount or (run.complete and not run.troubled):
+            return True
+        return isinstance(slot.storage, StagedFileStorage) and not slot.storage.has_content()
+
+    def _fail(self, uri: str, cause: Exception | str) -> None:
+        reason = getattr(cause, "strerror", None) or cause
+        self._run.abort(WrapsmithError(f"Cannot write the feed {uri}: {reason}."))
+
+
+def _join_tables(earlier: IO[bytes], later: IO[bytes], joined: IO[bytes]) -> None:
+    """Appending to a CSV file keeps its one header, and widens it when there are new columns."""
+    lossless = {"encoding": "utf-8-sig", "errors": "surrogateescape", "newline": ""}
+    tables = [csv.DictReader(io.TextIOWrapper(file, **lossless)) for file in (earlier, later)]  # type: ignore[arg-type]
+    columns = list(dict.fromkeys(chain(*(table.fieldnames or () for table in tables))))
+    text = io.TextIOWrapper(joined, write_through=True, **lossless)  # type: ignore[arg-type]
+    writer = csv.DictWriter(text, columns)
+    writer.writeheader()
+    writer.writerows(chain(*tables))
+    text.detach()

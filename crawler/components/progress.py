@@ -1,0 +1,102 @@
+"""What a terminal shows of a crawl: a progress bar and, with no feed, the first items."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from pathlib import Path
+from typing import Any
+
+from itemadapter import ItemAdapter
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+
+from crawler.components.output import print_table
+from crawler.components.run import run_of
+
+PREVIEW_ITEMS = 5
+SECONDS_PER_REDRAW = 0.2
+
+
+class ProgressBar:
+    """Draws the spider's `progress()`: how much is done, and of how much if that is known."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        settings = crawler.settings
+        log_is_quiet = settings["LOG_FILE"] or settings["LOG_LEVEL"] not in ("DEBUG", "INFO")
+        if not (sys.stderr.isatty() and log_is_quiet and settings.getbool("LOG_ENABLED")):
+            raise NotConfigured
+        run_of(crawler)
+        from rich import console, progress
+
+        self._spider: Any = crawler.spider
+        self._bar = progress.Progress(
+            progress.TextColumn(self._spider.name),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+            console=console.Console(stderr=True),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task("")
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> ProgressBar:
+        bar = cls(crawler)
+        crawler.signals.connect(bar._start, signals.spider_opened)
+        crawler.signals.connect(bar._stop, signals.spider_closed)
+        return bar
+
+    def _start(self) -> None:
+        self._bar.start()
+        self._redraw()
+
+    def _redraw(self) -> None:
+        done, total = self._spider.progress()
+        self._bar.update(self._task, completed=done, total=total, refresh=True)
+        self._timer = asyncio.get_running_loop().call_later(SECONDS_PER_REDRAW, self._redraw)
+
+    def _stop(self) -> None:
+        self._timer.cancel()
+        self._bar.stop()
+
+
+class Preview:
+    """With no feed, shows the first items and the command that exports them all."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        if crawler.settings["FEEDS"] or not crawler.settings.getbool("LOG_ENABLED"):
+            raise NotConfigured
+        self._run = run_of(crawler)
+        self._spider: Any = crawler.spider
+        self._first: list[dict[str, Any]] = []
+        self._count = 0
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Preview:
+        preview = cls(crawler)
+        crawler.signals.connect(preview._note, signals.item_scraped)
+        crawler.signals.connect(preview._show, signals.engine_stopped)
+        return preview
+
+    def _note(self, item: Any) -> None:
+        self._count += 1
+        if len(self._first) < PREVIEW_ITEMS:
+            fields = ItemAdapter(item)
+            shown = self._spider.preview_fields or fields.keys()
+            self._first.append({name: fields.get(name) for name in shown})
+
+    def _show(self) -> None:
+        if self._first:
+            print()
+            print_table(self._first)
+            kind = self._spider.exported_as
+            command = f"{program_name()} export {kind} --run {self._run.id} -O {kind}.csv"
+            print(f"\n{len(self._first)} of {self._count} shown. To export them all: {command}")
+
+
+def program_name() -> str:
+    return "scrapy" if Path(sys.argv[0]).stem == "scrapy" else "wrapsmith"

@@ -1,0 +1,201 @@
+"""The life of a run: its lock, its store, what it tells the user, and how it ends."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from filelock import FileLock, Timeout
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from twisted.python.failure import Failure
+
+from crawler.components.output import printable
+from crawler.errors import WrapsmithError
+from crawler.store.database import Store
+from crawler.store.runs import RunItems, begin_run, end_run
+
+logger = logging.getLogger(__name__)
+
+SECONDS_PER_COMMIT = 0.25
+
+
+class AlreadyRunningError(WrapsmithError):
+    exit_status = 3
+
+
+@dataclass(frozen=True)
+class Report:
+    """A spider's account of its run."""
+
+    lines: list[str] = field(default_factory=list)
+    troubled: bool = False  # something ended blocked or failed, so the exit status is not 0
+
+
+class Run:
+    """One run of a job. Starting a job whose last run is unfinished continues that run."""
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        job: str,
+        arguments: Mapping[str, str],
+        *,
+        fresh: bool,
+        report: Callable[[], Report],
+    ) -> None:
+        self.crawler = crawler
+        self.job = job
+        self.store = Store.from_settings(crawler.settings)
+        self._lock = self._hold_lock()
+        row, self.continued = begin_run(
+            self.store,
+            job,
+            fresh=fresh,
+            scrapyd_job=arguments.get("_job"),
+            spider=crawler.spidercls.name,
+            arguments={name: value for name, value in arguments.items() if name[0] != "_"},
+        )
+        self.id: int = row.id
+        self.started_at: float = row.started_at
+        self.close_reason: str | None = None
+        self.error: WrapsmithError | None = None
+        self.exit_status = 1
+        self.report = Report()
+        self._make_report = report
+        self._items = RunItems(self.store, self.id)
+        self._item_keys: set[str] = set()
+        self._transcript: list[str] = []
+        self._closing: asyncio.Task[None] | None = None
+        self._crashes = 0
+        # Connected before Scrapy's extensions, so the feeds know how the run went when they close.
+        crawler.signals.connect(self._closed, signals.spider_closed)
+        crawler.signals.connect(self._commit_regularly, signals.engine_started)
+        crawler.signals.connect(self.end, signals.engine_stopped)
+        crawler.signals.connect(self._crashed, signals.spider_error)
+        crawler.signals.connect(self._crashed, signals.item_error)
+
+    def tell(self, message: str) -> None:
+        """Say something that the user should know. It is kept with the run."""
+        message = printable(message)
+        self._transcript.append(message)
+        settings = self.crawler.settings
+        if settings["LOG_FILE"]:
+            logger.warning(message)
+        if settings.getbool("LOG_ENABLED"):
+            print(message, file=sys.stderr)
+
+    def earlier_items(self) -> Iterator[dict[str, Any]]:
+        for key, data in self._items:
+            self._item_keys.add(key)
+            yield data
+
+    def add_item(self, key: str, data: Mapping[str, Any]) -> bool:
+        """Put an item among the run's own, unless it has one with this key."""
+        if key in self._item_keys:
+            return False
+        self._item_keys.add(key)
+        self._items.add(key, data)
+        return True
+
+    def abort(self, error: WrapsmithError) -> None:
+        """Stop the crawl and leave the run unfinished, so that the same command continues it."""
+        self.error = self.error or error
+        if self.close_reason is None and self._closing is None:
+            closing = self.crawler.engine.close_spider_async(reason="aborted")
+            self._closing = asyncio.ensure_future(closing)
+
+    def refuse(self, error: WrapsmithError) -> None:
+        """End a run whose crawl cannot start. The caller reports the error."""
+        with suppress(WrapsmithError), self.store:
+            status = error.exit_status
+            end_run(self.store, self.id, finished=False, exit_status=status, summary=str(error))
+        self._lock.release()
+
+    @property
+    def stopped_by_limit(self) -> bool:
+        return (self.close_reason or "").startswith("closespider_")
+
+    @property
+    def complete(self) -> bool:
+        return self.close_reason == "finished" and not self.error
+
+    @property
+    def troubled(self) -> bool:
+        return self.report.troubled or self._crashes > 0
+
+    def end(self) -> None:
+        for line in self.report.lines:
+            self.tell(line)
+        if self._crashes:
+            self.tell(f"{self._crashes} pages met an unexpected error; the log has the details.")
+        if self.error:
+            self.tell(f"Error: {self.error}")
+            self.exit_status = self.error.exit_status
+        else:
+            self.exit_status = 0 if self.complete and not self.troubled else 1
+        if not self.complete and self.exit_status == 1:
+            self.tell(f"Run {self.id} is unfinished. Run the same command again to continue it.")
+        try:
+            with self.store:
+                end_run(
+                    self.store,
+                    self.id,
+                    finished=self.complete,
+                    exit_status=self.exit_status,
+                    summary="\n".join(self._transcript),
+                )
+        except WrapsmithError as error:
+            self.exit_status = error.exit_status
+            if error is not self.error:
+                self.tell(f"Error: {error}")
+        finally:
+            self._lock.release()
+
+    def _hold_lock(self) -> FileLock:
+        lock = FileLock(self.store.folder / "locks" / self.job)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise AlreadyRunningError(
+                "The previous run of this job is still going, so this one does not start."
+            ) from None
+        return lock
+
+    def _commit_regularly(self) -> None:
+        # This runs between callbacks, so a page's results and its done mark stay in one batch.
+        if self.close_reason is None:
+            try:
+                self.store.flush()
+            except WrapsmithError as error:
+                self.abort(error)
+            else:
+                asyncio.get_running_loop().call_later(SECONDS_PER_COMMIT, self._commit_regularly)
+
+    def _crashed(self, failure: Failure) -> None:
+        if isinstance(failure.value, WrapsmithError):
+            self.abort(failure.value)
+        else:
+            self._crashes += 1
+
+    def _closed(self, reason: str) -> None:
+        self.close_reason = reason
+        try:
+            self.store.flush()
+            self.report = self._make_report()
+        except WrapsmithError as error:
+            self.abort(error)
+
+
+def run_of(crawler: Crawler) -> Run:
+    """The crawl's run. A component that needs one is switched off for a spider that has none."""
+    run = getattr(crawler.spider, "run", None)
+    if not isinstance(run, Run):
+        raise NotConfigured
+    return run

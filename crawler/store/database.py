@@ -1,0 +1,178 @@
+"""The connection to the store, and its batched writes."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock
+from sqlalchemy import Connection, Engine, Executable, Row, Table, create_engine, event, make_url
+from sqlalchemy.dialects.sqlite import Insert
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+
+from crawler.errors import InputError, WrapsmithError
+from crawler.store.migrations import bring_up_to_date
+
+T = TypeVar("T")
+Values = Mapping[str, Any]
+
+# A kill loses at most this many finished pages, which are then fetched again.
+PAGES_PER_COMMIT = 8
+OUTAGE_SECONDS = 60
+
+
+class StoreError(WrapsmithError):
+    """The store cannot be read or written. What it had committed is intact."""
+
+
+class Store:
+    """Writes wait in a batch that commits as one transaction. Reads see them: they commit it."""
+
+    def __init__(self, folder: Path, url: str | None = None) -> None:
+        self.folder = folder
+        self._batch: dict[Executable, list[Values]] = {}
+        self._pages_in_batch = 0
+        self._failure: StoreError | None = None
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._engine = _engine(url or f"sqlite:///{folder.resolve() / 'store.sqlite'}")
+            self._name = self._engine.url.render_as_string() if url else f"in {folder}"
+            with FileLock(folder / "store.lock"):
+                self._connection = self._engine.connect()
+                bring_up_to_date(self._connection)
+        except OSError as error:
+            raise StoreError(f"Cannot use the state folder {folder}: {error.strerror}.") from error
+        except DBAPIError as error:
+            raise self._explain(error) from error
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[Any, Any]) -> Store:
+        return cls(Path(settings["STATE_DIR"]).expanduser(), settings["STORE_URL"] or None)
+
+    def __enter__(self) -> Store:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @property
+    def is_sqlite(self) -> bool:
+        return self._engine.dialect.name == "sqlite"
+
+    def insert(self, table: Table) -> Insert:
+        """An INSERT with `on_conflict_do_update`, which both databases spell alike."""
+        if self.is_sqlite:
+            return Insert(table)
+        from sqlalchemy.dialects.postgresql import insert
+
+        return insert(table)  # type: ignore[return-value]
+
+    def upsert(self, table: Table) -> Insert:
+        """An INSERT that replaces the row with the same primary key."""
+        insert = self.insert(table)
+        changes = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
+        return insert.on_conflict_do_update(list(table.primary_key), set_=changes)
+
+    def write(self, statement: Executable, *rows: Values) -> None:
+        """Add rows to the batch. Build the statement once: its rows are then sent together.
+
+        Statements run in the order of their first use in the batch. Where a later statement
+        must see an earlier one, `flush` between them.
+        """
+        if rows:
+            self._batch.setdefault(statement, []).extend(rows)
+
+    def page_done(self) -> None:
+        """Say that the batch holds whole pages only, each with its results and its done mark."""
+        self._pages_in_batch += 1
+        if self._pages_in_batch >= PAGES_PER_COMMIT:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._batch:
+            self.transact(lambda connection: None)
+
+    def read(self, statement: Executable, values: Values | None = None) -> Sequence[Row[Any]]:
+        return self.transact(lambda connection: connection.execute(statement, values).all())
+
+    def scalar(self, statement: Executable, values: Values | None = None) -> Any:
+        return self.transact(lambda connection: connection.scalar(statement, values))
+
+    def execute(self, statement: Executable, values: Values | None = None) -> int:
+        """Commit a change now, with the batch, and return the number of rows that it touched."""
+        return self.transact(lambda connection: connection.execute(statement, values).rowcount)
+
+    def stream(self, statement: Executable) -> Iterator[Row[Any]]:
+        """Rows of any number, read in portions from one snapshot."""
+        self.flush()
+        try:
+            with self._engine.connect() as connection:
+                yield from connection.execution_options(yield_per=500).execute(statement)
+        except DBAPIError as error:
+            raise self._explain(error) from error
+
+    def transact(self, work: Callable[[Connection], T]) -> T:
+        """Commit the batch and `work` together, waiting out a short outage of the server."""
+        if self._failure:
+            raise self._failure
+        give_up_at = time.monotonic() + OUTAGE_SECONDS
+        while True:
+            try:
+                with self._connection.begin():
+                    for statement, rows in self._batch.items():
+                        self._connection.execute(statement, rows)
+                    result = work(self._connection)
+            except DBAPIError as error:
+                passing = isinstance(error, OperationalError) and not self.is_sqlite
+                if passing and time.monotonic() < give_up_at:
+                    time.sleep(0.5)
+                    continue
+                # Nothing may commit after a lost batch: it could mark unwritten work as done.
+                self._failure = self._explain(error)
+                raise self._failure from error
+            self._batch.clear()
+            self._pages_in_batch = 0
+            return result
+
+    def close(self) -> None:
+        try:
+            if not self._failure:
+                self.flush()
+        finally:
+            self._connection.close()
+            self._engine.dispose()
+
+    def _explain(self, error: DBAPIError) -> StoreError:
+        cause = str(error.orig).partition("\n")[0].rstrip(".")
+        return StoreError(f"Cannot use the store {self._name}: {cause}.")
+
+
+def _engine(address: str) -> Engine:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("sqlite", "postgresql"):
+        raise InputError("STORE_URL must start with sqlite:/// or postgresql://.")
+    as_json = partial(json.dumps, separators=(",", ":"))
+    if url.get_backend_name() == "sqlite":
+        # Another crawl may be writing to the same file; wait for it.
+        engine = create_engine(url, json_serializer=as_json, connect_args={"timeout": 120})
+        event.listen(engine, "connect", _tune_sqlite)
+        return engine
+    try:
+        return create_engine(url, json_serializer=as_json, connect_args={"connect_timeout": 10})
+    except ImportError as error:
+        raise InputError('PostgreSQL needs the cluster extra: pip install ".[cluster]".') from error
+
+
+def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # In WAL mode readers and the writer do not block each other, and NORMAL is safe from a crash.
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=NORMAL")
+    connection.execute("PRAGMA cache_size=-32000")

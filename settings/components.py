@@ -1,0 +1,39 @@
+"""Which parts make up a crawl."""
+
+import os
+from importlib.util import find_spec
+
+# The first cookie would make tldextract download its suffix list; it has a copy of its own.
+os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+
+# Empty in a checkout, and "crawler." once installed.
+_HOME = __name__.removesuffix("settings.components")
+
+BOT_NAME = "wrapsmith"
+COMMANDS_MODULE = "crawler.commands"
+# Named one by one, because Scrapy would import the whole package at every start.
+SPIDER_MODULES = [
+    f"{_HOME}spiders.{name}"
+    for name in ("bookstore", "lookup", "focused", "deepweb", "refresh")
+    if find_spec(f"{_HOME}spiders.{name}")
+]
+
+# A pipeline of your own, with a number above 500, gets the finished records.
+ITEM_PIPELINES = {
+    f"{_HOME}pipelines.record.RecordPipeline": 500,
+}
+
+EXTENSIONS = {
+    "scrapy.extensions.feedexport.FeedExporter": None,
+    "crawler.components.feeds.RunFeedExporter": 0,
+    "crawler.components.progress.ProgressBar": 10,
+    "crawler.components.progress.Preview": 20,
+    # Each of these two opens a port, and one of them runs any Python that it is sent.
+    "scrapy.extensions.telnet.TelnetConsole": None,
+    "scrapy.extensions.remote_control.RemoteControl": None,
+}
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+
+# The pipelines never wait, and Scrapy's default starts a hundred tasks for every response.
+CONCURRENT_ITEMS = 1

@@ -1,0 +1,15 @@
+"""Where a run keeps its state, and what it writes."""
+
+# The store, the learned rules and the locks. Relative to the working folder.
+STATE_DIR = ".wrapsmith"
+# An SQLAlchemy URL. Without one, the store is an SQLite file in STATE_DIR.
+STORE_URL = None
+
+# A run reports for itself. `-L INFO` shows Scrapy's full log.
+LOG_LEVEL = "WARNING"
+LOG_FORMATTER = "crawler.components.logs.QuietLogFormatter"
+
+# Scrapy's default writes other scripts as \u escapes.
+FEED_EXPORT_ENCODING = "utf-8"
+FEED_EXPORTERS = {"csv": "crawler.components.exporters.SpreadsheetCsvExporter"}
+FEED_STORAGES = dict.fromkeys(("", "file"), "crawler.components.feeds.StagedFileStorage")
