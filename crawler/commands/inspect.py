@@ -1,0 +1,59 @@
+"""`scrapy inspect`: what the crawler makes of a page."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from crawler.components.command import PlainCommand
+from crawler.errors import InputError
+
+if TYPE_CHECKING:
+    from crawler.page import Page
+
+# Relative links need some web address to start from. This one can never exist.
+_NO_ADDRESS = "http://saved.invalid/saved/page"
+
+
+class Command(PlainCommand):
+    def syntax(self) -> str:
+        return "PAGES... [-O FILE]"
+
+    def short_desc(self) -> str:
+        return "Show each page's kind, search form, next link and result links"
+
+    def long_desc(self) -> str:
+        return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--query", metavar="TEXT", help="the search that the pages answer")
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.components.fetch import fetcher
+        from crawler.inputs.pages import saved_pages
+
+        if not args:
+            raise InputError("Name the pages to inspect: HTML files, folders, WARC files or URLs.")
+        pages = saved_pages(args, warn=self.warn, fetch=fetcher(self.settings))
+        self.write(({"page": p.name, **describe(p.load(), opts.query)} for p in pages), opts)
+
+
+def describe(page: Page, query: str | None = None) -> dict[str, Any]:
+    from crawler.navigation.forms import search_forms
+    from crawler.navigation.kinds import Kind, kind_of
+    from crawler.navigation.pagination import next_link
+    from crawler.navigation.results import result_links
+    from crawler.page import Page
+
+    has_address = page.absolute("") is not None
+    if not has_address:
+        page = Page(_NO_ADDRESS, page.html)
+    kind, forms, following = kind_of(page, query), search_forms(page), next_link(page)
+    results = result_links(page, query) if kind is Kind.RESULTS else []
+    return {
+        "kind": kind.value,
+        "search_form": {"index": forms[0].index, "field": forms[0].field} if forms else None,
+        "next": following.href if following else None,
+        "results": [link.url if has_address else link.href for link in results],
+    }

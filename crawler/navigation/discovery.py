@@ -1,0 +1,143 @@
+"""Every way of searching that a page offers, as recipes to try in turn."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from urllib.parse import parse_qsl
+
+from w3lib.encoding import resolve_encoding
+
+from crawler.navigation.controls import (
+    caption,
+    identity,
+    is_text_box,
+    is_token,
+    option_value,
+    type_of,
+)
+from crawler.navigation.declared import search_action_recipes
+from crawler.navigation.forms import SearchForm, box_evidence, label_of, labels_by_id, search_forms
+from crawler.navigation.recipe import Recipe
+from crawler.navigation.words import SEARCH, words_in
+from crawler.page import Element, Page, text_of
+
+_MAX_BOXES = 3
+_PLAIN_VALUE = re.compile(r"[^\W\d][\w .…-]*")
+
+
+def recipes(page: Page, *, hints: Sequence[str] = ()) -> list[Recipe]:
+    """Best first: forms, declared searches, then boxes that only a browser can use.
+
+    `hints` name what will be searched for, such as "isbn". A box or an option of that name gives
+    a further candidate.
+    """
+    forms = search_forms(page)
+    found: list[Recipe] = []
+    for form in forms:
+        if form.action:
+            found += _form_recipes(page, form, [words_in(hint) for hint in hints if hint.strip()])
+    found += search_action_recipes(page)
+    scripted = [form.box for form in forms if not form.action]
+    for box in [*scripted, *_formless_boxes(page)][:_MAX_BOXES]:
+        found.append(Recipe(url=page.url, form_page=page.url, box=_xpath(page, box), render=True))
+    # A page often has one search twice, for wide and for narrow screens.
+    distinct: dict[object, Recipe] = {}
+    for recipe in found:
+        distinct.setdefault((recipe.submission("query")[:3], recipe.box), recipe)
+    return list(distinct.values())
+
+
+def _form_recipes(page: Page, form: SearchForm, hints: Sequence[str]) -> list[Recipe]:
+    fields = form.other_fields(form.field)
+    in_action = parse_qsl(form.action.partition("?")[2]) if form.method == "POST" else []
+    plain = Recipe(
+        method=form.method,
+        url=form.action.partition("#")[0],
+        field=form.field,
+        fields=fields,
+        encoding=_encoding(page, form.element),
+        multipart=form.method == "POST" and "multipart" in form.element.get("enctype", "").lower(),
+        form_page=page.url,
+        needs_session=";jsessionid=" in form.action.lower()
+        or any(is_token(*pair) for pair in (*fields, *in_action)),
+    )
+    if not hints:
+        return [plain]
+    labels = labels_by_id(page)
+    by_box = [
+        replace(plain, field=name, fields=form.other_fields(name))
+        for box in form.controls
+        if is_text_box(box)
+        and (name := box.get("name"))
+        and _names(f"{identity(box)} {caption(box)} {label_of(box, labels)}", hints)
+    ]
+    by_choice = [
+        replace(plain, fields=(*(pair for pair in fields if pair[0] != choice[0]), choice))
+        for choice in islice(_hinted_choices(form, hints, labels), 1)
+    ]
+    return [plain, *by_box[:1], *by_choice]
+
+
+def _names(words: str, hints: Sequence[str]) -> bool:
+    return any(f" {hint}" in f" {words}" for hint in hints)
+
+
+def _hinted_choices(
+    form: SearchForm, hints: Sequence[str], labels: dict[str | None, str]
+) -> Iterator[tuple[str, str]]:
+    for control in form.controls:
+        name, value = control.get("name"), control.get("value", "")
+        if not name:
+            continue
+        for option in control.iter("option"):
+            if _names(words_in(option_value(option), text_of(option)), hints):
+                yield name, option_value(option)
+        shown = words_in(value, control.tail, labels.get(control.get("id")))
+        if type_of(control) == "radio" and _names(shown, hints):
+            yield name, value
+
+
+def _encoding(page: Page, form: Element) -> str:
+    accepted = form.get("accept-charset", "").replace(",", " ").split()
+    encoding = next(filter(None, map(resolve_encoding, accepted)), page.encoding)
+    # Browsers send UTF-8 for every Unicode encoding.
+    return "utf-8" if encoding.startswith("utf") else encoding
+
+
+def _formless_boxes(page: Page) -> list[Element]:
+    """Search boxes that submit nothing by themselves: outside any form, or without a name."""
+    labels = labels_by_id(page)
+    scored = []
+    for box in filter(is_text_box, page.root.iter("input")):
+        form = next(box.iterancestors("form"), None)
+        if form is not None and (box.get("name") or _is_more_than_a_box(form)):
+            continue
+        if box.get("form") and box.get("name"):
+            continue
+        around = " ".join(map(identity, islice(box.iterancestors(), 2)))
+        beside = next(box.itersiblings("button", "input", "a"), None)
+        around += "" if beside is None else f" {identity(beside)} {caption(beside)}"
+        named = box.get("id") in ("q", "query")
+        points = box_evidence(box, labels) + 2 * bool(named or SEARCH.search(around))
+        if points >= 2:
+            scored.append((points, box))
+    return [box for _, box in sorted(scored, key=lambda pair: -pair[0])]
+
+
+def _is_more_than_a_box(form: Element) -> bool:
+    typed = ("text", "search", "textarea", "password", "email")
+    boxes = sum(type_of(control) in typed for control in form.iter("input", "textarea"))
+    return boxes > 1 or form.get("method", "").upper() == "POST"
+
+
+def _xpath(page: Page, box: Element) -> str:
+    """By an attribute where one is unique, since scripts move elements about."""
+    for attribute in ("id", "name", "type", "placeholder", "aria-label", "class"):
+        if _PLAIN_VALUE.fullmatch(value := box.get(attribute, "")):
+            xpath = f'//{box.tag!s}[@{attribute}="{value}"]'
+            if page.root.xpath(xpath) == [box]:
+                return xpath
+    return f"(//{box.tag!s})[{list(page.root.iter(box.tag)).index(box) + 1}]"

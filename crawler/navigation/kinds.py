@@ -1,0 +1,88 @@
+"""What kind of page a search or a link has led to."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from urllib.parse import parse_qsl, urlsplit
+
+from crawler.navigation.items import declares_item, has_item_facts, labelled_facts
+from crawler.navigation.notices import is_not_found, says_no_results
+from crawler.navigation.pagination import next_link
+from crawler.navigation.regions import RESULTS_WORDS, Region
+from crawler.navigation.results import result_list
+from crawler.navigation.targets import is_query_name
+from crawler.navigation.walls import is_captcha, is_login_wall, needs_browser
+from crawler.navigation.words import SEARCH, words_in
+from crawler.page import Page
+
+__all__ = [
+    "Kind",
+    "is_captcha",
+    "is_login_wall",
+    "is_not_found",
+    "kind_of",
+    "needs_browser",
+    "says_no_results",
+]
+
+
+class Kind(StrEnum):
+    RESULTS = "results"
+    EMPTY = "empty"
+    DETAIL = "detail"
+    NOT_FOUND = "not_found"
+    CAPTCHA = "captcha"
+    LOGIN = "login"
+    OTHER = "other"
+
+
+def kind_of(page: Page, query: str | None = None) -> Kind:
+    """`query` is what was searched for, if the page is the answer to a search."""
+    if is_captcha(page):
+        return Kind.CAPTCHA
+    if is_login_wall(page):
+        return Kind.LOGIN
+    if _answers_a_search(page, query):
+        if result_list(page, query):
+            return Kind.RESULTS
+        if says_no_results(page):
+            return Kind.EMPTY
+        if is_not_found(page):
+            return Kind.NOT_FOUND
+        if has_item_facts(page):
+            return Kind.DETAIL
+        return Kind.OTHER if needs_browser(page) else Kind.EMPTY
+    if is_not_found(page):
+        return Kind.NOT_FOUND
+    return _kind_by_content(page, query)
+
+
+def _answers_a_search(page: Page, query: str | None) -> bool:
+    if declares_item(page):
+        return False
+    announced = words_in(page.title, page.heading)
+    if RESULTS_WORDS.search(announced) and not has_item_facts(page):
+        return True
+    address = urlsplit(page.url)
+    asked = any(is_query_name(name) for name, _ in parse_qsl(address.query))
+    at_search = bool(SEARCH.search(words_in(address.path.rstrip("/").rpartition("/")[2])))
+    if asked and (at_search or not has_item_facts(page)):
+        return True
+    return query is not None and at_search and not has_item_facts(page)
+
+
+def _kind_by_content(page: Page, query: str | None) -> Kind:
+    if declares_item(page):
+        return Kind.DETAIL
+    found = result_list(page, query)
+    if found and len(found.links) > 2 and next_link(page):
+        return Kind.RESULTS
+    if has_item_facts(page) and not (found and found.region is Region.RESULTS):
+        return Kind.DETAIL
+    if found and found.region is Region.RESULTS:
+        return Kind.RESULTS
+    if labelled_facts(page) >= 3:
+        return Kind.DETAIL
+    if says_no_results(page):
+        return Kind.EMPTY
+    return Kind.RESULTS if found and (query or found.score >= 5) else Kind.OTHER

@@ -1,0 +1,62 @@
+"""Where to look for a search form when the page at hand has none."""
+
+from __future__ import annotations
+
+from urllib.parse import urlsplit
+
+from crawler.navigation.controls import caption
+from crawler.navigation.words import CHANGE, DOWNLOAD, PERSONAL, SEARCH, any_of, words_in
+from crawler.page import Link, Page
+from crawler.sites import site_of
+
+_ADVANCED = any_of(starts="advanced erweitert avanc avanz avanç uitgebreid zaawans расширен 詳細")
+_CATALOGUE = any_of(
+    whole="opac shop store browse books? products? items records rows tables? enter",
+    starts="""[ck]at[aá]log collection database datenbank librar bibliot bücher livres libros libri
+        boeken boutique tienda negozio sklep produ[ck]t каталог книги""",
+    within="蔵書 目録 商品 書籍",
+)
+_SMALL_PRINT = any_of(
+    whole="about terms help faq legal jobs careers press blog news agb",
+    starts="privacy cookie imprint impressum datenschutz mentions shipping download",
+)
+
+
+def form_leads(page: Page) -> list[tuple[float, str]]:
+    """The site's own links with a score from 0 to 1 for leading to a search form, best first."""
+    here = page.url.partition("#")[0]
+    frames = (
+        Link(url, frame)
+        for frame in page.root.iter("frame", "iframe")
+        if (url := page.absolute(frame.get("src", "")))
+    )
+    best: dict[str, float] = {}
+    for link in (*page.links, *frames):
+        url = link.url.partition("#")[0]
+        if url != here and _within(site_of(url), site_of(here)) and (score := _score(link)):
+            best[url] = max(score, best.get(url, 0))
+    return sorted(((score, url) for url, score in best.items()), key=lambda lead: -lead[0])
+
+
+def _within(site: str, home: str) -> bool:
+    return site == home or site.endswith(f".{home}")
+
+
+def _score(link: Link) -> float:
+    address = urlsplit(link.url)
+    pictures = (picture.get("alt") for picture in link.element.iter("img"))
+    words = f"{caption(link.element)} {words_in(address.path, address.query, *pictures)}"
+    if DOWNLOAD.search(address.path) or link.element.get("download") is not None:
+        return 0
+    if CHANGE.search(words) or PERSONAL.search(words):
+        return 0
+    if SEARCH.search(f"{words} {words_in(link.element.get('class'))}"):
+        score = 1.0 if _ADVANCED.search(words) else 0.95
+    elif _SMALL_PRINT.search(words):
+        score = 0.15
+    elif _CATALOGUE.search(words) or link.element.tag == "frame":
+        score = 0.7
+    else:
+        score = 0.4
+    depth = len([segment for segment in address.path.split("/") if segment])
+    return round(score * 0.95**depth * (0.8 if address.query else 1), 3)

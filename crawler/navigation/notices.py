@@ -1,0 +1,150 @@
+"""A page's own word that it has nothing to show: no results, or no such page."""
+
+from __future__ import annotations
+
+import re
+from itertools import islice
+
+from crawler.navigation.items import has_item_facts
+from crawler.navigation.regions import Region, Regions
+from crawler.navigation.words import any_of
+from crawler.page import Element, Page, text_of
+
+_THINGS = r"""(?:results?|match(?:es)?|hits|products?|items?|books?|titles?|records?|rows|entries
+    |documents|films|movies)\b"""
+# Each phrase starts at a space, so that the search can skip from word to word.
+_NO_RESULTS = re.compile(
+    rf"""[ ](?:
+      no[ ](?:(?:search|matching|exact|such)[ ])?{_THINGS}
+    | no[ ]\w+[ ](?:were[ ]|was[ ])?(?:found|match)
+    | nothing[ ](?:was[ ]|has[ ]been[ ])?(?:found|match)
+    | found[ ]no(?:thing)?\b | returned[ ]no\b | zero[ ]{_THINGS}
+    | (?:did|does|could|can)(?:[ ]?not|n?['’]t)[ ](?:match|find|return|yield|produce)[ ](?:any|a[ ]match)
+    | unable[ ]to[ ]find[ ]any
+    | 0[ ](?:search[ ])?(?:results?|matches|hits|records|rows|(?:products|items|books|titles)[ ](?:found|match)
+        |treffer|ergebnis|suchergebnis|résultat|resulta|risultat|wynik|träffar|результат)
+    | found[ ]0\b
+    | keine?[ ](?:passenden[ ])?(?:treffer|(?:such)?ergebnis|produkte|artikel|bücher|titel|einträge)
+    | nichts[ ]gefunden
+    | aucune?[ ](?:résultat|produit|article|livre|document|réponse|notice) | pas[ ]de[ ]résultat
+    | no[ ](?:se[ ](?:han?[ ])?encontr|hemos[ ]encontrado|hay[ ](?:resultados|productos))
+    | sin[ ]resultados | ningún[ ](?:resultado|producto|libro)
+    | nessun[ ](?:risultato|prodotto|libro|articolo) | non[ ]ha[ ]prodotto[ ](?:alcun[ ])?risultat
+    | nenhum[ ](?:resultado|produto|livro) | sem[ ]resultados | não[ ](?:foram[ ])?encontr(?:ados|amos)
+    | geen[ ](?:(?:zoek)?resultaten|producten|boeken|artikelen) | niets[ ]gevonden
+    | brak[ ](?:wyników|produktów) | nie[ ]znaleziono | nic[ ]nie[ ]znale
+    | inga[ ](?:träffar|(?:sök)?resultat|produkter) | ingen[ ](?:treff|resultater|produkter)
+    | ei[ ](?:haku)?tuloksia | žádné[ ](?:výsledky|produkty) | nebyl[oy]?[ ](?:nic[ ])?nalezen
+    | nincs[ ]találat | niciun[ ]rezultat | sonuç[ ]bulunamadı | δεν[ ]βρέθηκαν
+    | ничего[ ]не[ ](?:найдено|нашл) | не[ ]найден[оы] | нет[ ](?:результатов|товаров)
+    | не[ ]дал[ ]результат | нічого[ ]не[ ]знайдено | няма[ ]резултати
+    )""",
+    re.VERBOSE,
+)
+_NO_RESULTS_UNSPACED = re.compile(
+    "見つかりません|該当する.{0,12}(?:ありません|ございません)|一致する.{0,12}ありません"
+    r"|結果.{0,3}ありません|(?<![\d,])0 ?件(?!のレビュー|のコメント)|没有找到|未找到|결과가 없습니다"
+)
+# "No products in the basket" says nothing about the search.
+_OTHER_SUBJECT = any_of(
+    whole="cart basket bag compare comparison viewed list panier carrito cesta carrello carrinho",
+    starts="wish review comment warenkorb vergleich merk winkel koszyk varukorg корзин bewertung",
+    within="カート レビュー",
+)
+_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_HIDDEN_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden", "ng-hide"))
+_UNREAD_TAGS = ("head", "script", "style", "noscript", "template", "select", "a")
+_INLINE_TAGS = ("span", "strong", "b", "em", "i", "font", "mark", "q")
+_MAX_NOTICE = 300
+
+_NOT_FOUND = any_of(
+    whole="""^404$ ^404~(?:error|page|not|fehler|seite) (?:error|fehler|erreur|errore|ошибка|http)~404
+        not~(?:be~)?found (?:page|product|item|book|record)~(?:is~)?(?:no~longer|does~?n.?t~exist|missing)
+        (?:page|product|item|book|record)~does~not~exist page~(?:is~)?(?:not~available|unavailable)
+        (?:can.?t|cannot|couldn.?t|could~not)~(?:be~found|find~(?:the|that|this)) no~such~\\w+
+        nicht~gefunden existiert~nicht introuvable non~trouvée? n.existe~(?:pas|plus)
+        no~encontrad[ao] no~existe non~trovat[ao] non~esiste não~encontrad[ao] niet~gevonden
+        bestaat~niet nie~znaleziono nie~istnieje nie~została~znaleziona hittades~inte
+        kunde~inte~hittas ikke~(?:funnet|fundet) ei~löytynyt nenalezen[ao]? nem~található
+        bulunamadı не~найден[ао]? не~существует не~знайдено δεν~βρέθηκε""",
+    within="見つかりません 存在しません 页面不存在",
+)
+_TITLE_PARTS = re.compile(r"\s[-–—|·:»]\s|\s?\|\s?")
+
+
+def says_no_results(page: Page) -> bool:
+    return no_results_notice(page) is not None
+
+
+def no_results_notice(page: Page, regions: Regions | None = None) -> Element | None:
+    """The visible sentence in the page's content that says that the search found nothing."""
+    if not _denies(page.text):
+        return None
+    regions = regions or Regions(page)
+    for element in page.root.iter("*"):
+        if not _has_own_text(element) or len(element) > 12:
+            continue
+        text = _own_sentence(element)
+        if len(text) > _MAX_NOTICE or not _denies(text) or _OTHER_SUBJECT.search(text.lower()):
+            continue
+        if is_shown(element) and _is_about_the_search(element, regions):
+            return element
+    return None
+
+
+def _denies(text: str) -> bool:
+    if _NO_RESULTS.search(f" {text.lower().replace('(', ' ')}"):
+        return True
+    return not text.isascii() and bool(_NO_RESULTS_UNSPACED.search(text))
+
+
+def _has_own_text(element: Element) -> bool:
+    return bool((element.text or "").strip()) or any((e.tail or "").strip() for e in element[:12])
+
+
+def _own_sentence(element: Element) -> str:
+    inline = (
+        f"{text_of(child) if child.tag in _INLINE_TAGS else ''} {child.tail or ''}"
+        for child in element
+    )
+    return " ".join(f"{element.text or ''} {' '.join(inline)}".split())
+
+
+def _is_about_the_search(element: Element, regions: Regions) -> bool:
+    around = (element, *islice(element.iterancestors("div", "p", "span", "li", "section"), 3))
+    names = " ".join(f"{e.get('class', '')} {e.get('id', '')}" for e in around).lower()
+    if re.search("cart|basket|wishlist|compare|review|comment", names):
+        return False
+    return element.tag == "h1" or regions.of(element).region is not Region.FRAME
+
+
+def is_shown(element: Element) -> bool:
+    return not any(
+        e.tag in _UNREAD_TAGS
+        or e.get("hidden") is not None
+        or e.get("aria-hidden") == "true"
+        or _HIDDEN_STYLE.search(e.get("style", ""))
+        or _HIDDEN_CLASSES.intersection(e.get("class", "").split())
+        for e in (element, *element.iterancestors())
+    )
+
+
+def is_not_found(page: Page) -> bool:
+    """Whether the page says that it does not exist, whatever its status."""
+    headings = [text_of(h) for h in islice(page.root.iter("h1"), 3) if is_shown(h)]
+    said = [*_TITLE_PARTS.split(page.title), *headings]
+    if not any(map(_says_not_found, said)):
+        said = [text_of(h) for h in islice(page.root.iter("h2"), 2) if is_shown(h)]
+        brief = len(page.html) < 20_000 and len(page.text) < 400
+        if not (brief and _says_not_found(page.text, 400)) and not (
+            len(headings) == 0 and any(map(_says_not_found, said))
+        ):
+            return False
+    return not has_item_facts(page)
+
+
+def _says_not_found(text: str, longest: int = 100) -> bool:
+    words = text.lower().strip(" .!")
+    if len(words) > longest or _OTHER_SUBJECT.search(words) and longest == 100:
+        return False
+    return bool(_NOT_FOUND.search(words))

@@ -1,0 +1,177 @@
+"""Which part of a page an element is in: the site's frame, a promotion, or the content."""
+
+from __future__ import annotations
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from crawler.navigation.words import any_of, words_in
+from crawler.page import Element, Page, text_of
+
+
+class Region(IntEnum):
+    """Ordered by how likely results are to be there."""
+
+    PROMOTION = 0
+    FRAME = 1
+    UNKNOWN = 2
+    CONTENT = 3
+    RESULTS = 4
+
+
+class Place(NamedTuple):
+    region: Region
+    # The same number for elements that one template would have made, such as the rows of a list.
+    path: int
+
+
+RESULTS_WORDS = any_of(
+    whole="hits matches matching found rows~where search(?:ed)?~for you~searched",
+    starts="""results? résultat resultad resultat risultat ergebnis treffer wynik výsledk találat
+        tulokset rezultat результат найдено αποτελέσμ""",
+    within="suchergebnis zoekresulta sökresultat søgeresultat søkeresultat hakutulo 検索結果 搜索结果",
+)
+_PROMOTION_WORDS = any_of(
+    whole="""related similar popular featured trending sponsored top~\\d+ top~(?:sell|rated|pick)\\w*
+        also~(?:like|bought|viewed|enjoy) (?:may|might)~like recently~\\w+ staff~picks
+        new~(?:arrivals|releases|in) special~offers most~(?:read|viewed|wanted)""",
+    starts="""best~?sell recomm?[ae]nd suggest empfehl empfohlen beliebt neuheiten ähnliche zuletzt
+        meilleures~ventes nouveautés coups?~de~c aimerez más~vendid novedades destacad mais~vendid
+        più~vendut consigliat novità aanbevolen populai?r meest~verkocht polecan nowości bästsälj
+        topplist бестселлер хиты новинки рекоменд популярн похожие""",
+    within="おすすめ ランキング 人気 売れ筋 ベストセラー 新着",
+)
+_PROMOTION_NAMES = any_of(
+    whole="related similar popular featured trending promos? promotions? recent ads? banner",
+    starts="best~?sell top~?sell recommend up~?sell cross~?sell carousel advert suggest",
+)
+_FRAME_NAMES = any_of(
+    whole="""nav navi menu footer masthead side aside pager paging filters? sort sorting sorter
+        toolbar tabs crumbs social share modal dropdown cookies? ^header$ site~header ^top$
+        column~(?:left|right) left~(?:col|column) mini~?cart""",
+    starts="navbar navigation side~?bar breadcrumb pagina facet refine topbar megamenu submenu",
+)
+_RESULTS_NAMES = any_of(whole="hits? hitlist serp", within="result treffer ergebnis")
+_CONTENT_NAMES = any_of(whole="^main$ ^content$ main~?content ^products$ product~(?:list|grid)")
+# Classes that describe the layout or one row's state, such as `has-sidebar` or `product_cat-menu`.
+_MODIFIER = re.compile(
+    r"(?:has|with|without|no|is|layout|product_cat|product_tag|tag|category)[-_]"
+)
+_ROW_STATE = re.compile(r"\d+|odd|even|first|last|alt(?:ernat\w*)?|active", re.IGNORECASE)
+_FRAME_TAGS = ("nav", "aside", "footer", "header", "thead", "dialog", "template")
+_FRAME_ROLES = ("navigation", "banner", "contentinfo", "complementary", "menu", "dialog")
+_ROW_TAGS = ("li", "tr", "td", "article", "dd", "dt")
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+
+
+class Regions:
+    """Places of a page's elements. Each ancestor is looked at once, however many links it holds."""
+
+    def __init__(self, page: Page) -> None:
+        self._places = {page.root: Place(Region.UNKNOWN, 0)}
+        self._paths: dict[tuple[int, str], int] = {}
+        self._headed = _headed_sections(page)
+
+    def of(self, element: Element) -> Place:
+        unplaced = []
+        current: Element | None = element
+        while current is not None and current not in self._places:
+            unplaced.append(current)
+            current = current.getparent()
+        place = Place(Region.UNKNOWN, 0) if current is None else self._places[current]
+        for inner in reversed(unplaced):
+            place = self._places[inner] = self._within(place, inner)
+        return place
+
+    def _within(self, outer: Place, element: Element) -> Place:
+        get = element.get
+        step, own = _read(element.tag, get("class"), get("id"), get("role"))
+        if own is not Region.PROMOTION and own is not Region.FRAME:
+            own = self._headed.get(element, own)
+        path = self._paths.setdefault((outer.path, step), len(self._paths) + 1)
+        if own is Region.UNKNOWN:
+            return Place(outer.region, path)
+        return Place(_nested(outer.region, own, element), path)
+
+
+def _nested(outer: Region, own: Region, element: Element) -> Region:
+    if element.tag == "main":
+        return Region.CONTENT
+    if outer is Region.PROMOTION:
+        return outer
+    if own is Region.CONTENT:
+        return outer if outer in (Region.FRAME, Region.RESULTS) else own
+    if element.tag in ("header", "footer") and own is Region.FRAME:
+        in_row = next(element.iterancestors("article", "li"), None) is not None
+        return outer if in_row or outer is Region.RESULTS else own
+    return own
+
+
+@lru_cache(maxsize=8192)
+def _read(tag: str, classes: str | None, id_: str | None, role: str | None) -> tuple[str, Region]:
+    """The element's step in a path, and the region that it opens."""
+    tokens = [token for token in (classes or "").split() if not _MODIFIER.match(token)]
+    if tag in _ROW_TAGS:
+        step = tag
+    else:
+        step = f"{tag}.{_ROW_STATE.sub('', tokens[0] if tokens else id_ or '')}"
+    if tag in _FRAME_TAGS or role in _FRAME_ROLES:
+        return step, Region.FRAME
+    if tag == "main" or role == "main":
+        return step, Region.CONTENT
+    # A row's classes describe the product: a result may well be "featured" or a "bestseller".
+    if tag not in ("body", "li", "article", "tr", "a"):
+        names = [words_in(name) for name in (*tokens, id_) if name]
+        for region, pattern in (
+            (Region.PROMOTION, _PROMOTION_NAMES),
+            (Region.FRAME, _FRAME_NAMES),
+            (Region.RESULTS, _RESULTS_NAMES),
+            (Region.CONTENT, _CONTENT_NAMES),
+        ):
+            if any(map(pattern.search, names)):
+                return step, region
+    return step, Region.UNKNOWN
+
+
+@lru_cache(maxsize=1024)
+def _announced(heading: str) -> Region:
+    words = words_in(heading)
+    if _FRAME_HEADING.search(words):
+        return Region.FRAME
+    if RESULTS_WORDS.search(words):
+        return Region.RESULTS
+    short = len(words) < 60
+    return Region.PROMOTION if short and _PROMOTION_WORDS.search(words) else Region.UNKNOWN
+
+
+_FRAME_HEADING = any_of(starts="^refine ^narrow ^filt[er] ^affine ^categories$ ^kategorien$")
+
+
+def _headed_sections(page: Page) -> dict[Element, Region]:
+    """The elements that follow a heading such as "Bestsellers", up to the next heading."""
+    sections: dict[Element, Region] = {}
+    for heading in page.root.iter(*HEADINGS):
+        if _is_linked(heading):
+            continue
+        text = text_of(heading)
+        if (region := _announced(text)) is Region.UNKNOWN:
+            continue
+        start = heading
+        for wrapper in islice(heading.iterancestors(), 3):
+            if len(wrapper) > 2 or next(wrapper.iter("a"), None) is not None:
+                break
+            start = wrapper
+        for sibling in start.itersiblings("*"):
+            if sibling.tag in HEADINGS and not _is_linked(sibling):
+                break
+            sections[sibling] = region
+    return sections
+
+
+def _is_linked(heading: Element) -> bool:
+    """A heading that is a link is the title of an item, whatever its words."""
+    links = next(heading.iter("a"), None), next(heading.iterancestors("a"), None)
+    return links != (None, None)

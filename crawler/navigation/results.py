@@ -1,0 +1,203 @@
+"""The result list of a search page: one link per result, and no other link.
+
+Links are grouped by the template that made them. The group that looks most like the titles of
+results, by its place, its links and what it shows of the query, is the list.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass
+
+from crawler.navigation.notices import no_results_notice
+from crawler.navigation.regions import HEADINGS, Place, Region, Regions
+from crawler.navigation.targets import Target, Targets, url_shape
+from crawler.page import Element, Link, Page, text_of
+
+_REGION_POINTS = {Region.UNKNOWN: 0, Region.CONTENT: 1, Region.RESULTS: 3}
+_ENOUGH = 1.5
+# The first links of a group are enough to judge it by.
+_SAMPLE = 4
+_ROW_TAGS = ("li", "tr", "article")
+
+
+@dataclass(frozen=True)
+class ResultList:
+    links: list[Link]
+    region: Region
+    score: float
+
+
+def result_links(
+    page: Page,
+    query: str | None = None,
+    *,
+    hints: Sequence[str] = (),
+    frame: Set[str] = frozenset(),
+) -> list[Link]:
+    """The results in page order, except that those showing `query` or a hint come first.
+
+    `frame` holds the URLs that the page with the search form links to. It counts against a list
+    without ruling it out, since a bestseller can also be the result.
+    """
+    found = result_list(page, query, hints=hints, frame=frame)
+    return found.links if found else []
+
+
+def result_list(
+    page: Page,
+    query: str | None = None,
+    *,
+    hints: Sequence[str] = (),
+    frame: Set[str] = frozenset(),
+) -> ResultList | None:
+    regions = Regions(page)
+    wanted = [key for text in (query, *hints) if text and (key := _folded(text))]
+    lists = [
+        ResultList(links, place.region, _score(links, place, target, wanted, frame))
+        for place, target, links in _groups(page, query, regions, frame)
+    ]
+    best = max(lists, key=lambda candidate: candidate.score, default=None)
+    if best is None or best.score < _ENOUGH:
+        return None
+    # Under "nothing found", shops list other things. A title that holds the query is no such thing.
+    if not any(key in _folded(best.links[0].text) for key in wanted):
+        notice = no_results_notice(page, regions)
+        if notice is not None and _precedes(notice, best.links[0].element):
+            return None
+    return ResultList(_wanted_first(best.links, wanted), best.region, best.score)
+
+
+def _groups(
+    page: Page, query: str | None, regions: Regions, frame: Set[str]
+) -> Iterator[tuple[Place, Target, list[Link]]]:
+    targets = Targets(page, query)
+    groups: defaultdict[tuple[Place, Target], dict[str, Link]] = defaultdict(dict)
+    for anchor in page.root.iter("a"):
+        href = anchor.get("href")
+        if not href or href[0] == "#":
+            continue
+        place = regions.of(anchor)
+        if place.region > Region.FRAME and (url := page.absolute(href)):
+            link = Link(url, anchor)
+            if (target := targets.of(link)) is not Target.NO_ITEM:
+                groups[place, target].setdefault(url.partition("#")[0], link)
+    for (place, target), links in groups.items():
+        for column in _columns(_without_framed_boxes(list(links.values()), frame)):
+            yield place, target, column
+
+
+def _without_framed_boxes(links: list[Link], frame: Set[str]) -> list[Link]:
+    """Drop a box that is built like the result list but stands on the form's page too."""
+    if not any(link.url in frame for link in links):
+        return links
+    boxes: defaultdict[Element | None, list[Link]] = defaultdict(list)
+    for link in links:
+        boxes[next(link.element.iterancestors("ul", "ol", "table"), None)].append(link)
+    kept = [
+        link
+        for box, members in boxes.items()
+        if not (_is_headed(box) and len(members) > 1 and all(m.url in frame for m in members))
+        for link in members
+    ]
+    return kept or links
+
+
+def _is_headed(box: Element | None) -> bool:
+    previous = None if box is None else box.getprevious()
+    return previous is not None and previous.tag in HEADINGS
+
+
+def _columns(links: list[Link]) -> list[list[Link]]:
+    """Split links that share rows, such as title and series, by the shape of their URLs."""
+    rows = {next(link.element.iterancestors(*_ROW_TAGS, "p", "div"), None) for link in links}
+    if len(rows) == len(links):
+        return [links]
+    columns: defaultdict[str, list[Link]] = defaultdict(list)
+    for link in links:
+        columns[url_shape(link.url)].append(link)
+    sizes = [len(column) for column in columns.values()]
+    return list(columns.values()) if len(sizes) <= 4 and max(sizes) >= len(rows) else [links]
+
+
+def _score(
+    links: list[Link], place: Place, target: Target, wanted: Sequence[str], frame: Set[str]
+) -> float:
+    sample = links[:_SAMPLE]
+    shows_query = any(_shown(link, link.element, wanted) for link in sample)
+    return (
+        _REGION_POINTS[place.region]
+        + target.value
+        + min(math.log2(len(links)), 4) / 2
+        + sum(map(_title_points, sample)) / len(sample)
+        + 2 * (shows_query and target is not Target.INDEX)
+        + (1 - 2.5 * all(link.url in frame for link in links) if frame else 0)
+    )
+
+
+def _title_points(link: Link) -> float:
+    """How much the link looks like the title of a result."""
+    anchor, text = link.element, link.text
+    parent = anchor.getparent()
+    around = [anchor, *anchor[:2]] + ([] if parent is None else [parent])
+    classes = " ".join(element.get("class") or "" for element in around).lower()
+    titled = any(e.tag in HEADINGS for e in around) or "title" in classes or "name" in classes
+    pictured = next(anchor.iter("img"), None) is not None
+    in_row = next(anchor.iterancestors(*_ROW_TAGS), None) is not None
+    return 1.5 * titled + 0.5 * pictured + 0.5 * in_row + min(len(text), 30) / 30
+
+
+def _folded(text: str) -> str:
+    return "".join(text.casefold().replace("-", "").replace("_", "").split())
+
+
+def _shown(link: Link, row: Element, wanted: Sequence[str]) -> int:
+    """2 for a link that shows the first of `wanted`, 1 for any other, else 0."""
+    if not wanted:
+        return 0
+    # Shops copy the query into every result's query string, where it proves nothing.
+    path, _, parameters = link.url.partition("?")
+    own = parameters if "&" not in parameters else ""
+    shown = _folded(
+        f"{path.split('/', 3)[-1]}|{own}|{text_of(row)}|{link.element.get('title', '')}"
+    )
+    return 2 if wanted[0] in shown else int(any(key in shown for key in wanted[1:]))
+
+
+def _wanted_first(links: list[Link], wanted: Sequence[str]) -> list[Link]:
+    if not wanted or len(links) == 1:
+        return links
+    rows = _rows(links)
+
+    def rank(link: Link) -> tuple[bool, int]:
+        return _folded(link.text) not in wanted, -_shown(link, rows[link.element], wanted)
+
+    return sorted(links, key=rank)
+
+
+def _rows(links: list[Link]) -> dict[Element, Element]:
+    """For each link, the largest element that holds no other result."""
+    holder: dict[Element, Element | None] = {}
+    for link in links:
+        for ancestor in link.element.iterancestors():
+            shared = ancestor in holder
+            holder[ancestor] = None if shared else link.element
+            if shared:
+                break
+    rows = {}
+    for link in links:
+        row = link.element
+        while (parent := row.getparent()) is not None and holder[parent] is link.element:
+            row = parent
+        rows[link.element] = row
+    return rows
+
+
+def _precedes(notice: Element, anchor: Element) -> bool:
+    return bool(
+        anchor.xpath(
+            "count($n | preceding::* | ancestor::*) = count(preceding::* | ancestor::*)", n=notice
+        )
+    )
