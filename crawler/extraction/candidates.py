@@ -1,0 +1,114 @@
+"""The sources that could give a field's value, and how far each can be trusted on sight."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from crawler.extraction.hits import Node, PageIndex
+from crawler.extraction.kinds import Kind
+from crawler.extraction.labels import Vocabulary, inner_label_paths, label_paths
+from crawler.extraction.rules import Source
+from crawler.extraction.structured import SURROUNDINGS
+from crawler.extraction.target import Target, words_in
+from crawler.extraction.text import STRUCK
+from crawler.extraction.trimming import surroundings
+from crawler.extraction.xpaths import Path, markup_paths
+from crawler.page import Element, Page
+
+_ASIDE_TAGS = frozenset({"aside", "footer", "nav", "select"})
+# Parts of a page that speak of other things, and words for a price that nobody pays.
+_ASIDE = words_in(
+    """related recommended recommendations similar upsell carousel bestsellers comments footer
+    sidebar sponsored recently breadcrumbs copyright"""
+)
+_OTHER_PRICE = words_in("old was list rrp msrp retail compare strike original member club used")
+_NAMED = 0.25
+_VOCABULARY_PAGES = 12
+
+
+class Candidate(NamedTuple):
+    source: Source
+    trust: float
+    counts: bool
+    # Whether the markup or the label says the field's name.
+    named: bool
+    # Candidates from one node stand or fall together.
+    node: Node
+
+
+class Finder:
+    """Finds candidates, and keeps what it has worked out about the pages for the next field."""
+
+    def __init__(self, pages: Sequence[Page], longest_value: int) -> None:
+        self._vocabulary = Vocabulary(pages[:_VOCABULARY_PAGES])
+        self._longest = max(300, 2 * longest_value)
+        self._indexes: dict[Page, PageIndex] = {}
+
+    def hits(self, target: Target, at: int) -> list[Node]:
+        page = target.pages[at]
+        if page not in self._indexes:
+            self._indexes[page] = PageIndex(page, self._longest)
+        return self._indexes[page].hits(target.wanted[at][0], target.value_type)
+
+    def candidates(self, target: Target, at: int) -> Iterator[Candidate]:
+        for node in self.hits(target, at):
+            if node.element is None:
+                yield from _structured(node, target)
+                continue
+            setting = _setting(node, node.element, target)
+            for path in self._paths(node, node.element, target, target.wanted[at][0]):
+                named = target.is_named_in(_names_in(path.xpath))
+                trust = path.trust + setting + _NAMED * named - _misleading(path.xpath, target)
+                yield Candidate(Source(path.xpath), trust, path.counts, named, node)
+
+    def _paths(self, node: Node, element: Element, target: Target, value: str) -> Iterator[Path]:
+        yield from markup_paths(node, element, many=target.many)
+        plural = target.value_type.kind is Kind.TEXT
+        for _, path in label_paths(
+            node, element, self._vocabulary, many=target.many, plural=plural
+        ):
+            yield path
+        if around := surroundings(node.text, value, target.value_type):
+            yield from inner_label_paths(node, element, *around)
+
+
+def _structured(node: Node, target: Target) -> Iterator[Candidate]:
+    thing, _, keys = node.step.partition(".")
+    named = target.is_named_in(keys)
+    trust = 0.95 - 0.05 * keys.count(".") + _NAMED * named
+    if thing in SURROUNDINGS or re.search(r"review|comment|video|related|itemList|isPartOf", keys):
+        trust -= 0.5
+    elif thing.endswith(("Article", "Posting")):
+        trust -= 0.05
+    yield Candidate(Source(node.step, json_ld=True), trust, False, named, node)
+
+
+def _setting(node: Node, element: Element, target: Target) -> float:
+    """What the node's place on the page says for or against it."""
+    line = [element, *element.iterancestors()][:-2]
+    marks = words_in(" ".join(f"{one.get('class', '')} {one.get('id', '')}" for one in line[:6]))
+    trust = 0.0
+    if (marks & _ASIDE) - target.words or any(one.tag in _ASIDE_TAGS for one in line):
+        trust -= 0.25
+    if target.value_type.kind is Kind.PRICE and any(one.tag in STRUCK for one in line):
+        trust -= 0.4
+    if (
+        node.step in ("@title", "@alt", "@aria-label", "@href")
+        and target.value_type.kind != Kind.URL
+    ):
+        trust -= 0.15
+    if element.tag == "a" and not node.step:
+        # Where a cell links each of its names, the link is one name and the cell may be several.
+        trust += 0.05
+    return trust
+
+
+def _names_in(xpath: str) -> str:
+    return " ".join(re.findall(r"'[^']*'|@data-[\w-]+$|\bh1\b|\bimg\b", xpath))
+
+
+def _misleading(xpath: str, target: Target) -> float:
+    is_other = (words_in(_names_in(xpath)) & _OTHER_PRICE) - target.words
+    return 0.3 if is_other and target.value_type.kind is Kind.PRICE else 0.0

@@ -1,0 +1,99 @@
+"""Dates inside a text, in the main European languages and Japanese."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+# The English name, then the beginnings of the month's names and abbreviations elsewhere.
+_MONTHS = [
+    "January jan jän ene gen sty",
+    "February feb fév fev lut",
+    "March mar mär maa mrt",
+    "April apr avr abr kwi",
+    "May may mai mag mei maj",
+    "June jun juin giu cze",
+    "July jul juil lug lip",
+    "August aug aoû ago sie",
+    "September sep set wrz",
+    "October oct okt ott out paź",
+    "November nov lis",
+    "December dec déc dez dic gru",
+]
+_MONTH_OF = {
+    start: number for number, names in enumerate(_MONTHS, 1) for start in names.split()[1:]
+}
+_NAME = rf"(?:{'|'.join(_MONTH_OF)})[^\W\d]{{0,9}}"
+_DATE = re.compile(
+    r"(?<!\d)(?:(?P<y1>\d{4}) ?[-/.年] ?(?P<m1>\d\d?) ?[-/.月] ?(?P<d1>\d\d?)日?"
+    r"|(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<y2>\d{4}|\d\d)"
+    rf"|(?P<d3>\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?(?P<m3>{_NAME})\.?,?[ -](?:de )?"
+    r"(?P<y3>\d{4})"
+    rf"|\b(?P<m4>{_NAME})\.?[ -](?P<d4>\d\d?)(?:st|nd|rd|th)?,?[ -](?P<y4>\d{{4}}))(?!\d)",
+    re.IGNORECASE,
+)
+_FORMS = [
+    *("YYYY-MM-DD", "YYYY/MM/DD", "MM/DD/YYYY", "DD/MM/YYYY", "M/D/YYYY", "D/M/YYYY"),
+    *("MM-DD-YYYY", "DD-MM-YYYY", "DD.MM.YYYY", "D.M.YYYY", "YYYY年M月D日"),
+    *("MMMM D, YYYY", "MMM D, YYYY", "D MMMM YYYY", "D MMM YYYY"),
+]
+
+
+class Dated(NamedTuple):
+    day: date
+    shown: str
+
+
+def is_date(text: str) -> bool:
+    return _DATE.fullmatch(text) is not None and bool(dates(text))
+
+
+def dates(text: str, *, day_first: bool = False) -> list[Dated]:
+    """Every whole date in the text. `day_first` settles 01/02/2010."""
+    found = []
+    for match in _DATE.finditer(text):
+        year = int(match["y1"] or match["y2"] or match["y3"] or match["y4"])
+        if year < 100:
+            year += 2000 if year < 70 else 1900
+        try:
+            found.append(Dated(date(year, *_month_and_day(match, day_first)), match[0]))
+        except ValueError:
+            continue
+    return found
+
+
+def date_form(samples: Sequence[str]) -> str:
+    """The pattern that most samples follow, or "" if it is none that can be written."""
+
+    def followers(form: str) -> int:
+        return sum(
+            write_date(found.day, form) == sample
+            for sample in samples
+            for found in dates(sample, day_first=form.startswith("D"))
+        )
+
+    best = max(_FORMS, key=followers)
+    return best if followers(best) > 0.7 * len(samples) else ""
+
+
+def write_date(day: date, form: str) -> str:
+    name = _MONTHS[day.month - 1].split()[0]
+    parts = {"YYYY": str(day.year), "MMMM": name, "MMM": name[:3]}
+    parts |= {"MM": f"{day.month:02}", "M": str(day.month)}
+    parts |= {"DD": f"{day.day:02}", "D": str(day.day)}
+    return re.sub("|".join(parts), lambda match: parts[match[0]], form)
+
+
+def _month_and_day(match: re.Match[str], day_first: bool) -> tuple[int, int]:
+    if match["m1"]:
+        return int(match["m1"]), int(match["d1"])
+    if name := (match["m3"] or match["m4"] or "").lower():
+        return _MONTH_OF.get(name[:4]) or _MONTH_OF.get(name[:3], 0), int(
+            match["d3"] or match["d4"]
+        )
+    first, second = int(match["first"]), int(match["second"])
+    if first > 12 or (second <= 12 and (day_first or match["mark"] == ".")):
+        return second, first
+    return first, second

@@ -1,0 +1,186 @@
+"""What sort of value a field holds: how it is found in a text, checked, written and compared."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from rapidfuzz import fuzz
+from stdnum import isbn
+
+from crawler.extraction.dates import date_form, dates, is_date, write_date
+from crawler.extraction.numbers import (
+    Amount,
+    amounts,
+    has_currency,
+    is_number,
+    number_form,
+    write_amount,
+)
+from crawler.extraction.text import fold
+
+_YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)")
+_ISBN = re.compile(r"(?<!\d)(?:97[89](?:[-‐‑– ]?\d){10}|\d(?:[-‐‑– ]?\d){8}[-‐‑– ]?[\dXx])(?!\d)")
+_IDENTIFIER = re.compile(r"(?!(?i:n/?a|none|null|unknown)$)(?=.*\w)(?:\S{1,64}|(?=.*\d).{1,24})")
+_CODE = re.compile(r"(?=.*\d)(?:[A-Z\d][A-Z\d./_-]{5,}|[a-z]{0,3}[a-f\d-]{7,})")
+_URL = re.compile(r"https?://\S+")
+_PRICE_NAME = re.compile(r"price|cost|msrp|preis|prix|precio|prezzo|prijs")
+_YEAR_NAME = re.compile(r"year|date|publi|release|jahr|ann[eo]|\bano\b")
+_CODE_NAME = re.compile(r"\b(?:sku|id|upc|ean|gtin|mpn|asin|zip|postcode)\d*\b")
+
+
+class Kind(StrEnum):
+    TEXT = "text"
+    NUMBER = "number"
+    PRICE = "price"
+    YEAR = "year"
+    DATE = "date"
+    IDENTIFIER = "identifier"
+    ISBN = "isbn"
+    URL = "url"
+
+
+# Values of these kinds can be told from the words around them, so they need no trimming.
+SELF_DELIMITING = frozenset({Kind.NUMBER, Kind.PRICE, Kind.YEAR, Kind.DATE, Kind.ISBN})
+
+
+@dataclass(frozen=True)
+class ValueType:
+    kind: Kind = Kind.TEXT
+    # How the samples wrote the value: "$1,234.50", "YYYY-MM-DD", "isbn13", "compact".
+    form: str = ""
+
+    def find(self, text: str, *, day_first: bool = False) -> list[str]:
+        """The values in the text that pass this kind's check, written in the samples' form."""
+        match self.kind:
+            case Kind.TEXT:
+                return [text] if text else []
+            case Kind.NUMBER | Kind.PRICE:
+                return [write_amount(amount, self.form) for amount in self._amounts(text)]
+            case Kind.YEAR:
+                return _YEAR.findall(text)
+            case Kind.DATE:
+                return [
+                    write_date(found.day, self.form) if self.form else found.shown
+                    for found in dates(text, day_first=day_first)
+                ]
+            case Kind.ISBN:
+                return [self._isbn(code) for code in _ISBN.findall(text) if _is_isbn(code)]
+            case Kind.IDENTIFIER if _IDENTIFIER.fullmatch(text):
+                return [re.sub(r"[\W_]", "", text) if self.form == "compact" else text]
+            case Kind.URL if _URL.fullmatch(text):
+                return [text]
+        return []
+
+    def key(self, value: str) -> str:
+        """Equal for two spellings of one value, and "" for no value of this kind."""
+        match self.kind:
+            case Kind.NUMBER | Kind.PRICE:
+                keys = [amount.key for amount in self._amounts(value)]
+            case Kind.YEAR:
+                keys = _YEAR.findall(value)
+            case Kind.DATE:
+                day_first = self.form.startswith("D")
+                keys = [str(found.day) for found in dates(value, day_first=day_first)]
+            case Kind.ISBN:
+                keys = ValueType(Kind.ISBN, "isbn13").find(value)
+            case Kind.IDENTIFIER:
+                keys = [fold(value).replace(" ", "")]
+            case Kind.URL:
+                keys = [re.sub(r"^https?://", "", value).rstrip("/")]
+            case _:
+                keys = [fold(value) or value]
+        return keys[0] if keys else ""
+
+    def similarity(self, wanted: str, found: str) -> float:
+        """1 for the same value. Only text can be nearly right: a number that is close is wrong."""
+        if wanted == found:
+            return 1.0
+        one, other = self.key(wanted), self.key(found)
+        if not one or not other:
+            return 0.0
+        if one == other:
+            exact = self.kind is not Kind.TEXT or wanted.casefold() == found.casefold()
+            return 1.0 if exact else SAME
+        return _text_similarity(one, other) if self.kind is Kind.TEXT else 0.0
+
+    def _amounts(self, text: str) -> list[Amount]:
+        if self.kind is Kind.NUMBER:
+            return amounts(text, dot_groups=".5" not in self.form)
+        found = amounts(text, dot_groups=True)
+        return [amount for amount in found if amount.currency] or found
+
+    def _isbn(self, code: str) -> str:
+        digits = _isbn_digits(code)
+        if self.form == "isbn10" and len(digits) == 13 and digits.startswith("978"):
+            return str(isbn.to_isbn10(digits))
+        if self.form == "isbn13" and len(digits) == 10:
+            return str(isbn.to_isbn13(digits))
+        return digits if self.form else code
+
+
+# The same words, whatever the punctuation; another spelling; the least that counts as a match.
+SAME, RESPELLED, RELATED = 0.97, 0.75, 0.4
+
+
+def _text_similarity(one: str, other: str) -> float:
+    if re.sub(r"\D", "", one) == re.sub(r"\D", "", other):
+        ratio = max(fuzz.ratio(one, other), fuzz.token_sort_ratio(one, other)) / 100
+        if ratio >= 0.85:
+            return 0.9 * ratio
+    # A subtitle, a series or "Inc." on one side only.
+    words, others = set(one.split()), set(other.split())
+    shared = sum(map(len, words & others))
+    least, most = sorted((sum(map(len, words)), sum(map(len, others))))
+    if shared >= max(3, 0.6 * least) and shared >= 0.12 * most:
+        return RELATED + 0.3 * shared / most
+    return 0.0
+
+
+def infer_type(name: str, samples: Sequence[str], kind: Kind | None = None) -> ValueType:
+    kind = Kind(kind) if kind else _infer_kind(fold(name), samples)
+    form = ""
+    if kind in (Kind.NUMBER, Kind.PRICE):
+        form = number_form(samples, dot_groups=kind is Kind.PRICE)
+    elif kind is Kind.DATE:
+        form = date_form(samples)
+    elif kind is Kind.ISBN and _most(samples, str.isalnum):
+        form = "isbn10" if _most(samples, lambda sample: len(sample) == 10) else "isbn13"
+    elif kind is Kind.IDENTIFIER and all(sample.isdigit() for sample in samples):
+        form = "compact"
+    return ValueType(kind, form)
+
+
+def _infer_kind(name: str, samples: Sequence[str]) -> Kind:
+    if _most(samples, _URL.fullmatch):
+        return Kind.URL
+    # One in eleven ten-digit numbers is an ISBN by chance, and a shop's EANs are not all books.
+    if ("isbn" in name or (len(samples) > 2 and not _CODE_NAME.search(name))) and _most(
+        samples, lambda sample: _ISBN.fullmatch(sample) and _is_isbn(sample)
+    ):
+        return Kind.ISBN
+    if _most(samples, is_date):
+        return Kind.DATE
+    if _CODE_NAME.search(name) and _most(samples, _IDENTIFIER.fullmatch):
+        return Kind.IDENTIFIER
+    if _most(samples, lambda sample: is_number(sample) and not re.match(r"0\d|\d{8}", sample)):
+        if _PRICE_NAME.search(name) or _most(samples, has_currency):
+            return Kind.PRICE
+        if _YEAR_NAME.search(name) and _most(samples, _YEAR.fullmatch):
+            return Kind.YEAR
+        return Kind.TEXT if re.search(r"title|name", name) else Kind.NUMBER
+    return Kind.IDENTIFIER if all(map(_CODE.fullmatch, samples)) else Kind.TEXT
+
+
+def _most(samples: Sequence[str], test: Callable[[str], object]) -> bool:
+    return sum(bool(test(sample)) for sample in samples) > 0.7 * len(samples)
+
+
+def _isbn_digits(code: str) -> str:
+    return re.sub(r"[^\dX]", "", code.upper())
+
+
+def _is_isbn(code: str) -> bool:
+    return bool(isbn.is_valid(_isbn_digits(code)))

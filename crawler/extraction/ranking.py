@@ -1,0 +1,139 @@
+"""Trying each candidate on the samples, and ranking them by what they gave."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from crawler.extraction.candidates import Candidate, Finder
+from crawler.extraction.kinds import SAME
+from crawler.extraction.rules import Rule, Source, Trim, cut
+from crawler.extraction.target import Target, agreement
+from crawler.extraction.trimming import learn_trim
+
+# Candidates are proposed by a few pages and tried on a few more. Only the best meet all pages.
+_PROPOSING_PAGES = 4
+_HEAT_PAGES = 6
+_FINALISTS = 20
+_PER_NODE = 4
+_MAX_CANDIDATES = 160
+
+_Texts = tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What a rule gave on each of the target's pages, and how right that was on each sample."""
+
+    rule: Rule
+    candidate: Candidate
+    values: Sequence[Sequence[str]]
+    scores: Sequence[float]
+    trust: float
+    # Whether it selects several different texts, so that it relies on their order.
+    crowded: bool
+
+    @property
+    def merit(self) -> float:
+        return merit(self.scores, self.trust)
+
+
+def merit(scores: Sequence[float], trust: float) -> float:
+    """Matches decide. Trust settles near-ties, and outweighs one lucky match in many."""
+    return sum(scores) + trust * (0.5 + 0.06 * len(scores))
+
+
+class Ranking:
+    def __init__(self, target: Target, finder: Finder) -> None:
+        self._target = target
+        self._finder = finder
+        self._texts: dict[tuple[Source, int], tuple[str, ...]] = {}
+        self._outcomes: dict[_Texts, tuple[Trim, list[list[str]], list[float]]] = {}
+        self._trials: dict[Source, Trial] = {}
+        self._asked: set[int] = set()
+
+    def extend(self, samples: Iterable[int]) -> list[Trial]:
+        """Let some of these samples propose candidates, and return all trials, the best first."""
+        proposing = list(islice((at for at in samples if at not in self._asked), _PROPOSING_PAGES))
+        self._asked.update(proposing)
+        others = [at for at in range(len(self._target.wanted)) if at not in proposing]
+        heat = self._subset([*proposing, *others][:_HEAT_PAGES])
+        first_round = [self._try(candidate, *heat) for candidate in self._proposed(proposing)]
+        self._outcomes.clear()
+        everything = range(len(self._target.pages))
+        per_node: Counter[object] = Counter()
+        finalists = []
+        for trial in _ranked(first_round):
+            per_node[trial.candidate.node] += 1
+            if any(trial.scores) and per_node[trial.candidate.node] <= _PER_NODE:
+                finalists.append(trial.candidate)
+        few = len(everything) <= _HEAT_PAGES
+        for candidate in finalists[: None if few else _FINALISTS]:
+            self._trials[candidate.source] = self._try(candidate, self._target, everything)
+        self._outcomes.clear()
+        return _ranked(self._trials.values())
+
+    def _proposed(self, samples: Sequence[int]) -> list[Candidate]:
+        best: dict[Source, Candidate] = {}
+        votes: Counter[Source] = Counter()
+        for at in samples:
+            found = list(self._finder.candidates(self._target, at))
+            votes.update({candidate.source for candidate in found})
+            for candidate in found:
+                best.setdefault(candidate.source, candidate)
+        fresh = [one for one in best.values() if one.source not in self._trials]
+        fresh.sort(key=lambda one: (-0.3 * votes[one.source] - one.trust, one.source))
+        return fresh[:_MAX_CANDIDATES]
+
+    def _subset(self, samples: Sequence[int]) -> tuple[Target, Sequence[int]]:
+        target = self._target
+        pages, wanted = [target.pages[at] for at in samples], [target.wanted[at] for at in samples]
+        return Target(target.name, target.value_type, target.many, pages, wanted), samples
+
+    def _try(self, candidate: Candidate, target: Target, pages: Sequence[int]) -> Trial:
+        selected = [self._select(candidate.source, at) for at in pages]
+        texts = tuple(found if target.many else found[:1] for found in selected)
+        if texts not in self._outcomes:
+            trim = learn_trim(target, texts)
+            values = [cut(found, trim, target.value_type, target.many) for found in texts]
+            pairs = zip(target.wanted, values, strict=False)
+            scores = [agreement(target.value_type, wanted, found) for wanted, found in pairs]
+            self._outcomes[texts] = trim, values, scores
+        trim, values, scores = self._outcomes[texts]
+        crowded = not target.many and any(len(set(found)) > 1 for found in selected)
+        trust = candidate.trust - _doubt(trim, texts, values, scores) - 0.12 * crowded
+        return Trial(Rule(candidate.source, trim), candidate, values, scores, trust, crowded)
+
+    def _select(self, source: Source, at: int) -> tuple[str, ...]:
+        if (source, at) not in self._texts:
+            texts = source.texts(self._target.pages[at], self._target.value_type.kind)
+            self._texts[source, at] = tuple(islice(texts, 200 if self._target.many else 3))
+        return self._texts[source, at]
+
+
+def _doubt(
+    trim: Trim, texts: _Texts, values: Sequence[Sequence[str]], scores: Sequence[float]
+) -> float:
+    """What a rule's results say against it, beyond the samples that it missed."""
+    doubt = 0.12 * sum(map(bool, (trim.after, trim.after_last, trim.before, trim.before_last)))
+    doubt += 0.15 * bool(trim.index) + 0.3 * (" " in trim.before)
+    given = [(found[0], kept[0]) for found, kept in zip(texts, values, strict=True) if kept]
+    if not given:
+        return doubt
+    doubt += min(0.25, 0.004 * sum(len(text) - len(value) for text, value in given) / len(given))
+    # A value is there on the other pages too, and varies.
+    if others := values[len(scores) :]:
+        doubt += 0.4 * sum(not found for found in others) / len(others)
+    if len(given) > 1 and len({text for text, _ in given}) == 1:
+        doubt += 0.3
+    # Blank beats wrong.
+    wrong = sum(bool(found) and not score for found, score in zip(values, scores, strict=False))
+    return doubt + (0.3 * wrong / len(scores) if max(scores) >= SAME else 0.3)
+
+
+def _ranked(trials: Iterable[Trial]) -> list[Trial]:
+    return sorted(
+        trials, key=lambda one: (-round(one.merit, 6), len(one.rule.source.path), one.rule.source)
+    )

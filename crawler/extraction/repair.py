@@ -1,0 +1,85 @@
+"""Noticing that a wrapper has stopped working, and judging and merging its replacement."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+
+from crawler.extraction.kinds import RESPELLED
+from crawler.extraction.target import Sample, agreement, several
+from crawler.extraction.text import clean
+from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Reading, Value, Wrapper
+
+_MAX_RULES = 8
+
+
+def symptoms(
+    wrapper: Wrapper,
+    readings: Mapping[str, Reading],
+    stored: Mapping[str, object] | None = None,
+    stable: Collection[str] = (),
+) -> list[str]:
+    """The fields that look broken on one page. `stored` is the same item's earlier record.
+
+    Only the `stable` fields are compared with it: a new price is no symptom.
+    """
+    ailing = []
+    for name, field in wrapper.fields.items():
+        value, raw = readings[name]
+        earlier = stored.get(name) if stored and name in stable else None
+        if value is None:
+            if raw or earlier or field.present >= NEARLY_ALWAYS:
+                ailing.append(name)
+        elif earlier and value != earlier and not _gives_back(field, value, earlier):
+            ailing.append(name)
+    return ailing
+
+
+def reproduces(wrapper: Wrapper, samples: Iterable[Sample]) -> dict[str, float]:
+    """For each field that the samples give, the share of their values that the wrapper reads."""
+    results: dict[str, list[bool]] = {}
+    for sample in samples:
+        for name in filter(sample.given, sample.values):
+            field = wrapper.fields.get(name)
+            results.setdefault(name, []).append(
+                field is not None
+                and _gives_back(field, field.read(sample.page).value, sample.values[name])
+            )
+    return {name: sum(right) / len(right) for name, right in results.items()}
+
+
+def merge(old: Wrapper, new: Wrapper, samples: Iterable[Sample] = ()) -> Wrapper:
+    """The new wrapper, with the old rules as fallbacks for pages that keep the old design.
+
+    A field that only `old` has stays as it is. An old rule that reads a wrong value from one of
+    the `samples` is dropped.
+    """
+    samples = list(samples)
+    fields = dict(old.fields)
+    for name, field in new.fields.items():
+        earlier = old.fields.get(name)
+        rules = earlier.rules if earlier and earlier.kind is field.kind else ()
+        harmless = [
+            rule for rule in rules if not _misreads(replace(field, rules=(rule,)), name, samples)
+        ]
+        chain = tuple(dict.fromkeys([*field.rules, *harmless]))[:_MAX_RULES]
+        fields[name] = replace(field, rules=chain)
+    return Wrapper(fields, new.landmarks)
+
+
+def _misreads(field: Field, name: str, samples: Iterable[Sample]) -> bool:
+    return any(
+        (value := field.read(sample.page).value) is not None
+        and not _gives_back(field, value, sample.values[name])
+        for sample in samples
+        if sample.given(name)
+    )
+
+
+def _gives_back(field: Field, value: Value, expected: object) -> bool:
+    if isinstance(expected, list | tuple):
+        wanted = tuple(clean(str(one)) for one in expected)
+    else:
+        wanted = several(clean(str(expected))) if field.many else (clean(str(expected)),)
+    found = [value] if isinstance(value, str) else value or []
+    return bool(wanted) and agreement(field.value_type, wanted, found) >= RESPELLED

@@ -1,0 +1,89 @@
+"""What is to be learned: the samples, and one field's view of them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from crawler.extraction.kinds import ValueType
+from crawler.extraction.text import clean
+from crawler.page import Page
+
+# Other words that pages use for a field, in markup and in labels.
+_SYNONYMS = [
+    "title name headline h1 titel titre titolo titulo",
+    "author byline creator contributor autor auteur autore",
+    "publisher verlag editeur editorial editore uitgever",
+    "year date published publication released",
+    "price preis prix precio prezzo prijs",
+    "brand manufacturer marke marque marca byline",
+    "sku asin",
+    "gtin ean upc barcode",
+    "phone tel telephone",
+    "image img photo cover",
+]
+
+
+@dataclass(frozen=True)
+class Sample:
+    page: Page
+    values: Mapping[str, str | Sequence[str]]
+
+    def given(self, name: str) -> tuple[str, ...]:
+        """The field's values, cleaned. An empty cell says nothing about the page."""
+        value = self.values.get(name) or ()
+        return tuple(filter(None, map(clean, [value] if isinstance(value, str) else value)))
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    value_type: ValueType
+    many: bool
+    # The pages with a sample value come first, one for each entry of `wanted`.
+    pages: Sequence[Page]
+    wanted: Sequence[tuple[str, ...]]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        own = words_in(self.name) - {"of", "the", "number"}
+        related = [group.split() for group in _SYNONYMS if own.intersection(group.split())]
+        return frozenset(own.union(*related))
+
+    def is_named_in(self, text: str) -> bool:
+        return any(
+            word == other or (len(word) > 4 and word in other)
+            for other in words_in(text)
+            for word in self.words
+        )
+
+
+def words_in(text: str) -> set[str]:
+    """The words of a name such as `productAuthors` or `product_authors`, in the singular."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
+    return {word.removesuffix("s") for word in re.findall(r"h1|[^\W\d_]{2,}", spaced)}
+
+
+def several(cell: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, re.split(r"[;|]", cell))))
+
+
+def agreement(value_type: ValueType, wanted: Sequence[str], found: Sequence[str]) -> float:
+    """How well the values found answer the values wanted, from 0 to 1."""
+    if not found:
+        return 0.0
+    if len(wanted) == len(found) == 1:
+        return value_type.similarity(wanted[0], found[0])
+    if len(found) > 3 * len(wanted) + 8:
+        return 0.0
+    best = [
+        1.0 if one in found else max(value_type.similarity(one, other) for other in found)
+        for one in wanted
+    ]
+    recall = sum(best) / len(best)
+    # A sample may name only the first of the authors, so more values after its own cost little.
+    if len(found) <= len(wanted) or value_type.similarity(wanted[0], found[0]):
+        return recall * (1.0 if len(found) <= len(wanted) or len(wanted) == 1 else 0.9)
+    return recall * 0.7 * len(wanted) / len(found)

@@ -1,0 +1,158 @@
+"""A wrapper: for each field of a site's pages, the chain of rules that reads it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crawler.errors import InputError
+from crawler.extraction.kinds import Kind, ValueType
+from crawler.extraction.rule_format import checked_xpath, entry, rule_from_json, rule_to_json
+from crawler.extraction.rules import Rule, compiled, cut
+from crawler.page import Page
+
+FORMAT = 1
+# A field that at least this share of the learning pages had is expected on every page.
+NEARLY_ALWAYS = 0.9
+
+Value = str | list[str] | None
+
+_STATISTICS: dict[str, Any] = {
+    "confidence": int | float,
+    "matched": int,
+    "samples": int,
+    "example": str,
+    "present": int | float,
+    "varies": bool,
+}
+
+
+class Reading(NamedTuple):
+    value: Value
+    # The untrimmed text that the value came from or that failed the check; "" if no rule matched.
+    raw: str
+
+
+@dataclass(frozen=True)
+class Field:
+    rules: tuple[Rule, ...]
+    kind: Kind = Kind.TEXT
+    form: str = ""
+    many: bool = False
+    # What was seen while learning. A hand-written field has none of it.
+    confidence: float = 0.0
+    matched: int = 0
+    samples: int = 0
+    example: str = ""
+    present: float = 0.0
+    varies: bool = False
+
+    @property
+    def value_type(self) -> ValueType:
+        return ValueType(self.kind, self.form)
+
+    def read(self, page: Page) -> Reading:
+        """The first rule that gives a valid value wins."""
+        rejected = ""
+        for rule in self.rules:
+            texts = rule.source.texts(page, self.kind)
+            if raw := next(texts, ""):
+                if values := cut(chain([raw], texts), rule.trim, self.value_type, self.many):
+                    return Reading(values if self.many else values[0], raw)
+                rejected = rejected or raw
+        return Reading(None, rejected)
+
+    def to_json(self) -> dict[str, Any]:
+        shape = {"kind": str(self.kind), "form": self.form, "many": self.many}
+        return {
+            **{name: value for name, value in shape.items() if value},
+            "rules": [rule_to_json(rule) for rule in self.rules],
+            **{name: getattr(self, name) for name in _STATISTICS if self.samples},
+        }
+
+    @classmethod
+    def from_json(cls, data: Any) -> Field:
+        if not isinstance(data, dict):
+            data = {"rules": data}
+        elif "rules" not in data and data.keys() & {"xpath", "json_ld"}:
+            data = {"rules": [data]}
+        if unknown := data.keys() - {"rules", "kind", "form", "many", *_STATISTICS}:
+            raise ValueError(f"{min(unknown)!r} is not something that a field can have")
+        rules = data.get("rules")
+        if not rules:
+            raise ValueError("it has no rules")
+        kind = entry(data, "kind", str, "text")
+        if kind not in list(Kind):
+            raise ValueError(f"its kind must be one of {', '.join(Kind)}")
+        return cls(
+            tuple(map(rule_from_json, rules if isinstance(rules, list) else [rules])),
+            Kind(kind),
+            entry(data, "form", str, ""),
+            entry(data, "many", bool, False),
+            **{name: entry(data, name, _STATISTICS[name]) for name in _STATISTICS.keys() & data},
+        )
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    # By name, in the order of the samples' columns.
+    fields: Mapping[str, Field]
+    # XPaths of the parts of the template that hold the values.
+    landmarks: tuple[str, ...] = ()
+
+    def read(self, page: Page) -> dict[str, Reading]:
+        return {name: field.read(page) for name, field in self.fields.items()}
+
+    def extract(self, page: Page) -> dict[str, Value]:
+        return {name: field.read(page).value for name, field in self.fields.items()}
+
+    def fits(self, page: Page) -> bool:
+        """Whether the page is of the kind that the wrapper was learned on, not a listing, say."""
+        if sum(bool(compiled(xpath)(page.root)) for xpath in self.landmarks) < 0.6 * len(
+            self.landmarks
+        ):
+            return False
+        fields = list(self.fields.values())
+        usual = [field for field in fields if field.present >= NEARLY_ALWAYS] or fields
+        return sum(field.read(page).value is not None for field in usual) > len(usual) / 2
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {name: field.to_json() for name, field in self.fields.items()}
+        return {"format": FORMAT, "fields": fields, "landmarks": list(self.landmarks)}
+
+    @classmethod
+    def from_json(cls, data: Any) -> Wrapper:
+        if not isinstance(data, dict):
+            raise InputError('A wrapper is a JSON object with "format" and "fields".')
+        if data.get("format", FORMAT) != FORMAT:
+            raise InputError(
+                f"The wrapper has format {data['format']!r}, and this version of wrapsmith reads "
+                f"format {FORMAT}: upgrade, or learn the wrapper again."
+            )
+        if not isinstance(data.get("fields"), dict):
+            raise InputError('The wrapper needs "fields", an object with an entry for each field.')
+        fields = {}
+        for name, field in data["fields"].items():
+            try:
+                fields[name] = Field.from_json(field)
+            except ValueError as error:
+                raise InputError(f"The wrapper's field {name!r} is broken: {error}.") from None
+        try:
+            return cls(fields, tuple(map(checked_xpath, entry(data, "landmarks", list, []))))
+        except ValueError as error:
+            raise InputError(f"The wrapper's landmarks are broken: {error}.") from None
+
+
+def load_wrapper(path: str | Path) -> Wrapper:
+    try:
+        return Wrapper.from_json(json.loads(Path(path).read_bytes()))
+    except OSError as error:
+        raise InputError(f"Cannot read the wrapper {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The wrapper {path} is not valid JSON: {error}.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
