@@ -1,0 +1,130 @@
+"""`scrapy learn`: a table of samples in, a wrapper out."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crawler.components.command import PlainCommand
+from crawler.errors import InputError, WrapsmithError
+
+if TYPE_CHECKING:
+    from crawler.extraction.induction import Sample
+    from crawler.extraction.wrapper import Wrapper
+    from crawler.inputs.pages import Fetch
+    from crawler.page import Page
+
+_MAX_UNLABELLED = 50
+_EXAMPLE_LENGTH = 100
+
+
+class Command(PlainCommand):
+    output_help = "save the wrapper to FILE (.json)"
+
+    def syntax(self) -> str:
+        return "SAMPLES [PAGES...] [-O wrapper.json] [--method default|paper]"
+
+    def short_desc(self) -> str:
+        return "Learn a wrapper from a table of samples"
+
+    def long_desc(self) -> str:
+        return (
+            f"{self.short_desc()}. The column 'page' names each row's page, as a path relative to "
+            "the table or a URL, and every other column is a field. PAGES are more pages of the "
+            "same kind, which help to choose between rules."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--method",
+            choices=["default", "paper"],
+            default="default",
+            help="'paper' is sample-based XPath ranking as published",
+        )
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.components.fetch import fetcher
+        from crawler.components.output import printable
+        from crawler.extraction.induction import induce
+        from crawler.inputs.pages import saved_pages
+
+        if not args:
+            raise InputError("Name the table of samples: learn samples.csv -O wrapper.json")
+        if opts.output and Path(opts.output).suffix.lower() != ".json":
+            raise InputError(f"A wrapper is JSON, so end {opts.output} in .json.")
+        fetch = fetcher(self.settings)
+        samples = read_sample_table(Path(args[0]), fetch)
+        others = saved_pages(args[1:], warn=self.warn, fetch=fetch) if args[1:] else iter(())
+        unlabelled = [saved.load() for saved in islice(others, _MAX_UNLABELLED)]
+        learned = induce(samples, unlabelled=unlabelled, method=opts.method)
+        if learned.wrapper.fields and opts.output:
+            _save(learned.wrapper, Path(opts.output))
+        for line in _report(learned.wrapper):
+            print(printable(line))
+        for name, reason in learned.failures.items():
+            self.warn(f"Could not learn {name!r}: {reason}.")
+        if not learned.wrapper.fields:
+            raise InputError("No field could be learned, so there is no wrapper.")
+        self.warn(f"Saved {opts.output}." if opts.output else "Add -O wrapper.json to save it.")
+
+
+def read_sample_table(table: Path, fetch: Fetch | None = None) -> list[Sample]:
+    from crawler.extraction.induction import Sample
+    from crawler.inputs.samples import read_samples
+
+    rows = read_samples(table)
+    if not any("page" in row.values for row in rows):
+        raise InputError(f"{table} needs a column 'page' with the path or URL of each row's page.")
+    samples = []
+    for row in rows:
+        values = dict(row.values)
+        try:
+            samples.append(Sample(_page(values.pop("page", ""), table.parent, fetch), values))
+        except InputError as error:
+            raise InputError(f"{table}, line {row.line}: {error}") from None
+    if not any(sample.values for sample in samples):
+        raise InputError(f"{table} names pages but no values: add a column for each field.")
+    return samples
+
+
+def _page(cell: str, folder: Path, fetch: Fetch | None) -> Page:
+    from crawler.inputs.pages import saved_pages
+
+    def refuse(problem: str) -> None:
+        raise InputError(problem)
+
+    if not cell:
+        raise InputError("the page cell is empty.")
+    is_url = cell.lower().startswith(("http://", "https://"))
+    place = cell if is_url else str(folder / cell.replace("\\", "/"))
+    first, *more = islice(saved_pages([place], warn=refuse, fetch=fetch), 2)
+    if more:
+        raise InputError(f"{cell} holds several pages, and a sample has one.")
+    return first.load()
+
+
+def _report(wrapper: Wrapper) -> Iterator[str]:
+    for name, field in wrapper.fields.items():
+        kind = f"several, {field.kind}" if field.many else field.kind
+        yield (
+            f"{name} ({kind}): matched {field.matched} of {field.samples} samples, "
+            f"confidence {field.confidence:.2f}"
+        )
+        yield from (f"  {'or' if at else 'rule':<8} {rule}" for at, rule in enumerate(field.rules))
+        is_long = len(field.example) > _EXAMPLE_LENGTH
+        yield f"  example  {field.example[:_EXAMPLE_LENGTH]}{'…' * is_long}"
+
+
+def _save(wrapper: Wrapper, path: Path) -> None:
+    from crawler.files import replacing
+
+    try:
+        with replacing(path) as file:
+            file.write(json.dumps(wrapper.to_json(), indent=2, ensure_ascii=False).encode() + b"\n")
+    except OSError as error:
+        raise WrapsmithError(f"Cannot write {path}: {error.strerror or error}.") from error
