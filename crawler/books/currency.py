@@ -10,12 +10,12 @@ _CODES = (
     "|MYR|NOK|NZD|PEN|PHP|PKR|PLN|RON|RSD|RUB|SEK|SGD|THB|TRY|TWD|UAH|USD|UYU|VND|ZAR"
 )
 _SIGNS = {
-    **{"€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "円": "JPY", "元": "CNY"},
-    **{"US$": "USD", "C$": "CAD", "CA$": "CAD", "CDN$": "CAD", "A$": "AUD", "AU$": "AUD"},
-    **{"NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "NT$": "TWD", "MX$": "MXN", "R$": "BRL"},
-    **{"zł": "PLN", "Kč": "CZK", "Ft": "HUF", "lei": "RON", "лв": "BGN", "Fr.": "CHF"},
-    **{"₽": "RUB", "руб": "RUB", "р.": "RUB", "₴": "UAH", "грн": "UAH", "₺": "TRY", "TL": "TRY"},
-    **{"₹": "INR", "Rs": "INR", "₩": "KRW", "₪": "ILS", "₫": "VND", "฿": "THB", "₱": "PHP"},
+    "€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "円": "JPY", "元": "CNY",
+    "US$": "USD", "C$": "CAD", "CA$": "CAD", "CDN$": "CAD", "A$": "AUD", "AU$": "AUD",
+    "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "NT$": "TWD", "MX$": "MXN", "R$": "BRL",
+    "zł": "PLN", "Kč": "CZK", "Ft": "HUF", "lei": "RON", "лв": "BGN", "Fr.": "CHF",
+    "₽": "RUB", "руб": "RUB", "р.": "RUB", "₴": "UAH", "грн": "UAH", "₺": "TRY", "TL": "TRY",
+    "₹": "INR", "Rs": "INR", "₩": "KRW", "₪": "ILS", "₫": "VND", "฿": "THB", "₱": "PHP",
 }
 _CROWNS = {"se": "SEK", "sv": "SEK", "dk": "DKK", "da": "DKK", "is": "ISK"} | dict.fromkeys(
     ("no", "nb", "nn"), "NOK"

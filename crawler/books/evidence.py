@@ -1,11 +1,10 @@
 """Which book a page is about, judged before anything is known of its site."""
 
-from collections import defaultdict
 from urllib.parse import unquote
 
-from crawler.books.isbn import find_isbns
+from crawler.books.isbn import compact, find_isbns
 from crawler.books.lines import HEADINGS, Line, enclosing, own_lines
-from crawler.books.rows import Row, labelled_rows
+from crawler.books.rows import Row, labelled_rows, without_lists
 from crawler.books.structured import statements
 from crawler.books.terms import any_of
 from crawler.books.values import clean
@@ -58,7 +57,8 @@ def own_isbn_text(page: Page) -> str | None:
         return None
     isbn_rows = [row for row in rows if row.field == "isbn13" and _is_stated(row)]
     if isbn_rows:
-        row = _own_row(isbn_rows)
+        own = without_lists(isbn_rows)
+        row = min(own, key=lambda row: (len(compact(row.text)) != 13, row.rank), default=None)
         return None if row is None or _is_a_hit(row.element, page, lines) else row.text
     line = _only_mention(mentions)
     if line is None or _is_a_hit(line.block, page, lines):
@@ -83,17 +83,6 @@ def _says_nothing_found(page: Page, lines: list[Line]) -> bool:
 def _is_stated(row: Row) -> bool:
     """A heading that says "ISBN 978…" may only repeat what was asked."""
     return bool(clean("isbn13", row.text)) and enclosing(row.element, "h1", "h2") is None
-
-
-def _own_row(rows: list[Row]) -> Row | None:
-    """The first row that is not one of a list: rows laid out alike, each with another ISBN."""
-    alike: defaultdict[tuple[object, ...], list[Row]] = defaultdict(list)
-    for row in sorted(rows, key=lambda row: (row.rank, len(row.text) < 13)):
-        alike[(row.label, *(holder.tag for holder in row.element.iterancestors()))].append(row)
-    for group in alike.values():
-        if len({clean("isbn13", row.text) for row in group}) == 1:
-            return group[0]
-    return None
 
 
 def _only_mention(mentions: list[Line]) -> Line | None:

@@ -20,7 +20,7 @@ _UNREAD = frozenset(
 _ELSEWHERE_NAME = re.compile(
     r"related|recommend|up-?sell|cross-?sell|similar|suggest|also[-_]?(?:bought|like|viewed)"
     r"|best-?sellers|recently|other[-_]?(?:edition|format|book|product)|accessories|breadcrumb"
-    r"|mini[-_]?(?:cart|basket)|(?:site|page)[-_]footer|^footer$",
+    r"|mini[-_]?(?:cart|basket)|(?:site|page)[-_]footer|^footer$|(?<![a-z])(?:reviews|comments)(?![a-z])",
     re.I,
 )
 _ELSEWHERE_HEADING = any_of(

@@ -20,6 +20,7 @@ _CREDIT = re.compile(r"\b(?:translated|illustrated|narrated|read|foreword|introd
 _AND_OTHERS = re.compile(r"[ ,]+(?:et al\.?|u\. ?a\.|and others|(?:& |and |\+ ?)\d+ more|ほか)$")
 _SURE_BREAK = re.compile(r"(?:[;|、，•·]|\s[/／&]\s|(?<=[)）】\]]),)(?![^(]*\))")
 _AND = re.compile(r",? (?:and|with|und|et|y|e|en|i|и|och|og|ja) ")
+_DANGLING = re.compile(r"(?:,|,? (?:and|with|und|et|y|e|en|i|и|och|og|ja|&))\s*$")
 _COMMA = re.compile(r",(?![^(]*\))")
 _SUFFIX = re.compile(r"(?:[JS]r|I{2,3}|IV|Ph\.? ?D|M\.? ?D|Esq|Inc|Ltd|\d{4}-\d*)\.?", re.I)
 _INITIALS = re.compile(r"(?:\w\.[ -]?)+")
@@ -37,7 +38,7 @@ def split_authors(text: str) -> list[str]:
     credits = [
         credit.strip(" :")
         for part in _SURE_BREAK.split(text)
-        for group in _split_at_and(part)
+        for group in _split_at_and(_DANGLING.sub("", part))
         for credit in _split_at_commas(group)
     ]
     names = (_ROLE.sub("", credit).strip() for credit in credits if _credits_author(credit))
@@ -51,9 +52,14 @@ def _split_at_and(text: str) -> list[str]:
 
 
 def _split_at_commas(text: str) -> list[str]:
+    pieces = list(filter(None, map(str.strip, _COMMA.split(text))))
+    # Inverted names come in pairs.
+    may_be_inverted = sum(not _SUFFIX.fullmatch(piece) for piece in pieces) % 2 == 0
     parts: list[str] = []
-    for part in filter(None, map(str.strip, _COMMA.split(text))):
-        if parts and (_SUFFIX.fullmatch(part) or _is_inverted(parts[-1], part)):
+    for part in pieces:
+        if parts and (
+            _SUFFIX.fullmatch(part) or (may_be_inverted and _is_inverted(parts[-1], part))
+        ):
             parts[-1] += f", {part}"
         else:
             parts.append(part)
@@ -78,5 +84,4 @@ def _credits_author(credit: str) -> bool:
 
 
 def _is_name(name: str) -> bool:
-    is_joint = _AND.fullmatch(f" {name} ")
-    return len(name) <= _LONGEST_NAME and any(map(str.isalpha, name)) and not is_joint
+    return len(name) <= _LONGEST_NAME and any(map(str.isalpha, name))

@@ -1,13 +1,14 @@
 """The labelled values of a page: table rows, definition lists and "Label: value" runs."""
 
 import re
-from collections.abc import Iterator
-from itertools import takewhile
+from collections import defaultdict
+from itertools import islice, takewhile
 from typing import NamedTuple
 
+from crawler.books.isbn import to_isbn13
 from crawler.books.labels import LONGEST_LABEL, field_named
 from crawler.books.lines import Line, Piece, enclosing, joined
-from crawler.page import Element, squeeze
+from crawler.page import Element, squeeze, text_of
 
 # The edges of a value: what parts it from its label, from the next one, and direction marks.
 EDGES = " :：|·•,;/\u200e\u200f"
@@ -21,6 +22,7 @@ class Row(NamedTuple):
     field: str
     rank: int
     label: str
+    position: int
     # The value's pieces, line by line.
     lines: list[list[Piece]]
 
@@ -42,8 +44,17 @@ def labelled_rows(lines: list[Line]) -> list[Row]:
                 continue
             value = [pieces] if joined(pieces).strip(EDGES) else _value_after(lines, index)
             if value:
-                rows.append(Row(*named, squeeze(label).strip(EDGES), value))
+                rows.append(Row(*named, squeeze(label).strip(EDGES), index, value))
     return rows
+
+
+def without_lists(rows: list[Row]) -> list[Row]:
+    """Drop rows that are laid out alike but differ in value: they tell of hits or editions."""
+    values: defaultdict[tuple[object, ...], set[str]] = defaultdict(set)
+    layouts = [(row.label, *(holder.tag for holder in _holders(row.element))) for row in rows]
+    for row, layout in zip(rows, layouts, strict=True):
+        values[layout].add(to_isbn13(row.text) or row.text)
+    return [row for row, layout in zip(rows, layouts, strict=True) if len(values[layout]) == 1]
 
 
 def _labelled_runs(line: Line) -> list[tuple[str, list[Piece]]]:
@@ -51,7 +62,8 @@ def _labelled_runs(line: Line) -> list[tuple[str, list[Piece]]]:
     runs: list[tuple[str, list[Piece]]] = []
     for index, piece in enumerate(line.pieces):
         awaits_value = bool(runs) and not joined(runs[-1][1]).strip(EDGES)
-        if not awaits_value and _is_label(piece, opens_line=index == 0):
+        is_label = _is_label(piece, opens_line=index == 0)
+        if is_label and (not awaits_value or piece.text.rstrip().endswith(":")):
             runs.append((piece.text, []))
             continue
         position = 0
@@ -92,7 +104,7 @@ def _value_after(lines: list[Line], index: int) -> list[list[Piece]]:
     if not following:
         return []
     if following[0].block is label.block:
-        value = [following[0].pieces]
+        value = [] if ":" in following[0].text else [following[0].pieces]
     else:
         value = _lines_within(_next_cells(label.block), following)
     return [] if value and field_named(joined(value[0])[: LONGEST_LABEL + 1]) else value
@@ -116,17 +128,22 @@ def _cell_below(heading: Element) -> list[Element]:
 
 
 def _next_cells(label: Element) -> list[Element]:
+    if label.tag in ("dt", "td", "th"):
+        cells = takewhile(lambda cell: cell.tag in ("dd", "td"), label.itersiblings("*"))
+        filled = [cell for cell in cells if _has_text(cell)]
+        return filled if label.tag == "dt" else filled[:1]
     for holder in (label, *label.iterancestors())[:3]:
-        if (cell := next(_filled_siblings(holder), None)) is not None:
-            more = takewhile(lambda other: other.tag == "dd", _filled_siblings(cell))
-            return [cell, *more]
+        if holder.tag in ("dt", "td", "th"):
+            return _next_cells(holder)
+        # An empty cell is still the value's, and the row after it is not.
+        cells = [cell for cell in islice(holder.itersiblings("*"), 3) if cell.tag != "br"]
+        if cells:
+            return cells[:1]
     return []
 
 
-def _filled_siblings(element: Element) -> Iterator[Element]:
-    for sibling in element.itersiblings("*"):
-        if any(squeeze(text).strip(EDGES) for text in sibling.itertext()):
-            yield sibling
+def _has_text(element: Element) -> bool:
+    return bool(text_of(element).strip(EDGES))
 
 
 def _lines_within(cells: list[Element], lines: list[Line]) -> list[list[Piece]]:

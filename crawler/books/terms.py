@@ -23,8 +23,8 @@ _AVAILABILITY = {
     "BackOrder": r"""back-? ?order\w*, on order, special order, available to order, nachbestellt,
         sur commande, bajo pedido, su ordinazione, in nabestelling, na zamówienie, под заказ,
         beställningsvara, 取り?寄せ""",
-    "OutOfStock": r"""out[ -]of[ -]stock, sold out, unavailable, no stock, 0 (?:available|in stock),
-        not (?:currently )?(?:in stock|available), ausverkauft, épuisé, indisponible, rupture,
+    "OutOfStock": r"""out[ -]of[ -]stock, sold out, unavailable, no stock, (?<!\d)0 (?:available|in stock),
+        not (?:currently )?(?:in stock|available), (?:available|in stock) soon, ausverkauft, épuisé, indisponible, rupture,
         nicht (?:\w+ )?(?:lieferbar|verfügbar|auf lager|vorrätig), (?:non|no|pas) disponible,
         (?:pas|plus) en stock, agotado, sin (?:stock|existencias), esgotado, indisponível,
         esaurito, non disponibile, uitverkocht, niet (?:op voorraad|leverbaar|beschikbaar),
@@ -52,7 +52,7 @@ FORMAT = any_of(
     r"""(?:mass[ -]market |trade )?paper ?back, hard ?(?:cover|back), soft ?(?:cover|back),
     mass[ -]market(?: paperbound)?, board books?, (?:library|school) binding, spiral[ -]?bound,
     (?:leather|cloth)[ -]?bound, (?:imitation|bonded) leather, e-?book, e-?pub, kindle edition,
-    audio ?(?:book|cd), compact disc, taschenbuch, gebunden(?:es buch|e ausgabe)?, broschiert,
+    audio ?book, (?:audio|mp3) cd, compact disc, taschenbuch, gebunden(?:es buch|e ausgabe)?, broschiert,
     kartoniert, broschur, hörbuch, broché, relié, (?:livre de )?poche, grand format, cartonné,
     tapa (?:blanda|dura), rústica, cartoné, bolsillo, capa (?:mole|dura), brochura, brossura,
     rilegato, cartonato, copertina (?:flessibile|rigida), gebonden, ingenaaid, luisterboek,
@@ -68,10 +68,9 @@ def to_availability(text: str) -> str | None:
     """The schema.org term for a shop's words, or for the term's own URL."""
     if term := _SCHEMA_TERMS.get(re.sub(r"^.*[/:]|[ _-]", "", text).lower()):
         return term
-    # What a text says first counts: "In stock. Pre-order the sequel".
-    found = {
-        term: match.start()
-        for term, pattern in _AVAILABILITY_PATTERNS.items()
-        if (match := pattern.search(text))
-    }
-    return min(found, key=found.__getitem__, default=None)
+    # The first sentence that tells counts: "In stock. Pre-order the sequel".
+    for sentence in re.split(r"[.!] ", text):
+        for term, pattern in _AVAILABILITY_PATTERNS.items():
+            if pattern.search(sentence):
+                return term
+    return None

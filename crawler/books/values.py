@@ -24,9 +24,9 @@ _YEAR = re.compile(r"(?<!\d)(1\d{3}|20\d{2})(?:[01]\d[0-3]\d)?(?!\d)")
 _BARE_YEAR = re.compile(r"-?[1-9]\d{2,3}")
 _BARE_COUNT = re.compile(r"(?:\D* )?(\d{1,2}[., ]\d{3}|\d{1,5})(?: \([^()]*\)| [^\W\d]+\.?)?")
 _AFTER_PUBLISHER = re.compile(
-    r"\s*(?:;.*|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}\b(?:1[5-9]|20)\d\d\.?)$"
+    r"\s*(?:;[^;]*(?:\d|\b[Eé]dition|Auflage).*|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}\b(?:1[5-9]|20)\d\d(?: ?г)?\.?)$"
 )
-_BRACKETED_END = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+_BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _RAISED_CENTS = re.compile(r"(?<=\d) (?=\d\d(?![\d.,]))")
 _PERCENTAGE = re.compile(r"\d+(?:[.,]\d+)? ?%")
 _SCHEMA_URL = re.compile(r"^(?:https?://schema\.org/|schema:)")
@@ -36,10 +36,10 @@ _LONGEST = {"title": 500, "publisher": 120, "format": 60, "price": 80, "pages": 
 
 def clean(field: str, value: str | Sequence[str]) -> Any:
     """The typed value of a book's field. Any other field's value only loses its edges."""
-    texts = [value] if isinstance(value, str) else value
-    texts = [text for text in map(_trimmed, texts) if text.lower() not in _PLACEHOLDERS] or (
-        texts[:1] if field in ("title", "availability") else []
-    )
+    trimmed = map(_trimmed, [value] if isinstance(value, str) else value)
+    # "Unknown" is a title, and "Not available" an availability.
+    blanks = ("",) if field in ("title", "availability") else _PLACEHOLDERS
+    texts = [text for text in trimmed if text.lower() not in blanks]
     if field == "authors":
         return list(dict.fromkeys(name for text in texts for name in split_authors(text))) or None
     if not texts or len(texts[0]) > _LONGEST.get(field, len(texts[0])):
@@ -49,26 +49,18 @@ def clean(field: str, value: str | Sequence[str]) -> Any:
     return texts[0] if isinstance(value, str) else texts
 
 
-def split_format(title: str) -> tuple[str, str | None]:
-    """A heading such as "Emma (Paperback)" as its title and its format."""
-    end = _BRACKETED_END.search(title)
-    if end and end.start() and FORMAT.fullmatch(end[1].strip()):
-        return title[: end.start()], end[1].strip()
-    return title, None
-
-
 def _trimmed(text: str) -> str:
     return squeeze(text).strip(EDGES)
 
 
 def _isbn13(text: str) -> str | None:
-    isbns = find_isbns(unicodedata.normalize("NFKC", text))
+    isbns = find_isbns(text) or find_isbns(unicodedata.normalize("NFKC", text))
     return isbns[0] if len(isbns) == 1 else None
 
 
 def _publisher(text: str) -> str | None:
     name = _AFTER_PUBLISHER.sub("", text)
-    return name if any(map(str.isalpha, name)) else None
+    return name if name and not name.isdigit() else None
 
 
 def _year(text: str) -> int | None:
@@ -92,15 +84,15 @@ def _price(text: str) -> float | None:
 
 def _format(text: str) -> str | None:
     name = _SCHEMA_URL.sub("", text).removesuffix("Format")
-    name = (end[1] if (end := _BRACKETED_END.fullmatch(name)) else name).strip()
-    if any(map(str.isdigit, name)) and (known := FORMAT.search(name)):
-        return known[0]
+    name = (end[1] if (end := _BRACKETED.fullmatch(name)) else name).strip()
+    # Sizes and page counts share the row with the binding, or stand there alone.
+    if re.search(r"\b\d", name):
+        return known[0] if (known := FORMAT.search(name)) else None
     return name if any(map(str.isalpha, name)) else None
 
 
 _CLEANERS: dict[str, Callable[[str], Any]] = {
     "isbn13": _isbn13,
-    "title": lambda text: text or None,
     "publisher": _publisher,
     "year": _year,
     "pages": _pages,

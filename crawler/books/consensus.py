@@ -1,0 +1,43 @@
+"""Guesses for several pages of one shop, without those that the pages together refute."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from crawler.books.guess import Value, guess_fields
+from crawler.page import Page
+
+# A shop may have one price, one format and everything in stock. It may even sell one author, but
+# then it shows the name, while a hidden constant is the webmaster's.
+_SHOWN_IF_CONSTANT = ("authors", "publisher", "year", "pages")
+_ENOUGH_PAGES = 3
+
+
+def agreed_guesses(pages: Sequence[Page]) -> list[dict[str, Value]]:
+    guesses = [guess_fields(page) for page in pages]
+    not_titles: set[str] = set()
+    while (constant := _constant(guesses, "title")) and constant not in not_titles:
+        not_titles.add(constant)
+        guesses = [guess_fields(page, not_titles=not_titles) for page in pages]
+    for field in _SHOWN_IF_CONSTANT:
+        constant = _constant(guesses, field)
+        if constant and constant not in pages[0].text:
+            _drop(guesses, field)
+    for field, count in Counter(field for guess in guesses for field in guess).items():
+        if count < min(_ENOUGH_PAGES, len(pages) / 3):
+            _drop(guesses, field)
+    return guesses
+
+
+def _constant(guesses: list[dict[str, Value]], field: str) -> str | None:
+    """The value that most pages of different books share, if there is one."""
+    values = (guess[field] for guess in guesses if field in guess)
+    firsts = Counter(value if isinstance(value, str) else value[0] for value in values)
+    for value, count in firsts.most_common(1):
+        if count > max(1, 0.7 * len(guesses)):
+            return value
+    return None
+
+
+def _drop(guesses: list[dict[str, Value]], field: str) -> None:
+    for guess in guesses:
+        guess.pop(field, None)

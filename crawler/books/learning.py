@@ -1,0 +1,148 @@
+"""A shop's wrapper, from what is known of some books and what their pages say themselves."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from crawler.books.consensus import agreed_guesses
+from crawler.books.echoes import without_echoes
+from crawler.books.guess import Value
+from crawler.books.record import FIELDS
+from crawler.books.values import clean
+from crawler.extraction.induction import Induction, Kind, Sample, induce
+from crawler.extraction.wrapper import Field
+from crawler.page import Page, squeeze
+
+_KINDS = {
+    **dict.fromkeys(("title", "authors", "publisher", "availability", "format"), Kind.TEXT),
+    "isbn13": Kind.ISBN, "year": Kind.YEAR, "pages": Kind.NUMBER, "price": Kind.PRICE,
+}
+_NOT_LEARNED = frozenset({"isbn", "isbn13", "isbn10", "currency"})
+# Known values that a rule gives back this often were copied from the shop, a few slips allowed.
+_COPIED = 0.7
+_ISBN_PAGES = 5
+
+# One field's value for each page, or None.
+Column = list[Value | None]
+
+
+@dataclass(frozen=True)
+class Example:
+    page: Page
+    isbn13: str
+    known: Mapping[str, str | list[str]]
+
+
+def learn_book_wrapper(examples: Sequence[Example]) -> Induction:
+    """The page's own labels teach first. Known values overrule them where they match exactly."""
+    pages = [example.page for example in examples]
+    known = _columns([_known_values(example) for example in examples])
+    guessed = _columns(agreed_guesses(pages))
+    first = _induce(pages, known | guessed)
+    fields, failures = dict(first.wrapper.fields), dict(first.failures)
+    disputed = {
+        name: column
+        for name, column in known.items()
+        if name in guessed and _is_disputed(name, fields.get(name), pages, column)
+    }
+    second = _induce(pages, disputed)
+    failures |= second.failures
+    for name, rival in second.wrapper.fields.items():
+        if name not in fields or _overrules(name, rival, fields[name], pages, known[name]):
+            fields[name] = rival
+    fields |= _isbn_field(examples)
+    failures.setdefault("title", "no heading, label or markup names it, so give a sample of it")
+    order = dict.fromkeys([*FIELDS, *known])
+    return Induction(
+        replace(first.wrapper, fields={name: fields[name] for name in order if name in fields}),
+        {name: failures[name] for name in ("title", *known) if name not in fields},
+    )
+
+
+def _known_values(example: Example) -> dict[str, Value]:
+    values = {name: value for name, value in example.known.items() if value}
+    if author := values.pop("author", None):
+        values.setdefault("authors", author)
+    return values
+
+
+def _columns(rows: Sequence[Mapping[str, Value]]) -> dict[str, Column]:
+    names = dict.fromkeys(name for row in rows for name in row if name not in _NOT_LEARNED)
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
+def _induce(pages: Sequence[Page], columns: Mapping[str, Column]) -> Induction:
+    samples = [
+        Sample(page, {name: _taught(name, column[at]) for name, column in columns.items()})
+        for at, page in enumerate(pages)
+    ]
+    induction = induce(samples, kinds=_KINDS)
+    fields = {
+        name: _adapted(name, field, pages) for name, field in induction.wrapper.fields.items()
+    }
+    return replace(induction, wrapper=replace(induction.wrapper, fields=fields))
+
+
+def _taught(name: str, value: Value | None) -> Value:
+    """Numbers and names are taught bare, and other text as it is written."""
+    if name == "authors":
+        return clean(name, value or []) or []
+    if name in ("year", "pages", "price"):
+        number = clean(name, value or "")
+        return "" if number is None else f"{number:.2f}" if name == "price" else str(number)
+    return value or ""
+
+
+def _adapted(name: str, field: Field, pages: Sequence[Page]) -> Field:
+    """Leave to the record's cleaning what it does better for books than a general rule can."""
+    if name == "authors":
+        # A comma may part two authors, or stand inside "Tolkien, J.R.R.".
+        rules = (replace(rule, trim=replace(rule.trim, split=())) for rule in field.rules)
+        return replace(field, rules=tuple(rules))
+    if name == "year" and all(value in (raw, None) for value, raw in map(field.read, pages)):
+        # A node that holds only the year may one day hold Homer's.
+        return replace(field, kind=Kind.TEXT)
+    return field
+
+
+def _isbn_field(examples: Sequence[Example]) -> Mapping[str, Field]:
+    chosen = sorted(examples, key=lambda example: example.isbn13)[-_ISBN_PAGES:]
+    samples = [Sample(without_echoes(one.page), {"isbn13": one.isbn13}) for one in chosen]
+    return induce(samples, kinds=_KINDS).wrapper.fields
+
+
+def _is_disputed(name: str, field: Field | None, pages: Sequence[Page], known: Column) -> bool:
+    """Whether another rule might do better: it takes known values that are on their pages."""
+    if field is None:
+        return True
+    missed = list(_missed(name, field, pages, known))
+    absent = sum(not _is_shown(name, value, page) for page, value in missed)
+    return absent < len(missed) and absent <= (1 - _COPIED) * sum(map(bool, known))
+
+
+def _overrules(name: str, rival: Field, field: Field, pages: Sequence[Page], known: Column) -> bool:
+    theirs, ours = (len(list(_missed(name, one, pages, known))) for one in (rival, field))
+    return theirs < ours and theirs <= (1 - _COPIED) * sum(map(bool, known))
+
+
+def _missed(
+    name: str, field: Field, pages: Sequence[Page], known: Column
+) -> Iterable[tuple[Page, Value]]:
+    for page, value in zip(pages, known, strict=True):
+        if value and not _is_same(clean(name, value), clean(name, field.read(page).value or "")):
+            yield page, value
+
+
+def _is_same(known: Any, read: Any) -> bool:
+    # A sample may name only the first author.
+    if isinstance(known, list) and read:
+        read = read[: len(known)]
+    return str(known).casefold() == str(read).casefold()
+
+
+def _is_shown(name: str, value: Value, page: Page) -> bool:
+    taught = _taught(name, value)
+    text = taught if isinstance(taught, str) else "".join(taught[:1])
+    # Shops differ in how they write cents.
+    text = text.partition(".")[0] if name == "price" else text
+    return squeeze(text).casefold() in page.text.casefold()

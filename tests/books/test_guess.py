@@ -1,0 +1,131 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crawler.books.guess import guess_fields
+from crawler.books.values import clean
+from crawler.page import Page
+from tests.books.shops import BOOKS, SHOPS
+
+
+def guessed(page):
+    return {field: clean(field, value) for field, value in guess_fields(page).items()}
+
+
+def guessed_in(body):
+    return guessed(Page("https://shop.example/emma", f"<title>Emma | Shop</title>{body}"))
+
+
+@pytest.mark.parametrize("style", SHOPS)
+def test_every_field_is_guessed_in_every_style(style):
+    for book in BOOKS:
+        fields = guessed(SHOPS[style].page(book))
+        assert fields.pop("format")
+        assert fields == book._asdict() | {"availability": "InStock"}
+
+
+@pytest.mark.parametrize(
+    ("body", "price"),
+    [
+        ("<p>Retail Price: $13.99</p><p>Online Price: $10.07</p><p>Club Price: $9.06</p>", 10.07),
+        ("<p>Members: $8.00</p><p>Price: $10.00</p>", 10),
+        ("<p>Was £12.99 Now £9.99</p>", 9.99),
+        ("<p><s>£12.99</s> £9.99</p>", 9.99),
+        ('<p style="text-decoration: line-through">£12.99</p><p>£9.99</p>', 9.99),
+        ("<p>RRP £12.99</p><p>£9.99</p><p>You save £3.00</p>", 9.99),
+        ("<p>List price: $12.99</p>", 12.99),
+        ("<p>Price: $7.15 &amp; free shipping on orders over $25</p>", 7.15),
+        ("<dl><dt>Price (excl. tax)<dd>£10.00<dt>Price (incl. tax)<dd>£12.00</dl>", 12),
+        ('<p class="price"><span>$</span><span>12</span><sup>99</sup></p>', 12.99),
+        ('<p class="price">1.234,50&nbsp;€</p>', 1234.5),
+        ('<p class="price">12€50</p>', 12.5),
+        ('<p class="price">¥1,980</p>', 1980),
+        ('<p class="price">1 250 руб.</p>', 1250),
+        ('<p class="price">199:-</p>', 199),
+        ("<p>Used from $2.00</p><p>Shipping: $3.99</p>", None),
+        ("<p>£5 off your first order</p>", None),
+        ("<p>She inherits £30,000 and a house.</p>", None),
+        ('<h2>You may also like</h2><p class="price">$4.00</p>', None),
+        ('<div class="upsell"><p class="price">$4.00</p></div>', None),
+    ],
+)
+def test_the_price_is_what_any_buyer_pays(body, price):
+    assert guessed_in(f"<p>Basket: £2.00</p><h1>Emma</h1>{body}").get("price") == price
+
+
+@pytest.mark.parametrize(
+    ("body", "title"),
+    [
+        ("<h1>Welcome</h1><h2>Emma</h2>", "Emma"),
+        ("<h1>Shop</h1><h2>Emma</h2>", "Emma"),
+        ("<h1>Emma (Paperback)</h1>", "Emma"),
+        ("<h1>Emma [Audiobook, Unabridged] [Audio CD]</h1>", "Emma"),
+        ("<h1>Emma (Paperback Classics)</h1>", "Emma (Paperback Classics)"),
+        ('<h1>Emma<span class="subtitle">: A Novel</span></h1>', "Emma"),
+        ("<h1>Emma <span>by Jane Austen</span></h1>", "Emma"),
+        ("<h1>Death by <em>Water</em></h1>", "Death by Water"),
+        ("<h1>books: 9780306406157</h1>", None),
+        ('<h1><a href="/">Corner Books</a></h1>', None),
+    ],
+)
+def test_the_title(body, title):
+    assert guessed_in(body).get("title") == title
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<ul><li><a href="/a">Authors</a></li><li><a href="/g">Gifts</a></li></ul>',
+        "<p>By the winner of many prizes</p>",
+        "<table><tr><th>Publisher</th><td></td></tr><tr><th>Weight</th><td>2 kg</td></tr></table>",
+        "<dl><dt>Publisher</dt><dd></dd><dt>Weight</dt><dd>2 kg</dd></dl>",
+        "<p>Publisher:<br>Weight: 2 kg</p>",
+        "<p><b>Publisher:</b> <b>Weight:</b> 2 kg</p>",
+        "<p>Format: 14 x 21 cm</p><p>Pages: n/a</p>",
+        '<div id="reviews"><p>Author: A. Reader</p><p>Date: 2 May 2020</p></div>',
+        "<table><tr><th>Author<th>Year<tr><td>Ann Lee<td>2001<tr><td>Bo Dahl<td>2002</table>",
+        "<p>Publisher: Oxbow</p><p>Publisher: Tern</p>",
+    ],
+)
+def test_blank_beats_wrong(body):
+    assert guessed_in(f"<h1>Emma</h1>{body}") == {"title": "Emma"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<table><tr><th>year<th>author<tr><td>1815<td>Jane Austen</table>",
+        '<meta name="citation_author" content="Jane Austen">'
+        '<meta name="citation_publication_date" content="1815/12/23">',
+        '<meta name="DC.creator" content="Jane Austen"><meta name="DCTERMS.issued" content="1815">',
+        '<div typeof="schema:Book"><i property="schema:author">Jane Austen</i>'
+        '<i property="schema:datePublished">1815</i></div>',
+        '<script type="application/ld+json">[{"@type": "Book", "author": {"@id": "#a"},'
+        '"datePublished": 1815}, {"@id": "#a", "name": "Jane\tAusten"}]</script>',
+        "<h1>Emma</h1><p><a>Jane Austen</a> (Author), <a>Bo Dahl</a> (Translator)</p>"
+        "<p>Published: 1815</p>",
+    ],
+)
+def test_other_ways_to_state_a_field(body):
+    fields = guessed_in(body)
+    assert (fields["authors"], fields["year"]) == (["Jane Austen"], 1815)
+
+
+def test_a_used_offer_is_not_the_price():
+    offers = '[{"price": 3, "itemCondition": "UsedCondition"}, {"price": 9.5}]'
+    body = f'<script type="application/ld+json">{{"@type": "Book", "offers": {offers}}}</script>'
+    assert guessed_in(body)["price"] == 9.5
+
+
+FRAGMENTS = [
+    *("<h1>", "</h1>", "<h2>", "<p>", "<b>", "</b>", "<a>", "</a>", "<br>", "<table><tr><th>"),
+    *("<td>", "<tr>", "<dt>", "<dd>", "<!-- -->", '<i itemscope itemtype="Book">', "<small>"),
+    *('<i itemprop="author">', "Author", "ISBN", "Other editions", "by ", ":", " ", ",", "(", ")"),
+    *("9780306406157", "$", "12", "Pages", "Ann Lee", "Paperback", "&nbsp;", "²"),
+]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=25))
+def test_any_markup_gives_only_values_that_pass_their_checks(fragments):
+    assert all(guessed_in("".join(fragments)).values())

@@ -1,0 +1,106 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crawler.books.people import split_authors
+from crawler.books.values import clean
+
+CASES = {
+    "title": {
+        "  Winter\xa0Bees ": "Winter Bees",
+        ": Emma": "Emma",
+        "Unknown": "Unknown",
+        " ": None,
+    },
+    "publisher": {
+        ": Zebra": "Zebra",
+        "\u200f : \u200e Vintage; Reprint edition (June 23, 2009)": "Vintage",
+        "Vintage (23 Jun. 2009)": "Vintage",
+        "Эксмо, 2019 г.": "Эксмо",
+        "Penguin Group (USA)": "Penguin Group (USA)",
+        "Little, Brown & Co.": "Little, Brown & Co.",
+        "Editions 2000": "Editions 2000",
+        "10/18": "10/18",
+        "2009": None,
+        "n/a": None,
+    },
+    "year": {
+        **dict.fromkeys(["June 2010", "03.09.2010", "2010-09-03T10:00", "20100903", "c2010"], 2010),
+        "２０１０年４月": 2010, "-720": -720, "975": 975, "9780306406157": None, "9999": None,
+        "soon": None,
+    },
+    "pages": {
+        **dict.fromkeys(["345", "345 pages", "xii, 345 p.", "345 S.", "345ページ", "345p"], 345),
+        "Pages: 345": 345, "1,040 pages": 1040, "1.040": 1040, "21 cm, 345 Seiten": 345,
+        **dict.fromkeys(["0", "9780306406157", "14 x 21 cm", "12.99", "many"]),
+    },
+    "price": {
+        "1.234,50 €": 1234.5, "68 50 €": 68.5, "¥1,980": 1980, "1 250 ₽": 1250, "9.5": 9.5,
+        "Price: $10.07 (save 28%)": 10.07, "-10% 9,00 €": 9, "199,- kr": 199,
+        **dict.fromkeys(["£0.00", "Call us", "9780306406157"]),
+    },
+    "availability": {
+        **dict.fromkeys(["In stock (5 available)", "http://schema.org/InStock"], "InStock"),
+        **dict.fromkeys(["instock", "Sofort lieferbar", "在庫あり", "10 available"], "InStock"),
+        **dict.fromkeys(["Not in stock", "Unavailable", "Not available"], "OutOfStock"),
+        **dict.fromkeys(["Nicht lieferbar", "Нет в наличии", "Niedostępny"], "OutOfStock"),
+        **dict.fromkeys(["In stock (0 available)", "現在在庫なしです"], "OutOfStock"),
+        **dict.fromkeys(["Pre-order now", "Available for pre-order"], "PreOrder"),
+        "Available on backorder": "BackOrder",
+        "In stock. Pre-order the sequel!": "InStock",
+        "Out of print": "Discontinued",
+        "Blue": None,
+    },
+    "format": {
+        "(Hardcover)": "Hardcover",
+        "https://schema.org/Paperback": "Paperback",
+        "Paperback, 320 pages": "Paperback",
+        "Audio MP3 CD": "Audio MP3 CD",
+        "14 x 21 cm": None,
+    },
+    "isbn13": {": 0-306-40615-2": "9780306406157", "9780306406158": None},
+}
+
+
+@pytest.mark.parametrize(
+    ("field", "text", "value"),
+    [(field, text, value) for field, cases in CASES.items() for text, value in cases.items()],
+)
+def test_cleaning(field, text, value):
+    assert clean(field, text) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("by Ann Lee (Author)", ["Ann Lee"]),
+        ("Ann Lee (Author, Illustrator), Bo Dahl (Translator)", ["Ann Lee"]),
+        ("Ann Lee, translated by Bo Dahl", ["Ann Lee"]),
+        ("Ann Lee, Bo Dahl, and Cy Fox", ["Ann Lee", "Bo Dahl", "Cy Fox"]),
+        ("von Ann Lee und Bo Dahl", ["Ann Lee", "Bo Dahl"]),
+        ("Ann Lee; Bo Dahl et al.", ["Ann Lee", "Bo Dahl"]),
+        ("Ann Lee, Bo J. Dahl", ["Ann Lee", "Bo J. Dahl"]),
+        ("Homer, Robert Fagles, Bernard Knox", ["Homer", "Robert Fagles", "Bernard Knox"]),
+        ("Tolkien, J.R.R.", ["Tolkien, J.R.R."]),
+        ("Le Guin, Ursula K.", ["Le Guin, Ursula K."]),
+        ("García Márquez, Gabriel", ["García Márquez, Gabriel"]),
+        ("Lee, Ann, Dahl, Bo", ["Lee, Ann", "Dahl, Bo"]),
+        ("Lee, Ann and Dahl, Bo", ["Lee, Ann", "Dahl, Bo"]),
+        ("Martin Luther King, Jr., Ann Lee", ["Martin Luther King, Jr.", "Ann Lee"]),
+        ("José Ortega y Gasset", ["José Ortega y Gasset"]),
+        ("De Witt Lee", ["De Witt Lee"]),
+        ("van der Berg, Anna Maria", ["van der Berg, Anna Maria"]),
+        ("山田 花子 (著), 鈴木 一郎 (翻訳)", ["山田 花子"]),
+        ("山田花子／著、鈴木一郎／著", ["山田花子", "鈴木一郎"]),
+        ("12345", []),
+    ],
+)
+def test_authors(text, names):
+    assert split_authors(text) == names
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.sampled_from([*CASES, "authors"]), st.text() | st.text("019²٣ ,.()€-;ap著", max_size=12))
+def test_any_text_gives_a_value_or_none(field, text):
+    value = clean(field, text)
+    assert value is None or value
