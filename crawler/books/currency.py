@@ -10,12 +10,44 @@ _CODES = (
     "|MYR|NOK|NZD|PEN|PHP|PKR|PLN|RON|RSD|RUB|SEK|SGD|THB|TRY|TWD|UAH|USD|UYU|VND|ZAR"
 )
 _SIGNS = {
-    "€": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "円": "JPY", "元": "CNY",
-    "US$": "USD", "C$": "CAD", "CA$": "CAD", "CDN$": "CAD", "A$": "AUD", "AU$": "AUD",
-    "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "NT$": "TWD", "MX$": "MXN", "R$": "BRL",
-    "zł": "PLN", "Kč": "CZK", "Ft": "HUF", "lei": "RON", "лв": "BGN", "Fr.": "CHF",
-    "₽": "RUB", "руб": "RUB", "р.": "RUB", "₴": "UAH", "грн": "UAH", "₺": "TRY", "TL": "TRY",
-    "₹": "INR", "Rs": "INR", "₩": "KRW", "₪": "ILS", "₫": "VND", "฿": "THB", "₱": "PHP",
+    "€": "EUR",
+    "euro": "EUR",
+    "euros": "EUR",
+    "£": "GBP",
+    "円": "JPY",
+    "元": "CNY",
+    "US$": "USD",
+    "C$": "CAD",
+    "CA$": "CAD",
+    "CDN$": "CAD",
+    "A$": "AUD",
+    "AU$": "AUD",
+    "NZ$": "NZD",
+    "HK$": "HKD",
+    "S$": "SGD",
+    "NT$": "TWD",
+    "MX$": "MXN",
+    "R$": "BRL",
+    "zł": "PLN",
+    "Kč": "CZK",
+    "Ft": "HUF",
+    "lei": "RON",
+    "лв": "BGN",
+    "Fr.": "CHF",
+    "₽": "RUB",
+    "руб": "RUB",
+    "р.": "RUB",
+    "₴": "UAH",
+    "грн": "UAH",
+    "₺": "TRY",
+    "TL": "TRY",
+    "₹": "INR",
+    "Rs": "INR",
+    "₩": "KRW",
+    "₪": "ILS",
+    "₫": "VND",
+    "฿": "THB",
+    "₱": "PHP",
 }
 _CROWNS = {"se": "SEK", "sv": "SEK", "dk": "DKK", "da": "DKK", "is": "ISK"} | dict.fromkeys(
     ("no", "nb", "nn"), "NOK"
@@ -40,37 +72,45 @@ def _pattern(sign: str) -> str:
 
 SIGN = "|".join([rf"(?<![A-Z])(?:{_CODES})(?![A-Z])", *map(_pattern, _SIGNS | _SHARED_SIGNS)])
 _SIGN = re.compile(SIGN)
-_SIGN_BY_A_NUMBER = re.compile(rf"\d ?({SIGN})|({SIGN}) ?\d")
+_SIGN_AT_START = re.compile(f" ?({SIGN})")
+_SIGN_AT_END = re.compile(f"({SIGN}) ?$")
+_CODE = re.compile(rf"\b(?:{_CODES})\b")
 
 
 def currency_of(price_text: str, page: Page) -> str | None:
     """From the price's own text, else from what the page declares or prints beside its prices."""
     signs = _SIGN.findall(price_text)
-    if code := next((_SIGNS.get(sign, sign) for sign in signs if sign not in _SHARED_SIGNS), None):
-        return str(code)
+    if code := next(filter(None, map(_named, signs)), None):
+        return code
     declared = _declared(page)
     if signs:
         return _resolved(signs[0], declared, page)
-    return declared or _printed(page)
+    return declared or _printed(price_text, page)
 
 
 def _declared(page: Page) -> str | None:
     """`priceCurrency` and its kin, in any syntax. Searching the source saves parsing them all."""
-    html = page.html
-    for name in ("priceCurrency", "price:currency"):
-        position = html.find(name)
-        if position >= 0:
-            tag = html[max(position - 30, 0) : position + 80]
-            if code := re.search(rf"\b(?:{_CODES})\b", tag):
+    html, position = page.html, 0
+    while (position := html.find("urrency", position + 1)) > 0:
+        if html.endswith(("priceC", "price:c"), 0, position):
+            code = _CODE.search(html, max(position - 40, 0), position + 80)
+            if code:
                 return code[0]
     return None
 
 
-def _printed(page: Page) -> str | None:
-    if not (match := _SIGN_BY_A_NUMBER.search(page.text)):
-        return None
-    sign = match[1] or match[2]
-    return _resolved(sign, None, page) if sign in _SHARED_SIGNS else _SIGNS.get(sign, sign)
+def _printed(price_text: str, page: Page) -> str | None:
+    """The sign that the page shows next to this amount, in a node of its own."""
+    text = page.text
+    for amount in re.finditer(rf"(?<![\d.,]){re.escape(price_text)}(?!\d)", text):
+        before = _SIGN_AT_END.search(text, max(amount.start() - 5, 0), amount.start())
+        if sign := before or _SIGN_AT_START.match(text, amount.end()):
+            return _named(sign[1]) or _resolved(sign[1], None, page)
+    return None
+
+
+def _named(sign: str) -> str | None:
+    return None if sign in _SHARED_SIGNS else _SIGNS.get(sign, sign)
 
 
 def _resolved(sign: str, declared: str | None, page: Page) -> str | None:

@@ -1,6 +1,7 @@
-"""A copy of a page on which the ISBN stands only where the page states it as the book's own."""
+"""Altered copies of a page, which teach the learner what the real samples cannot."""
 
 import re
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
@@ -8,18 +9,20 @@ from crawler.books.evidence import own_isbn_text
 from crawler.books.isbn import find_isbns
 from crawler.books.lines import own_lines
 from crawler.books.rows import labelled_rows
-from crawler.page import Element, Page
+from crawler.page import Element, Page, squeeze
 
+SOLD_OUT = "Unavailable"
+
+_IN_STOCK = re.compile(r"in([-_]?)stock")
 _IDENTIFIER = re.compile(r"isbn|ean|gtin|upc|sku|mpn|productid|identifier", re.I)
 
 
 def without_echoes(page: Page) -> Page:
-    """A rule learned here cannot read the search box, the heading or an address.
+    """The page with the ISBN only where it is stated as the book's own.
 
-    Those repeat what was asked for, on the wrong page as on the right one.
+    The search box, the heading and addresses repeat what was asked for, on a wrong page too.
     """
-    copy = Page(page.url, page.html)
-    copy.root = deepcopy(page.root)
+    copy = _copied(page)
     copy.json_ld = _scrubbed(page.json_ld)
     stating = _stating_elements(copy)
     for element in copy.root.iter("*"):
@@ -32,7 +35,30 @@ def without_echoes(page: Page) -> Page:
             if find_isbns(value):
                 element.attrib.pop(name, None)
         if element not in stating:
-            _erase_isbns(element)
+            _rewrite(element, lambda text: "" if find_isbns(text) else text)
+    return copy
+
+
+def sold_out(page: Page, availability: str) -> Page | None:
+    """The page as it might look with `SOLD_OUT` in place of its availability, if it shows that.
+
+    When every sample is in stock, the words look like a label and their class like a landmark.
+    """
+    copy = _copied(page)
+    pieces = (piece for line in own_lines(copy) for piece in line.pieces)
+    holders = {piece.element for piece in pieces if availability in squeeze(piece.text)}
+    for holder in holders:
+        _rewrite(holder, lambda text: squeeze(text).replace(availability, SOLD_OUT))
+        for element in (holder, *holder.iterancestors()):
+            if names := element.get("class"):
+                element.set("class", _IN_STOCK.sub(r"out\1of\1stock", names))
+    return copy if holders else None
+
+
+def _copied(page: Page) -> Page:
+    copy = Page(page.url, page.html)
+    copy.root = deepcopy(page.root)
+    copy.json_ld = page.json_ld
     return copy
 
 
@@ -45,12 +71,11 @@ def _stating_elements(page: Page) -> set[Element]:
     return {piece.element for run in runs for piece in run if piece.element.tag != "h1"}
 
 
-def _erase_isbns(element: Element) -> None:
-    if find_isbns(element.text or ""):
-        element.text = ""
-    for child in element:
-        if find_isbns(child.tail or ""):
-            child.tail = ""
+def _rewrite(element: Element, change: Callable[[str], str]) -> None:
+    for node, side in ((element, "text"), *((child, "tail") for child in element)):
+        if (text := getattr(node, side)) and (changed := change(text)) != text:
+            # lxml reads control characters, but refuses to write them.
+            setattr(node, side, "".join(filter(str.isprintable, changed)))
 
 
 def _scrubbed(value: Any, name: str = "") -> Any:

@@ -20,11 +20,12 @@ _SEARCH = any_of(
 )
 _NOTHING_FOUND = any_of(
     r"""not (?:be )?found, no (?:\w+ )?(?:results?|match\w*|hits), (?:not|n.t) (?:find|match|exist),
-    no (?:such )?(?:books?|products?|items?|titles?), nothing (?:found|matched), 404,
+    no (?:such )?(?:books?|products?|items?|titles?), nothing (?:found|matched), ^(?:error )?404,
     nicht gefunden, keine (?:treffer|ergebnisse), aucun (?:résultat|produit|livre), introuvable,
     no (?:se )?(?:han? |hemos )?encontr\w+, sin resultados, não encontr\w+, nessun risultato,
     non trovat\w, niet gevonden, geen resultaten, nie znaleziono, brak wyników, не найден\w*,
-    inga träffar, ingen (?:treff|resultater), hittades inte, ei (?:löytynyt|tuloksia), 見つかりません"""
+    inga träffar, ingen (?:treff|resultater), hittades inte, ei (?:löytynyt|tuloksia),
+    見つかりません"""
 )
 _DESCRIBING_FIELDS = frozenset({"authors", "publisher", "year", "pages"})
 _LONGEST_NOTICE = 200

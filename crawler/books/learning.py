@@ -1,11 +1,13 @@
 """A shop's wrapper, from what is known of some books and what their pages say themselves."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from crawler.books.adapting import adapted
 from crawler.books.consensus import agreed_guesses
-from crawler.books.echoes import without_echoes
+from crawler.books.decoys import SOLD_OUT, sold_out, without_echoes
 from crawler.books.guess import Value
 from crawler.books.record import FIELDS
 from crawler.books.values import clean
@@ -15,12 +17,15 @@ from crawler.page import Page, squeeze
 
 _KINDS = {
     **dict.fromkeys(("title", "authors", "publisher", "availability", "format"), Kind.TEXT),
-    "isbn13": Kind.ISBN, "year": Kind.YEAR, "pages": Kind.NUMBER, "price": Kind.PRICE,
+    "isbn13": Kind.ISBN,
+    "year": Kind.YEAR,
+    "pages": Kind.NUMBER,
+    "price": Kind.PRICE,
 }
 _NOT_LEARNED = frozenset({"isbn", "isbn13", "isbn10", "currency"})
 # Known values that a rule gives back this often were copied from the shop, a few slips allowed.
 _COPIED = 0.7
-_ISBN_PAGES = 5
+_DECOYS = 4
 
 # One field's value for each page, or None.
 Column = list[Value | None]
@@ -40,6 +45,11 @@ def learn_book_wrapper(examples: Sequence[Example]) -> Induction:
     guessed = _columns(agreed_guesses(pages))
     first = _induce(pages, known | guessed)
     fields, failures = dict(first.wrapper.fields), dict(first.failures)
+    stock = guessed.get("availability") or [None] * len(pages)
+    for name, rival in _from_decoys(examples, stock).items():
+        misses = partial(_missed, name, pages=pages, known=stock)
+        if name not in fields or len(misses(rival)) <= len(misses(fields[name])):
+            fields[name] = rival
     disputed = {
         name: column
         for name, column in known.items()
@@ -50,7 +60,6 @@ def learn_book_wrapper(examples: Sequence[Example]) -> Induction:
     for name, rival in second.wrapper.fields.items():
         if name not in fields or _overrules(name, rival, fields[name], pages, known[name]):
             fields[name] = rival
-    fields |= _isbn_field(examples)
     failures.setdefault("title", "no heading, label or markup names it, so give a sample of it")
     order = dict.fromkeys([*FIELDS, *known])
     return Induction(
@@ -76,10 +85,14 @@ def _induce(pages: Sequence[Page], columns: Mapping[str, Column]) -> Induction:
         Sample(page, {name: _taught(name, column[at]) for name, column in columns.items()})
         for at, page in enumerate(pages)
     ]
-    induction = induce(samples, kinds=_KINDS)
-    fields = {
-        name: _adapted(name, field, pages) for name, field in induction.wrapper.fields.items()
+    # Structured data writes availability and format as schema.org's addresses.
+    addresses = {
+        name: Kind.URL
+        for name, column in columns.items()
+        if all(str(value).startswith("http") for value in column if value)
     }
+    induction = induce(samples, kinds=_KINDS | addresses)
+    fields = {name: adapted(name, field, pages) for name, field in induction.wrapper.fields.items()}
     return replace(induction, wrapper=replace(induction.wrapper, fields=fields))
 
 
@@ -93,44 +106,45 @@ def _taught(name: str, value: Value | None) -> Value:
     return value or ""
 
 
-def _adapted(name: str, field: Field, pages: Sequence[Page]) -> Field:
-    """Leave to the record's cleaning what it does better for books than a general rule can."""
-    if name == "authors":
-        # A comma may part two authors, or stand inside "Tolkien, J.R.R.".
-        rules = (replace(rule, trim=replace(rule.trim, split=())) for rule in field.rules)
-        return replace(field, rules=tuple(rules))
-    if name == "year" and all(value in (raw, None) for value, raw in map(field.read, pages)):
-        # A node that holds only the year may one day hold Homer's.
-        return replace(field, kind=Kind.TEXT)
-    return field
-
-
-def _isbn_field(examples: Sequence[Example]) -> Mapping[str, Field]:
-    chosen = sorted(examples, key=lambda example: example.isbn13)[-_ISBN_PAGES:]
-    samples = [Sample(without_echoes(one.page), {"isbn13": one.isbn13}) for one in chosen]
-    return induce(samples, kinds=_KINDS).wrapper.fields
+def _from_decoys(examples: Sequence[Example], stock: Column) -> Mapping[str, Field]:
+    """The ISBN, and an availability that does not rest on every sample being in stock."""
+    pairs = sorted(zip(examples, stock, strict=True), key=lambda pair: pair[0].isbn13)
+    pages: list[Page] = []
+    columns: dict[str, Column] = {"isbn13": [], "availability": []}
+    for at, (example, shown) in enumerate(pairs[-_DECOYS:]):
+        page = without_echoes(example.page)
+        if at % 2 and isinstance(shown, str) and (altered := sold_out(page, shown)):
+            page, shown = altered, SOLD_OUT
+        pages.append(page)
+        columns["isbn13"].append(example.isbn13)
+        columns["availability"].append(shown)
+    if SOLD_OUT not in columns["availability"]:
+        del columns["availability"]
+    return _induce(pages, columns).wrapper.fields
 
 
 def _is_disputed(name: str, field: Field | None, pages: Sequence[Page], known: Column) -> bool:
     """Whether another rule might do better: it takes known values that are on their pages."""
     if field is None:
         return True
-    missed = list(_missed(name, field, pages, known))
+    missed = _missed(name, field, pages, known)
     absent = sum(not _is_shown(name, value, page) for page, value in missed)
     return absent < len(missed) and absent <= (1 - _COPIED) * sum(map(bool, known))
 
 
 def _overrules(name: str, rival: Field, field: Field, pages: Sequence[Page], known: Column) -> bool:
-    theirs, ours = (len(list(_missed(name, one, pages, known))) for one in (rival, field))
+    theirs, ours = (len(_missed(name, one, pages, known)) for one in (rival, field))
     return theirs < ours and theirs <= (1 - _COPIED) * sum(map(bool, known))
 
 
 def _missed(
     name: str, field: Field, pages: Sequence[Page], known: Column
-) -> Iterable[tuple[Page, Value]]:
-    for page, value in zip(pages, known, strict=True):
-        if value and not _is_same(clean(name, value), clean(name, field.read(page).value or "")):
-            yield page, value
+) -> list[tuple[Page, Value]]:
+    return [
+        (page, value)
+        for page, value in zip(pages, known, strict=True)
+        if value and not _is_same(clean(name, value), clean(name, field.read(page).value or ""))
+    ]
 
 
 def _is_same(known: Any, read: Any) -> bool:

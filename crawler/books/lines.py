@@ -26,7 +26,7 @@ _ELSEWHERE_NAME = re.compile(
 _ELSEWHERE_HEADING = any_of(
     r"""(?:other|more|all|alternative|previous|newer) (?:available )?(?:editions?|formats?),
     (?:other|more|related|similar) (?:books|products|titles|items), more (?:by|from),
-    also (?:bought|viewed|like|enjoy|by|available (?:as|in)), best ?sellers,
+    also (?:bought|viewed|like|enjoy|by|available (?:as|in)), best ?sellers(?! rank),
     recommendations, we (?:also )?recommend, recommended (?:for|books|titles|products),
     bought together, recently viewed, (?:andere|weitere) (?:ausgaben|formate|bücher|titel),
     kauften auch, auch (?:gekauft|gefallen|interessieren), ähnliche \w+, empfehlungen,

@@ -1,6 +1,7 @@
 """Authors' names out of a byline."""
 
 import re
+from itertools import takewhile
 
 from crawler.page import squeeze
 
@@ -41,6 +42,8 @@ def split_authors(text: str) -> list[str]:
         for group in _split_at_and(_DANGLING.sub("", part))
         for credit in _split_at_commas(group)
     ]
+    # A colon marks the next field of a run: "Ann Lee | Publisher: Oxbow".
+    credits = list(takewhile(lambda credit: ":" not in credit, credits))
     names = (_ROLE.sub("", credit).strip() for credit in credits if _credits_author(credit))
     return list(dict.fromkeys(filter(_is_name, names)))
 

@@ -57,6 +57,11 @@ def shown_price(lines: list[Line]) -> str | None:
     return max(scored, key=lambda pair: pair[0])[1].text if scored else None
 
 
+def names_other_price(label: str) -> bool:
+    """Whether a label or a class is that of a list, member, used or untaxed price."""
+    return any(pattern.search(label) for pattern in (_OTHER_PRICE, _LIST_PRICE, _OTHER_NAME))
+
+
 def _amounts(lines: list[Line]) -> Iterator[Amount]:
     previous = ""
     for line in lines:

@@ -31,7 +31,7 @@ def to_record(
             continue
         field = "authors" if name == "author" else name
         value = clean(field, reading.value) if reading.value else None
-        if value is None and reading.value:
+        if value is None and (reading.value or reading.raw):
             failed.append(field)
         record[field] = record.get(field) if value is None else value
     if record["authors"]:

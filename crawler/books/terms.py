@@ -23,14 +23,16 @@ _AVAILABILITY = {
     "BackOrder": r"""back-? ?order\w*, on order, special order, available to order, nachbestellt,
         sur commande, bajo pedido, su ordinazione, in nabestelling, na zamówienie, под заказ,
         beställningsvara, 取り?寄せ""",
-    "OutOfStock": r"""out[ -]of[ -]stock, sold out, unavailable, no stock, (?<!\d)0 (?:available|in stock),
-        not (?:currently )?(?:in stock|available), (?:available|in stock) soon, ausverkauft, épuisé, indisponible, rupture,
+    "OutOfStock": r"""out[ -]of[ -]stock, sold out, unavailable, no stock,
+        (?<!\d)0 (?:available|in stock), not (?:currently )?(?:in stock|available),
+        (?:available|in stock) soon, ausverkauft, épuisé, indisponible, rupture,
         nicht (?:\w+ )?(?:lieferbar|verfügbar|auf lager|vorrätig), (?:non|no|pas) disponible,
         (?:pas|plus) en stock, agotado, sin (?:stock|existencias), esgotado, indisponível,
         esaurito, non disponibile, uitverkocht, niet (?:op voorraad|leverbaar|beschikbaar),
         niedostępn\w+, brak, нет в (?:наличии|продаже), немає в наявності, slut i lager, slutsåld,
         tillfälligt slut, (?:ej|inte) i lager, ikke på lager, utsolgt, udsolgt, loppu\w*,
-        ei (?:saatavilla|varastossa), vyprodáno, není skladem, 在庫(?:なし|切れ|がありません), 品切""",
+        ei (?:saatavilla|varastossa), vyprodáno, není skladem,
+        在庫(?:なし|切れ|がありません), 品切""",
     "LimitedAvailability": r"low stock, limited (?:stock|availability), 在庫僅少, 残りわずか",
     "InStock": r"""in[ -]stock, available, only \d+ left, (?:ships|dispatched) (?:with)?in,
         ready to ship, lieferbar, auf lager, verfügbar, vorrätig, versandfertig, en stock,
@@ -52,7 +54,8 @@ FORMAT = any_of(
     r"""(?:mass[ -]market |trade )?paper ?back, hard ?(?:cover|back), soft ?(?:cover|back),
     mass[ -]market(?: paperbound)?, board books?, (?:library|school) binding, spiral[ -]?bound,
     (?:leather|cloth)[ -]?bound, (?:imitation|bonded) leather, e-?book, e-?pub, kindle edition,
-    audio ?book, (?:audio|mp3) cd, compact disc, taschenbuch, gebunden(?:es buch|e ausgabe)?, broschiert,
+    audio ?book, (?:audio|mp3) cd, compact disc,
+    taschenbuch, gebunden(?:es buch|e ausgabe)?, broschiert,
     kartoniert, broschur, hörbuch, broché, relié, (?:livre de )?poche, grand format, cartonné,
     tapa (?:blanda|dura), rústica, cartoné, bolsillo, capa (?:mole|dura), brochura, brossura,
     rilegato, cartonato, copertina (?:flessibile|rigida), gebonden, ingenaaid, luisterboek,
@@ -66,7 +69,7 @@ FORMAT = any_of(
 @lru_cache(maxsize=1024)
 def to_availability(text: str) -> str | None:
     """The schema.org term for a shop's words, or for the term's own URL."""
-    if term := _SCHEMA_TERMS.get(re.sub(r"^.*[/:]|[ _-]", "", text).lower()):
+    if term := _SCHEMA_TERMS.get(re.sub(r"^.*[/:]|[_-]", "", text).lower()):
         return term
     # The first sentence that tells counts: "In stock. Pre-order the sequel".
     for sentence in re.split(r"[.!] ", text):

@@ -24,7 +24,8 @@ _YEAR = re.compile(r"(?<!\d)(1\d{3}|20\d{2})(?:[01]\d[0-3]\d)?(?!\d)")
 _BARE_YEAR = re.compile(r"-?[1-9]\d{2,3}")
 _BARE_COUNT = re.compile(r"(?:\D* )?(\d{1,2}[., ]\d{3}|\d{1,5})(?: \([^()]*\)| [^\W\d]+\.?)?")
 _AFTER_PUBLISHER = re.compile(
-    r"\s*(?:;[^;]*(?:\d|\b[Eé]dition|Auflage).*|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}\b(?:1[5-9]|20)\d\d(?: ?г)?\.?)$"
+    r"\s*(?:;[^;]*(?:\d|\b[Eé]dition|Auflage).*"
+    r"|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}\b(?:1[5-9]|20)\d\d(?: ?г)?\.?)$"
 )
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _RAISED_CENTS = re.compile(r"(?<=\d) (?=\d\d(?![\d.,]))")

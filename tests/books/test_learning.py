@@ -1,0 +1,140 @@
+import pytest
+
+from crawler.books.learning import Example, learn_book_wrapper
+from crawler.books.record import to_record, wrapper_isbn
+from tests.books.shops import BOOKS, SHOPS, Shop
+
+TAUGHT, UNSEEN = BOOKS[:5], BOOKS[5:]
+FACTS = "<ul><li>Author: {authors}</li><li>Publisher: {publisher}</li><li>ISBN: {isbn}</li></ul>"
+
+
+def shop_of(template):
+    return Shop("shop.example", "USD", template)
+
+
+def learned(shop, known=lambda book: {}, books=TAUGHT):
+    return learn_book_wrapper([Example(shop.page(one), one.isbn13, known(one)) for one in books])
+
+
+def read(induction, page):
+    readings = induction.wrapper.read(page)
+    return to_record(page, readings, wrapper_isbn(readings) or "")[0]
+
+
+@pytest.mark.parametrize("count", [2, 5])
+@pytest.mark.parametrize("style", SHOPS)
+def test_bare_isbns_are_enough(style, count):
+    shop = SHOPS[style]
+    induction = learned(shop, books=BOOKS[:count])
+    assert not induction.failures
+    for book in UNSEEN:
+        record = read(induction, shop.page(book))
+        expected = book._asdict() | {"availability": "InStock", "currency": shop.currency}
+        assert {name: record[name] for name in expected} == expected
+        assert record["format"]
+
+
+@pytest.mark.parametrize("style", ["german", "polish", "json-ld", "microdata"])
+def test_one_page_is_enough(style):
+    record = read(learned(SHOPS[style], books=BOOKS[:1]), SHOPS[style].page(BOOKS[3]))
+    assert {name: record[name] for name in BOOKS[3]._fields} == BOOKS[3]._asdict()
+
+
+def test_the_page_wins_over_another_shops_spelling():
+    def known(book):
+        surname_first = ", ".join(reversed(book.authors[0].split()))
+        return {"title": f"{book.title}: A Novel", "author": surname_first, "year": "1950"}
+
+    shop = SHOPS["german"]
+    record = read(learned(shop, known), shop.page(UNSEEN[1]))
+    assert (record["title"], record["authors"], record["year"], record["price"]) == (
+        "Orchard Tales",
+        ["Una Bell", "Kit Roe"],
+        2003,
+        7.25,
+    )
+
+
+def test_exact_samples_win_over_guesses_though_one_is_wrong():
+    shop = shop_of("<h1>{title}</h1><p>Price: ${dot}</p><p>Club price: ${more}.00</p>" + FACTS)
+
+    def known(book):
+        return {"price": "1.11" if book is TAUGHT[2] else f"{int(book.price) + 7}.00"}
+
+    assert read(learned(shop, known), shop.page(UNSEEN[0]))["price"] == 26
+
+
+def test_samples_teach_what_no_label_names():
+    shop = shop_of(
+        "<div><p class='a'>{title}</p><p class='b'>{authors}</p><p>Shelf: S-{pages}</p></div>"
+    )
+
+    def known(book):
+        shelf = "" if book is TAUGHT[0] else f"S-{book.pages}"
+        return {"title": book.title, "author": book.authors[0], "shelf": shelf, "series": "Tides"}
+
+    induction = learned(shop, known)
+    record = read(induction, shop.page(UNSEEN[1]))
+    assert (record["title"], record["author"], record["shelf"]) == (
+        "Orchard Tales",
+        "Una Bell",
+        "S-157",
+    )
+    assert list(induction.failures) == ["series"]
+
+
+def test_a_heading_that_never_changes_is_no_title():
+    shop = shop_of("<title>Corner Books | {title}</title><h1>Corner Books</h1><h2>{title}</h2>")
+    assert read(learned(shop), shop.page(UNSEEN[0]))["title"] == "The Last Ferry"
+    assert list(learned(shop_of("<h1>Corner Books</h1>" + FACTS)).failures) == ["title"]
+
+
+def test_one_price_for_all_is_a_price_but_a_hidden_constant_is_no_author():
+    shop = shop_of('<meta name="DC.creator" content="Web Team"><h1>{title}</h1><p>$5.00</p>')
+    record = read(learned(shop), shop.page(UNSEEN[0]))
+    assert (record["price"], record["author"]) == (5, None)
+
+
+def test_a_price_that_only_happens_to_be_equal_is_not_read():
+    template = "<h1>{title}</h1><table><tr><th>List price<td>$LIST<tr><th>Our price<td>${dot}"
+    induction = learned(shop_of(template.replace("LIST", "{dot}")))
+    assert (
+        read(induction, shop_of(template.replace("LIST", "99.00")).page(UNSEEN[0]))["price"] == 19.9
+    )
+
+
+@pytest.mark.parametrize(
+    ("stocked", "gone"),
+    [
+        ('<p class="instock availability">In stock</p>', '<p class="availability">Unavailable</p>'),
+        ('<p class="stock in-stock">3 in stock</p>', '<p class="stock out-of-stock">Sold out</p>'),
+        ('<p class="in-stock">In stock</p>', '<p class="out-of-stock">Out of stock</p>'),
+        ("<p>Availability: In stock</p>", "<p>Availability: Out of stock</p>"),
+    ],
+)
+def test_out_of_stock_is_read_though_every_sample_was_in_stock(stocked, gone):
+    template = "<div class='main'><h1>{title}</h1><p class='price'>${dot}</p>STOCK</div>" + FACTS
+    induction = learned(shop_of(template.replace("STOCK", stocked)))
+    page = shop_of(template.replace("STOCK", gone)).page(UNSEEN[0])
+    assert read(induction, page)["availability"] == "OutOfStock"
+
+
+def test_the_isbn_is_not_read_from_an_echo():
+    echoes = """<title>{isbn}</title><link rel="canonical" href="/isbn/{isbn}">
+        <input name="isbn" value="{isbn}"><h1 class="isbn">ISBN {isbn}</h1>"""
+    induction = learned(shop_of(echoes + "<h2>{title}</h2>" + FACTS))
+    book = UNSEEN[0]
+    assert read(induction, shop_of(echoes + FACTS).page(book))["isbn13"] == book.isbn13
+    assert wrapper_isbn(induction.wrapper.read(shop_of(echoes).page(book))) is None
+
+
+def test_names_unlike_the_samples_stay_whole():
+    shop = shop_of("<h1>{title}</h1>" + FACTS)
+    induction = learned(shop, books=[book for book in BOOKS if len(book.authors) == 1])
+    for authors in (["Tolkien, J.R.R."], ["Ann Lee", "Bo King, Jr."]):
+        assert read(induction, shop.page(BOOKS[0]._replace(authors=authors)))["authors"] == authors
+
+
+def test_the_order_of_the_examples_does_not_count():
+    shop = SHOPS["polish"]
+    assert learned(shop).wrapper == learned(shop, books=TAUGHT[::-1]).wrapper

@@ -1,0 +1,85 @@
+import pytest
+
+from crawler.books.record import to_record, wrapper_isbn
+from crawler.extraction.wrapper import Reading
+from crawler.page import Page
+
+ISBN = "9780306406157"
+
+
+def record_of(url="https://shop.example/", html="", **texts):
+    readings = {name: Reading(text, str(text or "")) for name, text in texts.items()}
+    return to_record(Page(url, html), readings, ISBN)
+
+
+def test_a_record_has_every_field_in_order():
+    record, failed = record_of(
+        language="English",
+        price="1.234,50 €",
+        authors=["by Ann Lee (Author)", "Bo Dahl & Cy Fox"],
+        title="Winter Bees",
+        pages="345 pages",
+        publisher=": Zebra",
+        year="June 2010",
+        format=None,
+    )
+    assert not failed
+    assert list(record.items()) == [
+        ("isbn13", ISBN),
+        ("isbn10", "0306406152"),
+        ("title", "Winter Bees"),
+        ("author", "Ann Lee"),
+        ("authors", ["Ann Lee", "Bo Dahl", "Cy Fox"]),
+        ("publisher", "Zebra"),
+        ("year", 2010),
+        ("pages", 345),
+        ("price", 1234.5),
+        ("currency", "EUR"),
+        ("availability", None),
+        ("format", None),
+        ("language", "English"),
+    ]
+
+
+def test_values_that_fail_their_check_are_blank_and_named():
+    record, failed = record_of(year="soon", price="Call us", author="Ann Lee")
+    assert (record["year"], record["price"], record["currency"]) == (None, None, None)
+    assert record["authors"] == ["Ann Lee"]
+    assert failed == ["year", "price"]
+
+
+def test_text_that_the_wrapper_refused_has_failed_too():
+    readings = {"pages": Reading(None, "many"), "year": Reading(None, "")}
+    assert to_record(Page("https://shop.example/", ""), readings, ISBN)[1] == ["pages"]
+
+
+@pytest.mark.parametrize(
+    ("price", "host", "html", "currency"),
+    [
+        ("£9.99", "shop.example", "", "GBP"),
+        ("$9.99", "shop.example", "", "USD"),
+        ("$9.99", "shop.example.au", "", "AUD"),
+        ("$9.99", "shop.example", '<html lang="en-CA">', "CAD"),
+        ("$9.99", "shop.example", '<html lang="ca">', "USD"),
+        ("$9.99", "shop.example", '<meta content="NZD" itemprop="priceCurrency">', "NZD"),
+        ("$9.99 CAD", "shop.example", "", "CAD"),
+        ("US$9.99", "shop.example.ca", "", "USD"),
+        ("R$ 49,90", "shop.example", "", "BRL"),
+        ("199 kr", "shop.example.no", "", "NOK"),
+        ("199 kr.", "shop.example", '<html lang="da">', "DKK"),
+        ("199 kr", "shop.example", "", None),
+        ("¥1,980", "shop.example", "", "JPY"),
+        ("9.99", "shop.example", '<meta property="og:price:currency" content="EUR">', "EUR"),
+        ("9.99", "shop.example", "<p>Gifts from $5</p><b>£</b><b>9.99</b>", "GBP"),
+        ("9.99", "shop.example", "<p>9.99</p>", None),
+    ],
+)
+def test_currency(price, host, html, currency):
+    assert record_of(f"https://{host}/", html, price=price)[0]["currency"] == currency
+
+
+@pytest.mark.parametrize(
+    ("text", "isbn13"), [("0-306-40615-2", ISBN), (ISBN, ISBN), ("12345", None), (None, None)]
+)
+def test_wrapper_isbn(text, isbn13):
+    assert wrapper_isbn({"isbn13": Reading(text, "")}) == isbn13
