@@ -65,8 +65,10 @@ def button_words(button: Element) -> str:
 
 def changes_something(button: Element) -> bool:
     # Classes are left out: themes borrow the look of their "buy" button for any other.
-    named = words_in(button.get("name"), button.get("formaction"))
-    return bool(CHANGE.search(f"{caption(button)} {named}"))
+    shown = caption(button)
+    if SEARCH.search(shown):
+        return bool(CHANGE.search(shown))
+    return bool(CHANGE.search(f"{shown} {words_in(button.get('name'))}"))
 
 
 def button_for(box: Element, controls: Sequence[Element]) -> Element | None:

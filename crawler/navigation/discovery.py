@@ -75,10 +75,21 @@ def _form_recipes(page: Page, form: SearchForm, hints: Sequence[str]) -> list[Re
         and _names(f"{identity(box)} {caption(box)} {label_of(box, labels)}", hints)
     ]
     by_choice = [
-        replace(plain, fields=(*(pair for pair in fields if pair[0] != choice[0]), choice))
-        for choice in islice(_hinted_choices(form, hints, labels), 1)
+        _with_choice(plain, form, control, value)
+        for control, value in islice(_hinted_choices(form, hints, labels), 1)
     ]
     return [plain, *by_box[:1], *by_choice]
+
+
+def _with_choice(plain: Recipe, form: SearchForm, control: Element, value: str) -> Recipe:
+    """The query goes into the box of the choice's own row, where a form has several rows."""
+    boxes = [box for box in form.controls if is_text_box(box) and box.get("name")]
+    nearest = (box for row in control.iterancestors() for box in row.iter("input") if box in boxes)
+    field, name = next(nearest, form.box).get("name", ""), control.get("name", "")
+    others = list(form.other_fields(field))
+    position = next((i for i, pair in enumerate(others) if pair[0] == name), len(others))
+    others[position : position + 1] = [(name, value)]
+    return replace(plain, field=field, fields=tuple(others))
 
 
 def _names(words: str, hints: Sequence[str]) -> bool:
@@ -87,17 +98,17 @@ def _names(words: str, hints: Sequence[str]) -> bool:
 
 def _hinted_choices(
     form: SearchForm, hints: Sequence[str], labels: dict[str | None, str]
-) -> Iterator[tuple[str, str]]:
+) -> Iterator[tuple[Element, str]]:
     for control in form.controls:
-        name, value = control.get("name"), control.get("value", "")
-        if not name:
+        if not control.get("name"):
             continue
+        value = control.get("value", "")
         for option in control.iter("option"):
             if _names(words_in(option_value(option), text_of(option)), hints):
-                yield name, option_value(option)
+                yield control, option_value(option)
         shown = words_in(value, control.tail, labels.get(control.get("id")))
         if type_of(control) == "radio" and _names(shown, hints):
-            yield name, value
+            yield control, value
 
 
 def _encoding(page: Page, form: Element) -> str:
@@ -140,4 +151,4 @@ def _xpath(page: Page, box: Element) -> str:
             xpath = f'//{box.tag!s}[@{attribute}="{value}"]'
             if page.root.xpath(xpath) == [box]:
                 return xpath
-    return f"(//{box.tag!s})[{list(page.root.iter(box.tag)).index(box) + 1}]"
+    return f"(//{box.tag!s})[{list(page.root.iter(str(box.tag))).index(box) + 1}]"

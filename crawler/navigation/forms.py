@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from urllib.parse import urlsplit
 
 from crawler.navigation.controls import (
     CONTROL_TAGS,
@@ -15,6 +17,7 @@ from crawler.navigation.controls import (
     caption,
     changes_something,
     identity,
+    is_button,
     is_text_box,
     postback_target,
     pressed_values,
@@ -23,11 +26,13 @@ from crawler.navigation.controls import (
 )
 from crawler.navigation.words import CHANGE, PERSONAL, QUERY_NAME, SEARCH, any_of, words_in
 from crawler.page import Element, Page, text_of
+from crawler.sites import site_of
 
 # Points of evidence. A wrong GET costs one request; a wrong POST may change something.
 _ENOUGH = {"GET": 2.0, "POST": 3.0}
 # No search form has more boxes that are worth telling apart.
 _MAX_BOXES = 30
+_ORIGIN = re.compile(r"^(?:\w+:)?//[^/?]*")
 _NOT_A_QUERY = any_of(
     whole="""mail user login pass pwd phone tel zip post~?code qty quantity captcha sql coupon
         message comment price date min max page url""",
@@ -49,6 +54,15 @@ class SearchForm:
     controls: tuple[Element, ...]
     button: Element | None
 
+    @property
+    def target(self) -> tuple[str, str]:
+        return site_of(self.action) + urlsplit(self.action).path, self.field
+
+    @property
+    def width(self) -> int:
+        """The number of controls with which a visitor can shape the search."""
+        return sum(type_of(c) != "hidden" and not is_button(c) for c in self.controls)
+
     def other_fields(self, field: str) -> Fields:
         """All that a browser sends beside the query in `field`."""
         sent = [pair for c in self.controls for pair in sent_values(c) if pair[0] != field]
@@ -66,7 +80,12 @@ def search_forms(page: Page) -> list[SearchForm]:
         _as_search_form(page, index, form, controls, labels)
         for index, (form, controls) in enumerate(_forms_with_controls(page))
     )
-    return sorted(filter(None, found), key=lambda form: -form.score)
+    forms = list(filter(None, found))
+    # A quick box and a full form can be one search. The full one shows all that it can be told.
+    best: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for form in forms:
+        best[form.target] = max(best[form.target], form.score)
+    return sorted(forms, key=lambda form: (-best[form.target], -form.width, -form.score))
 
 
 def labels_by_id(page: Page) -> dict[str | None, str]:
@@ -97,10 +116,11 @@ def box_evidence(box: Element, labels: dict[str | None, str]) -> float:
         return -10
     return (
         2 * (type_of(box) == "search")
-        + 2 * bool(QUERY_NAME.search(name))
+        + 2.5 * bool(QUERY_NAME.search(name))
         + 2 * bool(SEARCH.search(identity(box)))
         + 2 * bool(SEARCH.search(shown))
         + 1 * bool(QUERY_NAME.search(shown) or _CATALOGUE_FIELD.search(f"{name} {shown}"))
+        + 2 * (name.startswith("filter") and name.endswith(("filter", "value", "text")))
         - 4 * ("mail" in shown or "@" in box.get("placeholder", ""))
     )
 
@@ -158,7 +178,7 @@ def _holds_whole_page(controls: Sequence[Element]) -> bool:
 def _is_beside(box: Element, button: Element) -> bool:
     if SEARCH.search(button_words(button)):
         return True
-    return button.getparent() in islice(box.iterancestors(), 2) and not changes_something(button)
+    return button.getparent() in list(box.iterancestors())[:2] and not changes_something(button)
 
 
 def _takes_personal_input(box: Element, controls: Sequence[Element], points: float) -> bool:
@@ -190,8 +210,7 @@ def _may_change_something(
         return True
     if _holds_whole_page(controls):
         return False
-    address = _setting(form, button, "action").split("//")[-1].partition("/")
-    target = words_in(address[2] if "//" in _setting(form, button, "action") else "".join(address))
+    target = words_in(_ORIGIN.sub("", _setting(form, button, "action")))
     orders = (c.get("value") for c in controls if c.get("name") in ("action", "do", "_method"))
     purpose = f"{target} {words_in(form.get('id'), form.get('name'), *orders)}"
     if CHANGE.search(purpose):

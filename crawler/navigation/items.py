@@ -43,4 +43,6 @@ def labelled_facts(page: Page) -> int:
 
 def has_item_facts(page: Page) -> bool:
     """Whether alarming words on the page are more likely an item's title than a message."""
-    return declares_item(page) or (bool(_IDENTIFIER.search(page.text)) and labelled_facts(page) > 1)
+    if declares_item(page):
+        return True
+    return bool(_IDENTIFIER.search(page.text)) and labelled_facts(page) > 1

@@ -10,8 +10,9 @@ from crawler.navigation.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
 from crawler.navigation.regions import RESULTS_WORDS, Region
 from crawler.navigation.results import result_list
+from crawler.navigation.shells import needs_browser
 from crawler.navigation.targets import is_query_name
-from crawler.navigation.walls import is_captcha, is_login_wall, needs_browser
+from crawler.navigation.walls import is_captcha, is_login_wall
 from crawler.navigation.words import SEARCH, words_in
 from crawler.page import Page
 
@@ -24,6 +25,9 @@ __all__ = [
     "needs_browser",
     "says_no_results",
 ]
+
+# The score of several titled links in a page's content, such as a category's products.
+_PLAINLY_A_LIST = 5
 
 
 class Kind(StrEnum):
@@ -49,7 +53,7 @@ def kind_of(page: Page, query: str | None = None) -> Kind:
             return Kind.EMPTY
         if is_not_found(page):
             return Kind.NOT_FOUND
-        if has_item_facts(page):
+        if has_item_facts(page) or (labelled_facts(page) >= 3 and not _announces_results(page)):
             return Kind.DETAIL
         return Kind.OTHER if needs_browser(page) else Kind.EMPTY
     if is_not_found(page):
@@ -57,14 +61,17 @@ def kind_of(page: Page, query: str | None = None) -> Kind:
     return _kind_by_content(page, query)
 
 
+def _announces_results(page: Page) -> bool:
+    return bool(RESULTS_WORDS.search(words_in(page.title, page.heading)))
+
+
 def _answers_a_search(page: Page, query: str | None) -> bool:
     if declares_item(page):
         return False
-    announced = words_in(page.title, page.heading)
-    if RESULTS_WORDS.search(announced) and not has_item_facts(page):
+    if _announces_results(page) and not has_item_facts(page):
         return True
     address = urlsplit(page.url)
-    asked = any(is_query_name(name) for name, _ in parse_qsl(address.query))
+    asked = any(is_query_name(name) and words_in(v) for name, v in parse_qsl(address.query))
     at_search = bool(SEARCH.search(words_in(address.path.rstrip("/").rpartition("/")[2])))
     if asked and (at_search or not has_item_facts(page)):
         return True
@@ -74,15 +81,17 @@ def _answers_a_search(page: Page, query: str | None) -> bool:
 def _kind_by_content(page: Page, query: str | None) -> Kind:
     if declares_item(page):
         return Kind.DETAIL
-    found = result_list(page, query)
-    if found and len(found.links) > 2 and next_link(page):
-        return Kind.RESULTS
-    if has_item_facts(page) and not (found and found.region is Region.RESULTS):
-        return Kind.DETAIL
+    # Without the query: on an item's own page it is the heading, and would announce results.
+    found = result_list(page)
     if found and found.region is Region.RESULTS:
+        return Kind.RESULTS
+    if has_item_facts(page):
+        return Kind.DETAIL
+    if found and len(found.links) > 2 and next_link(page):
         return Kind.RESULTS
     if labelled_facts(page) >= 3:
         return Kind.DETAIL
     if says_no_results(page):
         return Kind.EMPTY
-    return Kind.RESULTS if found and (query or found.score >= 5) else Kind.OTHER
+    is_list = result_list(page, query) if query else found and found.score >= _PLAINLY_A_LIST
+    return Kind.RESULTS if is_list else Kind.OTHER

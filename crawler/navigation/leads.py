@@ -16,6 +16,8 @@ _CATALOGUE = any_of(
         boeken boutique tienda negozio sklep produ[ck]t каталог книги""",
     within="蔵書 目録 商品 書籍",
 )
+# "500 records" promises a list, and long lists come with a search.
+_COUNTED = any_of(whole=r"\d+~(?:rows|records|items|titles|products|books|entries)")
 _SMALL_PRINT = any_of(
     whole="about terms help faq legal jobs careers press blog news agb",
     starts="privacy cookie imprint impressum datenschutz mentions shipping download",
@@ -54,6 +56,8 @@ def _score(link: Link) -> float:
         score = 1.0 if _ADVANCED.search(words) else 0.95
     elif _SMALL_PRINT.search(words):
         score = 0.15
+    elif _COUNTED.search(caption(link.element)):
+        score = 0.8
     elif _CATALOGUE.search(words) or link.element.tag == "frame":
         score = 0.7
     else:

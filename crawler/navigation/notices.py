@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
-from crawler.navigation.items import has_item_facts
+from crawler.navigation.items import has_item_facts, labelled_facts
 from crawler.navigation.regions import Region, Regions
 from crawler.navigation.words import any_of
 from crawler.page import Element, Page, text_of
@@ -19,9 +20,11 @@ _NO_RESULTS = re.compile(
     | no[ ]\w+[ ](?:were[ ]|was[ ])?(?:found|match)
     | nothing[ ](?:was[ ]|has[ ]been[ ])?(?:found|match)
     | found[ ]no(?:thing)?\b | returned[ ]no\b | zero[ ]{_THINGS}
-    | (?:did|does|could|can)(?:[ ]?not|n?['’]t)[ ](?:match|find|return|yield|produce)[ ](?:any|a[ ]match)
+    | (?:did|does|could|can)(?:[ ]?not|n?['’]t)[ ]
+        (?:match|find|return|yield|produce)[ ](?:any|a[ ]match)
     | unable[ ]to[ ]find[ ]any
-    | 0[ ](?:search[ ])?(?:results?|matches|hits|records|rows|(?:products|items|books|titles)[ ](?:found|match)
+    | 0[ ](?:search[ ])?(?:results?|matches|hits|records|rows
+        |(?:products|items|books|titles)[ ](?:found|match)
         |treffer|ergebnis|suchergebnis|résultat|resulta|risultat|wynik|träffar|результат)
     | found[ ]0\b
     | keine?[ ](?:passenden[ ])?(?:treffer|(?:such)?ergebnis|produkte|artikel|bücher|titel|einträge)
@@ -30,7 +33,8 @@ _NO_RESULTS = re.compile(
     | no[ ](?:se[ ](?:han?[ ])?encontr|hemos[ ]encontrado|hay[ ](?:resultados|productos))
     | sin[ ]resultados | ningún[ ](?:resultado|producto|libro)
     | nessun[ ](?:risultato|prodotto|libro|articolo) | non[ ]ha[ ]prodotto[ ](?:alcun[ ])?risultat
-    | nenhum[ ](?:resultado|produto|livro) | sem[ ]resultados | não[ ](?:foram[ ])?encontr(?:ados|amos)
+    | nenhum[ ](?:resultado|produto|livro) | sem[ ]resultados
+    | não[ ](?:foram[ ])?encontr(?:ados|amos)
     | geen[ ](?:(?:zoek)?resultaten|producten|boeken|artikelen) | niets[ ]gevonden
     | brak[ ](?:wyników|produktów) | nie[ ]znaleziono | nic[ ]nie[ ]znale
     | inga[ ](?:träffar|(?:sök)?resultat|produkter) | ingen[ ](?:treff|resultater|produkter)
@@ -43,12 +47,14 @@ _NO_RESULTS = re.compile(
 )
 _NO_RESULTS_UNSPACED = re.compile(
     "見つかりません|該当する.{0,12}(?:ありません|ございません)|一致する.{0,12}ありません"
-    r"|結果.{0,3}ありません|(?<![\d,])0 ?件(?!のレビュー|のコメント)|没有找到|未找到|결과가 없습니다"
+    r"|結果.{0,3}ありません|(?<![\d,])0 ?件(?!のレビュー|のコメント)|没有找到|未找到"
+    "|결과가 없습니다"
 )
+_SOME_RESULTS = re.compile(r"\b[1-9]\d{0,4} (?:results?|hits?|treffer|résultats?)\b", re.I)
 # "No products in the basket" says nothing about the search.
 _OTHER_SUBJECT = any_of(
     whole="cart basket bag compare comparison viewed list panier carrito cesta carrello carrinho",
-    starts="wish review comment warenkorb vergleich merk winkel koszyk varukorg корзин bewertung",
+    starts="wish review comment warenkorb vergleich merk winkel koszyk varukorg корзин",
     within="カート レビュー",
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
@@ -58,10 +64,13 @@ _INLINE_TAGS = ("span", "strong", "b", "em", "i", "font", "mark", "q")
 _MAX_NOTICE = 300
 
 _NOT_FOUND = any_of(
-    whole="""^404$ ^404~(?:error|page|not|fehler|seite) (?:error|fehler|erreur|errore|ошибка|http)~404
-        not~(?:be~)?found (?:page|product|item|book|record)~(?:is~)?(?:no~longer|does~?n.?t~exist|missing)
-        (?:page|product|item|book|record)~does~not~exist page~(?:is~)?(?:not~available|unavailable)
-        (?:can.?t|cannot|couldn.?t|could~not)~(?:be~found|find~(?:the|that|this)) no~such~\\w+
+    whole="""^404$ ^404~(?:error|page|not|fehler|seite)
+        (?:error|fehler|erreur|errore|ошибка|http)~404
+        not~(?:be~)?found
+        (?:page|product|item|book|record)\\b.{0,30}(?:does~?n.?t|no~longer)~exists?
+        page~(?:is~)?(?:not~available|unavailable)
+        (?:can.?t|cannot|couldn.?t|could~not)~(?:be~found|find~(?:the|that|this))
+        no~such~(?:page|product|item|book|record)
         nicht~gefunden existiert~nicht introuvable non~trouvée? n.existe~(?:pas|plus)
         no~encontrad[ao] no~existe non~trovat[ao] non~esiste não~encontrad[ao] niet~gevonden
         bestaat~niet nie~znaleziono nie~istnieje nie~została~znaleziona hittades~inte
@@ -85,7 +94,9 @@ def no_results_notice(page: Page, regions: Regions | None = None) -> Element | N
         if not _has_own_text(element) or len(element) > 12:
             continue
         text = _own_sentence(element)
-        if len(text) > _MAX_NOTICE or not _denies(text) or _OTHER_SUBJECT.search(text.lower()):
+        if len(text) > _MAX_NOTICE or not _denies(text):
+            continue
+        if _OTHER_SUBJECT.search(text.lower()) or _SOME_RESULTS.search(text):
             continue
         if is_shown(element) and _is_about_the_search(element, regions):
             return element
@@ -115,7 +126,7 @@ def _is_about_the_search(element: Element, regions: Regions) -> bool:
     names = " ".join(f"{e.get('class', '')} {e.get('id', '')}" for e in around).lower()
     if re.search("cart|basket|wishlist|compare|review|comment", names):
         return False
-    return element.tag == "h1" or regions.of(element).region is not Region.FRAME
+    return element.tag == "h1" or regions.of(element).region > Region.FRAME
 
 
 def is_shown(element: Element) -> bool:
@@ -131,20 +142,21 @@ def is_shown(element: Element) -> bool:
 
 def is_not_found(page: Page) -> bool:
     """Whether the page says that it does not exist, whatever its status."""
-    headings = [text_of(h) for h in islice(page.root.iter("h1"), 3) if is_shown(h)]
-    said = [*_TITLE_PARTS.split(page.title), *headings]
-    if not any(map(_says_not_found, said)):
-        said = [text_of(h) for h in islice(page.root.iter("h2"), 2) if is_shown(h)]
-        brief = len(page.html) < 20_000 and len(page.text) < 400
-        if not (brief and _says_not_found(page.text, 400)) and not (
-            len(headings) == 0 and any(map(_says_not_found, said))
-        ):
-            return False
-    return not has_item_facts(page)
+    said = (text.lower().strip(" .!") for text in _prominent_texts(page))
+    missing = any(len(words) < _MAX_NOTICE and _NOT_FOUND.search(words) for words in said)
+    return missing and not has_item_facts(page) and labelled_facts(page) < 4
 
 
-def _says_not_found(text: str, longest: int = 100) -> bool:
-    words = text.lower().strip(" .!")
-    if len(words) > longest or _OTHER_SUBJECT.search(words) and longest == 100:
-        return False
-    return bool(_NOT_FOUND.search(words))
+def _prominent_texts(page: Page) -> Iterator[str]:
+    yield from _TITLE_PARTS.split(page.title)
+    # A linked heading is the site's logo, or an item in a list.
+    for tag in ("h1", "h2"):
+        headings = [h for h in islice(page.root.iter(tag), 3) if h.find(".//a") is None]
+        for heading in filter(is_shown, headings):
+            yield text_of(heading)
+            if (below := heading.getnext()) is not None and below.tag in ("p", "h2", "h3"):
+                yield text_of(below)
+        if headings:
+            break
+    if len(page.html) < 5000 and next(islice(page.root.iter("a"), 9, None), None) is None:
+        yield page.text

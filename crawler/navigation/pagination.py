@@ -23,30 +23,43 @@ _FILLER = any_of(
         records entries posts einträge beiträge articles \\d+""",
     within="ページ \\d*件 へ の",
 )
-_MORE = re.compile(r"(?:(?:load|show|see|view) more|more(?= results)|mehr (?:laden|anzeigen))\b")
+_MORE = re.compile(r"(?:(?:load|show|see|view) more|more|mehr (?:laden|anzeigen))\b")
 _BACK = any_of(starts="prev last first zurück précéd anterior newer", whole="end")
 _PAGER = re.compile(r"pagin|pager|paging|page[-_ ]?(?:nav|num|link|list)|pages\b|seiten", re.I)
-_NOT_A_PAGER = re.compile(r"carousel|slide|swiper|slick|calendar|lightbox", re.I)
+_NOT_A_PAGER = re.compile(r"carousel|slide|swiper|slick|calendar|month|lightbox", re.I)
 _CURRENT = re.compile(r"current|active|selected", re.I)
 _PAGE_NUMBER = re.compile(r"(?:page|paged|seite|pagina|[/?&_-]pg?)[-_=/]?(\d{1,6})(?!\d)", re.I)
-_PAGED = re.compile(r"page|seite|pagina|offset|start|cursor|next|after|[?&/]pg?[=\d]", re.I)
+_PAGED = re.compile(
+    r"page|seite|pagina|offset|(?:start|cursor|next|after|from)\w*=|\bpg?[=\d]", re.I
+)
 _ARROWS = (">", "›", "→", "▶", "►", "❯", "＞", "⟩", "〉", "->", "▸")
 _DOUBLE_ARROWS = (">>", "»", "≫", "＞＞", "››")
+_FORWARD_ICON = re.compile(r"next|(?:chevron|angle|arrow|caret)[-_]?right", re.I)
 _ENOUGH = 3.0
 
 
 def next_link(page: Page) -> Link | None:
     """The link to the page after this one. It never leads to this page itself."""
-    here = _address(page.url)
     points: dict[str, float] = {}
     links: dict[str, Link] = {}
     for score, link in sorted(_scored_links(page), key=lambda pair: -pair[0]):
-        if score > 0 and not link.href.strip().startswith("#") and _address(link.url) != here:
+        if score > 0 and _leads_on(page, link):
             # The best link speaks for its URL, and others that agree add a little.
             points[link.url] = points[link.url] + 0.1 if link.url in points else score
             links.setdefault(link.url, link)
     best = max(points, key=points.__getitem__, default=None)
     return links[best] if best and points[best] >= _ENOUGH else None
+
+
+def _leads_on(page: Page, link: Link) -> bool:
+    if link.href.strip().startswith("#") or _address(link.url) == _address(page.url):
+        return False
+    # On the last page, some pagers wrap around to the first.
+    return not _page_number(link.url) == 1 < _page_number(page.url)
+
+
+def _page_number(url: str) -> int:
+    return max(map(int, _PAGE_NUMBER.findall(url)), default=0)
 
 
 def _address(url: str) -> tuple[str, str, list[tuple[str, str]]]:
@@ -57,11 +70,22 @@ def _address(url: str) -> tuple[str, str, list[tuple[str, str]]]:
 def _scored_links(page: Page) -> Iterator[tuple[float, Link]]:
     for link in page.links:
         if score := _own_evidence(link) or _follows_current_number(page, link):
-            yield score + _setting(link), link
+            yield score + _setting(page, link), link
     for element in page.root.iter("link"):
         is_next = "next" in element.get("rel", "").lower().split()
         if is_next and (url := page.absolute(element.get("href", ""))):
-            yield (3.0 if _PAGED.search(url) else 1.0), Link(url, element)
+            yield (3.0 if _PAGED.search(url) and not _ends_here(page) else 1.0), Link(url, element)
+
+
+def _ends_here(page: Page) -> bool:
+    """Whether the pager closes with the current page. Some sites declare a next page even then."""
+    return any(
+        _CURRENT.search(item.get("class", ""))
+        and _number(text_of(item))
+        and item.getprevious() is not None
+        and item.getnext() is None
+        for item in page.root.iter("span", "li")
+    )
 
 
 def _own_evidence(link: Link) -> float:
@@ -77,16 +101,17 @@ def _own_evidence(link: Link) -> float:
     named = "next" in anchor.get("rel", "").lower().split()
     marked = "next" in names and not _BACK.search(words_in(anchor.get("class"), anchor.get("id")))
     if any(map(_says_next, said + pictures)):
-        return 3 + named + 0.5 * marked
+        # The bare word needs some support, since a book may be called "Next".
+        return 2.5 + named + 0.5 * (marked or text.lower() != said[0] or " " in text or not text)
     if _BACK.search(" ".join(said + pictures)):
         return 0
     wordless = not said[0] or said[0].isdigit()
     if named or marked:
         return (2 + named) if wordless else (0.5 + named)
-    if text in _ARROWS or _MORE.match(said[0]):
+    if text in _ARROWS or (_MORE.match(said[0]) and _PAGE_NUMBER.search(link.href)):
         return 2
-    files = " ".join(picture.get("src", "") for picture in anchor.iter("img"))
-    return 1.5 if text in _DOUBLE_ARROWS or (not text and "next" in files.lower()) else 0
+    icons = " ".join(e.get("src") or e.get("class", "") for e in islice(anchor.iter("*"), 4))
+    return 1.5 if text in _DOUBLE_ARROWS or (not text and _FORWARD_ICON.search(icons)) else 0
 
 
 def _says_next(words: str) -> bool:
@@ -95,7 +120,7 @@ def _says_next(words: str) -> bool:
 
 
 def _number(text: str | None) -> int | None:
-    digits = (text or "").strip(" \t\r\n\xa0[]()|,·-")
+    digits = (text or "").strip(" \t\r\n\xa0[]()|·-").replace(",", "")
     return int(digits) if digits.isdecimal() and len(digits) < 7 else None
 
 
@@ -136,18 +161,25 @@ def _is_marked(page: Page, item: Element, number: int) -> bool:
         return True
     if any(e.get("aria-current") or _CURRENT.search(e.get("class", "")) for e in item.iter("*")):
         return True
-    return str(number) in _PAGE_NUMBER.findall(page.url)
+    return number == _page_number(page.url)
 
 
-def _setting(link: Link) -> float:
+def _setting(page: Page, link: Link) -> float:
     around = (link.element, *islice(link.element.iterancestors(), 4))
-    names = " ".join(e.get(name, "") for e in around for name in ("class", "id", "aria-label"))
+    names = " ".join(
+        e.get(name, "") for e in around for name in ("class", "id", "aria-label", "title")
+    )
     parent = link.element.getparent()
     row = parent.getparent() if parent is not None and len(parent) == 1 else parent
     among_numbers = row is not None and any(
         e is not link.element and _number(text_of(e)) for e in islice(row.iter("a"), 30)
     )
-    in_pager = bool(_PAGER.search(names)) or among_numbers
     return (
-        1.0 * in_pager + 1.0 * bool(_PAGED.search(link.href)) - 2 * bool(_NOT_A_PAGER.search(names))
+        1.0 * bool(_PAGER.search(names) or among_numbers)
+        + 1.0 * bool(_PAGED.search(link.url.split("/", 3)[-1]) or _same_script(page, link))
+        - 2.0 * bool(_NOT_A_PAGER.search(names))
     )
+
+
+def _same_script(page: Page, link: Link) -> bool:
+    return "?" in link.url and _address(link.url)[:2] == _address(page.url)[:2]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from enum import IntEnum
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from crawler.navigation.words import any_of, words_in
@@ -29,13 +29,16 @@ class Place(NamedTuple):
 
 
 RESULTS_WORDS = any_of(
-    whole="hits matches matching found rows~where search(?:ed)?~for you~searched",
+    whole=r"""\d+~(?:hits?|match(?:es)?|rows?|records?) \d+~\w+~found found~\d+ \w+s~matching
+        (?:hits|matches|search|searched)~for you~searched""",
     starts="""results? résultat resultad resultat risultat ergebnis treffer wynik výsledk találat
         tulokset rezultat результат найдено αποτελέσμ""",
-    within="suchergebnis zoekresulta sökresultat søgeresultat søkeresultat hakutulo 検索結果 搜索结果",
+    within="""suchergebnis zoekresulta sökresultat søgeresultat søkeresultat hakutulo
+        検索結果 搜索结果""",
 )
 _PROMOTION_WORDS = any_of(
-    whole="""related similar popular featured trending sponsored top~\\d+ top~(?:sell|rated|pick)\\w*
+    whole="""related similar popular featured trending sponsored top~\\d+
+        top~(?:sell|rated|pick)\\w*
         also~(?:like|bought|viewed|enjoy) (?:may|might)~like recently~\\w+ staff~picks
         new~(?:arrivals|releases|in) special~offers most~(?:read|viewed|wanted)""",
     starts="""best~?sell recomm?[ae]nd suggest empfehl empfohlen beliebt neuheiten ähnliche zuletzt
@@ -58,7 +61,7 @@ _RESULTS_NAMES = any_of(whole="hits? hitlist serp", within="result treffer ergeb
 _CONTENT_NAMES = any_of(whole="^main$ ^content$ main~?content ^products$ product~(?:list|grid)")
 # Classes that describe the layout or one row's state, such as `has-sidebar` or `product_cat-menu`.
 _MODIFIER = re.compile(
-    r"(?:has|with|without|no|is|layout|product_cat|product_tag|tag|category)[-_]"
+    r"(?:has|with|without|no|not|is|layout|product_cat|product_tag|tag|category)[-_]"
 )
 _ROW_STATE = re.compile(r"\d+|odd|even|first|last|alt(?:ernat\w*)?|active", re.IGNORECASE)
 _FRAME_TAGS = ("nav", "aside", "footer", "header", "thead", "dialog", "template")
@@ -70,10 +73,17 @@ HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 class Regions:
     """Places of a page's elements. Each ancestor is looked at once, however many links it holds."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, query: str | None = None) -> None:
         self._places = {page.root: Place(Region.UNKNOWN, 0)}
         self._paths: dict[tuple[int, str], int] = {}
-        self._headed = _headed_sections(page)
+        self._headed = _headed_sections(page, words_in(query))
+        # What holds the page's own heading is no sidebar, even with a class like `sidebar-left`.
+        self._wrappers = {
+            wrapper
+            for heading in page.root.iter("h1")
+            if not _is_linked(heading)
+            for wrapper in heading.iterancestors("div", "section", "form", "table", "td")
+        }
 
     def of(self, element: Element) -> Place:
         unplaced = []
@@ -88,8 +98,10 @@ class Regions:
 
     def _within(self, outer: Place, element: Element) -> Place:
         get = element.get
-        step, own = _read(element.tag, get("class"), get("id"), get("role"))
-        if own is not Region.PROMOTION and own is not Region.FRAME:
+        step, own = _read(str(element.tag), get("class"), get("id"), get("role"))
+        if own < Region.UNKNOWN and element in self._wrappers:
+            own = Region.UNKNOWN
+        if own >= Region.UNKNOWN:
             own = self._headed.get(element, own)
         path = self._paths.setdefault((outer.path, step), len(self._paths) + 1)
         if own is Region.UNKNOWN:
@@ -150,25 +162,47 @@ def _announced(heading: str) -> Region:
 _FRAME_HEADING = any_of(starts="^refine ^narrow ^filt[er] ^affine ^categories$ ^kategorien$")
 
 
-def _headed_sections(page: Page) -> dict[Element, Region]:
+def _headed_sections(page: Page, query: str) -> dict[Element, Region]:
     """The elements that follow a heading such as "Bestsellers", up to the next heading."""
     sections: dict[Element, Region] = {}
     for heading in page.root.iter(*HEADINGS):
         if _is_linked(heading):
             continue
         text = text_of(heading)
-        if (region := _announced(text)) is Region.UNKNOWN:
+        echoes = query and heading.tag in ("h1", "h2") and f" {query} " in f" {words_in(text)} "
+        if (region := Region.RESULTS if echoes else _announced(text)) is Region.UNKNOWN:
             continue
         start = heading
         for wrapper in islice(heading.iterancestors(), 3):
             if len(wrapper) > 2 or next(wrapper.iter("a"), None) is not None:
                 break
             start = wrapper
-        for sibling in start.itersiblings("*"):
-            if sibling.tag in HEADINGS and not _is_linked(sibling):
-                break
-            sections[sibling] = region
+        body = list(takewhile(_continues_section, start.itersiblings("*")))
+        # Without a list under it, "Popular Science" is the title of one result.
+        if (region is Region.RESULTS and _is_alone(heading)) or _holds_list(body):
+            sections.update(dict.fromkeys(body, region))
     return sections
+
+
+def _continues_section(element: Element) -> bool:
+    return element.tag not in HEADINGS or _is_linked(element)
+
+
+def _is_alone(heading: Element) -> bool:
+    """Whether the heading is not in one of several rows that are built alike."""
+    parent = heading.getparent()
+    if heading.tag == "h1" or parent is None:
+        return True
+    neighbours = (parent.getprevious(), parent.getnext())
+    return not any(
+        row is not None and row.items() == parent.items() and row.find(str(heading.tag)) is not None
+        for row in neighbours
+    )
+
+
+def _holds_list(elements: list[Element]) -> bool:
+    hrefs = {a.get("href") for element in elements for a in islice(element.iter("a"), 9)}
+    return len(hrefs) > 2 or any(element.tag in ("ul", "ol") for element in elements)
 
 
 def _is_linked(heading: Element) -> bool:

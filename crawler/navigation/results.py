@@ -10,6 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from itertools import islice
 
 from crawler.navigation.notices import no_results_notice
 from crawler.navigation.regions import HEADINGS, Place, Region, Regions
@@ -53,7 +54,7 @@ def result_list(
     hints: Sequence[str] = (),
     frame: Set[str] = frozenset(),
 ) -> ResultList | None:
-    regions = Regions(page)
+    regions = Regions(page, query)
     wanted = [key for text in (query, *hints) if text and (key := _folded(text))]
     lists = [
         ResultList(links, place.region, _score(links, place, target, wanted, frame))
@@ -65,7 +66,7 @@ def result_list(
     # Under "nothing found", shops list other things. A title that holds the query is no such thing.
     if not any(key in _folded(best.links[0].text) for key in wanted):
         notice = no_results_notice(page, regions)
-        if notice is not None and _precedes(notice, best.links[0].element):
+        if notice is not None and _precedes(page, notice, best.links[0].element):
             return None
     return ResultList(_wanted_first(best.links, wanted), best.region, best.score)
 
@@ -126,15 +127,24 @@ def _score(
     links: list[Link], place: Place, target: Target, wanted: Sequence[str], frame: Set[str]
 ) -> float:
     sample = links[:_SAMPLE]
-    shows_query = any(_shown(link, link.element, wanted) for link in sample)
+    shows_query = any(_shown(link, _row(link), wanted) for link in sample)
+    # The site's own boxes are lists, so one familiar link in a row of its own is less suspect.
+    familiar = -0.5 if len(links) == 1 and _row(links[0]).tag == "tr" else -2.5
     return (
         _REGION_POINTS[place.region]
         + target.value
         + min(math.log2(len(links)), 4) / 2
         + sum(map(_title_points, sample)) / len(sample)
         + 2 * (shows_query and target is not Target.INDEX)
-        + (1 - 2.5 * all(link.url in frame for link in links) if frame else 0)
+        + (familiar if all(link.url in frame for link in links) else 0)
+        + (1 if wanted or frame else 0)
     )
+
+
+def _row(link: Link) -> Element:
+    """The list item or table row around the link, unless it is one that lays out the page."""
+    row = next(link.element.iterancestors(*_ROW_TAGS), link.element)
+    return row if next(islice(row.iter("a"), 8, None), None) is None else link.element
 
 
 def _title_points(link: Link) -> float:
@@ -145,7 +155,7 @@ def _title_points(link: Link) -> float:
     classes = " ".join(element.get("class") or "" for element in around).lower()
     titled = any(e.tag in HEADINGS for e in around) or "title" in classes or "name" in classes
     pictured = next(anchor.iter("img"), None) is not None
-    in_row = next(anchor.iterancestors(*_ROW_TAGS), None) is not None
+    in_row = _row(link) is not anchor
     return 1.5 * titled + 0.5 * pictured + 0.5 * in_row + min(len(text), 30) / 30
 
 
@@ -195,9 +205,5 @@ def _rows(links: list[Link]) -> dict[Element, Element]:
     return rows
 
 
-def _precedes(notice: Element, anchor: Element) -> bool:
-    return bool(
-        anchor.xpath(
-            "count($n | preceding::* | ancestor::*) = count(preceding::* | ancestor::*)", n=notice
-        )
-    )
+def _precedes(page: Page, notice: Element, anchor: Element) -> bool:
+    return next(e for e in page.root.iter(str(notice.tag), "a") if e in (notice, anchor)) is notice

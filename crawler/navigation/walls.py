@@ -1,4 +1,4 @@
-"""Pages that stand between a visitor and the content: bot checks, logins and empty shells."""
+"""Pages that stand between a visitor and the content: bot checks and logins."""
 
 from __future__ import annotations
 
@@ -8,12 +8,15 @@ from itertools import islice
 from crawler.navigation.controls import identity, is_text_box, type_of
 from crawler.navigation.items import has_item_facts
 from crawler.navigation.notices import is_shown, says_no_results
+from crawler.navigation.regions import Region
 from crawler.navigation.results import result_list
 from crawler.navigation.words import any_of
-from crawler.page import Element, Page, text_of
+from crawler.page import Page
 
 # A wall has little to say. Longer pages count only if they announce it in the title or heading.
 _BRIEF = 1500
+_NEARLY_EMPTY = 300
+_MANY_LINKS = 60
 _CHALLENGE = any_of(
     whole="""(?:are~you|you~are|you.re|that~you~are)~(?:not~)?(?:a~)?(?:real~)?(?:human|robot|bot|person)
         not~a~(?:ro)?bot (?:ro)?bot~(?:check|detection|protection) human~verification
@@ -29,7 +32,8 @@ _CHALLENGE = any_of(
 )
 _WALL_TITLE = any_of(
     whole="""^(?:re|h)?captcha(?:~(?:check|required|challenge|verification))?$ ^just~a~moment$
-        ^attention~required ^access~(?:to~this~page~has~been~)?denied$ ^security~(?:check|verification)$
+        ^attention~required ^access~(?:to~this~page~has~been~)?denied$
+        ^security~(?:check|verification)$
         ^one~more~step$ ^verification~required$ ^request~(?:blocked|rejected)$ ^ddos-guard$
         ^sicherheits(?:abfrage|überprüfung|prüfung)$ ^zugriff~verweigert$ ^accès~refusé$
         ^vérification~de~sécurité$ ^acceso~denegado$ ^доступ~(?:ограничен|запрещ[её]н)$"""
@@ -45,16 +49,6 @@ _LOGIN = any_of(
         войдите авторизация""",
     within="ログイン サインイン",
 )
-_MOUNT_POINT = re.compile(
-    r"\b(?:root|app|application|next|nuxt)\b|result|\bhits\b|^(?:main|content)$"
-)
-_RESULT_HOLDER = re.compile(r"result|\bhits\b|treffer|ergebnis|product (?:list|grid)|^products$")
-_NOT_THE_LIST = re.compile("suggest|complete|predict|live|instant|quick|dropdown|count|ajax search")
-_PLACEHOLDER = re.compile(
-    r"(?:loading|searching|please wait|lädt|wird geladen|laden|chargement|cargando|caricamento"
-    r"|carregando|загрузка|読み込み中|検索中|.*javascript).{0,60}|\W*",
-    re.IGNORECASE,
-)
 
 
 def _announcements(page: Page) -> list[str]:
@@ -63,33 +57,22 @@ def _announcements(page: Page) -> list[str]:
 
 def is_captcha(page: Page) -> bool:
     """Whether the page is a bot check or a block notice in place of what was asked for."""
-    said = _announcements(page)
-    titled = any(_WALL_TITLE.search(part) for part in said)
-    challenged = any(_CHALLENGE.search(part) for part in said)
-    if not (titled or challenged) and next(islice(page.root.iter("a"), 60, None), None) is not None:
+    announced = any(_WALL_TITLE.search(s) or _CHALLENGE.search(s) for s in _announcements(page))
+    if not announced and next(islice(page.root.iter("a"), _MANY_LINKS, None), None) is not None:
         return False
     brief = len(page.text) < _BRIEF
-    if not (titled or challenged or brief):
-        return False
-    asks = brief and any(_asks(element) for element in _sentences(page))
-    if not (titled or challenged or asks or len(page.text) < 300):
-        return False
-    if _has_widget(page):
-        return not _guards_another_form(page) and not has_item_facts(page)
-    # Without a widget these may be the words of a book's title, or of a query that is echoed.
-    if not (brief and (titled or challenged or asks)) or has_item_facts(page):
-        return False
-    return not says_no_results(page) and result_list(page) is None and not _is_for_sale(page)
+    asks = announced or (brief and bool(_CHALLENGE.search(page.text.lower())))
+    if (asks or len(page.text) < _NEARLY_EMPTY) and _has_widget(page):
+        return not _guards_another_form(page) and not _has_content(page)
+    # With no widget, the words may be a book's title or an echoed query.
+    return asks and brief and not _has_content(page) and not _is_for_sale(page)
 
 
-def _sentences(page: Page) -> list[Element]:
-    if not _CHALLENGE.search(page.text.lower()):
-        return []
-    return [element for element in page.root.iter("*") if element.text and is_shown(element)]
-
-
-def _asks(element: Element) -> bool:
-    return bool(_CHALLENGE.search(text_of(element).lower()))
+def _has_content(page: Page) -> bool:
+    if has_item_facts(page) or says_no_results(page):
+        return True
+    found = result_list(page)
+    return found is not None and (found.region is Region.RESULTS or found.score >= 4)
 
 
 def _is_for_sale(page: Page) -> bool:
@@ -100,9 +83,13 @@ def _has_widget(page: Page) -> bool:
     for element in page.root.iter("div", "form", "input", "img", "iframe", "script"):
         names = " ".join(element.get(name, "") for name in ("id", "class", "name", "src", "action"))
         # Sites load a captcha's script on every page, so alone it counts only on a blank one.
-        if _WIDGET.search(names) and (element.tag != "script" or len(page.text) < 60):
+        if _WIDGET.search(names) and (element.tag != "script" or is_blank(page)):
             return True
     return False
+
+
+def is_blank(page: Page) -> bool:
+    return len(page.text) < 60 and next(page.root.iter("a", "form", "frame", "h1"), None) is None
 
 
 def _guards_another_form(page: Page) -> bool:
@@ -124,35 +111,3 @@ def is_login_wall(page: Page) -> bool:
     other_boxes = sum(map(is_text_box, page.root.iter("input"))) > 1
     bare = len(page.text) < 400 and not other_boxes
     return bare and not says_no_results(page) and result_list(page) is None
-
-
-def needs_browser(page: Page) -> bool:
-    """Whether a script is left to draw the page, or its list of results."""
-    if not any(_runs(script) for script in page.root.iter("script")):
-        return False
-    if len(page.text) < 20 and next(page.root.iter("a", "form", "frame"), None) is None:
-        return not is_captcha(page)
-    shell = len(page.text) < 200
-    waiting = any(
-        _awaits_content(element, _MOUNT_POINT if shell else _RESULT_HOLDER)
-        for element in page.root.iter("div", "ul", "ol", "section", "main", "tbody", "table")
-    )
-    if not waiting or says_no_results(page) or has_item_facts(page):
-        return False
-    return result_list(page) is None
-
-
-def _runs(script: Element) -> bool:
-    kind = script.get("type", "").lower()
-    return kind in ("", "module") or "javascript" in kind
-
-
-def _awaits_content(element: Element, named: re.Pattern[str]) -> bool:
-    if len(element) > 3 or not (element.get("id") or element.get("class")):
-        return False
-    names = identity(element)
-    if not named.search(names) or _NOT_THE_LIST.search(names):
-        return False
-    if next(element.iterancestors("header", "nav", "footer", "aside"), None) is not None:
-        return False
-    return bool(_PLACEHOLDER.fullmatch(text_of(element)))

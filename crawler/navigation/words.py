@@ -4,14 +4,22 @@ The patterns are written for the output of `words_in`: lower case, with identifi
 """
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[a-zA-Z])(?=\d)")
+# Names and captions are short, and the same on each page of a site, so they are worth caching.
+_MAX_LENGTH = 1000
 
 
 def words_in(*texts: str | None) -> str:
     """`ctl00$txtSearch` as `ctl 00 txt search`."""
-    return _WORD_BREAK.sub(" ", unquote(" ".join(filter(None, texts)))).lower().strip()
+    return _words(" ".join(filter(None, texts))[:_MAX_LENGTH])
+
+
+@lru_cache(maxsize=8192)
+def _words(text: str) -> str:
+    return _WORD_BREAK.sub(" ", unquote(text)).lower().strip()
 
 
 def any_of(*, whole: str = "", starts: str = "", within: str = "") -> re.Pattern[str]:
@@ -34,7 +42,7 @@ SEARCH = any_of(
 
 # What a query parameter is commonly called.
 QUERY_NAME = any_of(
-    whole="""^q$ ^s$ ^k$ qs qt kw wd qry terms? words? key phrase lookfor text$ needle
+    whole="""^q$ ^s$ ^k$ qs qt kw wd qry terms? words? ^key$ phrase lookfor text$ needle
         isbn ean""",
     within="query keyword stichwort begriff mots?~?cl palabra trefwoord キーワード",
 )
@@ -42,7 +50,7 @@ QUERY_NAME = any_of(
 # Whatever is called so changes something on the site, whichever method sends it.
 CHANGE = any_of(
     whole="""add buy order~now pay save send post~comment publish create delete remove update edit
-        vote join register reserve renew cancel redeem donate upload report reset~password
+        vote join alerts? register reserve renew cancel redeem donate upload report reset~password
         log~?(?:in|out|on|off) sign~?(?:in|up|out|on|off) run~sql execute
         kaufen bestellen speichern löschen anmelden abmelden einloggen registrieren
         acheter ajouter commander supprimer enregistrer connexion déconnexion
@@ -56,7 +64,7 @@ CHANGE = any_of(
 # Parts of a site where a form is not a search, unless it says so itself.
 PERSONAL = any_of(
     whole="""cart basket bag checkout account contact kontakt contacto comments? reviews? sql
-        coupon voucher promo~code discount~code alerts? feedback poll panier carrito cesta
+        coupon voucher promo~code discount~code feedback poll panier carrito cesta
         carrello carrinho koszyk varukorg konto compte cuenta admin register registration""",
     starts="wish~?list warenkorb merkzettel winkelwagen winkelmand корзин",
     within="newsletter passw mailing guestbook カート",

@@ -1,0 +1,80 @@
+"""How well search forms, next links and kinds of page are recognised on real pages."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
+from crawler.navigation.forms import search_forms
+from crawler.navigation.kinds import Kind, kind_of, needs_browser
+from crawler.navigation.pagination import next_link
+from crawler.page import Page
+
+Truth = dict[str, Any]
+# Whether there is an answer to find, whether one was given, and whether it is right.
+Verdict = tuple[bool, bool, bool]
+
+DETAIL_PAGES_PER_SITE = 20
+
+
+def labelled_pages(folder: Path, limit: int | None = None) -> Iterator[tuple[Page, Truth]]:
+    for truth in read_json_lines(folder / "truth.jsonl")[:limit]:
+        body = (folder / "pages" / truth["page"]).read_bytes()
+        yield Page.from_bytes(truth["url"], body, "text/html; charset=utf-8"), truth
+
+
+def judge_form(page: Page, truth: Truth) -> Verdict:
+    best = search_forms(page)[:1]
+    right = any(
+        form.index == known["index"] and form.field in known["fields"]
+        for form in best
+        for known in truth["search_forms"]
+    )
+    return bool(truth["search_forms"]), bool(best), right
+
+
+def judge_next(page: Page, truth: Truth) -> Verdict:
+    link = next_link(page)
+    return bool(truth["next"]), link is not None, link is not None and link.href in truth["next"]
+
+
+def scores(folder: Path, judge: Callable[[Page, Truth], Verdict]) -> Sequence[object]:
+    verdicts, seconds = [], []
+    for page, truth in labelled_pages(folder):
+        _ = page.root
+        start = time.process_time()
+        verdicts.append(judge(page, truth))
+        seconds.append(time.process_time() - start)
+    wanted, given, right = map(sum, zip(*verdicts, strict=True))
+    f1 = 2 * right / (wanted + given)
+    return len(verdicts), right / given, right / wanted, f1, f"{1000 * median(seconds):.1f}"
+
+
+def kinds_of_detail_pages(folder: Path) -> Sequence[object]:
+    counts: Counter[str] = Counter()
+    for site in sorted(folder.iterdir()):
+        for page, _ in labelled_pages(site, DETAIL_PAGES_PER_SITE):
+            counts.update(["pages", kind_of(page)])
+            counts["browser"] += needs_browser(page)
+    return [counts[name] for name in ("pages", *Kind, "browser")]
+
+
+def main() -> None:
+    data = argument_parser(__doc__).parse_args().data
+    with unpacked(data, "forms") as forms, unpacked(data, "pagination") as pagination:
+        print_table(
+            ["Task", "Pages", "Precision", "Recall", "F1", "Median CPU ms"],
+            [
+                ["Search form and its box", *scores(forms, judge_form)],
+                ["Next link", *scores(pagination, judge_next)],
+            ],
+        )
+    with unpacked(data, "extraction") as sites:
+        print_table(["Detail pages", *Kind, "Needs a browser"], [kinds_of_detail_pages(sites)])
+
+
+if __name__ == "__main__":
+    main()

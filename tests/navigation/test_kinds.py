@@ -1,0 +1,120 @@
+import pytest
+
+from crawler.navigation.kinds import Kind, kind_of, needs_browser, says_no_results
+from crawler.page import Page
+
+SITE = "https://shop.example"
+FRAME = """<header><a href="/">Shop</a><form action="/search"><input name="q"></form></header>"""
+WIDGET = '<div class="g-recaptcha" data-sitekey="k"></div>'
+SCRIPT = '<script src="/app.js"></script>'
+LOGIN = '<form method="post"><input name="user"><input type="password" name="pw"></form>'
+
+
+def book(title, extra=""):
+    return f"""<title>{title} | Shop</title>{FRAME}<h1>{title}</h1><p>£7.99</p>
+    <dl><dt>Author</dt><dd>Ann Lee</dd><dt>ISBN</dt><dd>9780306406157</dd></dl>{extra}"""
+
+
+def results(title):
+    return f"""<title>{title} | Shop</title>{FRAME}<h1>Results for {title}</h1>
+    <ul><li><a href="/b/1">{title}</a></li></ul>"""
+
+
+PAGES = {
+    Kind.CAPTCHA: [
+        "<title>Just a moment...</title><p>Checking your browser before you go on.</p>",
+        "<title>Shop</title><h4>Type the characters shown below</h4><form><input name=c></form>",
+        f"{FRAME}<h1>One moment</h1><form method=post>{WIDGET}<button>Go on</button></form>",
+        f"{FRAME}<p>Bitte bestätigen Sie, dass Sie kein Roboter sind.</p>",
+        "<p>私はロボットではありません</p>",
+        '<form><img src="/captcha.png"><input name="answer"></form>',
+        '<script src="https://walls.example/captcha.js"></script>',
+        "<title>Access Denied</title><h1>Access Denied</h1>Reference 18.2f",
+        f"{FRAME}<h1>Please verify you are human</h1><p>What is 3 + 4?</p>",
+        f"{FRAME}<h1>Security check</h1><p>Please solve the CAPTCHA to continue.</p>",
+    ],
+    Kind.NOT_FOUND: [
+        f"<title>Page not found | Shop</title>{FRAME}",
+        f"{FRAME}<h1>404</h1>",
+        f"{FRAME}<h1>Oops! That page can’t be found.</h1>",
+        f"{FRAME}<h1>Sorry, we couldn't find that book</h1>",
+        f"{FRAME}<h1>Oops</h1><p>The page you were looking for does not exist.</p>",
+        f"{FRAME}<h2>Seite nicht gefunden</h2>",
+        f"{FRAME}<h1>Страница не найдена</h1>",
+        f"{FRAME}<h1>ページが見つかりません</h1>",
+    ],
+    Kind.LOGIN: [f"{FRAME}<h1>Sign in</h1>{LOGIN}", f"<title>Anmelden</title>{LOGIN}", LOGIN],
+    Kind.DETAIL: [
+        book("Optics", f"<form><textarea name=review></textarea>{WIDGET}</form>"),
+        book("Optics", LOGIN),
+        book("Optics", "<p>No reviews found.</p>"),
+        *map(book, ("CAPTCHA", "Are You a Robot?", "Access Denied", "404", "Not Found", "Results")),
+        '<meta property="og:type" content="product"><h1>EX-S8</h1>',
+        "<h1>Heat</h1><ul><li>Director: Ann Lee<li>Year: 1995<li>Length: 170 min</ul>",
+    ],
+    Kind.OTHER: [
+        "",
+        f"{FRAME}<h1>Welcome</h1>",
+        f"{FRAME}<h1>Contact</h1><form><textarea name=message></textarea>{WIDGET}</form>",
+        f'{FRAME}<h1>Welcome</h1><script src="/recaptcha/api.js"></script>',
+    ],
+}
+
+
+@pytest.mark.parametrize(("kind", "html"), [(k, html) for k in PAGES for html in PAGES[k]])
+def test_kind(kind, html):
+    assert kind_of(Page(f"{SITE}/p/1", html)) is kind
+
+
+@pytest.mark.parametrize("kind", [Kind.CAPTCHA, Kind.LOGIN, Kind.DETAIL])
+def test_the_kind_holds_when_the_page_answers_a_search(kind):
+    kinds = {html: kind_of(Page(f"{SITE}/search?q=x", html), "x") for html in PAGES[kind]}
+    assert kinds == dict.fromkeys(PAGES[kind], kind)
+
+
+@pytest.mark.parametrize("title", ["captcha", "Are you a robot", "Not found", "No results"])
+def test_an_echoed_query_is_no_message(title):
+    assert kind_of(Page(f"{SITE}/search?q=x", results(title)), title) is Kind.RESULTS
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "Sorry, nothing matched.",
+        "Found <strong>0</strong> results.",
+        "We couldn't find any books",
+        "Ihre Suche ergab leider keine Treffer",
+        "No se han encontrado productos",
+        "Nessun risultato",
+        "Geen resultaten",
+        "Brak wyników",
+        "По вашему запросу ничего не найдено",
+        "検索結果：0件",
+    ],
+)
+def test_an_empty_result_page_that_repeats_the_query(notice):
+    html = f"{FRAME}<h1>ISBN: 9780306406157</h1><p>{notice}</p>"
+    page = Page(f"{SITE}/search?q=9780306406157", html)
+    assert says_no_results(page)
+    assert kind_of(page, "9780306406157") is Kind.EMPTY
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        (f'<div id="root"></div>{SCRIPT}', True),
+        (f"<app-root>Loading…</app-root>{SCRIPT}", True),
+        (f'{FRAME}<div id="app"><noscript>Turn on JavaScript</noscript></div>{SCRIPT}', True),
+        (f'{FRAME}<h1>Results</h1><p>{"Words. " * 50}</p><ul id="results"></ul>{SCRIPT}', True),
+        (f'{FRAME}<div class="searchResults"><p>Loading…</p></div>{SCRIPT}', True),
+        (f'{FRAME}<h1>Results for x</h1><div id="out"></div><script>fetch("/api")</script>', True),
+        (f'{FRAME}<ul id="results"></ul>', False),
+        (f'{FRAME}<p>No results.</p><ul id="results"></ul>{SCRIPT}', False),
+        (f'{FRAME}<h1>Welcome</h1><div class="autocomplete-results"></div>{SCRIPT}', False),
+        (results("Optics") + f'<div id="more-results"></div>{SCRIPT}', False),
+        (book("Optics", f'<div id="app"></div>{SCRIPT}'), False),
+        ('<script src="/captcha.js"></script>', False),
+    ],
+)
+def test_needs_browser(html, expected):
+    assert needs_browser(Page(f"{SITE}/search?q=x", html)) is expected
