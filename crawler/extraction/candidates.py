@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from crawler.extraction.hits import Node, PageIndex
 from crawler.extraction.kinds import Kind
-from crawler.extraction.labels import Vocabulary, inner_label_paths, label_paths
-from crawler.extraction.rules import Source
+from crawler.extraction.label_paths import inner_label_paths, label_paths
+from crawler.extraction.labels import Vocabulary
+from crawler.extraction.rules import Language, Source
+from crawler.extraction.scripts import keys_of
 from crawler.extraction.structured import SURROUNDINGS
 from crawler.extraction.target import Target, words_in
 from crawler.extraction.text import STRUCK
@@ -32,8 +34,8 @@ class Candidate(NamedTuple):
     source: Source
     trust: float
     counts: bool
-    # Whether the markup or the label says the field's name.
-    named: bool
+    # How plainly the markup or the label says the field's name, from 0 to 1.
+    named: float
     # Candidates from one node stand or fall together.
     node: Node
 
@@ -59,30 +61,31 @@ class Finder:
                 continue
             setting = _setting(node, node.element, target)
             for path in self._paths(node, node.element, target, target.wanted[at][0]):
-                named = target.is_named_in(_names_in(path.xpath))
-                trust = path.trust + setting + _NAMED * named - _misleading(path.xpath, target)
-                yield Candidate(Source(path.xpath), trust, path.counts, named, node)
+                naming = target.naming(_names_in(path.xpath))
+                trust = path.trust + setting + _NAMED * naming - _misleading(path.xpath, target)
+                yield Candidate(Source(path.xpath), trust, path.counts, naming, node)
+        for key in keys_of(target.pages[at], target.wanted[at][0]):
+            # A script's keys are many and their order means nothing, so only a telling one counts.
+            if naming := target.naming(key):
+                source = Source(key, Language.SCRIPT_KEY)
+                yield Candidate(source, 0.15 + _NAMED * naming, False, naming, Node("", None, key))
 
     def _paths(self, node: Node, element: Element, target: Target, value: str) -> Iterator[Path]:
         yield from markup_paths(node, element, many=target.many)
-        plural = target.value_type.kind is Kind.TEXT
-        for _, path in label_paths(
-            node, element, self._vocabulary, many=target.many, plural=plural
-        ):
-            yield path
+        yield from label_paths(node, element, self._vocabulary, many=target.many)
         if around := surroundings(node.text, value, target.value_type):
             yield from inner_label_paths(node, element, *around)
 
 
 def _structured(node: Node, target: Target) -> Iterator[Candidate]:
     thing, _, keys = node.step.partition(".")
-    named = target.is_named_in(keys)
+    named = target.naming(keys)
     trust = 0.95 - 0.05 * keys.count(".") + _NAMED * named
     if thing in SURROUNDINGS or re.search(r"review|comment|video|related|itemList|isPartOf", keys):
         trust -= 0.5
     elif thing.endswith(("Article", "Posting")):
         trust -= 0.05
-    yield Candidate(Source(node.step, json_ld=True), trust, False, named, node)
+    yield Candidate(Source(node.step, Language.JSON_LD), trust, False, named, node)
 
 
 def _setting(node: Node, element: Element, target: Target) -> float:

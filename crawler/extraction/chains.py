@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from crawler.extraction.kinds import RELATED, RESPELLED, SAME
+from crawler.extraction.kinds import RELATED, RESPELLED, SAME, Kind
 from crawler.extraction.ranking import Trial, merit
 from crawler.extraction.target import Target
+from crawler.extraction.text import fold
 
 _MAX_LAYOUTS = 4
 _MAX_SPARES = 3
@@ -104,7 +106,12 @@ def with_spares(chain: Chain, trials: Sequence[Trial], target: Target) -> Chain:
 def _is_spare(trial: Trial, chain: Chain, target: Target) -> bool:
     if trial.candidate.counts or trial.trust < _TRUSTED:
         return False
-    if trial.crowded and not trial.candidate.named:
+    # Where the price is missing, the first of the other prices is a used copy's or a neighbour's.
+    if (
+        trial.crowded
+        and not target.many
+        and (target.value_type.kind is Kind.PRICE or not trial.candidate.named)
+    ):
         return False
     key = target.value_type.key
     for at, (own, usual) in enumerate(zip(trial.values, chain.values, strict=True)):
@@ -117,10 +124,16 @@ def _is_spare(trial: Trial, chain: Chain, target: Target) -> bool:
         for found, score in zip(trial.values, trial.scores, strict=False)
         if found and score >= SAME
     }
-    return trial.candidate.named or len(matches) > 2 or any(len(one) > 9 for one in matches)
+    return bool(trial.candidate.named) or len(matches) > 2 or any(len(one) > 9 for one in matches)
 
 
 def _is_alike(one: Trial, other: Trial) -> bool:
-    """Whether the two would fail together, as a path and a longer spelling of it do."""
-    first, second = one.rule.source.path, other.rule.source.path
-    return first.endswith(second) or second.endswith(first) or first.startswith(second)
+    """Whether the two would fail together. Nor is a second label a spare: it labels another fact."""
+    first, second = sorted((one.rule.source.path, other.rule.source.path), key=len)
+    if "normalize-space()" in first and "normalize-space()" in second:
+        return True
+    return first[1:] in second or not _quoted(first).isdisjoint(_quoted(second))
+
+
+def _quoted(xpath: str) -> set[str]:
+    return {fold(text) for text in re.findall(r"'([^']*)'", xpath)}

@@ -45,6 +45,12 @@ class Dated(NamedTuple):
     day: date
     shown: str
 
+    def written(self, form: str) -> str:
+        """As the page has it, if that is the form but for leading zeros."""
+        text = _write(self.day, form) if form else self.shown
+        is_same = re.sub(r"\b0", "", text) == re.sub(r"\b0", "", self.shown)
+        return self.shown if is_same and not form.startswith("Y") else text
+
 
 def is_date(text: str) -> bool:
     return _DATE.fullmatch(text) is not None and bool(dates(text))
@@ -69,7 +75,7 @@ def date_form(samples: Sequence[str]) -> str:
 
     def followers(form: str) -> int:
         return sum(
-            write_date(found.day, form) == sample
+            _write(found.day, form) == sample
             for sample in samples
             for found in dates(sample, day_first=form.startswith("D"))
         )
@@ -78,7 +84,7 @@ def date_form(samples: Sequence[str]) -> str:
     return best if followers(best) > 0.7 * len(samples) else ""
 
 
-def write_date(day: date, form: str) -> str:
+def _write(day: date, form: str) -> str:
     name = _MONTHS[day.month - 1].split()[0]
     parts = {"YYYY": str(day.year), "MMMM": name, "MMM": name[:3]}
     parts |= {"MM": f"{day.month:02}", "M": str(day.month)}

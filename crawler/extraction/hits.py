@@ -29,6 +29,11 @@ class Node(NamedTuple):
     # For a text, the child element that it follows.
     previous: Element | None = None
 
+    @property
+    def place(self) -> object:
+        """The same for an element and the text that it starts with."""
+        return self.element, self.previous, self.step.removesuffix("text()")
+
 
 class PageIndex:
     """Every node of a page that could hold a value of up to `longest` characters."""
@@ -97,8 +102,9 @@ class PageIndex:
         return [
             node
             for node in self.nodes
-            if " " not in node.text
-            and value_type.key(self.page.absolute(node.text) or node.text) == key
+            if key[-3:] in node.text
+            for url in value_type.find(self.page.absolute(node.text) or node.text)
+            if value_type.key(url) == key
         ]
 
     def _markup_nodes(self) -> Iterator[Node]:

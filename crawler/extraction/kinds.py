@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ada_url import join_url
 from rapidfuzz import fuzz
 from stdnum import isbn
 
-from crawler.extraction.dates import date_form, dates, is_date, write_date
+from crawler.extraction.dates import date_form, dates, is_date
 from crawler.extraction.numbers import (
     Amount,
     amounts,
@@ -25,7 +26,7 @@ _YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)")
 _ISBN = re.compile(r"(?<!\d)(?:97[89](?:[-‐‑– ]?\d){10}|\d(?:[-‐‑– ]?\d){8}[-‐‑– ]?[\dXx])(?!\d)")
 _IDENTIFIER = re.compile(r"(?!(?i:n/?a|none|null|unknown)$)(?=.*\w)(?:\S{1,64}|(?=.*\d).{1,24})")
 _CODE = re.compile(r"(?=.*\d)(?:[A-Z\d][A-Z\d./_-]{5,}|[a-z]{0,3}[a-f\d-]{7,})")
-_URL = re.compile(r"https?://\S+")
+_URL = re.compile(r"https?://\S+|\.{0,2}/\S+|[^\s:]+\.(?:jpe?g|png|gif|webp|avif|svg|pdf|html?)")
 _PRICE_NAME = re.compile(r"price|cost|msrp|preis|prix|precio|prezzo|prijs")
 _YEAR_NAME = re.compile(r"year|date|publi|release|jahr|ann[eo]|\bano\b")
 _CODE_NAME = re.compile(r"\b(?:sku|id|upc|ean|gtin|mpn|asin|zip|postcode)\d*\b")
@@ -49,7 +50,7 @@ SELF_DELIMITING = frozenset({Kind.NUMBER, Kind.PRICE, Kind.YEAR, Kind.DATE, Kind
 @dataclass(frozen=True)
 class ValueType:
     kind: Kind = Kind.TEXT
-    # How the samples wrote the value: "$1,234.50", "YYYY-MM-DD", "isbn13", "compact".
+    # How the samples wrote the value: "$1,234.50", "YYYY-MM-DD", "isbn13", "compact", a site's root.
     form: str = ""
 
     def find(self, text: str, *, day_first: bool = False) -> list[str]:
@@ -62,16 +63,14 @@ class ValueType:
             case Kind.YEAR:
                 return _YEAR.findall(text)
             case Kind.DATE:
-                return [
-                    write_date(found.day, self.form) if self.form else found.shown
-                    for found in dates(text, day_first=day_first)
-                ]
+                return [found.written(self.form) for found in dates(text, day_first=day_first)]
             case Kind.ISBN:
                 return [self._isbn(code) for code in _ISBN.findall(text) if _is_isbn(code)]
             case Kind.IDENTIFIER if _IDENTIFIER.fullmatch(text):
                 return [re.sub(r"[\W_]", "", text) if self.form == "compact" else text]
             case Kind.URL if _URL.fullmatch(text):
-                return [text]
+                # A saved page may not know its own address. The samples do.
+                return [text if text.startswith("http") else _joined(self.form, text)]
         return []
 
     def key(self, value: str) -> str:
@@ -104,7 +103,12 @@ class ValueType:
         if one == other:
             exact = self.kind is not Kind.TEXT or wanted.casefold() == found.casefold()
             return 1.0 if exact else SAME
-        return _text_similarity(one, other) if self.kind is Kind.TEXT else 0.0
+        if self.kind is not Kind.TEXT:
+            return 0.0
+        # Another shop's title: "Game Over (Sisterhood #17)" for "Game Over".
+        if (main := _main_part(wanted)) != wanted and fold(main) == fold(_main_part(found)):
+            return max(RESPELLED, _text_similarity(one, other))
+        return _text_similarity(one, other)
 
     def _amounts(self, text: str) -> list[Amount]:
         if self.kind is Kind.NUMBER:
@@ -123,6 +127,10 @@ class ValueType:
 
 # The same words, whatever the punctuation; another spelling; the least that counts as a match.
 SAME, RESPELLED, RELATED = 0.97, 0.75, 0.4
+
+
+def _main_part(text: str) -> str:
+    return re.split(r"(?<=.{4})(?:: | \(| \[| [-–—] )", text, maxsplit=1)[0]
 
 
 def _text_similarity(one: str, other: str) -> float:
@@ -150,6 +158,8 @@ def infer_type(name: str, samples: Sequence[str], kind: Kind | None = None) -> V
         form = "isbn10" if _most(samples, lambda sample: len(sample) == 10) else "isbn13"
     elif kind is Kind.IDENTIFIER and all(sample.isdigit() for sample in samples):
         form = "compact"
+    elif kind is Kind.URL:
+        form = min(filter(None, (_joined(sample, "/", "") for sample in samples)), default="")
     return ValueType(kind, form)
 
 
@@ -172,6 +182,13 @@ def _infer_kind(name: str, samples: Sequence[str]) -> Kind:
             return Kind.YEAR
         return Kind.TEXT if re.search(r"title|name", name) else Kind.NUMBER
     return Kind.IDENTIFIER if all(map(_CODE.fullmatch, samples)) else Kind.TEXT
+
+
+def _joined(base: str, href: str, otherwise: str | None = None) -> str:
+    try:
+        return join_url(base, href)
+    except ValueError:
+        return href if otherwise is None else otherwise
 
 
 def _most(samples: Sequence[str], test: Callable[[str], object]) -> bool:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from lxml import etree
-
 from crawler.extraction.rules import compiled
 from crawler.extraction.wrapper import Field
 from crawler.extraction.xpaths import named_ancestors
@@ -30,9 +28,7 @@ def landmarks(fields: Iterable[Field], pages: Sequence[Page]) -> tuple[str, ...]
 
 def _holders(field: Field, page: Page) -> list[str]:
     for rule in field.rules:
-        nodes = None if rule.source.json_ld else page.root.xpath(rule.source.path)
-        if nodes and isinstance(nodes, list):
-            element = nodes[0] if isinstance(nodes[0], etree._Element) else nodes[0].getparent()
+        for element in rule.source.elements(page)[:1]:
             if holders := [f"//{path.xpath}" for _, path in named_ancestors(element)]:
                 return holders
     return []

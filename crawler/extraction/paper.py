@@ -1,4 +1,4 @@
-"""Jundt and van Keulen's "Sample-based XPath Ranking for Web Information Extraction", as published."""
+"""Jundt and van Keulen's sample-based XPath ranking, as published."""
 
 from __future__ import annotations
 

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, repeat
 
 from crawler.extraction.candidates import Candidate, Finder
 from crawler.extraction.kinds import SAME
 from crawler.extraction.rules import Rule, Source, Trim, cut
 from crawler.extraction.target import Target, agreement
+from crawler.extraction.text import fold
 from crawler.extraction.trimming import learn_trim
+from crawler.page import Element, text_of
 
 # Candidates are proposed by a few pages and tried on a few more. Only the best meet all pages.
-_PROPOSING_PAGES = 4
-_HEAT_PAGES = 6
-_FINALISTS = 20
-_PER_NODE = 4
+_PROPOSING_PAGES = 3
+_HEAT_PAGES = 5
+_FINALISTS = 12
+_PER_NODE = 3
 _MAX_CANDIDATES = 160
+_WORTH_A_TRY = 0.5
 
 _Texts = tuple[tuple[str, ...], ...]
 
@@ -32,7 +35,7 @@ class Trial:
     values: Sequence[Sequence[str]]
     scores: Sequence[float]
     trust: float
-    # Whether it selects several different texts, so that it relies on their order.
+    # Whether it selects several different texts, so that for one value it relies on their order.
     crowded: bool
 
     @property
@@ -60,7 +63,7 @@ class Ranking:
         self._asked.update(proposing)
         others = [at for at in range(len(self._target.wanted)) if at not in proposing]
         heat = self._subset([*proposing, *others][:_HEAT_PAGES])
-        first_round = [self._try(candidate, *heat) for candidate in self._proposed(proposing)]
+        first_round = list(self._heat(self._proposed(proposing), *heat))
         self._outcomes.clear()
         everything = range(len(self._target.pages))
         per_node: Counter[object] = Counter()
@@ -74,6 +77,18 @@ class Ranking:
             self._trials[candidate.source] = self._try(candidate, self._target, everything)
         self._outcomes.clear()
         return _ranked(self._trials.values())
+
+    def _heat(
+        self, candidates: Iterable[Candidate], target: Target, pages: Sequence[int]
+    ) -> Iterator[Trial]:
+        """Once a rule is right every time, only those that could beat or back it are tried."""
+        bar = -1.0
+        for candidate in candidates:
+            if candidate.trust >= (bar if candidate.counts else min(bar, _WORTH_A_TRY)):
+                trial = self._try(candidate, target, pages)
+                if min(trial.scores) == 1:
+                    bar = max(bar, trial.trust - 0.2)
+                yield trial
 
     def _proposed(self, samples: Sequence[int]) -> list[Candidate]:
         best: dict[Source, Candidate] = {}
@@ -102,8 +117,9 @@ class Ranking:
             scores = [agreement(target.value_type, wanted, found) for wanted, found in pairs]
             self._outcomes[texts] = trim, values, scores
         trim, values, scores = self._outcomes[texts]
-        crowded = not target.many and any(len(set(found)) > 1 for found in selected)
-        trust = candidate.trust - _doubt(trim, texts, values, scores) - 0.12 * crowded
+        crowded = any(len(set(found)) > 1 for found in selected)
+        trust = candidate.trust - _doubt(trim, texts, values, scores)
+        trust += _surplus(candidate.source, target, values) if target.many else -0.12 * crowded
         return Trial(Rule(candidate.source, trim), candidate, values, scores, trust, crowded)
 
     def _select(self, source: Source, at: int) -> tuple[str, ...]:
@@ -123,6 +139,8 @@ def _doubt(
     if not given:
         return doubt
     doubt += min(0.25, 0.004 * sum(len(text) - len(value) for text, value in given) / len(given))
+    # Better the value as it stands than one converted, such as an ISBN-13 made from an ISBN-10.
+    doubt += 0.02 * any(_letters(value) not in _letters(text) for text, value in given[:3])
     # A value is there on the other pages too, and varies.
     if others := values[len(scores) :]:
         doubt += 0.4 * sum(not found for found in others) / len(others)
@@ -131,6 +149,38 @@ def _doubt(
     # Blank beats wrong.
     wrong = sum(bool(found) and not score for found, score in zip(values, scores, strict=False))
     return doubt + (0.3 * wrong / len(scores) if max(scores) >= SAME else 0.3)
+
+
+def _surplus(source: Source, target: Target, values: Sequence[Sequence[str]]) -> float:
+    """More values than a sample named: its co-authors if they stand together, else strangers."""
+    sizes = [*map(len, target.wanted), *repeat(1, len(values))]
+    longer = [
+        (page, found)
+        for page, found, size in zip(target.pages, values, sizes, strict=False)
+        if len(found) > size
+    ]
+    if not longer:
+        return 0.0
+    return (
+        0.3
+        if all(_are_together(source.elements(page), found) for page, found in longer[:3])
+        else -0.6
+    )
+
+
+def _are_together(elements: Sequence[Element], values: Sequence[str]) -> bool:
+    if len(elements) < 2 or elements[0].tag == "meta":
+        return True
+    around_last = {elements[-1], *elements[-1].iterancestors()}
+    shared = next(one for one in [elements[0], *elements[0].iterancestors()] if one in around_last)
+    is_near = sum(1 for one in elements[0].iterancestors() if one not in around_last) < 3
+    return is_near and len(text_of(shared)) < 60 + sum(
+        min(len(value), 200) + 25 for value in values
+    )
+
+
+def _letters(text: str) -> str:
+    return fold(text).replace(" ", "")
 
 
 def _ranked(trials: Iterable[Trial]) -> list[Trial]:

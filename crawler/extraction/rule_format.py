@@ -9,7 +9,7 @@ from typing import Any
 
 from lxml import etree
 
-from crawler.extraction.rules import Rule, Source, Trim, compiled
+from crawler.extraction.rules import Language, Rule, Source, Trim, compiled
 
 _XPATH_NAMES = frozenset(
     """and or div mod node text comment processing-instruction last position count id local-name
@@ -25,16 +25,16 @@ def rule_to_json(rule: Rule) -> dict[str, Any]:
         for name, mark in vars(rule.trim).items()
         if mark
     }
-    return {"json_ld" if rule.source.json_ld else "xpath": rule.source.path, **cuts}
+    return {str(rule.source.language): rule.source.path, **cuts}
 
 
 def rule_from_json(data: Any) -> Rule:
     if isinstance(data, str):
         data = {"xpath": data}
-    if not isinstance(data, dict) or ("xpath" in data) == ("json_ld" in data):
-        raise ValueError('a rule needs either "xpath" or "json_ld"')
+    if not isinstance(data, dict) or len(data.keys() & set(Language)) != 1:
+        raise ValueError(f"a rule needs exactly one of {', '.join(Language)}")
     defaults = vars(Trim())
-    if unknown := data.keys() - {"xpath", "json_ld", *defaults}:
+    if unknown := data.keys() - {*Language, *defaults}:
         raise ValueError(f"{min(unknown)!r} is not something that a rule can have")
     cuts: dict[str, Any] = {
         name: _marks(data[name], name)
@@ -43,9 +43,11 @@ def rule_from_json(data: Any) -> Rule:
         for name, default in defaults.items()
         if name in data
     }
-    if "xpath" in data:
-        return Rule(Source(checked_xpath(data["xpath"])), Trim(**cuts))
-    return Rule(Source(entry(data, "json_ld", str), json_ld=True), Trim(**cuts))
+    language = next(language for language in Language if language in data)
+    path = entry(data, language.value, str)
+    if language is Language.XPATH:
+        checked_xpath(path)
+    return Rule(Source(path, language), Trim(**cuts))
 
 
 def entry(data: Mapping[str, Any], name: str, expected: Any, default: Any = None) -> Any:

@@ -5,17 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import lru_cache
 
 from lxml import etree
 
 from crawler.extraction.kinds import Kind, ValueType
+from crawler.extraction.scripts import values_under
 from crawler.extraction.structured import values_at
 from crawler.extraction.text import clean, node_text
-from crawler.page import Page
+from crawler.page import Element, Page
 
 # What is left of a label or a separator, as in "<b>Publisher</b>: Zebra".
-_STRAY = " :：|•·;,"
+STRAY = " :：|•·;,"
 _NAME_SUFFIX = r"(?!(?:Jr|Sr|II|III|IV|Inc|Ltd|Ph\.?D|M\.?D)\b)"
 # libxml2 runs `/descendant::a[…]` several times as fast as `//a[…]`. They mean the same
 # unless the predicate is a position, so only predicates that cannot be one are rewritten.
@@ -56,36 +58,53 @@ class Trim:
             text = text.rpartition(self.after_last)[2]
         if self.before_last:
             text = text.rpartition(self.before_last)[0] or text
-        text = text if self.verbatim else text.lstrip(_STRAY)
+        stray = " " if self.verbatim else STRAY
+        text = text.lstrip(stray)
         for mark in self.before:
             text = text.partition(mark)[0]
         if not self.split:
-            return [text.strip()]
+            return [text.rstrip(stray)]
         marks = "|".join(map(re.escape, self.split))
-        return [piece.strip(_STRAY) for piece in re.split(f"(?:{marks}){_NAME_SUFFIX}", text)]
+        return [piece.strip(stray) for piece in re.split(f"(?:{marks}){_NAME_SUFFIX}", text)]
+
+
+class Language(StrEnum):
+    XPATH = "xpath"
+    JSON_LD = "json_ld"
+    SCRIPT_KEY = "script_key"
 
 
 @dataclass(frozen=True, order=True)
 class Source:
-    """An XPath 1.0 expression, or a path into the page's JSON-LD."""
-
     path: str
-    json_ld: bool = False
+    language: Language = Language.XPATH
 
     def __str__(self) -> str:
-        return f"JSON-LD {self.path}" if self.json_ld else self.path
+        return self.path if self.language is Language.XPATH else f"{self.language} {self.path}"
 
     def texts(self, page: Page, kind: Kind) -> Iterator[str]:
         """The texts that are not empty, in document order. Links come out absolute."""
-        found = values_at(page, self.path) if self.json_ld else self._selected(page, kind)
+        found: Iterable[str]
+        if self.language is Language.XPATH:
+            found = self._selected(page, kind)
+        elif self.language is Language.JSON_LD:
+            found = values_at(page, self.path)
+        else:
+            found = values_under(page, self.path)
+        is_link = kind is Kind.URL and (self.language is not Language.XPATH or "/@" in self.path)
         for text in filter(None, found):
-            is_link = kind is Kind.URL and (self.json_ld or "/@" in self.path)
             yield (page.absolute(text) or text) if is_link else text
+
+    def elements(self, page: Page) -> list[Element]:
+        """The elements that an XPath selects, or that hold what it selects."""
+        found = page.root.xpath(self.path) if self.language is Language.XPATH else []
+        nodes = found if isinstance(found, list) else []
+        return [node if isinstance(node, Element) else node.getparent() for node in nodes]
 
     def _selected(self, page: Page, kind: Kind) -> Iterator[str]:
         found = compiled(self.path)(page.root)
         for node in found if isinstance(found, list) else [found]:
-            if isinstance(node, etree._Element):
+            if isinstance(node, Element):
                 yield node_text(node, price=kind is Kind.PRICE)
             elif isinstance(node, float):
                 yield "" if node != node else f"{node:.15g}"

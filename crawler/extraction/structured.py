@@ -28,7 +28,7 @@ def values_at(page: Page, path: str) -> list[str]:
             if isinstance(thing, dict)
             for member in _members(thing.get(key))
         ]
-    return [text for thing in found if (text := _text(thing))]
+    return [text for thing in found if (text := json_text(thing))]
 
 
 def all_paths(page: Page) -> Iterator[tuple[str, str]]:
@@ -43,7 +43,7 @@ def _paths(thing: dict[str, Any], path: str, page: Page) -> Iterator[tuple[str, 
         if key.startswith("@") or "." in key or (key == "name" and "." in path):
             continue
         for member in (_resolved(member, page) for member in _members(value)[:20]):
-            if text := _text(member):
+            if text := json_text(member):
                 yield f"{path}.{key}", text
             if isinstance(member, dict) and path.count(".") < _MAX_KEYS - 2:
                 yield from _paths(member, f"{path}.{key}", page)
@@ -69,7 +69,7 @@ def _resolved(thing: Any, page: Page) -> Any:
     return thing
 
 
-def _text(thing: Any) -> str:
+def json_text(thing: Any) -> str:
     if isinstance(thing, dict):
         thing = thing.get("name") or thing.get("@value")
     if not isinstance(thing, str | int | float):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from crawler.extraction.kinds import ValueType
 from crawler.extraction.text import clean
@@ -50,20 +50,26 @@ class Target:
     def words(self) -> frozenset[str]:
         own = words_in(self.name) - {"of", "the", "number"}
         related = [group.split() for group in _SYNONYMS if own.intersection(group.split())]
-        return frozenset(own.union(*related))
+        return own.union(*related)
 
-    def is_named_in(self, text: str) -> bool:
-        return any(
+    def naming(self, text: str) -> float:
+        """How plainly the text says the field's name: 0 not at all, 1 with every word of it."""
+        said = words_in(text)
+        if not any(
             word == other or (len(word) > 4 and word in other)
-            for other in words_in(text)
+            for other in said
             for word in self.words
-        )
+        ):
+            return 0.0
+        own = words_in(self.name)
+        return 0.8 + 0.2 * (1.0 if len(own) == 1 else len(own & said) / len(own))
 
 
-def words_in(text: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def words_in(text: str) -> frozenset[str]:
     """The words of a name such as `productAuthors` or `product_authors`, in the singular."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
-    return {word.removesuffix("s") for word in re.findall(r"h1|[^\W\d_]{2,}", spaced)}
+    return frozenset(word.removesuffix("s") for word in re.findall(r"h1|[^\W\d_]{2,}", spaced))
 
 
 def several(cell: str) -> tuple[str, ...]:

@@ -7,10 +7,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from os.path import commonprefix
 
 from crawler.extraction.kinds import SAME, SELF_DELIMITING, Kind, ValueType
-from crawler.extraction.rules import Trim, cut
+from crawler.extraction.rules import STRAY, Trim, cut
 from crawler.extraction.target import Target, agreement
 
 _LIST_MARKS = ("; ", " | ", ", ", " / ", " & ", " and ", " und ", " et ", "、")
@@ -42,8 +41,12 @@ def surroundings(text: str, value: str, value_type: ValueType) -> tuple[str, str
 def learn_trim(target: Target, texts: Texts) -> Trim:
     """The trim that best turns each sample page's texts into its values."""
     pairs = [(found, wanted) for found, wanted in zip(texts, target.wanted, strict=False) if found]
-    base = Trim(split=_list_marks(target) if target.many else ())
+    base = Trim(split=_list_marks(target))
     plain = _scores(target, pairs, base)
+    if any(wanted[0].strip(STRAY) != wanted[0] for wanted in target.wanted):
+        whole = replace(base, verbatim=True)
+        if sum(scores := _scores(target, pairs, whole)) > sum(plain):
+            base, plain = whole, scores
     best, most = base, sum(plain)
     if most == len(pairs) and target.value_type.kind not in SELF_DELIMITING:
         return base
@@ -72,7 +75,12 @@ def _is_supported(
     """Samples from another shop drop a subtitle or "Press" now and then: that teaches nothing."""
     gained = sum(new >= SAME and new > old for old, new in zip(plain, scores, strict=True))
     harmed = sum(old >= SAME > new for old, new in zip(plain, scores, strict=True))
-    if gained > len(pairs) / 2 or trim.index or trim.day_first:
+    if trim.index or trim.day_first:
+        return gained > 2 * harmed
+    if " " in trim.before:
+        return gained >= 0.8 * len(pairs) and not harmed
+    cuts_words = re.search(r"\w", "".join([*trim.before, trim.before_last]))
+    if gained > len(pairs) * (0.7 if cuts_words else 0.5):
         return gained > 2 * harmed
     texts = [found[0] for found, _ in pairs]
     changed = sum(trim.pieces(text) != base.pieces(text) for text in texts)
@@ -127,13 +135,20 @@ def _starts(befores: Sequence[str]) -> Iterator[dict[str, str]]:
 
 def _ends(afters: Sequence[str]) -> Iterator[dict[str, str | tuple[str, ...]]]:
     yield {}
-    texts = [text for text in afters if text]
+    texts = [text for text in afters if text.strip(STRAY)]
     if not texts:
         return
-    shared = commonprefix(texts)
-    if shared in texts and len(shared) <= 60 and len(texts) > 1:
+    shared, count = Counter(texts).most_common(1)[0]
+    if len(shared) <= 60 and count > max(1, len(texts) / 2):
         yield {"before_last": shared}
     marks = Counter(map(_first_mark, texts)).most_common(3)
+    # A closing "(May 2010)" is still there on the pages that lack what stood before it.
+    if all(re.search(r" \([^()]*\)$", text) for text in texts):
+        if others := sorted(
+            mark for mark, _ in marks if mark != " (" and not re.search(r"\w", mark)
+        ):
+            yield {"before_last": " (", "before": tuple(others)}
+        yield {"before_last": " ("}
     yield {"before": (marks[0][0],)}
     yield {"before_last": marks[0][0]}
     if len(marks) > 1:
@@ -144,7 +159,7 @@ def _ends(afters: Sequence[str]) -> Iterator[dict[str, str | tuple[str, ...]]]:
 
 def _list_marks(target: Target) -> tuple[str, ...]:
     """The usual separators, but for those that stand inside the samples' own values."""
-    if target.value_type.kind is not Kind.TEXT:
+    if not target.many or target.value_type.kind is not Kind.TEXT:
         return ()
     values = [value for wanted in target.wanted for value in wanted]
     if any(len(value.split()) > 5 or re.search(r"\d", value) for value in values):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from crawler.errors import InputError
 from crawler.extraction.kinds import Kind, ValueType
 from crawler.extraction.rule_format import checked_xpath, entry, rule_from_json, rule_to_json
-from crawler.extraction.rules import Rule, compiled, cut
+from crawler.extraction.rules import Language, Rule, compiled, cut
 from crawler.page import Page
 
 FORMAT = 1
@@ -21,6 +21,7 @@ NEARLY_ALWAYS = 0.9
 
 Value = str | list[str] | None
 
+_SHAPE = ("kind", "form", "many")
 _STATISTICS: dict[str, Any] = {
     "confidence": int | float,
     "matched": int,
@@ -78,9 +79,10 @@ class Field:
     def from_json(cls, data: Any) -> Field:
         if not isinstance(data, dict):
             data = {"rules": data}
-        elif "rules" not in data and data.keys() & {"xpath", "json_ld"}:
-            data = {"rules": [data]}
-        if unknown := data.keys() - {"rules", "kind", "form", "many", *_STATISTICS}:
+        elif "rules" not in data and data.keys() & set(Language):
+            rule = {name: value for name, value in data.items() if name not in _SHAPE}
+            data = {"rules": [rule], **{name: data[name] for name in _SHAPE if name in data}}
+        if unknown := data.keys() - {"rules", *_SHAPE, *_STATISTICS}:
             raise ValueError(f"{min(unknown)!r} is not something that a field can have")
         rules = data.get("rules")
         if not rules:
