@@ -1,0 +1,90 @@
+"""Keeps links and redirects from leading a crawl into the user's own network."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Self
+from urllib.parse import urlsplit
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CannotResolveHostError
+from scrapy.utils.defer import maybe_deferred_to_future
+from scrapy.utils.httpobj import urlparse_cached
+from twisted.internet.error import DNSLookupError
+
+from crawler.components.network.addresses import Scope, may_reach, scope_of
+from crawler.components.network.downloader import downloader_of
+from crawler.components.network.trouble import NOT_HTTP, Trouble
+from crawler.sites import site_of
+
+
+class AddressGuard:
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+        self.first_url = ""
+        self.allowed: set[tuple[str, str, bool]] = set()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_request(self, request: Request) -> None:
+        parts = urlparse_cached(request)
+        proxied = bool(request.meta.get("proxy"))
+        key = (parts.scheme, parts.netloc, proxied)
+        if key not in self.allowed:
+            await self.check(request.url, proxied=proxied)
+            self.allowed.add(key)
+
+    async def check(self, url: str, *, proxied: bool) -> None:
+        """Raises Trouble unless the crawl may reach `url`."""
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https"):
+            raise Trouble("blocked", NOT_HTTP)
+        # Built from the host that will be dialled, in case two URL parsers disagree about it.
+        site = site_of(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}")
+        if not site or not parts.hostname:
+            raise Trouble("failed", "the address is not valid")
+        self.first_url = self.first_url or url
+        scope = await _place(parts.hostname, proxied=proxied)
+        if scope is Scope.PUBLIC:
+            return
+        if not may_reach(site, scope, await self._named_sites(site, proxied=proxied)):
+            raise Trouble("blocked", f"{site} is a {scope.value} address that you did not name")
+        downloader_of(self.crawler).site(site).on_this_machine = scope is Scope.LOOPBACK
+
+    def _named_urls(self) -> Sequence[str]:
+        spider = self.crawler.spider
+        named: Sequence[str] | None = getattr(spider, "named_urls", None)
+        if named is None:  # a plain Scrapy spider, or `scrapy shell`
+            return getattr(spider, "start_urls", None) or [self.first_url]
+        return named
+
+    async def _named_sites(self, wanted: str, *, proxied: bool) -> dict[str, Scope]:
+        """Names count as public until looked up, and are looked up only while that matters."""
+        hosts = {site_of(url): urlsplit(url).hostname or "" for url in self._named_urls()}
+        named = dict.fromkeys(hosts, Scope.PUBLIC)
+        if wanted not in named:
+            for site, host in hosts.items():
+                with suppress(CannotResolveHostError):
+                    named[site] = await _place(host, proxied=proxied)
+                if named[site] is Scope.PUBLIC:
+                    break
+        return named
+
+
+async def _place(host: str, *, proxied: bool) -> Scope:
+    if scope := scope_of(host):
+        return scope
+    if proxied:
+        return Scope.PUBLIC
+    from twisted.internet import reactor
+
+    # Scrapy's resolver caches the answer, so the address checked is the address dialled.
+    try:
+        address = await maybe_deferred_to_future(reactor.resolve(host))
+    except DNSLookupError as error:
+        raise CannotResolveHostError(host) from error
+    return scope_of(address) or Scope.PRIVATE

@@ -1,0 +1,115 @@
+"""Tries again after a growing pause, and gives up on a site that keeps refusing."""
+
+from __future__ import annotations
+
+import logging
+from time import time
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.retry import get_retry_request
+from scrapy.exceptions import DownloadTimeoutError, ResponseDataLossError
+from scrapy.http import Response
+
+from crawler.components.network.downloader import downloader_of
+from crawler.components.network.health import Patience, Streak, retry_after
+from crawler.components.network.trouble import (
+    REFUSALS,
+    TOO_LARGE,
+    UNTRUSTED,
+    Trouble,
+    UnreachableError,
+    network_phrase,
+    trouble_of,
+)
+from crawler.sites import site_of
+
+logger = logging.getLogger(__name__)
+
+
+class BackOffMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        settings = crawler.settings
+        self.crawler = crawler
+        self.retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
+        self.statuses = {int(status) for status in settings.getlist("RETRY_HTTP_CODES")}
+        self.longest_wait = settings.getfloat("LONGEST_WAIT")
+        self.patience = Patience(
+            first_pause=settings.getfloat("BACKOFF_START"),
+            longest_pause=settings.getfloat("BACKOFF_MAX"),
+            pages=settings.getint("GIVE_UP_PAGES"),
+            seconds=settings.getfloat("GIVE_UP_SECONDS"),
+        )
+        self.streaks: dict[str, Streak] = {}
+        self.answered: set[str] = set()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        site = site_of(request.url)
+        self.answered.add(site)
+        passing = response.status in self.statuses
+        if not passing and response.status not in REFUSALS:
+            self.streaks.pop(site, None)
+            return response
+        trouble = trouble_of(response.replace(request=None))
+        self._count(request, trouble, back_off=passing)
+        if not passing:
+            return response
+        self._honour_retry_after(site, response, trouble)
+        return self._retry(request, trouble, self.retries) or response
+
+    def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        if isinstance(exception, Trouble) or not (phrase := network_phrase(exception)):
+            return None
+        if phrase == TOO_LARGE:
+            raise Trouble("failed", phrase)
+        trouble = UnreachableError("failed", phrase)
+        self._count(request, trouble, back_off=phrase != UNTRUSTED)
+        timed_out = isinstance(exception, DownloadTimeoutError)
+        retries = 0 if phrase == UNTRUSTED else min(self.retries, 1) if timed_out else self.retries
+        if again := self._retry(request, trouble, retries):
+            return again
+        logger.info("Could not fetch %s: %s", request.url, phrase)
+        site = site_of(request.url)
+        if site in self.answered or isinstance(exception, ResponseDataLossError):
+            raise trouble
+        raise downloader_of(self.crawler).give_up(site, trouble)
+
+    def _count(self, request: Request, trouble: Trouble, *, back_off: bool) -> None:
+        site, now = site_of(request.url), time()
+        downloader = downloader_of(self.crawler)
+        streak = self.streaks.setdefault(site, Streak(self.patience, now))
+        new_page = streak.add((request.url, request.body, repr(request.meta.get("type_into"))))
+        if streak.is_hopeless(now):
+            detail = f"{trouble.detail}, on {len(streak.pages)} pages in a row"
+            raise downloader.give_up(site, Trouble(trouble.outcome, detail))
+        if back_off:
+            retries = request.meta.get("retry_times", 0)
+            downloader.turns.pause(site, streak.back_off(now, new_page=new_page, retries=retries))
+
+    def _honour_retry_after(self, site: str, response: Response, trouble: Trouble) -> None:
+        header, date = (
+            (response.headers.get(name) or b"").decode("latin-1")
+            for name in ("Retry-After", "Date")
+        )
+        seconds = retry_after(header, time(), date)
+        downloader = downloader_of(self.crawler)
+        if seconds > self.longest_wait:
+            detail = f"{trouble.detail}, and the site asks for a wait of {seconds:,.0f} seconds"
+            raise downloader.give_up(site, Trouble("blocked", detail))
+        downloader.turns.pause(site, seconds)
+
+    def _retry(self, request: Request, trouble: Trouble, retries: int) -> Request | None:
+        if request.meta.get("dont_retry"):
+            return None
+        assert self.crawler.spider
+        return get_retry_request(
+            request,
+            spider=self.crawler.spider,
+            reason=trouble.detail,
+            max_retry_times=request.meta.get("max_retry_times", retries),
+        )

@@ -1,0 +1,109 @@
+"""robots.txt as RFC 9309 reads it, and its Crawl-delay."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import Self
+from urllib.parse import urlsplit
+
+from protego import Protego
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.http.request import NO_CALLBACK
+from scrapy.robotstxt import ProtegoRobotParser
+from scrapy.utils.httpobj import urlparse_cached
+
+from crawler.components.network.downloader import ClosingError, downloader_of
+from crawler.components.network.trouble import Trouble, UnreachableError, trouble_of
+from crawler.sites import site_of
+
+# RFC 9309 asks for at least 500 KiB to be read.
+_MAX_BYTES = 512 * 1024
+
+# The rules; None where there are none; or why they could not be read.
+Verdict = Protego | Trouble | None
+
+
+class RobotsMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        settings = crawler.settings
+        if not settings.getbool("ROBOTSTXT_OBEY"):
+            raise NotConfigured
+        self.crawler = crawler
+        self.agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"]
+        self.timeout = min(map(settings.getfloat, ("ROBOTSTXT_TIMEOUT", "DOWNLOAD_TIMEOUT")))
+        self.longest_wait = settings.getfloat("LONGEST_WAIT")
+        self.readings: dict[tuple[str, str], asyncio.Task[Verdict]] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_request(self, request: Request) -> Request | None:
+        parts = urlparse_cached(request)
+        if request.meta.get("dont_obey_robotstxt") or parts.scheme not in ("http", "https"):
+            return None
+        origin = (parts.scheme, parts.netloc)
+        if origin not in self.readings:
+            self.readings[origin] = asyncio.create_task(self._read(request))
+        reading = self.readings[origin]
+        if not reading.done():
+            with downloader_of(self.crawler).waiting():
+                await reading
+        if isinstance(reading.result(), ClosingError):
+            return downloader_of(self.crawler).put_back(request)
+        self._apply(reading.result(), request.url)
+        return None
+
+    def check_known(self, url: str) -> None:
+        """Raises Trouble if a robots.txt that has been read forbids `url`. Fetches nothing."""
+        reading = self.readings.get(urlsplit(url)[:2])
+        if reading and reading.done():
+            self._apply(reading.result(), url)
+
+    def _apply(self, verdict: Verdict, url: str) -> None:
+        if isinstance(verdict, Trouble):
+            raise verdict.again()
+        if verdict and not verdict.can_fetch(url, self.agent):
+            self.crawler.stats.inc_value("robotstxt/forbidden")
+            raise Trouble("blocked", "robots.txt forbids this address")
+
+    async def _read(self, first: Request) -> Verdict:
+        parts = urlparse_cached(first)
+        meta = {"dont_obey_robotstxt": True, "download_timeout": self.timeout}
+        url = f"{parts.scheme}://{parts.netloc}/robots.txt"
+        request = Request(url, NO_CALLBACK, meta=meta, dont_filter=True)
+        if "proxy" in first.meta and "_scheme_proxy" not in first.meta:
+            request.meta["proxy"] = first.meta["proxy"]
+        self.crawler.stats.inc_value("robotstxt/request_count")
+        try:
+            response = await self.crawler.engine.download_async(request)
+        except IgnoreRequest as error:
+            # A file that loops, is too large or leads somewhere refused counts as absent.
+            stops = isinstance(error, UnreachableError | ClosingError)
+            return error if isinstance(error, Trouble) and (stops or error.final) else None
+        if response.status >= 500 or response.status == 429:
+            trouble = trouble_of(response)
+            detail = f"robots.txt could not be read ({trouble.detail})"
+            return downloader_of(self.crawler).give_up(
+                site_of(url), Trouble(trouble.outcome, detail)
+            )
+        if response.status >= 300:
+            return None
+        return await self._take_in(response.body[:_MAX_BYTES], first)
+
+    async def _take_in(self, body: bytes, first: Request) -> Verdict:
+        parser = ProtegoRobotParser(body, self.crawler.spider)
+        await self.crawler.signals.send_catch_log_async(
+            signals.robots_parsed, robotparser=parser, request=first
+        )
+        name, downloader = site_of(first.url), downloader_of(self.crawler)
+        delay = parser.crawl_delay(self.agent) or 0
+        if delay > self.longest_wait:
+            detail = f"robots.txt asks for {delay:,.0f} seconds between requests"
+            return downloader.give_up(name, Trouble("blocked", detail))
+        site = downloader.site(name)
+        site.crawl_delay = max(site.crawl_delay, delay)
+        downloader.turns.pause(name, delay)
+        return parser.rp
