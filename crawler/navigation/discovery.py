@@ -24,6 +24,7 @@ from crawler.navigation.recipe import Recipe
 from crawler.navigation.words import SEARCH, words_in
 from crawler.page import Element, Page, text_of
 
+_MAX_FORMS = 8
 _MAX_BOXES = 3
 _PLAIN_VALUE = re.compile(r"[^\W\d][\w .…-]*")
 
@@ -34,7 +35,7 @@ def recipes(page: Page, *, hints: Sequence[str] = ()) -> list[Recipe]:
     `hints` name what will be searched for, such as "isbn". A box or an option of that name gives
     a further candidate.
     """
-    forms = search_forms(page)
+    forms = search_forms(page)[:_MAX_FORMS]
     found: list[Recipe] = []
     for form in forms:
         if form.action:

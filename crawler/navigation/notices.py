@@ -126,7 +126,7 @@ def _is_about_the_search(element: Element, regions: Regions) -> bool:
     names = " ".join(f"{e.get('class', '')} {e.get('id', '')}" for e in around).lower()
     if re.search("cart|basket|wishlist|compare|review|comment", names):
         return False
-    return element.tag == "h1" or regions.of(element).region > Region.FRAME
+    return element.tag == "h1" or regions.of(element).region > Region.MARGIN
 
 
 def is_shown(element: Element) -> bool:

@@ -75,6 +75,7 @@ def _scored_links(page: Page) -> Iterator[tuple[float, Link]]:
         is_next = "next" in element.get("rel", "").lower().split()
         if is_next and (url := page.absolute(element.get("href", ""))):
             yield (3.0 if _PAGED.search(url) and not _ends_here(page) else 1.0), Link(url, element)
+            break
 
 
 def _ends_here(page: Page) -> bool:

@@ -17,9 +17,11 @@ class Region(IntEnum):
 
     PROMOTION = 0
     FRAME = 1
-    UNKNOWN = 2
-    CONTENT = 3
-    RESULTS = 4
+    # Named like a side column or a widget, which some sites put their content in.
+    MARGIN = 2
+    UNKNOWN = 3
+    CONTENT = 4
+    RESULTS = 5
 
 
 class Place(NamedTuple):
@@ -52,10 +54,13 @@ _PROMOTION_NAMES = any_of(
     starts="best~?sell top~?sell recommend up~?sell cross~?sell carousel advert suggest",
 )
 _FRAME_NAMES = any_of(
-    whole="""nav navi menu footer masthead side aside pager paging filters? sort sorting sorter
-        toolbar tabs crumbs social share modal dropdown cookies? ^header$ site~header ^top$
-        column~(?:left|right) left~(?:col|column) mini~?cart""",
+    whole="""nav navi menu footer masthead pager paging sorter crumbs social share dropdown
+        cookies? ^header$ site~header mini~?cart""",
     starts="navbar navigation side~?bar breadcrumb pagina facet refine topbar megamenu submenu",
+)
+_MARGIN_NAMES = any_of(
+    whole="""side aside filters? sort sorting toolbar tabs modal widget ^top$ ^secondary$
+        column~(?:left|right) (?:left|right)~(?:col|column)"""
 )
 _RESULTS_NAMES = any_of(whole="hits? hitlist serp", within="result treffer ergebnis")
 _CONTENT_NAMES = any_of(whole="^main$ ^content$ main~?content ^products$ product~(?:list|grid)")
@@ -101,7 +106,7 @@ class Regions:
         step, own = _read(str(element.tag), get("class"), get("id"), get("role"))
         if own < Region.UNKNOWN and element in self._wrappers:
             own = Region.UNKNOWN
-        if own >= Region.UNKNOWN:
+        if own > Region.FRAME:
             own = self._headed.get(element, own)
         path = self._paths.setdefault((outer.path, step), len(self._paths) + 1)
         if own is Region.UNKNOWN:
@@ -114,7 +119,7 @@ def _nested(outer: Region, own: Region, element: Element) -> Region:
         return Region.CONTENT
     if outer is Region.PROMOTION:
         return outer
-    if own is Region.CONTENT:
+    if own in (Region.CONTENT, Region.MARGIN):
         return outer if outer in (Region.FRAME, Region.RESULTS) else own
     if element.tag in ("header", "footer") and own is Region.FRAME:
         in_row = next(element.iterancestors("article", "li"), None) is not None
@@ -141,6 +146,7 @@ def _read(tag: str, classes: str | None, id_: str | None, role: str | None) -> t
             (Region.PROMOTION, _PROMOTION_NAMES),
             (Region.FRAME, _FRAME_NAMES),
             (Region.RESULTS, _RESULTS_NAMES),
+            (Region.MARGIN, _MARGIN_NAMES),
             (Region.CONTENT, _CONTENT_NAMES),
         ):
             if any(map(pattern.search, names)):
@@ -177,15 +183,17 @@ def _headed_sections(page: Page, query: str) -> dict[Element, Region]:
             if len(wrapper) > 2 or next(wrapper.iter("a"), None) is not None:
                 break
             start = wrapper
-        body = list(takewhile(_continues_section, start.itersiblings("*")))
+        body = list(takewhile(lambda e: not _opens_section(e), start.itersiblings("*")))
         # Without a list under it, "Popular Science" is the title of one result.
         if (region is Region.RESULTS and _is_alone(heading)) or _holds_list(body):
             sections.update(dict.fromkeys(body, region))
     return sections
 
 
-def _continues_section(element: Element) -> bool:
-    return element.tag not in HEADINGS or _is_linked(element)
+def _opens_section(element: Element) -> bool:
+    """True of a heading that is no link, and of an element that only wraps one."""
+    heading = element if len(element) > 2 else next(element.iter(*HEADINGS), element)
+    return heading.tag in HEADINGS and not _is_linked(element)
 
 
 def _is_alone(heading: Element) -> bool:

@@ -17,7 +17,7 @@ from crawler.navigation.regions import HEADINGS, Place, Region, Regions
 from crawler.navigation.targets import Target, Targets, url_shape
 from crawler.page import Element, Link, Page, text_of
 
-_REGION_POINTS = {Region.UNKNOWN: 0, Region.CONTENT: 1, Region.RESULTS: 3}
+_REGION_POINTS = {Region.MARGIN: -2.5, Region.UNKNOWN: 0, Region.CONTENT: 1, Region.RESULTS: 3}
 _ENOUGH = 1.5
 # The first links of a group are enough to judge it by.
 _SAMPLE = 4
@@ -66,7 +66,10 @@ def result_list(
     # Under "nothing found", shops list other things. A title that holds the query is no such thing.
     if not any(key in _folded(best.links[0].text) for key in wanted):
         notice = no_results_notice(page, regions)
-        if notice is not None and _precedes(page, notice, best.links[0].element):
+        if notice is not None and (
+            regions.of(notice).region > best.region
+            or _precedes(page, notice, best.links[0].element)
+        ):
             return None
     return ResultList(_wanted_first(best.links, wanted), best.region, best.score)
 
@@ -128,12 +131,15 @@ def _score(
 ) -> float:
     sample = links[:_SAMPLE]
     shows_query = any(_shown(link, _row(link), wanted) for link in sample)
-    # The site's own boxes are lists, so one familiar link in a row of its own is less suspect.
-    familiar = -0.5 if len(links) == 1 and _row(links[0]).tag == "tr" else -2.5
+    # A table of records may well be on the form's page too, unfiltered.
+    row = _row(links[0])
+    familiar = -0.5 if row.tag == "tr" and len(row) > 1 else -2.5
+    # Where nothing announces results, a long list is as likely to be a menu beside a single hit.
+    length_weight = 0.25 if wanted and place.region <= Region.UNKNOWN else 0.5
     return (
         _REGION_POINTS[place.region]
         + target.value
-        + min(math.log2(len(links)), 4) / 2
+        + min(math.log2(len(links)), 4) * length_weight
         + sum(map(_title_points, sample)) / len(sample)
         + 2 * (shows_query and target is not Target.INDEX)
         + (familiar if all(link.url in frame for link in links) else 0)
@@ -156,7 +162,18 @@ def _title_points(link: Link) -> float:
     titled = any(e.tag in HEADINGS for e in around) or "title" in classes or "name" in classes
     pictured = next(anchor.iter("img"), None) is not None
     in_row = _row(link) is not anchor
-    return 1.5 * titled + 0.5 * pictured + 0.5 * in_row + min(len(text), 30) / 30
+    points = 1.5 * titled + 0.5 * pictured + 0.5 * in_row + min(len(text), 30) / 30
+    return points + _is_linked_again(anchor)
+
+
+def _is_linked_again(anchor: Element) -> bool:
+    """A result tends to have a second link nearby, on its picture. A menu entry has none."""
+    href = anchor.get("href")
+    return any(
+        other is not anchor and other.get("href") == href
+        for row in islice(anchor.iterancestors(), 1, 4)
+        for other in islice(row.iter("a"), 6)
+    )
 
 
 def _folded(text: str) -> str:

@@ -255,6 +255,13 @@ def test_suggestions_under_an_empty_result_are_not_results():
     assert result_links(page, ISBN) == []
 
 
+def test_a_side_column_is_the_list_only_when_nothing_else_is():
+    column = '<div class="left-col"><ul><li><h3><a href="/book/1">Optics</a></h3></ul></div>'
+    url = f"{SITE}/search?q=x"
+    assert hrefs_of(result_links(Page(url, column), ISBN)) == ["/book/1"]
+    assert result_links(Page(url, f"{column}<p>Nothing found</p>"), ISBN) == []
+
+
 def test_rows_whose_title_is_not_the_link():
     rows = "".join(
         f'<div class="hit"><h3>{title}</h3><p><a href="/b/{n}">Details</a></p></div>'
