@@ -12,14 +12,18 @@ _GAP = rf"[{_DASHES} \u00a0\u2009\u202f]"
 _LABEL = re.compile(rf"(?:urn:)?(?:e?-?isbn|ean)(?:{_GAP}?1[03](?![0-9]{{8}}[0-9x]?$))?\W*", re.I)
 _PUNCTUATION = re.compile(rf"[{_DASHES}\s\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _COMPACT = re.compile(r"97[89][0-9]{10}|[0-9]{9}[0-9X]")
+_HYPHENATED_13 = re.compile(rf"97[89](?:{_DASH}?[0-9]){{10}}")
 
 # Starting on a digit lets the regular expression skip the words of a page quickly.
 _IN_TEXT = re.compile(
-    rf"""[0-9] (?<![0-9]{{2}}) (?:
+    rf"""[0-9]
+    # No digit comes before it, except in "ISBN13", "ISBN-13" and "%20".
+    (?: (?<![0-9]{{2}}) | (?<=[Nn]1[03].|%20.) | (?<=[Nn][- ]1[03].) )
+    (?:
           (?<=9) 7[89] (?:{_GAP}?[0-9]){{10}}
         | [0-9]{{8}} [0-9Xx]
         | (?:{_DASH}?[0-9]){{8}} {_DASH} [0-9Xx]  # A telephone number does not end on one digit.
-        | (?:[ ]?[0-9]){{8}} [ ] [0-9Xx] \b
+        | [0-9]{{0,4}} [ ] [0-9]{{2,7}} [ ] [0-9]{{1,6}} [ ] [0-9Xx] \b
     ) (?![0-9])""",
     re.VERBOSE,
 )
@@ -69,7 +73,7 @@ def find_isbns(text: str) -> list[str]:
         if isbn13 := to_isbn13(match[0]):
             found[isbn13] = None
         # A near miss may overlap a real ISBN, but the tail of a wrong ISBN-13 is no ISBN-10.
-        is_whole = isbn13 or len(compact(match[0])) == 13
+        is_whole = isbn13 or _HYPHENATED_13.fullmatch(match[0])
         position = match.end() if is_whole else match.start() + 1
     return list(found)
 

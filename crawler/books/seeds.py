@@ -59,13 +59,32 @@ def _from_file(path: str) -> Iterator[Seed]:
     if header and sum(map(bool, header.cells)) > 1:
         names = [snake_case(cell) for cell in header.cells]
         return _from_table(table, header, _named_isbn_columns(names))
-    shaped = table.header_by_shape()
-    keys = _columns_holding_isbns([row for row in table.top if row.line >= shaped.line])
-    if len(shaped.cells) > 1 and keys and not any(map(_is_meant, shaped.cells)):
-        return _from_table(table, shaped, keys)
-    if header or not keys or len(shaped.cells) == 1:
-        return _from_lines(row for row in table.lines() if not header or row.line > header.line)
-    return _from_lines(table.rows())
+    first = table.header_by_shape()
+    if header or len(first.cells) == 1:
+        return _from_lines(row for row in table.lines() if not _is_heading(row, header))
+    if not any(_is_meant(cell) for row in table.top for cell in row.cells):
+        raise InputError(f"{path} has no column of ISBNs: call that column isbn.")
+    keys = table.columns_holding(lambda cell: read_isbn(cell).isbn13)
+    if keys and not any(map(_is_meant, first.cells)):
+        return _from_table(table, first, keys)
+    if keys and not all(map(_is_meant, filter(None, first.cells))):
+        return _from_lines(_only(keys, row) for row in table.rows())
+    return _from_lines(table.rows() if keys else table.lines())
+
+
+def _only(keys: list[int], row: Row) -> Row:
+    """The row's ISBN cells, so that an order number beside them is not taken for one."""
+    cells = [row.cell(column) for column in keys]
+    return Row(row.line, cells) if any(map(_is_meant, cells)) else row
+
+
+def _is_heading(row: Row, header: Row | None) -> bool:
+    """Whether the row is a single column's header, or a title above it."""
+    if header is None:
+        return False
+    if row.line <= header.line:
+        return not any(map(_is_meant, row.cells))
+    return row.cells == header.cells
 
 
 def _from_table(table: Table, header: Row, keys: list[int]) -> Iterator[Seed]:
@@ -131,15 +150,6 @@ def _named_isbn_columns(names: list[str]) -> list[int]:
     """Best first: an ISBN-13, then the book's own ISBN, then lists of them and barcodes."""
     columns = [column for column, name in enumerate(names) if is_isbn_column(name)]
     return sorted(columns, key=lambda n: ("isbn" not in names[n], "13" not in names[n]))
-
-
-def _columns_holding_isbns(rows: list[Row]) -> list[int]:
-    found = []
-    for column in range(max(len(row.cells) for row in rows)):
-        cells = [cell for row in rows if (cell := row.cell(column))]
-        if cells and 2 * sum(bool(read_isbn(cell).isbn13) for cell in cells) >= len(cells):
-            found.append(column)
-    return found
 
 
 def _best_reading(row: Row, keys: list[int]) -> tuple[str, Reading]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crawler.books.isbn import compact, find_isbns, to_isbn13
 
 _SCIENTIFIC = re.compile(r"([0-9])(?:[.,]([0-9]+))?E\+?([0-9]{1,2})", re.I)
-_NUMBER = re.compile(r"([0-9]+|[0-9]{1,3}(?:[,.'’][0-9]{3})+)(?:[.,]00?)?")
+_NUMBER = re.compile(r"([0-9]+|[0-9]{1,3}(?:[,.'’ ][0-9]{3})+)(?:[.,]00?)?")
 _SHORT = re.compile(r"[0-9]{6,8}[0-9X]")
 _DIGITS = re.compile(r"[0-9]+X?")
 

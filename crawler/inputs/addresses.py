@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ada_url import URL, HostType
 
@@ -79,9 +80,15 @@ def _is_local(url: URL) -> bool:
 def _from_table(path: str) -> Iterator[tuple[str, str]]:
     table = read_table(path, _COLUMNS.__contains__)
     header = table.header_naming(_COLUMNS.__contains__)
+    columns = []
     if header and len(header.cells) > 1:
         names = [snake_case(cell) for cell in header.cells]
         columns = [names.index(name) for name in _COLUMNS if name in names]
+    elif len((first := table.header_by_shape()).cells) > 1 and not any(
+        map(_ADDRESS_START.match, first.cells)
+    ):
+        header, columns = first, table.columns_holding(_ADDRESS_START.match)
+    if columns:
         for row in table.rows(below=header):
             if text := next(filter(None, map(row.cell, columns)), None):
                 yield f"line {row.line}", text
@@ -93,16 +100,22 @@ def _from_table(path: str) -> Iterator[tuple[str, str]]:
 
 
 def _from_json(path: str) -> Iterator[tuple[str, str]]:
-    text = decode(read_bytes(path), path).strip()
-    try:
-        if text.startswith("["):
-            records = json.loads(text)
-        else:
-            records = [json.loads(line) for line in text.split("\n") if line.strip()]
-    except (ValueError, RecursionError):
-        raise InputError(f"{path} is neither a JSON list nor JSON Lines.") from None
+    text = decode(read_bytes(path), path)
+    if text.lstrip().startswith("["):
+        records = _parse_json(text, path, 1)
+    else:
+        lines = enumerate(re.split(r"\r\n?|\n", text), start=1)
+        records = [_parse_json(line, path, number) for number, line in lines if line.strip()]
     for number, record in enumerate(records, start=1):
         address = record.get("url") or record.get("site") if isinstance(record, dict) else record
         if not isinstance(address, str):
             raise InputError(f"{path}, record {number}: there is no url or site.")
         yield f"record {number}", address.strip()
+
+
+def _parse_json(text: str, path: str, first_line: int) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = first_line + getattr(error, "lineno", 1) - 1
+        raise InputError(f"{path}, line {line}: this is not valid JSON.") from None

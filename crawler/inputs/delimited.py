@@ -13,7 +13,7 @@ from crawler.errors import InputError
 
 _SEPARATORS = "\t;,|"  # A tie goes to the first, which is the least likely to be a cell's own text.
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.I)
-_COMMENT = re.compile(r"\s*#+( |\s*$)")
+_COMMENT = re.compile(r"\s*(#+ |(#+|```\w*)\s*$)")
 _SNIFFED_CHARACTERS = 200_000
 _SNIFFED_ROWS = 200
 
@@ -75,12 +75,15 @@ def _unquoted(cell: str) -> str:
     return quoted[1].replace('""', '"') if quoted else cell
 
 
-def _evenness(text: str, separator: str) -> int:
+def _evenness(text: str, separator: str) -> float:
     widths: list[int] = []
-    with suppress(InputError):  # Under the wrong separator, quotation marks make no sense.
+    try:
         for _, cells in islice(split_rows(text, separator, ""), _SNIFFED_ROWS):
             widths.append(len(cells))
+    except InputError:  # Under the wrong separator, quotation marks make no sense.
+        widths.append(1)
     split = Counter(width for width in widths if width > 1)
-    if not split or (split.total() * 2 < len(widths) and widths[-2:].count(1)):
+    # Titles may outnumber the rows of a short table, but they do not come last.
+    if not split or (split.total() * 2 < len(widths) and 1 in widths[-2:]):
         return 0
-    return split.total() + max(split.values())
+    return (split.total() + max(split.values())) / len(widths)

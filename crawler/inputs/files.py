@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from crawler.errors import InputError
@@ -10,10 +11,11 @@ MEGABYTE = 1_000_000
 MAX_FILE_BYTES = 50 * MEGABYTE
 
 _FILE_NAME = re.compile(
-    r"(\.{0,2}|~|[a-z]:)[/\\].*|.*\.(txt|text|lst|list|[ct]sv|tab|xlsx?|ods|jsonl?|jl)", re.I
+    r"(\.{0,2}|~|[a-z]:)[/\\].*|.*\.(txt|text|lst|list|[ct]sv|cvs|tab|xlsx?|xslx|ods|jsonl?|jl)",
+    re.I,
 )
 # Offered every code page there is, the detector reads a short Western list as Baltic or Arabic.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932"]
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp1251", "cp932")
 
 
 def names_file(argument: str) -> bool:
@@ -24,10 +26,17 @@ def names_file(argument: str) -> bool:
     return "://" not in argument and bool(_FILE_NAME.fullmatch(argument))
 
 
-def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
+def read_bytes(path: str | Path) -> bytes:
+    data = read_start(path, MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise too_large(path, MAX_FILE_BYTES)
+    return data
+
+
+def read_start(path: str | Path, size: int) -> bytes:
     try:
         with Path(path).expanduser().open("rb") as file:
-            data = file.read(limit + 1)
+            return file.read(size)
     except FileNotFoundError:
         raise no_such_file(path) from None
     except IsADirectoryError:
@@ -35,18 +44,18 @@ def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
     except (OSError, RuntimeError) as error:
         reason = getattr(error, "strerror", error)
         raise InputError(f"{path} cannot be read: {reason}.") from None
-    if len(data) > limit:
-        raise too_large(path, limit)
-    return data
 
 
 def decode(data: bytes, path: str | Path) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InputError(f"{path} is not text that can be read: save it as CSV in UTF-8, or .xlsx.")
-    return text
+    # The detector weighs the start of what it is given, where a long list may have no accent.
+    telling = b"\n".join(line for line in data.split(b"\n") if not line.isascii())
+    encoding = chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"]
+    with suppress(UnicodeError):
+        if encoding and "\0" not in (text := data.decode(encoding)):
+            return text
+    raise InputError(f"{path} holds bytes that are not text: save it as CSV in UTF-8, or as .xlsx.")
 
 
 def no_such_file(path: str | Path) -> InputError:

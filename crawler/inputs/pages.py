@@ -1,48 +1,121 @@
 """PAGES: saved HTML files, folders of them, web archives and URLs."""
 
+import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from crawler.errors import InputError
-from crawler.inputs.files import no_such_file, read_bytes
-from crawler.inputs.saved_page import MAX_PAGE_BYTES, SavedPage, check_page
-from crawler.inputs.warc import warc_pages
+from crawler.inputs.files import no_such_file, read_start
+from crawler.inputs.saved_page import MAX_PAGE_BYTES, SavedPage
+from crawler.inputs.warc import is_warc, warc_pages
 
 __all__ = ["Fetch", "SavedPage", "saved_pages"]
 
-Fetch = Callable[[str], tuple[str, bytes, str | None]]
-Warn = Callable[[str], None]
+Fetch = Callable[[str], tuple[str, bytes, str | None]]  # final URL, body, content type
+_Warn = Callable[[str], None]
 
-_WARC_SUFFIXES = (".warc", ".warc.gz")
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
+_HTML_START = re.compile(
+    rb"\W*<(!doctype html|html|head|body|!--|\?xml[^<]*<(!doctype )?html)", re.I
+)
+_NAMES_SHOWN = 3
 
 
 def saved_pages(
-    arguments: Iterable[str], *, warn: Warn, fetch: Fetch | None = None
+    arguments: Iterable[str], *, warn: _Warn, fetch: Fetch | None = None
 ) -> Iterator[SavedPage]:
-    """The pages, one at a time. A missing path is refused before the first is read."""
+    """The pages, one at a time.
+
+    A missing path is an InputError at once. A page that cannot be used is skipped with a warning,
+    and it is an InputError when none is left.
+    """
     arguments = list(arguments)
     for argument in arguments:
-        if not _is_url(argument) and not Path(argument).exists():
+        if not _is_url(argument) and not os.path.exists(argument):  # noqa: PTH110 (never raises)
             raise no_such_file(argument)
-    return (page for argument in arguments for page in _pages(argument, warn, fetch))
+        if _is_url(argument) and fetch is None:
+            raise InputError(f"{argument} cannot be fetched here: save the page and name the file.")
+    return _usable_pages(arguments, warn, fetch)
+
+
+def _usable_pages(arguments: list[str], warn: _Warn, fetch: Fetch | None) -> Iterator[SavedPage]:
+    # Held back until there is a page, so that a single bad file gives a single sentence.
+    problems: list[str] = []
+    is_empty = True
+    for argument in arguments:
+        for page in _pages(argument, problems.append, fetch):
+            try:
+                page.check()
+            except InputError as error:
+                problems.append(str(error))
+                continue
+            is_empty = False
+            _report(problems, warn)
+            yield page
+    if is_empty and len(problems) == 1:
+        raise InputError(problems[0])
+    _report(problems, warn)
+    if is_empty:
+        raise InputError(f"There are no HTML pages in {_some(arguments) or 'the empty list'}.")
+
+
+def _report(problems: list[str], warn: _Warn) -> None:
+    for problem in problems:
+        warn(problem)
+    problems.clear()
+
+
+def _pages(argument: str, warn: _Warn, fetch: Fetch | None) -> Iterator[SavedPage]:
+    if fetch and _is_url(argument):
+        url, body, content_type = fetch(argument)
+        yield SavedPage(argument, body, url, content_type)
+    elif Path(argument).is_dir():
+        yield from _folder_pages(argument, warn)
+    else:
+        yield from _file_pages(argument, warn)
+
+
+def _folder_pages(folder: str, warn: _Warn) -> Iterator[SavedPage]:
+    """A browser saves pictures, styles and scripts beside a page. They share one warning."""
+    others = []
+    for path in _files_under(folder, warn):
+        for page in _file_pages(path, warn):
+            if page.url or path.lower().endswith(_HTML_SUFFIXES) or _HTML_START.match(page.body):
+                yield page
+            else:
+                others.append(path)
+    if others:
+        warn(f"Skipped what is not HTML: {_some(others)}.")
+
+
+def _files_under(folder: str, warn: _Warn) -> Iterator[str]:
+    def unreadable(error: OSError) -> None:
+        warn(f"{error.filename} cannot be read: {error.strerror}.")
+
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if not path.is_fifo():  # Reading one would wait for ever.
+                yield str(path)
+
+
+def _file_pages(path: str, warn: _Warn) -> Iterator[SavedPage]:
+    try:
+        body = read_start(path, MAX_PAGE_BYTES + 1)
+    except InputError as error:
+        warn(str(error))
+        return
+    if is_warc(path, body):
+        yield from warc_pages(path, warn)
+    else:
+        yield SavedPage(path, body)
 
 
 def _is_url(argument: str) -> bool:
     return argument.lower().startswith(("http://", "https://"))
 
 
-def _pages(argument: str, warn: Warn, fetch: Fetch | None) -> Iterator[SavedPage]:
-    if _is_url(argument) and fetch:
-        url, body, content_type = fetch(argument)
-        yield check_page(SavedPage(argument, body, url, content_type))
-    elif Path(argument).is_dir():
-        for path in sorted(Path(argument).rglob("*")):
-            try:
-                if path.is_file():
-                    yield from _pages(str(path), warn, fetch)
-            except InputError as error:
-                warn(str(error))
-    elif argument.endswith(_WARC_SUFFIXES):
-        yield from warc_pages(Path(argument), warn)
-    else:
-        yield check_page(SavedPage(argument, read_bytes(argument, MAX_PAGE_BYTES)))
+def _some(names: list[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

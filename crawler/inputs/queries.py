@@ -1,5 +1,7 @@
 """What to search for: queries and keywords."""
 
+import re
+
 from crawler.errors import InputError
 from crawler.inputs.files import names_file
 from crawler.inputs.seed import Seed
@@ -19,11 +21,20 @@ def read_queries(argument: str, key: str | None = None) -> list[Seed]:
     else:
         wanted = [snake_case(name) for name in (key, "key", "query", "queries") if name]
         table = read_table(argument, wanted.__contains__)
-        header = table.header_naming(wanted.__contains__)
+        header = _header(table, wanted)
         seeds = _from_table(table, header, wanted) if header else _from_lines(table, wanted[0])
     if not seeds:
         raise InputError(f"There are no queries in {argument or 'the empty list'}.")
     return seeds
+
+
+def _header(table: Table, wanted: list[str]) -> Row | None:
+    """Further down, "Key" is a query like any other, unless what stands above it is a title."""
+    header = table.header_naming(wanted.__contains__)
+    if header is None or header.line <= table.header_by_shape().line:
+        return header
+    above = [row.line for row in table.top if row.line < header.line]
+    return header if len(above) <= 2 and above[-1] < header.line - 1 else None
 
 
 def _from_table(table: Table, header: Row, wanted: list[str]) -> list[Seed]:
@@ -52,11 +63,11 @@ def _from_lines(table: Table, key: str) -> list[Seed]:
 
 
 def _has_columns(table: Table) -> bool:
-    """In running text a space follows a comma; in a table's header it does not."""
+    """Tells name,year from Yes, Mostly and 20,000 Leagues."""
     if sum(map(bool, table.header_by_shape().cells)) < 2:
         return False
     if table.separator in (None, "\t"):
         return True
     first = next(table.lines()).cells[0]
     is_even = len(table.top) > 1 and len({len(row.cells) for row in table.top}) == 1
-    return is_even and f"{table.separator} " not in first
+    return is_even and not re.search(rf"{re.escape(table.separator)}[ \d]", first)

@@ -1,6 +1,6 @@
 """Sample tables: one record a row, one field a column."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,18 +20,19 @@ class SampleRow:
 
 def read_samples(path: str | Path) -> list[SampleRow]:
     """The rows, under trimmed and lower-cased column names, without their empty cells."""
-    return _read(path, "page".__eq__)[1]
+    return _read(path, "page")[1]
 
 
 def read_keyed_samples(path: str | Path, key: str | None = None) -> tuple[str, list[Seed]]:
     """The key column's name (`key`, else "key", else the first), and the rows as seeds."""
     wanted = snake_case(key or "key")
-    names, rows = _read(path, wanted.__eq__)
+    names, rows = _read(path, wanted)
     column = next((name for name in names if snake_case(name) == wanted), None)
     if key and column is None:
         raise InputError(f"{path} has no column {key!r}; its columns are {', '.join(names)}.")
-    column = column or names[0]
-    ignored = bookkeeping_columns(names) - {column}
+    ignored = bookkeeping_columns(names)
+    column = column or next((name for name in names if name not in ignored), names[0])
+    ignored.discard(column)
     seeds = []
     for row in rows:
         query = row.values.get(column, "")
@@ -59,8 +60,8 @@ def sample_rows(table: Table, header: Row) -> list[Row]:
     return rows
 
 
-def _read(path: str | Path, is_key: Callable[[str], bool]) -> tuple[list[str], list[SampleRow]]:
-    table = read_table(path, is_key)
+def _read(path: str | Path, key: str) -> tuple[list[str], list[SampleRow]]:
+    table = read_table(path, key.__eq__)
     header = table.header_by_shape()
     names = distinct(squeeze(cell).lower() for cell in header.cells)
     rows = [

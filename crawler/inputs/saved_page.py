@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 
 from crawler.errors import InputError
-from crawler.inputs.files import MEGABYTE
+from crawler.inputs.files import MEGABYTE, too_large
 from crawler.page import MAX_DEPTH, Page
 
 MAX_PAGE_BYTES = 10 * MEGABYTE
+_PIECE = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,31 +19,40 @@ class SavedPage:
 
     def load(self) -> Page:
         page = Page.from_bytes(self.url or self.name, self.body, self.content_type)
+        if page.too_deep:
+            raise InputError(
+                f"{self.name} is nested deeper than the limit of {MAX_DEPTH:,} levels."
+            )
         if self.url is None:
             # Without a <base>, `base_url` is the path. It is cached, and must follow the address.
             base = page.base_url
-            page.url = base if base != self.name else page.canonical_link or self.name
-            page.base_url = page.url
+            page.url = page.base_url = base if base != self.name else page.canonical_link or base
         return page
 
-
-def check_page(page: SavedPage) -> SavedPage:
-    """The page, or an InputError if it cannot be read whole."""
-    start = page.body[:1024]
-    if not start.strip():
-        raise InputError(f"{page.name} is empty.")
-    is_utf16 = start.startswith((b"\xff\xfe", b"\xfe\xff"))
-    if not is_utf16 and (start.startswith(b"%PDF") or (b"\0" in start and not _opens_tag(start))):
-        raise InputError(f"{page.name} is not an HTML page.")
-    if _may_be_too_deep(page.body) and page.load().too_deep:
-        raise InputError(f"{page.name} is nested deeper than the limit of {MAX_DEPTH:,} elements.")
-    return page
+    def check(self) -> None:
+        """Raise InputError unless the page can be read whole."""
+        if len(self.body) > MAX_PAGE_BYTES:
+            raise too_large(self.name, MAX_PAGE_BYTES)
+        if not self.body.strip():
+            raise InputError(f"{self.name} is empty.")
+        if _is_binary(self.body[:_PIECE]):
+            raise InputError(f"{self.name} is not an HTML page.")
+        if _may_be_too_deep(self.body):
+            self.load()
 
 
-def _opens_tag(start: bytes) -> bool:
-    return start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<")
+def _is_binary(start: bytes) -> bool:
+    if start.lstrip().startswith((b"<", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
+        return False
+    return start.startswith(b"%PDF") or b"\0" in start
 
 
 def _may_be_too_deep(body: bytes) -> bool:
-    """Spares most pages a second parse."""
-    return body.count(b"<") - body.count(b"</") > MAX_DEPTH
+    """A rough count of open tags, which spares ordinary pages a second parse."""
+    depth = 0
+    for start in range(0, len(body), _PIECE):
+        piece = body[start : start + _PIECE]
+        depth = max(0, depth + piece.count(b"<") - 2 * piece.count(b"</"))
+        if depth > MAX_DEPTH * 3 // 4:
+            return True
+    return False

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ _TOP_ROWS = 50  # The header is among these.
 
 # ="0439023483" and '=1+1 are two ways of making a spreadsheet leave a text alone.
 _GUARDED = re.compile(r"""="(.*)"|'(\s*[=+\-@].*)""", re.S)
+_UNSEEN = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
 
 
 class Row(NamedTuple):
@@ -58,10 +59,26 @@ class Table:
         return max(naming, key=lambda row: _width(row) > 1, default=None)
 
     def header_by_shape(self) -> Row:
-        """The first row that is as wide as the table, which a title above it is not."""
+        """The first row that is about as wide as the table, which a title above it is not."""
         widths = Counter(map(_width, self.top))
         usual = max(widths, key=lambda width: (width > 1, widths[width], width))
-        return next(row for row in self.top if _width(row) >= usual)
+        for row, below in pairwise(self.top):
+            is_near = 2 * _width(row) > usual and below.line == row.line + 1 and _is_names(row)
+            if (_width(row) >= usual or is_near) and not _groups_columns(row, below):
+                return row
+        return self.top[-1]
+
+    def columns_holding(self, is_wanted: Callable[[str], object]) -> list[int]:
+        """The columns in which at least half of the filled cells are of the wanted kind."""
+        first = self.header_by_shape().line
+        filled: Counter[int] = Counter()
+        wanted: Counter[int] = Counter()
+        for row in self.top:
+            for column, cell in enumerate(row.cells):
+                if cell and row.line >= first:
+                    filled[column] += 1
+                    wanted[column] += bool(is_wanted(cell))
+        return [column for column in sorted(filled) if 2 * wanted[column] >= filled[column]]
 
     def overflow(self, row: Row, header: Row) -> str:
         """What is wrong with a row whose cells may have slipped into the wrong columns."""
@@ -118,11 +135,22 @@ def _cleaned(rows: Iterator[NumberedCells], path: str | Path) -> Iterator[Row]:
 
 def _clean(cell: str) -> str:
     if not cell.isascii():
-        cell = unicodedata.normalize("NFC", cell).replace("\ufeff", "").replace("\u200b", "")
+        cell = unicodedata.normalize("NFC", cell).translate(_UNSEEN)
     cell = cell.strip()
     if guarded := _GUARDED.fullmatch(cell):
         return (guarded[1] or guarded[2] or "").strip()
     return cell
+
+
+def _is_names(row: Row) -> bool:
+    """As opposed to a line such as "Exported:, 1 May"."""
+    return not any(cell[:1].isdigit() or cell.endswith(":") for cell in row.cells)
+
+
+def _groups_columns(row: Row, below: Row) -> bool:
+    """Whether the row holds merged cells that each stand over several of the column names."""
+    has_gap = bool(row.cells[0]) and "" in row.cells[: _width(row)]
+    return has_gap and all(below.cells) and _is_names(below)
 
 
 def _width(row: Row) -> int:
