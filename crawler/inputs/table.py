@@ -19,6 +19,7 @@ _TOP_ROWS = 50  # The header is among these.
 
 # ="0439023483" and '=1+1 are two ways of making a spreadsheet leave a text alone.
 _GUARDED = re.compile(r"""="(.*)"|'(\s*[=+\-@].*)""", re.S)
+_JSON = re.compile(r'[\s\[]*\{\s*"|\s*\[\s*"')
 _UNSEEN = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
 
 
@@ -97,6 +98,8 @@ def read_table(path: str | Path, is_wanted: Callable[[str], object] = bool) -> T
         found = [_table(path, rows) for rows in workbook.sheets(data, path)]
     else:
         text = decode(data, path)
+        if _JSON.match(text):
+            raise InputError(f"{path} is JSON: give a plain list, or a table as CSV or .xlsx.")
         separator = separator_of(text)
         found = [_table(path, split_rows(text, separator, path), text, separator)]
     if not (filled := [table for table in found if table.top]):

@@ -80,7 +80,6 @@ def test_a_line_is_read_repaired_or_explained(saved, header, typed, key, note):
         f"isbn\n{A}\nisbn\n{B}\n",
         f"{A}\nisbn\n{B}\n",
         "isbn13,isbn10\n9.7808E+12,080442957X\n,520963539\n",
-        f'{{"isbn": "{A}", "n": 1}}\n{{"isbn": "{B}", "n": 2}}\n',
     ],
 )
 def test_every_layout_gives_the_same_list(saved, text):

@@ -111,6 +111,7 @@ def test_a_workbook_gives_what_its_cells_show(tmp_path):
         (b"a,b\n1,two, three\n4,five, six\n", "line 2: the row has 3 cells"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
         (b"a,b\nThe Third Man\0,1\n", "not text"),
+        (b'[\n{"a": 1, "b": 2}\n]', "is JSON"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "save it as .xlsx"),
         (b"PK\x03\x04 cut short", "save it as .xlsx"),
     ],
