@@ -36,10 +36,22 @@ class Command(PlainCommand):
         if not args:
             raise InputError("Name the pages to inspect: HTML files, folders, WARC files or URLs.")
         pages = saved_pages(args, warn=self.warn, fetch=fetcher(self.settings))
-        self.write(({"page": p.name, **describe(p.load(), opts.query)} for p in pages), opts)
+        rows = ({"page": page.name, **_describe(page.load(), opts.query)} for page in pages)
+        self.write(rows if opts.output else map(_shortened, rows), opts)
 
 
-def describe(page: Page, query: str | None = None) -> dict[str, Any]:
+def _shortened(row: dict[str, Any]) -> dict[str, Any]:
+    """The row for a terminal, which has no room for twenty URLs."""
+    form, results = row["search_form"], row["results"]
+    more = f" and {len(results) - 1} more" if len(results) > 1 else ""
+    return {
+        **row,
+        "search_form": form and f"{form['field']} (form {form['index']})",
+        "results": results[0] + more if results else None,
+    }
+
+
+def _describe(page: Page, query: str | None) -> dict[str, Any]:
     from crawler.navigation.forms import search_forms
     from crawler.navigation.kinds import Kind, kind_of
     from crawler.navigation.pagination import next_link

@@ -33,6 +33,14 @@ def test_saved_pages_with_and_without_an_address(tmp_path):
     ]
 
 
+def test_the_table_counts_further_results(tmp_path):
+    second = '<li><a href="/b/2">Acoustics</a></li></ul>'
+    (tmp_path / "a.html").write_text(RESULTS.replace("</ul>", second))
+    table = inspect(tmp_path).stdout
+    assert "q (form 1)" in table
+    assert "/b/1 and 1 more" in table
+
+
 def test_no_pages_is_a_wrong_call():
     done = inspect()
     assert done.returncode == 2
