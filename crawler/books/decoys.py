@@ -13,6 +13,7 @@ from crawler.page import Element, Page, squeeze
 
 SOLD_OUT = "Unavailable"
 
+_DEEPEST_VALUE = 20
 _IN_STOCK = re.compile(r"in([-_]?)stock")
 _IDENTIFIER = re.compile(r"isbn|ean|gtin|upc|sku|mpn|productid|identifier", re.I)
 
@@ -78,9 +79,11 @@ def _rewrite(element: Element, change: Callable[[str], str]) -> None:
             setattr(node, side, "".join(filter(str.isprintable, changed)))
 
 
-def _scrubbed(value: Any, name: str = "") -> Any:
+def _scrubbed(value: Any, name: str = "", depth: int = 0) -> Any:
+    if depth > _DEEPEST_VALUE:
+        return None
     if isinstance(value, dict):
-        return {key: _scrubbed(member, key) for key, member in value.items()}
+        return {key: _scrubbed(member, key, depth + 1) for key, member in value.items()}
     if isinstance(value, list):
-        return [_scrubbed(member, name) for member in value]
+        return [_scrubbed(member, name, depth + 1) for member in value]
     return value if _IDENTIFIER.search(name) or not find_isbns(str(value)) else ""

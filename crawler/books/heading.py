@@ -36,7 +36,15 @@ def find_heading(page: Page, lines: list[Line], stated_titles: list[str]) -> Hea
     ]
     scored = [(_score(heading, lines[heading.position], names), heading) for heading in headings]
     score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
-    return best if score else None
+    if score:
+        return best
+    starts = {*names, *(_TITLE_BREAK.split(name)[0] for name in names)}
+    # Older shops set the title in a plain cell, which only the page's title gives away.
+    for position, line in enumerate(lines):
+        is_link = enclosing(line.pieces[0].element, "a") is not None
+        if line.text.casefold() in starts and not is_link and not find_isbns(line.text):
+            return _taken_apart(line, position)
+    return None
 
 
 def _is_heading(line: Line) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from crawler.books.adapting import adapted
@@ -12,7 +11,7 @@ from crawler.books.guess import Value
 from crawler.books.record import FIELDS
 from crawler.books.values import clean
 from crawler.extraction.induction import Induction, Kind, Sample, induce
-from crawler.extraction.wrapper import Field
+from crawler.extraction.wrapper import Field, Wrapper
 from crawler.page import Page, squeeze
 
 _KINDS = {
@@ -25,7 +24,9 @@ _KINDS = {
 _NOT_LEARNED = frozenset({"isbn", "isbn13", "isbn10", "currency"})
 # Known values that a rule gives back this often were copied from the shop, a few slips allowed.
 _COPIED = 0.7
+_FIRST_PAGES = 10
 _DECOYS = 4
+_NO_TITLE = "no heading, label or markup names it, so give samples with a title column"
 
 # One field's value for each page, or None.
 Column = list[Value | None]
@@ -40,36 +41,55 @@ class Example:
 
 def learn_book_wrapper(examples: Sequence[Example]) -> Induction:
     """The page's own labels teach first. Known values overrule them where they match exactly."""
+    # A book seen twice would make its values look like the template's words.
+    in_order = sorted(examples, key=lambda example: (example.isbn13, example.page.url))
+    examples = list({example.isbn13: example for example in in_order}.values())
     pages = [example.page for example in examples]
     known = _columns([_known_values(example) for example in examples])
     guessed = _columns(agreed_guesses(pages))
-    first = _induce(pages, known | guessed)
-    fields, failures = dict(first.wrapper.fields), dict(first.failures)
+    own = _from_guesses(pages, guessed)
+    fields = dict(own.fields)
     stock = guessed.get("availability") or [None] * len(pages)
     for name, rival in _from_decoys(examples, stock).items():
-        misses = partial(_missed, name, pages=pages, known=stock)
-        if name not in fields or len(misses(rival)) <= len(misses(fields[name])):
+        if name not in fields or not _missed(name, rival, pages, stock):
             fields[name] = rival
     disputed = {
         name: column
         for name, column in known.items()
-        if name in guessed and _is_disputed(name, fields.get(name), pages, column)
+        if _is_disputed(name, fields.get(name), pages, column)
     }
-    second = _induce(pages, disputed)
-    failures |= second.failures
-    for name, rival in second.wrapper.fields.items():
+    taught = _induce(pages, disputed)
+    for name, rival in taught.wrapper.fields.items():
         if name not in fields or _overrules(name, rival, fields[name], pages, known[name]):
             fields[name] = rival
-    failures.setdefault("title", "no heading, label or markup names it, so give a sample of it")
-    order = dict.fromkeys([*FIELDS, *known])
+    failures = {"title": _NO_TITLE, **taught.failures}
     return Induction(
-        replace(first.wrapper, fields={name: fields[name] for name in order if name in fields}),
-        {name: failures[name] for name in ("title", *known) if name not in fields},
+        Wrapper(
+            {name: fields[name] for name in (*FIELDS, *known) if name in fields},
+            own.landmarks or taught.wrapper.landmarks,
+        ),
+        {name: reason for name, reason in failures.items() if name not in fields},
     )
 
 
+def _from_guesses(pages: Sequence[Page], guessed: Mapping[str, Column]) -> Wrapper:
+    """A few pages teach most fields. Only a field that then misses on the rest meets them all."""
+    wrapper = _induce(pages[:_FIRST_PAGES], guessed).wrapper
+    unsettled = {
+        name: column
+        for name, column in guessed.items()
+        if len(pages) > _FIRST_PAGES
+        and (name not in wrapper.fields or _missed(name, wrapper.fields[name], pages, column))
+    }
+    return replace(wrapper, fields={**wrapper.fields, **_induce(pages, unsettled).wrapper.fields})
+
+
 def _known_values(example: Example) -> dict[str, Value]:
-    values = {name: value for name, value in example.known.items() if value}
+    values: dict[str, Value] = {
+        name: value if isinstance(value, list) else str(value)
+        for name, value in example.known.items()
+        if value
+    }
     if author := values.pop("author", None):
         values.setdefault("authors", author)
     return values
@@ -81,6 +101,8 @@ def _columns(rows: Sequence[Mapping[str, Value]]) -> dict[str, Column]:
 
 
 def _induce(pages: Sequence[Page], columns: Mapping[str, Column]) -> Induction:
+    if not columns:
+        return Induction(Wrapper({}), {})
     samples = [
         Sample(page, {name: _taught(name, column[at]) for name, column in columns.items()})
         for at, page in enumerate(pages)
@@ -108,7 +130,7 @@ def _taught(name: str, value: Value | None) -> Value:
 
 def _from_decoys(examples: Sequence[Example], stock: Column) -> Mapping[str, Field]:
     """The ISBN, and an availability that does not rest on every sample being in stock."""
-    pairs = sorted(zip(examples, stock, strict=True), key=lambda pair: pair[0].isbn13)
+    pairs = list(zip(examples, stock, strict=True))
     pages: list[Page] = []
     columns: dict[str, Column] = {"isbn13": [], "availability": []}
     for at, (example, shown) in enumerate(pairs[-_DECOYS:]):

@@ -171,4 +171,5 @@ def _means_elsewhere(caption: str) -> bool:
 
 
 def _holds_only(element: Element, line: Line) -> bool:
-    return len(text_of(element)) <= len(line.text) + len("See all titles")
+    """Whether there is nothing here but the caption, and perhaps a "See all" link."""
+    return len(element) <= 4 and len(text_of(element)) <= len(line.text) + len("See all titles")

@@ -61,7 +61,7 @@ def _labelled_runs(line: Line) -> list[tuple[str, list[Piece]]]:
     """Each label of a line, known or not, with what follows it up to the next label."""
     runs: list[tuple[str, list[Piece]]] = []
     for index, piece in enumerate(line.pieces):
-        awaits_value = bool(runs) and not joined(runs[-1][1]).strip(EDGES)
+        awaits_value = bool(runs) and not any(squeeze(one.text).strip(EDGES) for one in runs[-1][1])
         is_label = _is_label(piece, opens_line=index == 0)
         if is_label and (not awaits_value or piece.text.rstrip().endswith(":")):
             runs.append((piece.text, []))
@@ -111,10 +111,10 @@ def _value_after(lines: list[Line], index: int) -> list[list[Piece]]:
 
 
 def _heads_column(cell: Element) -> bool:
-    row = cell.getparent()
-    if row is None or len(row) < 2:
-        return False
-    return row.find("td") is None
+    """A `th` heads its row when a `td` follows it, and its column when it stands among others."""
+    after = next(cell.itersiblings("td", "th"), None)
+    beside = next(cell.itersiblings("td", "th", preceding=True), None) if after is None else after
+    return cell.tag == "th" and beside is not None and beside.tag == "th"
 
 
 def _cell_below(heading: Element) -> list[Element]:
@@ -136,9 +136,9 @@ def _next_cells(label: Element) -> list[Element]:
         if holder.tag in ("dt", "td", "th"):
             return _next_cells(holder)
         # An empty cell is still the value's, and the row after it is not.
-        cells = [cell for cell in islice(holder.itersiblings("*"), 3) if cell.tag != "br"]
-        if cells:
-            return cells[:1]
+        siblings = [cell for cell in islice(holder.itersiblings("*"), 3) if cell.tag != "br"]
+        if siblings:
+            return siblings[:1]
     return []
 
 

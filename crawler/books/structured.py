@@ -142,7 +142,14 @@ def _marked_up_items(page: Page) -> list[Item]:
     books = [scope for scope in scopes if _BOOK_TYPE.search(_type_of(scope))]
     # Among the tiles of other books, the page's own is the one with the heading.
     headed = [scope for scope in books if scope.find(".//h1") is not None]
-    return [_marked_up_item(scope, _DEEPEST_ITEM) for scope in headed[:1] or books]
+    items = [_marked_up_item(scope, _DEEPEST_ITEM) for scope in headed[:1] or books]
+    return items if headed else [item for item in items if _is_subject(item, page)]
+
+
+def _is_subject(item: Item, page: Page) -> bool:
+    """An item that the page is not named after is a tile, such as "recently viewed"."""
+    names = _texts(item.get("name"))
+    return not names or names[0][:20].casefold() in f"{page.title} {page.heading}".casefold()
 
 
 def _type_of(element: Element) -> str:

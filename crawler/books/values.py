@@ -9,6 +9,7 @@ from typing import Any
 from price_parser import Price
 
 from crawler.books.isbn import find_isbns
+from crawler.books.labels import LONGEST_LABEL, field_named
 from crawler.books.people import split_authors
 from crawler.books.rows import EDGES
 from crawler.books.terms import FORMAT, to_availability
@@ -32,25 +33,38 @@ _RAISED_CENTS = re.compile(r"(?<=\d) (?=\d\d(?![\d.,]))")
 _PERCENTAGE = re.compile(r"\d+(?:[.,]\d+)? ?%")
 _SCHEMA_URL = re.compile(r"^(?:https?://schema\.org/|schema:)")
 _PLACEHOLDERS = frozenset({"", "-", "–", "—", "n/a", "none", "null", "unknown", "not available"})
-_LONGEST = {"title": 500, "publisher": 120, "format": 60, "price": 80, "pages": 120, "year": 160}
+_LONGEST = {
+    "title": 500,
+    "authors": 2000,
+    "publisher": 120,
+    "year": 160,
+    "pages": 120,
+    "price": 80,
+    "availability": 300,
+    "format": 60,
+}
 
 
 def clean(field: str, value: str | Sequence[str]) -> Any:
     """The typed value of a book's field. Any other field's value only loses its edges."""
-    trimmed = map(_trimmed, [value] if isinstance(value, str) else value)
+    trimmed = (_trimmed(field, text) for text in ([value] if isinstance(value, str) else value))
     # "Unknown" is a title, and "Not available" an availability.
     blanks = ("",) if field in ("title", "availability") else _PLACEHOLDERS
     texts = [text for text in trimmed if text.lower() not in blanks]
-    if field == "authors":
-        return list(dict.fromkeys(name for text in texts for name in split_authors(text))) or None
     if not texts or len(texts[0]) > _LONGEST.get(field, len(texts[0])):
         return None
+    if field == "authors":
+        return list(dict.fromkeys(name for text in texts for name in split_authors(text))) or None
     if cleaner := _CLEANERS.get(field):
         return cleaner(texts[0])
     return texts[0] if isinstance(value, str) else texts
 
 
-def _trimmed(text: str) -> str:
+def _trimmed(field: str, text: str) -> str:
+    label, colon, rest = text.partition(":")
+    # "Title: A Novel" may well be a title.
+    if colon and field != "title" and len(label) <= LONGEST_LABEL:
+        text = rest if (field_named(label) or ("",))[0] == field else text
     return squeeze(text).strip(EDGES)
 
 

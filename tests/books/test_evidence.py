@@ -79,6 +79,8 @@ def test_pages_about_no_one_book(body):
     [
         f"<h2>Other editions</h2><ul><li>ISBN: {ISBN}</li></ul>",
         f"<div><div><h3>Weitere Ausgaben</h3></div><p>ISBN: {ISBN}</p></div>",
+        '<p itemscope itemtype="https://schema.org/Book"><i itemprop="name">Wasps</i>'
+        f'<meta itemprop="isbn" content="{ISBN}"></p>',
         f"<div class='related-items'><p>ISBN: {ISBN}</p></div>",
         f"<p>Also available as: <a href='/e'>{ISBN}</a></p>",
         f"<p>This replaces the edition with ISBN {ISBN}.</p>",

@@ -58,6 +58,7 @@ def test_the_price_is_what_any_buyer_pays(body, price):
     [
         ("<h1>Welcome</h1><h2>Emma</h2>", "Emma"),
         ("<h1>Shop</h1><h2>Emma</h2>", "Emma"),
+        ("<table><tr><td><b>Emma</b></td></tr></table>", "Emma"),
         ("<h1>Emma (Paperback)</h1>", "Emma"),
         ("<h1>Emma [Audiobook, Unabridged] [Audio CD]</h1>", "Emma"),
         ("<h1>Emma (Paperback Classics)</h1>", "Emma (Paperback Classics)"),

@@ -1,4 +1,5 @@
 import pytest
+from stdnum.ean import calc_check_digit
 
 from crawler.books.learning import Example, learn_book_wrapper
 from crawler.books.record import to_record, wrapper_isbn
@@ -133,6 +134,35 @@ def test_names_unlike_the_samples_stay_whole():
     induction = learned(shop, books=[book for book in BOOKS if len(book.authors) == 1])
     for authors in (["Tolkien, J.R.R."], ["Ann Lee", "Bo King, Jr."]):
         assert read(induction, shop.page(BOOKS[0]._replace(authors=authors)))["authors"] == authors
+
+
+def test_a_second_layout_among_the_last_of_many_pages_is_learned():
+    usual = shop_of("<h1>{title}</h1><p class='price'>${dot}</p>" + FACTS)
+    on_sale = shop_of("<h1>{title}</h1><div><del>$99.00</del> <ins>${dot}</ins></div>" + FACTS)
+    stems = (f"9781000000{number}" for number in range(10, 24))
+    books = [
+        BOOKS[at % 5]._replace(
+            isbn13=stem + calc_check_digit(stem), title=f"Tide {at}", price=at + 3
+        )
+        for at, stem in enumerate(stems)
+    ]
+    pages = list(zip([usual] * 12 + [on_sale] * 2, books, strict=True))
+    induction = learn_book_wrapper([Example(s.page(book), book.isbn13, {}) for s, book in pages])
+    assert read(induction, on_sale.page(BOOKS[6]))["price"] == 7.25
+    assert read(induction, usual.page(BOOKS[7]))["price"] == 31.4
+
+
+def test_a_stored_record_teaches_as_it_is():
+    shop = SHOPS["japanese"]
+    first = learned(shop)
+    again = learned(shop, lambda book: read(first, shop.page(book)))
+    assert not again.failures
+    assert read(again, shop.page(UNSEEN[1])) == read(first, shop.page(UNSEEN[1]))
+
+
+def test_no_pages_teach_nothing():
+    induction = learn_book_wrapper([])
+    assert (induction.wrapper.fields, list(induction.failures)) == ({}, ["title"])
 
 
 def test_the_order_of_the_examples_does_not_count():

@@ -14,6 +14,7 @@ CASES = {
     },
     "publisher": {
         ": Zebra": "Zebra",
+        "Verlag: Zebra": "Zebra",
         "\u200f : \u200e Vintage; Reprint edition (June 23, 2009)": "Vintage",
         "Vintage (23 Jun. 2009)": "Vintage",
         "Эксмо, 2019 г.": "Эксмо",
