@@ -2,13 +2,37 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+from scrapy import Request
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 
 from crawler.components.network.quiet import demote_warnings
+
+if TYPE_CHECKING:
+    from crawler.components.network.browser import Browser
+
+# Scrapy builds one handler for http and one for https, and they share a browser.
+_browsers: dict[Crawler, Browser] = {}
 
 
 class WebHandler(HTTP11DownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         demote_warnings(HTTP11DownloadHandler.__module__)
+
+    async def download_request(self, request: Request) -> Response:
+        if not (request.meta.get("render") or request.meta.get("type_into")):
+            return await super().download_request(request)
+        if self._crawler not in _browsers:
+            from crawler.components.network.browser import Browser
+
+            _browsers[self._crawler] = Browser(self._crawler)
+        return await _browsers[self._crawler].render(request)
+
+    async def close(self) -> None:
+        if browser := _browsers.pop(self._crawler, None):
+            await browser.close()
+        await super().close()

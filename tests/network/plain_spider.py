@@ -1,0 +1,55 @@
+"""A spider that knows nothing of wrapsmith. It asks for what a plan lists, and notes the results.
+
+Run as a script with a plan's path. A step may have `then`, a step to take after it.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from scrapy import Request, Spider
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.settings import Settings
+
+from crawler.components.network.trouble import Trouble, page_of, trouble_of
+
+
+class PlainSpider(Spider):
+    name = "plain"
+
+    async def start(self):
+        for step in self.steps:
+            yield self.ask(step)
+
+    def ask(self, step):
+        options = {key: step[key] for key in step.keys() - {"name", "then"}}
+        return Request(**options, errback=self.failed, cb_kwargs={"step": step})
+
+    def parse(self, response, step):
+        json.dumps(response.meta)
+        try:
+            page = page_of(response)
+        except Trouble as trouble:
+            return self.note_trouble(step, trouble, size=len(response.body))
+        return self.note(step, url=page.url, text=page.text, encoding=page.encoding)
+
+    def failed(self, failure):
+        return self.note_trouble(failure.request.cb_kwargs["step"], trouble_of(failure.value))
+
+    def note_trouble(self, step, trouble, **more):
+        return self.note(step, trouble=[trouble.outcome, trouble.detail, trouble.final], **more)
+
+    def note(self, step, **result):
+        result["playwright"] = "playwright" in sys.modules
+        print(json.dumps([step["name"], result]), flush=True)
+        return [self.ask(step["then"])] if "then" in step else []
+
+
+if __name__ == "__main__":
+    plan = json.loads(Path(sys.argv[1]).read_text())
+    settings = Settings({"TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False})
+    settings.setmodule("settings.network")
+    settings.setdict(plan["settings"], "cmdline")
+    process = AsyncCrawlerProcess(settings)
+    process.crawl(PlainSpider, steps=plan["steps"], named_urls=plan["named"])
+    process.start()
