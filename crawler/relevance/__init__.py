@@ -1,0 +1,1 @@
+"""What a page is about, and which pages and links are worth a visit."""
