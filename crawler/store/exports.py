@@ -1,0 +1,54 @@
+"""The store's content as rows for `scrapy export` and for downloads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from crawler.clock import iso_time
+from crawler.errors import InputError
+from crawler.store.database import Store
+from crawler.store.ledger import Ledger
+from crawler.store.pages import all_pages
+from crawler.store.records import all_records
+from crawler.store.runs import RunItems, all_runs, find_run
+
+Rows = Iterable[dict[str, Any]]
+
+LOOKUP_SPIDERS = ("bookstore", "lookup")
+
+# For each kind: the spiders whose items it is, and how to read all that the store has of it.
+_ITEM_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Store], Rows]]] = {
+    "records": (LOOKUP_SPIDERS, all_records),
+    "pages": (("focused",), all_pages),
+}
+
+
+def exported(store: Store, kind: str, run_id: int | None = None) -> Rows:
+    if kind == "runs":
+        return (row for row in _runs(store) if run_id in (None, row["id"]))
+    spiders, everything = _ITEM_KINDS["records" if kind == "outcomes" else kind]
+    if run_id is None and kind != "outcomes":
+        return everything(store)
+    if (run := find_run(store, run_id, spiders)) is None:
+        return ()
+    if run.spider not in spiders:
+        raise InputError(f"Run {run.id} is a {run.spider} crawl, which has no {kind}.")
+    if kind == "outcomes":
+        return Ledger(store, run.id).outcomes()
+    return (data for _, data in RunItems(store, run.id))
+
+
+def _runs(store: Store) -> Iterator[dict[str, Any]]:
+    for run in all_runs(store):
+        yield {
+            "id": run.id,
+            "spider": run.spider,
+            "state": run.state,
+            "exit_status": run.exit_status,
+            "started_at": iso_time(run.started_at),
+            "ended_at": run.ended_at and iso_time(run.ended_at),
+            "scrapyd_job": run.scrapyd_job,
+            "arguments": run.arguments,
+            "summary": run.summary,
+        }
