@@ -73,6 +73,4 @@ def _claim(attempt: Attempt) -> tuple[float, float]:
 
 
 def _ambiguous(other: str) -> str:
-    return (
-        f"it is ambiguous: the samples cannot tell it from {other!r}, so add one where they differ"
-    )
+    return f"it is ambiguous: no sample tells it from {other!r}, so add one in which they differ"

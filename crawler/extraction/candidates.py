@@ -23,7 +23,7 @@ _ASIDE_TAGS = frozenset({"aside", "footer", "nav", "select"})
 # Parts of a page that speak of other things, and words for a price that nobody pays.
 _ASIDE = words_in(
     """related recommended recommendations similar upsell carousel bestsellers comments footer
-    sidebar sponsored recently breadcrumbs copyright"""
+    sidebar sponsored recently breadcrumbs copyright reviews"""
 )
 _OTHER_PRICE = words_in("old was list rrp msrp retail compare strike original member club used")
 _NAMED = 0.25
@@ -74,7 +74,9 @@ class Finder:
         yield from markup_paths(node, element, many=target.many)
         yield from label_paths(node, element, self._vocabulary, many=target.many)
         if around := surroundings(node.text, value, target.value_type):
-            yield from inner_label_paths(node, element, *around)
+            before, after = around
+            unit = after if target.value_type.kind is Kind.NUMBER else ""
+            yield from inner_label_paths(node, element, self._vocabulary, before, unit)
 
 
 def _structured(node: Node, target: Target) -> Iterator[Candidate]:
@@ -102,6 +104,9 @@ def _setting(node: Node, element: Element, target: Target) -> float:
         and target.value_type.kind != Kind.URL
     ):
         trust -= 0.15
+    if node.step.startswith("@data-"):
+        # What the reader sees is kept right. What scripts are told may be stale or mean more.
+        trust -= 0.12
     if element.tag == "a" and not node.step:
         # Where a cell links each of its names, the link is one name and the cell may be several.
         trust += 0.05

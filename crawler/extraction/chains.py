@@ -16,6 +16,7 @@ _MAX_LAYOUTS = 4
 _MAX_SPARES = 3
 _STARTS = 6
 _TRUSTED = 0.45
+_LABELLED = "normalize-space()"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Chain:
 
     @property
     def merit(self) -> float:
-        return merit(self.scores, self.trust) - 0.15 * len(self.trials)
+        return merit(self.scores, self.trust) - 0.3 * len(self.trials)
 
     @property
     def matched(self) -> int:
@@ -113,6 +114,8 @@ def _is_spare(trial: Trial, chain: Chain, target: Target) -> bool:
         and (target.value_type.kind is Kind.PRICE or not trial.candidate.named)
     ):
         return False
+    if _LABELLED in trial.rule.source.path and not trial.candidate.named:
+        return False
     key = target.value_type.key
     for at, (own, usual) in enumerate(zip(trial.values, chain.values, strict=True)):
         disagrees = own and list(map(key, own)) != list(map(key, usual))
@@ -128,11 +131,15 @@ def _is_spare(trial: Trial, chain: Chain, target: Target) -> bool:
 
 
 def _is_alike(one: Trial, other: Trial) -> bool:
-    """Whether the two would fail together. Nor is a second label a spare: it labels another fact."""
+    """Whether the two would fail together. A second label is no spare: it labels another fact."""
+    if one.rule.source == other.rule.source:
+        return not one.rule.trim.after or one.rule.trim.after == other.rule.trim.after
     first, second = sorted((one.rule.source.path, other.rule.source.path), key=len)
-    if "normalize-space()" in first and "normalize-space()" in second:
+    if _LABELLED in first and _LABELLED in second:
         return True
-    return first[1:] in second or not _quoted(first).isdisjoint(_quoted(second))
+    mine, theirs = _quoted(one.rule.source.path), _quoted(other.rule.source.path)
+    # A path that asks for less than the other outlives it.
+    return not (mine and mine < theirs) and (first[1:] in second or not mine.isdisjoint(theirs))
 
 
 def _quoted(xpath: str) -> set[str]:

@@ -1,4 +1,4 @@
-"""Where schema.org puts the common fields: a last resort when there are too few samples to know."""
+"""Where schema.org puts the common fields: a last resort when the samples are very few."""
 
 from __future__ import annotations
 

@@ -50,7 +50,7 @@ SELF_DELIMITING = frozenset({Kind.NUMBER, Kind.PRICE, Kind.YEAR, Kind.DATE, Kind
 @dataclass(frozen=True)
 class ValueType:
     kind: Kind = Kind.TEXT
-    # How the samples wrote the value: "$1,234.50", "YYYY-MM-DD", "isbn13", "compact", a site's root.
+    # How the samples wrote it: "$1,234.50", "YYYY-MM-DD", "isbn13", "compact" or a site's root.
     form: str = ""
 
     def find(self, text: str, *, day_first: bool = False) -> list[str]:
@@ -66,8 +66,9 @@ class ValueType:
                 return [found.written(self.form) for found in dates(text, day_first=day_first)]
             case Kind.ISBN:
                 return [self._isbn(code) for code in _ISBN.findall(text) if _is_isbn(code)]
-            case Kind.IDENTIFIER if _IDENTIFIER.fullmatch(text):
-                return [re.sub(r"[\W_]", "", text) if self.form == "compact" else text]
+            case Kind.IDENTIFIER:
+                codes = filter(_IDENTIFIER.fullmatch, re.split(r"[;,] | \| ", text))
+                return [re.sub(r"[\W_]", "", code) if self.form else code for code in codes]
             case Kind.URL if _URL.fullmatch(text):
                 # A saved page may not know its own address. The samples do.
                 return [text if text.startswith("http") else _joined(self.form, text)]

@@ -42,7 +42,9 @@ def label_paths(
             return
 
 
-def inner_label_paths(node: Node, element: Element, before: str, after: str) -> Iterator[Path]:
+def inner_label_paths(
+    node: Node, element: Element, vocabulary: Vocabulary, before: str, unit: str
+) -> Iterator[Path]:
     """Paths for a text that carries its own label or unit: `Publisher: Zebra`, `345 pages`."""
     is_container = next(islice(element.iterdescendants("*"), _MAX_PARTS, None), None) is not None
     if node.step.startswith("@") or (is_container and not node.step):
@@ -52,11 +54,14 @@ def inner_label_paths(node: Node, element: Element, before: str, after: str) -> 
         label = (leading[1] or leading[2]).strip(" $£€(")
         trust = 0.75 if leading[1] else 0.5
         if node.text.startswith(label):
-            tests.append((f"starts-with(normalize-space(), {literal(label)})", trust))
+            spellings = map(literal, vocabulary.spellings(label))
+            tests.append(
+                (" or ".join(f"starts-with(normalize-space(), {one})" for one in spellings), trust)
+            )
         else:
             tests.append((f"contains(., {literal(label.split()[-1])})", trust - 0.1))
-    if unit := re.match(r" ?([^\W\d]{2,15})\b", after):
-        tests.append((f"contains(., {literal(unit[1])})", 0.45))
+    if word := re.match(r" ?([^\W\d]{2,15})\b", unit):
+        tests.append((f"contains(., {literal(word[1])})", 0.45))
     scope = next((f"//{path.xpath}" for _, path in named_ancestors(element)), "")
     step = next((path.xpath for path in names(element)), tag(element))
     for test, trust in tests:

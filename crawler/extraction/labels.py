@@ -19,7 +19,7 @@ _LABEL_TAGS = frozenset({"th", "dt", "label", "b", "strong"})
 _LABEL_CLASS = re.compile(r"(?i)label|\bkey|[_-]key|\bterm")
 _PLURALS = ("", "s", "(s)", "es", "en", "(en)", "n")
 # Labels that sites commonly put in the plural, which a few samples may never show.
-_COUNTED = re.compile(
+COUNTED = re.compile(
     r"(?i)author|auteur|director|writer|editor|artist|illustrator|translator|narrator|creator"
     r"|contributor|genre|cuisine|subject|language|location"
 )
@@ -78,7 +78,7 @@ class Vocabulary:
         if match is None:
             return [label]
         forms = [f"{match[1]}{plural}{match[2]}" for plural in _PLURALS]
-        expected = forms[:2] if many or _COUNTED.fullmatch(match[1]) else []
+        expected = forms[:2] if many or COUNTED.fullmatch(match[1]) else []
         return sorted({label, *expected, *filter(self._pages_with.__contains__, forms)})
 
 

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import islice
 
 from crawler.extraction.candidates import Candidate, Finder
-from crawler.extraction.kinds import SAME
+from crawler.extraction.doubts import doubt_about, surplus
 from crawler.extraction.rules import Rule, Source, Trim, cut
 from crawler.extraction.target import Target, agreement
-from crawler.extraction.text import fold
-from crawler.extraction.trimming import learn_trim
-from crawler.page import Element, text_of
+from crawler.extraction.trimming import Texts, learn_trims
 
 # Candidates are proposed by a few pages and tried on a few more. Only the best meet all pages.
 _PROPOSING_PAGES = 3
@@ -23,7 +21,7 @@ _PER_NODE = 3
 _MAX_CANDIDATES = 160
 _WORTH_A_TRY = 0.5
 
-_Texts = tuple[tuple[str, ...], ...]
+_Outcome = tuple[Trim, list[list[str]], list[float], float]
 
 
 @dataclass(frozen=True)
@@ -53,30 +51,31 @@ class Ranking:
         self._target = target
         self._finder = finder
         self._texts: dict[tuple[Source, int], tuple[str, ...]] = {}
-        self._outcomes: dict[_Texts, tuple[Trim, list[list[str]], list[float]]] = {}
-        self._trials: dict[Source, Trial] = {}
+        # Many XPaths select the same texts, which need trimming and scoring only once.
+        self._outcomes: dict[Texts, list[_Outcome]] = {}
+        self._trials: dict[Source, list[Trial]] = {}
         self._asked: set[int] = set()
 
     def extend(self, samples: Iterable[int]) -> list[Trial]:
         """Let some of these samples propose candidates, and return all trials, the best first."""
         proposing = list(islice((at for at in samples if at not in self._asked), _PROPOSING_PAGES))
         self._asked.update(proposing)
-        others = [at for at in range(len(self._target.wanted)) if at not in proposing]
+        everything = range(len(self._target.pages))
+        others = [at for at in everything if at not in proposing]
         heat = self._subset([*proposing, *others][:_HEAT_PAGES])
         first_round = list(self._heat(self._proposed(proposing), *heat))
         self._outcomes.clear()
-        everything = range(len(self._target.pages))
         per_node: Counter[object] = Counter()
-        finalists = []
+        finalists: dict[Candidate, None] = {}
         for trial in _ranked(first_round):
             per_node[trial.candidate.node] += 1
             if any(trial.scores) and per_node[trial.candidate.node] <= _PER_NODE:
-                finalists.append(trial.candidate)
+                finalists[trial.candidate] = None
         few = len(everything) <= _HEAT_PAGES
-        for candidate in finalists[: None if few else _FINALISTS]:
-            self._trials[candidate.source] = self._try(candidate, self._target, everything)
+        for candidate in islice(finalists, None if few else _FINALISTS):
+            self._trials[candidate.source] = list(self._try(candidate, self._target, everything))
         self._outcomes.clear()
-        return _ranked(self._trials.values())
+        return _ranked(trial for trials in self._trials.values() for trial in trials)
 
     def _heat(
         self, candidates: Iterable[Candidate], target: Target, pages: Sequence[int]
@@ -85,10 +84,10 @@ class Ranking:
         bar = -1.0
         for candidate in candidates:
             if candidate.trust >= (bar if candidate.counts else min(bar, _WORTH_A_TRY)):
-                trial = self._try(candidate, target, pages)
-                if min(trial.scores) == 1:
-                    bar = max(bar, trial.trust - 0.2)
-                yield trial
+                for trial in self._try(candidate, target, pages):
+                    if min(trial.scores) == 1:
+                        bar = max(bar, trial.trust - 0.2)
+                    yield trial
 
     def _proposed(self, samples: Sequence[int]) -> list[Candidate]:
         best: dict[Source, Candidate] = {}
@@ -104,23 +103,22 @@ class Ranking:
 
     def _subset(self, samples: Sequence[int]) -> tuple[Target, Sequence[int]]:
         target = self._target
-        pages, wanted = [target.pages[at] for at in samples], [target.wanted[at] for at in samples]
+        pages = [target.pages[at] for at in samples]
+        wanted = [target.wanted[at] for at in samples if at < len(target.wanted)]
         return Target(target.name, target.value_type, target.many, pages, wanted), samples
 
-    def _try(self, candidate: Candidate, target: Target, pages: Sequence[int]) -> Trial:
+    def _try(self, candidate: Candidate, target: Target, pages: Sequence[int]) -> Iterator[Trial]:
         selected = [self._select(candidate.source, at) for at in pages]
         texts = tuple(found if target.many else found[:1] for found in selected)
         if texts not in self._outcomes:
-            trim = learn_trim(target, texts)
-            values = [cut(found, trim, target.value_type, target.many) for found in texts]
-            pairs = zip(target.wanted, values, strict=False)
-            scores = [agreement(target.value_type, wanted, found) for wanted, found in pairs]
-            self._outcomes[texts] = trim, values, scores
-        trim, values, scores = self._outcomes[texts]
+            self._outcomes[texts] = [
+                _outcome(target, texts, trim) for trim in learn_trims(target, texts)
+            ]
         crowded = any(len(set(found)) > 1 for found in selected)
-        trust = candidate.trust - _doubt(trim, texts, values, scores)
-        trust += _surplus(candidate.source, target, values) if target.many else -0.12 * crowded
-        return Trial(Rule(candidate.source, trim), candidate, values, scores, trust, crowded)
+        for trim, values, scores, doubt in self._outcomes[texts]:
+            order = surplus(candidate.source, target, values) if target.many else -0.12 * crowded
+            rule = Rule(candidate.source, trim)
+            yield Trial(rule, candidate, values, scores, candidate.trust - doubt + order, crowded)
 
     def _select(self, source: Source, at: int) -> tuple[str, ...]:
         if (source, at) not in self._texts:
@@ -129,58 +127,11 @@ class Ranking:
         return self._texts[source, at]
 
 
-def _doubt(
-    trim: Trim, texts: _Texts, values: Sequence[Sequence[str]], scores: Sequence[float]
-) -> float:
-    """What a rule's results say against it, beyond the samples that it missed."""
-    doubt = 0.12 * sum(map(bool, (trim.after, trim.after_last, trim.before, trim.before_last)))
-    doubt += 0.15 * bool(trim.index) + 0.3 * (" " in trim.before)
-    given = [(found[0], kept[0]) for found, kept in zip(texts, values, strict=True) if kept]
-    if not given:
-        return doubt
-    doubt += min(0.25, 0.004 * sum(len(text) - len(value) for text, value in given) / len(given))
-    # Better the value as it stands than one converted, such as an ISBN-13 made from an ISBN-10.
-    doubt += 0.02 * any(_letters(value) not in _letters(text) for text, value in given[:3])
-    # A value is there on the other pages too, and varies.
-    if others := values[len(scores) :]:
-        doubt += 0.4 * sum(not found for found in others) / len(others)
-    if len(given) > 1 and len({text for text, _ in given}) == 1:
-        doubt += 0.3
-    # Blank beats wrong.
-    wrong = sum(bool(found) and not score for found, score in zip(values, scores, strict=False))
-    return doubt + (0.3 * wrong / len(scores) if max(scores) >= SAME else 0.3)
-
-
-def _surplus(source: Source, target: Target, values: Sequence[Sequence[str]]) -> float:
-    """More values than a sample named: its co-authors if they stand together, else strangers."""
-    sizes = [*map(len, target.wanted), *repeat(1, len(values))]
-    longer = [
-        (page, found)
-        for page, found, size in zip(target.pages, values, sizes, strict=False)
-        if len(found) > size
-    ]
-    if not longer:
-        return 0.0
-    return (
-        0.3
-        if all(_are_together(source.elements(page), found) for page, found in longer[:3])
-        else -0.6
-    )
-
-
-def _are_together(elements: Sequence[Element], values: Sequence[str]) -> bool:
-    if len(elements) < 2 or elements[0].tag == "meta":
-        return True
-    around_last = {elements[-1], *elements[-1].iterancestors()}
-    shared = next(one for one in [elements[0], *elements[0].iterancestors()] if one in around_last)
-    is_near = sum(1 for one in elements[0].iterancestors() if one not in around_last) < 3
-    return is_near and len(text_of(shared)) < 60 + sum(
-        min(len(value), 200) + 25 for value in values
-    )
-
-
-def _letters(text: str) -> str:
-    return fold(text).replace(" ", "")
+def _outcome(target: Target, texts: Texts, trim: Trim) -> _Outcome:
+    values = [cut(found, trim, target.value_type, target.many) for found in texts]
+    pairs = zip(target.wanted, values, strict=False)
+    scores = [agreement(target.value_type, wanted, found) for wanted, found in pairs]
+    return trim, values, scores, doubt_about(trim, texts, values, scores)
 
 
 def _ranked(trials: Iterable[Trial]) -> list[Trial]:

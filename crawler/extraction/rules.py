@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from lxml import etree
 
+from crawler.errors import InputError
 from crawler.extraction.kinds import Kind, ValueType
 from crawler.extraction.scripts import values_under
 from crawler.extraction.structured import values_at
@@ -102,7 +103,11 @@ class Source:
         return [node if isinstance(node, Element) else node.getparent() for node in nodes]
 
     def _selected(self, page: Page, kind: Kind) -> Iterator[str]:
-        found = compiled(self.path)(page.root)
+        try:
+            found = compiled(self.path)(page.root)
+        except etree.XPathError:
+            # Wrong arguments to a function show only on a page that reaches the call.
+            raise InputError(f"{self.path!r} is not valid XPath 1.0") from None
         for node in found if isinstance(found, list) else [found]:
             if isinstance(node, Element):
                 yield node_text(node, price=kind is Kind.PRICE)

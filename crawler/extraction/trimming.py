@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
-from crawler.extraction.kinds import SAME, SELF_DELIMITING, Kind, ValueType
+from crawler.extraction.kinds import RESPELLED, SAME, SELF_DELIMITING, Kind, ValueType
+from crawler.extraction.labels import COUNTED
 from crawler.extraction.rules import STRAY, Trim, cut
 from crawler.extraction.target import Target, agreement
 
@@ -16,7 +17,11 @@ _LIST_MARKS = ("; ", " | ", ", ", " / ", " & ", " and ", " und ", " et ", "、")
 _FIRST_MARK = re.compile(r" ?[^\w\s]+ ?| ?\w+[:：]? ?")
 _LAST_MARK = re.compile(r"(?:[^\W\d][^\d:：|;,()]{0,25}[:：] ?| ?[^\w\s]+ ?| ?\w+ ?)$")
 
+_WORDING = re.compile(r"(?=.*[^\W\d])\D{1,25}")
+_MAX_WORDINGS = 3
+
 Texts = Sequence[Sequence[str]]
+_Pairs = Sequence[tuple[Sequence[str], tuple[str, ...]]]
 
 
 def surroundings(text: str, value: str, value_type: ValueType) -> tuple[str, str] | None:
@@ -38,27 +43,55 @@ def surroundings(text: str, value: str, value_type: ValueType) -> tuple[str, str
     return None
 
 
-def learn_trim(target: Target, texts: Texts) -> Trim:
-    """The trim that best turns each sample page's texts into its values."""
+def learn_trims(target: Target, texts: Texts) -> list[Trim]:
+    """The trim that best turns the sample pages' texts into their values, then other wordings."""
     pairs = [(found, wanted) for found, wanted in zip(texts, target.wanted, strict=False) if found]
+    best = _best_trim(target, pairs)
+    return list(dict.fromkeys([best, *_wordings(target, pairs, best)]))[:_MAX_WORDINGS]
+
+
+def _wordings(target: Target, pairs: _Pairs, best: Trim) -> Iterator[Trim]:
+    """One node may say "Brand: Acme" on some pages and "Visit the Acme Store" on others."""
+    if target.many or target.value_type.kind is not Kind.TEXT:
+        return
+    for (texts, wanted), score in zip(pairs, _scores(target, pairs, best), strict=True):
+        around = None if score >= SAME else surroundings(texts[0], wanted[0], target.value_type)
+        if around and all(_WORDING.fullmatch(side) for side in around if side):
+            before, after = around
+            is_pair = all(found[0].endswith(after) for found, _ in pairs if before in found[0])
+            if before and is_pair and (after or ":" in before):
+                yield Trim(after=before, before_last=after)
+
+
+def _best_trim(target: Target, pairs: _Pairs) -> Trim:
     base = Trim(split=_list_marks(target))
     plain = _scores(target, pairs, base)
     if any(wanted[0].strip(STRAY) != wanted[0] for wanted in target.wanted):
         whole = replace(base, verbatim=True)
         if sum(scores := _scores(target, pairs, whole)) > sum(plain):
             base, plain = whole, scores
-    best, most = base, sum(plain)
+    best, most = base, _worth(plain)
     if most == len(pairs) and target.value_type.kind not in SELF_DELIMITING:
         return base
+    is_lone = len(pairs) == 1 < len(target.wanted)
     for trim in _options(target, pairs, base):
+        if is_lone and _closing_words(trim):
+            continue
         scores = _scores(target, pairs, trim)
         # Of two trims that do as well, the simpler was offered first.
-        if sum(scores) > most + 0.01 and _is_supported(trim, base, pairs, plain, scores):
-            best, most = trim, sum(scores)
+        if _worth(scores) <= most + 0.01 or not _is_supported(trim, base, pairs, plain, scores):
+            continue
+        # The cut at the end must not ride on the support for the cut at the start.
+        start = replace(trim, before=(), before_last="")
+        if start in (base, trim) or _is_supported(
+            trim, start, pairs, _scores(target, pairs, start), scores
+        ):
+            best, most = trim, _worth(scores)
     return best
 
 
-_Pairs = Sequence[tuple[Sequence[str], tuple[str, ...]]]
+def _worth(scores: Sequence[float]) -> float:
+    return sum(score for score in scores if score >= RESPELLED)
 
 
 def _scores(target: Target, pairs: _Pairs, trim: Trim) -> list[float]:
@@ -79,8 +112,8 @@ def _is_supported(
         return gained > 2 * harmed
     if " " in trim.before:
         return gained >= 0.8 * len(pairs) and not harmed
-    cuts_words = re.search(r"\w", "".join([*trim.before, trim.before_last]))
-    if gained > len(pairs) * (0.7 if cuts_words else 0.5):
+    words = _closing_words(trim)
+    if gained > len(pairs) * (0.7 if words else 0.5):
         return gained > 2 * harmed
     texts = [found[0] for found, _ in pairs]
     changed = sum(trim.pieces(text) != base.pieces(text) for text in texts)
@@ -92,7 +125,13 @@ def _is_supported(
         sum(mark in text for text in texts) >= 0.9 * len(texts)
         for mark in (trim.after, trim.after_last, trim.before_last, *trim.before)
     )
+    is_template &= all(text.endswith(word) for word in words for text in texts)
     return is_template and gained > 0 and not harmed and len(texts) > 2
+
+
+def _closing_words(trim: Trim) -> list[str]:
+    """The marks that may be part of the value, unlike punctuation or the next label."""
+    return [mark for mark in (*trim.before, trim.before_last) if re.search(r"\w(?!.*:)", mark)]
 
 
 def _options(target: Target, pairs: _Pairs, base: Trim) -> Iterator[Trim]:
@@ -125,6 +164,8 @@ def _starts(befores: Sequence[str]) -> Iterator[dict[str, str]]:
     if not texts:
         return
     shared, count = Counter(texts).most_common(1)[0]
+    if COUNTED.fullmatch(shared.rstrip("(s): ")) and ":" in shared:
+        yield {"after": ":"}
     if len(shared) <= 40 and (count > 1 or not re.search(r"\d", shared)):
         yield {"after": shared}
     mark = Counter(map(_last_mark, texts)).most_common(1)[0][0]

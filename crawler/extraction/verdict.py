@@ -16,13 +16,14 @@ def is_convincing(chain: Chain, target: Target) -> bool:
     total, named = len(chain.scores), bool(chain.trials[0].candidate.named)
     answered = [score for score, found in zip(chain.scores, chain.values, strict=False) if found]
     close = [target.wanted[at] for at, score in enumerate(chain.scores) if score >= RESPELLED]
+    is_distinctive = target.value_type.kind not in (Kind.NUMBER, Kind.YEAR)
     if len(close) > total / 2:
-        return named or chain.trust > 0 or len(set(close)) > 1
+        # The year of the copyright line matches every sample from that year.
+        return named or is_distinctive or chain.trust > 0 or len(set(close)) > 1
     if named and sum(score >= RELATED for score in answered) >= 0.2 * len(answered):
         return bool(close) or chain.trust > 0.7
     if total > 2 and len(set(target.wanted)) > 2 and chain.matched == total and close:
         return True
-    is_distinctive = target.value_type.kind not in (Kind.NUMBER, Kind.YEAR)
     if is_distinctive and len(set(close)) > 1:
         return len(close) >= 0.15 * len(answered) and chain.matched >= 0.3 * len(answered)
     # A field that few pages show: right wherever it appears.

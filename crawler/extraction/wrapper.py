@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -52,7 +53,7 @@ class Field:
     present: float = 0.0
     varies: bool = False
 
-    @property
+    @cached_property
     def value_type(self) -> ValueType:
         return ValueType(self.kind, self.form)
 
@@ -107,10 +108,16 @@ class Wrapper:
     landmarks: tuple[str, ...] = ()
 
     def read(self, page: Page) -> dict[str, Reading]:
-        return {name: field.read(page) for name, field in self.fields.items()}
+        readings = {}
+        for name, field in self.fields.items():
+            try:
+                readings[name] = field.read(page)
+            except InputError as error:
+                raise _broken(name, error) from None
+        return readings
 
     def extract(self, page: Page) -> dict[str, Value]:
-        return {name: field.read(page).value for name, field in self.fields.items()}
+        return {name: reading.value for name, reading in self.read(page).items()}
 
     def fits(self, page: Page) -> bool:
         """Whether the page is of the kind that the wrapper was learned on, not a listing, say."""
@@ -142,11 +149,15 @@ class Wrapper:
             try:
                 fields[name] = Field.from_json(field)
             except ValueError as error:
-                raise InputError(f"The wrapper's field {name!r} is broken: {error}.") from None
+                raise _broken(name, error) from None
         try:
             return cls(fields, tuple(map(checked_xpath, entry(data, "landmarks", list, []))))
         except ValueError as error:
             raise InputError(f"The wrapper's landmarks are broken: {error}.") from None
+
+
+def _broken(name: str, error: Exception) -> InputError:
+    return InputError(f"The wrapper's field {name!r} is broken: {error}.")
 
 
 def load_wrapper(path: str | Path) -> Wrapper:

@@ -24,7 +24,16 @@ _NAMING = {
     "name": 0.65,
     "rel": 0.55,
 }
-_TELLING_TAGS = {"h1": 0.75, "title": 0.45, "base": 0.45, "address": 0.5, "time": 0.4, "h2": 0.3}
+_TELLING_TAGS = {
+    "h1": 0.75,
+    "title": 0.45,
+    "base": 0.45,
+    "address": 0.5,
+    "time": 0.4,
+    "h2": 0.3,
+    "main": 0.5,
+    "article": 0.45,
+}
 _GENERATED = re.compile(
     r"\d{3}|^(?:css|sc|jsx|svelte)-|[-_](?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{5,}$"
 )
