@@ -1,0 +1,1 @@
+"""Canonical URLs, learned URL rules, and near-duplicate pages."""

@@ -1,0 +1,70 @@
+"""The key under which a URL counts as seen. The URL that is requested stays as it was written."""
+
+import re
+from functools import lru_cache
+from string import ascii_letters, digits
+
+from ada_url import normalize_url
+
+# Only names that mean the same on every site. `ref` or `source` may choose the page, so what
+# they do is left to the learned rules.
+_NOISE = re.compile(
+    r"""(?: utm_\w+ | (?:pk|mtm|piwik)_(?:campaign|kwd|keyword|source|medium|content)
+          | gclid | gclsrc | gad_source | gbraid | wbraid | dclid | srsltid | _ga | _gl
+          | fbclid | igshid | msclkid | yclid | ttclid | twclid | li_fat_id
+          | mc_cid | mc_eid | mkt_tok | _hsenc | _hsmi | __hs(?:tc|sc|fp) | _openstat
+          | jsessionid | phpsessid | aspsessionid\w* | asp\.net_sessionid
+          | cfid | cftoken | oscsid | zenid
+        )(?:=.*)?
+        # These also number a conference's sessions or a paper's stories: the value must be a token.
+      | sess(?:ion)?[_-]?id=(?=.*\d)(?=.*[a-z])[\w-]{16,}
+      | sid=(?=.*\d)(?=.*[a-z])(?:[\da-f]{32}|[\da-v]{26})
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\(S\([a-z\d]{24}\)\)(?=/)", re.I)
+_ESCAPE = re.compile(r"%[\da-fA-F]{2}|[%\[\]^`{|}]")
+_UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+
+
+@lru_cache(maxsize=16384)  # A site's menu repeats on every page.
+def canonical_url(url: str) -> str:
+    """One spelling for all that must be the same page. Text that is no URL is its own key."""
+    try:
+        address, _, fragment = normalize_url(url).partition("#")
+    except ValueError:
+        return url
+    address, _, query = address.partition("?")
+    if address.startswith(("http://", "https://")):
+        path_start = address.index("/", len("https://"))
+        address = address[:path_start] + _canonical_path(address[path_start:])
+    if query and (query := _canonical_query(query)):
+        address += "?" + query
+    is_route = fragment.startswith(("!", "/")) and fragment.strip("!/")
+    return f"{address}#{_ESCAPE.sub(_respell, fragment)}" if is_route else address
+
+
+def _canonical_path(path: str) -> str:
+    path = _ESCAPE.sub(_respell, path)
+    return _PATH_SESSION.sub("", path) if ";" in path or "(" in path else path
+
+
+def _canonical_query(query: str) -> str:
+    pairs = _ESCAPE.sub(_respell, query).replace("%20", "+").split("&")
+    kept = [pair for pair in pairs if pair and not _is_noise(pair)]
+    # By name alone: the order of one name's values may matter.
+    return "&".join(sorted(kept, key=lambda pair: pair.partition("=")[0]))
+
+
+def _is_noise(pair: str) -> bool:
+    # Some sites separate parameters with semicolons, so more may follow the value.
+    return ";" not in pair and _NOISE.fullmatch(pair) is not None
+
+
+def _respell(match: re.Match[str]) -> str:
+    """Escapes in capitals, and none for a character that needs none. `%2F` is not `/`."""
+    text = match[0]
+    if len(text) == 1:
+        return f"%{ord(text):02X}"
+    character = chr(int(text[1:], 16))
+    return character if character in _UNRESERVED else text.upper()
