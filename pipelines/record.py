@@ -23,9 +23,9 @@ class RecordPipeline:
         if not isinstance(item, Result):
             return item  # A continued run already has it.
         fields = dict(ItemAdapter(item))
-        is_new = self._run.add_item(item.key, fields)
+        is_new = item.in_feed and self._run.add_item(item.key, fields)
         item.commit()
         self._run.store.page_done()
         if not is_new:
-            raise HeldBack("the run has this item already")
+            raise HeldBack("the item is a duplicate")
         return dict(fields)  # Later pipelines may change their copy before the batch commits.

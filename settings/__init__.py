@@ -1,6 +1,8 @@
 """Every default, each with its reason. Override one with `-s NAME=VALUE`."""
 
 from .components import *
+from .duplicates import *
+from .focused import *
 from .lookups import *
 from .network import *
 from .runs import *

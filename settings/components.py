@@ -18,9 +18,16 @@ SPIDER_MODULES = [
     if find_spec(f"{_HOME}spiders.{name}")
 ]
 
-# A pipeline of your own, with a number above 500, gets the finished records.
+# Low numbers, so that a pipeline of your own at 100 or above gets the finished records.
 ITEM_PIPELINES = {
-    f"{_HOME}pipelines.record.RecordPipeline": 500,
+    f"{_HOME}pipelines.induce.InducePipeline": 10,
+    f"{_HOME}pipelines.extract.ExtractPipeline": 20,
+    **(
+        {f"{_HOME}pipelines.duplicates.DuplicatesPipeline": 30}
+        if find_spec(f"{_HOME}pipelines.duplicates")
+        else {}
+    ),
+    f"{_HOME}pipelines.record.RecordPipeline": 50,
 }
 
 EXTENSIONS = {
@@ -32,6 +39,8 @@ EXTENSIONS = {
     "scrapy.extensions.telnet.TelnetConsole": None,
     "scrapy.extensions.remote_control.RemoteControl": None,
 }
+# `-s ITEM_PIPELINES=...` replaces the whole table, so the spiders put these parts back.
+REQUIRED_COMPONENTS = {"ITEM_PIPELINES": ITEM_PIPELINES, "EXTENSIONS": EXTENSIONS}
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 

@@ -7,8 +7,10 @@ SITES: list[str] = []
 LEARNING_PAGES = 25
 # Results of one search to open before the input counts as a mismatch.
 RESULTS_TO_OPEN = 5
-# Result pages of one search to read. With `match=all` the second limit holds.
-RESULT_PAGES = 3
+# Result pages to read while their links mention the query. With `match=all` the second limit holds.
+RESULT_PAGES = 20
 RESULT_PAGES_MATCH_ALL = 1000
+# Go straight to a detail page that the store knows, or whose URL follows from the key.
+SKIP_SEARCHES = True
 # Pages to visit in search of a site's search form.
 FORM_SEARCH_PAGES = 12

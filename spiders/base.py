@@ -14,6 +14,7 @@ from crawler.errors import InputError, WrapsmithError
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
+    from scrapy.settings import BaseSettings
 
     from crawler.components.run import Report, Run
 
@@ -65,6 +66,13 @@ class RunSpider(Spider, ABC):
     preview_fields: Sequence[str] = ()
     named_urls: Sequence[str] = ()  # what the user named, which the address guard lets through
     run: Run
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        for name, components in settings.getdict("REQUIRED_COMPONENTS").items():
+            priority = settings.getpriority(name) or 0
+            settings.set(name, {**components, **settings.getdict(name)}, priority)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:

@@ -56,7 +56,7 @@ class SpreadsheetCsvExporter(BaseItemExporter):
     def finish_exporting(self) -> None:
         # Without a byte-order mark, Excel reads UTF-8 as its local code page.
         encoding = "utf-8-sig" if self.encoding in (None, "utf-8") else self.encoding
-        stream = codecs.getwriter(encoding)(self._file, errors="replace")
+        stream = codecs.getwriter(encoding)(self._file, "replace")
         writer = csv.DictWriter(stream, list(self._columns), **self._kwargs)
         if self._with_header and self._columns:
             writer.writerow({name: spreadsheet_cell(name) for name in self._columns})

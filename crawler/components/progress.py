@@ -32,7 +32,7 @@ class ProgressBar:
 
         self._spider: Any = crawler.spider
         self._bar = progress.Progress(
-            progress.TextColumn(self._spider.name),
+            progress.TextColumn(crawler.spidercls.name),
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
             progress.TimeRemainingColumn(),

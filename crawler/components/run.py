@@ -111,6 +111,14 @@ class Run:
             closing = self.crawler.engine.close_spider_async(reason="aborted")
             self._closing = asyncio.ensure_future(closing)
 
+    def is_at_rest(self) -> bool:
+        """Whether Scrapy has no request or item on hand."""
+        engine = self.crawler.engine
+        scheduler, scraping = engine.scheduler, engine.scraper.slot
+        is_scraping = scraping is not None and not scraping.is_idle()
+        is_queued = scheduler is not None and scheduler.has_pending_requests()
+        return not (engine.downloader.active or is_scraping or is_queued)
+
     def refuse(self, error: WrapsmithError) -> None:
         """End a run whose crawl cannot start. The caller reports the error."""
         with suppress(WrapsmithError), self.store:

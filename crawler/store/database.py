@@ -20,10 +20,12 @@ from crawler.store.migrations import bring_up_to_date
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
+AnyRow = Row[*tuple[Any, ...]]
 
 # A kill loses at most this many finished pages, which are then fetched again.
 PAGES_PER_COMMIT = 8
 OUTAGE_SECONDS = 60
+_FILE_NAME = "store.sqlite"
 
 
 class StoreError(WrapsmithError):
@@ -40,7 +42,7 @@ class Store:
         self._failure: StoreError | None = None
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._engine = _engine(url or f"sqlite:///{folder.resolve() / 'store.sqlite'}")
+            self._engine = _engine(url or f"sqlite:///{folder.resolve() / _FILE_NAME}")
             self._name = self._engine.url.render_as_string() if url else f"in {folder}"
             with FileLock(folder / "store.lock"):
                 self._connection = self._engine.connect()
@@ -53,6 +55,14 @@ class Store:
     @classmethod
     def from_settings(cls, settings: Mapping[Any, Any]) -> Store:
         return cls(Path(settings["STATE_DIR"]).expanduser(), settings["STORE_URL"] or None)
+
+    @classmethod
+    def existing(cls, settings: Mapping[Any, Any]) -> Store:
+        """For commands that only make sense after a crawl, and should leave no folder behind."""
+        folder = Path(settings["STATE_DIR"]).expanduser()
+        if not settings["STORE_URL"] and not (folder / _FILE_NAME).exists():
+            raise InputError(f"There is no store in {folder}: crawl first, or set STATE_DIR.")
+        return cls.from_settings(settings)
 
     def __enter__(self) -> Store:
         return self
@@ -97,7 +107,7 @@ class Store:
         if self._batch:
             self.transact(lambda connection: None)
 
-    def read(self, statement: Executable, values: Values | None = None) -> Sequence[Row[Any]]:
+    def read(self, statement: Executable, values: Values | None = None) -> Sequence[AnyRow]:
         return self.transact(lambda connection: connection.execute(statement, values).all())
 
     def scalar(self, statement: Executable, values: Values | None = None) -> Any:
@@ -107,7 +117,7 @@ class Store:
         """Commit a change now, with the batch, and return the number of rows that it touched."""
         return self.transact(lambda connection: connection.execute(statement, values).rowcount)
 
-    def stream(self, statement: Executable) -> Iterator[Row[Any]]:
+    def stream(self, statement: Executable) -> Iterator[AnyRow]:
         """Rows of any number, read in portions from one snapshot."""
         self.flush()
         try:

@@ -66,7 +66,7 @@ class Ledger:
                 connection.execute(insert, [self._input_row(*entry) for entry in portion])
             add_tasks = self._store.insert(tasks).on_conflict_do_nothing()
             for site in sites:
-                connection.execute(add_tasks.from_select(tasks.c, self._first_inputs(site)))
+                connection.execute(add_tasks.from_select(tasks.c.keys(), self._first_inputs(site)))
             invalid = tasks.update().where(tasks.c.run == self._run, tasks.c.key == "")
             connection.execute(invalid.values(outcome=Outcome.INVALID))
 
@@ -109,11 +109,13 @@ class Ledger:
 
     def counts(self) -> dict[str, Counter[str]]:
         """How many input lines have each outcome, by site."""
-        query = select(tasks.c.site, tasks.c.outcome, func.count()).select_from(_LEDGER)
+        query = select(tasks.c.site, tasks.c.outcome, func.count().label("lines")).select_from(
+            _LEDGER
+        )
         query = query.where(inputs.c.run == self._run).group_by(tasks.c.site, tasks.c.outcome)
         counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for site, outcome, count in self._store.read(query):
-            counts[site][outcome] = count
+        for row in self._store.read(query):
+            counts[row.site][row.outcome] = row.lines
         return dict(counts)
 
     def task_count(self, site: str, outcomes: Collection[Outcome]) -> int:
@@ -134,7 +136,7 @@ class Ledger:
     def _of(self, site: str, outcomes: Collection[Outcome]) -> ColumnElement[bool]:
         return and_(tasks.c.run == self._run, tasks.c.site == site, tasks.c.outcome.in_(outcomes))
 
-    def _first_inputs(self, site: str) -> Select[Any]:
+    def _first_inputs(self, site: str) -> Select[*tuple[Any, ...]]:
         first = func.min(inputs.c.position)
         columns = (literal(self._run), literal(site), inputs.c.key, first)
         query = select(*columns, literal(Outcome.PENDING.value), literal(""))

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, text
+from sqlalchemy import Connection, Row, func, literal, select, text
 
 from crawler.errors import InputError
 from crawler.store.database import Store
@@ -57,6 +57,12 @@ def find_run(store: Store, run: int | None, spiders: Sequence[str] = ()) -> Row[
     return found[0] if found else None
 
 
+def last_finished_run(store: Store, job: str) -> int | None:
+    query = select(func.max(runs.c.id)).where(runs.c.job == job, runs.c.state == "finished")
+    run: int | None = store.scalar(query)
+    return run
+
+
 def all_runs(store: Store) -> Iterator[Row[Any]]:
     return store.stream(select(runs).order_by(runs.c.id.desc()))
 
@@ -71,6 +77,12 @@ class RunItems:
 
     def add(self, key: str, data: Mapping[str, Any]) -> None:
         self._store.write(self._insert, {"run": self._run, "key": key, "data": data})
+
+    def copy_from(self, run: int) -> None:
+        theirs = select(literal(self._run), items.c.key, items.c.data).where(items.c.run == run)
+        self._store.execute(
+            self._insert.from_select(["run", "key", "data"], theirs.order_by(items.c.id))
+        )
 
     def __iter__(self) -> Iterator[tuple[str, dict[str, Any]]]:
         query = select(items.c.key, items.c.data).where(items.c.run == self._run)

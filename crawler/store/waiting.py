@@ -29,6 +29,9 @@ class WaitingPages:
     def remove(self, key: str) -> None:
         self._store.write(self._delete, {"of_key": key})
 
+    def clear(self) -> None:
+        self._store.execute(waiting.delete().where(*self._here))
+
     def keys(self) -> list[str]:
         query = select(waiting.c.key).where(*self._here).order_by(waiting.c.key)
         return [row.key for row in self._store.read(query)]

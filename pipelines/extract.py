@@ -1,0 +1,53 @@
+"""The second step: turn a verified page into its record."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from crawler.clock import iso_time
+from crawler.components.results import HeldBack, Result
+from crawler.components.site_state import DetailPage
+from crawler.duplicates.urls import canonical_url
+from crawler.lookup.mending import ailing_fields
+from crawler.store.ledger import Outcome
+
+
+class ExtractPipeline:
+    def process_item(self, item: Any) -> Any:
+        if not isinstance(item, DetailPage):
+            return item
+        site, (page, task) = item.site, item.visit
+        wrapper = site.wrapper
+        assert wrapper is not None
+        readings = item.readings or wrapper.read(page)
+        fields, rejected = site.subject.record(page, readings, task)
+        ailing = ailing_fields(site.subject, wrapper, readings, fields, task)
+        if ailing and not item.vetted:
+            site.hold(item)
+            raise HeldBack(f"{', '.join(ailing)} look wrong, so the wrapper will be checked")
+        if sum(readings[name].value is None for name in ailing) > len(readings) * 2 / 3:
+            item.settle(Outcome.FAILED, f"the wrapper cannot read {page.url}")
+            raise HeldBack("the page does not fit the wrapper")
+        for name in rejected:
+            site.run.crawler.stats.inc_value(f"wrapper/rejected/{name}")
+        own = {"query": task.query, "site": site.name, "url": page.url}
+        record = own | fields | own | {"fetched_at": iso_time(item.fetch.fetched_at)}
+        record.update((f"input_{name}", value) for name, value in task.columns.items())
+        key = _own_key(item) if item.is_one_of_many else task.key
+
+        def commit() -> None:
+            site.records.save(key, record, item.fetch)
+            item.settle(Outcome.FOUND, "")
+
+        return Result(record, key=f"{key} {site.name}", commit=commit)
+
+
+def _own_key(item: DetailPage) -> str:
+    """The page's key field. Two results may share it, as two films do a title."""
+    url = item.visit.page.url
+    key = item.site.subject.key_in(item.readings) or url
+    namesake = item.site.records.get(key)
+    if namesake is None or canonical_url(namesake["url"]) == canonical_url(url):
+        return key
+    is_alias = all(namesake.get(name) == value for name, (value, _) in item.readings.items())
+    return key if is_alias else f"{key} {canonical_url(url)}"

@@ -1,0 +1,84 @@
+"""The first step: induce a site's wrapper from the pages that wait for it, or repair it."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import Any
+
+from scrapy.crawler import Crawler
+
+from crawler.components.results import HeldBack
+from crawler.components.site_state import DetailPage, Lesson, SiteState
+from crawler.lookup.mending import mend
+from crawler.lookup.subject import Example, sample_values
+
+# Shops differ in price and stock, so only these carry over from one to the next.
+_SHARED_BY_SHOPS = ("title", "authors", "publisher", "year", "pages")
+
+
+class InducePipeline:
+    def __init__(self, learning_pages: int) -> None:
+        # A few more than asked for may have been on their way.
+        self._most_pages = 2 * learning_pages
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> InducePipeline:
+        return cls(crawler.settings.getint("LEARNING_PAGES"))
+
+    def process_item(self, item: Any) -> Any:
+        if isinstance(item, DetailPage) and item.site.is_learning:
+            item.site.hold(item)
+            raise HeldBack("the page waits for its site's wrapper")
+        if isinstance(item, Lesson):
+            item.result.set_result(
+                self._learn(item) if item.site.is_learning else self._repair(item)
+            )
+            raise HeldBack("a lesson is no record")
+        return item
+
+    def _learn(self, lesson: Lesson) -> bool:
+        site = lesson.site
+        examples = self._examples(site)
+        induction = site.subject.learn(examples)
+        for name, reason in induction.failures.items():
+            site.run.tell(f"{site.name}: could not learn {name}: {reason.rstrip('.')}.")
+        if induction.wrapper.fields:
+            site.saved_wrapper.adopt(
+                induction.wrapper, **lesson.origin, pages=len(examples), reason="learned"
+            )
+            pages = f"{len(examples)} page{'s' * (len(examples) > 1)}"
+            site.run.tell(
+                f"{site.name}: learned {', '.join(induction.wrapper.fields)} from {pages}."
+            )
+            site.run.tell(f"The rules are in {site.saved_wrapper.path}.")
+        site.is_learning = site.saved_wrapper.value is None
+        return bool(induction.wrapper.fields)
+
+    def _examples(self, site: SiteState) -> list[Example]:
+        visits = [visit for visit, _ in islice(site.held(), self._most_pages)]
+        keys = [task.key for _, task in visits]
+        elsewhere = site.records.elsewhere(keys) if site.subject.self_teaching else {}
+        examples = []
+        for page, task in visits:
+            known = sample_values(elsewhere.get(task.key, {}), _SHARED_BY_SHOPS)
+            if "author" in task.facts:
+                known.pop("authors", None)
+            examples.append(Example(page, task.key, {**known, **task.facts}))
+        return examples
+
+    def _repair(self, lesson: Lesson) -> bool:
+        site = lesson.site
+        assert site.wrapper is not None
+        held = [visit for visit, _ in islice(site.held(), self._most_pages)]
+        repair = mend(site.subject, site.wrapper, [*lesson.witnesses, *held])
+        if repair is None:
+            return False
+        site.run.tell(
+            f"{site.name}: its pages have changed, so the rules for {', '.join(repair.relearned)} "
+            "were learned again. The old wrapper is kept beside the new one."
+        )
+        if repair.lost:
+            site.run.tell(f"{site.name}: {', '.join(repair.lost)} can no longer be read.")
+        site.saved_wrapper.adopt(repair.wrapper, reason="repaired")
+        site.run.crawler.stats.inc_value("wrapper/repairs")
+        return True

@@ -1,0 +1,107 @@
+"""Runs the flows of all of a look-up's sites side by side, and hands Scrapy what they send."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from typing import Any
+
+from scrapy import signals
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from crawler.components.run import Run
+from crawler.components.site_state import DetailPage, Lesson, SiteState
+from crawler.errors import InputError
+from crawler.inputs.seed import Seed
+from crawler.lookup.hunt import Hunt
+from crawler.store.ledger import OPEN, Ledger, Outcome
+from crawler.store.runs import RunItems, last_finished_run
+
+from .order import Order
+from .site_flow import SiteFlow
+
+NOTES_TO_SHOW = 10
+SECONDS_PER_ROLL_CALL = 2
+
+
+class Dispatcher:
+    def __init__(
+        self, run: Run, order: Order, callbacks: tuple[Callable[..., Any], Callable[..., Any]]
+    ) -> None:
+        self._run = run
+        self._order = order
+        self._ledger = Ledger(run.store, run.id)
+        self._outbox: asyncio.Queue[Any] = asyncio.Queue()
+        self._flows = {
+            name: SiteFlow(
+                SiteState(run, name, order.subject),
+                order,
+                emit=self._outbox.put_nowait,
+                callbacks=callbacks,
+            )
+            for name in order.homes
+        }
+        self._settled_before = self._total = 0
+        run.crawler.signals.connect(self._item_failed, signals.item_error)
+
+    def open_ledger(self, seeds: Sequence[Seed]) -> None:
+        run, ledger = self._run, self._ledger
+        earlier = last_finished_run(run.store, run.job) if self._order.retry else None
+        if self._order.retry and earlier is None and not run.continued:
+            raise InputError("-a retry=yes needs a finished run with the same inputs and sites.")
+        ledger.fill(seeds, list(self._flows))
+        if earlier is not None:
+            RunItems(run.store, run.id).copy_from(earlier)
+            ledger.carry_over(earlier)
+        self._total = sum(ledger.task_count(site, list(Outcome)) for site in self._flows)
+        self._settled_before = self._total - sum(ledger.task_count(s, OPEN) for s in self._flows)
+        self._tell_notes("Line", [seed for seed in seeds if seed.note])
+        self._tell_notes("Sample on line", self._order.unusable_samples)
+
+    def progress(self) -> tuple[int, int]:
+        settled = sum(flow.traffic.settled for flow in self._flows.values())
+        return self._settled_before + settled, self._total
+
+    def answered(self, hunt: Hunt, answer: Response | BaseException) -> Iterator[Any]:
+        return self._flows[hunt.site].traffic.answered(hunt, answer)
+
+    async def outputs(self) -> AsyncIterator[Any]:
+        flows = [asyncio.create_task(flow.run()) for flow in self._flows.values()]
+        everything = asyncio.gather(*flows)
+        everything.add_done_callback(lambda _: self._outbox.put_nowait(None))
+        roll_call = asyncio.create_task(self._call_the_roll())
+        try:
+            while (output := await self._outbox.get()) is not None:
+                yield output
+            await everything
+        finally:
+            for task in (*flows, roll_call):
+                task.cancel()
+
+    async def _call_the_roll(self) -> None:
+        """Settle hunts that a middleware dropped without a word, which would wait for ever."""
+        was_still = False
+        while True:
+            await asyncio.sleep(SECONDS_PER_ROLL_CALL)
+            is_still = self._outbox.empty() and self._run.is_at_rest()
+            if was_still and is_still:
+                for flow in self._flows.values():
+                    for task in list(flow.traffic.under_way.values()):
+                        flow.traffic.settle(
+                            task, Outcome.FAILED, "a middleware dropped the request"
+                        )
+            was_still = is_still
+
+    def _item_failed(self, item: Any, failure: Failure) -> None:
+        if isinstance(item, DetailPage):
+            item.settle(Outcome.FAILED, f"unexpected error: {failure.value!r}")
+        elif isinstance(item, Lesson) and not item.result.done():
+            item.result.set_result(False)
+
+    def _tell_notes(self, label: str, seeds: Sequence[Seed]) -> None:
+        for seed in seeds[:NOTES_TO_SHOW]:
+            verdict = "" if seed.key else " is invalid"
+            self._run.tell(f"{label} {seed.line} ({seed.query[:60]}){verdict}: {seed.note}.")
+        if len(seeds) > NOTES_TO_SHOW:
+            self._run.tell(f"{len(seeds) - NOTES_TO_SHOW} more lines were invalid or repaired.")

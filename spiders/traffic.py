@@ -1,0 +1,142 @@
+"""A site's hunts that are under way: sending them, taking their answers, and settling them."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from scrapy import Request
+from scrapy.http import Response
+
+from crawler.components.site_state import DetailPage, SiteState
+from crawler.lookup.hunt import Hunt, Purpose
+from crawler.lookup.subject import Task
+from crawler.store.ledger import MISSES, TROUBLES, Outcome
+
+from .courier import Catch, Courier
+from .searcher import Searcher
+
+MISSES_TO_REMEMBER = 5
+
+
+class Traffic:
+    def __init__(
+        self,
+        site: SiteState,
+        courier: Courier,
+        searcher: Searcher,
+        *,
+        emit: Callable[[Any], None],
+        callbacks: tuple[Callable[..., Any], Callable[..., Any]],
+    ) -> None:
+        self._site = site
+        self._courier = courier
+        self._searcher = searcher
+        self._callbacks = callbacks
+        self._changed = asyncio.Event()
+        self.emit = emit
+        self.under_way: dict[str, Task] = {}
+        self.settled = 0
+        # Since a search last found something.
+        self.misses = self.mismatches = self.walls = 0
+        self.missed: deque[Task] = deque(maxlen=MISSES_TO_REMEMBER)
+
+    def send(self, hunt: Hunt) -> None:
+        self.under_way[hunt.task.key] = hunt.task
+        self.emit(self._courier.request(hunt, *self._callbacks))
+
+    def deliver(self, catch: Catch, *, vetted: bool = False) -> None:
+        """Send a page that is already here through the pipelines."""
+        visit, fetch, readings = catch
+        self.under_way[visit.task.key] = visit.task
+        settle = partial(self.settle, visit.task)
+        item = DetailPage(
+            site=self._site, visit=visit, fetch=fetch, readings=readings, settle=settle
+        )
+        item.vetted = vetted
+        self.emit(item)
+
+    async def fewer_than(self, count: int) -> None:
+        while len(self.under_way) >= count:
+            self._changed.clear()
+            await self._changed.wait()
+
+    def answered(
+        self, hunt: Hunt, answer: Response | BaseException
+    ) -> Iterator[Request | DetailPage]:
+        try:
+            catch = self._courier.advance(hunt, answer)
+            request = self._courier.request(hunt, *self._callbacks) if hunt.steps else None
+            item = catch and self._caught(hunt, catch)
+        except Exception as error:
+            self.settle(hunt.task, Outcome.FAILED, f"unexpected error: {error!r}")
+            raise
+        if item:
+            yield item
+        if request:
+            yield request
+        elif not item:
+            self._end(hunt)
+
+    def settle(self, task: Task, outcome: Outcome, detail: str = "") -> None:
+        site = self._site
+        if task.asked:
+            site.ledger.settle(site.name, task.key, outcome, detail)
+            self.settled += outcome not in (Outcome.WAITING, Outcome.PENDING)
+        if outcome is not Outcome.WAITING and task.key in site.waiting_keys:
+            site.let_go(task.key)
+        self.under_way.pop(task.key, None)
+        self._changed.set()
+
+    def forget_misses(self) -> None:
+        self.misses = self.mismatches = self.walls = 0
+
+    def _caught(self, hunt: Hunt, catch: Catch) -> DetailPage:
+        visit, fetch, readings = catch
+        self._searcher.note_hit(hunt, visit.page.url)
+        self.walls = 0
+        if hunt.last_step and hunt.last_step.purpose is not Purpose.SHORTCUT:
+            self.forget_misses()
+        is_last = not hunt.steps
+
+        def settle(outcome: Outcome, detail: str) -> None:
+            if not hunt.collects_all:
+                self.settle(hunt.task, outcome, detail)
+            elif is_last:
+                self._end(hunt)
+
+        return DetailPage(
+            site=self._site,
+            visit=visit,
+            fetch=fetch,
+            readings=readings,
+            settle=settle,
+            vetted=hunt.collects_all,
+            is_one_of_many=hunt.collects_all,
+        )
+
+    def _end(self, hunt: Hunt) -> None:
+        outcome, detail = _verdict(hunt)
+        if outcome in MISSES or (outcome in TROUBLES and not hunt.found):
+            self.misses += 1
+            self.mismatches += outcome is Outcome.MISMATCH
+            self.walls += hunt.met_wall
+            self.missed.append(hunt.task)
+        self.settle(hunt.task, outcome, detail)
+        self._site.run.store.page_done()
+
+
+def _verdict(hunt: Hunt) -> tuple[Outcome, str]:
+    if hunt.trouble:
+        outcome, detail = hunt.trouble
+        return Outcome(outcome), detail + (f" (after {hunt.found} results)" if hunt.found else "")
+    if hunt.found:
+        return Outcome.FOUND, f"{hunt.found} result{'s' * (hunt.found > 1)}"
+    if hunt.wants_browser and not hunt.recipe.render:
+        return Outcome.FAILED, "the page is drawn by script; try -a render=always"
+    if hunt.offered_other:
+        return Outcome.MISMATCH, "the search led only to other items"
+    return Outcome.NOT_FOUND, ""
