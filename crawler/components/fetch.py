@@ -16,6 +16,7 @@ from functools import cached_property
 
 from scrapy.settings import BaseSettings
 
+from crawler.components.network.cookie_file import read_cookies
 from crawler.errors import WrapsmithError
 
 Fetched = tuple[str, bytes, str | None]
@@ -32,6 +33,8 @@ class _Fetcher:
 
     @cached_property
     def child(self) -> subprocess.Popen[bytes]:
+        if cookies := self.settings.get("COOKIES_FILE"):
+            read_cookies(cookies)  # A fault in the file is told here, in one sentence.
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "crawler.components.network.errand"],
             stdin=subprocess.PIPE,

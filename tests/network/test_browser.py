@@ -1,4 +1,5 @@
 import base64
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -40,6 +41,8 @@ PAGES = {
         "<button onclick=\"show('results for ' + q.value)\">Go</button></div>",
     ),
     "/to-private": "<form action=/private><input id=q name=q></form>",
+    "/limited": Reply("{}", 429),
+    "/starved": scripted("fetch('/limited')"),
     "/gone": Reply(status=404),
     "/file": Reply(b"PK\3\4", headers={"Content-Type": "application/zip"}),
     "/plain-sets": Reply("set", headers={"Set-Cookie": "plain=1"}),
@@ -80,6 +83,7 @@ def chromium():
 @pytest.fixture(scope="module")
 def run(chromium, tmp_path_factory):
     cookies = tmp_path_factory.mktemp("login") / "cookies.txt"
+    net_log = cookies.with_name("net-log.json")
     cookies.write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tlogin\tme\n")
     with serving(lambda asked: "secret") as other, serving(shop(other)) as site:
         rendered = "/fetch /timer /ticker /moves /heavy /cyrillic /gone /file /away /reaches-out"
@@ -89,6 +93,7 @@ def run(chromium, tmp_path_factory):
         steps = [
             *steps_for(site, *rendered.split(), meta=RENDER),
             *steps_for(site, "/enter", "/button", "/to-private", meta=typing("dune")),
+            step("/starved", f"{site.url}/starved", meta=RENDER | {"dont_retry": True}),
             step("no box", f"{site.url}/data", meta=typing("dune")),
             step("post", f"{site.url}/echo", method="POST", body="q=1", headers=form, meta=RENDER),
             step("set", f"{site.url}/plain-sets", then=write),
@@ -96,11 +101,11 @@ def run(chromium, tmp_path_factory):
         results = crawl(
             steps,
             named=[site.url, PUBLIC],
-            CHROMIUM_ARGUMENTS=ONLY_LOOPBACK,
+            CHROMIUM_ARGUMENTS=[*ONLY_LOOPBACK, f"--log-net-log={net_log}"],
             COOKIES_FILE=str(cookies),
             DOWNLOAD_TIMEOUT=90,
         )
-        yield SimpleNamespace(results=results, site=site, other=other)
+        yield SimpleNamespace(results=results, site=site, other=other, net_log=net_log)
 
 
 @pytest.mark.parametrize(
@@ -131,6 +136,7 @@ def test_the_result_has_its_own_url_and_charset(run):
         ("/gone", "failed", "HTTP 404"),
         ("/file", "failed", "the address gives application/zip, not a page"),
         ("/to-private", "blocked", "robots.txt forbids this address"),
+        ("/starved", "blocked", "HTTP 429"),
         ("no box", "failed", "the search box is not on the page"),
     ],
 )
@@ -145,6 +151,13 @@ def test_images_fonts_and_media_stay_on_the_server(run):
 
 def test_the_browser_names_itself_honestly(run):
     assert {asked.headers["User-Agent"].split("/")[0] for asked in run.site.asked} == {"wrapsmith"}
+
+
+def test_the_browser_calls_no_host_of_its_own(run):
+    hosts = set(
+        re.findall(r'"(?:url|group_id)":"[^"]*?https?://([^/:"]+)', run.net_log.read_text())
+    )
+    assert hosts - {"off.invalid"} == {"127.0.0.1"}
 
 
 def test_the_guard_binds_the_browser(run):
@@ -180,7 +193,8 @@ def test_a_hung_page_times_out_and_the_next_one_loads_through_the_proxy(chromium
         BROWSER_PAGES=1,
         RETRY_TIMES=0,
     )
-    assert results["hangs"]["trouble"] == ["failed", "the site took too long to answer", False]
+    too_long = "the site took too long to answer (by way of a proxy)"
+    assert results["hangs"]["trouble"] == ["failed", too_long, False]
     assert results["after"]["text"] == "from the server"
 
 

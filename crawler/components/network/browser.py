@@ -17,10 +17,11 @@ from playwright import async_api as playwright
 from scrapy import Request, exceptions
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler  # type: ignore[import-untyped]
 
 from crawler.components.network.browser_cookies import BrowserCookies
 from crawler.components.network.chromium import Chromium
+from crawler.components.network.downloader import downloader_of
 from crawler.components.network.guard import AddressGuard
 from crawler.components.network.quiet import demote_warnings
 from crawler.components.network.robots import RobotsMiddleware
@@ -39,7 +40,7 @@ _ERRORS: dict[str, type[Exception]] = {
 _PASSED_ON = ("content-type", "referer")
 
 
-class Browser(ScrapyPlaywrightDownloadHandler):
+class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         demote_warnings("scrapy-playwright")
@@ -51,13 +52,14 @@ class Browser(ScrapyPlaywrightDownloadHandler):
         self.process_request_headers = _headers
         self.config.navigation_timeout_ms = 0  # One limit covers the whole visit.
         self.config.target_closed_max_retries = 0
-        self.browser_provider_cls = partial(Chromium, settings=self.settings, check=self._check)  # type: ignore[assignment]
+        self.browser_provider_cls = partial(Chromium, settings=self.settings, check=self._check)
         self.started = asyncio.create_task(self._start())
 
     async def render(self, request: Request) -> Response:
         if trouble := await self.started:
             raise trouble.again()
         async with self.pages:
+            downloader_of(self._crawler).stop_if_closing()
             # A context of its own: closing it also ends pop-ups, workers and a hung script.
             context = f"visit-{next(self.numbers)}"
             visit = Visit(self.settings.getfloat("BROWSER_SETTLE_SECONDS"), self._check)
@@ -107,7 +109,8 @@ class Browser(ScrapyPlaywrightDownloadHandler):
             await visit.type_into(typing["box"], typing["text"])
         response = await visit.response()
         await cookies.take_back(visit.page.context)
-        if 0 < request.meta.get("download_maxsize", self._default_maxsize) < len(response.body):
+        limit = request.meta.get("download_maxsize", self.settings.getint("DOWNLOAD_MAXSIZE"))
+        if 0 < limit < len(response.body):
             raise Trouble("failed", TOO_LARGE)
         if response.url != request.url:
             request.meta["redirect_urls"] = [*request.meta.get("redirect_urls", ()), request.url]

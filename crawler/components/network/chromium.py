@@ -10,11 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Browser, CDPSession, Error
+from playwright.async_api import Browser, BrowserType, CDPSession, Error
 from scrapy.exceptions import CannotResolveHostError
 from scrapy.settings import BaseSettings
-from scrapy_playwright.handler import Config
-from scrapy_playwright.provider import PlaywrightBrowserProvider
+from scrapy_playwright.handler import Config  # type: ignore[import-untyped]
+from scrapy_playwright.provider import PlaywrightBrowserProvider  # type: ignore[import-untyped]
 
 from crawler.components.network.trouble import Trouble
 
@@ -23,8 +23,25 @@ logger = logging.getLogger(__name__)
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _HOW_TO_GET = "run `playwright install chromium`, or install your system's chromium package"
 _UNWANTED = frozenset({"Image", "Font", "Media", "Ping", "Prefetch", "CSPViolationReport"})
-# Playwright's own arguments already stop most of the browser's background traffic.
+# This list takes the place of Playwright's own, so it repeats what matters there.
+_FEATURES_OFF = (
+    # These call Google, or other machines on the network.
+    "AimEnabled,AutofillServerCommunication,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,"
+    "OptimizationHints,PreconnectToSearch,Translate,"
+    # These change what is requested, or trip Playwright up.
+    "AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,PaintHolding,"
+    # These start processes for a window that nobody sees, and more than double a page's cost.
+    "InitialWebUI,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,WebUIOmniboxAimPopup,"
+    "WebUIOmniboxPopup"
+)
+# Sign-in and updates have no switch, so they get a port that Chromium refuses to dial.
+_NOWHERE = "off.invalid"
 _ARGUMENTS = (
+    f"--disable-features={_FEATURES_OFF}",
+    f"--component-updater=url-source=https://{_NOWHERE}:1/",
+    f"--gaia-url=https://{_NOWHERE}:1/",
+    f"--host-resolver-rules=MAP {_NOWHERE} ~NOTFOUND",
     "--blink-settings=imagesEnabled=false",
     "--disable-gpu",
     "--disable-domain-reliability",
@@ -37,7 +54,9 @@ _ARGUMENTS = (
 Check = Callable[[str, bool], Awaitable[None]]
 
 
-class Chromium(PlaywrightBrowserProvider):
+class Chromium(PlaywrightBrowserProvider):  # type: ignore[misc]
+    browser_type: BrowserType
+
     def __init__(self, config: Config, settings: BaseSettings, check: Check) -> None:
         super().__init__(config)
         self.check = check
@@ -59,7 +78,6 @@ class Chromium(PlaywrightBrowserProvider):
                 return found
             detail = f"CHROMIUM_PATH names no program ({self.chosen_path}): correct it, or"
             raise Trouble("failed", f"{detail} {_HOW_TO_GET}", final=True)
-        assert self.browser_type
         for program in (*_PROGRAMS, self.browser_type.executable_path):
             if found := shutil.which(program):
                 return found
@@ -67,7 +85,6 @@ class Chromium(PlaywrightBrowserProvider):
         raise Trouble("failed", detail, final=True)
 
     async def _launch(self, path: str) -> Browser:
-        assert self.browser_type
         # The sandbox cannot start as root, nor in most containers.
         for sandbox in (True, False):
             try:

@@ -100,6 +100,11 @@ class PoliteDownloader(Downloader):
         finally:
             self._waiting -= 1
 
+    def stop_if_closing(self) -> None:
+        engine = self.crawler.engine._slot
+        if engine is None or engine.closing is not None:
+            raise ClosingError
+
     def put_back(self, request: Request) -> Request:
         """A request cut short by a shutdown has not failed: it goes back to the scheduler."""
         if request.callback is NO_CALLBACK or request in self._put_back:
@@ -147,8 +152,7 @@ class PoliteDownloader(Downloader):
         with self.waiting():
             async with site.line:
                 while wait := await self._try_turn(name, site, slot):
-                    if self._closing():
-                        raise ClosingError
+                    self.stop_if_closing()
                     await asyncio.sleep(min(wait, _GLANCE_SECONDS))
 
     async def _try_turn(self, name: str, site: Site, slot: Slot) -> float:
@@ -161,10 +165,6 @@ class PoliteDownloader(Downloader):
             self._lanes.release()
         slot.lastseen = monotonic()
         return wait
-
-    def _closing(self) -> bool:
-        engine = self.crawler.engine._slot
-        return engine is None or engine.closing is not None
 
     def _process_queue(self, slot: Slot) -> None:
         """The slot's own queue stays empty."""

@@ -16,7 +16,7 @@ from crawler.components.network.trouble import binary_trouble, is_binary, troubl
 from crawler.errors import WrapsmithError
 
 # Only the download side of the project's settings applies.
-_NO_CRAWL = {
+_NO_CRAWL: dict[str, Any] = {
     "EXTENSIONS": {},
     "EXTENSIONS_BASE": {"scrapy.extensions.throttle.AutoThrottle": 0},
     "ITEM_PIPELINES": {},

@@ -84,7 +84,7 @@ async def _place(host: str, *, proxied: bool) -> Scope:
 
     # Scrapy's resolver caches the answer, so the address checked is the address dialled.
     try:
-        address = await maybe_deferred_to_future(reactor.resolve(host))
+        address = await maybe_deferred_to_future(reactor.resolve(host))  # type: ignore[arg-type]
     except DNSLookupError as error:
         raise CannotResolveHostError(host) from error
     return scope_of(address) or Scope.PRIVATE

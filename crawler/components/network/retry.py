@@ -67,7 +67,10 @@ class BackOffMiddleware:
             return None
         if phrase == TOO_LARGE:
             raise Trouble("failed", phrase)
-        trouble = UnreachableError("failed", phrase)
+        by_proxy = request.meta.get("proxy") and "proxy" not in phrase
+        trouble = UnreachableError(
+            "failed", f"{phrase} (by way of a proxy)" if by_proxy else phrase
+        )
         self._count(request, trouble, back_off=phrase != UNTRUSTED)
         timed_out = isinstance(exception, DownloadTimeoutError)
         retries = 0 if phrase == UNTRUSTED else min(self.retries, 1) if timed_out else self.retries

@@ -107,6 +107,8 @@ def binary_trouble(response: Response) -> Trouble:
 def _of_status(response: Response) -> Trouble:
     retries = response.request.meta.get("retry_times", 0) if response.request else 0
     detail = f"HTTP {response.status}" + (f" after {retries + 1} tries" if retries else "")
+    if response.status in (301, 302, 303, 307, 308):
+        detail += ", a redirect that cannot be followed"
     return Trouble("blocked" if response.status in REFUSALS else "failed", detail)
 
 

@@ -17,6 +17,7 @@ from crawler.components.network.chromium import Check
 from crawler.components.network.content import is_binary_type
 from crawler.components.network.trouble import Trouble, binary_trouble
 from crawler.page import squeeze
+from crawler.sites import site_of
 
 _SCRIPT = resources.files(__package__).joinpath("visit.js").read_text(encoding="utf-8")
 _AWAITED = frozenset({"document", "script", "xhr", "fetch"})
@@ -107,7 +108,7 @@ class Visit:
     async def _settle(self) -> None:
         now = waited = drew = started = monotonic()
         seen = None
-        while now - started < self.settle_seconds:
+        while now - started < self.settle_seconds or self.navigation in self.loading:
             requests = self.request_count
             await asyncio.sleep(_POLL_SECONDS)
             try:
@@ -137,7 +138,9 @@ class Visit:
         self.request_count += 1
 
     def _answered(self, response: playwright.Response) -> None:
-        if response.request == self.navigation:
+        # A page whose own site refused it its data would pass for one with no results.
+        refused = response.status == 429 and site_of(response.url) == site_of(self.page.url)
+        if refused or response.request == self.navigation:
             self.answer = response
 
     async def _open_socket(self, socket: playwright.WebSocketRoute) -> None:
