@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
-from crawler.errors import InputError
-from crawler.page import Page, text_of
-from crawler.relevance.language import language_of, stop_words
+from crawler.page import Page
+from crawler.relevance.billing import web_address
+from crawler.relevance.language import is_candidate, language_of, stop_words
 from crawler.relevance.words import tokens
 
 # The paper's Table I.
@@ -39,19 +39,15 @@ def word_scores(page: Page, language: str) -> dict[str, float]:
     return {word: score for word, score in scores.items() if is_candidate(word, stop)}
 
 
-def is_candidate(word: str, stop: frozenset[str]) -> bool:
-    return len(word) > 1 and word not in stop and not word.isdigit()
-
-
 def _places(page: Page) -> list[tuple[str, int]]:
-    url = urlsplit(page.url)
+    url = web_address(page)
     titles = [meta.get("content", "") for meta in page.root.iterfind(".//meta[@name='title']")]
     return [
         (" ".join([page.title, *titles]), _TITLE_SCORE),
         (url.hostname or "", _HOST_SCORE),
         (unquote(f"{url.path} {url.query}"), _PATH_SCORE),
         *(
-            (" ".join(map(text_of, page.root.iter(*tags))), score)
+            (" ".join(text for tag in page.root.iter(*tags) for text in tag.itertext()), score)
             for tags, score in _TAG_SCORES.items()
         ),
     ]
@@ -59,12 +55,8 @@ def _places(page: Page) -> list[tuple[str, int]]:
 
 def _frequency_in(language: str) -> Callable[[str], float]:
     """Look words up in an offline list, where the paper searches Wikipedia."""
-    try:
-        import wordfreq
-    except ImportError:
-        raise InputError(
-            'The drank method needs a word frequency list: pip install "wrapsmith[drank]".'
-        ) from None
+    import wordfreq
+
     # The list is read directly, because wordfreq's own lookup wants more segmenters.
     known = {"no": "nb", "hr": "sh", "tl": "fil"}.get(language, language)
     listed = wordfreq.get_frequency_dict(known) if known in wordfreq.available_languages() else {}

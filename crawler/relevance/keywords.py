@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from importlib.util import find_spec
 
 from crawler.errors import InputError
 from crawler.page import Page
-from crawler.relevance.drank import drank, is_candidate
-from crawler.relevance.language import language_of, stop_words
+from crawler.relevance.billing import billing_of
+from crawler.relevance.drank import drank
+from crawler.relevance.language import is_candidate, language_of, stop_words
+from crawler.relevance.prominence import prominent_words
 from crawler.relevance.words import tokens
 
 METHODS = ("default", "drank", "tf")
@@ -16,11 +19,22 @@ _COUNT = 10
 
 def keywords(page: Page, *, method: str = "default", text: str | None = None) -> list[str]:
     """Up to ten words, best first. `text` is the page's own content, if already extracted."""
-    if method not in METHODS:
-        raise InputError(f"Unknown keyword method {method!r}: use one of {', '.join(METHODS)}.")
+    check_method(method)
     if method == "drank":
         return drank(page, _COUNT)
-    return _most_frequent(page.text if text is None else text)
+    if method == "tf":
+        return _most_frequent(page.text)
+    return prominent_words(page.text if text is None else text, billing_of(page), _COUNT)
+
+
+def check_method(method: str) -> None:
+    """Raise InputError unless the method exists and has what it needs."""
+    if method not in METHODS:
+        raise InputError(f"Unknown keyword method {method!r}: use one of {', '.join(METHODS)}.")
+    if method == "drank" and find_spec("wordfreq") is None:
+        raise InputError(
+            'The drank method needs a word frequency list: pip install "wrapsmith[drank]".'
+        )
 
 
 def _most_frequent(text: str) -> list[str]:

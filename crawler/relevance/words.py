@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
 from functools import lru_cache
 
 from Stemmer import Stemmer
@@ -30,9 +29,10 @@ _STEMMERS = {
     "DEVANAGARI": Stemmer("hindi", 0),
 }
 _ACCENT = re.compile("[\u0300-\u036f]")
-# Endings of number and case in the other Latin-script languages. Short words keep theirs,
-# so that "corner" is not "corn".
-_ENDING = re.compile(r"(?<=\w{4})(?:ami|ach|en|[aeiouy])$|(?<=\w{5})(?:ern?|ow)$")
+# Endings of number and case in other Latin-script languages, which English stemming leaves.
+# Short words keep theirs, so that "corner" is not "corn" and "party" is not "part".
+_ENDING = re.compile(r"(?:(?<=\w{4})(?:en|[aou])|(?<=\w{5})(?:ach|er(?:na?)?|ow)|(?<=\w{6})i)$")
+_PLURAL_IN_I = re.compile(r"(?:(?<=\w{5})am|(?<=\w{4}))i$")
 
 # A longer run without a space is data, not a word, and must not fill the caches.
 _LONGEST_CACHED = 64
@@ -40,12 +40,7 @@ _LONGEST_CACHED = 64
 
 def tokens(text: str) -> list[str]:
     """The lower-cased words of `text`, in order."""
-    return [word for chunk in text.split() for word in _words_in(chunk)]
-
-
-def word_counts(text: str) -> Counter[str]:
-    """How often each of `tokens(text)` occurs, in order of first occurrence."""
-    return Counter(tokens(text))
+    return [word for chunk in text.split() for word in words_in(chunk)]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -58,10 +53,11 @@ def stem(word: str) -> str:
     if script != "LATIN":
         return str(_STEMMERS[script].stemWord(word)) or word
     bare = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold()))
-    return _ENDING.sub("", _STEMMERS[script].stemWord(bare))
+    return _ENDING.sub("", _STEMMERS[script].stemWord(_PLURAL_IN_I.sub("", bare)))
 
 
-def _words_in(chunk: str) -> tuple[str, ...]:
+def words_in(chunk: str) -> tuple[str, ...]:
+    """The words in a piece of text that holds no white space."""
     return _split(chunk) if len(chunk) > _LONGEST_CACHED else _split_cached(chunk)
 
 

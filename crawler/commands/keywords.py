@@ -1,0 +1,41 @@
+"""`scrapy keywords`: what pages are about."""
+
+import argparse
+
+from crawler.components.command import PlainCommand
+from crawler.errors import InputError
+
+
+class Command(PlainCommand):
+    def syntax(self) -> str:
+        return "PAGES... [-O FILE] [--method default|drank|tf]"
+
+    def short_desc(self) -> str:
+        return "List each page's ten keywords, best first"
+
+    def long_desc(self) -> str:
+        return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--method",
+            default="default",
+            metavar="NAME",
+            help="default, drank (D-rank as published) or tf (term frequency)",
+        )
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.components.fetch import fetcher
+        from crawler.inputs.pages import saved_pages
+        from crawler.relevance.keywords import check_method, keywords
+
+        if not args:
+            raise InputError("Name the pages to read: HTML files, folders, WARC files or URLs.")
+        check_method(opts.method)
+        pages = saved_pages(args, warn=self.warn, fetch=fetcher(self.settings))
+        rows = (
+            {"page": page.name, "keywords": keywords(page.load(), method=opts.method)}
+            for page in pages
+        )
+        self.write(rows, opts)
