@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import hashlib
-from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -58,8 +57,11 @@ class Arguments:
         return int(value)
 
 
-class RunSpider(Spider, ABC):
-    """Subclasses import their heavy parts inside methods, so that `scrapy list` stays quick."""
+class RunSpider(Spider):
+    """Subclasses import their heavy parts inside methods, so that `scrapy list` stays quick.
+
+    This is no ABC: feeds read every attribute of the spider, and an ABC has one that raises.
+    """
 
     argument_names: Sequence[str] = ()
     exported_as = "records"  # the `export` that gives this spider's items
@@ -96,25 +98,25 @@ class RunSpider(Spider, ABC):
             raise
         return spider
 
-    @abstractmethod
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:
         """Check the arguments, and return the values whose `repr` tells this job from others."""
+        raise NotImplementedError
 
-    @abstractmethod
     def open_run(self) -> None:
         """Prepare for the crawl. `self.run` exists by now, and Scrapy's components do not yet."""
+        raise NotImplementedError
 
-    @abstractmethod
     def work(self) -> AsyncIterator[Any]:
         """The start requests and items of what the run has yet to do."""
+        raise NotImplementedError
 
-    @abstractmethod
     def progress(self) -> tuple[int, int | None]:
         """How much is done, and of how much. It is asked often, so it reads no store."""
+        raise NotImplementedError
 
-    @abstractmethod
     def report(self) -> Report:
         """The closing summary."""
+        raise NotImplementedError
 
     async def start(self) -> AsyncIterator[Any]:
         if self.run.continued:
