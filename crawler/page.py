@@ -17,6 +17,7 @@ Element = etree._Element
 # libxml2 stops reading near depth 2,048, and drops the rest of the page without a word.
 MAX_DEPTH = 2000
 
+_HTML5_BLOCKS = ("article", "aside", "figure", "footer", "header", "main", "nav", "section")
 _VISIBLE_TEXT = etree.XSLT(
     etree.XML(
         """<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
@@ -72,6 +73,7 @@ class Page:
         root: Element = Selector(text=self.html, type="html").root
         # lxml.html runs Python code for every element that is visited; plain elements do not.
         root.getroottree().parser.set_element_class_lookup(None)  # type: ignore[union-attr]
+        _close_head(root)
         return root
 
     @cached_property
@@ -134,6 +136,16 @@ class Page:
         while (last := next(element.iterchildren(reversed=True), None)) is not None:
             element, depth = last, depth + 1
         return depth > MAX_DEPTH
+
+
+def _close_head(root: Element) -> None:
+    """With no <body> tag, libxml2 leaves <main> and other HTML5 elements in the head."""
+    head = root.find("head")
+    first = None if head is None else next(head.iterchildren(*_HTML5_BLOCKS), None)
+    if first is not None:
+        body = root.find("body")
+        body = etree.SubElement(root, "body") if body is None else body
+        body[:0] = [first, *first.itersiblings()]
 
 
 def _join(base: str, href: str) -> str | None:
