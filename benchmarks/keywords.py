@@ -4,6 +4,7 @@ import time
 from statistics import mean
 
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
+from crawler.duplicates.content import own_text
 from crawler.page import Page
 from crawler.relevance.keywords import METHODS, keywords
 
@@ -30,8 +31,10 @@ def main() -> None:
             (Page.from_bytes(case["url"], (folder / "pages" / case["page"]).read_bytes()), case)
             for case in read_json_lines(folder / "truth.jsonl")
         ]
+    # Parsing and text extraction are cached on the page, and so stay out of the timings.
     words = mean(len(page.text.split()) for page, _ in cases)
-    print(f"{len(cases)} pages of {words:.0f} words on average\n")
+    own_words = mean(len(own_text(page).split()) for page, _ in cases)
+    print(f"{len(cases)} pages of {words:.0f} words on average, {own_words:.0f} their own\n")
     print_table(
         ["Method", "F", "Tuning half", "Other half", "English", "German", "Other", "CPU ms a page"],
         (measure(method, cases) for method in METHODS),

@@ -21,6 +21,7 @@ class Billing:
     description: str
     path: str
     site_name: str
+    pictures: str
     language: str  # as declared, which may be wrong
 
 
@@ -29,13 +30,16 @@ def billing_of(page: Page) -> Billing:
         (tag.get("property") or tag.get("name", "")).lower(): tag.get("content", "")[:_LONGEST]
         for tag in page.root.iter("meta")
     }
-    # The site's name usually stands beside the title proper, and is the shorter of the two.
-    title = max(_TITLE_SEPARATOR.split(page.title[:_LONGEST]), key=len)
+    title, site_name = (page.title or page.heading)[:_LONGEST], meta.get("og:site_name", "")
+    if not site_name:
+        # It usually stands beside the title proper, and is the shorter of the two.
+        title = max(_TITLE_SEPARATOR.split(title), key=len)
     return Billing(
-        title=f"{meta.get('og:title') or title} {page.heading[:_LONGEST]}",
+        title=f"{title} {meta.get('og:title', '')}",
         description=f"{meta.get('description', '')} {meta.get('og:description', '')}",
         path=unquote(web_address(page).path[:_LONGEST]),
-        site_name=meta.get("og:site_name", ""),
+        site_name=site_name,
+        pictures=" ".join(picture.get("alt", "") for picture in page.root.iter("img")),
         language=page.root.get("lang", "")[:2].lower(),
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from importlib.util import find_spec
 
+from crawler.duplicates.content import own_text
 from crawler.errors import InputError
 from crawler.page import Page
 from crawler.relevance.billing import billing_of
@@ -24,7 +25,8 @@ def keywords(page: Page, *, method: str = "default", text: str | None = None) ->
         return drank(page, _COUNT)
     if method == "tf":
         return _most_frequent(page.text)
-    return prominent_words(page.text if text is None else text, billing_of(page), _COUNT)
+    content = own_text(page) if text is None else text
+    return prominent_words(page.text, content, billing_of(page), _COUNT)
 
 
 def check_method(method: str) -> None:

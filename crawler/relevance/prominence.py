@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container
 from functools import lru_cache
 from itertools import islice
 from math import log2
-from typing import NamedTuple
 
 from crawler.relevance.billing import Billing
 from crawler.relevance.language import is_candidate, language_of, stop_words
-from crawler.relevance.words import stem, tokens, words_in
+from crawler.relevance.words import chunks, stem, tokens, words_in
 
 # Each weight is in doublings of frequency: 1.0 counts as much as occurring twice as often.
-_TITLE, _DESCRIPTION, _PATH, _SITE_NAME = 1.0, 2.0, 1.0, -1.0
-_CAPITALISED, _EARLY = 2.0, 0.5
+_TITLE, _DESCRIPTION, _PATH, _SITE_NAME = 1.75, 2.75, 1.4, -2.5
+_CAPITALISED, _PICTURE, _OWN, _EARLY = 5.0, 0.7, 1.0, 1.5
 
-# A word that occurs once, and after this many others, cannot reach the top: it is not even read.
-_OPENING = 400
-_SHORTLIST = 40
+# In characters. Reading no further keeps the cost of a long page that of an ordinary one.
+_READ, _OPENING = 14_000, 2500
+_HALF_AS_EARLY = 700  # the character at which half of _EARLY is left
+_SHORTLIST = 25
+_FIRST_CJK = "\u3000"
 
 # The English stop list holds these, but a page can well be about them.
 _SUBJECTS = frozenset(
@@ -27,52 +29,59 @@ _SUBJECTS = frozenset(
 )
 
 
-class _Usage(NamedTuple):
-    """How the text uses its words. `times` is in order of first occurrence."""
-
-    times: dict[str, int]
-    capitalised: dict[str, int]
-
-
-def prominent_words(text: str, billing: Billing, count: int) -> list[str]:
-    usage = _usage_in(text)
-    bonuses = _bonuses(billing)
-    frequent = sorted(usage.times, key=usage.times.__getitem__, reverse=True)
+def prominent_words(text: str, content: str, billing: Billing, count: int) -> list[str]:
+    """The best words of a page, given its whole `text` and the `content` that is its own."""
+    content = content[:_READ]
+    if len(text) > _READ:
+        text = f"{content} {text}"[:_READ]  # Else a long menu could be all that is read.
+    times, capitalised = _repeated_words(text, content[:_OPENING])
+    bonuses = _bonuses(billing, times)
+    frequent = sorted(times, key=times.__getitem__, reverse=True)
     stop = _stop_words(language_of([*frequent[:_SHORTLIST], *bonuses]), billing.language)
     shortlist = list(islice((word for word in frequent if is_candidate(word, stop)), _SHORTLIST))
     shortlist += (word for word in bonuses if is_candidate(word, stop))
-    places = dict(zip(usage.times, range(_OPENING), strict=False))
-    scores = {}
-    for word in shortlist:
-        times = usage.times.get(word, 0)
-        scores[word] = (
-            log2(1 + times)
+    own, pictures = content.lower(), billing.pictures[:_READ].lower()
+
+    def score(word: str) -> float:
+        place = own.find(word)
+        return (
+            log2(1 + times.get(word, 0))
             + bonuses.get(word, 0)
-            + _CAPITALISED * usage.capitalised.get(word, 0) / (times + 1)
-            + _EARLY * (1 - places.get(word, _OPENING) / _OPENING)
+            + _CAPITALISED * capitalised.get(word, 0) / (times.get(word, 0) + 3)
+            + (0 if place < 0 else _OWN + _EARLY / (1 + place / _HALF_AS_EARLY))
+            + _PICTURE * (word in pictures)
         )
-    return _one_form_each(sorted(scores, key=scores.__getitem__, reverse=True), count)
+
+    return _one_form_each(sorted(dict.fromkeys(shortlist), key=score, reverse=True), count)
 
 
-def _usage_in(text: str) -> _Usage:
+def _repeated_words(text: str, opening: str) -> tuple[dict[str, int], dict[str, int]]:
+    """How often each word occurs, and how often with a capital.
+
+    Most spellings occur once, and past the opening those cannot reach the top, so are not read.
+    Chinese and Japanese always are, since what stands between their spaces is a whole passage.
+    """
     times: dict[str, int] = {}
     capitalised: dict[str, int] = {}
-    for place, (chunk, number) in enumerate(Counter(text.split()).items()):
-        if number > 1 or place < _OPENING:
+    early = set(chunks(opening))
+    for chunk, number in Counter(chunks(text)).items():
+        if number > 1 or chunk in early or chunk[-1] >= _FIRST_CJK:
             for word in words_in(chunk):
                 times[word] = times.get(word, 0) + number
-                if not chunk.islower():
+                if chunk.lower() != chunk and chunk[-1] < _FIRST_CJK:
                     capitalised[word] = capitalised.get(word, 0) + number
-    return _Usage(times, capitalised)
+    return times, capitalised
 
 
-def _bonuses(billing: Billing) -> dict[str, float]:
+def _bonuses(billing: Billing, in_text: Container[str]) -> dict[str, float]:
     bonuses = dict.fromkeys(tokens(billing.title), _TITLE)
     for word in dict.fromkeys(tokens(billing.description)):
         bonuses[word] = bonuses.get(word, 0) + _DESCRIPTION
     for text, weight in ((billing.path, _PATH), (billing.site_name, _SITE_NAME)):
-        for word in bonuses.keys() & tokens(text):
-            bonuses[word] += weight
+        for word in dict.fromkeys(tokens(text)):
+            # An address is full of words like "html", which stand nowhere else.
+            if word in bonuses or word in in_text:
+                bonuses[word] = bonuses.get(word, 0) + weight
     return bonuses
 
 

@@ -8,12 +8,13 @@ from functools import lru_cache
 
 from Stemmer import Stemmer
 
+_SIGNS_TO_SPACES = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 # `\w` leaves out the vowel signs of Hebrew, Arabic, Indic and South-East Asian scripts.
 _MARKS = "".join(
     sign for sign in map(chr, range(0x300, 0x1800)) if unicodedata.category(sign)[0] == "M"
 )
 _WORD = re.compile(rf"\w[\w{_MARKS}]*")
-# Breaking hints and stress marks are not part of the spelling. NFKC would turn ™ into letters.
+# Hints on breaking and joining are not part of the spelling. NFKC would turn ™ into letters.
 _UNSPOKEN = re.compile("[\u00ad\u200c\u200d\u2060™]")
 
 _HAN, _HIRAGANA, _KATAKANA = "々\u3400-\u9fff", "\u3041-\u309f", "\u30a1-\u30ff"
@@ -40,7 +41,18 @@ _LONGEST_CACHED = 64
 
 def tokens(text: str) -> list[str]:
     """The lower-cased words of `text`, in order."""
-    return [word for chunk in text.split() for word in words_in(chunk)]
+    words: list[str] = []
+    for chunk in chunks(text):
+        if chunk.isascii():
+            words.append(chunk.lower())
+        else:
+            words += words_in(chunk)
+    return words
+
+
+def chunks(text: str) -> list[str]:
+    """The text cut at white space and ASCII signs. On bytes that is far faster than a pattern."""
+    return text.encode(errors="replace").translate(_SIGNS_TO_SPACES).decode().split()
 
 
 @lru_cache(maxsize=1 << 16)
@@ -57,13 +69,13 @@ def stem(word: str) -> str:
 
 
 def words_in(chunk: str) -> tuple[str, ...]:
-    """The words in a piece of text that holds no white space."""
+    """The lower-cased words in one of `chunks`."""
+    if chunk.isascii():
+        return (chunk.lower(),)
     return _split(chunk) if len(chunk) > _LONGEST_CACHED else _split_cached(chunk)
 
 
 def _split(chunk: str) -> tuple[str, ...]:
-    if chunk.isascii():
-        return tuple(_WORD.findall(chunk.lower().replace("_", " ")))
     plain = unicodedata.normalize("NFKC", _UNSPOKEN.sub("", chunk))
     words: list[str] = []
     for word in _WORD.findall(plain.replace("İ", "i").lower().replace("_", " ")):

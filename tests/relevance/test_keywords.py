@@ -18,7 +18,8 @@ ALL_METHODS = ["default", "tf", pytest.param("drank", marks=needs_wordfreq)]
 FILLER = "and so it is with all of them, too, " * 7
 COMETS = (
     "A comet is a lump of ice. The tail of a comet points away from the Sun, and comets lose ice"
-    " on each orbit. Halley saw that one comet kept its orbit, and the comet now bears his name. Dust trails behind."
+    " on each orbit. Halley saw that one comet kept its orbit, and the comet now bears his name."
+    " Its dust trails behind."
 )
 
 
@@ -112,8 +113,20 @@ def test_the_declared_language_serves_where_the_text_is_too_short():
     assert keywords(page("le chat est sur la table", lang="fr-CA")) == ["chat", "table"]
 
 
-def test_the_callers_text_replaces_the_pages():
-    assert keywords(page(COMETS), text="the volcano") == ["volcano"]
+def test_the_content_outranks_the_frame():
+    framed = page("<nav>basket basket</nav><main><p>a volcano is a volcano</p></main>")
+    assert keywords(framed) == ["volcano", "basket"]
+    assert keywords(framed, text="basket basket") == ["basket", "volcano"]
+
+
+def test_a_long_menu_does_not_hide_the_content():
+    menu = " ".join(f"<a href='/{number}'>shelf{number}</a>" for number in range(3000))
+    assert keywords(page(f"<nav>{menu}</nav><main><p>{COMETS}</p></main>"))[0] == "comet"
+
+
+def test_a_long_chinese_page_is_read_beyond_its_opening():
+    text = "<p>" + "我们的，" * 1000 + "</p><p>彗星是天体。</p><p>彗星有尾巴。</p>"
+    assert keywords(page(text))[0] == "彗星"
 
 
 @pytest.mark.parametrize("method", ALL_METHODS)
