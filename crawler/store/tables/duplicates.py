@@ -1,4 +1,4 @@
-from sqlalchemy import Column, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, Text
 
 from crawler.store.tables import metadata
 
@@ -13,4 +13,24 @@ sightings = Table(
     Column("digest", Text, nullable=False),
     Column("declared", Text),  # the page's canonical link
     Index("sightings_by_site", "run", "site", "id"),
+)
+
+# The pages of a run that were no duplicates, to compare later ones with.
+originals = Table(
+    "originals",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("fingerprint", LargeBinary, nullable=False),
+)
+
+# The LSH index. A bucket keeps its first page only, so no look-up grows with the crawl.
+buckets = Table(
+    "buckets",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("bucket", BigInteger, primary_key=True),
+    Column("original", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
 )

@@ -1,0 +1,86 @@
+"""`scrapy dedupe`: pages in, and for each the earlier page that it repeats."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from crawler.components.command import PlainCommand
+from crawler.errors import InputError
+
+if TYPE_CHECKING:
+    from crawler.duplicates.methods import Method, Probe
+    from crawler.inputs.pages import SavedPage
+    from crawler.store.duplicates import Originals
+
+
+class Command(PlainCommand):
+    def syntax(self) -> str:
+        return "PAGES... [-O FILE] [--method default|paper] [--threshold N]"
+
+    def short_desc(self) -> str:
+        return "Find the near-duplicates among pages"
+
+    def long_desc(self) -> str:
+        return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--method",
+            choices=("default", "paper"),
+            help="compare the pages' own content (default), or all their words (paper)",
+        )
+        parser.add_argument(
+            "--threshold",
+            metavar="N",
+            help="the least Jaccard similarity of a near-duplicate (default 0.6, paper 0.9)",
+        )
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.components.fetch import fetcher
+        from crawler.duplicates.methods import method_named
+        from crawler.inputs.pages import saved_pages
+        from crawler.parallel import map_in_order
+        from crawler.store.database import Store
+        from crawler.store.duplicates import Originals
+
+        if not args:
+            raise InputError("Name the pages: dedupe pages/ crawl.warc.gz")
+        method = method_named(
+            opts.method or self.settings["DUPLICATES_METHOD"],
+            opts.threshold or self.settings["DUPLICATES_THRESHOLD"],
+        )
+        pages = saved_pages(args, warn=self.warn, fetch=fetcher(self.settings))
+        self._duplicates = 0
+        # The index is on disk, so that an archive of any size fits.
+        with TemporaryDirectory() as folder, Store(Path(folder)) as store:
+            probed = map_in_order(partial(_probe, method), pages)
+            count = self.write(self._rows(probed, Originals(store, 0, method)), opts)
+        where = f" The list is in {opts.output}." if opts.output else ""
+        self.warn(f"Near-duplicates: {self._duplicates:,} of {count:,} pages.{where}")
+
+    def _rows(
+        self, probed: Iterable[tuple[str, str, Probe]], originals: Originals
+    ) -> Iterator[dict[str, Any]]:
+        from crawler.duplicates.urls import canonical_url
+
+        for number, (name, url, probe) in enumerate(probed):
+            match = originals.match_or_add(str(number), name, probe)
+            self._duplicates += match is not None
+            yield {
+                "page": name,
+                "url": url,
+                "canonical_url": canonical_url(url),
+                "duplicate_of": match.name if match else None,
+                "similarity": round(match.similarity, 3) if match else None,
+            }
+
+
+def _probe(method: Method, saved: SavedPage) -> tuple[str, str, Probe]:
+    page = saved.load()
+    return saved.name, page.url, method.probe(page)

@@ -1,0 +1,114 @@
+"""Keeps what a crawl fetched in a web archive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from http.client import responses as reasons
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Headers, Response
+from scrapy.utils.httpobj import urlparse_cached
+from scrapy.utils.url import strip_url
+
+from crawler.components.run import run_of
+from crawler.duplicates.warc_tail import whole_length
+from crawler.errors import InputError, WrapsmithError
+
+# An archive gets passed around, so it holds no credentials.
+_SECRET = {b"authorization", b"proxy-authorization", b"cookie", b"set-cookie"}
+# The body is stored whole, however it was sent.
+_FRAMING = {b"transfer-encoding", b"content-length"}
+
+
+class WarcArchive:
+    """Adds each exchange to `WARC_FILE` as it came, redirects and errors included.
+
+    The file only grows, so a continued run, or the next one, carries on in it.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        if not (name := crawler.settings["WARC_FILE"]):
+            raise NotConfigured
+        self._run = run_of(crawler)
+        self._path = Path(name).expanduser()
+        if not self._path.name.lower().endswith((".warc", ".warc.gz")):
+            raise InputError(f"WARC_FILE must end in .warc.gz or .warc, unlike {name}.")
+        self._zipped = self._path.suffix.lower() == ".gz"
+        try:
+            self._prepare()
+        except OSError as error:
+            raise self._explain(error) from error
+        crawler.signals.connect(self._add, signals.response_downloaded)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> WarcArchive:
+        return cls(crawler)
+
+    def _prepare(self) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with self._path.open("a+b") as file:
+            if (length := whole_length(file, zipped=self._zipped)) is None:
+                raise InputError(f"{self._path} is damaged or no archive: name another WARC_FILE.")
+            file.truncate(length)  # A kill may have left half a record.
+        writer = self._writer()
+        about = {"software": "wrapsmith", "format": "WARC File Format 1.1"}
+        writer.write_record(writer.create_warcinfo_record(self._path.name, about))
+        self._append(writer.get_contents())
+
+    def _add(self, response: Response, request: Request) -> None:
+        writer = self._writer()
+        url = strip_url(response.url, strip_default_port=False)
+        writer.write_request_response_pair(
+            _request_record(writer, url, request), _response_record(writer, url, response)
+        )
+        try:
+            self._append(writer.get_contents())
+        except OSError as error:
+            self._run.abort(self._explain(error))
+
+    def _writer(self) -> Any:
+        from warcio.warcwriter import BufferWARCWriter
+
+        return BufferWARCWriter(gzip=self._zipped, warc_version="1.1")
+
+    def _append(self, records: bytes) -> None:
+        with self._path.open("ab") as file:
+            file.write(records)
+
+    def _explain(self, error: OSError) -> WrapsmithError:
+        return WrapsmithError(f"Cannot write {self._path}: {error.strerror}.")
+
+
+def _request_record(writer: Any, url: str, request: Request) -> Any:
+    parts = urlparse_cached(request)
+    target = parts._replace(scheme="", netloc="", path=parts.path or "/", fragment="").geturl()
+    start = f"{request.method} {target} HTTP/1.1\r\nHost: {parts.netloc.rpartition('@')[2]}"
+    return _record(writer, url, "request", start, request, {})
+
+
+def _response_record(writer: Any, url: str, response: Response) -> Any:
+    start = f"HTTP/1.1 {response.status} {reasons.get(response.status, '')}"
+    is_cut = not {"download_stopped", "dataloss"}.isdisjoint(response.flags)
+    notes = {"WARC-Truncated": "unspecified"} if is_cut else {}
+    return _record(writer, url, "response", start, response, notes)
+
+
+def _record(
+    writer: Any, url: str, kind: str, start: str, message: Request | Response, notes: dict[str, str]
+) -> Any:
+    length = b"Content-Length: %d" % len(message.body)
+    block = b"\r\n".join([start.encode(), *_lines(message.headers), length, b"", message.body])
+    return writer.create_warc_record(
+        url, kind, payload=BytesIO(block), length=len(block), warc_headers_dict=notes
+    )
+
+
+def _lines(headers: Headers) -> Iterator[bytes]:
+    for name in headers:
+        if name.lower() not in _SECRET | _FRAMING:
+            yield from (name + b": " + value for value in headers.getlist(name))

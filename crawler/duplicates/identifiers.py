@@ -1,0 +1,53 @@
+"""What marks a page as the record of one item: the codes and prices that it carries."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from crawler.page import Page
+
+_PROPERTIES = re.compile(r"(?i)(?:.*:)?(?:sku|mpn|gtin\d*|isbn|productid|retailer_item_id|doi)")
+_PRODUCT_TYPES = re.compile(r"Product|Book|Vehicle|\bCar\b|JobPosting")
+_LABELLED = re.compile(
+    r"""\b(?: isbn(?:-?1[03])? | ean | upc | gtin | asin | sku | mpn | vin
+            | (?:item|model|part|product|article|catalog(?:ue)?|serial|stock|job|ref(?:erence)?)
+              \.?\ ?(?:number|no|code|id|\#) | art(?:ikel)?\.?-?(?:nr|nummer)
+        )(?![a-z]) [\s:.\#]* ((?=[\w.-]{0,30}\d) \w[\w.-]{0,30}\w | \d)
+      | \b(97[89](?:-?\d){10})\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CURRENCY = r"(?:[$£€¥₹₽₩]|\b(?:USD|EUR|GBP|CHF|kr|zł|руб|Rs)\b\.?)"
+_PRICE = re.compile(rf"{_CURRENCY} ?\d[\d.,]*|\d[\d.,]* ?{_CURRENCY}")
+_LONGEST_PRICE_LINE = 40
+
+
+def declared_identifiers(page: Page) -> set[str]:
+    """Codes in the page's JSON-LD and meta tags, and the name of what it declares as a product."""
+    found = {code for item in page.json_ld for code in _codes(item)}
+    for meta in page.root.iter("meta"):
+        name = meta.get("itemprop") or meta.get("property") or meta.get("name") or ""
+        content = meta.get("content")
+        is_code = _PROPERTIES.fullmatch(name) or (name, content) == ("og:type", "product")
+        # A newspaper's articles are part of its subscription, which has a product code.
+        if content and is_code and not meta.xpath("ancestor::*[@itemprop='isPartOf']"):
+            found.add(content)
+    return found
+
+
+def written_identifiers(text: str) -> set[str]:
+    return {(match[1] or match[2]).replace("-", "").lower() for match in _LABELLED.finditer(text)}
+
+
+def prices_in(lines: Iterable[str]) -> set[str]:
+    """Prices that stand alone. One in a sentence does not make an article a record."""
+    short = (line for line in lines if len(line) <= _LONGEST_PRICE_LINE)
+    return {price for line in short for price in _PRICE.findall(line)}
+
+
+def _codes(item: dict[str, Any]) -> Iterator[str]:
+    if _PRODUCT_TYPES.search(str(item.get("@type"))):
+        yield f"{item.get('name') or item.get('title')} {item.get('color', '')}"
+    offers = item.get("offers")
+    for holder in (item, *(offers if isinstance(offers, list) else [offers])):
+        if isinstance(holder, dict):
+            yield from (str(holder[name]) for name in holder if _PROPERTIES.fullmatch(name))
