@@ -35,6 +35,7 @@ EXTENSIONS = {
     "crawler.components.feeds.RunFeedExporter": 0,
     "crawler.components.progress.ProgressBar": 10,
     "crawler.components.progress.Preview": 20,
+    "crawler.components.archive.WarcArchive": 30,
     # Each of these two opens a port, and one of them runs any Python that it is sent.
     "scrapy.extensions.telnet.TelnetConsole": None,
     "scrapy.extensions.remote_control.RemoteControl": None,
