@@ -41,12 +41,14 @@ def prominent_words(text: str, content: str, billing: Billing, count: int) -> li
     shortlist = list(islice((word for word in frequent if is_candidate(word, stop)), _SHORTLIST))
     shortlist += (word for word in bonuses if is_candidate(word, stop))
     own, pictures = content.lower(), billing.pictures[:_READ].lower()
+    # "Comets" in the title speaks for "comet" in the text.
+    by_stem = {stem(word): bonus for word, bonus in bonuses.items() if word not in stop}
 
     def score(word: str) -> float:
         place = own.find(word)
         return (
             log2(1 + times.get(word, 0))
-            + bonuses.get(word, 0)
+            + bonuses.get(word, by_stem.get(stem(word), 0))
             + _CAPITALISED * capitalised.get(word, 0) / (times.get(word, 0) + 3)
             + (0 if place < 0 else _OWN + _EARLY / (1 + place / _HALF_AS_EARLY))
             + _PICTURE * (word in pictures)

@@ -84,7 +84,7 @@ def test_keywords_across_languages(method, text, subject, stop_word):
 
 
 @pytest.mark.parametrize(
-    "head", ["<title>Tail</title>", "<meta name='description' content='On the tail'>"]
+    "head", ["<title>Tails</title>", "<meta name='description' content='On the tail'>"]
 )
 def test_title_and_description_lift_a_word(head):
     assert keywords(page("ice and a tail"))[0] == "ice"
