@@ -1,17 +1,12 @@
 """The download side: politeness, limits, the browser and logins. See docs/network.md."""
 
-from importlib import metadata
+from crawler import __version__
 
 _NETWORK = "crawler.components.network"
 _STOCK = "scrapy.downloadermiddlewares"
 
-try:
-    _VERSION = metadata.version("wrapsmith")
-except metadata.PackageNotFoundError:  # a checkout, or an egg deployed under another name
-    _VERSION = "0.1.0"
-
 # Says what is asking. Add a way to reach you before a large crawl.
-USER_AGENT = f"wrapsmith/{_VERSION}"
+USER_AGENT = f"wrapsmith/{__version__}"
 # No Accept-Language: a shop should answer in its own language, as its samples are.
 DEFAULT_REQUEST_HEADERS = {
     "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
