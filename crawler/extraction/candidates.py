@@ -10,7 +10,7 @@ from crawler.extraction.hits import Node, PageIndex
 from crawler.extraction.kinds import Kind
 from crawler.extraction.label_paths import inner_label_paths, label_paths
 from crawler.extraction.labels import Vocabulary
-from crawler.extraction.rules import Language, Source
+from crawler.extraction.rules import Language, Source, compiled
 from crawler.extraction.scripts import keys_of
 from crawler.extraction.structured import SURROUNDINGS
 from crawler.extraction.target import Target, words_in
@@ -26,6 +26,8 @@ _ASIDE = words_in(
     sidebar sponsored recently breadcrumbs copyright reviews"""
 )
 _OTHER_PRICE = words_in("old was list rrp msrp retail compare strike original member club used")
+_ANCHOR = re.compile(r"""\(?(//[\w*-]+(?:/text\(\))?\[(?:[^]['"]|'[^']*'|"[^"]*")*\])""")
+_MAX_ANCHORS = 200
 _NAMED = 0.25
 _VOCABULARY_PAGES = 12
 
@@ -47,6 +49,7 @@ class Finder:
         self._vocabulary = Vocabulary(pages[:_VOCABULARY_PAGES])
         self._longest = max(300, 2 * longest_value)
         self._indexes: dict[Page, PageIndex] = {}
+        self._counts: dict[tuple[Page, str], int] = {}
 
     def hits(self, target: Target, at: int) -> list[Node]:
         page = target.pages[at]
@@ -61,6 +64,8 @@ class Finder:
                 continue
             setting = _setting(node, node.element, target)
             for path in self._paths(node, node.element, target, target.wanted[at][0]):
+                if self._starts_everywhere(path.xpath, target.pages[at]):
+                    continue
                 naming = target.naming(_names_in(path.xpath))
                 trust = path.trust + setting + _NAMED * naming - _misleading(path.xpath, target)
                 yield Candidate(Source(path.xpath), trust, path.counts, naming, node)
@@ -69,6 +74,15 @@ class Finder:
             if naming := target.naming(key):
                 source = Source(key, Language.SCRIPT_KEY)
                 yield Candidate(source, 0.15 + _NAMED * naming, False, naming, Node("", None, key))
+
+    def _starts_everywhere(self, xpath: str, page: Page) -> bool:
+        """Hundreds of elements are no anchor, and going on from them takes quadratic time."""
+        start = _ANCHOR.match(xpath)
+        if start is None or start.end() == len(xpath):
+            return False
+        if (page, start[1]) not in self._counts:
+            self._counts[page, start[1]] = len(compiled(start[1])(page.root))
+        return self._counts[page, start[1]] > _MAX_ANCHORS
 
     def _paths(self, node: Node, element: Element, target: Target, value: str) -> Iterator[Path]:
         yield from markup_paths(node, element, many=target.many)

@@ -132,8 +132,10 @@ def _is_spare(trial: Trial, chain: Chain, target: Target) -> bool:
 
 def _is_alike(one: Trial, other: Trial) -> bool:
     """Whether the two would fail together. A second label is no spare: it labels another fact."""
+    if one.rule.trim.after and one.rule.trim.after == other.rule.trim.after:
+        return True
     if one.rule.source == other.rule.source:
-        return not one.rule.trim.after or one.rule.trim.after == other.rule.trim.after
+        return not one.rule.trim.after
     first, second = sorted((one.rule.source.path, other.rule.source.path), key=len)
     if _LABELLED in first and _LABELLED in second:
         return True

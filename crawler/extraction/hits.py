@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -111,7 +112,8 @@ class PageIndex:
         """Last node first, so that an element is known to be too long before its text is built."""
         root = self.page.root
         unseen = {inner for outer in root.iter(*UNSEEN) for inner in outer.iter("*")}
-        too_long: set[Element | None] = set()
+        # The size of what an element holds: its text, and a little for each element inside.
+        sizes: Counter[Element | None] = Counter()
         for element in reversed(list(root.iter("*"))):
             if element in unseen:
                 continue
@@ -123,15 +125,24 @@ class PageIndex:
                 for previous, own in reversed(owners):
                     if own and not own.isspace() and len(text := clean(own)) <= self.longest:
                         yield Node(text, element, "text()", previous)
-            if element in too_long or len(text := node_text(element)) > self.longest:
-                too_long.add(element.getparent())
-            elif text:
+            text = node_text(element) if sizes[element] <= self.longest else ""
+            sizes[element.getparent()] += max(len(text), sizes[element]) + 3
+            if 0 < len(text) <= self.longest and not _only_wraps(element):
                 yield Node(text, element)
 
 
 def is_plain_name(name: object) -> bool:
     """Whether XPath can spell the name. `og:title` would need a namespace."""
     return isinstance(name, str) and _PLAIN_NAME.fullmatch(name) is not None
+
+
+def _only_wraps(element: Element) -> bool:
+    """Whether it is one of many layers around the same content, which the inner ones stand for."""
+    for _ in range(3):
+        if len(element) != 1 or (element.text or "").strip() or (element[0].tail or "").strip():
+            return False
+        element = element[0]
+    return True
 
 
 def _is_telling(attribute: str) -> bool:

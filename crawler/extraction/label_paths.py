@@ -34,10 +34,12 @@ def label_paths(
                 0.85 * 0.7 ** max(0, ups - 1) if label.is_marked else 0.6 * route.trust * 0.7**ups
             )
             trust *= route.trust * (0.55 if distance else 1.0)
-            path = Path(start + route.xpath, trust, route.counts or distance > 0)
-            yield path
+            # A run of values belongs to one label, however often the page repeats that label.
+            anchor = "({})[1]" if "preceding-sibling" in route.xpath else "{}"
+            yield Path(anchor.format(start) + route.xpath, trust, route.counts or distance > 0)
             if scope and not distance:
-                yield Path(f"//{scope.xpath}{path.xpath}", path.trust - 0.08, path.counts)
+                scoped = anchor.format(f"//{scope.xpath}{start}")
+                yield Path(scoped + route.xpath, trust - 0.08, route.counts)
         if label.is_marked:
             return
 

@@ -69,8 +69,15 @@ class Vocabulary:
 
     def repeats(self, label: Label) -> bool:
         """A label that is marked as one counts even on one page: it may be a rare layout's."""
-        seen = sum(self._pages_with[one] for one in self.spellings(label.text))
-        return label.is_marked or seen >= min(2, len(self._pages))
+        if len(self._pages) == 1:
+            # Nothing can repeat, but at least the item's own name is no label.
+            return label.text not in (
+                self._pages[0].heading,
+                self._pages[0].title[: len(label.text)],
+            )
+        return (
+            label.is_marked or sum(self._pages_with[one] for one in self.spellings(label.text)) > 1
+        )
 
     def spellings(self, label: str, *, many: bool = False) -> list[str]:
         """`Author:` and `Authors:`, and any other number of it that the pages use."""

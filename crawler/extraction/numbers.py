@@ -88,6 +88,8 @@ def write_amount(amount: Amount, form: str) -> str:
     if style.places > 1:
         fraction = fraction.ljust(style.places, "0")
     number = f"{whole}{style.point or '.'}{fraction}" if fraction else whole
+    if not (style.before or style.after):
+        return number
     # The page's own currency wins: the samples may come from a shop in another country.
     before, after = (
         side.replace(side.strip(), amount.currency) if side and amount.currency else side

@@ -18,7 +18,7 @@ _PROPOSING_PAGES = 3
 _HEAT_PAGES = 5
 _FINALISTS = 12
 _PER_NODE = 3
-_MAX_CANDIDATES = 160
+_MAX_CANDIDATES = 110
 _WORTH_A_TRY = 0.5
 
 _Outcome = tuple[Trim, list[list[str]], list[float], float]

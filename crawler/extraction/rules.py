@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -23,7 +24,8 @@ _NAME_SUFFIX = r"(?!(?:Jr|Sr|II|III|IV|Inc|Ltd|Ph\.?D|M\.?D)\b)"
 # libxml2 runs `/descendant::a[…]` several times as fast as `//a[…]`. They mean the same
 # unless the predicate is a position, so only predicates that cannot be one are rewritten.
 _FIRST_STEP = re.compile(
-    r"//(?=\w+\[(?:@|normalize-space\(\)=|contains\(|starts-with\()[^\[\]]*\](?!\[))"
+    r"//(?![^\]]*(?:position|last)\()"
+    r"(?=\w+\[(?:@|normalize-space\(\)=|contains\(|starts-with\()[^\[\]]*\](?!\[))"
 )
 
 
@@ -123,7 +125,8 @@ class Rule:
     trim: Trim = Trim()
 
     def __str__(self) -> str:
-        cuts = [f"{name} {mark!r}" for name, mark in vars(self.trim).items() if mark]
+        marks = ((name, mark) for name, mark in vars(self.trim).items() if mark)
+        cuts = [f"{name} {json.dumps(mark, ensure_ascii=False)}" for name, mark in marks]
         return ", ".join([str(self.source), *cuts])
 
 

@@ -14,7 +14,9 @@ STRUCK = frozenset({"del", "s", "strike"})
 _INLINE = frozenset(
     "a abbr b bdi cite code em font i ins mark small span strong sub sup time u wbr".split()  # noqa: SIM905
 )
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffe\uffff]"
+)
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
 # Cents set apart by their element alone, as in 68<sup>50</sup> or <b>68</b>€<sup>50</sup>.

@@ -32,7 +32,8 @@ def shop_page(layout, book, shelf, chance):
         for b in chance.sample(shelf, 4)
     ]
     data = json.dumps({"@type": "Book", "name": book["title"]}) if layout == "cards" else "{}"
-    html = f"""<title>{book["title"]} - Shop</title><script type="application/ld+json">{data}</script>
+    html = f"""<title>{book["title"]} - Shop</title>
+        <script type="application/ld+json">{data}</script>
         {"<div><p>Free delivery until 2030</p></div>" * chance.randrange(2)}
         <div class="best">{"".join(others[:2])}</div>
         <div class="item" id="item-{book["isbn"]}"><h2>{book["title"]}</h2>

@@ -2,9 +2,12 @@ import json
 import random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crawler.errors import InputError
-from crawler.extraction.induction import Kind, Sample, induce
+from crawler.extraction.induction import METHODS, Kind, Sample, induce
+from crawler.extraction.wrapper import Wrapper
 from crawler.page import Page
 
 
@@ -302,3 +305,18 @@ def test_a_listing_does_not_fit_a_detail_wrapper(learn, books, page):
 def test_an_unknown_method_is_refused():
     with pytest.raises(InputError, match="default or paper"):
         induce([], method="best")
+
+
+_WORDS = st.text("ab'\":;,|( 1.€\x01\x85\ufffe\xa0é", max_size=8)
+_TAGS = ["<p>", "</p>", "<b>", "</b>", "<dt>", "<dd>", "<o:p>", "<br>", "<!--x-->", "<script>"]
+_MARKUP = st.one_of(_WORDS, st.sampled_from(_TAGS), _WORDS.map("<i id='{0}' class='{0} x'>".format))
+
+
+@given(st.lists(_MARKUP, max_size=8), st.lists(_MARKUP, max_size=4), st.lists(_WORDS, max_size=3))
+def test_any_markup_gives_a_wrapper_that_loads_and_runs(before, after, values):
+    pages = [Page("", "".join([*before, value, *after])) for value in values]
+    samples = [Sample(p, {"name": v, "tags": [v]}) for p, v in zip(pages, values, strict=True)]
+    for method in METHODS:
+        wrapper = induce(samples, method=method).wrapper
+        loaded = Wrapper.from_json(json.loads(json.dumps(wrapper.to_json())))
+        assert list(map(loaded.extract, pages)) == list(map(wrapper.extract, pages))
