@@ -4,7 +4,7 @@ import re
 from hashlib import blake2b
 from weakref import WeakKeyDictionary
 
-from crawler.duplicates.outline import own_lines
+from crawler.duplicates.outline import Line, own_lines
 from crawler.page import Page
 
 _LONGEST_STATUS_LINE = 240
@@ -25,7 +25,8 @@ _TICKING = re.compile(
           | (?:people|users|guests|readers)\ (?:are\ )?(?:online|viewing|looking|reading))\b
       | (?:views|viewed|visits?|visitors?|hits|counter|online)(?:\ number|\ no\.|\ count)?
         [:\ \#]+\d[\d.,]*
-      | (?:token|nonce|csrf|session|request|trace|ray)(?:[\ _-]?id)?[:=\ \#]+(?=[\w-]*\d)[\w-]+
+      | (?:token|nonce|csrf|session|request|trace|ray)
+        (?:[\ _-]?id[:=\ \#]+ | [:=\ \#]+(?=[\w-]{{6}})) (?=[\w-]*\d)[\w-]+
       | (?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{{24,}}
     )""",
     re.VERBOSE,
@@ -47,10 +48,15 @@ def own_text(page: Page) -> str:
 def content_digest(page: Page) -> str:
     """The same for as long as only the frame, clocks, counters and tokens change."""
     if page not in _digests:
-        lines = [page.title, *(line.text for line in own_lines(page))]
-        text = "\n".join(map(steady, lines))
+        lines = [line.text if _is_datum(line) else steady(line.text) for line in own_lines(page)]
+        text = "\n".join([steady(page.title), *lines])
         _digests[page] = blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
     return _digests[page]
+
+
+def _is_datum(line: Line) -> bool:
+    """A time that has a table's cell to itself is a result or a departure, not a clock."""
+    return len(line.text) <= len("00:00:00.000") and line.holder.tag == "td"
 
 
 def steady(line: str) -> str:

@@ -8,19 +8,24 @@ from __future__ import annotations
 import json
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 from crawler.duplicates.content import steady
 from crawler.duplicates.core import core_of
-from crawler.duplicates.identifiers import declared_identifiers, prices_in, written_identifiers
+from crawler.duplicates.identifiers import (
+    declared_identifiers,
+    is_declared_an_article,
+    prices_in,
+    written_identifiers,
+)
 from crawler.duplicates.outline import Line, own_lines
 from crawler.duplicates.shingles import shingles_of, words_of
 from crawler.page import Element, Page
 from crawler.sites import site_of
 
 # Each line is kept behind a letter for its kind, which is a capital in the core.
-LINK, CELL, TEXT = "l", "c", "t"
+_LINK, _CELL, _TEXT = "l", "c", "t"
 _HEADINGS = frozenset(("h1", "h2", "h3"))
 _LONGEST_FACT = 60
 _WORDS_IN_AN_ARTICLE = 80
@@ -35,7 +40,8 @@ class Fingerprint:
     title: str
     headings: list[str]
     layout: str  # the same for pages of one template
-    declared: list[str]
+    declared: list[str]  # identifiers
+    is_article: bool  # by its own word
     packed_lines: bytes
 
     @classmethod
@@ -51,6 +57,7 @@ class Fingerprint:
             headings=_headings(lines),
             layout=_layout(body),
             declared=sorted(declared_identifiers(page)),
+            is_article=is_declared_an_article(page),
             packed_lines=_pack(tagged),
         )
         vars(fingerprint)["_lines"] = tagged
@@ -59,17 +66,17 @@ class Fingerprint:
     @classmethod
     def of_whole(cls, page: Page, record: str = "") -> Fingerprint:
         """All the page's text as its core, with nothing else to tell it from another."""
-        return cls(site_of(page.url), record, "", [], "", [], _pack([TEXT.upper() + page.text]))
+        packed_lines = _pack([_TEXT.upper() + page.text])
+        return cls(site_of(page.url), record, "", [], "", [], False, packed_lines)
 
     def to_bytes(self) -> bytes:
-        head = [self.site, self.record, self.title, self.headings, self.layout, self.declared]
+        head = {field.name: getattr(self, field.name) for field in fields(self)[:-1]}
         return json.dumps(head).encode() + b"\n" + self.packed_lines
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Fingerprint:
         head, _, packed_lines = data.partition(b"\n")
-        site, record, title, headings, layout, declared = json.loads(head)
-        return cls(site, record, title, headings, layout, declared, packed_lines)
+        return cls(**json.loads(head), packed_lines=packed_lines)
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
         return Fingerprint.from_bytes, (self.to_bytes(),)
@@ -89,7 +96,8 @@ class Fingerprint:
     @cached_property
     def identifiers(self) -> set[str]:
         written = written_identifiers("\n".join(line[1:] for line in self._lines))
-        return written | prices_in(self._of_kind(CELL, TEXT)) | set(self.declared)
+        prices = set() if self.is_article else prices_in(self._of_kind(_CELL, _TEXT))
+        return written | prices | set(self.declared)
 
     @property
     def is_record(self) -> bool:
@@ -102,17 +110,18 @@ class Fingerprint:
 
     @cached_property
     def facts(self) -> set[str]:
-        return {steady(line) for line in self._of_kind(CELL, TEXT) if len(line) <= _LONGEST_FACT}
+        return {steady(line) for line in self._of_kind(_CELL, _TEXT) if len(line) <= _LONGEST_FACT}
 
     @cached_property
     def details(self) -> set[str]:
-        """The facts that are a table's cells or have a label."""
-        cells = set(map(steady, self._of_kind(CELL)))
-        return {fact for fact in self.facts if fact in cells or _LABELLED.match(fact)}
+        """The facts that are a table's cells, have a label or are prices."""
+        cells = set(map(steady, self._of_kind(_CELL)))
+        labelled = {fact for fact in self.facts if fact in cells or _LABELLED.match(fact)}
+        return labelled | prices_in(self.facts)
 
     @cached_property
     def links(self) -> set[str]:
-        return set(self._of_kind(LINK))
+        return set(self._of_kind(_LINK))
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -132,7 +141,7 @@ def _pack(lines: list[str]) -> bytes:
 
 
 def _kind(line: Line, in_core: bool) -> str:
-    kind = LINK if line.is_link else CELL if line.holder.tag in ("td", "dd") else TEXT
+    kind = _LINK if line.is_link else _CELL if line.holder.tag in ("td", "dd") else _TEXT
     return kind.upper() if in_core else kind
 
 
@@ -150,5 +159,7 @@ def _layout(body: Element | None) -> str:
         return ""
     path = [body, *body.iterancestors()]
     # The classes of `body` and `html` tend to name the page.
-    names = [f"{step.tag}.{step.get('class', '').strip().partition(' ')[0]}" for step in path[:-2]]
+    names = [
+        f"{step.tag!s}.{step.get('class', '').strip().partition(' ')[0]}" for step in path[:-2]
+    ]
     return _NUMBER.sub("", " ".join(names)) or "body"

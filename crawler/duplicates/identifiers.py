@@ -8,6 +8,7 @@ from crawler.page import Page
 
 _PROPERTIES = re.compile(r"(?i)(?:.*:)?(?:sku|mpn|gtin\d*|isbn|productid|retailer_item_id|doi)")
 _PRODUCT_TYPES = re.compile(r"Product|Book|Vehicle|\bCar\b|JobPosting")
+_ARTICLE_TYPES = re.compile(r"[Aa]rticle|BlogPosting")
 _LABELLED = re.compile(
     r"""\b(?: isbn(?:-?1[03])? | ean | upc | gtin | asin | sku | mpn | vin
             | (?:item|model|part|product|article|catalog(?:ue)?|serial|stock|job|ref(?:erence)?)
@@ -32,6 +33,12 @@ def declared_identifiers(page: Page) -> set[str]:
         if content and is_code and not meta.xpath("ancestor::*[@itemprop='isPartOf']"):
             found.add(content)
     return found
+
+
+def is_declared_an_article(page: Page) -> bool:
+    kinds = [item.get("@type") for item in page.json_ld]
+    kinds += [m.get("content") for m in page.root.iter("meta") if m.get("property") == "og:type"]
+    return bool(_ARTICLE_TYPES.search(str(kinds)))
 
 
 def written_identifiers(text: str) -> set[str]:

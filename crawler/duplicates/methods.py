@@ -109,7 +109,7 @@ def _have_related_names(one: Fingerprint, other: Fingerprint, same_template: boo
     if same_template:
         return bool(one.headings) and one.headings == other.headings
     shorter, longer = sorted((one.title, other.title), key=len)
-    return shorter in longer or bool(one.headings) and one.headings[0] in other.headings[:1]
+    return shorter in longer or (bool(one.headings) and one.headings[:1] == other.headings[:1])
 
 
 def _are_different_items(one: Fingerprint, other: Fingerprint, same_template: bool) -> bool:

@@ -1,0 +1,81 @@
+import pytest
+
+from crawler.duplicates.content import content_digest, own_text
+from crawler.page import Page
+from tests.duplicates.pages import page, prose
+
+STORY = prose("story")
+
+
+def text_of(html):
+    return own_text(Page("http://a.test/", html))
+
+
+def test_the_frame_is_left_out():
+    assert own_text(page("Tides", f"<p>{STORY}</p>")) == f"Tides {STORY}"
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<p>un<b>break</b>able<!-- x --> one<br>two</p><p>three", "unbreakable one two three"),
+        ("<p>one<script>x()</script>two</p>", "one two"),
+        ("<article><header><h1>Tides</h1></header><p>Low</p></article>", "Tides Low"),
+        (f"<p>Hi</p><div class='sidebar-layout'>{STORY}</div>", f"Hi {STORY}"),
+        ("<p>Hi</p><div class='post has-sidebar tag-social'>Low</div>", "Hi Low"),
+        ("<p>Hi</p><div class='download shadow'>Low</div>", "Hi Low"),
+        ("<p>Hi</p><div id='topAdSlot'>Buy our much longer line of soap</div>", "Hi"),
+        ("<p>Hi</p><div role='navigation'>Home</div>", "Hi"),
+        ("<h1>Cars</h1>" + "<div class='ad'>A red van</div>" * 40, "Cars" + " A red van" * 40),
+        ("<footer>All there is</footer>", "All there is"),
+        ("", ""),
+        ("<div>" * 1500 + "deep", "deep"),
+    ],
+    ids=range(12),
+)
+def test_own_text(html, text):
+    assert text_of(html) == text
+
+
+def digest(extra):
+    return content_digest(page("Tides", f"<p>{STORY}</p><div>{extra}</div>"))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("It is 09:59:59", "It is 10:00:03"),
+        ("2031-01-31T23:59:59Z", "2031-02-01T00:00:04Z"),
+        ("Fri Jan 31 23:59:59 2031", "Sat Feb 1 00:00:04 2031"),
+        ("Today is 31 January 2031", "Today is 1 February 2031"),
+        ("Page generated in 0.031 s", "Page generated in 0.2 s"),
+        ("Posted 5 minutes ago", "Posted 1 hour ago"),
+        ("999 views", "1,000 views"),
+        ("You are visitor number 41", "You are visitor number 42"),
+        ("Request ID: 7f-a1", "Request ID: 03-bc"),
+        ("<input type=hidden value=a1>", "<input type=hidden value=b2>"),
+        ("<div class='advert'>Soap</div>", "<div class='advert'>Tyres</div>"),
+        ("<a class='ad' href='/1'>Soap</a>", "<a class='ad' href='/2'>Tyres</a>"),
+        ("Sponsored: soap", "Sponsored: tyres"),
+    ],
+)
+def test_the_digest_ignores_what_ticks(one, other):
+    assert digest(one) == digest(other)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("£10.99", "£11.99"),
+        ("Now 10.99, seen 09:00:01", "Now 11.99, seen 09:00:01"),
+        ("3 in stock", "2 in stock"),
+        ("Open 9:00 to 17:00", "Open 9:00 to 18:00"),
+        ("Published 2031-01-31", "Published 2031-02-01"),
+        ("ISBN 9780804429573", "ISBN 9791090636071"),
+        ("Session 1", "Session 2"),
+        ("Request 12", "Request 13"),
+        ("<table><tr><td>Lap<td>1:02:03</table>", "<table><tr><td>Lap<td>1:02:04</table>"),
+    ],
+)
+def test_the_digest_sees_real_changes(one, other):
+    assert digest(one) != digest(other)
