@@ -1,6 +1,7 @@
 """Each learner as a function from a task's samples to a function that reads one saved page."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -27,10 +28,13 @@ def autoscraper(task: Task) -> Reader:
     scraper = AutoScraper()
     for path, values in task.samples:
         wanted = {name: [value] for name, value in values.items()}
-        scraper.build(html=_text(path.read_bytes()), wanted_dict=wanted, update=True)
+        with suppress(ValueError):
+            scraper.build(html=_text(path.read_bytes()), wanted_dict=wanted, update=True)
 
     def read(body: bytes) -> dict[str, object]:
-        found = scraper.get_result_exact(html=_text(body), group_by_alias=True)
+        found = {}
+        with suppress(ValueError):  # Its parser fails on an attribute name that starts with "{".
+            found = scraper.get_result_exact(html=_text(body), group_by_alias=True)
         return {name: next(filter(None, values), None) for name, values in found.items()}
 
     return read

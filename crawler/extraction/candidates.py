@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from crawler.extraction.hits import Node, PageIndex
@@ -45,9 +45,9 @@ class Candidate(NamedTuple):
 class Finder:
     """Finds candidates, and keeps what it has worked out about the pages for the next field."""
 
-    def __init__(self, pages: Sequence[Page], longest_value: int) -> None:
-        self._vocabulary = Vocabulary(pages[:_VOCABULARY_PAGES])
-        self._longest = max(300, 2 * longest_value)
+    def __init__(self, pages: Sequence[Page], values: Collection[str]) -> None:
+        self._vocabulary = Vocabulary(pages[:_VOCABULARY_PAGES], values)
+        self._longest = max(300, 2 * max(map(len, values), default=0))
         self._indexes: dict[Page, PageIndex] = {}
         self._counts: dict[tuple[Page, str], int] = {}
 

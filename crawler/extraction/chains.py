@@ -71,6 +71,11 @@ def _grown(chain: Chain, trials: Sequence[Trial]) -> Chain:
         if not options:
             break
         chain = max(options, key=lambda one: one.merit)
+    # The rule that the chain grew from must earn its place like the others.
+    for trial in sorted(chain.trials, key=lambda one: one.merit):
+        rest = tuple(one for one in chain.trials if one is not trial)
+        if rest and not _is_progress(Chain(rest), chain, trial):
+            chain = Chain(rest)
     return chain
 
 
@@ -87,9 +92,11 @@ def _is_progress(chain: Chain, longer: Chain, added: Trial) -> bool:
     wrong = sum(
         bool(found) and not score for found, score in zip(added.values, added.scores, strict=False)
     )
-    is_first = longer.trials[0] is added
+    overrules = any(
+        old and old != new for old, new in zip(chain.values, longer.values, strict=True)
+    )
     return gained > max(1, wrong / 2) or (
-        not wrong and added.trust >= (_TRUSTED if is_first else 0.1)
+        not wrong and added.trust >= (_TRUSTED if overrules else 0.1)
     )
 
 

@@ -25,9 +25,9 @@ def doubt_about(
     doubt += min(0.25, 0.004 * sum(len(text) - len(value) for text, value in given) / len(given))
     # Better the value as it stands than one converted, such as an ISBN-13 made from an ISBN-10.
     doubt += 0.02 * any(_letters(value) not in _letters(text) for text, value in given[:3])
-    # A value is there on the other pages too, and varies.
+    # A value varies, and is mostly there on other pages too, though an empty cell may mean not.
     if others := values[len(scores) :]:
-        doubt += 0.4 * sum(not found for found in others) / len(others)
+        doubt += 0.2 * sum(not found for found in others) / (len(others) + 2)
     if len(given) > 1 and len({text for text, _ in given}) == 1:
         doubt += 0.3
     if len(given) > 3 and len({value for _, value in given}) == 1:

@@ -53,8 +53,8 @@ def induce(
     if method == "paper":
         return Induction(Wrapper(paper_fields(samples, given)), failures)
     pages = [sample.page for sample in samples] + sorted(unlabelled, key=_order)[:MAX_UNLABELLED]
-    lengths = (len(value) for one in samples for name in given for value in one.given(name))
-    finder = Finder(pages, max(lengths, default=0))
+    values = {value for one in samples for name in given for value in one.given(name)}
+    finder = Finder(pages, values)
     attempts = {}
     for name in given:
         targets = targets_for(name, samples, pages, (kinds or {}).get(name))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -60,8 +60,9 @@ class Label(NamedTuple):
 class Vocabulary:
     """The short texts of some pages. A true label repeats across them, and a value does not."""
 
-    def __init__(self, pages: Sequence[Page]) -> None:
+    def __init__(self, pages: Sequence[Page], values: Collection[str]) -> None:
         self._pages = pages
+        self._values = values
         self._pages_with: Counter[str] = Counter()
         for page in pages:
             texts = {text.strip(" \t\r\n") for text in set(page.root.itertext())}
@@ -69,15 +70,16 @@ class Vocabulary:
 
     def repeats(self, label: Label) -> bool:
         """A label that is marked as one counts even on one page: it may be a rare layout's."""
+        if label.text in self._values:
+            return False
         if len(self._pages) == 1:
             # Nothing can repeat, but at least the item's own name is no label.
             return label.text not in (
                 self._pages[0].heading,
                 self._pages[0].title[: len(label.text)],
             )
-        return (
-            label.is_marked or sum(self._pages_with[one] for one in self.spellings(label.text)) > 1
-        )
+        seen = sum(self._pages_with[one] for one in self.spellings(label.text))
+        return label.is_marked or seen >= max(2, 0.4 * len(self._pages))
 
     def spellings(self, label: str, *, many: bool = False) -> list[str]:
         """`Author:` and `Authors:`, and any other number of it that the pages use."""

@@ -52,7 +52,7 @@ class Ranking:
         self._finder = finder
         self._texts: dict[tuple[Source, int], tuple[str, ...]] = {}
         # Many XPaths select the same texts, which need trimming and scoring only once.
-        self._outcomes: dict[Texts, list[_Outcome]] = {}
+        self._outcomes: dict[tuple[Texts, bool], list[_Outcome]] = {}
         self._trials: dict[Source, list[Trial]] = {}
         self._asked: set[int] = set()
 
@@ -110,12 +110,13 @@ class Ranking:
     def _try(self, candidate: Candidate, target: Target, pages: Sequence[int]) -> Iterator[Trial]:
         selected = [self._select(candidate.source, at) for at in pages]
         texts = tuple(found if target.many else found[:1] for found in selected)
-        if texts not in self._outcomes:
-            self._outcomes[texts] = [
-                _outcome(target, texts, trim) for trim in learn_trims(target, texts)
-            ]
         crowded = any(len(set(found)) > 1 for found in selected)
-        for trim, values, scores, doubt in self._outcomes[texts]:
+        element = candidate.node.element
+        apart = target.many and (crowded or (element is not None and element.tag == "a"))
+        if (texts, apart) not in self._outcomes:
+            trims = learn_trims(target, texts, apart=apart)
+            self._outcomes[texts, apart] = [_outcome(target, texts, trim) for trim in trims]
+        for trim, values, scores, doubt in self._outcomes[texts, apart]:
             order = surplus(candidate.source, target, values) if target.many else -0.12 * crowded
             rule = Rule(candidate.source, trim)
             yield Trial(rule, candidate, values, scores, candidate.trust - doubt + order, crowded)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -125,8 +124,11 @@ class Rule:
     trim: Trim = Trim()
 
     def __str__(self) -> str:
-        marks = ((name, mark) for name, mark in vars(self.trim).items() if mark)
-        cuts = [f"{name} {json.dumps(mark, ensure_ascii=False)}" for name, mark in marks]
+        cuts = [
+            f"{name} {' '.join(map(repr, mark if isinstance(mark, tuple) else [mark]))}"
+            for name, mark in vars(self.trim).items()
+            if mark
+        ]
         return ", ".join([str(self.source), *cuts])
 
 

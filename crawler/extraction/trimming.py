@@ -43,10 +43,17 @@ def surroundings(text: str, value: str, value_type: ValueType) -> tuple[str, str
     return None
 
 
-def learn_trims(target: Target, texts: Texts) -> list[Trim]:
-    """The trim that best turns the sample pages' texts into their values, then other wordings."""
+def learn_trims(target: Target, texts: Texts, *, apart: bool) -> list[Trim]:
+    """The trim that best turns the sample pages' texts into their values, then other wordings.
+
+    Values that stand `apart`, each in a node of its own, are not split unless that helps:
+    "Science & Nature" is one genre.
+    """
     pairs = [(found, wanted) for found, wanted in zip(texts, target.wanted, strict=False) if found]
     best = _best_trim(target, pairs)
+    whole = replace(best, split=())
+    if apart and sum(_scores(target, pairs, whole)) >= sum(_scores(target, pairs, best)):
+        best = whole
     return list(dict.fromkeys([best, *_wordings(target, pairs, best)]))[:_MAX_WORDINGS]
 
 

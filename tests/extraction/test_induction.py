@@ -120,6 +120,14 @@ def test_a_first_author_matches_a_page_that_lists_several(learn, books, join):
     assert column(records, "author") == column(books, "author")
 
 
+def test_a_value_with_a_link_of_its_own_is_not_split(learn):
+    def template(book):
+        return f"<p>Imprints: {links([book['publisher'], 'Acme'])}</p>"
+
+    records = learn(template, {"imprints": lambda book: [book["publisher"], "Acme"]}, 2)[1]
+    assert records[2] == {"imprints": ["Tern & Gull", "Acme"]}
+
+
 def test_a_semicolon_inside_one_value_does_not_make_a_list(learn):
     motto = {"motto": lambda book: f"{book['title']}; or, {book['publisher']}"}
     records = learn("<h1>{title}; or, {publisher}</h1>", motto)[1]
