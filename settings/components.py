@@ -31,8 +31,6 @@ ITEM_PIPELINES = {
 }
 
 EXTENSIONS = {
-    "scrapy.extensions.feedexport.FeedExporter": None,
-    "crawler.components.feeds.RunFeedExporter": 0,
     "crawler.components.progress.ProgressBar": 10,
     "crawler.components.progress.Preview": 20,
     "crawler.components.archive.WarcArchive": 30,
@@ -40,10 +38,18 @@ EXTENSIONS = {
     "scrapy.extensions.telnet.TelnetConsole": None,
     "scrapy.extensions.remote_control.RemoteControl": None,
 }
-# `-s ITEM_PIPELINES=...` replaces the whole table, so the spiders put these parts back.
-REQUIRED_COMPONENTS = {"ITEM_PIPELINES": ITEM_PIPELINES, "EXTENSIONS": EXTENSIONS}
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
+
+# What our spiders add to the tables above, which `-s ITEM_PIPELINES=...` would replace whole.
+REQUIRED_COMPONENTS = {
+    "ITEM_PIPELINES": ITEM_PIPELINES,
+    "EXTENSIONS": {
+        **EXTENSIONS,
+        "scrapy.extensions.feedexport.FeedExporter": None,
+        "crawler.components.feeds.RunFeedExporter": 0,
+    },
+}
 
 # The pipelines never wait, and Scrapy's default starts a hundred tasks for every response.
 CONCURRENT_ITEMS = 1

@@ -70,18 +70,12 @@ class RunSpider(Spider):
     run: Run
 
     @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        for name, components in settings.getdict("REQUIRED_COMPONENTS").items():
-            priority = settings.getpriority(name) or 0
-            settings.set(name, {**components, **settings.getdict(name)}, priority)
-
-    @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         from crawler.components.run import Run
 
         arguments = Arguments(kwargs, [*cls.argument_names, "fresh"])
         fresh = arguments.flag("fresh")
+        _add_required_components(crawler.settings)
         # Feed URIs may name scrapyd's arguments, as in %(_job)s.
         scrapyd_arguments = {name: kwargs[name] for name in kwargs if name.startswith("_")}
         spider = super().from_crawler(crawler, *args, **scrapyd_arguments)
@@ -119,6 +113,8 @@ class RunSpider(Spider):
         raise NotImplementedError
 
     async def start(self) -> AsyncIterator[Any]:
+        if self.run.error:
+            return
         if self.run.continued:
             self.run.tell(f"Continuing run {self.run.id}; -a fresh=yes would start over.")
         try:
@@ -128,3 +124,9 @@ class RunSpider(Spider):
                 yield output
         except WrapsmithError as error:
             self.run.abort(error)
+
+
+def _add_required_components(settings: BaseSettings) -> None:
+    for name, components in settings.getdict("REQUIRED_COMPONENTS").items():
+        priority = settings.getpriority(name) or 0
+        settings.set(name, {**components, **settings.getdict(name)}, priority)

@@ -10,6 +10,7 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler.components.network.downloader import ClosingError
 from crawler.components.network.trouble import Trouble, page_of, trouble_of
 from crawler.components.site_state import SiteState
 from crawler.lookup.hunt import Hunt, Purpose
@@ -104,10 +105,12 @@ class Courier:
         return answer.body if isinstance(answer, Response) and answer.status == 200 else b""
 
     async def _download(self, request: Request) -> Response | Exception:
-        if self._site.run.close_reason or not self._crawler.engine.running:
+        if self._site.run.error or self._site.run.close_reason:
             raise asyncio.CancelledError
         try:
             return await self._crawler.engine.download_async(request)
+        except ClosingError:
+            raise asyncio.CancelledError from None
         except Exception as error:
             return error
 

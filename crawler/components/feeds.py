@@ -5,6 +5,8 @@ from __future__ import annotations
 import csv
 import io
 import shutil
+from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -28,6 +30,8 @@ class StagedFileStorage(FileFeedStorage):
         options = feed_options or {}
         self._is_plain_csv = options.get("format") == "csv" and "postprocessing" not in options
         self.target = Path(self.path)
+        # Scrapy would log a failure with its traceback, and carry on.
+        self.on_failure: Callable[[Exception], None] | None = None
 
     def open(self, spider: Spider) -> IO[bytes]:
         if is_stream(self.target):
@@ -38,6 +42,14 @@ class StagedFileStorage(FileFeedStorage):
         return TemporaryFile(dir=self.target.parent)
 
     def store(self, file: IO[bytes]) -> None:
+        try:
+            self._publish(file)
+        except (OSError, csv.Error, ValueError) as error:
+            if self.on_failure is None:
+                raise
+            self.on_failure(error)
+
+    def _publish(self, file: IO[bytes]) -> None:
         with file, replacing(self.target) as feed:
             file.seek(0)
             if self.write_mode == "wb" or not self.has_content():
@@ -67,7 +79,10 @@ class RunFeedExporter(FeedExporter):
         self._run = run_of(crawler)
 
     def open_spider(self, spider: Spider) -> None:
-        super().open_spider(spider)
+        try:
+            super().open_spider(spider)
+        except KeyError as error:
+            self._fail(", ".join(self.feeds), f"there is no value for the placeholder {error}")
         for slot in self.slots:
             if isinstance(slot.storage, StagedFileStorage):
                 try:
@@ -84,6 +99,8 @@ class RunFeedExporter(FeedExporter):
     async def _close_slot(self, slot: FeedSlot, spider: Spider) -> None:
         if not self._is_fit_to_publish(slot):
             return
+        if isinstance(slot.storage, StagedFileStorage):
+            slot.storage.on_failure = partial(self._fail, slot.uri)
         failures = f"feedexport/failed_count/{type(slot.storage).__name__}"
         try:
             await super()._close_slot(slot, spider)

@@ -107,7 +107,8 @@ class Run:
     def abort(self, error: WrapsmithError) -> None:
         """Stop the crawl and leave the run unfinished, so that the same command continues it."""
         self.error = self.error or error
-        if self.close_reason is None and self._closing is None:
+        # Before the engine runs there is nothing to stop: the spider will yield nothing.
+        if self.crawler.engine.running and self.close_reason is None and self._closing is None:
             closing = self.crawler.engine.close_spider_async(reason="aborted")
             self._closing = asyncio.ensure_future(closing)
 
