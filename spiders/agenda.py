@@ -23,11 +23,13 @@ class Agenda:
         self._collects_all = collects_all
 
     def tasks(self) -> Iterator[Task]:
+        taken = set()
         for task in self.samples():
             if not self._site.is_learning:
                 break
+            taken.add(task.key)
             yield task
-        yield from self._pending()
+        yield from (task for task in self._pending() if task.key not in taken)
 
     def samples(self) -> Iterator[Task]:
         """The samples that are not yet held. One that was also asked for is that input's task."""

@@ -95,12 +95,16 @@ class Searcher:
         if not known:
             return False
         before = self.recipe
+        if before.spelling not in (TITLE, UNKNOWN_SPELLING):
+            # Finding a title would not show that the keys can still be found.
+            known = [_without_title(task) for task in known]
         finding = await self._scout.prove(before, known)
         if finding and finding.hunt and finding.recipe.render == before.render:
             return False
         if before.form_page and not (finding and finding.hunt):
             finding = await self._scout.prove(await self._scout.renewed(before), known)
-            if finding and finding.hunt:  # Only the session had run out.
+            if finding and finding.hunt and _path(finding.recipe) == _path(before):
+                # Only the session had run out.
                 self._token_renewals += 1
                 self.recipe = finding.recipe
                 return True
@@ -167,3 +171,11 @@ class Searcher:
         if len(self._found_at) >= 3 and (is_due or (template and self._skips_searches)):
             return learn_detail_url(self._found_at)
         return template
+
+
+def _without_title(task: Task) -> Task:
+    return replace(task, facts={name: fact for name, fact in task.facts.items() if name != TITLE})
+
+
+def _path(recipe: Recipe) -> str:
+    return recipe.url.partition("?")[0].partition(";")[0]

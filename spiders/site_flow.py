@@ -162,19 +162,19 @@ class SiteFlow:
         """Misses may be the site's own, or the fault of the recipe or of the key's rule."""
         site, traffic = self.site, self.traffic
         had_mismatches = traffic.mismatches > 0
-        again = False
+        again = reopened = False
         # With nothing proven, the last few misses have been tried with every form already.
         if self.searcher.is_proven or not is_last:
             again = await self.searcher.check(self._agenda.known(CANARIES), list(traffic.missed))
         if had_mismatches and site.wrapper and not again:
             before = site.wrapper
-            await self._check_wrapper()
+            reopened = await self._check_wrapper()
             again = site.wrapper is not before
         traffic.forget_misses()
         self._misses_to_check *= 2
         if again:
             traffic.settled -= site.ledger.move(site.name, (*MISSES, *TROUBLES), Outcome.PENDING)
-        return again or site.ledger.task_count(site.name, [Outcome.PENDING]) > 0
+        return again or reopened
 
     async def _check_wrapper(self) -> bool:
         """Fetch stored records again: one if it reads as before, else enough to learn from."""

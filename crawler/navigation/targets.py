@@ -70,6 +70,8 @@ class Targets:
         address = f"{local}?{parameters}" if parameters else local
         if not address or DOWNLOAD.search(local) or _ACTION.search(address):
             return Target.NO_ITEM
+        if link.element.get("rel") in ("next", "prev"):
+            return Target.NO_ITEM
         if path.partition(";")[0] == self._path.partition(";")[0] and self._is_view(parameters):
             return Target.NO_ITEM
         if not _related(site_of(link.url), self._site):
