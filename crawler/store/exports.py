@@ -7,6 +7,7 @@ from typing import Any
 
 from crawler.clock import iso_time
 from crawler.errors import InputError
+from crawler.store.changes import all_changes
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
 from crawler.store.pages import all_pages
@@ -21,6 +22,7 @@ LOOKUP_SPIDERS = ("bookstore", "lookup")
 _ITEM_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Store], Rows]]] = {
     "records": (LOOKUP_SPIDERS, all_records),
     "pages": (("focused",), all_pages),
+    "changes": (("refresh",), all_changes),
 }
 
 
