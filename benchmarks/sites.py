@@ -14,10 +14,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import read_json_lines
+from stdnum.ean import calc_check_digit
 
-ENVIRONMENT = os.environ | {"TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": ""}
+from benchmarks.common import PROJECT, read_json_lines
+
+ENVIRONMENT = os.environ | {"TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "", "PYTHONPATH": str(PROJECT)}
+# Compiling is no part of a job.
+ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)
 NO_DELAY = ("-s", "AUTOTHROTTLE_ENABLED=0")
+
+
+def made_up_isbn(number: int) -> str:
+    body = f"97819{number:07d}"
+    return body + calc_check_digit(body)
 
 
 def free_port() -> int:

@@ -7,6 +7,7 @@ from typing import Any
 
 from crawler.books import learning
 from crawler.books.evidence import is_about
+from crawler.books.guess import guess_fields
 from crawler.books.isbn import spellings
 from crawler.books.record import STABLE_FIELDS, to_record, wrapper_isbn
 from crawler.extraction.induction import Induction
@@ -30,6 +31,9 @@ class Books:
 
     def shows(self, page: Page, task: Task) -> bool:
         return is_about(page, task.key)
+
+    def evident_fields(self, page: Page) -> Collection[str]:
+        return guess_fields(page).keys()
 
     def learn(self, examples: Sequence[Example]) -> Induction:
         return learning.learn_book_wrapper([learning.Example(*example) for example in examples])

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import asyncio
+import gc
+import importlib
 import sys
 
 from scrapy.commands import crawl
@@ -27,6 +29,7 @@ class Command(crawl.Command):
         assert process is not None
         if name not in (spiders := process.spider_loader.list()):
             raise InputError(f"There is no spider {name}: choose {', '.join(sorted(spiders))}.")
+        _prepare_interpreter()
         crawler = self._create_crawler(name)
         crawling = process.crawl(crawler, **arguments)
         process.start()
@@ -35,3 +38,11 @@ class Command(crawl.Command):
         if run := getattr(crawler.spider, "run", None):
             return int(run.exit_status)
         return int(process.bootstrap_failed)
+
+
+def _prepare_interpreter() -> None:
+    # This module inspects every loaded module as it loads, so it is cheapest before ours are.
+    importlib.import_module("scrapy.core.downloader.contextfactory")
+    # At Python's threshold of 700 objects, collecting takes a tenth of a crawl's CPU.
+    gc.freeze()
+    gc.set_threshold(20_000)

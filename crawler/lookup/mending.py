@@ -60,7 +60,7 @@ def mend(subject: Subject, old: Wrapper, visits: Sequence[Visit]) -> Repair | No
     enough = max(min(_PAGES_THAT_PROVE, len(witnesses)), _SHARE_THAT_PROVES * len(witnesses))
     if broken := [name for name, count in counts.items() if count >= enough]:
         return _relearn(subject, old, witnesses, broken)
-    return _extend(subject, old, visits, witnesses) if subject.self_teaching else None
+    return _extend(subject, old, visits, witnesses)
 
 
 def _relearn(
@@ -103,7 +103,11 @@ def _extend(
         visit.task.key: [name for name, value in old.extract(visit.page).items() if value is None]
         for visit in visits
     }
-    strangers = [visit for visit in visits if blank[visit.task.key]]
+    strangers = [
+        visit
+        for visit in visits
+        if (names := blank[visit.task.key]) and set(names) & set(subject.evident_fields(visit.page))
+    ]
     if not strangers:
         return None
     extra = subject.learn([Example(page, task.key, task.facts) for page, task in strangers]).wrapper

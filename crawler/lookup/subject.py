@@ -52,6 +52,9 @@ class Subject(Protocol):
     def shows(self, page: Page, task: Task) -> bool:
         """Whether the page is about the task's item, judged without a wrapper."""
 
+    def evident_fields(self, page: Page) -> Collection[str]:
+        """The fields whose values the page gives away with no samples."""
+
     def learn(self, examples: Sequence[Example]) -> Induction: ...
 
     def record(

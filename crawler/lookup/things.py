@@ -49,6 +49,9 @@ class Things:
         shown = fold(page.text)
         return mentions(f"{page.title} {text}", task.key) and any(one in shown for one in others)
 
+    def evident_fields(self, page: Page) -> Collection[str]:
+        return ()
+
     def learn(self, examples: Sequence[Example]) -> Induction:
         return induce(Sample(example.page, example.known) for example in examples)
 
