@@ -84,20 +84,14 @@ def _costs(site: Site, learners: Sequence[str]) -> Iterator[float]:
     yield min(_cpu(partial(LEARNERS["wrapsmith"], Task.split(site, 25))) for _ in range(3))
     bodies = [page.path.read_bytes() for page in site[25:45]]
     readers = [LEARNERS[name](Task.split(site, 5)) for name in learners]
-    steps = [lambda body: SavedPage("page.html", body).load(), *readers]
-    times = [_least([partial(step, body) for step in steps]) for body in bodies]
-    yield from (1000 * mean(column) for column in zip(*times, strict=True))
+    for step in (lambda body: SavedPage("page.html", body).load(), *readers):
+        yield 1000 * mean(_least(partial(step, body)) for body in bodies)
 
 
-def _least(jobs: Sequence[Callable[[], object]]) -> list[float]:
-    """Each quick job's best of several turns, the one that other programs disturbed least."""
-    least = list(map(_cpu, jobs))
-    for _ in range(15):
-        least = [
-            best if best > 0.02 else min(best, _cpu(job))
-            for job, best in zip(jobs, least, strict=True)
-        ]
-    return least
+def _least(work: Callable[[], object]) -> float:
+    """Of quick work, the best of several runs: the one that other programs disturbed least."""
+    first = _cpu(work)
+    return first if first > 0.05 else min(_cpu(work) for _ in range(5 if first > 0.005 else 40))
 
 
 def _cpu(work: Callable[[], object]) -> float:
