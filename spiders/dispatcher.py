@@ -33,15 +33,8 @@ class Dispatcher:
         self._order = order
         self._ledger = Ledger(run.store, run.id)
         self._outbox: asyncio.Queue[Any] = asyncio.Queue()
-        self._flows = {
-            name: SiteFlow(
-                SiteState(run, name, order.subject),
-                order,
-                emit=self._outbox.put_nowait,
-                callbacks=callbacks,
-            )
-            for name in order.homes
-        }
+        self._callbacks = callbacks
+        self._flows = {name: self._new_flow(name) for name in order.homes}
         self._settled_before = self._total = 0
         run.crawler.signals.connect(self._item_failed, signals.item_error)
 
@@ -67,19 +60,29 @@ class Dispatcher:
         return self._flows[hunt.site].traffic.answered(hunt, answer)
 
     async def outputs(self) -> AsyncIterator[Any]:
-        flows = [asyncio.create_task(flow.run()) for flow in self._flows.values()]
+        flows = [asyncio.create_task(self._run_site(name)) for name in self._flows]
         everything = asyncio.gather(*flows)
         everything.add_done_callback(lambda _: self._outbox.put_nowait(None))
-        roll_call = asyncio.create_task(self._call_the_roll())
+        watch = asyncio.create_task(self._keep_watch())
         try:
             while (output := await self._outbox.get()) is not None:
                 yield output
             await everything
         finally:
-            for task in (*flows, roll_call):
+            for task in (*flows, watch):
                 task.cancel()
 
-    async def _call_the_roll(self) -> None:
+    def _new_flow(self, name: str) -> SiteFlow:
+        site = SiteState(self._run, name, self._order.subject)
+        return SiteFlow(site, self._order, emit=self._emit, callbacks=self._callbacks)
+
+    def _emit(self, output: Any) -> None:
+        self._outbox.put_nowait(output)
+
+    async def _run_site(self, name: str) -> None:
+        await self._flows[name].run()
+
+    async def _keep_watch(self) -> None:
         """Settle hunts that a middleware dropped without a word, which would wait for ever."""
         was_still = False
         while True:

@@ -54,22 +54,27 @@ class Searcher:
                 recipe = replace(recipe, render=self._render == "always")
             if recipe.render or not recipe.box:
                 self.recipe = await self._scout.renewed(recipe) if recipe.needs_session else recipe
-                self._courier.frame = frozenset(self.saved.origin.get("frame", ()))
+                self.recall_frame()
                 self.is_proven = True
                 return None
         return self._take(await self._scout.find(trial, self._given))
+
+    def recall_frame(self) -> None:
+        self._courier.frame = frozenset(self.saved.origin.get("frame", ()))
 
     def hunt(self, task: Task, *, collects_all: bool = False) -> Hunt:
         spellings = self._site.subject.spellings(task)
         steps = searches(self.recipe, spellings, new_token=self.needs_new_tokens)
         if self._skips_searches and not collects_all:
             steps[:0] = shortcuts(task, self.recipe, spellings)
-        return Hunt(self._site.name, task, self.recipe, steps, collects_all)
+        rules = self._site.saved_wrapper.stamp if self._site.wrapper else None
+        return Hunt(self._site.name, task, self.recipe, steps, collects_all, rules)
 
-    def note_hit(self, hunt: Hunt, url: str) -> None:
-        """Learn from a hunt that has found its item at `url`."""
-        step = hunt.last_step
+    def note_hit(self, hunt: Hunt) -> None:
+        """Learn from a hunt that has found its item."""
+        step, url = hunt.last_step, hunt.found_at
         assert step is not None
+        assert url is not None
         if hunt.renewed_token:
             self._token_renewals += 1
             self.recipe = replace(self.recipe, url=hunt.recipe.url, fields=hunt.recipe.fields)
@@ -149,7 +154,7 @@ class Searcher:
     def _take(self, finding: Finding) -> Finding:
         self.recipe = finding.recipe
         if finding.hunt and finding.catch:
-            self.note_hit(finding.hunt, finding.catch[0].page.url)
+            self.note_hit(finding.hunt)
             if self.recipe.render and self._render == "auto":
                 self._site.run.tell(
                     f"{self._site.name} needs a browser, so its pages are rendered."

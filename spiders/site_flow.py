@@ -74,6 +74,19 @@ class SiteFlow:
             site.ledger.move(site.name, OPEN, trouble.outcome, trouble.detail)
             site.waiting.clear()
 
+    def send(self, task: Task) -> None:
+        collects_all = self._order.collects_all and task.asked
+        self.traffic.send(self.searcher.hunt(task, collects_all=collects_all))
+
+    def follow(self, rules: float | None) -> None:
+        """Take up the rules that another worker, who runs this flow, had in force for a hunt."""
+        site = self.site
+        site.is_learning = rules is None
+        if rules is not None and rules > (site.saved_wrapper.stamp or 0):
+            site.saved_wrapper.reload()
+            self.searcher.saved.reload()
+            self.searcher.recall_frame()
+
     def _should_relearn(self, open_tasks: int) -> bool:
         saved = self.site.saved_wrapper
         if saved.origin.get("run") == self.site.run.id:
@@ -107,7 +120,7 @@ class SiteFlow:
             await self._learn_from_samples()
         tasks = self._agenda.tasks()
         while True:
-            is_last = await self._hunt(tasks, collects_all=self._order.collects_all)
+            is_last = await self._hunt(tasks)
             again = False
             if traffic.misses >= (1 if is_last else self._misses_to_check):
                 again |= await self._check_search(is_last)
@@ -132,7 +145,7 @@ class SiteFlow:
         if self.site.is_learning:
             raise Trouble("failed", "no wrapper was learned: the site shows none of the samples")
 
-    async def _hunt(self, tasks: Iterator[Task], *, collects_all: bool = False) -> bool:
+    async def _hunt(self, tasks: Iterator[Task]) -> bool:
         """Send hunts until something needs attention. True when the tasks have run out."""
         traffic, site = self.traffic, self.site
         is_last = False
@@ -146,7 +159,7 @@ class SiteFlow:
             ):
                 break
             if task := next(tasks, None):
-                traffic.send(self.searcher.hunt(task, collects_all=collects_all and task.asked))
+                self.send(task)
             is_last = task is None
         await traffic.fewer_than(1)
         if self._courier.final_trouble:

@@ -6,7 +6,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy import Request
 from scrapy.http import Response
@@ -14,12 +14,28 @@ from scrapy.http import Response
 from crawler.components.site_state import DetailPage, SiteState
 from crawler.lookup.hunt import Hunt, Purpose
 from crawler.lookup.subject import Task
-from crawler.store.ledger import MISSES, TROUBLES, Outcome
+from crawler.store.ledger import OPEN, Outcome
 
 from .courier import Catch, Courier
 from .searcher import Searcher
 
 MISSES_TO_REMEMBER = 5
+
+
+class Notice(NamedTuple):
+    """The news that a task has left the traffic."""
+
+    key: str
+    outcome: Outcome
+    hunt: Hunt | None
+
+    def to_json(self) -> list[Any]:
+        return [self.key, self.outcome, self.hunt and self.hunt.to_json()]
+
+    @classmethod
+    def from_json(cls, data: list[Any]) -> Notice:
+        key, outcome, hunt = data
+        return cls(key, Outcome(outcome), hunt and Hunt.from_json(hunt))
 
 
 class Traffic:
@@ -38,14 +54,16 @@ class Traffic:
         self._callbacks = callbacks
         self._changed = asyncio.Event()
         self.emit = emit
+        self.post: Callable[[Notice], None] = self.hear  # Another worker may be the one to hear.
         self.under_way: dict[str, Task] = {}
+        self.hunted: dict[str, Task] = {}  # those of them that are out as requests
         self.settled = 0
         # Since a search last found something.
         self.misses = self.mismatches = self.walls = 0
         self.missed: deque[Task] = deque(maxlen=MISSES_TO_REMEMBER)
 
     def send(self, hunt: Hunt) -> None:
-        self.under_way[hunt.task.key] = hunt.task
+        self.under_way[hunt.task.key] = self.hunted[hunt.task.key] = hunt.task
         self.emit(self._courier.request(hunt, *self._callbacks))
 
     def deliver(self, catch: Catch, *, vetted: bool = False) -> None:
@@ -81,30 +99,46 @@ class Traffic:
         elif not item:
             self._end(hunt)
 
-    def settle(self, task: Task, outcome: Outcome, detail: str = "") -> None:
+    def settle(
+        self, task: Task, outcome: Outcome, detail: str = "", *, hunt: Hunt | None = None
+    ) -> None:
         site = self._site
         if task.asked:
             site.ledger.settle(site.name, task.key, outcome, detail)
-            self.settled += outcome not in (Outcome.WAITING, Outcome.PENDING)
         if outcome is not Outcome.WAITING and task.key in site.waiting_keys:
             site.let_go(task.key)
-        self.under_way.pop(task.key, None)
+        self.post(Notice(task.key, outcome, hunt))
+
+    def hear(self, notice: Notice) -> None:
+        key, outcome, hunt = notice
+        if outcome is Outcome.WAITING:
+            self._site.waiting_keys.add(key)
+        self.hunted.pop(key, None)
+        if (task := self.under_way.pop(key, None)) is None:
+            return
+        self.settled += task.asked and outcome not in OPEN
         self._changed.set()
+        if hunt and hunt.found:
+            self._searcher.note_hit(hunt)
+            self.walls = 0
+            if hunt.last_step and hunt.last_step.purpose is not Purpose.SHORTCUT:
+                self.forget_misses()
+        elif hunt:
+            self.misses += 1
+            self.mismatches += outcome is Outcome.MISMATCH
+            self.walls += hunt.met_wall
+            self.missed.append(task)
 
     def forget_misses(self) -> None:
         self.misses = self.mismatches = self.walls = 0
 
     def _caught(self, hunt: Hunt, catch: Catch) -> DetailPage:
         visit, fetch, readings = catch
-        self._searcher.note_hit(hunt, visit.page.url)
-        self.walls = 0
-        if hunt.last_step and hunt.last_step.purpose is not Purpose.SHORTCUT:
-            self.forget_misses()
         is_last = not hunt.steps
 
         def settle(outcome: Outcome, detail: str) -> None:
             if not hunt.collects_all:
-                self.settle(hunt.task, outcome, detail)
+                self.settle(hunt.task, outcome, detail, hunt=hunt)
             elif is_last:
                 self._end(hunt)
 
@@ -119,13 +153,7 @@ class Traffic:
         )
 
     def _end(self, hunt: Hunt) -> None:
-        outcome, detail = _verdict(hunt)
-        if outcome in MISSES or (outcome in TROUBLES and not hunt.found):
-            self.misses += 1
-            self.mismatches += outcome is Outcome.MISMATCH
-            self.walls += hunt.met_wall
-            self.missed.append(hunt.task)
-        self.settle(hunt.task, outcome, detail)
+        self.settle(hunt.task, *_verdict(hunt), hunt=hunt)
         self._site.run.store.page_done()
 
 

@@ -36,15 +36,16 @@ class Learned(Generic[T]):
             is_current = proposal.created_at > max(self._run.started_at, version.created_at)
             version = proposal if is_current else version
         self.value: T | None = version.value if version else None
+        self.stamp = version.created_at if version else None
         self.origin = dict(version.origin) if version else {}
 
     def adopt(self, value: T, **origin: Any) -> None:
         self.value = value
         self.origin |= origin
         if not self.edited:
-            self._document.save(self._dump(value), **self.origin)
+            self.stamp = self._document.save(self._dump(value), **self.origin)
             return
-        self._proposal.save(self._dump(value), **self.origin)
+        self.stamp = self._proposal.save(self._dump(value), **self.origin)
         self._run.tell(
             f"You edited {self.path}, so it stays as it is. This run uses {self._proposal.path}; "
             "copy that over yours to keep it."

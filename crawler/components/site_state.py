@@ -38,7 +38,6 @@ class SiteState:
         task = item.visit.task
         context = {"task": asdict(task), "fetch": asdict(item.fetch)}
         self.waiting.add(task.key, item.visit.page, context)
-        self.waiting_keys.add(task.key)
         item.settle(Outcome.WAITING, "")
         self.run.store.page_done()
 

@@ -39,10 +39,13 @@ class Hunt:
     recipe: Recipe
     steps: list[Step]  # The first is the one under way.
     collects_all: bool = False
+    # Names the wrapper that was in force when the hunt began; None while the site was learning.
+    rules: float | None = None
     # A dict for its order and because JSON has no sets.
     seen: dict[str, None] = field(default_factory=dict)
     result_pages: int = 0
     found: int = 0
+    found_at: str | None = None
     last_step: Step | None = None
     offered_other: bool = False
     renewed_token: bool = False

@@ -37,6 +37,7 @@ class Reader:
             self._note_dead_end(hunt, page, step)
         if readings is not None:
             hunt.found += 1
+            hunt.found_at = page.url
             if not hunt.collects_all:
                 hunt.steps.clear()
         return readings

@@ -86,7 +86,7 @@ class Store:
         """An INSERT that replaces the row with the same primary key."""
         insert = self.insert(table)
         changes = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
-        return insert.on_conflict_do_update(list(table.primary_key), set_=changes)
+        return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
 
     def write(self, statement: Executable, *rows: Values) -> None:
         """Add rows to the batch. Build the statement once: its rows are then sent together.

@@ -40,27 +40,28 @@ class Document(Generic[T]):
 
     def load(self) -> Version[T] | None:
         """The version in force. An edit to the file wins, and is taken into the store."""
+        # The file first: another process saves to the store first, so its file is never an edit.
+        content = self._read_file() if (has_file := self.path.exists()) else None
         versions = self._versions()
-        if self.path.exists():
-            content = self._read_file()
-            if self._is_edit(content, versions):
-                value = self._parsed(content)
-                origin = versions[0].origin if versions else {}
-                return Version(value, True, origin, self._insert(content, origin, edited=True))
+        if has_file and self._is_edit(content, versions):
+            value = self._parsed(content)
+            origin = versions[0].origin if versions else {}
+            return Version(value, True, origin, self._insert(content, origin, edited=True))
         if not versions:
             return None
         newest = versions[0]
-        if not self.path.exists() or self._read_file() != newest.content:
+        if content != newest.content:
             _write_json(self.path, newest.content)
         value = self._parsed(newest.content)
         return Version(value, newest.edited, newest.origin, newest.created_at)
 
-    def save(self, content: Mapping[str, Any], **origin: Any) -> None:
-        """Put a new version in force. The one before stays beside it, as `.previous.json`."""
+    def save(self, content: Mapping[str, Any], **origin: Any) -> float:
+        """Put a new version in force, and return its time. The last stays as `.previous.json`."""
         if self.path.exists():
             _write_json(self.path.with_suffix(".previous.json"), self._read_file())
-        self._insert(content, origin, edited=False)
+        created_at = self._insert(content, origin, edited=False)
         _write_json(self.path, content)
+        return created_at
 
     def _is_edit(self, content: Any, versions: Sequence[Row[Any]]) -> bool:
         if all(content != version.content for version in versions):
