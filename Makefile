@@ -27,6 +27,14 @@ $(BIN)/pip:
 	@touch $@
 
 # Each of these is an extra in pyproject.toml.
-.venv/test .venv/lint: pyproject.toml requirements.txt | $(BIN)/pip
+.venv/cluster .venv/test .venv/lint: pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$(@F)]"
 	@touch $@
+
+# PostgreSQL and Redis for several workers, on loopback until Ctrl-C. See docs/scaling.md.
+SERVER_DATA ?= /var/tmp/wrapsmith
+.PHONY: servers
+servers: .venv/cluster
+	@echo "-s STORE_URL=postgresql://wrapsmith@127.0.0.1:5544/postgres -s REDIS_URL=redis://127.0.0.1:6399"
+	@deploy/servers.sh redis $(SERVER_DATA)-redis 6399 & redis=$$!; trap 'kill $$redis 2>/dev/null' EXIT; \
+	  deploy/servers.sh postgresql $(SERVER_DATA)-postgresql 5544

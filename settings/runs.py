@@ -4,6 +4,10 @@
 STATE_DIR = ".wrapsmith"
 # An SQLAlchemy URL. Without one, the store is an SQLite file in STATE_DIR.
 STORE_URL = None
+# With this and a PostgreSQL store, all workers that start the same job share its run.
+REDIS_URL = None
+# Seconds without a sign of life after which the others take over a worker's work.
+WORKER_TIMEOUT = 10
 
 # A run reports for itself. `-L INFO` shows Scrapy's full log.
 LOG_LEVEL = "WARNING"

@@ -67,6 +67,7 @@ class RunSpider(Spider):
     exported_as = "records"  # the `export` that gives this spider's items
     preview_fields: Sequence[str] = ()
     named_urls: Sequence[str] = ()  # what the user named, which the address guard lets through
+    shares_its_work = False  # whether several workers can run one job together
     run: Run
 
     @classmethod
@@ -83,7 +84,12 @@ class RunSpider(Spider):
         for part in spider.read_arguments(arguments):
             job.update(repr(part).encode(errors="replace") + b"\n")
         spider.run = Run(
-            crawler, job.hexdigest()[:24], arguments.given, fresh=fresh, report=spider.report
+            crawler,
+            job.hexdigest()[:24],
+            arguments.given,
+            fresh=fresh,
+            shared=cls.shares_its_work,
+            report=spider.report,
         )
         try:
             spider.open_run()
@@ -115,7 +121,9 @@ class RunSpider(Spider):
     async def start(self) -> AsyncIterator[Any]:
         if self.run.error:
             return
-        if self.run.continued:
+        if self.run.continued and self.run.team and len(self.run.team.members) > 1:
+            self.run.tell(f"Joining run {self.run.id}.")
+        elif self.run.continued:
             self.run.tell(f"Continuing run {self.run.id}; -a fresh=yes would start over.")
         try:
             for item in self.run.earlier_items():

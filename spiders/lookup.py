@@ -24,6 +24,7 @@ SHARED_ARGUMENTS = ("site", "samples", "search_url", "render", "retry", "relearn
 
 class LookupSpider(RunSpider):
     name = "lookup"
+    shares_its_work = True
     argument_names: Sequence[str] = ("queries", *SHARED_ARGUMENTS, "key", "match")
 
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:
@@ -66,7 +67,14 @@ class LookupSpider(RunSpider):
     def open_run(self) -> None:
         from .dispatcher import Dispatcher
 
-        self._dispatcher = Dispatcher(self.run, self._order, (self.answered, self.unanswered))
+        dispatcher = Dispatcher
+        if self.run.team:
+            from .crew import CrewDispatcher
+
+            dispatcher = CrewDispatcher
+            scheduler = "crawler.components.cluster.scheduler.SharedScheduler"
+            self.settings.set("SCHEDULER", scheduler, "spider")
+        self._dispatcher = dispatcher(self.run, self._order, (self.answered, self.unanswered))
         self._dispatcher.open_ledger(self._seeds)
         self._seeds = []  # From here on the ledger has them.
 

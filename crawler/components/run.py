@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 from scrapy import signals
@@ -17,9 +17,12 @@ from scrapy.exceptions import NotConfigured
 from twisted.python.failure import Failure
 
 from crawler.components.output import printable
-from crawler.errors import WrapsmithError
+from crawler.errors import InputError, WrapsmithError
 from crawler.store.database import Store
 from crawler.store.runs import RunItems, begin_run, end_run
+
+if TYPE_CHECKING:
+    from crawler.components.cluster.team import Team
 
 logger = logging.getLogger(__name__)
 
@@ -48,12 +51,14 @@ class Run:
         arguments: Mapping[str, str],
         *,
         fresh: bool,
+        shared: bool,
         report: Callable[[], Report],
     ) -> None:
         self.crawler = crawler
         self.job = job
         self.store = Store.from_settings(crawler.settings)
-        self._lock = self._hold_lock()
+        self.team = self._join_team() if crawler.settings["REDIS_URL"] else None
+        self._leave = self._claim_job(shared)
         row, self.continued = begin_run(
             self.store,
             job,
@@ -92,9 +97,11 @@ class Run:
             print(message, file=sys.stderr)
 
     def earlier_items(self) -> Iterator[dict[str, Any]]:
+        """The run's items that this process has not yet sent through its feeds."""
         for key, data in self._items:
-            self._item_keys.add(key)
-            yield data
+            if key not in self._item_keys:
+                self._item_keys.add(key)
+                yield data
 
     def add_item(self, key: str, data: Mapping[str, Any]) -> bool:
         """Put an item among the run's own, unless it has one with this key."""
@@ -125,7 +132,7 @@ class Run:
         with suppress(WrapsmithError), self.store:
             status = error.exit_status
             end_run(self.store, self.id, finished=False, exit_status=status, summary=str(error))
-        self._lock.release()
+        self._leave()
 
     @property
     def stopped_by_limit(self) -> bool:
@@ -165,17 +172,33 @@ class Run:
             if error is not self.error:
                 self.tell(f"Error: {error}")
         finally:
-            self._lock.release()
+            self._leave()
 
-    def _hold_lock(self) -> FileLock:
-        lock = FileLock(self.store.folder / "locks" / self.job)
+    def _join_team(self) -> Team:
+        if self.store.is_sqlite:
+            raise InputError("Workers share a store, so REDIS_URL needs a PostgreSQL STORE_URL.")
         try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise AlreadyRunningError(
-                "The previous run of this job is still going, so this one does not start."
-            ) from None
-        return lock
+            from crawler.components.cluster.team import Team
+        except ImportError as error:
+            raise InputError(
+                'REDIS_URL needs the cluster extra: pip install ".[cluster]".'
+            ) from error
+        settings = self.crawler.settings
+        settings.set("SITE_TURNS", "crawler.components.cluster.turns.SharedTurns", "spider")
+        return Team(settings, self.job)
+
+    def _claim_job(self, shared: bool) -> Callable[[], None]:
+        """Keep the job's runs from overlapping, and return the way to let go."""
+        if self.team is None:
+            lock = FileLock(self.store.folder / "locks" / self.job)
+            with suppress(Timeout):
+                lock.acquire(blocking=False)
+                return lock.release
+        elif shared or self.team.try_to_lead("job"):
+            return self.team.leave
+        raise AlreadyRunningError(
+            "The previous run of this job is still going, so this one does not start."
+        )
 
     def _commit_regularly(self) -> None:
         # This runs between callbacks, so a page's results and its done mark stay in one batch.
