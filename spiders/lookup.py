@@ -67,7 +67,7 @@ class LookupSpider(RunSpider):
     def open_run(self) -> None:
         from .dispatcher import Dispatcher
 
-        dispatcher = Dispatcher
+        dispatcher: type[Dispatcher] = Dispatcher
         if self.run.team:
             from .crew import CrewDispatcher
 

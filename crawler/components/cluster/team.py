@@ -86,9 +86,8 @@ class Team:
 
     def post(self, box: str, letters: Sequence[Any]) -> None:
         key, texts = self.key(f"box:{box}"), [json.dumps(letter) for letter in letters]
-        self.patiently(
-            lambda: self.redis.pipeline().rpush(key, *texts).expire(key, KEY_LIFETIME).execute()  # type: ignore[union-attr]
-        )
+        self.patiently(lambda: self.redis.rpush(key, *texts))
+        self.patiently(lambda: self.redis.expire(key, KEY_LIFETIME))
 
     def collect(self, box: str) -> list[Any]:
         texts: Any = self.patiently(lambda: self.redis.lpop(self.key(f"box:{box}"), 1000))
