@@ -53,8 +53,9 @@ class Dispatcher:
         self._tell_notes("Sample on line", self._order.unusable_samples)
 
     def progress(self) -> tuple[int, int]:
-        settled = sum(flow.traffic.settled for flow in self._flows.values())
-        return self._settled_before + settled, self._total
+        flows = self._flows.values()
+        fetched = sum(flow.traffic.settled + len(flow.site.waiting_keys) for flow in flows)
+        return min(self._settled_before + fetched, self._total), self._total
 
     def answered(self, hunt: Hunt, answer: Response | BaseException) -> Iterator[Any]:
         return self._flows[hunt.site].traffic.answered(hunt, answer)
