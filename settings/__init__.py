@@ -1,6 +1,7 @@
 """Every default, each with its reason. Override one with `-s NAME=VALUE`."""
 
 from .components import *
+from .deepweb import *
 from .duplicates import *
 from .focused import *
 from .lookups import *

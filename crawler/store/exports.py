@@ -9,6 +9,7 @@ from crawler.clock import iso_time
 from crawler.errors import InputError
 from crawler.store.changes import all_changes
 from crawler.store.database import Store
+from crawler.store.deepweb_forms import all_forms
 from crawler.store.ledger import Ledger
 from crawler.store.pages import all_pages
 from crawler.store.records import all_records
@@ -22,6 +23,7 @@ LOOKUP_SPIDERS = ("bookstore", "lookup")
 _ITEM_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Store], Rows]]] = {
     "records": (LOOKUP_SPIDERS, all_records),
     "pages": (("focused",), all_pages),
+    "forms": (("deepweb",), all_forms),
     "changes": (("refresh",), all_changes),
 }
 

@@ -1,0 +1,124 @@
+"""Ranks a site's inner links by the chance of a form, and its outer links by the chance of a site."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crawler.duplicates.urls import canonical_url
+from crawler.navigation.leads import form_leads
+from crawler.navigation.words import any_of, words_in
+from crawler.page import Link, Page
+from crawler.relevance.links import anchor_text, link_score
+from crawler.relevance.ranker import Ranker
+from crawler.relevance.shapes import ENDLESS, is_worth_a_request
+from crawler.relevance.topic import Topic
+from crawler.sites import site_of
+
+_LISTS_SITES = any_of(
+    whole="links websites sites friends blogroll elsewhere liens enlaces ссылки",
+    starts="director(?:y|ies) partner partenaire resource annuaire verzeichnis weblink",
+    within="リンク",
+)
+_LIST_PROMISE = 0.75
+_PLAIN_PROMISE = 0.3
+_ENDLESS_SHARE = 0.5
+# A link's topic shows the way through a directory, but in a shop it only leads to the goods.
+_FIT_FOR_SITES, _FIT_FOR_FORMS = 4, 0.3
+_LEARNED = 2
+_KEYWORD_IN_HOST = 0.2
+_SHORTEST_IN_HOST = 4
+_MOST_LINKS = 2000
+
+
+@dataclass(frozen=True)
+class Step:
+    """A link within a site."""
+
+    url: str
+    clues: str = ""
+    to_form: float = 0  # the chance of a search form, by the link's words alone
+    to_sites: float = 0  # and that of a list of other sites
+    fit: float = 0  # how well its words fit the topic
+    trail: list[str] = field(default_factory=list)  # the clues of the links before it
+    is_front: bool = False  # a home page, or one that the user named
+
+
+class Exit(NamedTuple):
+    """A link to another site."""
+
+    url: str
+    promise: float
+
+
+class LinkRanker:
+    def __init__(self, topic: Topic) -> None:
+        self._topic = topic
+        self._ranker = Ranker(topic)
+        self._host_words = [stem for stem in topic.stems if len(stem) >= _SHORTEST_IN_HOST]
+
+    def learn(self, clues: str, reward: float) -> None:
+        self._ranker.experience.learn(clues, reward)
+
+    def worth(self, step: Step, *, wants_forms: bool) -> float:
+        """What the link's words promise, and what they have brought on any site so far."""
+        if wants_forms:
+            promise = max(step.to_form, step.to_sites) + _FIT_FOR_FORMS * step.fit
+        else:
+            promise = max(step.to_sites, _PLAIN_PROMISE) + _FIT_FOR_SITES * step.fit
+        learned, _ = self._ranker.experience.opinion(step.clues)
+        share = _ENDLESS_SHARE if step.clues.startswith(ENDLESS) else 1
+        return share * (promise + _LEARNED * learned)
+
+    def steps(self, page: Page, trail: list[str]) -> list[Step]:
+        """The site's own links, but none that signs in, buys or downloads."""
+        here = site_of(page.url)
+        anchors = {link.url.partition("#")[0]: link.element for link in reversed(page.links)}
+        found = []
+        for to_form, url in form_leads(page)[:_MOST_LINKS]:
+            if site_of(url) == here and is_worth_a_request(url):
+                anchor = anchors.get(url)
+                lead = self._ranker.lead(canonical_url(url), url, anchor)
+                words = words_in("" if anchor is None else anchor_text(anchor), _last_step(url))
+                to_sites = _LIST_PROMISE * bool(_LISTS_SITES.search(words))
+                found.append(Step(url, lead.clues, to_form, to_sites, lead.promise, trail))
+        return found
+
+    def exits(self, page: Page) -> dict[str, Exit]:
+        """The best link to each other site."""
+        best: dict[str, Exit] = {}
+        for link in outer_links(page):
+            site = site_of(link.url)
+            in_host = any(word in site for word in self._host_words)
+            promise = link_score(link, self._topic) + _KEYWORD_IN_HOST * in_host
+            if site not in best or promise > best[site].promise:
+                best[site] = Exit(link.url, promise)
+        return best
+
+
+def outer_links(page: Page) -> list[Link]:
+    here = site_of(page.url)
+    links = (link for link in page.links if site_of(link.url) != here)
+    return [link for link in links if is_worth_a_request(link.url)][:_MOST_LINKS]
+
+
+def home_of(url: str) -> str:
+    return "/".join(url.split("/", 3)[:3]) + "/"
+
+
+def is_home(url: str) -> bool:
+    return canonical_url(url) == canonical_url(home_of(url))
+
+
+def section_of(url: str) -> str:
+    """The first folder, with the first parameter where one script serves the whole site."""
+    path, _, query = canonical_url(url).split("/", 3)[-1].partition("?")
+    folder, slash, _ = path.partition("/")
+    return re.sub(r"\d+", "", folder if slash else f"{folder}?{query.partition('&')[0]}").rstrip(
+        "?"
+    )
+
+
+def _last_step(url: str) -> str:
+    return url.split("/", 3)[-1].rstrip("/").rpartition("/")[2]

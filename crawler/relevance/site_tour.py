@@ -1,0 +1,226 @@
+"""In-site exploring: which of a site's pages to read next, and when to stop."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from crawler.duplicates.urls import canonical_url
+from crawler.page import Page
+from crawler.relevance.site_forms import SiteForm, own_forms
+from crawler.relevance.site_links import Exit, LinkRanker, Step, home_of, section_of
+from crawler.relevance.site_score import is_splash, site_score, verdict
+from crawler.relevance.topic import Topic
+
+# A link that is worth this much is followed even when the tour has what it came for.
+_STRONG = 0.65
+_PATIENCE_WITH_STRONG = 2
+# Each fruitless page takes this share off the other links of its section.
+_SECTION_TOLL = 0.3
+# A page that names this many new sites on the topic is a list, and costs the tour nothing.
+_LIST_OF_SITES = 2
+_LIST_REWARD = 0.5
+_MOST_BUDGETS = 5
+# Each link before the one that showed a form earns this share of the next one's reward.
+_CREDIT = 0.7
+_TRAIL = 3
+_MOST_SPLASHES = 2
+_MOST_WAITING, _MOST_PER_SECTION = 100, 25
+
+
+class Role(StrEnum):
+    SITE = "site"  # left at once if it is off the topic
+    DIRECTORY = "directory"  # searched for lists of sites even so
+    START = "start"  # the user named it
+    HUB = "hub"  # one page that a search engine gave
+    SEARCH = "search"  # the engine's result page
+
+
+@dataclass(frozen=True)
+class Rules:
+    topic: Topic
+    ranker: LinkRanker
+    least_score: float
+    pages: int
+    patience: int
+
+
+class Harvest(NamedTuple):
+    """What one page gave."""
+
+    score: float
+    forms: list[SiteForm]  # new, and of a site that is now known to be on the topic
+    exits: dict[str, Exit]  # to the sites that this tour had not met
+    lessons: list[tuple[str, float]]  # a link's clues, and its reward
+
+
+@dataclass
+class Tour:
+    role: Role
+    waiting: list[Step]
+    seen: list[str] = field(default_factory=list)  # canonical URLs
+    scores: list[float] = field(default_factory=list)  # of the pages that judged the site
+    on_topic: bool | None = None
+    held: list[SiteForm] = field(default_factory=list)  # until `on_topic` is known
+    marks: list[str] = field(default_factory=list)
+    sites: list[str] = field(default_factory=list)
+    misses: dict[str, int] = field(default_factory=dict)  # by section
+    has_answered: bool = False
+    pages: int = 0
+    lists: int = 0
+    barren: int = 0  # pages since the last that gave something
+    is_thorough: bool = False  # a second visit, made when the crawl has nothing better
+
+    @classmethod
+    def begin(cls, role: Role, *urls: str) -> Tour:
+        """A link to an inner page is kept for later: a site is judged by its home page."""
+        home = Step(home_of(urls[0]), is_front=True)
+        if role in (Role.HUB, Role.SEARCH):
+            return cls(role, [Step(url, is_front=True) for url in urls])
+        if role is Role.START:
+            return cls(role, [*(Step(url, is_front=True) for url in urls), home])
+        return cls(role, [home, *(Step(url, to_form=_STRONG, to_sites=_STRONG) for url in urls)])
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Tour:
+        parts = {
+            "role": Role(data["role"]),
+            "waiting": [Step(**step) for step in data["waiting"]],
+            "held": [SiteForm(**form) for form in data["held"]],
+        }
+        return cls(**{**data, **parts})
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **{name: _copy(value) for name, value in vars(self).items()},
+            "waiting": [vars(step) for step in self.waiting],
+            "held": [asdict(form) for form in self.held],
+        }
+
+    @property
+    def score(self) -> float:
+        return fmean(self.scores) if self.scores else 0
+
+    @property
+    def has_forms(self) -> bool:
+        return bool(self.on_topic and self.marks)
+
+    def next_step(self, rules: Rules) -> Step | None:
+        """The page to read now. It counts against the budget whatever comes of it."""
+        self.waiting = self._unread()
+        step = self._choice(rules)
+        if step is None and self.on_topic is None and self.has_answered:
+            # Its last links were dead. Forms are reported with a page, so one is read again.
+            self.on_topic = self.score >= rules.least_score
+            if self.on_topic and self.held:
+                return Step(f"{self.held[0].url}#again")
+        if step:
+            self.waiting.remove(step)
+            self.seen.append(canonical_url(step.url))
+            self.pages += 1
+            self.barren += not step.is_front
+            section = section_of(step.url)
+            self.misses[section] = self.misses.get(section, 0) + 1
+        return step
+
+    def deserves_return(self, rules: Rules) -> bool:
+        """Whether a thorough second visit would read another page."""
+        if self.is_thorough:
+            return False
+        self.is_thorough = True
+        return self._choice(rules) is not None
+
+    def note_exit(self, step: Step) -> None:
+        """The step led to another site, as the entries of a directory that counts clicks do."""
+        self._note_success(step, is_list=True)
+
+    def read(self, page: Page, step: Step, rules: Rules) -> Harvest:
+        self.seen.append(canonical_url(page.url))
+        self.has_answered = True
+        score = site_score(rules.topic, page)
+        self._judge(page, step, score, rules.least_score)
+        has_new_form = self._note_forms(page)
+        exits = rules.ranker.exits(page)
+        new = {site: exit for site, exit in exits.items() if site not in self.sites}
+        self.sites += new
+        fitting = sum(exit.promise > 0 or score >= rules.least_score for exit in new.values())
+        is_list = fitting >= _LIST_OF_SITES
+        reward = 1 if has_new_form and self.on_topic is not False else _LIST_REWARD * is_list
+        if reward:
+            self._note_success(step, is_list=is_list)
+        way = [clues for clues in (step.clues, *step.trail) if clues][:_TRAIL]
+        self._wait_for(rules.ranker.steps(page, way), rules)
+        lessons = [(clues, reward * _CREDIT**back) for back, clues in enumerate(way)]
+        return Harvest(score, self._release(rules), new, lessons if reward else lessons[:1])
+
+    def _judge(self, page: Page, step: Step, score: float, least: float) -> None:
+        if step.is_front and self.scores and score > self.score and not self.on_topic:
+            self.scores, self.on_topic = [], None  # Any page that the user named may speak for it.
+        if self.on_topic is None:
+            if score >= least or not is_splash(page) or self.pages > _MOST_SPLASHES:
+                self.scores.append(score)
+            self.on_topic = verdict(self.scores, least)
+
+    def _release(self, rules: Rules) -> list[SiteForm]:
+        if self.on_topic is None and not self.waiting:  # No page is left to settle the doubt.
+            self.on_topic = self.score >= rules.least_score
+        if not self.on_topic:
+            return []
+        forms, self.held = self.held, []
+        return forms
+
+    def _note_success(self, step: Step, *, is_list: bool) -> None:
+        self.barren = 0
+        self.lists += is_list
+        self.misses[section_of(step.url)] = 0
+
+    def _note_forms(self, page: Page) -> bool:
+        count = len(self.held)
+        for form in own_forms(page):
+            if not any(mark in self.marks for mark in form.marks):
+                self.held.append(form)
+            self.marks += [mark for mark in form.marks if mark not in self.marks]
+        return len(self.held) > count
+
+    def _wait_for(self, steps: Iterable[Step], rules: Rules) -> None:
+        """Keep the best few links of each section."""
+        kept: dict[str, Step] = {}
+        sizes: dict[str, int] = {}
+        everything = [*self.waiting, *steps]
+        for step in sorted(everything, key=lambda step: -self._worth(step, rules)):
+            key, section = canonical_url(step.url), section_of(step.url)
+            has_room = len(kept) < _MOST_WAITING and sizes.get(section, 0) < _MOST_PER_SECTION
+            if key not in kept and key not in self.seen and (has_room or step.is_front):
+                kept[key] = step
+                sizes[section] = sizes.get(section, 0) + 1
+        self.waiting = list(kept.values())
+
+    def _unread(self) -> list[Step]:
+        return [step for step in self.waiting if canonical_url(step.url) not in self.seen]
+
+    def _worth(self, step: Step, rules: Rules) -> float:
+        if step.is_front:
+            return float("inf")
+        worth = rules.ranker.worth(step, wants_forms=self.on_topic is not False)
+        return worth * (1 - _SECTION_TOLL) ** self.misses.get(section_of(step.url), 0)
+
+    def _choice(self, rules: Rules) -> Step | None:
+        best = max(self.waiting, key=lambda step: self._worth(step, rules), default=None)
+        if best is None or best.is_front:
+            return best
+        if self.pages - self.lists >= rules.pages or self.pages >= _MOST_BUDGETS * rules.pages:
+            return None
+        if self.on_topic is False and self.role is Role.SITE and not self.is_thorough:
+            return None
+        is_strong = self._worth(best, rules) >= _STRONG
+        if self.has_forms or (self.on_topic is False and self.role is not Role.START):
+            return best if is_strong and self.barren < _PATIENCE_WITH_STRONG else None
+        return best if is_strong or self.is_thorough or self.barren < rules.patience else None
+
+
+def _copy(value: Any) -> Any:
+    """The store writes later, and by then the tour has moved on."""
+    return value.copy() if isinstance(value, list | dict) else value

@@ -1,0 +1,139 @@
+"""What a deep-web crawl does with each answer, and its closing report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from scrapy import Request
+from scrapy.http import Response
+from scrapy.spidermiddlewares.httperror import HttpError
+
+from crawler.components.network.downloader import ClosingError
+from crawler.components.network.trouble import Trouble, page_of, trouble_of
+from crawler.components.results import Result
+from crawler.components.run import Report, Run
+from crawler.navigation.kinds import is_captcha
+from crawler.navigation.recipe import Recipe
+from crawler.page import Page
+from crawler.relevance.site_forms import SiteForm
+from crawler.relevance.site_links import LinkRanker, is_home
+from crawler.relevance.site_tour import Role, Rules
+from crawler.relevance.topic import Topic
+from crawler.sites import site_of
+from crawler.store.deepweb import SiteDatabase
+from crawler.store.deepweb_forms import Forms
+from crawler.store.frontier import State
+
+from .deepweb_frontier import TourFrontier
+from .deepweb_locator import Locator
+
+_MOST_TROUBLES_SHOWN = 10
+
+
+class Explorer:
+    def __init__(self, run: Run, topic: Topic, engine: Recipe | None, budget: int) -> None:
+        settings = run.crawler.settings
+        self._run = run
+        self._has_engine = engine is not None
+        self._rules = Rules(
+            topic,
+            LinkRanker(topic),
+            least_score=settings.getfloat("DEEPWEB_LEAST_SCORE"),
+            pages=settings.getint("DEEPWEB_SITE_PAGES"),
+            patience=settings.getint("DEEPWEB_PATIENCE"),
+        )
+        self._sites = SiteDatabase(run.store, run.id)
+        self._forms = Forms(run.store, run.id)
+        few = settings.getint("DEEPWEB_FEW_CANDIDATES")
+        self._locator = Locator(self._sites, self._rules, engine, few)
+        self.frontier = TourFrontier(run, self._locator, self._rules, budget)
+
+    def begin(self, urls: list[str]) -> None:
+        for clues, reward in self._sites.lessons():
+            self._rules.ranker.learn(clues, reward)
+        self._locator.seed(urls)
+        self.frontier.begin()
+
+    def read(self, response: Response) -> Iterator[Result]:
+        request = response.request
+        assert request is not None
+        visit, step = self.frontier.errand_of(request)
+        try:
+            page = page_of(response)
+            if step.is_front and is_captcha(page):
+                raise Trouble("blocked", "the site answered with a captcha")
+        except Trouble as trouble:
+            self._give_up(request, State.DEAD, trouble)
+            return
+        if visit.tour.role is Role.SEARCH:
+            self._locator.take_in_results(page)
+            self.frontier.finish(request)
+        elif visit.tour.role is Role.HUB:
+            self._locator.take_in_hub(visit, page)
+            self.frontier.finish(request)
+        else:
+            yield from self._explore(request, page)
+
+    def fail(self, request: Request, error: BaseException) -> None:
+        if not isinstance(error, ClosingError):  # The continued run asks for that page again.
+            state = State.DEAD if isinstance(error, HttpError) else State.UNREACHED
+            self._give_up(request, state, trouble_of(error))
+
+    def report(self) -> Report:
+        tally, forms = self._sites.tally(), self._forms.count()
+        lines = [
+            f"Run {self._run.id}: {_count(forms, 'search form')} on "
+            f"{_count(tally.with_forms, 'site')}, from {_count(self.frontier.spent, 'page')}. "
+            f"Of {_count(tally.judged, 'site')} judged, {tally.on_topic} fit the topic."
+        ]
+        starts, searches = self._sites.troubles(Role.START), self._sites.troubles(Role.SEARCH)
+        lines += [f"Could not read {url}: {why}." for url, why in starts[:_MOST_TROUBLES_SHOWN]]
+        if len(starts) > _MOST_TROUBLES_SHOWN:
+            lines.append(f"Nor {_count(len(starts) - _MOST_TROUBLES_SHOWN, 'more start site')}.")
+        if searches:
+            failed = f"{len(searches)} of {tally.searches} reverse searches failed"
+            lines.append(f"{failed}: {searches[0].trouble}.")
+        if self.frontier.budget_left <= 0 and tally.waiting:
+            lines.append(
+                f"{_count(tally.waiting, 'site')} still waited; raise -a max_pages for more."
+            )
+        elif self._run.complete and tally.judged and not forms:
+            engine = "" if self._has_engine else ", or name a search engine in -a reverse_search"
+            lines.append(f"Try other keywords or start addresses{engine}.")
+        return Report(lines, troubled=bool(starts) or 0 < len(searches) == tally.searches)
+
+    def _explore(self, request: Request, page: Page) -> Iterator[Result]:
+        visit, step = self.frontier.errand_of(request)
+        harvest = visit.tour.read(page, step, self._rules)
+        items = dict(_item(form, visit.tour.score) for form in harvest.forms)
+
+        def commit() -> None:
+            for key, item in items.items():
+                self._forms.save(key, item)
+            self._locator.take_in(visit, page, harvest)
+            self.frontier.finish(request)
+
+        # The done mark goes with the last form, so that a kill cannot lose one.
+        for number, (key, item) in enumerate(items.items(), start=1):
+            yield Result(item, key=key, commit=commit if number == len(items) else lambda: None)
+        if not items:
+            commit()
+
+    def _give_up(self, request: Request, state: State, trouble: Trouble) -> None:
+        visit, step = self.frontier.errand_of(request)
+        if trouble.final:
+            visit.tour.waiting.clear()
+        elif visit.tour.role is Role.START and step.is_front and not is_home(step.url):
+            self._run.tell(f"{step.url}: {trouble}. The crawl goes on from its home page.")
+        self.frontier.finish(request, state, detail=trouble.detail)
+
+
+def _item(form: SiteForm, score: float) -> tuple[str, dict[str, Any]]:
+    site = site_of(form.url)
+    fields = {"url": form.url, "action": form.action, "method": form.method, "field": form.field}
+    return f"{site} {form.marks[0]}", {"site": site, **fields, "score": round(score, 3)}
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
