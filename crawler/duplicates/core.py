@@ -22,9 +22,9 @@ def core_of(lines: list[Line]) -> tuple[Element | None, list[bool]]:
     Captions, comments and teasers have boxes of their own, so they fall away. A list or a data
     sheet has no such element, and all its lines count.
     """
-    body_of = cache(_body)
+    known: dict[Element, Element] = {}
     family_of = cache(_family)
-    bodies = [body_of(line.holder) for line in lines]
+    bodies = [_body(line.holder, known) for line in lines]
     prose: Counter[Element] = Counter()
     for line, body in zip(lines, bodies, strict=True):
         if (size := len(line.text) - line.linked) >= _SHORTEST_PROSE:
@@ -41,10 +41,16 @@ def core_of(lines: list[Line]) -> tuple[Element | None, list[bool]]:
     ]
 
 
-def _body(element: Element) -> Element:
-    while element.tag in _PARAGRAPHS and (parent := element.getparent()) is not None:
-        element = parent
-    return element
+def _body(element: Element, known: dict[Element, Element]) -> Element:
+    """The nearest box around a paragraph. `known` saves climbing a deep list for each item."""
+    climbed = []
+    while element.tag in _PARAGRAPHS and element not in known:
+        climbed.append(element)
+        element = next(element.iterancestors())
+    body = known.get(element, element)
+    for step in climbed:
+        known[step] = body
+    return body
 
 
 def _family(body: Element) -> _Family:
