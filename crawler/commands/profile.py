@@ -1,0 +1,80 @@
+"""`scrapy profile`: whom a search is for."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from crawler.components.command import PlainCommand
+from crawler.errors import InputError
+
+if TYPE_CHECKING:
+    from crawler.search.index import Index
+    from crawler.search.profiles import Profile
+
+
+class Command(PlainCommand):
+    def syntax(self) -> str:
+        return "[NAME] [--profession TEXT] [--like TEXT] [--dislike TEXT] [--forget TEXT]"
+
+    def short_desc(self) -> str:
+        return "Make, change or show a profile for `search --as`"
+
+    def long_desc(self) -> str:
+        return f"{self.short_desc()}. With no NAME, list the profiles."
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--profession", metavar="TEXT", help="in any words")
+        for flag, meaning in (
+            ("--like", "words, or the URL of a result, to see more of"),
+            ("--dislike", "words to see less of, or the URL of a result to hide"),
+            ("--forget", "a like or dislike to take back"),
+        ):
+            parser.add_argument(flag, action="append", default=[], metavar="TEXT", help=meaning)
+        parser.add_argument("--delete", action="store_true", help="delete the profile")
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.store.database import Store
+        from crawler.store.profiles import change_profile, delete_profile
+        from crawler.store.search import ask_index
+
+        changes = {
+            name: getattr(opts, name) for name in ("profession", "like", "dislike", "forget")
+        }
+        if not args and not opts.delete and not any(changes.values()):
+            self._list(opts)
+        elif len(args) != 1:
+            raise InputError("Name one profile, and put quotes around a text of several words.")
+        elif opts.delete:
+            with Store.existing(self.settings) as store:
+                delete_profile(store, args[0])
+            self.warn("Deleted the profile.")
+        else:
+            with Store.from_settings(self.settings) as store:
+                profile = change_profile(store, args[0], **changes)
+                rows = ask_index(store, lambda index: list(_rows(index, profile)), self.warn)
+            if not self.write(rows, opts):
+                self.warn("The profile is empty: give it a --profession, a --like or a --dislike.")
+            for row in rows:
+                if not row["leads_to"]:
+                    self.warn(f"Nothing that is stored matches {row['text']!r} yet.")
+
+    def _list(self, opts: argparse.Namespace) -> None:
+        from dataclasses import asdict
+
+        from crawler.store.database import Store
+        from crawler.store.profiles import load_profile, profile_names
+
+        with Store.existing(self.settings) as store:
+            rows = [asdict(load_profile(store, name)) for name in profile_names(store)]
+        if not self.write(rows, opts):
+            self.warn("There are no profiles. Make one: scrapy profile NAME --profession TEXT")
+
+
+def _rows(index: Index, profile: Profile) -> Iterator[dict[str, Any]]:
+    from crawler.search.profiles import leads_to
+
+    for kind, text in profile.interests:
+        yield {"kind": kind, "text": text, "leads_to": leads_to(index, text)}

@@ -1,0 +1,1 @@
+"""Full-text search of pages and records, ranked again for a profile."""

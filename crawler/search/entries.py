@@ -1,0 +1,93 @@
+"""A page or a record, as search sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from crawler.duplicates.urls import canonical_url
+from crawler.lookup.subject import BOOKS
+
+_BOOKKEEPING = ("query", "site", "url", "fetched_at")
+_REPEATED_IN_BOOKS = ("author", "isbn10", "currency")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    url: str
+    title: str
+    text: str
+    # Entries that share one of these are one result.
+    marks: list[str]
+    is_copy: bool = False
+    # Where a record is in the store. A page has neither.
+    subject: str | None = None
+    key: str | None = None
+    # The index fills these in.
+    language: str = "en"
+    gist: Mapping[str, int] = field(default_factory=dict)
+
+
+def page_entry(
+    *,
+    url: str,
+    title: str,
+    text: str,
+    digest: str,
+    duplicate_of: str | None,
+    record: Mapping[str, Any] | None,
+) -> Entry:
+    marks = [canonical_url(address) for address in (url, duplicate_of) if address]
+    # Pages with no text have one digest, and are not one page.
+    marks += [digest] if text.strip() else []
+    unseen = [value for value in map(_shown, (record or {}).values()) if value not in text]
+    return Entry(
+        url=url,
+        title=title or url,
+        text=" · ".join([text, *unseen]),
+        marks=marks,
+        is_copy=duplicate_of is not None,
+    )
+
+
+def record_entry(*, url: str, subject: str, key: str, data: Mapping[str, Any]) -> Entry:
+    """One book in several shops is one result. Other keys may mean another thing on each site."""
+    fields = {name: value for name, value in data.items() if name not in _BOOKKEEPING}
+    title = record_title(subject, key, data)
+    if subject == BOOKS:
+        fields = _book_fields(fields)
+    values = dict.fromkeys(map(_shown, fields.values()))
+    return Entry(
+        url=url,
+        title=title,
+        text=" · ".join(value for value in values if value and value != title),
+        marks=[canonical_url(url), *([f"isbn:{key}"] if subject == BOOKS else [])],
+        subject=subject,
+        key=key,
+    )
+
+
+def record_title(subject: str, key: str, data: Mapping[str, Any]) -> str:
+    by_name = {name.lower(): value for name, value in data.items()}
+    return _shown(by_name.get("title") or by_name.get("name") or data.get(subject) or key)
+
+
+def _book_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields as a line to read: who wrote it comes first, and numbers have their units."""
+    price, pages = fields.get("price"), fields.get("pages")
+    worded = {
+        "authors": fields.get("authors") or fields.get("author"),
+        "publisher": fields.get("publisher"),
+        "year": fields.get("year"),
+        "pages": pages and f"{pages} pages",
+        "price": price and f"{price:.2f} {fields.get('currency') or ''}".strip(),
+    }
+    skipped = {*worded, *_REPEATED_IN_BOOKS}
+    return worded | {name: value for name, value in fields.items() if name not in skipped}
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_shown, value))
+    return "" if value is None else str(value)

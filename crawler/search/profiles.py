@@ -1,0 +1,86 @@
+"""A profile, and the words that the crawled text ties to it."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from crawler.relevance.words import stem
+from crawler.search.index import Index
+from crawler.search.terms import query_words
+
+_PAGES_READ = 60
+_WORDS_KEPT = 100
+_WORDS_SHOWN = 8
+# One result says less about a person than a word that they chose.
+_RESULT_WEIGHT = 0.6
+
+Weights = Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """Each like and dislike is some words, or the URL of a result. A disliked result is hidden."""
+
+    name: str
+    profession: str = ""
+    likes: tuple[str, ...] = ()
+    dislikes: tuple[str, ...] = ()
+
+    @property
+    def interests(self) -> list[tuple[str, str]]:
+        """All that the profile holds, each with its kind."""
+        kinds = {"profession": [self.profession], "like": self.likes, "dislike": self.dislikes}
+        return [(kind, text) for kind, texts in kinds.items() for text in texts if text]
+
+
+def is_url(interest: str) -> bool:
+    return interest.lower().startswith(("http://", "https://"))
+
+
+def preferences(index: Index, profile: Profile) -> Weights:
+    """By stem: above 0 for what the profile is drawn to, and below 0 for what it avoids."""
+    weights: dict[str, float] = {}
+    for kind, interest in profile.interests:
+        strength = (-1 if kind == "dislike" else 1) * (_RESULT_WEIGHT if is_url(interest) else 1)
+        for word, weight in _associations(index, interest).items():
+            weights[stem(word)] = weights.get(stem(word), 0) + strength * weight
+    return weights
+
+
+def leads_to(index: Index, interest: str) -> list[str]:
+    """What the interest is taken to mean, to show to the user."""
+    return list(_associations(index, interest))[:_WORDS_SHOWN]
+
+
+def _associations(index: Index, interest: str) -> Weights:
+    """The words that set the interest's pages apart from all others, strongest first."""
+    if is_url(interest):
+        entry = index.entry_at(interest)
+        words, gists = [], [entry.gist] if entry else []
+    else:
+        words = query_words(interest)
+        gists = index.gists(index.matching(words), _PAGES_READ)
+    forms = {stem(word): word for word in words}
+    shared: Counter[str] = Counter()
+    for gist in gists:
+        for word, weight in prominence(gist).items():
+            shared[forms.setdefault(stem(word), word)] += weight  # type: ignore[assignment]
+    weights = {
+        word: weight * index.rarity(word) for word, weight in shared.most_common(3 * _WORDS_KEPT)
+    }
+    # The interest's own words count as much as any that it leads to.
+    asked = [word for word in words if gists and index.rarity(word) > math.log(2)]
+    weights |= dict.fromkeys(asked, max(weights.values(), default=1))
+    return _unit(dict(sorted(weights.items(), key=lambda entry: -entry[1])[:_WORDS_KEPT]))
+
+
+def prominence(gist: Mapping[str, int]) -> Weights:
+    return _unit({word: 1 + math.log(count) for word, count in gist.items()})
+
+
+def _unit(weights: Weights) -> Weights:
+    length = math.hypot(*weights.values()) or 1
+    return {word: weight / length for word, weight in weights.items()}

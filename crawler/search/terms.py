@@ -1,0 +1,90 @@
+"""The terms under which a text is indexed, and those that a query asks for."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+from crawler.books.isbn import find_isbns, to_isbn13
+from crawler.relevance.language import is_candidate, language_of, stop_words
+from crawler.relevance.words import stem, tokens
+
+QUERY_WORDS = 50
+_GIST_WORDS = 50
+_LONGEST_WORD = 64
+_LANGUAGE_SAMPLE = 200
+
+# Thai, Lao, Korean, Japanese and Chinese, where spaces do not show where each word ends.
+_UNSPACED = re.compile(
+    "[\u0e01-\u0eff\u1100-\u11ff々\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\uff66-\uff9f]+"
+)
+_PART_OF_ISBN = re.compile(r"\d*x?|e?isbn\d*|ean")
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    terms: str  # separated by spaces, each as often as the text has it
+    words: Counter[str]
+
+
+def analyse(text: str) -> Analysis:
+    words = Counter(words_of(text))
+    terms = [
+        f"{stem(word)} " * count
+        for word, count in words.items()
+        if len(word) <= _LONGEST_WORD and not is_unspaced(word)
+    ]
+    # With every character and every pair indexed, a word is found however the query is cut up.
+    for run in _UNSPACED.findall(text):
+        characters = unicodedata.normalize("NFKC", run)
+        terms += [*characters, *_pairs(characters)]
+    return Analysis(" ".join(terms + find_isbns(text)), words)
+
+
+def words_of(text: str) -> list[str]:
+    return tokens(text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text))
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and _UNSPACED.match(word) is not None
+
+
+def terms_of(word: str) -> list[str]:
+    """The terms that a text has when it has the word."""
+    return (_pairs(word) or [word]) if is_unspaced(word) else [stem(word)]
+
+
+def query_words(query: str) -> list[str]:
+    """The query's first words, each once. An ISBN in any spelling is one word, its ISBN-13."""
+    if isbn := to_isbn13(query):
+        return [isbn]
+    words = words_of(query)
+    if isbns := find_isbns(query):
+        words = isbns + [word for word in words if not _PART_OF_ISBN.fullmatch(word)]
+    return list(dict.fromkeys(word[: _LONGEST_WORD + 1] for word in words))[:QUERY_WORDS]
+
+
+def gist(words: Counter[str], language: str) -> dict[str, int]:
+    """The commonest words that carry meaning. Each stem counts under its commonest form."""
+    stop = stop_words(language)
+    telling = (entry for entry in words.most_common() if is_telling(entry[0], stop))
+    forms: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for word, count in islice(telling, 3 * _GIST_WORDS):
+        counts[forms.setdefault(stem(word), word)] += count
+    return dict(counts.most_common(_GIST_WORDS))
+
+
+def is_telling(word: str, stop: frozenset[str]) -> bool:
+    return len(word) <= _LONGEST_WORD and not word[0].isdigit() and is_candidate(word, stop)
+
+
+def language_in(words: Counter[str]) -> str:
+    return language_of(islice(words, _LANGUAGE_SAMPLE))
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[at : at + 2] for at in range(len(run) - 1)]

@@ -1,0 +1,78 @@
+"""Search profiles."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+
+from sqlalchemy import select
+
+from crawler.errors import InputError
+from crawler.search.profiles import Profile, is_url
+from crawler.store.database import Store
+from crawler.store.tables.profiles import interests, profiles
+
+_LONGEST_NAME = 60
+_LONGEST_TEXT = 2000
+
+
+def profile_names(store: Store) -> list[str]:
+    return [row.name for row in store.read(select(profiles.c.name).order_by(profiles.c.name))]
+
+
+def load_profile(store: Store, name: str) -> Profile:
+    name = _tidy(name, "name", _LONGEST_NAME)
+    profession = store.scalar(select(profiles.c.profession).where(profiles.c.name == name))
+    if profession is None:
+        known = ", ".join(profile_names(store))
+        advice = f"the profiles are {known}" if known else "`scrapy profile NAME` makes one"
+        raise InputError(f"There is no profile {name!r}; {advice}.")
+    query = select(interests).where(interests.c.profile == name)
+    rows = store.read(query.order_by(interests.c.added_at, interests.c.interest))
+    likes = tuple(row.interest for row in rows if row.liked)
+    return Profile(name, profession, likes, tuple(row.interest for row in rows if not row.liked))
+
+
+def change_profile(
+    store: Store,
+    name: str,
+    *,
+    profession: str | None = None,
+    like: Sequence[str] = (),
+    dislike: Sequence[str] = (),
+    forget: Sequence[str] = (),
+) -> Profile:
+    """Make the profile if it is new. The last word on an interest counts."""
+    if not (name := _tidy(name, "name", _LONGEST_NAME)):
+        raise InputError("A profile needs a name.")
+    liking = dict.fromkeys(_interests(like), True) | dict.fromkeys(_interests(dislike), False)
+    forgotten = interests.c.interest.in_(_interests(forget))
+    row = {"name": name, "profession": _tidy(profession or "", "profession", _LONGEST_TEXT)}
+    keeping = store.insert(profiles).on_conflict_do_nothing()
+    store.write(keeping if profession is None else store.upsert(profiles), row)
+    rows = [
+        {"profile": name, "interest": interest, "liked": liked, "added_at": time.time()}
+        for interest, liked in liking.items()
+    ]
+    store.write(store.upsert(interests), *rows)
+    store.execute(interests.delete().where(interests.c.profile == name, forgotten))
+    return load_profile(store, name)
+
+
+def delete_profile(store: Store, name: str) -> None:
+    name = load_profile(store, name).name
+    store.execute(interests.delete().where(interests.c.profile == name))
+    store.execute(profiles.delete().where(profiles.c.name == name))
+
+
+def _interests(texts: Sequence[str]) -> list[str]:
+    """Commas separate interests, except in a URL."""
+    tidy = [_tidy(text, "like or dislike", _LONGEST_TEXT) for text in texts]
+    parts = (part for text in tidy for part in ([text] if is_url(text) else text.split(",")))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _tidy(text: str, what: str, longest: int) -> str:
+    if len(text) > longest:
+        raise InputError(f"A profile's {what} can have at most {longest:,} characters.")
+    return " ".join("".join(sign if sign.isprintable() else " " for sign in text).split())
