@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, func, select
 
 from crawler.store.database import Store
 from crawler.store.tables.pages import pages, rubrics
@@ -60,6 +60,20 @@ def all_pages(store: Store) -> Iterator[dict[str, Any]]:
     query = select(*(pages.c[name] for name in ITEM_FIELDS), pages.c.record).where(~pages.c.gone)
     for *values, record in store.stream(query.order_by(pages.c.score.desc(), pages.c.key)):
         yield dict(zip(ITEM_FIELDS, values, strict=True)) | record_columns(record or {})
+
+
+def site_totals(store: Store, run: int) -> Sequence[Row[Any]]:
+    """For each site, the largest first: pages, duplicates, records, and the mean and best score."""
+    query = select(
+        pages.c.site,
+        (count := func.count().label("pages")),
+        func.count(pages.c.duplicate_of).label("duplicates"),
+        func.count(pages.c.record).label("records"),
+        func.avg(pages.c.score).label("mean"),
+        func.max(pages.c.score).label("best"),
+    )
+    by_site = query.where(pages.c.run == run).group_by(pages.c.site)
+    return store.read(by_site.order_by(count.desc(), pages.c.site))
 
 
 def save_rubric(store: Store, run: int, content: Mapping[str, Any]) -> None:

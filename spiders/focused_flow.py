@@ -1,0 +1,157 @@
+"""What a focused crawl does with each answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from scrapy import Request
+from scrapy.http import JsonResponse, Response, XmlResponse
+from scrapy.spidermiddlewares.httperror import HttpError
+
+from crawler.components.aliases import Aliases
+from crawler.components.frontier import Frontier
+from crawler.components.network.downloader import ClosingError
+from crawler.components.network.trouble import Trouble, binary_trouble, page_of, trouble_of
+from crawler.components.results import Result
+from crawler.components.run import Run
+from crawler.duplicates.content import content_digest, own_text
+from crawler.duplicates.urls import canonical_url
+from crawler.navigation.notices import is_not_found
+from crawler.navigation.walls import is_captcha, is_login_wall
+from crawler.page import Element, Page
+from crawler.relevance.keywords import keywords
+from crawler.relevance.links import forbids_following
+from crawler.relevance.ranker import Lead, Ranker
+from crawler.relevance.shapes import is_worth_a_request
+from crawler.sites import site_of
+from crawler.store.frontier import State
+from crawler.store.pages import Pages, StoredPage, record_columns, save_rubric
+
+from .courier import fetch_of
+from .focused_order import Order
+
+# Above any link's.
+START_PRIORITY = 100
+# The queue is ranked anew after this many pages, and then each time that they have doubled.
+_FIRST_RERANK = 12
+
+
+class Flow:
+    def __init__(self, run: Run, order: Order) -> None:
+        settings = run.crawler.settings
+        self.run = run
+        self.start_sites = set(map(site_of, order.urls))
+        self.ranker = Ranker(order.rubric.topic, seek_hubs=bool(order.rubric.wrapper))
+        self._order = order
+        self._pages = Pages(run.store)
+        self._aliases = Aliases(run)
+        self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
+        self._depth_limit = settings.getint("DEPTH_LIMIT")
+        self._rerank_at = _FIRST_RERANK
+        self.frontier = Frontier(
+            run,
+            budget=order.budget,
+            may_follow=self._may_follow,
+            aliases=self._aliases,
+            share_of_best=settings.getfloat("FRONTIER_SHARE_OF_BEST"),
+        )
+        if run.continued:
+            self._recall()
+        save_rubric(run.store, run.id, order.rubric.to_json())
+        self.frontier.add_urls(order.urls, START_PRIORITY)
+
+    def read(self, response: Response) -> Result | None:
+        request = response.request
+        assert request is not None
+        try:
+            page = _readable_page(response)
+        except Trouble as trouble:
+            self.frontier.finish(request, State.DEAD, detail=trouble.detail)
+            return None
+        if self.frontier.spent >= self._rerank_at:
+            self._rerank_at = 2 * self.frontier.spent
+            self.frontier.rerank(self.ranker.experience)
+        self._aliases.observe(self.frontier.claim_of(request).url, page)
+        return self._result(request, response, page)
+
+    def failed(self, request: Request, error: BaseException) -> None:
+        if not isinstance(error, ClosingError):  # It stays claimed, so the next start asks again.
+            state = State.DEAD if isinstance(error, HttpError) else State.UNREACHED
+            self.frontier.finish(request, state, detail=trouble_of(error).detail)
+
+    def leads(self, links: Iterable[tuple[str, Element | None]]) -> Iterator[Lead]:
+        """Of the links that are in scope and not yet fetched."""
+        for address, anchor in links:
+            url = address.partition("#")[0]
+            if self._is_in_scope(url):
+                key = canonical_url(url)
+                if key not in self.frontier.finished and is_worth_a_request(key):
+                    yield self.ranker.lead(key, url, anchor)
+
+    def _result(self, request: Request, response: Response, page: Page) -> Result:
+        claim, key, text = self.frontier.claim_of(request), canonical_url(page.url), own_text(page)
+        score, record, reward = self._order.rubric.assess(page, text)
+        depth, words, fetch = claim.row.depth, keywords(page, text=text), fetch_of(response)
+        leads = list(self.leads(page.links)) if self._may_leave(page, depth) else []
+        fields = {
+            "url": page.url,
+            "title": page.title or page.heading,
+            "score": score,
+            "keywords": words,
+            "depth": depth,
+            "duplicate_of": None,
+        }
+
+        def commit() -> None:
+            self._pages.save(
+                StoredPage(
+                    **{name: result[name] for name in fields},
+                    key=key,
+                    site=site_of(key),
+                    run=self.run.id,
+                    text=text,
+                    digest=content_digest(page),
+                    record=record,
+                    size=fetch.size,
+                    fetched_at=fetch.fetched_at,
+                    etag=fetch.etag,
+                    last_modified=fetch.last_modified,
+                )
+            )
+            worth = 0 if result["duplicate_of"] else reward
+            vote = self.ranker.vote(claim.origin, worth, leads, words)
+            self.frontier.offer(vote, depth + 1, self.ranker.experience)
+            self.frontier.finish(request, reward=vote.reward)
+
+        result = Result(fields | record_columns(record or {}), key=key, commit=commit, page=page)
+        return result
+
+    def _recall(self) -> None:
+        self.start_sites |= {row.site for row in self.frontier.queue.starts()}
+        for clues, reward in self.frontier.queue.lessons():
+            self.ranker.experience.learn(clues, reward)
+
+    def _may_leave(self, page: Page, depth: int) -> bool:
+        is_at_limit = 0 < self._depth_limit <= depth
+        return not is_at_limit and not (self._obeys_robots and forbids_following(page))
+
+    def _is_in_scope(self, url: str) -> bool:
+        return self._order.scope == "web" or site_of(url) in self.start_sites
+
+    def _may_follow(self, url: str, depth: int) -> bool:
+        if depth == 0:  # The site that the user named has moved.
+            self.start_sites.add(site_of(url))
+        return self._is_in_scope(url)
+
+
+def _readable_page(response: Response) -> Page:
+    if isinstance(response, JsonResponse | XmlResponse):
+        raise binary_trouble(response)
+    page = page_of(response)
+    if is_not_found(page):
+        raise Trouble("failed", "the page says that it does not exist")
+    if is_captcha(page):
+        raise Trouble("blocked", "the site shows a bot check")
+    if is_login_wall(page):
+        raise Trouble("blocked", "the page asks for a login")
+    return page
