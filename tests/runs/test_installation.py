@@ -43,3 +43,9 @@ def test_listing_spiders_imports_nothing_heavy(wrapsmith):
     assert "bookstore" in result.stdout
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert not imported & {"sqlalchemy", "rapidfuzz", "rich", "playwright", "numpy", "openpyxl"}
+
+
+def test_an_xpath_can_be_tried_on_a_saved_page_in_the_shell(wrapsmith):
+    (wrapsmith.folder / "page.html").write_text("<h1>Saved</h1>")
+    code = "response.xpath('//h1/text()').get()"
+    assert wrapsmith("shell", "./page.html", "-c", code).stdout.strip() == "Saved"
