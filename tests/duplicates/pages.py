@@ -41,7 +41,7 @@ def aliased_site(size, *, matters=lambda number: False, head=""):
         if not asked.path.startswith("/notes/"):
             return None
         number = int(asked.path.removeprefix("/notes/"))
-        name = f"{number} dark" if matters(number) and "skin" in asked.fields() else number
+        name = f"{number} dark" if "skin" in asked.fields() and matters(number) else number
         children = [child for child in range(3 * number + 1, 3 * number + 4) if child < size]
         hrefs = [href for child in children or [0] for href in spellings(child)]
         clock = f"<p>Served at 10:{random.randrange(60):02}:{random.randrange(60):02}</p>"
