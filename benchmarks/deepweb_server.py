@@ -77,7 +77,7 @@ async def _answer(web: Web, reader: asyncio.StreamReader, writer: asyncio.Stream
         body = (html or "").encode()
         writer.write(
             f"HTTP/1.1 {'200 OK' if html else '404 Not Found'}\r\nConnection: close\r\n"
-            f"Content-Type: text/html; charset=utf-8\r\nContent-Length: {len(body)}\r\n\r\n".encode()
+            f"Content-Type: text/html\r\nContent-Length: {len(body)}\r\n\r\n".encode()
             + body
         )
     writer.close()

@@ -3,7 +3,7 @@
 # A crawl of the web never ends by itself. `-a max_pages` overrides this.
 DEEPWEB_MAX_PAGES = 1000
 # The least score, from 0 to 1, of a site on the topic. Raise it for fewer wrong sites.
-DEEPWEB_LEAST_SCORE = 0.25
+DEEPWEB_LEAST_SCORE = 0.5
 # A site's budget. A form that lies deeper than this is one that visitors do not find either.
 DEEPWEB_SITE_PAGES = 20
 # After this many pages in a row with nothing new, a site waits until no other is left.

@@ -29,6 +29,7 @@ from .deepweb_frontier import TourFrontier
 from .deepweb_locator import Locator
 
 _MOST_TROUBLES_SHOWN = 10
+_NEARLY = 0.7
 
 
 class Explorer:
@@ -81,12 +82,15 @@ class Explorer:
             self._give_up(request, state, trouble_of(error))
 
     def report(self) -> Report:
-        tally, forms = self._sites.tally(), self._forms.count()
+        nearly = round(_NEARLY * self._rules.least_score, 2)
+        tally, forms = self._sites.tally(nearly), self._forms.count()
         lines = [
             f"Run {self._run.id}: {_count(forms, 'search form')} on "
             f"{_count(tally.with_forms, 'site')}, from {_count(self.frontier.spent, 'page')}. "
             f"Of {_count(tally.judged, 'site')} judged, {tally.on_topic} fit the topic."
         ]
+        if tally.near:
+            lines.append(f"{tally.near:,} nearly did; -s DEEPWEB_LEAST_SCORE={nearly} asks less.")
         starts, searches = self._sites.troubles(Role.START), self._sites.troubles(Role.SEARCH)
         lines += [f"Could not read {url}: {why}." for url, why in starts[:_MOST_TROUBLES_SHOWN]]
         if len(starts) > _MOST_TROUBLES_SHOWN:

@@ -9,7 +9,7 @@ from crawler.page import Page
 from crawler.relevance.site_hubs import hub_links, next_hub_step
 from crawler.relevance.site_links import Exit, Step, is_home
 from crawler.relevance.site_ranks import HUB_RANK, PROMISING, START_RANK, cocited_gain, site_rank
-from crawler.relevance.site_score import site_score
+from crawler.relevance.site_score import Evidence
 from crawler.relevance.site_tour import Harvest, Role, Rules, Tour
 from crawler.sites import site_of
 from crawler.store.deepweb import Candidate, Line, SiteDatabase, Visit
@@ -75,9 +75,9 @@ class Locator:
             self._queue_hub(url, HUB_RANK / (1 + place / 10))
 
     def take_in_hub(self, visit: Visit, page: Page) -> None:
-        score = site_score(self._rules.topic, page)
+        score = Evidence.of(self._rules.topic, page).score
         exits = self._rules.ranker.exits(page)
-        if score >= self._rules.least_score:
+        if self._rules.fits(score):
             exits[site_of(page.url)] = Exit(page.url, 0)  # It may have a form of its own.
         self._queue_exits(visit, page, score, exits)
         visit.tour.waiting += next_hub_step(page, score, visit.tour, self._rules)
@@ -117,7 +117,7 @@ class Locator:
 
     def _queue_exits(self, visit: Visit, page: Page, score: float, exits: dict[str, Exit]) -> None:
         tour = visit.tour
-        is_trusted = tour.on_topic or tour.role is Role.START or score >= self._rules.least_score
+        is_trusted = tour.on_topic or tour.role is Role.START or self._rules.fits(score)
         found = []
         for site, (url, promise) in exits.items():
             if is_trusted or promise:

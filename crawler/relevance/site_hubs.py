@@ -23,7 +23,7 @@ def hub_links(page: Page) -> list[str]:
 
 def next_hub_step(page: Page, score: float, tour: Tour, rules: Rules) -> list[Step]:
     """The rest of a hub's list, if the list is on the topic."""
-    if score < rules.least_score or tour.pages >= rules.pages:
+    if not rules.fits(score) or tour.pages >= rules.pages:
         return []
     link = next_link(page)
     return (

@@ -1,4 +1,4 @@
-"""Ranks a site's inner links by the chance of a form, and its outer links by the chance of a site."""
+"""Ranks a site's inner links by their chance of a form, and its outer links by their topic."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from crawler.duplicates.urls import canonical_url
 from crawler.navigation.leads import form_leads
-from crawler.navigation.words import any_of, words_in
+from crawler.navigation.words import SEARCH, any_of, words_in
 from crawler.page import Link, Page
 from crawler.relevance.links import anchor_text, link_score
 from crawler.relevance.ranker import Ranker
@@ -23,9 +23,11 @@ _LISTS_SITES = any_of(
 )
 _LIST_PROMISE = 0.75
 _PLAIN_PROMISE = 0.3
-_ENDLESS_SHARE = 0.5
+# Calendars, filters and single items come by the thousand, and seldom have a form of their own.
+_ITEM_SHARE = 0.45
+_ITEM = re.compile(r"\d|(?:[-_][^-_]+){4}")
 # A link's topic shows the way through a directory, but in a shop it only leads to the goods.
-_FIT_FOR_SITES, _FIT_FOR_FORMS = 4, 0.3
+_FIT_FOR_SITES = 4
 _LEARNED = 2
 _KEYWORD_IN_HOST = 0.2
 _SHORTEST_IN_HOST = 4
@@ -42,6 +44,7 @@ class Step:
     to_sites: float = 0  # and that of a list of other sites
     fit: float = 0  # how well its words fit the topic
     trail: list[str] = field(default_factory=list)  # the clues of the links before it
+    is_item: bool = False
     is_front: bool = False  # a home page, or one that the user named
 
 
@@ -61,15 +64,12 @@ class LinkRanker:
     def learn(self, clues: str, reward: float) -> None:
         self._ranker.experience.learn(clues, reward)
 
-    def worth(self, step: Step, *, wants_forms: bool) -> float:
+    def worth(self, step: Step, *, wants_forms: bool, wants_sites: bool) -> float:
         """What the link's words promise, and what they have brought on any site so far."""
-        if wants_forms:
-            promise = max(step.to_form, step.to_sites) + _FIT_FOR_FORMS * step.fit
-        else:
-            promise = max(step.to_sites, _PLAIN_PROMISE) + _FIT_FOR_SITES * step.fit
+        as_directory = max(step.to_sites, _PLAIN_PROMISE) + _FIT_FOR_SITES * step.fit
+        promise = max(wants_forms * step.to_form, as_directory if wants_sites else step.to_sites)
         learned, _ = self._ranker.experience.opinion(step.clues)
-        share = _ENDLESS_SHARE if step.clues.startswith(ENDLESS) else 1
-        return share * (promise + _LEARNED * learned)
+        return (promise + _LEARNED * learned) * (_ITEM_SHARE if step.is_item else 1)
 
     def steps(self, page: Page, trail: list[str]) -> list[Step]:
         """The site's own links, but none that signs in, buys or downloads."""
@@ -82,7 +82,8 @@ class LinkRanker:
                 lead = self._ranker.lead(canonical_url(url), url, anchor)
                 words = words_in("" if anchor is None else anchor_text(anchor), _last_step(url))
                 to_sites = _LIST_PROMISE * bool(_LISTS_SITES.search(words))
-                found.append(Step(url, lead.clues, to_form, to_sites, lead.promise, trail))
+                is_item = _is_item(url, lead.clues)
+                found.append(Step(url, lead.clues, to_form, to_sites, lead.promise, trail, is_item))
         return found
 
     def exits(self, page: Page) -> dict[str, Exit]:
@@ -118,6 +119,13 @@ def section_of(url: str) -> str:
     return re.sub(r"\d+", "", folder if slash else f"{folder}?{query.partition('&')[0]}").rstrip(
         "?"
     )
+
+
+def _is_item(url: str, clues: str) -> bool:
+    """By a number or a long title at the end of its address."""
+    if SEARCH.search(words := words_in(_last_step(url))) or _LISTS_SITES.search(words):
+        return False
+    return clues.startswith(ENDLESS) or bool(_ITEM.search(_last_step(url)))
 
 
 def _last_step(url: str) -> str:

@@ -1,49 +1,74 @@
-"""Whether a site is about the topic, judged from its home page."""
+"""Whether a site is about the topic: by its home page or, in doubt, by a few pages together."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from statistics import fmean
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from math import sqrt
 
 from crawler.page import Page
-from crawler.relevance.score import page_score
 from crawler.relevance.topic import Topic
-from crawler.relevance.words import tokens
 
-# Hotels say "book" and publishers of law say "author". Of three keywords or more, one alone keeps
-# this share of its score, or the second share if no title has it in the form that the user typed.
-_LONE, _LONE_IN_ANOTHER_FORM = 0.75, 0.45
-# Between these multiples of the least score, the home page leaves a doubt.
-_SURELY_OFF, _SURELY_ON = 0.5, 1.6
-_PAGES_IN_DOUBT = 3
+# A keyword counts half at this multiple of the root of the words: once in 100, 10 times in 10,000.
+# A plain share would ask too much of long pages, which are mostly menus and names.
+_HALF, _PADDING_WORDS = 0.1, 20
+# Each keyword counts this much of the better matched one before it: a long list dilutes nothing.
+_NEXT_KEYWORD = 0.75
+# One keyword is thin evidence, so it has to be more frequent than each of several.
+_LEAST_TOTAL_WEIGHT = 1.5
+# A journal also has authors, publishers and novel results. It lacks the subject, the first keyword.
+_SUBJECT = 0.3
+# The share left to a site whose home page has no keyword in its title or description.
+_UNANNOUNCED = 0.85
+# For each page read: the multiples of the least score below and from which the verdict is sure.
+_DOUBTS = ((0.4, 1.4), (0.65, 1.3), (0.85, 1.2), (1, 1))
 _SPLASH_CHARACTERS = 120
 
 
-def site_score(topic: Topic, page: Page) -> float:
-    """From 0 to 1. Menus count here, since they say what the whole site offers."""
-    text = f"{_description(page)} {page.text}"
-    score = page_score(topic, page, text)
-    if len(topic.keywords) < 3 or sum(map(bool, topic.count(f"{page.title} {text}")[0])) > 1:
-        return score
-    titles = set(tokens(f"{page.title} {page.heading}"))
-    is_as_typed = any(titles.issuperset(tokens(keyword)) for keyword in topic.keywords)
-    return score * (_LONE if is_as_typed else _LONE_IN_ANOTHER_FORM)
+@dataclass(frozen=True)
+class Evidence:
+    """How often each keyword occurs in some pages."""
+
+    counts: list[int] = field(default_factory=list)
+    words: int = 0
+    pages: int = 0
+    is_announced: bool = False  # in the first page's title or description
+
+    @classmethod
+    def of(cls, topic: Topic, page: Page) -> Evidence:
+        """Menus count, since they say what the whole site offers."""
+        head = f"{page.title} {_description(page)}"
+        return cls(*topic.count(f"{head} {page.text}"), 1, any(topic.count(head)[0]))
+
+    def __add__(self, other: Evidence) -> Evidence:
+        counts = [a + b for a, b in zip_longest(self.counts, other.counts, fillvalue=0)]
+        is_announced = (self if self.pages else other).is_announced
+        return Evidence(counts, self.words + other.words, self.pages + other.pages, is_announced)
+
+    @property
+    def score(self) -> float:
+        """From 0 to 1."""
+        if not any(self.counts):
+            return 0
+        half = _HALF * sqrt(self.words + _PADDING_WORDS)
+        matches = [count / (count + half) for count in self.counts]
+        weights = [_NEXT_KEYWORD**rank for rank in range(len(matches))]
+        total = sum(w * m for w, m in zip(weights, sorted(matches, reverse=True), strict=True))
+        subject = 1 - _SUBJECT + _SUBJECT * matches[0] / max(matches)
+        announced = 1 if self.is_announced else _UNANNOUNCED
+        return announced * subject * total / max(sum(weights), _LEAST_TOTAL_WEIGHT)
+
+    def verdict(self, least: float) -> bool | None:
+        """Whether the site is on the topic. None asks for another page."""
+        off, on = _DOUBTS[min(self.pages, len(_DOUBTS)) - 1]
+        if self.score >= on * least:
+            return True
+        return False if self.score < off * least else None
 
 
 def is_splash(page: Page) -> bool:
     """A frameset, an "Enter" page or a bare form: too few words to rule a site out."""
     return len(page.text) < _SPLASH_CHARACTERS
-
-
-def verdict(scores: Sequence[float], least: float) -> bool | None:
-    """By the scores of a site's first pages, its home page first. None asks for another page."""
-    if not scores:
-        return None
-    if len(scores) >= _PAGES_IN_DOUBT:
-        return fmean(scores) >= least
-    if fmean(scores) >= least * _SURELY_ON:
-        return True
-    return False if max(scores) < least * _SURELY_OFF else None
 
 
 def _description(page: Page) -> str:

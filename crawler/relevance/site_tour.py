@@ -5,21 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from statistics import fmean
 from typing import Any, NamedTuple
 
 from crawler.duplicates.urls import canonical_url
 from crawler.page import Page
 from crawler.relevance.site_forms import SiteForm, own_forms
 from crawler.relevance.site_links import Exit, LinkRanker, Step, home_of, section_of
-from crawler.relevance.site_score import is_splash, site_score, verdict
+from crawler.relevance.site_score import Evidence, is_splash
 from crawler.relevance.topic import Topic
 
 # A link that is worth this much is followed even when the tour has what it came for.
 _STRONG = 0.65
 _PATIENCE_WITH_STRONG = 2
 # Each fruitless page takes this share off the other links of its section.
-_SECTION_TOLL = 0.3
+_SECTION_TOLL = 0.2
 # A page that names this many new sites on the topic is a list, and costs the tour nothing.
 _LIST_OF_SITES = 2
 _LIST_REWARD = 0.5
@@ -27,6 +26,7 @@ _MOST_BUDGETS = 5
 # Each link before the one that showed a form earns this share of the next one's reward.
 _CREDIT = 0.7
 _TRAIL = 3
+_ONE_PAGE = 0.7
 _MOST_SPLASHES = 2
 _MOST_WAITING, _MOST_PER_SECTION = 100, 25
 
@@ -47,6 +47,10 @@ class Rules:
     pages: int
     patience: int
 
+    def fits(self, page_score: float) -> bool:
+        """Whether a single page is enough on the topic for its links to be worth a look."""
+        return page_score >= _ONE_PAGE * self.least_score
+
 
 class Harvest(NamedTuple):
     """What one page gave."""
@@ -62,13 +66,12 @@ class Tour:
     role: Role
     waiting: list[Step]
     seen: list[str] = field(default_factory=list)  # canonical URLs
-    scores: list[float] = field(default_factory=list)  # of the pages that judged the site
+    evidence: Evidence = field(default_factory=Evidence)
     on_topic: bool | None = None
     held: list[SiteForm] = field(default_factory=list)  # until `on_topic` is known
     marks: list[str] = field(default_factory=list)
     sites: list[str] = field(default_factory=list)
     misses: dict[str, int] = field(default_factory=dict)  # by section
-    has_answered: bool = False
     pages: int = 0
     lists: int = 0
     barren: int = 0  # pages since the last that gave something
@@ -89,6 +92,7 @@ class Tour:
         parts = {
             "role": Role(data["role"]),
             "waiting": [Step(**step) for step in data["waiting"]],
+            "evidence": Evidence(**data["evidence"]),
             "held": [SiteForm(**form) for form in data["held"]],
         }
         return cls(**{**data, **parts})
@@ -97,12 +101,17 @@ class Tour:
         return {
             **{name: _copy(value) for name, value in vars(self).items()},
             "waiting": [vars(step) for step in self.waiting],
+            "evidence": asdict(self.evidence),
             "held": [asdict(form) for form in self.held],
         }
 
     @property
     def score(self) -> float:
-        return fmean(self.scores) if self.scores else 0
+        return self.evidence.score
+
+    @property
+    def has_answered(self) -> bool:
+        return self.evidence.pages > 0
 
     @property
     def has_forms(self) -> bool:
@@ -139,14 +148,13 @@ class Tour:
 
     def read(self, page: Page, step: Step, rules: Rules) -> Harvest:
         self.seen.append(canonical_url(page.url))
-        self.has_answered = True
-        score = site_score(rules.topic, page)
-        self._judge(page, step, score, rules.least_score)
+        found = Evidence.of(rules.topic, page)
+        self._judge(page, step, found, rules.least_score)
         has_new_form = self._note_forms(page)
         exits = rules.ranker.exits(page)
         new = {site: exit for site, exit in exits.items() if site not in self.sites}
         self.sites += new
-        fitting = sum(exit.promise > 0 or score >= rules.least_score for exit in new.values())
+        fitting = sum(exit.promise > 0 or rules.fits(found.score) for exit in new.values())
         is_list = fitting >= _LIST_OF_SITES
         reward = 1 if has_new_form and self.on_topic is not False else _LIST_REWARD * is_list
         if reward:
@@ -154,15 +162,17 @@ class Tour:
         way = [clues for clues in (step.clues, *step.trail) if clues][:_TRAIL]
         self._wait_for(rules.ranker.steps(page, way), rules)
         lessons = [(clues, reward * _CREDIT**back) for back, clues in enumerate(way)]
-        return Harvest(score, self._release(rules), new, lessons if reward else lessons[:1])
+        return Harvest(found.score, self._release(rules), new, lessons if reward else lessons[:1])
 
-    def _judge(self, page: Page, step: Step, score: float, least: float) -> None:
-        if step.is_front and self.scores and score > self.score and not self.on_topic:
-            self.scores, self.on_topic = [], None  # Any page that the user named may speak for it.
+    def _judge(self, page: Page, step: Step, found: Evidence, least: float) -> None:
+        if step.is_front and not self.on_topic and found.score > self.score:
+            # Any page that the user named may speak for the site.
+            self.evidence, self.on_topic = Evidence(), None
         if self.on_topic is None:
-            if score >= least or not is_splash(page) or self.pages > _MOST_SPLASHES:
-                self.scores.append(score)
-            self.on_topic = verdict(self.scores, least)
+            self.evidence += found
+            verdict = self.evidence.verdict(least)
+            is_hasty = not verdict and is_splash(page) and self.pages <= _MOST_SPLASHES
+            self.on_topic = None if is_hasty else verdict
 
     def _release(self, rules: Rules) -> list[SiteForm]:
         if self.on_topic is None and not self.waiting:  # No page is left to settle the doubt.
@@ -204,7 +214,9 @@ class Tour:
     def _worth(self, step: Step, rules: Rules) -> float:
         if step.is_front:
             return float("inf")
-        worth = rules.ranker.worth(step, wants_forms=self.on_topic is not False)
+        is_off = self.on_topic is False
+        is_directory = is_off or (self.role is not Role.SITE and not self.marks)
+        worth = rules.ranker.worth(step, wants_forms=not is_off, wants_sites=is_directory)
         return worth * (1 - _SECTION_TOLL) ** self.misses.get(section_of(step.url), 0)
 
     def _choice(self, rules: Rules) -> Step | None:

@@ -176,12 +176,14 @@ class SiteDatabase:
         left = (_c.key == key, _c.role == Role.SITE, ~_c.on_topic, _c.queue != Line.OPEN)
         self._change(*left, role=Role.DIRECTORY, queue=Line.HIGH, rank=rank, detours=0)
 
-    def tally(self) -> Row[Any]:
+    def tally(self, nearly: float) -> Row[Any]:
+        """A site that was left as off the topic is `near` from the score `nearly` up."""
         is_site = _c.role.not_in((Role.HUB, Role.SEARCH))
         counts = {
             "judged": is_site & _c.on_topic.is_not(None),
             "on_topic": is_site & _c.on_topic,
             "with_forms": is_site & _c.has_forms,
+            "near": is_site & ~_c.on_topic & (_c.queue != Line.OPEN) & (_c.rank >= nearly),
             "waiting": is_site & (_c.queue >= Line.LOW),
             "searches": (_c.role == Role.SEARCH) & _c.tour.is_not(None),
         }
