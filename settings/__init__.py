@@ -6,4 +6,5 @@ from .duplicates import *
 from .focused import *
 from .lookups import *
 from .network import *
+from .refresh import *
 from .runs import *

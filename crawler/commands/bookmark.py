@@ -1,0 +1,44 @@
+"""`scrapy bookmark`: choose the pages that every refresh visits."""
+
+from __future__ import annotations
+
+import argparse
+
+from scrapy.exceptions import UsageError
+
+from crawler.clock import iso_time
+from crawler.components.command import PlainCommand
+
+
+class Command(PlainCommand):
+    def syntax(self) -> str:
+        return "[--remove] [URL|FILE ...] [-O FILE]"
+
+    def short_desc(self) -> str:
+        return "Bookmark pages so that every refresh visits them, or list the bookmarks"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--remove", action="store_true", help="remove these bookmarks")
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.inputs.addresses import read_urls
+        from crawler.store.bookmarks import add_bookmark, all_bookmarks, remove_bookmark
+        from crawler.store.database import Store
+
+        if opts.remove and not args:
+            raise UsageError("name the bookmarks to remove", print_help=False)
+        urls = [url for argument in args for url in read_urls(argument)]
+        opened = Store.from_settings if urls and not opts.remove else Store.existing
+        with opened(self.settings) as store:
+            for url in urls:
+                if opts.remove:
+                    news = "Removed" if remove_bookmark(store, url) else "Not bookmarked"
+                else:
+                    news = "Bookmarked" if add_bookmark(store, url) else "Already bookmarked"
+                self.warn(f"{news}: {url}")
+            if opts.output or not urls:
+                marks = all_bookmarks(store)
+                rows = ({"url": one.url, "added_at": iso_time(one.added_at)} for one in marks)
+                if not self.write(rows, opts):
+                    self.warn("There are no bookmarks.")

@@ -1,0 +1,48 @@
+"""`scrapy prune`: remove old history from the store."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import time
+
+from scrapy.exceptions import UsageError
+
+from crawler.components.command import PlainCommand
+from crawler.errors import InputError
+
+
+class Command(PlainCommand):
+    output_help = None
+
+    def syntax(self) -> str:
+        return "--older-than DAYS"
+
+    def short_desc(self) -> str:
+        return "Remove old changes and ended runs; current records, pages and rules stay"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--older-than", metavar="DAYS", help="0 removes all history")
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        if args or opts.older_than is None:
+            raise UsageError("say how much to keep, as in --older-than 90", print_help=False)
+        days = _days(opts.older_than)
+        from crawler.freshness.history import DAY
+        from crawler.store.database import Store
+        from crawler.store.pruning import prune
+
+        with Store.existing(self.settings) as store:
+            runs, changes = prune(store, time.time() - days * DAY)
+        print(f"Removed {runs} run{'s' * (runs != 1)} and {changes} change{'s' * (changes != 1)}.")
+
+
+def _days(text: str) -> float:
+    try:
+        days = float(text)
+    except ValueError:
+        days = math.nan
+    if not 0 <= days < math.inf:
+        raise InputError(f"--older-than must be a number of days, 0 or more, not {text!r}.")
+    return days

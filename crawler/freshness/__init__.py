@@ -1,0 +1,1 @@
+"""Change detection and revisit times."""

@@ -1,0 +1,53 @@
+"""Reading a focused crawl's page, or a bookmarked one, again."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from crawler.duplicates.content import content_digest, own_text, steady
+from crawler.extraction.repair import symptoms
+from crawler.freshness.differences import Change, has_moved, text_change
+from crawler.freshness.verdict import Absence, Ending, announced_absence
+from crawler.navigation.walls import is_blank
+from crawler.page import Page
+from crawler.relevance.rubric import Rubric
+
+
+class Copy(NamedTuple):
+    """What is compared of a page."""
+
+    title: str
+    text: str
+    digest: str
+    score: float
+    record: Mapping[str, Any] | None
+
+
+def copy_of(page: Page, url: str, rubric: Rubric | None, old: Copy | None) -> Copy | Absence:
+    """Without a rubric, as for a bookmark, a page has no score and no record."""
+    digest, text = content_digest(page), own_text(page)
+    score, record, _ = rubric.assess(page, text) if rubric else (0, None, 0)
+    if old and (digest, record) == (old.digest, old.record):
+        return old  # Only the frame or a clock can have moved its score.
+    if absence := announced_absence(page, url):
+        return absence
+    if is_blank(page) and not text:
+        return Absence(Ending.FAILED, "the page is empty")
+    if old and old.record and rubric and rubric.wrapper:
+        lost = symptoms(rubric.wrapper, rubric.wrapper.read(page))
+        if record is None or any(old.record.get(name) for name in lost):
+            return Absence(Ending.FAILED, "its wrapper no longer fits: learn it and crawl again")
+    return Copy(page.title, text, digest, score, record)
+
+
+def page_changes(old: Copy, new: Copy, score_share: float) -> list[Change]:
+    """Those of the page itself. Its record's are `field_changes`."""
+    changes = []
+    if steady(old.title) != steady(new.title):
+        changes.append(Change("title", old.title, new.title))
+    if has_moved(old.score, new.score, score_share):
+        changes.append(Change("score", old.score, new.score))
+    if old.digest != new.digest and (content := text_change(old.text, new.text)):
+        changes.append(content)
+    return changes

@@ -1,0 +1,49 @@
+"""How a revisit ended, and the endings that a page announces whatever its status."""
+
+from __future__ import annotations
+
+import re
+from enum import StrEnum
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from crawler.navigation.kinds import is_captcha, is_login_wall, is_not_found
+from crawler.page import Page
+
+_HOME_PATH = re.compile(r"/?(?:[a-z]{2}(?:[-_][a-z]{2})?/?)?(?:(?:index|home)(?:\.\w+)?)?", re.I)
+
+
+class Ending(StrEnum):
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    NOT_MODIFIED = "not_modified"  # unchanged, and the site said so with a 304
+    GONE = "gone"
+    NEW = "new"  # a bookmark's first copy
+    BLOCKED = "blocked"
+    FAILED = "failed"
+    DEFERRED = "deferred"  # due, but beyond the budget
+    PENDING = "pending"
+
+
+class Absence(NamedTuple):
+    """Why there is nothing to compare the stored copy with."""
+
+    ending: Ending
+    detail: str = ""
+
+
+def announced_absence(page: Page, asked_url: str) -> Absence | None:
+    if is_captcha(page):
+        return Absence(Ending.BLOCKED, "the site answered with a captcha")
+    if is_login_wall(page):
+        return Absence(Ending.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE")
+    if is_not_found(page):
+        return Absence(Ending.GONE, "the page says that it does not exist")
+    if _is_home(page.url) and not _is_home(asked_url):
+        return Absence(Ending.GONE, "it leads to the home page")
+    return None
+
+
+def _is_home(url: str) -> bool:
+    address = urlsplit(url)
+    return not address.query and bool(_HOME_PATH.fullmatch(address.path))

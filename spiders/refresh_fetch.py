@@ -1,0 +1,57 @@
+"""Asking a site for a stored page, at the cost of a 304 if it has not changed."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, NamedTuple
+
+from scrapy import Request
+
+from crawler.components.network.downloader import ClosingError
+from crawler.components.network.trouble import page_of, trouble_of
+from crawler.components.run import Run
+from crawler.freshness.verdict import Absence, Ending
+from crawler.lookup.reading import GONE
+from crawler.page import Page
+from crawler.store.records import Fetch
+
+from .courier import fetch_of
+
+
+class Answer(NamedTuple):
+    page: Page | None  # None if it is not modified
+    fetch: Fetch
+
+
+async def fetch_again(
+    run: Run, url: str, stored: Any = None, *, render: bool = False
+) -> Answer | Absence:
+    """With no `stored` row, the page is asked for whole. Raises ClosingError at a shutdown."""
+    if run.error or run.close_reason:
+        raise ClosingError
+    # A script's data can change while the page that loads it does not.
+    headers = _conditions(stored) if stored and not stored.gone and not render else {}
+    try:
+        request = Request(url, headers=headers, meta={"render": True} if render else {})
+        response = await run.crawler.engine.download_async(request)
+        if response.status in GONE:
+            return Absence(Ending.GONE, f"HTTP {response.status}")
+        moved = response.url != request.url
+        if response.status == 304 and headers:
+            if moved:  # The answer is about another page, perhaps the home page.
+                return await fetch_again(run, url)
+            return Answer(None, Fetch(time.time(), stored.size, stored.etag, stored.last_modified))
+        if not 200 <= response.status < 300:
+            raise trouble_of(response)
+        page, fetch = page_of(response), fetch_of(response)
+    except ClosingError:
+        raise
+    except Exception as error:
+        trouble = trouble_of(error)
+        return Absence(Ending(trouble.outcome), trouble.detail)
+    return Answer(page, Fetch(fetch.fetched_at, fetch.size) if moved else fetch)
+
+
+def _conditions(stored: Any) -> dict[str, bytes]:
+    given = {"If-None-Match": stored.etag, "If-Modified-Since": stored.last_modified}
+    return {name: value.encode("latin-1") for name, value in given.items() if value}
