@@ -11,8 +11,8 @@ from tests.serving import serving
 
 def crawl(size: int, *flags: str) -> tuple[int, int]:
     """The number of fetches, and of different pages in the feed."""
-    with tempfile.TemporaryDirectory() as folder, serving(aliased_site(size)) as site:  # type: ignore[no-untyped-call]
-        result = Wrapsmith(Path(folder)).crawl(  # type: ignore[no-untyped-call]
+    with tempfile.TemporaryDirectory() as folder, serving(aliased_site(size)) as site:
+        result = Wrapsmith(Path(folder)).crawl(
             "focused", *flags, keywords="lantern", urls=f"{site.url}/notes/0", max_pages=10 * size
         )
         fetches = sum(path.startswith("/notes/") for path in site.paths)

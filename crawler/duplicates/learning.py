@@ -150,9 +150,11 @@ class RuleLearner:
     def _drop_rules_behind(self, counter_example: Example) -> None:
         uses, other_uses = (self._reduce(url)[1] for url in counter_example)
         blamed = {rule for rule, _ in uses ^ other_uses or uses}
-        for rule in [rule for rule in self.book.rules if rule in blamed]:
+        for rule in blamed:
             del self.book.rules[rule]
-            self.book.dropped[rule] = counter_example
+            self._evidence.pop(rule, None)
+            if len(blamed) == 1:  # Of several, the innocent may earn trust again.
+                self.book.dropped[rule] = counter_example
 
 
 def _place(path: str) -> tuple[str, str]:
