@@ -1,7 +1,6 @@
 """Which parts make up a crawl."""
 
 import os
-from importlib.util import find_spec
 
 # The first cookie would make tldextract download its suffix list; it has a copy of its own.
 os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
@@ -13,20 +12,14 @@ BOT_NAME = "wrapsmith"
 COMMANDS_MODULE = "crawler.commands"
 # Named one by one, because Scrapy would import the whole package at every start.
 SPIDER_MODULES = [
-    f"{_HOME}spiders.{name}"
-    for name in ("bookstore", "lookup", "focused", "deepweb", "refresh")
-    if find_spec(f"{_HOME}spiders.{name}")
+    f"{_HOME}spiders.{name}" for name in ("bookstore", "lookup", "focused", "deepweb", "refresh")
 ]
 
 # Low numbers, so that a pipeline of your own at 100 or above gets the finished records.
 ITEM_PIPELINES = {
     f"{_HOME}pipelines.induce.InducePipeline": 10,
     f"{_HOME}pipelines.extract.ExtractPipeline": 20,
-    **(
-        {f"{_HOME}pipelines.duplicates.DuplicatesPipeline": 30}
-        if find_spec(f"{_HOME}pipelines.duplicates")
-        else {}
-    ),
+    f"{_HOME}pipelines.duplicates.DuplicatesPipeline": 30,
     f"{_HOME}pipelines.record.RecordPipeline": 50,
 }
 
