@@ -27,7 +27,7 @@ $(BIN)/pip:
 	@touch $@
 
 # Each of these is an extra in pyproject.toml.
-.venv/cluster .venv/test .venv/lint: pyproject.toml requirements.txt | $(BIN)/pip
+.venv/cluster .venv/scrapyd .venv/test .venv/lint: pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$(@F)]"
 	@touch $@
 
@@ -38,3 +38,14 @@ servers: .venv/cluster
 	@echo "-s STORE_URL=postgresql://wrapsmith@127.0.0.1:5544/postgres -s REDIS_URL=redis://127.0.0.1:6399"
 	@deploy/servers.sh redis $(SERVER_DATA)-redis 6399 & redis=$$!; trap 'kill $$redis 2>/dev/null' EXIT; \
 	  deploy/servers.sh postgresql $(SERVER_DATA)-postgresql 5544
+
+# A scrapyd on loopback that stays up, with this project and one job. See docs/scheduling.md.
+SCRAPYD_PORT ?= 6800
+JOB ?= bookstore -a "isbns=$(CURDIR)/seed.txt"
+.PHONY: scrapyd scrapyd-stop
+scrapyd: .venv/scrapyd
+	$(BIN)/python deploy/jobs.py --port $(SCRAPYD_PORT) start
+	$(BIN)/python deploy/jobs.py --port $(SCRAPYD_PORT) crawl $(JOB)
+
+scrapyd-stop: .venv/scrapyd
+	$(BIN)/python deploy/jobs.py --port $(SCRAPYD_PORT) stop
