@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from scrapy import Request
 
-from crawler.components.network.downloader import ClosingError
+from crawler.components.network.downloader import ClosingError, downloader_of
 from crawler.components.network.trouble import page_of, trouble_of
 from crawler.components.run import Run
 from crawler.freshness.verdict import Absence, Ending
@@ -27,8 +27,7 @@ async def fetch_again(
     run: Run, url: str, stored: Any = None, *, render: bool = False
 ) -> Answer | Absence:
     """With no `stored` row, the page is asked for whole. Raises ClosingError at a shutdown."""
-    if run.error or run.close_reason:
-        raise ClosingError
+    downloader_of(run.crawler).stop_if_closing()
     # A script's data can change while the page that loads it does not.
     headers = _conditions(stored) if stored and not stored.gone and not render else {}
     try:

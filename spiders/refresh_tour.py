@@ -55,6 +55,7 @@ class Tour:
         try:
             while (change := await self._outbox.get()) is not None:
                 yield change
+                self._outbox.task_done()
             with suppress(ClosingError):  # What is still pending waits for the next start.
                 await tour
         finally:
@@ -77,6 +78,7 @@ class Tour:
             except Exception as error:  # One strange page must not hold up every later refresh.
                 logger.exception("Could not compare %s", revisit.target.url)
                 self._journal.failed(revisit, Absence(Ending.FAILED, f"unexpected {error!r}"))
+            await self._outbox.join()  # What has not passed the pipelines is lost in a kill.
 
         at_once = downloader_of(self._run.crawler).site(site).concurrency
         await _each(self._plan.pending(site, subject), visit, at_once)

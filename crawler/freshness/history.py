@@ -12,6 +12,8 @@ Pace = Literal["hourly", "daily", "static"]
 
 # Each visit leaves this much of the weight of those before it: changes come in bursts.
 _MEMORY = 0.87
+# Two changes in a row suggest that visits are too rare, so the quiet past fades faster.
+_MEMORY_IN_A_BURST = 0.5
 # Added to the changes seen, since a page that has not changed yet still may.
 _UNSEEN_CHANGES = 0.5
 # Days between visits to a page that changes daily, and how that follows the rate. A power of 0.5
@@ -26,7 +28,8 @@ class History(NamedTuple):
     digest: str  # of what that visit saw
     changes: float = 0
     days: float = 1  # in which they were seen
-    failures: int = 0  # since that visit
+    just_changed: bool = False
+    failures: int = 0  # since the last visit
     failed_at: float = 0
 
     @property
@@ -60,11 +63,13 @@ class History(NamedTuple):
 
     def after_visit(self, at: float, digest: str, *, changed: bool) -> History:
         gap = max(at - self.visited_at, 0)
-        # An early visit that finds nothing new says little, so it makes us forget little.
-        kept = _MEMORY ** (1 if changed else min(gap / self.interval, 1))
+        if changed:
+            kept = _MEMORY_IN_A_BURST if self.just_changed else _MEMORY
+        else:  # An early visit that finds nothing says little, so it makes us forget little.
+            kept = _MEMORY ** min(gap / self.interval, 1)
         # A change came, on average, halfway through the gap. What followed it is unknown.
         days = self.days * kept + (gap / 2 if changed else gap) / DAY
-        return History(at, digest, self.changes * kept + changed, max(days, 1 / DAY))
+        return History(at, digest, self.changes * kept + changed, max(days, 1 / DAY), changed)
 
     def after_failure(self, at: float) -> History:
         return self._replace(failures=self.failures + 1, failed_at=at)

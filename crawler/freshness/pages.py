@@ -38,7 +38,7 @@ def copy_of(page: Page, url: str, rubric: Rubric | None, old: Copy | None) -> Co
         lost = symptoms(rubric.wrapper, rubric.wrapper.read(page))
         if record is None or any(old.record.get(name) for name in lost):
             return Absence(Ending.FAILED, "its wrapper no longer fits: learn it and crawl again")
-    return Copy(page.title, text, digest, score, record)
+    return Copy(page.title or page.heading, text, digest, score, record)
 
 
 def page_changes(old: Copy, new: Copy, score_share: float) -> list[Change]:

@@ -11,6 +11,12 @@ from crawler.navigation.kinds import is_captcha, is_login_wall, is_not_found
 from crawler.page import Page
 
 _HOME_PATH = re.compile(r"/?(?:[a-z]{2}(?:[-_][a-z]{2})?/?)?(?:(?:index|home)(?:\.\w+)?)?", re.I)
+_OUT_OF_ORDER = re.compile(
+    r"(?:under|down for|closed for|scheduled) maintenance|maintenance mode|be (?:right )?back"
+    r"|temporarily (?:unavailable|down|offline)|(?:service unavailable|internal server error)$",
+    re.I,
+)
+_LONGEST_NOTICE = 600  # characters
 
 
 class Ending(StrEnum):
@@ -37,6 +43,9 @@ def announced_absence(page: Page, asked_url: str) -> Absence | None:
         return Absence(Ending.BLOCKED, "the site answered with a captcha")
     if is_login_wall(page):
         return Absence(Ending.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE")
+    is_notice = len(page.text) < _LONGEST_NOTICE
+    if is_notice and any(map(_OUT_OF_ORDER.search, (page.title, page.heading))):
+        return Absence(Ending.FAILED, "the site says that it is out of order")
     if is_not_found(page):
         return Absence(Ending.GONE, "the page says that it does not exist")
     if _is_home(page.url) and not _is_home(asked_url):
