@@ -41,7 +41,8 @@ class DeepWebSpider(RunSpider):
 
     async def work(self) -> AsyncIterator[Any]:
         self._explorer.begin(self._starts)
-        for request in ():  # The frontier makes every request.
+        requests: tuple[Any, ...] = ()  # The frontier makes them all.
+        for request in requests:
             yield request
 
     def parse(self, response: Response, **_: Any) -> Iterator[Any]:

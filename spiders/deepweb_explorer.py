@@ -39,7 +39,7 @@ class Explorer:
         self._has_engine = engine is not None
         self._rules = Rules(
             topic,
-            LinkRanker(topic),
+            LinkRanker(topic, obeys_nofollow=settings.getbool("ROBOTSTXT_OBEY")),
             least_score=settings.getfloat("DEEPWEB_LEAST_SCORE"),
             pages=settings.getint("DEEPWEB_SITE_PAGES"),
             patience=settings.getint("DEEPWEB_PATIENCE"),
@@ -67,6 +67,7 @@ class Explorer:
         except Trouble as trouble:
             self._give_up(request, State.DEAD, trouble)
             return
+        self.frontier.note_read(page)
         if visit.tour.role is Role.SEARCH:
             self._locator.take_in_results(page)
             self.frontier.finish(request)

@@ -12,9 +12,11 @@ from crawler.components.frontier import Frontier
 from crawler.components.frontier_sites import Turn
 from crawler.components.run import Run
 from crawler.components.scheduler import FrontierScheduler
+from crawler.duplicates.urls import canonical_url
 from crawler.errors import WrapsmithError
+from crawler.page import Page
 from crawler.relevance.site_links import Step
-from crawler.relevance.site_tour import Rules
+from crawler.relevance.site_tour import Role, Rules
 from crawler.sites import site_of
 from crawler.store.deepweb import Line, Visit
 from crawler.store.frontier import State
@@ -36,6 +38,7 @@ class TourFrontier(Frontier):
         self._at_once = max(run.crawler.settings.getint("DEEPWEB_SITES_AT_ONCE"), 1)
         self._errands: dict[str, tuple[Visit, Step]] = {}  # by the request's key
         self._returned: deque[Visit] = deque()
+        self._read: set[str] = set()
         self._has_news = False
 
     def begin(self) -> None:
@@ -43,6 +46,9 @@ class TourFrontier(Frontier):
 
     def errand_of(self, request: Request) -> tuple[Visit, Step]:
         return self._errands[request.meta[_KEY]]
+
+    def note_read(self, page: Page) -> None:
+        self._read.add(canonical_url(page.url))
 
     def add_request(self, request: Request) -> bool:
         """A redirect to another site is not followed: that site gets a visit of its own."""
@@ -70,10 +76,17 @@ class TourFrontier(Frontier):
             return
         self._has_news = False
         while self.budget_left > 0 and (visit := self._next_visit()):
-            if step := visit.tour.next_step(self._rules):
-                self._send(visit, step)
-            else:
+            if not (step := visit.tour.next_step(self._rules)):
                 self._locator.leave(visit)
+            elif self._is_read(visit, step):
+                self._returned.append(visit)
+            else:
+                self._send(visit, step)
+
+    def _is_read(self, visit: Visit, step: Step) -> bool:
+        """An engine may name a list of sites that a tour has read, or is about to."""
+        is_list = visit.tour.role is Role.HUB or step.to_sites > step.to_form
+        return is_list and canonical_url(step.url) in self._read
 
     def _next_visit(self) -> Visit | None:
         if self._returned:

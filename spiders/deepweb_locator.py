@@ -7,7 +7,7 @@ from dataclasses import replace
 from crawler.navigation.recipe import Recipe
 from crawler.page import Page
 from crawler.relevance.site_hubs import hub_links, next_hub_step
-from crawler.relevance.site_links import Exit, Step, is_home
+from crawler.relevance.site_links import Exit, Step, home_of, is_home
 from crawler.relevance.site_ranks import HUB_RANK, PROMISING, START_RANK, cocited_gain, site_rank
 from crawler.relevance.site_score import Evidence
 from crawler.relevance.site_tour import Harvest, Role, Rules, Tour
@@ -78,7 +78,7 @@ class Locator:
         score = Evidence.of(self._rules.topic, page).score
         exits = self._rules.ranker.exits(page)
         if self._rules.fits(score):
-            exits[site_of(page.url)] = Exit(page.url, 0)  # It may have a form of its own.
+            exits[site_of(page.url)] = Exit(home_of(page.url), 0)  # It may have a form of its own.
         self._queue_exits(visit, page, score, exits)
         visit.tour.waiting += next_hub_step(page, score, visit.tour, self._rules)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from crawler.navigation.pagination import next_link
-from crawler.navigation.results import result_links
+from crawler.navigation.regions import Region
+from crawler.navigation.results import result_list
 from crawler.page import Page
 from crawler.relevance.site_links import Step, outer_links
 from crawler.relevance.site_tour import Rules, Tour
@@ -14,10 +15,13 @@ _MOST_RESULTS = 10
 
 def hub_links(page: Page) -> list[str]:
     """The results. An engine leads to them directly, or through redirects of its own."""
-    results, outer = result_links(page), outer_links(page)
-    direct = [link for link in results if link in outer]
-    # A shop's results stay on its site, so a list of other sites may not be taken for results.
-    links = direct or [*(link for link in results if "http" in link.url[4:]), *outer] or results
+    found, outer = result_list(page), outer_links(page)
+    results = found.links if found else []
+    if found and found.region is Region.RESULTS:
+        links = results
+    else:  # The reader of results favours a site's own links, and may have taken a menu for them.
+        listed = [link for link in results if link in outer or "http" in link.url[len("http") :]]
+        links = listed or outer or results
     return list(dict.fromkeys(link.url.partition("#")[0] for link in links))[:_MOST_RESULTS]
 
 

@@ -10,7 +10,7 @@ from crawler.duplicates.urls import canonical_url
 from crawler.navigation.leads import form_leads
 from crawler.navigation.words import SEARCH, any_of, words_in
 from crawler.page import Link, Page
-from crawler.relevance.links import anchor_text, link_score
+from crawler.relevance.links import anchor_text, forbids_following, link_score
 from crawler.relevance.ranker import Ranker
 from crawler.relevance.shapes import ENDLESS, is_worth_a_request
 from crawler.relevance.topic import Topic
@@ -56,7 +56,8 @@ class Exit(NamedTuple):
 
 
 class LinkRanker:
-    def __init__(self, topic: Topic) -> None:
+    def __init__(self, topic: Topic, *, obeys_nofollow: bool = True) -> None:
+        self._obeys_nofollow = obeys_nofollow
         self._topic = topic
         self._ranker = Ranker(topic)
         self._host_words = [stem for stem in topic.stems if len(stem) >= _SHORTEST_IN_HOST]
@@ -73,6 +74,8 @@ class LinkRanker:
 
     def steps(self, page: Page, trail: list[str]) -> list[Step]:
         """The site's own links, but none that signs in, buys or downloads."""
+        if self._obeys_nofollow and forbids_following(page):
+            return []
         here = site_of(page.url)
         anchors = {link.url.partition("#")[0]: link.element for link in reversed(page.links)}
         found = []
@@ -88,6 +91,8 @@ class LinkRanker:
 
     def exits(self, page: Page) -> dict[str, Exit]:
         """The best link to each other site."""
+        if self._obeys_nofollow and forbids_following(page):
+            return {}
         best: dict[str, Exit] = {}
         for link in outer_links(page):
             site = site_of(link.url)

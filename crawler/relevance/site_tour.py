@@ -29,6 +29,7 @@ _TRAIL = 3
 _ONE_PAGE = 0.7
 _MOST_SPLASHES = 2
 _MOST_WAITING, _MOST_PER_SECTION = 100, 25
+_SETS = ("seen", "marks", "sites")
 
 
 class Role(StrEnum):
@@ -65,12 +66,12 @@ class Harvest(NamedTuple):
 class Tour:
     role: Role
     waiting: list[Step]
-    seen: list[str] = field(default_factory=list)  # canonical URLs
+    seen: set[str] = field(default_factory=set)  # canonical URLs
     evidence: Evidence = field(default_factory=Evidence)
     on_topic: bool | None = None
     held: list[SiteForm] = field(default_factory=list)  # until `on_topic` is known
-    marks: list[str] = field(default_factory=list)
-    sites: list[str] = field(default_factory=list)
+    marks: set[str] = field(default_factory=set)  # of its forms
+    sites: set[str] = field(default_factory=set)  # that it links to
     misses: dict[str, int] = field(default_factory=dict)  # by section
     pages: int = 0
     lists: int = 0
@@ -95,11 +96,14 @@ class Tour:
             "evidence": Evidence(**data["evidence"]),
             "held": [SiteForm(**form) for form in data["held"]],
         }
-        return cls(**{**data, **parts})
+        return cls(**{**data, **parts, **{name: set(data[name]) for name in _SETS}})
 
     def to_json(self) -> dict[str, Any]:
+        """A copy: the store writes later, and by then the tour has moved on."""
         return {
-            **{name: _copy(value) for name, value in vars(self).items()},
+            **vars(self),
+            **{name: sorted(getattr(self, name)) for name in _SETS},
+            "misses": dict(self.misses),
             "waiting": [vars(step) for step in self.waiting],
             "evidence": asdict(self.evidence),
             "held": [asdict(form) for form in self.held],
@@ -128,7 +132,7 @@ class Tour:
                 return Step(f"{self.held[0].url}#again")
         if step:
             self.waiting.remove(step)
-            self.seen.append(canonical_url(step.url))
+            self.seen.add(canonical_url(step.url))
             self.pages += 1
             self.barren += not step.is_front
             section = section_of(step.url)
@@ -147,13 +151,13 @@ class Tour:
         self._note_success(step, is_list=True)
 
     def read(self, page: Page, step: Step, rules: Rules) -> Harvest:
-        self.seen.append(canonical_url(page.url))
+        self.seen.add(canonical_url(page.url))
         found = Evidence.of(rules.topic, page)
         self._judge(page, step, found, rules.least_score)
         has_new_form = self._note_forms(page)
         exits = rules.ranker.exits(page)
         new = {site: exit for site, exit in exits.items() if site not in self.sites}
-        self.sites += new
+        self.sites.update(new)
         fitting = sum(exit.promise > 0 or rules.fits(found.score) for exit in new.values())
         is_list = fitting >= _LIST_OF_SITES
         reward = 1 if has_new_form and self.on_topic is not False else _LIST_REWARD * is_list
@@ -190,9 +194,9 @@ class Tour:
     def _note_forms(self, page: Page) -> bool:
         count = len(self.held)
         for form in own_forms(page):
-            if not any(mark in self.marks for mark in form.marks):
+            if self.marks.isdisjoint(form.marks):
                 self.held.append(form)
-            self.marks += [mark for mark in form.marks if mark not in self.marks]
+            self.marks.update(form.marks)
         return len(self.held) > count
 
     def _wait_for(self, steps: Iterable[Step], rules: Rules) -> None:
@@ -231,8 +235,3 @@ class Tour:
         if self.has_forms or (self.on_topic is False and self.role is not Role.START):
             return best if is_strong and self.barren < _PATIENCE_WITH_STRONG else None
         return best if is_strong or self.is_thorough or self.barren < rules.patience else None
-
-
-def _copy(value: Any) -> Any:
-    """The store writes later, and by then the tour has moved on."""
-    return value.copy() if isinstance(value, list | dict) else value

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Row, bindparam, case, func, select
 
 from crawler.relevance.site_tour import Role, Tour
-from crawler.store.database import Store
+from crawler.store.database import AnyRow, Store
 from crawler.store.frontier import State
 from crawler.store.tables.deepweb import candidates, link_lessons, site_links
 from crawler.store.tables.frontier import frontier
@@ -95,7 +95,7 @@ class SiteDatabase:
         rows = ({"run": self._run, "clues": clues, "reward": reward} for clues, reward in lessons)
         self._store.write(self._lesson, *rows)
 
-    def lessons(self) -> Iterator[Row[Any]]:
+    def lessons(self) -> Iterator[AnyRow]:
         query = select(link_lessons.c.clues, link_lessons.c.reward)
         return self._store.stream(query.where(link_lessons.c.run == self._run))
 
@@ -190,7 +190,7 @@ class SiteDatabase:
         columns = (func.count().filter(test).label(name) for name, test in counts.items())
         return self._store.read(select(*columns).where(self._here))[0]
 
-    def troubles(self, role: Role) -> Sequence[Row[Any]]:
+    def troubles(self, role: Role) -> Sequence[AnyRow]:
         """The `url` and `trouble` of those that gave no page."""
         query = select(_c.url, _c.trouble).where(self._here, _c.role == role)
         return self._store.read(query.where(_c.trouble.is_not(None)).order_by(_c.key))
