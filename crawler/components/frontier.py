@@ -144,7 +144,7 @@ class Frontier:
 
     def take(self, turn: Turn) -> None:
         """Move the site's best addresses from the queue to `ready`."""
-        count = int(min(turn.count, self.budget_left))
+        count = int(min(turn.room, self.budget_left))
         rows = self.queue.claim(turn.site, count, turn.floor)
         head = rows[-1].priority if len(rows) == count else self.queue.head(turn.site)
         self.sites.set_head(turn.site, head)

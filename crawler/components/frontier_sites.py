@@ -19,7 +19,7 @@ _PACED_SECONDS = 0.1
 
 class Turn(NamedTuple):
     site: str
-    count: int
+    room: int  # how many requests it can take
     floor: float  # the least priority that is worth a request now
 
 

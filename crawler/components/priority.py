@@ -13,7 +13,7 @@ from scrapy.http import HtmlResponse, Response
 from crawler.duplicates.content import own_text
 from crawler.duplicates.urls import canonical_url
 from crawler.page import Page
-from crawler.relevance.ranker import Lead, Origin, Ranker, parents_mean, priority
+from crawler.relevance.ranker import Lead, Origin, Ranker, list_likeness, parents_mean, priority
 from crawler.relevance.score import page_score
 from crawler.relevance.topic import Topic
 
@@ -58,9 +58,11 @@ class PriorityMiddleware:
         if not isinstance(response, HtmlResponse):
             return {}, 0
         page = Page(response.url, response.text)
+        text = own_text(page)
         vote = self._ranker.vote(
             Origin(*response.meta.get(_ORIGIN, ())),
-            page_score(self._topic, page, own_text(page)),
+            page_score(self._topic, page, text),
             (self._ranker.lead(canonical_url(url), url, anchor) for url, anchor in page.links),
+            listing=list_likeness(page, text),
         )
         return {lead.key: lead for lead in vote.leads}, vote.handed_on

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from crawler.page import Element
+from crawler.page import Element, Page
 from crawler.relevance.experience import Experience
 from crawler.relevance.links import anchor_text, name_score, surroundings_score
 from crawler.relevance.shapes import ENDLESS, shape_of
 from crawler.relevance.topic import Topic, stems, url_text
+from crawler.relevance.words import stem
 
 # Every link has some promise, or experience would have nothing to multiply.
 _LEAST_PROMISE = 0.02
@@ -21,12 +22,15 @@ _MAX_CLUE_WORDS = 8
 _PARENT_DOUBT = 0.5
 # A poor page hands on this share of what it inherited, so that a few of them can be crossed.
 _TUNNEL = 0.3
+# What a start page inherits. It fades with depth, so that of equal links the nearer goes first.
+_START_CREDIT = 0.01
 # A page that lists new links of a rewarding shape is worth this share of one of them.
 _HUB = 0.6
 # A calendar's or filter's page with nothing new keeps this share of its reward, and after this
 # many such pages in a row, links to more of them are dropped.
 _BARREN = 0.05
 _MAX_BARREN = 30
+_MANY_LINKS = 150
 _MAX_REMEMBERED = 300_000
 
 
@@ -64,6 +68,15 @@ def priority(promise: Any, inherited: Any, parents: Any, bonus: Any, weight: Any
     return weight * (promise + bonus + parents_mean(inherited, parents))
 
 
+def list_likeness(page: Page, text: str) -> float:
+    """About 1 for an article, and more for a page that is mostly links.
+
+    A list about a topic leads to more of it than an essay does, whose links wander.
+    """
+    links = min(len(page.links), _MANY_LINKS) + 2
+    return float((links / 22) ** 0.45 * (14_000 / (len(text) + 1800)) ** 0.25)
+
+
 class Ranker:
     def __init__(self, topic: Topic | None, *, seek_hubs: bool = False) -> None:
         self.experience = Experience()
@@ -82,9 +95,17 @@ class Ranker:
         return Lead(key, url, clues, promise)
 
     def vote(
-        self, origin: Origin, reward: float, leads: Iterable[Lead], keywords: Iterable[str] = ()
+        self,
+        origin: Origin,
+        reward: float,
+        leads: Iterable[Lead],
+        keywords: Sequence[str] = (),
+        listing: float = 1,
     ) -> Vote:
-        """Learn from a fetched page, and judge its links. `keywords` show what it adds."""
+        """Learn from a fetched page, and judge its links.
+
+        `keywords` are the page's own, and `listing` is its `list_likeness`.
+        """
         best: dict[str, Lead] = {}
         for lead in leads:
             if lead.key not in best or lead.promise > best[lead.key].promise:
@@ -99,9 +120,9 @@ class Ranker:
         elif self._seek_hubs:
             expected = sum(self.experience.usual_reward(lead.clues) for lead in new)
             reward = max(reward, _HUB * expected / (expected + 2))
-        if origin.clues:
-            self.experience.learn(origin.clues, reward)
-        return Vote(kept, max(reward, _TUNNEL * origin.inherited), reward)
+        self.experience.learn(origin.clues, reward, map(stem, keywords))
+        inherited = origin.inherited if origin.clues else _START_CREDIT
+        return Vote(kept, max(reward * listing, _TUNNEL * inherited), reward)
 
     def _read_link(self, key: str, text: str) -> tuple[str, float]:
         anchor, url = stems(text), stems(url_text(key))

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from urllib.parse import unquote
 
 from crawler.errors import InputError
-from crawler.relevance.words import stem, tokens
+from crawler.relevance.words import chunks, stem, tokens, words_in
 
 MAX_KEYWORDS = 1000
+_MAX_REMEMBERED = 100_000
+_LONGEST_REMEMBERED = 30
 
 Phrase = tuple[str, ...]
 
@@ -37,6 +40,8 @@ class Topic:
         self.keywords = list(by_stems.values())
         self.phrases = list(by_stems)
         self.stems = frozenset(word for phrase in self.phrases for word in phrase)
+        self._initials = frozenset(word[0] for word in self.stems)
+        self._ordinary: set[str] = set()  # words that are known to be no keyword
 
     def found_in(self, words: Phrase) -> list[bool]:
         """For each keyword, whether these few stems hold it."""
@@ -57,16 +62,31 @@ class Topic:
 
     def count(self, text: str) -> tuple[list[int], int]:
         """How often each keyword occurs, and how many words the text has."""
-        counts = Counter(tokens(text))
-        totals = dict.fromkeys(self.stems, 0)
-        for word, root in zip(counts, map(stem, counts), strict=True):
-            if root in totals:
-                totals[root] += counts[word]
+        totals, length = self._count_stems(text)
         # The order of the words is worked out only if a phrase may be among them.
         possible = any(len(p) > 1 and all(map(totals.get, p)) for p in self.phrases)
         in_order = stems(text) if possible else ()
         found = [totals[p[0]] if len(p) == 1 else _occurrences(p, in_order) for p in self.phrases]
-        return found, counts.total()
+        return found, length
+
+    def _count_stems(self, text: str) -> tuple[Counter[str], int]:
+        """Most of a page's words were met before, and are passed over without a look."""
+        if len(self._ordinary) > _MAX_REMEMBERED:
+            self._ordinary.clear()
+        pieces = chunks(text)
+        totals: Counter[str] = Counter()
+        length = len(pieces)
+        for piece, times in Counter(filterfalse(self._ordinary.__contains__, pieces)).items():
+            words = words_in(piece)
+            length += (len(words) - 1) * times
+            # Stemming is dear, and changes no first letter of plain ASCII.
+            close = (word for word in words if word[0] in self._initials or not word.isascii())
+            hits = [root for root in map(stem, close) if root in self.stems]
+            for root in hits:
+                totals[root] += times
+            if not hits and len(words) == 1 and len(piece) <= _LONGEST_REMEMBERED:
+                self._ordinary.add(piece)
+        return totals, length
 
 
 def _occurrences(phrase: Phrase, words: Sequence[str]) -> int:

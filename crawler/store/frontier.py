@@ -156,10 +156,11 @@ class Queue:
         """The start addresses, and those that they redirected to."""
         return self._store.read(select(frontier).where(self._here, _c.depth == 0))
 
-    def lessons(self) -> Iterator[Row[Any]]:
+    def lessons(self) -> Iterator[tuple[str, float]]:
         """The clues and reward of each link that was followed."""
         followed = (_c.reward.is_not(None), _c.clues != "")
-        return self._store.stream(select(_c.clues, _c.reward).where(self._here, *followed))
+        rows = self._store.stream(select(_c.clues, _c.reward).where(self._here, *followed))
+        return ((row.clues, row.reward) for row in rows)
 
     def forget_ended_runs(self) -> None:
         ended = select(runs.c.id).where(runs.c.state != "unfinished")

@@ -1,0 +1,82 @@
+import math
+
+import pytest
+from scrapy import Request, Spider
+
+from crawler.components.focused_report import top_level_domain
+from crawler.components.frontier_requests import request_from_json, request_key, request_to_json
+from crawler.relevance.experience import Experience
+from crawler.relevance.ranker import Lead
+from crawler.store.database import Store
+from crawler.store.frontier import Queue, State
+
+SITE = "a.example"
+
+
+def lead(name, promise=0.1):
+    url = f"http://{SITE}/{name}"
+    return Lead(url, url, f"{SITE}/* {name}", promise)
+
+
+def claimed(queue, count):
+    return [row.key.rpartition("/")[2] for row in queue.claim(SITE, count, -math.inf)]
+
+
+@pytest.fixture
+def store(tmp_path):
+    with Store(tmp_path) as opened:
+        yield opened
+
+
+def test_every_parent_counts(store):
+    queue = Queue(store, 1)
+    queue.offer([lead("up"), lead("down"), lead("same")], 1, 0.5, Experience())
+    queue.offer([lead("up")], 1, 0.9, Experience())
+    queue.offer([lead("down")], 1, 0, Experience())
+    assert claimed(queue, 9) == ["up", "same", "down"]
+
+
+def test_experience_reaches_links_that_are_already_queued(store):
+    queue, experience = Queue(store, 1), Experience()
+    queue.offer([lead("comet", 0.1), lead("tax", 0.15)], 1, 0, experience)
+    experience.learn(lead("comet").clues, 1)
+    queue.rerank(experience, 10)
+    assert claimed(queue, 2) == ["comet", "tax"]
+
+
+def test_a_claim_is_exclusive_and_an_unfinished_one_comes_back(store, tmp_path):
+    queue = Queue(store, 1)
+    queue.offer([lead("a", 0.3), lead("b", 0.2), lead("c")], 1, 0, Experience())
+    assert claimed(queue, 2) == ["a", "b"]
+    queue.finish(lead("a").key, State.DONE)
+    queue.offer([lead("a"), lead("b")], 1, 1, Experience())
+    store.flush()
+    with Store(tmp_path) as other:
+        assert claimed(Queue(other, 1), 9) == ["c"]
+    assert queue.release(claimed_before=0) == 0
+    assert queue.release(claimed_before=math.inf) == 2
+    assert claimed(queue, 9) == ["b", "c"]
+
+
+def test_a_request_survives_as_json():
+    spider = Spider("plain")
+    request = Request(
+        f"http://{SITE}/find",
+        spider.parse,
+        "POST",
+        {"X-Name": "é"},
+        b"q=\xff",
+        meta={"tour": [1, "a"]},
+        priority=7,
+    )
+    again = request_from_json(request.url, request_to_json(request), spider)
+    assert again.to_dict(spider=spider) == request.to_dict(spider=spider)
+    assert request_key(request) != request_key(request.replace(body="q=b"))
+
+
+@pytest.mark.parametrize(
+    ("site", "ending"),
+    [("a.co.in", ".in"), ("a.org:81", ".org"), ("10.0.0.1", "(none)"), ("[::1]:80", "(none)")],
+)
+def test_top_level_domain(site, ending):
+    assert top_level_domain(site) == ending
