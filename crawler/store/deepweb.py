@@ -216,4 +216,4 @@ def _offer_statement(store: Store) -> Any:
     }
     is_unvisited = (_c.queue >= Line.ASIDE) & _c.tour.is_(None)
     key = list(candidates.primary_key)
-    return insert.on_conflict_do_update(key, set_=changes, where=is_unvisited)
+    return insert.on_conflict_do_update(index_elements=key, set_=changes, where=is_unvisited)
