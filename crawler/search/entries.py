@@ -70,7 +70,8 @@ def record_entry(*, url: str, subject: str, key: str, data: Mapping[str, Any]) -
 
 def record_title(subject: str, key: str, data: Mapping[str, Any]) -> str:
     by_name = {name.lower(): value for name, value in data.items()}
-    return _shown(by_name.get("title") or by_name.get("name") or data.get(subject) or key)
+    typed_key = data.get(subject.removeprefix("by-"))
+    return _shown(by_name.get("title") or by_name.get("name") or typed_key or key)
 
 
 def _book_fields(fields: Mapping[str, Any]) -> dict[str, Any]:

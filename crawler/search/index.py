@@ -27,6 +27,7 @@ SCHEMA = (
     .build()
 )
 _TITLE_WEIGHT = 0.5
+_FIRST_HITS = 300  # Most callers stop before these run out.
 
 
 def document(version: int, entry: Entry) -> Document:
@@ -65,8 +66,11 @@ class Index:
 
     def best(self, matches: Matches, limit: int) -> Iterator[tuple[float, Entry]]:
         """By BM25. An entry is read only when its turn comes."""
-        for score, address in self._hits(matches.query, limit):
-            yield score, self._entry(address)
+        done = 0
+        for end in (min(limit, _FIRST_HITS), limit):
+            for score, address in self._hits(matches.query, end)[done:]:
+                yield score, self._entry(address)
+            done = end
 
     def gists(self, matches: Matches, limit: int) -> list[Mapping[str, int]]:
         documents = (self._searcher.doc(address) for _, address in self._hits(matches.query, limit))

@@ -10,7 +10,7 @@ from itertools import islice
 
 from crawler.books.isbn import find_isbns, to_isbn13
 from crawler.relevance.language import is_candidate, language_of, stop_words
-from crawler.relevance.words import stem, tokens
+from crawler.relevance.words import chunks, stem, tokens, words_in
 
 QUERY_WORDS = 50
 _GIST_WORDS = 50
@@ -31,7 +31,10 @@ class Analysis:
 
 
 def analyse(text: str) -> Analysis:
-    words = Counter(words_of(text))
+    words: Counter[str] = Counter()
+    for chunk, count in Counter(chunks(_spaced(text))).items():
+        for word in words_in(chunk):
+            words[word] = words.get(word, 0) + count
     terms = [
         f"{stem(word)} " * count
         for word, count in words.items()
@@ -45,7 +48,7 @@ def analyse(text: str) -> Analysis:
 
 
 def words_of(text: str) -> list[str]:
-    return tokens(text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text))
+    return tokens(_spaced(text))
 
 
 def is_unspaced(word: str) -> bool:
@@ -84,6 +87,10 @@ def is_telling(word: str, stop: frozenset[str]) -> bool:
 
 def language_in(words: Counter[str]) -> str:
     return language_of(islice(words, _LANGUAGE_SAMPLE))
+
+
+def _spaced(text: str) -> str:
+    return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
 
 
 def _pairs(run: str) -> list[str]:

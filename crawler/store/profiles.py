@@ -12,6 +12,7 @@ from crawler.search.profiles import Profile, is_url
 from crawler.store.database import Store
 from crawler.store.tables.profiles import interests, profiles
 
+# In bytes of UTF-8. PostgreSQL indexes no key above some 2,700.
 _LONGEST_NAME = 60
 _LONGEST_TEXT = 2000
 
@@ -73,6 +74,6 @@ def _interests(texts: Sequence[str]) -> list[str]:
 
 
 def _tidy(text: str, what: str, longest: int) -> str:
-    if len(text) > longest:
-        raise InputError(f"A profile's {what} can have at most {longest:,} characters.")
+    if len(text.encode(errors="replace")) > longest:
+        raise InputError(f"A profile's {what} can be at most {longest:,} bytes long.")
     return " ".join("".join(sign if sign.isprintable() else " " for sign in text).split())

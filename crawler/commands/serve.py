@@ -1,0 +1,48 @@
+"""`scrapy serve`: the local web page."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import signal
+
+from crawler.components.command import PlainCommand
+from crawler.errors import InputError
+
+PORT = 8700
+
+
+class Command(PlainCommand):
+    output_help = None
+
+    def syntax(self) -> str:
+        return "[--port N]"
+
+    def short_desc(self) -> str:
+        return "Serve a local web page for search, runs, records and wrappers"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--port", type=int, default=PORT, metavar="N", help=f"{PORT} by default; 0 picks one"
+        )
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        if args or not 0 <= opts.port < 65536:
+            raise InputError("serve takes only --port N, with N from 0 to 65535.")
+        from waitress.server import create_server
+
+        from crawler.web.app import web_app
+        from crawler.web.guards import HOST
+
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # Waiting a turn is no news.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with web_app(self.settings) as app:
+            try:
+                server = create_server(app, host=HOST, port=opts.port, ident="wrapsmith")
+            except OSError as error:
+                raise InputError(
+                    f"Cannot use port {opts.port} ({error.strerror}): choose another with --port."
+                ) from error
+            print(f"Open http://{HOST}:{server.effective_port}/ (Ctrl+C stops it)", flush=True)
+            server.run()

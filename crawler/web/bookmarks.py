@@ -1,0 +1,31 @@
+"""The pages that every refresh visits."""
+
+from __future__ import annotations
+
+from flask import Blueprint, render_template, request
+from werkzeug import Response
+
+from crawler.store.bookmarks import add_bookmark, remove_bookmark
+from crawler.store.overview import bookmark_list
+from crawler.store.search import ask_index
+from crawler.web.visit import go_back, page_number, store
+
+pages = Blueprint("bookmarks", __name__)
+
+
+@pages.get("/bookmarks")
+def listing() -> str:
+    found = bookmark_list(store(), page_number())
+    entries = ask_index(
+        store(), lambda index: {row.url: index.entry_at(row.url) for row in found.rows}
+    )
+    return render_template("bookmarks.html", found=found, entries=entries)
+
+
+@pages.post("/bookmarks")
+def change() -> Response:
+    if "remove" in request.form:
+        remove_bookmark(store(), request.form["remove"])
+    else:
+        add_bookmark(store(), request.form["add"].strip())
+    return go_back()

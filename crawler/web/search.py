@@ -1,0 +1,42 @@
+"""The front page, and the results of a search."""
+
+from __future__ import annotations
+
+from flask import Blueprint, render_template
+
+from crawler.search.profiles import is_url
+from crawler.search.ranking import search
+from crawler.store.overview import bookmarked_among, totals
+from crawler.store.profiles import load_profile, profile_names
+from crawler.store.run_details import run_list
+from crawler.store.search import ask_index
+from crawler.web.visit import argument, page_number, store
+
+pages = Blueprint("search", __name__)
+
+_RESULTS = 10
+_LAST_PAGE = 50
+
+
+@pages.get("/")
+def front() -> str:
+    query, name = argument("q"), argument("as")
+    profile = load_profile(store(), name) if name else None
+    form = {"query": query or "", "profile": profile, "names": profile_names(store())}
+    held = totals(store())
+    if not query or not held["pages"] + held["records"]:
+        return render_template("front.html", held=held, runs=run_list(store(), 1).rows[:5], **form)
+    number = min(page_number(), _LAST_PAGE)
+    end = number * _RESULTS
+    answer = ask_index(store(), lambda index: search(index, query, profile, limit=end + 1))
+    results = answer.results[end - _RESULTS : end]
+    return render_template(
+        "results.html",
+        answer=answer,
+        results=results,
+        number=number,
+        has_more=len(answer.results) > end and number < _LAST_PAGE,
+        bookmarked=bookmarked_among(store(), [result.entry.url for result in results]),
+        words=[each for each in (profile.interests if profile else ()) if not is_url(each[1])],
+        **form,
+    )

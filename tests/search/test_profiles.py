@@ -1,0 +1,77 @@
+import pytest
+
+from crawler.errors import InputError
+from crawler.search.concepts import concepts_of
+from crawler.search.profiles import Profile
+from crawler.store.profiles import change_profile, delete_profile, load_profile, profile_names
+from tests.search.library import TEXTS, answer, save_page, save_pages, titles, url_of
+
+PLANET, ELEMENT = "Mercury (planet)", "Mercury (element)"
+
+
+@pytest.mark.parametrize(
+    ("first", "other", "about"),
+    [
+        (PLANET, ELEMENT, {"profession": "astronomer"}),
+        (ELEMENT, PLANET, {"profession": "chemist"}),
+        (PLANET, ELEMENT, {"likes": ("comets",)}),
+        (ELEMENT, PLANET, {"likes": (url_of("Laboratories"),)}),
+        (PLANET, ELEMENT, {"dislikes": ("laboratories",)}),
+        (ELEMENT, PLANET, {"dislikes": (url_of("Observatories"),)}),
+    ],
+)
+def test_a_profile_puts_its_meaning_first_and_keeps_the_other(store, first, other, about):
+    found = titles(store, "mercury", Profile("p", **about))
+    assert found[0] == first
+    assert other in found
+
+
+def test_a_profession_means_what_the_crawled_text_says(store):
+    for first, teacher in ((PLANET, "Observatories"), (ELEMENT, "Laboratories")):
+        save_page(store, "Trades", f"A glimmerer works thus. {TEXTS[teacher]}")
+        assert titles(store, "mercury", Profile("p", "glimmerer"))[0] == first
+
+
+def test_interests_that_nothing_matches_change_nothing(store):
+    profile = Profile("p", "zookeeper", ("http://nowhere.test/",), ("???",))
+    assert answer(store, "mercury", profile).results == answer(store, "mercury").results
+
+
+def test_a_hidden_result_goes_with_its_copies(store):
+    save_page(store, "Mirror", TEXTS[PLANET])
+    found = answer(store, "mercury", Profile("p", dislikes=(url_of(PLANET) + "#top",)))
+    assert [result.entry.title for result in found.results] == [ELEMENT, "Amalgams", "Transits"]
+    assert found.hidden == 2
+
+
+def test_a_longer_list_begins_like_a_shorter_one(store):
+    texts = list(TEXTS.values())
+    save_pages(store, {f"Note {n}": f"Mercury {'again ' * n}. {texts[n % 8]}" for n in range(130)})
+    profile = Profile("p", "astronomer", dislikes=("chemist",))
+    long = titles(store, "mercury", profile, limit=200)
+    assert len(long) == 134
+    assert titles(store, "mercury", profile, limit=20) == long[:20]
+
+
+def test_support_is_the_share_of_snippets_times_the_words():
+    texts = ["river"] * 4 + ["loan"] * 3 + ["blood donors", "the blood donor"] + ["bank"] * 91
+    concepts = concepts_of([(text, "en") for text in texts], ["banks"])
+    assert {len(one.stems): one.support for one in concepts} == {1: 0.04, 2: 0.04}
+    assert [one.text for one in concepts] == ["blood donors", "river"]
+
+
+def test_the_last_word_on_an_interest_counts(store):
+    change_profile(store, "ada", profession="chemist", like=["acids, salts", "http://a.test/x,y"])
+    change_profile(store, "ada", dislike=["acids"], forget=["salts"])
+    assert load_profile(store, "ada") == Profile(
+        "ada", "chemist", ("http://a.test/x,y",), ("acids",)
+    )
+    delete_profile(store, "ada")
+    assert change_profile(store, "ada") == Profile("ada")
+
+
+@pytest.mark.parametrize(("name", "like"), [(" \0", "x"), ("n" * 61, "x"), ("ada", "字" * 1000)])
+def test_a_profile_past_the_limits_is_refused_whole(store, name, like):
+    with pytest.raises(InputError):
+        change_profile(store, name, like=["fine", like])
+    assert profile_names(store) == []

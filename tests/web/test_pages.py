@@ -1,0 +1,186 @@
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from parsel import Selector
+
+from crawler.store.database import Store
+from crawler.web.charts import harvest_chart, price_chart
+from tests.conftest import PROJECT, Wrapsmith
+from tests.search.library import save_page, save_record
+from tests.shops import Shop, book, isbn
+from tests.web.conftest import visiting
+
+
+def page(client, path, status=200):
+    response = client.get(path)
+    assert response.status_code == status, path
+    return Selector(response.text)
+
+
+def texts(found, css):
+    return [" ".join(one.xpath("string()").get().split()) for one in found.css(css)]
+
+
+def rows(found):
+    return [texts(row, "td") for row in found.css("tbody tr")]
+
+
+@pytest.mark.parametrize(
+    "path", ["/", "/?q=x", "/records", "/runs", "/sites", "/bookmarks", "/profiles"]
+)
+def test_with_no_store_a_page_shows_what_to_run_and_leaves_nothing(tmp_path, path):
+    with visiting(tmp_path) as client:
+        assert texts(page(client, path), ".empty .command")[0].startswith("scrapy ")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_command_that_the_empty_page_shows_fills_it(wrapsmith):
+    with visiting(wrapsmith.folder) as client:
+        command = texts(page(client, "/records"), ".command")[0]
+        wrapsmith(*command.split()[1:], "-s", "AUTOTHROTTLE_ENABLED=0")
+        assert len(rows(page(client, "/records"))) == 2
+
+
+def test_a_run_shows_every_input_on_every_site(client, crawled):
+    found = page(client, "/runs/1")
+    assert len(rows(found)) == 14
+    assert [isbn(5), crawled.shops[1], "not found"] in [row[:3] for row in rows(found)]
+    assert texts(found, ".chips a") == ["all 14", "found 11", "invalid 2", "not found 1"]
+    assert [row[0] for row in rows(page(client, "/runs/1?outcome=invalid"))] == ["123", "123"]
+
+
+@pytest.mark.parametrize(
+    ("run", "harvest"),
+    [(1, "11 of 14 look-ups"), (2, "1 of 11 pages had changed"), (5, "3 of 12 pages scored")],
+)
+def test_a_run_has_a_harvest_curve(client, run, harvest):
+    found = page(client, f"/runs/{run}")
+    assert harvest in texts(found, "main")[0]
+    assert found.css("svg polyline")
+
+
+def test_a_deep_web_run_has_a_curve_until_the_next_crawl(wrapsmith, serve):
+    wrapsmith.crawl("deepweb", keywords="books", urls=serve(Shop()).url)
+    with visiting(wrapsmith.folder) as client:
+        assert re.search(r"1 of \d+ pages gave a search form", client.get("/runs/1").text)
+
+
+def test_a_book_shows_its_prices_across_shops_and_over_time(client, crawled):
+    dear, cheap = crawled.shops
+    found = page(client, f"/record?key={isbn(0)}")
+    assert [row[:2] for row in rows(found)[:2]] == [[cheap, "4.25 GBP"], [dear, "5.49 GBP"]]
+    assert rows(found)[2][1:] == [cheap, "price", "9.99", "4.25"]
+    seen = [dot.rpartition(" ")[2] for dot in texts(found, "circle") if dot.startswith(cheap)]
+    assert seen == ["9.99", "4.25"]
+    assert rows(page(client, "/records"))[0][2:] == [isbn(0), "2", "4.25 GBP"]
+
+
+def test_prices_in_different_currencies_are_not_compared(tmp_path):
+    with Store(tmp_path / ".wrapsmith") as store:
+        for site, price, currency in [
+            ("a", 9, "EUR"),
+            ("b", 900, "JPY"),
+            ("c", 8, "EUR"),
+            ("d", None, None),
+        ]:
+            save_record(store, site, isbn(0), title="Tides", price=price, currency=currency)
+    with visiting(tmp_path) as client:
+        assert texts(page(client, f"/record?key={isbn(0)}"), ".best strong") == [
+            "8.00 EUR",
+            "900.00 JPY",
+        ]
+
+
+def test_a_site_shows_its_rules_confidence_and_examples(client, crawled):
+    fields = {
+        row[0].split()[0]: row for row in rows(page(client, f"/site?name={crawled.shops[0]}"))
+    }
+    _, confidence, example, rule = fields["publisher"]
+    assert re.match(r"\d+% \d of \d samples", confidence)
+    assert example in {book(number)["publisher"] for number in range(6)}
+    assert "//th[normalize-space()='Publisher']" in rule
+
+
+@pytest.mark.parametrize(
+    ("path", "export"),
+    [
+        ("/download/records.csv", ["records"]),
+        ("/download/records.json", ["records"]),
+        ("/runs/1/outcomes.csv", ["outcomes", "--run", 1]),
+        ("/runs/5/pages.json", ["pages", "--run", 5]),
+    ],
+)
+def test_a_download_is_what_export_writes(client, crawled, path, export):
+    file = crawled.folder / path.rpartition("/")[2]
+    Wrapsmith(crawled.folder)("export", *export, "-O", file)
+    with client.get(path) as response:
+        assert response.data == file.read_bytes()
+        assert response.headers["Content-Disposition"].startswith("attachment")
+
+
+def test_long_lists_come_in_pages_that_miss_nothing(tmp_path):
+    with Store(tmp_path / ".wrapsmith") as store:
+        for number in range(120):
+            save_record(store, "a.test", isbn(number), title=f"Book {number}")
+        for number in range(25):
+            save_page(store, f"Loaf {number}", f"Yeast {number}")
+    with visiting(tmp_path) as client:
+        for path, css, count in (("/records", "tbody a", 120), ("/?q=yeast", ".results h2", 25)):
+            seen = []
+            while path:
+                found = page(client, path)
+                seen += texts(found, css)
+                path = found.css("a[rel=next]::attr(href)").get()
+            assert len(seen) == len(set(seen)) == count
+        sizes = [len(rows(page(client, f"/records?page={n}"))) for n in ("x", -1, 10**30)]
+        assert sizes == [50, 50, 20]
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "message"),
+    [
+        ("/runs/99", 404, "no such page"),
+        (f"/runs/{10**30}", 404, "no such page"),
+        ("/record?key=%00", 404, "no such page"),
+        ("/site?name=nowhere", 404, "no such page"),
+        ("/?q=x&as=nobody", 400, "There is no profile 'nobody'"),
+        ("/runs/5/records.csv", 400, "has no records"),
+    ],
+)
+def test_a_wrong_address_is_explained(client, path, status, message):
+    assert message in texts(page(client, path, status), ".empty p")[0]
+
+
+def test_the_harvest_curve_rises_with_each_hit():
+    chart = harvest_chart([True, False, True, True])
+    assert chart.lines[0].points == [(0, 100), (25, 75), (50, 75), (75, 50), (100, 25)]
+    assert len(harvest_chart([True] * 100_000).lines[0].points) == 201
+
+
+def test_a_price_holds_until_the_next_is_seen():
+    chart = price_chart({"shop": [(0, 10), (100, 20)]})
+    place = {label: y for y, label in chart.up}
+    assert chart.lines[0].points == [
+        (0, place["10.00"]),
+        (100, place["10.00"]),
+        (100, place["20.00"]),
+    ]
+
+
+def test_templates_and_assets_load_from_a_zipped_egg(tmp_path):
+    with zipfile.ZipFile(tmp_path / "project.egg", "w") as egg:
+        for file in (PROJECT / "crawler").rglob("*.*"):
+            egg.write(file, file.relative_to(PROJECT))
+    script = """
+from crawler.web import app
+with app.web_app({"STATE_DIR": "state", "STORE_URL": None}) as made:
+    get = made.test_client().get
+    print(".egg" in app.__file__, get("/").status, get("/style.css").status)
+"""
+    environment = os.environ | {"PYTHONPATH": egg.filename}
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment)
+    assert printed.decode().strip() == "True 200 OK 200 OK"
