@@ -5,9 +5,13 @@ import json
 import random
 import sys
 import tempfile
+from argparse import Namespace
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean, pvariance
+from typing import Any
 from urllib.request import urlopen
 
 from benchmarks.common import argument_parser, print_table
@@ -21,6 +25,8 @@ BREADTH_FIRST = (
     "SCHEDULER_MEMORY_QUEUE=scrapy.squeues.FifoMemoryQueue",
     f"CLOSESPIDER_PAGECOUNT={PAGES}",
 )
+
+Curves = dict[str, list[list[float]]]  # by method, one for each start
 
 
 def fetched(wiki: str, method: str, start: str, keywords: list[str]) -> list[str]:
@@ -42,7 +48,7 @@ def harvest_curve(visited: list[str], relevant: set[str]) -> list[float]:
     return [len(relevant.intersection(visited[:count])) / count for count in range(1, PAGES + 1)]
 
 
-def plot(curves: Mapping[str, list[list[float]]], target: Path) -> None:
+def plot(curves: Curves, target: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
@@ -57,35 +63,45 @@ def plot(curves: Mapping[str, list[list[float]]], target: Path) -> None:
     figure.savefig(target, dpi=120)
 
 
+def topic_curves(options: Namespace, name: str, topic: Mapping[str, Any]) -> Curves:
+    with gzip.open(options.data / "data/wiki-pages.jsonl.gz", "rt", encoding="utf-8") as lines:
+        categories = {article["id"]: article["categories"] for article in map(json.loads, lines)}
+    relevant = {page for page, own in categories.items() if topic["category"] in own}
+    others = sorted(categories.keys() - relevant)
+    starts = random.Random(f"{options.seed} {name}").sample(others, options.starts)
+    with served(sys.executable, options.data / "sites/wiki.py") as wiki:
+        return {
+            method: [
+                harvest_curve(fetched(wiki, method, start, topic["keywords"]), relevant)
+                for start in starts[: None if method == "default" else options.baseline_starts]
+            ]
+            for method in METHODS
+        }
+
+
+def table_row(method: str, topics: list[Curves]) -> list[object]:
+    rates = [[curve[-1] for curve in curves[method]] for curves in topics]
+    crawls = sum(map(len, rates))
+    error = (fmean(map(pvariance, rates)) / max(crawls - len(rates), 1)) ** 0.5
+    return [METHODS[method], crawls, *map(fmean, rates), fmean(map(fmean, rates)), error]
+
+
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--starts", type=int, default=20, help="for each topic")
+    parser.add_argument("--baseline-starts", type=int, help="how many of them the baselines get")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--jobs", type=int, default=2, help="topics at once")
     parser.add_argument("--plot", type=Path, help="a picture to draw; needs matplotlib")
     options = parser.parse_args()
     topics = json.loads((options.data / "data/wiki-topics.json").read_text())
-    with gzip.open(options.data / "data/wiki-pages.jsonl.gz", "rt", encoding="utf-8") as lines:
-        categories = {article["id"]: article["categories"] for article in map(json.loads, lines)}
-    curves: dict[str, list[list[float]]] = {method: [] for method in options.methods}
-    with served(sys.executable, options.data / "sites/wiki.py") as wiki:
-        for name, topic in topics.items():
-            relevant = {page for page, own in categories.items() if topic["category"] in own}
-            others = sorted(categories.keys() - relevant)
-            for start in random.Random(f"{options.seed} {name}").sample(others, options.starts):
-                for method, runs in curves.items():
-                    visited = fetched(wiki, method, start, topic["keywords"])
-                    runs.append(harvest_curve(visited, relevant))
-    rows = []
-    for method, runs in curves.items():
-        rates, starts = [curve[-1] for curve in runs], options.starts
-        by_topic = [rates[at : at + starts] for at in range(0, len(rates), starts)]
-        spread = fmean(stdev(each) ** 2 for each in by_topic) if starts > 1 else float("nan")
-        error = (spread / len(rates)) ** 0.5
-        rows.append([METHODS[method], *map(fmean, by_topic), fmean(rates), error])
-    print_table(["Order", *topics, "Mean", "Standard error"], rows)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        results = list(pool.map(partial(topic_curves, options), topics, topics.values()))
+    header = ["Order", "Crawls", *topics, "Mean", "Standard error"]
+    print_table(header, (table_row(method, results) for method in METHODS))
     if options.plot:
-        plot(curves, options.plot)
+        runs = {method: [run for each in results for run in each[method]] for method in METHODS}
+        plot(runs, options.plot)
 
 
 if __name__ == "__main__":

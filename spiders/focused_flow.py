@@ -21,7 +21,7 @@ from crawler.navigation.walls import is_captcha, is_login_wall
 from crawler.page import Element, Page
 from crawler.relevance.keywords import keywords
 from crawler.relevance.links import forbids_following
-from crawler.relevance.ranker import Lead, Ranker, list_likeness
+from crawler.relevance.ranker import Lead, Ranker
 from crawler.relevance.shapes import is_worth_a_request
 from crawler.sites import site_of
 from crawler.store.frontier import State
@@ -119,7 +119,7 @@ class Flow:
                 )
             )
             worth = 0 if result["duplicate_of"] else reward
-            vote = self.ranker.vote(claim.origin, worth, leads, words, list_likeness(page, text))
+            vote = self.ranker.vote(claim.origin, worth, leads, words, text, len(page.links))
             self.frontier.offer(vote, depth + 1, self.ranker.experience)
             self.frontier.finish(request, reward=vote.reward)
 

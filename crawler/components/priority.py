@@ -13,7 +13,7 @@ from scrapy.http import HtmlResponse, Response
 from crawler.duplicates.content import own_text
 from crawler.duplicates.urls import canonical_url
 from crawler.page import Page
-from crawler.relevance.ranker import Lead, Origin, Ranker, list_likeness, parents_mean, priority
+from crawler.relevance.ranker import Lead, Origin, Ranker, parents_mean, priority
 from crawler.relevance.score import page_score
 from crawler.relevance.topic import Topic
 
@@ -43,11 +43,12 @@ class PriorityMiddleware:
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
-        leads, inherited = self._judge(response)
+        leads, handed_on = self._judge(response)
         async for output in result:
             if isinstance(output, Request):
                 key = canonical_url(output.url)
                 lead = leads.get(key) or self._ranker.lead(key, output.url)
+                inherited = handed_on * lead.share
                 opinion = self._ranker.experience.opinion(lead.clues)
                 output.priority += round(_STEPS * priority(lead.promise, inherited, 1, *opinion))
                 output.meta[_ORIGIN] = (lead.clues, parents_mean(inherited, 1))
@@ -63,6 +64,7 @@ class PriorityMiddleware:
             Origin(*response.meta.get(_ORIGIN, ())),
             page_score(self._topic, page, text),
             (self._ranker.lead(canonical_url(url), url, anchor) for url, anchor in page.links),
-            listing=list_likeness(page, text),
+            text=text,
+            links=len(page.links),
         )
         return {lead.key: lead for lead in vote.leads}, vote.handed_on

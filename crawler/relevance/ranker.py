@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from crawler.page import Element, Page
+from crawler.page import Element
 from crawler.relevance.experience import Experience
+from crawler.relevance.inheritance import list_likeness, mention_shares
 from crawler.relevance.links import anchor_text, name_score, surroundings_score
 from crawler.relevance.shapes import ENDLESS, shape_of
-from crawler.relevance.topic import Topic, stems, url_text
+from crawler.relevance.topic import Phrase, Topic, stems, url_text
 from crawler.relevance.words import stem
 
 # Every link has some promise, or experience would have nothing to multiply.
@@ -23,14 +24,13 @@ _PARENT_DOUBT = 0.5
 # A poor page hands on this share of what it inherited, so that a few of them can be crossed.
 _TUNNEL = 0.3
 # What a start page inherits. It fades with depth, so that of equal links the nearer goes first.
-_START_CREDIT = 0.01
+_START_CREDIT = 0.0001
 # A page that lists new links of a rewarding shape is worth this share of one of them.
 _HUB = 0.6
 # A calendar's or filter's page with nothing new keeps this share of its reward, and after this
 # many such pages in a row, links to more of them are dropped.
 _BARREN = 0.05
 _MAX_BARREN = 30
-_MANY_LINKS = 150
 _MAX_REMEMBERED = 300_000
 
 
@@ -41,6 +41,8 @@ class Lead(NamedTuple):
     url: str
     clues: str
     promise: float
+    words: Phrase = ()  # the stems of its anchor
+    share: float = 1  # of what its page hands on
 
 
 class Origin(NamedTuple):
@@ -68,15 +70,6 @@ def priority(promise: Any, inherited: Any, parents: Any, bonus: Any, weight: Any
     return weight * (promise + bonus + parents_mean(inherited, parents))
 
 
-def list_likeness(page: Page, text: str) -> float:
-    """About 1 for an article, and more for a page that is mostly links.
-
-    A list about a topic leads to more of it than an essay does, whose links wander.
-    """
-    links = min(len(page.links), _MANY_LINKS) + 2
-    return float((links / 22) ** 0.45 * (14_000 / (len(text) + 1800)) ** 0.25)
-
-
 class Ranker:
     def __init__(self, topic: Topic | None, *, seek_hubs: bool = False) -> None:
         self.experience = Experience()
@@ -89,10 +82,10 @@ class Ranker:
     def lead(self, key: str, url: str, anchor: Element | None = None) -> Lead:
         if anchor is None:
             return Lead(key, url, *self._read(key, ""))
-        clues, promise = self._read(key, anchor_text(anchor))
+        clues, promise, words = self._read(key, anchor_text(anchor))
         if self._topic:
             promise += _OWN_WORDS * surroundings_score(self._topic, anchor)
-        return Lead(key, url, clues, promise)
+        return Lead(key, url, clues, promise, words)
 
     def vote(
         self,
@@ -100,11 +93,12 @@ class Ranker:
         reward: float,
         leads: Iterable[Lead],
         keywords: Sequence[str] = (),
-        listing: float = 1,
+        text: str = "",
+        links: int = 0,
     ) -> Vote:
         """Learn from a fetched page, and judge its links.
 
-        `keywords` are the page's own, and `listing` is its `list_likeness`.
+        `keywords` and `text` are the page's own, and `links` is how many it has in all.
         """
         best: dict[str, Lead] = {}
         for lead in leads:
@@ -122,16 +116,20 @@ class Ranker:
             reward = max(reward, _HUB * expected / (expected + 2))
         self.experience.learn(origin.clues, reward, map(stem, keywords))
         inherited = origin.inherited if origin.clues else _START_CREDIT
-        return Vote(kept, max(reward * listing, _TUNNEL * inherited), reward)
+        handed_on = max(reward * list_likeness(links, text), _TUNNEL * inherited)
+        if reward >= _LEAST_PROMISE:
+            shares = mention_shares([lead.words for lead in kept], text)
+            kept = [Lead(*lead[:-1], share) for lead, share in zip(kept, shares, strict=True)]
+        return Vote(kept, handed_on, reward)
 
-    def _read_link(self, key: str, text: str) -> tuple[str, float]:
+    def _read_link(self, key: str, text: str) -> tuple[str, float, Phrase]:
         anchor, url = stems(text), stems(url_text(key))
         named = name_score(self._topic, anchor, url) if self._topic else 0
         # The folders of the path are in the shape already.
         last_step = stems(url_text(key).rstrip("/").rpartition("/")[2])
         words = [word for word in dict.fromkeys(anchor + last_step) if word.isalpha()]
         clues = " ".join([shape_of(key), *words[:_MAX_CLUE_WORDS]])
-        return clues, _LEAST_PROMISE + _OWN_WORDS * named
+        return clues, _LEAST_PROMISE + _OWN_WORDS * named, anchor[:_MAX_CLUE_WORDS]
 
     def _is_barren(self, shape: str, new: Sequence[Lead], keywords: Iterable[str]) -> bool:
         new_words = [word for word in keywords if self._is_new((shape, word))]

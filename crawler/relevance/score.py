@@ -8,11 +8,11 @@ from crawler.page import Page
 from crawler.relevance.topic import Topic, stems, url_text
 
 # A keyword's frequency counts half once it is this share of the words.
-_HALF_DENSITY = 0.003
+_HALF_DENSITY = 0.0015
 # Added to a page's length, so that one mention does not make a near-empty page a perfect one.
 _PADDING_WORDS = 300
 _LEAD_CHARACTERS = 500
-_BODY, _TITLE, _LEAD, _URL = 0.6, 0.15, 0.2, 0.05
+_BODY, _TITLE, _LEAD, _URL = 0.53, 0.13, 0.3, 0.04
 # Each keyword counts this much of the better matched one before it: a long list dilutes nothing.
 _NEXT_KEYWORD = 0.75
 

@@ -65,7 +65,8 @@ class Queue:
     ) -> dict[str, float]:
         """Queue one page's links, or add to their evidence. Returns each site's best, at most."""
         rows, heads = [], dict[str, float]()
-        for key, url, clues, promise in leads:
+        for key, url, clues, promise, _, share in leads:
+            inherited = handed_on * share
             site = site_of(key)
             bonus, weight = experience.opinion(clues)
             rows.append(
@@ -76,16 +77,16 @@ class Queue:
                     "url": None if url == key else url,
                     "state": "queued",
                     "depth": depth,
-                    "priority": priority(promise, handed_on, 1, bonus, weight),
+                    "priority": priority(promise, inherited, 1, bonus, weight),
                     "promise": promise,
                     "clues": clues,
                     "parents": 1,
-                    "inherited": handed_on,
+                    "inherited": inherited,
                     "bonus": bonus,
                     "weight": weight,
                 }
             )
-            heads[site] = max(heads.get(site, 0), weight * (promise + bonus + handed_on))
+            heads[site] = max(heads.get(site, 0), weight * (promise + bonus + inherited))
         self._store.write(self._offer, *rows)
         return heads
 
@@ -107,7 +108,7 @@ class Queue:
         taken = {"state": State.CLAIMED, "claimed_at": time.time()}
         insert = self._store.insert(frontier).values(row | taken)
         upsert = insert.on_conflict_do_update(
-            list(frontier.primary_key), set_=taken, where=_c.state != State.DONE
+            index_elements=list(frontier.primary_key), set_=taken, where=_c.state != State.DONE
         )
         return bool(self._store.read(upsert.returning(_c.key)))
 
@@ -208,4 +209,6 @@ def _offer_statement(store: Store) -> Any:
         "priority": priority(promise, inherited, parents, _BONUS, _WEIGHT),
     }
     is_queued = _c.state == State.QUEUED
-    return insert.on_conflict_do_update(list(frontier.primary_key), set_=changes, where=is_queued)
+    return insert.on_conflict_do_update(
+        index_elements=list(frontier.primary_key), set_=changes, where=is_queued
+    )

@@ -33,7 +33,7 @@ def test_the_best_link_is_fetched_first_though_it_is_last(wrapsmith, serve):
 def test_new_evidence_moves_a_queued_link_and_poor_pages_are_crossed(wrapsmith, serve):
     poor = {f"/p{number}": page(f"Poor {number}") for number in range(40)}
     pages = {
-        "/": page("Home", *list(poor)[:20], ("/m", "it"), *list(poor)[20:], "/orbits"),
+        "/": page("Home", *list(poor)[:20], ("/m", "it"), *list(poor)[20:], ("/orbits", "go")),
         "/orbits": page("Planets", ("/m", "it"), text=GOOD * 5),
         "/m": page("Corridor", ("/q", "on")),
         "/q": page("Stairs", ("/goal", "up")),
