@@ -73,12 +73,7 @@ class Scrapyd:
         fields: dict[str, Any] = dict(one.partition("=")[::2] for one in arguments)
         job = self._call("schedule", {**fields, "spider": spider, "setting": settings})["jobid"]
         print(f"Scheduled job {job}.", flush=True)
-        while True:
-            # A job that is being started is in none of scrapyd's lists.
-            status = self._session.get(f"{self.url}/status.json", params={"job": job}).json()
-            if status["currstate"] == "finished":
-                break
-            time.sleep(SECONDS_PER_POLL)
+        self._wait_for(job)
         answer = self._session.get(f"{self.url}/logs/{PROJECT}/{spider}/{job}.log")
         log = answer.content.decode(errors="replace") if answer.ok else ""
         print(log, end="")
@@ -86,7 +81,7 @@ class Scrapyd:
             print(f"Its feed is {feed}")
         if verdict := re.search(rf"Job {job} (?:succeeded|failed with exit status (\d+))\.$", log):
             return int(verdict[1] or 0)
-        print(f"Job {job} was killed.")
+        print(f"Job {job} was killed or never started.")
         return 1
 
     def stop(self) -> None:
@@ -96,11 +91,23 @@ class Scrapyd:
             return
         for job in self._session.get(f"{self.url}/listjobs.json").json()["running"]:
             self._call("cancel", {"job": job["id"]})
+            self._wait_for(job["id"])
         os.kill(int(self._pid_file.read_text()), signal.SIGTERM)
         deadline = time.monotonic() + SECONDS_TO_WAIT
         while self._pid_file.exists() and time.monotonic() < deadline:
             time.sleep(SECONDS_PER_POLL)
         print("scrapyd has stopped.")
+
+    def _wait_for(self, job: str) -> None:
+        # A job is in none of scrapyd's lists for a moment as it starts, and for good if it was
+        # cancelled before that.
+        misses = 0
+        while misses < 20:
+            state = self._session.get(f"{self.url}/status.json", params={"job": job}).json()
+            if state["currstate"] == "finished":
+                return
+            misses += state["currstate"] is None
+            time.sleep(SECONDS_PER_POLL)
 
     def _call(self, service: str, fields: dict[str, Any], **options: Any) -> dict[str, Any]:
         address, fields = f"{self.url}/{service}.json", {**fields, "project": PROJECT}
