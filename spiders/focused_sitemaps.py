@@ -21,9 +21,7 @@ from crawler.store.frontier import State
 
 from .focused_flow import START_PRIORITY, Flow
 
-_ROOT = re.compile(
-    rb"\s*(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<(?:\w+:)?(?:urlset|sitemapindex)\b"
-)
+_ROOT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<(?:\w+:)?(?:urlset|sitemapindex)\b")
 # This many of a site's sitemaps are read at once, and the others when its links run out.
 _EARLY_SITEMAPS = 4
 _MAX_SITEMAPS = 1000
