@@ -30,7 +30,7 @@ class Command(PlainCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if args or not 0 <= opts.port < 65536:
             raise InputError("serve takes only --port N, with N from 0 to 65535.")
-        from waitress.server import create_server
+        from waitress.server import TcpWSGIServer
 
         from crawler.web.app import web_app
         from crawler.web.guards import HOST
@@ -39,10 +39,10 @@ class Command(PlainCommand):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with web_app(self.settings) as app:
             try:
-                server = create_server(app, host=HOST, port=opts.port, ident="wrapsmith")
+                server = TcpWSGIServer(app, host=HOST, port=opts.port, ident="wrapsmith")
             except OSError as error:
                 raise InputError(
                     f"Cannot use port {opts.port} ({error.strerror}): choose another with --port."
                 ) from error
-            print(f"Open http://{HOST}:{server.effective_port}/ (Ctrl+C stops it)", flush=True)
+            print(f"Open http://{HOST}:{server.getsockname()[1]}/ (Ctrl+C stops it)", flush=True)
             server.run()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -16,6 +16,8 @@ _WORDS_KEPT = 100
 _WORDS_SHOWN = 8
 # One result says less about a person than a word that they chose.
 _RESULT_WEIGHT = 0.6
+# Dislikes count less, and do not add up: an astronomer who dislikes astrology still likes planets.
+_DISLIKE_WEIGHT = 0.5
 
 Weights = Mapping[str, float]
 
@@ -42,12 +44,16 @@ def is_url(interest: str) -> bool:
 
 def preferences(index: Index, profile: Profile) -> Weights:
     """By stem: above 0 for what the profile is drawn to, and below 0 for what it avoids."""
-    weights: dict[str, float] = {}
+    liked: dict[str, float] = defaultdict(float)
+    disliked: dict[str, float] = defaultdict(float)
     for kind, interest in profile.interests:
-        strength = (-1 if kind == "dislike" else 1) * (_RESULT_WEIGHT if is_url(interest) else 1)
+        strength = _RESULT_WEIGHT if is_url(interest) else 1
         for word, weight in _associations(index, interest).items():
-            weights[stem(word)] = weights.get(stem(word), 0) + strength * weight
-    return weights
+            if kind == "dislike":
+                disliked[stem(word)] = max(disliked[stem(word)], strength * weight)
+            else:
+                liked[stem(word)] += strength * weight
+    return {term: liked[term] - _DISLIKE_WEIGHT * disliked[term] for term in liked | disliked}
 
 
 def leads_to(index: Index, interest: str) -> list[str]:

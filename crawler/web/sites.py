@@ -24,7 +24,6 @@ def listing() -> str:
     return render_template(
         "sites.html",
         found=found,
-        documents=documents,
         wrappers=_wrappers(documents),
         shelves=shelves(store()),
     )

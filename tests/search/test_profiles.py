@@ -32,6 +32,12 @@ def test_a_profession_means_what_the_crawled_text_says(store):
         assert titles(store, "mercury", Profile("p", "glimmerer"))[0] == first
 
 
+def test_dislikes_close_to_the_profession_do_not_undo_it(store):
+    save_page(store, "Omens", "Astrology and a horoscope read a planet, its orbit and the sun.")
+    profile = Profile("p", "astronomer", dislikes=("astrology", "horoscope", "omens"))
+    assert titles(store, "mercury", profile)[0] == PLANET
+
+
 def test_interests_that_nothing_matches_change_nothing(store):
     profile = Profile("p", "zookeeper", ("http://nowhere.test/",), ("???",))
     assert answer(store, "mercury", profile).results == answer(store, "mercury").results

@@ -8,6 +8,7 @@ import pytest
 from parsel import Selector
 
 from crawler.store.database import Store
+from crawler.store.documents import Document
 from crawler.web.charts import harvest_chart, price_chart
 from tests.conftest import PROJECT, Wrapsmith
 from tests.search.library import save_page, save_record
@@ -103,6 +104,21 @@ def test_a_site_shows_its_rules_confidence_and_examples(client, crawled):
     assert re.match(r"\d+% \d of \d samples", confidence)
     assert example in {book(number)["publisher"] for number in range(6)}
     assert "//th[normalize-space()='Publisher']" in rule
+
+
+def test_rules_that_were_written_by_hand_are_shown(tmp_path):
+    wrapper = {"fields": {"items": "//h1", "size": {"xpath": "//b", "after": "Size:"}}}
+    rule = {"ignore_parameter": "ref", "example": ["http://a.test/?ref=1", "http://a.test/"]}
+    with Store(tmp_path / ".wrapsmith") as store:
+        Document(store, "a.test", "books-wrapper", dict).save(wrapper)
+        Document(store, "a.test", "url-rules", dict).save({"rules": [rule]})
+    with visiting(tmp_path) as client:
+        assert rows(page(client, "/sites"))[0][:4] == ["a.test", "items, size", "", "0"]
+        assert rows(page(client, "/site?name=a.test")) == [
+            ["items text", "Written by hand", "", "//h1"],
+            ["size text", "Written by hand", "", "//b after Size:"],
+            ["ignore parameter ref", "a.test/?ref=1 a.test"],
+        ]
 
 
 @pytest.mark.parametrize(
