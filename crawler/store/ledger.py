@@ -138,7 +138,7 @@ class Ledger:
 
     def _first_inputs(self, site: str) -> Select[*tuple[Any, ...]]:
         first = func.min(inputs.c.position)
-        columns = (literal(self._run), literal(site), inputs.c.key, first)
+        columns = (literal(self._run), inputs.c.key, literal(site), first)
         query = select(*columns, literal(Outcome.PENDING.value), literal(""))
         return query.where(inputs.c.run == self._run).group_by(inputs.c.key)
 

@@ -14,6 +14,7 @@ inputs = Table(
     Column("note", Text, nullable=False),
     Column("facts", JSON, nullable=False),
     Column("columns", JSON, nullable=False),
+    Index("inputs_by_key", "run", "key"),
 )
 
 # One row for each distinct key and site. Joined to `inputs`, it is the ledger.
@@ -21,8 +22,8 @@ tasks = Table(
     "tasks",
     metadata,
     Column("run", Integer, primary_key=True),
-    Column("site", Text, primary_key=True),
     Column("key", Text, primary_key=True),
+    Column("site", Text, primary_key=True),
     Column("position", Integer, nullable=False),  # of the first input with this key
     Column("outcome", Text, nullable=False),
     Column("detail", Text, nullable=False),
