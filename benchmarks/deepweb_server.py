@@ -11,7 +11,7 @@ from html import escape
 from urllib.parse import unquote
 
 from benchmarks.deepweb_pages import Pages
-from benchmarks.deepweb_web import Site, build_sites
+from benchmarks.deepweb_web import THEMES, Site, build_sites
 
 
 @dataclass
@@ -81,3 +81,19 @@ async def _answer(web: Web, reader: asyncio.StreamReader, writer: asyncio.Stream
             + body
         )
     writer.close()
+
+
+def main() -> None:
+    with served_web(0) as web, suppress(KeyboardInterrupt):
+        portal = next(site for site in web.sites if site.kind == "portal")
+        print(
+            f"{len(web.sites)} sites are served until Ctrl-C. In another terminal, try:\n"
+            f"scrapy crawl deepweb -a keywords='{THEMES['books'].keywords}' "
+            f"-a urls={portal.origin} -a reverse_search='{web.engine}' -a max_pages=300",
+            flush=True,
+        )
+        threading.Event().wait()
+
+
+if __name__ == "__main__":
+    main()

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from urllib.parse import parse_qsl
 
 from crawler.duplicates.urls import canonical_url
 from crawler.navigation.leads import form_leads
+from crawler.navigation.targets import is_query_name
 from crawler.navigation.words import SEARCH, any_of, words_in
 from crawler.page import Link, Page
 from crawler.relevance.links import anchor_text, forbids_following, link_score
@@ -127,7 +129,9 @@ def section_of(url: str) -> str:
 
 
 def _is_item(url: str, clues: str) -> bool:
-    """By a number or a long title at the end of its address."""
+    """By a number or a long title at the end of its address. A ready-made search is one too."""
+    if any(is_query_name(name) for name, _ in parse_qsl(url.partition("?")[2])):
+        return True
     if SEARCH.search(words := words_in(_last_step(url))) or _LISTS_SITES.search(words):
         return False
     return clues.startswith(ENDLESS) or bool(_ITEM.search(_last_step(url)))

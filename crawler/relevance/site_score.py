@@ -8,6 +8,7 @@ from math import sqrt
 
 from crawler.page import Page
 from crawler.relevance.topic import Topic
+from crawler.relevance.words import tokens
 
 # A keyword counts half at this multiple of the root of the words: once in 100, 10 times in 10,000.
 # A plain share would ask too much of long pages, which are mostly menus and names.
@@ -15,7 +16,7 @@ _HALF, _PADDING_WORDS = 0.1, 20
 # Each keyword counts this much of the better matched one before it: a long list dilutes nothing.
 _NEXT_KEYWORD = 0.75
 # One keyword is thin evidence, so it has to be more frequent than each of several.
-_LEAST_TOTAL_WEIGHT = 1.5
+_LEAST_TOTAL_WEIGHT = 1.25
 # A journal also has authors, publishers and novel results. It lacks the subject, the first keyword.
 _SUBJECT = 0.3
 # The share left to a site whose home page has no keyword in its title or description.
@@ -38,7 +39,10 @@ class Evidence:
     def of(cls, topic: Topic, page: Page) -> Evidence:
         """Menus count, since they say what the whole site offers."""
         head = f"{page.title} {_description(page)}"
-        return cls(*topic.count(f"{head} {page.text}"), 1, any(topic.count(head)[0]))
+        counts, words = topic.count(f"{head} {page.text}")
+        # A list of every country or language says nothing against the topic.
+        options = sum(len(tokens(option.text or "")) for option in page.root.iter("option"))
+        return cls(counts, max(words - options, 0), 1, any(topic.count(head)[0]))
 
     def __add__(self, other: Evidence) -> Evidence:
         counts = [a + b for a, b in zip_longest(self.counts, other.counts, fillvalue=0)]
@@ -50,8 +54,7 @@ class Evidence:
         """From 0 to 1."""
         if not any(self.counts):
             return 0
-        half = _HALF * sqrt(self.words + _PADDING_WORDS)
-        matches = [count / (count + half) for count in self.counts]
+        matches = [count / (count + self._half) for count in self.counts]
         weights = [_NEXT_KEYWORD**rank for rank in range(len(matches))]
         total = sum(w * m for w, m in zip(weights, sorted(matches, reverse=True), strict=True))
         subject = 1 - _SUBJECT + _SUBJECT * matches[0] / max(matches)
@@ -63,7 +66,13 @@ class Evidence:
         off, on = _DOUBTS[min(self.pages, len(_DOUBTS)) - 1]
         if self.score >= on * least:
             return True
+        if self.pages == 1 and self.counts[0] >= self._half:
+            return None  # It names the subject, and may keep the other words for its items.
         return False if self.score < off * least else None
+
+    @property
+    def _half(self) -> float:
+        return _HALF * sqrt(self.words + _PADDING_WORDS)
 
 
 def is_splash(page: Page) -> bool:

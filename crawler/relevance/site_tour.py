@@ -231,6 +231,8 @@ class Tour:
             return None
         if self.on_topic is False and self.role is Role.SITE and not self.is_thorough:
             return None
+        if self.on_topic is None and self.score < rules.least_score:
+            return next((step for step in self.waiting if step.is_item), best)  # What does it hold?
         is_strong = self._worth(best, rules) >= _STRONG
         if self.has_forms or (self.on_topic is False and self.role is not Role.START):
             return best if is_strong and self.barren < _PATIENCE_WITH_STRONG else None

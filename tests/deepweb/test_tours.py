@@ -45,7 +45,7 @@ def test_an_off_topic_site_costs_one_page():
 
 def test_a_form_ends_the_tour_unless_a_link_promises_another():
     advanced = '<form action="/expert" method="post">Title <input name="ti"><button>Search</form>'
-    frame = SHOP + SEARCH + links("/about", "/team", "/advanced-search")
+    frame = SHOP + SEARCH + links("/about", "/search?q=poetry", "/advanced-search")
     paths, forms, _ = walk(lambda path: frame + advanced * (path == "/advanced-search"))
     assert paths == ["/", "/advanced-search"]
     assert [(form.method, form.field) for form in forms] == [("GET", "q"), ("POST", "ti")]
@@ -88,6 +88,15 @@ def test_the_way_to_one_sites_form_is_tried_first_on_the_next():
     first, second = (walk(lambda path: pages.get(path, menu), rules)[0] for _ in range(2))
     assert first.index("/holdings/") == 4
     assert second[:3] == ["/", "/holdings/", "/inner/"]
+
+
+def test_a_shop_whose_home_page_says_little_is_judged_by_its_items():
+    languages = "<select>" + "<option>Norsk nynorsk</option>" * 100 + "</select>"
+    frame = f"<title>Heron</title>{languages}{SEARCH} Books. " + "In stock, sent today. " * 10
+    home = frame + "More books." + links("/offers/", "/team/", "/p/1", "/p/2", "/p/3")
+    item = frame + "Type: book. Author: Ada. ISBN: 1."
+    paths, forms, _ = walk(lambda path: item if path.startswith("/p/") else home)
+    assert (paths[1], len(forms)) == ("/p/1", 1)
 
 
 def test_a_splash_page_does_not_rule_a_site_out():
