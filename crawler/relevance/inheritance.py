@@ -1,5 +1,6 @@
 """How much of a page's worth goes to each of its links."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from crawler.relevance.topic import Phrase
@@ -28,10 +29,12 @@ def mention_shares(anchors: Sequence[Phrase], text: str) -> Iterator[float]:
     """About 1 for each anchor: more if the text keeps naming it, less for an aside or a menu."""
     lowered = text[:_READ_CHARACTERS].lower()
     counts: dict[str, int] = {}
+    repeats = Counter(anchors)
     for anchor in anchors:
         for word in anchor:
             if word not in counts and len(counts) < _MAX_WORDS:
                 # Stems begin their words, and only scripts with spaces show where that is.
                 counts[word] = lowered.count(f" {word}" if word.isascii() else word)
         mentions = min((counts.get(word, 0) for word in anchor), default=0)
+        mentions = max(mentions - (repeats[anchor] - 1), 0)  # "Read more" is no subject.
         yield _LEAST_SHARE + (_MOST_SHARE - _LEAST_SHARE) * mentions / (mentions + 2)

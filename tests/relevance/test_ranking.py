@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from crawler.extraction.wrapper import Wrapper
 from crawler.page import Page
 from crawler.relevance.experience import Experience
+from crawler.relevance.inheritance import mention_shares
 from crawler.relevance.links import link_score
 from crawler.relevance.rubric import Rubric
 from crawler.relevance.score import PaperWeights, page_score, paper_score
@@ -81,6 +82,12 @@ def test_a_stored_rubric_judges_alike():
 )
 def test_link_score(html, expected):
     assert link_score(Page(SITE, html).links[0], ["planet"]) == pytest.approx(expected)
+
+
+def test_a_subject_inherits_more_than_a_repeated_anchor_or_a_menu():
+    anchors = [stems(text) for text in ("Comets", "Imprint", *["more"] * 9)]
+    subject, menu, more, *_ = mention_shares(anchors, "A comet is a comet." + " more" * 9)
+    assert subject > more > menu
 
 
 def test_words_and_shapes_are_learned():
