@@ -41,8 +41,7 @@ class RecordVisitor:
         self._recipe = learned_recipe(run, site, subject).value
         self._render = bool(self._recipe and self._recipe.render)
         self._wrapper = learned_wrapper(run, site, subject)
-        assert self._wrapper.value, "A record is never stored before its wrapper."
-        self._reader = RecordReader(self._subject, self._wrapper.value)
+        self._reader = self._new_reader(repaired=False)
         self._tally = Tally()
         self._suspects: list[Suspect] = []
         self._sound: deque[Sighting] = deque(maxlen=WITNESSES)
@@ -78,6 +77,12 @@ class RecordVisitor:
                 self._absent(revisit, objection)
             else:
                 self._seen(revisit, sighting.fields, fetch)
+
+    def _new_reader(self, *, repaired: bool) -> RecordReader:
+        saved = self._wrapper
+        assert saved.value, "A record is never stored before its wrapper."
+        confirmed = () if saved.edited else saved.origin.get("confirmed", ())
+        return RecordReader(self._subject, saved.value, confirmed, repaired=repaired)
 
     def _take(self, revisit: Revisit, answer: Answer) -> None:
         if answer.page is None:
@@ -123,7 +128,7 @@ class RecordVisitor:
             self._run.tell(f"{self._site}: {lost} can no longer be read; stored values stay.")
         self._wrapper.adopt(repair.wrapper, reason="repaired")
         self._run.crawler.stats.inc_value("wrapper/repairs")
-        self._reader = RecordReader(self._subject, repair.wrapper, repaired=True)
+        self._reader = self._new_reader(repaired=True)
         suspects, self._suspects = self._suspects, []
         self._tally, self._alarms = Tally(), 0
         for revisit, sighting, fetch in suspects:

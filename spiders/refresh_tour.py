@@ -5,8 +5,8 @@ from __future__ import annotations
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from crawler.components.demo_shop import DEMO_PORT, open_demo_shop
@@ -71,19 +71,27 @@ class Tour:
             await visitor.open_session()
 
         async def visit(revisit: Revisit) -> None:
-            try:
+            with self._failing([revisit]):
                 await visitor.visit(revisit)
-            except (WrapsmithError, ClosingError):
-                raise
-            except Exception as error:  # One strange page must not hold up every later refresh.
-                logger.exception("Could not compare %s", revisit.target.url)
-                self._journal.failed(revisit, Absence(Ending.FAILED, f"unexpected {error!r}"))
             await self._outbox.join()  # What has not passed the pipelines is lost in a kill.
 
         at_once = downloader_of(self._run.crawler).site(site).concurrency
         await _each(self._plan.pending(site, subject), visit, at_once)
         if isinstance(visitor, RecordVisitor):
-            await visitor.review()
+            with self._failing(self._plan.pending(site, subject)):
+                await visitor.review()
+
+    @contextmanager
+    def _failing(self, revisits: Iterable[Revisit]) -> Iterator[None]:
+        """A strange page fails alone. Left pending, it would hold up every later refresh."""
+        try:
+            yield
+        except (WrapsmithError, ClosingError):
+            raise
+        except Exception as error:
+            logger.exception("Could not compare a page")
+            for revisit in revisits:
+                self._journal.failed(revisit, Absence(Ending.FAILED, f"unexpected {error!r}"))
 
 
 async def _each(things: Iterator[T], work: Callable[[T], Awaitable[None]], at_once: int) -> None:

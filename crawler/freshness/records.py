@@ -12,6 +12,7 @@ from crawler.books.subject import Books
 from crawler.duplicates.urls import canonical_url
 from crawler.extraction.wrapper import Wrapper
 from crawler.freshness.verdict import Absence, Ending, announced_absence
+from crawler.lookup.audit import Audit
 from crawler.lookup.keys import fold
 from crawler.lookup.mending import Repair, Visit, ailing_fields, mend
 from crawler.lookup.subject import BOOKS, Subject, Task, sample_values
@@ -32,7 +33,7 @@ class Sighting(NamedTuple):
 
     visit: Visit
     fields: dict[str, Any]
-    ailing: list[str]  # blank now, or a stable value that differs
+    ailing: list[str]  # blank now, a stable value that differs, or one that the page denies
     key: str | None  # as read
 
 
@@ -61,7 +62,13 @@ def subject_named(name: str) -> Subject:
 
 
 class RecordReader:
-    def __init__(self, subject: Subject, wrapper: Wrapper, *, repaired: bool = False) -> None:
+    """`confirmed` are the fields on which a page may contradict the wrapper."""
+
+    def __init__(
+        self, subject: Subject, wrapper: Wrapper, confirmed: Collection[str], *, repaired: bool
+    ) -> None:
+        self._audit = Audit(subject)
+        self._confirmed = confirmed
         self._subject = subject
         self._wrapper = wrapper
         self._repaired = repaired
@@ -75,10 +82,14 @@ class RecordReader:
         readings = self._wrapper.read(page)
         key = subject.key_in(readings)
         fields, _ = subject.record(page, readings, task)
+        had = sample_values(stored, stored)
         ailing = [
-            name
-            for name in ailing_fields(subject, self._strict, readings, fields, task)
-            if stored.get(name) not in (None, "", [])
+            one
+            for one in ailing_fields(subject, self._strict, readings, fields, task)
+            if one in had
+        ]
+        ailing = ailing or [
+            one for one in self._audit.objections(page, readings, self._confirmed) if one in had
         ]
         if ailing or key != task.key:
             if absence := announced_absence(page, stored["url"]):
@@ -101,7 +112,8 @@ class RecordReader:
         )
 
     def repair(self, witnesses: Sequence[Sighting]) -> Repair | None:
-        repair = mend(self._subject, self._strict, [witness.visit for witness in witnesses])
+        visits = [witness.visit for witness in witnesses]
+        repair = mend(self._subject, self._strict, visits, self._confirmed)
         if repair is None:
             return None
         fields = {

@@ -5,7 +5,16 @@ import pytest
 
 from tests.runs.test_crashes import Tripwire
 from tests.serving import Reply, redirect
-from tests.shops import CAPTCHA, Shop, book, by_isbn, card_design, isbns, table_design
+from tests.shops import (
+    CAPTCHA,
+    Shop,
+    book,
+    by_isbn,
+    card_design,
+    isbns,
+    table_design,
+    write_samples,
+)
 
 
 class Moody:
@@ -90,12 +99,33 @@ def test_a_redesign_is_repaired_or_failed_and_never_reported_as_changes(wrapsmit
     assert "20 failed (the design has changed" in result.stderr
     assert wrapsmith.rows("export", "changes") == []
 
+    sale = '£60.00</del></p><p class="sale">Our price: £'
+    shop.design = lambda one: table_design(one).replace("£", f"<del>{sale}")
+    assert refresh_all(wrapsmith).items == []
+
     shop.design = card_design
     shop.books[9]["price"] = 42.0
     result = refresh_all(wrapsmith)
     assert "were learned again" in result.stderr
     assert [one[1:] for one in changes(result)] == [("price", book(9)["price"], 42.0)]
     assert by_isbn(wrapsmith.rows("export", "records")) == shop.books
+
+
+def test_every_result_of_a_look_up_is_refreshed_through_a_redesign(wrapsmith, serve):
+    shop = Shop(size=48)
+    site = serve(shop)
+    columns = {"name": "title", "maker": "publisher", "cost": "price"}
+    rows = [{name: book(number)[field] for name, field in columns.items()} for number in range(4)]
+    samples = write_samples(wrapsmith.folder, rows)
+    found = wrapsmith.crawl(
+        "lookup", queries="Harbour", match="all", samples=samples, site=site.url
+    )
+    assert len(found.items) == 6
+    shop.design = card_design
+    shop.books[8]["price"] = 42.0
+    (change,) = refresh_all(wrapsmith).items
+    assert (change["url"], change["field"]) == (site.url + shop.path_of(book(8)), "cost")
+    assert float(change["new"]) == 42
 
 
 def test_a_killed_refresh_continues_with_every_change_once(wrapsmith, serve):
