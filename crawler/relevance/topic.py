@@ -5,15 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import filterfalse
 from urllib.parse import unquote
 
 from crawler.errors import InputError
 from crawler.relevance.words import chunks, stem, tokens, words_in
 
 MAX_KEYWORDS = 1000
-_MAX_REMEMBERED = 100_000
-_LONGEST_REMEMBERED = 30
 
 Phrase = tuple[str, ...]
 
@@ -40,8 +37,7 @@ class Topic:
         self.keywords = list(by_stems.values())
         self.phrases = list(by_stems)
         self.stems = frozenset(word for phrase in self.phrases for word in phrase)
-        self._initials = frozenset(word[0] for word in self.stems)
-        self._ordinary: set[str] = set()  # words that are known to be no keyword
+        self._initials = "".join({word[0] + word[0].upper() for word in self.stems})
 
     def found_in(self, words: Phrase) -> list[bool]:
         """For each keyword, whether these few stems hold it."""
@@ -70,22 +66,17 @@ class Topic:
         return found, length
 
     def _count_stems(self, text: str) -> tuple[Counter[str], int]:
-        """Most of a page's words were met before, and are passed over without a look."""
-        if len(self._ordinary) > _MAX_REMEMBERED:
-            self._ordinary.clear()
-        pieces = chunks(text)
+        """Stemming is dear, and keeps an ASCII word's first letter, so most words need none."""
+        pieces, initials = chunks(text), self._initials
+        close = [piece for piece in pieces if piece[0] in initials or not piece.isascii()]
         totals: Counter[str] = Counter()
         length = len(pieces)
-        for piece, times in Counter(filterfalse(self._ordinary.__contains__, pieces)).items():
+        for piece, times in Counter(close).items():
             words = words_in(piece)
             length += (len(words) - 1) * times
-            # Stemming is dear, and changes no first letter of plain ASCII.
-            close = (word for word in words if word[0] in self._initials or not word.isascii())
-            hits = [root for root in map(stem, close) if root in self.stems]
-            for root in hits:
-                totals[root] += times
-            if not hits and len(words) == 1 and len(piece) <= _LONGEST_REMEMBERED:
-                self._ordinary.add(piece)
+            for word in words:
+                if (root := stem(word)) in self.stems:
+                    totals[root] += times
         return totals, length
 
 
