@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-import time
 from collections.abc import Callable
 from typing import Any
 
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler.components.fetches import fetch_of
 from crawler.components.network.downloader import ClosingError
 from crawler.components.network.trouble import Trouble, page_of, trouble_of
 from crawler.components.site_state import SiteState
@@ -113,16 +113,6 @@ class Courier:
             raise asyncio.CancelledError from None
         except Exception as error:
             return error
-
-
-def fetch_of(response: Response) -> Fetch:
-    etag, modified = (response.headers.get(name) for name in (b"ETag", b"Last-Modified"))
-    return Fetch(
-        time.time(),
-        len(response.body),
-        etag.decode("latin-1") if etag else None,
-        modified.decode("latin-1") if modified else None,
-    )
 
 
 def _page(answer: Response | BaseException) -> Page:

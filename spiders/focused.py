@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class FocusedSpider(RunSpider):
     name = "focused"
     argument_names = ("keywords", "urls", "max_pages", "scope", "wrapper")
+    shares_its_work = True
     exported_as = "pages"
     preview_fields = ("url", "title", "score")
     custom_settings = {"SCHEDULER": "crawler.components.scheduler.FrontierScheduler"}
@@ -37,9 +38,10 @@ class FocusedSpider(RunSpider):
         self.frontier = self._flow.frontier
 
     async def work(self) -> AsyncIterator[Any]:
-        nothing: tuple[Any, ...] = ()  # The frontier has the start URLs.
-        for output in nothing:
-            yield output
+        # The frontier has the start URLs, and the scheduler takes them from there.
+        await self.frontier.keep_in_step()
+        for item in self.run.earlier_items() if self.run.team else ():
+            yield item  # The other workers', so that each feed is whole.
 
     def parse(self, response: Response) -> Any:
         return None if self._sitemaps.read(response) else self._flow.read(response)

@@ -9,6 +9,7 @@ from scrapy.http import JsonResponse, Response, XmlResponse
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler.components.aliases import Aliases
+from crawler.components.fetches import fetch_of
 from crawler.components.frontier import Frontier
 from crawler.components.network.downloader import ClosingError
 from crawler.components.network.trouble import Trouble, binary_trouble, page_of, trouble_of
@@ -27,7 +28,6 @@ from crawler.sites import site_of
 from crawler.store.frontier import State
 from crawler.store.pages import Pages, StoredPage, record_columns, save_rubric
 
-from .courier import fetch_of
 from .focused_order import Order
 
 # Above any link's.
@@ -48,7 +48,12 @@ class Flow:
         self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
         self._depth_limit = settings.getint("DEPTH_LIMIT")
         self._rerank_at = _FIRST_RERANK
-        self.frontier = Frontier(
+        frontier: type[Frontier] = Frontier
+        if run.team:
+            from crawler.components.cluster.frontier import SharedFrontier
+
+            frontier = SharedFrontier
+        self.frontier = frontier(
             run,
             budget=order.budget,
             may_follow=self._may_follow,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from scrapy import Request
 
+from crawler.components.fetches import fetch_of
 from crawler.components.network.downloader import ClosingError, downloader_of
 from crawler.components.network.trouble import page_of, trouble_of
 from crawler.components.run import Run
@@ -14,8 +15,6 @@ from crawler.freshness.verdict import Absence, Ending
 from crawler.lookup.reading import GONE
 from crawler.page import Page
 from crawler.store.records import Fetch
-
-from .courier import fetch_of
 
 
 class Answer(NamedTuple):

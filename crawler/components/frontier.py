@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from crawler.components.aliases import Aliases
 
 _TICKET = "frontier_ticket"
-_COUNTED = (State.DONE, State.DEAD)
+COUNTED = (State.DONE, State.DEAD)
 _MAX_REMEMBERED = 200_000
 _RERANKED_LINKS = 3000
 
@@ -81,10 +81,7 @@ class Frontier:
             aliases.requeue = self._requeue_skipped
         self.queue.forget_ended_runs()
         if run.continued:
-            self.queue.release(claimed_before=math.inf)
-            self._requeue_skipped()
-            counts = self.queue.counts()
-            self.spent = sum(counts[state] for state in _COUNTED)
+            self._resume()
 
     @property
     def budget_left(self) -> float:
@@ -136,15 +133,27 @@ class Frontier:
                 self.queue.finish(key, State.PASSED, reward if key == first else None)
         if last not in self.finished:  # Two addresses may have led to it at once.
             self.queue.finish(last, state, reward, detail)
-            self.spent += state in _COUNTED
+            self.spent += state in COUNTED
         if len(self.finished) >= _MAX_REMEMBERED:
             self.finished.clear()
-        if state in _COUNTED:
+        if state in COUNTED:
             self.finished.add(last)
 
     def take(self, turn: Turn) -> None:
         """Move the site's best addresses from the queue to `ready`."""
-        count = int(min(turn.room, self.budget_left))
+        self._claim(turn, int(min(turn.room, self.budget_left)))
+
+    async def keep_in_step(self) -> None:
+        """With other workers, where there are any."""
+
+    def has_work(self) -> bool:
+        if self.claims:
+            return True
+        if self.budget_left > 0 and not self.sites and self._aliases:
+            self._aliases.settle()
+        return self.budget_left > 0 and bool(self.sites)
+
+    def _claim(self, turn: Turn, count: int) -> None:
         rows = self.queue.claim(turn.site, count, turn.floor)
         head = rows[-1].priority if len(rows) == count else self.queue.head(turn.site)
         self.sites.set_head(turn.site, head)
@@ -157,12 +166,14 @@ class Frontier:
                 self.sites.handed(row.site, row.key)
                 self.ready.append(request)
 
-    def has_work(self) -> bool:
-        if self.claims:
-            return True
-        if self.budget_left > 0 and not self.sites and self._aliases:
-            self._aliases.settle()
-        return self.budget_left > 0 and bool(self.sites)
+    def _resume(self) -> None:
+        self.queue.release(claimed_before=math.inf)
+        self._requeue_skipped()
+        self.spent = self._counted(COUNTED)
+
+    def _counted(self, states: Iterable[State]) -> int:
+        counts = self.queue.counts()
+        return sum(counts[state] for state in states)
 
     def _request(self, row: Row[Any], url: str) -> Request | None:
         spider: Any = self.run.crawler.spider

@@ -31,6 +31,7 @@ class SitePicker:
         self._heap: list[tuple[float, str]] = []
         self._handed_at: defaultdict[str, dict[str, float]] = defaultdict(dict)  # by site and key
         self._slow: set[str] = set()
+        self.workers = 1  # who share each site's limit on requests at once
 
     def __bool__(self) -> bool:
         return bool(self._heads)
@@ -86,7 +87,7 @@ class SitePicker:
     def _room(self, downloader: PoliteDownloader, name: str) -> int:
         site, slot = downloader.site(name), downloader.slots.get(name)
         out = len(self._handed_at[name])
-        room = max(site.concurrency - out, 0)
+        room = max(max(site.concurrency // self.workers, 1) - out, 0)
         floor = 0 if site.on_this_machine else self._public_delay
         if max(slot.delay if slot else 0, site.crawl_delay, floor) < _PACED_SECONDS:
             return room

@@ -11,7 +11,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock
-from sqlalchemy import Connection, Engine, Executable, Row, Table, create_engine, event, make_url
+from sqlalchemy import (
+    Connection,
+    Engine,
+    Executable,
+    Row,
+    Table,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
@@ -39,6 +50,7 @@ class Store:
         self.folder = folder
         self._batch: dict[Executable, list[Values]] = {}
         self._pages_in_batch = 0
+        self._turn: Executable | None = None
         self._failure: StoreError | None = None
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -97,6 +109,10 @@ class Store:
         if rows:
             self._batch.setdefault(statement, []).extend(rows)
 
+    def take_turns_writing(self, run: int) -> None:
+        """On PostgreSQL, let only one of a run's workers write at a time."""
+        self._turn = select(func.pg_advisory_xact_lock(1, run))
+
     def page_done(self) -> None:
         """Say that the batch holds whole pages only, each with its results and its done mark."""
         self._pages_in_batch += 1
@@ -134,6 +150,8 @@ class Store:
         while True:
             try:
                 with self._connection.begin():
+                    if self._turn is not None:
+                        self._connection.execute(self._turn)
                     for statement, rows in self._batch.items():
                         self._connection.execute(statement, rows)
                     result = work(self._connection)

@@ -40,7 +40,8 @@ def exported(store: Store, kind: str, run_id: int | None = None) -> Rows:
         raise InputError(f"Run {run.id} is a {run.spider} crawl, which has no {kind}.")
     if kind == "outcomes":
         return Ledger(store, run.id).outcomes()
-    return (data for _, data in RunItems(store, run.id))
+    items = RunItems(store, run.id)
+    return items.best_first() if kind == "pages" else (data for _, data in items)
 
 
 def _runs(store: Store) -> Iterator[dict[str, Any]]:

@@ -14,7 +14,7 @@ from crawler.relevance.experience import Experience
 from crawler.relevance.ranker import Lead, priority
 from crawler.sites import site_of
 from crawler.store.database import Store
-from crawler.store.tables.frontier import IS_QUEUED, frontier
+from crawler.store.tables.frontier import IS_CLAIMED, IS_QUEUED, frontier
 from crawler.store.tables.runs import runs
 
 _c = frontier.c
@@ -118,9 +118,18 @@ class Queue:
         values = {"which": key, "ending": state.value, "worth": reward, "why": detail}
         self._store.write(self._finish, values)
 
+    def renew(self, keys: Sequence[str]) -> None:
+        """Show other workers that these claims are still being worked on."""
+        held = (self._here, _c.key.in_(keys), _c.state == State.CLAIMED)
+        self._store.execute(frontier.update().where(*held).values(claimed_at=time.time()))
+
+    def has_claims(self) -> bool:
+        query = select(_c.key).where(self._here, IS_CLAIMED).limit(1)
+        return bool(self._store.read(query))
+
     def release(self, claimed_before: float) -> int:
         """Queue again what was claimed and never finished."""
-        stale = (_c.state == State.CLAIMED, _c.claimed_at < claimed_before)
+        stale = (IS_CLAIMED, _c.claimed_at < claimed_before)
         return self._requeue(*stale)
 
     def release_skipped(self, site: str | None = None) -> int:

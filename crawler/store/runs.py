@@ -84,6 +84,11 @@ class RunItems:
             self._insert.from_select(["run", "key", "data"], theirs.order_by(items.c.id))
         )
 
+    def best_first(self) -> Iterator[dict[str, Any]]:
+        query = select(items.c.data).where(items.c.run == self._run)
+        by_score = query.order_by(items.c.data["score"].as_float().desc(), items.c.id)
+        return (row.data for row in self._store.stream(by_score))
+
     def __iter__(self) -> Iterator[tuple[str, dict[str, Any]]]:
         query = select(items.c.key, items.c.data).where(items.c.run == self._run)
         return ((row.key, row.data) for row in self._store.stream(query.order_by(items.c.id)))

@@ -1,3 +1,4 @@
+import re
 import socket
 import threading
 import time
@@ -14,7 +15,8 @@ BOOKS = 150
 class Gate:
     """A site that answers nothing until all workers have come, and can stop for a moment later."""
 
-    def __init__(self, site, workers, stop_after=None):
+    def __init__(self, site, workers, stop_after=None, meet_at="/"):
+        self.meet_at = meet_at
         self.site, self.workers, self.stop_after = site, workers, stop_after
         self.seen, self.times = set(), []
         self.all_here, self.stopped, self.go_on = (threading.Event() for _ in range(3))
@@ -23,7 +25,7 @@ class Gate:
         self.seen.add(asked.headers["User-Agent"])
         if len(self.seen) == self.workers:
             self.all_here.set()
-        if asked.path == "/":
+        if re.fullmatch(self.meet_at, asked.path):
             self.all_here.wait(25)
         self.times.append(time.monotonic())
         if self.stop_after and len(self.times) >= self.stop_after:
@@ -125,3 +127,35 @@ def test_a_server_that_is_down_gives_one_sentence(wrapsmith, cluster_flags, sett
     assert complaint in result.stderr
     assert "secret" not in result.stderr
     assert len(result.stderr.splitlines()) == 1
+
+
+def linked_pages(asked):
+    if not asked.path[1:].isdigit():
+        links = "".join(f'<a href="/{number}">planet</a> ' for number in range(20))
+        return f"<title>Start</title>{links}" if asked.path == "/" else None
+    number = int(asked.path[1:])
+    own = " ".join(f"w{number}x{word}" for word in range(40))
+    links = "".join(f'<a href="/{(number * step + 1) % 97}">planet</a> ' for step in range(1, 6))
+    return f"<title>Planet {number}</title><h1>Planet {number}</h1><p>{own}</p>{links}"
+
+
+@pytest.mark.parametrize(("budget", "expected"), [(60, 60), (500, 98)])
+def test_workers_share_a_focused_crawl_and_its_budget(
+    wrapsmith, serve, cluster_flags, budget, expected
+):
+    site = serve(gate := Gate(linked_pages, workers=3, stop_after=40, meet_at=r"/\d+"))
+    job = {"keywords": "planet", "urls": site.url, "max_pages": budget}
+    with workers(wrapsmith, 3, "focused", *cluster_flags, **job) as team:
+        assert gate.stopped.wait(60)
+        doomed = int(site.asked[-1].headers["User-Agent"])
+        team.pop(doomed).kill()
+        gate.go_on.set()
+        finish(team)
+    assert len(gate.seen) == 3
+    pages = wrapsmith.rows("export", "pages", "--run", "1", *cluster_flags)
+    assert len({page["url"] for page in pages}) == len(pages) == expected
+    assert len(wrapsmith.read(f"{(doomed + 1) % 3}.jsonl")) == expected
+    assert [page["score"] for page in pages] == sorted(
+        (page["score"] for page in pages), reverse=True
+    )
+    assert len(site.asked) <= expected + 15

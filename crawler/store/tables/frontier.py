@@ -3,6 +3,7 @@ from sqlalchemy import JSON, Column, Double, Index, Integer, Table, Text, text
 from crawler.store.tables import metadata
 
 IS_QUEUED = text("state = 'queued'")
+IS_CLAIMED = text("state = 'claimed'")
 
 # Every address that a run has come across.
 frontier = Table(
@@ -32,5 +33,7 @@ frontier = Table(
         sqlite_where=IS_QUEUED,
         postgresql_where=IS_QUEUED,
     ),
+    # Workers look for dead workers' claims often; one process does so once.
+    Index("frontier_claims", "run", sqlite_where=IS_CLAIMED, postgresql_where=IS_CLAIMED),
     sqlite_with_rowid=False,
 )
