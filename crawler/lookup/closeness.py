@@ -5,6 +5,9 @@ from enum import IntEnum
 
 from crawler.lookup.keys import fold, mentions
 from crawler.page import Link
+from crawler.relevance.links import link_score
+from crawler.relevance.topic import MAX_KEYWORDS, Topic, stems
+from crawler.relevance.words import tokens
 
 
 class Closeness(IntEnum):
@@ -20,8 +23,12 @@ def closest_first(links: Sequence[Link], query: str, worst: Closeness) -> list[L
     if len(links) == 1 and worst is Closeness.UNRELATED:
         return list(links)
     key = fold(query)
-    ranked = sorted(((_closeness(link, key), link) for link in links), key=lambda pair: pair[0])
-    return [link for closeness, link in ranked if closeness <= worst]
+    near = [(closeness, link) for link in links if (closeness := _closeness(link, key)) <= worst]
+    # Among links that are equally close, the words of the query decide, as in a focused crawl.
+    keywords = [word for word in tokens(query) if stems(word)][:MAX_KEYWORDS]
+    topic = Topic(keywords) if keywords and len(near) > 1 else None
+    near.sort(key=lambda pair: (pair[0], -link_score(pair[1], topic) if topic else 0))
+    return [link for _, link in near]
 
 
 def _closeness(link: Link, key: str) -> Closeness:
