@@ -42,14 +42,24 @@ def race(url: str, keywords: str, pages: int, rounds: int) -> list[list[object]]
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--pages", type=int, default=2000)
+    parser.add_argument("--pages", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--url", help="a site on 127.0.0.1 to crawl in place of the wiki")
     options = parser.parse_args()
-    with served(sys.executable, options.data / "sites/wiki.py") as wiki:
-        url = options.url or f"{wiki}/wiki/Bird"
-        rows = race(url, "bird, nest, plumage, eggs", options.pages, options.rounds)
-    print_table(["Spider", "Items", "CPU, s", "Ratio", "Peak, MB"], rows)
+    sites = options.data / "sites"
+    with served(sys.executable, sites / "wiki.py") as wiki, served(sites / "oscar.sh") as oscar:
+        starts = {
+            "Wiki": (f"{wiki}/wiki/Bird", "bird, nest, plumage, eggs", options.pages),
+            # Oscar has 500 books, and answers slowly.
+            "Oscar": (oscar, "potter, wizard", options.pages // 2),
+        }
+        print_table(
+            ["Site", "Spider", "Items", "CPU, s", "Ratio", "Peak, MB"],
+            (
+                [name, *row]
+                for name, start in starts.items()
+                for row in race(*start, options.rounds)
+            ),
+        )
 
 
 if __name__ == "__main__":

@@ -203,4 +203,6 @@ def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # In WAL mode readers and the writer do not block each other, and NORMAL is safe from a crash.
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=NORMAL")
+    # Each checkpoint waits for the disk, so they are few: one for 20 MB.
+    connection.execute("PRAGMA wal_autocheckpoint=5000")
     connection.execute("PRAGMA cache_size=-32000")
