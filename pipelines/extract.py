@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from crawler.clock import iso_time
 from crawler.components.results import HeldBack, Result
@@ -22,7 +23,9 @@ class ExtractPipeline:
         readings = item.readings or wrapper.read(page)
         fields, rejected = site.subject.record(page, readings, task)
         ailing = ailing_fields(site.subject, wrapper, readings, fields, task)
-        if ailing and not item.vetted:
+        if not item.vetted and (
+            ailing := ailing or site.audit.objections(page, readings, site.confirmed_fields)
+        ):
             site.hold(item)
             raise HeldBack(f"{', '.join(ailing)} look wrong, so the wrapper will be checked")
         if sum(readings[name].value is None for name in ailing) > len(readings) * 2 / 3:
@@ -49,5 +52,12 @@ def _own_key(item: DetailPage) -> str:
     namesake = item.site.records.get(key)
     if namesake is None or canonical_url(namesake["url"]) == canonical_url(url):
         return key
-    is_alias = all(namesake.get(name) == value for name, (value, _) in item.readings.items())
+    # Two colours of a camera may agree in every field. One item's addresses also end alike.
+    is_alias = _last_step(namesake["url"]) == _last_step(url) and all(
+        namesake.get(name) == value for name, (value, _) in item.readings.items()
+    )
     return key if is_alias else f"{key} {canonical_url(url)}"
+
+
+def _last_step(url: str) -> str:
+    return urlsplit(canonical_url(url)).path.rstrip("/").rpartition("/")[2]

@@ -9,7 +9,9 @@ from scrapy.crawler import Crawler
 
 from crawler.components.results import HeldBack
 from crawler.components.site_state import DetailPage, Lesson, SiteState
-from crawler.lookup.mending import mend
+from crawler.errors import InputError
+from crawler.lookup.audit import confirmed_fields
+from crawler.lookup.mending import broken_fields, mend
 from crawler.lookup.subject import Example, sample_values
 
 # Shops differ in price and stock, so only these carry over from one to the next.
@@ -20,6 +22,7 @@ class InducePipeline:
     def __init__(self, learning_pages: int) -> None:
         # A few more than asked for may have been on their way.
         self._most_pages = 2 * learning_pages
+        self._reported: set[tuple[str, str]] = set()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> InducePipeline:
@@ -30,9 +33,12 @@ class InducePipeline:
             item.site.hold(item)
             raise HeldBack("the page waits for its site's wrapper")
         if isinstance(item, Lesson):
-            item.result.set_result(
-                self._learn(item) if item.site.is_learning else self._repair(item)
-            )
+            try:
+                item.result.set_result(
+                    self._learn(item) if item.site.is_learning else self._repair(item)
+                )
+            except InputError as error:
+                item.result.set_exception(error)
             raise HeldBack("a lesson is no record")
         return item
 
@@ -43,9 +49,10 @@ class InducePipeline:
         for name, reason in induction.failures.items():
             site.run.tell(f"{site.name}: could not learn {name}: {reason.rstrip('.')}.")
         if induction.wrapper.fields:
-            site.saved_wrapper.adopt(
-                induction.wrapper, **lesson.origin, pages=len(examples), reason="learned"
-            )
+            taught = (example.page for example in examples)
+            confirmed = confirmed_fields(site.subject, induction.wrapper, taught)
+            origin = lesson.origin | {"pages": len(examples), "confirmed": confirmed}
+            site.saved_wrapper.adopt(induction.wrapper, **origin, reason="learned")
             pages = f"{len(examples)} page{'s' * (len(examples) > 1)}"
             site.run.tell(
                 f"{site.name}: learned {', '.join(induction.wrapper.fields)} from {pages}."
@@ -70,15 +77,26 @@ class InducePipeline:
         site = lesson.site
         assert site.wrapper is not None
         held = [visit for visit, _ in islice(site.held(), self._most_pages)]
-        repair = mend(site.subject, site.wrapper, [*lesson.witnesses, *held])
+        visits = [*lesson.witnesses, *held]
+        broken = broken_fields(site.subject, site.wrapper, visits)
+        repair = mend(site.subject, site.wrapper, visits, site.confirmed_fields)
+        self._tell_lost(
+            site, [name for name in broken if not repair or name not in repair.relearned]
+        )
         if repair is None:
             return False
         site.run.tell(
             f"{site.name}: its pages have changed, so the rules for {', '.join(repair.relearned)} "
             "were learned again. The old wrapper is kept beside the new one."
         )
-        if repair.lost:
-            site.run.tell(f"{site.name}: {', '.join(repair.lost)} can no longer be read.")
         site.saved_wrapper.adopt(repair.wrapper, reason="repaired")
         site.run.crawler.stats.inc_value("wrapper/repairs")
         return True
+
+    def _tell_lost(self, site: SiteState, names: list[str]) -> None:
+        if news := [name for name in names if (site.name, name) not in self._reported]:
+            self._reported.update((site.name, name) for name in news)
+            site.run.tell(
+                f"{site.name}: its pages no longer show {', '.join(news)} as they did, "
+                "and no new rule was found."
+            )

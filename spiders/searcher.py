@@ -9,6 +9,7 @@ from dataclasses import replace
 from crawler.components.network.trouble import Trouble
 from crawler.components.site_rules import learned_recipe
 from crawler.components.site_state import SiteState
+from crawler.duplicates.urls import canonical_url
 from crawler.lookup.hunt import Hunt, Purpose, Step, searches, shortcuts
 from crawler.lookup.subject import TITLE, Task
 from crawler.navigation.detail_urls import learn_detail_url
@@ -82,7 +83,9 @@ class Searcher:
             return
         spellings = self._site.subject.spellings(hunt.task)
         if step.purpose is not Purpose.SEARCH or url != hunt.recipe.submission(step.text).url:
-            self._found_at.append(({n: s for n, s in spellings.items() if n != TITLE}, url))
+            # Session ids and tracking parameters would make every URL look different.
+            keys = {name: text for name, text in spellings.items() if name != TITLE}
+            self._found_at.append((keys, canonical_url(url)))
         if step.purpose is Purpose.SHORTCUT:
             return
         self._hits += 1

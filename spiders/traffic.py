@@ -12,6 +12,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler.components.site_state import DetailPage, SiteState
+from crawler.errors import WrapsmithError
 from crawler.lookup.hunt import Hunt, Purpose
 from crawler.lookup.subject import Task
 from crawler.store.ledger import OPEN, Outcome
@@ -53,6 +54,7 @@ class Traffic:
         self._searcher = searcher
         self._callbacks = callbacks
         self._changed = asyncio.Event()
+        self._error: WrapsmithError | None = None
         self.emit = emit
         self.post: Callable[[Notice], None] = self.hear  # Another worker may be the one to hear.
         self.under_way: dict[str, Task] = {}
@@ -71,6 +73,8 @@ class Traffic:
         visit, fetch, readings = catch
         self.under_way[visit.task.key] = visit.task
         settle = partial(self.settle, visit.task)
+        if not readings and self._site.wrapper:
+            readings = self._site.wrapper.read(visit.page)
         item = DetailPage(
             site=self._site, visit=visit, fetch=fetch, readings=readings, settle=settle
         )
@@ -78,9 +82,11 @@ class Traffic:
         self.emit(item)
 
     async def fewer_than(self, count: int) -> None:
-        while len(self.under_way) >= count:
+        while len(self.under_way) >= count and not self._error:
             self._changed.clear()
             await self._changed.wait()
+        if self._error:
+            raise self._error
 
     def answered(
         self, hunt: Hunt, answer: Response | BaseException
@@ -89,6 +95,10 @@ class Traffic:
             catch = self._courier.advance(hunt, answer)
             request = self._courier.request(hunt, *self._callbacks) if hunt.steps else None
             item = catch and self._caught(hunt, catch)
+        except WrapsmithError as error:
+            # A broken rule is no fault of this input's, which stays pending.
+            self._stop(error)
+            return
         except Exception as error:
             self.settle(hunt.task, Outcome.FAILED, f"unexpected error: {error!r}")
             raise
@@ -131,6 +141,14 @@ class Traffic:
 
     def forget_misses(self) -> None:
         self.misses = self.mismatches = self.walls = 0
+
+    def _stop(self, error: WrapsmithError) -> None:
+        """The flow raises the error, unless it may be running on another worker."""
+        if self._site.run.team:
+            self._site.run.abort(error)
+        else:
+            self._error = error
+            self._changed.set()
 
     def _caught(self, hunt: Hunt, catch: Catch) -> DetailPage:
         visit, fetch, readings = catch

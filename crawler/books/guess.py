@@ -6,13 +6,14 @@ from itertools import chain
 
 from crawler.books.evidence import own_isbn_text
 from crawler.books.heading import Heading, find_heading
+from crawler.books.labels import field_named
 from crawler.books.lines import Line, Piece, enclosing, joined, names_of, own_lines
 from crawler.books.people import BY, split_authors
 from crawler.books.prices import shown_price
 from crawler.books.rows import EDGES, Row, labelled_rows, without_lists
 from crawler.books.structured import Statement, statements
 from crawler.books.terms import FORMAT, to_availability
-from crawler.books.values import PAGE_COUNT, clean
+from crawler.books.values import PAGE_COUNT, PLACE, clean
 from crawler.page import Page
 
 Value = str | list[str]
@@ -26,6 +27,8 @@ _STOCK_NAME = re.compile(r"stock|avail|lieferbar|dispo|voorraad|lager", re.I)
 _AUTHOR_MARK = re.compile(
     r"[(（【\[](?:author|autor|auteur|autore|著)\w?[)）】\]]|[/／ ]著\b", re.I
 )
+# A label that runs into its date: "Erschienen am 12.03.2019".
+_DATED = re.compile(r"([^\W\d]{4,}(?: on| am| le)?) (?:\w+\.? )?\d")
 # How many lines from the heading a byline may stand, and a vague label from it or from the ISBN.
 _BYLINE_REACH = 4
 _VAGUE_LABEL_REACH = 24
@@ -43,15 +46,14 @@ def guess_fields(page: Page, *, not_titles: Collection[str] = ()) -> dict[str, V
     start = heading.position + 1 if heading else 0
     rows = labelled_rows(lines)
     plain, vague = _by_trust(rows, start)
-    taken = {row.element for row in rows}
     guesses = chain(
         _from_rows(plain),
         _from_heading(heading),
         _from_statements(stated),
-        _from_bylines(lines, heading),
+        _from_bylines(lines, heading, page.title),
         _from_rows(vague),
         [("price", shown_price(lines[start:]) or "")],
-        _from_loose_lines([line for line in lines[start:] if line.pieces[0].element not in taken]),
+        _from_loose_lines(_unlabelled(lines, start, rows)),
         _from_shared_rows(plain + vague),
     )
     found: dict[str, Value] = {}
@@ -61,7 +63,24 @@ def guess_fields(page: Page, *, not_titles: Collection[str] = ()) -> dict[str, V
         is_refuted = field == "isbn13" or (field == "title" and value in tuple(not_titles))
         if field not in found and not is_refuted and clean(field, value):
             found[field] = value
+    if "title" in found and "authors" in found:
+        found["title"] = _without_credit(str(found["title"]), found["authors"][0])
     return found
+
+
+def _unlabelled(lines: list[Line], start: int, rows: list[Row]) -> list[Line]:
+    labels, values = {row.position for row in rows}, {row.lines[0][0] for row in rows}
+    return [
+        line
+        for position, line in enumerate(lines[start:], start)
+        if position not in labels and line.pieces[0] not in values
+    ]
+
+
+def _without_credit(title: str, author: str) -> str:
+    """Libraries write "Emma / Jane Austen."."""
+    proper, _, credit = title.partition(" / ")
+    return proper if any(word in credit for word in re.findall(r"\w{3,}", author)) else title
 
 
 def _by_trust(rows: list[Row], start: int) -> tuple[list[Row], list[Row]]:
@@ -87,6 +106,9 @@ def _from_rows(rows: list[Row]) -> Guesses:
     for row in rows:
         if row.field == "authors":
             yield "authors", _names(row.lines)
+        elif row.field == "pages" and row.rank > 0:
+            # "Description" and "Length" mostly head something else.
+            yield "pages", row.text if row.text.isdigit() or PAGE_COUNT.search(row.text) else ""
         elif row.field not in ("publisher", "format"):
             yield row.field, row.text
         # "Format" is as often the size of the page.
@@ -98,7 +120,9 @@ def _from_shared_rows(rows: list[Row]) -> Guesses:
     """Rows that hold a second field: "Publisher: Vintage (2009)", "Format: Paperback, 320 pp"."""
     for row in rows:
         if row.field == "publisher" and (name := clean("publisher", row.text)):
-            yield "year", str(clean("year", row.text.removeprefix(name)) or "")
+            yield "year", str(clean("year", row.text.rpartition(name)[2]) or "")
+        elif row.field == "year" and PLACE.match(row.text):
+            yield "publisher", clean("publisher", row.text) or ""
         elif row.field in ("format", "year") and (count := PAGE_COUNT.search(row.text)):
             yield "pages", count[1]
 
@@ -109,7 +133,7 @@ def _from_statements(stated: list[Statement]) -> Guesses:
             yield field, texts if field == "authors" else texts[0]
 
 
-def _from_bylines(lines: list[Line], heading: Heading | None) -> Guesses:
+def _from_bylines(lines: list[Line], heading: Heading | None, page_title: str) -> Guesses:
     if heading is None:
         return
     below = lines[heading.position + 1 : heading.position + 1 + _BYLINE_REACH]
@@ -119,9 +143,18 @@ def _from_bylines(lines: list[Line], heading: Heading | None) -> Guesses:
         by = BY.match(line.text)
         if _AUTHOR_MARK.search(line.text) or (by and _reads_as_names(line.text[by.end() :])):
             yield "authors", _names([line.pieces])
+        values = [piece for piece in line.pieces if not piece.text.rstrip().endswith(":")]
         for field in ("authors", "publisher"):
-            if pieces := [piece for piece in line.pieces if _named_field(piece, line) == field]:
+            if pieces := [piece for piece in values if _named_field(piece, line) == field]:
                 yield field, _names([pieces]) if field == "authors" else joined(pieces).strip(EDGES)
+    # With nothing to mark it, the byline is the line whose name the page's title credits.
+    credit = page_title.partition(heading.title)[2].lstrip(EDGES + "-–—")
+    if by := BY.match(credit):
+        for line in below:
+            if _reads_as_names(line.text) and credit[by.end() :].startswith(
+                line.text.split(",")[0]
+            ):
+                yield "authors", _names([line.pieces])
 
 
 def _reads_as_names(text: str) -> bool:
@@ -163,7 +196,9 @@ def _from_loose_lines(lines: list[Line]) -> Guesses:
         if (_is_marked_as_stock(line) or _is_terse(line.text)) and to_availability(line.text):
             yield "availability", line.text
     for line in facts:
-        parts = re.split(r" ?[·•|] ?|[,:] ", line.text)
+        if (dated := _DATED.match(line.text)) and (field_named(dated[1]) or ("",))[0] == "year":
+            yield "year", line.text
+        parts = [part.strip(EDGES + ".") for part in re.split(r"[·•|]|[,:;.] ", line.text)]
         count = next(filter(None, map(PAGE_COUNT.fullmatch, parts)), None)
         if count:
             yield "pages", count[1]

@@ -1,6 +1,7 @@
 """The line of a page that names its book."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from crawler.books.isbn import find_isbns
@@ -43,6 +44,11 @@ def find_heading(page: Page, lines: list[Line], stated_titles: list[str]) -> Hea
     for position, line in enumerate(lines):
         is_link = enclosing(line.pieces[0].element, "a") is not None
         if line.text.casefold() in starts and not is_link and not find_isbns(line.text):
+            return _taken_apart(line, position)
+    # Where the page's title is the shop's name, a byline shows which bold line is the book's.
+    for position, (line, below) in enumerate(pairwise(lines)):
+        is_bold = all(enclosing(piece.element, "b", "strong") is not None for piece in line.pieces)
+        if is_bold and below.text.lower().startswith(("by ", "von ")):
             return _taken_apart(line, position)
     return None
 

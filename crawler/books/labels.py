@@ -1,8 +1,9 @@
 """What shops call a book's fields, in the main European languages and Japanese."""
 
 import re
-import unicodedata
 from functools import lru_cache
+
+from crawler.extraction.text import fold
 
 # Each text is one field's labels. The first of two texts outranks the second on a page with both.
 _LABELS = {
@@ -26,14 +27,14 @@ _LABELS = {
         autor es, autoría, autore, autori, autore i, schrijver, autorzy, autorka, автор, авторы,
         автори, författare, forfatter, forfattere, kirjailija, kirjoittaja, tekijä, tekijät,
         szerző, συγγραφέας, 著者, 著者名, 作者, 著""",
-        "by, von, writer, creator, contributor, contributors",
+        "by, von, writer, creator, contributor, contributors, person, personen",
     ),
     "publisher": (
         """publisher, publishers, published by, publisher name, publishing house, verlag, éditeur,
         éditeurs, maison d édition, editorial, editora, editore, casa editrice, uitgever,
-        uitgeverij, wydawca, wydawnictwo, издательство, издатель, видавництво, förlag, forlag,
-        kustantaja, nakladatel, nakladatelství, vydavatel, kiadó, editura, εκδότης, εκδόσεις,
-        出版社, 出版社名, 出版者, 発行元, 発行所""",
+        uitgeverij, hoofduitgeverij, wydawca, wydawnictwo, издательство, издатель, видавництво,
+        förlag, forlag, kustantaja, nakladatel, nakladatelství, vydavatel, kiadó, editura, εκδότης,
+        εκδόσεις, 出版社, 出版社名, 出版者, 発行元, 発行所""",
         "imprint, éditions, sello, brand, manufacturer, hersteller, marque, marca, merk, 発売元",
     ),
     "year": (
@@ -51,7 +52,8 @@ _LABELS = {
         udgivelsesdato, udgivelsesår, udgivet, julkaisuvuosi, ilmestymisvuosi, julkaistu,
         rok vydání, kiadás éve, 発売日, 発行日, 出版年, 出版年月, 出版年月日, 発行年月, 発行年月日,
         刊行日, 発行年""",
-        "year, date, copyright, jahr, année, año, anno, ano, jaar, rok, год, år, vuosi",
+        """year, date, copyright, jahr, année, año, anno, ano, jaar, rok, год, år, vuosi,
+        publication, publication details, publication information, first published""",
     ),
     "pages": (
         """pages, page count, number of pages, no of pages, num pages, total pages, print length,
@@ -62,7 +64,8 @@ _LABELS = {
         количество страниц, кол во страниц, кількість сторінок, sidor, antal sidor, sider,
         antall sider, antal sider, sideantal, sidetal, sivumäärä, sivuja, počet stran, oldalszám,
         σελίδες, ページ数, 頁数, ページ""",
-        "extent, umfang, omvang, объем, omfång",
+        """extent, length, umfang, omvang, объем, omfång, description, physical description,
+        description matérielle, descripción física, descrizione fisica""",
     ),
     "format": (
         """binding, cover type, book format, einband, einbandart, bindung, reliure, encuadernación,
@@ -80,18 +83,33 @@ _LABELS = {
 }
 
 _FIELDS = {
-    label.strip(): (field, rank)
+    fold(label): (field, rank)
     for field, ranks in _LABELS.items()
     for rank, labels in enumerate(ranks)
     for label in labels.split(",")
 }
 _PLURAL = re.compile(r"\((?:s|e|es|en|n|i|in|zy|er|ы)\)")
-_WORD = re.compile(r"[^\W_]+")
+# Words that leave a label's meaning as it is: "Book Author", "Nom de l'éditeur".
+_FILLER = re.compile(
+    r"^(?:book|main|primary|product|name of|nom de l|nombre del?) "
+    r"| (?:names?|principale?|du livre|del libro)$"
+)
+# A word for a time with one for publishing, in any order: "Publishing Year", "Année d'édition".
+_TIME = re.compile(r"\b(?:year|date|annee|ann?o|fecha|data)\b|jahr|jaar|datum")
+_PUBLISHING = re.compile(r"publi[csk]|\bedi[tcz]|release|erschein|veroffentlich|uitg[ai]|parution")
 LONGEST_LABEL = 32
 
 
 @lru_cache(maxsize=4096)
 def field_named(label: str) -> tuple[str, int] | None:
     """The field that a label names, and its rank: 0 for a plain name, 1 for a vaguer one."""
-    text = _PLURAL.sub("", unicodedata.normalize("NFKC", label).lower())
-    return _FIELDS.get(" ".join(_WORD.findall(text)))
+    text = _PLURAL.sub("", label.lower().replace("（", "(").replace("）", ")"))
+    words = fold(text)
+    if named := _FIELDS.get(words):
+        return named
+    # Of a row for several things, such as "Umfang/Format", the first comes first.
+    first = fold(re.split("[/／]", text)[0])
+    if named := _FIELDS.get(_FILLER.sub("", first)):
+        return named[0], 1
+    is_date = _TIME.search(words) and _PUBLISHING.search(words) and not re.search(r"\d", words)
+    return ("year", 1) if is_date and len(words.split()) <= 4 else None

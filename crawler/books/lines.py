@@ -116,7 +116,8 @@ class _Reader:
         tag = element.tag
         if not isinstance(tag, str) or tag in _UNREAD:
             return False
-        if tag in self.resume_at:
+        # A heading that is a link is the title of one of the other books.
+        if tag in self.resume_at and next(element.iter("a"), enclosing(element, "a")) is None:
             self.skipped = None
         if element in self.spine:
             return True

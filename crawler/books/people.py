@@ -17,7 +17,17 @@ _OTHER_ROLE = re.compile(
     re.I,
 )
 _ROLE = re.compile(r"\s*[(\[（【]([^()\[\]（）【】]*)[)\]）】]|[/／ ](著|作|訳|編|編著|監修)$")
-_CREDIT = re.compile(r"\b(?:translated|illustrated|narrated|read|foreword|introduction) by\b", re.I)
+_CREDIT = re.compile(
+    r"\b(?:(?:translated|illustrated|narrated|read|foreword|introduction|illustrations)"
+    r"(?: from (?:the )?\w+)? by|(?:übersetzt|illustriert|gelesen|aus dem \w+en) von"
+    r"|(?:traduit|illustré)(?: d[eu] [\w'’]+)? par|(?:traducido|ilustrado) por|tradotto da"
+    r"|vertaald door)\b",
+    re.I,
+)
+_CREDIT_BEFORE = re.compile(
+    rf"(?:{_CREDIT.pattern}|\b(?:transl|illustr|übers|tradu)\w* ?:) ?$", re.I
+)
+_ROLE_AFTER = re.compile(r" ?[(\[（【]([^()\[\]（）【】]*)[)\]）】]|[/／ ](訳|絵)(?!\w)")
 _AND_OTHERS = re.compile(r"[ ,]+(?:et al\.?|u\. ?a\.|and others|(?:& |and |\+ ?)\d+ more|ほか)$")
 _SURE_BREAK = re.compile(r"(?:[;|、，•·]|\s[/／&]\s|(?<=[)）】\]]),)(?![^(]*\))")
 _AND = re.compile(r",? (?:and|with|und|et|y|e|en|i|и|och|og|ja) ")
@@ -43,9 +53,22 @@ def split_authors(text: str) -> list[str]:
         for credit in _split_at_commas(group)
     ]
     # A colon marks the next field of a run: "Ann Lee | Publisher: Oxbow".
-    credits = list(takewhile(lambda credit: ":" not in credit, credits))
+    credits = list(takewhile(lambda credit: not re.search("[:：]", credit), credits))
     names = (_ROLE.sub("", credit).strip() for credit in credits if _credits_author(credit))
     return list(dict.fromkeys(filter(_is_name, names)))
+
+
+def without_contributors(names: list[str], text: str) -> list[str]:
+    """Where each name is a link, the text around it tells a translator from an author."""
+    authors = []
+    for name in names:
+        before, found, after = text.partition(name)
+        if found and _CREDIT_BEFORE.search(before[-50:]):
+            break
+        role = _ROLE_AFTER.match(after)
+        if not role or _is_authorship(role[1] or role[2] or ""):
+            authors.append(name)
+    return authors or names
 
 
 def _split_at_and(text: str) -> list[str]:
@@ -82,7 +105,10 @@ def _is_inverted(before: str, after: str) -> bool:
 
 
 def _credits_author(credit: str) -> bool:
-    roles = " ".join(map("".join, _ROLE.findall(credit)))
+    return _is_authorship(" ".join(map("".join, _ROLE.findall(credit))))
+
+
+def _is_authorship(roles: str) -> bool:
     return not _OTHER_ROLE.search(roles) or bool(_AUTHOR_ROLE.search(roles))
 
 

@@ -13,7 +13,8 @@ from crawler.page import Element, squeeze
 
 _NUMBER = r"\d{1,3}(?:[ .,'’]\d{3})+(?:[., ]\d\d?)?(?!\d)|\d+(?:[., ]\d\d(?!\d)|[.,]\d)?"
 _AMOUNT = re.compile(
-    rf"(?:{SIGN})\.? ?(?:{_NUMBER})|(?<![\d.,])(?:{_NUMBER})(?:[.,][-–])? ?(?:{SIGN})(?:\d\d\b)?"
+    rf"(?:{SIGN})\.? ?(?:{_NUMBER})|(?<![\d.,])(?:{_NUMBER})(?:[.,][-–])? ?(?:{SIGN})"
+    r"(?:\d\d\b(?![.,]\d))?"
 )
 _OTHER_PRICE = any_of(
     r"""was, save, savings?, discount, off, members?, membership, club, used, second-?hand, from,
@@ -33,10 +34,13 @@ _TODAYS_PRICE = any_of(
     r"""(?:our|your|online|sale|special|current|web) price, now, unser preis, jetzt, notre prix,
     nuestro precio, ahora, nostro prezzo, onze prijs, nasza cena, наша цена, vårt pris, 販売価格"""
 )
-_PRICE = any_of(r"price, preis, prix, precio, preço, prezzo, prijs, cena, цена, pris, hinta, 価格")
+_PRICE = any_of(
+    "price, cost, preis, prix, precio, preço, prezzo, prijs, cena, цена, pris, hinta, 価格"
+)
 _OTHER_NAME = re.compile(
     r"(?<![a-z])(?:old|was|used|club|excl\w*|list[-_]?price|rrp|msrp)(?![a-z])|oldprice|strike"
-    r"|line-through|crossed|compare|member|saving|you-?save|shipping|delivery",
+    r"|line-through|crossed|compare|member|saving|you-?save|shipping|delivery"
+    r"|streich|barr[eé]\b|barrato|tachado",
     re.I,
 )
 _TODAYS_NAME = re.compile(r"special|current|final|our[-_]?price|(?<!on-)sale", re.I)
@@ -87,8 +91,24 @@ def _amounts_in(line: Line, label: str) -> Iterator[Amount]:
         # Words between two amounts belong to the second.
         after = text[match.end() :].strip() if match is matches[-1] else ""
         digit = match.start() + next(at for at, sign in enumerate(match[0]) if sign.isdigit())
-        if clean("price", match[0]):
+        if clean("price", match[0]) and (
+            match is matches[-1] or not _undercuts(matches[index + 1], match)
+        ):
             yield Amount(squeeze(match[0]), before, after, owners[digit])
+
+
+def _undercuts(amount: re.Match[str], previous: re.Match[str]) -> bool:
+    """A lower amount right after another is the sale price: a style sheet strikes the first out."""
+    text = amount.string
+    if text[previous.end() : amount.start()].strip() or text[amount.end() :].strip()[:1] in (
+        "/",
+        "(",
+    ):
+        return False
+    if _OTHER_PRICE.match(text[amount.end() :].lstrip()):
+        return False
+    new, old = (clean("price", one[0]) or 0 for one in (amount, previous))
+    return old / 3 < new < old and re.findall(SIGN, amount[0]) == re.findall(SIGN, previous[0])
 
 
 def _spelled_out(pieces: list[Piece]) -> tuple[str, list[Element]]:

@@ -5,7 +5,8 @@ from typing import Any
 
 from crawler.books.currency import currency_of
 from crawler.books.isbn import to_isbn10
-from crawler.books.values import clean
+from crawler.books.people import without_contributors
+from crawler.books.values import clean, is_placeholder
 from crawler.extraction.wrapper import Reading
 from crawler.page import Page
 
@@ -31,10 +32,12 @@ def to_record(
             continue
         field = "authors" if name == "author" else name
         value = clean(field, reading.value) if reading.value else None
-        if value is None and (reading.value or reading.raw):
+        if value is None and not is_placeholder(str(reading.value or reading.raw)):
             failed.append(field)
         record[field] = record.get(field) if value is None else value
     if record["authors"]:
+        if len(record["authors"]) > 1:
+            record["authors"] = without_contributors(record["authors"], page.text)
         record["author"] = record["authors"][0]
     if record["price"] is not None:
         texts = (readings[name].raw for name in ("price", "currency") if name in readings)

@@ -63,7 +63,7 @@ def _labelled_runs(line: Line) -> list[tuple[str, list[Piece]]]:
     for index, piece in enumerate(line.pieces):
         awaits_value = bool(runs) and not any(squeeze(one.text).strip(EDGES) for one in runs[-1][1])
         is_label = _is_label(piece, opens_line=index == 0)
-        if is_label and (not awaits_value or piece.text.rstrip().endswith(":")):
+        if is_label and (not awaits_value or _follows_empty_value(piece.text, runs[-1][0])):
             runs.append((piece.text, []))
             continue
         position = 0
@@ -75,6 +75,12 @@ def _labelled_runs(line: Line) -> list[tuple[str, list[Piece]]]:
         if runs:
             runs[-1][1].append(Piece(piece.text[position:], piece.element))
     return runs
+
+
+def _follows_empty_value(text: str, label: str) -> bool:
+    """The next label ends as this one does. In "Published: London : Faber", London is none."""
+    text, label = squeeze(text), squeeze(label)
+    return text.endswith(":") and (label.endswith(" :") or not text.endswith(" :"))
 
 
 def _is_label(piece: Piece, *, opens_line: bool) -> bool:
@@ -105,6 +111,9 @@ def _value_after(lines: list[Line], index: int) -> list[list[Piece]]:
         return []
     if following[0].block is label.block:
         value = [] if ":" in following[0].text else [following[0].pieces]
+    elif label.block in (holders := _holders(following[0].block)):
+        # The label's own block goes on, as in "ISBN: <ul>…</ul>".
+        value = _lines_within([holders[holders.index(label.block) - 1]], following)
     else:
         value = _lines_within(_next_cells(label.block), following)
     return [] if value and field_named(joined(value[0])[: LONGEST_LABEL + 1]) else value

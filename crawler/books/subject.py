@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 from crawler.books import learning
@@ -10,10 +11,15 @@ from crawler.books.evidence import is_about
 from crawler.books.guess import guess_fields
 from crawler.books.isbn import spellings
 from crawler.books.record import STABLE_FIELDS, to_record, wrapper_isbn
+from crawler.books.values import clean
 from crawler.extraction.induction import Induction
-from crawler.extraction.wrapper import Wrapper
+from crawler.extraction.text import fold
+from crawler.extraction.wrapper import Reading, Wrapper
 from crawler.lookup.subject import BOOKS, TITLE, Example, Readings, Task
 from crawler.page import Page
+
+_BLANK = Reading(None, "")
+_DIGITS = re.compile(r"[\d.,]+")
 
 
 class Books:
@@ -21,6 +27,7 @@ class Books:
     key_field = "isbn13"
     hints: Sequence[str] = ("isbn", "ean")
     self_teaching = True
+    audited_fields: Sequence[str] = ("title", "price")
 
     def spellings(self, task: Task) -> dict[str, str]:
         title = task.facts.get("title")
@@ -35,6 +42,20 @@ class Books:
     def evident_fields(self, page: Page) -> Collection[str]:
         return guess_fields(page).keys()
 
+    def contradicted(self, page: Page, readings: Readings) -> list[str]:
+        guessed = guess_fields(page)
+        names = []
+        for name in self.audited_fields:
+            own = clean(name, guessed.get(name, ""))
+            read = clean(name, readings[name].value or "") if name in readings else None
+            if own and read and (own < read if name == "price" else _are_unrelated(own, read)):
+                names.append(name)
+        return names
+
+    def look_of(self, page: Page, readings: Readings) -> Hashable:
+        title, price = (readings.get(name, _BLANK) for name in self.audited_fields)
+        return page.title.find(str(title.value)[:12]), _DIGITS.sub("", price.raw)
+
     def learn(self, examples: Sequence[Example]) -> Induction:
         return learning.learn_book_wrapper([learning.Example(*example) for example in examples])
 
@@ -45,3 +66,9 @@ class Books:
 
     def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
         return STABLE_FIELDS
+
+
+def _are_unrelated(one: str, other: str) -> bool:
+    """A title with and without its subtitle is one title."""
+    shorter, longer = sorted((fold(one), fold(other)), key=len)
+    return shorter not in longer

@@ -26,8 +26,10 @@ _BARE_YEAR = re.compile(r"-?[1-9]\d{2,3}")
 _BARE_COUNT = re.compile(r"(?:\D* )?(\d{1,2}[., ]\d{3}|\d{1,5})(?: \([^()]*\)| [^\W\d]+\.?)?")
 _AFTER_PUBLISHER = re.compile(
     r"\s*(?:;[^;]*(?:\d|\b[Eé]dition|Auflage).*"
-    r"|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}\b(?:1[5-9]|20)\d\d(?: ?г)?\.?)$"
+    r"|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}(?<!\d)(?:1[5-9]|20)\d\d(?: ?г|\])?\.?)$"
 )
+# Libraries write "London : Faber, c2017."
+PLACE = re.compile(r"^[^:\d]{2,40} : (?=\D)")
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _RAISED_CENTS = re.compile(r"(?<=\d) (?=\d\d(?![\d.,]))")
 _PERCENTAGE = re.compile(r"\d+(?:[.,]\d+)? ?%")
@@ -60,6 +62,11 @@ def clean(field: str, value: str | Sequence[str]) -> Any:
     return texts[0] if isinstance(value, str) else texts
 
 
+def is_placeholder(text: str) -> bool:
+    """Whether the text stands for no value, as "N/A" does."""
+    return text.strip(EDGES).lower() in _PLACEHOLDERS
+
+
 def _trimmed(field: str, text: str) -> str:
     label, colon, rest = text.partition(":")
     # "Title: A Novel" may well be a title.
@@ -74,7 +81,7 @@ def _isbn13(text: str) -> str | None:
 
 
 def _publisher(text: str) -> str | None:
-    name = _AFTER_PUBLISHER.sub("", text)
+    name = _AFTER_PUBLISHER.sub("", PLACE.sub("", text))
     return name if name and not name.isdigit() else None
 
 

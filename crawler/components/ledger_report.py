@@ -20,7 +20,7 @@ def ledger_report(run: Run) -> Report:
         missed |= counts.total() > counts[Outcome.FOUND]
         lines.append(f"{line}.")
     rejected = [
-        f"{count} {name.removeprefix(_REJECTED)}"
+        f"{name.removeprefix(_REJECTED)} ({count})"
         for name, count in run.crawler.stats.get_stats().items()
         if name.startswith(_REJECTED)
     ]

@@ -10,6 +10,7 @@ from typing import Any
 from crawler.components.run import Run
 from crawler.components.site_rules import learned_wrapper
 from crawler.extraction.wrapper import Wrapper
+from crawler.lookup.audit import Audit
 from crawler.lookup.mending import Visit
 from crawler.lookup.subject import Readings, Subject, Task
 from crawler.store.ledger import Ledger, Outcome
@@ -28,10 +29,17 @@ class SiteState:
         self.is_learning = self.saved_wrapper.value is None
         self.waiting = WaitingPages(run.store, run.id, name)
         self.waiting_keys = set(self.waiting.keys())
+        self.audit = Audit(subject)
 
     @property
     def wrapper(self) -> Wrapper | None:
         return None if self.is_learning else self.saved_wrapper.value
+
+    @property
+    def confirmed_fields(self) -> list[str]:
+        """The fields on which a page may overrule the wrapper. It never overrules the user."""
+        saved = self.saved_wrapper
+        return [] if saved.edited else list(saved.origin.get("confirmed", ()))
 
     def hold(self, item: DetailPage) -> None:
         """Keep the page in the store until the wrapper is learned or checked."""

@@ -38,13 +38,16 @@ def targets_for(
     own = [sample.page for sample in having]
     taken = set(own)
     others = [page for page in pages if page not in taken][:MAX_UNLABELLED]
+    foreign = frozenset(
+        value for one in having for other in one.values for value in one.given(other)
+    ).difference(part for one in having for cell in one.given(name) for part in several(cell))
 
     def target(wanted: Sequence[tuple[str, ...]], many: bool) -> Target:
         value_type = infer_type(name, [value for values in wanted for value in values], kind)
         if value_type.kind is Kind.URL:
             pairs = zip(own, wanted, strict=True)
             wanted = [tuple(page.absolute(url) or url for url in urls) for page, urls in pairs]
-        return Target(name, value_type, many, own + others, wanted)
+        return Target(name, value_type, many, own + others, wanted, foreign)
 
     cells = [sample.given(name) for sample in having]
     if not all(isinstance(sample.values[name], str) for sample in having):

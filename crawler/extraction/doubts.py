@@ -47,6 +47,9 @@ def surplus(source: Source, target: Target, values: Sequence[Sequence[str]]) -> 
     ]
     if not longer:
         return 0.0
+    # A director may act in one film. On most pages, it is another field's node that was taken.
+    if 2 * sum(not target.foreign.isdisjoint(found) for _, found in longer) > len(target.wanted):
+        return -0.6
     return (
         0.3
         if all(_are_together(source.elements(page), found) for page, found in longer[:3])

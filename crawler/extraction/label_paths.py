@@ -23,7 +23,7 @@ def label_paths(
     for distance, label in enumerate(islice(texts_before(node, element), 2)):
         if not label.is_plausible or not vocabulary.repeats(label):
             continue
-        spellings = vocabulary.spellings(label.text, many=many)
+        spellings = vocabulary.spellings(label.text)
         test = " or ".join(f"normalize-space()={literal(one)}" for one in spellings)
         start = f"//{tag(label.holder)}{'' if label.is_whole else '/text()'}[{test}]"
         scope = next((path for _, path in named_ancestors(label.holder)), None)

@@ -21,7 +21,7 @@ _PLURALS = ("", "s", "(s)", "es", "en", "(en)", "n")
 # Labels that sites commonly put in the plural, which a few samples may never show.
 COUNTED = re.compile(
     r"(?i)author|auteur|director|writer|editor|artist|illustrator|translator|narrator|creator"
-    r"|contributor|genre|cuisine|subject|language|location"
+    r"|contributor|genre|cuisine|subject|language|location|actor|star|producer|keyword|topic"
 )
 _SPACE = re.compile(r"[ \t\r\n]+")
 
@@ -81,13 +81,13 @@ class Vocabulary:
         seen = sum(self._pages_with[one] for one in self.spellings(label.text))
         return label.is_marked or seen >= max(2, 0.4 * len(self._pages))
 
-    def spellings(self, label: str, *, many: bool = False) -> list[str]:
+    def spellings(self, label: str) -> list[str]:
         """`Author:` and `Authors:`, and any other number of it that the pages use."""
         match = re.fullmatch(r"([^\W\d]{4,}?)(?:\(s\)|\(en\)|en|s)?(\W*)", label)
         if match is None:
             return [label]
         forms = [f"{match[1]}{plural}{match[2]}" for plural in _PLURALS]
-        expected = forms[:2] if many or COUNTED.fullmatch(match[1]) else []
+        expected = forms[:2] if COUNTED.fullmatch(match[1]) else []
         return sorted({label, *expected, *filter(self._pages_with.__contains__, forms)})
 
 

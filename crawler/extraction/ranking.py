@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from crawler.extraction.candidates import Candidate, Finder
@@ -105,7 +105,7 @@ class Ranking:
         target = self._target
         pages = [target.pages[at] for at in samples]
         wanted = [target.wanted[at] for at in samples if at < len(target.wanted)]
-        return Target(target.name, target.value_type, target.many, pages, wanted), samples
+        return replace(target, pages=pages, wanted=wanted), samples
 
     def _try(self, candidate: Candidate, target: Target, pages: Sequence[int]) -> Iterator[Trial]:
         selected = [self._select(candidate.source, at) for at in pages]

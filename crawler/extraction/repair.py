@@ -57,8 +57,7 @@ def merge(old: Wrapper, new: Wrapper, samples: Iterable[Sample] = ()) -> Wrapper
     samples = list(samples)
     fields = dict(old.fields)
     for name, field in new.fields.items():
-        earlier = old.fields.get(name)
-        rules = earlier.rules if earlier and earlier.kind is field.kind else ()
+        rules = old.fields[name].rules if name in old.fields else ()
         harmless = [
             rule for rule in rules if not _misreads(replace(field, rules=(rule,)), name, samples)
         ]

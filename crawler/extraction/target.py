@@ -45,6 +45,8 @@ class Target:
     # The pages with a sample value come first, one for each entry of `wanted`.
     pages: Sequence[Page]
     wanted: Sequence[tuple[str, ...]]
+    # The samples' values for other fields only.
+    foreign: frozenset[str] = frozenset()
 
     @cached_property
     def words(self) -> frozenset[str]:

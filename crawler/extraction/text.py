@@ -21,6 +21,8 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
 # Cents set apart by their element alone, as in 68<sup>50</sup> or <b>68</b>€<sup>50</sup>.
 _CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d)[ \0]*([.,]?)[ \0]*([€$£]?) ?\0 ?(\d\d)(?![\d%]|[.,]\d)")
+# French shops set the sign in place of the comma: 68€50.
+_SIGN_AS_POINT = re.compile(r"(?<=\d)(?<![.,]\d\d)\0*€(\d\d)(?![\d%]|[.,]\d| ?€)")
 
 
 def clean(text: str) -> str:
@@ -30,7 +32,7 @@ def clean(text: str) -> str:
 
 def node_text(element: Element, *, price: bool = False) -> str:
     """What a reader sees. A price loses what is struck out and gains its decimal point."""
-    if not len(element):
+    if not len(element) and not (price and "€" in (element.text or "")):
         return clean(element.text or "")
     parts = []
     walk = etree.iterwalk(element, events=("start", "end", "comment", "pi"))
@@ -43,7 +45,9 @@ def node_text(element: Element, *, price: bool = False) -> str:
         else:
             parts += ["\0" if price and not gap else gap, node.text or ""]
     text = squeeze("".join(parts))
-    return clean(_CENTS.sub(_with_point, text) if price else text)
+    if price:
+        text = _CENTS.sub(_with_point, _SIGN_AS_POINT.sub(r".\1€", text))
+    return clean(text)
 
 
 def _with_point(match: re.Match[str]) -> str:

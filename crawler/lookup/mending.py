@@ -53,14 +53,54 @@ def ailing_on(subject: Subject, wrapper: Wrapper, visit: Visit) -> list[str]:
     return ailing_fields(subject, wrapper, readings, record, visit.task)
 
 
-def mend(subject: Subject, old: Wrapper, visits: Sequence[Visit]) -> Repair | None:
-    """A better wrapper, or None if the old one is as good as can be shown."""
+def broken_fields(subject: Subject, wrapper: Wrapper, visits: Sequence[Visit]) -> list[str]:
+    """The fields that are wrong on enough stored records' pages to show a redesign."""
     witnesses = [visit for visit in visits if visit.task.stored]
-    counts = Counter(name for visit in witnesses for name in ailing_on(subject, old, visit))
+    counts = Counter(name for visit in witnesses for name in ailing_on(subject, wrapper, visit))
     enough = max(min(_PAGES_THAT_PROVE, len(witnesses)), _SHARE_THAT_PROVES * len(witnesses))
-    if broken := [name for name, count in counts.items() if count >= enough]:
-        return _relearn(subject, old, witnesses, broken)
-    return _extend(subject, old, visits, witnesses)
+    return [name for name, count in counts.items() if count >= enough]
+
+
+def mend(
+    subject: Subject, old: Wrapper, visits: Sequence[Visit], confirmed: Collection[str] = ()
+) -> Repair | None:
+    """A better wrapper, or None if the old one is as good as can be shown.
+
+    On the `confirmed` fields, what the pages say themselves outweighs the wrapper.
+    """
+    witnesses = [visit for visit in visits if visit.task.stored]
+    if broken := broken_fields(subject, old, witnesses):
+        repair = _relearn(subject, old, witnesses, broken)
+    else:
+        repair = _extend(subject, old, visits, witnesses)
+    if confirmed:
+        repair = _correct(subject, repair or Repair(old, ()), visits, confirmed)
+    return repair if repair and repair.relearned else None
+
+
+def _correct(
+    subject: Subject, repair: Repair, visits: Sequence[Visit], confirmed: Collection[str]
+) -> Repair:
+    """Put new rules before those that several pages contradict."""
+
+    def objections(wrapper: Wrapper) -> Counter[str]:
+        found = (subject.contradicted(page, wrapper.read(page)) for page, _ in visits)
+        return Counter(name for names in found for name in names if name in confirmed)
+
+    old = repair.wrapper
+    enough = min(_PAGES_THAT_PROVE, len(visits))
+    wrong = [name for name, count in objections(old).items() if count >= enough]
+    if not wrong:
+        return repair
+    new = subject.learn([Example(page, task.key, {}) for page, task in visits]).wrapper
+    merged = merge(old, new)
+    remaining = objections(merged)
+    corrected = {name: merged.fields[name] for name in wrong if not remaining[name]}
+    return replace(
+        repair,
+        wrapper=replace(old, fields={**old.fields, **corrected}),
+        relearned=list(dict.fromkeys([*repair.relearned, *corrected])),
+    )
 
 
 def _relearn(
@@ -77,11 +117,18 @@ def _relearn(
     before = reproduces(old, samples)
     merged = merge(old, new, _samples(witnesses, stable))
     after = reproduces(merged, samples)
+
+    def reads_otherwise(name: str) -> bool:
+        fields = old.fields[name], merged.fields[name]
+        return any(
+            fields[0].read(page).value != fields[1].read(page).value for page, _ in witnesses
+        )
+
     relearned = [
         name
         for name in old.fields
         if name in new.fields
-        and (name in broken or before.get(name, 1) < _MUST_REPRODUCE)
+        and (name in broken or (before.get(name, 1) < _MUST_REPRODUCE and reads_otherwise(name)))
         and (name not in stable or after.get(name, 0) >= _MUST_REPRODUCE)
     ]
     if not set(relearned) & set(broken):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -42,6 +42,8 @@ class Subject(Protocol):
     hints: Sequence[str]
     # Whether a page can teach a wrapper with no sample values.
     self_teaching: bool
+    # The fields on which a page can contradict a wrapper.
+    audited_fields: Sequence[str]
 
     def spellings(self, task: Task) -> dict[str, str]:
         """The ways to write the key in a search, by name, the likeliest first."""
@@ -54,6 +56,12 @@ class Subject(Protocol):
 
     def evident_fields(self, page: Page) -> Collection[str]:
         """The fields whose values the page gives away with no samples."""
+
+    def contradicted(self, page: Page, readings: Readings) -> list[str]:
+        """The fields for which the page plainly gives another value than the wrapper read."""
+
+    def look_of(self, page: Page, readings: Readings) -> Hashable:
+        """A cheap sign that stays the same while the audited fields' rules read the same things."""
 
     def learn(self, examples: Sequence[Example]) -> Induction: ...
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 from lxml import etree
@@ -23,6 +23,7 @@ _OWN_TEXTS = etree.XPath(
 
 class Things:
     self_teaching = False
+    audited_fields: Sequence[str] = ()
 
     def __init__(self, key_field: str, columns: Sequence[str] = ()) -> None:
         self.name = f"by-{key_field}"
@@ -51,6 +52,12 @@ class Things:
 
     def evident_fields(self, page: Page) -> Collection[str]:
         return ()
+
+    def contradicted(self, page: Page, readings: Readings) -> list[str]:
+        return []
+
+    def look_of(self, page: Page, readings: Readings) -> Hashable:
+        return None
 
     def learn(self, examples: Sequence[Example]) -> Induction:
         return induce(Sample(example.page, example.known) for example in examples)

@@ -85,7 +85,13 @@ def search_forms(page: Page) -> list[SearchForm]:
     best: defaultdict[tuple[str, str], float] = defaultdict(float)
     for form in forms:
         best[form.target] = max(best[form.target], form.score)
-    return sorted(forms, key=lambda form: (-best[form.target], -form.width, -form.score))
+
+    def rank(form: SearchForm) -> tuple[float, ...]:
+        # A form that is sent to another host searches that host, or the whole web.
+        leaves = bool(form.action) and site_of(form.action) != site_of(page.url)
+        return leaves, -best[form.target], -form.width, -form.score
+
+    return sorted(forms, key=rank)
 
 
 def labels_by_id(page: Page) -> dict[str | None, str]:

@@ -22,7 +22,7 @@ _NO_RESULTS = re.compile(
     | found[ ]no(?:thing)?\b | returned[ ]no\b | zero[ ]{_THINGS}
     | (?:did|does|could|can)(?:[ ]?not|n?['’]t)[ ]
         (?:match|find|return|yield|produce)[ ](?:any|a[ ]match)
-    | unable[ ]to[ ]find[ ]any
+    | unable[ ]to[ ]find[ ]any | (?:came|come|turned)[ ]up[ ](?:empty|with[ ]nothing)
     | 0[ ](?:search[ ])?(?:results?|matches|hits|records|rows
         |(?:products|items|books|titles)[ ](?:found|match)
         |treffer|ergebnis|suchergebnis|résultat|resulta|risultat|wynik|träffar|результат)

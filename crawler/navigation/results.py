@@ -7,6 +7,7 @@ results, by its place, its links and what it shows of the query, is the list.
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
@@ -22,6 +23,11 @@ _ENOUGH = 1.5
 # The first links of a group are enough to judge it by.
 _SAMPLE = 4
 _ROW_TAGS = ("li", "tr", "article")
+_PAID = re.compile(
+    r"(?:sponsor|gesponsor|patrocinad)\w*(?: \w+)?|ad|advertisement|promoted|anzeige|gesponsert"
+    r"|werbung|publicité|広告|スポンサー|PR",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -198,10 +204,15 @@ def _wanted_first(links: list[Link], wanted: Sequence[str]) -> list[Link]:
         return links
     rows = _rows(links)
 
-    def rank(link: Link) -> tuple[bool, int]:
-        return _folded(link.text) not in wanted, -_shown(link, rows[link.element], wanted)
+    def rank(link: Link) -> tuple[bool, int, bool]:
+        row = rows[link.element]
+        return _folded(link.text) not in wanted, -_shown(link, row, wanted), _is_paid_for(row)
 
     return sorted(links, key=rank)
+
+
+def _is_paid_for(row: Element) -> bool:
+    return any(_PAID.fullmatch(text.strip()) for text in row.itertext())
 
 
 def _rows(links: list[Link]) -> dict[Element, Element]:

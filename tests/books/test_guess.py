@@ -28,6 +28,14 @@ def test_every_field_is_guessed_in_every_style(style):
     ("body", "price"),
     [
         ("<p>Retail Price: $13.99</p><p>Online Price: $10.07</p><p>Club Price: $9.06</p>", 10.07),
+        ("<p><span>23,50 €</span><span>19,50 €</span></p>", 19.5),
+        ("<p><span>$23.50</span> <span>$19.50</span></p>", 19.5),
+        ("<p>$23.50 $9.00 shipping</p>", 23.5),
+        ('<p class="streichpreis">23,50 €</p><p>19,50 €</p>', 19.5),
+        (
+            '<p>$9.00</p><h2>Bestsellers</h2><h2><a href="/1">Kim</a></h2><p class="price">$3</p>',
+            9,
+        ),
         ("<p>Members: $8.00</p><p>Price: $10.00</p>", 10),
         ("<p>Was £12.99 Now £9.99</p>", 9.99),
         ("<p><s>£12.99</s> £9.99</p>", 9.99),
@@ -130,3 +138,43 @@ FRAGMENTS = [
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=25))
 def test_any_markup_gives_only_values_that_pass_their_checks(fragments):
     assert all(guessed_in("".join(fragments)).values())
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (
+            "<dl><dt>EDITEUR<dd>Zebra<dt>Année d'édition<dd>2017",
+            {"publisher": "Zebra", "year": 2017},
+        ),
+        ("<p>Book Author: Ann Lee<p>Publishing Year: 2017", {"authors": ["Ann Lee"], "year": 2017}),
+        ("<p>著者／編集：山田 花子(著)", {"authors": ["山田 花子"]}),
+        ("<p>Umfang/Format: 375 Seiten ; 21 cm", {"pages": 375}),
+        ("<p>Erschienen am 12.03.2017<br>Gebunden, 375 Seiten", {"year": 2017, "pages": 375}),
+        ("<p>Paperback \u200f : \u200e 375 pages", {"pages": 375}),
+        ("<p>Description: A story set in 1962", {"pages": None, "year": None}),
+        ("<p>Description: xii, 375 p. : ill. ; 24 cm", {"pages": 375}),
+        (
+            "<p><b>Publication details: </b><i>London : </i><i>Zebra, </i><i>c2017.</i>",
+            {"publisher": "Zebra", "year": 2017},
+        ),
+        ("<div>Publisher: <ul><li>Zebra</ul></div><p>Other things", {"publisher": "Zebra"}),
+    ],
+)
+def test_labels_as_shops_and_libraries_vary_them(body, expected):
+    fields = guessed_in(f"<h1>Emma</h1>{body}")
+    assert {name: fields.get(name) for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("html", "title"),
+    [
+        ("<h1>Emma / Ann Lee.</h1><p>Author: Lee, Ann", "Emma"),
+        ("<h1>Emma / Persuasion</h1><p>Author: Ann Lee", "Emma / Persuasion"),
+        ("<title>Emma by Ann Lee</title><h1>Emma</h1><p>A Novel<p>Ann Lee", "Emma"),
+        ("<title>Old Books</title><td><b>Emma</b><br>by Ann Lee", "Emma"),
+    ],
+)
+def test_the_title_is_told_from_its_byline(html, title):
+    fields = guessed(Page("https://shop.example/1", html))
+    assert (fields["title"], fields["authors"]) in ((title, ["Ann Lee"]), (title, ["Lee, Ann"]))

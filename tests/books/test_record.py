@@ -83,3 +83,27 @@ def test_currency(price, host, html, currency):
 )
 def test_wrapper_isbn(text, isbn13):
     assert wrapper_isbn({"isbn13": Reading(text, "")}) == isbn13
+
+
+@pytest.mark.parametrize(
+    ("byline", "count"),
+    [
+        ("{} (Author), {} (Author), {} (Translator)", 2),
+        ("{} (Auteur), {} (Illustrations), {} (Traduction)", 1),
+        ("{}【著】/{}【著】/{}【訳】", 2),
+        ("by {}, translated from the French by {} and {}", 1),
+        ("{}, {}<p>Übersetzer: {}", 2),
+        ("{} (Author, Illustrator), {} (1950-), {}", 3),
+        ("by {0}, {1} and {2}, illustrated by {2}", 3),
+        ("{} (Translator), {} (Translator), {} (Translator)", 3),
+    ],
+)
+def test_linked_names_with_other_roles_are_no_authors(byline, count):
+    names = ["Ann Lee", "Bo Dahl", "Cy Fox"]
+    html = byline.format(*(f"<a href='/by'>{name}</a>" for name in names))
+    assert record_of(html=f"<p>{html}", authors=names)[0]["authors"] == names[:count]
+
+
+def test_a_placeholder_is_blank_and_no_failure():
+    record, failed = record_of(pages="N/A", year="soon")
+    assert (record["pages"], failed) == (None, ["year"])

@@ -328,3 +328,31 @@ def test_any_markup_gives_a_wrapper_that_loads_and_runs(before, after, values):
         wrapper = induce(samples, method=method).wrapper
         loaded = Wrapper.from_json(json.loads(json.dumps(wrapper.to_json())))
         assert list(map(loaded.extract, pages)) == list(map(wrapper.extract, pages))
+
+
+def test_a_plural_field_leaves_another_fields_node_alone(books, page):
+    pages = [page(f"<ul><li>{one['author']}</li><li>{one['publisher']}</li></ul>") for one in books]
+    samples = [
+        Sample(shown, {"authors": one["author"], "publisher": one["publisher"]})
+        for shown, one in zip(pages[:4], books, strict=False)
+    ]
+    assert induce(samples).wrapper.extract(pages[6])["authors"] == [books[6]["author"]]
+
+
+@pytest.mark.parametrize("price", ["{}<sup>€{}</sup>", "{}€{}", "{}€<sup>{}</sup>"])
+def test_a_euro_sign_may_stand_for_the_point(books, page, price):
+    pages = [page(f"<p>{price.format(*one['price'].split('.'))}</p>") for one in books]
+    samples = [Sample(pages[at], {"price": books[at]["price"]}) for at in range(3)]
+    assert induce(samples).wrapper.extract(pages[9]) == {"price": "68.50"}
+
+
+def test_rules_hold_no_count_from_the_basket_and_no_invented_label(books, page):
+    def shown(one):
+        return page(f"<p>0 Items</p><p>{one['title']}</p><p>Starring: {links(one['authors'])}</p>")
+
+    samples = [Sample(shown(one), {"title": one["title"], "cast": one["authors"]}) for one in books]
+    fields = induce(samples).wrapper.fields
+    rules = " ".join(str(rule) for name in ("title", "cast") for rule in fields[name].rules)
+    assert "'Starring:'" in rules
+    assert "Items" not in rules
+    assert "Starrings" not in rules

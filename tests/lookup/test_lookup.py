@@ -81,6 +81,15 @@ def test_match_all_takes_each_result_once_and_ends(wrapsmith, serve, last_link):
     assert site.paths.count("/search") <= 4 + 2 * 4
 
 
+def test_match_all_keeps_two_items_that_agree_in_every_field(wrapsmith, serve):
+    twin = book(5) | {"isbn13": book(50)["isbn13"]}
+    shop = Shop(books=[*map(book, range(6)), twin])
+    rows = [{"title": book(n)["title"], "year": book(n)["year"]} for n in range(4)]
+    job = {"site": serve(shop).url, "samples": write_samples(wrapsmith.folder, rows)}
+    result = wrapsmith.crawl("lookup", queries=twin["title"], match="all", **job)
+    assert len({item["url"] for item in result.items}) == 2
+
+
 def test_the_exact_title_is_found_on_a_later_result_page(wrapsmith, serve):
     sequels = [book(n) | {"title": f"Harbour {n + 2}"} for n in range(12)]
     shop = Shop(books=[*sequels, book(12) | {"title": "Harbour"}, *map(book, range(17, 21))])

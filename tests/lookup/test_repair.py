@@ -98,6 +98,26 @@ def test_a_broken_edit_is_reported(wrapsmith, crawl):
     assert "books-wrapper.json" in crawl(range(3), status=2).stderr
 
 
+def test_a_rule_that_fails_on_a_page_stops_the_crawl_and_fails_no_input(wrapsmith, crawl):
+    path = saved(wrapsmith, "wrapper")
+    wrapper = json.loads(path.read_text())
+    wrapper["fields"]["title"] = "//h1[contains(.)]"
+    path.write_text(json.dumps(wrapper))
+    assert crawl(range(6), status=2).stderr.count("'title' is broken") == 1
+    assert set(outcomes(wrapsmith).values()) == {"pending"}
+
+
+def test_a_new_list_price_is_passed_over_and_a_lost_field_is_reported(shop, crawl):
+    def design(one):
+        old = f'</h1><p class="price">RRP £{one["price"] + 5:.2f}</p>'
+        return table_design(one).replace("</h1>", old)
+
+    shop.design = design
+    assert by_isbn(crawl(range(20, 30)).items) == shop.books[20:30]
+    shop.books = [one | {"publisher": ""} for one in shop.books]
+    assert crawl(range(30)).stderr.count("no longer show publisher") == 1
+
+
 def test_a_search_that_moved_is_found_again(wrapsmith, shop, crawl):
     shop.search_path, shop.spelling = "/find", "isbn10"
     result = crawl(range(20, 40))

@@ -214,3 +214,11 @@ def test_leads_go_from_search_words_to_small_print_and_skip_the_rest():
     html = "".join(f'<a href="{href}">{text}</a>' for href, text in links.items())
     leads = [url.removeprefix(SITE) for _, url in form_leads(page(html))]
     assert leads == ["/x", "/d/t", "/k", "/a", "/a/b/c", "/privacy"]
+
+
+def test_the_sites_own_search_comes_before_another_hosts():
+    html = (
+        '<form action="https://web.example/search" role="search"><input type="search" name="q">'
+        '</form><form action="/s"><input name="q"></form>'
+    )
+    assert [form.index for form in search_forms(page(html))] == [1, 0]

@@ -303,3 +303,12 @@ def test_any_markup_gives_distinct_links_of_the_page(fragments, query):
     assert len(set(urls)) == len(urls)
     assert set(urls) <= {link.url for link in page.links} - {page.url}
     assert kind_of(page, query) is not Kind.RESULTS or urls
+
+
+def test_a_paid_result_comes_last():
+    rows = "".join(
+        f'<li>{badge}<h3><a href="/book/{n}">{TITLES[n]}</a></h3></li>'
+        for n, badge in enumerate(["<span>Sponsored</span>", "", ""])
+    )
+    page = Page(f"{SITE}/search?q={ISBN}", f"<main><h1>Search results</h1><ul>{rows}</ul></main>")
+    assert [link.href for link in result_links(page, ISBN)] == ["/book/1", "/book/2", "/book/0"]
