@@ -18,7 +18,7 @@ class DeepWebSpider(RunSpider):
     argument_names = ("keywords", "urls", "max_pages", "reverse_search")
     exported_as = "forms"
     preview_fields = ("site", "url", "field", "score")
-    custom_settings = {"SCHEDULER": f"{__package__}.deepweb_frontier.TourScheduler"}
+    custom_settings = {"SCHEDULER": f"{__package__}.flows.deepweb.frontier.TourScheduler"}
 
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:
         from crawler.inputs.addresses import read_urls
@@ -34,7 +34,7 @@ class DeepWebSpider(RunSpider):
         return self._topic.keywords, self.named_urls, self._budget
 
     def open_run(self) -> None:
-        from .deepweb_explorer import Explorer
+        from .flows.deepweb.explorer import Explorer
 
         self._explorer = Explorer(self.run, self._topic, self._engine, self._budget)
         self.frontier = self._explorer.frontier

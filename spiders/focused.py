@@ -23,15 +23,15 @@ class FocusedSpider(RunSpider):
     custom_settings = {"SCHEDULER": "crawler.components.scheduler.FrontierScheduler"}
 
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:
-        from .focused_order import read_order
+        from .flows.focused.order import read_order
 
         self._order = order = read_order(arguments, self.settings)
         self.named_urls = order.urls
         return order.urls, order.budget, order.scope, order.rubric.to_json()
 
     def open_run(self) -> None:
-        from .focused_flow import Flow
-        from .focused_sitemaps import Sitemaps
+        from .flows.focused.flow import Flow
+        from .flows.focused.sitemaps import Sitemaps
 
         self._flow = Flow(self.run, self._order)
         self._sitemaps = Sitemaps(self._flow, self.parse_sitemap, self.sitemap_failed)

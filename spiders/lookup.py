@@ -28,7 +28,7 @@ class LookupSpider(RunSpider):
     argument_names: Sequence[str] = ("queries", *SHARED_ARGUMENTS, "key", "match")
 
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:
-        from .order import read_order
+        from .flows.lookup.order import read_order
 
         subject, self._seeds, samples = self.read_inputs(arguments)
         self._order = read_order(arguments, subject, samples, self.default_sites)
@@ -65,11 +65,11 @@ class LookupSpider(RunSpider):
         raise InputError("-a site is missing: add, for example, -a site=https://shop.example.")
 
     def open_run(self) -> None:
-        from .dispatcher import Dispatcher
+        from .flows.lookup.dispatcher import Dispatcher
 
         dispatcher: type[Dispatcher] = Dispatcher
         if self.run.team:
-            from .crew import CrewDispatcher
+            from .flows.lookup.crew import CrewDispatcher
 
             dispatcher = CrewDispatcher
             scheduler = "crawler.components.cluster.scheduler.SharedScheduler"

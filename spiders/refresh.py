@@ -23,7 +23,7 @@ class RefreshSpider(RunSpider):
         return self._everything, self._budget
 
     def open_run(self) -> None:
-        from .refresh_tour import Tour
+        from .flows.refresh.tour import Tour
 
         self._tour = Tour(self.run, everything=self._everything, budget=self._budget)
         self.named_urls = self._tour.one_url_a_site

@@ -7,7 +7,7 @@ from crawler.relevance.site_tour import Role, Rules
 from crawler.relevance.topic import Topic
 from crawler.store.database import Store
 from crawler.store.deepweb import SiteDatabase
-from spiders.deepweb_locator import Locator
+from spiders.flows.deepweb.locator import Locator
 
 BLOG = "<title>Heron Books</title><p>Books by every author, by ISBN. " + "Good books, authors. " * 8
 SHOP = BLOG + '<form action="/search"><input type="search" name="q"></form>'

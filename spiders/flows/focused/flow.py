@@ -28,7 +28,7 @@ from crawler.sites import site_of
 from crawler.store.frontier import State
 from crawler.store.pages import Pages, StoredPage, record_columns, save_rubric
 
-from .focused_order import Order
+from .order import Order
 
 # Above any link's.
 START_PRIORITY = 100

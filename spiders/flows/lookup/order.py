@@ -13,7 +13,7 @@ from crawler.lookup.subject import Subject, Task
 from crawler.navigation.recipe import Recipe
 from crawler.sites import site_of
 
-from .base import Arguments
+from ...base import Arguments
 
 
 @dataclass(frozen=True, kw_only=True)

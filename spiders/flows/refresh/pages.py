@@ -18,8 +18,8 @@ from crawler.store.pages import Pages, StoredPage, record_columns, rubric_of
 from crawler.store.records import Fetch
 from crawler.store.revisits import Revisit
 
-from .refresh_fetch import fetch_again
-from .refresh_journal import Journal
+from .fetch import fetch_again
+from .journal import Journal
 
 
 class PageVisitor:

@@ -17,8 +17,8 @@ from crawler.freshness.verdict import Absence, Ending
 from crawler.store.records import Fetch, Records
 from crawler.store.revisits import Revisit
 
-from .refresh_fetch import Answer, fetch_again
-from .refresh_journal import Journal
+from .fetch import Answer, fetch_again
+from .journal import Journal
 
 # Suspects wait in memory and are pending in the plan, so a kill costs only their requests.
 SUSPECTS_PER_REVIEW = 8

@@ -19,7 +19,7 @@ from crawler.relevance.ranker import Vote
 from crawler.sites import site_of
 from crawler.store.frontier import State
 
-from .focused_flow import START_PRIORITY, Flow
+from .flow import START_PRIORITY, Flow
 
 _ROOT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<(?:\w+:)?(?:urlset|sitemapindex)\b")
 # This many of a site's sitemaps are read at once, and the others when its links run out.

@@ -13,7 +13,7 @@ from crawler.relevance.rubric import Rubric
 from crawler.relevance.score import PaperWeights
 from crawler.relevance.topic import Topic
 
-from .base import Arguments
+from ...base import Arguments
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ from crawler.store.deepweb import SiteDatabase
 from crawler.store.deepweb_forms import Forms
 from crawler.store.frontier import State
 
-from .deepweb_frontier import TourFrontier
-from .deepweb_locator import Locator
+from .frontier import TourFrontier
+from .locator import Locator
 
 _MOST_TROUBLES_SHOWN = 10
 _NEARLY = 0.7

@@ -21,7 +21,7 @@ from crawler.sites import site_of
 from crawler.store.deepweb import Line, Visit
 from crawler.store.frontier import State
 
-from .deepweb_locator import Locator
+from .locator import Locator
 
 _KEY = "frontier_key"
 

@@ -21,9 +21,9 @@ from crawler.store.bookmarks import all_bookmarks
 from crawler.store.revisits import Plan, Revisit
 from crawler.store.visits import PAGES
 
-from .refresh_journal import Journal
-from .refresh_pages import PageVisitor
-from .refresh_records import RecordVisitor
+from .journal import Journal
+from .pages import PageVisitor
+from .records import RecordVisitor
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -1,0 +1,1 @@
+"""The parts of each spider. They are imported only when that spider runs."""
