@@ -1,12 +1,10 @@
 """CPU and memory of `focused`, beside a stock CrawlSpider that extracts only the title."""
 
 import sys
-import tempfile
-from pathlib import Path
-from statistics import median
 
-from benchmarks.common import PROJECT, argument_parser, print_table, read_json_lines
-from benchmarks.sites import Cost, crawl_command, measured, served
+from benchmarks.common import PROJECT, argument_parser, print_table
+from benchmarks.race import COLUMNS, race
+from benchmarks.sites import crawl_command, served
 
 
 def follower_command(url: str, *settings: str) -> list[str]:
@@ -15,29 +13,11 @@ def follower_command(url: str, *settings: str) -> list[str]:
     return [sys.executable, "-m", "scrapy", "runspider", spider, "-a", f"url={url}", *flags]
 
 
-def race(url: str, keywords: str, pages: int, rounds: int) -> list[list[object]]:
-    commands = {
-        "CrawlSpider": follower_command(url, f"CLOSESPIDER_PAGECOUNT={pages}", "LOG_LEVEL=WARNING"),
-        "focused": crawl_command("focused", keywords=keywords, urls=url, max_pages=pages),
-    }
-    costs: dict[str, list[Cost]] = {name: [] for name in commands}
-    items = {}
-    for _ in range(rounds):
-        for name, command in commands.items():
-            with tempfile.TemporaryDirectory() as scratch:
-                costs[name].append(measured([*command, "-O", "feed.jsonl"], Path(scratch)))
-                items[name] = len(read_json_lines(Path(scratch) / "feed.jsonl"))
-    cpu = {name: median(cost.cpu_seconds for cost in each) for name, each in costs.items()}
-    return [
-        [
-            name,
-            items[name],
-            f"{cpu[name]:.1f}",
-            f"{cpu[name] / cpu['CrawlSpider']:.2f}",
-            round(each[0].peak_megabytes),
-        ]
-        for name, each in costs.items()
-    ]
+def contestants(url: str, keywords: str, pages: int) -> dict[str, list[str]]:
+    follower = follower_command(url, f"CLOSESPIDER_PAGECOUNT={pages}", "LOG_LEVEL=WARNING")
+    ours = crawl_command("focused", keywords=keywords, urls=url, max_pages=pages)
+    feed = ["-O", "feed.jsonl"]
+    return {"CrawlSpider": follower + feed, "`focused`": ours + feed}
 
 
 def main() -> None:
@@ -53,11 +33,11 @@ def main() -> None:
             "Oscar": (oscar, "potter, wizard", options.pages // 2),
         }
         print_table(
-            ["Site", "Spider", "Items", "CPU, s", "Ratio", "Peak, MB"],
+            ["Site", *COLUMNS],
             (
                 [name, *row]
                 for name, start in starts.items()
-                for row in race(*start, options.rounds)
+                for row in race(contestants(*start), options.rounds)
             ),
         )
 

@@ -2,17 +2,13 @@
 
 import json
 import sys
-import tempfile
-from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
-from statistics import median
+from typing import Any
 
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
-from benchmarks.sites import Cost, crawl_command, made_up_isbn, measured, served
+from benchmarks.race import COLUMNS, race
+from benchmarks.sites import crawl_command, made_up_isbn, served
 from crawler.books.isbn import to_isbn10
-
-BASELINE = "Scrapy, hand-written"
 
 
 def enlarge(shop: Path, count: int, target: Path) -> list[str]:
@@ -33,45 +29,23 @@ def enlarge(shop: Path, count: int, target: Path) -> list[str]:
     return list(dict.fromkeys(isbns))
 
 
-def contestants(site: str, peers: str | None) -> dict[str, list[object]]:
+def contestants(site: str, isbns: Path, peers: str | None) -> dict[str, list[object]]:
     def rival(python: str, name: str) -> list[object]:
-        return [python, "-m", f"benchmarks.rivals.{name}", site, "isbns.txt", "feed.jsonl"]
+        return [python, "-m", f"benchmarks.rivals.{name}", site, isbns, "feed.jsonl"]
 
     def ours(*flags: str) -> list[object]:
-        return [
-            *crawl_command("bookstore", "-O", "feed.jsonl", *flags, isbns="isbns.txt", site=site)
-        ]
+        return [*crawl_command("bookstore", "-O", "feed.jsonl", *flags, isbns=isbns, site=site)]
 
     return {
-        BASELINE: rival(sys.executable, "with_scrapy"),
-        "wrapsmith, searching for every book": ours("-s", "SKIP_SEARCHES=0"),
-        "wrapsmith": ours(),
+        "Scrapy, hand-written": rival(sys.executable, "with_scrapy"),
+        "`bookstore`, searching for every book": ours("-s", "SKIP_SEARCHES=0"),
+        "`bookstore`": ours(),
         **({"Scrapling, hand-written": rival(peers, "with_scrapling")} if peers else {}),
     }
 
 
-def race(commands: Mapping[str, list[object]], isbns: list[str], rounds: int) -> list[list[object]]:
-    costs: dict[str, list[Cost]] = defaultdict(list)
-    for _ in range(rounds):
-        for name, command in commands.items():
-            with tempfile.TemporaryDirectory() as scratch:
-                folder = Path(scratch)
-                (folder / "isbns.txt").write_text("\n".join(isbns))
-                costs[name].append(measured(command, folder))
-                found = {record["isbn13"] for record in read_json_lines(folder / "feed.jsonl")}
-            if found != set(isbns):
-                sys.exit(f"{name} found {len(found)} of {len(isbns)} books.")
-    cpu = {name: median(cost.cpu_seconds for cost in each) for name, each in costs.items()}
-    return [
-        [
-            len(isbns),
-            name,
-            f"{cpu[name]:.1f}",
-            f"{cpu[name] / cpu[BASELINE]:.2f}",
-            round(each[0].peak_megabytes),
-        ]
-        for name, each in costs.items()
-    ]
+def books_in(feed: list[dict[str, Any]]) -> int:
+    return len({record["isbn13"] for record in feed} - {None})
 
 
 def main() -> None:
@@ -83,15 +57,10 @@ def main() -> None:
     with unpacked(options.data, "extraction") as sites:
         isbns = enlarge(sites / "book-booksamillion", max(options.books), sites / "enlarged")
         with served(sys.executable, options.data / "sites/replay.py", sites / "enlarged") as site:
-            commands = contestants(site, options.peers)
-            print_table(
-                ["Books", "Spider", "CPU, s", "Ratio", "Peak, MB"],
-                (
-                    row
-                    for count in options.books
-                    for row in race(commands, isbns[:count], options.rounds)
-                ),
-            )
+            for count in options.books:
+                (listed := sites / "isbns.txt").write_text("\n".join(isbns[:count]))
+                commands = contestants(site, listed, options.peers)
+                print_table(COLUMNS, race(commands, options.rounds, books_in))
 
 
 if __name__ == "__main__":
