@@ -34,9 +34,7 @@ def check_method(method: str) -> None:
     if method not in METHODS:
         raise InputError(f"Unknown keyword method {method!r}: use one of {', '.join(METHODS)}.")
     if method == "drank" and find_spec("wordfreq") is None:
-        raise InputError(
-            'The drank method needs a word frequency list: pip install "wrapsmith[drank]".'
-        )
+        raise InputError('The drank method needs a word frequency list: pip install ".[drank]".')
 
 
 def _most_frequent(text: str) -> list[str]:

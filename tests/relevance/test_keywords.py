@@ -12,7 +12,7 @@ from crawler.relevance.drank import word_scores
 from crawler.relevance.keywords import keywords
 
 needs_wordfreq = pytest.mark.skipif(
-    not find_spec("wordfreq"), reason='needs pip install "wrapsmith[drank]"'
+    not find_spec("wordfreq"), reason='needs pip install ".[drank]"'
 )
 ALL_METHODS = ["default", "tf", pytest.param("drank", marks=needs_wordfreq)]
 FILLER = "and so it is with all of them, too, " * 7
@@ -172,4 +172,4 @@ def test_only_drank_needs_the_frequency_list(tmp_path):
     refused = run("drank")
     assert refused.returncode == 2
     assert refused.stderr.count("\n") == 1
-    assert "wrapsmith[drank]" in refused.stderr
+    assert ".[drank]" in refused.stderr
