@@ -62,15 +62,17 @@ class Dispatcher:
 
     async def outputs(self) -> AsyncIterator[Any]:
         flows = [asyncio.create_task(self._run_site(name)) for name in self._flows]
-        everything = asyncio.gather(*flows)
+        # Not `gather`, whose future is logged with a traceback if Ctrl-C leaves it unread.
+        everything = asyncio.create_task(asyncio.wait(flows, return_when=asyncio.FIRST_EXCEPTION))
         everything.add_done_callback(lambda _: self._outbox.put_nowait(None))
         watch = asyncio.create_task(self._keep_watch())
         try:
             while (output := await self._outbox.get()) is not None:
                 yield output
-            await everything
+            for flow in everything.result()[0]:
+                flow.result()
         finally:
-            for task in (*flows, watch):
+            for task in (*flows, everything, watch):
                 task.cancel()
 
     def _new_flow(self, name: str) -> SiteFlow:
