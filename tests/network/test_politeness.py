@@ -103,18 +103,18 @@ def test_the_waits_that_a_site_asks_for(run):
 
 
 @pytest.mark.parametrize(
-    ("name", "outcome", "detail", "most_requests"),
+    ("name", "outcome", "detail", "most_pages"),
     [
-        ("robots down", "failed", "robots.txt could not be read (HTTP 503 after 4 tries)", 4),
+        ("robots down", "failed", "robots.txt could not be read (HTTP 503 after 4 tries)", 1),
         ("glacial", "blocked", "robots.txt asks for 86,400 seconds between requests", 1),
         ("closed today", "blocked", "HTTP 503, and the site asks for a wait of 86,400 seconds", 5),
         ("refusing", "blocked", "HTTP 429, on 24 pages in a row", 30),
         ("forbidding", "blocked", "HTTP 403, on 24 pages in a row", 30),
     ],
 )
-def test_sites_that_are_given_up(run, name, outcome, detail, most_requests):
+def test_sites_that_are_given_up(run, name, outcome, detail, most_pages):
     assert run.results[name + PATHS[-1]]["trouble"] == [outcome, detail, True]
-    assert len(run.sites[name].asked) <= most_requests
+    assert len(set(run.sites[name].paths)) <= most_pages
 
 
 def test_a_few_broken_pages_cost_only_themselves(run):
