@@ -11,7 +11,7 @@ from crawler.page import Page
 from crawler.relevance.billing import billing_of
 from crawler.relevance.drank import drank
 from crawler.relevance.language import is_candidate, language_of, stop_words
-from crawler.relevance.prominence import prominent_words
+from crawler.relevance.prominence import READ, prominent_words
 from crawler.relevance.words import tokens
 
 METHODS = ("default", "drank", "tf")
@@ -26,7 +26,9 @@ def keywords(page: Page, *, method: str = "default", text: str | None = None) ->
     if method == "tf":
         return _most_frequent(page.text)
     content = own_text(page) if text is None else text
-    return prominent_words(page.text, content, billing_of(page), _COUNT)
+    # Of a long page, only its own content is read, so the rest need not be extracted.
+    whole = content if len(content) > READ else page.text
+    return prominent_words(whole, content, billing_of(page), _COUNT)
 
 
 def check_method(method: str) -> None:

@@ -17,7 +17,7 @@ _TITLE, _DESCRIPTION, _PATH, _SITE_NAME = 1.75, 2.75, 1.4, -2.5
 _CAPITALISED, _PICTURE, _OWN, _EARLY = 5.0, 0.7, 1.0, 1.5
 
 # In characters. Reading no further keeps the cost of a long page that of an ordinary one.
-_READ, _OPENING = 14_000, 2500
+READ, _OPENING = 14_000, 2500
 _HALF_AS_EARLY = 700  # the character at which half of _EARLY is left
 _SHORTLIST = 25
 _FIRST_CJK = "\u3000"
@@ -31,16 +31,16 @@ _SUBJECTS = frozenset(
 
 def prominent_words(text: str, content: str, billing: Billing, count: int) -> list[str]:
     """The best words of a page, given its whole `text` and the `content` that is its own."""
-    content = content[:_READ]
-    if len(text) > _READ:
-        text = f"{content} {text}"[:_READ]  # Else a long menu could be all that is read.
+    content = content[:READ]
+    if len(text) > READ:
+        text = f"{content} {text}"[:READ]  # Else a long menu could be all that is read.
     times, capitalised = _repeated_words(text, content[:_OPENING])
     bonuses = _bonuses(billing, times)
     frequent = sorted(times, key=times.__getitem__, reverse=True)
     stop = _stop_words(language_of([*frequent[:_SHORTLIST], *bonuses]), billing.language)
     shortlist = list(islice((word for word in frequent if is_candidate(word, stop)), _SHORTLIST))
     shortlist += (word for word in bonuses if is_candidate(word, stop))
-    own, pictures = content.lower(), billing.pictures[:_READ].lower()
+    own, pictures = content.lower(), billing.pictures[:READ].lower()
     # "Comets" in the title speaks for "comet" in the text.
     by_stem = {stem(word): bonus for word, bonus in bonuses.items() if word not in stop}
 
