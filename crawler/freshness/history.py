@@ -51,7 +51,7 @@ class History(NamedTuple):
     def due_at(self) -> float:
         if self._keeps_failing:
             return self.failed_at + min(self.interval, DAY)
-        return self.visited_at + self.interval
+        return self.failed_at if self.failures else self.visited_at + self.interval
 
     def urgency(self, now: float) -> float:
         """The days of staleness that a visit now is expected to remove.

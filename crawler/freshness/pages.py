@@ -9,6 +9,7 @@ from crawler.duplicates.content import content_digest, own_text, steady
 from crawler.extraction.repair import symptoms
 from crawler.freshness.differences import Change, has_moved, text_change
 from crawler.freshness.verdict import Absence, Ending, announced_absence
+from crawler.freshness.withdrawals import was_taken_off
 from crawler.navigation.walls import is_blank
 from crawler.page import Page
 from crawler.relevance.rubric import Rubric
@@ -36,7 +37,8 @@ def copy_of(page: Page, url: str, rubric: Rubric | None, old: Copy | None) -> Co
         return Absence(Ending.FAILED, "the page is empty")
     if old and old.record and rubric and rubric.wrapper:
         lost = symptoms(rubric.wrapper, rubric.wrapper.read(page))
-        if record is None or any(old.record.get(name) for name in lost):
+        values = filter(None, map(old.record.get, lost))
+        if record is None or not all(was_taken_off(value, old.text, page) for value in values):
             return Absence(Ending.FAILED, "its wrapper no longer fits: learn it and crawl again")
     return Copy(page.title or page.heading, text, digest, score, record)
 

@@ -12,6 +12,7 @@ from crawler.books.subject import Books
 from crawler.duplicates.urls import canonical_url
 from crawler.extraction.wrapper import Wrapper
 from crawler.freshness.verdict import Absence, Ending, announced_absence
+from crawler.freshness.withdrawals import is_sold_out
 from crawler.lookup.audit import Audit
 from crawler.lookup.keys import fold
 from crawler.lookup.mending import Repair, Visit, ailing_fields, mend
@@ -88,6 +89,10 @@ class RecordReader:
             for one in ailing_fields(subject, self._strict, readings, fields, task)
             if one in had
         ]
+        # Many shops show no price for what they cannot sell, however many items that is.
+        is_unpriced = ailing == ["price"] and is_sold_out(fields)
+        if is_unpriced and "price" not in subject.evident_fields(page):
+            ailing = []
         ailing = ailing or [
             one for one in self._audit.objections(page, readings, self._confirmed) if one in had
         ]

@@ -48,9 +48,13 @@ def announced_absence(page: Page, asked_url: str) -> Absence | None:
         return Absence(Ending.FAILED, "the site says that it is out of order")
     if is_not_found(page):
         return Absence(Ending.GONE, "the page says that it does not exist")
-    if _is_home(page.url) and not _is_home(asked_url):
+    if leads_home(asked_url, page.url):
         return Absence(Ending.GONE, "it leads to the home page")
     return None
+
+
+def leads_home(asked_url: str, final_url: str) -> bool:
+    return _is_home(final_url) and not _is_home(asked_url)
 
 
 def _is_home(url: str) -> bool:

@@ -19,9 +19,10 @@ def save_change(store: Store, run: int, change: Mapping[str, Any], seen_at: floa
     store.write(_INSERT, {"run": run, "key": key, "data": change, "seen_at": seen_at})
 
 
-def changes_of(store: Store, url: str) -> list[dict[str, Any]]:
+def changes_of(store: Store, url: str, after: float = 0) -> list[dict[str, Any]]:
     """Oldest first."""
-    query = select(changes.c.data).where(changes.c.key == canonical_url(url))
+    query = select(changes.c.data).filter_by(key=canonical_url(url))
+    query = query.where(changes.c.seen_at > after)
     return [row.data for row in store.read(query.order_by(changes.c.id))]
 
 

@@ -19,6 +19,8 @@ from crawler.store.visits import PAGES, Target, Visits
 
 _ROWS_PER_INSERT = 2000
 _ROWS_PER_READ = 24
+# A plan can have a row for every stored page, and a refresh may run every hour.
+_PLANS_KEPT = 10
 _SETTLE = revisits.update().where(
     *(column == bindparam(f"of_{column.name}") for column in revisits.primary_key)
 )
@@ -45,8 +47,7 @@ class Plan:
         rows = ({**target._asdict(), **blank, "urgency": urgency} for target, urgency in wanted)
 
         def fill(connection: Connection) -> None:
-            going_on = select(runs.c.id).where(runs.c.state == "unfinished")
-            connection.execute(revisits.delete().where(revisits.c.run.not_in(going_on)))
+            self._forget_old_plans(connection)
             while portion := list(islice(rows, _ROWS_PER_INSERT)):
                 connection.execute(self._store.insert(revisits).on_conflict_do_nothing(), portion)
             if budget:
@@ -118,6 +119,12 @@ class Plan:
         troubled = revisits.c.outcome.in_([Ending.BLOCKED.value, Ending.FAILED.value])
         query = query.where(self._ours, troubled).order_by(count.desc(), *kind)
         return self._store.read(query.limit(limit))
+
+    def _forget_old_plans(self, connection: Connection) -> None:
+        has_plan = select(revisits.c.run).where(revisits.c.run == runs.c.id).exists()
+        ended = select(runs.c.id).where(runs.c.state != "unfinished", has_plan)
+        old = ended.order_by(runs.c.id.desc()).offset(_PLANS_KEPT - 1)
+        connection.execute(revisits.delete().where(revisits.c.run.in_(old)))
 
     def _stored(self, site: str, subject: str, keys: list[str]) -> dict[str, AnyRow]:
         if subject == PAGES:

@@ -44,7 +44,8 @@ def test_urgency_grows_with_rate_and_age():
 def test_one_failure_is_tried_again_at_once_but_more_wait_their_turn():
     history, now = History(0, ""), 100 * DAY
     once = history.after_failure(now)
-    assert (once.due_at, once.urgency(now)) == (history.due_at, history.urgency(now))
+    assert (once.due_at, once.urgency(now)) == (now, history.urgency(now))
+    assert history.after_failure(HOUR).due_at == HOUR < history.due_at
     twice = once.after_failure(now)
     assert now < twice.due_at <= now + DAY
     assert twice.urgency(now) == 0

@@ -73,6 +73,27 @@ def test_a_redesign_does_not_blank_the_record_of_a_page():
     assert new.ending is Ending.FAILED
 
 
+@pytest.mark.parametrize(
+    ("in_its_place", "is_blank"),
+    [("<p>Sold out</p>", True), ("<b>£20.49</b>", False), ("<b>£17.00</b>", False)],
+)
+def test_a_value_is_blank_only_if_the_page_no_longer_shows_one(in_its_place, is_blank):
+    samples = [
+        Sample(
+            Page(URL, table_design(one)),
+            {name: str(one[name]) for name in ("title", "publisher", "price")},
+        )
+        for one in map(book, range(3))
+    ]
+    html = table_design(book(5))
+    edited = html.replace('<p class="price">£20.49</p>', in_its_place)
+    old, new = reread(html, edited, Rubric(None, induce(samples).wrapper))
+    if is_blank:
+        assert new.record == old.record | {"price": None}
+    else:
+        assert new.ending is Ending.FAILED
+
+
 def test_a_change_of_content_shows_only_the_passages_that_differ():
     words = [f"w{number}" for number in range(20_000)]
     edited = [*words[:9000], "new", *words[9001:9100], *words[9101:]]

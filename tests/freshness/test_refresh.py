@@ -1,5 +1,7 @@
+import re
 import signal
 import zlib
+from collections import Counter
 
 import pytest
 
@@ -109,6 +111,42 @@ def test_a_redesign_is_repaired_or_failed_and_never_reported_as_changes(wrapsmit
     assert "were learned again" in result.stderr
     assert [one[1:] for one in changes(result)] == [("price", book(9)["price"], 42.0)]
     assert by_isbn(wrapsmith.rows("export", "records")) == shop.books
+
+
+def test_books_that_sell_out_and_lose_their_price_have_changed(wrapsmith, serve):
+    def sold_out(one):
+        return re.sub(r"£[\d.]+", "", table_design(one)) + '<p class="stock">Out of stock</p>'
+
+    shop = Shop(size=6, design=lambda one: table_design(one) + '<p class="stock">In stock</p>')
+    wrapsmith.crawl("bookstore", isbns=isbns(range(6)), site=serve(shop).url)
+    shop.design = sold_out
+    seen = Counter((one["field"], one["new"]) for one in refresh_all(wrapsmith).items)
+    assert (seen["price", None], seen["availability", "OutOfStock"]) == (6, 6)
+
+
+def test_an_address_that_is_both_a_record_and_a_page_changes_once(wrapsmith, serve):
+    shop = Shop(size=3)
+    site = serve(moody := Moody(shop))
+    wrapsmith.crawl("bookstore", isbns=isbns(range(3)), site=site.url)
+    wrapsmith.crawl("focused", keywords="books", urls=site.url)
+    path = shop.path_of(book(1))
+    gone = (site.url + path, "page", "present", "gone")
+    moody.replaced = {path: Reply(status=404)}
+    assert changes(refresh_all(wrapsmith)) == [gone]
+    moody.replaced = {}
+    wrapsmith("bookmark", site.url + path)
+    assert len(wrapsmith.crawl("refresh", max_pages=1).items) == 1
+    assert refresh_all(wrapsmith).items == []
+    assert [one["new"] for one in wrapsmith.rows("export", "changes")] == ["gone", "present"]
+
+
+def test_a_page_that_has_moved_still_costs_only_a_304(wrapsmith, serve):
+    pages = {"/old": redirect("/new"), "/new": "<h1>Tides</h1><p>High water is at noon.</p>"}
+    site = serve(moody := Moody(lambda asked: pages.get(asked.path)))
+    wrapsmith("bookmark", f"{site.url}/old")
+    wrapsmith.crawl("refresh")
+    assert "(1 answered with 304)" in wrapsmith.crawl("refresh").stderr
+    assert moody.not_modified == 1
 
 
 def test_every_result_of_a_look_up_is_refreshed_through_a_redesign(wrapsmith, serve):

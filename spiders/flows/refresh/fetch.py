@@ -11,7 +11,7 @@ from crawler.components.fetches import fetch_of
 from crawler.components.network.downloader import ClosingError, downloader_of
 from crawler.components.network.trouble import page_of, trouble_of
 from crawler.components.run import Run
-from crawler.freshness.verdict import Absence, Ending
+from crawler.freshness.verdict import Absence, Ending, leads_home
 from crawler.lookup.reading import GONE
 from crawler.page import Page
 from crawler.store.records import Fetch
@@ -36,7 +36,8 @@ async def fetch_again(
             return Absence(Ending.GONE, f"HTTP {response.status}")
         moved = response.url != request.url
         if response.status == 304 and headers:
-            if moved:  # The answer is about another page, perhaps the home page.
+            # After a redirect only an ETag shows that it is the same page: any page has a date.
+            if moved and (stored.last_modified or leads_home(url, response.url)):
                 return await fetch_again(run, url)
             return Answer(None, Fetch(time.time(), stored.size, stored.etag, stored.last_modified))
         if not 200 <= response.status < 300:
@@ -47,7 +48,7 @@ async def fetch_again(
     except Exception as error:
         trouble = trouble_of(error)
         return Absence(Ending(trouble.outcome), trouble.detail)
-    return Answer(page, Fetch(fetch.fetched_at, fetch.size) if moved else fetch)
+    return Answer(page, Fetch(fetch.fetched_at, fetch.size, fetch.etag) if moved else fetch)
 
 
 def _conditions(stored: Any) -> dict[str, bytes]:

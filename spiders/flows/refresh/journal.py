@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 from crawler.clock import iso_time
 from crawler.components.results import Result
 from crawler.components.run import Run
+from crawler.duplicates.urls import canonical_url
 from crawler.freshness.differences import BACK, GONE, Change
 from crawler.freshness.history import History
 from crawler.freshness.verdict import Absence, Ending
-from crawler.store.changes import save_change
+from crawler.store.changes import changes_of, save_change
 from crawler.store.revisits import Plan, Revisit
 from crawler.store.visits import Visits
 
@@ -23,6 +24,7 @@ class Journal:
         self._emit = emit
         self.visits = Visits(run.store)
         self.settled = 0
+        self._unsaved: dict[str, list[Change]] = {}  # by canonical URL
 
     def failed(self, revisit: Revisit, absence: Absence) -> None:
         """The stored copy stays as it is."""
@@ -67,7 +69,10 @@ class Journal:
         save: Callable[[], None],
     ) -> None:
         target, _, earlier = revisit
-        items = [{"url": target.url, **one._asdict(), "seen_at": iso_time(at)} for one in changes]
+        address, news = canonical_url(target.url), self._unreported(revisit, changes)
+        items = [{"url": target.url, **one._asdict(), "seen_at": iso_time(at)} for one in news]
+        if news:
+            self._unsaved.setdefault(address, []).extend(news)
         history = History(at, digest)
         if earlier:
             history = earlier.after_visit(at, digest, changed=bool(changes))
@@ -76,6 +81,7 @@ class Journal:
             save()
             for item in items:
                 save_change(self._run.store, self._run.id, item, at)
+            self._unsaved.pop(address, None)
             self.visits.save(target, history)
             self._plan.settle(target, ending, "")
             self.settled += 1
@@ -88,3 +94,14 @@ class Journal:
         for item in items:
             key = f"{target.site} {target.subject} {target.key} {item['field']}"
             self._emit(Result(item, key=key, commit=commit if item is items[-1] else lambda: None))
+
+    def _unreported(self, revisit: Revisit, changes: Sequence[Change]) -> list[Change]:
+        """One address can be stored twice, as a record and as a page, but it changes once."""
+        if not changes:
+            return []
+        url = revisit.target.url
+        saved = changes_of(self._run.store, url, after=revisit.stored.fetched_at)
+        reported = [Change(one["field"], one["old"], one["new"]) for one in saved]
+        reported += self._unsaved.get(canonical_url(url), [])
+        latest = {one.field: one for one in reported}
+        return [one for one in changes if one != latest.get(one.field)]
