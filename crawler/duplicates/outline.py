@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from lxml import etree
 
+from crawler.duplicates.suggestions import suggestions_under
 from crawler.page import Element, Page
 
 _INLINE = frozenset(
@@ -99,7 +100,11 @@ def _read(root: Element) -> tuple[list[Line], list[_Suspect]]:
 
 def _without_frame(lines: list[Line], suspects: list[_Suspect]) -> list[Line]:
     plain = [0, *accumulate([max(0, len(line.text) - line.linked) for line in lines])]
-    is_own = [not _ADVERT.match(line.text) for line in lines]
+    suggested: set[Element] = set()
+    for line in lines:
+        if line.holder not in suggested:
+            suggested |= suggestions_under(line.holder, line.text)
+    is_own = [line.holder not in suggested and not _ADVERT.match(line.text) for line in lines]
     # Boxes of one kind are judged together: on a site of small ads, each result is an `ad`.
     sizes: Counter[object] = Counter()
     for start, end, element in suspects:

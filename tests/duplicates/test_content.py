@@ -37,6 +37,24 @@ def test_own_text(html, text):
     assert text_of(html) == text
 
 
+CARD = "<div class='card'><h3><a href='/1'>Kim</a></h3><p>£3</p></div>"
+
+
+@pytest.mark.parametrize(
+    ("box", "text"),
+    [
+        (f"<div><h2>Products you recently viewed</h2></div><ul><li>{CARD}</ul>", ""),
+        (f"<h3>Customers who bought this also bought</h3>{CARD}{CARD}", ""),
+        (f"<section><h2>Ähnliche Produkte</h2><div>{CARD}</div></section>", ""),
+        (f"<h2>New this week</h2>{CARD}", "New this week Kim £3 "),
+        ("<h2>Related books</h2><p>She wrote two more.", "Related books She wrote two more. "),
+    ],
+    ids=range(5),
+)
+def test_suggestions_are_known_by_their_heading(box, text):
+    assert text_of(f"<h1>Emma</h1>{box}<p>Pages: 12</p>") == f"Emma {text}Pages: 12"
+
+
 def digest(extra):
     return content_digest(page("Tides", f"<p>{STORY}</p><div>{extra}</div>"))
 
