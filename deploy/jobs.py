@@ -19,6 +19,7 @@ PROJECT = "wrapsmith"
 DEPLOY = Path(__file__).resolve().parent
 SECONDS_TO_WAIT = 120
 SECONDS_PER_POLL = 0.25
+FILE_ARGUMENTS = ("isbns", "queries", "samples", "site", "urls", "wrapper")
 
 
 class Scrapyd:
@@ -31,10 +32,10 @@ class Scrapyd:
         self._session.trust_env = False  # A proxy cannot reach this machine's loopback.
 
     def start(self) -> None:
-        if self._is_listening():
-            if not self._pid_file.exists():
-                sys.exit(f"Error: something else listens on port {self.port}; choose another.")
+        if self._is_ours():
             return
+        if self._is_listening():
+            sys.exit(f"Error: something else listens on port {self.port}; choose another.")
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / ".gitignore").write_text("*\n")
         shutil.copy(DEPLOY / "scrapyd.conf", self.folder)
@@ -70,10 +71,17 @@ class Scrapyd:
 
     def run(self, spider: str, arguments: Sequence[str], settings: Sequence[str]) -> int:
         """Schedule a job, wait for it, print its log and return its exit status."""
-        fields: dict[str, Any] = dict(one.partition("=")[::2] for one in arguments)
+        fields: dict[str, Any] = dict(one.split("=", 1) for one in arguments)
+        for name in FILE_ARGUMENTS:  # The job runs in scrapyd's folder, not in this one.
+            if os.path.isfile(fields.get(name, "")):  # noqa: PTH113  # Path refuses a long list.
+                fields[name] = str(Path(fields[name]).resolve())
         job = self._call("schedule", {**fields, "spider": spider, "setting": settings})["jobid"]
-        print(f"Scheduled job {job}.", flush=True)
-        self._wait_for(job)
+        try:
+            print(f"Scheduled job {job}.", flush=True)
+            self._wait_for(job)
+        except KeyboardInterrupt:
+            self._call("cancel", {"job": job})
+            self._wait_for(job)
         answer = self._session.get(f"{self.url}/logs/{PROJECT}/{spider}/{job}.log")
         log = answer.content.decode(errors="replace") if answer.ok else ""
         print(log, end="")
@@ -85,8 +93,7 @@ class Scrapyd:
         return 1
 
     def stop(self) -> None:
-        # After a reboot, the file's number may be another program's.
-        if not (self._pid_file.exists() and self._is_listening()):
+        if not self._is_ours():
             print(f"No scrapyd of {self.folder} runs on port {self.port}.")
             return
         for job in self._session.get(f"{self.url}/listjobs.json").json()["running"]:
@@ -113,8 +120,19 @@ class Scrapyd:
         address, fields = f"{self.url}/{service}.json", {**fields, "project": PROJECT}
         answer: dict[str, Any] = self._session.post(address, fields, **options).json()
         if answer["status"] != "ok":
-            sys.exit(f"Error: scrapyd says: {answer['message']}")
+            print(f"Error: scrapyd says: {answer['message']}", file=sys.stderr)
+            sys.exit(2 if answer["message"].startswith("spider ") else 1)
         return answer
+
+    def _is_ours(self) -> bool:
+        """After a reboot the file may remain, while the port and its number are others'."""
+        if not self._pid_file.exists():
+            return False
+        try:
+            answer = self._session.get(f"{self.url}/daemonstatus.json", timeout=SECONDS_TO_WAIT)
+            return "node_name" in answer.json()
+        except requests.RequestException:
+            return False
 
     def _is_listening(self) -> bool:
         try:
@@ -122,6 +140,12 @@ class Scrapyd:
         except requests.ConnectionError:
             return False
         return True
+
+
+def _pair(text: str) -> str:
+    if "=" not in text:
+        raise argparse.ArgumentTypeError(f"use NAME=VALUE, not {text!r}")
+    return text
 
 
 def main() -> int:
@@ -133,9 +157,13 @@ def main() -> int:
     commands.add_parser("stop", help="cancel the running jobs and stop scrapyd")
     crawl = commands.add_parser("crawl", help="run a job, and end with its exit status")
     crawl.add_argument("spider")
-    crawl.add_argument("-a", dest="arguments", action="append", default=[], metavar="NAME=VALUE")
-    crawl.add_argument("-s", dest="settings", action="append", default=[], metavar="NAME=VALUE")
+    for flag, name in (("-a", "arguments"), ("-s", "settings")):
+        crawl.add_argument(
+            flag, dest=name, type=_pair, action="append", default=[], metavar="NAME=VALUE"
+        )
     options = parser.parse_args()
+    if not 0 < options.port < 65536:
+        parser.error("--port must be from 1 to 65535")
     scrapyd = Scrapyd(options.folder, options.port)
     try:
         if options.command == "crawl":
@@ -147,6 +175,10 @@ def main() -> int:
             scrapyd.stop()
     except requests.RequestException:
         sys.exit(f"Error: no scrapyd answers at {scrapyd.url}; `make scrapyd` starts one.")
+    except OSError as error:
+        sys.exit(f"Error: {error}.")
+    except KeyboardInterrupt:
+        return 1
     return 0
 
 

@@ -34,8 +34,8 @@ def main() -> int:
         for flag in ("-s", "-a")
     )
     if "FEEDS" not in settings:
-        feed = f"feeds/%(name)s/%(_job)s.{settings.get('FEED_SUFFIX', 'json')}"
-        sys.argv += ["-O", feed]
+        suffix = settings.get("FEED_SUFFIX", "json").removeprefix(".")
+        sys.argv += ["-O", f"feeds/%(name)s/%(_job)s.{suffix}"]
     with redirect_stderr(Remembering()) as stderr:
         status = _run()
     if log_file := settings.get("LOG_FILE"):

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -24,9 +25,13 @@ class Deployment:
         self.folder = source / ".scrapyd"
         self.port = port
 
+    def command(self, *arguments):
+        return [sys.executable, self.script, "--port", str(self.port), *arguments]
+
     def __call__(self, *arguments, status=0):
-        call = [sys.executable, self.script, "--port", str(self.port), *arguments]
-        result = subprocess.run(call, capture_output=True, text=True, timeout=300)
+        result = subprocess.run(
+            self.command(*arguments), capture_output=True, text=True, timeout=300
+        )
         assert result.returncode == status, result.stdout + result.stderr
         assert "Traceback" not in result.stdout + result.stderr
         return result.stdout
@@ -64,11 +69,12 @@ def scrapyd(tmp_path_factory):
 
 
 def test_every_spider_runs_from_the_egg_with_lasting_state_and_its_own_feed(
-    scrapyd, serve, tmp_path
+    scrapyd, serve, tmp_path, monkeypatch
 ):
+    monkeypatch.chdir(tmp_path)
     site = serve(shop := Shop(size=6))
     (seeds := tmp_path / "seeds.txt").write_text(isbns(range(6)).replace(",", "\n"))
-    output = scrapyd.crawl("bookstore", isbns=seeds, site=site.url)
+    output = scrapyd.crawl("bookstore", isbns=seeds.name, site=site.url)
     assert by_isbn(feed_of(output)) == shop.books
     assert {asked.headers["User-Agent"] for asked in site.asked} == {"from-the-egg"}
 
@@ -112,3 +118,32 @@ def test_an_overlapping_job_leaves_and_a_cancelled_one_is_continued(scrapyd, ser
     output = scrapyd.crawl("bookstore", **job)
     assert "Continuing run" in output
     assert by_isbn(feed_of(output)) == shop.books
+
+
+@pytest.mark.parametrize("call", [("nothing",), ("refresh", "-s", "FEED_SUFFIX")])
+def test_a_wrong_call_ends_as_it_would_without_scrapyd(scrapyd, call):
+    assert scrapyd("crawl", *call, status=2) == ""
+
+
+def test_ctrl_c_cancels_the_job(scrapyd, serve):
+    site = serve(tripwire := Tripwire(Shop(size=200)))
+    tripwire.countdown = 2
+    job = Wrapsmith.crawl_arguments("bookstore", isbns=isbns(range(200)), site=site.url)
+    with subprocess.Popen(scrapyd.command(*job), stdout=subprocess.PIPE, text=True) as waiting:
+        assert tripwire.reached.wait(120)
+        waiting.send_signal(signal.SIGINT)
+        tripwire.released.set()
+        output, _ = waiting.communicate(timeout=120)
+    assert waiting.returncode == 1
+    assert "is unfinished" in output
+
+
+def test_a_stale_pid_file_does_not_make_another_server_ours(serve, tmp_path):
+    port = serve(lambda asked: "Hello").name.partition(":")[2]
+    other = Deployment(PROJECT, port)
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
+        (tmp_path / f"scrapyd-{port}.pid").write_text(str(bystander.pid))
+        assert "No scrapyd" in other("--folder", tmp_path, "stop")
+        other("--folder", tmp_path, "start", status=1)
+        bystander.communicate(b"\n")
+    assert bystander.returncode == 0
