@@ -184,7 +184,7 @@ class SiteDatabase:
             "on_topic": is_site & _c.on_topic,
             "with_forms": is_site & _c.has_forms,
             "near": is_site & ~_c.on_topic & (_c.queue != Line.OPEN) & (_c.rank >= nearly),
-            "waiting": is_site & (_c.queue >= Line.LOW),
+            "waiting": is_site & ((_c.queue >= Line.LOW) | (_c.queue == Line.OPEN)),
             "searches": (_c.role == Role.SEARCH) & _c.tour.is_not(None),
         }
         columns = (func.count().filter(test).label(name) for name, test in counts.items())

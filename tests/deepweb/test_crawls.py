@@ -119,3 +119,10 @@ def test_a_start_or_an_engine_that_refuses_is_named(wrapsmith, serve):
 )
 def test_a_wrong_call_gets_a_sentence(wrapsmith, serve, job, message):
     assert message in wrapsmith.crawl("deepweb", urls=serve(pages()).url, status=2, **job).stderr
+
+
+def test_a_budget_that_ends_within_a_site_is_named(wrapsmith, serve):
+    site = serve(pages(home=ABOUT_BOOKS + '<a href="/find">Search</a>', find=SEARCH))
+    result = wrapsmith.crawl("deepweb", keywords=KEYWORDS, urls=site.url, max_pages=1)
+    assert result.items == []
+    assert "left 1 site unread or half read; raise -a max_pages" in result.stderr

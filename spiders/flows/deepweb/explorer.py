@@ -101,7 +101,8 @@ class Explorer:
             lines.append(f"{failed}: {searches[0].trouble}.")
         if self.frontier.budget_left <= 0 and tally.waiting:
             lines.append(
-                f"{_count(tally.waiting, 'site')} still waited; raise -a max_pages for more."
+                f"The budget left {_count(tally.waiting, 'site')} unread or half read; "
+                "raise -a max_pages for more."
             )
         elif self._run.complete and tally.judged and not forms:
             engine = "" if self._has_engine else ", or name a search engine in -a reverse_search"
