@@ -37,22 +37,26 @@ class Command(PlainCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.store.database import Store
-        from crawler.store.profiles import change_profile, delete_profile
+        from crawler.store.profiles import change_profile, check_held, delete_profile
         from crawler.store.search import ask_index
 
         changes = {
             name: getattr(opts, name) for name in ("profession", "like", "dislike", "forget")
         }
-        if not args and not opts.delete and not any(changes.values()):
+        is_changed = opts.profession is not None or any(changes.values())
+        if not args and not opts.delete and not is_changed:
             self._list(opts)
         elif len(args) != 1:
             raise InputError("Name one profile, and put quotes around a text of several words.")
+        elif opts.delete and is_changed:
+            raise InputError("--delete deletes the whole profile; --forget TEXT takes back a part.")
         elif opts.delete:
             with Store.existing(self.settings) as store:
                 delete_profile(store, args[0])
             self.warn("Deleted the profile.")
         else:
             with Store.from_settings(self.settings) as store:
+                check_held(store, args[0], opts.forget)
                 profile = change_profile(store, args[0], **changes)
                 rows = ask_index(store, lambda index: list(_rows(index, profile)), self.warn)
             if not self.write(rows, opts):
@@ -70,7 +74,7 @@ class Command(PlainCommand):
         with Store.existing(self.settings) as store:
             rows = [asdict(load_profile(store, name)) for name in profile_names(store)]
         if not self.write(rows, opts):
-            self.warn("There are no profiles. Make one: scrapy profile NAME --profession TEXT")
+            self.warn("There are no profiles. `profile NAME --profession TEXT` makes one.")
 
 
 def _rows(index: Index, profile: Profile) -> Iterator[dict[str, Any]]:

@@ -39,7 +39,7 @@ class Command(PlainCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if not (words := args + opts.literal):
-            raise InputError("Say what to search for: scrapy search QUERY.")
+            raise InputError("Say what to search for, as in `search winter`.")
         limit = (100 if opts.output else 10) if opts.limit is None else opts.limit
         if limit < 1:
             raise InputError("--limit must be 1 or more.")

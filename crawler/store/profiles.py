@@ -26,7 +26,7 @@ def load_profile(store: Store, name: str) -> Profile:
     profession = store.scalar(select(profiles.c.profession).where(profiles.c.name == name))
     if profession is None:
         known = ", ".join(profile_names(store))
-        advice = f"the profiles are {known}" if known else "`scrapy profile NAME` makes one"
+        advice = f"the profiles are {known}" if known else "`profile NAME` makes one"
         raise InputError(f"There is no profile {name!r}; {advice}.")
     query = select(interests).where(interests.c.profile == name)
     rows = store.read(query.order_by(interests.c.added_at, interests.c.interest))
@@ -58,6 +58,14 @@ def change_profile(
     store.write(store.upsert(interests), *rows)
     store.execute(interests.delete().where(interests.c.profile == name, forgotten))
     return load_profile(store, name)
+
+
+def check_held(store: Store, name: str, texts: Sequence[str]) -> None:
+    """Refuse a text that is none of the profile's likes and dislikes."""
+    for text in _interests(texts):
+        profile = load_profile(store, name)
+        if text not in profile.likes + profile.dislikes:
+            raise InputError(f"The profile has no like or dislike {text!r}.")
 
 
 def delete_profile(store: Store, name: str) -> None:

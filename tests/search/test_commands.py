@@ -9,6 +9,8 @@ def test_a_profile_is_made_shown_and_used(store, wrapsmith):
     assert "orbit" in made.stdout
     assert "Nothing that is stored matches 'gliders'" in made.stderr
     wrapsmith("profile", "vera", "--dislike", url_of("Amalgams"), "--forget", "gliders")
+    refused = wrapsmith("profile", "vera", "--like", "moons", "--forget", "glider", status=2)
+    assert "no like or dislike 'glider'" in refused.stderr
     assert wrapsmith.rows("profile") == [
         {"name": "vera", "profession": "astronomer", "likes": [], "dislikes": [url_of("Amalgams")]}
     ]
@@ -31,6 +33,9 @@ def test_what_a_crawl_stored_is_found(wrapsmith, serve):
         (["search", "x", "--as", "nobody"], "There is no profile 'nobody'"),
         (["search", "x", "-s", "STATE_DIR=elsewhere"], "There is no store"),
         (["profile", "ada", "--like", "two", "words"], "put quotes"),
+        (["profile", "--profession", ""], "Name one profile"),
+        (["profile", "ada", "--forget", "comets"], "There is no profile 'ada'"),
+        (["profile", "ada", "--delete", "--like", "comets"], "deletes the whole profile"),
     ],
 )
 def test_a_wrong_call_gets_one_sentence(store, wrapsmith, arguments, message):
