@@ -25,12 +25,17 @@ class Command(PlainCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1 or args[0] not in KINDS:
             raise UsageError(f"name one of {', '.join(KINDS)}", print_help=False)
+        from crawler.store.catalogue import has_page_records
         from crawler.store.database import Store
         from crawler.store.exports import exported
 
         with Store.existing(self.settings) as store:
             count = self.write(exported(store, args[0], opts.run), opts)
+            are_in_pages = args[0] == "records" and not count and has_page_records(store)
         if opts.output and not opts.output.startswith("-"):
             self.warn(f"Wrote {count} row{'s' * (count != 1)} to {opts.output}.")
         elif not count:
-            self.warn(f"The store has no {args[0]}.")
+            holder = "The store" if opts.run is None else f"Run {opts.run}"
+            self.warn(f"{holder} has no {args[0]}.")
+        if are_in_pages:
+            self.warn("What a focused crawl read with its wrapper is in `export pages`.")

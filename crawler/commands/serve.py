@@ -32,12 +32,16 @@ class Command(PlainCommand):
             raise InputError("serve takes only --port N, with N from 0 to 65535.")
         from waitress.server import TcpWSGIServer
 
+        from crawler.components.progress import program_name
         from crawler.web.app import web_app
         from crawler.web.guards import HOST
 
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # Waiting a turn is no news.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with web_app(self.settings) as app:
+        # A STORE_URL may hold a password, so the page does not repeat it.
+        folders = [one for one in opts.set if one.startswith("STATE_DIR=")]
+        call = [program_name(), *(part for folder in folders for part in ("-s", folder))]
+        with web_app(self.settings, call) as app:
             try:
                 server = TcpWSGIServer(app, host=HOST, port=opts.port, ident="wrapsmith")
             except OSError as error:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
+from typing import Any
 
 from sqlalchemy import func, select
 
@@ -13,6 +14,7 @@ from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow, Store
 from crawler.store.portions import Portion, portion
 from crawler.store.tables.lookups import records
+from crawler.store.tables.pages import pages
 from crawler.store.tables.runs import items
 
 
@@ -41,20 +43,38 @@ def records_of(store: Store, subject: str, key: str) -> Sequence[AnyRow]:
     return store.read(query.order_by(records.c.gone, records.c.site))
 
 
-def price_history(store: Store, record: AnyRow) -> list[tuple[float, float]]:
-    """Each time at which a run saw the book's price in this shop, with that price."""
+def has_page_records(store: Store) -> bool:
+    """Whether a focused crawl's wrapper has read anything. That is kept with the pages."""
+    return bool(store.read(select(pages.c.key).where(pages.c.record.is_not(None)).limit(1)))
+
+
+def price_history(store: Store, record: AnyRow) -> dict[str, list[tuple[float, float]]]:
+    """By currency, each time at which a run saw the book's price in this shop, with that price."""
     query = select(items.c.data).where(items.c.key == f"{record.key} {record.site}")
     past = [row.data for row in store.read(query.order_by(items.c.run))]
-    seen = [
-        (_seconds(data["fetched_at"]), data.get("price"))
-        for data in past
-        if data.get("currency") == record.data.get("currency")
-    ]
-    changes = [change for change in changes_of(store, record.url) if change["field"] == "price"]
-    seen += [(_seconds(change["seen_at"]), change["new"]) for change in changes]
-    seen.append((int(record.fetched_at), record.data.get("price")))
-    priced = dict.fromkeys(point for point in seen if point[1] is not None)
-    return sorted(priced, key=lambda point: point[0])
+    seen = [(_seconds(one["fetched_at"]), one.get("price"), one.get("currency")) for one in past]
+    seen += _refreshed_prices(changes_of(store, record.url), record.data.get("currency"))
+    seen.append((int(record.fetched_at), record.data.get("price"), record.data.get("currency")))
+    histories: dict[str, list[tuple[float, float]]] = {}
+    for time, price, currency in sorted(dict.fromkeys(seen), key=lambda point: point[0]):
+        if price is not None:
+            histories.setdefault(currency or "", []).append((time, price))
+    return histories
+
+
+def _refreshed_prices(
+    changes: Sequence[Mapping[str, Any]], currency: str | None
+) -> list[tuple[float, float | None, str | None]]:
+    """Going back from today's currency gives the one that each new price was in."""
+    prices = []
+    for seen_at, visit in groupby(reversed(changes), lambda change: change["seen_at"]):
+        by_field = {change["field"]: change for change in visit}
+        # A focused crawl's wrapper may have read a price from the same page, as text.
+        if "price" in by_field and not isinstance(price := by_field["price"]["new"], str):
+            prices.append((_seconds(seen_at), price, currency))
+        if "currency" in by_field:
+            currency = by_field["currency"]["old"]
+    return prices[::-1]
 
 
 def _seconds(time: str) -> float:

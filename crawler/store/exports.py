@@ -18,6 +18,9 @@ from crawler.store.runs import RunItems, all_runs, find_run
 Rows = Iterable[dict[str, Any]]
 
 LOOKUP_SPIDERS = ("bookstore", "lookup")
+_LAST_RUN = (
+    2**31 - 1
+)  # The databases refuse to compare with a number that their column cannot hold.
 
 # For each kind: the spiders whose items it is, and how to read all that the store has of it.
 _ITEM_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Store], Rows]]] = {
@@ -29,7 +32,11 @@ _ITEM_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Store], Rows]]] = {
 
 
 def exported(store: Store, kind: str, run_id: int | None = None) -> Rows:
+    if run_id is not None and not 0 < run_id <= _LAST_RUN:
+        raise InputError(f"The store has no run {run_id}; `export runs` lists them.")
     if kind == "runs":
+        if run_id is not None:
+            find_run(store, run_id)  # It refuses an unknown run.
         return (row for row in _runs(store) if run_id in (None, row["id"]))
     spiders, everything = _ITEM_KINDS["records" if kind == "outcomes" else kind]
     if run_id is None and kind != "outcomes":

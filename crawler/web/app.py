@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -24,7 +24,8 @@ _EXPLANATIONS = {404: "There is no such page. A run or a record may have been pr
 
 
 @contextmanager
-def web_app(settings: Mapping[Any, Any]) -> Iterator[Flask]:
+def web_app(settings: Mapping[Any, Any], call: Sequence[str] = ("scrapy",)) -> Iterator[Flask]:
+    """`call` is the program, and any options, of the commands that the pages suggest."""
     app = Flask(__name__, static_folder=None, template_folder=None)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_loader = FunctionLoader(lambda name: _text("templates", name))
@@ -38,7 +39,7 @@ def web_app(settings: Mapping[Any, Any]) -> Iterator[Flask]:
     app.register_error_handler(WrapsmithError, _failure)
     app.teardown_request(close_store)
     with TemporaryDirectory() as blank:
-        app.config.update(SETTINGS=settings, BLANK_FOLDER=Path(blank))
+        app.config.update(SETTINGS=settings, CALL=call, BLANK_FOLDER=Path(blank))
         yield app
 
 

@@ -6,7 +6,7 @@ from flask import Blueprint, render_template, request
 from werkzeug import Response
 
 from crawler.store.bookmarks import add_bookmark, remove_bookmark
-from crawler.store.overview import bookmark_list
+from crawler.store.overview import bookmark_list, last_visits
 from crawler.store.search import ask_index
 from crawler.web.visit import go_back, page_number, store
 
@@ -19,7 +19,8 @@ def listing() -> str:
     entries = ask_index(
         store(), lambda index: {row.url: index.entry_at(row.url) for row in found.rows}
     )
-    return render_template("bookmarks.html", found=found, entries=entries)
+    visits = last_visits(store(), found.rows)
+    return render_template("bookmarks.html", found=found, entries=entries, visits=visits)
 
 
 @pages.post("/bookmarks")

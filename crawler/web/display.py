@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
 from ada_url import normalize_url
-from flask import request
+from flask import current_app, request
 
 from crawler.components.exporters import as_text
 
@@ -76,9 +76,15 @@ def standing(run: Any) -> str:
     return str(run.state)
 
 
-def command_line(run: Any) -> str:
+def command(arguments: str) -> str:
+    """A command that works where the server was started, and on the store that it shows."""
+    program, *options = current_app.config["CALL"]
+    return f"{program} {arguments} {shlex.join(options)}".strip()
+
+
+def crawl_arguments(run: Any) -> str:
     named = (part for name, value in run.arguments.items() for part in ("-a", f"{name}={value}"))
-    return shlex.join(["scrapy", "crawl", run.spider, *named])
+    return shlex.join(["crawl", run.spider, *named])
 
 
 def columns_of(rows: Iterable[Mapping[str, Any]]) -> list[str]:
@@ -96,9 +102,9 @@ FILTERS: dict[str, Callable[..., Any]] = {
     **{
         function.__name__: function
         for function in (
-            *(as_text, columns_of, command_line, counted, duration, moment),
+            *(as_text, columns_of, counted, crawl_arguments, duration, moment),
             *(money, short_url, standing, web_address, worded),
         )
     },
 }
-GLOBALS = {"here": here}
+GLOBALS = {"command": command, "here": here}

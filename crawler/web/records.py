@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from flask import Blueprint, abort, render_template
 
+from crawler.freshness.withdrawals import is_sold_out
 from crawler.lookup.subject import BOOKS
 from crawler.search.entries import record_title
-from crawler.store.catalogue import item_list, price_history, records_of, shelves
+from crawler.store.catalogue import has_page_records, item_list, price_history, records_of, shelves
 from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow
 from crawler.store.overview import bookmarked_among
@@ -33,6 +34,7 @@ def listing() -> str:
         site=site,
         found=item_list(store(), subject, site, page_number()),
         cheapest=_cheapest,
+        has_catalogue=not known and has_page_records(store()),
     )
 
 
@@ -59,9 +61,10 @@ def one() -> str:
     )
 
 
-def _by_price(offer: AnyRow) -> tuple[bool, bool, str, float]:
-    price = offer.data.get("price")
-    return offer.gone, price is None, offer.data.get("currency") or "", price or 0
+def _by_price(offer: AnyRow) -> tuple[bool, bool, bool, str, float]:
+    """What can be bought comes first."""
+    price, currency = offer.data.get("price"), offer.data.get("currency") or ""
+    return offer.gone, price is None, is_sold_out(offer.data), currency, price or 0
 
 
 def _cheapest(offers: Sequence[AnyRow]) -> list[AnyRow]:
@@ -77,8 +80,8 @@ def _price_charts(offers: Sequence[AnyRow]) -> dict[str, Chart]:
     """By currency, where some shop's price has been seen twice."""
     histories: dict[str, dict[str, list[Point]]] = {}
     for offer in offers:
-        if history := price_history(store(), offer):
-            histories.setdefault(offer.data.get("currency") or "", {})[offer.site] = history
+        for currency, history in price_history(store(), offer).items():
+            histories.setdefault(currency, {})[offer.site] = history
     return {
         currency: price_chart(shops)
         for currency, shops in histories.items()

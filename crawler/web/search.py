@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from flask import Blueprint, render_template
 
 from crawler.search.profiles import is_url
@@ -29,6 +31,9 @@ def front() -> str:
     number = min(page_number(), _LAST_PAGE)
     end = number * _RESULTS
     answer = ask_index(store(), lambda index: search(index, query, profile, limit=end + 1))
+    if len(answer.results) <= end - _RESULTS:  # As after hiding the last page's only result.
+        number = max(math.ceil(len(answer.results) / _RESULTS), 1)
+        end = number * _RESULTS
     results = answer.results[end - _RESULTS : end]
     return render_template(
         "results.html",

@@ -3,15 +3,19 @@ import re
 import subprocess
 import sys
 import zipfile
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from parsel import Selector
 
+from crawler.clock import iso_time
+from crawler.store.changes import save_change
 from crawler.store.database import Store
 from crawler.store.documents import Document
 from crawler.web.charts import harvest_chart, price_chart
 from tests.conftest import PROJECT, Wrapsmith
 from tests.search.library import save_page, save_record
+from tests.serving import Reply
 from tests.shops import Shop, book, isbn
 from tests.web.conftest import visiting
 
@@ -96,6 +100,76 @@ def test_prices_in_different_currencies_are_not_compared(tmp_path):
         ]
 
 
+def test_the_best_price_is_one_that_can_be_paid(tmp_path):
+    with Store(tmp_path / ".wrapsmith") as store:
+        for site, price, stock in [("a", 5, "OutOfStock"), ("b", 9, "InStock"), ("c", 7, None)]:
+            save_record(store, site, isbn(0), price=price, currency="EUR", availability=stock)
+    with visiting(tmp_path) as client:
+        assert texts(page(client, f"/record?key={isbn(0)}"), ".best strong") == ["7.00 EUR"]
+
+
+def test_past_prices_keep_the_currency_that_they_were_in(tmp_path):
+    steps = [("price", 4, 5), ("price", 5, 6.5), ("currency", "GBP", "JPY"), ("price", 6.5, 900)]
+    with Store(tmp_path / ".wrapsmith") as store:
+        save_record(store, "a", isbn(0), price=900, currency="JPY")
+        for at, (field, old, new) in zip((10, 20, 30, 30), steps, strict=True):
+            change = {"field": field, "old": old, "new": new, "seen_at": iso_time(at)}
+            save_change(store, 1, {"url": f"http://a/item/{isbn(0)}", **change}, at)
+    with visiting(tmp_path) as client:
+        found = page(client, f"/record?key={isbn(0)}")
+    assert {
+        texts(chart, "h2")[0][-3:]: [dot.rpartition(" ")[2] for dot in texts(chart, "circle")]
+        for chart in found.css("section.card")
+    } == {"GBP": ["5.00", "6.50"], "JPY": ["900.00", "900.00"]}
+    assert ["price", "5.00", "6.50"] in [row[2:] for row in rows(found)]
+
+
+def test_a_bookmark_shows_why_it_has_no_page(wrapsmith, serve):
+    answers = {"/brief": "<p>Here today.</p>", "/shut": Reply(status=403)}
+    site = serve(lambda asked: answers.get(asked.path))
+    wrapsmith("bookmark", f"{site.url}/brief", f"{site.url}/shut")
+    wrapsmith.crawl("refresh", status=1)
+    del answers["/brief"]
+    wrapsmith.crawl("refresh", status=1)
+    wrapsmith("bookmark", f"{site.url}/later")
+    with visiting(wrapsmith.folder) as client:
+        assert texts(page(client, "/bookmarks"), "td .sub") == [
+            "Not stored. The next refresh asks for it.",
+            "blocked HTTP 403",
+            "gone",
+        ]
+
+
+def test_records_that_a_focused_crawl_read_are_pointed_to(wrapsmith):
+    with Store(wrapsmith.folder / ".wrapsmith") as store:
+        save_page(store, "Kettle", "It boils.", record={"price": "20"})
+    with visiting(wrapsmith.folder) as client:
+        assert texts(page(client, "/records"), ".command") == ["scrapy export pages -O pages.csv"]
+    assert "`export pages`" in wrapsmith("export", "records").stderr
+
+
+def test_a_run_says_what_a_later_crawl_has_cleared(client):
+    assert "cleared this run's harvest curve" in client.get("/runs/4").text
+    assert not any("cleared" in client.get(f"/runs/{run}").text for run in (1, 2, 3, 5))
+
+
+@pytest.mark.parametrize(("kind", "run"), [("runs", 99), ("records", 10**30)])
+def test_export_refuses_an_unknown_run(crawled, kind, run):
+    refused = Wrapsmith(crawled.folder)("export", kind, "--run", run, status=2)
+    assert f"no run {run}" in refused.stderr
+
+
+def test_suggested_commands_name_the_program_and_the_folder_that_serve_was_given(wrapsmith):
+    with wrapsmith.start("serve", "--port", 0, "-s", "STATE_DIR=my state") as server:
+        try:
+            url = server.stdout.readline().split()[1]
+            with build_opener(ProxyHandler({})).open(f"{url}bookmarks") as response:
+                found = Selector(response.read().decode())
+        finally:
+            server.terminate()
+    assert texts(found, ".lead code") == ["wrapsmith crawl refresh -s 'STATE_DIR=my state'"]
+
+
 def test_a_site_shows_its_rules_confidence_and_examples(client, crawled):
     fields = {
         row[0].split()[0]: row for row in rows(page(client, f"/site?name={crawled.shops[0]}"))
@@ -154,6 +228,7 @@ def test_long_lists_come_in_pages_that_miss_nothing(tmp_path):
             assert len(seen) == len(set(seen)) == count
         sizes = [len(rows(page(client, f"/records?page={n}"))) for n in ("x", -1, 10**30)]
         assert sizes == [50, 50, 20]
+        assert len(page(client, "/?q=yeast&page=9").css(".results h2")) == 5
 
 
 @pytest.mark.parametrize(
