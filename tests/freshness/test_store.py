@@ -90,3 +90,13 @@ def test_prune_takes_old_history_and_nothing_current(store):
 def test_prune_knows_every_table_that_names_a_run():
     named = {name for name, table in all_tables().tables.items() if "run" in table.c}
     assert named - set(TABLES_OF_A_RUN) == {"pages", "forms", "rubrics", "changes"}
+
+
+def test_the_outcomes_of_the_last_ten_refreshes_that_visited_anything_are_kept(store):
+    save_page(store, "http://a.test/1", 0)
+    plans = []
+    for everything in [True] * 12 + [False] * 12 + [True]:
+        plans.append(Plan(store, run := new_run(store, "refresh")))
+        plans[-1].fill(due_targets(store, [], NOW, everything=everything), None)
+        end_run(store, run, finished=True, exit_status=0, summary="")
+    assert [at for at, plan in enumerate(plans) if plan.groups()] == [*range(3, 12), 24]
