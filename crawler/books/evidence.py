@@ -114,4 +114,6 @@ def _is_a_hit(element: Element, page: Page, lines: list[Line]) -> bool:
     searches = [text for text in captions if _SEARCH.search(text)]
     if not any(find_isbns(text) or _SEARCH.fullmatch(text.split(" | ")[0]) for text in searches):
         return False
-    return any(holder.find(".//a[@href]") is not None for holder in [*element.iterancestors()][:3])
+    # The last two are the body and the root, whose links are the site's menu.
+    holders = [*element.iterancestors()][:-2][:3]
+    return any(holder.find(".//a[@href]") is not None for holder in holders)

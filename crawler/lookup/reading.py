@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crawler.extraction.wrapper import Wrapper
 from crawler.lookup.closeness import Closeness, closest_first
 from crawler.lookup.hunt import Hunt, Purpose, Setback, Step
 from crawler.lookup.subject import Readings, Subject, Task
-from crawler.navigation.kinds import Kind, is_captcha, is_login_wall, kind_of, needs_browser
-from crawler.navigation.notices import is_not_found
+from crawler.navigation.entries import is_entry
+from crawler.navigation.kinds import (
+    Kind,
+    announces_results,
+    is_captcha,
+    is_login_wall,
+    kind_of,
+    needs_browser,
+)
+from crawler.navigation.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
-from crawler.navigation.results import result_links
+from crawler.navigation.results import result_list
 from crawler.page import Link, Page
 
 GONE = (404, 410)
@@ -80,29 +89,49 @@ class Reader:
     def _read_answer(self, hunt: Hunt, page: Page, step: Step) -> Readings | None:
         if _is_wall(hunt, page):
             return None
+        if hunt.passed_over_answer and step.purpose is Purpose.SEARCH:
+            hunt.passed_over_answer = False
+            return self._read_again(hunt, page)
         hints = tuple(self.subject.spellings(hunt.task).values())
-        links = result_links(page, step.text, hints=hints, frame=self.frame)
+        listed = result_list(page, step.text, hints=hints, frame=self.frame)
+        links = listed.links if listed else []
         # A single hit may lead straight to the item, whose page has lists of links too.
         redirected = step.purpose is Purpose.SEARCH and _was_redirected(hunt, page, step)
         fits = self._fits(page)
         if not links or not self.wrapper or redirected or fits:
             kind = kind_of(page, step.text)
+            is_hit = bool(links) and not hunt.collects_all and is_entry(page, links[0], hints)
             may_be_item = kind in (Kind.DETAIL, Kind.OTHER) or (redirected and fits)
-            if may_be_item and (readings := self._wanted(hunt, page)) is not None:
-                return readings
-            if kind is Kind.DETAIL and (fits or redirected):
+            is_plain = may_be_item or (redirected and not announces_results(page))
+            # A subject that knows its keys can tell an item from an echo of the query.
+            is_possible = may_be_item or (self.subject.self_teaching and not says_no_results(page))
+            if is_possible and (readings := self._wanted(hunt, page)) is not None:
+                if not links or (is_plain and not is_hit):
+                    return readings
+                if not hunt.collects_all and step.purpose is Purpose.SEARCH:
+                    hunt.passed_over_answer = True
+                    hunt.steps.insert(0, step)
+            elif kind is Kind.DETAIL and (fits or redirected) and not is_hit:
                 hunt.offered_other = True
                 return None
-        if links:
-            hunt.steps[:0] = self._steps_from(hunt, page, step, links)
+        if listed:
+            rivals = () if hunt.collects_all else listed.rivals
+            hunt.steps[:0] = self._steps_from(hunt, page, step, links, rivals)
         else:
             hunt.wants_browser |= needs_browser(page)
         return None
 
+    def _read_again(self, hunt: Hunt, page: Page) -> Readings | None:
+        """If its links opened but led elsewhere, the answer is all that the site has to show."""
+        is_all = hunt.offered_other and not hunt.trouble and not hunt.wants_browser
+        return self._wanted(hunt, page) if is_all else None
+
     def _fits(self, page: Page) -> bool:
         return self.wrapper is not None and self.wrapper.fits(page)
 
-    def _steps_from(self, hunt: Hunt, page: Page, step: Step, links: list[Link]) -> list[Step]:
+    def _steps_from(
+        self, hunt: Hunt, page: Page, step: Step, links: list[Link], rivals: Sequence[Link]
+    ) -> list[Step]:
         hunt.result_pages += 1
         hunt.is_new(page.url)
         new = [link for link in links if not hunt.has_seen(link.url)]
@@ -112,7 +141,7 @@ class Reader:
             new = closest_first(new, step.text, worst)[: self.results_to_open]
         steps = [
             step._replace(purpose=Purpose.RESULT, url=link.url)
-            for link in new
+            for link in (*new, *rivals)
             if hunt.is_new(link.url)
         ]
         # A page with nothing new ends the pagination, however its "next" link is spelled.

@@ -24,7 +24,7 @@ def declares_item(page: Page) -> bool:
     if sum(bool(_ITEM_TYPES.search(str(thing.get("@type")))) for thing in page.json_ld) == 1:
         return True
     return any(
-        _ITEM_TYPES.search(scope.get("itemtype", ""))
+        _ITEM_TYPES.search(scope.get("itemtype") or scope.get("typeof", ""))
         for heading in islice(page.root.iter("h1"), 3)
         for scope in heading.iterancestors()
     )

@@ -18,6 +18,7 @@ from crawler.page import Page
 
 __all__ = [
     "Kind",
+    "announces_results",
     "is_captcha",
     "is_login_wall",
     "is_not_found",
@@ -53,7 +54,7 @@ def kind_of(page: Page, query: str | None = None) -> Kind:
             return Kind.EMPTY
         if is_not_found(page):
             return Kind.NOT_FOUND
-        if has_item_facts(page) or (labelled_facts(page) >= 3 and not _announces_results(page)):
+        if has_item_facts(page) or (labelled_facts(page) >= 3 and not announces_results(page)):
             return Kind.DETAIL
         return Kind.OTHER if needs_browser(page) else Kind.EMPTY
     if is_not_found(page):
@@ -61,14 +62,14 @@ def kind_of(page: Page, query: str | None = None) -> Kind:
     return _kind_by_content(page, query)
 
 
-def _announces_results(page: Page) -> bool:
+def announces_results(page: Page) -> bool:
     return bool(RESULTS_WORDS.search(words_in(page.title, page.heading)))
 
 
 def _answers_a_search(page: Page, query: str | None) -> bool:
     if declares_item(page):
         return False
-    if _announces_results(page) and not has_item_facts(page):
+    if announces_results(page) and not has_item_facts(page):
         return True
     address = urlsplit(page.url)
     asked = any(is_query_name(name) and words_in(v) for name, v in parse_qsl(address.query))

@@ -20,9 +20,12 @@ from crawler.page import Element, Link, Page, text_of
 
 _REGION_POINTS = {Region.MARGIN: -2.5, Region.UNKNOWN: 0, Region.CONTENT: 1, Region.RESULTS: 3}
 _ENOUGH = 1.5
+# The most that the length of a link's text adds to its score.
+_CLOSE = 1.0
 # The first links of a group are enough to judge it by.
 _SAMPLE = 4
 _ROW_TAGS = ("li", "tr", "article")
+_OPENS = re.compile(r"""location(?:\.href|\.assign)?\s*[=(]\s*['"]([^'"]+)['"](?!\s*\+)""")
 _PAID = re.compile(
     r"(?:sponsor|gesponsor|patrocinad)\w*(?: \w+)?|ad|advertisement|promoted|anzeige|gesponsert"
     r"|werbung|publicité|広告|スポンサー|PR",
@@ -35,6 +38,8 @@ class ResultList:
     links: list[Link]
     region: Region
     score: float
+    # Other links in a single hit's row. Which of them is the title may be beyond telling.
+    rivals: Sequence[Link] = ()
 
 
 def result_links(
@@ -61,32 +66,58 @@ def result_list(
     frame: Set[str] = frozenset(),
 ) -> ResultList | None:
     regions = Regions(page, query)
-    wanted = [key for text in (query, *hints) if text and (key := _folded(text))]
-    lists = [
-        ResultList(links, place.region, _score(links, place, target, wanted, frame))
-        for place, target, links in _groups(page, query, regions, frame)
-    ]
-    best = max(lists, key=lambda candidate: candidate.score, default=None)
-    if best is None or best.score < _ENOUGH:
+    wanted = [key for text in (query, *hints) if text and (key := folded(text))]
+    for addressed in (_anchors, _scripted_rows):
+        lists = [
+            ResultList(links, place.region, score)
+            for place, target, links in _groups(page, addressed(page), query, regions, frame)
+            if (score := _score(links, place, target, wanted, frame)) >= _ENOUGH
+        ]
+        if lists:
+            break
+    else:
         return None
+    best = max(lists, key=lambda candidate: candidate.score)
     # Under "nothing found", shops list other things. A title that holds the query is no such thing.
-    if not any(key in _folded(best.links[0].text) for key in wanted):
+    if not any(key in folded(best.links[0].text) for key in wanted):
         notice = no_results_notice(page, regions)
         if notice is not None and (
             regions.of(notice).region > best.region
             or _precedes(page, notice, best.links[0].element)
         ):
             return None
-    return ResultList(_wanted_first(best.links, wanted), best.region, best.score)
+    rivals = _rivals(best, lists) if len(best.links) == 1 else []
+    return ResultList(_wanted_first(best.links, wanted), best.region, best.score, rivals)
+
+
+def _rivals(best: ResultList, lists: list[ResultList]) -> list[Link]:
+    row = _row(best.links[0])
+    close = (one for one in lists if one is not best and best.score - one.score < _CLOSE)
+    return [one.links[0] for one in close if _row(one.links[0]) is row]
+
+
+def _anchors(page: Page) -> Iterator[tuple[Element, str | None]]:
+    return ((anchor, anchor.get("href")) for anchor in page.root.iter("a"))
+
+
+def _scripted_rows(page: Page) -> Iterator[tuple[Element, str | None]]:
+    """Rows and cards that a script opens at a click."""
+    if "onclick" in page.html or "onClick" in page.html or "data-href" in page.html:
+        for element in page.root.iter("a", "div", *_ROW_TAGS):
+            opened = _OPENS.search(element.get("onclick", ""))
+            yield element, opened[1] if opened else element.get("data-href")
 
 
 def _groups(
-    page: Page, query: str | None, regions: Regions, frame: Set[str]
+    page: Page,
+    addressed: Iterator[tuple[Element, str | None]],
+    query: str | None,
+    regions: Regions,
+    frame: Set[str],
 ) -> Iterator[tuple[Place, Target, list[Link]]]:
     targets = Targets(page, query)
     groups: defaultdict[tuple[Place, Target], dict[str, Link]] = defaultdict(dict)
-    for anchor in page.root.iter("a"):
-        href = anchor.get("href")
+    for anchor, href in addressed:
         if not href or href[0] == "#":
             continue
         place = regions.of(anchor)
@@ -140,6 +171,8 @@ def _score(
     # A table of records may well be on the form's page too, unfiltered.
     row = _row(links[0])
     familiar = -0.5 if row.tag == "tr" and len(row) > 1 else -2.5
+    # What a search has added to the page counts even if its title is as short as "It".
+    novel = 0.5 if wanted and frame else 0
     # Where nothing announces results, a long list is as likely to be a menu beside a single hit.
     length_weight = 0.25 if wanted and place.region <= Region.UNKNOWN else 0.5
     return (
@@ -148,7 +181,7 @@ def _score(
         + min(math.log2(len(links)), 4) * length_weight
         + sum(map(_title_points, sample)) / len(sample)
         + 2 * (shows_query and target is not Target.INDEX)
-        + (familiar if all(link.url in frame for link in links) else 0)
+        + (familiar if all(link.url in frame for link in links) else novel)
         + (1 if wanted or frame else 0)
     )
 
@@ -182,7 +215,7 @@ def _is_linked_again(anchor: Element) -> bool:
     )
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return "".join(text.casefold().replace("-", "").replace("_", "").split())
 
 
@@ -193,9 +226,7 @@ def _shown(link: Link, row: Element, wanted: Sequence[str]) -> int:
     # Shops copy the query into every result's query string, where it proves nothing.
     path, _, parameters = link.url.partition("?")
     own = parameters if "&" not in parameters else ""
-    shown = _folded(
-        f"{path.split('/', 3)[-1]}|{own}|{text_of(row)}|{link.element.get('title', '')}"
-    )
+    shown = folded(f"{path.split('/', 3)[-1]}|{own}|{text_of(row)}|{link.element.get('title', '')}")
     return 2 if wanted[0] in shown else int(any(key in shown for key in wanted[1:]))
 
 
@@ -206,7 +237,7 @@ def _wanted_first(links: list[Link], wanted: Sequence[str]) -> list[Link]:
 
     def rank(link: Link) -> tuple[bool, int, bool]:
         row = rows[link.element]
-        return _folded(link.text) not in wanted, -_shown(link, row, wanted), _is_paid_for(row)
+        return folded(link.text) not in wanted, -_shown(link, row, wanted), _is_paid_for(row)
 
     return sorted(links, key=rank)
 

@@ -1,0 +1,58 @@
+"""Telling a list with one hit from the item's own page. Both show the query among facts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+
+from crawler.navigation.regions import HEADINGS, RESULTS_WORDS
+from crawler.navigation.results import folded
+from crawler.navigation.words import SEARCH, any_of, words_in
+from crawler.page import Element, Link, Page, text_of
+
+_DETAILS = any_of(
+    whole=r"^(?:more|view|mehr|詳細)$ (?:more|further)~info\w* (?:read|view)~more full~record",
+    starts="detail détail detalle dettagl detalh szczegół подробн",
+)
+_SITE_NAME = any_of(whole="logo masthead branding site~(?:title|name)")
+_LEVELS = 4
+
+
+def is_entry(page: Page, link: Link, wanted: Sequence[str]) -> bool:
+    """Whether the link leads from a summary that shows one of `wanted` to the item's own page."""
+    if _has_own_heading(page):
+        return False
+    if any(page.absolute(str(thing.get("url"))) == link.url for thing in page.json_ld):
+        return True
+    keys = [key for text in wanted if (key := folded(text))]
+    for holder in islice(link.element.iterancestors(), _LEVELS):
+        if holder.tag == "body":
+            break
+        stated = "".join(meta.get("content", "") for meta in holder.iter("meta"))
+        shown = folded(text_of(holder) + stated)
+        if any(key in shown for key in keys):
+            return _stands_for(link, holder)
+    return False
+
+
+def _has_own_heading(page: Page) -> bool:
+    """An item's page is headed by its name, and that is no link."""
+    for heading in page.root.iter("h1"):
+        around = [heading, *islice(heading.iterancestors(), 2)]
+        names = words_in(*(one.get(name) for one in around for name in ("class", "id")))
+        is_link = heading.find(".//a") is not None or any(one.tag == "a" for one in around)
+        words = words_in(text_of(heading))
+        if words and not is_link and not _SITE_NAME.search(names):
+            return not (RESULTS_WORDS.search(words) or SEARCH.search(words))
+    return False
+
+
+def _stands_for(link: Link, entry: Element) -> bool:
+    """A title, a "More details" or a cell of a table's row; not the value of a labelled fact."""
+    anchor = link.element
+    if entry.tag == "tr" or _DETAILS.search(words_in(link.text)):
+        return True
+    if next(anchor.iterancestors(*HEADINGS), None) is not None:
+        return True
+    # Results may be numbered.
+    return text_of(entry).lstrip("0123456789. ").startswith(link.text.lstrip("0123456789. "))

@@ -1,0 +1,70 @@
+"""Whether a search's answer is the item's page or leads to it, decided on pages in memory."""
+
+import pytest
+
+from crawler.books.subject import Books
+from crawler.lookup.hunt import Hunt, Purpose, Step
+from crawler.lookup.reading import Reader
+from crawler.lookup.subject import Task
+from crawler.navigation.recipe import Recipe
+from crawler.page import Page
+
+ISBN = "9780262033848"
+HOME = "https://shop.example"
+FACTS = f"<p><b>Author:</b> Ann Lee</p><p><b>Year:</b> 2009</p><p><b>ISBN:</b> {ISBN}</p>"
+DETAIL = f"<h1>It</h1>{FACTS}"
+OTHERS = "".join(f'<li><a href="/book/{n}">The Long Road, part {n}</a> $5</li>' for n in range(3))
+
+
+def hunted(answer, *, answered_at=f"/?q={ISBN}"):
+    """Where the book is found, and the number of requests. Only /7 is its page."""
+    recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
+    hunt = Hunt("shop.example", Task(ISBN, ISBN), recipe, [Step(Purpose.SEARCH, text=ISBN)])
+    reader = Reader(
+        subject=Books(), wrapper=None, results_to_open=3, result_pages=1, frame=frozenset([HOME])
+    )
+    requests = 0
+    while hunt.steps:
+        requests += 1
+        url = hunt.steps[0].url
+        body = {"": answer, f"{HOME}/7": DETAIL}.get(url, "<h1>Something else</h1>")
+        reader.read(hunt, Page(url or HOME + answered_at, f'<a href="/">Home</a><div>{body}</div>'))
+    return hunt.found_at and hunt.found_at.removeprefix(HOME), requests
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        f'<div><h3><a href="/7">It</a></h3>{FACTS}</div>',
+        f'<div><b>It</b>{FACTS}<a href="/7">More details</a></div>',
+        "<table><tr><th>Title<th>Author<th>ISBN<th>Price"
+        f'<tr><td><a href="/7">It</a><td>Ann Lee<td>{ISBN}<td>$5</table>',
+        '<h1>Search</h1><a href="/7">It</a><script type="application/ld+json">'
+        f'{{"@type": "Product", "name": "It", "gtin13": "{ISBN}", "url": "/7"}}</script>',
+        '<div><a href="/7">It</a></div>',
+        """<table><tr onclick="location.href='/7'"><td>It<td>Ann Lee</table>""",
+        '<div data-href="/7">It</div>',
+    ],
+)
+def test_a_single_hit_is_opened(answer):
+    assert hunted(answer) == ("/7", 2)
+
+
+def test_every_likely_link_of_a_single_hit_is_tried():
+    row = f'<td><a href="/7">It</a><td><a href="/a/1">Annabel Leighton</a><td>{ISBN}'
+    assert hunted(f"<table><tr>{row}</table>")[0] == "/7"
+
+
+@pytest.mark.parametrize("heading", ["h1", "h2"])
+def test_a_redirect_to_the_item_is_taken_whatever_else_it_lists(heading):
+    page = f'<{heading}>It</{heading}><p>ISBN {ISBN}</p><ul class="products">{OTHERS}</ul>'
+    assert hunted(page, answered_at="/record/7") == ("/record/7", 1)
+
+
+@pytest.mark.parametrize("more", ["", f'</div><ul class="products">{OTHERS}</ul><div>'])
+def test_the_answer_serves_where_the_site_has_no_other_page(more):
+    assert hunted(f"<h2>Search results</h2><h3>It</h3>{FACTS}{more}")[0] == f"/?q={ISBN}"
+
+
+def test_an_echo_of_the_query_is_no_item():
+    assert hunted(f"<p>No results for</p><p>ISBN: {ISBN}</p>") == (None, 1)
