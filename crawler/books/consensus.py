@@ -1,15 +1,19 @@
 """Guesses for several pages of one shop, without those that the pages together refute."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from crawler.books.guess import Value, guess_fields
+from crawler.books.people import split_authors
 from crawler.page import Page
 
 # A shop may have one price, one format and everything in stock. It may even sell one author, but
 # then it shows the name, while a hidden constant is the webmaster's.
 _SHOWN_IF_CONSTANT = ("authors", "publisher", "year", "pages")
 _ENOUGH_PAGES = 3
+_MOST = 0.7
+_CREDITED = re.compile(r"(.+) by (\S+ .+)")
 
 
 def agreed_guesses(pages: Sequence[Page]) -> list[dict[str, Value]]:
@@ -18,6 +22,7 @@ def agreed_guesses(pages: Sequence[Page]) -> list[dict[str, Value]]:
     while (constant := _constant(guesses, "title")) and constant not in not_titles:
         not_titles.add(constant)
         guesses = [guess_fields(page, not_titles=not_titles) for page in pages]
+    _split_credited_titles(guesses)
     for field in _SHOWN_IF_CONSTANT:
         constant = _constant(guesses, field)
         if constant and constant not in pages[0].text:
@@ -28,12 +33,26 @@ def agreed_guesses(pages: Sequence[Page]) -> list[dict[str, Value]]:
     return guesses
 
 
+def _split_credited_titles(guesses: list[dict[str, Value]]) -> None:
+    """One "Stand by Me" is a title. If nearly all titles end "by" a name, it is their author's."""
+    credited = [
+        (guess, match)
+        for guess in guesses
+        if (match := _CREDITED.fullmatch(str(guess.get("title", ""))))
+    ]
+    if len(credited) > max(1, _MOST * len(guesses)):
+        for guess, match in credited:
+            guess["title"] = match[1]
+            if authors := split_authors(match[2]):
+                guess.setdefault("authors", authors)
+
+
 def _constant(guesses: list[dict[str, Value]], field: str) -> str | None:
     """The value that most pages of different books share, if there is one."""
     values = (guess[field] for guess in guesses if field in guess)
     firsts = Counter(value if isinstance(value, str) else value[0] for value in values)
     for value, count in firsts.most_common(1):
-        if count > max(1, 0.7 * len(guesses)):
+        if count > max(1, _MOST * len(guesses)):
             return value
     return None
 

@@ -74,6 +74,7 @@ SIGN = "|".join([rf"(?<![A-Z])(?:{_CODES})(?![A-Z])", *map(_pattern, _SIGNS | _S
 _SIGN = re.compile(SIGN)
 _SIGN_AT_START = re.compile(f" ?({SIGN})")
 _SIGN_AT_END = re.compile(f"({SIGN}) ?$")
+_PLAIN_AMOUNT = re.compile(r"(\d{1,9})(?:\.(\d\d?))?")
 _CODE = re.compile(rf"\b(?:{_CODES})\b")
 
 
@@ -102,11 +103,20 @@ def _declared(page: Page) -> str | None:
 def _printed(price_text: str, page: Page) -> str | None:
     """The sign that the page shows next to this amount, in a node of its own."""
     text = page.text
-    for amount in re.finditer(rf"(?<![\d.,]){re.escape(price_text)}(?!\d)", text):
+    for amount in re.finditer(rf"(?<![\d.,]){_any_spelling(price_text)}(?!\d)", text):
         before = _SIGN_AT_END.search(text, max(amount.start() - 5, 0), amount.start())
         if sign := before or _SIGN_AT_START.match(text, amount.end()):
             return _named(sign[1]) or _resolved(sign[1], None, page)
     return None
+
+
+def _any_spelling(amount: str) -> str:
+    """Markup says 1249.5 where the reader sees 1.249,50."""
+    if not (plain := _PLAIN_AMOUNT.fullmatch(amount)):
+        return re.escape(amount)
+    whole = f"{int(plain[1]):,}".replace(",", "[ .,'’]?")
+    cents = (plain[2] or "").rstrip("0")
+    return f"{whole}[.,]{cents}0?" if cents else f"{whole}(?:[.,](?:00|[-–]))?"
 
 
 def _named(sign: str) -> str | None:

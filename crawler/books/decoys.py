@@ -6,6 +6,7 @@ from copy import deepcopy
 from typing import Any
 
 from crawler.books.evidence import own_isbn_text
+from crawler.books.hidden import hidden_stock_messages
 from crawler.books.isbn import find_isbns
 from crawler.books.lines import own_lines
 from crawler.books.rows import labelled_rows
@@ -54,6 +55,14 @@ def sold_out(page: Page, availability: str) -> Page | None:
             if names := element.get("class"):
                 element.set("class", _IN_STOCK.sub(r"out\1of\1stock", names))
     return copy if holders else None
+
+
+def as_shown(page: Page) -> Page:
+    """The page without the words of the stock messages that it hides."""
+    copy = _copied(page)
+    for element in hidden_stock_messages(copy):
+        _rewrite(element, lambda _: "")
+    return copy
 
 
 def _copied(page: Page) -> Page:

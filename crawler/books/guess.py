@@ -6,6 +6,7 @@ from itertools import chain
 
 from crawler.books.evidence import own_isbn_text
 from crawler.books.heading import Heading, find_heading
+from crawler.books.hidden import is_hidden
 from crawler.books.labels import field_named
 from crawler.books.lines import Line, Piece, enclosing, joined, names_of, own_lines
 from crawler.books.people import BY, split_authors
@@ -29,6 +30,11 @@ _AUTHOR_MARK = re.compile(
 )
 # A label that runs into its date: "Erschienen am 12.03.2019".
 _DATED = re.compile(r"([^\W\d]{4,}(?: on| am| le)?) (?:\w+\.? )?\d")
+_PUBLISHED_BY = re.compile(
+    r"(?:^|[·•|] )Published by ([^·•|\d]{2,60}?)(?:$| [·•|]|,? (?:in )?\d{4})"
+)
+_CITED = re.compile(r"(?:[^:\d]{2,30}: )?([^:\d]{2,60}), (\d{4})\. (?=\d|ISBN)")
+_DATE_ALONE = re.compile(r"(?:\d\d?\.? )?[^\W\d]{3,9}\.? (?:\d\d?, )?\d{4}")
 # How many lines from the heading a byline may stand, and a vague label from it or from the ISBN.
 _BYLINE_REACH = 4
 _VAGUE_LABEL_REACH = 24
@@ -55,6 +61,7 @@ def guess_fields(page: Page, *, not_titles: Collection[str] = ()) -> dict[str, V
         [("price", shown_price(lines[start:]) or "")],
         _from_loose_lines(_unlabelled(lines, start, rows)),
         _from_shared_rows(plain + vague),
+        _from_imprints(lines[start:]),
     )
     found: dict[str, Value] = {}
     if isbn := own_isbn_text(page):
@@ -78,9 +85,14 @@ def _unlabelled(lines: list[Line], start: int, rows: list[Row]) -> list[Line]:
 
 
 def _without_credit(title: str, author: str) -> str:
-    """Libraries write "Emma / Jane Austen."."""
+    """Libraries write "Emma / Jane Austen.", and some shops "Emma by Jane Austen"."""
     proper, _, credit = title.partition(" / ")
-    return proper if any(word in credit for word in re.findall(r"\w{3,}", author)) else title
+    if any(word in credit for word in re.findall(r"\w{3,}", author)):
+        return proper
+    credited = re.fullmatch(
+        rf"(.+?),? (?:by|von|[-–—|]) {re.escape(author)}(?:(?:,| &| and) .*)?", title
+    )
+    return credited[1] if credited else title
 
 
 def _by_trust(rows: list[Row], start: int) -> tuple[list[Row], list[Row]]:
@@ -194,7 +206,7 @@ def _from_loose_lines(lines: list[Line]) -> Guesses:
     facts = [line for line in lines if len(line.text) <= _LONGEST_FACT and not _is_control(line)]
     for line in sorted(facts, key=lambda line: not _is_marked_as_stock(line)):
         if (_is_marked_as_stock(line) or _is_terse(line.text)) and to_availability(line.text):
-            yield "availability", line.text
+            yield "availability", "" if is_hidden(line) else line.text
     for line in facts:
         if (dated := _DATED.match(line.text)) and (field_named(dated[1]) or ("",))[0] == "year":
             yield "year", line.text
@@ -206,6 +218,22 @@ def _from_loose_lines(lines: list[Line]) -> Guesses:
             filter(None, map(FORMAT.fullmatch, parts if count else [line.text])), None
         ):
             yield "format", known[0]
+
+
+def _from_imprints(lines: list[Line]) -> Guesses:
+    """Run-on lines: "Published by Faber | May 3, 2011 | 320 pages", "Faber, 2011. 320 pp."."""
+    for line in lines:
+        if len(line.text) > 2 * _LONGEST_FACT:
+            continue
+        published = _PUBLISHED_BY.search(line.text)
+        if published:
+            yield "publisher", published[1]
+        if published or PAGE_COUNT.search(line.text) or "ISBN" in line.text:
+            if cited := _CITED.match(line.text):
+                yield "publisher", cited[1]
+                yield "year", cited[2]
+            for part in re.split(r" ?[·•|] ?", line.text):
+                yield "year", part if _DATE_ALONE.fullmatch(part) else ""
 
 
 def _is_control(line: Line) -> bool:

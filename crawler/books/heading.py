@@ -47,10 +47,27 @@ def find_heading(page: Page, lines: list[Line], stated_titles: list[str]) -> Hea
             return _taken_apart(line, position)
     # Where the page's title is the shop's name, a byline shows which bold line is the book's.
     for position, (line, below) in enumerate(pairwise(lines)):
-        is_bold = all(enclosing(piece.element, "b", "strong") is not None for piece in line.pieces)
-        if is_bold and below.text.lower().startswith(("by ", "von ")):
+        if below.text.lower().startswith(("by ", "von ")) and _stands_out(line):
             return _taken_apart(line, position)
-    return None
+    # The page's title may go on in the shop's own words: "Emma a book by Jane Austen".
+    openers = [
+        (len(line.text), -position)
+        for position, line in enumerate(lines)
+        if names[-1].startswith(f"{line.text.casefold()} ")
+        and enclosing(line.pieces[0].element, "a", "button") is None
+        and not field_named(line.text[: LONGEST_LABEL + 1])
+        and not find_isbns(line.text)
+    ]
+    return _taken_apart(lines[at := -max(openers)[1]], at) if openers else None
+
+
+def _stands_out(line: Line) -> bool:
+    return all(
+        enclosing(piece.element, "b", "strong") is not None
+        or "title" in names_of(piece.element).lower()
+        for piece in line.pieces
+        if piece.text.strip()
+    )
 
 
 def _is_heading(line: Line) -> bool:

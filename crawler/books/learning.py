@@ -6,8 +6,9 @@ from typing import Any
 
 from crawler.books.adapting import adapted
 from crawler.books.consensus import agreed_guesses
-from crawler.books.decoys import SOLD_OUT, sold_out, without_echoes
+from crawler.books.decoys import SOLD_OUT, as_shown, sold_out, without_echoes
 from crawler.books.guess import Value
+from crawler.books.hidden import hidden_stock_messages, reading_only_shown
 from crawler.books.record import FIELDS
 from crawler.books.values import clean
 from crawler.extraction.induction import Induction, Kind, Sample, induce
@@ -53,6 +54,7 @@ def learn_book_wrapper(examples: Sequence[Example]) -> Induction:
     for name, rival in _from_decoys(examples, stock).items():
         if name not in fields or not _missed(name, rival, pages, stock):
             fields[name] = rival
+    fields |= _from_shown_stock(pages, stock)
     disputed = {
         name: column
         for name, column in known.items()
@@ -143,6 +145,14 @@ def _from_decoys(examples: Sequence[Example], stock: Column) -> Mapping[str, Fie
     if SOLD_OUT not in columns["availability"]:
         del columns["availability"]
     return _induce(pages, columns).wrapper.fields
+
+
+def _from_shown_stock(pages: Sequence[Page], stock: Column) -> Mapping[str, Field]:
+    """An availability that passes over hidden messages, on a site that has them."""
+    if not any(stock) or not any(map(hidden_stock_messages, pages[:_DECOYS])):
+        return {}
+    fields = _induce(list(map(as_shown, pages)), {"availability": stock}).wrapper.fields
+    return {name: reading_only_shown(field) for name, field in fields.items()}
 
 
 def _is_disputed(name: str, field: Field | None, pages: Sequence[Page], known: Column) -> bool:

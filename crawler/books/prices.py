@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from crawler.books.currency import SIGN
 from crawler.books.lines import Line, Piece, names_of
-from crawler.books.terms import any_of
+from crawler.books.terms import FORMAT, any_of
 from crawler.books.values import clean
-from crawler.page import Element, squeeze
+from crawler.page import Element, squeeze, text_of
 
 _NUMBER = r"\d{1,3}(?:[ .,'’]\d{3})+(?:[., ]\d\d?)?(?!\d)|\d+(?:[., ]\d\d(?!\d)|[.,]\d)?"
 _AMOUNT = re.compile(
@@ -32,7 +32,8 @@ _LIST_PRICE = any_of(
 )
 _TODAYS_PRICE = any_of(
     r"""(?:our|your|online|sale|special|current|web) price, now, unser preis, jetzt, notre prix,
-    nuestro precio, ahora, nostro prezzo, onze prijs, nasza cena, наша цена, vårt pris, 販売価格"""
+    nuestro precio, ahora, nostro prezzo, onze prijs, nasza cena, наша цена, vårt pris, 販売価格,
+    ^(?:por|nur|only|(?:buy )?new|neu|neuf|nuevo|nuovo|nieuw)(?=:?$)"""
 )
 _PRICE = any_of(
     "price, cost, preis, prix, precio, preço, prezzo, prijs, cena, цена, pris, hinta, 価格"
@@ -44,6 +45,7 @@ _OTHER_NAME = re.compile(
     re.I,
 )
 _TODAYS_NAME = re.compile(r"special|current|final|our[-_]?price|(?<!on-)sale", re.I)
+_CHOSEN_NAME = re.compile(r"(?<![a-z])(?:active|selected|checked|current)(?![a-z])", re.I)
 _LONGEST_LINE = 160
 _LONGEST_LABEL = 40
 
@@ -134,10 +136,33 @@ def _score(amount: Amount) -> int:
     # "£5 off" and "£9 used" qualify the amount; "£9 with free delivery" does not.
     if _OTHER_PRICE.search(amount.before) or _OTHER_PRICE.match(amount.after.lstrip("(/ ")):
         return 0
+    is_chosen = bool(_CHOSEN_NAME.search(names))
+    if not is_chosen and any(map(_is_tile, holders)):
+        return 1
     if _TODAYS_PRICE.search(amount.before) or any(holder.tag == "ins" for holder in holders):
         return 4
     if _LIST_PRICE.search(amount.before) or "regular" in names_of(amount.element):
         return 1
     if _PRICE.search(f"{amount.before} {names}") or "price" in names.lower():
         return 4 if _TODAYS_NAME.search(names) else 3
-    return 2 if len(amount.before) < 3 else 0
+    return 2 if len(amount.before) < 3 or (is_chosen and FORMAT.fullmatch(amount.before)) else 0
+
+
+def _is_tile(element: Element) -> bool:
+    """One of several like entries with a link and a price, which offer other books."""
+    return _is_linked_offer(element) and any(
+        (other.tag, other.get("class")) == (element.tag, element.get("class"))
+        and _is_linked_offer(other)
+        for other in (element.getprevious(), element.getnext())
+        if other is not None
+    )
+
+
+def _is_linked_offer(element: Element) -> bool:
+    link = next(element.iter("a"), None)
+    if link is None or link.get("href", "#").startswith("#"):
+        return False
+    text = text_of(element)
+    return (
+        text.startswith(text_of(link)) and len(text) <= _LONGEST_LINE and bool(_AMOUNT.search(text))
+    )

@@ -6,7 +6,7 @@ from typing import Any
 from crawler.books.currency import currency_of
 from crawler.books.isbn import to_isbn10
 from crawler.books.people import without_contributors
-from crawler.books.values import clean, is_placeholder
+from crawler.books.values import checked_pages, clean, is_placeholder
 from crawler.extraction.wrapper import Reading
 from crawler.page import Page
 
@@ -32,6 +32,8 @@ def to_record(
             continue
         field = "authors" if name == "author" else name
         value = clean(field, reading.value) if reading.value else None
+        if field == "pages" and value and not reading.raw.isdigit():
+            value = checked_pages(value, reading.raw)
         if value is None and not is_placeholder(str(reading.value or reading.raw)):
             failed.append(field)
         record[field] = record.get(field) if value is None else value

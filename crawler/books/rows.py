@@ -89,6 +89,8 @@ def _is_label(piece: Piece, *, opens_line: bool) -> bool:
         return False
     if text.endswith((":", "：")):
         return len(text) > 1 and (opens_line or not _labels_within(text)[1:])
+    if ":" in text or "：" in text:
+        return False
     # Without a colon, a link that says "Authors" is a menu item, and "pages" may follow a number.
     stands_out = opens_line or piece.element.tag in ("b", "label", "strong") or text[:1].isupper()
     return stands_out and piece.element.tag != "a" and field_named(text) is not None

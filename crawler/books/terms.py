@@ -23,7 +23,7 @@ _AVAILABILITY = {
     "BackOrder": r"""back-? ?order\w*, on order, special order, available to order, nachbestellt,
         sur commande, bajo pedido, su ordinazione, in nabestelling, na zamówienie, под заказ,
         beställningsvara, 取り?寄せ""",
-    "OutOfStock": r"""out[ -]of[ -]stock, sold out, unavailable, no stock,
+    "OutOfStock": r"""out[ -]of[ -]stock, sold out, unavailable, no stock, checked out, on loan,
         (?<!\d)0 (?:available|in stock), not (?:currently )?(?:in stock|available),
         (?:available|in stock) soon, ausverkauft, épuisé, indisponible, rupture,
         nicht (?:\w+ )?(?:lieferbar|verfügbar|auf lager|vorrätig), (?:non|no|pas) disponible,
@@ -37,7 +37,7 @@ _AVAILABILITY = {
     "InStock": r"""in[ -]stock, available, only \d+ left, (?:ships|dispatched) (?:with)?in,
         ready to ship, lieferbar, auf lager, verfügbar, vorrätig, versandfertig, en stock,
         disponibles?, expédié sous, hay existencias, em stock, em estoque, disponível, disponibile,
-        disponibilità immediata, op voorraad, leverbaar, dostępn[ay], w magazynie, wysyłka w,
+        disp(?:onibilità|\.) immediata, op voorraad, leverbaar, dostępn[ay], w magazynie, wysyłka w,
         в наличии, на складе, в наявності, i lager, skickas inom, på lager, varastossa, saatavilla,
         skladem, raktáron, 在庫あり, 在庫有り?""",
 }
@@ -72,7 +72,7 @@ def to_availability(text: str) -> str | None:
     if term := _SCHEMA_TERMS.get(re.sub(r"^.*[/:]|[_-]", "", text).lower()):
         return term
     # The first sentence that tells counts: "In stock. Pre-order the sequel".
-    for sentence in re.split(r"[.!] ", text):
+    for sentence in re.split(r"[.!] (?![a-z])", text):
         for term, pattern in _AVAILABILITY_PATTERNS.items():
             if pattern.search(sentence):
                 return term

@@ -30,6 +30,10 @@ _AFTER_PUBLISHER = re.compile(
 )
 # Libraries write "London : Faber, c2017."
 PLACE = re.compile(r"^[^:\d]{2,40} : (?=\D)")
+_ONLY_A_YEAR = re.compile(r"\[?[c©]?\d+\??\]?\.?")
+_OTHER_FACT = re.compile(r"\bISBN\b|\d (?:pages|pp)\b", re.I)
+# Catalogues count volumes and discs, and measure height, in the row of the pages.
+_OTHER_UNIT = r" ?(?:v\b|vols?\b|volumes?|online|[cm]m\b|(?:audio|sound) |discs?\b|CDs?\b|Bd\b)"
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _RAISED_CENTS = re.compile(r"(?<=\d) (?=\d\d(?![\d.,]))")
 _PERCENTAGE = re.compile(r"\d+(?:[.,]\d+)? ?%")
@@ -82,7 +86,10 @@ def _isbn13(text: str) -> str | None:
 
 def _publisher(text: str) -> str | None:
     name = _AFTER_PUBLISHER.sub("", PLACE.sub("", text))
-    return name if name and not name.isdigit() else None
+    # Where a run-on line lacks the publisher, the next facts move into its place.
+    return (
+        name if name and not _ONLY_A_YEAR.fullmatch(name) and not _OTHER_FACT.search(name) else None
+    )
 
 
 def _year(text: str) -> int | None:
@@ -93,8 +100,19 @@ def _year(text: str) -> int | None:
 
 
 def _pages(text: str) -> int | None:
+    text = unicodedata.normalize("NFKC", text)
     count = PAGE_COUNT.search(text) or _BARE_COUNT.fullmatch(text)
     return (int(re.sub(r"\D", "", count[1])) or None) if count else None
+
+
+def checked_pages(number: int, text: str) -> int | None:
+    """The number that a rule cut from the text, unless the text says that it counts no pages."""
+    counts = [_pages(count[0]) for count in PAGE_COUNT.finditer(text)]
+    if number in counts:
+        return number
+    if re.search(rf"(?<![\d.,]){number}{_OTHER_UNIT}", text):
+        return counts[0] if counts else None
+    return number
 
 
 def _price(text: str) -> float | None:

@@ -149,6 +149,7 @@ def test_any_markup_gives_only_values_that_pass_their_checks(fragments):
         ),
         ("<p>Book Author: Ann Lee<p>Publishing Year: 2017", {"authors": ["Ann Lee"], "year": 2017}),
         ("<p>著者／編集：山田 花子(著)", {"authors": ["山田 花子"]}),
+        ("<p>Author/Editor: Ann Lee", {"authors": ["Ann Lee"]}),
         ("<p>Umfang/Format: 375 Seiten ; 21 cm", {"pages": 375}),
         ("<p>Erschienen am 12.03.2017<br>Gebunden, 375 Seiten", {"year": 2017, "pages": 375}),
         ("<p>Paperback \u200f : \u200e 375 pages", {"pages": 375}),
@@ -172,9 +173,47 @@ def test_labels_as_shops_and_libraries_vary_them(body, expected):
         ("<h1>Emma / Ann Lee.</h1><p>Author: Lee, Ann", "Emma"),
         ("<h1>Emma / Persuasion</h1><p>Author: Ann Lee", "Emma / Persuasion"),
         ("<title>Emma by Ann Lee</title><h1>Emma</h1><p>A Novel<p>Ann Lee", "Emma"),
-        ("<title>Old Books</title><td><b>Emma</b><br>by Ann Lee", "Emma"),
+        ("<title>Old Books</title><table><tr><td><b>Emma</b><br>by Ann Lee", "Emma"),
     ],
 )
 def test_the_title_is_told_from_its_byline(html, title):
     fields = guessed(Page("https://shop.example/1", html))
     assert (fields["title"], fields["authors"]) in ((title, ["Ann Lee"]), (title, ["Lee, Ann"]))
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("<h1>Emma</h1><p>De: R$ 30,00 Por: R$ 24,00 ou 3x de R$ 8,00</p>", {"price": 24}),
+        ("<h1>Emma</h1><table><tr><td>Used<td>$4.00<tr><td>New<td>$9.00</table>", {"price": 9}),
+        (
+            '<h1>Emma</h1><ul><li>Ebook $4.99<li class="active">Paperback $9.00</ul>',
+            {"price": 9},
+        ),
+        (
+            '<h1>Emma</h1><b>$9.00</b><ul><li><a href="/1">The Price of Salt</a> $5.00'
+            '<li><a href="/2">Kim</a> $3.00</ul>',
+            {"price": 9},
+        ),
+        (
+            "<h1>Emma</h1><p>Published by Oxbow | May 03, 2011 | 320 Pages</p>",
+            {"publisher": "Oxbow", "year": 2011, "pages": 320},
+        ),
+        (
+            "<h1>Emma</h1><p>London: Little, Brown, 2011. 320 pp.</p>",
+            {"publisher": "Little, Brown", "year": 2011, "pages": 320},
+        ),
+        ("<h1>Emma</h1><p>ページ数：３２０ｐ</p>", {"pages": 320}),
+        ("<h1>Emma by Jane Austen</h1><p>Author: Jane Austen</p>", {"title": "Emma"}),
+        ("<h1>Stand by Me</h1><p>Author: Jane Austen</p>", {"title": "Stand by Me"}),
+        ('<span class="ProductTitle">Kim</span><br>by Ann Lee', {"title": "Kim"}),
+    ],
+)
+def test_facts_without_plain_labels(body, expected):
+    fields = guessed_in(body)
+    assert {name: fields.get(name) for name in expected} == expected
+
+
+def test_the_pages_title_may_go_on_after_the_books():
+    html = "<title>Emma a book by Jane Austen</title><div>Books</div><div>Emma</div>"
+    assert guessed(Page("https://shop.example/emma", html))["title"] == "Emma"

@@ -168,3 +168,31 @@ def test_no_pages_teach_nothing():
 def test_the_order_of_the_examples_does_not_count():
     shop = SHOPS["polish"]
     assert learned(shop).wrapper == learned(shop, books=TAUGHT[::-1]).wrapper
+
+
+def test_a_byline_in_every_heading_is_no_part_of_the_title():
+    shop = shop_of("<h1>{title} by {authors}</h1><p>ISBN: {isbn}</p>")
+    induction = learned(shop)
+    for book in UNSEEN:
+        record = read(induction, shop.page(book))
+        assert (record["title"], record["authors"]) == (book.title, book.authors)
+
+
+def test_hidden_stock_messages_are_not_read():
+    def showing(first, second):
+        messages = f'<p class="stock" {first}>Sold out</p><p class="stock" {second}>In stock</p>'
+        return shop_of(f"<h1>{{title}}</h1>{messages}{FACTS}")
+
+    in_stock, sold_out = showing('style="display: none"', ""), showing("", "hidden")
+    induction = learned(in_stock)
+    assert read(induction, in_stock.page(UNSEEN[0]))["availability"] == "InStock"
+    assert read(induction, sold_out.page(UNSEEN[0]))["availability"] in ("OutOfStock", None)
+
+
+@pytest.mark.parametrize(
+    ("extent", "pages"), [("1 v. (unpaged) ; 24 cm", None), ("1 online resource (88 pages)", 88)]
+)
+def test_only_pages_are_counted_as_pages(extent, pages):
+    template = "<h1>{title}</h1><dl><dt>Extent<dd>{pages} p. ; 24 cm</dl>" + FACTS
+    other = shop_of(template.replace("{pages} p. ; 24 cm", extent))
+    assert read(learned(shop_of(template)), other.page(UNSEEN[0]))["pages"] == pages

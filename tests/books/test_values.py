@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crawler.books.currency import currency_of
 from crawler.books.people import split_authors
 from crawler.books.values import clean
+from crawler.page import Page
 
 CASES = {
     "title": {
@@ -118,3 +120,16 @@ def test_authors(text, names):
 def test_any_text_gives_a_value_or_none(field, text):
     value = clean(field, text)
     assert value is None or value
+
+
+@pytest.mark.parametrize("text", ["London : c2007.", "[2007]", "2007. 235 pp. Paperback."])
+def test_what_follows_a_missing_publisher_is_none(text):
+    assert clean("publisher", text) is None
+
+
+@pytest.mark.parametrize(
+    ("stated", "shown"), [("12.99", "12,99 €"), ("9.5", "€9.50"), ("1249", "1 249,00 €")]
+)
+def test_the_currency_is_found_beside_another_spelling_of_the_amount(stated, shown):
+    page = Page("https://shop.example/", f"<p>Was £112.99</p><p>{shown}</p>")
+    assert currency_of(stated, page) == "EUR"
