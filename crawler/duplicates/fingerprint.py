@@ -95,9 +95,12 @@ class Fingerprint:
 
     @cached_property
     def identifiers(self) -> set[str]:
-        written = written_identifiers("\n".join(line[1:] for line in self._lines))
         prices = set() if self.is_article else prices_in(self._of_kind(_CELL, _TEXT))
-        return written | prices | set(self.declared)
+        return self.codes | prices
+
+    @cached_property
+    def codes(self) -> set[str]:
+        return written_identifiers("\n".join(line[1:] for line in self._lines)) | set(self.declared)
 
     @property
     def is_record(self) -> bool:

@@ -40,6 +40,7 @@ class OwnContent:
         keys = [name + band for band in bands]
         if mark.is_long:
             keys = keys[:_NAMED_BANDS_OF_A_LONG_PAGE] + bands
+        keys += [name] if record else []
         keys.append(ascii((mark.site, content_digest(page), mark.declared, record)).encode())
         return Probe(mark, [number_for(key) for key in keys])
 
@@ -52,6 +53,8 @@ class OwnContent:
         same_name = (one.title, one.headings) == (other.title, other.headings)
         if not (same_name or is_elsewhere or _have_related_names(one, other, same_template)):
             return 0
+        if one.record and same_name and one.codes and one.codes == other.codes:
+            return 1  # One item under two addresses, such as its page and its review form.
         similarity = jaccard(one.core_shingles, other.core_shingles)
         if similarity < self.threshold:
             return similarity

@@ -14,9 +14,9 @@ _CALENDAR = re.compile(
 )
 _FILTER = re.compile(r"[?&/](?:sort|order|filter|facet|fq)[\w%-]{0,30}[=/]|&.*&", re.IGNORECASE)
 _SIGN_OUT = re.compile(r"[/=](?:log|sign)[-_]?(?:out|off)(?:$|[/?&.])", re.IGNORECASE)
-_FILE_TYPES = """7z apk avi bin bmp bz2 css csv dmg doc docx epub exe flac gif gz ico iso jpeg jpg
-    mkv mov mp3 mp4 mpg msi odt ogg pdf png ppt pptx rar rss svg tar tgz tif tiff ttf wav webm webp
-    woff woff2 xls xlsx xz zip"""
+_FILE_TYPES = """7z apk atom avi bin bmp bz2 css csv db dmg doc docx epub exe flac gif gz ico iso
+    jpeg jpg json mkv mov mp3 mp4 mpg msi odt ogg pdf png ppt pptx rar rss sqlite svg tar tgz tif
+    tiff tsv ttf wav webm webp woff woff2 xls xlsx xz zip"""
 _NOT_PAGES = frozenset(_FILE_TYPES.split())
 
 

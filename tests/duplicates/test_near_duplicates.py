@@ -90,6 +90,15 @@ def test_a_wrappers_records_repeat_only_with_equal_values_on_one_site(store, met
     assert found == [None, None, None, ("0", 1)]
 
 
+@pytest.mark.parametrize(
+    ("code", "record", "match"),
+    [("SKU: 17", "1", ("0", 1)), ("", "1", None), ("SKU: 17", "", None)],
+)
+def test_one_record_with_one_code_is_one_item_whatever_surrounds_it(store, code, record, match):
+    pages = [page("Mug", f"<p>{code}</p><p>{prose(seed)}</p>") for seed in ("blurb", "form")]
+    assert matches(store, pages, records=[record, record]) == [None, match]
+
+
 @pytest.mark.parametrize(("threshold", "is_found"), [(0.3, True), (0.9, True), (0.92, False)])
 def test_the_threshold_applies_to_the_exact_similarity(store, threshold, is_found):
     match = matches(store, COPIES["edited"], OwnContent(threshold))[1]

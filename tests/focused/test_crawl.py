@@ -44,6 +44,18 @@ def test_new_evidence_moves_a_queued_link_and_poor_pages_are_crossed(wrapsmith, 
     assert fetched(site) == ["/", "/orbits", "/m", "/q", "/goal"]
 
 
+def test_links_of_a_kind_that_keeps_failing_fall_behind(wrapsmith, serve):
+    pages = {
+        f"/n/{number}": page(
+            f"Node {number}", (f"/print/{number}", "orbit"), f"/n/{number + 1}", text=GOOD
+        )
+        for number in range(40)
+    }
+    site = serve(site_of_pages(pages))
+    crawl(wrapsmith, f"{site.url}/n/0", *ONE_AT_A_TIME, max_pages=30)
+    assert sum(path.startswith("/print/") for path in fetched(site)) < 8
+
+
 def test_a_rough_site_gives_each_page_once(wrapsmith, serve):
     other = serve(lambda asked: page("Elsewhere"))
     links = "/a /a;jsessionid=1 /a?utm_source=x /a#top /moved /away /gate /dead /soft /private"

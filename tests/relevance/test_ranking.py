@@ -118,7 +118,14 @@ def test_endless_shapes(path, endless):
 
 @pytest.mark.parametrize(
     ("path", "worth"),
-    [("/a.PDF", False), ("/logout", False), ("/a/b" * 4, False), ("/pdf", True), ("/a/1/1", True)],
+    [
+        ("/a.PDF", False),
+        ("/a.json?b=1", False),
+        ("/logout", False),
+        ("/a/b" * 4, False),
+        ("/pdf", True),
+        ("/a/1/1", True),
+    ],
 )
 def test_worth_a_request(path, worth):
     assert is_worth_a_request(SITE + path) == worth

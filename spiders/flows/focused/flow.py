@@ -71,7 +71,7 @@ class Flow:
         try:
             page = _readable_page(response)
         except Trouble as trouble:
-            self.frontier.finish(request, State.DEAD, detail=trouble.detail)
+            self._dead_end(request, trouble.detail)
             return None
         if self.frontier.spent >= self._rerank_at:
             self._rerank_at = 2 * self.frontier.spent
@@ -80,9 +80,10 @@ class Flow:
         return self._result(request, response, page)
 
     def failed(self, request: Request, error: BaseException) -> None:
-        if not isinstance(error, ClosingError):  # It stays claimed, so the next start asks again.
-            state = State.DEAD if isinstance(error, HttpError) else State.UNREACHED
-            self.frontier.finish(request, state, detail=trouble_of(error).detail)
+        if isinstance(error, HttpError):
+            self._dead_end(request, trouble_of(error).detail)
+        elif not isinstance(error, ClosingError):  # It stays claimed, so the next start asks again.
+            self.frontier.finish(request, State.UNREACHED, detail=trouble_of(error).detail)
 
     def leads(self, links: Iterable[tuple[str, Element | None]]) -> Iterator[Lead]:
         """Of the links that are in scope and not yet fetched."""
@@ -92,6 +93,11 @@ class Flow:
                 key = canonical_url(url)
                 if key not in self.frontier.finished and is_worth_a_request(key):
                     yield self.ranker.lead(key, url, anchor)
+
+    def _dead_end(self, request: Request, detail: str) -> None:
+        """It spent the budget for nothing, which counts against links of its kind."""
+        self.ranker.experience.learn(self.frontier.claim_of(request).origin.clues, 0)
+        self.frontier.finish(request, State.DEAD, reward=0, detail=detail)
 
     def _result(self, request: Request, response: Response, page: Page) -> Result:
         claim, key, text = self.frontier.claim_of(request), canonical_url(page.url), own_text(page)
