@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from lxml import etree
 
-from crawler.duplicates.suggestions import suggestions_under
+from crawler.duplicates.asides import ADVERT, aside_opened_by
 from crawler.page import Element, Page
 
 _INLINE = frozenset(
@@ -36,7 +36,6 @@ _NAMING = ("class", "id", "role")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 # `has-sidebar` and `category-social` describe the content, and are not the frame's own names.
 _DESCRIPTIVE = re.compile(r"(?:has|with|no|is|tag|category)[-_]", re.IGNORECASE)
-_ADVERT = re.compile(r"(?i)(?:ad|advert|advertisement|sponsored(?: by)?|anzeige)\s*(?::|$)")
 
 
 @dataclass(slots=True)
@@ -100,11 +99,11 @@ def _read(root: Element) -> tuple[list[Line], list[_Suspect]]:
 
 def _without_frame(lines: list[Line], suspects: list[_Suspect]) -> list[Line]:
     plain = [0, *accumulate([max(0, len(line.text) - line.linked) for line in lines])]
-    suggested: set[Element] = set()
+    aside: set[Element] = set()
     for line in lines:
-        if line.holder not in suggested:
-            suggested |= suggestions_under(line.holder, line.text)
-    is_own = [line.holder not in suggested and not _ADVERT.match(line.text) for line in lines]
+        if line.holder not in aside:
+            aside |= aside_opened_by(line.holder, line.text)
+    is_own = [line.holder not in aside and not ADVERT.match(line.text) for line in lines]
     # Boxes of one kind are judged together: on a site of small ads, each result is an `ad`.
     sizes: Counter[object] = Counter()
     for start, end, element in suspects:

@@ -46,12 +46,15 @@ CARD = "<div class='card'><h3><a href='/1'>Kim</a></h3><p>£3</p></div>"
         (f"<div><h2>Products you recently viewed</h2></div><ul><li>{CARD}</ul>", ""),
         (f"<h3>Customers who bought this also bought</h3>{CARD}{CARD}", ""),
         (f"<section><h2>Ähnliche Produkte</h2><div>{CARD}</div></section>", ""),
+        ("<div><small>Advertisement</small><p>Buy soap</p></div>", ""),
+        ("<div><p>Sponsored</p><p>Buy soap</p></div>", ""),
+        ("<p>Advertisement</p><p>She wrote it.</p>", "She wrote it. "),
         (f"<h2>New this week</h2>{CARD}", "New this week Kim £3 "),
         ("<h2>Related books</h2><p>She wrote two more.", "Related books She wrote two more. "),
     ],
-    ids=range(5),
+    ids=range(8),
 )
-def test_suggestions_are_known_by_their_heading(box, text):
+def test_adverts_and_suggestions_are_known_by_their_first_line(box, text):
     assert text_of(f"<h1>Emma</h1>{box}<p>Pages: 12</p>") == f"Emma {text}Pages: 12"
 
 

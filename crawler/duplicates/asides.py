@@ -1,9 +1,9 @@
-"""Boxes of other items that only their heading gives away. They change from visit to visit."""
+"""Adverts and suggestions that only their first line gives away. They change at each visit."""
 
 import re
 from itertools import takewhile
 
-from crawler.page import Element
+from crawler.page import Element, text_of
 
 _HEADINGS = frozenset(("h2", "h3", "h4", "h5", "h6"))
 _LONGEST_HEADING = 70
@@ -17,12 +17,29 @@ _SUGGESTS = re.compile(
     | 最近(?:チェック|見た) | ^関連商品""",
     re.IGNORECASE | re.VERBOSE,
 )
+ADVERT = re.compile(r"(?i)(?:ad|advert|advertisement|sponsored(?: by)?|anzeige)\s*(?::|$)")
+_LONGEST_ADVERT = 400
 
 
-def suggestions_under(heading: Element, text: str) -> set[Element]:
-    """The elements of the list that this line announces, with the heading. Mostly none."""
-    if heading.tag not in _HEADINGS or len(text) > _LONGEST_HEADING or not _SUGGESTS.search(text):
+def aside_opened_by(holder: Element, text: str) -> set[Element]:
+    """The elements of the box that this line announces. Mostly there is none."""
+    if len(text) > _LONGEST_HEADING:
         return set()
+    if holder.tag in _HEADINGS and _SUGGESTS.search(text):
+        return _suggestions(holder)
+    return _advert(holder, text) if ADVERT.fullmatch(text) else set()
+
+
+def _advert(holder: Element, label: str) -> set[Element]:
+    box = holder if text_of(holder) != label else holder.getparent()
+    if box is None or box.tag not in ("div", "section", "figure", "li", "p"):
+        return set()
+    text = text_of(box)
+    is_advert = text.startswith(label) and len(text) <= _LONGEST_ADVERT
+    return set(box.iter("*")) if is_advert and box.find(".//h1") is None else set()
+
+
+def _suggestions(heading: Element) -> set[Element]:
     top = heading
     while top.getnext() is None and (parent := top.getparent()) is not None and len(parent) == 1:
         top = parent
