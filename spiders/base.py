@@ -65,6 +65,7 @@ class RunSpider(Spider):
 
     argument_names: Sequence[str] = ()
     exported_as = "records"  # the `export` that gives this spider's items
+    item_fields: Sequence[str] = ()  # those that every item has
     preview_fields: Sequence[str] = ()
     named_urls: Sequence[str] = ()  # what the user named, which the address guard lets through
     shares_its_work = False  # whether several workers can run one job together

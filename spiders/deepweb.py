@@ -17,6 +17,7 @@ class DeepWebSpider(RunSpider):
     name = "deepweb"
     argument_names = ("keywords", "urls", "max_pages", "reverse_search")
     exported_as = "forms"
+    item_fields = ("site", "url", "action", "method", "field", "score")
     preview_fields = ("site", "url", "field", "score")
     custom_settings = {"SCHEDULER": f"{__package__}.flows.deepweb.frontier.TourScheduler"}
 

@@ -19,6 +19,7 @@ class FocusedSpider(RunSpider):
     argument_names = ("keywords", "urls", "max_pages", "scope", "wrapper")
     shares_its_work = True
     exported_as = "pages"
+    item_fields = ("url", "title", "score", "keywords", "depth", "duplicate_of")
     preview_fields = ("url", "title", "score")
     custom_settings = {"SCHEDULER": "crawler.components.scheduler.FrontierScheduler"}
 
@@ -62,4 +63,6 @@ class FocusedSpider(RunSpider):
     def report(self) -> Report:
         from crawler.components.focused_report import focused_report
 
-        return focused_report(self.frontier, self._flow.start_sites)
+        return focused_report(
+            self.frontier, self._flow.start_sites, bool(self._order.rubric.wrapper)
+        )

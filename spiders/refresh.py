@@ -15,6 +15,7 @@ class RefreshSpider(RunSpider):
     name = "refresh"
     argument_names: Sequence[str] = ("all", "max_pages")
     exported_as = "changes"
+    item_fields = ("url", "field", "old", "new", "seen_at")
     preview_fields = ("url", "field", "old", "new")
 
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:

@@ -10,11 +10,18 @@ import sys
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
+from scrapy.settings import BaseSettings
 
 from crawler.errors import InputError, WrapsmithError
 
 
 class Command(crawl.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        for name, _, value in (pair.partition("=") for pair in opts.set):
+            _check_setting(name, value, default=self.settings[name])
+        super().process_options(args, opts)
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1:
             raise UsageError("name one spider, and give its arguments as -a NAME=VALUE")
@@ -38,6 +45,19 @@ class Command(crawl.Command):
         if run := getattr(crawler.spider, "run", None):
             return int(run.exit_status)
         return int(process.bootstrap_failed)
+
+
+def _check_setting(name: str, value: str, default: object) -> None:
+    """Scrapy converts a setting only where it is read, which may be in the middle of a run."""
+    given = BaseSettings({name: value})
+    try:
+        if isinstance(default, bool):
+            given.getbool(name)
+        elif isinstance(default, int | float):
+            given.getfloat(name)
+    except ValueError:
+        kind = "True or False" if isinstance(default, bool) else f"a number, such as {default}"
+        raise UsageError(f"{name} must be {kind}, not {value!r}", print_help=False) from None
 
 
 def _prepare_interpreter() -> None:

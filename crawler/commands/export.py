@@ -7,6 +7,7 @@ import argparse
 from scrapy.exceptions import UsageError
 
 from crawler.components.command import PlainCommand
+from crawler.wording import counted
 
 KINDS = ("records", "outcomes", "changes", "pages", "forms", "runs")
 
@@ -33,7 +34,7 @@ class Command(PlainCommand):
             count = self.write(exported(store, args[0], opts.run), opts)
             are_in_pages = args[0] == "records" and not count and has_page_records(store)
         if opts.output and not opts.output.startswith("-"):
-            self.warn(f"Wrote {count} row{'s' * (count != 1)} to {opts.output}.")
+            self.warn(f"Wrote {counted(count, 'row')} to {opts.output}.")
         elif not count:
             holder = "The store" if opts.run is None else f"Run {opts.run}"
             self.warn(f"{holder} has no {args[0]}.")

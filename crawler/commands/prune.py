@@ -10,6 +10,7 @@ from scrapy.exceptions import UsageError
 
 from crawler.components.command import PlainCommand
 from crawler.errors import InputError
+from crawler.wording import counted
 
 
 class Command(PlainCommand):
@@ -35,7 +36,7 @@ class Command(PlainCommand):
 
         with Store.existing(self.settings) as store:
             runs, changes = prune(store, time.time() - days * DAY)
-        print(f"Removed {runs} run{'s' * (runs != 1)} and {changes} change{'s' * (changes != 1)}.")
+        print(f"Removed {counted(runs, 'run')} and {counted(changes, 'change')}.")
 
 
 def _days(text: str) -> float:

@@ -12,6 +12,7 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
+from crawler.components.terminal import standard_output
 from crawler.errors import WrapsmithError
 
 
@@ -35,12 +36,14 @@ class PlainCommand(ScrapyCommand):
         if unknown := [arg for arg in args if arg.startswith("--") or arg == "-o"]:
             raise UsageError(f"unknown option {unknown[0]}", print_help=False)
         try:
-            self.execute(args, opts)
+            with standard_output():
+                self.execute(args, opts)
         except WrapsmithError as error:
             self.warn(f"Error: {error}")
             self.exitcode = error.exit_status
-        except BrokenPipeError:
-            sys.stdout = sys.stderr  # The reader, such as `head`, has seen enough.
+        except KeyboardInterrupt:
+            self.warn("Stopped.")
+            self.exitcode = 130
 
     @abstractmethod
     def execute(self, args: list[str], opts: argparse.Namespace) -> None: ...

@@ -99,6 +99,8 @@ class RunFeedExporter(FeedExporter):
     async def _close_slot(self, slot: FeedSlot, spider: Spider) -> None:
         if not self._is_fit_to_publish(slot):
             return
+        if not slot.itemcount and not slot.feed_options["fields"]:  # A CSV still has its header.
+            slot.feed_options = slot.feed_options | {"fields": getattr(spider, "item_fields", None)}
         if isinstance(slot.storage, StagedFileStorage):
             slot.storage.on_failure = partial(self._fail, slot.uri)
         failures = f"feedexport/failed_count/{type(slot.storage).__name__}"
@@ -116,9 +118,13 @@ class RunFeedExporter(FeedExporter):
             return True
         if run.error or not (run.complete or run.stopped_by_limit):
             return False
-        if slot.itemcount or (run.complete and not run.troubled):
+        if slot.itemcount or (run.complete and (run.report.empty_is_news or not run.troubled)):
             return True
-        return isinstance(slot.storage, StagedFileStorage) and not slot.storage.has_content()
+        if not isinstance(slot.storage, StagedFileStorage):
+            return False
+        if is_kept := slot.storage.has_content():
+            run.tell(f"This run gave no item, so {slot.storage.target.name} is left as it was.")
+        return not is_kept
 
     def _fail(self, uri: str, cause: Exception | str) -> None:
         reason = getattr(cause, "strerror", None) or cause

@@ -11,15 +11,18 @@ from crawler.components.network.downloader import downloader_of
 from crawler.components.run import Report
 from crawler.store.frontier import State
 from crawler.store.pages import site_totals
+from crawler.wording import counted
 
 _SHOWN = 10
 
 
-def focused_report(frontier: Frontier, start_sites: Collection[str]) -> Report:
+def focused_report(frontier: Frontier, start_sites: Collection[str], has_wrapper: bool) -> Report:
     troubles = _troubles(frontier, start_sites)
     if not (sites := site_totals(frontier.run.store, frontier.run.id)):
         return Report(troubles or ["No page was fetched."], bool(troubles))
     lines = [_totals(frontier, sites), *_by_domain(sites), *troubles]
+    if has_wrapper and not any(site.records for site in sites):
+        lines.append("No page fitted the wrapper. `extract WRAPPER URL` tries it on one.")
     return Report(lines, bool(troubles))
 
 
@@ -41,23 +44,25 @@ def _totals(frontier: Frontier, sites: Sequence[Any]) -> str:
         "with a record": sum(site.records for site in sites),
         "repeating another": sum(site.duplicates for site in sites),
     }
-    line = f"Fetched {_count(sum(site.pages for site in sites), 'page')}"
+    line = f"Fetched {counted(sum(site.pages for site in sites), 'page')}"
     line += "".join(f", {count:,} {what}" for what, count in counts.items() if count) + "."
     if lost := states[State.DEAD] + states[State.UNREACHED]:
-        line += f" {_count(lost, 'link')} gave no page."
+        line += f" {counted(lost, 'link')} gave no page."
     if states[State.SKIPPED]:
-        line += f" Learned URL rules saved {_count(states[State.SKIPPED], 'request')}."
+        line += f" Learned URL rules saved {counted(states[State.SKIPPED], 'request')}."
     if states[State.QUEUED] and frontier.spent >= (frontier.budget or 0):
-        line += f" The budget (-a max_pages) left {_count(states[State.QUEUED], 'link')} unvisited."
+        line += (
+            f" The budget (-a max_pages) left {counted(states[State.QUEUED], 'link')} unvisited."
+        )
     return line
 
 
 def _by_domain(sites: Sequence[Any]) -> Iterator[str]:
     for site in sites[:_SHOWN]:
         scores = f"mean score {site.mean:.2f}, best {site.best:.2f}"
-        yield f"  {site.site}: {_count(site.pages, 'page')}, {scores}"
+        yield f"  {site.site}: {counted(site.pages, 'page')}, {scores}"
     if len(sites) > _SHOWN:
-        yield f"  and {_count(len(sites) - _SHOWN, 'more domain')}"
+        yield f"  and {counted(len(sites) - _SHOWN, 'more domain')}"
     endings: Counter[str] = Counter()
     for site in sites:
         endings[top_level_domain(site.site)] += site.pages
@@ -68,7 +73,3 @@ def _by_domain(sites: Sequence[Any]) -> Iterator[str]:
 def top_level_domain(site: str) -> str:
     _, dot, ending = site.partition(":")[0].rstrip(".").rpartition(".")
     return f".{ending}" if dot and not ending.isdigit() else "(none)"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from scrapy.exceptions import NotConfigured
 
 from crawler.components.output import print_table
 from crawler.components.run import run_of
+from crawler.components.terminal import standard_output
+from crawler.errors import WrapsmithError
 
 PREVIEW_ITEMS = 5
 SECONDS_PER_REDRAW = 0.2
@@ -90,7 +93,10 @@ class Preview:
             self._first.append({name: fields.get(name) for name in shown})
 
     def _show(self) -> None:
-        if self._first:
+        if not self._first:
+            return
+        # The store has the items, so a preview that cannot be shown is no failure.
+        with suppress(WrapsmithError), standard_output():
             print()
             print_table(self._first)
             kind = self._spider.exported_as

@@ -12,6 +12,7 @@ from crawler.components.run import Report, Run
 from crawler.freshness.verdict import Ending
 from crawler.store.revisits import Plan
 from crawler.store.visits import stored_targets
+from crawler.wording import counted
 
 TROUBLES_TO_SHOW = 10
 
@@ -30,7 +31,9 @@ def refresh_report(run: Run) -> Report:
         lines.append(f"{one.site}: {one.pages} {one.outcome} ({one.detail}), {example}")
     if run.complete:
         lines += [_saved(totals, unplanned), *_outlook(run)]
-    return Report(lines, bool(troubles))
+    unchanged = totals[Ending.UNCHANGED][0] + totals[Ending.NOT_MODIFIED][0]
+    # A reader would take the last run's changes, left in place, for new ones.
+    return Report(lines, bool(troubles), empty_is_news=bool(unchanged or unplanned[0]))
 
 
 def _visited(totals: Totals) -> str:
@@ -40,7 +43,7 @@ def _visited(totals: Totals) -> str:
     parts = ", ".join(f"{count} {ending}" for ending, count in counts.items() if count)
     if not parts:
         return "Nothing is due; -a all=yes visits every page anyway."
-    return f"{_counted(counts.total(), 'page')}: {parts}."
+    return f"{counted(counts.total(), 'page')}: {parts}."
 
 
 def _saved(totals: Totals, unplanned: tuple[int, int]) -> str:
@@ -49,7 +52,7 @@ def _saved(totals: Totals, unplanned: tuple[int, int]) -> str:
         "left for a later run by max_pages": totals[Ending.DEFERRED],
         "answered with 304": totals[Ending.NOT_MODIFIED],
     }
-    requests = _counted(unplanned[0] + totals[Ending.DEFERRED][0], "request")
+    requests = counted(unplanned[0] + totals[Ending.DEFERRED][0], "request")
     size = decimal(sum(size for _, size in savings.values()))
     reasons = ", ".join(f"{count} {reason}" for reason, (count, _) in savings.items() if count)
     return f"Saved {requests} and {size}{f' ({reasons})' if reasons else ''}."
@@ -66,7 +69,3 @@ def _outlook(run: Run) -> list[str]:
     classes = ", ".join(f"{count} {pace}" for pace, count in paces.items())
     when = "now" if next_due <= time.time() else f"at {iso_time(next_due)}"
     return [f"Classes: {classes}. The next visit is due {when}."]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

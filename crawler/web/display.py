@@ -12,6 +12,7 @@ from ada_url import normalize_url
 from flask import current_app, request
 
 from crawler.components.exporters import as_text
+from crawler.wording import counted
 
 _TONES = {
     "good": ("found", "finished", "done", "unchanged", "not_modified", "InStock"),
@@ -53,10 +54,6 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(seconds, 1):.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
-
-
-def counted(count: int, thing: str, things: str = "") -> str:
-    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
 
 
 def money(data: Mapping[str, Any]) -> str:

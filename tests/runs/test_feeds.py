@@ -56,7 +56,19 @@ def test_a_failed_run_leaves_a_good_feed_alone(wrapsmith, serve):
     good = wrapsmith.crawl("bookstore", isbns=isbns(range(3)), site=site.url).items
     down.append(True)
     job = {"isbns": isbns(range(3)), "site": site.url}
-    assert wrapsmith.crawl("bookstore", "-s", "RETRY_TIMES=0", **job, status=1).items == good
+    failed = wrapsmith.crawl("bookstore", "-s", "RETRY_TIMES=0", **job, status=1)
+    assert failed.items == good
+    assert "feed.jsonl is left as it was" in failed.stderr
+
+
+def test_no_change_is_a_header_alone_even_when_one_page_fails(wrapsmith, serve):
+    shop, down = Shop(), set()
+    site = serve(lambda asked: Reply("", 500) if asked.path in down else shop(asked))
+    wrapsmith.crawl("bookstore", isbns=isbns(range(3)), site=site.url)
+    down.add(shop.path_of(shop.books[0]))
+    (feed := wrapsmith.folder / "changes.csv").write_text("the last run's changes")
+    wrapsmith("crawl", "refresh", "-a", "all=yes", "-s", "RETRY_TIMES=0", "-O", feed, status=1)
+    assert feed.read_text(encoding="utf-8-sig") == "url,field,old,new,seen_at\n"
 
 
 @pytest.mark.parametrize("feed", ["file.txt/books.csv", "%(nothing)s.csv", "/dev/full:jsonl"])

@@ -24,6 +24,7 @@ from crawler.sites import site_of
 from crawler.store.deepweb import SiteDatabase
 from crawler.store.deepweb_forms import Forms
 from crawler.store.frontier import State
+from crawler.wording import counted
 
 from .frontier import TourFrontier
 from .locator import Locator
@@ -86,22 +87,22 @@ class Explorer:
         nearly = round(_NEARLY * self._rules.least_score, 2)
         tally, forms = self._sites.tally(nearly), self._forms.count()
         lines = [
-            f"Run {self._run.id}: {_count(forms, 'search form')} on "
-            f"{_count(tally.with_forms, 'site')}, from {_count(self.frontier.spent, 'page')}. "
-            f"Of {_count(tally.judged, 'site')} judged, {tally.on_topic} fit the topic."
+            f"Run {self._run.id}: {counted(forms, 'search form')} on "
+            f"{counted(tally.with_forms, 'site')}, from {counted(self.frontier.spent, 'page')}. "
+            f"Of {counted(tally.judged, 'site')} judged, {tally.on_topic} fit the topic."
         ]
         if tally.near:
             lines.append(f"{tally.near:,} nearly did; -s DEEPWEB_LEAST_SCORE={nearly} asks less.")
         starts, searches = self._sites.troubles(Role.START), self._sites.troubles(Role.SEARCH)
         lines += [f"Could not read {url}: {why}." for url, why in starts[:_MOST_TROUBLES_SHOWN]]
         if len(starts) > _MOST_TROUBLES_SHOWN:
-            lines.append(f"Nor {_count(len(starts) - _MOST_TROUBLES_SHOWN, 'more start site')}.")
+            lines.append(f"Nor {counted(len(starts) - _MOST_TROUBLES_SHOWN, 'more start site')}.")
         if searches:
             failed = f"{len(searches)} of {tally.searches} reverse searches failed"
             lines.append(f"{failed}: {searches[0].trouble}.")
         if self.frontier.budget_left <= 0 and tally.waiting:
             lines.append(
-                f"The budget left {_count(tally.waiting, 'site')} unread or half read; "
+                f"The budget left {counted(tally.waiting, 'site')} unread or half read; "
                 "raise -a max_pages for more."
             )
         elif self._run.complete and tally.judged and not forms:
@@ -139,7 +140,3 @@ def _item(form: SiteForm, score: float) -> tuple[str, dict[str, Any]]:
     site = site_of(form.url)
     fields = {"url": form.url, "action": form.action, "method": form.method, "field": form.field}
     return f"{site} {form.marks[0]}", {"site": site, **fields, "score": round(score, 3)}
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,55 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.shops import Shop, isbn
+
+
+def run(wrapsmith, *arguments, stdout, **environment):
+    return subprocess.run(
+        [sys.executable, "-m", "crawler", *arguments],
+        cwd=wrapsmith.folder,
+        env=os.environ | environment,
+        stdout=stdout,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+@pytest.fixture
+def keywords(wrapsmith):
+    (wrapsmith.folder / "a.html").write_text("<meta charset=utf-8><p>Zürich", encoding="utf-8")
+    return "keywords", "a.html"
+
+
+@pytest.mark.parametrize("flags", [(), ("-O", "-:jsonl")])
+def test_a_full_disk_is_one_sentence(wrapsmith, keywords, flags):
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        done = run(wrapsmith, *keywords, *flags, stdout=full)
+    assert done.stderr == "Error: Cannot write the output: No space left on device.\n"
+    assert done.returncode == 1
+
+
+def test_an_ascii_terminal_gets_the_rest_of_the_text(wrapsmith, keywords):
+    done = run(wrapsmith, *keywords, stdout=subprocess.PIPE, PYTHONIOENCODING="ascii")
+    assert "z?rich" in done.stdout
+
+
+def test_a_closed_pipe_does_not_fail_a_crawl(wrapsmith, serve):
+    reader, writer = os.pipe()
+    os.close(reader)
+    call = wrapsmith.crawl_arguments("bookstore", isbns=isbn(1), site=serve(Shop()).url)
+    done = run(wrapsmith, *call, stdout=writer)
+    os.close(writer)
+    assert (done.returncode, done.stderr.rpartition(": ")[2]) == (0, "1 found.\n")
+
+
+@pytest.mark.parametrize(
+    ("setting", "advice"),
+    [("REFRESH_SCORE_CHANGE=10%", "a number, such as 0.1"), ("ROBOTSTXT_OBEY=no", "True or False")],
+)
+def test_a_setting_of_the_wrong_kind_starts_no_run(wrapsmith, setting, advice):
+    assert advice in wrapsmith("crawl", "refresh", "-s", setting, status=2).stderr
+    assert not (wrapsmith.folder / ".wrapsmith").exists()
