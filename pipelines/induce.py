@@ -49,7 +49,7 @@ class InducePipeline:
         for name, reason in induction.failures.items():
             site.run.tell(f"{site.name}: could not learn {name}: {reason.rstrip('.')}.")
         if induction.wrapper.fields:
-            taught = (example.page for example in examples)
+            taught = [example.page for example in examples]
             confirmed = confirmed_fields(site.subject, induction.wrapper, taught)
             origin = lesson.origin | {"pages": len(examples), "confirmed": confirmed}
             site.saved_wrapper.adopt(induction.wrapper, **origin, reason="learned")

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from crawler.books.guess import Value, guess_fields
 from crawler.books.people import split_authors
+from crawler.books.structured import statements
+from crawler.books.values import clean
 from crawler.page import Page
 
 # A shop may have one price, one format and everything in stock. It may even sell one author, but
@@ -22,6 +24,13 @@ def agreed_guesses(pages: Sequence[Page]) -> list[dict[str, Value]]:
     while (constant := _constant(guesses, "title")) and constant not in not_titles:
         not_titles.add(constant)
         guesses = [guess_fields(page, not_titles=not_titles) for page in pages]
+    for field in _misstated(guesses, pages):
+        shown = [guess_fields(page, not_titles=not_titles, misstated=[field]) for page in pages]
+        values = [clean(field, guess[field]) for guess in shown if field in guess]
+        if len(values) > _MOST * len(pages) and len(set(map(str, values))) > 1:
+            _drop(guesses, field)
+            for guess, other in zip(guesses, shown, strict=True):
+                guess.update({field: other[field]} if field in other else {})
     _split_credited_titles(guesses)
     for field in _SHOWN_IF_CONSTANT:
         constant = _constant(guesses, field)
@@ -31,6 +40,18 @@ def agreed_guesses(pages: Sequence[Page]) -> list[dict[str, Value]]:
         if count < min(_ENOUGH_PAGES, len(pages) / 3):
             _drop(guesses, field)
     return guesses
+
+
+def _misstated(guesses: list[dict[str, Value]], pages: Sequence[Page]) -> list[str]:
+    """The fields for which the markup says the same of every book, as a theme's default does."""
+    stated = {field for page in pages[:1] for said in statements(page) for field in said}
+    return [
+        field
+        for field in (*_SHOWN_IF_CONSTANT, "availability")
+        if field in stated
+        and len(guesses) >= _ENOUGH_PAGES
+        and len({str(guess.get(field)) for guess in guesses}) == 1
+    ]
 
 
 def _split_credited_titles(guesses: list[dict[str, Value]]) -> None:

@@ -103,14 +103,14 @@ def _declared(page: Page) -> str | None:
 def _printed(price_text: str, page: Page) -> str | None:
     """The sign that the page shows next to this amount, in a node of its own."""
     text = page.text
-    for amount in re.finditer(rf"(?<![\d.,]){_any_spelling(price_text)}(?!\d)", text):
+    for amount in re.finditer(rf"(?<![\d.,]){any_spelling(price_text)}(?!\d)", text):
         before = _SIGN_AT_END.search(text, max(amount.start() - 5, 0), amount.start())
         if sign := before or _SIGN_AT_START.match(text, amount.end()):
             return _named(sign[1]) or _resolved(sign[1], None, page)
     return None
 
 
-def _any_spelling(amount: str) -> str:
+def any_spelling(amount: str) -> str:
     """Markup says 1249.5 where the reader sees 1.249,50."""
     if not (plain := _PLAIN_AMOUNT.fullmatch(amount)):
         return re.escape(amount)

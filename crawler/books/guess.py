@@ -10,7 +10,7 @@ from crawler.books.hidden import is_hidden
 from crawler.books.labels import field_named
 from crawler.books.lines import Line, Piece, enclosing, joined, names_of, own_lines
 from crawler.books.people import BY, split_authors
-from crawler.books.prices import shown_price
+from crawler.books.prices import price_over, shown_price
 from crawler.books.rows import EDGES, Row, labelled_rows, without_lists
 from crawler.books.structured import Statement, statements
 from crawler.books.terms import FORMAT, to_availability
@@ -41,10 +41,13 @@ _VAGUE_LABEL_REACH = 24
 _LONGEST_FACT = 100
 
 
-def guess_fields(page: Page, *, not_titles: Collection[str] = ()) -> dict[str, Value]:
+def guess_fields(
+    page: Page, *, not_titles: Collection[str] = (), misstated: Collection[str] = ()
+) -> dict[str, Value]:
     """The fields that the page names plainly, as it writes them.
 
-    `not_titles` are headings known to belong to the shop's template.
+    `not_titles` are headings known to belong to the shop's template, and `misstated` the fields
+    that its markup is known to get wrong.
     """
     lines, stated = own_lines(page), statements(page)
     lines = [line for line in lines if line.text not in not_titles]
@@ -55,7 +58,7 @@ def guess_fields(page: Page, *, not_titles: Collection[str] = ()) -> dict[str, V
     guesses = chain(
         _from_rows(plain),
         _from_heading(heading),
-        _from_statements(stated),
+        _from_statements(stated, misstated),
         _from_bylines(lines, heading, page.title),
         _from_rows(vague),
         [("price", shown_price(lines[start:]) or "")],
@@ -68,11 +71,19 @@ def guess_fields(page: Page, *, not_titles: Collection[str] = ()) -> dict[str, V
         found["isbn13"] = isbn
     for field, value in guesses:
         is_refuted = field == "isbn13" or (field == "title" and value in tuple(not_titles))
-        if field not in found and not is_refuted and clean(field, value):
+        is_news = field not in found or (field == "authors" and _goes_on(value, found[field]))
+        if is_news and not is_refuted and clean(field, value):
             found[field] = value
+    if any("price" in said for said in stated) and "price" in found:
+        found["price"] = price_over(str(found["price"]), lines[start:]) or found["price"]
     if "title" in found and "authors" in found:
         found["title"] = _without_credit(str(found["title"]), found["authors"][0])
     return found
+
+
+def _goes_on(names: Value, first: Value) -> bool:
+    """Markup often has room for one author, where the byline names them all."""
+    return len(first) == 1 < len(names) and names[0] == first[0]
 
 
 def _unlabelled(lines: list[Line], start: int, rows: list[Row]) -> list[Line]:
@@ -139,10 +150,11 @@ def _from_shared_rows(rows: list[Row]) -> Guesses:
             yield "pages", count[1]
 
 
-def _from_statements(stated: list[Statement]) -> Guesses:
+def _from_statements(stated: list[Statement], misstated: Collection[str]) -> Guesses:
     for statement in stated:
         for field, texts in statement.items():
-            yield field, texts if field == "authors" else texts[0]
+            if field not in misstated:
+                yield field, texts if field == "authors" else texts[0]
 
 
 def _from_bylines(lines: list[Line], heading: Heading | None, page_title: str) -> Guesses:

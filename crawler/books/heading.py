@@ -1,7 +1,7 @@
 """The line of a page that names its book."""
 
 import re
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from crawler.books.isbn import find_isbns
@@ -15,7 +15,10 @@ from crawler.page import Page
 _TITLE_BREAK = re.compile(r" [|–—-] |: | by |｜")
 _BRACKETED_END = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
 _EDITION_NOTE = any_of("(?:un)?abridged, audio, cd, mp3, import, large print, bargain price")
-_ADDITION = re.compile(r"sub-?title|sub-?head|untertitel|sous-titre|author|byline|badge", re.I)
+_ADDITION = re.compile(
+    r"sub-?title|sub-?head|untertitel|sous-titre|author|byline|badge|format|binding", re.I
+)
+_BADGE = re.compile(r"(?<![a-z])(?:badge|label|flag|ribbon|sticker)(?![a-z])", re.I)
 
 
 class Heading(NamedTuple):
@@ -95,6 +98,10 @@ def _score(heading: Heading, line: Line, names: list[str]) -> int:
 
 
 def _taken_apart(line: Line, position: int) -> Heading:
+    first = line.pieces[0].element
+    if first is not line.block and _BADGE.search(names_of(first)):
+        after = dropwhile(lambda piece: piece.element is first or piece.text.isspace(), line.pieces)
+        line = line._replace(pieces=list(after) or line.pieces)
     end = next((at for at in range(1, len(line.pieces)) if _ends_title(line, at)), len(line.pieces))
     title, rest = joined(line.pieces[:end]), line.pieces[end:]
     byline = rest if BY.match(joined(rest)) else []

@@ -27,6 +27,7 @@ _CREDIT = re.compile(
 _CREDIT_BEFORE = re.compile(
     rf"(?:{_CREDIT.pattern}|\b(?:transl|illustr|übers|tradu)\w* ?:) ?$", re.I
 )
+_AUTHOR_BEFORE = re.compile(r"\b(?:auth?or\w{0,2}|auteur)\(?s?\)? ?:? ?$", re.I)
 _ROLE_AFTER = re.compile(r" ?[(\[（【]([^()\[\]（）【】]*)[)\]）】]|[/／ ](訳|絵)(?!\w)")
 _AND_OTHERS = re.compile(r"[ ,]+(?:et al\.?|u\. ?a\.|and others|(?:& |and |\+ ?)\d+ more|ほか)$")
 _SURE_BREAK = re.compile(r"(?:[;|、，•·]|\s[/／&]\s|(?<=[)）】\]]),)(?![^(]*\))")
@@ -61,10 +62,14 @@ def split_authors(text: str) -> list[str]:
 def without_contributors(names: list[str], text: str) -> list[str]:
     """Where each name is a link, the text around it tells a translator from an author."""
     authors = []
+    # Where the first name follows its role, so do the others.
+    roles_lead = bool(_AUTHOR_BEFORE.search(text.partition(names[0])[0][-20:]))
     for name in names:
         before, found, after = text.partition(name)
         if found and _CREDIT_BEFORE.search(before[-50:]):
             break
+        if found and roles_lead and _OTHER_ROLE.search(before.rstrip().rpartition(" ")[2]):
+            continue
         role = _ROLE_AFTER.match(after)
         if not role or _is_authorship(role[1] or role[2] or ""):
             authors.append(name)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from crawler.books.currency import SIGN
-from crawler.books.lines import Line, Piece, names_of
+from crawler.books.currency import SIGN, any_spelling
+from crawler.books.lines import Line, Piece, names_of, own_lines
 from crawler.books.terms import FORMAT, any_of
 from crawler.books.values import clean
-from crawler.page import Element, squeeze, text_of
+from crawler.page import Element, Page, squeeze, text_of
 
 _NUMBER = r"\d{1,3}(?:[ .,'’]\d{3})+(?:[., ]\d\d?)?(?!\d)|\d+(?:[., ]\d\d(?!\d)|[.,]\d)?"
 _AMOUNT = re.compile(
@@ -46,6 +46,10 @@ _OTHER_NAME = re.compile(
 )
 _TODAYS_NAME = re.compile(r"special|current|final|our[-_]?price|(?<!on-)sale", re.I)
 _CHOSEN_NAME = re.compile(r"(?<![a-z])(?:active|selected|checked|current)(?![a-z])", re.I)
+# Scores: a list price, which serves if there is no other, and an amount that is called a price.
+_DOUBTFUL = 1
+_MARKED = 3
+_NEAR_HEADING = 10
 _LONGEST_LINE = 160
 _LONGEST_LABEL = 40
 
@@ -61,6 +65,27 @@ def shown_price(lines: list[Line]) -> str | None:
     """The best of the amounts in these lines, and among equals the first."""
     scored = [(score, amount) for amount in _amounts(lines) if (score := _score(amount))]
     return max(scored, key=lambda pair: pair[0])[1].text if scored else None
+
+
+def price_over(stated: str, lines: list[Line]) -> str | None:
+    """A plainly marked price that markup has wrong: it states a list price, or one before tax."""
+    value = clean("price", stated)
+    same = (amount for amount in _amounts(lines) if clean("price", amount.text) == value)
+    if not all(_is_something_else(amount) or _score(amount) == _DOUBTFUL for amount in same):
+        return None
+    # Further down, an amount may be another book's, while a script draws this one's.
+    best = max(_amounts(lines[:_NEAR_HEADING]), key=_score, default=None)
+    return best.text if best and _score(best) >= _MARKED else None
+
+
+def is_disowned(price: float, page: Page) -> bool:
+    """Whether the page shows this amount only as something else: a saving, another book's price."""
+    lines = own_lines(page)
+    same = [amount for amount in _amounts(lines) if clean("price", amount.text) == price]
+    if same:
+        return all(map(_is_something_else, same))
+    spelled = re.compile(rf"(?<![\d.,]){any_spelling(f'{price:.2f}')}(?!\d)")
+    return bool(spelled.search(page.text)) and not any(spelled.search(one.text) for one in lines)
 
 
 def names_other_price(label: str) -> bool:
@@ -127,25 +152,38 @@ def _spelled_out(pieces: list[Piece]) -> tuple[str, list[Element]]:
     return text, owners
 
 
-def _score(amount: Amount) -> int:
-    """Nought for what is not the book's price, and more for a surer sign that it is."""
+def _surroundings(amount: Amount) -> tuple[list[Element], str]:
     holders = [amount.element, *islice(amount.element.iterancestors(), 3)]
-    names = " ".join(f"{names_of(holder)} {holder.get('style', '')}" for holder in holders)
+    return holders, " ".join(f"{names_of(holder)} {holder.get('style', '')}" for holder in holders)
+
+
+def _is_something_else(amount: Amount) -> bool:
+    holders, names = _surroundings(amount)
     if any(holder.tag in ("del", "s", "strike") for holder in holders) or _OTHER_NAME.search(names):
-        return 0
+        return True
     # "£5 off" and "£9 used" qualify the amount; "£9 with free delivery" does not.
     if _OTHER_PRICE.search(amount.before) or _OTHER_PRICE.match(amount.after.lstrip("(/ ")):
+        return True
+    return not _CHOSEN_NAME.search(names) and any(map(_is_tile, holders))
+
+
+def _score(amount: Amount) -> int:
+    """Nought for what is not the book's price, and more for a surer sign that it is."""
+    if _is_something_else(amount):
         return 0
-    is_chosen = bool(_CHOSEN_NAME.search(names))
-    if not is_chosen and any(map(_is_tile, holders)):
-        return 1
+    holders, names = _surroundings(amount)
     if _TODAYS_PRICE.search(amount.before) or any(holder.tag == "ins" for holder in holders):
         return 4
     if _LIST_PRICE.search(amount.before) or "regular" in names_of(amount.element):
-        return 1
+        return _DOUBTFUL
     if _PRICE.search(f"{amount.before} {names}") or "price" in names.lower():
-        return 4 if _TODAYS_NAME.search(names) else 3
-    return 2 if len(amount.before) < 3 or (is_chosen and FORMAT.fullmatch(amount.before)) else 0
+        return 4 if _TODAYS_NAME.search(names) else _MARKED
+    return (
+        2
+        if len(amount.before) < 3
+        or (_CHOSEN_NAME.search(names) and FORMAT.fullmatch(amount.before))
+        else 0
+    )
 
 
 def _is_tile(element: Element) -> bool:

@@ -1,6 +1,5 @@
 """What a page tells machines about its book: JSON-LD, microdata, RDFa and meta tags."""
 
-import html
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from lxml import etree
 
 from crawler.books.values import clean
+from crawler.extraction.structured import json_text
 from crawler.page import Element, Page, squeeze, text_of
 
 Item = dict[str, Any]
@@ -127,7 +127,7 @@ def _texts(value: Any) -> list[str]:
     for member in _listed(value):
         if isinstance(member, dict):
             member = next(iter(_listed(member.get("name") or member.get("@value"))), None)
-        if isinstance(member, str | int | float) and (text := squeeze(html.unescape(str(member)))):
+        if isinstance(member, str | int | float) and (text := json_text(member)):
             texts.append(text)
     return texts
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 from crawler.books import learning
 from crawler.books.evidence import is_about
-from crawler.books.guess import guess_fields
+from crawler.books.guess import Value, guess_fields
 from crawler.books.isbn import spellings
+from crawler.books.prices import is_disowned
 from crawler.books.record import STABLE_FIELDS, to_record, wrapper_isbn
 from crawler.books.values import clean
 from crawler.extraction.induction import Induction
@@ -20,6 +21,11 @@ from crawler.page import Page
 
 _BLANK = Reading(None, "")
 _DIGITS = re.compile(r"[\d.,]+")
+_AMOUNT = re.compile(r"\d[\d.,]+\d")
+_AMOUNT_END = re.compile(r"[.,]\d\d\d?(?!\d|[.,]\d)")
+# How many of the places that repeat the price are looked at, and how many characters around each.
+_PLACES = 4
+_NEAR = 400
 
 
 class Books:
@@ -44,17 +50,21 @@ class Books:
 
     def contradicted(self, page: Page, readings: Readings) -> list[str]:
         guessed = guess_fields(page)
-        names = []
-        for name in self.audited_fields:
-            own = clean(name, guessed.get(name, ""))
-            read = clean(name, readings[name].value or "") if name in readings else None
-            if own and read and (own < read if name == "price" else _are_unrelated(own, read)):
-                names.append(name)
-        return names
+        own = clean("title", guessed.get("title", ""))
+        read = clean("title", readings.get("title", _BLANK).value or "")
+        names = ["title"] if own and read and _are_unrelated(own, read) else []
+        return [*names, *_corrected_price(page, guessed, readings)]
+
+    def corrections(self, page: Page, readings: Readings) -> Readings:
+        return _corrected_price(page, guess_fields(page), readings)
 
     def look_of(self, page: Page, readings: Readings) -> Hashable:
         title, price = (readings.get(name, _BLANK) for name in self.audited_fields)
-        return page.title.find(str(title.value)[:12]), _DIGITS.sub("", price.raw)
+        return (
+            page.title.find(str(title.value)[:12]),
+            _DIGITS.sub("", price.raw),
+            _amounts_around(price.raw, page.html),
+        )
 
     def learn(self, examples: Sequence[Example]) -> Induction:
         return learning.learn_book_wrapper([learning.Example(*example) for example in examples])
@@ -72,3 +82,22 @@ def _are_unrelated(one: str, other: str) -> bool:
     """A title with and without its subtitle is one title."""
     shorter, longer = sorted((fold(one), fold(other)), key=len)
     return shorter not in longer
+
+
+def _corrected_price(page: Page, guessed: Mapping[str, Value], readings: Readings) -> Readings:
+    text = str(guessed.get("price", ""))
+    own, read = clean("price", text), clean("price", readings.get("price", _BLANK).value or "")
+    if read and own != read and ((own and own < read) or is_disowned(read, page)):
+        return {"price": Reading(text or None, text)}
+    return {}
+
+
+def _amounts_around(price: str, html: str) -> tuple[int, ...]:
+    """A sale puts a second amount near the first, and may change nothing else."""
+    digits = _AMOUNT.search(price)
+    counts: list[int] = []
+    at = 0
+    while digits and len(counts) < _PLACES and (at := html.find(digits[0], at + 1)) > 0:
+        counts.append(len(_AMOUNT_END.findall(html, max(at - _NEAR, 0), at + _NEAR)))
+        at += _NEAR
+    return tuple(counts)

@@ -74,5 +74,7 @@ def json_text(thing: Any) -> str:
         thing = thing.get("name") or thing.get("@value")
     if not isinstance(thing, str | int | float):
         return ""
+    if isinstance(thing, float) and len(str(thing).partition(".")[2]) == 3:
+        return f"{thing}0"  # As text, 10.825 might be ten thousand.
     # JSON can spell half of a surrogate pair, which no file can hold.
     return clean(html.unescape(str(thing)).encode(errors="ignore").decode())

@@ -6,7 +6,8 @@ only the page itself can tell. Asking it is slow, so it is asked when a page loo
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
 
 from crawler.extraction.wrapper import Wrapper
 from crawler.lookup.subject import Readings, Subject
@@ -16,13 +17,21 @@ _PAGES_PER_AUDIT = 100
 _MOST_LOOKS = 1000
 
 
-def confirmed_fields(subject: Subject, wrapper: Wrapper, pages: Iterable[Page]) -> list[str]:
+def confirmed_fields(subject: Subject, wrapper: Wrapper, pages: Sequence[Page]) -> list[str]:
     """The fields on which all pages agree with the wrapper. Where the user's samples taught it
     something else, such as the members' price, the pages get no say."""
     names = {name for name in subject.audited_fields if name in wrapper.fields}
+    # On a page that lacks the field, a rule may stray to another item's. That teaches nothing.
+    strays: Counter[str] = Counter()
     for page in pages if names else ():
-        names.difference_update(subject.contradicted(page, wrapper.read(page)))
-    return sorted(names)
+        readings = wrapper.read(page)
+        for name in subject.contradicted(page, readings):
+            own = subject.corrections(page, readings).get(name)
+            if own and own.value is None:
+                strays[name] += 1
+            else:
+                names.discard(name)
+    return sorted(name for name in names if strays[name] <= len(pages) / 2)
 
 
 class Audit:

@@ -60,6 +60,9 @@ class Subject(Protocol):
     def contradicted(self, page: Page, readings: Readings) -> list[str]:
         """The fields for which the page plainly gives another value than the wrapper read."""
 
+    def corrections(self, page: Page, readings: Readings) -> Readings:
+        """For the contradicted fields on which one page can be believed, what it says itself."""
+
     def look_of(self, page: Page, readings: Readings) -> Hashable:
         """A cheap sign that stays the same while the audited fields' rules read the same things."""
 

@@ -56,6 +56,9 @@ class Things:
     def contradicted(self, page: Page, readings: Readings) -> list[str]:
         return []
 
+    def corrections(self, page: Page, readings: Readings) -> Readings:
+        return {}
+
     def look_of(self, page: Page, readings: Readings) -> Hashable:
         return None
 

@@ -217,3 +217,30 @@ def test_facts_without_plain_labels(body, expected):
 def test_the_pages_title_may_go_on_after_the_books():
     html = "<title>Emma a book by Jane Austen</title><div>Books</div><div>Emma</div>"
     assert guessed(Page("https://shop.example/emma", html))["title"] == "Emma"
+
+
+@pytest.mark.parametrize(
+    ("stated", "shown", "price"),
+    [
+        (10.825, "", 10.825),
+        (10.825, '<p class="price">$12.99</p>', 12.99),
+        (15, '<p class="price"><s>$15.00</s> $12.99</p>', 12.99),
+        (15, '<p>Hardcover $15.00</p><p class="price">$12.99</p>', 15),
+        (15, "<p>$4.00</p>", 15),
+    ],
+)
+def test_markup_yields_only_to_a_plainly_different_price(stated, shown, price):
+    markup = f'{{"@type": "Product", "offers": {{"price": {stated}}}}}'
+    body = f'<script type="application/ld+json">{markup}</script><h1>Emma</h1>{shown}'
+    assert guessed_in(body)["price"] == price
+
+
+def test_badges_are_no_part_of_the_title():
+    body = '<h1><span class="label">Sale</span> Emma <span class="format">Paperback</span></h1>'
+    assert guessed_in(body)["title"] == "Emma"
+
+
+def test_the_byline_completes_markup_that_names_one_author():
+    markup = '<script type="application/ld+json">{"@type": "Book", "author": "Ann Lee"}</script>'
+    body = f"{markup}<h1>Emma</h1><p>by Ann Lee and Bo Sato</p>"
+    assert guessed_in(body)["authors"] == ["Ann Lee", "Bo Sato"]

@@ -3,6 +3,7 @@ from stdnum.ean import calc_check_digit
 
 from crawler.books.learning import Example, learn_book_wrapper
 from crawler.books.record import to_record, wrapper_isbn
+from crawler.extraction.wrapper import Reading
 from tests.books.shops import BOOKS, SHOPS, Shop
 
 TAUGHT, UNSEEN = BOOKS[:5], BOOKS[5:]
@@ -196,3 +197,21 @@ def test_only_pages_are_counted_as_pages(extent, pages):
     template = "<h1>{title}</h1><dl><dt>Extent<dd>{pages} p. ; 24 cm</dl>" + FACTS
     other = shop_of(template.replace("{pages} p. ; 24 cm", extent))
     assert read(learned(shop_of(template)), other.page(UNSEEN[0]))["pages"] == pages
+
+
+def test_what_the_page_shows_wins_over_a_themes_default_markup():
+    shop = shop_of(
+        """<script type="application/ld+json">{{"@type": "Book", "datePublished": "2024-11-02"}}
+        </script><h1>{title}</h1><p>Year: {year}</p>"""
+        + FACTS
+    )
+    assert read(learned(shop), shop.page(UNSEEN[0]))["year"] == UNSEEN[0].year
+
+
+def test_a_role_before_a_name_tells_the_translator():
+    shop = shop_of(
+        '<h1>{title}</h1><p class="contributors">Author <a href="/1">Ann Lee</a> '
+        'Translator <a href="/2">Bo Sato</a></p><p>ISBN: {isbn}</p>'
+    )
+    readings = {"authors": Reading(["Ann Lee", "Bo Sato"], "Ann Lee")}
+    assert to_record(shop.page(BOOKS[0]), readings, BOOKS[0].isbn13)[0]["authors"] == ["Ann Lee"]

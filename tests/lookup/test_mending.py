@@ -81,3 +81,23 @@ def test_another_layouts_date_gives_the_year():
     wrapper, _ = learned()
     repair = mend(BOOKS, wrapper, [visit(number, dated) for number in range(10, 15)])
     assert record(repair.wrapper, visit(20, dated))["year"] == book(20)["year"]
+
+
+def test_a_saving_is_no_price():
+    def with_saving(one):
+        return table_design(one).replace('"price">', '"price">Save £1.00 ')
+
+    wrapper, _ = learned()
+    page = visit(10, with_saving).page
+    assert BOOKS.corrections(page, wrapper.read(page))["price"].value == f"£{book(10)['price']:.2f}"
+
+
+def test_a_page_without_a_price_leaves_the_others_their_say():
+    def unpriced(one):
+        html = table_design(one).replace('class="price"', 'class="related price"')
+        return f'{html}<div class="related"><p class="price">£77.00</p></div>'
+
+    wrapper, _ = learned()
+    pages = [visit(number, table_design).page for number in range(3)] + [visit(3, unpriced).page]
+    assert "price" in confirmed_fields(BOOKS, wrapper, pages)
+    assert BOOKS.corrections(pages[3], wrapper.read(pages[3]))["price"].value is None

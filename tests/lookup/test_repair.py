@@ -140,3 +140,17 @@ def test_a_lookup_wrapper_is_repaired_from_its_records(wrapsmith, serve, shop):
     shop.design = card_design
     [item] = wrapsmith.crawl("lookup", queries=rows[30]["title"], **job).items
     assert [item[name] for name in columns] == [str(rows[30][name]) for name in columns]
+
+
+def test_a_lone_sale_or_missing_price_is_not_misread(shop, crawl):
+    def design(one):
+        html = table_design(one)
+        if one == book(31):
+            html = html.replace("</p>", '</p><p class="special">Sale price: £1.50</p>')
+        if one == book(33):
+            html = html.replace(f'<p class="price">£{one["price"]:.2f}</p>', "")
+        return f'{html}<h2>You may also like</h2><p class="price">£77.00</p>'
+
+    shop.design = design
+    prices = [item["price"] for item in by_isbn(crawl(range(30, 34)).items)]
+    assert prices == [book(30)["price"], 1.5, book(32)["price"], None]
