@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from crawler.extraction.wrapper import Wrapper
 from crawler.lookup.closeness import Closeness, closest_first
 from crawler.lookup.hunt import Hunt, Purpose, Setback, Step
-from crawler.lookup.subject import Readings, Subject, Task
-from crawler.navigation.entries import is_entry
+from crawler.lookup.subject import TITLE, Readings, Subject, Task
+from crawler.navigation.entries import is_entry, link_to_sibling
 from crawler.navigation.kinds import (
     Kind,
     announces_results,
@@ -112,7 +112,7 @@ class Reader:
                     hunt.passed_over_answer = True
                     hunt.steps.insert(0, step)
             elif kind is Kind.DETAIL and (fits or redirected) and not is_hit:
-                hunt.offered_other = True
+                self._note_other_item(hunt, page, step)
                 return None
         if listed:
             rivals = () if hunt.collects_all else listed.rivals
@@ -158,7 +158,16 @@ class Reader:
             return
         hunt.wants_browser |= needs_browser(page)
         if step.purpose is Purpose.RESULT and not is_not_found(page):
-            hunt.offered_other = True
+            self._note_other_item(hunt, page, step)
+
+    def _note_other_item(self, hunt: Hunt, page: Page, step: Step) -> None:
+        """A search may lead to a work's main edition, which links to the one that was asked for."""
+        is_first, hunt.offered_other = not hunt.offered_other, True
+        if is_first and self.subject.self_teaching:
+            spellings = self.subject.spellings(hunt.task)
+            link = link_to_sibling(page, [spellings[name] for name in spellings.keys() - {TITLE}])
+            if link and hunt.is_new(link.url):
+                hunt.steps.insert(0, step._replace(purpose=Purpose.RESULT, url=link.url))
 
 
 def _is_wall(hunt: Hunt, page: Page) -> bool:

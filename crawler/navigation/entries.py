@@ -1,12 +1,14 @@
-"""Telling a list with one hit from the item's own page. Both show the query among facts."""
+"""Entries: the summaries of an item that lead to its own page, and may be mistaken for it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
+from urllib.parse import urlsplit
 
 from crawler.navigation.regions import HEADINGS, RESULTS_WORDS
 from crawler.navigation.results import folded
+from crawler.navigation.targets import Target, Targets
 from crawler.navigation.words import SEARCH, any_of, words_in
 from crawler.page import Element, Link, Page, text_of
 
@@ -33,6 +35,25 @@ def is_entry(page: Page, link: Link, wanted: Sequence[str]) -> bool:
         if any(key in shown for key in keys):
             return _stands_for(link, holder)
     return False
+
+
+def link_to_sibling(page: Page, keys: Collection[str]) -> Link | None:
+    """On one item's page, the link to the item with one of these keys, such as another edition."""
+    wanted = list(map(folded, keys))
+    targets = Targets(page, None)
+    for link in page.links:
+        # Shops copy the query into the query strings of all their links.
+        path = urlsplit(link.url).path
+        row = next(link.element.iterancestors("li", "tr"), None)
+        holder = row if row is not None and row.find(".//a") is link.element else link.element
+        shown = folded(f"{path} {text_of(holder)}")
+        if (
+            any(key in shown for key in wanted)
+            and targets.of(link) in (Target.ITEM, Target.UNKNOWN)
+            and not SEARCH.search(words_in(path))
+        ):
+            return link
+    return None
 
 
 def _has_own_heading(page: Page) -> bool:

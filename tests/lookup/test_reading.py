@@ -66,5 +66,12 @@ def test_the_answer_serves_where_the_site_has_no_other_page(more):
     assert hunted(f"<h2>Search results</h2><h3>It</h3>{FACTS}{more}")[0] == f"/?q={ISBN}"
 
 
+def test_another_editions_page_leads_on_to_the_one_asked_for():
+    other = DETAIL.replace(ISBN, "9780804429573")
+    editions = f'<h3>Other editions</h3><ul><li><a href="/7">Paperback</a> ISBN {ISBN}</ul>'
+    back = f'<a href="/search/{ISBN}">Back</a>'
+    assert hunted(back + other + editions, answered_at="/work/1") == ("/7", 2)
+
+
 def test_an_echo_of_the_query_is_no_item():
     assert hunted(f"<p>No results for</p><p>ISBN: {ISBN}</p>") == (None, 1)
