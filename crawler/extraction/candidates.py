@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from crawler.extraction.hits import Node, PageIndex
@@ -85,8 +86,15 @@ class Finder:
         return self._counts[page, start[1]] > _MAX_ANCHORS
 
     def _paths(self, node: Node, element: Element, target: Target, value: str) -> Iterator[Path]:
-        yield from markup_paths(node, element, many=target.many)
-        yield from label_paths(node, element, self._vocabulary, many=target.many)
+        has_lines = target.many and element.find("br") is not None
+        for path in chain(
+            markup_paths(node, element, many=target.many),
+            label_paths(node, element, self._vocabulary, many=target.many),
+        ):
+            yield path
+            if has_lines and path.xpath.endswith("/text()"):
+                # The lines below may be more values, or other fields.
+                yield Path(f"{path.xpath}[normalize-space()][1]", 0.95 * path.trust, path.counts)
         if around := surroundings(node.text, value, target.value_type):
             before, after = around
             unit = after if target.value_type.kind is Kind.NUMBER else ""

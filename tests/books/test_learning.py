@@ -215,3 +215,13 @@ def test_a_role_before_a_name_tells_the_translator():
     )
     readings = {"authors": Reading(["Ann Lee", "Bo Sato"], "Ann Lee")}
     assert to_record(shop.page(BOOKS[0]), readings, BOOKS[0].isbn13)[0]["authors"] == ["Ann Lee"]
+
+
+def test_the_lines_below_the_authors_are_no_authors():
+    shop = shop_of(
+        "<h1>{title}</h1><table><tr><td>Author:<br>Publisher:<br>ISBN:"
+        "<td>{authors}<br>{publisher}<br>{isbn}</table>"
+    )
+    induction = learned(shop, lambda book: {"author": book.authors[0], "publisher": book.publisher})
+    for book in UNSEEN:
+        assert read(induction, shop.page(book))["authors"] == book.authors
