@@ -125,9 +125,28 @@ def _groups(
             link = Link(url, anchor)
             if (target := targets.of(link)) is not Target.NO_ITEM:
                 groups[place, target].setdefault(url.partition("#")[0], link)
+    for place in [place for place, target in groups if target is Target.ITEM]:
+        if (place, Target.UNKNOWN) in groups:
+            _reunite(page, groups, place)
     for (place, target), links in groups.items():
         for column in _columns(_without_framed_boxes(list(links.values()), frame)):
             yield place, target, column
+
+
+def _reunite(page: Page, groups: dict[tuple[Place, Target], dict[str, Link]], place: Place) -> None:
+    """An address that looks like an item's by chance, as /the-book-thief, stays in its list."""
+    keys = (place, Target.ITEM), (place, Target.UNKNOWN)
+    fewer, more = sorted(keys, key=lambda key: len(groups[key]))
+    shapes = [set(map(url_shape, groups[key])) for key in keys]
+    rows = [set(map(_nearest_row, groups[key].values())) for key in keys]
+    if shapes[0] & shapes[1] and not rows[0] & rows[1]:
+        order = {element: at for at, element in enumerate(page.root.iter("*"))}
+        links = groups.pop(fewer) | groups[more]
+        groups[more] = dict(sorted(links.items(), key=lambda pair: order[pair[1].element]))
+
+
+def _nearest_row(link: Link) -> Element | None:
+    return next(link.element.iterancestors(*_ROW_TAGS, "p", "div"), None)
 
 
 def _without_framed_boxes(links: list[Link], frame: Set[str]) -> list[Link]:
@@ -153,7 +172,7 @@ def _is_headed(box: Element | None) -> bool:
 
 def _columns(links: list[Link]) -> list[list[Link]]:
     """Split links that share rows, such as title and series, by the shape of their URLs."""
-    rows = {next(link.element.iterancestors(*_ROW_TAGS, "p", "div"), None) for link in links}
+    rows = set(map(_nearest_row, links))
     if len(rows) == len(links):
         return [links]
     columns: defaultdict[str, list[Link]] = defaultdict(list)

@@ -312,3 +312,10 @@ def test_a_paid_result_comes_last():
     )
     page = Page(f"{SITE}/search?q={ISBN}", f"<main><h1>Search results</h1><ul>{rows}</ul></main>")
     assert [link.href for link in result_links(page, ISBN)] == ["/book/1", "/book/2", "/book/0"]
+
+
+def test_a_word_in_one_address_does_not_split_the_list():
+    slugs = ["emma", "the-book-thief", "kim", "middlemarch"]
+    rows = "".join(f'<li><a href="/catalogue/{slug}/">{slug}</a>' for slug in slugs)
+    page = Page("https://shop.example/search?q=novel", f"<h1>Results</h1><ol>{rows}</ol>")
+    assert [link.text for link in result_links(page, "novel")] == slugs
