@@ -13,6 +13,7 @@ class Asked:
     target: str
     headers: object
     body: bytes
+    port: int  # the client's, which tells connections apart
 
     @property
     def path(self):
@@ -63,7 +64,7 @@ def serving(answer, host="127.0.0.1"):
 
         def do_GET(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            asked = Asked(self.command, self.path, self.headers, body)
+            asked = Asked(self.command, self.path, self.headers, body, self.client_address[1])
             log.append(asked)
             reply = answer(asked)
             if not isinstance(reply, Reply):

@@ -115,6 +115,25 @@ def test_a_post_form_with_a_token_and_a_cookie(wrapsmith, serve, single_use):
     assert len(look_up(wrapsmith, site, numbers=range(8, 12)).items) == 4
 
 
+def test_a_post_does_not_trust_a_kept_connection(wrapsmith, serve):
+    shop, used = Shop(), set()
+    shop.form = lambda: '<form method="post" action="/search"><input type="search" name="q"></form>'
+
+    def answer(asked):
+        if asked.method == "POST" and asked.port in used:
+            raise ConnectionResetError
+        used.add(asked.port)
+        return shop(asked)
+
+    assert by_isbn(look_up(wrapsmith, serve(answer), "-s", "RETRY_TIMES=0").items) == FEW
+
+
+def test_a_form_that_leads_nowhere_is_told_from_no_form(wrapsmith, serve):
+    shop = Shop()
+    site = serve(lambda asked: shop(asked) if asked.path == "/" else None)
+    assert 'every search with "not found"' in look_up(wrapsmith, site, status=1).stderr
+
+
 def test_a_form_that_finds_nothing_gives_way_to_one_further_in(wrapsmith, serve):
     shop = Shop()
     help_form = '<form action="/help" role="search"><input type="search" name="q"></form>'

@@ -22,9 +22,15 @@ class WebHandler(HTTP11DownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         demote_warnings(HTTP11DownloadHandler.__module__)
+        # A server may have closed a kept connection. Twisted then sends a GET again but fails a
+        # POST, so each of those gets a connection of its own.
+        self._unpooled = HTTP11DownloadHandler(crawler)
+        self._unpooled._pool.persistent = False
 
     async def download_request(self, request: Request) -> Response:
         if not (request.meta.get("render") or request.meta.get("type_into")):
+            if request.method != "GET":
+                return await self._unpooled.download_request(request)
             return await super().download_request(request)
         if self._crawler not in _browsers:
             from crawler.components.network.browser import Browser

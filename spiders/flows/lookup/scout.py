@@ -18,6 +18,7 @@ from crawler.navigation.leads import form_leads
 from crawler.navigation.recipe import Recipe
 from crawler.page import Page
 from crawler.sites import site_of
+from crawler.wording import counted
 
 from .courier import Catch, Courier
 
@@ -60,11 +61,12 @@ class Scout:
                 break
         if fallback:
             return fallback
-        raise self._trouble or Trouble(
-            "failed",
-            f"no search form was found on {self._pages_seen} page{'s' * (self._pages_seen > 1)} "
-            f"from {self._home}; name one with -a search_url=",
-        )
+        if tried:
+            cause = 'the site answered every search with "not found"; add an item that it has, or'
+        else:
+            pages = counted(self._pages_seen, "page")
+            cause = f"no search form was found on {pages} from {self._home};"
+        raise self._trouble or Trouble("failed", f"{cause} name its search with -a search_url=")
 
     async def prove(self, recipe: Recipe, tasks: Sequence[Task]) -> Finding | None:
         """None if the site refused every search."""
