@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -18,6 +19,8 @@ Element = etree._Element
 MAX_DEPTH = 2000
 
 _HTML5_BLOCKS = ("article", "aside", "figure", "footer", "header", "main", "nav", "section")
+_OF_THE_HEAD = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
+_BODY_TAG = re.compile("<(?:body|BODY|Body)")
 _VISIBLE_TEXT = etree.XSLT(
     etree.XML(
         """<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
@@ -73,7 +76,7 @@ class Page:
         root: Element = Selector(text=self.html, type="html").root
         # lxml.html runs Python code for every element that is visited; plain elements do not.
         root.getroottree().parser.set_element_class_lookup(None)  # type: ignore[union-attr]
-        _close_head(root)
+        _close_head(root, self.html)
         return root
 
     @cached_property
@@ -138,10 +141,14 @@ class Page:
         return depth > MAX_DEPTH
 
 
-def _close_head(root: Element) -> None:
-    """With no <body> tag, libxml2 leaves <main> and other HTML5 elements in the head."""
+def _close_head(root: Element, html: str) -> None:
+    """With no <body> tag, libxml2 leaves the elements that it does not know in the head."""
     head = root.find("head")
-    first = None if head is None else next(head.iterchildren(*_HTML5_BLOCKS), None)
+    if head is None:
+        return
+    first = next(head.iterchildren(*_HTML5_BLOCKS), None)
+    if not _BODY_TAG.search(html):
+        first = next((one for one in head.iterchildren("*") if one.tag not in _OF_THE_HEAD), None)
     if first is not None:
         body = root.find("body")
         body = etree.SubElement(root, "body") if body is None else body

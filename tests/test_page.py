@@ -14,6 +14,7 @@ URL = "https://shop.example/a/b?c=d"
         ("<title>T</title><script>x</script><p>a<b>b</b></p><p>c&nbsp;d", "ab c d"),
         ("<title>T</title><header>one</header><main><h1>two</h1></main>", "one two"),
         ("<title>T</title><nav>one</nav><p>two", "one two"),
+        ("<title>T</title><my-app>one</my-app><p>two", "one two"),
         ("", ""),
     ],
 )
