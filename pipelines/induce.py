@@ -13,6 +13,7 @@ from crawler.errors import InputError
 from crawler.lookup.audit import confirmed_fields
 from crawler.lookup.mending import broken_fields, mend
 from crawler.lookup.subject import Example, sample_values
+from crawler.wording import counted
 
 # Shops differ in price and stock, so only these carry over from one to the next.
 _SHARED_BY_SHOPS = ("title", "authors", "publisher", "year", "pages")
@@ -53,7 +54,7 @@ class InducePipeline:
             confirmed = confirmed_fields(site.subject, induction.wrapper, taught)
             origin = lesson.origin | {"pages": len(examples), "confirmed": confirmed}
             site.saved_wrapper.adopt(induction.wrapper, **origin, reason="learned")
-            pages = f"{len(examples)} page{'s' * (len(examples) > 1)}"
+            pages = counted(len(examples), "page")
             site.run.tell(
                 f"{site.name}: learned {', '.join(induction.wrapper.fields)} from {pages}."
             )

@@ -23,7 +23,9 @@ class Arguments:
 
     def __init__(self, given: Mapping[str, Any], known: Sequence[str]) -> None:
         self.given = {name: str(value) for name, value in given.items()}
-        for name in self.given:
+        for name, value in self.given.items():
+            if any("\udc80" <= sign <= "\udcff" for sign in value):  # Python could not decode it.
+                raise InputError(f"-a {name} is not text in this locale: try LC_ALL=C.UTF-8.")
             if name not in known and not name.startswith("_"):
                 close = difflib.get_close_matches(name, known, n=1)
                 advice = f"did you mean {close[0]}?" if close else f"use {', '.join(known)}."

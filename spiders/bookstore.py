@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 class BookstoreSpider(lookup.LookupSpider):
     name = "bookstore"
     argument_names: Sequence[str] = ("isbns", *lookup.SHARED_ARGUMENTS)
-    preview_fields = ("isbn13", "title", "author", "year", "price")
 
     _demo_url: str | None = None
 
@@ -35,6 +34,11 @@ class BookstoreSpider(lookup.LookupSpider):
         return [self._demo_url]
 
     def open_run(self) -> None:
+        from crawler.books.record import FIELDS
+
+        self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
+        shops = ("site",) if len(self._order.homes) > 1 else ()
+        self.preview_fields = (*shops, "isbn13", "title", "author", "year", "price")
         if self._demo_url:
             self.run.tell(
                 f"No site was given, so this crawls the bundled demo shop at {self._demo_url}."

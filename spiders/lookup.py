@@ -26,6 +26,7 @@ class LookupSpider(RunSpider):
     name = "lookup"
     shares_its_work = True
     argument_names: Sequence[str] = ("queries", *SHARED_ARGUMENTS, "key", "match")
+    item_fields: Sequence[str] = ("query", "site", "url", "fetched_at")
 
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:
         from .flows.lookup.order import read_order

@@ -144,7 +144,11 @@ def _from_decoys(examples: Sequence[Example], stock: Column) -> Mapping[str, Fie
         columns["availability"].append(shown)
     if SOLD_OUT not in columns["availability"]:
         del columns["availability"]
-    return _induce(pages, columns).wrapper.fields
+    fields = dict(_induce(pages, columns).wrapper.fields)
+    if "availability" in fields:  # The wrapper's example must be the site's own word.
+        real = next(shown for shown in stock if isinstance(shown, str))
+        fields["availability"] = replace(fields["availability"], example=real)
+    return fields
 
 
 def _from_shown_stock(pages: Sequence[Page], stock: Column) -> Mapping[str, Field]:

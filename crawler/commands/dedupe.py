@@ -42,7 +42,7 @@ class Command(PlainCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.components.fetch import fetcher
+        from crawler.components.blocking_fetch import fetcher
         from crawler.duplicates.methods import method_named
         from crawler.inputs.pages import saved_pages
         from crawler.parallel import map_in_order

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawler.components.command import PlainCommand
 from crawler.errors import InputError
+from crawler.wording import counted
 
 if TYPE_CHECKING:
     from crawler.extraction.wrapper import Wrapper
@@ -27,7 +28,7 @@ class Command(PlainCommand):
         return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.components.fetch import fetcher
+        from crawler.components.blocking_fetch import fetcher
         from crawler.extraction.wrapper import NEARLY_ALWAYS, load_wrapper
         from crawler.inputs.pages import saved_pages
         from crawler.parallel import map_in_order
@@ -37,9 +38,11 @@ class Command(PlainCommand):
         wrapper = load_wrapper(args[0])
         pages = saved_pages(args[1:], warn=self.warn, fetch=fetcher(self.settings))
         blanks: Counter[str] = Counter()
-        count = self.write(_counted(map_in_order(partial(_row, wrapper), pages), blanks), opts)
+        count = self.write(
+            _noting_blanks(map_in_order(partial(_row, wrapper), pages), blanks), opts
+        )
         if opts.output:
-            self.warn(f"Extracted {count:,} page{'s' * (count != 1)} to {opts.output}.")
+            self.warn(f"Extracted {counted(count, 'page')} to {opts.output}.")
         for name, field in wrapper.fields.items():
             if blanks[name] == count or (
                 field.present >= NEARLY_ALWAYS and blanks[name] > count / 2
@@ -54,7 +57,9 @@ def _row(wrapper: Wrapper, saved: SavedPage) -> dict[str, Any]:
     return {"page": saved.name, **wrapper.extract(saved.load())}
 
 
-def _counted(rows: Iterable[dict[str, Any]], blanks: Counter[str]) -> Iterator[dict[str, Any]]:
+def _noting_blanks(
+    rows: Iterable[dict[str, Any]], blanks: Counter[str]
+) -> Iterator[dict[str, Any]]:
     for row in rows:
         blanks.update(name for name, value in row.items() if value is None)
         yield row

@@ -30,7 +30,7 @@ class Command(PlainCommand):
         parser.add_argument("--query", metavar="TEXT", help="the search that the pages answer")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.components.fetch import fetcher
+        from crawler.components.blocking_fetch import fetcher
         from crawler.inputs.pages import saved_pages
 
         if not args:

@@ -26,7 +26,7 @@ class Command(PlainCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.components.fetch import fetcher
+        from crawler.components.blocking_fetch import fetcher
         from crawler.inputs.pages import saved_pages
         from crawler.relevance.keywords import check_method, keywords
 

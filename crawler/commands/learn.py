@@ -48,7 +48,7 @@ class Command(PlainCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.components.fetch import fetcher
+        from crawler.components.blocking_fetch import fetcher
         from crawler.components.output import printable
         from crawler.extraction.induction import induce
         from crawler.inputs.pages import saved_pages

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from crawler.errors import InputError
+from crawler.errors import InputError, WrapsmithError
 from crawler.inputs.files import no_such_file, read_start
 from crawler.inputs.saved_page import MAX_PAGE_BYTES, SavedPage
 from crawler.inputs.warc import is_warc, warc_pages
@@ -44,7 +44,14 @@ def _usable_pages(arguments: list[str], warn: _Warn, fetch: Fetch | None) -> Ite
     problems: list[str] = []
     is_empty = True
     for argument in arguments:
-        for page in _pages(argument, problems.append, fetch):
+        try:
+            pages = _pages(argument, problems.append, fetch)
+        except WrapsmithError as error:
+            if len(arguments) == 1:
+                raise
+            problems.append(str(error))
+            continue
+        for page in pages:
             try:
                 page.check()
             except InputError as error:
@@ -66,14 +73,11 @@ def _report(problems: list[str], warn: _Warn) -> None:
     problems.clear()
 
 
-def _pages(argument: str, warn: _Warn, fetch: Fetch | None) -> Iterator[SavedPage]:
+def _pages(argument: str, warn: _Warn, fetch: Fetch | None) -> Iterable[SavedPage]:
     if fetch and _is_url(argument):
         url, body, content_type = fetch(argument)
-        yield SavedPage(argument, body, url, content_type)
-    elif Path(argument).is_dir():
-        yield from _folder_pages(argument, warn)
-    else:
-        yield from _file_pages(argument, warn)
+        return [SavedPage(argument, body, url, content_type)]
+    return (_folder_pages if Path(argument).is_dir() else _file_pages)(argument, warn)
 
 
 def _folder_pages(folder: str, warn: _Warn) -> Iterator[SavedPage]:

@@ -154,7 +154,9 @@ def _prominent_texts(page: Page) -> Iterator[str]:
         headings = [h for h in islice(page.root.iter(tag), 3) if h.find(".//a") is None]
         for heading in filter(is_shown, headings):
             yield text_of(heading)
-            if (below := heading.getnext()) is not None and below.tag in ("p", "h2", "h3"):
+            below = heading.getnext()
+            is_brief = below is not None and len(below.text or "") < 10 * _MAX_NOTICE
+            if below is not None and is_brief and below.tag in ("p", "h2", "h3"):
                 yield text_of(below)
         if headings:
             break

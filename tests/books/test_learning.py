@@ -119,6 +119,7 @@ def test_out_of_stock_is_read_though_every_sample_was_in_stock(stocked, gone):
     induction = learned(shop_of(template.replace("STOCK", stocked)))
     page = shop_of(template.replace("STOCK", gone)).page(UNSEEN[0])
     assert read(induction, page)["availability"] == "OutOfStock"
+    assert induction.wrapper.fields["availability"].example in stocked
 
 
 def test_the_isbn_is_not_read_from_an_echo():

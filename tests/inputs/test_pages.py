@@ -7,7 +7,7 @@ import pytest
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from crawler.errors import InputError
+from crawler.errors import InputError, WrapsmithError
 from crawler.inputs.pages import saved_pages
 from crawler.inputs.saved_page import MAX_PAGE_BYTES
 
@@ -97,6 +97,17 @@ def test_a_url_takes_its_final_address_and_charset():
 
     (saved,) = saved_pages([URL], warn=print, fetch=fetch)
     assert (saved.name, saved.load().url, saved.load().heading) == (URL, f"{URL}moved", "Мох")
+
+
+def test_a_url_that_fails_costs_only_itself():
+    def fetch(url):
+        if url == URL:
+            raise WrapsmithError("HTTP 404")
+        return url, b"<p>Moss", None
+
+    warnings = []
+    (saved,) = saved_pages([URL, f"{URL}2"], warn=warnings.append, fetch=fetch)
+    assert (saved.name, warnings) == (f"{URL}2", ["HTTP 404"])
 
 
 @pytest.mark.parametrize("packing", ["plain", "by record", "whole"])

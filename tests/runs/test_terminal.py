@@ -37,6 +37,11 @@ def test_an_ascii_terminal_gets_the_rest_of_the_text(wrapsmith, keywords):
     assert "z?rich" in done.stdout
 
 
+def test_an_argument_that_is_not_text_is_refused(wrapsmith):
+    refused = wrapsmith("crawl", "focused", "-a", os.fsdecode(b"keywords=Am\xe9lie"), status=2)
+    assert "-a keywords is not text" in refused.stderr
+
+
 def test_a_closed_pipe_does_not_fail_a_crawl(wrapsmith, serve):
     reader, writer = os.pipe()
     os.close(reader)

@@ -1,4 +1,4 @@
-"""The child process of `crawler.components.fetch`: settings and URLs in, pages out."""
+"""The child process of `blocking_fetch`: settings and URLs in, pages out."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 from scrapy import Request, Spider
 from scrapy.crawler import AsyncCrawlerProcess
 
-from crawler.components.fetch import Fetched
+from crawler.components.blocking_fetch import Fetched
 from crawler.components.network.trouble import binary_trouble, is_binary, trouble_of
 from crawler.errors import WrapsmithError
 

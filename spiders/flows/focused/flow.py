@@ -9,10 +9,10 @@ from scrapy.http import JsonResponse, Response, XmlResponse
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler.components.aliases import Aliases
-from crawler.components.fetches import fetch_of
 from crawler.components.frontier import Frontier
 from crawler.components.network.downloader import ClosingError
 from crawler.components.network.trouble import Trouble, binary_trouble, page_of, trouble_of
+from crawler.components.receipts import fetch_of
 from crawler.components.results import Result
 from crawler.components.run import Run
 from crawler.duplicates.content import content_digest, own_text

@@ -9,9 +9,9 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.components.fetches import fetch_of
 from crawler.components.network.downloader import ClosingError
 from crawler.components.network.trouble import Trouble, page_of, trouble_of
+from crawler.components.receipts import fetch_of
 from crawler.components.site_state import SiteState
 from crawler.lookup.hunt import Hunt, Purpose
 from crawler.lookup.mending import Visit

@@ -16,6 +16,7 @@ from crawler.errors import WrapsmithError
 from crawler.lookup.hunt import Hunt, Purpose
 from crawler.lookup.subject import Task
 from crawler.store.ledger import OPEN, Outcome
+from crawler.wording import counted
 
 from .courier import Catch, Courier
 from .searcher import Searcher
@@ -180,7 +181,7 @@ def _verdict(hunt: Hunt) -> tuple[Outcome, str]:
         outcome, detail = hunt.trouble
         return Outcome(outcome), detail + (f" (after {hunt.found} results)" if hunt.found else "")
     if hunt.found:
-        return Outcome.FOUND, f"{hunt.found} result{'s' * (hunt.found > 1)}"
+        return Outcome.FOUND, counted(hunt.found, "result")
     if hunt.wants_browser and not hunt.recipe.render:
         return Outcome.FAILED, "the page is drawn by script; try -a render=always"
     if hunt.offered_other:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from scrapy import Request
 
-from crawler.components.fetches import fetch_of
 from crawler.components.network.downloader import ClosingError, downloader_of
 from crawler.components.network.trouble import page_of, trouble_of
+from crawler.components.receipts import fetch_of
 from crawler.components.run import Run
 from crawler.freshness.verdict import Absence, Ending, leads_home
 from crawler.lookup.reading import GONE
