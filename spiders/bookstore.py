@@ -29,8 +29,9 @@ class BookstoreSpider(lookup.LookupSpider):
 
     def last_resort(self) -> list[str]:
         from crawler.components.demo_shop import open_demo_shop
+        from crawler.store.database import state_folder
 
-        self._demo_url = open_demo_shop()
+        self._demo_url = open_demo_shop(state_folder(self.settings))
         return [self._demo_url]
 
     def open_run(self) -> None:

@@ -17,6 +17,7 @@ from crawler.demo.catalogue import books
 from crawler.demo.server import serving
 from crawler.page import Page
 from tests.conftest import PROJECT
+from tests.serving import free_port
 
 MANUAL = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 EXAMPLE_SITE = re.compile(r"https://[\w.]*example(\.org)?")
@@ -36,6 +37,9 @@ def furnish(folder, shop):
     """The files that the examples speak of, made from the bundled shop."""
     fetch = build_opener(ProxyHandler({})).open
     shutil.copy(PROJECT / "seed.txt", folder)
+    # On its usual port, the shop of one test would answer another's crawl, and then leave.
+    (folder / ".wrapsmith").mkdir()
+    (folder / ".wrapsmith/demo-ports.txt").write_text(f"{free_port()}\n")
     (folder / "starts.txt").write_text(shop)
     (folder / "pages").mkdir()
     rows = []

@@ -1,19 +1,56 @@
-"""Serving the bundled shop for as long as the process lasts."""
+"""Serving the bundled shop for as long as the process lasts.
+
+A port is part of a site's name. So the state folder lists the ports that the shop has had, and a
+later run finds its rules and records there again.
+"""
 
 import atexit
-from contextlib import ExitStack
+from collections.abc import Container
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from crawler.demo.server import serving
 
-# The port is part of a site's name, so a fixed one lets the next run reuse what was learned.
-DEMO_PORT = 8642
+_USUAL_PORT = 8642
+_PORTS_FILE = "demo-ports.txt"
 
 
-def open_demo_shop() -> str:
-    shop = ExitStack()
+def open_demo_shop(state_folder: Path) -> str:
+    """The shop's URL."""
+    earlier = _earlier_ports(state_folder)
+    for port in (*earlier, _USUAL_PORT):
+        with suppress(OSError):
+            url = _serve(port)
+            break
+    else:
+        url = _serve(0)
+    port = int(url.rpartition(":")[2])
+    if port not in earlier:
+        with suppress(OSError):  # The store says what is wrong with the folder.
+            state_folder.mkdir(parents=True, exist_ok=True)
+            with (state_folder / _PORTS_FILE).open("a") as file:
+                print(port, file=file)
+    return url
+
+
+def reopen_demo_shops(state_folder: Path, sites: Container[str]) -> None:
+    """Serve the shop under each of these names that it has had."""
+    for port in _earlier_ports(state_folder):
+        if f"127.0.0.1:{port}" in sites:
+            with suppress(OSError):  # Another crawl may be serving it.
+                _serve(port)
+
+
+def _earlier_ports(state_folder: Path) -> list[int]:
     try:
-        url = shop.enter_context(serving(DEMO_PORT))
-    except OSError:
-        url = shop.enter_context(serving())
+        ports = [int(word) for word in (state_folder / _PORTS_FILE).read_text().split()]
+    except (OSError, ValueError):
+        return []
+    return [port for port in ports if 0 < port < 2**16]
+
+
+def _serve(port: int) -> str:
+    shop = ExitStack()
+    url = shop.enter_context(serving(port))
     atexit.register(shop.close)
     return url

@@ -43,6 +43,10 @@ class StoreError(WrapsmithError):
     """The store cannot be read or written. What it had committed is intact."""
 
 
+def state_folder(settings: Mapping[Any, Any]) -> Path:
+    return Path(settings["STATE_DIR"]).expanduser()
+
+
 class Store:
     """Writes wait in a batch that commits as one transaction. Reads see them: they commit it."""
 
@@ -66,12 +70,12 @@ class Store:
 
     @classmethod
     def from_settings(cls, settings: Mapping[Any, Any]) -> Store:
-        return cls(Path(settings["STATE_DIR"]).expanduser(), settings["STORE_URL"] or None)
+        return cls(state_folder(settings), settings["STORE_URL"] or None)
 
     @classmethod
     def existing(cls, settings: Mapping[Any, Any]) -> Store:
         """For commands that only make sense after a crawl, and should leave no folder behind."""
-        folder = Path(settings["STATE_DIR"]).expanduser()
+        folder = state_folder(settings)
         if not settings["STORE_URL"] and not (folder / _FILE_NAME).exists():
             raise InputError(f"There is no store in {folder}: crawl first, or set STATE_DIR.")
         return cls.from_settings(settings)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 
 from flask import current_app, g, redirect, request
 from werkzeug import Response
 
-from crawler.store.database import Store
+from crawler.store.database import Store, state_folder
 
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
@@ -17,7 +16,7 @@ def store() -> Store:
     """Until there is a store, pages show a blank one, and only a change makes the real one."""
     if "store" not in g:
         settings = current_app.config["SETTINGS"]
-        has_store = settings["STORE_URL"] or Path(settings["STATE_DIR"]).expanduser().exists()
+        has_store = settings["STORE_URL"] or state_folder(settings).exists()
         is_real = has_store or request.method == "POST"
         blank = current_app.config["BLANK_FOLDER"]
         g.store = Store.from_settings(settings) if is_real else Store(blank)

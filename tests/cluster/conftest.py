@@ -1,6 +1,5 @@
 import glob
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -11,14 +10,13 @@ import pytest
 import redis
 
 from tests.conftest import PROJECT, require_program
+from tests.serving import free_port
 
 
 class Server:
     def __init__(self, name, folder, ping):
         self.name, self.folder, self.ping = name, folder, ping
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
 
     def start(self):
         command = [PROJECT / "deploy/servers.sh", self.name, self.folder, str(self.port)]

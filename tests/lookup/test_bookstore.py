@@ -1,6 +1,7 @@
 import csv
 import json
 import socket
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -20,6 +21,17 @@ def test_the_first_run_needs_only_the_seed_file(wrapsmith):
     titles = {one.isbn13: one.title for one in demo_books()}
     assert len(records) >= 25
     assert all(record["title"] == titles[record["isbn13"]] for record in records)
+
+
+def test_the_demo_shop_is_found_again_when_its_usual_port_was_taken(wrapsmith):
+    seeds = PROJECT / "seed.txt"
+    with ExitStack() as neighbour:
+        with suppress(OSError):  # Taken already, which does as well.
+            neighbour.enter_context(socket.create_server(("127.0.0.1", 8642)))
+        first = wrapsmith.crawl("bookstore", isbns=seeds)
+    assert "30 unchanged" in wrapsmith.crawl("refresh", all="yes").stderr
+    second = wrapsmith.crawl("bookstore", isbns=seeds)
+    assert {item["url"] for item in second.items} == {item["url"] for item in first.items}
 
 
 def test_samples_teach_and_are_exported_only_when_asked_for(wrapsmith, serve):

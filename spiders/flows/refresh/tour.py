@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterat
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from crawler.components.demo_shop import DEMO_PORT, open_demo_shop
+from crawler.components.demo_shop import reopen_demo_shops
 from crawler.components.network.downloader import ClosingError, downloader_of
 from crawler.components.refresh_plan import due_targets
 from crawler.components.results import Result
@@ -36,8 +36,7 @@ class Tour:
         due = due_targets(run.store, all_bookmarks(run.store), time.time(), everything=everything)
         plan.fill(due, budget)
         urls = {site_of(url): url for url in plan.urls()}
-        if f"127.0.0.1:{DEMO_PORT}" in urls:
-            open_demo_shop()
+        reopen_demo_shops(run.store.folder, urls)
         self.one_url_a_site = list(urls.values())
         counts = {ending: count for ending, (count, _) in plan.totals().items()}
         self._total = sum(counts.values()) - counts[Ending.DEFERRED]
