@@ -11,7 +11,7 @@ from benchmarks.common import PROJECT, argument_parser, print_table, unpacked
 from benchmarks.extraction_sites import Labelled, read_site
 from crawler.extraction.induction import Sample, induce
 from crawler.extraction.paper import page_texts, rank, similarity
-from crawler.inputs.pages import SavedPage
+from crawler.inputs.saved_page import SavedPage
 
 SITE = "book-booksamillion"
 SIZES = (1, 2, 3, 5, 10, 15, 20, 25, 30)

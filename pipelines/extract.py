@@ -23,11 +23,9 @@ class ExtractPipeline:
         readings = item.readings or wrapper.read(page)
         if item.vetted and site.confirmed_fields:
             # One or two pages are too few to change a rule, but they still know their own price.
-            own_readings = site.subject.corrections(page, readings).items()
-            readings = {
-                **readings,
-                **{name: own for name, own in own_readings if name in site.confirmed_fields},
-            }
+            for name, correction in site.subject.contradicted(page, readings).items():
+                if correction and name in site.confirmed_fields:
+                    readings = {**readings, name: correction}
         fields, rejected = site.subject.record(page, readings, task)
         ailing = ailing_fields(site.subject, wrapper, readings, fields, task)
         if not item.vetted and (

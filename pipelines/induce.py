@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -11,7 +12,7 @@ from crawler.components.results import HeldBack
 from crawler.components.site_state import DetailPage, Lesson, SiteState
 from crawler.errors import InputError
 from crawler.lookup.audit import confirmed_fields
-from crawler.lookup.mending import broken_fields, mend
+from crawler.lookup.mending import mend
 from crawler.lookup.subject import Example, sample_values
 from crawler.wording import counted
 
@@ -79,12 +80,9 @@ class InducePipeline:
         assert site.wrapper is not None
         held = [visit for visit, _ in islice(site.held(), self._most_pages)]
         visits = [*lesson.witnesses, *held]
-        broken = broken_fields(site.subject, site.wrapper, visits)
         repair = mend(site.subject, site.wrapper, visits, site.confirmed_fields)
-        self._tell_lost(
-            site, [name for name in broken if not repair or name not in repair.relearned]
-        )
-        if repair is None:
+        self._tell_lost(site, repair.lost)
+        if not repair.relearned:
             return False
         site.run.tell(
             f"{site.name}: its pages have changed, so the rules for {', '.join(repair.relearned)} "
@@ -94,7 +92,7 @@ class InducePipeline:
         site.run.crawler.stats.inc_value("wrapper/repairs")
         return True
 
-    def _tell_lost(self, site: SiteState, names: list[str]) -> None:
+    def _tell_lost(self, site: SiteState, names: Sequence[str]) -> None:
         if news := [name for name in names if (site.name, name) not in self._reported]:
             self._reported.update((site.name, name) for name in news)
             site.run.tell(

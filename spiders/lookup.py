@@ -40,11 +40,11 @@ class LookupSpider(RunSpider):
         """What is looked for, the seeds, and the samples."""
         from crawler.inputs.queries import read_queries
         from crawler.inputs.samples import read_keyed_samples
-        from crawler.lookup.keys import fold
+        from crawler.lookup.keys import as_key
         from crawler.lookup.things import Things
 
-        def folded(seed: Seed) -> Seed:
-            key = fold(seed.key or "")
+        def keyed(seed: Seed) -> Seed:
+            key = as_key(seed.key or "")
             note = seed.note or ("" if key else "it has no letter or digit")
             return replace(seed, key=key or None, note=note)
 
@@ -52,8 +52,8 @@ class LookupSpider(RunSpider):
         table = arguments.required("samples", "samples.csv")
         key_field, samples = read_keyed_samples(table, arguments.get("key"))
         columns = list(dict.fromkeys(name for sample in samples for name in sample.facts))
-        seeds = [folded(seed) for seed in read_queries(queries, key_field)]
-        return Things(key_field, columns), seeds, [folded(sample) for sample in samples]
+        seeds = [keyed(seed) for seed in read_queries(queries, key_field)]
+        return Things(key_field, columns), seeds, [keyed(sample) for sample in samples]
 
     def default_sites(self) -> list[str]:
         from crawler.inputs.addresses import read_urls

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from crawler.books.currency import SIGN, any_spelling
 from crawler.books.lines import Line, Piece, names_of, own_lines
@@ -54,11 +55,20 @@ _LONGEST_LINE = 160
 _LONGEST_LABEL = 40
 
 
-class Amount(NamedTuple):
+@dataclass(frozen=True)
+class Amount:
     text: str
     before: str
     after: str
     element: Element
+
+    @cached_property
+    def holders(self) -> list[Element]:
+        return [self.element, *islice(self.element.iterancestors(), 3)]
+
+    @cached_property
+    def names(self) -> str:
+        return " ".join(f"{names_of(holder)} {holder.get('style', '')}" for holder in self.holders)
 
 
 def shown_price(lines: list[Line]) -> str | None:
@@ -69,8 +79,7 @@ def shown_price(lines: list[Line]) -> str | None:
 
 def price_over(stated: str, lines: list[Line]) -> str | None:
     """A plainly marked price that markup has wrong: it states a list price, or one before tax."""
-    value = clean("price", stated)
-    same = (amount for amount in _amounts(lines) if clean("price", amount.text) == value)
+    same = _amounts_of(clean("price", stated), lines)
     if not all(_is_something_else(amount) or _score(amount) == _DOUBTFUL for amount in same):
         return None
     # Further down, an amount may be another book's, while a script draws this one's.
@@ -81,8 +90,7 @@ def price_over(stated: str, lines: list[Line]) -> str | None:
 def is_disowned(price: float, page: Page) -> bool:
     """Whether the page shows this amount only as something else: a saving, another book's price."""
     lines = own_lines(page)
-    same = [amount for amount in _amounts(lines) if clean("price", amount.text) == price]
-    if same:
+    if same := list(_amounts_of(price, lines)):
         return all(map(_is_something_else, same))
     spelled = re.compile(rf"(?<![\d.,]){any_spelling(f'{price:.2f}')}(?!\d)")
     return bool(spelled.search(page.text)) and not any(spelled.search(one.text) for one in lines)
@@ -99,6 +107,10 @@ def _amounts(lines: list[Line]) -> Iterator[Amount]:
         if len(line.text) <= _LONGEST_LINE and any(map(str.isdigit, line.text)):
             yield from _amounts_in(line, previous if _is_cell(line) else "")
         previous = line.text if len(line.text) <= _LONGEST_LABEL else ""
+
+
+def _amounts_of(price: float | None, lines: list[Line]) -> Iterator[Amount]:
+    return (amount for amount in _amounts(lines) if clean("price", amount.text) == price)
 
 
 def _is_cell(line: Line) -> bool:
@@ -152,13 +164,8 @@ def _spelled_out(pieces: list[Piece]) -> tuple[str, list[Element]]:
     return text, owners
 
 
-def _surroundings(amount: Amount) -> tuple[list[Element], str]:
-    holders = [amount.element, *islice(amount.element.iterancestors(), 3)]
-    return holders, " ".join(f"{names_of(holder)} {holder.get('style', '')}" for holder in holders)
-
-
 def _is_something_else(amount: Amount) -> bool:
-    holders, names = _surroundings(amount)
+    holders, names = amount.holders, amount.names
     if any(holder.tag in ("del", "s", "strike") for holder in holders) or _OTHER_NAME.search(names):
         return True
     # "£5 off" and "£9 used" qualify the amount; "£9 with free delivery" does not.
@@ -171,7 +178,7 @@ def _score(amount: Amount) -> int:
     """Nought for what is not the book's price, and more for a surer sign that it is."""
     if _is_something_else(amount):
         return 0
-    holders, names = _surroundings(amount)
+    holders, names = amount.holders, amount.names
     if _TODAYS_PRICE.search(amount.before) or any(holder.tag == "ins" for holder in holders):
         return 4
     if _LIST_PRICE.search(amount.before) or "regular" in names_of(amount.element):

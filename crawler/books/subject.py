@@ -16,7 +16,7 @@ from crawler.books.values import clean
 from crawler.extraction.induction import Induction
 from crawler.extraction.text import fold
 from crawler.extraction.wrapper import Reading, Wrapper
-from crawler.lookup.subject import BOOKS, TITLE, Example, Readings, Task
+from crawler.lookup.subject import BOOKS, TITLE, Contradictions, Example, Readings, Task
 from crawler.page import Page
 
 _BLANK = Reading(None, "")
@@ -48,15 +48,12 @@ class Books:
     def evident_fields(self, page: Page) -> Collection[str]:
         return guess_fields(page).keys()
 
-    def contradicted(self, page: Page, readings: Readings) -> list[str]:
+    def contradicted(self, page: Page, readings: Readings) -> Contradictions:
         guessed = guess_fields(page)
         own = clean("title", guessed.get("title", ""))
         read = clean("title", readings.get("title", _BLANK).value or "")
-        names = ["title"] if own and read and _are_unrelated(own, read) else []
-        return [*names, *_corrected_price(page, guessed, readings)]
-
-    def corrections(self, page: Page, readings: Readings) -> Readings:
-        return _corrected_price(page, guess_fields(page), readings)
+        title = {"title": None} if own and read and _are_unrelated(own, read) else {}
+        return {**title, **_corrected_price(page, guessed, readings)}
 
     def look_of(self, page: Page, readings: Readings) -> Hashable:
         title, price = (readings.get(name, _BLANK) for name in self.audited_fields)

@@ -14,7 +14,7 @@ from crawler.errors import InputError
 
 if TYPE_CHECKING:
     from crawler.duplicates.methods import Method, Probe
-    from crawler.inputs.pages import SavedPage
+    from crawler.inputs.saved_page import SavedPage
     from crawler.store.duplicates import Originals
 
 

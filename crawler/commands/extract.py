@@ -14,7 +14,7 @@ from crawler.wording import counted
 
 if TYPE_CHECKING:
     from crawler.extraction.wrapper import Wrapper
-    from crawler.inputs.pages import SavedPage
+    from crawler.inputs.saved_page import SavedPage
 
 
 class Command(PlainCommand):

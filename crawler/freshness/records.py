@@ -14,7 +14,7 @@ from crawler.extraction.wrapper import Wrapper
 from crawler.freshness.verdict import Absence, Ending, announced_absence
 from crawler.freshness.withdrawals import is_sold_out
 from crawler.lookup.audit import Audit
-from crawler.lookup.keys import fold
+from crawler.lookup.keys import as_key
 from crawler.lookup.mending import Repair, Visit, ailing_fields, mend
 from crawler.lookup.subject import BOOKS, Subject, Task, sample_values
 from crawler.lookup.things import Things
@@ -119,7 +119,7 @@ class RecordReader:
     def repair(self, witnesses: Sequence[Sighting]) -> Repair | None:
         visits = [witness.visit for witness in witnesses]
         repair = mend(self._subject, self._strict, visits, self._confirmed)
-        if repair is None:
+        if not repair.relearned:
             return None
         fields = {
             name: one if name in repair.relearned else self._wrapper.fields[name]
@@ -148,7 +148,7 @@ class RecordReader:
             return True
         # The old value is still on the page, and the rule has landed beside it.
         old = (task.stored or {})[name]
-        return fold(str(old)) in fold(page.text) and fold(str(old)) not in fold(str(value))
+        return as_key(str(old)) in as_key(page.text) and as_key(str(old)) not in as_key(str(value))
 
     def _stands(self, name: str, value: Any, ailing: Collection[str]) -> bool:
         """Whether the stored value stays: no rule reads it, or a new design has respelled it."""
@@ -158,7 +158,7 @@ class RecordReader:
 
     def _task(self, stored: Mapping[str, Any]) -> Task:
         key = stored.get(self._subject.key_field) or ""
-        key = fold(" ".join(key) if isinstance(key, list) else str(key))
+        key = as_key(" ".join(key) if isinstance(key, list) else str(key))
         facts = sample_values(stored, self._stable)
         return Task(key, stored.get("query", ""), facts, stored=stored)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from crawler.duplicates.content import steady
 from crawler.duplicates.outline import own_lines
-from crawler.lookup.keys import fold
+from crawler.lookup.keys import as_key
 from crawler.page import Page
 
 _NOT_FOR_SALE = ("OutOfStock", "SoldOut", "Discontinued")
@@ -21,9 +21,9 @@ def is_sold_out(record: Mapping[str, Any]) -> bool:
 
 def was_taken_off(value: Any, old_text: str, page: Page) -> bool:
     """Whether a value that stood in the page's own text is gone, with no number in its place."""
-    parts = [fold(str(part)) for part in (value if isinstance(value, list) else [value])]
+    parts = [as_key(str(part)) for part in (value if isinstance(value, list) else [value])]
     lines = [line.text for line in own_lines(page)]
-    before, after = fold(old_text), fold(page.text)
+    before, after = as_key(old_text), as_key(page.text)
     numbers = {number for line in lines for number in _NUMBER.findall(steady(line))}
     has_left = all(part in before and part not in after for part in parts)
     return has_left and numbers <= set(_NUMBER.findall(old_text))

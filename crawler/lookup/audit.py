@@ -24,9 +24,7 @@ def confirmed_fields(subject: Subject, wrapper: Wrapper, pages: Sequence[Page]) 
     # On a page that lacks the field, a rule may stray to another item's. That teaches nothing.
     strays: Counter[str] = Counter()
     for page in pages if names else ():
-        readings = wrapper.read(page)
-        for name in subject.contradicted(page, readings):
-            own = subject.corrections(page, readings).get(name)
+        for name, own in subject.contradicted(page, wrapper.read(page)).items():
             if own and own.value is None:
                 strays[name] += 1
             else:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
-from crawler.lookup.keys import fold, mentions
+from crawler.lookup.keys import as_key, mentions
 from crawler.page import Link
 from crawler.relevance.links import link_score
 from crawler.relevance.topic import MAX_KEYWORDS, Topic, stems
@@ -22,7 +22,7 @@ class Closeness(IntEnum):
 def closest_first(links: Sequence[Link], query: str, worst: Closeness) -> list[Link]:
     if len(links) == 1 and worst is Closeness.UNRELATED:
         return list(links)
-    key = fold(query)
+    key = as_key(query)
     near = [(closeness, link) for link in links if (closeness := _closeness(link, key)) <= worst]
     # Among links that are equally close, the words of the query decide, as in a focused crawl.
     keywords = [word for word in tokens(query) if stems(word)][:MAX_KEYWORDS]
@@ -33,8 +33,8 @@ def closest_first(links: Sequence[Link], query: str, worst: Closeness) -> list[L
 
 def _closeness(link: Link, key: str) -> Closeness:
     text = link.text
-    if fold(text) == key:
+    if as_key(text) == key:
         return Closeness.EQUAL
     if mentions(text, key) or mentions(link.href.partition("?")[0], key):
         return Closeness.NAMES_IT
-    return Closeness.CONTAINS_IT if key in fold(text) else Closeness.UNRELATED
+    return Closeness.CONTAINS_IT if key in as_key(text) else Closeness.UNRELATED

@@ -13,12 +13,12 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text.translate(_TRADE_MARKS)).casefold())
 
 
-def fold(text: str) -> str:
+def as_key(text: str) -> str:
     return "".join(words(text))
 
 
 def mentions(text: str, key: str) -> bool:
-    """Whether whole words of the text spell the folded key: "Casio EX-S8BK" is no EX-S8."""
+    """Whether whole words of the text spell the key: "Casio EX-S8BK" is no EX-S8."""
     parts = words(text)
     joined = "".join(parts)
     if not key or key not in joined:

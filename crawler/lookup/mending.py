@@ -29,8 +29,8 @@ class Visit(NamedTuple):
 @dataclass(frozen=True)
 class Repair:
     wrapper: Wrapper
-    relearned: Sequence[str]
-    lost: Sequence[str] = ()  # fields that the site no longer shows as it did
+    relearned: Sequence[str] = ()  # none if the old wrapper is as good as can be shown
+    lost: Sequence[str] = ()  # broken fields for which no new rule was found
 
 
 def ailing_fields(
@@ -53,9 +53,8 @@ def ailing_on(subject: Subject, wrapper: Wrapper, visit: Visit) -> list[str]:
     return ailing_fields(subject, wrapper, readings, record, visit.task)
 
 
-def broken_fields(subject: Subject, wrapper: Wrapper, visits: Sequence[Visit]) -> list[str]:
+def _broken_fields(subject: Subject, wrapper: Wrapper, witnesses: Sequence[Visit]) -> list[str]:
     """The fields that are wrong on enough stored records' pages to show a redesign."""
-    witnesses = [visit for visit in visits if visit.task.stored]
     counts = Counter(name for visit in witnesses for name in ailing_on(subject, wrapper, visit))
     enough = max(min(_PAGES_THAT_PROVE, len(witnesses)), _SHARE_THAT_PROVES * len(witnesses))
     return [name for name, count in counts.items() if count >= enough]
@@ -63,19 +62,16 @@ def broken_fields(subject: Subject, wrapper: Wrapper, visits: Sequence[Visit]) -
 
 def mend(
     subject: Subject, old: Wrapper, visits: Sequence[Visit], confirmed: Collection[str] = ()
-) -> Repair | None:
-    """A better wrapper, or None if the old one is as good as can be shown.
-
-    On the `confirmed` fields, what the pages say themselves outweighs the wrapper.
-    """
+) -> Repair:
+    """On the `confirmed` fields, what the pages say themselves outweighs the wrapper."""
     witnesses = [visit for visit in visits if visit.task.stored]
-    if broken := broken_fields(subject, old, witnesses):
+    if broken := _broken_fields(subject, old, witnesses):
         repair = _relearn(subject, old, witnesses, broken)
     else:
         repair = _extend(subject, old, visits, witnesses)
     if confirmed:
-        repair = _correct(subject, repair or Repair(old, ()), visits, confirmed)
-    return repair if repair and repair.relearned else None
+        repair = _correct(subject, repair, visits, confirmed)
+    return replace(repair, lost=[name for name in broken if name not in repair.relearned])
 
 
 def _correct(
@@ -105,7 +101,7 @@ def _correct(
 
 def _relearn(
     subject: Subject, old: Wrapper, witnesses: Sequence[Visit], broken: Collection[str]
-) -> Repair | None:
+) -> Repair:
     stable = [name for name in old.fields if name in subject.stable_fields(old)]
     # A price may have changed with the design, and the stored one may now be the list price.
     # So the stored prices teach only where the pages cannot speak for themselves.
@@ -132,19 +128,19 @@ def _relearn(
         and (name not in stable or after.get(name, 0) >= _MUST_REPRODUCE)
     ]
     if not set(relearned) & set(broken):
-        return None
-    lost = [name for name in broken if name in stable and name not in relearned]
+        return Repair(old)
+    dropped = [name for name in broken if name in stable and name not in relearned]
     fields = {
         name: merged.fields[name] if name in relearned else field
         for name, field in old.fields.items()
-        if name not in lost
+        if name not in dropped
     }
-    return Repair(replace(merged, fields=fields), relearned, lost)
+    return Repair(replace(merged, fields=fields), relearned)
 
 
 def _extend(
     subject: Subject, old: Wrapper, visits: Sequence[Visit], witnesses: Sequence[Visit]
-) -> Repair | None:
+) -> Repair:
     """Add fallbacks for pages of a layout that the wrapper has not met."""
     blank = {
         visit.task.key: [name for name, value in old.extract(visit.page).items() if value is None]
@@ -156,7 +152,7 @@ def _extend(
         if (names := blank[visit.task.key]) and set(names) & set(subject.evident_fields(visit.page))
     ]
     if not strangers:
-        return None
+        return Repair(old)
     extra = subject.learn([Example(page, task.key, task.facts) for page, task in strangers]).wrapper
     merged = merge(extra, old, _samples(witnesses, subject.stable_fields(old)))
     gained = [
@@ -168,7 +164,7 @@ def _extend(
         )
     ]
     fields = {name: (merged if name in gained else old).fields[name] for name in old.fields}
-    return Repair(replace(old, fields=fields), gained) if gained else None
+    return Repair(replace(old, fields=fields), gained)
 
 
 def _examples(witnesses: Sequence[Visit], names: Collection[str]) -> list[Example]:

@@ -11,6 +11,8 @@ from crawler.extraction.wrapper import Reading, Wrapper
 from crawler.page import Page
 
 Readings = Mapping[str, Reading]
+# By field, what the page says itself, or None where one page is not enough to believe it.
+Contradictions = Mapping[str, Reading | None]
 Values = Mapping[str, str | list[str]]
 
 BOOKS = "books"
@@ -57,11 +59,8 @@ class Subject(Protocol):
     def evident_fields(self, page: Page) -> Collection[str]:
         """The fields whose values the page gives away with no samples."""
 
-    def contradicted(self, page: Page, readings: Readings) -> list[str]:
+    def contradicted(self, page: Page, readings: Readings) -> Contradictions:
         """The fields for which the page plainly gives another value than the wrapper read."""
-
-    def corrections(self, page: Page, readings: Readings) -> Readings:
-        """For the contradicted fields on which one page can be believed, what it says itself."""
 
     def look_of(self, page: Page, readings: Readings) -> Hashable:
         """A cheap sign that stays the same while the audited fields' rules read the same things."""

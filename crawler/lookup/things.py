@@ -10,8 +10,8 @@ from lxml import etree
 from crawler.extraction.induction import Induction, Sample, induce
 from crawler.extraction.kinds import Kind
 from crawler.extraction.wrapper import Wrapper
-from crawler.lookup.keys import fold, mentions
-from crawler.lookup.subject import Example, Readings, Task
+from crawler.lookup.keys import as_key, mentions
+from crawler.lookup.subject import Contradictions, Example, Readings, Task
 from crawler.page import Page
 
 # A link names another page, such as a related model's.
@@ -36,27 +36,26 @@ class Things:
 
     def key_in(self, readings: Readings) -> str | None:
         value = readings[self.key_field].value if self.key_field in readings else None
-        return fold(value if isinstance(value, str) else " ".join(value)) if value else None
+        return as_key(value if isinstance(value, str) else " ".join(value)) if value else None
 
     def shows(self, page: Page, task: Task) -> bool:
         texts: list[str] = _OWN_TEXTS(page.root)
-        if fold(page.heading) == task.key or any(fold(text) == task.key for text in texts):
+        if as_key(page.heading) == task.key or any(as_key(text) == task.key for text in texts):
             return True
-        others = [fold(str(value)) for name, value in task.facts.items() if name != self.key_field]
+        others = [
+            as_key(str(value)) for name, value in task.facts.items() if name != self.key_field
+        ]
         if not others:
             return mentions(page.heading or page.title, task.key)
         # A key inside a longer text may be chance, so another of the sample's values must show.
         text = " ".join(texts)
-        shown = fold(page.text)
+        shown = as_key(page.text)
         return mentions(f"{page.title} {text}", task.key) and any(one in shown for one in others)
 
     def evident_fields(self, page: Page) -> Collection[str]:
         return ()
 
-    def contradicted(self, page: Page, readings: Readings) -> list[str]:
-        return []
-
-    def corrections(self, page: Page, readings: Readings) -> Readings:
+    def contradicted(self, page: Page, readings: Readings) -> Contradictions:
         return {}
 
     def look_of(self, page: Page, readings: Readings) -> Hashable:

@@ -7,9 +7,8 @@ from itertools import islice
 from urllib.parse import urlsplit
 
 from crawler.navigation.regions import HEADINGS, RESULTS_WORDS
-from crawler.navigation.results import folded
 from crawler.navigation.targets import Target, Targets
-from crawler.navigation.words import SEARCH, any_of, words_in
+from crawler.navigation.words import SEARCH, any_of, run_together, words_in
 from crawler.page import Element, Link, Page, text_of
 
 _DETAILS = any_of(
@@ -26,12 +25,12 @@ def is_entry(page: Page, link: Link, wanted: Sequence[str]) -> bool:
         return False
     if any(page.absolute(str(thing.get("url"))) == link.url for thing in page.json_ld):
         return True
-    keys = [key for text in wanted if (key := folded(text))]
+    keys = [key for text in wanted if (key := run_together(text))]
     for holder in islice(link.element.iterancestors(), _LEVELS):
         if holder.tag == "body":
             break
         stated = "".join(meta.get("content", "") for meta in holder.iter("meta"))
-        shown = folded(text_of(holder) + stated)
+        shown = run_together(text_of(holder) + stated)
         if any(key in shown for key in keys):
             return _stands_for(link, holder)
     return False
@@ -39,14 +38,14 @@ def is_entry(page: Page, link: Link, wanted: Sequence[str]) -> bool:
 
 def link_to_sibling(page: Page, keys: Collection[str]) -> Link | None:
     """On one item's page, the link to the item with one of these keys, such as another edition."""
-    wanted = list(map(folded, keys))
+    wanted = list(map(run_together, keys))
     targets = Targets(page, None)
     for link in page.links:
         # Shops copy the query into the query strings of all their links.
         path = urlsplit(link.url).path
         row = next(link.element.iterancestors("li", "tr"), None)
         holder = row if row is not None and row.find(".//a") is link.element else link.element
-        shown = folded(f"{path} {text_of(holder)}")
+        shown = run_together(f"{path} {text_of(holder)}")
         if (
             any(key in shown for key in wanted)
             and targets.of(link) in (Target.ITEM, Target.UNKNOWN)

@@ -16,6 +16,7 @@ from itertools import islice
 from crawler.navigation.notices import no_results_notice
 from crawler.navigation.regions import HEADINGS, Place, Region, Regions
 from crawler.navigation.targets import Target, Targets, url_shape
+from crawler.navigation.words import run_together
 from crawler.page import Element, Link, Page, text_of
 
 _REGION_POINTS = {Region.MARGIN: -2.5, Region.UNKNOWN: 0, Region.CONTENT: 1, Region.RESULTS: 3}
@@ -66,7 +67,7 @@ def result_list(
     frame: Set[str] = frozenset(),
 ) -> ResultList | None:
     regions = Regions(page, query)
-    wanted = [key for text in (query, *hints) if text and (key := folded(text))]
+    wanted = [key for text in (query, *hints) if text and (key := run_together(text))]
     for addressed in (_anchors, _scripted_rows):
         lists = [
             ResultList(links, place.region, score)
@@ -79,7 +80,7 @@ def result_list(
         return None
     best = max(lists, key=lambda candidate: candidate.score)
     # Under "nothing found", shops list other things. A title that holds the query is no such thing.
-    if not any(key in folded(best.links[0].text) for key in wanted):
+    if not any(key in run_together(best.links[0].text) for key in wanted):
         notice = no_results_notice(page, regions)
         if notice is not None and (
             regions.of(notice).region > best.region
@@ -234,10 +235,6 @@ def _is_linked_again(anchor: Element) -> bool:
     )
 
 
-def folded(text: str) -> str:
-    return "".join(text.casefold().replace("-", "").replace("_", "").split())
-
-
 def _shown(link: Link, row: Element, wanted: Sequence[str]) -> int:
     """2 for a link that shows the first of `wanted`, 1 for any other, else 0."""
     if not wanted:
@@ -245,7 +242,9 @@ def _shown(link: Link, row: Element, wanted: Sequence[str]) -> int:
     # Shops copy the query into every result's query string, where it proves nothing.
     path, _, parameters = link.url.partition("?")
     own = parameters if "&" not in parameters else ""
-    shown = folded(f"{path.split('/', 3)[-1]}|{own}|{text_of(row)}|{link.element.get('title', '')}")
+    shown = run_together(
+        f"{path.split('/', 3)[-1]}|{own}|{text_of(row)}|{link.element.get('title', '')}"
+    )
     return 2 if wanted[0] in shown else int(any(key in shown for key in wanted[1:]))
 
 
@@ -256,7 +255,7 @@ def _wanted_first(links: list[Link], wanted: Sequence[str]) -> list[Link]:
 
     def rank(link: Link) -> tuple[bool, int, bool]:
         row = rows[link.element]
-        return folded(link.text) not in wanted, -_shown(link, row, wanted), _is_paid_for(row)
+        return run_together(link.text) not in wanted, -_shown(link, row, wanted), _is_paid_for(row)
 
     return sorted(links, key=rank)
 

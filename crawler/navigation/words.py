@@ -75,3 +75,8 @@ DOWNLOAD = re.compile(
     r"|ris|bib|db|sqlite3?|jpe?g|png|gif|webp|svg|mp[34]|avi|css|js|txt)$",
     re.IGNORECASE,
 )
+
+
+def run_together(text: str) -> str:
+    """One spelling for a key in a URL and in text. Other signs stay, and keep fields apart."""
+    return "".join(text.casefold().replace("-", "").replace("_", "").split())

@@ -18,9 +18,8 @@ from crawler.store.runs import RunItems, all_runs, find_run
 Rows = Iterable[dict[str, Any]]
 
 LOOKUP_SPIDERS = ("bookstore", "lookup")
-_LAST_RUN = (
-    2**31 - 1
-)  # The databases refuse to compare with a number that their column cannot hold.
+# The databases refuse to compare with a number that their column cannot hold.
+_LAST_RUN = 2**31 - 1
 
 # For each kind: the spiders whose items it is, and how to read all that the store has of it.
 _ITEM_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Store], Rows]]] = {

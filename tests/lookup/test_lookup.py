@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.lookup.keys import fold, mentions
+from crawler.lookup.keys import as_key, mentions
 from tests.serving import Reply
 from tests.shops import Shop, book, outcomes, write_samples
 
@@ -20,7 +20,7 @@ def camera_shop(asked):
     content = "<h1>Cameras</h1>"
     if asked.path == "/find":
         query = asked.fields("cp1251")["words"]
-        found = [n for n, one in enumerate(CAMERAS) if fold(query) in fold(one["model"])]
+        found = [n for n, one in enumerate(CAMERAS) if as_key(query) in as_key(one["model"])]
         links = "".join(
             f'<li><a href="/c/{n}">{CAMERAS[n]["maker"]} camera</a></li>' for n in found
         )
@@ -112,9 +112,9 @@ def test_the_exact_title_is_found_on_a_later_result_page(wrapsmith, serve):
     ],
 )
 def test_mentions(text, query, expected):
-    assert mentions(text, fold(query)) is expected
+    assert mentions(text, as_key(query)) is expected
 
 
 @given(st.lists(st.text("abcXYZ019éЖ", min_size=1), min_size=1), st.sampled_from(" -./_\u00a0"))
 def test_case_spacing_and_punctuation_do_not_change_a_key(parts, separator):
-    assert fold(separator.join(parts).upper()) == fold("".join(parts))
+    assert as_key(separator.join(parts).upper()) == as_key("".join(parts))

@@ -4,7 +4,7 @@ import pytest
 
 from crawler.books.subject import Books
 from crawler.lookup.audit import Audit, confirmed_fields
-from crawler.lookup.mending import Visit, broken_fields, mend
+from crawler.lookup.mending import Repair, Visit, mend
 from crawler.lookup.subject import Example, Task
 from crawler.page import Page
 from tests.shops import Shop, book, table_design
@@ -70,8 +70,7 @@ def test_a_field_that_is_gone_is_broken_and_has_no_repair():
         )
         for number in range(5)
     ]
-    assert broken_fields(BOOKS, wrapper, witnesses) == ["publisher"]
-    assert mend(BOOKS, wrapper, witnesses) is None
+    assert mend(BOOKS, wrapper, witnesses) == Repair(wrapper, lost=["publisher"])
 
 
 def test_another_layouts_date_gives_the_year():
@@ -89,7 +88,9 @@ def test_a_saving_is_no_price():
 
     wrapper, _ = learned()
     page = visit(10, with_saving).page
-    assert BOOKS.corrections(page, wrapper.read(page))["price"].value == f"£{book(10)['price']:.2f}"
+    assert (
+        BOOKS.contradicted(page, wrapper.read(page))["price"].value == f"£{book(10)['price']:.2f}"
+    )
 
 
 def test_a_page_without_a_price_leaves_the_others_their_say():
@@ -100,4 +101,4 @@ def test_a_page_without_a_price_leaves_the_others_their_say():
     wrapper, _ = learned()
     pages = [visit(number, table_design).page for number in range(3)] + [visit(3, unpriced).page]
     assert "price" in confirmed_fields(BOOKS, wrapper, pages)
-    assert BOOKS.corrections(pages[3], wrapper.read(pages[3]))["price"].value is None
+    assert BOOKS.contradicted(pages[3], wrapper.read(pages[3]))["price"].value is None

@@ -123,8 +123,7 @@ class RecordVisitor:
             f"{self._site}: its pages have changed, so the rules for "
             f"{', '.join(repair.relearned)} were learned again."
         )
-        if repair.lost:
-            lost = ", ".join(repair.lost)
+        if lost := ", ".join(name for name in repair.lost if name not in repair.wrapper.fields):
             self._run.tell(f"{self._site}: {lost} can no longer be read; stored values stay.")
         self._wrapper.adopt(repair.wrapper, reason="repaired")
         self._run.crawler.stats.inc_value("wrapper/repairs")
