@@ -6,16 +6,28 @@ import argparse
 import asyncio
 import gc
 import importlib
+import math
+import re
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 
+from crawler.components.terminal import name_the_program
 from crawler.errors import InputError, WrapsmithError
+
+# Times may have a fraction, even where the default is whole.
+_IS_A_TIME = re.compile(r"_(?:DELAY|JITTER|SECONDS|TIMEOUT|WAIT)$|^BACKOFF_")
 
 
 class Command(crawl.Command):
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        name_the_program(parser)
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
         for name, _, value in (pair.partition("=") for pair in opts.set):
@@ -50,14 +62,19 @@ class Command(crawl.Command):
 def _check_setting(name: str, value: str, default: object) -> None:
     """Scrapy converts a setting only where it is read, which may be in the middle of a run."""
     given = BaseSettings({name: value})
-    try:
-        if isinstance(default, bool):
-            given.getbool(name)
-        elif isinstance(default, int | float):
-            given.getfloat(name)
-    except ValueError:
-        kind = "True or False" if isinstance(default, bool) else f"a number, such as {default}"
-        raise UsageError(f"{name} must be {kind}, not {value!r}", print_help=False) from None
+    read: Callable[[str], float]
+    if isinstance(default, bool):
+        read, kind = given.getbool, "True or False"
+    elif isinstance(default, int) and not _IS_A_TIME.search(name):
+        read, kind = given.getint, f"a whole number, such as {default}"
+    elif isinstance(default, int | float):
+        read, kind = given.getfloat, f"a number, such as {default}"
+    else:
+        return
+    with suppress(ValueError, OverflowError):
+        if math.isfinite(read(name)):
+            return
+    raise UsageError(f"{name} must be {kind}, not {value!r}", print_help=False)
 
 
 def _prepare_interpreter() -> None:

@@ -32,7 +32,7 @@ class Command(PlainCommand):
             raise InputError("serve takes only --port N, with N from 0 to 65535.")
         from waitress.server import TcpWSGIServer
 
-        from crawler.components.progress import program_name
+        from crawler.components.terminal import program_name
         from crawler.web.app import web_app
         from crawler.web.guards import HOST
 

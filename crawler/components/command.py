@@ -12,7 +12,7 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
-from crawler.components.terminal import standard_output
+from crawler.components.terminal import name_the_program, standard_output
 from crawler.errors import WrapsmithError
 
 
@@ -26,6 +26,7 @@ class PlainCommand(ScrapyCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        name_the_program(parser)
         if self.output_help:
             parser.add_argument(
                 "-O", "--overwrite-output", dest="output", metavar="FILE", help=self.output_help

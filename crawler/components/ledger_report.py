@@ -1,7 +1,7 @@
 """The closing summary of a look-up."""
 
-from crawler.components.progress import program_name
 from crawler.components.run import Report, Run
+from crawler.components.terminal import program_name
 from crawler.store.ledger import TROUBLES, Ledger, Outcome
 
 _REJECTED = "wrapper/rejected/"

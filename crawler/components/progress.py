@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from itemadapter import ItemAdapter
@@ -15,7 +14,7 @@ from scrapy.exceptions import NotConfigured
 
 from crawler.components.output import print_table
 from crawler.components.run import run_of
-from crawler.components.terminal import standard_output
+from crawler.components.terminal import program_name, standard_output
 from crawler.errors import WrapsmithError
 
 PREVIEW_ITEMS = 5
@@ -102,7 +101,3 @@ class Preview:
             kind = self._spider.exported_as
             command = f"{program_name()} export {kind} --run {self._run.id} -O {kind}.csv"
             print(f"\n{len(self._first)} of {self._count} shown. To export them all: {command}")
-
-
-def program_name() -> str:
-    return "scrapy" if Path(sys.argv[0]).stem == "scrapy" else "wrapsmith"

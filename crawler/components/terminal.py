@@ -1,12 +1,24 @@
-"""Standard output, which may be a closed pipe, a full disk or an ASCII terminal."""
+"""The command line's name and its output: maybe a closed pipe, a full disk or an ASCII screen."""
 
+import argparse
 import io
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from crawler.errors import WrapsmithError
+
+
+def program_name() -> str:
+    return "scrapy" if Path(sys.argv[0]).stem == "scrapy" else "wrapsmith"
+
+
+def name_the_program(parser: argparse.ArgumentParser) -> None:
+    """Scrapy writes its own name into the usage line, but `scrapy` needs the project's folder."""
+    parser.prog = program_name()
+    parser.usage = parser.usage and parser.usage.replace("scrapy", parser.prog, 1)
 
 
 @contextmanager

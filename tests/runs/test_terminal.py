@@ -53,8 +53,24 @@ def test_a_closed_pipe_does_not_fail_a_crawl(wrapsmith, serve):
 
 @pytest.mark.parametrize(
     ("setting", "advice"),
-    [("REFRESH_SCORE_CHANGE=10%", "a number, such as 0.1"), ("ROBOTSTXT_OBEY=no", "True or False")],
+    [
+        ("REFRESH_SCORE_CHANGE=10%", "a number, such as 0.1"),
+        ("ROBOTSTXT_OBEY=no", "True or False"),
+        ("LEARNING_PAGES=2.5", "a whole number, such as 25"),
+        ("DOWNLOAD_DELAY=nan", "a number, such as 0"),
+    ],
 )
 def test_a_setting_of_the_wrong_kind_starts_no_run(wrapsmith, setting, advice):
     assert advice in wrapsmith("crawl", "refresh", "-s", setting, status=2).stderr
     assert not (wrapsmith.folder / ".wrapsmith").exists()
+
+
+def test_a_time_may_have_a_fraction(wrapsmith, serve):
+    times = ("DOWNLOAD_DELAY=0.01", "DOWNLOAD_TIMEOUT=20.5", "BACKOFF_MAX=1.5", "LONGEST_WAIT=9.5")
+    flags = [part for setting in times for part in ("-s", setting)]
+    assert wrapsmith.crawl("bookstore", *flags, isbns=isbn(1), site=serve(Shop()).url).items
+
+
+@pytest.mark.parametrize("command", ["crawl", "export"])
+def test_a_mistake_is_answered_in_the_name_that_was_typed(wrapsmith, command):
+    assert "scrapy" not in wrapsmith(command, "--no-such-flag", "-s", "x", status=2).stderr
