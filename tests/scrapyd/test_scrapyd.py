@@ -5,7 +5,6 @@ import json
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -16,6 +15,7 @@ import requests
 
 from tests.conftest import PROJECT, Wrapsmith
 from tests.runs.test_crashes import Tripwire
+from tests.serving import free_port
 from tests.shops import Shop, book, by_isbn, isbn, isbns, write_samples
 
 
@@ -59,8 +59,7 @@ def scrapyd(tmp_path_factory):
     # Only the egg has this setting, so a job that runs an installed copy is found out.
     with (source / "settings/__init__.py").open("a") as settings:
         settings.write('USER_AGENT = "from-the-egg"\n')
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        deployment = Deployment(source, free.getsockname()[1])
+    deployment = Deployment(source, free_port())
     try:
         deployment("start")
         yield deployment
