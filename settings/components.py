@@ -2,6 +2,8 @@
 
 import os
 
+from scrapy.settings import default_settings as _scrapy_defaults
+
 # The first cookie would make tldextract download its suffix list; it has a copy of its own.
 os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
 
@@ -27,12 +29,17 @@ EXTENSIONS = {
     "crawler.components.progress.ProgressBar": 10,
     "crawler.components.progress.Preview": 20,
     "crawler.components.archive.WarcArchive": 30,
-    # Each of these two opens a port, and one of them runs any Python that it is sent.
-    "scrapy.extensions.telnet.TelnetConsole": None,
-    "scrapy.extensions.remote_control.RemoteControl": None,
 }
+
+# Each of these two opens a port, and one of them runs any Python that it is sent.
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
+# Scrapy imports even an extension that is set to None, and these cost a tenth of the start-up.
+EXTENSIONS_BASE = {
+    path: order
+    for path, order in _scrapy_defaults.EXTENSIONS_BASE.items()
+    if not path.endswith((".TelnetConsole", ".RemoteControl"))
+}
 
 # What our spiders add to the tables above, which `-s ITEM_PIPELINES=...` would replace whole.
 REQUIRED_COMPONENTS = {

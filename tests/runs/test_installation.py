@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 from tests.conftest import PROJECT
+from tests.shops import Shop, isbn
 
 
 def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path):
@@ -38,11 +39,21 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path):
     assert "wrapsmith export records" in result.stdout
 
 
-def test_listing_spiders_imports_nothing_heavy(wrapsmith):
-    result = wrapsmith("list", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "bookstore" in result.stdout
+def imported_by(wrapsmith, *call):
+    result = wrapsmith(*call, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert not imported & {"sqlalchemy", "rapidfuzz", "rich", "playwright", "numpy", "openpyxl"}
+    assert "scrapy" in imported
+    return imported
+
+
+def test_listing_spiders_imports_nothing_heavy(wrapsmith):
+    heavy = {"sqlalchemy", "rapidfuzz", "rich", "playwright", "numpy", "openpyxl"}
+    assert not imported_by(wrapsmith, "list") & heavy
+
+
+def test_a_crawl_does_not_load_the_remote_control_server(wrapsmith, serve):
+    call = wrapsmith.crawl_arguments("bookstore", isbns=isbn(1), site=serve(Shop()).url)
+    assert "aiohttp.web" not in imported_by(wrapsmith, *call)
 
 
 def test_an_xpath_can_be_tried_on_a_saved_page_in_the_shell(wrapsmith):
