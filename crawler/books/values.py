@@ -22,7 +22,8 @@ PAGE_COUNT = re.compile(
 )
 
 _YEAR = re.compile(r"(?<!\d)(1\d{3}|20\d{2})(?:[01]\d[0-3]\d)?(?!\d)")
-_BARE_YEAR = re.compile(r"-?[1-9]\d{2,3}")
+# Six digits are a year and a month only where they stand alone, as catalogues write them.
+_BARE_YEAR = re.compile(r"-?[1-9]\d{2,3}$|(?:19|20)\d\d(?=(?:0[1-9]|1[0-2])$)")
 _BARE_COUNT = re.compile(r"(?:\D* )?(\d{1,2}[., ]\d{3}|\d{1,5})(?: \([^()]*\)| [^\W\d]+\.?)?")
 _AFTER_PUBLISHER = re.compile(
     r"\s*(?:;[^;]*(?:\d|\b[Eé]dition|Auflage).*"
@@ -94,7 +95,7 @@ def _publisher(text: str) -> str | None:
 
 def _year(text: str) -> int | None:
     text = unicodedata.normalize("NFKC", text)
-    years = [text] if _BARE_YEAR.fullmatch(text) else _YEAR.findall(text)
+    years = [bare[0]] if (bare := _BARE_YEAR.match(text)) else _YEAR.findall(text)
     # Books are announced a few years ahead at most.
     return int(years[0]) if years and int(years[0]) <= date.today().year + 5 else None
 

@@ -48,6 +48,7 @@ class Hunt:
     found_at: str | None = None
     last_step: Step | None = None
     offered_other: bool = False
+    left_results_unopened: bool = False
     # The search's answer showed the item, but its links were tried first.
     passed_over_answer: bool = False
     renewed_token: bool = False

@@ -138,7 +138,9 @@ class Reader:
         if not hunt.collects_all:
             # Past the first page, only links that mention the query are worth a request.
             worst = Closeness.UNRELATED if step.purpose is Purpose.SEARCH else Closeness.CONTAINS_IT
-            new = closest_first(new, step.text, worst)[: self.results_to_open]
+            candidates = closest_first(new, step.text, worst)
+            new = candidates[: self.results_to_open]
+            hunt.left_results_unopened |= len(candidates) > len(new)
         steps = [
             step._replace(purpose=Purpose.RESULT, url=link.url)
             for link in (*new, *rivals)

@@ -48,6 +48,18 @@ def test_another_edition_is_a_mismatch(wrapsmith, serve, redirects):
     assert [outcomes(wrapsmith)[isbn(number)] for number in (500, 501)] == ["mismatch"] * 2
 
 
+def test_a_mismatch_says_when_results_were_left_unopened(wrapsmith, serve):
+    shop = Shop(page_size=10)
+    matching = shop.matching
+    shop.matching = lambda query: shop.books[10:18] if query == isbn(17) else matching(query)
+    site, numbers = serve(shop), [*range(8), 17]
+    look_up(wrapsmith, site, numbers=numbers)
+    last = wrapsmith.rows("export", "outcomes")[-1]
+    assert (last["outcome"], "RESULTS_TO_OPEN" in last["detail"]) == ("mismatch", True)
+    result = look_up(wrapsmith, site, "-s", "RESULTS_TO_OPEN=8", numbers=numbers)
+    assert by_isbn(result.items) == [*FEW, book(17)]
+
+
 def test_a_shop_with_none_of_the_books_says_so(wrapsmith, serve):
     result = look_up(wrapsmith, serve(Shop()), numbers=[500, 501])
     assert result.items == []

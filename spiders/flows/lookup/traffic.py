@@ -184,6 +184,8 @@ def _verdict(hunt: Hunt) -> tuple[Outcome, str]:
         return Outcome.FOUND, counted(hunt.found, "result")
     if hunt.wants_browser and not hunt.recipe.render:
         return Outcome.FAILED, "the page is drawn by script; try -a render=always"
+    if hunt.offered_other and hunt.left_results_unopened:
+        return Outcome.MISMATCH, "the first results were other items; RESULTS_TO_OPEN opens more"
     if hunt.offered_other:
         return Outcome.MISMATCH, "the search led only to other items"
     return Outcome.NOT_FOUND, ""
