@@ -15,7 +15,7 @@ from tests.serving import serving
 PROJECT = Path(__file__).parent.parent
 
 os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
-# A shell's background job ignores Ctrl-C, and the processes that tests interrupt would inherit that.
+# A shell's background job ignores Ctrl-C, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
