@@ -84,8 +84,10 @@ def _costs(site: Site, learners: Sequence[str]) -> Iterator[float]:
     yield min(_cpu(partial(LEARNERS["wrapsmith"], Task.split(site, 25))) for _ in range(3))
     bodies = [page.path.read_bytes() for page in site[25:45]]
     readers = [LEARNERS[name](Task.split(site, 5)) for name in learners]
-    for step in (lambda body: SavedPage("page.html", body).load(), *readers):
-        yield 1000 * mean(_least(partial(step, body)) for body in bodies)
+    steps = (lambda body: SavedPage("page.html", body).load(), *readers)
+    # The steps take turns on each page, since a machine's speed drifts within seconds.
+    times = [[_least(partial(step, body)) for step in steps] for body in bodies]
+    yield from (1000 * mean(column) for column in zip(*times, strict=True))
 
 
 def _least(work: Callable[[], object]) -> float:
