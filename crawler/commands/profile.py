@@ -56,8 +56,7 @@ class Command(PlainCommand):
             self.warn("Deleted the profile.")
         else:
             with Store.from_settings(self.settings) as store:
-                if opts.forget:
-                    check_held(store, args[0], opts.forget)
+                check_held(store, args[0], opts.forget)
                 profile = change_profile(store, args[0], **changes)
                 rows = ask_index(store, lambda index: list(_rows(index, profile)), self.warn)
             if not self.write(rows, opts):

@@ -62,8 +62,10 @@ def change_profile(
 
 def check_held(store: Store, name: str, texts: Sequence[str]) -> None:
     """Refuse a text that is none of the profile's likes and dislikes."""
+    if not (asked := _interests(texts)):
+        return  # The profile may be yet to be made.
     profile = load_profile(store, name)
-    for text in _interests(texts):
+    for text in asked:
         if text not in profile.likes + profile.dislikes:
             raise InputError(f"The profile has no like or dislike {text!r}.")
 

@@ -39,21 +39,23 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path):
     assert "wrapsmith export records" in result.stdout
 
 
-def imported_by(wrapsmith, *call):
+def output_and_imports(wrapsmith, *call):
     result = wrapsmith(*call, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "scrapy" in imported
-    return imported
+    return result.stdout, imported
 
 
 def test_listing_spiders_imports_nothing_heavy(wrapsmith):
-    heavy = {"sqlalchemy", "rapidfuzz", "rich", "playwright", "numpy", "openpyxl"}
-    assert not imported_by(wrapsmith, "list") & heavy
+    output, imported = output_and_imports(wrapsmith, "list")
+    assert "bookstore" in output
+    assert not imported & {"sqlalchemy", "rapidfuzz", "rich", "playwright", "numpy", "openpyxl"}
 
 
 def test_a_crawl_does_not_load_the_remote_control_server(wrapsmith, serve):
     call = wrapsmith.crawl_arguments("bookstore", isbns=isbn(1), site=serve(Shop()).url)
-    assert "aiohttp.web" not in imported_by(wrapsmith, *call)
+    _, imported = output_and_imports(wrapsmith, *call)
+    assert "aiohttp.web" not in imported
 
 
 def test_an_xpath_can_be_tried_on_a_saved_page_in_the_shell(wrapsmith):

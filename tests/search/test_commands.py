@@ -40,3 +40,8 @@ def test_what_a_crawl_stored_is_found(wrapsmith, serve):
 )
 def test_a_wrong_call_gets_one_sentence(store, wrapsmith, arguments, message):
     assert message in wrapsmith(*arguments, status=2).stderr
+
+
+def test_a_new_profile_may_have_nothing_to_forget(wrapsmith):
+    rows = wrapsmith.rows("profile", "ada", "--like", "planets", "--forget", "")
+    assert [row["text"] for row in rows] == ["planets"]
