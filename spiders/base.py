@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from scrapy import Spider
 
+from crawler.components.shutdown import close_after_start_items
 from crawler.errors import InputError, WrapsmithError
 
 if TYPE_CHECKING:
@@ -124,6 +125,7 @@ class RunSpider(Spider):
     async def start(self) -> AsyncIterator[Any]:
         if self.run.error:
             return
+        close_after_start_items(self.crawler.engine.scraper)
         if self.run.continued and self.run.team and len(self.run.team.members) > 1:
             self.run.tell(f"Joining run {self.run.id}.")
         elif self.run.continued:

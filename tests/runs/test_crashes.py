@@ -30,10 +30,13 @@ class Tripwire:
         self.reached.clear()
         self.released.clear()
         with wrapsmith.start(*call) as process:
-            assert self.reached.wait(120)
-            process.send_signal(signal_number)
-            self.released.set()
-            return process.communicate(timeout=60)[1], process.returncode
+            try:
+                assert self.reached.wait(120)
+                process.send_signal(signal_number)
+                self.released.set()
+                return process.communicate(timeout=60)[1], process.returncode
+            finally:
+                process.kill()  # Else a hung crawl would hang the suite.
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -111,3 +114,24 @@ def test_a_request_that_a_middleware_drops_does_not_hang_the_run(wrapsmith, serv
     shop.path_of = lambda one: path_of(one) + "x" * 3000 * (one == shop.books[1])
     result = wrapsmith.crawl("bookstore", isbns=isbns(range(3)), site=serve(shop).url, status=1)
     assert "2 found, 1 failed" in result.stderr
+
+
+INTERRUPTING_PIPELINE = """
+import asyncio, signal
+
+class Pipeline:
+    async def process_item(self, item):
+        signal.raise_signal(signal.SIGINT)
+        await asyncio.sleep(1)
+        return item
+"""
+
+
+def test_ctrl_c_ends_a_crawl_whose_last_item_is_still_in_a_pipeline(wrapsmith, serve):
+    site = serve(shop := Shop(size=6))
+    wrapsmith.crawl("bookstore", isbns=isbns(range(6)), site=site.url)
+    shop.books[0]["price"] = 77.5
+    (wrapsmith.folder / "interrupting.py").write_text(INTERRUPTING_PIPELINE)
+    flags = ("-s", 'ITEM_PIPELINES={"interrupting.Pipeline": 100}', "-s", "DOWNLOAD_DELAY=0.2")
+    assert "is unfinished" in wrapsmith.crawl("refresh", *flags, all="yes", status=1).stderr
+    assert [one["new"] for one in wrapsmith.crawl("refresh", all="yes").items] == [77.5]
