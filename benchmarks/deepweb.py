@@ -12,9 +12,9 @@ from pathlib import Path
 from benchmarks.common import argument_parser, print_table
 from benchmarks.deepweb_server import Web, served_web
 from benchmarks.deepweb_web import THEMES
-from crawler.page import Page
-from crawler.relevance.site_forms import own_forms
-from crawler.sites import site_of
+from crawler.deepweb.forms import own_forms
+from crawler.documents.page import Page
+from crawler.documents.sites import site_of
 
 Found = list[tuple[str, str]]  # the URL of each form's page, and its field
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
+from crawler.documents.page import Page
+from crawler.documents.urls import canonical_url
 from crawler.duplicates.methods import METHODS, Method, Probe
-from crawler.duplicates.urls import canonical_url
 from crawler.inputs.saved_page import SavedPage
-from crawler.page import Page
 from crawler.store.database import Store
 from crawler.store.duplicates import Originals
 

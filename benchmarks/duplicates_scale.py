@@ -9,8 +9,8 @@ from itertools import count, islice
 from pathlib import Path
 
 from benchmarks.common import argument_parser, print_table
+from crawler.documents.page import Page
 from crawler.duplicates.methods import OwnContent
-from crawler.page import Page
 from crawler.store.database import Store
 from crawler.store.duplicates import Originals
 

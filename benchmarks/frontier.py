@@ -9,11 +9,11 @@ import time
 from pathlib import Path
 
 from benchmarks.common import print_table
-from crawler.duplicates.urls import canonical_url
+from crawler.documents.urls import canonical_url
 from crawler.relevance.ranker import Origin, Ranker
-from crawler.relevance.topic import Topic
 from crawler.store.database import Store
 from crawler.store.frontier import Queue, State
+from crawler.text.topic import Topic
 
 SITES = [f"site{number}.example" for number in range(20)]
 LINKS_PER_PAGE = 50

@@ -4,8 +4,8 @@ import time
 from statistics import mean
 
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
-from crawler.duplicates.content import own_text
-from crawler.page import Page
+from crawler.documents.own_content import own_text
+from crawler.documents.page import Page
 from crawler.relevance.keywords import METHODS, keywords
 
 

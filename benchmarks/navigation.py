@@ -8,10 +8,10 @@ from statistics import median
 from typing import Any
 
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
+from crawler.documents.page import Page
 from crawler.navigation.forms import search_forms
-from crawler.navigation.kinds import Kind, kind_of, needs_browser
+from crawler.navigation.kinds import PageKind, kind_of, needs_browser
 from crawler.navigation.pagination import next_link
-from crawler.page import Page
 
 Truth = dict[str, Any]
 # Whether there is an answer to find, whether one was given, and whether it is right.
@@ -59,7 +59,7 @@ def kinds_of_detail_pages(folder: Path) -> Sequence[object]:
         for page, _ in labelled_pages(site, DETAIL_PAGES_PER_SITE):
             counts.update(["pages", kind_of(page)])
             counts["browser"] += needs_browser(page)
-    return [counts[name] for name in ("pages", *Kind, "browser")]
+    return [counts[name] for name in ("pages", *PageKind, "browser")]
 
 
 def main() -> None:
@@ -73,7 +73,7 @@ def main() -> None:
             ],
         )
     with unpacked(data, "extraction") as sites:
-        print_table(["Detail pages", *Kind, "Needs a browser"], [kinds_of_detail_pages(sites)])
+        print_table(["Detail pages", *PageKind, "Needs a browser"], [kinds_of_detail_pages(sites)])
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.common import argument_parser, print_table
 from crawler.search.profiles import Profile
-from crawler.search.ranking import Answer, search
+from crawler.search.ranking import SearchAnswer, search
 from crawler.store.database import Store
 from crawler.store.pages import Pages, StoredPage
 from crawler.store.search import ask_index
@@ -96,7 +96,7 @@ def passages(articles: list[Article], numbers: range) -> Iterator[Article]:
         yield {"id": str(number), "title": pair[0]["title"], "text": " ".join(halves)}
 
 
-def ask(store: Store, query: str, profile: Profile | None) -> Answer:
+def ask(store: Store, query: str, profile: Profile | None) -> SearchAnswer:
     return ask_index(store, lambda index: search(index, query, profile, limit=20))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
 from benchmarks.race import COLUMNS, race
 from benchmarks.sites import crawl_command, made_up_isbn, served
-from crawler.books.isbn import to_isbn10
+from crawler.text.isbn import to_isbn10
 
 
 def enlarge(shop: Path, count: int, target: Path) -> list[str]:

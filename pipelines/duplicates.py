@@ -8,8 +8,8 @@ from typing import Any
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from crawler.components.results import Result
-from crawler.components.run import run_of
+from crawler.crawls.results import Result
+from crawler.crawls.run import run_of
 from crawler.duplicates.methods import method_named
 from crawler.store.duplicates import Originals, forget_ended_runs
 from crawler.store.pages import ITEM_FIELDS

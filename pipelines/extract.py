@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from crawler.clock import iso_time
-from crawler.components.results import HeldBack, Result
-from crawler.components.site_state import DetailPage
-from crawler.duplicates.urls import canonical_url
-from crawler.lookup.mending import ailing_fields
+from crawler.crawls.results import HeldBack, Result
+from crawler.crawls.site_state import DetailPage
+from crawler.documents.urls import canonical_url
+from crawler.lookup.repair import suspect_fields
 from crawler.store.ledger import Outcome
 
 
@@ -27,7 +27,7 @@ class ExtractPipeline:
                 if correction and name in site.confirmed_fields:
                     readings = {**readings, name: correction}
         fields, rejected = site.subject.record(page, readings, task)
-        ailing = ailing_fields(site.subject, wrapper, readings, fields, task)
+        ailing = suspect_fields(site.subject, wrapper, readings, fields, task)
         if not item.vetted and (
             ailing := ailing or site.audit.objections(page, readings, site.confirmed_fields)
         ):

@@ -8,12 +8,12 @@ from typing import Any
 
 from scrapy.crawler import Crawler
 
-from crawler.components.results import HeldBack
-from crawler.components.site_state import DetailPage, Lesson, SiteState
+from crawler.crawls.results import HeldBack
+from crawler.crawls.site_state import DetailPage, Lesson, SiteState
 from crawler.errors import InputError
 from crawler.lookup.audit import confirmed_fields
-from crawler.lookup.mending import mend
-from crawler.lookup.subject import Example, sample_values
+from crawler.lookup.repair import repair_wrapper
+from crawler.subjects.subject import Example, sample_values
 from crawler.wording import counted
 
 # Shops differ in price and stock, so only these carry over from one to the next.
@@ -80,7 +80,7 @@ class InducePipeline:
         assert site.wrapper is not None
         held = [visit for visit, _ in islice(site.held(), self._most_pages)]
         visits = [*lesson.witnesses, *held]
-        repair = mend(site.subject, site.wrapper, visits, site.confirmed_fields)
+        repair = repair_wrapper(site.subject, site.wrapper, visits, site.confirmed_fields)
         self._tell_lost(site, repair.lost)
         if not repair.relearned:
             return False

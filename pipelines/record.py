@@ -7,8 +7,8 @@ from typing import Any
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
-from crawler.components.results import HeldBack, Result
-from crawler.components.run import run_of
+from crawler.crawls.results import HeldBack, Result
+from crawler.crawls.run import run_of
 
 
 class RecordPipeline:

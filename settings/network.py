@@ -29,7 +29,7 @@ AUTOTHROTTLE_START_DELAY = 0.05
 AUTOTHROTTLE_TARGET_CONCURRENCY = 2.0
 AUTOTHROTTLE_MAX_DELAY = 15
 # The class that hands out each site's turns.
-SITE_TURNS = f"{_NETWORK}.turns.LocalTurns"
+SITE_TURNS = "crawler.network.rate_limit.LocalRateLimit"
 
 # Four tries span 3.5 seconds: enough for a hiccup, and a site that is down is soon known.
 RETRY_TIMES = 3

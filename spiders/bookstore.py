@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from crawler.crawls.arguments import Arguments
+
 from . import lookup
-from .base import Arguments
 
 if TYPE_CHECKING:
     from crawler.inputs.seed import Seed
-    from crawler.lookup.subject import Subject
+    from crawler.subjects.subject import Subject
 
 
 class BookstoreSpider(lookup.LookupSpider):
@@ -20,22 +21,22 @@ class BookstoreSpider(lookup.LookupSpider):
     _demo_url: str | None = None
 
     def read_inputs(self, arguments: Arguments) -> tuple[Subject, list[Seed], list[Seed]]:
-        from crawler.books.seeds import read_book_samples, read_isbns
-        from crawler.books.subject import Books
+        from crawler.inputs.book_lists import read_book_samples, read_isbns
+        from crawler.subjects.books.subject import Books
 
         seeds = read_isbns(arguments.required("isbns", "seed.txt"))
         table = arguments.get("samples")
         return Books(), seeds, read_book_samples(table) if table else []
 
     def last_resort(self) -> list[str]:
-        from crawler.components.demo_shop import open_demo_shop
+        from crawler.crawls.demo_shop import open_demo_shop
         from crawler.store.database import state_folder
 
         self._demo_url = open_demo_shop(state_folder(self.settings))
         return [self._demo_url]
 
     def open_run(self) -> None:
-        from crawler.books.record import FIELDS
+        from crawler.subjects.books.record import FIELDS
 
         self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
         shops = ("site",) if len(self._order.homes) > 1 else ()

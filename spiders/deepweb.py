@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from .base import Arguments, RunSpider
+from crawler.crawls.arguments import Arguments
+
+from .base import RunSpider
 
 if TYPE_CHECKING:
     from scrapy.http import Response
 
-    from crawler.components.run import Report
+    from crawler.crawls.run import Report
 
 
 class DeepWebSpider(RunSpider):
@@ -19,12 +21,12 @@ class DeepWebSpider(RunSpider):
     exported_as = "forms"
     item_fields = ("site", "url", "action", "method", "field", "score")
     preview_fields = ("site", "url", "field", "score")
-    custom_settings = {"SCHEDULER": f"{__package__}.flows.deepweb.frontier.TourScheduler"}
+    custom_settings = {"SCHEDULER": "crawler.crawls.deepweb.frontier.SiteScheduler"}
 
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:
         from crawler.inputs.addresses import read_urls
         from crawler.navigation.recipe import Recipe
-        from crawler.relevance.topic import Topic
+        from crawler.text.topic import Topic
 
         self._topic = Topic(arguments.required("keywords", '"books, author, isbn"'))
         self._starts = read_urls(arguments.required("urls", "https://example.org"))
@@ -35,7 +37,7 @@ class DeepWebSpider(RunSpider):
         return self._topic.keywords, self.named_urls, self._budget
 
     def open_run(self) -> None:
-        from .flows.deepweb.explorer import Explorer
+        from crawler.crawls.deepweb.explorer import Explorer
 
         self._explorer = Explorer(self.run, self._topic, self._engine, self._budget)
         self.frontier = self._explorer.frontier

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Iterable
 from typing import TYPE_CHECKING, Any
 
-from .base import Arguments, RunSpider
+from crawler.crawls.arguments import Arguments
+
+from .base import RunSpider
 
 if TYPE_CHECKING:
     from scrapy.http import Response
     from twisted.python.failure import Failure
 
-    from crawler.components.run import Report
+    from crawler.crawls.run import Report
 
 
 class FocusedSpider(RunSpider):
@@ -24,17 +26,17 @@ class FocusedSpider(RunSpider):
     custom_settings = {"SCHEDULER": "crawler.components.scheduler.FrontierScheduler"}
 
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:
-        from .flows.focused.order import read_order
+        from crawler.crawls.focused.spec import read_order
 
         self._order = order = read_order(arguments, self.settings)
         self.named_urls = order.urls
         return order.urls, order.budget, order.scope, order.rubric.to_json()
 
     def open_run(self) -> None:
-        from .flows.focused.flow import Flow
-        from .flows.focused.sitemaps import Sitemaps
+        from crawler.crawls.focused.crawl import FocusedCrawl
+        from crawler.crawls.focused.sitemaps import Sitemaps
 
-        self._flow = Flow(self.run, self._order)
+        self._flow = FocusedCrawl(self.run, self._order)
         self._sitemaps = Sitemaps(self._flow, self.parse_sitemap, self.sitemap_failed)
         self.frontier = self._flow.frontier
 
@@ -61,7 +63,7 @@ class FocusedSpider(RunSpider):
         return self.frontier.spent, self.frontier.budget
 
     def report(self) -> Report:
-        from crawler.components.focused_report import focused_report
+        from crawler.crawls.focused.report import focused_report
 
         return focused_report(
             self.frontier, self._flow.start_sites, bool(self._order.rubric.wrapper)

@@ -7,17 +7,18 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from crawler.crawls.arguments import Arguments
 from crawler.errors import InputError
 
-from .base import Arguments, RunSpider
+from .base import RunSpider
 
 if TYPE_CHECKING:
     from scrapy.http import Response
     from twisted.python.failure import Failure
 
-    from crawler.components.run import Report
+    from crawler.crawls.run import Report
     from crawler.inputs.seed import Seed
-    from crawler.lookup.subject import Subject
+    from crawler.subjects.subject import Subject
 
 SHARED_ARGUMENTS = ("site", "samples", "search_url", "render", "retry", "relearn")
 
@@ -29,7 +30,7 @@ class LookupSpider(RunSpider):
     item_fields: Sequence[str] = ("query", "site", "url", "fetched_at")
 
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:
-        from .flows.lookup.order import read_order
+        from crawler.crawls.lookup.spec import read_order
 
         subject, self._seeds, samples = self.read_inputs(arguments)
         self._order = read_order(arguments, subject, samples, self.default_sites)
@@ -40,8 +41,8 @@ class LookupSpider(RunSpider):
         """What is looked for, the seeds, and the samples."""
         from crawler.inputs.queries import read_queries
         from crawler.inputs.samples import read_keyed_samples
-        from crawler.lookup.keys import as_key
-        from crawler.lookup.things import Things
+        from crawler.subjects.sampled import SampledItems
+        from crawler.text.keys import as_key
 
         def keyed(seed: Seed) -> Seed:
             key = as_key(seed.key or "")
@@ -53,7 +54,7 @@ class LookupSpider(RunSpider):
         key_field, samples = read_keyed_samples(table, arguments.get("key"))
         columns = list(dict.fromkeys(name for sample in samples for name in sample.facts))
         seeds = [keyed(seed) for seed in read_queries(queries, key_field)]
-        return Things(key_field, columns), seeds, [keyed(sample) for sample in samples]
+        return SampledItems(key_field, columns), seeds, [keyed(sample) for sample in samples]
 
     def default_sites(self) -> list[str]:
         from crawler.inputs.addresses import read_urls
@@ -66,14 +67,14 @@ class LookupSpider(RunSpider):
         raise InputError("-a site is missing: add, for example, -a site=https://shop.example.")
 
     def open_run(self) -> None:
-        from .flows.lookup.dispatcher import Dispatcher
+        from crawler.crawls.lookup.job import LookupJob
 
-        dispatcher: type[Dispatcher] = Dispatcher
+        dispatcher: type[LookupJob] = LookupJob
         if self.run.team:
-            from .flows.lookup.crew import CrewDispatcher
+            from crawler.cluster.lookup import SharedLookupJob
 
-            dispatcher = CrewDispatcher
-            scheduler = "crawler.components.cluster.scheduler.SharedScheduler"
+            dispatcher = SharedLookupJob
+            scheduler = "crawler.cluster.scheduler.SharedScheduler"
             self.settings.set("SCHEDULER", scheduler, "spider")
         self._dispatcher = dispatcher(self.run, self._order, (self.answered, self.unanswered))
         self._dispatcher.open_ledger(self._seeds)
@@ -93,6 +94,6 @@ class LookupSpider(RunSpider):
         return self._dispatcher.progress()
 
     def report(self) -> Report:
-        from crawler.components.ledger_report import ledger_report
+        from crawler.crawls.lookup.report import ledger_report
 
         return ledger_report(self.run)

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .base import Arguments, RunSpider
+from crawler.crawls.arguments import Arguments
+
+from .base import RunSpider
 
 if TYPE_CHECKING:
-    from crawler.components.run import Report
+    from crawler.crawls.run import Report
 
 
 class RefreshSpider(RunSpider):
@@ -24,9 +26,9 @@ class RefreshSpider(RunSpider):
         return self._everything, self._budget
 
     def open_run(self) -> None:
-        from .flows.refresh.tour import Tour
+        from crawler.crawls.refresh.job import RefreshJob
 
-        self._tour = Tour(self.run, everything=self._everything, budget=self._budget)
+        self._tour = RefreshJob(self.run, everything=self._everything, budget=self._budget)
         self.named_urls = self._tour.one_url_a_site
 
     def work(self) -> AsyncIterator[Any]:
@@ -36,6 +38,6 @@ class RefreshSpider(RunSpider):
         return self._tour.progress()
 
     def report(self) -> Report:
-        from crawler.components.refresh_report import refresh_report
+        from crawler.crawls.refresh.report import refresh_report
 
         return refresh_report(self.run)

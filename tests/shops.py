@@ -4,7 +4,7 @@ import csv
 from dataclasses import dataclass, field
 from html import escape
 
-from crawler.books.isbn import spellings
+from crawler.text.isbn import spellings
 from tests.serving import redirect
 
 ADJECTIVES = ["Quiet", "Salt", "Paper", "Winter", "Copper", "Hollow", "Last", "Green", "Borrowed"]

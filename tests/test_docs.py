@@ -16,7 +16,7 @@ import settings
 from benchmarks.sites import free_port
 from crawler.demo.catalogue import books
 from crawler.demo.server import serving
-from crawler.page import Page
+from crawler.documents.page import Page
 from tests.conftest import PROJECT
 
 MANUAL = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.page import Page
-from crawler.sites import site_of
+from crawler.documents.page import Page
+from crawler.documents.sites import site_of
 
 URL = "https://shop.example/a/b?c=d"
 

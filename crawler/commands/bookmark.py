@@ -6,11 +6,11 @@ import argparse
 
 from scrapy.exceptions import UsageError
 
+from crawler.cli.command import PlainCommand
 from crawler.clock import iso_time
-from crawler.components.command import PlainCommand
 
 
-class Command(PlainCommand):
+class BookmarkCommand(PlainCommand):
     def syntax(self) -> str:
         return "[--remove] [URL|FILE ...] [-O FILE]"
 

@@ -16,14 +16,14 @@ from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 
-from crawler.components.terminal import name_the_program
 from crawler.errors import InputError, WrapsmithError
+from crawler.output.terminal import name_the_program
 
 # Times may have a fraction, even where the default is whole.
 _IS_A_TIME = re.compile(r"_(?:DELAY|JITTER|SECONDS|TIMEOUT|WAIT)$|^BACKOFF_")
 
 
-class Command(crawl.Command):
+class CrawlCommand(crawl.Command):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         name_the_program(parser)

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from crawler.components.command import PlainCommand
+from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from crawler.store.duplicates import Originals
 
 
-class Command(PlainCommand):
+class DedupeCommand(PlainCommand):
     def syntax(self) -> str:
         return "PAGES... [-O FILE] [--method default|paper] [--threshold N]"
 
@@ -42,7 +42,7 @@ class Command(PlainCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.components.blocking_fetch import fetcher
+        from crawler.cli.blocking_fetch import fetcher
         from crawler.duplicates.methods import method_named
         from crawler.inputs.pages import saved_pages
         from crawler.parallel import map_in_order
@@ -67,7 +67,7 @@ class Command(PlainCommand):
     def _rows(
         self, probed: Iterable[tuple[str, str, Probe]], originals: Originals
     ) -> Iterator[dict[str, Any]]:
-        from crawler.duplicates.urls import canonical_url
+        from crawler.documents.urls import canonical_url
 
         for number, (name, url, probe) in enumerate(probed):
             match = originals.match_or_add(str(number), name, probe)

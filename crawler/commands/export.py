@@ -6,13 +6,13 @@ import argparse
 
 from scrapy.exceptions import UsageError
 
-from crawler.components.command import PlainCommand
+from crawler.cli.command import PlainCommand
 from crawler.wording import counted
 
 KINDS = ("records", "outcomes", "changes", "pages", "forms", "runs")
 
 
-class Command(PlainCommand):
+class ExportCommand(PlainCommand):
     def syntax(self) -> str:
         return f"{'|'.join(KINDS)} [--run ID] [-O FILE]"
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from crawler.components.command import PlainCommand
+from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
 from crawler.wording import counted
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from crawler.inputs.saved_page import SavedPage
 
 
-class Command(PlainCommand):
+class ExtractCommand(PlainCommand):
     def syntax(self) -> str:
         return "WRAPPER PAGES... [-O FILE]"
 
@@ -28,7 +28,7 @@ class Command(PlainCommand):
         return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.components.blocking_fetch import fetcher
+        from crawler.cli.blocking_fetch import fetcher
         from crawler.extraction.wrapper import NEARLY_ALWAYS, load_wrapper
         from crawler.inputs.pages import saved_pages
         from crawler.parallel import map_in_order

@@ -5,17 +5,17 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from crawler.components.command import PlainCommand
+from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
 
 if TYPE_CHECKING:
-    from crawler.page import Page
+    from crawler.documents.page import Page
 
 # Relative links need some web address to start from. This one can never exist.
 _NO_ADDRESS = "http://saved.invalid/saved/page"
 
 
-class Command(PlainCommand):
+class InspectCommand(PlainCommand):
     def syntax(self) -> str:
         return "PAGES... [-O FILE]"
 
@@ -30,7 +30,7 @@ class Command(PlainCommand):
         parser.add_argument("--query", metavar="TEXT", help="the search that the pages answer")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.components.blocking_fetch import fetcher
+        from crawler.cli.blocking_fetch import fetcher
         from crawler.inputs.pages import saved_pages
 
         if not args:
@@ -52,17 +52,17 @@ def _shortened(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _describe(page: Page, query: str | None) -> dict[str, Any]:
+    from crawler.documents.page import Page
     from crawler.navigation.forms import search_forms
-    from crawler.navigation.kinds import Kind, kind_of
+    from crawler.navigation.kinds import PageKind, kind_of
     from crawler.navigation.pagination import next_link
     from crawler.navigation.results import result_links
-    from crawler.page import Page
 
     has_address = page.absolute("") is not None
     if not has_address:
         page = Page(_NO_ADDRESS, page.html)
     kind, forms, following = kind_of(page, query), search_forms(page), next_link(page)
-    results = result_links(page, query) if kind is Kind.RESULTS else []
+    results = result_links(page, query) if kind is PageKind.RESULTS else []
     return {
         "kind": kind.value,
         "search_form": {"index": forms[0].index, "field": forms[0].field} if forms else None,

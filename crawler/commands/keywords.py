@@ -2,11 +2,11 @@
 
 import argparse
 
-from crawler.components.command import PlainCommand
+from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
 
 
-class Command(PlainCommand):
+class KeywordsCommand(PlainCommand):
     def syntax(self) -> str:
         return "PAGES... [-O FILE] [--method default|drank|tf]"
 
@@ -26,7 +26,7 @@ class Command(PlainCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.components.blocking_fetch import fetcher
+        from crawler.cli.blocking_fetch import fetcher
         from crawler.inputs.pages import saved_pages
         from crawler.relevance.keywords import check_method, keywords
 

@@ -9,20 +9,20 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crawler.components.command import PlainCommand
+from crawler.cli.command import PlainCommand
 from crawler.errors import InputError, WrapsmithError
 
 if TYPE_CHECKING:
-    from crawler.extraction.induction import Sample
+    from crawler.documents.page import Page
+    from crawler.extraction.induction.learner import Sample
     from crawler.extraction.wrapper import Wrapper
     from crawler.inputs.pages import Fetch
-    from crawler.page import Page
 
 _MAX_UNLABELLED = 50
 _EXAMPLE_LENGTH = 100
 
 
-class Command(PlainCommand):
+class LearnCommand(PlainCommand):
     output_help = "save the wrapper to FILE (.json)"
 
     def syntax(self) -> str:
@@ -48,10 +48,10 @@ class Command(PlainCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.components.blocking_fetch import fetcher
-        from crawler.components.output import printable
-        from crawler.extraction.induction import induce
+        from crawler.cli.blocking_fetch import fetcher
+        from crawler.extraction.induction.learner import induce
         from crawler.inputs.pages import saved_pages
+        from crawler.output.rows import printable
 
         if not args:
             raise InputError("Name the table of samples: learn samples.csv -O wrapper.json")
@@ -74,7 +74,7 @@ class Command(PlainCommand):
 
 
 def read_sample_table(table: Path, fetch: Fetch | None = None) -> list[Sample]:
-    from crawler.extraction.induction import Sample
+    from crawler.extraction.induction.learner import Sample
     from crawler.inputs.samples import read_samples
 
     rows = read_samples(table)

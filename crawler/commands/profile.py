@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from crawler.components.command import PlainCommand
+from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from crawler.search.profiles import Profile
 
 
-class Command(PlainCommand):
+class ProfileCommand(PlainCommand):
     def syntax(self) -> str:
         return "[NAME] [--profession TEXT] [--like TEXT] [--dislike TEXT] [--forget TEXT]"
 

@@ -8,12 +8,12 @@ import time
 
 from scrapy.exceptions import UsageError
 
-from crawler.components.command import PlainCommand
+from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
 from crawler.wording import counted
 
 
-class Command(PlainCommand):
+class PruneCommand(PlainCommand):
     output_help = None
 
     def syntax(self) -> str:

@@ -6,16 +6,16 @@ import argparse
 import sys
 from typing import TYPE_CHECKING, Any
 
-from crawler.components.command import PlainCommand
+from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
 
 if TYPE_CHECKING:
-    from crawler.search.ranking import Answer, Result
+    from crawler.search.ranking import SearchAnswer, SearchResult
 
 _CONCEPTS_SHOWN = 8
 
 
-class Command(PlainCommand):
+class SearchCommand(PlainCommand):
     def syntax(self) -> str:
         return "QUERY [--as NAME] [--limit N] [-O FILE]"
 
@@ -64,7 +64,7 @@ class Command(PlainCommand):
             _show(answer)
 
 
-def _row(result: Result) -> dict[str, Any]:
+def _row(result: SearchResult) -> dict[str, Any]:
     return {
         "url": result.entry.url,
         "title": result.entry.title,
@@ -74,12 +74,12 @@ def _row(result: Result) -> dict[str, Any]:
     }
 
 
-def _show(answer: Answer) -> None:
+def _show(answer: SearchAnswer) -> None:
     """On a terminal, snippets read better as a list than as a column of a table."""
     from rich.console import Console
     from rich.text import Text
 
-    from crawler.components.output import printable
+    from crawler.output.rows import printable
 
     console = Console()
     for result in answer.results:

@@ -6,13 +6,13 @@ import argparse
 import logging
 import signal
 
-from crawler.components.command import PlainCommand
+from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
 
 PORT = 8700
 
 
-class Command(PlainCommand):
+class ServeCommand(PlainCommand):
     output_help = None
 
     def syntax(self) -> str:
@@ -32,7 +32,7 @@ class Command(PlainCommand):
             raise InputError("serve takes only --port N, with N from 0 to 65535.")
         from waitress.server import TcpWSGIServer
 
-        from crawler.components.terminal import program_name
+        from crawler.output.terminal import program_name
         from crawler.web.app import web_app
         from crawler.web.guards import HOST
 

@@ -8,7 +8,7 @@ from scrapy.commands import shell
 from scrapy.utils.url import guess_scheme
 
 
-class Command(shell.Command):
+class ShellCommand(shell.Command):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
         assert self.settings is not None

@@ -15,7 +15,7 @@ from scrapy.http import Headers, Response
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.url import strip_url
 
-from crawler.components.run import run_of
+from crawler.crawls.run import run_of
 from crawler.duplicates.warc_tail import whole_length
 from crawler.errors import InputError, WrapsmithError
 

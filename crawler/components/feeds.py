@@ -17,7 +17,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot, FileFeedStorage
 
-from crawler.components.run import run_of
+from crawler.crawls.run import run_of
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import is_stream, replacing
 

@@ -10,12 +10,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 
-from crawler.duplicates.content import own_text
-from crawler.duplicates.urls import canonical_url
-from crawler.page import Page
+from crawler.documents.own_content import own_text
+from crawler.documents.page import Page
+from crawler.documents.urls import canonical_url
 from crawler.relevance.ranker import Lead, Origin, Ranker, parents_mean, priority
 from crawler.relevance.score import page_score
-from crawler.relevance.topic import Topic
+from crawler.text.topic import Topic
 
 _ORIGIN = "priority_origin"
 # Scrapy's priorities are whole numbers, and its scheduler keeps a queue for each.

@@ -12,10 +12,10 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from crawler.components.output import print_table
-from crawler.components.run import run_of
-from crawler.components.terminal import program_name, standard_output
+from crawler.crawls.run import run_of
 from crawler.errors import WrapsmithError
+from crawler.output.rows import print_table
+from crawler.output.terminal import program_name, standard_output
 
 PREVIEW_ITEMS = 5
 SECONDS_PER_REDRAW = 0.2

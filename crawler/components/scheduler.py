@@ -10,10 +10,10 @@ from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
-from crawler.components.frontier import Frontier
-from crawler.components.frontier_sites import Turn
-from crawler.components.network.downloader import downloader_of
+from crawler.crawls.frontier.frontier import Frontier
+from crawler.crawls.frontier.site_picker import Turn
 from crawler.errors import WrapsmithError
+from crawler.network.sites import downloader_of
 from crawler.store.frontier import State
 
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import cache
 from importlib.resources import files
 
-from crawler.books.isbn import to_isbn10, to_isbn13
+from crawler.text.isbn import to_isbn10, to_isbn13
 
 
 @dataclass(frozen=True, slots=True)

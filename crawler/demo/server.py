@@ -55,9 +55,9 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """The terminal belongs to the crawl."""
 
-    def _visit(self, form: str) -> shop.Visit:
+    def _visit(self, form: str) -> shop.ShopRequest:
         basket = re.search(r"\bbasket=([\d-]*)", self.headers.get("Cookie", ""))
-        return shop.Visit(
+        return shop.ShopRequest(
             origin=f"http://{_HOST}:{self.connection.getsockname()[1]}",
             path=self.path.partition("?")[0],
             fields=dict(parse_qsl(form)),

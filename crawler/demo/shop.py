@@ -40,7 +40,7 @@ _TEMPLATES.globals.update(
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class ShopRequest:
     origin: str
     path: str
     fields: Mapping[str, str]  # of the query string, or of a posted form
@@ -59,7 +59,7 @@ class Reply:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-def get(visit: Visit) -> Reply:
+def get(visit: ShopRequest) -> Reply:
     path = visit.path
     if book := _BY_PATH.get(path):
         return _page(visit, "book.html", book=book, related=related(book))
@@ -81,7 +81,7 @@ def get(visit: Visit) -> Reply:
     return _not_found(visit)
 
 
-def post(visit: Visit) -> Reply:
+def post(visit: ShopRequest) -> Reply:
     if visit.path == "/basket/add" and (book := _BY_NUMBER.get(visit.fields.get("book", ""))):
         return _to_basket([*visit.basket, book][-BASKET_SIZE:])
     if visit.path == "/basket/empty":
@@ -94,7 +94,7 @@ def post(visit: Visit) -> Reply:
     return _not_found(visit)
 
 
-def _listing(visit: Visit, heading: str, found: Sequence[Book]) -> Reply:
+def _listing(visit: ShopRequest, heading: str, found: Sequence[Book]) -> Reply:
     numbers = range(1, max(1, math.ceil(len(found) / PAGE_SIZE)) + 1)
     links = {n: f"{visit.path}?{urlencode({**visit.fields, 'page': n})}" for n in numbers}
     number = next((n for n in numbers if str(n) == visit.fields.get("page", "1")), None)
@@ -110,14 +110,16 @@ def _to_basket(basket: list[Book]) -> Reply:
     return Reply("", HTTPStatus.SEE_OTHER, headers={"Location": "/basket", "Set-Cookie": cookie})
 
 
-def _not_found(visit: Visit) -> Reply:
+def _not_found(visit: ShopRequest) -> Reply:
     text = "We have looked behind the shelves, and it is not there. Try the search box above."
     return _notice(visit, "Page not found", text, HTTPStatus.NOT_FOUND)
 
 
-def _notice(visit: Visit, heading: str, text: str, status: HTTPStatus = HTTPStatus.OK) -> Reply:
+def _notice(
+    visit: ShopRequest, heading: str, text: str, status: HTTPStatus = HTTPStatus.OK
+) -> Reply:
     return Reply(_page(visit, "notice.html", heading=heading, text=text).text, status)
 
 
-def _page(visit: Visit, template: str, **context: Any) -> Reply:
+def _page(visit: ShopRequest, template: str, **context: Any) -> Reply:
     return Reply(_TEMPLATES.get_template(template).render(visit=visit, **context))

@@ -3,8 +3,8 @@
 from collections import Counter
 from functools import cache
 
-from crawler.duplicates.outline import Line
-from crawler.page import Element
+from crawler.documents.outline import OutlineLine
+from crawler.documents.page import Element
 
 _SHORTEST_PROSE = 60  # characters in a line
 _SHORTEST_CORE = 200
@@ -16,7 +16,7 @@ _PARAGRAPHS = frozenset(
 _Family = tuple[Element | None, object, str | None]
 
 
-def core_of(lines: list[Line]) -> tuple[Element | None, list[bool]]:
+def core_of(lines: list[OutlineLine]) -> tuple[Element | None, list[bool]]:
     """The element that holds the most prose, and which lines are its own.
 
     Captions, comments and teasers have boxes of their own, so they fall away. A list or a data

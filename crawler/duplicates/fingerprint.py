@@ -11,7 +11,10 @@ import zlib
 from dataclasses import dataclass, fields
 from functools import cached_property
 
-from crawler.duplicates.content import steady
+from crawler.documents.outline import OutlineLine, own_lines
+from crawler.documents.own_content import steady
+from crawler.documents.page import Element, Page
+from crawler.documents.sites import site_of
 from crawler.duplicates.core import core_of
 from crawler.duplicates.identifiers import (
     declared_identifiers,
@@ -19,10 +22,7 @@ from crawler.duplicates.identifiers import (
     prices_in,
     written_identifiers,
 )
-from crawler.duplicates.outline import Line, own_lines
 from crawler.duplicates.shingles import shingles_of, words_of
-from crawler.page import Element, Page
-from crawler.sites import site_of
 
 # Each line is kept behind a letter for its kind, which is a capital in the core.
 _LINK, _CELL, _TEXT = "l", "c", "t"
@@ -143,12 +143,12 @@ def _pack(lines: list[str]) -> bytes:
     return zlib.compress("\n".join(lines).encode(errors="replace"), level=1)
 
 
-def _kind(line: Line, in_core: bool) -> str:
+def _kind(line: OutlineLine, in_core: bool) -> str:
     kind = _LINK if line.is_link else _CELL if line.holder.tag in ("td", "dd") else _TEXT
     return kind.upper() if in_core else kind
 
 
-def _headings(lines: list[Line]) -> list[str]:
+def _headings(lines: list[OutlineLine]) -> list[str]:
     """Every `h1`, and the first lesser heading: some sites keep `h1` for their own name."""
     found = [(line.holder.tag, line.text) for line in lines if line.holder.tag in _HEADINGS]
     lesser = [text for tag, text in found if tag != "h1"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from crawler.page import Page
+from crawler.documents.page import Page
 
 _PROPERTIES = re.compile(r"(?i)(?:.*:)?(?:sku|mpn|gtin\d*|isbn|productid|retailer_item_id|doi)")
 _PRODUCT_TYPES = re.compile(r"Product|Book|Vehicle|\bCar\b|JobPosting")

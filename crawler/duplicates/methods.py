@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Set
 from dataclasses import dataclass
 
-from crawler.duplicates.content import content_digest
+from crawler.documents.own_content import content_digest
+from crawler.documents.page import Page
 from crawler.duplicates.fingerprint import Fingerprint
 from crawler.duplicates.shingles import bands_of, jaccard, number_for, shingles_of
 from crawler.errors import InputError
-from crawler.page import Page
 
 _NAMED_BANDS_OF_A_LONG_PAGE = 6
 _LINKS_IN_A_LIST = 5

@@ -11,8 +11,9 @@ from ada_url import join_url
 from rapidfuzz import fuzz
 from stdnum import isbn
 
-from crawler.extraction.dates import date_form, dates, is_date
-from crawler.extraction.numbers import (
+from crawler.documents.node_text import fold
+from crawler.text.dates import date_form, dates, is_date
+from crawler.text.numbers import (
     Amount,
     amounts,
     has_currency,
@@ -20,7 +21,6 @@ from crawler.extraction.numbers import (
     number_form,
     write_amount,
 )
-from crawler.extraction.text import fold
 
 _YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)")
 _ISBN = re.compile(r"(?<!\d)(?:97[89](?:[-‐‑– ]?\d){10}|\d(?:[-‐‑– ]?\d){8}[-‐‑– ]?[\dXx])(?!\d)")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
+from crawler.documents.node_text import clean
 from crawler.extraction.kinds import RESPELLED
 from crawler.extraction.target import Sample, agreement, several
-from crawler.extraction.text import clean
 from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Reading, Value, Wrapper
 
 _MAX_RULES = 8

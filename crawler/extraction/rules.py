@@ -10,12 +10,12 @@ from functools import lru_cache
 
 from lxml import etree
 
+from crawler.documents.node_text import clean, node_text
+from crawler.documents.page import Element, Page
 from crawler.errors import InputError
 from crawler.extraction.kinds import Kind, ValueType
 from crawler.extraction.scripts import values_under
 from crawler.extraction.structured import values_at
-from crawler.extraction.text import clean, node_text
-from crawler.page import Element, Page
 
 # What is left of a label or a separator, as in "<b>Publisher</b>: Zebra".
 STRAY = " :：|•·;,"

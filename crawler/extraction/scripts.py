@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from crawler.documents.page import Page
 from crawler.extraction.structured import json_text
-from crawler.page import Page
 
 _KEY_BEFORE = re.compile(r"""([A-Za-z_]\w{2,30})["']? ?: ?["']?$""")
 _VALUE = r"""["']? ?: ?(?:("(?:[^"\\]|\\.){0,2000}")|'([^'\\]{0,2000})'|(-?\d[\d.]*))"""

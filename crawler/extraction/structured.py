@@ -6,8 +6,8 @@ import html
 from collections.abc import Iterator
 from typing import Any
 
-from crawler.extraction.text import clean
-from crawler.page import Page
+from crawler.documents.node_text import clean
+from crawler.documents.page import Page
 
 _MAX_KEYS = 5
 # What a page says about its surroundings. `*` stands for every other type.

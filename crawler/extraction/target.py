@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from crawler.documents.node_text import clean
+from crawler.documents.page import Page
 from crawler.extraction.kinds import ValueType
-from crawler.extraction.text import clean
-from crawler.page import Page
 
 # Other words that pages use for a field, in markup and in labels.
 _SYNONYMS = [

@@ -10,11 +10,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crawler.documents.page import Page
 from crawler.errors import InputError
 from crawler.extraction.kinds import Kind, ValueType
 from crawler.extraction.rule_format import checked_xpath, entry, rule_from_json, rule_to_json
 from crawler.extraction.rules import Language, Rule, compiled, cut
-from crawler.page import Page
 
 FORMAT = 1
 # A field that at least this share of the learning pages had is expected on every page.

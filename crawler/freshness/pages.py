@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from crawler.duplicates.content import content_digest, own_text, steady
+from crawler.documents.own_content import content_digest, own_text, steady
+from crawler.documents.page import Page
 from crawler.extraction.repair import symptoms
 from crawler.freshness.differences import Change, has_moved, text_change
 from crawler.freshness.verdict import Absence, Ending, announced_absence
 from crawler.freshness.withdrawals import was_taken_off
-from crawler.navigation.walls import is_blank
-from crawler.page import Page
+from crawler.navigation.blocking_pages import is_blank
 from crawler.relevance.rubric import Rubric
 
 

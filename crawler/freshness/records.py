@@ -8,18 +8,18 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from crawler.books.subject import Books
-from crawler.duplicates.urls import canonical_url
+from crawler.documents.page import Page
+from crawler.documents.urls import canonical_url
 from crawler.extraction.wrapper import Wrapper
 from crawler.freshness.verdict import Absence, Ending, announced_absence
 from crawler.freshness.withdrawals import is_sold_out
 from crawler.lookup.audit import Audit
-from crawler.lookup.keys import as_key
-from crawler.lookup.mending import Repair, Visit, ailing_fields, mend
-from crawler.lookup.subject import BOOKS, Subject, Task, sample_values
-from crawler.lookup.things import Things
-from crawler.navigation.kinds import Kind, kind_of
-from crawler.page import Page
+from crawler.lookup.repair import Repair, Visit, repair_wrapper, suspect_fields
+from crawler.navigation.kinds import PageKind, kind_of
+from crawler.subjects.books.subject import Books
+from crawler.subjects.sampled import SampledItems
+from crawler.subjects.subject import BOOKS, Subject, Task, sample_values
+from crawler.text.keys import as_key
 
 _PAGES_THAT_PROVE = 3
 # Of the pages seen: a value that went blank is common from the first share, one that reads
@@ -59,7 +59,7 @@ class Tally:
 
 
 def subject_named(name: str) -> Subject:
-    return Books() if name == BOOKS else Things(name.removeprefix("by-"))
+    return Books() if name == BOOKS else SampledItems(name.removeprefix("by-"))
 
 
 class RecordReader:
@@ -86,7 +86,7 @@ class RecordReader:
         had = sample_values(stored, stored)
         ailing = [
             one
-            for one in ailing_fields(subject, self._strict, readings, fields, task)
+            for one in suspect_fields(subject, self._strict, readings, fields, task)
             if one in had
         ]
         # Many shops show no price for what they cannot sell, however many items that is.
@@ -118,7 +118,7 @@ class RecordReader:
 
     def repair(self, witnesses: Sequence[Sighting]) -> Repair | None:
         visits = [witness.visit for witness in witnesses]
-        repair = mend(self._subject, self._strict, visits, self._confirmed)
+        repair = repair_wrapper(self._subject, self._strict, visits, self._confirmed)
         if not repair.relearned:
             return None
         fields = {
@@ -165,7 +165,7 @@ class RecordReader:
 
 def _without_the_item(page: Page, asked_url: str) -> Absence:
     moved = canonical_url(page.url) != canonical_url(asked_url)
-    if moved and kind_of(page) in (Kind.RESULTS, Kind.EMPTY, Kind.DETAIL):
+    if moved and kind_of(page) in (PageKind.RESULTS, PageKind.EMPTY, PageKind.DETAIL):
         return Absence(Ending.GONE, "it leads to other items")
     if _WITHDRAWN.search(f"{page.title} {page.heading}"):
         return Absence(Ending.GONE, "the page says that the item was withdrawn")

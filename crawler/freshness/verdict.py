@@ -7,8 +7,8 @@ from enum import StrEnum
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from crawler.documents.page import Page
 from crawler.navigation.kinds import is_captcha, is_login_wall, is_not_found
-from crawler.page import Page
 
 _HOME_PATH = re.compile(r"/?(?:[a-z]{2}(?:[-_][a-z]{2})?/?)?(?:(?:index|home)(?:\.\w+)?)?", re.I)
 _OUT_OF_ORDER = re.compile(

@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from crawler.duplicates.content import steady
-from crawler.duplicates.outline import own_lines
-from crawler.lookup.keys import as_key
-from crawler.page import Page
+from crawler.documents.outline import own_lines
+from crawler.documents.own_content import steady
+from crawler.documents.page import Page
+from crawler.text.keys import as_key
 
 _NOT_FOR_SALE = ("OutOfStock", "SoldOut", "Discontinued")
 _NUMBER = re.compile(r"\d+")

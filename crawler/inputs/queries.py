@@ -2,11 +2,11 @@
 
 import re
 
+from crawler.documents.page import squeeze
 from crawler.errors import InputError
 from crawler.inputs.files import names_file
 from crawler.inputs.seed import Seed
 from crawler.inputs.table import Row, Table, distinct, read_table, snake_case
-from crawler.page import squeeze
 
 
 def read_list(argument: str) -> list[str]:

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from crawler.documents.page import squeeze
 from crawler.errors import InputError
 from crawler.inputs.seed import Seed
 from crawler.inputs.table import Row, Table, distinct, read_table, snake_case
-from crawler.page import squeeze
 
 _BOOKKEEPING = frozenset({"query", "site", "url", "fetched_at"})
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from crawler.documents.page import MAX_DEPTH, Page
 from crawler.errors import InputError
 from crawler.inputs.files import MEGABYTE, too_large
-from crawler.page import MAX_DEPTH, Page
 
 MAX_PAGE_BYTES = 10 * MEGABYTE
 _PIECE = 1024

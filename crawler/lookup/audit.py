@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 
+from crawler.documents.page import Page
 from crawler.extraction.wrapper import Wrapper
-from crawler.lookup.subject import Readings, Subject
-from crawler.page import Page
+from crawler.subjects.subject import Readings, Subject
 
 _PAGES_PER_AUDIT = 100
 _MOST_LOOKS = 1000

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
-from crawler.lookup.keys import as_key, mentions
-from crawler.page import Link
-from crawler.relevance.links import link_score
-from crawler.relevance.topic import MAX_KEYWORDS, Topic, stems
-from crawler.relevance.words import tokens
+from crawler.documents.page import Link
+from crawler.navigation.link_text import link_score
+from crawler.text.keys import as_key, mentions
+from crawler.text.topic import MAX_KEYWORDS, Topic, stems
+from crawler.text.words import tokens
 
 
 class Closeness(IntEnum):

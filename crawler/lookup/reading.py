@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from crawler.documents.page import Link, Page
 from crawler.extraction.wrapper import Wrapper
 from crawler.lookup.closeness import Closeness, closest_first
-from crawler.lookup.hunt import Hunt, Purpose, Setback, Step
-from crawler.lookup.subject import TITLE, Readings, Subject, Task
+from crawler.lookup.key_lookup import FailureKind, KeyLookup, Purpose, Step
 from crawler.navigation.entries import is_entry, link_to_sibling
 from crawler.navigation.kinds import (
-    Kind,
+    PageKind,
     announces_results,
     is_captcha,
     is_login_wall,
@@ -21,20 +21,20 @@ from crawler.navigation.kinds import (
 from crawler.navigation.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
 from crawler.navigation.results import result_list
-from crawler.page import Link, Page
+from crawler.subjects.subject import TITLE, Readings, Subject, Task
 
 GONE = (404, 410)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reader:
+class StepReader:
     subject: Subject
     wrapper: Wrapper | None
     results_to_open: int
     result_pages: int
     frame: frozenset[str] = frozenset()  # links that the search form's page has too
 
-    def read(self, hunt: Hunt, page: Page) -> Readings | None:
+    def read(self, hunt: KeyLookup, page: Page) -> Readings | None:
         """Take the hunt's step. If the page is a wanted one, return what the wrapper reads."""
         step = hunt.last_step = hunt.steps.pop(0)
         if step.purpose is Purpose.FORM:
@@ -51,7 +51,9 @@ class Reader:
                 hunt.steps.clear()
         return readings
 
-    def stumble(self, hunt: Hunt, outcome: Setback, detail: str, status: int | None) -> None:
+    def stumble(
+        self, hunt: KeyLookup, outcome: FailureKind, detail: str, status: int | None
+    ) -> None:
         """Take the hunt's step, whose request brought no page."""
         step = hunt.steps.pop(0)
         recipe = hunt.recipe
@@ -79,14 +81,14 @@ class Reader:
         is_about = self.subject.shows(page, task) if key is None else key == task.key
         return readings if is_about else None
 
-    def _wanted(self, hunt: Hunt, page: Page) -> Readings | None:
+    def _wanted(self, hunt: KeyLookup, page: Page) -> Readings | None:
         if not hunt.collects_all:
             return self.verified(page, hunt.task)
         if self.wrapper and self.wrapper.fits(page) and not is_not_found(page):
             return self.wrapper.read(page)
         return None
 
-    def _read_answer(self, hunt: Hunt, page: Page, step: Step) -> Readings | None:
+    def _read_answer(self, hunt: KeyLookup, page: Page, step: Step) -> Readings | None:
         if _is_wall(hunt, page):
             return None
         if hunt.passed_over_answer and step.purpose is Purpose.SEARCH:
@@ -101,7 +103,7 @@ class Reader:
         if not links or not self.wrapper or redirected or fits:
             kind = kind_of(page, step.text)
             is_hit = bool(links) and not hunt.collects_all and is_entry(page, links[0], hints)
-            may_be_item = kind in (Kind.DETAIL, Kind.OTHER) or (redirected and fits)
+            may_be_item = kind in (PageKind.DETAIL, PageKind.OTHER) or (redirected and fits)
             is_plain = may_be_item or (redirected and not announces_results(page))
             # A subject that knows its keys can tell an item from an echo of the query.
             is_possible = may_be_item or (self.subject.self_teaching and not says_no_results(page))
@@ -111,7 +113,7 @@ class Reader:
                 if not hunt.collects_all and step.purpose is Purpose.SEARCH:
                     hunt.passed_over_answer = True
                     hunt.steps.insert(0, step)
-            elif kind is Kind.DETAIL and (fits or redirected) and not is_hit:
+            elif kind is PageKind.DETAIL and (fits or redirected) and not is_hit:
                 self._note_other_item(hunt, page, step)
                 return None
         if listed:
@@ -121,7 +123,7 @@ class Reader:
             hunt.wants_browser |= needs_browser(page)
         return None
 
-    def _read_again(self, hunt: Hunt, page: Page) -> Readings | None:
+    def _read_again(self, hunt: KeyLookup, page: Page) -> Readings | None:
         """If its links opened but led elsewhere, the answer is all that the site has to show."""
         is_all = hunt.offered_other and not hunt.trouble and not hunt.wants_browser
         return self._wanted(hunt, page) if is_all else None
@@ -130,7 +132,7 @@ class Reader:
         return self.wrapper is not None and self.wrapper.fits(page)
 
     def _steps_from(
-        self, hunt: Hunt, page: Page, step: Step, links: list[Link], rivals: Sequence[Link]
+        self, hunt: KeyLookup, page: Page, step: Step, links: list[Link], rivals: Sequence[Link]
     ) -> list[Step]:
         hunt.result_pages += 1
         hunt.is_new(page.url)
@@ -155,14 +157,14 @@ class Reader:
                 hunt.trouble = ("failed", f"it has more than {self.result_pages} pages of results")
         return steps
 
-    def _note_dead_end(self, hunt: Hunt, page: Page, step: Step) -> None:
+    def _note_dead_end(self, hunt: KeyLookup, page: Page, step: Step) -> None:
         if _is_wall(hunt, page):
             return
         hunt.wants_browser |= needs_browser(page)
         if step.purpose is Purpose.RESULT and not is_not_found(page):
             self._note_other_item(hunt, page, step)
 
-    def _note_other_item(self, hunt: Hunt, page: Page, step: Step) -> None:
+    def _note_other_item(self, hunt: KeyLookup, page: Page, step: Step) -> None:
         """A search may lead to a work's main edition, which links to the one that was asked for."""
         is_first, hunt.offered_other = not hunt.offered_other, True
         if is_first and self.subject.self_teaching:
@@ -172,7 +174,7 @@ class Reader:
                 hunt.steps.insert(0, step._replace(purpose=Purpose.RESULT, url=link.url))
 
 
-def _is_wall(hunt: Hunt, page: Page) -> bool:
+def _is_wall(hunt: KeyLookup, page: Page) -> bool:
     if is_captcha(page):
         hunt.trouble = ("blocked", "the site answered with a captcha")
     elif is_login_wall(page):
@@ -184,5 +186,5 @@ def _is_wall(hunt: Hunt, page: Page) -> bool:
     return True
 
 
-def _was_redirected(hunt: Hunt, page: Page, step: Step) -> bool:
+def _was_redirected(hunt: KeyLookup, page: Page, step: Step) -> bool:
     return page.url.partition("?")[0] != hunt.recipe.submission(step.text).url.partition("?")[0]

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from crawler.documents.page import Element, text_of
 from crawler.navigation.words import CHANGE, SEARCH, any_of, words_in
-from crawler.page import Element, text_of
 
 Fields = tuple[tuple[str, str], ...]
 

@@ -11,9 +11,9 @@ from urllib.parse import unquote
 from lxml import etree
 from w3lib.encoding import resolve_encoding
 
+from crawler.documents.page import Element, Page
 from crawler.errors import InputError
 from crawler.navigation.recipe import QUERY, Recipe
-from crawler.page import Element, Page
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%7B\w+%7D", re.IGNORECASE)
 _OPENSEARCH_DEFAULTS = {

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 
 from w3lib.encoding import resolve_encoding
 
+from crawler.documents.page import Element, Page, text_of
 from crawler.navigation.controls import (
     caption,
     identity,
@@ -22,7 +23,6 @@ from crawler.navigation.declared import search_action_recipes
 from crawler.navigation.forms import SearchForm, box_evidence, label_of, labels_by_id, search_forms
 from crawler.navigation.recipe import Recipe
 from crawler.navigation.words import SEARCH, words_in
-from crawler.page import Element, Page, text_of
 
 _MAX_FORMS = 8
 _MAX_BOXES = 3

@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 from urllib.parse import urlsplit
 
+from crawler.documents.page import Element, Link, Page, text_of
 from crawler.navigation.regions import HEADINGS, RESULTS_WORDS
-from crawler.navigation.targets import Target, Targets
+from crawler.navigation.targets import LinkTarget, Targets
 from crawler.navigation.words import SEARCH, any_of, run_together, words_in
-from crawler.page import Element, Link, Page, text_of
 
 _DETAILS = any_of(
     whole=r"^(?:more|view|mehr|詳細)$ (?:more|further)~info\w* (?:read|view)~more full~record",
@@ -48,7 +48,7 @@ def link_to_sibling(page: Page, keys: Collection[str]) -> Link | None:
         shown = run_together(f"{path} {text_of(holder)}")
         if (
             any(key in shown for key in wanted)
-            and targets.of(link) in (Target.ITEM, Target.UNKNOWN)
+            and targets.of(link) in (LinkTarget.ITEM, LinkTarget.UNKNOWN)
             and not SEARCH.search(words_in(path))
         ):
             return link

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from itertools import islice
 from urllib.parse import urlsplit
 
+from crawler.documents.page import Element, Page, text_of
+from crawler.documents.sites import site_of
 from crawler.navigation.controls import (
     CONTROL_TAGS,
     Fields,
@@ -25,8 +27,6 @@ from crawler.navigation.controls import (
     type_of,
 )
 from crawler.navigation.words import CHANGE, PERSONAL, QUERY_NAME, SEARCH, any_of, words_in
-from crawler.page import Element, Page, text_of
-from crawler.sites import site_of
 
 # Points of evidence. A wrong GET costs one request; a wrong POST may change something.
 _ENOUGH = {"GET": 2.0, "POST": 3.0}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import islice
 
-from crawler.page import Page, text_of
+from crawler.documents.page import Page, text_of
 
 _ITEM_TYPES = re.compile(
     r"\b(?:Product(?:Group)?|Book|Movie|Recipe|JobPosting|Vehicle|Car|MusicAlbum|VideoGame|Event)\b"

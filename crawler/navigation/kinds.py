@@ -5,19 +5,19 @@ from __future__ import annotations
 from enum import StrEnum
 from urllib.parse import parse_qsl, urlsplit
 
+from crawler.documents.page import Page
+from crawler.navigation.blocking_pages import is_captcha, is_login_wall
 from crawler.navigation.items import declares_item, has_item_facts, labelled_facts
+from crawler.navigation.needs_rendering import needs_browser
 from crawler.navigation.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
 from crawler.navigation.regions import RESULTS_WORDS, Region
 from crawler.navigation.results import result_list
-from crawler.navigation.shells import needs_browser
 from crawler.navigation.targets import is_query_name
-from crawler.navigation.walls import is_captcha, is_login_wall
 from crawler.navigation.words import SEARCH, words_in
-from crawler.page import Page
 
 __all__ = [
-    "Kind",
+    "PageKind",
     "announces_results",
     "is_captcha",
     "is_login_wall",
@@ -31,7 +31,7 @@ __all__ = [
 _PLAINLY_A_LIST = 5
 
 
-class Kind(StrEnum):
+class PageKind(StrEnum):
     RESULTS = "results"
     EMPTY = "empty"
     DETAIL = "detail"
@@ -41,24 +41,24 @@ class Kind(StrEnum):
     OTHER = "other"
 
 
-def kind_of(page: Page, query: str | None = None) -> Kind:
+def kind_of(page: Page, query: str | None = None) -> PageKind:
     """`query` is what was searched for, if the page is the answer to a search."""
     if is_captcha(page):
-        return Kind.CAPTCHA
+        return PageKind.CAPTCHA
     if is_login_wall(page):
-        return Kind.LOGIN
+        return PageKind.LOGIN
     if _answers_a_search(page, query):
         if result_list(page, query):
-            return Kind.RESULTS
+            return PageKind.RESULTS
         if says_no_results(page):
-            return Kind.EMPTY
+            return PageKind.EMPTY
         if is_not_found(page):
-            return Kind.NOT_FOUND
+            return PageKind.NOT_FOUND
         if has_item_facts(page) or (labelled_facts(page) >= 3 and not announces_results(page)):
-            return Kind.DETAIL
-        return Kind.OTHER if needs_browser(page) else Kind.EMPTY
+            return PageKind.DETAIL
+        return PageKind.OTHER if needs_browser(page) else PageKind.EMPTY
     if is_not_found(page):
-        return Kind.NOT_FOUND
+        return PageKind.NOT_FOUND
     return _kind_by_content(page, query)
 
 
@@ -79,20 +79,20 @@ def _answers_a_search(page: Page, query: str | None) -> bool:
     return query is not None and at_search and not has_item_facts(page)
 
 
-def _kind_by_content(page: Page, query: str | None) -> Kind:
+def _kind_by_content(page: Page, query: str | None) -> PageKind:
     if declares_item(page):
-        return Kind.DETAIL
+        return PageKind.DETAIL
     # Without the query: on an item's own page it is the heading, and would announce results.
     found = result_list(page)
     if found and found.region is Region.RESULTS:
-        return Kind.RESULTS
+        return PageKind.RESULTS
     if has_item_facts(page):
-        return Kind.DETAIL
+        return PageKind.DETAIL
     if found and len(found.links) > 2 and next_link(page):
-        return Kind.RESULTS
+        return PageKind.RESULTS
     if labelled_facts(page) >= 3:
-        return Kind.DETAIL
+        return PageKind.DETAIL
     if says_no_results(page):
-        return Kind.EMPTY
+        return PageKind.EMPTY
     is_list = result_list(page, query) if query else found and found.score >= _PLAINLY_A_LIST
-    return Kind.RESULTS if is_list else Kind.OTHER
+    return PageKind.RESULTS if is_list else PageKind.OTHER

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from urllib.parse import urlsplit
 
+from crawler.documents.page import Link, Page
+from crawler.documents.sites import site_of
 from crawler.navigation.controls import caption
 from crawler.navigation.words import CHANGE, DOWNLOAD, PERSONAL, SEARCH, any_of, words_in
-from crawler.page import Link, Page
-from crawler.sites import site_of
 
 _ADVANCED = any_of(starts="advanced erweitert avanc avanz avanç uitgebreid zaawans расширен 詳細")
 _CATALOGUE = any_of(

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from urllib.parse import parse_qsl, urlsplit
 
+from crawler.documents.page import Element, Link, Page, text_of
 from crawler.navigation.words import any_of, words_in
-from crawler.page import Element, Link, Page, text_of
 
 _NEXT_WORDS = """next older weiter vor vorwärts nächste[rs]? naechste ältere suivante?s? siguientes?
     próxim[ao]s? proxim[ao]s? seguinte successiv[aoie] avanti prossim[ao] volgende nästa neste

@@ -11,10 +11,10 @@ from urllib.parse import quote, urlencode
 from ada_url import check_url
 from lxml import etree
 
+from crawler.documents.page import Page
 from crawler.errors import InputError
 from crawler.navigation.controls import Fields, is_token, sent_values, type_of
 from crawler.navigation.forms import search_forms
-from crawler.page import Page
 
 FORMAT = 1
 QUERY = "{query}"

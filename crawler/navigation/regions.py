@@ -8,8 +8,8 @@ from functools import lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from crawler.documents.page import Element, Page, text_of
 from crawler.navigation.words import any_of, words_in
-from crawler.page import Element, Page, text_of
 
 
 class Region(IntEnum):

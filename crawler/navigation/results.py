@@ -13,11 +13,11 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import islice
 
+from crawler.documents.page import Element, Link, Page, text_of
 from crawler.navigation.notices import no_results_notice
 from crawler.navigation.regions import HEADINGS, Place, Region, Regions
-from crawler.navigation.targets import Target, Targets, url_shape
+from crawler.navigation.targets import LinkTarget, Targets, url_shape
 from crawler.navigation.words import run_together
-from crawler.page import Element, Link, Page, text_of
 
 _REGION_POINTS = {Region.MARGIN: -2.5, Region.UNKNOWN: 0, Region.CONTENT: 1, Region.RESULTS: 3}
 _ENOUGH = 1.5
@@ -115,28 +115,30 @@ def _groups(
     query: str | None,
     regions: Regions,
     frame: Set[str],
-) -> Iterator[tuple[Place, Target, list[Link]]]:
+) -> Iterator[tuple[Place, LinkTarget, list[Link]]]:
     targets = Targets(page, query)
-    groups: defaultdict[tuple[Place, Target], dict[str, Link]] = defaultdict(dict)
+    groups: defaultdict[tuple[Place, LinkTarget], dict[str, Link]] = defaultdict(dict)
     for anchor, href in addressed:
         if not href or href[0] == "#":
             continue
         place = regions.of(anchor)
         if place.region > Region.FRAME and (url := page.absolute(href)):
             link = Link(url, anchor)
-            if (target := targets.of(link)) is not Target.NO_ITEM:
+            if (target := targets.of(link)) is not LinkTarget.NO_ITEM:
                 groups[place, target].setdefault(url.partition("#")[0], link)
-    for place in [place for place, target in groups if target is Target.ITEM]:
-        if (place, Target.UNKNOWN) in groups:
+    for place in [place for place, target in groups if target is LinkTarget.ITEM]:
+        if (place, LinkTarget.UNKNOWN) in groups:
             _reunite(page, groups, place)
     for (place, target), links in groups.items():
         for column in _columns(_without_framed_boxes(list(links.values()), frame)):
             yield place, target, column
 
 
-def _reunite(page: Page, groups: dict[tuple[Place, Target], dict[str, Link]], place: Place) -> None:
+def _reunite(
+    page: Page, groups: dict[tuple[Place, LinkTarget], dict[str, Link]], place: Place
+) -> None:
     """An address that looks like an item's by chance, as /the-book-thief, stays in its list."""
-    keys = (place, Target.ITEM), (place, Target.UNKNOWN)
+    keys = (place, LinkTarget.ITEM), (place, LinkTarget.UNKNOWN)
     fewer, more = sorted(keys, key=lambda key: len(groups[key]))
     shapes = [set(map(url_shape, groups[key])) for key in keys]
     rows = [set(map(_nearest_row, groups[key].values())) for key in keys]
@@ -184,7 +186,7 @@ def _columns(links: list[Link]) -> list[list[Link]]:
 
 
 def _score(
-    links: list[Link], place: Place, target: Target, wanted: Sequence[str], frame: Set[str]
+    links: list[Link], place: Place, target: LinkTarget, wanted: Sequence[str], frame: Set[str]
 ) -> float:
     sample = links[:_SAMPLE]
     shows_query = any(_shown(link, _row(link), wanted) for link in sample)
@@ -200,7 +202,7 @@ def _score(
         + target.value
         + min(math.log2(len(links)), 4) * length_weight
         + sum(map(_title_points, sample)) / len(sample)
-        + 2 * (shows_query and target is not Target.INDEX)
+        + 2 * (shows_query and target is not LinkTarget.INDEX)
         + (familiar if all(link.url in frame for link in links) else novel)
         + (1 if wanted or frame else 0)
     )

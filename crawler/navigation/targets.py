@@ -7,12 +7,12 @@ from enum import Enum
 from functools import lru_cache
 from urllib.parse import parse_qsl
 
+from crawler.documents.page import Link, Page
+from crawler.documents.sites import site_of
 from crawler.navigation.words import DOWNLOAD, QUERY_NAME, SEARCH, any_of, words_in
-from crawler.page import Link, Page
-from crawler.sites import site_of
 
 
-class Target(Enum):
+class LinkTarget(Enum):
     """The values are points towards being a result."""
 
     ITEM = 1.0
@@ -64,23 +64,23 @@ class Targets:
             if value == query or is_query_name(name)
         }
 
-    def of(self, link: Link) -> Target:
+    def of(self, link: Link) -> LinkTarget:
         path, _, parameters = link.url.partition("#")[0].partition("?")
         local = path.split("/", 3)[-1]
         address = f"{local}?{parameters}" if parameters else local
         if not address or DOWNLOAD.search(local) or _ACTION.search(address):
-            return Target.NO_ITEM
+            return LinkTarget.NO_ITEM
         if link.element.get("rel") in ("next", "prev"):
-            return Target.NO_ITEM
+            return LinkTarget.NO_ITEM
         if path.partition(";")[0] == self._path.partition(";")[0] and self._is_view(parameters):
-            return Target.NO_ITEM
+            return LinkTarget.NO_ITEM
         if not _related(site_of(link.url), self._site):
-            return Target.ELSEWHERE
+            return LinkTarget.ELSEWHERE
         named = f"{link.element.get('class', '')} {link.element.get('rel', '')}".lower()
         index, item = _INDEX.search(address), _ITEM.search(address)
         if "author" in named or (index and not item):
-            return Target.INDEX
-        return Target.ITEM if item else Target.UNKNOWN
+            return LinkTarget.INDEX
+        return LinkTarget.ITEM if item else LinkTarget.UNKNOWN
 
     def _is_view(self, parameters: str) -> bool:
         """Whether the link shows this page again: sorted, narrowed or for another query."""

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable
 from urllib.parse import unquote
 
-from crawler.page import Page
-from crawler.relevance.billing import web_address
-from crawler.relevance.language import is_candidate, language_of, stop_words
-from crawler.relevance.words import tokens
+from crawler.documents.page import Page
+from crawler.relevance.metadata import web_address
+from crawler.text.language import is_candidate, language_of, stop_words
+from crawler.text.words import tokens
 
 # The paper's Table I.
 _TAG_SCORES = {("h1",): 6, ("h2",): 5, ("h3",): 4, ("h4", "h5", "h6"): 2, ("a",): 2}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from crawler.relevance.topic import Phrase
+from crawler.text.topic import Phrase
 
 # A usual article, which hands on just its own worth.
 _USUAL_LINKS, _USUAL_CHARACTERS = 22, 14_000

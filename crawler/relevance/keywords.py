@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from importlib.util import find_spec
 
-from crawler.duplicates.content import own_text
+from crawler.documents.own_content import own_text
+from crawler.documents.page import Page
 from crawler.errors import InputError
-from crawler.page import Page
-from crawler.relevance.billing import billing_of
 from crawler.relevance.drank import drank
-from crawler.relevance.language import is_candidate, language_of, stop_words
+from crawler.relevance.metadata import billing_of
 from crawler.relevance.prominence import READ, prominent_words
-from crawler.relevance.words import tokens
+from crawler.text.language import is_candidate, language_of, stop_words
+from crawler.text.words import tokens
 
 METHODS = ("default", "drank", "tf")
 _COUNT = 10

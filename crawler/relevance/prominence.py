@@ -8,9 +8,9 @@ from functools import lru_cache
 from itertools import islice
 from math import log2
 
-from crawler.relevance.billing import Billing
-from crawler.relevance.language import is_candidate, language_of, stop_words
-from crawler.relevance.words import chunks, stem, tokens, words_in
+from crawler.relevance.metadata import Metadata
+from crawler.text.language import is_candidate, language_of, stop_words
+from crawler.text.words import chunks, stem, tokens, words_in
 
 # Each weight is in doublings of frequency: 1.0 counts as much as occurring twice as often.
 _TITLE, _DESCRIPTION, _PATH, _SITE_NAME = 1.75, 2.75, 1.4, -2.5
@@ -29,7 +29,7 @@ _SUBJECTS = frozenset(
 )
 
 
-def prominent_words(text: str, content: str, billing: Billing, count: int) -> list[str]:
+def prominent_words(text: str, content: str, billing: Metadata, count: int) -> list[str]:
     """The best words of a page, given its whole `text` and the `content` that is its own."""
     content = content[:READ]
     if len(text) > READ:
@@ -75,7 +75,7 @@ def _repeated_words(text: str, opening: str) -> tuple[dict[str, int], dict[str, 
     return times, capitalised
 
 
-def _bonuses(billing: Billing, in_text: Container[str]) -> dict[str, float]:
+def _bonuses(billing: Metadata, in_text: Container[str]) -> dict[str, float]:
     bonuses = dict.fromkeys(tokens(billing.title), _TITLE)
     for word in dict.fromkeys(tokens(billing.description)):
         bonuses[word] = bonuses.get(word, 0) + _DESCRIPTION

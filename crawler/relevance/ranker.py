@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from crawler.page import Element
-from crawler.relevance.experience import Experience
+from crawler.documents.page import Element
+from crawler.navigation.link_text import anchor_text, name_score, surroundings_score
+from crawler.navigation.url_shapes import ENDLESS, shape_of
 from crawler.relevance.inheritance import list_likeness, mention_shares
-from crawler.relevance.links import anchor_text, name_score, surroundings_score
-from crawler.relevance.shapes import ENDLESS, shape_of
-from crawler.relevance.topic import Phrase, Topic, stems, url_text
-from crawler.relevance.words import stem
+from crawler.relevance.link_model import LinkModel
+from crawler.text.topic import Phrase, Topic, stems, url_text
+from crawler.text.words import stem
 
 # Every link has some promise, or experience would have nothing to multiply.
 _LEAST_PROMISE = 0.02
@@ -72,7 +72,7 @@ def priority(promise: Any, inherited: Any, parents: Any, bonus: Any, weight: Any
 
 class Ranker:
     def __init__(self, topic: Topic | None, *, seek_hubs: bool = False) -> None:
-        self.experience = Experience()
+        self.experience = LinkModel()
         self._topic = topic
         self._seek_hubs = seek_hubs
         self._seen: set[int] = set()

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from crawler.page import Page
+from crawler.documents.page import Page
 from crawler.relevance.score import PaperWeights, page_score, paper_score
-from crawler.relevance.topic import Topic
+from crawler.text.topic import Topic
 
 if TYPE_CHECKING:
     from crawler.extraction.wrapper import Value, Wrapper

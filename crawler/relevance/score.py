@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from crawler.page import Page
-from crawler.relevance.topic import Topic, stems, url_text
+from crawler.documents.page import Page
+from crawler.text.topic import Topic, stems, url_text
 
 # A keyword's frequency counts half once it is this share of the words.
 _HALF_DENSITY = 0.0015

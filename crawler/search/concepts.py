@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from crawler.relevance.language import stop_words
-from crawler.relevance.words import stem
 from crawler.search.terms import is_telling, is_unspaced, words_of
+from crawler.text.language import stop_words
+from crawler.text.words import stem
 
 SUPPORT_THRESHOLD = 0.03
 _PHRASE_END = re.compile(r"[.,;:!?()·…。，、]")

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from crawler.duplicates.urls import canonical_url
-from crawler.lookup.subject import BOOKS
+from crawler.documents.urls import canonical_url
+from crawler.subjects.subject import BOOKS
 
 _BOOKKEEPING = ("query", "site", "url", "fetched_at")
 _REPEATED_IN_BOOKS = ("author", "isbn10", "currency")

@@ -9,10 +9,10 @@ from dataclasses import dataclass, fields, replace
 
 from tantivy import DocAddress, Document, Occur, Query, SchemaBuilder, Searcher
 
-from crawler.duplicates.urls import canonical_url
-from crawler.relevance.language import stop_words
+from crawler.documents.urls import canonical_url
 from crawler.search.entries import Entry
 from crawler.search.terms import analyse, gist, language_in, terms_of
+from crawler.text.language import stop_words
 
 # Raise it when the schema, the terms or an entry change: older indexes are then built anew.
 FORMAT = 1

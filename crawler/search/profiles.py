@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from crawler.relevance.words import stem
 from crawler.search.index import Index
 from crawler.search.terms import query_words
+from crawler.text.words import stem
 
 _PAGES_READ = 60
 _WORDS_KEPT = 100

@@ -6,14 +6,14 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from crawler.duplicates.urls import canonical_url
-from crawler.relevance.words import stem
+from crawler.documents.urls import canonical_url
 from crawler.search.concepts import Concept, concepts_of
 from crawler.search.entries import Entry
 from crawler.search.index import Index, Matches
 from crawler.search.profiles import Profile, Weights, is_url, preferences, prominence
 from crawler.search.snippets import Highlighter
 from crawler.search.terms import query_words
+from crawler.text.words import stem
 
 # These many results give the concepts, and are ranked again.
 POOL = 100
@@ -27,7 +27,7 @@ _CLEAR_FIT = 0.1
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class SearchResult:
     entry: Entry
     snippet: str
     score: float
@@ -35,8 +35,8 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
-    results: list[Result]
+class SearchAnswer:
+    results: list[SearchResult]
     concepts: list[Concept]
     highlighter: Highlighter
     matches: int  # before folding
@@ -54,7 +54,7 @@ class _Group:
         return min(self.entries, key=lambda entry: entry.is_copy)
 
 
-def search(index: Index, query: str, profile: Profile | None = None, *, limit: int) -> Answer:
+def search(index: Index, query: str, profile: Profile | None = None, *, limit: int) -> SearchAnswer:
     words = query_words(query)
     matches, highlighter = index.matching(words), Highlighter(words)
     unwanted = _marks_of_hidden(index, profile.dislikes if profile else ())
@@ -68,11 +68,13 @@ def search(index: Index, query: str, profile: Profile | None = None, *, limit: i
         pulls = _pulls(entries[:POOL], concepts, preferences(index, profile), words)
     pulls += [min(pulls, default=1.0)] * (len(groups) - len(pool))
     results = [
-        Result(entry, snippet, group.score * pull, _other_urls(entry, group))
+        SearchResult(entry, snippet, group.score * pull, _other_urls(entry, group))
         for group, entry, snippet, pull in zip(groups, entries, snippets, pulls, strict=True)
     ]
     results.sort(key=lambda result: -result.score)
-    return Answer(results[:limit], concepts, highlighter, matches.count, matches.is_partial, hidden)
+    return SearchAnswer(
+        results[:limit], concepts, highlighter, matches.count, matches.is_partial, hidden
+    )
 
 
 def _marks_of_hidden(index: Index, dislikes: Sequence[str]) -> set[str]:

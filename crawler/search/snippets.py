@@ -10,8 +10,8 @@ from functools import cache
 from itertools import islice
 from os.path import commonprefix
 
-from crawler.relevance.words import stem
 from crawler.search.terms import is_unspaced
+from crawler.text.words import stem
 
 LENGTH = 240
 _LEAD = 70
@@ -21,7 +21,7 @@ _SENTENCE_END = re.compile(r"[.!?] |[。！？]")
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class WordSpan:
     start: int
     end: int
     word: str
@@ -37,7 +37,9 @@ class Highlighter:
 
     def snippet(self, text: str) -> str:
         places = list(islice(self._places(text), _PLACES_TRIED))
-        best = max(places, key=lambda first: _worth(first, places, text), default=Place(0, 0, ""))
+        best = max(
+            places, key=lambda first: _worth(first, places, text), default=WordSpan(0, 0, "")
+        )
         start = _opening(text, best.start) if len(text) > LENGTH else 0
         end = start + LENGTH
         if end < len(text) and (space := text.rfind(" ", end - _LEAD, end)) > best.end:
@@ -54,15 +56,15 @@ class Highlighter:
             done = place.end
         yield text[done:], False
 
-    def _places(self, text: str) -> Iterator[Place]:
+    def _places(self, text: str) -> Iterator[WordSpan]:
         for match in self._likely.finditer(text):
             word, before = match[0], text[match.start() - 1 : match.start()]
             starts_word = is_unspaced(word) or not before.isalnum() or is_unspaced(before)
             if starts_word and stem(word) in self._stems:
-                yield Place(match.start(), match.end(), stem(word))
+                yield WordSpan(match.start(), match.end(), stem(word))
 
 
-def _worth(first: Place, places: list[Place], text: str) -> tuple[int, int]:
+def _worth(first: WordSpan, places: list[WordSpan], text: str) -> tuple[int, int]:
     """Many of the words come first, and then running prose rather than a table."""
     reach = first.start + LENGTH - _LEAD
     words = {place.word for place in places if first.start <= place.start < reach}

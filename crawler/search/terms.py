@@ -8,9 +8,9 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
-from crawler.books.isbn import find_isbns, to_isbn13
-from crawler.relevance.language import is_candidate, language_of, stop_words
-from crawler.relevance.words import chunks, stem, tokens, words_in
+from crawler.text.isbn import find_isbns, to_isbn13
+from crawler.text.language import is_candidate, language_of, stop_words
+from crawler.text.words import chunks, stem, tokens, words_in
 
 QUERY_WORDS = 50
 _GIST_WORDS = 50

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from crawler.duplicates.urls import canonical_url
+from crawler.documents.sites import site_of
+from crawler.documents.urls import canonical_url
 from crawler.errors import InputError
-from crawler.sites import site_of
 from crawler.store.database import Store
 from crawler.store.tables.freshness import bookmarks
 

@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 
 from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow, Store
-from crawler.store.portions import Portion, portion
+from crawler.store.pagination import Screenful, portion
 from crawler.store.tables.lookups import records
 from crawler.store.tables.pages import pages
 from crawler.store.tables.runs import items
@@ -24,7 +24,7 @@ def shelves(store: Store) -> Sequence[AnyRow]:
     return store.read(select(*by, func.count().label("size")).group_by(*by).order_by(*by))
 
 
-def item_list(store: Store, subject: str, site: str | None, number: int) -> Portion:
+def item_list(store: Store, subject: str, site: str | None, number: int) -> Screenful:
     """Each row is a list of one key's records."""
     chosen = [records.c.subject == subject, *([records.c.site == site] if site else [])]
     keys = select(records.c.key).where(*chosen).distinct().order_by(records.c.key)

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from crawler.duplicates.urls import canonical_url
+from crawler.documents.urls import canonical_url
 from crawler.store.database import Store
 from crawler.store.tables.freshness import changes
 

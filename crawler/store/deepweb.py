@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Row, bindparam, case, func, select
 
-from crawler.relevance.site_tour import Role, Tour
+from crawler.deepweb.exploration import Role, SiteExploration
 from crawler.store.database import AnyRow, Store
 from crawler.store.frontier import State
 from crawler.store.tables.deepweb import candidates, link_lessons, site_links
@@ -20,7 +20,7 @@ _c, _links = candidates.c, site_links.c
 _SECOND_VOICE = 0.2
 
 
-class Line(IntEnum):
+class SiteQueueName(IntEnum):
     """Where a candidate stands. From ASIDE up, it waits."""
 
     DONE = 0
@@ -31,19 +31,19 @@ class Line(IntEnum):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CandidateSite:
     key: str
     url: str
     role: Role
-    queue: Line
+    queue: SiteQueueName
     rank: float
     detours: int = 0
 
 
 @dataclass(frozen=True)
-class Visit:
-    candidate: Candidate
-    tour: Tour
+class SiteVisit:
+    candidate: CandidateSite
+    tour: SiteExploration
 
 
 class SiteDatabase:
@@ -68,22 +68,24 @@ class SiteDatabase:
         targets = select(_links.target).where(_links.run == run, _links.source == bindparam("good"))
         self._promote = (
             candidates.update()
-            .where(self._here, _c.queue >= Line.ASIDE, _c.tour.is_(None), _c.key.in_(targets))
-            .values(queue=Line.HIGH, detours=0)
+            .where(
+                self._here, _c.queue >= SiteQueueName.ASIDE, _c.tour.is_(None), _c.key.in_(targets)
+            )
+            .values(queue=SiteQueueName.HIGH, detours=0)
         )
         best = select(_c.key).where(self._here, _c.queue == bindparam("line"))
         best = best.order_by(_c.rank.desc(), _c.key).limit(1).with_for_update(skip_locked=True)
         self._claim = (
             candidates.update()
             .where(self._here, _c.key == best.scalar_subquery())
-            .values(queue=Line.OPEN)
+            .values(queue=SiteQueueName.OPEN)
             .returning(candidates)
         )
 
-    def seed(self, candidate: Candidate, tour: Tour) -> None:
+    def seed(self, candidate: CandidateSite, tour: SiteExploration) -> None:
         self._store.write(self._seed, {"run": self._run, **vars(candidate), "tour": tour.to_json()})
 
-    def offer(self, found: Iterable[Candidate]) -> None:
+    def offer(self, found: Iterable[CandidateSite]) -> None:
         """Queue these, or raise them if they already wait."""
         self._store.write(self._offer, *({"run": self._run, **vars(one)} for one in found))
 
@@ -99,23 +101,29 @@ class SiteDatabase:
         query = select(link_lessons.c.clues, link_lessons.c.reward)
         return self._store.stream(query.where(link_lessons.c.run == self._run))
 
-    def claim(self, line: Line) -> Visit | None:
+    def claim(self, line: SiteQueueName) -> SiteVisit | None:
         """The best candidate of a queue, with its tour where that had stopped."""
         for row in self._store.read(self._claim, {"line": line}):
             role = Role(row.role)
-            tour = Tour.from_json(row.tour) if row.tour else Tour.begin(role, row.url)
+            tour = (
+                SiteExploration.from_json(row.tour)
+                if row.tour
+                else SiteExploration.begin(role, row.url)
+            )
             tour.role = role
-            return Visit(Candidate(row.key, row.url, role, line, row.rank, row.detours), tour)
+            return SiteVisit(
+                CandidateSite(row.key, row.url, role, line, row.rank, row.detours), tour
+            )
         return None
 
-    def save(self, visit: Visit, trouble: str | None = None) -> None:
+    def save(self, visit: SiteVisit, trouble: str | None = None) -> None:
         tour = visit.tour
         known = {"fits": tour.on_topic, "found": tour.has_forms, "why": trouble}
         self._store.write(
             self._save, {"which": visit.candidate.key, "state": tour.to_json(), **known}
         )
 
-    def move(self, key: str, line: Line, rank: float) -> None:
+    def move(self, key: str, line: SiteQueueName, rank: float) -> None:
         self._store.write(self._move, {"which": key, "line": line, "worth": rank})
 
     def promote_links_of(self, key: str) -> None:
@@ -124,16 +132,16 @@ class SiteDatabase:
 
     def refill_high(self) -> bool:
         """Move the whole low queue up. False if it was empty."""
-        return self._change(_c.queue == Line.LOW, queue=Line.HIGH) > 0
+        return self._change(_c.queue == SiteQueueName.LOW, queue=SiteQueueName.HIGH) > 0
 
     def reopen(self) -> None:
         """After a stop. Each tour asks for its page again, so the old requests are void."""
         unfinished = frontier.c.state.in_((State.QUEUED, State.CLAIMED))
         self._store.execute(frontier.delete().where(frontier.c.run == self._run, unfinished))
-        self._change(_c.queue == Line.OPEN, queue=Line.HIGH, rank=_c.rank + 1)
+        self._change(_c.queue == SiteQueueName.OPEN, queue=SiteQueueName.HIGH, rank=_c.rank + 1)
 
     def count_waiting(self, least_rank: float, enough: int) -> int:
-        queued = _c.queue.in_((Line.LOW, Line.HIGH))
+        queued = _c.queue.in_((SiteQueueName.LOW, SiteQueueName.HIGH))
         some = select(_c.key).where(self._here, queued, _c.rank >= least_rank).limit(enough)
         count: int = self._store.scalar(select(func.count()).select_from(some.subquery()))
         return count
@@ -160,12 +168,12 @@ class SiteDatabase:
             .group_by(_links.source, _links.page)
         )
 
-    def raise_links_on(self, hub: Row[Any], line: Line, gain: float) -> None:
+    def raise_links_on(self, hub: Row[Any], line: SiteQueueName, gain: float) -> None:
         """Raise the unvisited sites that a hub page links to."""
         on_page = (_links.run == self._run, _links.source == hub.source, _links.page == hub.page)
         self._change(
             _c.key.in_(select(_links.target).where(*on_page)),
-            _c.queue >= Line.ASIDE,
+            _c.queue >= SiteQueueName.ASIDE,
             _c.tour.is_(None),
             queue=case((_c.queue > line, _c.queue), else_=line),
             rank=_c.rank + gain,
@@ -173,8 +181,8 @@ class SiteDatabase:
 
     def revisit_as_directory(self, key: str, rank: float) -> None:
         """Go back to a site that was left as off the topic."""
-        left = (_c.key == key, _c.role == Role.SITE, ~_c.on_topic, _c.queue != Line.OPEN)
-        self._change(*left, role=Role.DIRECTORY, queue=Line.HIGH, rank=rank, detours=0)
+        left = (_c.key == key, _c.role == Role.SITE, ~_c.on_topic, _c.queue != SiteQueueName.OPEN)
+        self._change(*left, role=Role.DIRECTORY, queue=SiteQueueName.HIGH, rank=rank, detours=0)
 
     def tally(self, nearly: float) -> Row[Any]:
         """A site that was left as off the topic is `near` from the score `nearly` up."""
@@ -183,8 +191,9 @@ class SiteDatabase:
             "judged": is_site & _c.on_topic.is_not(None),
             "on_topic": is_site & _c.on_topic,
             "with_forms": is_site & _c.has_forms,
-            "near": is_site & ~_c.on_topic & (_c.queue != Line.OPEN) & (_c.rank >= nearly),
-            "waiting": is_site & ((_c.queue >= Line.LOW) | (_c.queue == Line.OPEN)),
+            "near": is_site & ~_c.on_topic & (_c.queue != SiteQueueName.OPEN) & (_c.rank >= nearly),
+            "waiting": is_site
+            & ((_c.queue >= SiteQueueName.LOW) | (_c.queue == SiteQueueName.OPEN)),
             "searches": (_c.role == Role.SEARCH) & _c.tour.is_not(None),
         }
         columns = (func.count().filter(test).label(name) for name, test in counts.items())
@@ -214,6 +223,6 @@ def _offer_statement(store: Store) -> Any:
         ),
         "detours": case((new.detours < _c.detours, new.detours), else_=_c.detours),
     }
-    is_unvisited = (_c.queue >= Line.ASIDE) & _c.tour.is_(None)
+    is_unvisited = (_c.queue >= SiteQueueName.ASIDE) & _c.tour.is_(None)
     key = list(candidates.primary_key)
     return insert.on_conflict_do_update(index_elements=key, set_=changes, where=is_unvisited)

@@ -10,9 +10,9 @@ from typing import Any
 
 from sqlalchemy import Double, Row, Select, bindparam, case, func, select
 
-from crawler.relevance.experience import Experience
+from crawler.documents.sites import site_of
+from crawler.relevance.link_model import LinkModel
 from crawler.relevance.ranker import Lead, priority
-from crawler.sites import site_of
 from crawler.store.database import Store
 from crawler.store.tables.frontier import IS_CLAIMED, IS_QUEUED, frontier
 from crawler.store.tables.runs import runs
@@ -61,7 +61,7 @@ class Queue:
         self._head = self._best(_c.priority).limit(1)
 
     def offer(
-        self, leads: Iterable[Lead], depth: int, handed_on: float, experience: Experience
+        self, leads: Iterable[Lead], depth: int, handed_on: float, experience: LinkModel
     ) -> dict[str, float]:
         """Queue one page's links, or add to their evidence. Returns each site's best, at most."""
         rows, heads = [], dict[str, float]()
@@ -135,7 +135,7 @@ class Queue:
     def release_skipped(self, site: str | None = None) -> int:
         return self._requeue(_c.state == State.SKIPPED, *([_c.site == site] if site else []))
 
-    def rerank(self, experience: Experience, limit: int) -> None:
+    def rerank(self, experience: LinkModel, limit: int) -> None:
         """Apply what has been learned since to the best links in the queue."""
         evidence = (_c.key, _c.clues, _c.priority, _c.promise, _c.inherited, _c.parents)
         query = select(*evidence).where(self._here, IS_QUEUED, _c.clues != "")

@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import false, func, or_, select
 
-from crawler.duplicates.urls import canonical_url
+from crawler.documents.urls import canonical_url
 from crawler.freshness.verdict import Ending
 from crawler.store.database import AnyRow, Store
-from crawler.store.portions import Portion, portion
+from crawler.store.pagination import Screenful, portion
 from crawler.store.tables.freshness import bookmarks, changes, revisits
 from crawler.store.tables.lookups import records
 from crawler.store.tables.pages import pages
@@ -33,7 +33,7 @@ def bookmarked_among(store: Store, urls: Collection[str]) -> set[str]:
     return {url for url in urls if canonical_url(url) in keys}
 
 
-def bookmark_list(store: Store, number: int) -> Portion:
+def bookmark_list(store: Store, number: int) -> Screenful:
     """Newest first, each with the time at which it was last seen to change, if ever."""
     changed = select(func.max(changes.c.seen_at)).where(changes.c.key == bookmarks.c.key)
     query = select(bookmarks, changed.scalar_subquery().label("changed_at"))
@@ -51,7 +51,7 @@ def last_visits(store: Store, marks: Sequence[AnyRow]) -> dict[str, AnyRow]:
     return {key: row for row in rows for key in (row.key, canonical_url(row.url))}
 
 
-def site_list(store: Store, number: int) -> Portion:
+def site_list(store: Store, number: int) -> Screenful:
     """The sites of which something was learned, the latest first."""
     learned_at = func.max(documents.c.created_at).label("learned_at")
     query = select(documents.c.site, learned_at).group_by(documents.c.site)

@@ -13,7 +13,7 @@ from crawler.store.tables.lookups import records
 
 
 @dataclass(frozen=True, slots=True)
-class Fetch:
+class FetchInfo:
     """When a page was fetched, and what a later request needs to ask whether it has changed."""
 
     fetched_at: float
@@ -31,7 +31,7 @@ class Records:
         self._here = (records.c.site == site, records.c.subject == subject)
         self._upsert = store.upsert(records)
 
-    def save(self, key: str, data: Mapping[str, Any], fetch: Fetch) -> None:
+    def save(self, key: str, data: Mapping[str, Any], fetch: FetchInfo) -> None:
         row = {
             **self._identity,
             "key": key,

@@ -15,7 +15,7 @@ from crawler.store.tables.freshness import revisits
 from crawler.store.tables.lookups import records
 from crawler.store.tables.pages import pages
 from crawler.store.tables.runs import runs
-from crawler.store.visits import PAGES, Target, Visits
+from crawler.store.visits import PAGES, RevisitTarget, Visits
 
 _ROWS_PER_INSERT = 2000
 _ROWS_PER_READ = 24
@@ -29,7 +29,7 @@ _SETTLE = revisits.update().where(
 class Revisit(NamedTuple):
     """`stored` is its row of `records` or `pages`. A new bookmark has neither that nor history."""
 
-    target: Target
+    target: RevisitTarget
     stored: Any
     history: History | None
 
@@ -41,7 +41,7 @@ class Plan:
         self._ours = revisits.c.run == run
         self._pending = (self._ours, revisits.c.outcome == Ending.PENDING.value)
 
-    def fill(self, wanted: Iterable[tuple[Target, float]], budget: int | None) -> None:
+    def fill(self, wanted: Iterable[tuple[RevisitTarget, float]], budget: int | None) -> None:
         """Enter the targets with their urgency, in one transaction, unless that has been done."""
         blank = {"run": self._run, "outcome": Ending.PENDING.value, "detail": ""}
         rows = ({**target._asdict(), **blank, "urgency": urgency} for target, urgency in wanted)
@@ -84,11 +84,11 @@ class Plan:
             stored = self._stored(site, subject, keys)
             histories = Visits(self._store).histories(site, subject, keys)
             for row in rows:
-                target = Target(site, subject, row.key, row.url, row.size)
+                target = RevisitTarget(site, subject, row.key, row.url, row.size)
                 yield Revisit(target, stored.get(row.key), histories.get(row.key))
             query = first.where(tuple_(*order) < (rows[-1].urgency, subject, rows[-1].key))
 
-    def settle(self, target: Target, ending: Ending, detail: str) -> None:
+    def settle(self, target: RevisitTarget, ending: Ending, detail: str) -> None:
         identity = {"of_site": target.site, "of_subject": target.subject, "of_key": target.key}
         row = {"of_run": self._run, **identity, "outcome": ending.value, "detail": detail}
         self._store.write(_SETTLE, row)

@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, Table, cast, false, func, select, tuple_
 from crawler.duplicates.shingles import number_for
 from crawler.search.entries import Entry, page_entry, record_entry
 from crawler.search.index import Index
-from crawler.search.upkeep import State, consult
+from crawler.search.index_sync import IndexState, consult
 from crawler.store.database import AnyRow, Store
 from crawler.store.tables.lookups import records
 from crawler.store.tables.pages import pages
@@ -35,14 +35,14 @@ class _Rows:
         self._store = store
         self._keys: dict[Table, dict[int, tuple[Any, ...]]] = {}
 
-    def state(self) -> State:
+    def state(self) -> IndexState:
         count = checksum = 0
         for table in (pages, records):
             times = func.sum(cast(table.c.fetched_at * 1_000_000, BigInteger) % _PRIME)
             query = select(func.count(), times).where(table.c.gone == false())
             [(rows, total)] = self._store.read(query)
             count, checksum = count + rows, checksum + int(total or 0)
-        return State(count, checksum)
+        return IndexState(count, checksum)
 
     def versions(self) -> Collection[int]:
         for table in (pages, records):

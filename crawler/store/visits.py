@@ -36,7 +36,7 @@ _MARK_GONE = records.update().where(
 )
 
 
-class Target(NamedTuple):
+class RevisitTarget(NamedTuple):
     """A row of `records` or `pages`, or a bookmark that has none yet."""
 
     site: str
@@ -46,10 +46,10 @@ class Target(NamedTuple):
     size: int
 
 
-def stored_targets(store: Store) -> Iterator[tuple[Target, History]]:
+def stored_targets(store: Store) -> Iterator[tuple[RevisitTarget, History]]:
     for query in (_RECORDS, _PAGES):
         for row in store.stream(query):
-            yield Target(row.site, row.subject, row.key, row.url, row.size), _history(row)
+            yield RevisitTarget(row.site, row.subject, row.key, row.url, row.size), _history(row)
 
 
 class Visits:
@@ -66,11 +66,11 @@ class Visits:
             )
         return {row.key: _history(row) for row in self._store.read(query)}
 
-    def save(self, target: Target, history: History) -> None:
+    def save(self, target: RevisitTarget, history: History) -> None:
         identity = {"site": target.site, "subject": target.subject, "key": target.key}
         self._store.write(self._upsert, {**identity, "history": history._asdict()})
 
-    def mark_record_gone(self, target: Target, at: float) -> None:
+    def mark_record_gone(self, target: RevisitTarget, at: float) -> None:
         identity = {"of_site": target.site, "of_subject": target.subject, "of_key": target.key}
         self._store.write(_MARK_GONE, {**identity, "gone": True, "fetched_at": at})
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, select
 
-from crawler.page import Page
+from crawler.documents.page import Page
 from crawler.store.database import Store
 from crawler.store.tables.lookups import waiting
 

@@ -16,7 +16,7 @@ _DAY = 86_400
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class Series:
     name: str
     points: list[Point]
     dots: list[tuple[Point, str]]  # each with what it stands for
@@ -26,7 +26,7 @@ class Line:
 class Chart:
     """Places are percentages from the top left, so that a chart stretches but not its text."""
 
-    lines: list[Line]
+    lines: list[Series]
     across: list[Tick]
     up: list[Tick]
 
@@ -38,7 +38,7 @@ def harvest_chart(hits: Sequence[bool]) -> Chart:
     x, y = _scale(0, len(hits)), _scale(steps[-1], 0)
     tries = [*range(0, len(hits), math.ceil(len(hits) / _CURVE_POINTS)), len(hits)]
     return Chart(
-        [Line("", [(x(count), y(totals[count])) for count in tries], [])],
+        [Series("", [(x(count), y(totals[count])) for count in tries], [])],
         [(x(at), f"{at:,.0f}") for at in _round_steps(0, len(hits), whole=True) if at <= len(hits)],
         [(y(step), f"{step:,.0f}") for step in steps],
     )
@@ -61,7 +61,7 @@ def price_chart(histories: Mapping[str, Sequence[Point]]) -> Chart:
         seen = [(x(time), y(price)) for time, price in history]
         stairs = [corner for old, new in pairwise(seen) for corner in ((new[0], old[1]), new)]
         labels = [f"{shop}, {when(time)}: {price:,.2f}" for time, price in history]
-        lines.append(Line(shop, seen[:1] + stairs, list(zip(seen, labels, strict=True))))
+        lines.append(Series(shop, seen[:1] + stairs, list(zip(seen, labels, strict=True))))
     across = [(x(time), when(time)) for time in (first, (first + last) / 2, last)]
     return Chart(lines, across, [(y(step), f"{step:,.2f}") for step in steps])
 

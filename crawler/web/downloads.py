@@ -6,7 +6,7 @@ from tempfile import TemporaryFile
 
 from flask import Blueprint, Response, send_file
 
-from crawler.components.output import export_rows
+from crawler.output.rows import export_rows
 from crawler.store.exports import exported
 from crawler.web.visit import store
 

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from flask import Blueprint, abort, render_template
 
 from crawler.freshness.withdrawals import is_sold_out
-from crawler.lookup.subject import BOOKS
 from crawler.search.entries import record_title
 from crawler.store.catalogue import has_page_records, item_list, price_history, records_of, shelves
 from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow
 from crawler.store.overview import bookmarked_among
+from crawler.subjects.subject import BOOKS
 from crawler.web.charts import Chart, Point, price_chart
 from crawler.web.visit import argument, page_number, store
 

@@ -10,8 +10,8 @@ from flask import Blueprint, abort, render_template
 from crawler.extraction.wrapper import Wrapper
 from crawler.store.catalogue import shelves
 from crawler.store.database import AnyRow
-from crawler.store.documents import Document
 from crawler.store.overview import documents_in_force, site_list
+from crawler.store.rule_files import RuleFile
 from crawler.web.visit import argument, page_number, store
 
 pages = Blueprint("sites", __name__)
@@ -40,7 +40,7 @@ def one() -> str:
         wrappers=_wrappers(documents),
         searches=[row for row in documents if row.name.endswith("-search")],
         rulebooks=[row for row in documents if row.name == "url-rules"],
-        paths={row.name: Document(store(), site, row.name, dict).path for row in documents},
+        paths={row.name: RuleFile(store(), site, row.name, dict).path for row in documents},
     )
 
 

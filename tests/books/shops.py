@@ -3,8 +3,8 @@
 from html import escape
 from typing import NamedTuple
 
-from crawler.books.isbn import spellings
-from crawler.page import Page
+from crawler.documents.page import Page
+from crawler.text.isbn import spellings
 
 
 class Book(NamedTuple):

@@ -1,7 +1,7 @@
 import pytest
 
-from crawler.books.evidence import is_about, page_isbn
-from crawler.page import Page
+from crawler.documents.page import Page
+from crawler.subjects.books.evidence import is_about, page_isbn
 from tests.books.shops import BOOKS, SHOPS
 
 ISBN = "9780306406157"

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.books.guess import guess_fields
-from crawler.books.values import clean
-from crawler.page import Page
+from crawler.documents.page import Page
+from crawler.subjects.books.guess import guess_fields
+from crawler.subjects.books.values import clean
 from tests.books.shops import BOOKS, SHOPS
 
 

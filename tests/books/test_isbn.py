@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from stdnum import ean
 from stdnum import isbn as reference
 
-from crawler.books.isbn import find_isbns, spellings, to_isbn10, to_isbn13
+from crawler.text.isbn import find_isbns, spellings, to_isbn10, to_isbn13
 
 BOOK = "9780804429573"
 OTHER = "9791090636071"

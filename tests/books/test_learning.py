@@ -1,9 +1,9 @@
 import pytest
 from stdnum.ean import calc_check_digit
 
-from crawler.books.learning import Example, learn_book_wrapper
-from crawler.books.record import to_record, wrapper_isbn
 from crawler.extraction.wrapper import Reading
+from crawler.subjects.books.learning import Example, learn_book_wrapper
+from crawler.subjects.books.record import to_record, wrapper_isbn
 from tests.books.shops import BOOKS, SHOPS, Shop
 
 TAUGHT, UNSEEN = BOOKS[:5], BOOKS[5:]

@@ -1,8 +1,8 @@
 import pytest
 
-from crawler.books.record import to_record, wrapper_isbn
+from crawler.documents.page import Page
 from crawler.extraction.wrapper import Reading
-from crawler.page import Page
+from crawler.subjects.books.record import to_record, wrapper_isbn
 
 ISBN = "9780306406157"
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.books.currency import currency_of
-from crawler.books.people import split_authors
-from crawler.books.values import clean
-from crawler.page import Page
+from crawler.documents.page import Page
+from crawler.subjects.books.currency import currency_of
+from crawler.subjects.books.people import split_authors
+from crawler.subjects.books.values import clean
 
 CASES = {
     "title": {

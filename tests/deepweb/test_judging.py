@@ -1,11 +1,11 @@
 import pytest
 
-from crawler.page import Page
-from crawler.relevance.site_forms import own_forms
-from crawler.relevance.site_hubs import hub_links
-from crawler.relevance.site_links import LinkRanker, section_of
-from crawler.relevance.site_score import Evidence
-from crawler.relevance.topic import Topic
+from crawler.deepweb.forms import own_forms
+from crawler.deepweb.hubs import hub_links
+from crawler.deepweb.links import LinkRanker, section_of
+from crawler.deepweb.score import Evidence
+from crawler.documents.page import Page
+from crawler.text.topic import Topic
 
 BOOKS = Topic("books, author, isbn, novel")
 HOME = "http://shop.test/"

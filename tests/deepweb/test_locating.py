@@ -1,13 +1,13 @@
 import pytest
 
+from crawler.crawls.deepweb.locator import Locator
+from crawler.deepweb.exploration import ExplorationRules, Role
+from crawler.deepweb.links import LinkRanker
+from crawler.documents.page import Page
 from crawler.navigation.recipe import Recipe
-from crawler.page import Page
-from crawler.relevance.site_links import LinkRanker
-from crawler.relevance.site_tour import Role, Rules
-from crawler.relevance.topic import Topic
 from crawler.store.database import Store
 from crawler.store.deepweb import SiteDatabase
-from spiders.flows.deepweb.locator import Locator
+from crawler.text.topic import Topic
 
 BLOG = "<title>Heron Books</title><p>Books by every author, by ISBN. " + "Good books, authors. " * 8
 SHOP = BLOG + '<form action="/search"><input type="search" name="q"></form>'
@@ -24,7 +24,7 @@ def visits(tmp_path):
 
     def crawl(web, *, few=0, engine=None):
         topic = Topic("books, author, isbn")
-        rules = Rules(topic, LinkRanker(topic), least_score=0.5, pages=20, patience=6)
+        rules = ExplorationRules(topic, LinkRanker(topic), least_score=0.5, pages=20, patience=6)
         order = []
         with Store(tmp_path) as store:
             locator = Locator(SiteDatabase(store, 1), rules, engine, few)

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.page import Page
-from crawler.relevance.site_links import LinkRanker
-from crawler.relevance.site_tour import Role, Rules, Tour
-from crawler.relevance.topic import Topic
+from crawler.deepweb.exploration import ExplorationRules, Role, SiteExploration
+from crawler.deepweb.links import LinkRanker
+from crawler.documents.page import Page
+from crawler.text.topic import Topic
 
 HOME = "http://shop.test"
 SHOP = "<title>Heron Books</title><p>Books by every author, by ISBN. " + "Good books, authors. " * 8
@@ -17,7 +17,7 @@ SEARCH = '<form action="/search"><input type="search" name="q"></form>'
 
 def new_rules():
     topic = Topic("books, author, isbn")
-    return Rules(topic, LinkRanker(topic), least_score=0.5, pages=20, patience=6)
+    return ExplorationRules(topic, LinkRanker(topic), least_score=0.5, pages=20, patience=6)
 
 
 def links(*paths):
@@ -26,7 +26,7 @@ def links(*paths):
 
 def walk(site, rules=None, tour=None):
     """The paths that a tour reads and the forms that it reports. It is stored after each page."""
-    rules, tour = rules or new_rules(), tour or Tour.begin(Role.SITE, f"{HOME}/")
+    rules, tour = rules or new_rules(), tour or SiteExploration.begin(Role.SITE, f"{HOME}/")
     paths, forms = [], []
     while step := tour.next_step(rules):
         paths.append(path := step.url.removeprefix(HOME).partition("#")[0])
@@ -35,7 +35,7 @@ def walk(site, rules=None, tour=None):
             forms += harvest.forms
             for lesson in harvest.lessons:
                 rules.ranker.learn(*lesson)
-        tour = Tour.from_json(json.loads(json.dumps(tour.to_json())))
+        tour = SiteExploration.from_json(json.loads(json.dumps(tour.to_json())))
     return paths, forms, tour
 
 

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from crawler.books.isbn import spellings, to_isbn13
-from crawler.books.seeds import read_isbns
 from crawler.demo.catalogue import books
 from crawler.demo.server import serving
-from crawler.page import Page
+from crawler.documents.page import Page
+from crawler.inputs.book_lists import read_isbns
+from crawler.text.isbn import spellings, to_isbn13
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import random
 
-from crawler.page import Page
+from crawler.documents.page import Page
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstv" for vowel in "aeiou"]
 ALIAS_PARAMETERS = ("via", "lane", "hop", "skin", "trail")

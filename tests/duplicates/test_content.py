@@ -1,7 +1,7 @@
 import pytest
 
-from crawler.duplicates.content import content_digest, own_text
-from crawler.page import Page
+from crawler.documents.own_content import content_digest, own_text
+from crawler.documents.page import Page
 from tests.duplicates.pages import page, prose
 
 STORY = prose("story")

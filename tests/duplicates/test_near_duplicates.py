@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crawler.documents.page import Page
 from crawler.duplicates.methods import OwnContent, WholePage, method_named
 from crawler.duplicates.shingles import jaccard, shingles_of, words_of
 from crawler.errors import InputError
-from crawler.page import Page
 from crawler.store.database import Store
 from crawler.store.duplicates import Originals
 from tests.duplicates.pages import html, links, page, prose

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.duplicates.urls import canonical_url
+from crawler.documents.urls import canonical_url
 
 TOKEN = "9f86d081884c7d659a2feaa0c55ad015"
 

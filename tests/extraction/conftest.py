@@ -3,8 +3,8 @@
 import pytest
 from stdnum import ean
 
-from crawler.extraction.induction import Sample, induce
-from crawler.page import Page
+from crawler.documents.page import Page
+from crawler.extraction.induction.learner import Sample, induce
 
 _BOOKS = [
     ("The Salt Orchard", ["Mira Okafor"], "Heron Press", 2011, 345, "12.50"),

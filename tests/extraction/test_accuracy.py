@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from crawler.extraction.induction import Sample, induce
-from crawler.page import Page
+from crawler.documents.page import Page
+from crawler.extraction.induction.learner import Sample, induce
 
 FIELDS = ("title", "author", "publisher", "year", "pages", "price", "isbn")
 LABELS = {"publisher": "Imprint", "year": "Released", "pages": "Extent", "isbn": "EAN"}

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crawler.documents.page import Page
 from crawler.errors import InputError
-from crawler.extraction.induction import METHODS, Kind, Sample, induce
+from crawler.extraction.induction.learner import METHODS, Kind, Sample, induce
 from crawler.extraction.wrapper import Wrapper
-from crawler.page import Page
 
 
 def column(records, name):

@@ -2,8 +2,8 @@ from itertools import islice
 
 import pytest
 
-from crawler.extraction.paper import page_texts, rank, similarity
-from crawler.page import Page
+from crawler.documents.page import Page
+from crawler.extraction.induction.paper import page_texts, rank, similarity
 
 HTML = """<div id="about"><p class="a">one</p><p class="a">two<br>three</p><i id="x123">four</i>
 <input id="code" value="five"></div><p id="twice">six</p><p id="twice">seven</p>"""

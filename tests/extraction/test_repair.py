@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.extraction.induction import Sample
+from crawler.extraction.induction.learner import Sample
 from crawler.extraction.repair import merge, reproduces, symptoms
 
 OLD = "<h1>{title}</h1><p>Pages: {pages}</p><p class='price'>${price}</p>"

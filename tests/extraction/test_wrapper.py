@@ -7,8 +7,8 @@ from lxml import etree
 from parsel import Selector
 
 from crawler.errors import InputError
+from crawler.extraction.induction.xpaths import literal
 from crawler.extraction.wrapper import Reading, Wrapper, load_wrapper
-from crawler.extraction.xpaths import literal
 
 DETAIL = "<h1>{title}</h1><p><b>By:</b> {author} ({year})</p><p class='price'>£{price}</p>"
 

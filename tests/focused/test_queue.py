@@ -3,9 +3,9 @@ import math
 import pytest
 from scrapy import Request, Spider
 
-from crawler.components.focused_report import top_level_domain
-from crawler.components.frontier_requests import request_from_json, request_key, request_to_json
-from crawler.relevance.experience import Experience
+from crawler.crawls.focused.report import top_level_domain
+from crawler.crawls.frontier.requests import request_from_json, request_key, request_to_json
+from crawler.relevance.link_model import LinkModel
 from crawler.relevance.ranker import Lead
 from crawler.store.database import Store
 from crawler.store.frontier import Queue, State
@@ -30,14 +30,14 @@ def store(tmp_path):
 
 def test_every_parent_counts(store):
     queue = Queue(store, 1)
-    queue.offer([lead("up"), lead("down"), lead("same")], 1, 0.5, Experience())
-    queue.offer([lead("up")], 1, 0.9, Experience())
-    queue.offer([lead("down")], 1, 0, Experience())
+    queue.offer([lead("up"), lead("down"), lead("same")], 1, 0.5, LinkModel())
+    queue.offer([lead("up")], 1, 0.9, LinkModel())
+    queue.offer([lead("down")], 1, 0, LinkModel())
     assert claimed(queue, 9) == ["up", "same", "down"]
 
 
 def test_experience_reaches_links_that_are_already_queued(store):
-    queue, experience = Queue(store, 1), Experience()
+    queue, experience = Queue(store, 1), LinkModel()
     queue.offer([lead("comet", 0.1), lead("tax", 0.15)], 1, 0, experience)
     experience.learn(lead("comet").clues, 1)
     queue.rerank(experience, 10)
@@ -46,10 +46,10 @@ def test_experience_reaches_links_that_are_already_queued(store):
 
 def test_a_claim_is_exclusive_and_an_unfinished_one_comes_back(store, tmp_path):
     queue = Queue(store, 1)
-    queue.offer([lead("a", 0.3), lead("b", 0.2), lead("c")], 1, 0, Experience())
+    queue.offer([lead("a", 0.3), lead("b", 0.2), lead("c")], 1, 0, LinkModel())
     assert claimed(queue, 2) == ["a", "b"]
     queue.finish(lead("a").key, State.DONE)
-    queue.offer([lead("a"), lead("b")], 1, 1, Experience())
+    queue.offer([lead("a"), lead("b")], 1, 1, LinkModel())
     store.flush()
     with Store(tmp_path) as other:
         assert claimed(Queue(other, 1), 9) == ["c"]

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.extraction.induction import Sample, induce
+from crawler.documents.page import Page
+from crawler.extraction.induction.learner import Sample, induce
 from crawler.freshness.differences import text_change
 from crawler.freshness.pages import copy_of, page_changes
 from crawler.freshness.verdict import Ending
-from crawler.page import Page
 from crawler.relevance.rubric import Rubric
 from crawler.relevance.score import PaperWeights
-from crawler.relevance.topic import Topic
+from crawler.text.topic import Topic
 from tests.shops import CAPTCHA, book, card_design, table_design
 
 URL = "http://site.test/kettles/steel"

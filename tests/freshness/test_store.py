@@ -3,7 +3,7 @@ import time
 import pytest
 from sqlalchemy import func, select
 
-from crawler.components.refresh_plan import due_targets
+from crawler.crawls.refresh.plan import due_targets
 from crawler.errors import InputError
 from crawler.freshness.history import DAY
 from crawler.freshness.verdict import Ending
@@ -14,7 +14,7 @@ from crawler.store.database import Store
 from crawler.store.ledger import Ledger
 from crawler.store.pages import Pages, StoredPage, rubric_of, save_rubric
 from crawler.store.pruning import TABLES_OF_A_RUN, prune
-from crawler.store.records import Fetch, Records
+from crawler.store.records import FetchInfo, Records
 from crawler.store.revisits import Plan
 from crawler.store.runs import RunItems, all_runs, begin_run, end_run
 from crawler.store.tables import all_tables
@@ -52,7 +52,7 @@ def test_a_bookmark_is_one_page_however_it_is_spelled(store):
 def test_a_budget_goes_to_bookmarks_and_then_to_the_stalest(store):
     records = Records(store, "a.test", "books")
     for age in range(100):
-        records.save(str(age), {"url": f"http://a.test/{age}"}, Fetch(NOW - age * DAY, 10))
+        records.save(str(age), {"url": f"http://a.test/{age}"}, FetchInfo(NOW - age * DAY, 10))
     save_page(store, "http://a.test/fresh", 0)
     add_bookmark(store, "http://a.test/3")
     add_bookmark(store, "http://a.test/unstored")
@@ -74,7 +74,7 @@ def test_prune_takes_old_history_and_nothing_current(store):
         save_change(store, run, {"url": "http://a.test/1", "new": run}, time.time())
         save_rubric(store, run, {"keywords": ["k"]})
     save_page(store, "http://a.test/1", scored)
-    Records(store, "a.test", "books").save("k", {"url": "http://a.test/1"}, Fetch(0, 1))
+    Records(store, "a.test", "books").save("k", {"url": "http://a.test/1"}, FetchInfo(0, 1))
     for run in (scored, plain):
         end_run(store, run, finished=True, exit_status=0, summary="")
 

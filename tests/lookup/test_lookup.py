@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.lookup.keys import as_key, mentions
+from crawler.text.keys import as_key, mentions
 from tests.serving import Reply
 from tests.shops import Shop, book, outcomes, write_samples
 

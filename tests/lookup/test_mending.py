@@ -2,11 +2,11 @@
 
 import pytest
 
-from crawler.books.subject import Books
+from crawler.documents.page import Page
 from crawler.lookup.audit import Audit, confirmed_fields
-from crawler.lookup.mending import Repair, Visit, mend
-from crawler.lookup.subject import Example, Task
-from crawler.page import Page
+from crawler.lookup.repair import Repair, Visit, repair_wrapper
+from crawler.subjects.books.subject import Books
+from crawler.subjects.subject import Example, Task
 from tests.shops import Shop, book, table_design
 
 BOOKS = Books()
@@ -50,7 +50,7 @@ def test_a_valid_but_wrong_value_is_noticed_and_corrected(design, name):
     visits = [visit(10, table_design), *(visit(number, design) for number in range(11, 15))]
     objections = [audit.objections(page, wrapper.read(page), confirmed) for page, _ in visits]
     assert objections == [[], *[[name]] * 4]
-    repair = mend(BOOKS, wrapper, visits, confirmed)
+    repair = repair_wrapper(BOOKS, wrapper, visits, confirmed)
     assert repair.relearned == [name]
     for shown in (design, table_design):
         assert record(repair.wrapper, visit(20, shown))[name] == book(20)[name]
@@ -70,7 +70,7 @@ def test_a_field_that_is_gone_is_broken_and_has_no_repair():
         )
         for number in range(5)
     ]
-    assert mend(BOOKS, wrapper, witnesses) == Repair(wrapper, lost=["publisher"])
+    assert repair_wrapper(BOOKS, wrapper, witnesses) == Repair(wrapper, lost=["publisher"])
 
 
 def test_another_layouts_date_gives_the_year():
@@ -78,7 +78,7 @@ def test_another_layouts_date_gives_the_year():
         return table_design(one).replace("Year</th><td>", "Publication date</th><td>4 May ")
 
     wrapper, _ = learned()
-    repair = mend(BOOKS, wrapper, [visit(number, dated) for number in range(10, 15)])
+    repair = repair_wrapper(BOOKS, wrapper, [visit(number, dated) for number in range(10, 15)])
     assert record(repair.wrapper, visit(20, dated))["year"] == book(20)["year"]
 
 

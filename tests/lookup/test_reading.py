@@ -2,12 +2,12 @@
 
 import pytest
 
-from crawler.books.subject import Books
-from crawler.lookup.hunt import Hunt, Purpose, Step
-from crawler.lookup.reading import Reader
-from crawler.lookup.subject import Task
+from crawler.documents.page import Page
+from crawler.lookup.key_lookup import KeyLookup, Purpose, Step
+from crawler.lookup.reading import StepReader
 from crawler.navigation.recipe import Recipe
-from crawler.page import Page
+from crawler.subjects.books.subject import Books
+from crawler.subjects.subject import Task
 
 ISBN = "9780262033848"
 HOME = "https://shop.example"
@@ -19,8 +19,8 @@ OTHERS = "".join(f'<li><a href="/book/{n}">The Long Road, part {n}</a> $5</li>' 
 def hunted(answer, *, answered_at=f"/?q={ISBN}"):
     """Where the book is found, and the number of requests. Only /7 is its page."""
     recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
-    hunt = Hunt("shop.example", Task(ISBN, ISBN), recipe, [Step(Purpose.SEARCH, text=ISBN)])
-    reader = Reader(
+    hunt = KeyLookup("shop.example", Task(ISBN, ISBN), recipe, [Step(Purpose.SEARCH, text=ISBN)])
+    reader = StepReader(
         subject=Books(), wrapper=None, results_to_open=3, result_pages=1, frame=frozenset([HOME])
     )
     requests = 0

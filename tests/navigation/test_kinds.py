@@ -1,7 +1,7 @@
 import pytest
 
-from crawler.navigation.kinds import Kind, kind_of, needs_browser, says_no_results
-from crawler.page import Page
+from crawler.documents.page import Page
+from crawler.navigation.kinds import PageKind, kind_of, needs_browser, says_no_results
 
 SITE = "https://shop.example"
 FRAME = """<header><a href="/">Shop</a><form action="/search"><input name="q"></form></header>"""
@@ -21,7 +21,7 @@ def results(title):
 
 
 PAGES = {
-    Kind.CAPTCHA: [
+    PageKind.CAPTCHA: [
         "<title>Just a moment...</title><p>Checking your browser before you go on.</p>",
         "<title>Shop</title><h4>Type the characters shown below</h4><form><input name=c></form>",
         f"{FRAME}<h1>One moment</h1><form method=post>{WIDGET}<button>Go on</button></form>",
@@ -33,7 +33,7 @@ PAGES = {
         f"{FRAME}<h1>Please verify you are human</h1><p>What is 3 + 4?</p>",
         f"{FRAME}<h1>Security check</h1><p>Please solve the CAPTCHA to continue.</p>",
     ],
-    Kind.NOT_FOUND: [
+    PageKind.NOT_FOUND: [
         f"<title>Page not found | Shop</title>{FRAME}",
         f"{FRAME}<h1>404</h1>",
         f"{FRAME}<h1>Oops! That page can’t be found.</h1>",
@@ -43,8 +43,8 @@ PAGES = {
         f"{FRAME}<h1>Страница не найдена</h1>",
         f"{FRAME}<h1>ページが見つかりません</h1>",
     ],
-    Kind.LOGIN: [f"{FRAME}<h1>Sign in</h1>{LOGIN}", f"<title>Anmelden</title>{LOGIN}", LOGIN],
-    Kind.DETAIL: [
+    PageKind.LOGIN: [f"{FRAME}<h1>Sign in</h1>{LOGIN}", f"<title>Anmelden</title>{LOGIN}", LOGIN],
+    PageKind.DETAIL: [
         book("Optics", f"<form><textarea name=review></textarea>{WIDGET}</form>"),
         book("Optics", LOGIN),
         book("Optics", "<p>No reviews found.</p>"),
@@ -52,7 +52,7 @@ PAGES = {
         '<meta property="og:type" content="product"><h1>EX-S8</h1>',
         "<h1>Heat</h1><ul><li>Director: Ann Lee<li>Year: 1995<li>Length: 170 min</ul>",
     ],
-    Kind.OTHER: [
+    PageKind.OTHER: [
         "",
         f"{FRAME}<h1>Welcome</h1>",
         f"{FRAME}<h1>Contact</h1><form><textarea name=message></textarea>{WIDGET}</form>",
@@ -66,7 +66,7 @@ def test_kind(kind, html):
     assert kind_of(Page(f"{SITE}/p/1", html)) is kind
 
 
-@pytest.mark.parametrize("kind", [Kind.CAPTCHA, Kind.LOGIN, Kind.DETAIL])
+@pytest.mark.parametrize("kind", [PageKind.CAPTCHA, PageKind.LOGIN, PageKind.DETAIL])
 def test_the_kind_holds_when_the_page_answers_a_search(kind):
     kinds = {html: kind_of(Page(f"{SITE}/search?q=x", html), "x") for html in PAGES[kind]}
     assert kinds == dict.fromkeys(PAGES[kind], kind)
@@ -74,7 +74,7 @@ def test_the_kind_holds_when_the_page_answers_a_search(kind):
 
 @pytest.mark.parametrize("title", ["captcha", "Are you a robot", "Not found", "No results"])
 def test_an_echoed_query_is_no_message(title):
-    assert kind_of(Page(f"{SITE}/search?q=x", results(title)), title) is Kind.RESULTS
+    assert kind_of(Page(f"{SITE}/search?q=x", results(title)), title) is PageKind.RESULTS
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_an_empty_result_page_that_repeats_the_query(notice):
     html = f"{FRAME}<h1>ISBN: 9780306406157</h1><p>{notice}</p>"
     page = Page(f"{SITE}/search?q=9780306406157", html)
     assert says_no_results(page)
-    assert kind_of(page, "9780306406157") is Kind.EMPTY
+    assert kind_of(page, "9780306406157") is PageKind.EMPTY
 
 
 @pytest.mark.parametrize(

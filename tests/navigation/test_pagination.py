@@ -1,7 +1,7 @@
 import pytest
 
+from crawler.documents.page import Page
 from crawler.navigation.pagination import next_link
-from crawler.page import Page
 
 HERE = "https://shop.example/s?q=x&page=2"
 NEXT = "?q=x&page=3"

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.navigation.kinds import Kind, kind_of
+from crawler.documents.page import Page
+from crawler.navigation.kinds import PageKind, kind_of
 from crawler.navigation.results import result_links
-from crawler.page import Page
 
 SITE = "https://shop.example"
 ISBN = "9780306406157"
@@ -184,7 +184,7 @@ def hrefs_of(links):
 def test_each_result_once_and_nothing_else(layout, count):
     page, hrefs = result_page(layout, count)
     assert hrefs_of(result_links(page, ISBN)) == hrefs
-    assert kind_of(page, ISBN) is (Kind.RESULTS if count else Kind.EMPTY)
+    assert kind_of(page, ISBN) is (PageKind.RESULTS if count else PageKind.EMPTY)
 
 
 @pytest.mark.parametrize("count", [0, 1, 20])
@@ -302,7 +302,7 @@ def test_any_markup_gives_distinct_links_of_the_page(fragments, query):
     urls = [link.url for link in result_links(page, query)]
     assert len(set(urls)) == len(urls)
     assert set(urls) <= {link.url for link in page.links} - {page.url}
-    assert kind_of(page, query) is not Kind.RESULTS or urls
+    assert kind_of(page, query) is not PageKind.RESULTS or urls
 
 
 def test_a_paid_result_comes_last():

@@ -11,7 +11,7 @@ from scrapy import Request, Spider
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
-from crawler.components.network.trouble import Trouble, page_of, trouble_of
+from crawler.network.errors import FetchError, fetch_error_of, page_of
 
 
 class PlainSpider(Spider):
@@ -29,12 +29,12 @@ class PlainSpider(Spider):
         json.dumps(response.meta)
         try:
             page = page_of(response)
-        except Trouble as trouble:
+        except FetchError as trouble:
             return self.note_trouble(step, trouble, size=len(response.body))
         return self.note(step, url=page.url, text=page.text, encoding=page.encoding)
 
     def failed(self, failure):
-        return self.note_trouble(failure.request.cb_kwargs["step"], trouble_of(failure.value))
+        return self.note_trouble(failure.request.cb_kwargs["step"], fetch_error_of(failure.value))
 
     def note_trouble(self, step, trouble, **more):
         return self.note(step, trouble=[trouble.outcome, trouble.detail, trouble.final], **more)

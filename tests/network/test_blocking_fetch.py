@@ -1,7 +1,7 @@
 import pytest
 from scrapy.settings import Settings
 
-from crawler.components.blocking_fetch import fetcher
+from crawler.cli.blocking_fetch import fetcher
 from crawler.errors import InputError, WrapsmithError
 from tests.network.crawling import QUICK
 from tests.serving import Reply, redirect, serving

@@ -1,7 +1,7 @@
 import pytest
 
-from crawler.components.network.cookie_file import belongs_to, read_cookies
 from crawler.errors import InputError
+from crawler.network.cookie_file import belongs_to, read_cookies
 from tests.network.crawling import crawl, step
 from tests.serving import Reply, redirect
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.components.network.health import Patience, Streak, retry_after
-from crawler.components.network.turns import LocalTurns
+from crawler.network.backoff import BackoffPolicy, Streak, retry_after
+from crawler.network.rate_limit import LocalRateLimit
 
-PATIENCE = Patience(first_pause=0.5, longest_pause=16, pages=8, seconds=30)
+PATIENCE = BackoffPolicy(first_pause=0.5, longest_pause=16, pages=8, seconds=30)
 NOON = 1_000_036_800  # Sun, 09 Sep 2001 12:00:00 GMT
 
 
@@ -62,7 +62,7 @@ def test_requests_that_fail_together_are_one_round():
 
 
 def test_turns_are_kept_per_site_and_a_pause_never_shortens_a_wait():
-    turns = LocalTurns()
+    turns = LocalRateLimit()
     assert turns.reserve("a", 1000) == 0
     ready = turns.ready_at("a")
     turns.pause("a", 1)

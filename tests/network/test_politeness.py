@@ -7,14 +7,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from crawler.components.network.turns import LocalTurns
+from crawler.network.rate_limit import LocalRateLimit
 from tests.network.crawling import crawl, crawling, step, steps_for
 from tests.serving import Reply, redirect, serving
 
 PATHS = [f"/{number}" for number in range(40)]
 
 
-class NotedTurns(LocalTurns):
+class NotedTurns(LocalRateLimit):
     """Prints every wait that it is asked for, and imposes none."""
 
     def reserve(self, site, gap):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.page import Page
+from crawler.documents.page import Page
 from crawler.relevance.drank import word_scores
 from crawler.relevance.keywords import keywords
 

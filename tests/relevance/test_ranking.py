@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crawler.documents.page import Page
 from crawler.extraction.wrapper import Wrapper
-from crawler.page import Page
-from crawler.relevance.experience import Experience
+from crawler.navigation.link_text import link_score
+from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request, shape_of
 from crawler.relevance.inheritance import mention_shares
-from crawler.relevance.links import link_score
+from crawler.relevance.link_model import LinkModel
 from crawler.relevance.rubric import Rubric
 from crawler.relevance.score import PaperWeights, page_score, paper_score
-from crawler.relevance.shapes import ENDLESS, is_worth_a_request, shape_of
-from crawler.relevance.topic import Topic, stems
+from crawler.text.topic import Topic, stems
 
 SITE = "http://a.example"
 FILLER = "Some other words stand here. " * 40
@@ -91,7 +91,7 @@ def test_a_subject_inherits_more_than_a_repeated_anchor_or_a_menu():
 
 
 def test_words_and_shapes_are_learned():
-    experience = Experience()
+    experience = LinkModel()
     for _ in range(5):
         experience.learn("a/news/* comet", 0.8, ["nebula"])
         experience.learn("a/legal/* tax", 0)

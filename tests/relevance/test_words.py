@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.relevance.words import stem, tokens
+from crawler.text.words import stem, tokens
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_space_always_parts_words(left, right):
 
 def test_the_chinese_dictionary_is_loaded_only_for_chinese():
     program = (
-        "import sys; from crawler.relevance.words import tokens\n"
+        "import sys; from crawler.text.words import tokens\n"
         "for text in 'Größe 惑星の軌道', '太阳系的行星':\n"
         "    tokens(text); print('rjieba' in sys.modules)"
     )

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.components.exporters import spreadsheet_cell
-from crawler.components.output import export_rows
+from crawler.output.exporters import spreadsheet_cell
+from crawler.output.rows import export_rows
 from tests.serving import Reply
 from tests.shops import Shop, isbn, isbns
 

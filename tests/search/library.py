@@ -4,7 +4,7 @@ import itertools
 
 from crawler.search.ranking import search
 from crawler.store.pages import Pages, StoredPage
-from crawler.store.records import Fetch, Records
+from crawler.store.records import FetchInfo, Records
 from crawler.store.search import ask_index
 
 SITE = "http://pages.test"
@@ -45,7 +45,7 @@ def save_pages(store, texts=TEXTS):
 
 def save_record(store, site, key, subject="books", **fields):
     data = {"site": site, "url": f"http://{site}/item/{key}", **fields}
-    Records(store, site, subject).save(key, data, Fetch(next(_clock), 100))
+    Records(store, site, subject).save(key, data, FetchInfo(next(_clock), 100))
 
 
 def answer(store, query, profile=None, limit=20):

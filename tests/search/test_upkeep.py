@@ -4,7 +4,7 @@ import pytest
 
 from crawler.errors import WrapsmithError
 from crawler.search.entries import Entry
-from crawler.search.upkeep import State, consult
+from crawler.search.index_sync import IndexState, consult
 from crawler.store.tables.pages import pages
 from tests.search.library import save_page, save_record, titles, url_of
 
@@ -17,7 +17,7 @@ class Shelf:
         self.read = []
 
     def state(self):
-        return State(len(self.numbers), sum(self.numbers))
+        return IndexState(len(self.numbers), sum(self.numbers))
 
     def versions(self):
         return self.numbers

@@ -9,8 +9,8 @@ from sqlalchemy import create_engine
 
 from crawler.errors import InputError
 from crawler.store.database import Store, StoreError
-from crawler.store.documents import Document
 from crawler.store.migrations import HEAD, migrate
+from crawler.store.rule_files import RuleFile
 from crawler.store.runs import RunItems
 from crawler.store.tables import all_tables
 from crawler.store.tables.runs import runs
@@ -55,7 +55,7 @@ def test_a_batch_commits_whole_or_not_at_all(store, tmp_path):
 
 
 def test_documents_mirror_to_a_file_whose_edits_win(store):
-    document = Document(store, "shop.example:8080", "wrapper", dict)
+    document = RuleFile(store, "shop.example:8080", "wrapper", dict)
     document.save({"version": 1})
     document.save({"version": 2})
     document.path.unlink()
@@ -68,4 +68,4 @@ def test_documents_mirror_to_a_file_whose_edits_win(store):
 
 
 def test_a_sites_name_cannot_leave_the_state_folder(store):
-    assert Document(store, "..", "../x", dict).path.resolve().is_relative_to(store.folder / "sites")
+    assert RuleFile(store, "..", "../x", dict).path.resolve().is_relative_to(store.folder / "sites")

@@ -11,7 +11,7 @@ from parsel import Selector
 from crawler.clock import iso_time
 from crawler.store.changes import save_change
 from crawler.store.database import Store
-from crawler.store.documents import Document
+from crawler.store.rule_files import RuleFile
 from crawler.web.charts import harvest_chart, price_chart
 from tests.conftest import PROJECT, Wrapsmith
 from tests.search.library import save_page, save_record
@@ -184,8 +184,8 @@ def test_rules_that_were_written_by_hand_are_shown(tmp_path):
     wrapper = {"fields": {"items": "//h1", "size": {"xpath": "//b", "after": "Size:"}}}
     rule = {"ignore_parameter": "ref", "example": ["http://a.test/?ref=1", "http://a.test/"]}
     with Store(tmp_path / ".wrapsmith") as store:
-        Document(store, "a.test", "books-wrapper", dict).save(wrapper)
-        Document(store, "a.test", "url-rules", dict).save({"rules": [rule]})
+        RuleFile(store, "a.test", "books-wrapper", dict).save(wrapper)
+        RuleFile(store, "a.test", "url-rules", dict).save({"rules": [rule]})
     with visiting(tmp_path) as client:
         assert rows(page(client, "/sites"))[0][:4] == ["a.test", "items, size", "", "0"]
         assert rows(page(client, "/site?name=a.test")) == [

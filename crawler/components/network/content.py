@@ -14,7 +14,7 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.httpobj import urlparse_cached
 
 from crawler.components.network.quiet import demote_warnings
-from crawler.components.network.trouble import TOO_LARGE, Trouble
+from crawler.network.errors import TOO_LARGE, FetchError
 
 _BINARY = re.compile(
     rb"\s*(?:image|audio|video|font|model|binary)/"
@@ -50,6 +50,6 @@ class ContentMiddleware(HttpCompressionMiddleware):
         try:
             return super().process_response(request, response)
         except IgnoreRequest:
-            raise Trouble("failed", TOO_LARGE) from None
+            raise FetchError("failed", TOO_LARGE) from None
         except Exception as error:  # Each of the four codecs has errors of its own.
-            raise Trouble("failed", "the page's compression is broken") from error
+            raise FetchError("failed", "the page's compression is broken") from error

@@ -13,8 +13,8 @@ from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
-from crawler.components.network.cookie_file import belongs_to, read_cookies
-from crawler.sites import site_of
+from crawler.documents.sites import site_of
+from crawler.network.cookie_file import belongs_to, read_cookies
 
 
 class SiteCookiesMiddleware(CookiesMiddleware):

@@ -7,9 +7,8 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 from weakref import WeakSet
 
 from scrapy import Request, signals
@@ -19,9 +18,10 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.internet.defer import Deferred
 
-from crawler.components.network.trouble import Trouble
-from crawler.components.network.turns import LocalTurns
-from crawler.sites import site_of
+from crawler.documents.sites import site_of
+from crawler.network.errors import ClosingError, FetchError
+from crawler.network.rate_limit import LocalRateLimit
+from crawler.network.sites import Site
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -32,28 +32,12 @@ _GLANCE_SECONDS = 0.2
 _WAITING_FACTOR = 8
 
 
-class ClosingError(Trouble):
-    def __init__(self) -> None:
-        super().__init__("failed", "the crawl was stopped")
-
-
-@dataclass(slots=True)
-class Site:
-    concurrency: int
-    lanes: asyncio.Semaphore
-    line: asyncio.Lock = field(default_factory=asyncio.Lock)
-    taken: int = 0  # requests between the scheduler and the spider
-    crawl_delay: float = 0
-    on_this_machine: bool = False
-    given_up: Trouble | None = None
-
-
 class PoliteDownloader(Downloader):
     """Scrapy's own slots overrun their concurrency, cannot pause, and delay a shutdown."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self.turns: LocalTurns = build_from_crawler(
+        self.turns: LocalRateLimit = build_from_crawler(
             load_object(self.settings["SITE_TURNS"]), crawler
         )
         self._public_delay = self.settings.getfloat("PUBLIC_SITE_DELAY")
@@ -80,11 +64,11 @@ class PoliteDownloader(Downloader):
             self._sites[name] = Site(concurrency, asyncio.Semaphore(concurrency))
         return self._sites[name]
 
-    def give_up(self, name: str, trouble: Trouble) -> Trouble:
+    def give_up(self, name: str, trouble: FetchError) -> FetchError:
         """Fail the site's other requests at once. Returns the final Trouble, to be raised."""
         site = self.site(name)
         if site.given_up is None:
-            site.given_up = Trouble(trouble.outcome, trouble.detail, final=True)
+            site.given_up = FetchError(trouble.outcome, trouble.detail, final=True)
             logger.info("Gave up on %s: %s", name, trouble)
             self.crawler.stats.inc_value("network/sites_given_up")
         return site.given_up.again()
@@ -168,11 +152,6 @@ class PoliteDownloader(Downloader):
 
     def _process_queue(self, slot: Slot) -> None:
         """The slot's own queue stays empty."""
-
-
-def downloader_of(crawler: Crawler) -> PoliteDownloader:
-    """Available once the engine exists, which is after the middlewares are built."""
-    return cast(PoliteDownloader, crawler.engine.downloader)
 
 
 def _leave(result: T, site: Site) -> T:

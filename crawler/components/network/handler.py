@@ -12,7 +12,7 @@ from scrapy.http import Response
 from crawler.components.network.quiet import demote_warnings
 
 if TYPE_CHECKING:
-    from crawler.components.network.browser import Browser
+    from crawler.components.browser.handler import Browser
 
 # Scrapy builds one handler for http and one for https, and they share a browser.
 _browsers: dict[Crawler, Browser] = {}
@@ -33,7 +33,7 @@ class WebHandler(HTTP11DownloadHandler):
                 return await self._unpooled.download_request(request)
             return await super().download_request(request)
         if self._crawler not in _browsers:
-            from crawler.components.network.browser import Browser
+            from crawler.components.browser.handler import Browser
 
             _browsers[self._crawler] = Browser(self._crawler)
         return await _browsers[self._crawler].render(request)

@@ -12,18 +12,18 @@ from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.exceptions import DownloadTimeoutError, ResponseDataLossError
 from scrapy.http import Response
 
-from crawler.components.network.downloader import downloader_of
-from crawler.components.network.health import Patience, Streak, retry_after
-from crawler.components.network.trouble import (
+from crawler.documents.sites import site_of
+from crawler.network.backoff import BackoffPolicy, Streak, retry_after
+from crawler.network.errors import (
     REFUSALS,
     TOO_LARGE,
     UNTRUSTED,
-    Trouble,
+    FetchError,
     UnreachableError,
+    fetch_error_of,
     network_phrase,
-    trouble_of,
 )
-from crawler.sites import site_of
+from crawler.network.sites import downloader_of
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class BackOffMiddleware:
         self.retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
         self.statuses = {int(status) for status in settings.getlist("RETRY_HTTP_CODES")}
         self.longest_wait = settings.getfloat("LONGEST_WAIT")
-        self.patience = Patience(
+        self.patience = BackoffPolicy(
             first_pause=settings.getfloat("BACKOFF_START"),
             longest_pause=settings.getfloat("BACKOFF_MAX"),
             pages=settings.getint("GIVE_UP_PAGES"),
@@ -55,7 +55,7 @@ class BackOffMiddleware:
         if not passing and response.status not in REFUSALS:
             self.streaks.pop(site, None)
             return response
-        trouble = trouble_of(response.replace(request=None))
+        trouble = fetch_error_of(response.replace(request=None))
         self._count(request, trouble, back_off=passing)
         if not passing:
             return response
@@ -63,10 +63,10 @@ class BackOffMiddleware:
         return self._retry(request, trouble, self.retries) or response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        if isinstance(exception, Trouble) or not (phrase := network_phrase(exception)):
+        if isinstance(exception, FetchError) or not (phrase := network_phrase(exception)):
             return None
         if phrase == TOO_LARGE:
-            raise Trouble("failed", phrase)
+            raise FetchError("failed", phrase)
         by_proxy = request.meta.get("proxy") and "proxy" not in phrase
         trouble = UnreachableError(
             "failed", f"{phrase} (by way of a proxy)" if by_proxy else phrase
@@ -82,19 +82,19 @@ class BackOffMiddleware:
             raise trouble
         raise downloader_of(self.crawler).give_up(site, trouble)
 
-    def _count(self, request: Request, trouble: Trouble, *, back_off: bool) -> None:
+    def _count(self, request: Request, trouble: FetchError, *, back_off: bool) -> None:
         site, now = site_of(request.url), time()
         downloader = downloader_of(self.crawler)
         streak = self.streaks.setdefault(site, Streak(self.patience, now))
         new_page = streak.add((request.url, request.body, repr(request.meta.get("type_into"))))
         if streak.is_hopeless(now):
             detail = f"{trouble.detail}, on {len(streak.pages)} pages in a row"
-            raise downloader.give_up(site, Trouble(trouble.outcome, detail))
+            raise downloader.give_up(site, FetchError(trouble.outcome, detail))
         if back_off:
             retries = request.meta.get("retry_times", 0)
             downloader.turns.pause(site, streak.back_off(now, new_page=new_page, retries=retries))
 
-    def _honour_retry_after(self, site: str, response: Response, trouble: Trouble) -> None:
+    def _honour_retry_after(self, site: str, response: Response, trouble: FetchError) -> None:
         header, date = (
             (response.headers.get(name) or b"").decode("latin-1")
             for name in ("Retry-After", "Date")
@@ -103,10 +103,10 @@ class BackOffMiddleware:
         downloader = downloader_of(self.crawler)
         if seconds > self.longest_wait:
             detail = f"{trouble.detail}, and the site asks for a wait of {seconds:,.0f} seconds"
-            raise downloader.give_up(site, Trouble("blocked", detail))
+            raise downloader.give_up(site, FetchError("blocked", detail))
         downloader.turns.pause(site, seconds)
 
-    def _retry(self, request: Request, trouble: Trouble, retries: int) -> Request | None:
+    def _retry(self, request: Request, trouble: FetchError, retries: int) -> Request | None:
         if request.meta.get("dont_retry"):
             return None
         assert self.crawler.spider

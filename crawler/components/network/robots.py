@@ -14,15 +14,15 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.robotstxt import ProtegoRobotParser
 from scrapy.utils.httpobj import urlparse_cached
 
-from crawler.components.network.downloader import ClosingError, downloader_of
-from crawler.components.network.trouble import Trouble, UnreachableError, trouble_of
-from crawler.sites import site_of
+from crawler.documents.sites import site_of
+from crawler.network.errors import ClosingError, FetchError, UnreachableError, fetch_error_of
+from crawler.network.sites import downloader_of
 
 # RFC 9309 asks for at least 500 KiB to be read.
 _MAX_BYTES = 512 * 1024
 
 # The rules; None where there are none; or why they could not be read.
-Verdict = Protego | Trouble | None
+Verdict = Protego | FetchError | None
 
 
 class RobotsMiddleware:
@@ -63,11 +63,11 @@ class RobotsMiddleware:
             self._apply(reading.result(), url)
 
     def _apply(self, verdict: Verdict, url: str) -> None:
-        if isinstance(verdict, Trouble):
+        if isinstance(verdict, FetchError):
             raise verdict.again()
         if verdict and not verdict.can_fetch(url, self.agent):
             self.crawler.stats.inc_value("robotstxt/forbidden")
-            raise Trouble("blocked", "robots.txt forbids this address")
+            raise FetchError("blocked", "robots.txt forbids this address")
 
     async def _read(self, first: Request) -> Verdict:
         parts = urlparse_cached(first)
@@ -82,12 +82,12 @@ class RobotsMiddleware:
         except IgnoreRequest as error:
             # A file that loops, is too large or leads somewhere refused counts as absent.
             stops = isinstance(error, UnreachableError | ClosingError)
-            return error if isinstance(error, Trouble) and (stops or error.final) else None
+            return error if isinstance(error, FetchError) and (stops or error.final) else None
         if response.status >= 500 or response.status == 429:
-            trouble = trouble_of(response)
+            trouble = fetch_error_of(response)
             detail = f"robots.txt could not be read ({trouble.detail})"
             return downloader_of(self.crawler).give_up(
-                site_of(url), Trouble(trouble.outcome, detail)
+                site_of(url), FetchError(trouble.outcome, detail)
             )
         if response.status >= 300:
             return None
@@ -102,7 +102,7 @@ class RobotsMiddleware:
         delay = parser.crawl_delay(self.agent) or 0
         if delay > self.longest_wait:
             detail = f"robots.txt asks for {delay:,.0f} seconds between requests"
-            return downloader.give_up(name, Trouble("blocked", detail))
+            return downloader.give_up(name, FetchError("blocked", detail))
         site = downloader.site(name)
         site.crawl_delay = max(site.crawl_delay, delay)
         downloader.turns.pause(name, delay)

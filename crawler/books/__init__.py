@@ -1,1 +1,0 @@
-"""All that knows about books: ISBNs, fields and their labels."""

@@ -1,0 +1,1 @@
+"""What the commands share. Scrapy takes every module of `commands` for a command."""

@@ -1,0 +1,59 @@
+"""What the commands that need no crawl have in common."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from scrapy.commands import ScrapyCommand
+from scrapy.exceptions import UsageError
+from scrapy.settings import Settings
+
+from crawler.errors import WrapsmithError
+from crawler.output.terminal import name_the_program, standard_output
+
+
+class PlainCommand(ScrapyCommand):
+    """Implement `execute`, and raise `WrapsmithError` for anything that the user can put right."""
+
+    requires_crawler_process = False
+    settings: Settings
+    # None for a command that writes no file.
+    output_help: str | None = "write to FILE (.csv, .json or .jsonl) instead of printing a table"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        name_the_program(parser)
+        if self.output_help:
+            parser.add_argument(
+                "-O", "--overwrite-output", dest="output", metavar="FILE", help=self.output_help
+            )
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        # Scrapy hands over the flags that it does not know as if they were arguments.
+        if unknown := [arg for arg in args if arg.startswith("--") or arg == "-o"]:
+            raise UsageError(f"unknown option {unknown[0]}", print_help=False)
+        try:
+            with standard_output():
+                self.execute(args, opts)
+        except WrapsmithError as error:
+            self.warn(f"Error: {error}")
+            self.exitcode = error.exit_status
+        except KeyboardInterrupt:
+            self.warn("Stopped.")
+            self.exitcode = 130
+
+    @abstractmethod
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None: ...
+
+    def warn(self, message: str) -> None:
+        print(message, file=sys.stderr)
+
+    def write(self, rows: Iterable[Mapping[str, Any]], opts: argparse.Namespace) -> int:
+        """Stream the rows to the `-O` file or the terminal, and return their number."""
+        from crawler.output.rows import print_table, write_rows
+
+        return write_rows(rows, opts.output) if opts.output else print_table(rows)

@@ -1,0 +1,142 @@
+"""The workers of one job: who is alive, who leads which site, and their letters to each other."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import threading
+import time
+import uuid
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
+
+from redis import ConnectionError, Redis, RedisError, TimeoutError
+from redis.exceptions import LockError
+from redis.lock import Lock
+from scrapy.settings import BaseSettings
+
+from crawler.errors import InputError, WrapsmithError
+
+T = TypeVar("T")
+
+OUTAGE_SECONDS = 60
+_SECONDS_PER_BID = 0.2
+# Keys of a crawl that nobody finishes leave Redis by themselves.
+KEY_LIFETIME = 24 * 3600
+
+
+class Cluster:
+    def __init__(self, settings: BaseSettings, job: str) -> None:
+        try:
+            self.redis = Redis.from_url(
+                settings["REDIS_URL"], socket_connect_timeout=5, socket_timeout=10
+            )
+        except ValueError as error:
+            raise InputError("REDIS_URL must start with redis://, rediss:// or unix://.") from error
+        self.name = uuid.uuid4().hex
+        self.timeout = settings.getfloat("WORKER_TIMEOUT")
+        self.members = {self.name}
+        # Grows when a worker has gone, or Redis has been out of reach: requests may be lost.
+        self.losses = 0
+        self._prefix = f"wrapsmith:{job}"
+        self._leases: set[Lock] = set()
+        self._leaving = threading.Event()
+        try:
+            self._beat()
+        except RedisError as error:
+            raise _explain(error) from error
+        # A thread, because learning a wrapper can hold the event loop for seconds.
+        threading.Thread(target=self._keep_beating, daemon=True).start()
+
+    def key(self, name: str) -> str:
+        return f"{self._prefix}:{name}"
+
+    def patiently(self, action: Callable[[], T]) -> T:
+        """Do something with Redis, waiting out a short outage."""
+        give_up_at = time.monotonic() + OUTAGE_SECONDS
+        while True:
+            try:
+                return action()
+            except (ConnectionError, TimeoutError) as error:
+                self.losses += 1
+                if time.monotonic() > give_up_at or self._leaving.is_set():
+                    self._leaving.set()
+                    raise _explain(error) from error
+                time.sleep(0.5)
+            except RedisError as error:
+                raise _explain(error) from error
+
+    def try_to_lead(self, name: str) -> Lock | None:
+        """Take a lease, which ends by itself soon after its worker dies."""
+        lease: Lock = self.redis.lock(self.key(f"lead:{name}"), self.timeout, thread_local=False)
+        if not self.patiently(lambda: lease.acquire(blocking=False)):
+            return None
+        self._leases.add(lease)
+        return lease
+
+    @asynccontextmanager
+    async def leading(self, name: str) -> AsyncIterator[None]:
+        while (lease := self.try_to_lead(name)) is None:
+            await asyncio.sleep(_SECONDS_PER_BID)
+        try:
+            yield
+        finally:
+            self._release(lease)
+
+    def post(self, box: str, letters: Sequence[Any]) -> None:
+        key, texts = self.key(f"box:{box}"), [json.dumps(letter) for letter in letters]
+        self.patiently(lambda: self.redis.rpush(key, *texts))
+        self.patiently(lambda: self.redis.expire(key, KEY_LIFETIME))
+
+    def collect(self, box: str) -> list[Any]:
+        texts: Any = self.patiently(lambda: self.redis.lpop(self.key(f"box:{box}"), 1000))
+        return [json.loads(text) for text in texts or ()]
+
+    def leave(self) -> None:
+        self._leaving.set()
+        for lease in list(self._leases):
+            self._release(lease)
+        with suppress(RedisError):
+            self.redis.zrem(self.key("workers"), self.name)
+
+    def _release(self, lease: Lock) -> None:
+        self._leases.discard(lease)
+        with suppress(RedisError):
+            lease.release()
+
+    def _keep_beating(self) -> None:
+        while not self._leaving.wait(min(0.5, self.timeout / 4)):
+            try:
+                self._beat()
+                for lease in list(self._leases):
+                    self._renew(lease)
+            except RedisError:
+                self.losses += 1
+
+    def _beat(self) -> None:
+        key = self.key("workers")
+        clock: Any = self.redis.time()  # The machines' own clocks may differ.
+        now = clock[0] + clock[1] / 1e6
+        steps = self.redis.pipeline()
+        steps.zadd(key, {self.name: now})
+        steps.zremrangebyscore(key, 0, now - self.timeout)
+        steps.expire(key, KEY_LIFETIME)
+        steps.zrange(key, 0, -1)
+        _, expired, _, alive = steps.execute()
+        members = {name.decode() for name in alive}
+        self.losses += bool(expired or self.members - members)
+        self.members = members
+
+    def _renew(self, lease: Lock) -> None:
+        try:
+            lease.reacquire()
+        except LockError:
+            # Redis has forgotten it. If another worker was quicker, both lead, which only repeats
+            # some requests: the store takes each result once.
+            if lease in self._leases and not lease.acquire(blocking=False):
+                self._leases.discard(lease)
+
+
+def _explain(error: RedisError) -> WrapsmithError:
+    return WrapsmithError(f"Cannot use Redis: {str(error).rstrip('.')}.")

@@ -1,0 +1,140 @@
+"""What a deep-web crawl does with each answer, and its closing report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from scrapy import Request
+from scrapy.http import Response
+from scrapy.spidermiddlewares.httperror import HttpError
+
+from crawler.crawls.deepweb.frontier import SiteFrontier
+from crawler.crawls.deepweb.locator import Locator
+from crawler.crawls.results import Result
+from crawler.crawls.run import Report, Run
+from crawler.deepweb.exploration import ExplorationRules, Role
+from crawler.deepweb.forms import SiteForm
+from crawler.deepweb.links import LinkRanker, is_home
+from crawler.documents.page import Page
+from crawler.documents.sites import site_of
+from crawler.navigation.kinds import is_captcha
+from crawler.navigation.recipe import Recipe
+from crawler.network.errors import ClosingError, FetchError, fetch_error_of, page_of
+from crawler.store.deepweb import SiteDatabase
+from crawler.store.deepweb_forms import Forms
+from crawler.store.frontier import State
+from crawler.text.topic import Topic
+from crawler.wording import counted
+
+_MOST_TROUBLES_SHOWN = 10
+_NEARLY = 0.7
+
+
+class Explorer:
+    def __init__(self, run: Run, topic: Topic, engine: Recipe | None, budget: int) -> None:
+        settings = run.crawler.settings
+        self._run = run
+        self._has_engine = engine is not None
+        self._rules = ExplorationRules(
+            topic,
+            LinkRanker(topic, obeys_nofollow=settings.getbool("ROBOTSTXT_OBEY")),
+            least_score=settings.getfloat("DEEPWEB_LEAST_SCORE"),
+            pages=settings.getint("DEEPWEB_SITE_PAGES"),
+            patience=settings.getint("DEEPWEB_PATIENCE"),
+        )
+        self._sites = SiteDatabase(run.store, run.id)
+        self._forms = Forms(run.store, run.id)
+        few = settings.getint("DEEPWEB_FEW_CANDIDATES")
+        self._locator = Locator(self._sites, self._rules, engine, few)
+        self.frontier = SiteFrontier(run, self._locator, self._rules, budget)
+
+    def begin(self, urls: list[str]) -> None:
+        for clues, reward in self._sites.lessons():
+            self._rules.ranker.learn(clues, reward)
+        self._locator.seed(urls)
+        self.frontier.begin()
+
+    def read(self, response: Response) -> Iterator[Result]:
+        request = response.request
+        assert request is not None
+        visit, step = self.frontier.errand_of(request)
+        try:
+            page = page_of(response)
+            if step.is_front and is_captcha(page):
+                raise FetchError("blocked", "the site answered with a captcha")
+        except FetchError as trouble:
+            self._give_up(request, State.DEAD, trouble)
+            return
+        self.frontier.note_read(page)
+        if visit.tour.role is Role.SEARCH:
+            self._locator.take_in_results(page)
+            self.frontier.finish(request)
+        elif visit.tour.role is Role.HUB:
+            self._locator.take_in_hub(visit, page)
+            self.frontier.finish(request)
+        else:
+            yield from self._explore(request, page)
+
+    def fail(self, request: Request, error: BaseException) -> None:
+        if not isinstance(error, ClosingError):  # The continued run asks for that page again.
+            state = State.DEAD if isinstance(error, HttpError) else State.UNREACHED
+            self._give_up(request, state, fetch_error_of(error))
+
+    def report(self) -> Report:
+        nearly = round(_NEARLY * self._rules.least_score, 2)
+        tally, forms = self._sites.tally(nearly), self._forms.count()
+        lines = [
+            f"Run {self._run.id}: {counted(forms, 'search form')} on "
+            f"{counted(tally.with_forms, 'site')}, from {counted(self.frontier.spent, 'page')}. "
+            f"Of {counted(tally.judged, 'site')} judged, {tally.on_topic} fit the topic."
+        ]
+        if tally.near:
+            lines.append(f"{tally.near:,} nearly did; -s DEEPWEB_LEAST_SCORE={nearly} asks less.")
+        starts, searches = self._sites.troubles(Role.START), self._sites.troubles(Role.SEARCH)
+        lines += [f"Could not read {url}: {why}." for url, why in starts[:_MOST_TROUBLES_SHOWN]]
+        if len(starts) > _MOST_TROUBLES_SHOWN:
+            lines.append(f"Nor {counted(len(starts) - _MOST_TROUBLES_SHOWN, 'more start site')}.")
+        if searches:
+            failed = f"{len(searches)} of {tally.searches} reverse searches failed"
+            lines.append(f"{failed}: {searches[0].trouble}.")
+        if self.frontier.budget_left <= 0 and tally.waiting:
+            lines.append(
+                f"The budget left {counted(tally.waiting, 'site')} unread or half read; "
+                "raise -a max_pages for more."
+            )
+        elif self._run.complete and tally.judged and not forms:
+            engine = "" if self._has_engine else ", or name a search engine in -a reverse_search"
+            lines.append(f"Try other keywords or start addresses{engine}.")
+        return Report(lines, troubled=bool(starts) or 0 < len(searches) == tally.searches)
+
+    def _explore(self, request: Request, page: Page) -> Iterator[Result]:
+        visit, step = self.frontier.errand_of(request)
+        harvest = visit.tour.read(page, step, self._rules)
+        items = dict(_item(form, visit.tour.score) for form in harvest.forms)
+
+        def commit() -> None:
+            for key, item in items.items():
+                self._forms.save(key, item)
+            self._locator.take_in(visit, page, harvest)
+            self.frontier.finish(request)
+
+        # The done mark goes with the last form, so that a kill cannot lose one.
+        for number, (key, item) in enumerate(items.items(), start=1):
+            yield Result(item, key=key, commit=commit if number == len(items) else lambda: None)
+        if not items:
+            commit()
+
+    def _give_up(self, request: Request, state: State, trouble: FetchError) -> None:
+        visit, step = self.frontier.errand_of(request)
+        if trouble.final:
+            visit.tour.waiting.clear()
+        elif visit.tour.role is Role.START and step.is_front and not is_home(step.url):
+            self._run.tell(f"{step.url}: {trouble}. The crawl goes on from its home page.")
+        self.frontier.finish(request, state, detail=trouble.detail)
+
+
+def _item(form: SiteForm, score: float) -> tuple[str, dict[str, Any]]:
+    site = site_of(form.url)
+    fields = {"url": form.url, "action": form.action, "method": form.method, "field": form.field}
+    return f"{site} {form.marks[0]}", {"site": site, **fields, "score": round(score, 3)}

@@ -1,0 +1,122 @@
+"""The frontier of a deep-web crawl: a few open sites, each with one request on its way."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from typing import Any
+
+from scrapy import Request
+
+from crawler.components.scheduler import FrontierScheduler
+from crawler.crawls.deepweb.locator import Locator
+from crawler.crawls.frontier.frontier import Frontier
+from crawler.crawls.frontier.site_picker import Turn
+from crawler.crawls.run import Run
+from crawler.deepweb.exploration import ExplorationRules, Role
+from crawler.deepweb.links import SiteLink
+from crawler.documents.page import Page
+from crawler.documents.sites import site_of
+from crawler.documents.urls import canonical_url
+from crawler.errors import WrapsmithError
+from crawler.store.deepweb import SiteQueueName, SiteVisit
+from crawler.store.frontier import State
+
+_KEY = "frontier_key"
+
+
+class SiteFrontier(Frontier):
+    """A tour chooses each page only when it has read the last, so nothing waits in the queue."""
+
+    def __init__(self, run: Run, locator: Locator, rules: ExplorationRules, budget: int) -> None:
+        if run.continued:
+            locator.sites.reopen()
+        super().__init__(run, budget=budget)
+        self._locator = locator
+        self._rules = rules
+        self._at_once = max(run.crawler.settings.getint("DEEPWEB_SITES_AT_ONCE"), 1)
+        self._errands: dict[str, tuple[SiteVisit, SiteLink]] = {}  # by the request's key
+        self._returned: deque[SiteVisit] = deque()
+        self._read: set[str] = set()
+        self._has_news = False
+
+    def begin(self) -> None:
+        self._has_news = True
+
+    def errand_of(self, request: Request) -> tuple[SiteVisit, SiteLink]:
+        return self._errands[request.meta[_KEY]]
+
+    def note_read(self, page: Page) -> None:
+        self._read.add(canonical_url(page.url))
+
+    def add_request(self, request: Request) -> bool:
+        """A redirect to another site is not followed: that site gets a visit of its own."""
+        if errand := self._errands.get(request.meta.get(_KEY, "")):
+            visit, step = errand
+            if site_of(request.url) != site_of(step.url):
+                self._locator.moved(visit, step, request.url)
+                self.finish(request)
+                return False
+        return super().add_request(request)
+
+    def finish(self, request: Request, state: State = State.DONE, **outcome: Any) -> None:
+        super().finish(request, state, **outcome)
+        visit, _ = self._errands.pop(request.meta[_KEY])
+        self._locator.sites.save(visit, None if visit.tour.has_answered else outcome.get("detail"))
+        self._returned.append(visit)
+        self._has_news = True
+
+    def has_work(self) -> bool:
+        self.top_up()
+        return bool(self.claims)
+
+    def top_up(self) -> None:
+        if not self._has_news or self.run.error:
+            return
+        self._has_news = False
+        while self.budget_left > 0 and (visit := self._next_visit()):
+            if not (step := visit.tour.next_step(self._rules)):
+                self._locator.leave(visit)
+            elif self._is_read(visit, step):
+                self._returned.append(visit)
+            else:
+                self._send(visit, step)
+
+    def _is_read(self, visit: SiteVisit, step: SiteLink) -> bool:
+        """An engine may name a list of sites that a tour has read, or is about to."""
+        is_list = visit.tour.role is Role.HUB or step.to_sites > step.to_form
+        return is_list and canonical_url(step.url) in self._read
+
+    def _next_visit(self) -> SiteVisit | None:
+        if self._returned:
+            return self._returned.popleft()
+        if len(self._errands) >= self._at_once:
+            return None
+        lines = (visit.candidate.queue for visit, _ in self._errands.values())
+        return self._locator.next_visit(is_idle=all(line is SiteQueueName.ASIDE for line in lines))
+
+    def _send(self, visit: SiteVisit, step: SiteLink) -> None:
+        spider: Any = self.run.crawler.spider
+        # A hub's page may also be on its site's tour, which must not find it done.
+        key = f"{visit.candidate.key} {step.url}"
+        try:
+            request = Request(step.url, spider.parse, errback=spider.failed, meta={_KEY: key})
+        except ValueError:  # Browsers accept a few addresses that Python does not.
+            pass
+        else:
+            if super().add_request(request):
+                self.take(Turn(site_of(request.url), 1, -math.inf))
+        if key in self.claims:
+            self._errands[key] = visit, step
+        else:
+            self._returned.append(visit)
+
+
+class SiteScheduler(FrontierScheduler):
+    def next_request(self) -> Request | None:
+        frontier: Any = self._frontier
+        try:
+            frontier.top_up()
+        except WrapsmithError as error:
+            frontier.run.abort(error)
+        return super().next_request()

@@ -1,0 +1,166 @@
+"""What a focused crawl does with each answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from scrapy import Request
+from scrapy.http import JsonResponse, Response, XmlResponse
+from scrapy.spidermiddlewares.httperror import HttpError
+
+from crawler.crawls.focused.spec import FocusedSpec
+from crawler.crawls.frontier.aliases import Aliases
+from crawler.crawls.frontier.frontier import Frontier
+from crawler.crawls.results import Result
+from crawler.crawls.run import Run
+from crawler.documents.own_content import content_digest, own_text
+from crawler.documents.page import Element, Page
+from crawler.documents.sites import site_of
+from crawler.documents.urls import canonical_url
+from crawler.navigation.blocking_pages import is_captcha, is_login_wall
+from crawler.navigation.link_text import forbids_following
+from crawler.navigation.notices import is_not_found
+from crawler.navigation.url_shapes import is_worth_a_request
+from crawler.network.errors import ClosingError, FetchError, binary_error, fetch_error_of, page_of
+from crawler.network.fetch_info import fetch_info
+from crawler.relevance.keywords import keywords
+from crawler.relevance.ranker import Lead, Ranker
+from crawler.store.frontier import State
+from crawler.store.pages import Pages, StoredPage, record_columns, save_rubric
+
+# Above any link's.
+START_PRIORITY = 100
+# The queue is ranked anew after this many pages, and then each time that they have doubled.
+_FIRST_RERANK = 12
+
+
+class FocusedCrawl:
+    def __init__(self, run: Run, order: FocusedSpec) -> None:
+        settings = run.crawler.settings
+        self.run = run
+        self.start_sites = set(map(site_of, order.urls))
+        self.ranker = Ranker(order.rubric.topic, seek_hubs=bool(order.rubric.wrapper))
+        self._order = order
+        self._pages = Pages(run.store)
+        self._aliases = Aliases(run)
+        self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
+        self._depth_limit = settings.getint("DEPTH_LIMIT")
+        self._rerank_at = _FIRST_RERANK
+        frontier: type[Frontier] = Frontier
+        if run.team:
+            from crawler.cluster.frontier import SharedFrontier
+
+            frontier = SharedFrontier
+        self.frontier = frontier(
+            run,
+            budget=order.budget,
+            may_follow=self._may_follow,
+            aliases=self._aliases,
+            share_of_best=settings.getfloat("FRONTIER_SHARE_OF_BEST"),
+        )
+        if run.continued:
+            self._recall()
+        save_rubric(run.store, run.id, order.rubric.to_json())
+        self.frontier.add_urls(order.urls, START_PRIORITY)
+
+    def read(self, response: Response) -> Result | None:
+        request = response.request
+        assert request is not None
+        try:
+            page = _readable_page(response)
+        except FetchError as trouble:
+            self._dead_end(request, trouble.detail)
+            return None
+        if self.frontier.spent >= self._rerank_at:
+            self._rerank_at = 2 * self.frontier.spent
+            self.frontier.rerank(self.ranker.experience)
+        self._aliases.observe(self.frontier.claim_of(request).url, page)
+        return self._result(request, response, page)
+
+    def failed(self, request: Request, error: BaseException) -> None:
+        if isinstance(error, HttpError):
+            self._dead_end(request, fetch_error_of(error).detail)
+        elif not isinstance(error, ClosingError):  # It stays claimed, so the next start asks again.
+            self.frontier.finish(request, State.UNREACHED, detail=fetch_error_of(error).detail)
+
+    def leads(self, links: Iterable[tuple[str, Element | None]]) -> Iterator[Lead]:
+        """Of the links that are in scope and not yet fetched."""
+        for address, anchor in links:
+            url = address.partition("#")[0]
+            if self._is_in_scope(url):
+                key = canonical_url(url)
+                if key not in self.frontier.finished and is_worth_a_request(key):
+                    yield self.ranker.lead(key, url, anchor)
+
+    def _dead_end(self, request: Request, detail: str) -> None:
+        """It spent the budget for nothing, which counts against links of its kind."""
+        self.ranker.experience.learn(self.frontier.claim_of(request).origin.clues, 0)
+        self.frontier.finish(request, State.DEAD, reward=0, detail=detail)
+
+    def _result(self, request: Request, response: Response, page: Page) -> Result:
+        claim, key, text = self.frontier.claim_of(request), canonical_url(page.url), own_text(page)
+        score, record, reward = self._order.rubric.assess(page, text)
+        depth, words, fetch = claim.row.depth, keywords(page, text=text), fetch_info(response)
+        leads = list(self.leads(page.links)) if self._may_leave(page, depth) else []
+        fields = {
+            "url": page.url,
+            "title": page.title or page.heading,
+            "score": score,
+            "keywords": words,
+            "depth": depth,
+            "duplicate_of": None,
+        }
+
+        def commit() -> None:
+            self._pages.save(
+                StoredPage(
+                    **{name: result[name] for name in fields},
+                    key=key,
+                    site=site_of(key),
+                    run=self.run.id,
+                    text=text,
+                    digest=content_digest(page),
+                    record=record,
+                    size=fetch.size,
+                    fetched_at=fetch.fetched_at,
+                    etag=fetch.etag,
+                    last_modified=fetch.last_modified,
+                )
+            )
+            worth = 0 if result["duplicate_of"] else reward
+            vote = self.ranker.vote(claim.origin, worth, leads, words, text, len(page.links))
+            self.frontier.offer(vote, depth + 1, self.ranker.experience)
+            self.frontier.finish(request, reward=vote.reward)
+
+        result = Result(fields | record_columns(record or {}), key=key, commit=commit, page=page)
+        return result
+
+    def _recall(self) -> None:
+        self.start_sites |= {row.site for row in self.frontier.queue.starts()}
+        for clues, reward in self.frontier.queue.lessons():
+            self.ranker.experience.learn(clues, reward)
+
+    def _may_leave(self, page: Page, depth: int) -> bool:
+        is_at_limit = 0 < self._depth_limit <= depth
+        return not is_at_limit and not (self._obeys_robots and forbids_following(page))
+
+    def _is_in_scope(self, url: str) -> bool:
+        return self._order.scope == "web" or site_of(url) in self.start_sites
+
+    def _may_follow(self, url: str, depth: int) -> bool:
+        if depth == 0:  # The site that the user named has moved.
+            self.start_sites.add(site_of(url))
+        return self._is_in_scope(url)
+
+
+def _readable_page(response: Response) -> Page:
+    if isinstance(response, JsonResponse | XmlResponse):
+        raise binary_error(response)
+    page = page_of(response)
+    if is_not_found(page):
+        raise FetchError("failed", "the page says that it does not exist")
+    if is_captcha(page):
+        raise FetchError("blocked", "the site shows a bot check")
+    if is_login_wall(page):
+        raise FetchError("blocked", "the page asks for a login")
+    return page

@@ -1,0 +1,87 @@
+"""Sitemaps: those that a start site's robots.txt names, and any that the crawl is given."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from ada_url import join_url
+from scrapy import Request, signals
+from scrapy.http import Response
+from scrapy.utils.gz import gunzip, gzip_magic_number
+from scrapy.utils.sitemap import Sitemap
+
+from crawler.crawls.focused.crawl import START_PRIORITY, FocusedCrawl
+from crawler.documents.sites import site_of
+from crawler.relevance.ranker import Vote
+from crawler.store.frontier import State
+
+_ROOT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<(?:\w+:)?(?:urlset|sitemapindex)\b")
+# This many of a site's sitemaps are read at once, and the others when its links run out.
+_EARLY_SITEMAPS = 4
+_MAX_SITEMAPS = 1000
+# The limits of the sitemap protocol.
+_MAX_ENTRIES = 50_000
+_MAX_BYTES = 50 * 1024 * 1024
+
+
+class Sitemaps:
+    def __init__(
+        self, flow: FocusedCrawl, callback: Callable[..., Any], errback: Callable[..., Any]
+    ):
+        self._flow = flow
+        self._callback, self._errback = callback, errback
+        self._asked: Counter[str] = Counter()
+        crawler = flow.run.crawler
+        if crawler.settings.getbool("FOCUSED_SITEMAPS"):
+            crawler.signals.connect(self._robots_parsed, signals.robots_parsed)
+
+    def read(self, response: Response) -> bool:
+        """If the response is a sitemap, queue what it lists."""
+        body = response.body
+        if gzip_magic_number(response):
+            with suppress(ValueError, OSError, EOFError):
+                body = gunzip(body, max_size=_MAX_BYTES)
+        if not _ROOT.match(body, 0, 4096):
+            return False
+        sitemap = Sitemap(body.lstrip())
+        listed = (entry["loc"] for entry in islice(sitemap, _MAX_ENTRIES))
+        urls = _absolute(response.url, listed)
+        if sitemap.type == "sitemapindex":
+            self._ask(site_of(response.url), urls)
+        else:
+            leads = {lead.key: lead for lead in self._flow.leads((url, None) for url in urls)}
+            vote = Vote(list(leads.values()), handed_on=0, reward=0)
+            self._flow.frontier.offer(vote, 1, self._flow.ranker.experience)
+        assert response.request is not None
+        self.pass_over(response.request)
+        return True
+
+    def pass_over(self, request: Request) -> None:
+        self._flow.frontier.finish(request, State.PASSED)
+
+    def _robots_parsed(self, robotparser: Any, request: Request) -> None:
+        if (site := site_of(request.url)) in self._flow.start_sites:
+            self._ask(site, _absolute(request.url, robotparser.rp.sitemaps))
+
+    def _ask(self, site: str, urls: Iterable[str]) -> None:
+        for url in urls:
+            if site_of(url) == site and self._asked[site] < _MAX_SITEMAPS:
+                self._asked[site] += 1
+                rank = START_PRIORITY if self._asked[site] <= _EARLY_SITEMAPS else 0
+                meta = {"depth": 1}
+                self._flow.frontier.add_request(
+                    Request(url, self._callback, errback=self._errback, priority=rank, meta=meta)
+                )
+
+
+def _absolute(base: str, addresses: Iterable[str]) -> list[str]:
+    urls = []
+    for address in filter(None, addresses):
+        with suppress(ValueError):
+            urls.append(join_url(base, address))
+    return [url for url in urls if url.startswith(("http://", "https://"))]

@@ -1,0 +1,57 @@
+"""The checked arguments and settings of a focused crawl."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from scrapy.settings import BaseSettings
+
+from crawler.crawls.arguments import Arguments
+from crawler.errors import InputError
+from crawler.inputs.addresses import read_urls
+from crawler.relevance.rubric import Rubric
+from crawler.relevance.score import PaperWeights
+from crawler.text.topic import Topic
+
+
+@dataclass(frozen=True)
+class FocusedSpec:
+    urls: list[str]
+    budget: int
+    scope: str
+    rubric: Rubric
+
+
+def read_order(arguments: Arguments, settings: BaseSettings) -> FocusedSpec:
+    wrapper = topic = None
+    if path := arguments.get("wrapper"):
+        from crawler.extraction.wrapper import load_wrapper
+
+        wrapper = load_wrapper(path)
+    if not wrapper or arguments.get("keywords"):
+        topic = Topic(arguments.required("keywords", '"planet, orbit"'))
+    return FocusedSpec(
+        read_urls(arguments.required("urls", "https://example.org")),
+        arguments.count("max_pages") or int(_number(settings, "FOCUSED_MAX_PAGES")),
+        arguments.choice("scope", "site", "web"),
+        Rubric(topic, wrapper, _paper_weights(settings)),
+    )
+
+
+def _paper_weights(settings: BaseSettings) -> PaperWeights | None:
+    scorer = settings["PAGE_SCORER"]
+    if scorer not in ("default", "paper"):
+        raise InputError(f"PAGE_SCORER must be default or paper, not {scorer!r}.")
+    weights = PaperWeights(*(_number(settings, f"PAGE_SCORE_{symbol}") for symbol in "DKM"))
+    return weights if scorer == "paper" else None
+
+
+def _number(settings: BaseSettings, name: str) -> float:
+    try:
+        number = float(settings[name])
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"{name} must be a number, not {settings[name]!r}.")
+    return number

@@ -1,0 +1,1 @@
+"""The queue of addresses that focused and deep-web crawls share."""

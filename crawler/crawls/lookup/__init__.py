@@ -1,0 +1,1 @@
+"""The flow of `bookstore` and `lookup`."""

@@ -1,0 +1,166 @@
+"""Finds the way to search a site, and proves it by finding an item."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from crawler.crawls.fetcher import Fetcher, MatchedPage
+from crawler.crawls.site_state import SiteState
+from crawler.documents.page import Page
+from crawler.documents.sites import site_of
+from crawler.lookup.key_lookup import KeyLookup, searches
+from crawler.navigation.declared import opensearch_links, opensearch_recipes
+from crawler.navigation.discovery import recipes
+from crawler.navigation.kinds import is_captcha, is_login_wall, needs_browser
+from crawler.navigation.leads import form_leads
+from crawler.navigation.recipe import Recipe
+from crawler.network.errors import FetchError
+from crawler.subjects.subject import Task
+from crawler.wording import counted
+
+MOST_CANDIDATES = 6
+# A link further from the home page must look that much better to be followed first.
+DEPTH_PENALTY = 0.02
+
+
+@dataclass(frozen=True)
+class Finding:
+    recipe: Recipe
+    # The hunt that proved it. Without one, the recipe only answers: the site may lack these items.
+    hunt: KeyLookup | None = None
+    catch: MatchedPage | None = None
+
+
+class SearchDiscovery:
+    def __init__(self, site: SiteState, courier: Fetcher, home: str, render: str) -> None:
+        self._site = site
+        self._courier = courier
+        self._home = home
+        self._render = render
+        self._most_pages = site.run.crawler.settings.getint("FORM_SEARCH_PAGES")
+        self._pages_seen = 0
+        self._has_answered = False
+        self._trouble: FetchError | None = None
+
+    async def find(self, tasks: Sequence[Task], given: Recipe | None = None) -> Finding:
+        """Try each way of searching with each task, until one finds its item."""
+        fallback = None
+        tried = 0
+        self._has_answered, self._trouble = False, None
+        async for candidate in self._candidates(given):
+            finding = await self.prove(candidate, tasks)
+            if finding and finding.hunt:
+                return finding
+            fallback = fallback or finding
+            self._has_answered = fallback is not None
+            if (tried := tried + 1) == MOST_CANDIDATES:
+                break
+        if fallback:
+            return fallback
+        if tried:
+            cause = 'the site answered every search with "not found"; add an item that it has, or'
+        else:
+            pages = counted(self._pages_seen, "page")
+            cause = f"no search form was found on {pages} from {self._home};"
+        raise self._trouble or FetchError("failed", f"{cause} name its search with -a search_url=")
+
+    async def prove(self, recipe: Recipe, tasks: Sequence[Task]) -> Finding | None:
+        """None if the site refused every search."""
+        answered = False
+        for task in tasks:
+            hunt, catch = await self._try(recipe, task)
+            if not catch and hunt.wants_browser and self._render == "auto" and not recipe.render:
+                recipe = replace(recipe, render=True)
+                hunt, catch = await self._try(recipe, task)
+            if catch:
+                return Finding(hunt.recipe, hunt, catch)
+            if hunt.trouble:
+                self._trouble = self._trouble or FetchError(*hunt.trouble)
+            answered |= not hunt.trouble and bool(hunt.last_step)
+            if hunt.met_wall:
+                break
+        return Finding(recipe) if answered else None
+
+    async def renewed(self, recipe: Recipe) -> Recipe:
+        """The recipe with the cookies and tokens of a new visit to its form."""
+        if recipe.form_page:
+            try:
+                page = await self._courier.page(recipe.form_page, render=recipe.render)
+            except FetchError as trouble:
+                if trouble.final:
+                    raise
+            else:
+                return recipe.refreshed(page) or recipe
+        return recipe
+
+    async def _try(self, recipe: Recipe, task: Task) -> tuple[KeyLookup, MatchedPage | None]:
+        steps = searches(recipe, self._site.subject.spellings(task))
+        hunt = KeyLookup(self._site.name, task, recipe, steps)
+        return hunt, await self._courier.probe(hunt)
+
+    async def _candidates(self, given: Recipe | None) -> AsyncIterator[Recipe]:
+        if given:
+            yield replace(given, render=self._render == "always")
+            return
+        offered = set()
+        async for page, rendered in self._pages():
+            async for recipe in self._recipes_on(page):
+                fields = () if recipe.needs_session else recipe.fields  # Tokens differ by page.
+                identity = (recipe.method, recipe.url, recipe.field, recipe.box, fields)
+                if identity in offered or (recipe.render and self._render == "never"):
+                    continue
+                offered.add(identity)
+                self._courier.frame = frozenset(link.url for link in page.links)
+                yield replace(recipe, render=recipe.render or rendered)
+
+    async def _recipes_on(self, page: Page) -> AsyncIterator[Recipe]:
+        found = recipes(page, hints=self._site.subject.hints)
+        here = site_of(page.url)
+        last_resorts = [recipe for recipe in found if recipe.box or site_of(recipe.url) != here]
+        for recipe in found:
+            if recipe not in last_resorts:
+                yield recipe
+        for url in opensearch_links(page)[:2]:
+            for recipe in opensearch_recipes(await self._courier.body(url), url):
+                yield recipe
+        # A browser or another site's search is not worth trying beside a form that answers.
+        for recipe in last_resorts:
+            if not self._has_answered:
+                yield recipe
+
+    async def _pages(self) -> AsyncIterator[tuple[Page, bool]]:
+        """The home page, then those most likely to have a form, and whether each was rendered."""
+        render = self._render == "always"
+        order = count()
+        leads = [(0.0, next(order), 0, self._home)]
+        seen = {self._home}
+        for pages_seen in range(1, self._most_pages + 1):
+            self._pages_seen = pages_seen
+            *_, depth, url = heapq.heappop(leads)
+            try:
+                page, render = await self._open(url, render)
+            except FetchError as trouble:
+                if trouble.final or depth == 0:
+                    raise
+            else:
+                yield page, render
+                for score, lead in form_leads(page):
+                    if lead not in seen:
+                        seen.add(lead)
+                        rank = depth * DEPTH_PENALTY - score
+                        heapq.heappush(leads, (rank, next(order), depth + 1, lead))
+            if not leads:
+                return
+
+    async def _open(self, url: str, render: bool) -> tuple[Page, bool]:
+        page = await self._courier.page(url, render=render)
+        if is_captcha(page):
+            raise FetchError("blocked", "the site answered with a captcha")
+        if not render and self._render == "auto" and needs_browser(page) and not recipes(page):
+            return await self._open(url, render=True)
+        if is_login_wall(page) and not recipes(page):
+            raise FetchError("blocked", "the site asks for a login; see the setting COOKIES_FILE")
+        return page, render

@@ -1,0 +1,107 @@
+"""Settles each revisit: its changes, its new copy and its done mark go to the store together."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+
+from crawler.clock import iso_time
+from crawler.crawls.results import Result
+from crawler.crawls.run import Run
+from crawler.documents.urls import canonical_url
+from crawler.freshness.differences import BACK, GONE, Change
+from crawler.freshness.history import History
+from crawler.freshness.verdict import Absence, Ending
+from crawler.store.changes import changes_of, save_change
+from crawler.store.revisits import Plan, Revisit
+from crawler.store.visits import Visits
+
+
+class ChangeRecorder:
+    def __init__(self, run: Run, plan: Plan, *, emit: Callable[[Result], None]) -> None:
+        self._run = run
+        self._plan = plan
+        self._emit = emit
+        self.visits = Visits(run.store)
+        self.settled = 0
+        self._unsaved: dict[str, list[Change]] = {}  # by canonical URL
+
+    def failed(self, revisit: Revisit, absence: Absence) -> None:
+        """The stored copy stays as it is."""
+        if revisit.history:
+            self.visits.save(revisit.target, revisit.history.after_failure(time.time()))
+        self._plan.settle(revisit.target, absence.ending, absence.detail)
+        self._run.store.page_done()
+        self.settled += 1
+
+    def gone(self, revisit: Revisit, at: float, digest: str, save: Callable[[], None]) -> None:
+        if revisit.stored.gone:
+            self._settle(revisit, Ending.UNCHANGED, [], at, digest, save)
+        else:
+            self._settle(revisit, Ending.GONE, [GONE], at, digest, save)
+
+    def seen(
+        self,
+        revisit: Revisit,
+        changes: Sequence[Change] | None,
+        at: float,
+        digest: str,
+        save: Callable[[], None],
+    ) -> None:
+        """`changes` is None after a 304. `save` writes the new copy, whose state is `digest`."""
+        if revisit.stored is None:
+            ending = Ending.NEW
+        elif revisit.stored.gone:
+            ending, changes = Ending.CHANGED, [BACK, *(changes or ())]
+        elif changes is None:
+            ending = Ending.NOT_MODIFIED
+        else:
+            ending = Ending.CHANGED if changes else Ending.UNCHANGED
+        self._settle(revisit, ending, changes or [], at, digest, save)
+
+    def _settle(
+        self,
+        revisit: Revisit,
+        ending: Ending,
+        changes: Sequence[Change],
+        at: float,
+        digest: str,
+        save: Callable[[], None],
+    ) -> None:
+        target, _, earlier = revisit
+        address, news = canonical_url(target.url), self._unreported(revisit, changes)
+        items = [{"url": target.url, **one._asdict(), "seen_at": iso_time(at)} for one in news]
+        if news:
+            self._unsaved.setdefault(address, []).extend(news)
+        history = History(at, digest)
+        if earlier:
+            history = earlier.after_visit(at, digest, changed=bool(changes))
+
+        def commit() -> None:
+            save()
+            for item in items:
+                save_change(self._run.store, self._run.id, item, at)
+            self._unsaved.pop(address, None)
+            self.visits.save(target, history)
+            self._plan.settle(target, ending, "")
+            self.settled += 1
+
+        if not items:
+            commit()
+            self._run.store.page_done()
+        # Only the last item settles the page. After a kill before it, the page is compared again
+        # and the keys keep its earlier items from the feed.
+        for item in items:
+            key = f"{target.site} {target.subject} {target.key} {item['field']}"
+            self._emit(Result(item, key=key, commit=commit if item is items[-1] else lambda: None))
+
+    def _unreported(self, revisit: Revisit, changes: Sequence[Change]) -> list[Change]:
+        """One address can be stored twice, as a record and as a page, but it changes once."""
+        if not changes:
+            return []
+        url = revisit.target.url
+        saved = changes_of(self._run.store, url, after=revisit.stored.fetched_at)
+        reported = [Change(one["field"], one["old"], one["new"]) for one in saved]
+        reported += self._unsaved.get(canonical_url(url), [])
+        latest = {one.field: one for one in reported}
+        return [one for one in changes if one != latest.get(one.field)]

@@ -1,0 +1,66 @@
+"""A site's search recipe and wrapper: which are in force, and how a new one takes over."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from crawler.crawls.run import Run
+from crawler.extraction.wrapper import Wrapper
+from crawler.navigation.recipe import Recipe
+from crawler.store.rule_files import RuleFile
+
+T = TypeVar("T")
+
+
+class Learned(Generic[T]):
+    """A learned document. One that the user edited is never replaced: its successor is written
+    beside it as a proposal, and serves for the present run only."""
+
+    def __init__(
+        self, run: Run, site: str, name: str, parse: Callable[[Any], T], dump: Callable[[T], Any]
+    ) -> None:
+        self._run = run
+        self._dump = dump
+        self._document = RuleFile(run.store, site, name, parse)
+        self._proposal = RuleFile(run.store, site, f"{name}.proposed", parse)
+        self.path = self._document.path
+        self.reload()
+
+    def reload(self) -> None:
+        version = self._document.load()
+        self.edited = bool(version and version.edited)
+        proposal = self._proposal.load() if version and self.edited else None
+        if version and proposal:
+            is_current = proposal.created_at > max(self._run.started_at, version.created_at)
+            version = proposal if is_current else version
+        self.value: T | None = version.value if version else None
+        self.stamp = version.created_at if version else None
+        self.origin = dict(version.origin) if version else {}
+
+    def adopt(self, value: T, **origin: Any) -> None:
+        self.value = value
+        self.origin |= origin
+        if not self.edited:
+            self.stamp = self._document.save(self._dump(value), **self.origin)
+            return
+        self.stamp = self._proposal.save(self._dump(value), **self.origin)
+        self._run.tell(
+            f"You edited {self.path}, so it stays as it is. This run uses {self._proposal.path}; "
+            "copy that over yours to keep it."
+        )
+
+
+def learned_wrapper(run: Run, site: str, subject: str) -> Learned[Wrapper]:
+    return Learned(run, site, f"{subject}-wrapper", Wrapper.from_json, Wrapper.to_json)
+
+
+def learned_recipe(run: Run, site: str, subject: str) -> Learned[Recipe]:
+    return Learned(
+        run,
+        site,
+        f"{subject}-search",
+        lambda content: Recipe.from_json(json.dumps(content)),
+        lambda recipe: json.loads(recipe.to_json()),
+    )

@@ -1,0 +1,1 @@
+"""Judging sites, and exploring them for search forms."""

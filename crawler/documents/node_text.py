@@ -1,0 +1,61 @@
+"""The text of a node, and text made ready for comparison."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from lxml import etree
+
+from crawler.documents.page import Element, squeeze
+
+UNSEEN = frozenset({"script", "style", "noscript", "template", "svg"})
+STRUCK = frozenset({"del", "s", "strike"})
+_INLINE = frozenset(
+    "a abbr b bdi cite code em font i ins mark small span strong sub sup time u wbr".split()  # noqa: SIM905
+)
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffe\uffff]"
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_WORD = re.compile(r"[^\W_]+")
+# Cents set apart by their element alone, as in 68<sup>50</sup> or <b>68</b>€<sup>50</sup>.
+_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d)[ \0]*([.,]?)[ \0]*([€$£]?) ?\0 ?(\d\d)(?![\d%]|[.,]\d)")
+# French shops set the sign in place of the comma: 68€50.
+_SIGN_AS_POINT = re.compile(r"(?<=\d)(?<![.,]\d\d)\0*€(\d\d)(?![\d%]|[.,]\d| ?€)")
+
+
+def clean(text: str) -> str:
+    text = squeeze(text)
+    return text if text.isprintable() else squeeze(_INVISIBLE.sub("", text))
+
+
+def node_text(element: Element, *, price: bool = False) -> str:
+    """What a reader sees. A price loses what is struck out and gains its decimal point."""
+    if not len(element) and not (price and "€" in (element.text or "")):
+        return clean(element.text or "")
+    parts = []
+    walk = etree.iterwalk(element, events=("start", "end", "comment", "pi"))
+    for event, node in walk:
+        gap = "" if node.tag in _INLINE or event in ("comment", "pi") else " "
+        if event != "start":
+            parts += [gap, node.tail or ""] if node is not element else []
+        elif node.tag in UNSEEN or (price and node.tag in STRUCK and node is not element):
+            walk.skip_subtree()
+        else:
+            parts += ["\0" if price and not gap else gap, node.text or ""]
+    text = squeeze("".join(parts))
+    if price:
+        text = _CENTS.sub(_with_point, _SIGN_AS_POINT.sub(r".\1€", text))
+    return clean(text)
+
+
+def _with_point(match: re.Match[str]) -> str:
+    return f"{match[1] or '.'}{match[3]}{match[2]}"
+
+
+def fold(text: str) -> str:
+    """The words alone, without case, accents or punctuation."""
+    if not text.isascii():
+        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    return " ".join(_WORD.findall(text.casefold()))

@@ -1,0 +1,144 @@
+"""The sources that could give a field's value, and how far each can be trusted on sight."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from crawler.documents.node_text import STRUCK
+from crawler.documents.page import Element, Page
+from crawler.extraction.induction.hits import Node, PageIndex
+from crawler.extraction.induction.label_paths import inner_label_paths, label_paths
+from crawler.extraction.induction.labels import Vocabulary
+from crawler.extraction.induction.trimming import surroundings
+from crawler.extraction.induction.xpaths import Path, markup_paths
+from crawler.extraction.kinds import Kind
+from crawler.extraction.rules import Language, Source, compiled
+from crawler.extraction.scripts import keys_of
+from crawler.extraction.structured import SURROUNDINGS
+from crawler.extraction.target import Target, words_in
+
+_ASIDE_TAGS = frozenset({"aside", "footer", "nav", "select"})
+# Parts of a page that speak of other things, and words for a price that nobody pays.
+_ASIDE = words_in(
+    """related recommended recommendations similar upsell carousel bestsellers comments footer
+    sidebar sponsored recently breadcrumbs copyright reviews"""
+)
+_OTHER_PRICE = words_in("old was list rrp msrp retail compare strike original member club used")
+_ANCHOR = re.compile(r"""\(?(//[\w*-]+(?:/text\(\))?\[(?:[^]['"]|'[^']*'|"[^"]*")*\])""")
+_MAX_ANCHORS = 200
+_NAMED = 0.25
+_VOCABULARY_PAGES = 12
+
+
+class Candidate(NamedTuple):
+    source: Source
+    trust: float
+    counts: bool
+    # How plainly the markup or the label says the field's name, from 0 to 1.
+    named: float
+    # Candidates from one node stand or fall together.
+    node: Node
+
+
+class Finder:
+    """Finds candidates, and keeps what it has worked out about the pages for the next field."""
+
+    def __init__(self, pages: Sequence[Page], values: Collection[str]) -> None:
+        self._vocabulary = Vocabulary(pages[:_VOCABULARY_PAGES], values)
+        self._longest = max(300, 2 * max(map(len, values), default=0))
+        self._indexes: dict[Page, PageIndex] = {}
+        self._counts: dict[tuple[Page, str], int] = {}
+
+    def hits(self, target: Target, at: int) -> list[Node]:
+        page = target.pages[at]
+        if page not in self._indexes:
+            self._indexes[page] = PageIndex(page, self._longest)
+        return self._indexes[page].hits(target.wanted[at][0], target.value_type)
+
+    def candidates(self, target: Target, at: int) -> Iterator[Candidate]:
+        for node in self.hits(target, at):
+            if node.element is None:
+                yield from _structured(node, target)
+                continue
+            setting = _setting(node, node.element, target)
+            for path in self._paths(node, node.element, target, target.wanted[at][0]):
+                if self._starts_everywhere(path.xpath, target.pages[at]):
+                    continue
+                naming = target.naming(_names_in(path.xpath))
+                trust = path.trust + setting + _NAMED * naming - _misleading(path.xpath, target)
+                yield Candidate(Source(path.xpath), trust, path.counts, naming, node)
+        for key in keys_of(target.pages[at], target.wanted[at][0]):
+            # A script's keys are many and their order means nothing, so only a telling one counts.
+            if naming := target.naming(key):
+                source = Source(key, Language.SCRIPT_KEY)
+                yield Candidate(source, 0.15 + _NAMED * naming, False, naming, Node("", None, key))
+
+    def _starts_everywhere(self, xpath: str, page: Page) -> bool:
+        """Hundreds of elements are no anchor, and going on from them takes quadratic time."""
+        start = _ANCHOR.match(xpath)
+        if start is None or start.end() == len(xpath):
+            return False
+        if (page, start[1]) not in self._counts:
+            self._counts[page, start[1]] = len(compiled(start[1])(page.root))
+        return self._counts[page, start[1]] > _MAX_ANCHORS
+
+    def _paths(self, node: Node, element: Element, target: Target, value: str) -> Iterator[Path]:
+        has_lines = target.many and element.find("br") is not None
+        for path in chain(
+            markup_paths(node, element, many=target.many),
+            label_paths(node, element, self._vocabulary, many=target.many),
+        ):
+            yield path
+            if has_lines and path.xpath.endswith("/text()"):
+                # The lines below may be more values, or other fields.
+                yield Path(f"{path.xpath}[normalize-space()][1]", 0.95 * path.trust, path.counts)
+        if around := surroundings(node.text, value, target.value_type):
+            before, after = around
+            unit = after if target.value_type.kind is Kind.NUMBER else ""
+            yield from inner_label_paths(node, element, self._vocabulary, before, unit)
+
+
+def _structured(node: Node, target: Target) -> Iterator[Candidate]:
+    thing, _, keys = node.step.partition(".")
+    named = target.naming(keys)
+    trust = 0.95 - 0.05 * keys.count(".") + _NAMED * named
+    if thing in SURROUNDINGS or re.search(r"review|comment|video|related|itemList|isPartOf", keys):
+        trust -= 0.5
+    elif thing.endswith(("Article", "Posting")):
+        trust -= 0.05
+    yield Candidate(Source(node.step, Language.JSON_LD), trust, False, named, node)
+
+
+def _setting(node: Node, element: Element, target: Target) -> float:
+    """What the node's place on the page says for or against it."""
+    line = [element, *element.iterancestors()][:-2]
+    marks = words_in(" ".join(f"{one.get('class', '')} {one.get('id', '')}" for one in line[:6]))
+    trust = 0.0
+    if (marks & _ASIDE) - target.words or any(one.tag in _ASIDE_TAGS for one in line):
+        trust -= 0.25
+    if target.value_type.kind is Kind.PRICE and any(one.tag in STRUCK for one in line):
+        trust -= 0.4
+    if (
+        node.step in ("@title", "@alt", "@aria-label", "@href")
+        and target.value_type.kind != Kind.URL
+    ):
+        trust -= 0.15
+    if node.step.startswith("@data-"):
+        # What the reader sees is kept right. What scripts are told may be stale or mean more.
+        trust -= 0.12
+    if element.tag == "a" and not node.step:
+        # Where a cell links each of its names, the link is one name and the cell may be several.
+        trust += 0.05
+    return trust
+
+
+def _names_in(xpath: str) -> str:
+    return " ".join(re.findall(r"'[^']*'|@data-[\w-]+$|\bh1\b|\bimg\b", xpath))
+
+
+def _misleading(xpath: str, target: Target) -> float:
+    is_other = (words_in(_names_in(xpath)) & _OTHER_PRICE) - target.words
+    return 0.3 if is_other and target.value_type.kind is Kind.PRICE else 0.0

@@ -1,0 +1,141 @@
+"""Trying each candidate on the samples, and ranking them by what they gave."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from crawler.extraction.induction.candidates import Candidate, Finder
+from crawler.extraction.induction.penalties import doubt_about, surplus
+from crawler.extraction.induction.trimming import Texts, learn_trims
+from crawler.extraction.rules import Rule, Source, Trim, cut
+from crawler.extraction.target import Target, agreement
+
+# Candidates are proposed by a few pages and tried on a few more. Only the best meet all pages.
+_PROPOSING_PAGES = 3
+_HEAT_PAGES = 5
+_FINALISTS = 12
+_PER_NODE = 3
+_MAX_CANDIDATES = 110
+_WORTH_A_TRY = 0.5
+
+_Outcome = tuple[Trim, list[list[str]], list[float], float]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What a rule gave on each of the target's pages, and how right that was on each sample."""
+
+    rule: Rule
+    candidate: Candidate
+    values: Sequence[Sequence[str]]
+    scores: Sequence[float]
+    trust: float
+    # Whether it selects several different texts, so that for one value it relies on their order.
+    crowded: bool
+
+    @property
+    def merit(self) -> float:
+        return merit(self.scores, self.trust)
+
+
+def merit(scores: Sequence[float], trust: float) -> float:
+    """Matches decide. Trust settles near-ties, and outweighs one lucky match in many."""
+    return sum(scores) + trust * (0.5 + 0.06 * len(scores))
+
+
+class Ranking:
+    def __init__(self, target: Target, finder: Finder) -> None:
+        self._target = target
+        self._finder = finder
+        self._texts: dict[tuple[Source, int], tuple[str, ...]] = {}
+        # Many XPaths select the same texts, which need trimming and scoring only once.
+        self._outcomes: dict[tuple[Texts, bool], list[_Outcome]] = {}
+        self._trials: dict[Source, list[Trial]] = {}
+        self._asked: set[int] = set()
+
+    def extend(self, samples: Iterable[int]) -> list[Trial]:
+        """Let some of these samples propose candidates, and return all trials, the best first."""
+        proposing = list(islice((at for at in samples if at not in self._asked), _PROPOSING_PAGES))
+        self._asked.update(proposing)
+        everything = range(len(self._target.pages))
+        others = [at for at in everything if at not in proposing]
+        heat = self._subset([*proposing, *others][:_HEAT_PAGES])
+        first_round = list(self._heat(self._proposed(proposing), *heat))
+        self._outcomes.clear()
+        per_node: Counter[object] = Counter()
+        finalists: dict[Candidate, None] = {}
+        for trial in _ranked(first_round):
+            per_node[trial.candidate.node] += 1
+            if any(trial.scores) and per_node[trial.candidate.node] <= _PER_NODE:
+                finalists[trial.candidate] = None
+        few = len(everything) <= _HEAT_PAGES
+        for candidate in islice(finalists, None if few else _FINALISTS):
+            self._trials[candidate.source] = list(self._try(candidate, self._target, everything))
+        self._outcomes.clear()
+        return _ranked(trial for trials in self._trials.values() for trial in trials)
+
+    def _heat(
+        self, candidates: Iterable[Candidate], target: Target, pages: Sequence[int]
+    ) -> Iterator[Trial]:
+        """Once a rule is right every time, only those that could beat or back it are tried."""
+        bar = -1.0
+        for candidate in candidates:
+            if candidate.trust >= (bar if candidate.counts else min(bar, _WORTH_A_TRY)):
+                for trial in self._try(candidate, target, pages):
+                    if min(trial.scores) == 1:
+                        bar = max(bar, trial.trust - 0.2)
+                    yield trial
+
+    def _proposed(self, samples: Sequence[int]) -> list[Candidate]:
+        best: dict[Source, Candidate] = {}
+        votes: Counter[Source] = Counter()
+        for at in samples:
+            found = list(self._finder.candidates(self._target, at))
+            votes.update({candidate.source for candidate in found})
+            for candidate in found:
+                best.setdefault(candidate.source, candidate)
+        fresh = [one for one in best.values() if one.source not in self._trials]
+        fresh.sort(key=lambda one: (-0.3 * votes[one.source] - one.trust, one.source))
+        return fresh[:_MAX_CANDIDATES]
+
+    def _subset(self, samples: Sequence[int]) -> tuple[Target, Sequence[int]]:
+        target = self._target
+        pages = [target.pages[at] for at in samples]
+        wanted = [target.wanted[at] for at in samples if at < len(target.wanted)]
+        return replace(target, pages=pages, wanted=wanted), samples
+
+    def _try(self, candidate: Candidate, target: Target, pages: Sequence[int]) -> Iterator[Trial]:
+        selected = [self._select(candidate.source, at) for at in pages]
+        texts = tuple(found if target.many else found[:1] for found in selected)
+        crowded = any(len(set(found)) > 1 for found in selected)
+        element = candidate.node.element
+        apart = target.many and (crowded or (element is not None and element.tag == "a"))
+        if (texts, apart) not in self._outcomes:
+            trims = learn_trims(target, texts, apart=apart)
+            self._outcomes[texts, apart] = [_outcome(target, texts, trim) for trim in trims]
+        for trim, values, scores, doubt in self._outcomes[texts, apart]:
+            order = surplus(candidate.source, target, values) if target.many else -0.12 * crowded
+            rule = Rule(candidate.source, trim)
+            yield Trial(rule, candidate, values, scores, candidate.trust - doubt + order, crowded)
+
+    def _select(self, source: Source, at: int) -> tuple[str, ...]:
+        if (source, at) not in self._texts:
+            texts = source.texts(self._target.pages[at], self._target.value_type.kind)
+            self._texts[source, at] = tuple(islice(texts, 200 if self._target.many else 3))
+        return self._texts[source, at]
+
+
+def _outcome(target: Target, texts: Texts, trim: Trim) -> _Outcome:
+    values = [cut(found, trim, target.value_type, target.many) for found in texts]
+    pairs = zip(target.wanted, values, strict=False)
+    scores = [agreement(target.value_type, wanted, found) for wanted, found in pairs]
+    return trim, values, scores, doubt_about(trim, texts, values, scores)
+
+
+def _ranked(trials: Iterable[Trial]) -> list[Trial]:
+    return sorted(
+        trials, key=lambda one: (-round(one.merit, 6), len(one.rule.source.path), one.rule.source)
+    )

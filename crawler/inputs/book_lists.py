@@ -1,0 +1,169 @@
+"""The user's ISBN lists and tables of sample books."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from crawler.errors import InputError
+from crawler.inputs.book_columns import field_columns, is_isbn_column
+from crawler.inputs.files import names_file, no_such_file
+from crawler.inputs.samples import bookkeeping_columns, sample_rows
+from crawler.inputs.seed import Seed
+from crawler.inputs.table import Row, Table, distinct, read_table, snake_case
+from crawler.inputs.typed_isbn import TypedIsbn, looks_like_isbn, read_isbn
+from crawler.text.isbn import find_isbns
+
+_YEAR = re.compile(r"(?<![0-9])(?:1[4-9]|20)[0-9]{2}(?![0-9])")
+_NOTHING: dict[str, str] = {}  # Shared, so that a long list does not hold two dicts a line.
+
+
+def read_isbns(argument: str) -> list[Seed]:
+    """A seed for each ISBN in a FILE or LIST. An invalid one has no key, and a note on why."""
+    if names_file(argument):
+        seeds = list(_from_file(argument))
+    else:
+        typed = _separate(argument.strip())
+        if len(typed) == 1 and re.search(r"[^\W\d]{2}", typed[0]) and not _is_meant(typed[0]):
+            raise no_such_file(argument)
+        seeds = [_bare_seed(number, text) for number, text in enumerate(typed, start=1)]
+    if not seeds:
+        raise InputError(f"There are no ISBNs in {argument or 'the empty list'}.")
+    return seeds
+
+
+def read_book_samples(path: str | Path) -> list[Seed]:
+    """A seed for each row, with the row's other cells as facts under the record's field names."""
+    table = read_table(path, is_isbn_column)
+    header = table.header_naming(is_isbn_column)
+    if header is None:
+        raise InputError(f"{path} needs a header with a column called isbn, isbn13 or isbn10.")
+    names = distinct(map(snake_case, header.cells))
+    keys = _named_isbn_columns(names)
+    ignored = {"", *bookkeeping_columns(names), *(names[column] for column in keys)}
+    fields = {name: column for column, name in enumerate(names) if name not in ignored}
+    known = field_columns(names)
+    fields = {name: column for name, column in fields.items() if column not in known.values()}
+    fields |= known
+    if not fields:
+        raise InputError(f"{path} has only ISBNs: add a column for each field, such as title.")
+    seeds = []
+    for row in sample_rows(table, header):
+        query, reading = _best_reading(row, keys)
+        seeds.append(Seed(row.line, query, *reading, _facts(row, fields)))
+    return seeds
+
+
+def _from_file(path: str) -> Iterator[Seed]:
+    table = read_table(path, is_isbn_column)
+    header = table.header_naming(is_isbn_column)
+    if header and sum(map(bool, header.cells)) > 1:
+        names = [snake_case(cell) for cell in header.cells]
+        return _from_table(table, header, _named_isbn_columns(names))
+    first = table.header_by_shape()
+    if header or len(first.cells) == 1:
+        return _from_lines(row for row in table.lines() if not _is_heading(row, header))
+    if not any(_is_meant(cell) for row in table.top for cell in row.cells):
+        raise InputError(f"{path} has no column of ISBNs: call that column isbn.")
+    keys = table.columns_holding(lambda cell: read_isbn(cell).isbn13)
+    if keys and not any(map(_is_meant, first.cells)):
+        return _from_table(table, first, keys)
+    if keys and not all(map(_is_meant, filter(None, first.cells))):
+        return _from_lines(_only(keys, row) for row in table.rows())
+    return _from_lines(table.rows() if keys else table.lines())
+
+
+def _only(keys: list[int], row: Row) -> Row:
+    """The row's ISBN cells, so that an order number beside them is not taken for one."""
+    cells = [row.cell(column) for column in keys]
+    return Row(row.line, cells) if any(map(_is_meant, cells)) else row
+
+
+def _is_heading(row: Row, header: Row | None) -> bool:
+    """Whether the row is a single column's header, or a title above it."""
+    if header is None:
+        return False
+    if row.line <= header.line:
+        return not any(map(_is_meant, row.cells))
+    return row.cells == header.cells
+
+
+def _from_table(table: Table, header: Row, keys: list[int]) -> Iterator[Seed]:
+    """One book a row, however many ISBNs the row gives for it."""
+    names = distinct(map(snake_case, header.cells))
+    others = {name: column for column, name in enumerate(names) if name and column not in keys}
+    known = field_columns(names)
+    wanted = ("title", "author", "authors", "publisher", "year", "pages")
+    fields = {field: known[field] for field in wanted if field in known}
+    for row in table.rows(below=header):
+        if row.cells[0].startswith("#") and (0 in keys or not any(row.cells[1:])):
+            continue
+        query, (isbn13, note) = _best_reading(row, keys)
+        if problem := table.overflow(row, header):
+            yield Seed(row.line, query, isbn13, f"its other cells were not read: {problem}")
+            continue
+        facts = _facts(row, fields)
+        if author := facts.get("author") or facts.pop("authors", "").split(" & ")[0]:
+            facts["author"] = author.split(";")[0].strip()
+        facts.pop("authors", None)
+        columns = {name: row.cell(column) for name, column in others.items()}
+        yield Seed(row.line, query, isbn13, note, facts, columns)
+
+
+def _from_lines(rows: Iterable[Row]) -> Iterator[Seed]:
+    """With no header to say otherwise, each ISBN on a line is a book. Words beside it are notes."""
+    for row in rows:
+        line = re.sub(r"(^|\s)#.*", "", "; ".join(filter(None, row.cells)))
+        parts = _separate(line)
+        if len(parts) > 1:
+            parts = list(filter(_is_meant, parts)) or [line]
+        seeds = (_bare_seed(row.line, part) for part in parts)
+        books: dict[str, Seed] = {}
+        for seed in seeds:
+            books.setdefault(seed.key or seed.query, seed)
+        yield from books.values()
+
+
+def _separate(text: str) -> list[str]:
+    """Split a list of ISBNs, but not 978 0 8044 2957 3 or 9,78052E+12."""
+    if text.isdigit() or _is_one_number(text):
+        return [text]
+    parts = []
+    for part in filter(None, map(str.strip, re.split(r"[,;|\t\n]", text))):
+        words = part.split()
+        parts += words if all(map(looks_like_isbn, words)) else [part]
+    return parts
+
+
+def _is_one_number(text: str) -> bool:
+    return len(text) <= 20 and looks_like_isbn(text) and sum(map(str.isdigit, text)) <= 15
+
+
+def _is_meant(text: str) -> bool:
+    return looks_like_isbn(text) or bool(find_isbns(text) or read_isbn(text).isbn13)
+
+
+def _bare_seed(line: int, text: str) -> Seed:
+    return Seed(line, text, *read_isbn(text), _NOTHING, _NOTHING)
+
+
+def _named_isbn_columns(names: list[str]) -> list[int]:
+    """Best first: an ISBN-13, then the book's own ISBN, then lists of them and barcodes."""
+    columns = [column for column, name in enumerate(names) if is_isbn_column(name)]
+    return sorted(columns, key=lambda n: ("isbn" not in names[n], "13" not in names[n]))
+
+
+def _best_reading(row: Row, keys: list[int]) -> tuple[str, TypedIsbn]:
+    readings = [(cell, read_isbn(cell)) for cell in map(row.cell, keys) if cell.strip("[]")]
+    return min(
+        readings or [("", read_isbn(""))],
+        key=lambda typed: (typed[1].isbn13 is None, bool(typed[1].note)),
+    )
+
+
+def _facts(row: Row, fields: dict[str, int]) -> dict[str, str]:
+    facts = {field: cell for field, column in fields.items() if (cell := row.cell(column))}
+    if year := _YEAR.search(facts.pop("year", "")):
+        facts["year"] = year[0]
+    if "pages" in facts:
+        facts["pages"] = facts["pages"].removesuffix(".0")
+    return facts

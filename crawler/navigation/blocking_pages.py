@@ -1,0 +1,113 @@
+"""Pages that stand between a visitor and the content: bot checks and logins."""
+
+from __future__ import annotations
+
+import re
+from itertools import islice
+
+from crawler.documents.page import Page
+from crawler.navigation.controls import identity, is_text_box, type_of
+from crawler.navigation.items import has_item_facts
+from crawler.navigation.notices import is_shown, says_no_results
+from crawler.navigation.regions import Region
+from crawler.navigation.results import result_list
+from crawler.navigation.words import any_of
+
+# A wall has little to say. Longer pages count only if they announce it in the title or heading.
+_BRIEF = 1500
+_NEARLY_EMPTY = 300
+_MANY_LINKS = 60
+_CHALLENGE = any_of(
+    whole="""(?:are~you|you~are|you.re|that~you~are)~(?:not~)?(?:a~)?(?:real~)?(?:human|robot|bot|person)
+        not~a~(?:ro)?bot (?:ro)?bot~(?:check|detection|protection) human~verification
+        unusual~(?:traffic|activity) automated~(?:access|requests|queries|traffic)
+        checking~(?:your~browser|if~the~site) pardon~our~interruption press~(?:&|and)~hold
+        (?:enter|type)~the~(?:characters|letters|code|text)~(?:you~see|shown|in~the|below|above)
+        (?:complete|solve|enter)~(?:the|this)~(?:captcha|security~check|challenge|puzzle)
+        you~have~been~blocked too~many~requests enable~javascript~and~cookies~to~continue
+        kein~roboter ein~mensch~sind pas~un~robot êtes~(?:un~)?humain no~(?:eres|soy|es)~un~robot
+        eres~(?:un~)?humano non~(?:sei|sono)~un~robot não~(?:é|sou)~um~robô geen~robot
+        nie~jeste[śm]~robotem (?:inte|ikke)~(?:är~|er~)?en~robot не~робот""",
+    within="ロボットではありません ロボットではない 人間であることを 画像認証 人机验证",
+)
+_WALL_TITLE = any_of(
+    whole="""^(?:re|h)?captcha(?:~(?:check|required|challenge|verification))?$ ^just~a~moment$
+        ^attention~required ^access~(?:to~this~page~has~been~)?denied$
+        ^security~(?:check|verification)$
+        ^one~more~step$ ^verification~required$ ^request~(?:blocked|rejected)$ ^ddos-guard$
+        ^sicherheits(?:abfrage|überprüfung|prüfung)$ ^zugriff~verweigert$ ^accès~refusé$
+        ^vérification~de~sécurité$ ^acceso~denegado$ ^доступ~(?:ограничен|запрещ[её]н)$"""
+)
+_WIDGET = re.compile(
+    r"captcha|cf-turnstile|cf[-_]chl|challenge-form|_incapsula_resource|awswaf|anubis_challenge",
+    re.IGNORECASE,
+)
+_LOGIN = any_of(
+    whole="""(?:log|sign)[~-]?(?:in|on) logged~in signed~in members~only authentication anmelden
+        anmeldung einloggen connexion connectez connecter identifiez iniciar?~sesión accedi accesso
+        entrar inloggen zaloguj logowanie logga~in logg?~in[nd] kirjaudu přihlášení вход войти
+        войдите авторизация""",
+    within="ログイン サインイン",
+)
+
+
+def _announcements(page: Page) -> list[str]:
+    return [part.lower().strip(" .!…?") for part in (*page.title.split(" | "), page.heading)]
+
+
+def is_captcha(page: Page) -> bool:
+    """Whether the page is a bot check or a block notice in place of what was asked for."""
+    announced = any(_WALL_TITLE.search(s) or _CHALLENGE.search(s) for s in _announcements(page))
+    if not announced and next(islice(page.root.iter("a"), _MANY_LINKS, None), None) is not None:
+        return False
+    brief = len(page.text) < _BRIEF
+    asks = announced or (brief and bool(_CHALLENGE.search(page.text.lower())))
+    if (asks or len(page.text) < _NEARLY_EMPTY) and _has_widget(page):
+        return not _guards_another_form(page) and not _has_content(page)
+    # With no widget, the words may be a book's title or an echoed query.
+    return asks and brief and not _has_content(page) and not _is_for_sale(page)
+
+
+def _has_content(page: Page) -> bool:
+    if has_item_facts(page) or says_no_results(page):
+        return True
+    found = result_list(page)
+    return found is not None and (found.region is Region.RESULTS or found.score >= 4)
+
+
+def _is_for_sale(page: Page) -> bool:
+    return bool(re.search(r"[$€£¥] ?\d|\d ?[€£円]", page.text))
+
+
+def _has_widget(page: Page) -> bool:
+    for element in page.root.iter("div", "form", "input", "img", "iframe", "script"):
+        names = " ".join(element.get(name, "") for name in ("id", "class", "name", "src", "action"))
+        # Sites load a captcha's script on every page, so alone it counts only on a blank one.
+        if _WIDGET.search(names) and (element.tag != "script" or is_blank(page)):
+            return True
+    return False
+
+
+def is_blank(page: Page) -> bool:
+    return len(page.text) < 60 and next(page.root.iter("a", "form", "frame", "h1"), None) is None
+
+
+def _guards_another_form(page: Page) -> bool:
+    """Whether the captcha belongs to a review, contact, newsletter or login form."""
+    return any(
+        type_of(control) in ("password", "email", "textarea")
+        and not _WIDGET.search(identity(control))
+        for control in page.root.iter("input", "textarea")
+    )
+
+
+def is_login_wall(page: Page) -> bool:
+    """Whether signing in is what the page is for, and not merely offered in a corner."""
+    passwords = [box for box in page.root.iter("input") if type_of(box) == "password"]
+    if not any(map(is_shown, passwords)) or has_item_facts(page):
+        return False
+    if any(_LOGIN.search(part) for part in _announcements(page)):
+        return True
+    other_boxes = sum(map(is_text_box, page.root.iter("input"))) > 1
+    bare = len(page.text) < 400 and not other_boxes
+    return bare and not says_no_results(page) and result_list(page) is None

@@ -1,0 +1,45 @@
+"""What a crawl may ask of the downloader about each site."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Protocol, cast
+
+from scrapy import Request
+from scrapy.core.downloader import Slot
+from scrapy.crawler import Crawler
+
+from crawler.network.errors import FetchError
+from crawler.network.rate_limit import LocalRateLimit
+
+
+@dataclass(slots=True)
+class Site:
+    concurrency: int
+    lanes: asyncio.Semaphore
+    line: asyncio.Lock = field(default_factory=asyncio.Lock)
+    taken: int = 0  # requests between the scheduler and the spider
+    crawl_delay: float = 0
+    on_this_machine: bool = False
+    given_up: FetchError | None = None
+
+
+class SiteDownloader(Protocol):
+    """The part of `components.network.downloader` that crawls and middlewares use."""
+
+    slots: dict[str, Slot]
+    turns: LocalRateLimit
+
+    def site(self, name: str) -> Site: ...
+    def ready_at(self, site: str) -> float: ...
+    def give_up(self, name: str, trouble: FetchError) -> FetchError: ...
+    def waiting(self) -> AbstractContextManager[None]: ...
+    def stop_if_closing(self) -> None: ...
+    def put_back(self, request: Request) -> Request: ...
+
+
+def downloader_of(crawler: Crawler) -> SiteDownloader:
+    """Available once the engine exists, which is after the middlewares are built."""
+    return cast(SiteDownloader, crawler.engine.downloader)

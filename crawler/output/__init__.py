@@ -1,0 +1,1 @@
+"""Rows and messages, for files and the terminal."""

@@ -1,0 +1,34 @@
+"""A long list, read one screenful at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Select, func, select
+
+from crawler.store.database import Store
+
+ROWS = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Screenful:
+    rows: Sequence[Any]
+    total: int
+    number: int  # from 1
+
+    @property
+    def last(self) -> int:
+        return max(1, -(-self.total // ROWS))
+
+
+def portion(
+    store: Store, query: Select[*tuple[Any, ...]], number: int, total: int | None = None
+) -> Screenful:
+    """A number past either end gives that end."""
+    if total is None:
+        total = store.scalar(select(func.count()).select_from(query.order_by(None).subquery()))
+    number = min(max(number, 1), Screenful((), total, 1).last)
+    return Screenful(store.read(query.limit(ROWS).offset((number - 1) * ROWS)), total, number)

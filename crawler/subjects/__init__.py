@@ -1,0 +1,1 @@
+"""The kinds of thing that are looked up: their keys and their records."""

@@ -1,0 +1,1 @@
+"""Books: reading their pages with no samples, and checking their records."""

@@ -1,0 +1,169 @@
+"""The labelled values of a page: table rows, definition lists and "Label: value" runs."""
+
+import re
+from collections import defaultdict
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from crawler.documents.page import Element, squeeze, text_of
+from crawler.subjects.books.labels import LONGEST_LABEL, field_named
+from crawler.subjects.books.lines import Line, Piece, enclosing, joined
+from crawler.text.isbn import to_isbn13
+
+# The edges of a value: what parts it from its label, from the next one, and direction marks.
+EDGES = " :：|·•,;/\u200e\u200f"
+
+_LABEL_IN_TEXT = re.compile(r"(?:^|(?<=[|·•;,])|(?<=\.\s))([^:：|·•;,]{1,32})[:：]")
+_BARE_ISBN_LABEL = re.compile(r"\s*((?:ISBN|EAN)(?:[- ]?1[03]\b)?)\s*(?=\d)", re.I)
+_MOST_LINES = 12
+
+
+class LabelledRow(NamedTuple):
+    field: str
+    rank: int
+    label: str
+    position: int
+    # The value's pieces, line by line.
+    lines: list[list[Piece]]
+
+    @property
+    def text(self) -> str:
+        return joined(self.lines[0]).strip(EDGES)
+
+    @property
+    def element(self) -> Element:
+        return self.lines[0][0].element
+
+
+def labelled_rows(lines: list[Line]) -> list[LabelledRow]:
+    """The rows whose label names a field of a book, in the page's order."""
+    rows = []
+    for index, line in enumerate(lines):
+        for label, pieces in _labelled_runs(line):
+            if not (named := field_named(label)):
+                continue
+            value = [pieces] if joined(pieces).strip(EDGES) else _value_after(lines, index)
+            if value:
+                rows.append(LabelledRow(*named, squeeze(label).strip(EDGES), index, value))
+    return rows
+
+
+def without_lists(rows: list[LabelledRow]) -> list[LabelledRow]:
+    """Drop rows that are laid out alike but differ in value: they tell of hits or editions."""
+    values: defaultdict[tuple[object, ...], set[str]] = defaultdict(set)
+    layouts = [(row.label, *(holder.tag for holder in _holders(row.element))) for row in rows]
+    for row, layout in zip(rows, layouts, strict=True):
+        values[layout].add(to_isbn13(row.text) or row.text)
+    return [row for row, layout in zip(rows, layouts, strict=True) if len(values[layout]) == 1]
+
+
+def _labelled_runs(line: Line) -> list[tuple[str, list[Piece]]]:
+    """Each label of a line, known or not, with what follows it up to the next label."""
+    runs: list[tuple[str, list[Piece]]] = []
+    for index, piece in enumerate(line.pieces):
+        awaits_value = bool(runs) and not any(squeeze(one.text).strip(EDGES) for one in runs[-1][1])
+        is_label = _is_label(piece, opens_line=index == 0)
+        if is_label and (not awaits_value or _follows_empty_value(piece.text, runs[-1][0])):
+            runs.append((piece.text, []))
+            continue
+        position = 0
+        for label in () if awaits_value else _labels_within(piece.text):
+            if runs:
+                runs[-1][1].append(Piece(piece.text[position : label.start()], piece.element))
+            runs.append((label[1], []))
+            position = label.end()
+        if runs:
+            runs[-1][1].append(Piece(piece.text[position:], piece.element))
+    return runs
+
+
+def _follows_empty_value(text: str, label: str) -> bool:
+    """The next label ends as this one does. In "Published: London : Faber", London is none."""
+    text, label = squeeze(text), squeeze(label)
+    return text.endswith(":") and (label.endswith(" :") or not text.endswith(" :"))
+
+
+def _is_label(piece: Piece, *, opens_line: bool) -> bool:
+    text = piece.text.strip()
+    if len(text) > LONGEST_LABEL and len(text := squeeze(text)) > LONGEST_LABEL:
+        return False
+    if text.endswith((":", "：")):
+        return len(text) > 1 and (opens_line or not _labels_within(text)[1:])
+    if ":" in text or "：" in text:
+        return False
+    # Without a colon, a link that says "Authors" is a menu item, and "pages" may follow a number.
+    stands_out = opens_line or piece.element.tag in ("b", "label", "strong") or text[:1].isupper()
+    return stands_out and piece.element.tag != "a" and field_named(text) is not None
+
+
+def _labels_within(text: str) -> list[re.Match[str]]:
+    if ":" in text or "：" in text:
+        return [label for label in _LABEL_IN_TEXT.finditer(text) if field_named(label[1])]
+    return [label] if (label := _BARE_ISBN_LABEL.match(text)) else []
+
+
+def _value_after(lines: list[Line], index: int) -> list[list[Piece]]:
+    """The value of a label that has a line to itself."""
+    label = lines[index]
+    following = lines[index + 1 : index + 1 + _MOST_LINES]
+    cell = enclosing(label.block, "td", "th")
+    if cell is not None and _heads_column(cell):
+        return _lines_within(_cell_below(cell), lines[index + 1 : index + 100])
+    if not following:
+        return []
+    if following[0].block is label.block:
+        value = [] if ":" in following[0].text else [following[0].pieces]
+    elif label.block in (holders := _holders(following[0].block)):
+        # The label's own block goes on, as in "ISBN: <ul>…</ul>".
+        value = _lines_within([holders[holders.index(label.block) - 1]], following)
+    else:
+        value = _lines_within(_next_cells(label.block), following)
+    return [] if value and field_named(joined(value[0])[: LONGEST_LABEL + 1]) else value
+
+
+def _heads_column(cell: Element) -> bool:
+    """A `th` heads its row when a `td` follows it, and its column when it stands among others."""
+    after = next(cell.itersiblings("td", "th"), None)
+    beside = next(cell.itersiblings("td", "th", preceding=True), None) if after is None else after
+    return cell.tag == "th" and beside is not None and beside.tag == "th"
+
+
+def _cell_below(heading: Element) -> list[Element]:
+    """The cell under a column's heading, if the table has one row: more rows make a listing."""
+    table = enclosing(heading, "table")
+    rows = [] if table is None else table.findall("tr[td]") + table.findall("tbody/tr[td]")
+    if len(rows) != 1:
+        return []
+    column = len(list(heading.itersiblings("td", "th", preceding=True)))
+    return list(rows[0].iterchildren("td", "th"))[column : column + 1]
+
+
+def _next_cells(label: Element) -> list[Element]:
+    if label.tag in ("dt", "td", "th"):
+        cells = takewhile(lambda cell: cell.tag in ("dd", "td"), label.itersiblings("*"))
+        filled = [cell for cell in cells if _has_text(cell)]
+        return filled if label.tag == "dt" else filled[:1]
+    for holder in (label, *label.iterancestors())[:3]:
+        if holder.tag in ("dt", "td", "th"):
+            return _next_cells(holder)
+        # An empty cell is still the value's, and the row after it is not.
+        siblings = [cell for cell in islice(holder.itersiblings("*"), 3) if cell.tag != "br"]
+        if siblings:
+            return siblings[:1]
+    return []
+
+
+def _has_text(element: Element) -> bool:
+    return bool(text_of(element).strip(EDGES))
+
+
+def _lines_within(cells: list[Element], lines: list[Line]) -> list[list[Piece]]:
+    return [
+        line.pieces
+        for line in lines
+        if any(holder in cells for holder in _holders(line.pieces[0].element))
+    ]
+
+
+def _holders(element: Element) -> tuple[Element, ...]:
+    return (element, *element.iterancestors())

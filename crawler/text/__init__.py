@@ -1,0 +1,1 @@
+"""Words, keys, numbers, dates and codes in plain text."""

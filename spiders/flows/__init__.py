@@ -1,1 +1,0 @@
-"""The parts of each spider. They are imported only when that spider runs."""
