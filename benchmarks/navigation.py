@@ -9,8 +9,9 @@ from typing import Any
 
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
 from crawler.documents.page import Page
-from crawler.navigation.forms import search_forms
-from crawler.navigation.kinds import PageKind, kind_of, needs_browser
+from crawler.navigation.forms.search_forms import search_forms
+from crawler.navigation.page_types.kinds import PageKind, kind_of
+from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.navigation.pagination import next_link
 
 Truth = dict[str, Any]

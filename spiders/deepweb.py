@@ -25,7 +25,7 @@ class DeepWebSpider(RunSpider):
 
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:
         from crawler.inputs.addresses import read_urls
-        from crawler.navigation.recipe import Recipe
+        from crawler.navigation.recipes.recipe import Recipe
         from crawler.text.topic import Topic
 
         self._topic = Topic(arguments.required("keywords", '"books, author, isbn"'))

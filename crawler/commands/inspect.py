@@ -53,10 +53,10 @@ def _shortened(row: dict[str, Any]) -> dict[str, Any]:
 
 def _describe(page: Page, query: str | None) -> dict[str, Any]:
     from crawler.documents.page import Page
-    from crawler.navigation.forms import search_forms
-    from crawler.navigation.kinds import PageKind, kind_of
+    from crawler.navigation.forms.search_forms import search_forms
+    from crawler.navigation.page_types.kinds import PageKind, kind_of
     from crawler.navigation.pagination import next_link
-    from crawler.navigation.results import result_links
+    from crawler.navigation.results.main_list import result_links
 
     has_address = page.absolute("") is not None
     if not has_address:

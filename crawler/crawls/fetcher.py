@@ -14,7 +14,7 @@ from crawler.documents.page import Page
 from crawler.lookup.key_lookup import KeyLookup, Purpose
 from crawler.lookup.reading import StepReader
 from crawler.lookup.repair import Visit
-from crawler.navigation.recipe import Submission
+from crawler.navigation.recipes.recipe import Submission
 from crawler.network.errors import ClosingError, FetchError, fetch_error_of, page_of
 from crawler.network.fetch_info import fetch_info
 from crawler.store.records import FetchInfo

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from crawler.crawls.run import Run
 from crawler.extraction.wrapper import Wrapper
-from crawler.navigation.recipe import Recipe
+from crawler.navigation.recipes.recipe import Recipe
 from crawler.store.rule_files import RuleFile
 
 T = TypeVar("T")

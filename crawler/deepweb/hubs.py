@@ -7,8 +7,8 @@ from crawler.deepweb.links import SiteLink, outer_links
 from crawler.documents.page import Page
 from crawler.documents.sites import site_of
 from crawler.navigation.pagination import next_link
-from crawler.navigation.regions import Region
-from crawler.navigation.results import result_list
+from crawler.navigation.results.main_list import result_list
+from crawler.navigation.results.regions import Region
 
 _MOST_RESULTS = 10
 

@@ -10,9 +10,9 @@ from urllib.parse import parse_qsl
 from crawler.documents.page import Link, Page
 from crawler.documents.sites import site_of
 from crawler.documents.urls import canonical_url
-from crawler.navigation.leads import form_leads
+from crawler.navigation.forms.leads import form_leads
 from crawler.navigation.link_text import anchor_text, forbids_following, link_score
-from crawler.navigation.targets import is_query_name
+from crawler.navigation.results.targets import is_query_name
 from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request
 from crawler.navigation.words import SEARCH, any_of, words_in
 from crawler.relevance.ranker import Ranker

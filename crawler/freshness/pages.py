@@ -11,7 +11,7 @@ from crawler.extraction.repair import symptoms
 from crawler.freshness.differences import Change, has_moved, text_change
 from crawler.freshness.verdict import Absence, Ending, announced_absence
 from crawler.freshness.withdrawals import was_taken_off
-from crawler.navigation.blocking_pages import is_blank
+from crawler.navigation.page_types.blocking_pages import is_blank
 from crawler.relevance.rubric import Rubric
 
 

@@ -15,7 +15,7 @@ from crawler.freshness.verdict import Absence, Ending, announced_absence
 from crawler.freshness.withdrawals import is_sold_out
 from crawler.lookup.audit import Audit
 from crawler.lookup.repair import Repair, Visit, repair_wrapper, suspect_fields
-from crawler.navigation.kinds import PageKind, kind_of
+from crawler.navigation.page_types.kinds import PageKind, kind_of
 from crawler.subjects.books.subject import Books
 from crawler.subjects.sampled import SampledItems
 from crawler.subjects.subject import BOOKS, Subject, Task, sample_values

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from crawler.documents.page import Page
-from crawler.navigation.kinds import is_captcha, is_login_wall, is_not_found
+from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
+from crawler.navigation.page_types.notices import is_not_found
 
 _HOME_PATH = re.compile(r"/?(?:[a-z]{2}(?:[-_][a-z]{2})?/?)?(?:(?:index|home)(?:\.\w+)?)?", re.I)
 _OUT_OF_ORDER = re.compile(

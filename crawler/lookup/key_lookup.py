@@ -10,8 +10,8 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from crawler.documents.urls import canonical_url
-from crawler.navigation.detail_urls import detail_url
-from crawler.navigation.recipe import Recipe
+from crawler.navigation.recipes.detail_urls import detail_url
+from crawler.navigation.recipes.recipe import Recipe
 from crawler.subjects.subject import TITLE, Task
 
 FailureKind = Literal["blocked", "failed"]

@@ -9,18 +9,13 @@ from crawler.documents.page import Link, Page
 from crawler.extraction.wrapper import Wrapper
 from crawler.lookup.closeness import Closeness, closest_first
 from crawler.lookup.key_lookup import FailureKind, KeyLookup, Purpose, Step
-from crawler.navigation.entries import is_entry, link_to_sibling
-from crawler.navigation.kinds import (
-    PageKind,
-    announces_results,
-    is_captcha,
-    is_login_wall,
-    kind_of,
-    needs_browser,
-)
-from crawler.navigation.notices import is_not_found, says_no_results
+from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
+from crawler.navigation.page_types.kinds import PageKind, announces_results, kind_of
+from crawler.navigation.page_types.needs_rendering import needs_browser
+from crawler.navigation.page_types.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
-from crawler.navigation.results import result_list
+from crawler.navigation.results.entries import is_entry, link_to_sibling
+from crawler.navigation.results.main_list import result_list
 from crawler.subjects.subject import TITLE, Readings, Subject, Task
 
 GONE = (404, 410)
@@ -95,7 +90,7 @@ class StepReader:
             hunt.passed_over_answer = False
             return self._read_again(hunt, page)
         hints = tuple(self.subject.spellings(hunt.task).values())
-        listed = result_list(page, step.text, hints=hints, frame=self.frame)
+        listed = result_list(page, step.text, hints=hints, template_links=self.frame)
         links = listed.links if listed else []
         # A single hit may lead straight to the item, whose page has lists of links too.
         redirected = step.purpose is Purpose.SEARCH and _was_redirected(hunt, page, step)

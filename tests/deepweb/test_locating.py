@@ -4,7 +4,7 @@ from crawler.crawls.deepweb.locator import Locator
 from crawler.deepweb.exploration import ExplorationRules, Role
 from crawler.deepweb.links import LinkRanker
 from crawler.documents.page import Page
-from crawler.navigation.recipe import Recipe
+from crawler.navigation.recipes.recipe import Recipe
 from crawler.store.database import Store
 from crawler.store.deepweb import SiteDatabase
 from crawler.text.topic import Topic

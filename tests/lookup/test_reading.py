@@ -5,7 +5,7 @@ import pytest
 from crawler.documents.page import Page
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step
 from crawler.lookup.reading import StepReader
-from crawler.navigation.recipe import Recipe
+from crawler.navigation.recipes.recipe import Recipe
 from crawler.subjects.books.subject import Books
 from crawler.subjects.subject import Task
 

@@ -1,10 +1,10 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.navigation.declared import opensearch_links, opensearch_recipes
-from crawler.navigation.discovery import recipes
-from crawler.navigation.forms import search_forms
-from crawler.navigation.leads import form_leads
+from crawler.navigation.forms.leads import form_leads
+from crawler.navigation.forms.search_forms import search_forms
+from crawler.navigation.recipes.declared import opensearch_links, opensearch_recipes
+from crawler.navigation.recipes.discovery import recipes
 
 SITE = "https://shop.example"
 

@@ -1,7 +1,9 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.navigation.kinds import PageKind, kind_of, needs_browser, says_no_results
+from crawler.navigation.page_types.kinds import PageKind, kind_of
+from crawler.navigation.page_types.needs_rendering import needs_browser
+from crawler.navigation.page_types.notices import says_no_results
 
 SITE = "https://shop.example"
 FRAME = """<header><a href="/">Shop</a><form action="/search"><input name="q"></form></header>"""

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.navigation.kinds import PageKind, kind_of
-from crawler.navigation.results import result_links
+from crawler.navigation.page_types.kinds import PageKind, kind_of
+from crawler.navigation.results.main_list import result_links
 
 SITE = "https://shop.example"
 ISBN = "9780306406157"
@@ -192,16 +192,16 @@ def test_each_result_once_and_nothing_else(layout, count):
 def test_the_frame_exposes_a_box_in_an_unknown_language(layout, count):
     home, _ = result_page(layout, 0, heading="Vinsælast")
     page, hrefs = result_page(layout, count, heading="Vinsælast")
-    frame = frozenset(link.url for link in home.links)
-    assert hrefs_of(result_links(page, ISBN, frame=frame)) == hrefs
+    template_links = frozenset(link.url for link in home.links)
+    assert hrefs_of(result_links(page, ISBN, template_links=template_links)) == hrefs
 
 
 @pytest.mark.parametrize("count", [1, 20])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_results_that_the_home_page_links_to_as_well_are_kept(layout, count):
     page, hrefs = result_page(layout, count)
-    frame = frozenset(link.url for link in page.links)
-    assert hrefs_of(result_links(page, ISBN, frame=frame)) == hrefs
+    template_links = frozenset(link.url for link in page.links)
+    assert hrefs_of(result_links(page, ISBN, template_links=template_links)) == hrefs
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

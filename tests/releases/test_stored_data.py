@@ -10,7 +10,7 @@ import pytest
 from crawler.documents.page import Page
 from crawler.duplicates.rulebook import Rulebook
 from crawler.extraction.wrapper import load_wrapper
-from crawler.navigation.recipe import Recipe
+from crawler.navigation.recipes.recipe import Recipe
 from tests.releases.jobs import BOOKS, FLAGS, JOBS, SITE, through, write_inputs
 from tests.shops import Shop, book, by_isbn, isbn, outcomes, table_design
 

@@ -18,8 +18,8 @@ from crawler.deepweb.forms import SiteForm
 from crawler.deepweb.links import LinkRanker, is_home
 from crawler.documents.page import Page
 from crawler.documents.sites import site_of
-from crawler.navigation.kinds import is_captcha
-from crawler.navigation.recipe import Recipe
+from crawler.navigation.page_types.blocking_pages import is_captcha
+from crawler.navigation.recipes.recipe import Recipe
 from crawler.network.errors import ClosingError, FetchError, fetch_error_of, page_of
 from crawler.store.deepweb import SiteDatabase
 from crawler.store.deepweb_forms import Forms

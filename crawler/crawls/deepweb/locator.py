@@ -11,7 +11,7 @@ from crawler.deepweb.ranks import HUB_RANK, PROMISING, START_RANK, cocited_gain,
 from crawler.deepweb.score import Evidence
 from crawler.documents.page import Page
 from crawler.documents.sites import site_of
-from crawler.navigation.recipe import Recipe
+from crawler.navigation.recipes.recipe import Recipe
 from crawler.store.deepweb import CandidateSite, SiteDatabase, SiteQueueName, SiteVisit
 
 # The crawl crosses at most this many off-topic sites in a row.

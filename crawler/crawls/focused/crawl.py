@@ -17,9 +17,9 @@ from crawler.documents.own_content import content_digest, own_text
 from crawler.documents.page import Element, Page
 from crawler.documents.sites import site_of
 from crawler.documents.urls import canonical_url
-from crawler.navigation.blocking_pages import is_captcha, is_login_wall
 from crawler.navigation.link_text import forbids_following
-from crawler.navigation.notices import is_not_found
+from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
+from crawler.navigation.page_types.notices import is_not_found
 from crawler.navigation.url_shapes import is_worth_a_request
 from crawler.network.errors import ClosingError, FetchError, binary_error, fetch_error_of, page_of
 from crawler.network.fetch_info import fetch_info

@@ -12,11 +12,12 @@ from crawler.crawls.site_state import SiteState
 from crawler.documents.page import Page
 from crawler.documents.sites import site_of
 from crawler.lookup.key_lookup import KeyLookup, searches
-from crawler.navigation.declared import opensearch_links, opensearch_recipes
-from crawler.navigation.discovery import recipes
-from crawler.navigation.kinds import is_captcha, is_login_wall, needs_browser
-from crawler.navigation.leads import form_leads
-from crawler.navigation.recipe import Recipe
+from crawler.navigation.forms.leads import form_leads
+from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
+from crawler.navigation.page_types.needs_rendering import needs_browser
+from crawler.navigation.recipes.declared import opensearch_links, opensearch_recipes
+from crawler.navigation.recipes.discovery import recipes
+from crawler.navigation.recipes.recipe import Recipe
 from crawler.network.errors import FetchError
 from crawler.subjects.subject import Task
 from crawler.wording import counted

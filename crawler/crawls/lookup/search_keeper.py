@@ -12,8 +12,8 @@ from crawler.crawls.site_rules import learned_recipe
 from crawler.crawls.site_state import SiteState
 from crawler.documents.urls import canonical_url
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step, searches, shortcuts
-from crawler.navigation.detail_urls import learn_detail_url
-from crawler.navigation.recipe import Recipe
+from crawler.navigation.recipes.detail_urls import learn_detail_url
+from crawler.navigation.recipes.recipe import Recipe
 from crawler.network.errors import FetchError
 from crawler.subjects.subject import TITLE, Task
 

@@ -11,7 +11,7 @@ from crawler.documents.sites import site_of
 from crawler.errors import InputError
 from crawler.inputs.addresses import read_urls
 from crawler.inputs.seed import Seed
-from crawler.navigation.recipe import Recipe
+from crawler.navigation.recipes.recipe import Recipe
 from crawler.subjects.subject import Subject, Task
 
 

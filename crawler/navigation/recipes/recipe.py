@@ -13,8 +13,8 @@ from lxml import etree
 
 from crawler.documents.page import Page
 from crawler.errors import InputError
-from crawler.navigation.controls import Fields, is_token, sent_values, type_of
-from crawler.navigation.forms import search_forms
+from crawler.navigation.forms.controls import Fields, is_token, sent_values, type_of
+from crawler.navigation.forms.search_forms import search_forms
 
 FORMAT = 1
 QUERY = "{query}"

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from crawler.documents.page import Link, Page
 from crawler.documents.sites import site_of
-from crawler.navigation.controls import caption
+from crawler.navigation.forms.controls import caption
 from crawler.navigation.words import CHANGE, DOWNLOAD, PERSONAL, SEARCH, any_of, words_in
 
 _ADVANCED = any_of(starts="advanced erweitert avanc avanz avanç uitgebreid zaawans расширен 詳細")

@@ -7,8 +7,8 @@ from itertools import islice
 from urllib.parse import urlsplit
 
 from crawler.documents.page import Element, Link, Page, text_of
-from crawler.navigation.regions import HEADINGS, RESULTS_WORDS
-from crawler.navigation.targets import LinkTarget, Targets
+from crawler.navigation.results.regions import HEADINGS, RESULTS_WORDS
+from crawler.navigation.results.targets import LinkTarget, Targets
 from crawler.navigation.words import SEARCH, any_of, run_together, words_in
 
 _DETAILS = any_of(

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 
 from crawler.documents.page import Element, Page, text_of
-from crawler.navigation.blocking_pages import is_blank, is_captcha
-from crawler.navigation.controls import identity
-from crawler.navigation.items import has_item_facts
-from crawler.navigation.notices import says_no_results
-from crawler.navigation.regions import HEADINGS, RESULTS_WORDS
-from crawler.navigation.results import result_list
+from crawler.navigation.forms.controls import identity
+from crawler.navigation.page_types.blocking_pages import is_blank, is_captcha
+from crawler.navigation.page_types.items import has_item_facts
+from crawler.navigation.page_types.notices import says_no_results
+from crawler.navigation.results.main_list import result_list
+from crawler.navigation.results.regions import HEADINGS, RESULTS_WORDS
 from crawler.navigation.words import SEARCH, words_in
 
 _SMALL_PAGE = 1500

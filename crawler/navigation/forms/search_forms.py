@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from crawler.documents.page import Element, Page, text_of
 from crawler.documents.sites import site_of
-from crawler.navigation.controls import (
+from crawler.navigation.forms.controls import (
     CONTROL_TAGS,
     Fields,
     button_for,

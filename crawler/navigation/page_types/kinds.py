@@ -6,26 +6,15 @@ from enum import StrEnum
 from urllib.parse import parse_qsl, urlsplit
 
 from crawler.documents.page import Page
-from crawler.navigation.blocking_pages import is_captcha, is_login_wall
-from crawler.navigation.items import declares_item, has_item_facts, labelled_facts
-from crawler.navigation.needs_rendering import needs_browser
-from crawler.navigation.notices import is_not_found, says_no_results
+from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
+from crawler.navigation.page_types.items import declares_item, has_item_facts, labelled_facts
+from crawler.navigation.page_types.needs_rendering import needs_browser
+from crawler.navigation.page_types.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
-from crawler.navigation.regions import RESULTS_WORDS, Region
-from crawler.navigation.results import result_list
-from crawler.navigation.targets import is_query_name
+from crawler.navigation.results.main_list import result_list
+from crawler.navigation.results.regions import RESULTS_WORDS, Region
+from crawler.navigation.results.targets import is_query_name
 from crawler.navigation.words import SEARCH, words_in
-
-__all__ = [
-    "PageKind",
-    "announces_results",
-    "is_captcha",
-    "is_login_wall",
-    "is_not_found",
-    "kind_of",
-    "needs_browser",
-    "says_no_results",
-]
 
 # The score of several titled links in a page's content, such as a category's products.
 _PLAINLY_A_LIST = 5

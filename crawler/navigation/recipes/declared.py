@@ -13,7 +13,7 @@ from w3lib.encoding import resolve_encoding
 
 from crawler.documents.page import Element, Page
 from crawler.errors import InputError
-from crawler.navigation.recipe import QUERY, Recipe
+from crawler.navigation.recipes.recipe import QUERY, Recipe
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%7B\w+%7D", re.IGNORECASE)
 _OPENSEARCH_DEFAULTS = {

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from crawler.documents.page import Element, Page, text_of
-from crawler.navigation.items import has_item_facts, labelled_facts
-from crawler.navigation.regions import Region, Regions
+from crawler.navigation.page_types.items import has_item_facts, labelled_facts
+from crawler.navigation.results.regions import Region, Regions
 from crawler.navigation.words import any_of
 
 _THINGS = r"""(?:results?|match(?:es)?|hits|products?|items?|books?|titles?|records?|rows|entries

@@ -1,4 +1,4 @@
-"""Which part of a page an element is in: the site's frame, a promotion, or the content."""
+"""Which part of a page an element is in: the site's template, a promotion, or the content."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ class Region(IntEnum):
     """Ordered by how likely results are to be there."""
 
     PROMOTION = 0
-    FRAME = 1
+    TEMPLATE = 1
     # Named like a side column or a widget, which some sites put their content in.
     MARGIN = 2
     UNKNOWN = 3
@@ -53,7 +53,7 @@ _PROMOTION_NAMES = any_of(
     whole="related similar popular featured trending promos? promotions? recent ads? banner",
     starts="best~?sell top~?sell recommend up~?sell cross~?sell carousel advert suggest",
 )
-_FRAME_NAMES = any_of(
+_TEMPLATE_NAMES = any_of(
     whole="""nav navi menu footer masthead pager paging sorter crumbs social share dropdown
         cookies? ^header$ site~header mini~?cart""",
     starts="navbar navigation side~?bar breadcrumb pagina facet refine topbar megamenu submenu",
@@ -69,8 +69,8 @@ _MODIFIER = re.compile(
     r"(?:has|with|without|no|not|is|layout|product_cat|product_tag|tag|category)[-_]"
 )
 _ROW_STATE = re.compile(r"\d+|odd|even|first|last|alt(?:ernat\w*)?|active", re.IGNORECASE)
-_FRAME_TAGS = ("nav", "aside", "footer", "header", "thead", "dialog", "template")
-_FRAME_ROLES = ("navigation", "banner", "contentinfo", "complementary", "menu", "dialog")
+_TEMPLATE_TAGS = ("nav", "aside", "footer", "header", "thead", "dialog", "template")
+_TEMPLATE_ROLES = ("navigation", "banner", "contentinfo", "complementary", "menu", "dialog")
 _ROW_TAGS = ("li", "tr", "td", "article", "dd", "dt")
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
@@ -106,7 +106,7 @@ class Regions:
         step, own = _read(str(element.tag), get("class"), get("id"), get("role"))
         if own < Region.UNKNOWN and element in self._wrappers:
             own = Region.UNKNOWN
-        if own > Region.FRAME:
+        if own > Region.TEMPLATE:
             own = self._headed.get(element, own)
         path = self._paths.setdefault((outer.path, step), len(self._paths) + 1)
         if own is Region.UNKNOWN:
@@ -120,8 +120,8 @@ def _nested(outer: Region, own: Region, element: Element) -> Region:
     if outer is Region.PROMOTION:
         return outer
     if own in (Region.CONTENT, Region.MARGIN):
-        return outer if outer in (Region.FRAME, Region.RESULTS) else own
-    if element.tag in ("header", "footer") and own is Region.FRAME:
+        return outer if outer in (Region.TEMPLATE, Region.RESULTS) else own
+    if element.tag in ("header", "footer") and own is Region.TEMPLATE:
         in_row = next(element.iterancestors("article", "li"), None) is not None
         return outer if in_row or outer is Region.RESULTS else own
     return own
@@ -135,8 +135,8 @@ def _read(tag: str, classes: str | None, id_: str | None, role: str | None) -> t
         step = tag
     else:
         step = f"{tag}.{_ROW_STATE.sub('', tokens[0] if tokens else id_ or '')}"
-    if tag in _FRAME_TAGS or role in _FRAME_ROLES:
-        return step, Region.FRAME
+    if tag in _TEMPLATE_TAGS or role in _TEMPLATE_ROLES:
+        return step, Region.TEMPLATE
     if tag == "main" or role == "main":
         return step, Region.CONTENT
     # A row's classes describe the product: a result may well be "featured" or a "bestseller".
@@ -144,7 +144,7 @@ def _read(tag: str, classes: str | None, id_: str | None, role: str | None) -> t
         names = [words_in(name) for name in (*tokens, id_) if name]
         for region, pattern in (
             (Region.PROMOTION, _PROMOTION_NAMES),
-            (Region.FRAME, _FRAME_NAMES),
+            (Region.TEMPLATE, _TEMPLATE_NAMES),
             (Region.RESULTS, _RESULTS_NAMES),
             (Region.MARGIN, _MARGIN_NAMES),
             (Region.CONTENT, _CONTENT_NAMES),
@@ -157,15 +157,15 @@ def _read(tag: str, classes: str | None, id_: str | None, role: str | None) -> t
 @lru_cache(maxsize=1024)
 def _announced(heading: str) -> Region:
     words = words_in(heading)
-    if _FRAME_HEADING.search(words):
-        return Region.FRAME
+    if _TEMPLATE_HEADING.search(words):
+        return Region.TEMPLATE
     if RESULTS_WORDS.search(words):
         return Region.RESULTS
     short = len(words) < 60
     return Region.PROMOTION if short and _PROMOTION_WORDS.search(words) else Region.UNKNOWN
 
 
-_FRAME_HEADING = any_of(starts="^refine ^narrow ^filt[er] ^affine ^categories$ ^kategorien$")
+_TEMPLATE_HEADING = any_of(starts="^refine ^narrow ^filt[er] ^affine ^categories$ ^kategorien$")
 
 
 def _headed_sections(page: Page, query: str) -> dict[Element, Region]:

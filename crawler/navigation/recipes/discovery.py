@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 from w3lib.encoding import resolve_encoding
 
 from crawler.documents.page import Element, Page, text_of
-from crawler.navigation.controls import (
+from crawler.navigation.forms.controls import (
     caption,
     identity,
     is_text_box,
@@ -19,9 +19,15 @@ from crawler.navigation.controls import (
     option_value,
     type_of,
 )
-from crawler.navigation.declared import search_action_recipes
-from crawler.navigation.forms import SearchForm, box_evidence, label_of, labels_by_id, search_forms
-from crawler.navigation.recipe import Recipe
+from crawler.navigation.forms.search_forms import (
+    SearchForm,
+    box_evidence,
+    label_of,
+    labels_by_id,
+    search_forms,
+)
+from crawler.navigation.recipes.declared import search_action_recipes
+from crawler.navigation.recipes.recipe import Recipe
 from crawler.navigation.words import SEARCH, words_in
 
 _MAX_FORMS = 8

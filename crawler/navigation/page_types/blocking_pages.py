@@ -6,11 +6,11 @@ import re
 from itertools import islice
 
 from crawler.documents.page import Page
-from crawler.navigation.controls import identity, is_text_box, type_of
-from crawler.navigation.items import has_item_facts
-from crawler.navigation.notices import is_shown, says_no_results
-from crawler.navigation.regions import Region
-from crawler.navigation.results import result_list
+from crawler.navigation.forms.controls import identity, is_text_box, type_of
+from crawler.navigation.page_types.items import has_item_facts
+from crawler.navigation.page_types.notices import is_shown, says_no_results
+from crawler.navigation.results.main_list import result_list
+from crawler.navigation.results.regions import Region
 from crawler.navigation.words import any_of
 
 # A wall has little to say. Longer pages count only if they announce it in the title or heading.

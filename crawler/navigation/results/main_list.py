@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from crawler.documents.page import Element, Link, Page, text_of
-from crawler.navigation.notices import no_results_notice
-from crawler.navigation.regions import HEADINGS, Place, Region, Regions
-from crawler.navigation.targets import LinkTarget, Targets, url_shape
+from crawler.navigation.page_types.notices import no_results_notice
+from crawler.navigation.results.regions import HEADINGS, Place, Region, Regions
+from crawler.navigation.results.targets import LinkTarget, Targets, url_shape
 from crawler.navigation.words import run_together
 
 _REGION_POINTS = {Region.MARGIN: -2.5, Region.UNKNOWN: 0, Region.CONTENT: 1, Region.RESULTS: 3}
@@ -48,14 +48,14 @@ def result_links(
     query: str | None = None,
     *,
     hints: Sequence[str] = (),
-    frame: Set[str] = frozenset(),
+    template_links: Set[str] = frozenset(),
 ) -> list[Link]:
     """The results in page order, except that those showing `query` or a hint come first.
 
-    `frame` holds the URLs that the page with the search form links to. It counts against a list
-    without ruling it out, since a bestseller can also be the result.
+    `template_links` are the URLs that the page with the search form links to. They count against a
+    list without ruling it out, since a bestseller can also be the result.
     """
-    found = result_list(page, query, hints=hints, frame=frame)
+    found = result_list(page, query, hints=hints, template_links=template_links)
     return found.links if found else []
 
 
@@ -64,15 +64,17 @@ def result_list(
     query: str | None = None,
     *,
     hints: Sequence[str] = (),
-    frame: Set[str] = frozenset(),
+    template_links: Set[str] = frozenset(),
 ) -> ResultList | None:
     regions = Regions(page, query)
     wanted = [key for text in (query, *hints) if text and (key := run_together(text))]
     for addressed in (_anchors, _scripted_rows):
         lists = [
             ResultList(links, place.region, score)
-            for place, target, links in _groups(page, addressed(page), query, regions, frame)
-            if (score := _score(links, place, target, wanted, frame)) >= _ENOUGH
+            for place, target, links in _groups(
+                page, addressed(page), query, regions, template_links
+            )
+            if (score := _score(links, place, target, wanted, template_links)) >= _ENOUGH
         ]
         if lists:
             break
@@ -114,7 +116,7 @@ def _groups(
     addressed: Iterator[tuple[Element, str | None]],
     query: str | None,
     regions: Regions,
-    frame: Set[str],
+    template_links: Set[str],
 ) -> Iterator[tuple[Place, LinkTarget, list[Link]]]:
     targets = Targets(page, query)
     groups: defaultdict[tuple[Place, LinkTarget], dict[str, Link]] = defaultdict(dict)
@@ -122,7 +124,7 @@ def _groups(
         if not href or href[0] == "#":
             continue
         place = regions.of(anchor)
-        if place.region > Region.FRAME and (url := page.absolute(href)):
+        if place.region > Region.TEMPLATE and (url := page.absolute(href)):
             link = Link(url, anchor)
             if (target := targets.of(link)) is not LinkTarget.NO_ITEM:
                 groups[place, target].setdefault(url.partition("#")[0], link)
@@ -130,7 +132,7 @@ def _groups(
         if (place, LinkTarget.UNKNOWN) in groups:
             _reunite(page, groups, place)
     for (place, target), links in groups.items():
-        for column in _columns(_without_framed_boxes(list(links.values()), frame)):
+        for column in _columns(_without_template_boxes(list(links.values()), template_links)):
             yield place, target, column
 
 
@@ -152,9 +154,9 @@ def _nearest_row(link: Link) -> Element | None:
     return next(link.element.iterancestors(*_ROW_TAGS, "p", "div"), None)
 
 
-def _without_framed_boxes(links: list[Link], frame: Set[str]) -> list[Link]:
+def _without_template_boxes(links: list[Link], template_links: Set[str]) -> list[Link]:
     """Drop a box that is built like the result list but stands on the form's page too."""
-    if not any(link.url in frame for link in links):
+    if not any(link.url in template_links for link in links):
         return links
     boxes: defaultdict[Element | None, list[Link]] = defaultdict(list)
     for link in links:
@@ -162,7 +164,9 @@ def _without_framed_boxes(links: list[Link], frame: Set[str]) -> list[Link]:
     kept = [
         link
         for box, members in boxes.items()
-        if not (_is_headed(box) and len(members) > 1 and all(m.url in frame for m in members))
+        if not (
+            _is_headed(box) and len(members) > 1 and all(m.url in template_links for m in members)
+        )
         for link in members
     ]
     return kept or links
@@ -186,7 +190,11 @@ def _columns(links: list[Link]) -> list[list[Link]]:
 
 
 def _score(
-    links: list[Link], place: Place, target: LinkTarget, wanted: Sequence[str], frame: Set[str]
+    links: list[Link],
+    place: Place,
+    target: LinkTarget,
+    wanted: Sequence[str],
+    template_links: Set[str],
 ) -> float:
     sample = links[:_SAMPLE]
     shows_query = any(_shown(link, _row(link), wanted) for link in sample)
@@ -194,7 +202,7 @@ def _score(
     row = _row(links[0])
     familiar = -0.5 if row.tag == "tr" and len(row) > 1 else -2.5
     # What a search has added to the page counts even if its title is as short as "It".
-    novel = 0.5 if wanted and frame else 0
+    novel = 0.5 if wanted and template_links else 0
     # Where nothing announces results, a long list is as likely to be a menu beside a single hit.
     length_weight = 0.25 if wanted and place.region <= Region.UNKNOWN else 0.5
     return (
@@ -203,8 +211,8 @@ def _score(
         + min(math.log2(len(links)), 4) * length_weight
         + sum(map(_title_points, sample)) / len(sample)
         + 2 * (shows_query and target is not LinkTarget.INDEX)
-        + (familiar if all(link.url in frame for link in links) else novel)
-        + (1 if wanted or frame else 0)
+        + (familiar if all(link.url in template_links for link in links) else novel)
+        + (1 if wanted or template_links else 0)
     )
 
 

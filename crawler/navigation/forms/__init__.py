@@ -1,0 +1,1 @@
+"""Finds a page's search forms, and says what a browser would send for them."""

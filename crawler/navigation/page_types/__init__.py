@@ -1,0 +1,1 @@
+"""Tells what type a page is: a list, an item, a notice or a wall."""

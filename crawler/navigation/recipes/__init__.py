@@ -1,0 +1,1 @@
+"""Builds and stores recipes: how to turn a query into a request on one site."""

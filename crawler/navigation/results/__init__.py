@@ -1,0 +1,1 @@
+"""Reads the main list of a category or result page."""
