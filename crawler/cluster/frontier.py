@@ -13,6 +13,7 @@ from typing import Any
 from scrapy import Request
 
 from crawler.cluster.cluster import KEY_LIFETIME, Cluster
+from crawler.components.compat import wake_engine
 from crawler.crawls.frontier.frontier import COUNTED, Frontier
 from crawler.crawls.frontier.site_picker import Turn
 from crawler.crawls.run import Run
@@ -73,8 +74,7 @@ class SharedFrontier(Frontier):
                 self._recount()
                 if not self.has_work():
                     return
-            engine: Any = self.run.crawler.engine
-            engine._slot.nextcall.schedule()
+            wake_engine(self.run.crawler)
             await asyncio.sleep(_SECONDS_PER_GLANCE)
 
     def _resume(self) -> None:

@@ -10,6 +10,7 @@ from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
+from crawler.components.compat import wake_engine
 from crawler.crawls.frontier.frontier import Frontier
 from crawler.crawls.frontier.site_picker import Turn
 from crawler.errors import WrapsmithError
@@ -79,8 +80,7 @@ class FrontierScheduler(BaseScheduler):
 
     def _wake_at(self, moment: float) -> None:
         """Left alone, the engine would not ask again for five seconds."""
-        engine: Any = self._crawler.engine
         if self._alarm:
             self._alarm.cancel()
         loop = asyncio.get_running_loop()
-        self._alarm = loop.call_later(moment - time.time(), engine._slot.nextcall.schedule)
+        self._alarm = loop.call_later(moment - time.time(), wake_engine, self._crawler)

@@ -75,10 +75,10 @@ class Fetcher:
             page = _page(answer if response is None else response)
         except FetchError as trouble:
             status = None if response is None else response.status
-            reader.stumble(hunt, trouble.outcome, trouble.detail, status)
+            reader.stumble(hunt, trouble.outcome.value, trouble.detail, status)
             if trouble.final:
                 self.final_trouble = trouble
-                hunt.trouble = (trouble.outcome, trouble.detail)
+                hunt.trouble = (trouble.outcome.value, trouble.detail)
                 hunt.steps.clear()
             return None
         if (readings := reader.read(hunt, page)) is None:

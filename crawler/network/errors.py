@@ -11,6 +11,7 @@ from scrapy.http import Response, TextResponse
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler.documents.page import MAX_DEPTH, Page
+from crawler.errors import FailureKind
 
 REFUSALS = frozenset({401, 403, 429, 451})
 UNTRUSTED = "the certificate is not trusted"
@@ -39,10 +40,10 @@ class FetchError(exceptions.IgnoreRequest):
     """`final` says that the whole site has been given up. Scrapy logs no error for this class."""
 
     def __init__(
-        self, outcome: Literal["blocked", "failed"], detail: str, final: bool = False
+        self, outcome: FailureKind | Literal["blocked", "failed"], detail: str, final: bool = False
     ) -> None:
         super().__init__(outcome, detail, final)
-        self.outcome = outcome
+        self.outcome = FailureKind(outcome)
         self.detail = detail
         self.final = final
 
@@ -62,7 +63,7 @@ class ClosingError(FetchError):
     """The crawl is closing, so the request was not sent."""
 
     def __init__(self) -> None:
-        super().__init__("failed", "the crawl was stopped")
+        super().__init__(FailureKind.FAILED, "the crawl was stopped")
 
 
 def fetch_error_of(error: BaseException | Response) -> FetchError:
@@ -74,7 +75,7 @@ def fetch_error_of(error: BaseException | Response) -> FetchError:
     if isinstance(error, Response):
         return _of_status(error)
     detail = network_phrase(error) or " ".join(str(error).split()) or type(error).__name__
-    return FetchError("failed", detail)
+    return FetchError(FailureKind.FAILED, detail)
 
 
 def network_phrase(error: BaseException) -> str | None:
@@ -94,7 +95,7 @@ def page_of(response: Response) -> Page:
     page = Page(response.url, response.text)
     page.encoding = response.encoding
     if page.too_deep:
-        raise FetchError("failed", f"the page nests more than {MAX_DEPTH:,} levels deep")
+        raise FetchError(FailureKind.FAILED, f"the page nests more than {MAX_DEPTH:,} levels deep")
     return page
 
 
@@ -109,7 +110,7 @@ def binary_error(response: Response) -> FetchError:
     declared = (response.headers.get("Content-Type") or b"").decode("latin-1")
     kind = re.match(r"(?!text/)[\w.+-]{1,20}/[\w.+-]{1,80}", declared)
     return FetchError(
-        "failed", f"the address gives {kind[0] if kind else 'binary data'}, not a page"
+        FailureKind.FAILED, f"the address gives {kind[0] if kind else 'binary data'}, not a page"
     )
 
 
@@ -118,7 +119,9 @@ def _of_status(response: Response) -> FetchError:
     detail = f"HTTP {response.status}" + (f" after {retries + 1} tries" if retries else "")
     if response.status in (301, 302, 303, 307, 308):
         detail += ", a redirect that cannot be followed"
-    return FetchError("blocked" if response.status in REFUSALS else "failed", detail)
+    return FetchError(
+        FailureKind.BLOCKED if response.status in REFUSALS else FailureKind.FAILED, detail
+    )
 
 
 def _causes(error: BaseException) -> Iterator[BaseException]:

@@ -16,6 +16,7 @@ from scrapy.settings import BaseSettings
 from scrapy_playwright.handler import Config  # type: ignore[import-untyped]
 from scrapy_playwright.provider import PlaywrightBrowserProvider  # type: ignore[import-untyped]
 
+from crawler.errors import FailureKind
 from crawler.network.errors import FetchError
 
 logger = logging.getLogger(__name__)
@@ -77,12 +78,12 @@ class Chromium(PlaywrightBrowserProvider):  # type: ignore[misc]
             if found := shutil.which(Path(self.chosen_path).expanduser()):
                 return found
             detail = f"CHROMIUM_PATH names no program ({self.chosen_path}): correct it, or"
-            raise FetchError("failed", f"{detail} {_HOW_TO_GET}", final=True)
+            raise FetchError(FailureKind.FAILED, f"{detail} {_HOW_TO_GET}", final=True)
         for program in (*_PROGRAMS, self.browser_type.executable_path):
             if found := shutil.which(program):
                 return found
         detail = f"the site needs a browser and none was found: {_HOW_TO_GET}, or set CHROMIUM_PATH"
-        raise FetchError("failed", detail, final=True)
+        raise FetchError(FailureKind.FAILED, detail, final=True)
 
     async def _launch(self, path: str) -> Browser:
         # The sandbox cannot start as root, nor in most containers.
@@ -97,7 +98,7 @@ class Chromium(PlaywrightBrowserProvider):  # type: ignore[misc]
             except Error as error:
                 logger.info("%s did not start (sandbox: %s): %s", path, sandbox, error.message)
         raise FetchError(
-            "failed", f"the browser {path} does not start; -L INFO shows why", final=True
+            FailureKind.FAILED, f"the browser {path} does not start; -L INFO shows why", final=True
         )
 
     async def _decide(self, session: CDPSession, event: dict[str, Any]) -> None:

@@ -25,6 +25,7 @@ from crawler.components.browser.visit import BrowserVisit
 from crawler.components.network.guard import AddressGuard
 from crawler.components.network.quiet import demote_warnings
 from crawler.components.network.robots import RobotsMiddleware
+from crawler.errors import FailureKind
 from crawler.network.errors import TOO_LARGE, UNTRUSTED, FetchError
 from crawler.network.sites import downloader_of
 
@@ -111,7 +112,7 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         await cookies.take_back(visit.page.context)
         limit = request.meta.get("download_maxsize", self.settings.getint("DOWNLOAD_MAXSIZE"))
         if 0 < limit < len(response.body):
-            raise FetchError("failed", TOO_LARGE)
+            raise FetchError(FailureKind.FAILED, TOO_LARGE)
         if response.url != request.url:
             request.meta["redirect_urls"] = [*request.meta.get("redirect_urls", ()), request.url]
         return response
@@ -157,10 +158,10 @@ def _proxy(request: Request) -> dict[str, str] | None:
 
 def _translated(message: str) -> Exception:
     if not (found := re.search(r"net::ERR_(\w+)", message)):
-        return FetchError("failed", f"the browser failed ({message.splitlines()[0]})")
+        return FetchError(FailureKind.FAILED, f"the browser failed ({message.splitlines()[0]})")
     code = found[1]
     if code in _ERRORS:
         return _ERRORS[code](code)
     if code.startswith("CERT_"):
-        return FetchError("failed", UNTRUSTED)
-    return FetchError("failed", f"the browser reports: {code.replace('_', ' ').lower()}")
+        return FetchError(FailureKind.FAILED, UNTRUSTED)
+    return FetchError(FailureKind.FAILED, f"the browser reports: {code.replace('_', ' ').lower()}")

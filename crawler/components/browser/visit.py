@@ -17,6 +17,7 @@ from crawler.components.browser.chromium import Check
 from crawler.components.network.content import is_binary_type
 from crawler.documents.page import squeeze
 from crawler.documents.sites import site_of
+from crawler.errors import FailureKind
 from crawler.network.errors import FetchError, binary_error
 
 _SCRIPT = resources.files(__package__).joinpath("visit.js").read_text(encoding="utf-8")
@@ -64,7 +65,7 @@ class BrowserVisit:
             return
         box = self.page.locator(f"xpath={xpath}").first
         if not await box.count():
-            raise FetchError("failed", "the search box is not on the page")
+            raise FetchError(FailureKind.FAILED, "the search box is not on the page")
         await box.evaluate("box => __wrapsmith.reveal(box)")
         await box.fill("")
         await box.press_sequentially(squeeze(text))

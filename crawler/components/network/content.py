@@ -14,6 +14,7 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.httpobj import urlparse_cached
 
 from crawler.components.network.quiet import demote_warnings
+from crawler.errors import FailureKind
 from crawler.network.errors import TOO_LARGE, FetchError
 
 _BINARY = re.compile(
@@ -50,6 +51,6 @@ class ContentMiddleware(HttpCompressionMiddleware):
         try:
             return super().process_response(request, response)
         except IgnoreRequest:
-            raise FetchError("failed", TOO_LARGE) from None
+            raise FetchError(FailureKind.FAILED, TOO_LARGE) from None
         except Exception as error:  # Each of the four codecs has errors of its own.
-            raise FetchError("failed", "the page's compression is broken") from error
+            raise FetchError(FailureKind.FAILED, "the page's compression is broken") from error

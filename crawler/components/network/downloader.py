@@ -18,6 +18,7 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.internet.defer import Deferred
 
+from crawler.components.compat import wake_engine
 from crawler.documents.sites import site_of
 from crawler.network.errors import ClosingError, FetchError
 from crawler.network.rate_limit import LocalRateLimit
@@ -77,8 +78,8 @@ class PoliteDownloader(Downloader):
     def waiting(self) -> Iterator[None]:
         """While a request waits, its place among CONCURRENT_REQUESTS goes to another site."""
         self._waiting += 1
-        if len(self.active) >= self._limit and (engine := self.crawler.engine._slot):
-            engine.nextcall.schedule()
+        if len(self.active) >= self._limit:
+            wake_engine(self.crawler)
         try:
             yield
         finally:

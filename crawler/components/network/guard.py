@@ -15,6 +15,7 @@ from scrapy.utils.httpobj import urlparse_cached
 from twisted.internet.error import DNSLookupError
 
 from crawler.documents.sites import site_of
+from crawler.errors import FailureKind
 from crawler.network.addresses import Scope, may_reach, scope_of
 from crawler.network.errors import NOT_HTTP, FetchError
 from crawler.network.sites import downloader_of
@@ -42,17 +43,19 @@ class AddressGuard:
         """Raises Trouble unless the crawl may reach `url`."""
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https"):
-            raise FetchError("blocked", NOT_HTTP)
+            raise FetchError(FailureKind.BLOCKED, NOT_HTTP)
         # Built from the host that will be dialled, in case two URL parsers disagree about it.
         site = site_of(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}")
         if not site or not parts.hostname:
-            raise FetchError("failed", "the address is not valid")
+            raise FetchError(FailureKind.FAILED, "the address is not valid")
         self.first_url = self.first_url or url
         scope = await _place(parts.hostname, proxied=proxied)
         if scope is Scope.PUBLIC:
             return
         if not may_reach(site, scope, await self._named_sites(site, proxied=proxied)):
-            raise FetchError("blocked", f"{site} is a {scope.value} address that you did not name")
+            raise FetchError(
+                FailureKind.BLOCKED, f"{site} is a {scope.value} address that you did not name"
+            )
         downloader_of(self.crawler).site(site).on_this_machine = scope is Scope.LOOPBACK
 
     def _named_urls(self) -> Sequence[str]:

@@ -10,6 +10,7 @@ from scrapy.downloadermiddlewares import redirect
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
+from crawler.errors import FailureKind
 from crawler.network.errors import FetchError
 
 _MENTIONS_REFRESH = re.compile(rb"refresh", re.I)
@@ -20,7 +21,7 @@ class _Accountable(redirect.BaseRedirectMiddleware):
         try:
             redirected = super()._redirect(redirected, request, reason)
         except IgnoreRequest:
-            raise FetchError("failed", "the redirects never end") from None
+            raise FetchError(FailureKind.FAILED, "the redirects never end") from None
         # A page may set a cookie and lead back to itself, which the duplicate filter would drop.
         if redirected.url in redirected.meta["redirect_urls"]:
             redirected.dont_filter = True
@@ -34,7 +35,9 @@ class RedirectMiddleware(_Accountable, redirect.RedirectMiddleware):
         try:
             return super().process_response(request, response)
         except ValueError:
-            raise FetchError("failed", "it redirects to an address that is not valid") from None
+            raise FetchError(
+                FailureKind.FAILED, "it redirects to an address that is not valid"
+            ) from None
 
 
 class MetaRefreshMiddleware(_Accountable, redirect.MetaRefreshMiddleware):

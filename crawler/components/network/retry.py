@@ -13,6 +13,7 @@ from scrapy.exceptions import DownloadTimeoutError, ResponseDataLossError
 from scrapy.http import Response
 
 from crawler.documents.sites import site_of
+from crawler.errors import FailureKind
 from crawler.network.backoff import BackoffPolicy, Streak, retry_after
 from crawler.network.errors import (
     REFUSALS,
@@ -66,10 +67,10 @@ class BackOffMiddleware:
         if isinstance(exception, FetchError) or not (phrase := network_phrase(exception)):
             return None
         if phrase == TOO_LARGE:
-            raise FetchError("failed", phrase)
+            raise FetchError(FailureKind.FAILED, phrase)
         by_proxy = request.meta.get("proxy") and "proxy" not in phrase
         trouble = UnreachableError(
-            "failed", f"{phrase} (by way of a proxy)" if by_proxy else phrase
+            FailureKind.FAILED, f"{phrase} (by way of a proxy)" if by_proxy else phrase
         )
         self._count(request, trouble, back_off=phrase != UNTRUSTED)
         timed_out = isinstance(exception, DownloadTimeoutError)
@@ -103,7 +104,7 @@ class BackOffMiddleware:
         downloader = downloader_of(self.crawler)
         if seconds > self.longest_wait:
             detail = f"{trouble.detail}, and the site asks for a wait of {seconds:,.0f} seconds"
-            raise downloader.give_up(site, FetchError("blocked", detail))
+            raise downloader.give_up(site, FetchError(FailureKind.BLOCKED, detail))
         downloader.turns.pause(site, seconds)
 
     def _retry(self, request: Request, trouble: FetchError, retries: int) -> Request | None:

@@ -15,6 +15,7 @@ from scrapy.robotstxt import ProtegoRobotParser
 from scrapy.utils.httpobj import urlparse_cached
 
 from crawler.documents.sites import site_of
+from crawler.errors import FailureKind
 from crawler.network.errors import ClosingError, FetchError, UnreachableError, fetch_error_of
 from crawler.network.sites import downloader_of
 
@@ -67,7 +68,7 @@ class RobotsMiddleware:
             raise verdict.again()
         if verdict and not verdict.can_fetch(url, self.agent):
             self.crawler.stats.inc_value("robotstxt/forbidden")
-            raise FetchError("blocked", "robots.txt forbids this address")
+            raise FetchError(FailureKind.BLOCKED, "robots.txt forbids this address")
 
     async def _read(self, first: Request) -> Verdict:
         parts = urlparse_cached(first)
@@ -102,7 +103,7 @@ class RobotsMiddleware:
         delay = parser.crawl_delay(self.agent) or 0
         if delay > self.longest_wait:
             detail = f"robots.txt asks for {delay:,.0f} seconds between requests"
-            return downloader.give_up(name, FetchError("blocked", detail))
+            return downloader.give_up(name, FetchError(FailureKind.BLOCKED, detail))
         site = downloader.site(name)
         site.crawl_delay = max(site.crawl_delay, delay)
         downloader.turns.pause(name, delay)
