@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.forking import ForkedProcess
 from tests.serving import serving
 
 PROJECT = Path(__file__).parent.parent
@@ -27,7 +28,10 @@ class Wrapsmith:
     def __init__(self, folder):
         self.folder = folder
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments, cold=False, **options):
+        """A fork that has the imports done, unless `cold` or an option needs a new interpreter."""
+        if not cold and options.keys() <= {"env"}:
+            return ForkedProcess("crawler", *arguments, cwd=self.folder, **options)
         return subprocess.Popen(
             [sys.executable, "-m", "crawler", *map(str, arguments)],
             cwd=self.folder,

@@ -2,11 +2,11 @@
 
 import json
 import os
-import subprocess
-import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+
+from tests.forking import ForkedProcess
 
 HERE = Path(__file__).parent
 QUICK = {"LOG_LEVEL": "WARNING", "AUTOTHROTTLE_ENABLED": False, "BACKOFF_START": 0.01}
@@ -27,13 +27,11 @@ def crawling(steps, *, named=None, environment=None, **settings):
     with tempfile.TemporaryDirectory() as folder:
         plan = Path(folder, "plan.json")
         plan.write_text(json.dumps({"steps": steps, "named": named, "settings": QUICK | settings}))
-        with subprocess.Popen(
-            [sys.executable, "-m", "tests.network.plain_spider", plan],
+        with ForkedProcess(
+            "tests.network.plain_spider",
+            plan,
             cwd=HERE.parent.parent,
             env=inherited | (environment or {}),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
         ) as process:
             try:
                 yield process

@@ -40,7 +40,7 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path):
 
 
 def output_and_imports(wrapsmith, *call):
-    result = wrapsmith(*call, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    result = wrapsmith(*call, cold=True, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "scrapy" in imported
     return result.stdout, imported
