@@ -1,22 +1,16 @@
 """How many on-topic search forms `deepweb` finds on a made-up web, beside breadth-first crawls."""
 
 import json
-import random
 import subprocess
 import sys
 import tempfile
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.common import argument_parser, print_table
-from benchmarks.deepweb_server import Web, served_web
-from benchmarks.deepweb_web import THEMES
-from crawler.deepweb.forms import own_forms
-from crawler.documents.page import Page
-from crawler.documents.sites import site_of
-
-Found = list[tuple[str, str]]  # the URL of each form's page, and its field
+from tests.deepweb.made_up.scoring import Found, breadth_first, right_sites, start_for
+from tests.deepweb.made_up.server import served_web
+from tests.deepweb.made_up.sites import THEMES
 
 
 def run_spider(keywords: str, start: str, budget: int, *arguments: str) -> Found:
@@ -27,43 +21,6 @@ def run_spider(keywords: str, start: str, budget: int, *arguments: str) -> Found
         subprocess.run([*call, *named], cwd=folder, check=True, capture_output=True)
         items = json.loads((Path(folder) / "forms.json").read_text())
     return [(item["url"], item["field"]) for item in items]
-
-
-def breadth_first(web: Web, start: str, budget: int, per_site: int | None = None) -> Found:
-    """With the spider's own form classifier. It reads the pages without HTTP, one at a time."""
-    queue, seen, fetched = deque([start]), {start}, Counter[str]()
-    found: dict[tuple[str, str], tuple[str, str]] = {}
-    while queue and fetched.total() < budget:
-        url = queue.popleft()
-        if fetched[site := site_of(url)] == per_site:
-            continue
-        fetched[site] += 1
-        page = Page(url, web.html(url) or "")
-        for form in own_forms(page):
-            found.setdefault((site, form.field), (url, form.field))
-        for link in page.links:
-            if link.url not in seen:
-                seen.add(link.url)
-                queue.append(link.url)
-    return list(found.values())
-
-
-def right_sites(web: Web, theme: str, found: Iterable[tuple[str, str]]) -> set[str]:
-    """A site has at most one search form, so a second report of it counts as wrong."""
-    return {
-        site_of(url)
-        for url, field in found
-        if (pages := web.pages[f"http://{site_of(url)}"]).site.theme == theme
-        and pages.form_path
-        and f'name="{field}"' in pages.search
-    }
-
-
-def start_for(web: Web, theme: str, seed: int) -> str:
-    """In turn, a portal of all themes and a list of the theme's sites."""
-    kind = ("portal", None) if seed % 2 else ("list", theme)
-    starts = [s for s in web.sites if (s.kind, s.theme) == kind and not s.is_island]
-    return random.Random(seed).choice(starts).origin + "/"
 
 
 def main() -> None:

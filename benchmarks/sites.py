@@ -17,6 +17,7 @@ from typing import Any
 from stdnum.ean import calc_check_digit
 
 from benchmarks.common import PROJECT, read_json_lines
+from tests.serving import free_port
 
 ENVIRONMENT = os.environ | {"TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "", "PYTHONPATH": str(PROJECT)}
 # Compiling is no part of a job.
@@ -27,12 +28,6 @@ NO_DELAY = ("-s", "AUTOTHROTTLE_ENABLED=0")
 def made_up_isbn(number: int) -> str:
     body = f"97819{number:07d}"
     return body + calc_check_digit(body)
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A real HTTP server on loopback, whose answers a test gives as one function."""
 
+import socket
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -43,6 +44,12 @@ class Site:
     @property
     def paths(self):
         return [request.path for request in self.asked]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 def redirect(location, **headers):

@@ -13,11 +13,11 @@ import pytest
 from scrapy.settings import default_settings
 
 import settings
-from benchmarks.sites import free_port
 from crawler.demo.catalogue import books
 from crawler.demo.server import serving
 from crawler.documents.page import Page
 from tests.conftest import PROJECT
+from tests.serving import free_port
 
 MANUAL = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 EXAMPLE_SITE = re.compile(r"https://[\w.]*example(\.org)?")

@@ -9,8 +9,8 @@ import psycopg
 import pytest
 import redis
 
-from benchmarks.sites import free_port
 from tests.conftest import PROJECT, require_program
+from tests.serving import free_port
 
 
 class Server:

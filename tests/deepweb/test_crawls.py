@@ -3,9 +3,9 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.deepweb import breadth_first, right_sites, start_for
-from benchmarks.deepweb_server import served_web
-from benchmarks.deepweb_web import THEMES
+from tests.deepweb.made_up.scoring import breadth_first, right_sites, start_for
+from tests.deepweb.made_up.server import served_web
+from tests.deepweb.made_up.sites import THEMES
 from tests.runs.test_crashes import Tripwire
 from tests.serving import Reply, redirect
 from tests.shops import Shop, isbn

@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 import requests
 
-from benchmarks.sites import free_port
 from tests.conftest import PROJECT, Wrapsmith
 from tests.runs.test_crashes import Tripwire
+from tests.serving import free_port
 from tests.shops import Shop, book, by_isbn, isbn, isbns, write_samples
 
 

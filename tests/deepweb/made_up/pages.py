@@ -3,7 +3,7 @@
 import random
 from html import escape
 
-from benchmarks.deepweb_web import THEMES, Site
+from tests.deepweb.made_up.sites import THEMES, Site
 
 FILLER = """the our and with for you new all from this more every best we have your year today free
     great find about one local family since offer good time people week online quality"""

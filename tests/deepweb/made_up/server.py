@@ -10,8 +10,8 @@ from functools import partial
 from html import escape
 from urllib.parse import unquote
 
-from benchmarks.deepweb_pages import Pages
-from benchmarks.deepweb_web import THEMES, Site, build_sites
+from tests.deepweb.made_up.pages import Pages
+from tests.deepweb.made_up.sites import THEMES, Site, build_sites
 
 
 @dataclass

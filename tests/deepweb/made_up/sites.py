@@ -1,6 +1,6 @@
 """A made-up web for measuring `deepweb`: which sites it has, and how they link to each other.
 
-It is our own construction. Pages are drawn in `deepweb_pages`.
+It is our own construction. Pages are drawn in `pages`.
 """
 
 import random
