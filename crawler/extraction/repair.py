@@ -51,19 +51,22 @@ def reproduces(wrapper: Wrapper, samples: Iterable[Sample]) -> dict[str, float]:
 def merge(old: Wrapper, new: Wrapper, samples: Iterable[Sample] = ()) -> Wrapper:
     """The new wrapper, with the old rules as fallbacks for pages that keep the old design.
 
-    A field that only `old` has stays as it is. An old rule that reads a wrong value from one of
-    the `samples` is dropped.
+    A field that only `old` has stays as it is, and so does one that is pinned in either. An old
+    rule that reads a wrong value from one of the `samples` is dropped.
     """
     samples = list(samples)
     fields = dict(old.fields)
     for name, field in new.fields.items():
-        rules = old.fields[name].rules if name in old.fields else ()
+        earlier = old.fields.get(name)
+        if earlier and earlier.pinned:
+            continue
+        rules = earlier.rules if earlier else ()
         harmless = [
             rule for rule in rules if not _misreads(replace(field, rules=(rule,)), name, samples)
         ]
         chain = tuple(dict.fromkeys([*field.rules, *harmless]))[:_MAX_RULES]
-        fields[name] = replace(field, rules=chain)
-    return Wrapper(fields, new.landmarks)
+        fields[name] = field if field.pinned else replace(field, rules=chain)
+    return replace(new, fields=fields)
 
 
 def _misreads(field: Field, name: str, samples: Iterable[Sample]) -> bool:

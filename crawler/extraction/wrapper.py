@@ -16,13 +16,13 @@ from crawler.extraction.kinds import Kind, ValueType
 from crawler.extraction.rule_format import checked_xpath, entry, rule_from_json, rule_to_json
 from crawler.extraction.rules import Language, Rule, compiled, cut
 
-FORMAT = 1
+FORMAT = 2
 # A field that at least this share of the learning pages had is expected on every page.
 NEARLY_ALWAYS = 0.9
 
 Value = str | list[str] | None
 
-_SHAPE = ("kind", "form", "many")
+_SHAPE = ("kind", "form", "many", "pinned")
 _STATISTICS: dict[str, Any] = {
     "confidence": int | float,
     "matched": int,
@@ -45,6 +45,8 @@ class Field:
     kind: Kind = Kind.TEXT
     form: str = ""
     many: bool = False
+    # The user's word: no repair or learning replaces this field.
+    pinned: bool = False
     # What was seen while learning. A hand-written field has none of it.
     confidence: float = 0.0
     matched: int = 0
@@ -69,7 +71,12 @@ class Field:
         return Reading(None, rejected)
 
     def to_json(self) -> dict[str, Any]:
-        shape = {"kind": str(self.kind), "form": self.form, "many": self.many}
+        shape = {
+            "kind": str(self.kind),
+            "form": self.form,
+            "many": self.many,
+            "pinned": self.pinned,
+        }
         return {
             **{name: value for name, value in shape.items() if value},
             "rules": [rule_to_json(rule) for rule in self.rules],
@@ -96,6 +103,7 @@ class Field:
             Kind(kind),
             entry(data, "form", str, ""),
             entry(data, "many", bool, False),
+            entry(data, "pinned", bool, False),
             **{name: entry(data, name, _STATISTICS[name]) for name in _STATISTICS.keys() & data},
         )
 
@@ -131,13 +139,15 @@ class Wrapper:
 
     def to_json(self) -> dict[str, Any]:
         fields = {name: field.to_json() for name, field in self.fields.items()}
-        return {"format": FORMAT, "fields": fields, "landmarks": list(self.landmarks)}
+        # The oldest format that can say it: a job's digest holds this JSON, and must not change.
+        version = 2 if any(field.pinned for field in self.fields.values()) else 1
+        return {"format": version, "fields": fields, "landmarks": list(self.landmarks)}
 
     @classmethod
     def from_json(cls, data: Any) -> Wrapper:
         if not isinstance(data, dict):
             raise InputError('A wrapper is a JSON object with "format" and "fields".')
-        if data.get("format", FORMAT) != FORMAT:
+        if data.get("format", FORMAT) not in range(1, FORMAT + 1):
             raise InputError(
                 f"The wrapper has format {data['format']!r}, and this version of wrapsmith reads "
                 f"format {FORMAT}: upgrade, or learn the wrapper again."

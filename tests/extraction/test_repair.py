@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from crawler.extraction.induction.learner import Sample
@@ -58,3 +60,12 @@ def test_an_old_rule_that_now_misreads_is_dropped(old, learn, page, books):
     sample = Sample(page(NEW.format(**books[0])), {"title": books[0]["title"]})
     merged = merge(old, learn(NEW, "title")[0].wrapper, [sample])
     assert merged.extract(page("<h1>Our books</h1>"))["title"] is None
+
+
+def test_a_pinned_field_is_neither_replaced_nor_given_fallbacks(old, learn):
+    pinned = replace(old.fields["pages"], pinned=True)
+    mine = replace(old, fields={**old.fields, "pages": pinned})
+    new = learn(NEW, "title pages")[0].wrapper
+    for merged in (merge(mine, new), merge(new, mine)):
+        assert merged.fields["pages"] == pinned
+        assert set(merged.fields["title"].rules) > set(old.fields["title"].rules)

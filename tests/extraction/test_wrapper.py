@@ -79,7 +79,7 @@ def test_a_broken_field_is_named(page, field, complaint):
         ("[" * 100_000, "not valid JSON"),
         ("[]", "JSON object"),
         ('{"format": 1}', "fields"),
-        ('{"format": 2, "fields": {}}', "upgrade"),
+        ('{"format": 3, "fields": {}}', "upgrade"),
     ],
     ids=range(6),
 )
