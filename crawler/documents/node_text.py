@@ -8,6 +8,7 @@ import unicodedata
 from lxml import etree
 
 from crawler.documents.page import Element, squeeze
+from crawler.text.money import SEAM, with_decimal_points
 
 UNSEEN = frozenset({"script", "style", "noscript", "template", "svg"})
 STRUCK = frozenset({"del", "s", "strike"})
@@ -19,10 +20,6 @@ _INVISIBLE = re.compile(
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
-# Cents set apart by their element alone, as in 68<sup>50</sup> or <b>68</b>€<sup>50</sup>.
-_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d)[ \0]*([.,]?)[ \0]*([€$£]?) ?\0 ?(\d\d)(?![\d%]|[.,]\d)")
-# French shops set the sign in place of the comma: 68€50.
-_SIGN_AS_POINT = re.compile(r"(?<=\d)(?<![.,]\d\d)\0*€(\d\d)(?![\d%]|[.,]\d| ?€)")
 
 
 def clean(text: str) -> str:
@@ -43,15 +40,11 @@ def node_text(element: Element, *, price: bool = False) -> str:
         elif node.tag in UNSEEN or (price and node.tag in STRUCK and node is not element):
             walk.skip_subtree()
         else:
-            parts += ["\0" if price and not gap else gap, node.text or ""]
+            parts += [SEAM if price and not gap else gap, node.text or ""]
     text = squeeze("".join(parts))
     if price:
-        text = _CENTS.sub(_with_point, _SIGN_AS_POINT.sub(r".\1€", text))
+        text = with_decimal_points(text)
     return clean(text)
-
-
-def _with_point(match: re.Match[str]) -> str:
-    return f"{match[1] or '.'}{match[3]}{match[2]}"
 
 
 def fold(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from crawler.documents.page import Page
+from crawler.text.money import find_prices
 
 _PROPERTIES = re.compile(r"(?i)(?:.*:)?(?:sku|mpn|gtin\d*|isbn|productid|retailer_item_id|doi)")
 _PRODUCT_TYPES = re.compile(r"Product|Book|Vehicle|\bCar\b|JobPosting")
@@ -17,8 +18,6 @@ _LABELLED = re.compile(
       | \b(97[89](?:-?\d){10})\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_CURRENCY = r"(?:[$£€¥₹₽₩]|\b(?:USD|EUR|GBP|CHF|kr|zł|руб|Rs)\b\.?)"
-_PRICE = re.compile(rf"{_CURRENCY} ?\d[\d.,]*|\d[\d.,]* ?{_CURRENCY}")
 _LONGEST_PRICE_LINE = 40
 
 
@@ -48,7 +47,7 @@ def written_identifiers(text: str) -> set[str]:
 def prices_in(lines: Iterable[str]) -> set[str]:
     """Prices that stand alone. One in a sentence does not make an article a record."""
     short = (line for line in lines if len(line) <= _LONGEST_PRICE_LINE)
-    return {price for line in short for price in _PRICE.findall(line)}
+    return {line[price.start : price.end] for line in short for price in find_prices(line)}
 
 
 def _codes(item: dict[str, Any]) -> Iterator[str]:

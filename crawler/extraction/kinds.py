@@ -9,10 +9,10 @@ from enum import StrEnum
 
 from ada_url import join_url
 from rapidfuzz import fuzz
-from stdnum import isbn
 
 from crawler.documents.node_text import fold
-from crawler.text.dates import date_form, dates, is_date
+from crawler.text.dates import YEAR, date_form, dates, is_date
+from crawler.text.isbn import find_isbns, to_isbn10, to_isbn13, written_isbns
 from crawler.text.numbers import (
     Amount,
     amounts,
@@ -22,8 +22,6 @@ from crawler.text.numbers import (
     write_amount,
 )
 
-_YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)")
-_ISBN = re.compile(r"(?<!\d)(?:97[89](?:[-‐‑– ]?\d){10}|\d(?:[-‐‑– ]?\d){8}[-‐‑– ]?[\dXx])(?!\d)")
 _IDENTIFIER = re.compile(r"(?!(?i:n/?a|none|null|unknown)$)(?=.*\w)(?:\S{1,64}|(?=.*\d).{1,24})")
 _CODE = re.compile(r"(?=.*\d)(?:[A-Z\d][A-Z\d./_-]{5,}|[a-z]{0,3}[a-f\d-]{7,})")
 _URL = re.compile(r"https?://\S+|\.{0,2}/\S+|[^\s:]+\.(?:jpe?g|png|gif|webp|avif|svg|pdf|html?)")
@@ -61,11 +59,11 @@ class ValueType:
             case Kind.NUMBER | Kind.PRICE:
                 return [write_amount(amount, self.form) for amount in self._amounts(text)]
             case Kind.YEAR:
-                return _YEAR.findall(text)
+                return YEAR.findall(text)
             case Kind.DATE:
                 return [found.written(self.form) for found in dates(text, day_first=day_first)]
             case Kind.ISBN:
-                return [self._isbn(code) for code in _ISBN.findall(text) if _is_isbn(code)]
+                return [self._isbn(*found) for found in written_isbns(text)]
             case Kind.IDENTIFIER:
                 codes = filter(_IDENTIFIER.fullmatch, re.split(r"[;,] | \| ", text))
                 return [re.sub(r"[\W_]", "", code) if self.form else code for code in codes]
@@ -80,12 +78,12 @@ class ValueType:
             case Kind.NUMBER | Kind.PRICE:
                 keys = [amount.key for amount in self._amounts(value)]
             case Kind.YEAR:
-                keys = _YEAR.findall(value)
+                keys = YEAR.findall(value)
             case Kind.DATE:
                 day_first = self.form.startswith("D")
                 keys = [str(found.day) for found in dates(value, day_first=day_first)]
             case Kind.ISBN:
-                keys = ValueType(Kind.ISBN, "isbn13").find(value)
+                keys = find_isbns(value)
             case Kind.IDENTIFIER:
                 keys = [fold(value).replace(" ", "")]
             case Kind.URL:
@@ -117,13 +115,10 @@ class ValueType:
         found = amounts(text, dot_groups=True)
         return [amount for amount in found if amount.currency] or found
 
-    def _isbn(self, code: str) -> str:
-        digits = _isbn_digits(code)
-        if self.form == "isbn10" and len(digits) == 13 and digits.startswith("978"):
-            return str(isbn.to_isbn10(digits))
-        if self.form == "isbn13" and len(digits) == 10:
-            return str(isbn.to_isbn13(digits))
-        return digits if self.form else code
+    def _isbn(self, written: str, isbn13: str) -> str:
+        if self.form == "isbn10":
+            return to_isbn10(isbn13) or isbn13
+        return isbn13 if self.form else written
 
 
 # The same words, whatever the punctuation; another spelling; the least that counts as a match.
@@ -169,7 +164,7 @@ def _infer_kind(name: str, samples: Sequence[str]) -> Kind:
         return Kind.URL
     # One in eleven ten-digit numbers is an ISBN by chance, and a shop's EANs are not all books.
     if ("isbn" in name or (len(samples) > 2 and not _CODE_NAME.search(name))) and _most(
-        samples, lambda sample: _ISBN.fullmatch(sample) and _is_isbn(sample)
+        samples, lambda sample: sample[:1].isdigit() and to_isbn13(sample)
     ):
         return Kind.ISBN
     if _most(samples, is_date):
@@ -179,7 +174,7 @@ def _infer_kind(name: str, samples: Sequence[str]) -> Kind:
     if _most(samples, lambda sample: is_number(sample) and not re.match(r"0\d|\d{8}", sample)):
         if _PRICE_NAME.search(name) or _most(samples, has_currency):
             return Kind.PRICE
-        if _YEAR_NAME.search(name) and _most(samples, _YEAR.fullmatch):
+        if _YEAR_NAME.search(name) and _most(samples, YEAR.fullmatch):
             return Kind.YEAR
         return Kind.TEXT if re.search(r"title|name", name) else Kind.NUMBER
     return Kind.IDENTIFIER if all(map(_CODE.fullmatch, samples)) else Kind.TEXT
@@ -194,11 +189,3 @@ def _joined(base: str, href: str, otherwise: str | None = None) -> str:
 
 def _most(samples: Sequence[str], test: Callable[[str], object]) -> bool:
     return sum(bool(test(sample)) for sample in samples) > 0.7 * len(samples)
-
-
-def _isbn_digits(code: str) -> str:
-    return re.sub(r"[^\dX]", "", code.upper())
-
-
-def _is_isbn(code: str) -> bool:
-    return bool(isbn.is_valid(_isbn_digits(code)))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 
 from crawler.documents.page import Page
-from crawler.extraction.structured import json_text
+from crawler.documents.structured import json_text
 
 _KEY_BEFORE = re.compile(r"""([A-Za-z_]\w{2,30})["']? ?: ?["']?$""")
 _VALUE = r"""["']? ?: ?(?:("(?:[^"\\]|\\.){0,2000}")|'([^'\\]{0,2000})'|(-?\d[\d.]*))"""

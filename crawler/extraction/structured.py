@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Iterator
 from typing import Any
 
-from crawler.documents.node_text import clean
 from crawler.documents.page import Page
+from crawler.documents.structured import json_text, members, resolved, types_of
 
 _MAX_KEYS = 5
 # What a page says about its surroundings. `*` stands for every other type.
@@ -23,10 +22,10 @@ def values_at(page: Page, path: str) -> list[str]:
     found: list[Any] = [thing for thing in page.json_ld if _is_a(thing, wanted)]
     for key in keys:
         found = [
-            _resolved(member, page)
+            resolved(member, page)
             for thing in found
             if isinstance(thing, dict)
-            for member in _members(thing.get(key))
+            for member in members(thing.get(key))
         ]
     return [text for thing in found if (text := json_text(thing))]
 
@@ -34,7 +33,7 @@ def values_at(page: Page, path: str) -> list[str]:
 def all_paths(page: Page) -> Iterator[tuple[str, str]]:
     """Every path on the page, with each of its texts."""
     for thing in page.json_ld:
-        yield from _paths(thing, next(iter(_types(thing)), "*"), page)
+        yield from _paths(thing, next(iter(types_of(thing)), "*"), page)
 
 
 def _paths(thing: dict[str, Any], path: str, page: Page) -> Iterator[tuple[str, str]]:
@@ -42,39 +41,12 @@ def _paths(thing: dict[str, Any], path: str, page: Page) -> Iterator[tuple[str, 
         # A nested name is reached through its object, which also works when that is a plain text.
         if key.startswith("@") or "." in key or (key == "name" and "." in path):
             continue
-        for member in (_resolved(member, page) for member in _members(value)[:20]):
+        for member in (resolved(member, page) for member in members(value)[:20]):
             if text := json_text(member):
                 yield f"{path}.{key}", text
             if isinstance(member, dict) and path.count(".") < _MAX_KEYS - 2:
                 yield from _paths(member, f"{path}.{key}", page)
 
 
-def _types(thing: dict[str, Any]) -> list[str]:
-    return [str(name).rsplit("/", 1)[-1] for name in _members(thing.get("@type"))]
-
-
 def _is_a(thing: dict[str, Any], wanted: str) -> bool:
-    return SURROUNDINGS.isdisjoint(_types(thing)) if wanted == "*" else wanted in _types(thing)
-
-
-def _members(value: Any) -> list[Any]:
-    if isinstance(value, list):
-        return value
-    return [] if value is None else [value]
-
-
-def _resolved(thing: Any, page: Page) -> Any:
-    if isinstance(thing, dict) and "@id" in thing and thing.keys() <= {"@id", "@type"}:
-        return next((other for other in page.json_ld if other.get("@id") == thing["@id"]), thing)
-    return thing
-
-
-def json_text(thing: Any) -> str:
-    if isinstance(thing, dict):
-        thing = thing.get("name") or thing.get("@value")
-    if not isinstance(thing, str | int | float):
-        return ""
-    if isinstance(thing, float) and len(str(thing).partition(".")[2]) == 3:
-        return f"{thing}0"  # As text, 10.825 might be ten thousand.
-    # JSON can spell half of a surrogate pair, which no file can hold.
-    return clean(html.unescape(str(thing)).encode(errors="ignore").decode())
+    return SURROUNDINGS.isdisjoint(types_of(thing)) if wanted == "*" else wanted in types_of(thing)

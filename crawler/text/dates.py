@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
@@ -34,6 +35,11 @@ _DATE = re.compile(
     rf"|\b(?P<m4>{_NAME})\.?[ -](?P<d4>\d\d?)(?:st|nd|rd|th)?,?[ -](?P<y4>\d{{4}}))(?!\d)",
     re.IGNORECASE,
 )
+YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)")
+_YEAR_OF_DATE = re.compile(r"(?<!\d)(1\d{3}|20\d{2})(?:[01]\d[0-3]\d)?(?!\d)")
+# Six digits are a year and a month only where they stand alone, as catalogues write them.
+_BARE_YEAR = re.compile(r"-?[1-9]\d{2,3}$|(?:19|20)\d\d(?=(?:0[1-9]|1[0-2])$)")
+_YEARS_AHEAD = 5
 _FORMS = [
     *("YYYY-MM-DD", "YYYY/MM/DD", "MM/DD/YYYY", "DD/MM/YYYY", "M/D/YYYY", "D/M/YYYY"),
     *("MM-DD-YYYY", "DD-MM-YYYY", "DD.MM.YYYY", "D.M.YYYY", "YYYY年M月D日"),
@@ -68,6 +74,13 @@ def dates(text: str, *, day_first: bool = False) -> list[Dated]:
         except ValueError:
             continue
     return found
+
+
+def year_in(text: str) -> int | None:
+    """The year of a text that is meant as a date, unless it is too far ahead to be announced."""
+    text = unicodedata.normalize("NFKC", text)
+    years = [bare[0]] if (bare := _BARE_YEAR.match(text)) else _YEAR_OF_DATE.findall(text)
+    return int(years[0]) if years and int(years[0]) <= date.today().year + _YEARS_AHEAD else None
 
 
 def date_form(samples: Sequence[str]) -> str:

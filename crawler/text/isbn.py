@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 from operator import mul
+
+from crawler.text.codes import check_digit
 
 _DASHES = r"\-\u2010-\u2015\u2212"
 _DASH = f"[{_DASHES}]"
@@ -43,12 +46,12 @@ def to_isbn13(text: str) -> str | None:
     if not _COMPACT.fullmatch(digits):
         return None
     if len(digits) == 13:
-        return digits if _check13(digits) == digits[12] else None
+        return digits if check_digit(digits[:12]) == digits[12] else None
     # Placeholders such as 0000000000 happen to pass the check.
     if _check10(digits) != digits[9] or len(set(digits)) == 1:
         return None
     stem = "978" + digits[:9]
-    return stem + _check13(stem)
+    return stem + check_digit(stem)
 
 
 def to_isbn10(isbn13: str) -> str | None:
@@ -67,15 +70,18 @@ def spellings(isbn13: str) -> dict[str, str]:
 
 def find_isbns(text: str) -> list[str]:
     """The valid ISBNs in running text or a URL, as ISBN-13, each once, in order."""
-    found: dict[str, None] = {}
+    return list(dict.fromkeys(isbn13 for _, isbn13 in written_isbns(text)))
+
+
+def written_isbns(text: str) -> Iterator[tuple[str, str]]:
+    """Each valid ISBN in the text: as it is written there, and as ISBN-13."""
     position = 0
     while match := _IN_TEXT.search(text, position):
         if isbn13 := to_isbn13(match[0]):
-            found[isbn13] = None
+            yield match[0], isbn13
         # A near miss may overlap a real ISBN, but the tail of a wrong ISBN-13 is no ISBN-10.
         is_whole = isbn13 or _HYPHENATED_13.fullmatch(match[0])
         position = match.end() if is_whole else match.start() + 1
-    return list(found)
 
 
 @lru_cache(maxsize=4096)
@@ -83,10 +89,6 @@ def _hyphenated(isbn13: str) -> str:
     from stdnum import isbn
 
     return str(isbn.format(isbn13))
-
-
-def _check13(digits: str) -> str:
-    return str(-sum(map(mul, map(int, digits[:12]), (1, 3) * 6)) % 10)
 
 
 def _check10(digits: str) -> str:

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-CURRENCY = (
-    r"(?:(?:\b[A-Z]{1,3})?[$£€¥₹₽₩₺₪₴￥円元]"
-    r"|(?<![^\W\d])(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|BRL|CNY"
-    r"|zł|kr|Kč|Ft|lei|руб|Rs)(?![^\W\d]))"
-)
+from crawler.text.currencies import DOUBTFUL_SIGN, SIGN, minor_units, named_by
+
 _NUMBER = re.compile(
     r"(?P<sign>(?<!\S)[-−])?(?<!\d)"
     r"(?:(?P<grouped>[1-9]\d{0,2}(?P<mark>[,.'’ ])(?:\d\d,)*\d{3}(?:(?P=mark)\d{3})*(?!\d))"
     r"|(?P<plain>\d+|(?<![\w.])(?=\.\d)))"
     r"(?:[.,](?P<fraction>\d+))?"
 )
-_CURRENCY_BEFORE = re.compile(rf"({CURRENCY})\.? ?$")
-_CURRENCY_AFTER = re.compile(rf"(?:,[-–])? ?({CURRENCY})")
-_ALONE = re.compile(rf"({CURRENCY}\.? ?)?{_NUMBER.pattern}( ?{CURRENCY})?")
+_SIGN_BEFORE = re.compile(rf"({SIGN})\.? ?$")
+_SIGN_AFTER = re.compile(rf"(?:[.,][-–—]{{1,2}})? ?({SIGN})")
+_DOUBTFUL_BEFORE = re.compile(rf"({DOUBTFUL_SIGN})\.? ?$")
+_DOUBTFUL_AFTER = re.compile(rf" ?({DOUBTFUL_SIGN})")
+_DIGIT_NEXT = re.compile(r"\.? ?(?=\d)")
+_LONGEST_SIGN = 8
+_ALONE = re.compile(rf"((?:{SIGN})\.? ?)?{_NUMBER.pattern}( ?(?:{SIGN}))?")
 
 
 class Amount(NamedTuple):
@@ -28,7 +30,14 @@ class Amount(NamedTuple):
 
     whole: str
     fraction: str
-    currency: str
+    currency: str  # the sign or code, as written
+    # Its place in the text, with the sign.
+    start: int
+    end: int
+
+    @property
+    def value(self) -> Decimal:
+        return Decimal(f"{self.whole or 0}.{self.fraction}")
 
     @property
     def key(self) -> str:
@@ -48,25 +57,54 @@ def is_number(text: str) -> bool:
 
 
 def has_currency(text: str) -> bool:
-    return re.search(CURRENCY, text) is not None
+    return re.search(SIGN, text) is not None
 
 
-def amounts(text: str, *, dot_groups: bool) -> list[Amount]:
-    """Every number in the text. `dot_groups` reads 1.024 as a thousand and twenty-four."""
-    found = []
+def amounts(text: str, *, dot_groups: bool, doubtful_signs: bool = False) -> list[Amount]:
+    """Every number in the text, each with its own currency sign if it has one.
+
+    `dot_groups` reads 1.024 as a thousand and twenty-four, unless the currency has thousandths.
+    `doubtful_signs` also takes signs that are mostly something else, such as the rand's "R".
+    """
+    found: list[Amount] = []
     for match in _NUMBER.finditer(text):
+        sign, start, end = _sign_of(match, found[-1].end if found else 0, doubtful_signs)
         whole, fraction = match["grouped"] or match["plain"], match["fraction"] or ""
-        if match["mark"] == "." and whole.count(".") == 1 and not (dot_groups or fraction):
-            whole, fraction = whole.split(".")
-        elif match["mark"]:
+        mark = match["mark"]
+        if (
+            mark in (".", ",")
+            and whole.count(mark) == 1
+            and not fraction
+            and ((mark == "." and not dot_groups) or minor_units(named_by(sign)) == 3)
+        ):
+            whole, fraction = whole.split(mark)
+        elif mark:
             whole = re.sub(r"\D", "", whole)
-        start, end = match.span()
-        symbol = _CURRENCY_BEFORE.search(text, max(0, start - 6), start) or _CURRENCY_AFTER.match(
-            text, end
-        )
-        sign = "-" if match["sign"] else ""
-        found.append(Amount(sign + whole, fraction, symbol[1] if symbol else ""))
+        found.append(Amount(("-" if match["sign"] else "") + whole, fraction, sign, start, end))
     return found
+
+
+def _sign_of(number: re.Match[str], free: int, doubtful: bool) -> tuple[str, int, int]:
+    """The number's currency sign, and the span of both. Text before `free` is another number's."""
+    text, (start, end) = number.string, number.span()
+    reach = max(free, start - _LONGEST_SIGN)
+    before, after = _SIGN_BEFORE.search(text, reach, start), _SIGN_AFTER.match(text, end)
+    if doubtful and not (before or after):
+        before, after = (
+            _DOUBTFUL_BEFORE.search(text, reach, start),
+            _DOUBTFUL_AFTER.match(text, end),
+        )
+    if after and (gap := _DIGIT_NEXT.match(text, after.end())):
+        # A sign between two numbers is the second's, as in "2 $5", unless that has one behind it.
+        following = _NUMBER.match(text, gap.end())
+        has_own = following and _SIGN_AFTER.match(text, following.end())
+        if before or not (has_own or number["fraction"]):
+            after = None
+    if before and after and after[1].isalpha() and named_by(after[1]):  # "$9.99 CAD"
+        return after[1], before.start(), after.end()
+    if before:
+        return before[1], before.start(), end
+    return (after[1], start, after.end()) if after else ("", start, end)
 
 
 def number_form(samples: Sequence[str], *, dot_groups: bool) -> str:

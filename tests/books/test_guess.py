@@ -136,8 +136,21 @@ FRAGMENTS = [
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=25))
-def test_any_markup_gives_only_values_that_pass_their_checks(fragments):
-    assert all(guessed_in("".join(fragments)).values())
+def test_what_is_said_of_other_books_changes_nothing(fragments):
+    own = "<h1>Emma</h1><p>by Jane Austen</p><p>$9.00</p><p>ISBN: 9780804429573</p>"
+    noise = "".join(part for part in fragments if "h1" not in part and "item" not in part)
+    assert guessed_in(f'{own}<div class="related">{noise}</div>') == guessed_in(own)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=25))
+def test_no_markup_gives_a_value_that_it_does_not_hold(fragments):
+    markup = "".join(fragments)
+    fields = guessed_in(markup)
+    assert fields.get("isbn13") in (None, "9780306406157" if "9780306406157" in markup else None)
+    assert "price" not in fields or ("$" in markup and "12" in markup)
+    assert "pages" not in fields or "Pages" in markup
+    assert "availability" not in fields
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.subjects.books.currency import currency_of
 from crawler.subjects.books.people import split_authors
 from crawler.subjects.books.values import clean
+from crawler.subjects.products.currency import currency_of
 
 CASES = {
     "title": {
@@ -119,10 +119,14 @@ def test_authors(text, names):
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.sampled_from([*CASES, "authors"]), st.text() | st.text("019²٣ ,.()€-;ap著", max_size=12))
-def test_any_text_gives_a_value_or_none(field, text):
-    value = clean(field, text)
-    assert value is None or value
+@given(st.sampled_from([*CASES, "authors"]), st.text() | st.text("019²٣ ,.()€-;ap著", max_size=9))
+def test_a_clean_value_is_its_own_clean_value(field, text):
+    """A stored record teaches the next wrapper, so cleaning it again must not change it."""
+    if (value := clean(field, text)) is not None:
+        written = (
+            f"{value:.4f}" if field == "price" else value if field == "authors" else str(value)
+        )
+        assert clean(field, written) == value
 
 
 @pytest.mark.parametrize("text", ["London : c2007.", "[2007]", "2007. 235 pp. Paperback."])

@@ -8,7 +8,7 @@ from crawler.documents.page import Page
 from crawler.extraction.kinds import Kind
 from crawler.extraction.rules import Rule
 from crawler.extraction.wrapper import Field, Value
-from crawler.subjects.books.prices import names_other_price
+from crawler.subjects.products.prices import names_other_price
 
 
 def adapted(name: str, field: Field, pages: Sequence[Page]) -> Field:

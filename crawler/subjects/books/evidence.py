@@ -2,13 +2,14 @@
 
 from urllib.parse import unquote
 
+from crawler.documents.lines import HEADINGS, Line, enclosing, visible_lines
 from crawler.documents.page import Element, Page
-from crawler.subjects.books.lines import HEADINGS, Line, enclosing, own_lines
-from crawler.subjects.books.rows import LabelledRow, labelled_rows, without_lists
+from crawler.documents.rows import LabelledRow, labelled_rows, without_lists
+from crawler.subjects.books.labels import field_named
 from crawler.subjects.books.structured import statements
-from crawler.subjects.books.terms import any_of
 from crawler.subjects.books.values import clean
 from crawler.text.isbn import compact, find_isbns
+from crawler.text.phrases import any_of
 
 _SEARCH = any_of(
     r"""search results?, results? for, \d+ (?:results?|hits?|matches), you searched, your search,
@@ -48,11 +49,11 @@ def own_isbn_text(page: Page) -> str | None:
         texts = statement.get("isbn13", [])
         if len({clean("isbn13", text) for text in texts} - {None}) == 1 and not _is_search(page):
             return next(text for text in texts if clean("isbn13", text))
-    lines = own_lines(page)
+    lines = visible_lines(page)
     mentions = [line for line in lines if len(line.text) >= 10 and find_isbns(line.text)]
     if not mentions:
         return None
-    rows = labelled_rows(lines)
+    rows = labelled_rows(lines, field_named)
     is_described = len({row.field for row in rows} & _DESCRIBING_FIELDS) >= 2
     if not is_described and _says_nothing_found(page, lines):
         return None

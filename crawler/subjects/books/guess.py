@@ -4,18 +4,18 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import chain
 
+from crawler.documents.lines import Line, Piece, enclosing, joined, names_of, visible_lines
 from crawler.documents.page import Page
+from crawler.documents.rows import EDGES, LabelledRow, labelled_rows, without_lists
 from crawler.subjects.books.evidence import own_isbn_text
 from crawler.subjects.books.heading import Heading, find_heading
-from crawler.subjects.books.hidden import is_hidden
 from crawler.subjects.books.labels import field_named
-from crawler.subjects.books.lines import Line, Piece, enclosing, joined, names_of, own_lines
 from crawler.subjects.books.people import BY, split_authors
-from crawler.subjects.books.prices import price_over, shown_price
-from crawler.subjects.books.rows import EDGES, LabelledRow, labelled_rows, without_lists
 from crawler.subjects.books.structured import Statement, statements
-from crawler.subjects.books.terms import FORMAT, to_availability
 from crawler.subjects.books.values import PAGE_COUNT, PLACE, clean
+from crawler.subjects.products.hidden import is_hidden
+from crawler.subjects.products.prices import price_over, shown_price
+from crawler.subjects.products.terms import FORMAT, to_availability
 
 Value = str | list[str]
 Guesses = Iterator[tuple[str, Value]]
@@ -49,11 +49,11 @@ def guess_fields(
     `not_titles` are headings known to belong to the shop's template, and `misstated` the fields
     that its markup is known to get wrong.
     """
-    lines, stated = own_lines(page), statements(page)
+    lines, stated = visible_lines(page), statements(page)
     lines = [line for line in lines if line.text not in not_titles]
     heading = find_heading(page, lines, [name for said in stated for name in said.get("title", [])])
     start = heading.position + 1 if heading else 0
-    rows = labelled_rows(lines)
+    rows = labelled_rows(lines, field_named)
     plain, vague = _by_trust(rows, start)
     guesses = chain(
         _from_rows(plain),

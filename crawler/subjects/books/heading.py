@@ -4,13 +4,14 @@ import re
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from crawler.documents.lines import HEADINGS, Line, Piece, enclosing, joined, names_of
 from crawler.documents.page import Page
-from crawler.subjects.books.labels import LONGEST_LABEL, field_named
-from crawler.subjects.books.lines import HEADINGS, Line, Piece, enclosing, joined, names_of
+from crawler.documents.rows import EDGES, LONGEST_LABEL
+from crawler.subjects.books.labels import field_named
 from crawler.subjects.books.people import BY
-from crawler.subjects.books.rows import EDGES
-from crawler.subjects.books.terms import FORMAT, any_of
+from crawler.subjects.products.terms import FORMAT
 from crawler.text.isbn import find_isbns
+from crawler.text.phrases import any_of
 
 _TITLE_BREAK = re.compile(r" [|–—-] |: | by |｜")
 _BRACKETED_END = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")

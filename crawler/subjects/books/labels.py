@@ -97,7 +97,6 @@ _FILLER = re.compile(
 # A word for a time with one for publishing, in any order: "Publishing Year", "Année d'édition".
 _TIME = re.compile(r"\b(?:year|date|annee|ann?o|fecha|data)\b|jahr|jaar|datum")
 _PUBLISHING = re.compile(r"publi[csk]|\bedi[tcz]|release|erschein|veroffentlich|uitg[ai]|parution")
-LONGEST_LABEL = 32
 
 
 @lru_cache(maxsize=4096)

@@ -10,10 +10,10 @@ from crawler.extraction.wrapper import Field, Wrapper
 from crawler.subjects.books.adapting import adapted
 from crawler.subjects.books.consensus import agreed_guesses
 from crawler.subjects.books.guess import Value
-from crawler.subjects.books.hidden import hidden_stock_messages, reading_only_shown
 from crawler.subjects.books.record import FIELDS
 from crawler.subjects.books.synthetic_pages import SOLD_OUT, as_shown, sold_out, without_echoes
 from crawler.subjects.books.values import clean
+from crawler.subjects.products.hidden import hidden_stock_messages, reading_only_shown
 
 _KINDS = {
     **dict.fromkeys(("title", "authors", "publisher", "availability", "format"), Kind.TEXT),

@@ -5,9 +5,9 @@ from typing import Any
 
 from crawler.documents.page import Page
 from crawler.extraction.wrapper import Reading
-from crawler.subjects.books.currency import currency_of
 from crawler.subjects.books.people import without_contributors
 from crawler.subjects.books.values import checked_pages, clean, is_placeholder
+from crawler.subjects.products.currency import currency_of
 from crawler.text.isbn import to_isbn10
 
 FIELDS = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Hashable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 from crawler.documents.node_text import fold
@@ -13,9 +14,9 @@ from crawler.extraction.wrapper import Reading, Wrapper
 from crawler.subjects.books import learning
 from crawler.subjects.books.evidence import is_about
 from crawler.subjects.books.guess import Value, guess_fields
-from crawler.subjects.books.prices import is_disowned
 from crawler.subjects.books.record import STABLE_FIELDS, to_record, wrapper_isbn
 from crawler.subjects.books.values import clean
+from crawler.subjects.products.prices import is_disowned
 from crawler.subjects.subject import BOOKS, TITLE, Contradictions, Example, Readings, Task
 from crawler.text.isbn import spellings
 
@@ -84,7 +85,7 @@ def _are_unrelated(one: str, other: str) -> bool:
 def _corrected_price(page: Page, guessed: Mapping[str, Value], readings: Readings) -> Readings:
     text = str(guessed.get("price", ""))
     own, read = clean("price", text), clean("price", readings.get("price", _BLANK).value or "")
-    if read and own != read and ((own and own < read) or is_disowned(read, page)):
+    if read and own != read and ((own and own < read) or is_disowned(Decimal(str(read)), page)):
         return {"price": Reading(text or None, text)}
     return {}
 

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
+from crawler.documents.lines import visible_lines
 from crawler.documents.page import Element, Page, squeeze
+from crawler.documents.rows import labelled_rows
 from crawler.subjects.books.evidence import own_isbn_text
-from crawler.subjects.books.hidden import hidden_stock_messages
-from crawler.subjects.books.lines import own_lines
-from crawler.subjects.books.rows import labelled_rows
+from crawler.subjects.books.labels import field_named
+from crawler.subjects.products.hidden import hidden_stock_messages
 from crawler.text.isbn import find_isbns
 
 SOLD_OUT = "Unavailable"
@@ -47,7 +48,7 @@ def sold_out(page: Page, availability: str) -> Page | None:
     When every sample is in stock, the words look like a label and their class like a landmark.
     """
     copy = _copied(page)
-    pieces = (piece for line in own_lines(copy) for piece in line.pieces)
+    pieces = (piece for line in visible_lines(copy) for piece in line.pieces)
     holders = {piece.element for piece in pieces if availability in squeeze(piece.text)}
     for holder in holders:
         _rewrite(holder, lambda text: squeeze(text).replace(availability, SOLD_OUT))
@@ -73,8 +74,8 @@ def _copied(page: Page) -> Page:
 
 
 def _stating_elements(page: Page) -> set[Element]:
-    lines = own_lines(page)
-    runs = [row.lines[0] for row in labelled_rows(lines) if row.field == "isbn13"]
+    lines = visible_lines(page)
+    runs = [row.lines[0] for row in labelled_rows(lines, field_named) if row.field == "isbn13"]
     if not runs:
         shown = own_isbn_text(page)
         runs = [line.pieces for line in lines if line.text == shown]

@@ -3,17 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from datetime import date
 from typing import Any
 
-from price_parser import Price
-
 from crawler.documents.page import squeeze
-from crawler.subjects.books.labels import LONGEST_LABEL, field_named
+from crawler.documents.rows import EDGES, LONGEST_LABEL
+from crawler.subjects.books.labels import field_named
 from crawler.subjects.books.people import split_authors
-from crawler.subjects.books.rows import EDGES
-from crawler.subjects.books.terms import FORMAT, to_availability
+from crawler.subjects.products.terms import FORMAT, to_availability
+from crawler.text.dates import year_in
 from crawler.text.isbn import find_isbns
+from crawler.text.money import to_price
 
 PAGE_COUNT = re.compile(
     r"(?<![\d.,])(\d{1,2}[., ]\d{3}|\d{1,5}) ?(?:(?:pages|pp|p|seiten|s|páginas|págs|pagine"
@@ -21,9 +20,6 @@ PAGE_COUNT = re.compile(
     re.I,
 )
 
-_YEAR = re.compile(r"(?<!\d)(1\d{3}|20\d{2})(?:[01]\d[0-3]\d)?(?!\d)")
-# Six digits are a year and a month only where they stand alone, as catalogues write them.
-_BARE_YEAR = re.compile(r"-?[1-9]\d{2,3}$|(?:19|20)\d\d(?=(?:0[1-9]|1[0-2])$)")
 _BARE_COUNT = re.compile(r"(?:\D* )?(\d{1,2}[., ]\d{3}|\d{1,5})(?: \([^()]*\)| [^\W\d]+\.?)?")
 _AFTER_PUBLISHER = re.compile(
     r"\s*(?:;[^;]*(?:\d|\b[Eé]dition|Auflage).*"
@@ -36,8 +32,6 @@ _OTHER_FACT = re.compile(r"\bISBN\b|\d (?:pages|pp)\b", re.I)
 # Catalogues count volumes and discs, and measure height, in the row of the pages.
 _OTHER_UNIT = r" ?(?:v\b|vols?\b|volumes?|online|[cm]m\b|(?:audio|sound) |discs?\b|CDs?\b|Bd\b)"
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
-_RAISED_CENTS = re.compile(r"(?<=\d) (?=\d\d(?![\d.,]))")
-_PERCENTAGE = re.compile(r"\d+(?:[.,]\d+)? ?%")
 _SCHEMA_URL = re.compile(r"^(?:https?://schema\.org/|schema:)")
 _PLACEHOLDERS = frozenset({"", "-", "–", "—", "n/a", "none", "null", "unknown", "not available"})
 _LONGEST = {
@@ -93,13 +87,6 @@ def _publisher(text: str) -> str | None:
     )
 
 
-def _year(text: str) -> int | None:
-    text = unicodedata.normalize("NFKC", text)
-    years = [bare[0]] if (bare := _BARE_YEAR.match(text)) else _YEAR.findall(text)
-    # Books are announced a few years ahead at most.
-    return int(years[0]) if years and int(years[0]) <= date.today().year + 5 else None
-
-
 def _pages(text: str) -> int | None:
     text = unicodedata.normalize("NFKC", text)
     count = PAGE_COUNT.search(text) or _BARE_COUNT.fullmatch(text)
@@ -117,10 +104,7 @@ def checked_pages(number: int, text: str) -> int | None:
 
 
 def _price(text: str) -> float | None:
-    text = _RAISED_CENTS.sub(".", _PERCENTAGE.sub("", text))
-    amount = Price.fromstring(text).amount_float
-    # An ISBN read as a price is far above any real one, in any currency.
-    return amount if amount and amount < 1e8 else None
+    return float(amount) if (amount := to_price(text)) else None
 
 
 def _format(text: str) -> str | None:
@@ -135,7 +119,7 @@ def _format(text: str) -> str | None:
 _CLEANERS: dict[str, Callable[[str], Any]] = {
     "isbn13": _isbn13,
     "publisher": _publisher,
-    "year": _year,
+    "year": year_in,
     "pages": _pages,
     "price": _price,
     "availability": to_availability,

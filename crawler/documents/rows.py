@@ -2,16 +2,20 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from crawler.documents.lines import Line, Piece, enclosing, joined
 from crawler.documents.page import Element, squeeze, text_of
-from crawler.subjects.books.labels import LONGEST_LABEL, field_named
-from crawler.subjects.books.lines import Line, Piece, enclosing, joined
 from crawler.text.isbn import to_isbn13
 
 # The edges of a value: what parts it from its label, from the next one, and direction marks.
 EDGES = " :：|·•,;/\u200e\u200f"
+
+LONGEST_LABEL = 32
+# The field that a label names, and its rank: 0 for a plain name, 1 for a vaguer one.
+Labels = Callable[[str], tuple[str, int] | None]
 
 _LABEL_IN_TEXT = re.compile(r"(?:^|(?<=[|·•;,])|(?<=\.\s))([^:：|·•;,]{1,32})[:：]")
 _BARE_ISBN_LABEL = re.compile(r"\s*((?:ISBN|EAN)(?:[- ]?1[03]\b)?)\s*(?=\d)", re.I)
@@ -35,15 +39,15 @@ class LabelledRow(NamedTuple):
         return self.lines[0][0].element
 
 
-def labelled_rows(lines: list[Line]) -> list[LabelledRow]:
-    """The rows whose label names a field of a book, in the page's order."""
+def labelled_rows(lines: list[Line], field_named: Labels) -> list[LabelledRow]:
+    """The rows whose label names a field, in the page's order."""
     rows = []
     for index, line in enumerate(lines):
-        for label, pieces in _labelled_runs(line):
+        for label, pieces in _labelled_runs(line, field_named):
             if not (named := field_named(label)):
                 continue
             value = [pieces] if joined(pieces).strip(EDGES) else _value_after(lines, index)
-            if value:
+            if value and (value[0] is pieces or not _is_name(value[0], field_named)):
                 rows.append(LabelledRow(*named, squeeze(label).strip(EDGES), index, value))
     return rows
 
@@ -57,17 +61,17 @@ def without_lists(rows: list[LabelledRow]) -> list[LabelledRow]:
     return [row for row, layout in zip(rows, layouts, strict=True) if len(values[layout]) == 1]
 
 
-def _labelled_runs(line: Line) -> list[tuple[str, list[Piece]]]:
+def _labelled_runs(line: Line, field_named: Labels) -> list[tuple[str, list[Piece]]]:
     """Each label of a line, known or not, with what follows it up to the next label."""
     runs: list[tuple[str, list[Piece]]] = []
     for index, piece in enumerate(line.pieces):
         awaits_value = bool(runs) and not any(squeeze(one.text).strip(EDGES) for one in runs[-1][1])
-        is_label = _is_label(piece, opens_line=index == 0)
+        is_label = _is_label(piece, field_named, opens_line=index == 0)
         if is_label and (not awaits_value or _follows_empty_value(piece.text, runs[-1][0])):
             runs.append((piece.text, []))
             continue
         position = 0
-        for label in () if awaits_value else _labels_within(piece.text):
+        for label in () if awaits_value else _labels_within(piece.text, field_named):
             if runs:
                 runs[-1][1].append(Piece(piece.text[position : label.start()], piece.element))
             runs.append((label[1], []))
@@ -83,12 +87,12 @@ def _follows_empty_value(text: str, label: str) -> bool:
     return text.endswith(":") and (label.endswith(" :") or not text.endswith(" :"))
 
 
-def _is_label(piece: Piece, *, opens_line: bool) -> bool:
+def _is_label(piece: Piece, field_named: Labels, *, opens_line: bool) -> bool:
     text = piece.text.strip()
     if len(text) > LONGEST_LABEL and len(text := squeeze(text)) > LONGEST_LABEL:
         return False
     if text.endswith((":", "：")):
-        return len(text) > 1 and (opens_line or not _labels_within(text)[1:])
+        return len(text) > 1 and (opens_line or not _labels_within(text, field_named)[1:])
     if ":" in text or "：" in text:
         return False
     # Without a colon, a link that says "Authors" is a menu item, and "pages" may follow a number.
@@ -96,7 +100,7 @@ def _is_label(piece: Piece, *, opens_line: bool) -> bool:
     return stands_out and piece.element.tag != "a" and field_named(text) is not None
 
 
-def _labels_within(text: str) -> list[re.Match[str]]:
+def _labels_within(text: str, field_named: Labels) -> list[re.Match[str]]:
     if ":" in text or "：" in text:
         return [label for label in _LABEL_IN_TEXT.finditer(text) if field_named(label[1])]
     return [label] if (label := _BARE_ISBN_LABEL.match(text)) else []
@@ -118,7 +122,12 @@ def _value_after(lines: list[Line], index: int) -> list[list[Piece]]:
         value = _lines_within([holders[holders.index(label.block) - 1]], following)
     else:
         value = _lines_within(_next_cells(label.block), following)
-    return [] if value and field_named(joined(value[0])[: LONGEST_LABEL + 1]) else value
+    return value
+
+
+def _is_name(pieces: list[Piece], field_named: Labels) -> bool:
+    """Whether what follows a label is the next label."""
+    return field_named(joined(pieces)[: LONGEST_LABEL + 1]) is not None
 
 
 def _heads_column(cell: Element) -> bool:

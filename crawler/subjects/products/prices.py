@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from itertools import islice
 
+from crawler.documents.lines import Line, Piece, names_of, visible_lines
 from crawler.documents.page import Element, Page, squeeze, text_of
-from crawler.subjects.books.currency import SIGN, any_spelling
-from crawler.subjects.books.lines import Line, Piece, names_of, own_lines
-from crawler.subjects.books.terms import FORMAT, any_of
-from crawler.subjects.books.values import clean
+from crawler.subjects.products.terms import FORMAT
+from crawler.text.currencies import SIGN
+from crawler.text.money import any_spelling, to_price
+from crawler.text.phrases import any_of
 
 _NUMBER = r"\d{1,3}(?:[ .,'’]\d{3})+(?:[., ]\d\d?)?(?!\d)|\d+(?:[., ]\d\d(?!\d)|[.,]\d)?"
 _AMOUNT = re.compile(
@@ -79,7 +81,7 @@ def shown_price(lines: list[Line]) -> str | None:
 
 def price_over(stated: str, lines: list[Line]) -> str | None:
     """A plainly marked price that markup has wrong: it states a list price, or one before tax."""
-    same = _amounts_of(clean("price", stated), lines)
+    same = _amounts_of(to_price(stated), lines)
     if not all(_is_something_else(amount) or _score(amount) == _DOUBTFUL for amount in same):
         return None
     # Further down, an amount may be another book's, while a script draws this one's.
@@ -87,9 +89,9 @@ def price_over(stated: str, lines: list[Line]) -> str | None:
     return best.text if best and _score(best) >= _MARKED else None
 
 
-def is_disowned(price: float, page: Page) -> bool:
+def is_disowned(price: Decimal, page: Page) -> bool:
     """Whether the page shows this amount only as something else: a saving, another book's price."""
-    lines = own_lines(page)
+    lines = visible_lines(page)
     if same := list(_amounts_of(price, lines)):
         return all(map(_is_something_else, same))
     spelled = re.compile(rf"(?<![\d.,]){any_spelling(f'{price:.2f}')}(?!\d)")
@@ -109,8 +111,8 @@ def _amounts(lines: list[Line]) -> Iterator[ShownAmount]:
         previous = line.text if len(line.text) <= _LONGEST_LABEL else ""
 
 
-def _amounts_of(price: float | None, lines: list[Line]) -> Iterator[ShownAmount]:
-    return (amount for amount in _amounts(lines) if clean("price", amount.text) == price)
+def _amounts_of(price: Decimal | None, lines: list[Line]) -> Iterator[ShownAmount]:
+    return (amount for amount in _amounts(lines) if to_price(amount.text) == price)
 
 
 def _is_cell(line: Line) -> bool:
@@ -130,7 +132,7 @@ def _amounts_in(line: Line, label: str) -> Iterator[ShownAmount]:
         # Words between two amounts belong to the second.
         after = text[match.end() :].strip() if match is matches[-1] else ""
         digit = match.start() + next(at for at, sign in enumerate(match[0]) if sign.isdigit())
-        if clean("price", match[0]) and (
+        if to_price(match[0]) and (
             match is matches[-1] or not _undercuts(matches[index + 1], match)
         ):
             yield ShownAmount(squeeze(match[0]), before, after, owners[digit])
@@ -146,7 +148,7 @@ def _undercuts(amount: re.Match[str], previous: re.Match[str]) -> bool:
         return False
     if _OTHER_PRICE.match(text[amount.end() :].lstrip()):
         return False
-    new, old = (clean("price", one[0]) or 0 for one in (amount, previous))
+    new, old = (to_price(one[0]) or 0 for one in (amount, previous))
     return old / 3 < new < old and re.findall(SIGN, amount[0]) == re.findall(SIGN, previous[0])
 
 

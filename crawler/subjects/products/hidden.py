@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from lxml import etree
 
+from crawler.documents.lines import Line, visible_lines
 from crawler.documents.page import Element, Page
 from crawler.extraction.rules import Language, Rule, Source
 from crawler.extraction.wrapper import Field
-from crawler.subjects.books.lines import Line, own_lines
-from crawler.subjects.books.terms import to_availability
+from crawler.subjects.products.terms import to_availability
 
 _HIDES = (
     "@hidden or contains(translate(@style, ' ', ''), 'display:none')"
@@ -28,7 +28,7 @@ def is_hidden(line: Line) -> bool:
 def hidden_stock_messages(page: Page) -> list[Element]:
     return [
         piece.element
-        for line in own_lines(page)
+        for line in visible_lines(page)
         if len(line.text) <= _LONGEST_MESSAGE and to_availability(line.text) and is_hidden(line)
         for piece in line.pieces
         if piece.text.strip()

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from crawler.documents.page import Element, Page, squeeze, text_of
-from crawler.subjects.books.terms import any_of
+from crawler.text.phrases import any_of
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
@@ -70,7 +70,7 @@ def names_of(element: Element) -> str:
 
 
 @lru_cache(maxsize=2)
-def own_lines(page: Page) -> list[Line]:
+def visible_lines(page: Page) -> list[Line]:
     """The lines about the page's own subject, in order. Several readers ask in a row."""
     return _Reader(page).read()
 

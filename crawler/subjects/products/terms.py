@@ -3,13 +3,7 @@
 import re
 from functools import lru_cache
 
-
-def any_of(phrases: str) -> re.Pattern[str]:
-    """A pattern for comma-separated phrases, each a small pattern of whole words."""
-    choices = "|".join(" ".join(phrase.split()) for phrase in phrases.split(","))
-    # Japanese has no word breaks, so only letters of the European alphabets count as neighbours.
-    return re.compile(rf"(?<![a-zà-ӿ])(?:{choices})(?![a-zà-ӿ])", re.I)
-
+from crawler.text.phrases import any_of
 
 # The first match wins, so "not in stock" stands before "in stock".
 _AVAILABILITY = {

@@ -1,0 +1,99 @@
+"""What a page tells machines: JSON-LD, microdata and RDFa as items of one shape, and meta tags."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from crawler.documents.node_text import clean
+from crawler.documents.page import Element, Page, squeeze, text_of
+
+Item = dict[str, Any]
+
+_SCOPES = etree.XPath("//@itemscope/.. | //@typeof/..")
+_DEEPEST_ITEM = 4
+
+
+def members(value: Any) -> list[Any]:
+    """A property's values: it may hold none, one or a list."""
+    if isinstance(value, list):
+        return value
+    return [] if value is None else [value]
+
+
+def items_in(value: Any) -> list[Item]:
+    return [member for member in members(value) if isinstance(member, dict)]
+
+
+def texts_in(value: Any) -> list[str]:
+    return list(filter(None, map(json_text, members(value))))
+
+
+def types_of(item: Item) -> list[str]:
+    return [str(name).rsplit("/", 1)[-1] for name in members(item.get("@type"))]
+
+
+def resolved(thing: Any, page: Page) -> Any:
+    """The item that a bare `@id` stands for, or the thing itself."""
+    if isinstance(thing, dict) and "@id" in thing and thing.keys() <= {"@id", "@type"}:
+        return next((other for other in page.json_ld if other.get("@id") == thing["@id"]), thing)
+    return thing
+
+
+def json_text(thing: Any) -> str:
+    """A value as text. An item stands for its name."""
+    if isinstance(thing, dict):
+        thing = next(iter(members(thing.get("name") or thing.get("@value"))), None)
+    if not isinstance(thing, str | int | float):
+        return ""
+    if isinstance(thing, float) and len(str(thing).partition(".")[2]) == 3:
+        return f"{thing}0"  # As text, 10.825 might be ten thousand.
+    # JSON can spell half of a surrogate pair, which no file can hold.
+    return clean(html.unescape(str(thing)).encode(errors="ignore").decode())
+
+
+def meta_tags(page: Page) -> Iterator[tuple[str, str]]:
+    """Each meta tag's name, in lower case, and its content."""
+    for meta in page.root.iter("meta"):
+        if name := meta.get("property") or meta.get("name"):
+            yield name.lower(), squeeze(meta.get("content", ""))
+
+
+def marked_up_scopes(page: Page) -> list[Element]:
+    """The elements that hold the page's outermost microdata and RDFa items."""
+    if "itemscope" not in page.html and "typeof" not in page.html:
+        return []
+    return [scope for scope in _SCOPES(page.root) if set(_properties(scope)) <= {"mainEntity"}]
+
+
+def type_of(scope: Element) -> str:
+    return scope.get("itemtype") or scope.get("typeof") or ""
+
+
+def marked_up_item(scope: Element, depth: int = _DEEPEST_ITEM) -> Item:
+    """A microdata or RDFa item, in the shape of JSON-LD."""
+    item: Item = {"@type": type_of(scope)}
+    waiting = list(scope.iterchildren("*", reversed=True))
+    while waiting:
+        element = waiting.pop()
+        is_scope = "itemscope" in element.attrib or "typeof" in element.attrib
+        for name in _properties(element) if depth else ():
+            value = marked_up_item(element, depth - 1) if is_scope else _marked_up_text(element)
+            item.setdefault(name.lstrip("@"), []).append(value)
+        if not is_scope:
+            waiting += element.iterchildren("*", reversed=True)
+    return item
+
+
+def _properties(element: Element) -> list[str]:
+    names = element.get("itemprop") or element.get("property") or ""
+    return [re.sub(r".*[:/]", "", name) for name in names.split()]
+
+
+def _marked_up_text(element: Element) -> str:
+    stated = element.get("content") or element.get("datetime")
+    return stated or text_of(element) or element.get("href", "")

@@ -1,0 +1,53 @@
+"""The ISO 4217 code of a price."""
+
+import re
+from urllib.parse import urlsplit
+
+from crawler.documents.page import Page
+from crawler.text.currencies import CODES, SIGN, Places, code_of, named_by
+from crawler.text.money import any_spelling
+
+_SIGN = re.compile(SIGN)
+_SIGN_AT_START = re.compile(f" ?({SIGN})")
+_SIGN_AT_END = re.compile(f"({SIGN}) ?$")
+_CODE = re.compile(rf"\b(?:{'|'.join(CODES)})\b")
+
+
+def currency_of(price_text: str, page: Page) -> str | None:
+    """From the price's own text, else from what the page declares or prints beside its prices."""
+    signs = _SIGN.findall(price_text)
+    if code := next(filter(None, map(named_by, signs)), None):
+        return code
+    declared = _declared(page)
+    if signs:
+        return code_of(signs[0], declared, places_of(page))
+    return declared or _printed(price_text, page)
+
+
+def _declared(page: Page) -> str | None:
+    """`priceCurrency` and its kin, in any syntax. Searching the source saves parsing them all."""
+    html, position = page.html, 0
+    while (position := html.find("urrency", position + 1)) > 0:
+        if html.endswith(("priceC", "price:c"), 0, position):
+            code = _CODE.search(html, max(position - 40, 0), position + 80)
+            if code:
+                return code[0]
+    return None
+
+
+def _printed(price_text: str, page: Page) -> str | None:
+    """The sign that the page shows next to this amount, in a node of its own."""
+    text = page.text
+    for amount in re.finditer(rf"(?<![\d.,]){any_spelling(price_text)}(?!\d)", text):
+        before = _SIGN_AT_END.search(text, max(amount.start() - 5, 0), amount.start())
+        if sign := before or _SIGN_AT_START.match(text, amount.end()):
+            return code_of(sign[1], None, places_of(page))
+    return None
+
+
+def places_of(page: Page) -> Places:
+    host = urlsplit(page.url).hostname or ""
+    # A bare .co is mostly a fashionable name, and Colombian shops use .com.co.
+    country = "" if host.endswith(".co") and ".com." not in host else host.rpartition(".")[2]
+    language, _, region = page.root.get("lang", "").lower().replace("_", "-").partition("-")
+    return Places(country, region, language)
