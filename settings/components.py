@@ -41,7 +41,7 @@ EXTENSIONS_BASE = {
     if not path.endswith((".TelnetConsole", ".RemoteControl"))
 }
 
-# What our spiders add to the tables above, which `-s ITEM_PIPELINES=...` would replace whole.
+# What crawler/addon.py adds to the tables above, which `-s ITEM_PIPELINES=...` would replace whole.
 REQUIRED_COMPONENTS = {
     "ITEM_PIPELINES": ITEM_PIPELINES,
     "EXTENSIONS": {

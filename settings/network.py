@@ -28,7 +28,7 @@ AUTOTHROTTLE_ENABLED = True
 AUTOTHROTTLE_START_DELAY = 0.05
 AUTOTHROTTLE_TARGET_CONCURRENCY = 2.0
 AUTOTHROTTLE_MAX_DELAY = 15
-# The class that hands out each site's turns.
+# The class that spaces each site's requests.
 SITE_TURNS = "crawler.network.rate_limit.LocalRateLimit"
 
 # Four tries span 3.5 seconds: enough for a hiccup, and a site that is down is soon known.

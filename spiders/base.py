@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 from scrapy import Spider
 
+from crawler.addon import Addon
 from crawler.components.shutdown import close_after_start_items
 from crawler.crawls.arguments import Arguments
 from crawler.errors import WrapsmithError
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
-    from scrapy.settings import BaseSettings
 
     from crawler.crawls.run import Report, Run
 
@@ -39,7 +39,7 @@ class RunSpider(Spider):
 
         arguments = Arguments(kwargs, [*cls.argument_names, "fresh"])
         fresh = arguments.flag("fresh")
-        _add_required_components(crawler.settings)
+        Addon.enable(crawler.settings)
         # Feed URIs may name scrapyd's arguments, as in %(_job)s.
         scrapyd_arguments = {name: kwargs[name] for name in kwargs if name.startswith("_")}
         spider = super().from_crawler(crawler, *args, **scrapyd_arguments)
@@ -96,9 +96,3 @@ class RunSpider(Spider):
                 yield output
         except WrapsmithError as error:
             self.run.abort(error)
-
-
-def _add_required_components(settings: BaseSettings) -> None:
-    for name, components in settings.getdict("REQUIRED_COMPONENTS").items():
-        priority = settings.getpriority(name) or 0
-        settings.set(name, {**components, **settings.getdict(name)}, priority)

@@ -21,7 +21,7 @@ class DeepWebSpider(RunSpider):
     exported_as = "forms"
     item_fields = ("site", "url", "action", "method", "field", "score")
     preview_fields = ("site", "url", "field", "score")
-    custom_settings = {"SCHEDULER": "crawler.crawls.deepweb.frontier.SiteScheduler"}
+    custom_settings = {"SCHEDULER": "crawler.components.scheduler.FrontierScheduler"}
 
     def read_arguments(self, arguments: Arguments) -> Iterable[object]:
         from crawler.inputs.addresses import read_urls

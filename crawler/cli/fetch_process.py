@@ -29,7 +29,7 @@ _NO_CRAWL: dict[str, Any] = {
 
 
 class FetchSpider(Spider):
-    name = "errand"
+    name = "fetch"
 
     async def start(self) -> AsyncIterator[Any]:
         while url := await asyncio.to_thread(_receive):

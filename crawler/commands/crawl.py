@@ -49,7 +49,7 @@ class CrawlCommand(crawl.Command):
         if name not in (spiders := process.spider_loader.list()):
             raise InputError(f"There is no spider {name}: choose {', '.join(sorted(spiders))}.")
         _prepare_interpreter()
-        crawler = self._create_crawler(name)
+        crawler = process.create_crawler(name)
         crawling = process.crawl(crawler, **arguments)
         process.start()
         if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():

@@ -1,1 +1,1 @@
-"""Scrapy parts: middlewares, the scheduler, exporters and extensions."""
+"""The classes that a Scrapy setting names, and `compat`."""

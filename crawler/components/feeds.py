@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import shutil
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -15,8 +15,9 @@ from typing import IO, Any
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.extensions.feedexport import FeedExporter, FeedSlot, FileFeedStorage
+from scrapy.extensions.feedexport import FeedSlot, FileFeedStorage
 
+from crawler.components.compat import GatedFeedExporter
 from crawler.crawls.run import run_of
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import is_stream, replacing
@@ -66,7 +67,7 @@ class StagedFileStorage(FileFeedStorage):
         return self.target.is_file() and self.target.stat().st_size > 0
 
 
-class RunFeedExporter(FeedExporter):
+class RunFeedExporter(GatedFeedExporter):
     """Stops the run when a feed cannot be written, and keeps a failed run's feed to itself."""
 
     def __init__(self, crawler: Crawler) -> None:
@@ -96,16 +97,17 @@ class RunFeedExporter(FeedExporter):
         except (OSError, UnicodeError) as error:
             self._fail(", ".join(slot.uri for slot in self.slots), error)
 
-    async def _close_slot(self, slot: FeedSlot, spider: Spider) -> None:
+    async def close_feed(self, slot: FeedSlot, store: Callable[[], Awaitable[None]]) -> None:
         if not self._is_fit_to_publish(slot):
             return
         if not slot.itemcount and not slot.feed_options["fields"]:  # A CSV still has its header.
-            slot.feed_options = slot.feed_options | {"fields": getattr(spider, "item_fields", None)}
+            fields = getattr(self.crawler.spider, "item_fields", None)
+            slot.feed_options = slot.feed_options | {"fields": fields}
         if isinstance(slot.storage, StagedFileStorage):
             slot.storage.on_failure = partial(self._fail, slot.uri)
         failures = f"feedexport/failed_count/{type(slot.storage).__name__}"
         try:
-            await super()._close_slot(slot, spider)
+            await store()
         except (OSError, UnicodeError) as error:
             self._fail(slot.uri, error)
         if self.crawler.stats.get_value(failures):
@@ -132,7 +134,7 @@ class RunFeedExporter(FeedExporter):
 
 
 def _join_tables(earlier: IO[bytes], later: IO[bytes], joined: IO[bytes]) -> None:
-    """Appending to a CSV file keeps its one header, and widens it when there are new columns."""
+    """Write two CSV tables as one, under a header that has the columns of both."""
     lossless = {"encoding": "utf-8-sig", "errors": "surrogateescape", "newline": ""}
     tables = [csv.DictReader(io.TextIOWrapper(file, **lossless)) for file in (earlier, later)]  # type: ignore[arg-type]
     columns = list(dict.fromkeys(chain(*(table.fieldnames or () for table in tables))))

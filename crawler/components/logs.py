@@ -14,6 +14,8 @@ from crawler.errors import WrapsmithError
 
 
 class QuietLogFormatter(LogFormatter):
+    """Logs a WrapsmithError at DEBUG."""
+
     def spider_error(
         self, failure: Failure, request: Request, response: Response | Failure, spider: Spider
     ) -> LogFormatterResult:

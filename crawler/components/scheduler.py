@@ -10,7 +10,7 @@ from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
-from crawler.components.compat import wake_engine
+from crawler.components.compat import is_being_scraped, is_in_progress, wake_engine
 from crawler.crawls.frontier.frontier import Frontier
 from crawler.crawls.frontier.site_picker import Turn
 from crawler.errors import WrapsmithError
@@ -19,6 +19,8 @@ from crawler.store.frontier import State
 
 
 class FrontierScheduler(BaseScheduler):
+    """Serves the engine from the spider's `frontier`, which owns the requests."""
+
     def __init__(self, crawler: Crawler) -> None:
         spider: Any = crawler.spider
         self._crawler = crawler
@@ -50,6 +52,7 @@ class FrontierScheduler(BaseScheduler):
     def next_request(self) -> Request | None:
         frontier = self._frontier
         try:
+            frontier.top_up()
             if not frontier.ready and not frontier.run.error and not self._awaits_links():
                 self._fill()
         except WrapsmithError as error:
@@ -61,11 +64,10 @@ class FrontierScheduler(BaseScheduler):
 
     def _awaits_links(self) -> bool:
         """Whether a page is being read, whose links may be better than any in the queue."""
-        engine: Any = self._crawler.engine
         for claim in list(self._frontier.claims.values()):
-            if claim.request in engine.scraper.slot.active:
+            if is_being_scraped(self._crawler, claim.request):
                 return True
-            if claim.request not in engine._slot.inprogress:  # Its callback failed or forgot it.
+            if not is_in_progress(self._crawler, claim.request):  # Its callback failed or forgot.
                 self._frontier.finish(claim.request, State.DEAD, detail="it gave no result")
         return False
 
@@ -79,7 +81,7 @@ class FrontierScheduler(BaseScheduler):
             frontier.take(turn)
 
     def _wake_at(self, moment: float) -> None:
-        """Left alone, the engine would not ask again for five seconds."""
+        """Make the engine ask again at that Unix time."""
         if self._alarm:
             self._alarm.cancel()
         loop = asyncio.get_running_loop()

@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from crawler.documents.own_content import content_digest, own_text, steady
 from crawler.documents.page import Page
 from crawler.extraction.repair import symptoms
+from crawler.extraction.wrapper import Wrapper
 from crawler.freshness.differences import Change, has_moved, text_change
 from crawler.freshness.verdict import Absence, Ending, announced_absence
 from crawler.freshness.withdrawals import was_taken_off
 from crawler.navigation.page_types.blocking_pages import is_blank
-from crawler.relevance.rubric import Rubric
+
+
+class Assessor(Protocol):
+    """The rubric of the crawl that first read the page."""
+
+    @property
+    def wrapper(self) -> Wrapper | None: ...
+    def assess(self, page: Page, text: str) -> tuple[float, Mapping[str, Any] | None, float]: ...
 
 
 class Copy(NamedTuple):
@@ -25,12 +33,12 @@ class Copy(NamedTuple):
     record: Mapping[str, Any] | None
 
 
-def copy_of(page: Page, url: str, rubric: Rubric | None, old: Copy | None) -> Copy | Absence:
-    """Without a rubric, as for a bookmark, a page has no score and no record."""
+def copy_of(page: Page, url: str, rubric: Assessor | None, old: Copy | None) -> Copy | Absence:
+    """The page as it is now, or why it is not there. With no rubric it has no score or record."""
     digest, text = content_digest(page), own_text(page)
     score, record, _ = rubric.assess(page, text) if rubric else (0, None, 0)
     if old and (digest, record) == (old.digest, old.record):
-        return old  # Only the frame or a clock can have moved its score.
+        return old  # Only the template or a clock can have moved its score.
     if absence := announced_absence(page, url):
         return absence
     if is_blank(page) and not text:
@@ -44,7 +52,7 @@ def copy_of(page: Page, url: str, rubric: Rubric | None, old: Copy | None) -> Co
 
 
 def page_changes(old: Copy, new: Copy, score_share: float) -> list[Change]:
-    """Those of the page itself. Its record's are `field_changes`."""
+    """The changes of title, score and text. Those of its record are `field_changes`."""
     changes = []
     if steady(old.title) != steady(new.title):
         changes.append(Change("title", old.title, new.title))

@@ -8,6 +8,8 @@ from email.utils import mktime_tz, parsedate_tz
 
 @dataclass(frozen=True)
 class BackoffPolicy:
+    """How long a failing site is paused, and after how many pages and seconds it is given up."""
+
     first_pause: float
     longest_pause: float
     pages: int
@@ -18,14 +20,14 @@ class BackoffPolicy:
 class Streak:
     """A site's failures since its last good answer."""
 
-    patience: BackoffPolicy
+    policy: BackoffPolicy
     started: float
     pages: set[object] = field(default_factory=set)
     rounds: int = 0
     round_ends: float = 0
 
     def add(self, page: object) -> bool:
-        """Whether the page is new to the streak."""
+        """Count a failed page, and return whether it is new to the streak."""
         known = page in self.pages
         self.pages.add(page)
         return not known
@@ -35,14 +37,14 @@ class Streak:
         if new_page and now >= self.round_ends:
             self.rounds += 1
         doublings = min(max(self.rounds - 1, retries), 32)
-        pause = min(self.patience.first_pause * 2.0**doublings, self.patience.longest_pause)
+        pause = min(self.policy.first_pause * 2.0**doublings, self.policy.longest_pause)
         self.round_ends = max(self.round_ends, now + pause)
         return pause
 
     def is_hopeless(self, now: float) -> bool:
-        """Enough different pages for long enough, or three times as many however quickly."""
-        long_enough = now - self.started >= self.patience.seconds
-        return len(self.pages) >= self.patience.pages * (1 if long_enough else 3)
+        """Whether enough pages have failed for long enough, or three times as many in any time."""
+        long_enough = now - self.started >= self.policy.seconds
+        return len(self.pages) >= self.policy.pages * (1 if long_enough else 3)
 
 
 def retry_after(header: str, now: float, server_date: str = "") -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from http.cookiejar import Cookie
 
 from crawler.errors import InputError
@@ -9,7 +10,7 @@ from crawler.inputs.files import read_bytes
 
 
 def read_cookies(path: str) -> list[Cookie]:
-    """The standard library's reader insists on a first line that many exports lack."""
+    """The file's valid cookies. Python's own reader insists on a line that many exports lack."""
     cookies = []
     text = read_bytes(path).decode("utf-8-sig", "replace")
     for number, line in enumerate(text.splitlines(), start=1):
@@ -41,7 +42,7 @@ def read_cookies(path: str) -> list[Cookie]:
 def make_cookie(
     name: str, value: str, *, domain: str, path: str, secure: bool, expires: float
 ) -> Cookie:
-    """A domain with a leading dot includes its subdomains. An expiry of 0 or less means none."""
+    """Build a cookie. A leading dot includes subdomains, and an expiry up to 0 means none."""
     return Cookie(
         version=0,
         name=name,
@@ -63,8 +64,16 @@ def make_cookie(
 
 
 def belongs_to(cookie: Cookie, site: str) -> bool:
-    """Cookies know no ports, and a site includes its `www.`."""
+    """Whether the cookie is for the site, on any port and with or without `www.`."""
     host = site if site.endswith("]") else site.rsplit(":", 1)[0]
     if cookie.domain.startswith("."):
         return f".www.{host}".endswith(cookie.domain)
     return cookie.domain in (host, f"www.{host}")
+
+
+def jar_form(cookie: Cookie) -> Cookie:
+    """A copy as Python's jar files it: under HOST.local, if the host has no dot."""
+    cookie = copy(cookie)
+    if "." not in cookie.domain.lstrip("."):
+        cookie.domain += ".local"
+    return cookie

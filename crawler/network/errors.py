@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Literal
 
 from scrapy import exceptions
@@ -12,39 +11,31 @@ from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler.documents.page import MAX_DEPTH, Page
 from crawler.errors import FailureKind
+from crawler.network.faults import network_fault
 
 REFUSALS = frozenset({401, 403, 429, 451})
-UNTRUSTED = "the certificate is not trusted"
-TOO_LARGE = "the page is larger than DOWNLOAD_MAXSIZE allows"
-NOT_HTTP = "only http and https addresses are fetched"
-
-# By class name, so that naming Twisted's and OpenSSL's errors does not import them.
-_PHRASES = {
-    "CannotResolveHostError": "the host name was not found",
-    "DownloadConnectionRefusedError": "the connection was refused",
-    "DownloadTimeoutError": "the site took too long to answer",
-    "DownloadCancelledError": TOO_LARGE,
-    "ResponseDataLossError": "the connection broke in the middle of the page",
-    "TunnelError": "the proxy refused the connection",
-    "VerificationError": UNTRUSTED,
-    "ParseError": "the answer was not HTTP",
-    "DownloadFailedError": "the connection was closed without an answer",
-    "ConnectionLost": "the connection was closed without an answer",
-    "ConnectError": "the site could not be reached",
-    "ConnectionError": "the site could not be reached",
-}
+_BINARY_TYPE = re.compile(
+    rb"\s*(?:image|audio|video|font|model|binary)/"
+    rb"|\s*application/(?![^;]*(?:html|\bxml\b|json|gzip|script|php))",
+    re.I,
+)
+# Servers call whatever they do not know application/octet-stream.
+_TEXT_SUFFIXES = (".txt", ".xml", ".xml.gz", ".json", ".html", ".htm")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1f]")
 
 
 class FetchError(exceptions.IgnoreRequest):
-    """`final` says that the whole site has been given up. Scrapy logs no error for this class."""
+    """A request gave no page. Scrapy logs no error for this class.
+
+    `final` says that the whole site has been given up.
+    """
 
     def __init__(
         self, outcome: FailureKind | Literal["blocked", "failed"], detail: str, final: bool = False
     ) -> None:
         super().__init__(outcome, detail, final)
         self.outcome = FailureKind(outcome)
-        self.detail = detail
+        self.detail = str(detail)
         self.final = final
 
     def __str__(self) -> str:
@@ -67,29 +58,19 @@ class ClosingError(FetchError):
 
 
 def fetch_error_of(error: BaseException | Response) -> FetchError:
-    """For whatever reaches an errback, and for a response with an error status."""
+    """The FetchError for whatever reaches an errback, or for a response with an error status."""
     if isinstance(error, FetchError):
         return error
     if isinstance(error, HttpError):
         error = error.response
     if isinstance(error, Response):
         return _of_status(error)
-    detail = network_phrase(error) or " ".join(str(error).split()) or type(error).__name__
+    detail = network_fault(error) or " ".join(str(error).split()) or type(error).__name__
     return FetchError(FailureKind.FAILED, detail)
 
 
-def network_phrase(error: BaseException) -> str | None:
-    """None for an error that is not the network's."""
-    causes = list(_causes(error))
-    for cause in causes:
-        if type(cause).__module__ == "OpenSSL.SSL":
-            untrusted = "certificate verify failed" in str(cause)
-            return UNTRUSTED if untrusted else "no secure connection could be set up"
-    names = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
-    return next((phrase for name, phrase in _PHRASES.items() if name in names), None)
-
-
 def page_of(response: Response) -> Page:
+    """The parsed page. Raises FetchError for binary data and for nesting past the limit."""
     if not isinstance(response, TextResponse) or is_binary(response):
         raise binary_error(response)
     page = Page(response.url, response.text)
@@ -97,6 +78,10 @@ def page_of(response: Response) -> Page:
     if page.too_deep:
         raise FetchError(FailureKind.FAILED, f"the page nests more than {MAX_DEPTH:,} levels deep")
     return page
+
+
+def is_binary_type(content_type: bytes, path: str) -> bool:
+    return bool(_BINARY_TYPE.match(content_type)) and not path.lower().endswith(_TEXT_SUFFIXES)
 
 
 def is_binary(response: Response) -> bool:
@@ -122,11 +107,3 @@ def _of_status(response: Response) -> FetchError:
     return FetchError(
         FailureKind.BLOCKED if response.status in REFUSALS else FailureKind.FAILED, detail
     )
-
-
-def _causes(error: BaseException) -> Iterator[BaseException]:
-    yield error
-    for failure in getattr(error, "reasons", ()):
-        yield from _causes(failure.value)
-    if error.__cause__:
-        yield from _causes(error.__cause__)

@@ -4,13 +4,16 @@ from time import time
 
 
 class LocalRateLimit:
-    """The turns of one process. A replacement may have a `from_crawler`, and must answer fast."""
+    """Spaces the requests of one process. Owns the time of each site's next request.
+
+    A replacement may have a `from_crawler`, and must answer fast.
+    """
 
     def __init__(self) -> None:
         self._next: dict[str, float] = {}
 
     def reserve(self, site: str, gap: float) -> float:
-        """Take the turn, put the next `gap` seconds on and return 0; or the seconds to wait."""
+        """Allow a request now and the next after `gap`, and return 0; or the seconds to wait."""
         now = time()
         if (wait := self.ready_at(site) - now) > 0:
             return wait
@@ -18,9 +21,9 @@ class LocalRateLimit:
         return 0
 
     def pause(self, site: str, seconds: float) -> None:
-        """Give no turn for at least this long."""
+        """Allow no request for at least this long."""
         self._next[site] = max(self.ready_at(site), time() + seconds)
 
     def ready_at(self, site: str) -> float:
-        """The Unix time of the next turn."""
+        """The Unix time from which the next request is allowed."""
         return self._next.get(site, 0)

@@ -17,9 +17,11 @@ from crawler.network.rate_limit import LocalRateLimit
 
 @dataclass(slots=True)
 class Site:
+    """What the downloader knows of one site."""
+
     concurrency: int
-    lanes: asyncio.Semaphore
-    line: asyncio.Lock = field(default_factory=asyncio.Lock)
+    semaphore: asyncio.Semaphore
+    line: asyncio.Lock = field(default_factory=asyncio.Lock)  # keeps waiting requests in order
     taken: int = 0  # requests between the scheduler and the spider
     crawl_delay: float = 0
     on_this_machine: bool = False
@@ -30,16 +32,16 @@ class SiteDownloader(Protocol):
     """The part of `components.network.downloader` that crawls and middlewares use."""
 
     slots: dict[str, Slot]
-    turns: LocalRateLimit
+    rate_limit: LocalRateLimit
 
     def site(self, name: str) -> Site: ...
     def ready_at(self, site: str) -> float: ...
-    def give_up(self, name: str, trouble: FetchError) -> FetchError: ...
+    def give_up(self, name: str, error: FetchError) -> FetchError: ...
     def waiting(self) -> AbstractContextManager[None]: ...
     def stop_if_closing(self) -> None: ...
     def put_back(self, request: Request) -> Request: ...
 
 
 def downloader_of(crawler: Crawler) -> SiteDownloader:
-    """Available once the engine exists, which is after the middlewares are built."""
+    """The crawl's downloader. It exists only after the middlewares are built."""
     return cast(SiteDownloader, crawler.engine.downloader)

@@ -15,6 +15,7 @@ from scrapy.exporters import BaseItemExporter
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
+_SCRAPY_OPTIONS = {"encoding", "export_empty_fields", "fields_to_export", "indent"}
 _SPOOL_IN_MEMORY = 4 * 1024 * 1024
 
 
@@ -36,10 +37,11 @@ def spreadsheet_cell(value: Any) -> str:
 
 
 class SpreadsheetCsvExporter(BaseItemExporter):
-    """Holds the rows back until the last, because any of them may bring a new column."""
+    """Writes CSV. It holds the rows back until the last, as any of them may bring a new column."""
 
     def __init__(self, file: IO[bytes], *, include_headers_line: bool = True, **options: Any):
-        super().__init__(dont_fail=True, **options)
+        super().__init__(**{name: options.pop(name) for name in _SCRAPY_OPTIONS & options.keys()})
+        self._csv_options = options
         self._file = file
         self._with_header = include_headers_line
         self._rows = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
@@ -57,7 +59,7 @@ class SpreadsheetCsvExporter(BaseItemExporter):
         # Without a byte-order mark, Excel reads UTF-8 as its local code page.
         encoding = "utf-8-sig" if self.encoding in (None, "utf-8") else self.encoding
         stream = codecs.getwriter(encoding)(self._file, "replace")
-        writer = csv.DictWriter(stream, list(self._columns), **self._kwargs)
+        writer = csv.DictWriter(stream, list(self._columns), **self._csv_options)
         if self._with_header and self._columns:
             writer.writerow({name: spreadsheet_cell(name) for name in self._columns})
         with self._rows:

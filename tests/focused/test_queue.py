@@ -66,12 +66,26 @@ def test_a_request_survives_as_json():
         "POST",
         {"X-Name": "é"},
         b"q=\xff",
-        meta={"tour": [1, "a"]},
+        meta={"path": [1, "a"]},
         priority=7,
     )
-    again = request_from_json(request.url, request_to_json(request), spider)
+    again = request_from_json(request_to_json(request, spider), spider)
     assert again.to_dict(spider=spider) == request.to_dict(spider=spider)
     assert request_key(request) != request_key(request.replace(body="q=b"))
+
+
+def test_a_stored_request_cannot_name_a_class_to_import():
+    stored = request_to_json(Request(f"http://{SITE}/")) | {"_class": "no.such.Request"}
+    assert type(request_from_json(stored)) is Request
+
+
+def test_a_request_that_the_first_release_stored_loads():
+    spider = Spider("plain")
+    stored = {"callback": "parse", "errback": None, "method": "POST", "body": "q=\xff"}
+    stored |= {"headers": {"X-Name": ["a"]}, "encoding": "utf-8", "cookies": {}, "priority": 7}
+    stored |= {"meta": {"depth": 1}, "cb_kwargs": {}}
+    request = request_from_json(stored | {"url": f"http://{SITE}/"}, spider)
+    assert (request.callback, request.body, request.priority) == (spider.parse, b"q=\xff", 7)
 
 
 @pytest.mark.parametrize(

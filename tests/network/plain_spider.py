@@ -29,15 +29,15 @@ class PlainSpider(Spider):
         json.dumps(response.meta)
         try:
             page = page_of(response)
-        except FetchError as trouble:
-            return self.note_trouble(step, trouble, size=len(response.body))
+        except FetchError as error:
+            return self.note_error(step, error, size=len(response.body))
         return self.note(step, url=page.url, text=page.text, encoding=page.encoding)
 
     def failed(self, failure):
-        return self.note_trouble(failure.request.cb_kwargs["step"], fetch_error_of(failure.value))
+        return self.note_error(failure.request.cb_kwargs["step"], fetch_error_of(failure.value))
 
-    def note_trouble(self, step, trouble, **more):
-        return self.note(step, trouble=[trouble.outcome, trouble.detail, trouble.final], **more)
+    def note_error(self, step, error, **more):
+        return self.note(step, error=[error.outcome, error.detail, error.final], **more)
 
     def note(self, step, **result):
         result["playwright"] = "playwright" in sys.modules

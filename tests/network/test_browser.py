@@ -140,8 +140,8 @@ def test_the_result_has_its_own_url_and_charset(run):
         ("no box", "failed", "the search box is not on the page"),
     ],
 )
-def test_trouble(run, name, outcome, detail):
-    assert run.results[name]["trouble"] == [outcome, detail, False]
+def test_failures(run, name, outcome, detail):
+    assert run.results[name]["error"] == [outcome, detail, False]
 
 
 def test_images_fonts_and_media_stay_on_the_server(run):
@@ -161,7 +161,7 @@ def test_the_browser_calls_no_host_of_its_own(run):
 
 
 def test_the_guard_binds_the_browser(run):
-    assert run.results["/away"]["trouble"][:2] == [
+    assert run.results["/away"]["error"][:2] == [
         "blocked",
         f"{run.other.name} is a loopback address that you did not name",
     ]
@@ -194,7 +194,7 @@ def test_a_hung_page_times_out_and_the_next_one_loads_through_the_proxy(chromium
         RETRY_TIMES=0,
     )
     too_long = "the site took too long to answer (by way of a proxy)"
-    assert results["hangs"]["trouble"] == ["failed", too_long, False]
+    assert results["hangs"]["error"] == ["failed", too_long, False]
     assert results["after"]["text"] == "from the server"
 
 
@@ -204,7 +204,7 @@ def test_without_chromium_the_request_says_how_to_get_it(serve, tmp_path):
         [step("rendered", site.url, meta=RENDER, then=step("plain", f"{site.url}/plain"))],
         environment={"PATH": str(tmp_path), "PLAYWRIGHT_BROWSERS_PATH": str(tmp_path)},
     )
-    outcome, detail, final = results["rendered"]["trouble"]
+    outcome, detail, final = results["rendered"]["error"]
     assert (outcome, final) == ("failed", True)
     assert "playwright install chromium" in detail
     assert results["plain"]["text"] == "plain"

@@ -27,7 +27,7 @@ def test_an_unnamed_private_name_is_reached_only_if_all_named_sites_are_private(
         TWISTED_DNS_RESOLVER="tests.network.test_guard.TableResolver",
     )
     assert results["named"]["text"] == "fine"
-    assert results["unknown"]["trouble"] == ["failed", "the host name was not found", True]
+    assert results["unknown"]["error"] == ["failed", "the host name was not found", True]
     assert any(asked.headers["Host"].startswith("linked") for asked in site.asked) is reached
     if not reached:
-        assert results["linked"]["trouble"][0] == "blocked"
+        assert results["linked"]["error"][0] == "blocked"

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from crawler.network.backoff import BackoffPolicy, Streak, retry_after
 from crawler.network.rate_limit import LocalRateLimit
 
-PATIENCE = BackoffPolicy(first_pause=0.5, longest_pause=16, pages=8, seconds=30)
+POLICY = BackoffPolicy(first_pause=0.5, longest_pause=16, pages=8, seconds=30)
 NOON = 1_000_036_800  # Sun, 09 Sep 2001 12:00:00 GMT
 
 
@@ -35,7 +35,7 @@ def test_any_retry_after_is_a_wait(header, server_date):
 
 def fail_in_turn(failures):
     """The pauses for (page, retries) failures, one after another, until the site is lost."""
-    streak, now, pauses = Streak(PATIENCE, started=0), 0, []
+    streak, now, pauses = Streak(POLICY, started=0), 0, []
     for page, retries in failures:
         new_page = streak.add(page)
         if streak.is_hopeless(now):
@@ -55,7 +55,7 @@ def test_a_few_broken_pages_never_lose_the_site():
 
 
 def test_requests_that_fail_together_are_one_round():
-    streak = Streak(PATIENCE, started=0)
+    streak = Streak(POLICY, started=0)
     pauses = [streak.back_off(0.1, new_page=streak.add(page), retries=0) for page in range(8)]
     assert pauses == [0.5] * 8
     assert not streak.is_hopeless(0.1)

@@ -14,7 +14,7 @@ from tests.serving import Reply, redirect, serving
 PATHS = [f"/{number}" for number in range(40)]
 
 
-class NotedTurns(LocalRateLimit):
+class NotedRateLimit(LocalRateLimit):
     """Prints every wait that it is asked for, and imposes none."""
 
     def reserve(self, site, gap):
@@ -77,7 +77,7 @@ def run():
             for name, site in sites.items()
             for path in (PATHS[:1] if name == "referrer" else PATHS)
         ]
-        results = crawl(steps, SITE_TURNS="tests.network.test_politeness.NotedTurns")
+        results = crawl(steps, SITE_TURNS="tests.network.test_politeness.NotedRateLimit")
         yield SimpleNamespace(results=results, sites=sites, crowd=crowd)
 
 
@@ -92,7 +92,7 @@ def test_sites_that_are_crawled_whole(run, name):
 
 def test_robots_txt_is_read_once_and_obeyed_after_a_redirect_too(run):
     forbidden = ["blocked", "robots.txt forbids this address", False]
-    assert run.results["ruled/0"]["trouble"] == run.results["referrer/0"]["trouble"] == forbidden
+    assert run.results["ruled/0"]["error"] == run.results["referrer/0"]["error"] == forbidden
     assert sorted(run.sites["ruled"].paths) == sorted(["/robots.txt", *PATHS[1:]])
 
 
@@ -113,13 +113,13 @@ def test_the_waits_that_a_site_asks_for(run):
     ],
 )
 def test_sites_that_are_given_up(run, name, outcome, detail, most_pages):
-    assert run.results[name + PATHS[-1]]["trouble"] == [outcome, detail, True]
+    assert run.results[name + PATHS[-1]]["error"] == [outcome, detail, True]
     assert len(set(run.sites[name].paths)) <= most_pages
 
 
 def test_a_few_broken_pages_cost_only_themselves(run):
     assert found(run, "patchy") == PATHS[5:]
-    assert run.results["patchy/0"]["trouble"] == ["failed", "HTTP 500 after 4 tries", False]
+    assert run.results["patchy/0"]["error"] == ["failed", "HTTP 500 after 4 tries", False]
 
 
 def test_a_site_has_four_requests_at_most(run):
@@ -134,12 +134,12 @@ def test_a_public_site_has_a_least_delay_and_cannot_redirect_into_the_machine(se
     results = crawl(
         [step(host, f"http://shop.test/?to={host}", dont_filter=True) for host in hosts],
         environment={"http_proxy": proxy.url, "no_proxy": "127.0.0.1,localhost"},
-        SITE_TURNS="tests.network.test_politeness.NotedTurns",
+        SITE_TURNS="tests.network.test_politeness.NotedRateLimit",
     )
     assert results["gap shop.test"] == 0.5
     for host in hosts:
-        assert results[host]["trouble"][0] == "blocked"
-        assert results[host]["trouble"][1].endswith("is a loopback address that you did not name")
+        assert results[host]["error"][0] == "blocked"
+        assert results[host]["error"][1].endswith("is a loopback address that you did not name")
     assert inside.asked == []
     assert {asked.headers["Host"] for asked in proxy.asked} == {"shop.test"}
 

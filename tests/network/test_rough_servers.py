@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from crawler.components.network.content import is_binary_type
+from crawler.network.errors import is_binary_type
 from tests.network.crawling import crawl, step, steps_for
 from tests.network.rough import closed_port, rough_site, self_signed
 from tests.serving import Reply, redirect, serving
@@ -101,8 +101,8 @@ def test_pages_that_arrive(run, name):
         ("data", "blocked", "only http and https addresses are fetched", False),
     ],
 )
-def test_trouble(run, name, outcome, detail, final):
-    assert run.results[name].get("trouble") == [outcome, detail, final]
+def test_failures(run, name, outcome, detail, final):
+    assert run.results[name].get("error") == [outcome, detail, final]
 
 
 def test_a_binary_body_is_not_downloaded(run):

@@ -1,1 +1,1 @@
-"""The download side of every spider: politeness, limits, the address guard and the browser."""
+"""The download side of every spider: politeness, limits and the address guard."""

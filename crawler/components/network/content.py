@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Self
 
 from scrapy import Request, signals
@@ -13,24 +12,15 @@ from scrapy.http import Headers, Response
 from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.httpobj import urlparse_cached
 
-from crawler.components.network.quiet import demote_warnings
+from crawler.components.compat import demote_warnings
 from crawler.errors import FailureKind
-from crawler.network.errors import TOO_LARGE, FetchError
-
-_BINARY = re.compile(
-    rb"\s*(?:image|audio|video|font|model|binary)/"
-    rb"|\s*application/(?![^;]*(?:html|\bxml\b|json|gzip|script|php))",
-    re.I,
-)
-# Servers call whatever they do not know application/octet-stream.
-_TEXT_SUFFIXES = (".txt", ".xml", ".xml.gz", ".json", ".html", ".htm")
-
-
-def is_binary_type(content_type: bytes, path: str) -> bool:
-    return bool(_BINARY.match(content_type)) and not path.lower().endswith(_TEXT_SUFFIXES)
+from crawler.network.errors import FetchError, is_binary_type
+from crawler.network.faults import NetworkFault
 
 
 class ContentMiddleware(HttpCompressionMiddleware):
+    """Stops a binary download at its headers, and fails a broken compression with its cause."""
+
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         middleware = super().from_crawler(crawler)
@@ -51,6 +41,6 @@ class ContentMiddleware(HttpCompressionMiddleware):
         try:
             return super().process_response(request, response)
         except IgnoreRequest:
-            raise FetchError(FailureKind.FAILED, TOO_LARGE) from None
+            raise FetchError(FailureKind.FAILED, NetworkFault.TOO_LARGE) from None
         except Exception as error:  # Each of the four codecs has errors of its own.
             raise FetchError(FailureKind.FAILED, "the page's compression is broken") from error

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import copy
 from http.cookiejar import Cookie
 from typing import Self
 
@@ -14,10 +13,12 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from crawler.documents.sites import site_of
-from crawler.network.cookie_file import belongs_to, read_cookies
+from crawler.network.cookie_file import belongs_to, jar_form, read_cookies
 
 
 class SiteCookiesMiddleware(CookiesMiddleware):
+    """Keeps sites' cookies apart, even on one host. Owns the jars."""
+
     logins: Sequence[Cookie] = ()
 
     @classmethod
@@ -37,7 +38,7 @@ class SiteCookiesMiddleware(CookiesMiddleware):
 
     def process_request(self, request: Request) -> None:  # type: ignore[override]
         site = request.meta["cookiejar"] = site_of(request.url)
-        if self.jar(site)._cookies or request.cookies or b"Cookie" in request.headers:
+        if len(self.jar(site)) or request.cookies or b"Cookie" in request.headers:
             super().process_request(request)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
@@ -45,11 +46,3 @@ class SiteCookiesMiddleware(CookiesMiddleware):
         if b"Set-Cookie" not in response.headers or "playwright" in response.flags:
             return response
         return super().process_response(request, response)
-
-
-def jar_form(cookie: Cookie) -> Cookie:
-    """Python files the cookies of a host with no dot under HOST.local."""
-    cookie = copy(cookie)
-    if "." not in cookie.domain.lstrip("."):
-        cookie.domain += ".local"
-    return cookie

@@ -1,24 +1,25 @@
-"""Scrapy's downloader, with each site asked only in its turn."""
+"""Scrapy's downloader, with a rate limit and a limit on requests at once for each site."""
 
 from __future__ import annotations
 
 import asyncio
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 from typing import Any, TypeVar
 from weakref import WeakSet
 
-from scrapy import Request, signals
-from scrapy.core.downloader import Downloader, Slot
+from scrapy import Request
+from scrapy.core.downloader import Slot
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.internet.defer import Deferred
 
-from crawler.components.compat import wake_engine
+from crawler.components.compat import QueuelessDownloader, is_closing, wake_engine
 from crawler.documents.sites import site_of
 from crawler.network.errors import ClosingError, FetchError
 from crawler.network.rate_limit import LocalRateLimit
@@ -27,36 +28,31 @@ from crawler.network.sites import Site
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-# Scrapy sends no signal when it begins to close, so a waiting request looks up this often.
-_GLANCE_SECONDS = 0.2
+# Scrapy sends no signal when it begins to close, so a waiting request checks this often.
+_POLL_SECONDS = 0.2
 # Waiting requests may outnumber CONCURRENT_REQUESTS by this factor, whatever the scheduler.
 _WAITING_FACTOR = 8
 
 
-class PoliteDownloader(Downloader):
-    """Scrapy's own slots overrun their concurrency, cannot pause, and delay a shutdown."""
+class PoliteDownloader(QueuelessDownloader):
+    """Sends each request when its site may be asked. Owns the rate limit and each site's state."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self.turns: LocalRateLimit = build_from_crawler(
+        self.rate_limit: LocalRateLimit = build_from_crawler(
             load_object(self.settings["SITE_TURNS"]), crawler
         )
         self._public_delay = self.settings.getfloat("PUBLIC_SITE_DELAY")
         self._limit = self.total_concurrency or sys.maxsize
-        self._lanes = asyncio.Semaphore(self._limit)
+        self._semaphore = asyncio.Semaphore(self._limit)
         self._sites: dict[str, Site] = {}
         self._waiting = 0
         self._put_back: WeakSet[Request] = WeakSet()
 
-    def has_room(self, site: str) -> bool:
-        """Whether a scheduler should hand over another request. The engine asks again in time."""
-        state = self._sites.get(site)
-        return state is None or state.taken < state.concurrency
-
     def ready_at(self, site: str) -> float:
         """The Unix time before which a request to the site would wait."""
         state = self._sites.get(site)
-        return 0 if state and state.given_up else self.turns.ready_at(site)
+        return 0 if state and state.given_up else self.rate_limit.ready_at(site)
 
     def site(self, name: str) -> Site:
         if name not in self._sites:
@@ -65,18 +61,18 @@ class PoliteDownloader(Downloader):
             self._sites[name] = Site(concurrency, asyncio.Semaphore(concurrency))
         return self._sites[name]
 
-    def give_up(self, name: str, trouble: FetchError) -> FetchError:
-        """Fail the site's other requests at once. Returns the final Trouble, to be raised."""
+    def give_up(self, name: str, error: FetchError) -> FetchError:
+        """Fail the site's other requests at once. Returns the final error, to be raised."""
         site = self.site(name)
         if site.given_up is None:
-            site.given_up = FetchError(trouble.outcome, trouble.detail, final=True)
-            logger.info("Gave up on %s: %s", name, trouble)
+            site.given_up = FetchError(error.outcome, error.detail, final=True)
+            logger.info("Gave up on %s: %s", name, error)
             self.crawler.stats.inc_value("network/sites_given_up")
         return site.given_up.again()
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """While a request waits, its place among CONCURRENT_REQUESTS goes to another site."""
+        """Lend a waiting request's place among CONCURRENT_REQUESTS to another site."""
         self._waiting += 1
         if len(self.active) >= self._limit:
             wake_engine(self.crawler)
@@ -86,12 +82,11 @@ class PoliteDownloader(Downloader):
             self._waiting -= 1
 
     def stop_if_closing(self) -> None:
-        engine = self.crawler.engine._slot
-        if engine is None or engine.closing is not None:
+        if is_closing(self.crawler):
             raise ClosingError
 
     def put_back(self, request: Request) -> Request:
-        """A request cut short by a shutdown has not failed: it goes back to the scheduler."""
+        """A copy for the scheduler of a request that a shutdown cut short. It has not failed."""
         if request.callback is NO_CALLBACK or request in self._put_back:
             raise ClosingError  # `engine.download_async` would send it straight back here.
         again = request.replace(dont_filter=True)
@@ -110,49 +105,42 @@ class PoliteDownloader(Downloader):
         site.taken += 1
         return super().fetch(request).addBoth(_leave, site)
 
-    async def _enqueue_request(self, request: Request) -> Any:
-        name, slot = self._get_slot(request)
+    async def send(
+        self, request: Request, slot: Slot, download: Callable[[], Awaitable[Response]]
+    ) -> Response | Request:
+        name = request.meta[self.DOWNLOAD_SLOT]
         site = self.site(name)
-        request.meta[self.DOWNLOAD_SLOT] = name
-        slot.active.add(request)
-        self.signals.send_catch_log(
-            signals.request_reached_downloader, request=request, spider=self.crawler.spider
-        )
         try:
-            async with site.lanes:
-                await self._take_turn(name, site, slot)
+            async with site.semaphore:
+                await self._acquire(name, site, slot)
                 try:
-                    return await self._download(slot, request)
+                    return await download()
                 finally:
-                    self._lanes.release()
+                    self._semaphore.release()
         except ClosingError:
             return self.put_back(request)
-        finally:
-            slot.active.remove(request)
 
-    async def _take_turn(self, name: str, site: Site, slot: Slot) -> None:
-        """Returns holding one of the crawl's lanes."""
-        if not site.line.locked() and not await self._try_turn(name, site, slot):
+    async def _acquire(self, name: str, site: Site, slot: Slot) -> None:
+        """Wait until the rate limit allows a request, and take one of CONCURRENT_REQUESTS."""
+        if not site.line.locked() and not await self._try_acquire(name, site, slot):
             return
         with self.waiting():
             async with site.line:
-                while wait := await self._try_turn(name, site, slot):
+                while wait := await self._try_acquire(name, site, slot):
                     self.stop_if_closing()
-                    await asyncio.sleep(min(wait, _GLANCE_SECONDS))
+                    await asyncio.sleep(min(wait, _POLL_SECONDS))
 
-    async def _try_turn(self, name: str, site: Site, slot: Slot) -> float:
+    async def _try_acquire(self, name: str, site: Site, slot: Slot) -> float:
+        """Do what `_acquire` does and return 0, or else the seconds to wait."""
         if site.given_up:
             raise site.given_up.again()
-        await self._lanes.acquire()
+        await self._semaphore.acquire()
         floor = 0 if site.on_this_machine else self._public_delay
-        wait = self.turns.reserve(name, max(slot.download_delay(), site.crawl_delay, floor))
+        wait = self.rate_limit.reserve(name, max(slot.download_delay(), site.crawl_delay, floor))
         if wait:
-            self._lanes.release()
+            self._semaphore.release()
         slot.lastseen = monotonic()
         return wait
-
-    def _process_queue(self, slot: Slot) -> None:
-        """The slot's own queue stays empty."""
 
 
 def _leave(result: T, site: Site) -> T:

@@ -17,11 +17,13 @@ from twisted.internet.error import DNSLookupError
 from crawler.documents.sites import site_of
 from crawler.errors import FailureKind
 from crawler.network.addresses import Scope, may_reach, scope_of
-from crawler.network.errors import NOT_HTTP, FetchError
+from crawler.network.errors import FetchError
 from crawler.network.sites import downloader_of
 
 
 class AddressGuard:
+    """Refuses a request to a private address that the user did not name."""
+
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
         self.first_url = ""
@@ -40,10 +42,10 @@ class AddressGuard:
             self.allowed.add(key)
 
     async def check(self, url: str, *, proxied: bool) -> None:
-        """Raises Trouble unless the crawl may reach `url`."""
+        """Raise FetchError unless the crawl may reach `url`."""
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https"):
-            raise FetchError(FailureKind.BLOCKED, NOT_HTTP)
+            raise FetchError(FailureKind.BLOCKED, "only http and https addresses are fetched")
         # Built from the host that will be dialled, in case two URL parsers disagree about it.
         site = site_of(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}")
         if not site or not parts.hostname:
@@ -66,7 +68,7 @@ class AddressGuard:
         return named
 
     async def _named_sites(self, wanted: str, *, proxied: bool) -> dict[str, Scope]:
-        """Names count as public until looked up, and are looked up only while that matters."""
+        """The scope of each named site. A name counts as public until it must be looked up."""
         hosts = {site_of(url): urlsplit(url).hostname or "" for url in self._named_urls()}
         named = dict.fromkeys(hosts, Scope.PUBLIC)
         if wanted not in named:

@@ -3,42 +3,66 @@
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 from scrapy import Request
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
 
-from crawler.components.network.quiet import demote_warnings
+from crawler.components.compat import demote_warnings, keep_no_connections
+from crawler.components.network.cookies import SiteCookiesMiddleware
+from crawler.components.network.guard import AddressGuard
+from crawler.components.network.robots import RobotsMiddleware
+from crawler.documents.sites import site_of
 
 if TYPE_CHECKING:
-    from crawler.components.browser.handler import Browser
+    from crawler.browser.handler import Browser
 
 # Scrapy builds one handler for http and one for https, and they share a browser.
 _browsers: dict[Crawler, Browser] = {}
 
 
 class WebHandler(HTTP11DownloadHandler):
+    """Downloads over HTTP, and starts the browser for the first request that needs it."""
+
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         demote_warnings(HTTP11DownloadHandler.__module__)
         # A server may have closed a kept connection. Twisted then sends a GET again but fails a
         # POST, so each of those gets a connection of its own.
         self._unpooled = HTTP11DownloadHandler(crawler)
-        self._unpooled._pool.persistent = False
+        keep_no_connections(self._unpooled)
 
     async def download_request(self, request: Request) -> Response:
         if not (request.meta.get("render") or request.meta.get("type_into")):
             if request.method != "GET":
                 return await self._unpooled.download_request(request)
             return await super().download_request(request)
-        if self._crawler not in _browsers:
-            from crawler.components.browser.handler import Browser
+        if self.crawler not in _browsers:
+            from crawler.browser.handler import Browser
 
-            _browsers[self._crawler] = Browser(self._crawler)
-        return await _browsers[self._crawler].render(request)
+            _browsers[self.crawler] = Browser(self.crawler, self._check)
+        return await _browsers[self.crawler].render(request, self._jar(request))
 
     async def close(self) -> None:
-        if browser := _browsers.pop(self._crawler, None):
+        if browser := _browsers.pop(self.crawler, None):
             await browser.close()
         await super().close()
+
+    def _jar(self, request: Request) -> CookieJar:
+        cookies = self.crawler.get_downloader_middleware(SiteCookiesMiddleware)
+        if cookies and not request.meta.get("dont_merge_cookies"):
+            return cookies.jar(site_of(request.url))
+        return CookieJar()
+
+    async def _check(self, url: str, is_page: bool) -> None:
+        """Apply the address guard and robots.txt to what the browser loads by itself."""
+        parts = urlsplit(url)
+        if guard := self.crawler.get_downloader_middleware(AddressGuard):
+            proxied = parts.scheme in getproxies() and not proxy_bypass(parts.hostname or "")
+            await guard.check(url, proxied=proxied)
+        if is_page and (robots := self.crawler.get_downloader_middleware(RobotsMiddleware)):
+            robots.check_known(url)

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
+from scrapy import Request
+from scrapy.pqueues import DownloaderAwarePriorityQueue
 
-from scrapy.crawler import Crawler
-from scrapy.pqueues import DownloaderAwarePriorityQueue, DownloaderInterface
-
-from crawler.components.network.downloader import PoliteDownloader
+from crawler.network.sites import downloader_of
 
 
 class SiteQueue(DownloaderAwarePriorityQueue):
-    def __init__(self, crawler: Crawler, *args: Any, **kwargs: Any) -> None:
-        super().__init__(crawler, *args, **kwargs)
-        self._downloader_interface = _SitesWithRoom(crawler)
+    """Serves the least busy site that has room for a request. The engine asks again in time."""
 
-
-class _SitesWithRoom(DownloaderInterface):
-    downloader: PoliteDownloader
-
-    def stats(self, possible_slots: Any) -> list[tuple[int, str]]:
-        return super().stats(filter(self.downloader.has_room, possible_slots))
+    def pop(self) -> Request | None:
+        downloader = downloader_of(self.crawler)
+        sites = {name: downloader.site(name) for name in self.pqueues}
+        with_room = [name for name, site in sites.items() if site.taken < site.concurrency]
+        if not with_room:
+            return None
+        name = min(with_room, key=lambda name: sites[name].taken)
+        queue = self.pqueues.pop(name)
+        request = queue.pop()
+        if len(queue):
+            self.pqueues[name] = queue  # Now last, so that equally busy sites alternate.
+        else:
+            queue.close()
+        return request

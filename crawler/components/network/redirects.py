@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from collections.abc import Callable
 
 from scrapy import Request
 from scrapy.downloadermiddlewares import redirect
@@ -16,36 +16,41 @@ from crawler.network.errors import FetchError
 _MENTIONS_REFRESH = re.compile(rb"refresh", re.I)
 
 
-class _Accountable(redirect.BaseRedirectMiddleware):
-    def _redirect(self, redirected: Request, request: Request, reason: Any) -> Request:
-        try:
-            redirected = super()._redirect(redirected, request, reason)
-        except IgnoreRequest:
-            raise FetchError(FailureKind.FAILED, "the redirects never end") from None
-        # A page may set a cookie and lead back to itself, which the duplicate filter would drop.
-        if redirected.url in redirected.meta["redirect_urls"]:
-            redirected.dont_filter = True
-        return redirected
+class RedirectMiddleware(redirect.RedirectMiddleware):
+    """Follows HTTP redirects, and fails one that cannot be followed with its cause."""
 
-
-class RedirectMiddleware(_Accountable, redirect.RedirectMiddleware):
     def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
         if not 300 <= response.status < 400:
             return response
         try:
-            return super().process_response(request, response)
+            return _follow(super().process_response, request, response)
         except ValueError:
             raise FetchError(
                 FailureKind.FAILED, "it redirects to an address that is not valid"
             ) from None
 
 
-class MetaRefreshMiddleware(_Accountable, redirect.MetaRefreshMiddleware):
+class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
+    """Follows `<meta http-equiv="refresh">`, and fails a loop with its cause."""
+
     def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
         # Scrapy's own test costs several passes over the top of every page.
         if not _MENTIONS_REFRESH.search(response.body, 0, 4096):
             return response
         try:
-            return super().process_response(request, response)
+            return _follow(super().process_response, request, response)
         except ValueError:
             return response
+
+
+def _follow(
+    process: Callable[[Request, Response], Request | Response], request: Request, response: Response
+) -> Request | Response:
+    try:
+        result = process(request, response)
+    except IgnoreRequest:
+        raise FetchError(FailureKind.FAILED, "the redirects never end") from None
+    # A page may set a cookie and lead back to itself, which the duplicate filter would drop.
+    if isinstance(result, Request) and result.url in result.meta["redirect_urls"]:
+        result.dont_filter = True
+    return result

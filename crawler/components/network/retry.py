@@ -9,7 +9,6 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.retry import get_retry_request
-from scrapy.exceptions import DownloadTimeoutError, ResponseDataLossError
 from scrapy.http import Response
 
 from crawler.documents.sites import site_of
@@ -17,26 +16,29 @@ from crawler.errors import FailureKind
 from crawler.network.backoff import BackoffPolicy, Streak, retry_after
 from crawler.network.errors import (
     REFUSALS,
-    TOO_LARGE,
-    UNTRUSTED,
     FetchError,
     UnreachableError,
     fetch_error_of,
-    network_phrase,
 )
+from crawler.network.faults import NetworkFault, network_fault
 from crawler.network.sites import downloader_of
 
 logger = logging.getLogger(__name__)
 
+# A certificate will be no better the next time, and each timeout is a long wait.
+_MOST_RETRIES = {NetworkFault.UNTRUSTED: 0, NetworkFault.TIMEOUT: 1}
+
 
 class BackOffMiddleware:
+    """Takes the place of Scrapy's RetryMiddleware. Owns each site's streak of failures."""
+
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
         self.crawler = crawler
         self.retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
         self.statuses = {int(status) for status in settings.getlist("RETRY_HTTP_CODES")}
         self.longest_wait = settings.getfloat("LONGEST_WAIT")
-        self.patience = BackoffPolicy(
+        self.policy = BackoffPolicy(
             first_pause=settings.getfloat("BACKOFF_START"),
             longest_pause=settings.getfloat("BACKOFF_MAX"),
             pages=settings.getint("GIVE_UP_PAGES"),
@@ -56,46 +58,46 @@ class BackOffMiddleware:
         if not passing and response.status not in REFUSALS:
             self.streaks.pop(site, None)
             return response
-        trouble = fetch_error_of(response.replace(request=None))
-        self._count(request, trouble, back_off=passing)
+        error = fetch_error_of(response.replace(request=None))
+        self._count(request, error, back_off=passing)
         if not passing:
             return response
-        self._honour_retry_after(site, response, trouble)
-        return self._retry(request, trouble, self.retries) or response
+        self._honour_retry_after(site, response, error)
+        return self._retry(request, error, self.retries) or response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        if isinstance(exception, FetchError) or not (phrase := network_phrase(exception)):
+        if isinstance(exception, FetchError) or not (fault := network_fault(exception)):
             return None
-        if phrase == TOO_LARGE:
-            raise FetchError(FailureKind.FAILED, phrase)
-        by_proxy = request.meta.get("proxy") and "proxy" not in phrase
-        trouble = UnreachableError(
-            FailureKind.FAILED, f"{phrase} (by way of a proxy)" if by_proxy else phrase
-        )
-        self._count(request, trouble, back_off=phrase != UNTRUSTED)
-        timed_out = isinstance(exception, DownloadTimeoutError)
-        retries = 0 if phrase == UNTRUSTED else min(self.retries, 1) if timed_out else self.retries
-        if again := self._retry(request, trouble, retries):
+        if fault is NetworkFault.TOO_LARGE:
+            raise FetchError(FailureKind.FAILED, fault)
+        by_proxy = request.meta.get("proxy") and fault is not NetworkFault.PROXY_REFUSED
+        detail = f"{fault} (by way of a proxy)" if by_proxy else fault
+        error = UnreachableError(FailureKind.FAILED, detail)
+        self._count(request, error, back_off=fault is not NetworkFault.UNTRUSTED)
+        retries = min(self.retries, _MOST_RETRIES.get(fault, self.retries))
+        if again := self._retry(request, error, retries):
             return again
-        logger.info("Could not fetch %s: %s", request.url, phrase)
+        logger.info("Could not fetch %s: %s", request.url, fault)
         site = site_of(request.url)
-        if site in self.answered or isinstance(exception, ResponseDataLossError):
-            raise trouble
-        raise downloader_of(self.crawler).give_up(site, trouble)
+        if site in self.answered or fault is NetworkFault.CUT_SHORT:
+            raise error
+        raise downloader_of(self.crawler).give_up(site, error)
 
-    def _count(self, request: Request, trouble: FetchError, *, back_off: bool) -> None:
+    def _count(self, request: Request, error: FetchError, *, back_off: bool) -> None:
         site, now = site_of(request.url), time()
         downloader = downloader_of(self.crawler)
-        streak = self.streaks.setdefault(site, Streak(self.patience, now))
+        streak = self.streaks.setdefault(site, Streak(self.policy, now))
         new_page = streak.add((request.url, request.body, repr(request.meta.get("type_into"))))
         if streak.is_hopeless(now):
-            detail = f"{trouble.detail}, on {len(streak.pages)} pages in a row"
-            raise downloader.give_up(site, FetchError(trouble.outcome, detail))
+            detail = f"{error.detail}, on {len(streak.pages)} pages in a row"
+            raise downloader.give_up(site, FetchError(error.outcome, detail))
         if back_off:
             retries = request.meta.get("retry_times", 0)
-            downloader.turns.pause(site, streak.back_off(now, new_page=new_page, retries=retries))
+            downloader.rate_limit.pause(
+                site, streak.back_off(now, new_page=new_page, retries=retries)
+            )
 
-    def _honour_retry_after(self, site: str, response: Response, trouble: FetchError) -> None:
+    def _honour_retry_after(self, site: str, response: Response, error: FetchError) -> None:
         header, date = (
             (response.headers.get(name) or b"").decode("latin-1")
             for name in ("Retry-After", "Date")
@@ -103,17 +105,17 @@ class BackOffMiddleware:
         seconds = retry_after(header, time(), date)
         downloader = downloader_of(self.crawler)
         if seconds > self.longest_wait:
-            detail = f"{trouble.detail}, and the site asks for a wait of {seconds:,.0f} seconds"
+            detail = f"{error.detail}, and the site asks for a wait of {seconds:,.0f} seconds"
             raise downloader.give_up(site, FetchError(FailureKind.BLOCKED, detail))
-        downloader.turns.pause(site, seconds)
+        downloader.rate_limit.pause(site, seconds)
 
-    def _retry(self, request: Request, trouble: FetchError, retries: int) -> Request | None:
+    def _retry(self, request: Request, error: FetchError, retries: int) -> Request | None:
         if request.meta.get("dont_retry"):
             return None
         assert self.crawler.spider
         return get_retry_request(
             request,
             spider=self.crawler.spider,
-            reason=trouble.detail,
+            reason=error.detail,
             max_retry_times=request.meta.get("max_retry_times", retries),
         )

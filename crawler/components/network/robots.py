@@ -6,27 +6,29 @@ import asyncio
 from typing import Self
 from urllib.parse import urlsplit
 
-from protego import Protego
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http.request import NO_CALLBACK
-from scrapy.robotstxt import ProtegoRobotParser
 from scrapy.utils.httpobj import urlparse_cached
 
+from crawler.components.compat import has_own_proxy
 from crawler.documents.sites import site_of
 from crawler.errors import FailureKind
 from crawler.network.errors import ClosingError, FetchError, UnreachableError, fetch_error_of
+from crawler.network.robots_rules import RobotsRules
 from crawler.network.sites import downloader_of
 
 # RFC 9309 asks for at least 500 KiB to be read.
 _MAX_BYTES = 512 * 1024
 
 # The rules; None where there are none; or why they could not be read.
-Verdict = Protego | FetchError | None
+Verdict = RobotsRules | FetchError | None
 
 
 class RobotsMiddleware:
+    """Holds a request until its robots.txt is read, and obeys it. Owns each origin's rules."""
+
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
         if not settings.getbool("ROBOTSTXT_OBEY"):
@@ -58,7 +60,7 @@ class RobotsMiddleware:
         return None
 
     def check_known(self, url: str) -> None:
-        """Raises Trouble if a robots.txt that has been read forbids `url`. Fetches nothing."""
+        """Raise FetchError if a robots.txt that has been read forbids `url`. Fetches nothing."""
         reading = self.readings.get(urlsplit(url)[:2])
         if reading and reading.done():
             self._apply(reading.result(), url)
@@ -66,7 +68,7 @@ class RobotsMiddleware:
     def _apply(self, verdict: Verdict, url: str) -> None:
         if isinstance(verdict, FetchError):
             raise verdict.again()
-        if verdict and not verdict.can_fetch(url, self.agent):
+        if verdict and not verdict.allowed(url, self.agent):
             self.crawler.stats.inc_value("robotstxt/forbidden")
             raise FetchError(FailureKind.BLOCKED, "robots.txt forbids this address")
 
@@ -75,7 +77,7 @@ class RobotsMiddleware:
         meta = {"dont_obey_robotstxt": True, "download_timeout": self.timeout}
         url = f"{parts.scheme}://{parts.netloc}/robots.txt"
         request = Request(url, NO_CALLBACK, meta=meta, dont_filter=True)
-        if "proxy" in first.meta and "_scheme_proxy" not in first.meta:
+        if has_own_proxy(first):
             request.meta["proxy"] = first.meta["proxy"]
         self.crawler.stats.inc_value("robotstxt/request_count")
         try:
@@ -85,17 +87,17 @@ class RobotsMiddleware:
             stops = isinstance(error, UnreachableError | ClosingError)
             return error if isinstance(error, FetchError) and (stops or error.final) else None
         if response.status >= 500 or response.status == 429:
-            trouble = fetch_error_of(response)
-            detail = f"robots.txt could not be read ({trouble.detail})"
+            refusal = fetch_error_of(response)
+            detail = f"robots.txt could not be read ({refusal.detail})"
             return downloader_of(self.crawler).give_up(
-                site_of(url), FetchError(trouble.outcome, detail)
+                site_of(url), FetchError(refusal.outcome, detail)
             )
         if response.status >= 300:
             return None
         return await self._take_in(response.body[:_MAX_BYTES], first)
 
     async def _take_in(self, body: bytes, first: Request) -> Verdict:
-        parser = ProtegoRobotParser(body, self.crawler.spider)
+        parser = RobotsRules(body)
         await self.crawler.signals.send_catch_log_async(
             signals.robots_parsed, robotparser=parser, request=first
         )
@@ -106,5 +108,5 @@ class RobotsMiddleware:
             return downloader.give_up(name, FetchError(FailureKind.BLOCKED, detail))
         site = downloader.site(name)
         site.crawl_delay = max(site.crawl_delay, delay)
-        downloader.turns.pause(name, delay)
-        return parser.rp
+        downloader.rate_limit.pause(name, delay)
+        return parser

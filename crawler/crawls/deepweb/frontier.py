@@ -8,7 +8,6 @@ from typing import Any
 
 from scrapy import Request
 
-from crawler.components.scheduler import FrontierScheduler
 from crawler.crawls.deepweb.locator import Locator
 from crawler.crawls.frontier.frontier import Frontier
 from crawler.crawls.frontier.site_picker import Turn
@@ -18,7 +17,6 @@ from crawler.deepweb.links import SiteLink
 from crawler.documents.page import Page
 from crawler.documents.sites import site_of
 from crawler.documents.urls import canonical_url
-from crawler.errors import WrapsmithError
 from crawler.store.deepweb import SiteQueueName, SiteVisit
 from crawler.store.frontier import State
 
@@ -110,13 +108,3 @@ class SiteFrontier(Frontier):
             self._errands[key] = visit, step
         else:
             self._returned.append(visit)
-
-
-class SiteScheduler(FrontierScheduler):
-    def next_request(self) -> Request | None:
-        frontier: Any = self._frontier
-        try:
-            frontier.top_up()
-        except WrapsmithError as error:
-            frontier.run.abort(error)
-        return super().next_request()

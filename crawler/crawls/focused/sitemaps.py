@@ -17,6 +17,7 @@ from scrapy.utils.sitemap import Sitemap
 
 from crawler.crawls.focused.crawl import START_PRIORITY, FocusedCrawl
 from crawler.documents.sites import site_of
+from crawler.network.robots_rules import RobotsRules
 from crawler.relevance.ranker import Vote
 from crawler.store.frontier import State
 
@@ -30,6 +31,8 @@ _MAX_BYTES = 50 * 1024 * 1024
 
 
 class Sitemaps:
+    """Asks for a focused crawl's sitemaps, and queues what they list."""
+
     def __init__(
         self, flow: FocusedCrawl, callback: Callable[..., Any], errback: Callable[..., Any]
     ):
@@ -64,9 +67,9 @@ class Sitemaps:
     def pass_over(self, request: Request) -> None:
         self._flow.frontier.finish(request, State.PASSED)
 
-    def _robots_parsed(self, robotparser: Any, request: Request) -> None:
+    def _robots_parsed(self, robotparser: RobotsRules, request: Request) -> None:
         if (site := site_of(request.url)) in self._flow.start_sites:
-            self._ask(site, _absolute(request.url, robotparser.rp.sitemaps))
+            self._ask(site, _absolute(request.url, robotparser.sitemaps))
 
     def _ask(self, site: str, urls: Iterable[str]) -> None:
         for url in urls:

@@ -104,7 +104,8 @@ class Frontier:
         if (key := request_key(request)) in self.finished:
             return False
         depth = request.meta.get("depth", 0)
-        self.queue.add(key, request.url, depth, request.priority, request_to_json(request))
+        data = request_to_json(request, self.run.crawler.spider)
+        self.queue.add(key, request.url, depth, request.priority, data)
         self.sites.raise_heads({site_of(request.url): request.priority})
         return True
 
@@ -143,6 +144,9 @@ class Frontier:
         """Move the site's best addresses from the queue to `ready`."""
         self._claim(turn, int(min(turn.room, self.budget_left)))
 
+    def top_up(self) -> None:
+        """Add requests just before the scheduler takes one, in a frontier that makes its own."""
+
     async def keep_in_step(self) -> None:
         """With other workers, where there are any."""
 
@@ -179,7 +183,7 @@ class Frontier:
         spider: Any = self.run.crawler.spider
         try:
             if row.request:
-                request = request_from_json(url, row.request, spider)
+                request = request_from_json(row.request | {"url": url}, spider)
             else:
                 request = Request(url, spider.parse, errback=spider.failed)
         except ValueError:  # Browsers accept a few addresses that Python does not.

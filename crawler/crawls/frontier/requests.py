@@ -8,6 +8,7 @@ from hashlib import blake2b
 from typing import Any
 
 from scrapy import Request, Spider
+from scrapy.utils.request import request_from_dict
 
 from crawler.documents.urls import canonical_url
 
@@ -25,31 +26,23 @@ def request_key(request: Request) -> str:
     return f"{url} {request.method} {blake2b(request.body, digest_size=12).hexdigest()}"
 
 
-def request_to_json(request: Request) -> dict[str, Any]:
-    """Callbacks must be methods of the spider, and `meta` and `cb_kwargs` must be JSON."""
-    data = {
-        "callback": request.callback and request.callback.__name__,
-        "errback": request.errback and request.errback.__name__,
-        "method": request.method,
-        "body": request.body.decode(_BYTES),
-        "headers": {
-            name.decode(_BYTES): [value.decode(_BYTES) for value in values]
-            for name, values in request.headers.items()
-        },
-        "encoding": request.encoding,
-        "cookies": request.cookies,
-        "meta": request.meta,
-        "cb_kwargs": request.cb_kwargs,
-        "priority": request.priority,
+def request_to_json(request: Request, spider: Spider | None = None) -> dict[str, Any]:
+    """The request as JSON data. Its callbacks must be the spider's, and its `meta` JSON."""
+    data = request.to_dict(spider=spider)
+    data["body"] = request.body.decode(_BYTES)
+    data["headers"] = {
+        name.decode(_BYTES): [value.decode(_BYTES) for value in values]
+        for name, values in request.headers.items()
     }
     # Now, not when the batch commits: a bad value then fails one request and not the store.
     return dict(json.loads(json.dumps(data)))
 
 
-def request_from_json(url: str, data: Mapping[str, Any], spider: Spider) -> Request:
-    methods = {name: data[name] and getattr(spider, data[name]) for name in ("callback", "errback")}
+def request_from_json(data: Mapping[str, Any], spider: Spider | None = None) -> Request:
+    """The request that `request_to_json` described, always as a plain `Request`."""
     headers = {
         name: [value.encode(_BYTES) for value in values] for name, values in data["headers"].items()
     }
-    raw = {"body": data["body"].encode(_BYTES), "headers": headers}
-    return Request(url, **{**data, **methods, **raw})
+    fields = {**data, "body": data["body"].encode(_BYTES), "headers": headers}
+    fields.pop("_class", None)  # Scrapy would import whatever it names.
+    return request_from_dict(fields, spider=spider)

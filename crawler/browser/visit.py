@@ -13,12 +13,11 @@ from scrapy.exceptions import CannotResolveHostError
 from scrapy.http import HtmlResponse, Response
 from w3lib.encoding import resolve_encoding
 
-from crawler.components.browser.chromium import Check
-from crawler.components.network.content import is_binary_type
+from crawler.browser.chromium import Check
 from crawler.documents.page import squeeze
 from crawler.documents.sites import site_of
 from crawler.errors import FailureKind
-from crawler.network.errors import FetchError, binary_error
+from crawler.network.errors import FetchError, binary_error, is_binary_type
 
 _SCRIPT = resources.files(__package__).joinpath("visit.js").read_text(encoding="utf-8")
 _AWAITED = frozenset({"document", "script", "xhr", "fetch"})
@@ -30,6 +29,8 @@ _DRAWING_SECONDS = 1.0
 
 
 class BrowserVisit:
+    """Follows one page from its opening to its response. Owns the list of what it is loading."""
+
     page: playwright.Page
 
     def __init__(self, settle_seconds: float, check: Check) -> None:
@@ -91,7 +92,7 @@ class BrowserVisit:
         return head.replace(cls=HtmlResponse, url=self.page.url, body=body, encoding=encoding)
 
     async def explain_failure(self) -> None:
-        """Raises the Trouble for which the last navigation was refused, if it was."""
+        """Raise the FetchError for which the last navigation was refused, if it was."""
         if self.navigation:
             await self.check(self.navigation.url, True)
 

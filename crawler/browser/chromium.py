@@ -51,11 +51,13 @@ _ARGUMENTS = (
     "--no-pings",
 )
 
-# Given a URL and whether it is a page, raises Trouble if it may not be loaded.
+# Given a URL and whether it is a page, raises FetchError if it may not be loaded.
 Check = Callable[[str, bool], Awaitable[None]]
 
 
 class Chromium(PlaywrightBrowserProvider):  # type: ignore[misc]
+    """The browser provider that scrapy-playwright calls to start Chromium."""
+
     browser_type: BrowserType
 
     def __init__(self, config: Config, settings: BaseSettings, check: Check) -> None:

@@ -7,20 +7,16 @@ from http.cookiejar import Cookie
 from typing import Any
 
 from playwright.async_api import BrowserContext, Error
-from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http.cookies import CookieJar
 
-from crawler.components.network.cookies import SiteCookiesMiddleware, jar_form
-from crawler.documents.sites import site_of
-from crawler.network.cookie_file import make_cookie
+from crawler.network.cookie_file import jar_form, make_cookie
 
 
 class BrowserCookies:
-    def __init__(self, crawler: Crawler, request: Request) -> None:
-        middleware = crawler.get_downloader_middleware(SiteCookiesMiddleware)
-        shared = middleware and not request.meta.get("dont_merge_cookies")
-        self.jar = middleware.jar(site_of(request.url)) if middleware and shared else CookieJar()
+    """One visit's loan of a jar. Owns the note of what was lent."""
+
+    def __init__(self, jar: CookieJar) -> None:
+        self.jar = jar
         self.lent: dict[tuple[str, str, str], Cookie] = {}
 
     async def lend(self, context: BrowserContext) -> None:
@@ -30,7 +26,7 @@ class BrowserCookies:
         self.lent = await _cookies_in(context)
 
     async def take_back(self, context: BrowserContext) -> None:
-        """Only what changed, as other requests may have used the jar meanwhile."""
+        """Copy only the changes to the jar, as other requests may have used it meanwhile."""
         now = await _cookies_in(context)
         for gone in self.lent.keys() - now.keys():
             with suppress(KeyError):

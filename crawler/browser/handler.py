@@ -10,23 +10,22 @@ from functools import partial
 from itertools import count
 from time import monotonic
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
+from urllib.request import getproxies
 
 from playwright import async_api as playwright
 from scrapy import Request, exceptions
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler  # type: ignore[import-untyped]
 
-from crawler.components.browser.chromium import Chromium
-from crawler.components.browser.cookies import BrowserCookies
-from crawler.components.browser.visit import BrowserVisit
-from crawler.components.network.guard import AddressGuard
-from crawler.components.network.quiet import demote_warnings
-from crawler.components.network.robots import RobotsMiddleware
+from crawler.browser.chromium import Check, Chromium
+from crawler.browser.cookies import BrowserCookies
+from crawler.browser.visit import BrowserVisit
+from crawler.components.compat import close_playwright_context, demote_warnings, launch_playwright
 from crawler.errors import FailureKind
-from crawler.network.errors import TOO_LARGE, UNTRUSTED, FetchError
+from crawler.network.errors import FetchError
+from crawler.network.faults import NetworkFault
 from crawler.network.sites import downloader_of
 
 # Chromium's network errors as Scrapy's, so that they are retried and worded alike.
@@ -42,53 +41,51 @@ _PASSED_ON = ("content-type", "referer")
 
 
 class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
-    def __init__(self, crawler: Crawler) -> None:
+    """Owns the crawl's Chromium. `check` is asked about everything that a page loads."""
+
+    def __init__(self, crawler: Crawler, check: Check) -> None:
         super().__init__(crawler)
         demote_warnings("scrapy-playwright")
         self.settings = crawler.settings
-        self.guard = crawler.get_downloader_middleware(AddressGuard)
-        self.robots = crawler.get_downloader_middleware(RobotsMiddleware)
+        self.downloader = downloader_of(crawler)
+        self.check = check
         self.pages = asyncio.Semaphore(self.settings.getint("BROWSER_PAGES"))
         self.numbers = count()
-        self.process_request_headers = _headers
-        self.config.navigation_timeout_ms = 0  # One limit covers the whole visit.
-        self.config.target_closed_max_retries = 0
-        self.browser_provider_cls = partial(Chromium, settings=self.settings, check=self._check)
         self.started = asyncio.create_task(self._start())
 
-    async def render(self, request: Request) -> Response:
-        if trouble := await self.started:
-            raise trouble.again()
+    async def render(self, request: Request, jar: CookieJar) -> Response:
+        if failure := await self.started:
+            raise failure.again()
         async with self.pages:
-            downloader_of(self._crawler).stop_if_closing()
+            self.downloader.stop_if_closing()
             # A context of its own: closing it also ends pop-ups, workers and a hung script.
             context = f"visit-{next(self.numbers)}"
-            visit = BrowserVisit(self.settings.getfloat("BROWSER_SETTLE_SECONDS"), self._check)
+            visit = BrowserVisit(self.settings.getfloat("BROWSER_SETTLE_SECONDS"), self.check)
             try:
                 async with asyncio.timeout(request.meta.get("download_timeout")):
-                    return await self._visit(request, visit, context)
+                    return await self._visit(request, visit, context, BrowserCookies(jar))
             except TimeoutError:
                 raise exceptions.DownloadTimeoutError(request.url) from None
             except playwright.Error as error:
                 await visit.explain_failure()
                 raise _translated(error.message) from None
             finally:
-                if wrapper := self.context_wrappers.get(context):
-                    with suppress(playwright.Error):
-                        await wrapper.context.close()
+                with suppress(playwright.Error):
+                    await close_playwright_context(self, context)
 
     async def _start(self) -> FetchError | None:
-        await self._launch()
+        provider = partial(Chromium, settings=self.settings, check=self.check)
         try:
-            await self._maybe_launch_browser()
-        except FetchError as trouble:
-            return trouble
+            await launch_playwright(self, provider, _headers)
+        except FetchError as failure:
+            return failure
         return None
 
-    async def _visit(self, request: Request, visit: BrowserVisit, context: str) -> Response:
-        cookies = BrowserCookies(self._crawler, request)
-
+    async def _visit(
+        self, request: Request, visit: BrowserVisit, context: str, cookies: BrowserCookies
+    ) -> Response:
         async def prepare(page: playwright.Page, _: Request) -> None:
+            page.set_default_navigation_timeout(0)  # One limit covers the whole visit.
             await visit.watch(page)
             await cookies.lend(page.context)
 
@@ -112,7 +109,7 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         await cookies.take_back(visit.page.context)
         limit = request.meta.get("download_maxsize", self.settings.getint("DOWNLOAD_MAXSIZE"))
         if 0 < limit < len(response.body):
-            raise FetchError(FailureKind.FAILED, TOO_LARGE)
+            raise FetchError(FailureKind.FAILED, NetworkFault.TOO_LARGE)
         if response.url != request.url:
             request.meta["redirect_urls"] = [*request.meta.get("redirect_urls", ()), request.url]
         return response
@@ -125,14 +122,6 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             "service_workers": "block",
             "proxy": _proxy(request),
         }
-
-    async def _check(self, url: str, is_page: bool) -> None:
-        parts = urlsplit(url)
-        if self.guard:
-            proxied = parts.scheme in getproxies() and not proxy_bypass(parts.hostname or "")
-            await self.guard.check(url, proxied=proxied)
-        if self.robots and is_page:
-            self.robots.check_known(url)
 
 
 async def _headers(
@@ -157,11 +146,12 @@ def _proxy(request: Request) -> dict[str, str] | None:
 
 
 def _translated(message: str) -> Exception:
+    """The error for Chromium's code, which Playwright gives only inside its message."""
     if not (found := re.search(r"net::ERR_(\w+)", message)):
         return FetchError(FailureKind.FAILED, f"the browser failed ({message.splitlines()[0]})")
     code = found[1]
     if code in _ERRORS:
         return _ERRORS[code](code)
     if code.startswith("CERT_"):
-        return FetchError(FailureKind.FAILED, UNTRUSTED)
+        return FetchError(FailureKind.FAILED, NetworkFault.UNTRUSTED)
     return FetchError(FailureKind.FAILED, f"the browser reports: {code.replace('_', ' ').lower()}")

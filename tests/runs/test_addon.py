@@ -1,0 +1,69 @@
+import json
+import os
+
+from scrapy.extensions.feedexport import FeedExporter
+from scrapy.settings import Settings
+from scrapy.utils.conf import build_component_list
+from scrapy.utils.misc import load_object
+
+from crawler.addon import Addon
+from crawler.components.feeds import RunFeedExporter
+from crawler.components.progress import Preview
+from tests.shops import Shop, isbn
+
+
+class Mine:
+    """A user's component."""
+
+
+MINE = f"{__name__}.Mine"
+
+
+def installed(table, **given):
+    settings = Settings()
+    settings.setmodule("settings")
+    settings.setdict({name: json.dumps(value) for name, value in given.items()}, "cmdline")
+    Addon().update_settings(settings)
+    paths = build_component_list(settings.get_component_priority_dict_with_base(table))
+    return list(map(load_object, paths))
+
+
+def test_a_users_pipelines_join_ours():
+    ours = installed("ITEM_PIPELINES")
+    assert ours
+    assert installed("ITEM_PIPELINES", ITEM_PIPELINES={MINE: 300}) == [*ours, Mine]
+
+
+def test_our_feed_exporter_stands_in_for_scrapys():
+    extensions = installed("EXTENSIONS", EXTENSIONS={MINE: 1})
+    assert {Mine, Preview, RunFeedExporter} <= set(extensions)
+    assert FeedExporter not in extensions
+
+
+def test_a_component_that_the_user_switched_off_stays_off():
+    off = {"crawler.components.progress.Preview": None}
+    assert Preview not in installed("EXTENSIONS", EXTENSIONS=off)
+
+
+def test_the_user_may_say_what_is_required():
+    required = {"ITEM_PIPELINES": {MINE: 1}}
+    assert installed("ITEM_PIPELINES", ITEM_PIPELINES={}, REQUIRED_COMPONENTS=required) == [Mine]
+
+
+def test_a_users_add_on_and_settings_module_work_beside_ours(wrapsmith, serve):
+    (wrapsmith.folder / "mine.py").write_text(
+        "from crawler.settings import *\n"
+        "ITEM_PIPELINES = {}\n"
+        "class Shout:\n"
+        "    def update_settings(self, settings):\n"
+        "        settings['ITEM_PIPELINES'][Shout] = 300\n"
+        "    def process_item(self, item):\n"
+        "        return {'title': item['title'].upper()}\n"
+    )
+    environment = os.environ | {
+        "SCRAPY_SETTINGS_MODULE": "mine",
+        "PYTHONPATH": str(wrapsmith.folder),
+    }
+    flags = ("-s", 'ADDONS={"mine.Shout": 1}', "-O", "-:jsonl")
+    call = wrapsmith.crawl_arguments("bookstore", *flags, isbns=isbn(0), site=serve(Shop()).url)
+    assert json.loads(wrapsmith(*call, env=environment).stdout) == {"title": "THE QUIET HARBOUR"}
