@@ -1,12 +1,12 @@
-"""`scrapy extract`: a wrapper and pages in, a record for each page out."""
+"""`scrapy extract`: a wrapper and pages in, a record for each page or row out."""
 
 from __future__ import annotations
 
 import argparse
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
@@ -25,7 +25,10 @@ class ExtractCommand(PlainCommand):
         return "Extract records from pages with a wrapper"
 
     def long_desc(self) -> str:
-        return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
+        return (
+            f"{self.short_desc()}. PAGES are HTML or JSON files, folders of them, WARC files "
+            "or URLs."
+        )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.cli.blocking_fetch import fetcher
@@ -36,30 +39,54 @@ class ExtractCommand(PlainCommand):
         if len(args) < 2:
             raise InputError("Name a wrapper and then the pages: extract wrapper.json pages/")
         wrapper = load_wrapper(args[0])
-        pages = saved_pages(args[1:], warn=self.warn, fetch=fetcher(self.settings))
-        blanks: Counter[str] = Counter()
-        count = self.write(
-            _noting_blanks(map_in_order(partial(_row, wrapper), pages), blanks), opts
-        )
+        fetch = fetcher(self.settings)
+        pages = saved_pages(args[1:], warn=self.warn, fetch=fetch, as_json=wrapper.reads_json)
+        tally = _Tally(self.warn)
+        count = self.write(tally.records(map_in_order(partial(_extract, wrapper), pages)), opts)
         if opts.output:
-            self.warn(f"Extracted {counted(count, 'page')} to {opts.output}.")
+            rows = f"{counted(count, 'row')} from " if wrapper.rows else ""
+            self.warn(f"Extracted {rows}{counted(tally.pages, 'page')} to {opts.output}.")
         for name, field in wrapper.fields.items():
-            if blanks[name] == count or (
-                field.present >= NEARLY_ALWAYS and blanks[name] > count / 2
-            ):
+            blanks = tally.blanks[name]
+            if blanks == count or (field.present >= NEARLY_ALWAYS and blanks > count / 2):
                 self.warn(
-                    f"{name!r} is blank on {blanks[name]:,} of {count:,} pages. "
+                    f"{name!r} is blank on {blanks:,} of {count:,} "
+                    f"{'rows' if wrapper.rows else 'pages'}. "
                     "If the site has changed, learn the wrapper again."
                 )
 
 
-def _row(wrapper: Wrapper, saved: SavedPage) -> dict[str, Any]:
-    return {"page": saved.name, **wrapper.extract(saved.load())}
+class _Extracted(NamedTuple):
+    records: list[dict[str, Any]]
+    problem: str = ""  # why there are none
 
 
-def _noting_blanks(
-    rows: Iterable[dict[str, Any]], blanks: Counter[str]
-) -> Iterator[dict[str, Any]]:
-    for row in rows:
-        blanks.update(name for name, value in row.items() if value is None)
-        yield row
+def _extract(wrapper: Wrapper, saved: SavedPage) -> _Extracted:
+    from crawler.documents.json_data import UnreadableJsonError
+
+    try:
+        records = [{"page": saved.name, **row} for row in wrapper.extract_rows(saved.load())]
+    except UnreadableJsonError as error:
+        return _Extracted([], f"{saved.name} cannot be read: {error}.")
+    return _Extracted(records, "" if records else f"{saved.name} has no rows.")
+
+
+class _Tally:
+    """Counts the pages and the blank values that pass, and reports pages without a record."""
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self.pages = 0
+        self.blanks: Counter[str] = Counter()
+
+    def records(self, pages: Iterable[_Extracted]) -> Iterator[dict[str, Any]]:
+        """Raises InputError if there is none, so that no empty file replaces a full one."""
+        for records, problem in pages:
+            if problem:
+                self._warn(problem)
+            self.pages += bool(records)
+            for record in records:
+                self.blanks.update(name for name, value in record.items() if value is None)
+                yield record
+        if not self.pages:
+            raise InputError("No page gave a record. Check that the wrapper is for these pages.")

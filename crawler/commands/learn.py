@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -62,9 +63,11 @@ class LearnCommand(PlainCommand):
         others = saved_pages(args[1:], warn=self.warn, fetch=fetch) if args[1:] else iter(())
         unlabelled = [saved.load() for saved in islice(others, _MAX_UNLABELLED)]
         learned = induce(samples, unlabelled=unlabelled, method=opts.method)
-        if learned.wrapper.fields and opts.output:
-            _save(learned.wrapper, Path(opts.output))
-        for line in _report(learned.wrapper):
+        wrapper = learned.wrapper
+        if wrapper.fields and opts.output:
+            wrapper = _with_pins_of(Path(opts.output), wrapper)
+            _save(wrapper, Path(opts.output))
+        for line in _report(wrapper):
             print(printable(line))
         for name, reason in learned.failures.items():
             self.warn(f"Could not learn {name!r}: {reason}.")
@@ -108,8 +111,25 @@ def _page(cell: str, folder: Path, fetch: Fetch | None) -> Page:
     return first.load()
 
 
+def _with_pins_of(path: Path, new: Wrapper) -> Wrapper:
+    """The new wrapper, with the fields that are pinned in the file that it replaces."""
+    from crawler.extraction.wrapper import load_wrapper
+
+    try:
+        old = load_wrapper(path)
+    except InputError:
+        return new
+    pinned = {name: field for name, field in old.fields.items() if field.pinned}
+    if pinned and old.rows:
+        raise InputError(f"{path} has rows and pins, which would be lost: choose another -O.")
+    return replace(new, fields={**new.fields, **pinned})
+
+
 def _report(wrapper: Wrapper) -> Iterator[str]:
     for name, field in wrapper.fields.items():
+        if field.pinned:
+            yield f"{name}: pinned, so it stays as it was"
+            continue
         kind = f"several, {field.kind}" if field.many else field.kind
         yield (
             f"{name} ({kind}): matched {field.matched} of {field.samples} samples, "

@@ -53,7 +53,12 @@ def merge(old: Wrapper, new: Wrapper, samples: Iterable[Sample] = ()) -> Wrapper
 
     A field that only `old` has stays as it is, and so does one that is pinned in either. An old
     rule that reads a wrong value from one of the `samples` is dropped.
+
+    Rules start from their rows, so wrappers with different rows do not mix: the new one stands
+    alone, unless the old one has a pin.
     """
+    if (old.groups, old.rows) != (new.groups, new.rows):
+        return old if any(field.pinned for field in old.fields.values()) else new
     samples = list(samples)
     fields = dict(old.fields)
     for name, field in new.fields.items():
@@ -61,18 +66,18 @@ def merge(old: Wrapper, new: Wrapper, samples: Iterable[Sample] = ()) -> Wrapper
         if earlier and earlier.pinned:
             continue
         rules = earlier.rules if earlier else ()
-        harmless = [
-            rule for rule in rules if not _misreads(replace(field, rules=(rule,)), name, samples)
-        ]
+        alone = {rule: replace(new, fields={name: replace(field, rules=(rule,))}) for rule in rules}
+        harmless = [rule for rule in rules if not _misreads(alone[rule], samples)]
         chain = tuple(dict.fromkeys([*field.rules, *harmless]))[:_MAX_RULES]
         fields[name] = field if field.pinned else replace(field, rules=chain)
     return replace(new, fields=fields)
 
 
-def _misreads(field: Field, name: str, samples: Iterable[Sample]) -> bool:
+def _misreads(wrapper: Wrapper, samples: Iterable[Sample]) -> bool:
     return any(
-        (value := field.read(sample.page).value) is not None
+        (value := wrapper.extract(sample.page)[name]) is not None
         and not _gives_back(field, value, sample.values[name])
+        for name, field in wrapper.fields.items()
         for sample in samples
         if sample.given(name)
     )

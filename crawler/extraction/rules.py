@@ -4,22 +4,32 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import StrEnum
 from functools import lru_cache
+from itertools import chain
+from typing import Any
 
 from lxml import etree
 
+from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.node_text import clean, node_text
 from crawler.documents.page import Element, Page
 from crawler.errors import InputError
+from crawler.extraction.json_paths import selected, value_text
 from crawler.extraction.kinds import Kind, ValueType
+from crawler.extraction.parts import PagePart, RuleScope
 from crawler.extraction.scripts import values_under
 from crawler.extraction.structured import values_at
+from crawler.text.numbers import amounts, write_amount
 
 # What is left of a label or a separator, as in "<b>Publisher</b>: Zebra".
 STRAY = " :：|•·;,"
 _NAME_SUFFIX = r"(?!(?:Jr|Sr|II|III|IV|Inc|Ltd|Ph\.?D|M\.?D)\b)"
+_PLAIN_NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?", re.ASCII)
+_ATTRIBUTE = re.compile(r"/@|^(?:[\w-]*\()*@")
 # libxml2 runs `/descendant::a[…]` several times as fast as `//a[…]`. They mean the same
 # unless the predicate is a position, so only predicates that cannot be one are rewritten.
 _FIRST_STEP = re.compile(
@@ -30,7 +40,10 @@ _FIRST_STEP = re.compile(
 
 @dataclass(frozen=True)
 class Trim:
-    """Each mark is plain text. A mark that is missing cuts nothing, unless `after` has a word."""
+    """Turns a text into values: cuts at marks, then translates or scales what is left.
+
+    Each mark is plain text. A mark that is missing cuts nothing, unless `after` has a word.
+    """
 
     after: str = ""
     after_last: str = ""
@@ -42,14 +55,29 @@ class Trim:
     day_first: bool = False
     # Keeps the colon of ": Zebra", which is otherwise dropped.
     verbatim: bool = False
+    # Pairs of a text and what it stands for. With any, a text that is not listed has no value.
+    map: tuple[tuple[str, str], ...] = ()
+    # A factor, such as 0.01 for pence. With one, only a plain number has a value.
+    scale: float = 0
 
     def values(self, text: str, value_type: ValueType) -> list[str]:
         found = []
         for piece in self.pieces(text):
-            values = value_type.find(piece, day_first=self.day_first)
+            if self.map:
+                piece = next((value for known, value in self.map if known == piece), "")
+            if self.scale:
+                values = self._scaled(piece, value_type.form)
+            else:
+                values = value_type.find(piece, day_first=self.day_first)
             if -len(values) <= self.index < len(values):
                 found.append(values[self.index])
         return found
+
+    def _scaled(self, text: str, form: str) -> list[str]:
+        if not _PLAIN_NUMBER.fullmatch(text):
+            return []
+        number = Decimal(text) * Decimal(repr(self.scale))
+        return [write_amount(one, form) for one in amounts(f"{number:f}", dot_groups=False)]
 
     def pieces(self, text: str) -> list[str]:
         if self.after:
@@ -71,31 +99,58 @@ class Trim:
 
 
 class Language(StrEnum):
+    """The notation of a source's path. Each value is a key in a wrapper's file."""
+
     XPATH = "xpath"
+    JMESPATH = "jmespath"
     JSON_LD = "json_ld"
     SCRIPT_KEY = "script_key"
 
 
 @dataclass(frozen=True, order=True)
 class Source:
+    """Selects texts, or rows, from a page."""
+
     path: str
     language: Language = Language.XPATH
+    scope: RuleScope = RuleScope.ROW
+    # For JMESPath: the XPath of the script or attribute that holds the JSON, and whether the
+    # strings that it selects are HTML.
+    inside: str = ""
+    is_html: bool = False
 
     def __str__(self) -> str:
-        return self.path if self.language is Language.XPATH else f"{self.language} {self.path}"
+        path = self.path if self.language is Language.XPATH else f"{self.language} {self.path}"
+        return f"{path} in {self.inside}" if self.inside else path
 
-    def texts(self, page: Page, kind: Kind) -> Iterator[str]:
+    def texts(self, page: Page | PagePart, kind: Kind) -> Iterator[str]:
         """The texts that are not empty, in document order. Links come out absolute."""
-        found: Iterable[str]
+        part = page if isinstance(page, PagePart) else PagePart(page)
+        found: Iterable[str] = ()
         if self.language is Language.XPATH:
-            found = self._selected(page, kind)
+            found = (_xpath_text(node, kind) for node in _xpath_results(self.path, part))
+        elif self.language is Language.JMESPATH:
+            with suppress(UnreadableJsonError):  # The field's next rule may do without.
+                found = [value_text(one, kind, is_html=self.is_html) for one in self._data(part)]
         elif self.language is Language.JSON_LD:
-            found = values_at(page, self.path)
+            found = values_at(part.page, self.path)
         else:
-            found = values_under(page, self.path)
-        is_link = kind is Kind.URL and (self.language is not Language.XPATH or "/@" in self.path)
+            found = values_under(part.page, self.path)
+        is_link = kind is Kind.URL and (
+            self.language is not Language.XPATH or _ATTRIBUTE.search(self.path)
+        )
         for text in filter(None, found):
-            yield (page.absolute(text) or text) if is_link else text
+            yield (part.page.absolute(text) or text) if is_link else text
+
+    def parts(self, outer: PagePart) -> list[PagePart]:
+        """The rows or groups that this selects. Raises UnreadableJsonError."""
+        if self.language is Language.JMESPATH:
+            nodes = self._data(outer)
+        else:
+            nodes = _xpath_results(self.path, outer)
+            if not all(isinstance(node, Element) and isinstance(node.tag, str) for node in nodes):
+                raise InputError(f"{self.path!r} must select elements, not texts or attributes")
+        return [PagePart(outer.page, node, outer) for node in nodes]
 
     def elements(self, page: Page) -> list[Element]:
         """The elements that an XPath selects, or that hold what it selects."""
@@ -103,25 +158,60 @@ class Source:
         nodes = found if isinstance(found, list) else []
         return [node if isinstance(node, Element) else node.getparent() for node in nodes]
 
-    def _selected(self, page: Page, kind: Kind) -> Iterator[str]:
-        try:
-            found = compiled(self.path)(page.root)
-        except etree.XPathError:
-            # Wrong arguments to a function show only on a page that reaches the call.
-            raise InputError(f"{self.path!r} is not valid XPath 1.0") from None
-        for node in found if isinstance(found, list) else [found]:
-            if isinstance(node, Element):
-                yield node_text(node, price=kind is Kind.PRICE)
-            elif isinstance(node, float):
-                yield "" if node != node else f"{node:.15g}"
-            else:
-                yield clean(str(node))
+    def _data(self, part: PagePart) -> list[Any]:
+        """The JSON values that the path selects. Of several scripts, one must be readable."""
+        if not self.inside:
+            return selected(self.path, part.data())
+        documents, failure = [], None
+        for node in _xpath_results(self.inside, part):
+            try:
+                if text := (node.text if isinstance(node, Element) else str(node)):
+                    documents.append(part.parsed(text))
+            except UnreadableJsonError as error:
+                failure = failure or error
+        if failure and not documents:
+            raise failure
+        return [value for document in documents for value in selected(self.path, document)]
+
+
+def _xpath_results(xpath: str, part: PagePart) -> list[Any]:
+    try:
+        found = compiled(xpath)(part.node if part.outer else part.page.root)
+    except etree.XPathError:
+        # Wrong arguments to a function show only on a page that reaches the call.
+        raise InputError(f"{xpath!r} is not valid XPath 1.0") from None
+    return found if isinstance(found, list) else [found]
+
+
+def _xpath_text(node: Any, kind: Kind) -> str:
+    if isinstance(node, Element):
+        return node_text(node, price=kind is Kind.PRICE)
+    if isinstance(node, float):
+        return "" if node != node else f"{node:.15g}"
+    return clean(str(node))
 
 
 @dataclass(frozen=True)
 class Rule:
+    """One way to read a field: a source of texts, and the trim that makes values of them."""
+
     source: Source
     trim: Trim = Trim()
+
+    def read(self, part: PagePart, value_type: ValueType, many: bool) -> tuple[list[str], str]:
+        """The valid values, and the first text that the source gave."""
+        start = part.at(self.source.scope)
+        if start is part:
+            return self._read(part, value_type, many)
+        if (key := (self, value_type, many)) not in start.readings:
+            start.readings[key] = self._read(start, value_type, many)
+        values, raw = start.readings[key]
+        return list(values), raw
+
+    def _read(self, part: PagePart, value_type: ValueType, many: bool) -> tuple[list[str], str]:
+        texts = self.source.texts(part, value_type.kind)
+        raw = next(texts, "")
+        return (cut(chain([raw], texts), self.trim, value_type, many) if raw else []), raw
 
     def __str__(self) -> str:
         cuts = [

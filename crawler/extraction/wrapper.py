@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.page import Page
 from crawler.errors import InputError
 from crawler.extraction.kinds import Kind, ValueType
-from crawler.extraction.rule_format import checked_xpath, entry, rule_from_json, rule_to_json
-from crawler.extraction.rules import Language, Rule, compiled, cut
+from crawler.extraction.parts import PagePart, RuleScope
+from crawler.extraction.rule_format import (
+    check_start,
+    checked_xpath,
+    entry,
+    rows_from_json,
+    rule_from_json,
+    rule_to_json,
+    source_to_json,
+)
+from crawler.extraction.rules import Language, Rule, Source, compiled
 
 FORMAT = 2
 # A field that at least this share of the learning pages had is expected on every page.
@@ -23,6 +33,7 @@ NEARLY_ALWAYS = 0.9
 Value = str | list[str] | None
 
 _SHAPE = ("kind", "form", "many", "pinned")
+_NEW_IN_2 = frozenset({"pinned", "jmespath", "scope", "map", "scale"})
 _STATISTICS: dict[str, Any] = {
     "confidence": int | float,
     "matched": int,
@@ -34,6 +45,8 @@ _STATISTICS: dict[str, Any] = {
 
 
 class Reading(NamedTuple):
+    """What a field gave on one page or row."""
+
     value: Value
     # The untrimmed text that the value came from or that failed the check; "" if no rule matched.
     raw: str
@@ -41,6 +54,8 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True)
 class Field:
+    """Reads one value of a record, by a chain of rules and a check of its kind."""
+
     rules: tuple[Rule, ...]
     kind: Kind = Kind.TEXT
     form: str = ""
@@ -59,15 +74,15 @@ class Field:
     def value_type(self) -> ValueType:
         return ValueType(self.kind, self.form)
 
-    def read(self, page: Page) -> Reading:
-        """The first rule that gives a valid value wins."""
+    def read(self, page: Page | PagePart) -> Reading:
+        """The value from the first rule that gives a valid one."""
+        part = page if isinstance(page, PagePart) else PagePart(page)
         rejected = ""
         for rule in self.rules:
-            texts = rule.source.texts(page, self.kind)
-            if raw := next(texts, ""):
-                if values := cut(chain([raw], texts), rule.trim, self.value_type, self.many):
-                    return Reading(values if self.many else values[0], raw)
-                rejected = rejected or raw
+            values, raw = rule.read(part, self.value_type, self.many)
+            if values:
+                return Reading(values if self.many else values[0], raw)
+            rejected = rejected or raw
         return Reading(None, rejected)
 
     def to_json(self) -> dict[str, Any]:
@@ -98,8 +113,11 @@ class Field:
         kind = entry(data, "kind", str, "text")
         if kind not in list(Kind):
             raise ValueError(f"its kind must be one of {', '.join(Kind)}")
+        chain = tuple(map(rule_from_json, rules if isinstance(rules, list) else [rules]))
+        if kind not in (Kind.NUMBER, Kind.PRICE) and any(rule.trim.scale for rule in chain):
+            raise ValueError("'scale' needs the kind price or number")
         return cls(
-            tuple(map(rule_from_json, rules if isinstance(rules, list) else [rules])),
+            chain,
             Kind(kind),
             entry(data, "form", str, ""),
             entry(data, "many", bool, False),
@@ -110,22 +128,75 @@ class Field:
 
 @dataclass(frozen=True)
 class Wrapper:
+    """Reads records from a site's pages or JSON answers: one a page, or one for each row."""
+
     # By name, in the order of the samples' columns.
     fields: Mapping[str, Field]
     # XPaths of the parts of the template that hold the values.
     landmarks: tuple[str, ...] = ()
+    rows: Source | None = None
+    # What holds the rows, as a product holds its variants. `rows` then starts from each group.
+    groups: Source | None = None
+
+    def __post_init__(self) -> None:
+        if self.groups and not self.rows:
+            raise InputError('The wrapper has "groups", and needs the "rows" that they hold.')
+        if self.groups and self.rows:
+            with _blaming("rows are"):
+                check_start(self.rows, self.groups, "group")
+        starts = {RuleScope.ROW: self.rows, RuleScope.GROUP: self.groups}
+        for name, field in self.fields.items():
+            with _blaming(f"field {name!r} is"):
+                for source in (rule.source for rule in field.rules):
+                    if start := starts.get(source.scope):
+                        check_start(source, start, source.scope)
+                    elif source.scope is RuleScope.GROUP:
+                        raise ValueError('its scope is "group", and there are no "groups"')
+
+    @cached_property
+    def reads_json(self) -> bool:
+        """Whether its pages are JSON answers, not HTML."""
+        outermost = self.groups or self.rows
+        rules = (rule for field in self.fields.values() for rule in field.rules)
+        sources = [outermost] if outermost else [rule.source for rule in rules]
+        return {(one.language, one.inside) for one in sources} == {(Language.JMESPATH, "")}
 
     def read(self, page: Page) -> dict[str, Reading]:
-        readings = {}
-        for name, field in self.fields.items():
-            try:
-                readings[name] = field.read(page)
-            except InputError as error:
-                raise _broken(name, error) from None
-        return readings
+        """The page's one record. With rows, it has only the values on which they all agree."""
+        if not self.rows:
+            return self._read_part(PagePart(page))
+        agreed = dict.fromkeys(self.fields, Reading(None, ""))
+        with suppress(UnreadableJsonError):
+            rows = self.read_rows(page)
+            for name, first in rows[0].items() if rows else ():
+                if all(row[name].value == first.value for row in rows):
+                    agreed[name] = first
+        return agreed
+
+    def read_rows(self, page: Page) -> list[dict[str, Reading]]:
+        """A record for each row that has a value of its own. Without `rows`, the page is one.
+
+        Raises UnreadableJsonError, so that an error page does not pass for an empty list.
+        """
+        parts = [PagePart(page)]
+        if self.reads_json:
+            parts[0].data()
+        for source in filter(None, (self.groups, self.rows)):
+            with _blaming("rows are"):
+                parts = [part for outer in parts for part in source.parts(outer)]
+        own = [
+            name
+            for name, field in self.fields.items()
+            if self.rows and any(rule.source.scope is RuleScope.ROW for rule in field.rules)
+        ]
+        records = map(self._read_part, parts)
+        return [one for one in records if not own or any(one[name].value for name in own)]
 
     def extract(self, page: Page) -> dict[str, Value]:
-        return {name: reading.value for name, reading in self.read(page).items()}
+        return _values(self.read(page))
+
+    def extract_rows(self, page: Page) -> list[dict[str, Value]]:
+        return list(map(_values, self.read_rows(page)))
 
     def fits(self, page: Page) -> bool:
         """Whether the page is of the kind that the wrapper was learned on, not a listing, say."""
@@ -133,41 +204,83 @@ class Wrapper:
             self.landmarks
         ):
             return False
-        fields = list(self.fields.values())
-        usual = [field for field in fields if field.present >= NEARLY_ALWAYS] or fields
-        return sum(field.read(page).value is not None for field in usual) > len(usual) / 2
+        usual = [name for name, field in self.fields.items() if field.present >= NEARLY_ALWAYS]
+        usual = usual or list(self.fields)
+        with suppress(UnreadableJsonError):
+            return any(
+                sum(row[name].value is not None for name in usual) > len(usual) / 2
+                for row in self.read_rows(page)
+            )
+        return False
+
+    def _read_part(self, part: PagePart) -> dict[str, Reading]:
+        readings = {}
+        for name, field in self.fields.items():
+            try:
+                readings[name] = field.read(part)
+            except InputError as error:
+                raise _broken(f"field {name!r} is", error) from None
+        return readings
 
     def to_json(self) -> dict[str, Any]:
+        """The file's content, in the oldest format that can hold it.
+
+        A focused crawl's digest is made from this, and must stay what format 1 made it.
+        """
+        sources = {"groups": self.groups, "rows": self.rows}
+        rows = {name: source_to_json(source) for name, source in sources.items() if source}
         fields = {name: field.to_json() for name, field in self.fields.items()}
-        # The oldest format that can say it: a job's digest holds this JSON, and must not change.
-        version = 2 if any(field.pinned for field in self.fields.values()) else 1
-        return {"format": version, "fields": fields, "landmarks": list(self.landmarks)}
+        keys = {key for field in fields.values() for one in (field, *field["rules"]) for key in one}
+        version = 2 if rows or keys & _NEW_IN_2 else 1
+        return {"format": version, **rows, "fields": fields, "landmarks": list(self.landmarks)}
 
     @classmethod
     def from_json(cls, data: Any) -> Wrapper:
-        if not isinstance(data, dict):
-            raise InputError('A wrapper is a JSON object with "format" and "fields".')
-        if data.get("format", FORMAT) not in range(1, FORMAT + 1):
-            raise InputError(
-                f"The wrapper has format {data['format']!r}, and this version of wrapsmith reads "
-                f"format {FORMAT}: upgrade, or learn the wrapper again."
-            )
-        if not isinstance(data.get("fields"), dict):
-            raise InputError('The wrapper needs "fields", an object with an entry for each field.')
-        fields = {}
+        _check_outline(data)
+        fields, rows = {}, {}
         for name, field in data["fields"].items():
-            try:
+            with _blaming(f"field {name!r} is"):
                 fields[name] = Field.from_json(field)
-            except ValueError as error:
-                raise _broken(name, error) from None
-        try:
-            return cls(fields, tuple(map(checked_xpath, entry(data, "landmarks", list, []))))
-        except ValueError as error:
-            raise InputError(f"The wrapper's landmarks are broken: {error}.") from None
+        for name in filter(data.__contains__, ("groups", "rows")):
+            with _blaming(f"{name} are"):
+                rows[name] = rows_from_json(data[name])
+        with _blaming("landmarks are"):
+            landmarks = tuple(map(checked_xpath, entry(data, "landmarks", list, [])))
+        return cls(fields, landmarks, **rows)
 
 
-def _broken(name: str, error: Exception) -> InputError:
-    return InputError(f"The wrapper's field {name!r} is broken: {error}.")
+def _check_outline(data: Any) -> None:
+    if not isinstance(data, dict):
+        raise InputError('A wrapper is a JSON object with "format" and "fields".')
+    version = data.get("format", 1)
+    if version not in range(1, FORMAT + 1):
+        raise InputError(
+            f"The wrapper has format {version!r}, and this version of wrapsmith reads "
+            f"formats up to {FORMAT}: upgrade, or learn the wrapper again."
+        )
+    if not isinstance(data.get("fields"), dict):
+        raise InputError('The wrapper needs "fields", an object with an entry for each field.')
+    # Format 1 let other keys pass.
+    if version > 1 and (
+        unknown := data.keys() - {"format", "groups", "rows", "fields", "landmarks"}
+    ):
+        raise InputError(f"{min(unknown)!r} is not something that a wrapper can have.")
+
+
+def _values(readings: Mapping[str, Reading]) -> dict[str, Value]:
+    return {name: reading.value for name, reading in readings.items()}
+
+
+@contextmanager
+def _blaming(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, InputError) as error:
+        raise _broken(subject, error) from None
+
+
+def _broken(subject: str, error: Exception) -> InputError:
+    return InputError(f"The wrapper's {subject} broken: {error}.")
 
 
 def load_wrapper(path: str | Path) -> Wrapper:

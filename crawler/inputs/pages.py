@@ -19,16 +19,17 @@ _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _HTML_START = re.compile(
     rb"\W*<(!doctype html|html|head|body|!--|\?xml[^<]*<(!doctype )?html)", re.I
 )
+_JSON_START = re.compile(rb"\s*[\[{]")
 _NAMES_SHOWN = 3
 
 
 def saved_pages(
-    arguments: Iterable[str], *, warn: _Warn, fetch: Fetch | None = None
+    arguments: Iterable[str], *, warn: _Warn, fetch: Fetch | None = None, as_json: bool = False
 ) -> Iterator[SavedPage]:
     """The pages, one at a time.
 
     A missing path is an InputError at once. A page that cannot be used is skipped with a warning,
-    and it is an InputError when none is left.
+    and it is an InputError when none is left. With `as_json`, a folder's pages are its JSON files.
     """
     arguments = list(arguments)
     for argument in arguments:
@@ -36,16 +37,18 @@ def saved_pages(
             raise no_such_file(argument)
         if _is_url(argument) and fetch is None:
             raise InputError(f"{argument} cannot be fetched here: save the page and name the file.")
-    return _usable_pages(arguments, warn, fetch)
+    return _usable_pages(arguments, warn, fetch, as_json)
 
 
-def _usable_pages(arguments: list[str], warn: _Warn, fetch: Fetch | None) -> Iterator[SavedPage]:
+def _usable_pages(
+    arguments: list[str], warn: _Warn, fetch: Fetch | None, as_json: bool
+) -> Iterator[SavedPage]:
     # Held back until there is a page, so that a single bad file gives a single sentence.
     problems: list[str] = []
     is_empty = True
     for argument in arguments:
         try:
-            pages = _pages(argument, problems.append, fetch)
+            pages = _pages(argument, problems.append, fetch, as_json)
         except WrapsmithError as error:
             if len(arguments) == 1:
                 raise
@@ -64,7 +67,9 @@ def _usable_pages(arguments: list[str], warn: _Warn, fetch: Fetch | None) -> Ite
         raise InputError(problems[0])
     _report(problems, warn)
     if is_empty:
-        raise InputError(f"There are no HTML pages in {_some(arguments) or 'the empty list'}.")
+        raise InputError(
+            f"There are no {_kind(as_json)} pages in {_some(arguments) or 'the empty list'}."
+        )
 
 
 def _report(problems: list[str], warn: _Warn) -> None:
@@ -73,24 +78,31 @@ def _report(problems: list[str], warn: _Warn) -> None:
     problems.clear()
 
 
-def _pages(argument: str, warn: _Warn, fetch: Fetch | None) -> Iterable[SavedPage]:
+def _pages(argument: str, warn: _Warn, fetch: Fetch | None, as_json: bool) -> Iterable[SavedPage]:
     if fetch and _is_url(argument):
         url, body, content_type = fetch(argument)
         return [SavedPage(argument, body, url, content_type)]
-    return (_folder_pages if Path(argument).is_dir() else _file_pages)(argument, warn)
+    if Path(argument).is_dir():
+        return _folder_pages(argument, warn, as_json)
+    return _file_pages(argument, warn)
 
 
-def _folder_pages(folder: str, warn: _Warn) -> Iterator[SavedPage]:
+def _folder_pages(folder: str, warn: _Warn, as_json: bool) -> Iterator[SavedPage]:
     """A browser saves pictures, styles and scripts beside a page. They share one warning."""
     others = []
+    suffixes, start = ((".json",), _JSON_START) if as_json else (_HTML_SUFFIXES, _HTML_START)
     for path in _files_under(folder, warn):
         for page in _file_pages(path, warn):
-            if page.url or path.lower().endswith(_HTML_SUFFIXES) or _HTML_START.match(page.body):
+            if page.url or path.lower().endswith(suffixes) or start.match(page.body):
                 yield page
             else:
                 others.append(path)
     if others:
-        warn(f"Skipped what is not HTML: {_some(others)}.")
+        warn(f"Skipped what is not {_kind(as_json)}: {_some(others)}.")
+
+
+def _kind(as_json: bool) -> str:
+    return "JSON" if as_json else "HTML"
 
 
 def _files_under(folder: str, warn: _Warn) -> Iterator[str]:

@@ -34,6 +34,19 @@ def test_learn_then_extract(wrapsmith, shelf, books):
     ]
 
 
+def test_learning_again_keeps_a_pinned_field(wrapsmith, shelf, books):
+    fields = {"title": "h2", "pages": {"xpath": "p", "pinned": True}}
+    (shelf / "w.json").write_text(json.dumps({"rows": "//li", "fields": fields}))
+    assert "would be lost" in wrapsmith("learn", "tables/s.csv", "-O", "w.json", status=2).stderr
+
+    fields["pages"]["xpath"] = "//b"
+    (shelf / "w.json").write_text(json.dumps({"fields": fields}))
+    assert "pages: pinned" in wrapsmith("learn", "tables/s.csv", "-O", "w.json").stdout
+    assert wrapsmith.rows("extract", "w.json", "pages/0.html") == [
+        {"page": "pages/0.html", "title": books[0]["title"], "pages": "Pages"}
+    ]
+
+
 def test_a_sample_page_may_be_a_url(wrapsmith, serve, books, tmp_path):
     site = serve(lambda asked: DETAIL.format(**books[0]) if asked.path == "/b" else None)
     (tmp_path / "s.csv").write_text(f"page,pages\n{site.url.rstrip('/')}/b,345\n")

@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sqlite3
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -108,6 +110,23 @@ def test_files_of_rules_open(release):
 
     rules = json.loads((release / "url-rules.json").read_text())
     assert len(Rulebook.from_json(rules).rules) == len(rules["rules"]) > 0
+
+
+def test_a_wrapper_is_written_as_the_release_wrote_it(release):
+    """The digest of a focused crawl holds its wrapper."""
+    path = release / "books-wrapper.json"
+    assert json.dumps(load_wrapper(path).to_json()) == json.dumps(json.loads(path.read_text()))
+
+
+def test_a_stored_wrapper_is_not_taken_for_an_edit(wrapsmith, restore, crawl):
+    restore("finished")
+    path = wrapsmith.folder / ".wrapsmith/sites/shop.test/books-wrapper.json"
+    before = path.read_bytes()
+    path.touch()
+    crawl(Shop(size=BOOKS), *JOBS["finished"].arguments)
+    with closing(sqlite3.connect(wrapsmith.folder / ".wrapsmith/store.sqlite")) as store:
+        assert store.execute("SELECT DISTINCT edited FROM documents").fetchall() == [(0,)]
+    assert path.read_bytes() == before
 
 
 def test_files_of_rules_serve_a_new_state_folder(wrapsmith, release, crawl):
