@@ -9,7 +9,7 @@ URL_RULE_CHECK_EVERY = 15
 
 # Mark pages whose content the run already has. Keyed records are never duplicates.
 DUPLICATES_ENABLED = True
-# "default" compares the pages' own content. "paper" compares all their words, frame included,
+# "default" compares the pages' own content. "paper" compares all their words, menus included,
 # and so both misses copies and merges different items.
 DUPLICATES_METHOD = "default"
 # The Jaccard similarity from which a page is a near-duplicate. None is the method's own: 0.6 of

@@ -17,7 +17,7 @@ from crawler.output.terminal import name_the_program, standard_output
 
 
 class PlainCommand(ScrapyCommand):
-    """Implement `execute`, and raise `WrapsmithError` for anything that the user can put right."""
+    """A command whose `execute` does the work, and whose `WrapsmithError` is one sentence."""
 
     requires_crawler_process = False
     settings: Settings

@@ -15,7 +15,7 @@ from scrapy import Request
 from crawler.cluster.cluster import KEY_LIFETIME, Cluster
 from crawler.components.compat import wake_engine
 from crawler.crawls.frontier.frontier import COUNTED, Frontier
-from crawler.crawls.frontier.site_picker import Turn
+from crawler.crawls.frontier.site_picker import SitePick
 from crawler.crawls.run import Run
 from crawler.store.frontier import State
 
@@ -24,6 +24,8 @@ _SECONDS_PER_SURVEY = 5
 
 
 class SharedFrontier(Frontier):
+    """One worker's view of the frontier. Owns its claims, and renews them."""
+
     def __init__(self, run: Run, **options: Any) -> None:
         assert run.team is not None
         self._team: Cluster = run.team
@@ -39,13 +41,13 @@ class SharedFrontier(Frontier):
     def budget_left(self) -> float:
         return super().budget_left if self.budget is None else self.budget - self._taken
 
-    def take(self, turn: Turn) -> None:
-        wanted = turn.room
+    def take(self, pick: SitePick) -> None:
+        wanted = pick.room
         excess = self._count(wanted) - self.budget if self.budget is not None else 0
         granted = wanted - min(max(excess, 0), wanted)
         held = len(self.claims)
         if granted:
-            self._claim(turn, granted)
+            self._claim(pick, granted)
         self._count(len(self.claims) - held - wanted)
 
     def finish(self, request: Request, state: State = State.DONE, **outcome: Any) -> None:
@@ -78,12 +80,12 @@ class SharedFrontier(Frontier):
             await asyncio.sleep(_SECONDS_PER_GLANCE)
 
     def _resume(self) -> None:
-        """Claims are not released here: their workers may be alive."""
+        """Count what is done, but release no claim: its worker may be alive."""
         self.spent = self._counted(COUNTED)
         self.sites.raise_heads(self.queue.heads())
 
     def _renew_claims(self, now: float) -> None:
-        """A claim that nobody renews was a dead worker's, and its link is queued again."""
+        """Renew this worker's claims, and queue again those that a dead worker left."""
         self.queue.renew([key for c in self.claims.values() for key in (c.row.key, *c.redirects)])
         has_lost_count, self._losses = self._losses != self._team.losses, self._team.losses
         if self.queue.release(claimed_before=now - self._team.timeout) or has_lost_count:

@@ -1,4 +1,4 @@
-"""A site's turns, shared by all crawls that use one Redis."""
+"""Each site's rate limit, shared by all crawls that use one Redis."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ return 0
 
 
 class SharedRateLimit(LocalRateLimit):
-    """What it inherits remembers the waits that Redis has named, to spare asking again."""
+    """Asks Redis when a site is free, and remembers each wait to spare asking again."""
 
     def __init__(self, team: Cluster) -> None:
         super().__init__()

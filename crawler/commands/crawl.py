@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import asyncio
 import gc
-import importlib
 import math
 import re
 import sys
@@ -16,6 +15,7 @@ from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 
+from crawler.components.compat import preload_tls
 from crawler.errors import InputError, WrapsmithError
 from crawler.output.terminal import name_the_program
 
@@ -60,7 +60,7 @@ class CrawlCommand(crawl.Command):
 
 
 def _check_setting(name: str, value: str, default: object) -> None:
-    """Scrapy converts a setting only where it is read, which may be in the middle of a run."""
+    """Refuse a value of the wrong type now. Scrapy would, but in the middle of the run."""
     given = BaseSettings({name: value})
     read: Callable[[str], float]
     if isinstance(default, bool):
@@ -78,8 +78,7 @@ def _check_setting(name: str, value: str, default: object) -> None:
 
 
 def _prepare_interpreter() -> None:
-    # This module inspects every loaded module as it loads, so it is cheapest before ours are.
-    importlib.import_module("scrapy.core.downloader.contextfactory")
+    preload_tls()
     # At Python's threshold of 700 objects, collecting takes a tenth of a crawl's CPU.
     gc.freeze()
     gc.set_threshold(20_000)

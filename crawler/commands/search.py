@@ -75,7 +75,7 @@ def _row(result: SearchResult) -> dict[str, Any]:
 
 
 def _show(answer: SearchAnswer) -> None:
-    """On a terminal, snippets read better as a list than as a column of a table."""
+    """Print the results as a list, in which snippets read better than in a table."""
     from rich.console import Console
     from rich.text import Text
 

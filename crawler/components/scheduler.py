@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 
 from crawler.components.compat import is_being_scraped, is_in_progress, wake_engine
 from crawler.crawls.frontier.frontier import Frontier
-from crawler.crawls.frontier.site_picker import Turn
+from crawler.crawls.frontier.site_picker import SitePick
 from crawler.errors import WrapsmithError
 from crawler.network.sites import downloader_of
 from crawler.store.frontier import State
@@ -74,11 +74,11 @@ class FrontierScheduler(BaseScheduler):
     def _fill(self) -> None:
         frontier = self._frontier
         while not frontier.ready and frontier.budget_left > 0 and frontier.sites:
-            turn = frontier.sites.pick(downloader_of(self._crawler))
-            if not isinstance(turn, Turn):
-                self._wake_at(turn)
+            pick = frontier.sites.pick(downloader_of(self._crawler))
+            if not isinstance(pick, SitePick):
+                self._wake_at(pick)
                 return
-            frontier.take(turn)
+            frontier.take(pick)
 
     def _wake_at(self, moment: float) -> None:
         """Make the engine ask again at that Unix time."""

@@ -33,6 +33,8 @@ _SETS = ("seen", "marks", "sites")
 
 
 class Role(StrEnum):
+    """Why the crawl visits a site or page."""
+
     SITE = "site"  # left at once if it is off the topic
     DIRECTORY = "directory"  # searched for lists of sites even so
     START = "start"  # the user named it
@@ -42,6 +44,8 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class ExplorationRules:
+    """The topic and the limits that all explorations of a crawl share."""
+
     topic: Topic
     ranker: LinkRanker
     least_score: float
@@ -64,6 +68,8 @@ class Harvest(NamedTuple):
 
 @dataclass
 class SiteExploration:
+    """The reading of one site, page by page. Owns its links, its evidence and its forms."""
+
     role: Role
     waiting: list[SiteLink]
     seen: set[str] = field(default_factory=set)  # canonical URLs
@@ -80,7 +86,7 @@ class SiteExploration:
 
     @classmethod
     def begin(cls, role: Role, *urls: str) -> SiteExploration:
-        """A link to an inner page is kept for later: a site is judged by its home page."""
+        """Start at the home page, by which a site is judged, or at what a user or engine named."""
         home = SiteLink(home_of(urls[0]), is_front=True)
         if role in (Role.HUB, Role.SEARCH):
             return cls(role, [SiteLink(url, is_front=True) for url in urls])
@@ -101,7 +107,7 @@ class SiteExploration:
         return cls(**{**data, **parts, **{name: set(data[name]) for name in _SETS}})
 
     def to_json(self) -> dict[str, Any]:
-        """A copy: the store writes later, and by then the tour has moved on."""
+        """The state as a copy, since the store writes later, when the exploration has moved on."""
         return {
             **vars(self),
             **{name: sorted(getattr(self, name)) for name in _SETS},
@@ -149,7 +155,7 @@ class SiteExploration:
         return self._choice(rules) is not None
 
     def note_exit(self, step: SiteLink) -> None:
-        """The step led to another site, as the entries of a directory that counts clicks do."""
+        """Record that a step led to another site, as those of a click-counting directory do."""
         self._note_success(step, is_list=True)
 
     def read(self, page: Page, step: SiteLink, rules: ExplorationRules) -> Harvest:

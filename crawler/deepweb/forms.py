@@ -24,7 +24,7 @@ class SiteForm:
 
 
 def own_forms(page: Page) -> list[SiteForm]:
-    """Best first. A box that sends its query to a search engine or another shop is left out."""
+    """The site's search forms, best first, less any that ask an engine or another shop."""
     here = site_of(page.url)
     return [
         SiteForm(
@@ -42,12 +42,12 @@ def _are_kin(site: str, other: str) -> bool:
 def _marks(page: Page, form: SearchForm) -> list[str]:
     marks = [f"{_place(form.action)} {form.field}"]
     if _place(form.action) == _place(page.url):
-        # A box in a site's frame that submits to the page at hand has a new action on every page.
+        # A box in a site's template that submits to the page at hand has a new action on each page.
         marks.append(f"here {form.field}")
     return marks
 
 
 def _place(url: str) -> str:
-    """`/shelf/12/search` and `/shelf/31/search` are one search, narrowed."""
+    """The site and path without numbers: `/shelf/12/search` and `/shelf/31/search` are one."""
     path = urlsplit(canonical_url(url)).path.rstrip("/")
     return site_of(url) + re.sub(r"\d+", "0", path)

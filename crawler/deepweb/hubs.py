@@ -14,7 +14,7 @@ _MOST_RESULTS = 10
 
 
 def hub_links(page: Page) -> list[str]:
-    """The results. An engine leads to them directly, or through redirects of its own."""
+    """The URLs of an engine's results, given directly or through redirects of its own."""
     found, outer = result_list(page), outer_links(page)
     results = found.links if found else []
     if found and found.region is Region.RESULTS:

@@ -58,6 +58,8 @@ class Exit(NamedTuple):
 
 
 class LinkRanker:
+    """Ranks links within a site and out of it. Owns what the crawl has learned of their words."""
+
     def __init__(self, topic: Topic, *, obeys_nofollow: bool = True) -> None:
         self._obeys_nofollow = obeys_nofollow
         self._topic = topic
@@ -131,7 +133,7 @@ def section_of(url: str) -> str:
 
 
 def _is_item(url: str, clues: str) -> bool:
-    """By a number or a long title at the end of its address. A ready-made search is one too."""
+    """Whether the URL is an item's, by a number or long title at its end, or a ready search."""
     if any(is_query_name(name) for name, _ in parse_qsl(url.partition("?")[2])):
         return True
     if SEARCH.search(words := words_in(_last_step(url))) or _LISTS_SITES.search(words):

@@ -15,5 +15,5 @@ def site_rank(link_promise: float, page_score: float) -> float:
 
 
 def cocited_gain(good_neighbours: int) -> float:
-    """For a site that is listed beside this many good ones."""
+    """The rank that a site gains from being listed beside this many good ones."""
     return _PER_GOOD_NEIGHBOUR * min(good_neighbours, _MOST_NEIGHBOURS)

@@ -22,7 +22,7 @@ _SUBJECT = 0.3
 # The share left to a site whose home page has no keyword in its title or description.
 _UNANNOUNCED = 0.85
 # For each page read: the multiples of the least score below and from which the verdict is sure.
-_DOUBTS = ((0.4, 1.4), (0.65, 1.3), (0.85, 1.2), (1, 1))
+_SURE_BOUNDS = ((0.4, 1.4), (0.65, 1.3), (0.85, 1.2), (1, 1))
 _SPLASH_CHARACTERS = 120
 
 
@@ -37,7 +37,7 @@ class Evidence:
 
     @classmethod
     def of(cls, topic: Topic, page: Page) -> Evidence:
-        """Menus count, since they say what the whole site offers."""
+        """Count the keywords in a page. Menus count, since they say what the whole site offers."""
         head = f"{page.title} {_description(page)}"
         counts, words = topic.count(f"{head} {page.text}")
         # A list of every country or language says nothing against the topic.
@@ -51,7 +51,7 @@ class Evidence:
 
     @property
     def score(self) -> float:
-        """From 0 to 1."""
+        """How well the pages fit the topic, from 0 to 1."""
         if not any(self.counts):
             return 0
         matches = [count / (count + self._half) for count in self.counts]
@@ -63,7 +63,7 @@ class Evidence:
 
     def verdict(self, least: float) -> bool | None:
         """Whether the site is on the topic. None asks for another page."""
-        off, on = _DOUBTS[min(self.pages, len(_DOUBTS)) - 1]
+        off, on = _SURE_BOUNDS[min(self.pages, len(_SURE_BOUNDS)) - 1]
         if self.score >= on * least:
             return True
         if self.pages == 1 and self.counts[0] >= self._half:
@@ -76,7 +76,7 @@ class Evidence:
 
 
 def is_splash(page: Page) -> bool:
-    """A frameset, an "Enter" page or a bare form: too few words to rule a site out."""
+    """Whether the page has too few words to rule a site out, as a frameset or bare form has."""
     return len(page.text) < _SPLASH_CHARACTERS
 
 

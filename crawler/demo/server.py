@@ -53,7 +53,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(shop.post(self._visit(self.rfile.read(int(length)).decode("latin-1"))))
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The terminal belongs to the crawl."""
+        """Log nothing, as the terminal belongs to the crawl."""
 
     def _visit(self, form: str) -> shop.ShopRequest:
         basket = re.search(r"\bbasket=([\d-]*)", self.headers.get("Cookie", ""))

@@ -54,7 +54,7 @@ def _body(element: Element, known: dict[Element, Element]) -> Element:
 
 
 def _family(body: Element) -> _Family:
-    """An article may be cut into boxes of one kind, as siblings or, with a class, as cousins."""
+    """The key shared by the boxes of one article: siblings or, with a class, cousins."""
     ancestor, names = body.getparent(), body.get("class")
     if ancestor is not None and names:
         ancestor = ancestor.getparent()

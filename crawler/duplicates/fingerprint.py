@@ -65,7 +65,7 @@ class Fingerprint:
 
     @classmethod
     def of_whole(cls, page: Page, record: str = "") -> Fingerprint:
-        """All the page's text as its core, with nothing else to tell it from another."""
+        """A fingerprint with all the page's text as its core, and nothing else to tell it by."""
         packed_lines = _pack([_TEXT.upper() + page.text])
         return cls(site_of(page.url), record, "", [], "", [], False, packed_lines)
 

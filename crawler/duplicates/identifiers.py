@@ -45,7 +45,7 @@ def written_identifiers(text: str) -> set[str]:
 
 
 def prices_in(lines: Iterable[str]) -> set[str]:
-    """Prices that stand alone. One in a sentence does not make an article a record."""
+    """The prices that stand alone. One in a sentence does not make an article a record."""
     short = (line for line in lines if len(line) <= _LONGEST_PRICE_LINE)
     return {line[price.start : price.end] for line in short for price in find_prices(line)}
 

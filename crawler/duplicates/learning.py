@@ -21,6 +21,8 @@ _NUMBER = re.compile(r"\d+")
 
 @dataclass
 class _Evidence:
+    """What speaks for one rule, and the values and sections for which it has been checked."""
+
     # A content counts once, so a site's one error page can never carry a rule.
     support: dict[str, float] = field(default_factory=dict)
     values: set[str] = field(default_factory=set)
@@ -38,7 +40,7 @@ class _Evidence:
 
 
 class RuleLearner:
-    """All URLs here are canonical. `book` changes as rules are trusted and dropped."""
+    """Learns one site's rules from its canonical URLs. Owns the evidence, and changes `book`."""
 
     def __init__(self, book: Rulebook, *, support: int, check_every: int) -> None:
         self.book = book
@@ -120,7 +122,7 @@ class RuleLearner:
                 self._try(rule, (other, url))
 
     def _narrowed(self, rule: Rule, pair: str) -> Rule:
-        """A parameter that matters may still have a default value, which does not."""
+        """The rule for this value alone, if the parameter matters: its default value may not."""
         if isinstance(rule, IgnoreParameter) and (
             rule in self.book.dropped or _PAGING.fullmatch(rule.ignore_parameter)
         ):

@@ -45,7 +45,7 @@ class OwnContent:
         return Probe(mark, [number_for(key) for key in keys])
 
     def similarity(self, one: Fingerprint, other: Fingerprint) -> float:
-        """0 for pages that stand for different things, however much text they share."""
+        """How alike two pages are: 0 if they stand for different things, whatever they share."""
         if _are_different_records(one, other) or one.declared != other.declared:
             return 0
         is_elsewhere = bool(one.site and other.site) and one.site != other.site
@@ -64,7 +64,7 @@ class OwnContent:
             are_different = not same_name or _are_different_items(one, other, same_template)
         if are_different or (same_template and _are_different_lists(one, other)):
             return 0
-        # In one template the frame is the same, so whatever else differs is content.
+        # In one template the boilerplate is the same, so whatever else differs is content.
         rest = jaccard(one.own_shingles, other.own_shingles) if same_template else 1
         return min(similarity, rest)
 
@@ -108,7 +108,7 @@ def _are_different_records(one: Fingerprint, other: Fingerprint) -> bool:
 
 
 def _have_related_names(one: Fingerprint, other: Fingerprint, same_template: bool) -> bool:
-    """A print view or another section's copy may add to the title, or keep only the headline."""
+    """Whether the titles or headlines agree. A print view may add to one, or drop the other."""
     if same_template:
         return bool(one.headings) and one.headings == other.headings
     shorter, longer = sorted((one.title, other.title), key=len)

@@ -15,6 +15,8 @@ Example = tuple[str, ...]  # two URLs: of one content for a rule in force, of tw
 
 @dataclass
 class Rulebook:
+    """A site's trusted and dropped rules, each with an example."""
+
     rules: dict[Rule, Example] = field(default_factory=dict)  # in the order in which they apply
     dropped: dict[Rule, Example] = field(default_factory=dict)  # never learned again
 

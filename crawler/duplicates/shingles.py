@@ -36,7 +36,7 @@ def jaccard(one: Set[bytes], other: Set[bytes]) -> float:
 
 
 def bands_of(members: Iterable[bytes], threshold: float) -> list[bytes]:
-    """Two sets that are at least this similar will most likely have a band in common."""
+    """The LSH bands, of which two sets that are at least this similar most likely share one."""
     rows = math.log(_LEAST_CHANCE_PER_BAND) / math.log(min(threshold, 0.85))
     size = max(1, int(rows))
     minhash = RMinHash(num_perm=BANDS * size, seed=1)

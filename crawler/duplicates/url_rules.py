@@ -56,7 +56,7 @@ class IgnoreParameter:
 
 @dataclass(frozen=True, slots=True)
 class IgnoreSegment:
-    """As in `/item/*/<any>`, where `*` is a segment that does matter."""
+    """Ignores a path segment, as in `/item/*/<any>`, where `*` is one that does matter."""
 
     ignore_segment: str
 
@@ -74,7 +74,7 @@ class IgnoreSegment:
 
 @dataclass(frozen=True, slots=True)
 class SamePath:
-    """As in `/print/*` and `/*`, or `*/index.html` and `*/`."""
+    """Equates two paths, such as `/print/*` and `/*`, or `*/index.html` and `*/`."""
 
     path: str
     same_as: str

@@ -10,7 +10,7 @@ _LENGTH = re.compile(rb"\r\nContent-Length: *(\d{1,18})\r\n", re.IGNORECASE)
 
 
 def whole_length(file: IO[bytes], *, zipped: bool) -> int | None:
-    """None for a file that is no archive, or is damaged anywhere but in its last record."""
+    """The length of the whole records. None for no archive, or one damaged before its end."""
     size = file.seek(0, SEEK_END)
     file.seek(0)
     length = _whole_members(file) if zipped else _whole_records(file, size)

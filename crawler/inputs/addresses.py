@@ -40,13 +40,13 @@ def read_urls(argument: str) -> list[str]:
 
 
 def _is_bare_url(argument: str) -> bool:
-    """Tells example.org/list.txt from lists/shops.txt."""
+    """Whether it is a URL with no scheme, as example.org/list.txt is and lists/shops.txt is not."""
     host, slash, _ = argument.partition("/")
     return bool(slash and _ADDRESS_START.match(host)) and not Path(host).is_dir()
 
 
 def _split(text: str) -> list[str]:
-    """A comma inside a URL's path or query separates only where another address follows it."""
+    """Split at commas, but within a URL's path or query only where another address follows."""
     found: list[str] = []
     for part in re.sub(r"\s+(?=https?://)", ",", text).strip(", \t\r\n").split(","):
         in_path = found and re.search(r"[^/:][/?#]", found[-1])

@@ -88,7 +88,7 @@ def _is_heading(row: Row, header: Row | None) -> bool:
 
 
 def _from_table(table: Table, header: Row, keys: list[int]) -> Iterator[Seed]:
-    """One book a row, however many ISBNs the row gives for it."""
+    """A seed for each row, however many ISBNs the row gives for its book."""
     names = distinct(map(snake_case, header.cells))
     others = {name: column for column, name in enumerate(names) if name and column not in keys}
     known = field_columns(names)
@@ -110,7 +110,7 @@ def _from_table(table: Table, header: Row, keys: list[int]) -> Iterator[Seed]:
 
 
 def _from_lines(rows: Iterable[Row]) -> Iterator[Seed]:
-    """With no header to say otherwise, each ISBN on a line is a book. Words beside it are notes."""
+    """A seed for each ISBN on the lines of a list with no header. Words beside it are notes."""
     for row in rows:
         line = re.sub(r"(^|\s)#.*", "", "; ".join(filter(None, row.cells)))
         parts = _separate(line)
@@ -147,7 +147,7 @@ def _bare_seed(line: int, text: str) -> Seed:
 
 
 def _named_isbn_columns(names: list[str]) -> list[int]:
-    """Best first: an ISBN-13, then the book's own ISBN, then lists of them and barcodes."""
+    """The ISBN columns, best first: ISBN-13, the book's own ISBN, then lists and barcodes."""
     columns = [column for column, name in enumerate(names) if is_isbn_column(name)]
     return sorted(columns, key=lambda n: ("isbn" not in names[n], "13" not in names[n]))
 

@@ -88,7 +88,7 @@ def _pages(argument: str, warn: _Warn, fetch: Fetch | None, as_json: bool) -> It
 
 
 def _folder_pages(folder: str, warn: _Warn, as_json: bool) -> Iterator[SavedPage]:
-    """A browser saves pictures, styles and scripts beside a page. They share one warning."""
+    """A folder's pages. The pictures, styles and scripts beside them share one warning."""
     others = []
     suffixes, start = ((".json",), _JSON_START) if as_json else (_HTML_SUFFIXES, _HTML_START)
     for path in _files_under(folder, warn):

@@ -15,7 +15,7 @@ def read_list(argument: str) -> list[str]:
 
 
 def read_queries(argument: str, key: str | None = None) -> list[Seed]:
-    """A LIST, a file with one query a line, or a table with a column `key`, "key" or "query"."""
+    """The queries of a LIST, of a file's lines, or of a table's column `key`, "key" or "query"."""
     if not names_file(argument):
         seeds = [Seed(n, query, query) for n, query in enumerate(read_list(argument), start=1)]
     else:
@@ -29,7 +29,7 @@ def read_queries(argument: str, key: str | None = None) -> list[Seed]:
 
 
 def _header(table: Table, wanted: list[str]) -> Row | None:
-    """Further down, "Key" is a query like any other, unless what stands above it is a title."""
+    """The header, if any. Further down, "Key" is a query, unless only a title stands above it."""
     header = table.header_naming(wanted.__contains__)
     if header is None or header.line <= table.header_by_shape().line:
         return header
@@ -63,7 +63,7 @@ def _from_lines(table: Table, key: str) -> list[Seed]:
 
 
 def _has_columns(table: Table) -> bool:
-    """Tells name,year from Yes, Mostly and 20,000 Leagues."""
+    """Whether the lines are a table, as name,year is and Yes, Mostly and 20,000 Leagues are not."""
     if sum(map(bool, table.header_by_shape().cells)) < 2:
         return False
     if table.separator in (None, "\t"):

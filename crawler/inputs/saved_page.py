@@ -48,7 +48,7 @@ def _is_binary(start: bytes) -> bool:
 
 
 def _may_be_too_deep(body: bytes) -> bool:
-    """A rough count of open tags, which spares ordinary pages a second parse."""
+    """Whether many tags seem to be open at once. This spares ordinary pages a second parse."""
     depth = 0
     for start in range(0, len(body), _PIECE):
         piece = body[start : start + _PIECE]

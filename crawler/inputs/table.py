@@ -146,7 +146,7 @@ def _clean(cell: str) -> str:
 
 
 def _is_names(row: Row) -> bool:
-    """As opposed to a line such as "Exported:, 1 May"."""
+    """Whether the row may be column names, unlike a line such as "Exported:, 1 May"."""
     return not any(cell[:1].isdigit() or cell.endswith(":") for cell in row.cells)
 
 

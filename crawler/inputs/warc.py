@@ -18,7 +18,7 @@ class _DamagedError(Exception):
 
 
 class _Unzipped:
-    """Unlike warcio's own, this reads a file that was gzipped whole, and notices a cut."""
+    """Reads gzip. Unlike warcio's reader, it takes a file gzipped whole, and notices a cut."""
 
     def __init__(self, file: io.BufferedReader) -> None:
         self._gzip = gzip.GzipFile(fileobj=file)

@@ -30,7 +30,7 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def write_rows(rows: Rows, target: str) -> int:
-    """`target` is FILE, or as in Scrapy FILE:FORMAT, where `-` is standard output."""
+    """Write the rows to FILE, or FILE:FORMAT with `-` for standard output, and count them."""
     name, _, format_name = target.rpartition(":")
     if format_name not in _EXPORTERS:
         name, format_name = target, Path(target).suffix.lstrip(".").lower()
@@ -57,7 +57,7 @@ def export_rows(rows: Rows, file: IO[bytes], format_name: str) -> int:
 
 
 def printable(text: str) -> str:
-    """Sites' text must not reach a terminal as escape sequences."""
+    """The text without control characters, which a terminal would take as escape sequences."""
     return _CONTROL_CHARACTERS.sub(" ", text)
 
 
@@ -72,14 +72,14 @@ def print_table(rows: Rows, file: IO[str] | None = None) -> int:
     if not console.is_terminal:
         console.width = 10_000  # A pipe has no width, and `grep` wants whole lines.
     remaining, count = iter(rows), 0
-    while portion := list(islice(remaining, _ROWS_PER_TABLE)):
-        count += len(portion)
-        columns = list(dict.fromkeys(name for row in portion for name in row))
+    while batch := list(islice(remaining, _ROWS_PER_TABLE)):
+        count += len(batch)
+        columns = list(dict.fromkeys(name for row in batch for name in row))
         upright = len(columns) * _NARROWEST_COLUMN > console.width
         table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=not upright)
         for name in ("", "") if upright else columns:
             table.add_column(Text(printable(name)), overflow="fold")
-        for row in portion:
+        for row in batch:
             cells = [Text(printable(as_text(row.get(name)))) for name in columns]
             if upright:
                 for name, cell in zip(columns, cells, strict=True):

@@ -16,7 +16,7 @@ def program_name() -> str:
 
 
 def name_the_program(parser: argparse.ArgumentParser) -> None:
-    """Scrapy writes its own name into the usage line, but `scrapy` needs the project's folder."""
+    """Put the typed program in the usage line, as `scrapy` needs the project's folder."""
     parser.prog = program_name()
     parser.usage = parser.usage and parser.usage.replace("scrapy", parser.prog, 1)
 

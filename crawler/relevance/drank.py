@@ -18,7 +18,7 @@ _SHORT_PAGE = 50
 
 
 def drank(page: Page, count: int) -> list[str]:
-    """Of the 2k words that score highest, the k that are rarest in the language at large."""
+    """The keywords: of the 2k words that score highest, the k rarest in the language at large."""
     language = language_of(tokens(page.text))
     frequency = _frequency_in(language)
     scores = word_scores(page, language)

@@ -16,7 +16,7 @@ _LEAST_SHARE, _MOST_SHARE = 0.7, 1.3
 
 
 def list_likeness(links: int, text: str) -> float:
-    """About 1 for an article, and more for a page that is mostly links.
+    """How much a page is a list: about 1 for an article, and more for one of mostly links.
 
     A list about a topic leads to more of it than an essay does, whose links wander.
     """
@@ -26,7 +26,7 @@ def list_likeness(links: int, text: str) -> float:
 
 
 def mention_shares(anchors: Sequence[Phrase], text: str) -> Iterator[float]:
-    """About 1 for each anchor: more if the text keeps naming it, less for an aside or a menu."""
+    """Each anchor's share, about 1: more if the text keeps naming it, less for a menu's."""
     lowered = text[:_READ_CHARACTERS].lower()
     counts: dict[str, int] = {}
     repeats = Counter(anchors)

@@ -9,7 +9,7 @@ from crawler.documents.own_content import own_text
 from crawler.documents.page import Page
 from crawler.errors import InputError
 from crawler.relevance.drank import drank
-from crawler.relevance.metadata import billing_of
+from crawler.relevance.metadata import metadata_of
 from crawler.relevance.prominence import READ, prominent_words
 from crawler.text.language import is_candidate, language_of, stop_words
 from crawler.text.words import tokens
@@ -28,7 +28,7 @@ def keywords(page: Page, *, method: str = "default", text: str | None = None) ->
     content = own_text(page) if text is None else text
     # Of a long page, only its own content is read, so the rest need not be extracted.
     whole = content if len(content) > READ else page.text
-    return prominent_words(whole, content, billing_of(page), _COUNT)
+    return prominent_words(whole, content, metadata_of(page), _COUNT)
 
 
 def check_method(method: str) -> None:

@@ -10,8 +10,8 @@ from crawler.navigation.url_shapes import ENDLESS
 _WORDS_WEIGHT = 0.5
 _SUBJECTS_WEIGHT = 0.25
 # One page proves little: each average starts as if it had seen this many ordinary ones.
-_WORD_DOUBT = 2
-_SHAPE_DOUBT = 2
+_WORD_SMOOTHING = 2
+_SHAPE_SMOOTHING = 2
 # Keeps the ratio of two averages calm while both are near zero.
 _BACKGROUND = 0.02
 # An untried shape is expected to be this much better than usual, so that each gets its chance.
@@ -23,21 +23,26 @@ _MAX_CLUES = 200_000
 
 @dataclass(slots=True)
 class _Tally:
+    """The rewards of the pages that one clue has led to."""
+
     total: float = 0
     pages: int = 0
-    worth: float = 0  # the doubting average
+    worth: float = 0  # the smoothed average
 
     def add(self, reward: float) -> None:
         self.total += reward
         self.pages += 1
-        self.worth = self.total / (self.pages + _WORD_DOUBT)
+        self.worth = self.total / (self.pages + _WORD_SMOOTHING)
 
 
 _UNSEEN = _Tally()
 
 
 class LinkModel:
-    """A link's clues are its URL's shape and then its words, with spaces between."""
+    """Learns which clues of a link lead to good pages. Owns a tally for each clue.
+
+    A link's clues are its URL's shape and then its words, with spaces between.
+    """
 
     def __init__(self) -> None:
         self._all = _Tally()
@@ -45,7 +50,10 @@ class LinkModel:
         self._subjects: dict[str, _Tally] = {}
 
     def learn(self, clues: str, reward: float, subjects: Iterable[str] = ()) -> None:
-        """`subjects` are the stems of the page's own keywords: a link may name one of them."""
+        """Credit a page's reward to the clues of its link, and to its `subjects`.
+
+        Those are the stems of the page's own keywords: another link may name one of them.
+        """
         if clues:
             self._all.add(reward)
         for tallies, names in ((self._tallies, clues.split()), (self._subjects, subjects)):
@@ -72,6 +80,8 @@ class LinkModel:
     def _weight(self, shape: str) -> float:
         tally = self._tallies.get(shape, _UNSEEN)
         usual = self._all.total / (self._all.pages or 1)
-        own = (tally.total + _SHAPE_DOUBT * (usual + _CURIOSITY)) / (tally.pages + _SHAPE_DOUBT)
+        own = (tally.total + _SHAPE_SMOOTHING * (usual + _CURIOSITY)) / (
+            tally.pages + _SHAPE_SMOOTHING
+        )
         weight = min((own + _BACKGROUND) / (usual + _BACKGROUND), _MAX_SHAPE_WEIGHT)
         return weight * _ENDLESS_WEIGHT if shape.startswith(ENDLESS) else weight

@@ -25,7 +25,7 @@ class Metadata:
     language: str  # as declared, which may be wrong
 
 
-def billing_of(page: Page) -> Metadata:
+def metadata_of(page: Page) -> Metadata:
     meta = {
         (tag.get("property") or tag.get("name", "")).lower(): tag.get("content", "")[:_LONGEST]
         for tag in page.root.iter("meta")

@@ -29,18 +29,18 @@ _SUBJECTS = frozenset(
 )
 
 
-def prominent_words(text: str, content: str, billing: Metadata, count: int) -> list[str]:
+def prominent_words(text: str, content: str, metadata: Metadata, count: int) -> list[str]:
     """The best words of a page, given its whole `text` and the `content` that is its own."""
     content = content[:READ]
     if len(text) > READ:
         text = f"{content} {text}"[:READ]  # Else a long menu could be all that is read.
     times, capitalised = _repeated_words(text, content[:_OPENING])
-    bonuses = _bonuses(billing, times)
+    bonuses = _bonuses(metadata, times)
     frequent = sorted(times, key=times.__getitem__, reverse=True)
-    stop = _stop_words(language_of([*frequent[:_SHORTLIST], *bonuses]), billing.language)
+    stop = _stop_words(language_of([*frequent[:_SHORTLIST], *bonuses]), metadata.language)
     shortlist = list(islice((word for word in frequent if is_candidate(word, stop)), _SHORTLIST))
     shortlist += (word for word in bonuses if is_candidate(word, stop))
-    own, pictures = content.lower(), billing.pictures[:READ].lower()
+    own, pictures = content.lower(), metadata.pictures[:READ].lower()
     # "Comets" in the title speaks for "comet" in the text.
     by_stem = {stem(word): bonus for word, bonus in bonuses.items() if word not in stop}
 
@@ -75,11 +75,11 @@ def _repeated_words(text: str, opening: str) -> tuple[dict[str, int], dict[str, 
     return times, capitalised
 
 
-def _bonuses(billing: Metadata, in_text: Container[str]) -> dict[str, float]:
-    bonuses = dict.fromkeys(tokens(billing.title), _TITLE)
-    for word in dict.fromkeys(tokens(billing.description)):
+def _bonuses(metadata: Metadata, in_text: Container[str]) -> dict[str, float]:
+    bonuses = dict.fromkeys(tokens(metadata.title), _TITLE)
+    for word in dict.fromkeys(tokens(metadata.description)):
         bonuses[word] = bonuses.get(word, 0) + _DESCRIPTION
-    for text, weight in ((billing.path, _PATH), (billing.site_name, _SITE_NAME)):
+    for text, weight in ((metadata.path, _PATH), (metadata.site_name, _SITE_NAME)):
         for word in dict.fromkeys(tokens(text)):
             # An address is full of words like "html", which stand nowhere else.
             if word in bonuses or word in in_text:
@@ -89,7 +89,7 @@ def _bonuses(billing: Metadata, in_text: Container[str]) -> dict[str, float]:
 
 @lru_cache(maxsize=64)
 def _stop_words(detected: str, declared: str) -> frozenset[str]:
-    """Both languages count: detection fails on short pages, and many pages mix two."""
+    """The stop words of both languages, as detection fails on short pages and many mix two."""
     lists = (
         stop_words(code) - (_SUBJECTS if code == "en" else set()) for code in (detected, declared)
     )

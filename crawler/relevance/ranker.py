@@ -1,4 +1,4 @@
-"""Ranks links by their own words, by the pages that hold them, and by experience."""
+"""Ranks links by their own words, by the pages that hold them, and by the link model."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from crawler.relevance.link_model import LinkModel
 from crawler.text.topic import Phrase, Topic, stems, url_text
 from crawler.text.words import stem
 
-# Every link has some promise, or experience would have nothing to multiply.
+# Every link has some promise, or the link model would have nothing to multiply.
 _LEAST_PROMISE = 0.02
 _OWN_WORDS = 0.4
 _MAX_CLUE_WORDS = 8
 # The mean of the parents' rewards starts as if this many worthless ones had been seen.
-_PARENT_DOUBT = 0.5
+_PARENT_SMOOTHING = 0.5
 # A poor page hands on this share of what it inherited, so that a few of them can be crossed.
 _TUNNEL = 0.3
 # What a start page inherits. It fades with depth, so that of equal links the nearer goes first.
@@ -53,7 +53,7 @@ class Origin(NamedTuple):
 
 
 class Vote(NamedTuple):
-    """A page's word for its links."""
+    """A page's links, and how much of its worth it hands on to them."""
 
     leads: Sequence[Lead]
     handed_on: float
@@ -61,16 +61,21 @@ class Vote(NamedTuple):
 
 
 def parents_mean(inherited: Any, parents: Any) -> Any:
-    """Of numbers or of SQL columns, as is `priority`."""
-    return inherited / (parents + _PARENT_DOUBT)
+    """The smoothed mean of what the parents handed on, for numbers or SQL columns."""
+    return inherited / (parents + _PARENT_SMOOTHING)
 
 
 def priority(promise: Any, inherited: Any, parents: Any, bonus: Any, weight: Any) -> Any:
-    """`inherited` is the sum of what the `parents` handed on. The last two are an `opinion`."""
+    """A link's priority, for numbers or SQL columns.
+
+    `inherited` is the sum of what the `parents` handed on. The last two are an `opinion`.
+    """
     return weight * (promise + bonus + parents_mean(inherited, parents))
 
 
 class Ranker:
+    """Judges a crawl's links, and learns from each page. Owns the link model."""
+
     def __init__(self, topic: Topic | None, *, seek_hubs: bool = False) -> None:
         self.experience = LinkModel()
         self._topic = topic

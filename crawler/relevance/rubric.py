@@ -27,12 +27,14 @@ class Assessment(NamedTuple):
 
 @dataclass(frozen=True)
 class Rubric:
+    """Scores pages by a crawl's keywords, its wrapper or both."""
+
     topic: Topic | None
     wrapper: Wrapper | None = None
     paper_weights: PaperWeights | None = None  # given, they select the paper's formula
 
     def assess(self, page: Page, text: str) -> Assessment:
-        """`text` is the page's own content. With no keywords, a page scores 1 if it fits."""
+        """Score a page whose own content is `text`. With no keywords, it scores 1 if it fits."""
         record = self.wrapper.extract(page) if self.wrapper and self.wrapper.fits(page) else None
         if self.topic is None:
             score = reward = float(record is not None)

@@ -24,7 +24,7 @@ class PaperWeights(NamedTuple):
 
 
 def page_score(topic: Topic, page: Page, text: str) -> float:
-    """From 0 to 1, by how often the keywords occur in the page's own `text`, and where."""
+    """A score from 0 to 1, by how often the keywords occur in the own `text`, and where."""
     counts, length = topic.count(text)
     half = _HALF_DENSITY * (length + _PADDING_WORDS)
     places = (f"{page.title} | {page.heading}", text[:_LEAD_CHARACTERS], url_text(page.url))

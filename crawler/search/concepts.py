@@ -26,10 +26,7 @@ class Concept:
 
 
 def concepts_of(snippets: Sequence[tuple[str, str]], query: Collection[str]) -> list[Concept]:
-    """Best first, from snippets that each come with their language.
-
-    The support of a phrase is the share of the snippets that have it, times its number of words.
-    """
+    """The concepts, best first, of snippets that each come with their language."""
     asked = {stem(word) for word in query}
     having: dict[Stems, set[int]] = {}
     wordings: Counter[tuple[Stems, str]] = Counter()

@@ -52,7 +52,7 @@ def page_entry(
 
 
 def record_entry(*, url: str, subject: str, key: str, data: Mapping[str, Any]) -> Entry:
-    """One book in several shops is one result. Other keys may mean another thing on each site."""
+    """A record's entry. One book in several shops is one result, which other keys are not."""
     fields = {name: value for name, value in data.items() if name not in _BOOKKEEPING}
     title = record_title(subject, key, data)
     if subject == BOOKS:

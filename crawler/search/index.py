@@ -45,6 +45,8 @@ def document(version: int, entry: Entry) -> Document:
 
 @dataclass(frozen=True, slots=True)
 class Matches:
+    """The query that finds the entries with some words, and their number."""
+
     query: Query
     count: int
     is_partial: bool  # nothing had all of the words
@@ -65,7 +67,7 @@ class Index:
         return Matches(some, self._count(some), True)
 
     def best(self, matches: Matches, limit: int) -> Iterator[tuple[float, Entry]]:
-        """By BM25. An entry is read only when its turn comes."""
+        """The best entries by BM25, each read only when it is asked for."""
         done = 0
         for end in (min(limit, _FIRST_HITS), limit):
             for score, address in self._hits(matches.query, end)[done:]:

@@ -28,10 +28,10 @@ class IndexState(NamedTuple):
 
 
 class EntrySource(Protocol):
-    """A version is a number that stands for one entry, and changes whenever the entry does."""
+    """The entries to index, each under a version: a number that changes with the entry."""
 
     def state(self) -> IndexState:
-        """Quick to get, and different whenever the versions are."""
+        """A summary that is quick to get, and differs whenever the versions do."""
 
     def versions(self) -> Collection[int]: ...
 

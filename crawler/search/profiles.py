@@ -24,7 +24,7 @@ Weights = Mapping[str, float]
 
 @dataclass(frozen=True, slots=True)
 class Profile:
-    """Each like and dislike is some words, or the URL of a result. A disliked result is hidden."""
+    """A user's likes and dislikes, each some words or a URL. A disliked result is hidden."""
 
     name: str
     profession: str = ""
@@ -43,7 +43,7 @@ def is_url(interest: str) -> bool:
 
 
 def preferences(index: Index, profile: Profile) -> Weights:
-    """By stem: above 0 for what the profile is drawn to, and below 0 for what it avoids."""
+    """A weight by stem: above 0 for what the profile is drawn to, below for what it avoids."""
     liked: dict[str, float] = defaultdict(float)
     disliked: dict[str, float] = defaultdict(float)
     for kind, interest in profile.interests:

@@ -46,6 +46,8 @@ class SearchAnswer:
 
 @dataclass(slots=True)
 class _Group:
+    """Entries that are shown as one result."""
+
     score: float
     entries: list[Entry]
 

@@ -65,7 +65,7 @@ class Highlighter:
 
 
 def _worth(first: WordSpan, places: list[WordSpan], text: str) -> tuple[int, int]:
-    """Many of the words come first, and then running prose rather than a table."""
+    """A passage's rank: by how many of the words it has, and then prose before a table."""
     reach = first.start + LENGTH - _LEAD
     words = {place.word for place in places if first.start <= place.start < reach}
     return len(words), sum(map(str.islower, text[first.start : reach].split())) // 8

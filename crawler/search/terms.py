@@ -26,6 +26,8 @@ _PART_OF_ISBN = re.compile(r"\d*x?|e?isbn\d*|ean")
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
+    """A text's index terms, and how often it has each word."""
+
     terms: str  # separated by spaces, each as often as the text has it
     words: Counter[str]
 

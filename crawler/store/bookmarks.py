@@ -24,7 +24,7 @@ class Bookmark(NamedTuple):
 
 
 def add_bookmark(store: Store, url: str) -> bool:
-    """False if it was there already. The next refresh fetches a page that is not stored yet."""
+    """Add a bookmark, or return False if it was there. The next refresh fetches a new page."""
     key = canonical_url(url)
     if not key.startswith(("http://", "https://")) or not site_of(key):
         raise InputError(f"{url[:80]!r} is not a web address such as https://example.org.")
@@ -35,7 +35,7 @@ def add_bookmark(store: Store, url: str) -> bool:
 
 
 def remove_bookmark(store: Store, url: str) -> bool:
-    """False if there was none. The stored page stays."""
+    """Remove a bookmark, or return False if there was none. The stored page stays."""
     return store.execute(bookmarks.delete().where(bookmarks.c.key == canonical_url(url))) > 0
 
 
@@ -44,6 +44,6 @@ def is_bookmarked(store: Store, url: str) -> bool:
 
 
 def all_bookmarks(store: Store) -> list[Bookmark]:
-    """Newest first."""
+    """The bookmarks, newest first."""
     query = select(bookmarks).order_by(bookmarks.c.added_at.desc(), bookmarks.c.key)
     return [Bookmark(*row) for row in store.read(query)]

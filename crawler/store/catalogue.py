@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 
 from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow, Store
-from crawler.store.pagination import Screenful, portion
+from crawler.store.pagination import Screenful, paginate
 from crawler.store.tables.lookups import records
 from crawler.store.tables.pages import pages
 from crawler.store.tables.runs import items
@@ -25,10 +25,10 @@ def shelves(store: Store) -> Sequence[AnyRow]:
 
 
 def item_list(store: Store, subject: str, site: str | None, number: int) -> Screenful:
-    """Each row is a list of one key's records."""
+    """A screenful of items, each a list of one key's records."""
     chosen = [records.c.subject == subject, *([records.c.site == site] if site else [])]
     keys = select(records.c.key).where(*chosen).distinct().order_by(records.c.key)
-    found = portion(store, keys, number)
+    found = paginate(store, keys, number)
     theirs = select(records).where(records.c.key.in_([row.key for row in found.rows]))
     rows = [
         row
@@ -65,7 +65,7 @@ def price_history(store: Store, record: AnyRow) -> dict[str, list[tuple[float, f
 def _refreshed_prices(
     changes: Sequence[Mapping[str, Any]], currency: str | None
 ) -> list[tuple[float, float | None, str | None]]:
-    """Going back from today's currency gives the one that each new price was in."""
+    """The prices that refreshes saw, each with its currency, worked back from today's."""
     prices = []
     for seen_at, visit in groupby(reversed(changes), lambda change: change["seen_at"]):
         by_field = {change["field"]: change for change in visit}

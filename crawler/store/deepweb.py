@@ -42,12 +42,17 @@ class CandidateSite:
 
 @dataclass(frozen=True)
 class SiteVisit:
+    """A claimed site, and the state of its exploration."""
+
     candidate: CandidateSite
     tour: SiteExploration
 
 
 class SiteDatabase:
-    """Writes join the store's batch. Any number of processes may claim from one queue."""
+    """A run's queues of sites, and the links between sites.
+
+    Writes join the store's batch. Any number of processes may claim from one queue.
+    """
 
     def __init__(self, store: Store, run: int) -> None:
         self._store = store
@@ -102,7 +107,7 @@ class SiteDatabase:
         return self._store.stream(query.where(link_lessons.c.run == self._run))
 
     def claim(self, line: SiteQueueName) -> SiteVisit | None:
-        """The best candidate of a queue, with its tour where that had stopped."""
+        """Take the best candidate of a queue, with its exploration where that had stopped."""
         for row in self._store.read(self._claim, {"line": line}):
             role = Role(row.role)
             tour = (
@@ -135,7 +140,7 @@ class SiteDatabase:
         return self._change(_c.queue == SiteQueueName.LOW, queue=SiteQueueName.HIGH) > 0
 
     def reopen(self) -> None:
-        """After a stop. Each tour asks for its page again, so the old requests are void."""
+        """Queue again the sites that a stop left open. Their old requests are void."""
         unfinished = frontier.c.state.in_((State.QUEUED, State.CLAIMED))
         self._store.execute(frontier.delete().where(frontier.c.run == self._run, unfinished))
         self._change(_c.queue == SiteQueueName.OPEN, queue=SiteQueueName.HIGH, rank=_c.rank + 1)
@@ -185,7 +190,7 @@ class SiteDatabase:
         self._change(*left, role=Role.DIRECTORY, queue=SiteQueueName.HIGH, rank=rank, detours=0)
 
     def tally(self, nearly: float) -> Row[Any]:
-        """A site that was left as off the topic is `near` from the score `nearly` up."""
+        """Count the sites by result. One left as off the topic is `near` from `nearly` up."""
         is_site = _c.role.not_in((Role.HUB, Role.SEARCH))
         counts = {
             "judged": is_site & _c.on_topic.is_not(None),

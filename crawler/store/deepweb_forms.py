@@ -29,7 +29,7 @@ class Forms:
 
 
 def all_forms(store: Store) -> Iterator[dict[str, Any]]:
-    """The sites that fit their topic best come first."""
+    """The forms, with those of the sites that fit their topic best first."""
     query = select(*(forms.c[name] for name in ITEM_FIELDS))
     return (
         row._asdict() for row in store.stream(query.order_by(forms.c.score.desc(), forms.c.key))

@@ -20,7 +20,7 @@ class Match(NamedTuple):
 
 
 class Originals:
-    """Each run has an index of its own, so its feed holds one copy of all that it has reached."""
+    """A run's own index of pages, so that its feed holds one copy of all that it has reached."""
 
     def __init__(self, store: Store, run: int, method: Method) -> None:
         self._store = store
@@ -65,7 +65,7 @@ class Originals:
 
 
 def forget_ended_runs(store: Store) -> None:
-    """Only a run that may yet be continued needs its index and its sightings."""
+    """Delete the index and sightings of each run that can no longer be continued."""
     ended = select(runs.c.id).where(runs.c.state != "unfinished")
     for table in (buckets, originals, sightings):
         store.execute(table.delete().where(table.c.run.in_(ended)))

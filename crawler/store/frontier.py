@@ -24,6 +24,8 @@ _NOTICEABLE = 0.1
 
 
 class State(StrEnum):
+    """Where an address stands in the queue, or how it ended."""
+
     QUEUED = "queued"
     CLAIMED = "claimed"
     DONE = "done"
@@ -34,7 +36,10 @@ class State(StrEnum):
 
 
 class Queue:
-    """Writes join the store's batch. Any number of processes may claim from one queue."""
+    """A run's addresses, by site and priority.
+
+    Writes join the store's batch. Any number of processes may claim from one queue.
+    """
 
     def __init__(self, store: Store, run: int) -> None:
         self._store = store
@@ -158,7 +163,7 @@ class Queue:
         return dict(self._store.read(query.group_by(_c.site)))
 
     def counts(self) -> Counter[str]:
-        """By state."""
+        """The number of addresses in each state."""
         query = select(_c.state, func.count()).where(self._here).group_by(_c.state)
         return Counter(dict(self._store.read(query)))
 

@@ -9,7 +9,7 @@ from sqlalchemy import false, func, or_, select
 from crawler.documents.urls import canonical_url
 from crawler.freshness.verdict import Ending
 from crawler.store.database import AnyRow, Store
-from crawler.store.pagination import Screenful, portion
+from crawler.store.pagination import Screenful, paginate
 from crawler.store.tables.freshness import bookmarks, changes, revisits
 from crawler.store.tables.lookups import records
 from crawler.store.tables.pages import pages
@@ -34,10 +34,10 @@ def bookmarked_among(store: Store, urls: Collection[str]) -> set[str]:
 
 
 def bookmark_list(store: Store, number: int) -> Screenful:
-    """Newest first, each with the time at which it was last seen to change, if ever."""
+    """The bookmarks, newest first, each with when it was last seen to change, if ever."""
     changed = select(func.max(changes.c.seen_at)).where(changes.c.key == bookmarks.c.key)
     query = select(bookmarks, changed.scalar_subquery().label("changed_at"))
-    return portion(store, query.order_by(bookmarks.c.added_at.desc(), bookmarks.c.key), number)
+    return paginate(store, query.order_by(bookmarks.c.added_at.desc(), bookmarks.c.key), number)
 
 
 def last_visits(store: Store, marks: Sequence[AnyRow]) -> dict[str, AnyRow]:
@@ -55,7 +55,7 @@ def site_list(store: Store, number: int) -> Screenful:
     """The sites of which something was learned, the latest first."""
     learned_at = func.max(documents.c.created_at).label("learned_at")
     query = select(documents.c.site, learned_at).group_by(documents.c.site)
-    return portion(store, query.order_by(learned_at.desc(), documents.c.site), number)
+    return paginate(store, query.order_by(learned_at.desc(), documents.c.site), number)
 
 
 def documents_in_force(store: Store, sites: Collection[str]) -> Sequence[AnyRow]:

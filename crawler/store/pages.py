@@ -56,7 +56,7 @@ def record_columns(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def all_pages(store: Store) -> Iterator[dict[str, Any]]:
-    """Best first."""
+    """The pages, best first."""
     query = select(*(pages.c[name] for name in ITEM_FIELDS), pages.c.record).where(~pages.c.gone)
     for *values, record in store.stream(query.order_by(pages.c.score.desc(), pages.c.key)):
         yield dict(zip(ITEM_FIELDS, values, strict=True)) | record_columns(record or {})
@@ -81,7 +81,7 @@ def save_rubric(store: Store, run: int, content: Mapping[str, Any]) -> None:
 
 
 def rubric_of(store: Store, run: int) -> dict[str, Any] | None:
-    """For `Rubric.from_json` in `crawler.relevance.rubric`, which scores a page as the run did."""
+    """The run's rubric as JSON, with which `Rubric.from_json` scores a page as the run did."""
     content: dict[str, Any] | None = store.scalar(
         select(rubrics.c.content).where(rubrics.c.run == run)
     )

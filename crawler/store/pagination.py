@@ -24,10 +24,10 @@ class Screenful:
         return max(1, -(-self.total // ROWS))
 
 
-def portion(
+def paginate(
     store: Store, query: Select[*tuple[Any, ...]], number: int, total: int | None = None
 ) -> Screenful:
-    """A number past either end gives that end."""
+    """Read the screenful with this number. A number past either end gives that end."""
     if total is None:
         total = store.scalar(select(func.count()).select_from(query.order_by(None).subquery()))
     number = min(max(number, 1), Screenful((), total, 1).last)

@@ -43,7 +43,7 @@ def change_profile(
     dislike: Sequence[str] = (),
     forget: Sequence[str] = (),
 ) -> Profile:
-    """Make the profile if it is new. The last word on an interest counts."""
+    """Change a profile, and make it if it is new. The last word on an interest counts."""
     if not (name := _tidy(name, "name", _LONGEST_NAME)):
         raise InputError("A profile needs a name.")
     liking = dict.fromkeys(_interests(like), True) | dict.fromkeys(_interests(dislike), False)
@@ -77,7 +77,7 @@ def delete_profile(store: Store, name: str) -> None:
 
 
 def _interests(texts: Sequence[str]) -> list[str]:
-    """Commas separate interests, except in a URL."""
+    """Split interests at commas, except in a URL."""
     tidy = [_tidy(text, "like or dislike", _LONGEST_TEXT) for text in texts]
     parts = (part for text in tidy for part in ([text] if is_url(text) else text.split(",")))
     return [part.strip() for part in parts if part.strip()]

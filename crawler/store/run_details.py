@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Select, and_, case, func, or_, select
 from crawler.store.database import AnyRow, Store
 from crawler.store.exports import LOOKUP_SPIDERS
 from crawler.store.frontier import State
-from crawler.store.pagination import Screenful, portion
+from crawler.store.pagination import Screenful, paginate
 from crawler.store.tables.deepweb import candidates
 from crawler.store.tables.freshness import revisits
 from crawler.store.tables.frontier import frontier
@@ -22,15 +22,15 @@ _FETCHED_URL = func.coalesce(frontier.c.url, frontier.c.key)
 
 
 def run_list(store: Store, number: int) -> Screenful:
-    """Newest first, each with its number of `results`."""
+    """The runs, newest first, each with its number of `results`."""
     results = select(func.count()).where(items.c.run == runs.c.id).scalar_subquery()
     query = select(runs, results.label("results")).order_by(runs.c.id.desc())
-    return portion(store, query, number, store.scalar(select(func.count()).select_from(runs)))
+    return paginate(store, query, number, store.scalar(select(func.count()).select_from(runs)))
 
 
 def run_items(store: Store, run: int, number: int) -> Screenful:
     query = select(items.c.data).where(items.c.run == run).order_by(items.c.id)
-    found = portion(store, query, number)
+    found = paginate(store, query, number)
     return replace(found, rows=[row.data for row in found.rows])
 
 
@@ -64,9 +64,9 @@ class Outcomes:
     def listed(self, outcome: str | None, number: int) -> Screenful:
         """Rows of `query`, `site`, `outcome` and `detail`; for a look-up also `key` and `note`."""
         if outcome is None or outcome not in self.totals:
-            return portion(self._store, self._query, number, self.totals.total())
+            return paginate(self._store, self._query, number, self.totals.total())
         query = self._query.where(self._columns.outcome == outcome)
-        return portion(self._store, query, number, self.totals[outcome])
+        return paginate(self._store, query, number, self.totals[outcome])
 
     def in_order(self) -> list[str]:
         query = self._query.with_only_columns(self._columns.outcome)

@@ -29,7 +29,7 @@ def ask_index(
 
 
 class _Rows:
-    """A row changes only when it is fetched, so its key and that time make its version."""
+    """The pages and records as an `EntrySource`. A row's key and fetch time make its version."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

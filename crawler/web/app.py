@@ -25,7 +25,7 @@ _EXPLANATIONS = {404: "There is no such page. A run or a record may have been pr
 
 @contextmanager
 def web_app(settings: Mapping[Any, Any], call: Sequence[str] = ("scrapy",)) -> Iterator[Flask]:
-    """`call` is the program, and any options, of the commands that the pages suggest."""
+    """Build the application. `call` begins each command that its pages suggest."""
     app = Flask(__name__, static_folder=None, template_folder=None)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_loader = FunctionLoader(lambda name: _text("templates", name))

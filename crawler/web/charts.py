@@ -24,7 +24,7 @@ class Series:
 
 @dataclass(frozen=True, slots=True)
 class Chart:
-    """Places are percentages from the top left, so that a chart stretches but not its text."""
+    """Lines and ticks in percentages from the top left, so that they stretch but not their text."""
 
     lines: list[Series]
     across: list[Tick]
@@ -32,7 +32,7 @@ class Chart:
 
 
 def harvest_chart(hits: Sequence[bool]) -> Chart:
-    """How the number of hits grew with the number of tries."""
+    """A chart of how the number of hits grew with the number of tries."""
     totals = list(accumulate(hits, initial=0))
     steps = _round_steps(0, max(totals[-1], 4), whole=True)
     x, y = _scale(0, len(hits)), _scale(steps[-1], 0)

@@ -24,7 +24,7 @@ _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
 
 
 def web_address(text: Any) -> str | None:
-    """Only an http(s) address may become a link, and it is read as a browser would read it."""
+    """The address as a browser would read it, if it is http(s): no other may become a link."""
     try:
         url = normalize_url(text) if isinstance(text, str) else ""
     except ValueError:
@@ -44,7 +44,7 @@ def here(**changes: Any) -> str:
 
 
 def moment(time: float | str) -> str:
-    """In the time zone of this machine, which is the reader's."""
+    """A time in words, in the time zone of this machine, which is the reader's."""
     when = datetime.fromisoformat(time) if isinstance(time, str) else datetime.fromtimestamp(time)
     when = when.astimezone()
     return f"{when.day} {when:%b %Y, %H:%M}"
@@ -62,7 +62,7 @@ def money(data: Mapping[str, Any]) -> str:
 
 
 def worded(name: str) -> str:
-    """`not_found` and `InStock` as "not found" and "in stock"."""
+    """A code as words: `not_found` and `InStock` become "not found" and "in stock"."""
     spaced = "".join(f" {letter}" if letter.isupper() else letter for letter in name)
     return spaced.replace("_", " ").strip().lower()
 

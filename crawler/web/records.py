@@ -62,13 +62,13 @@ def one() -> str:
 
 
 def _by_price(offer: AnyRow) -> tuple[bool, bool, bool, str, float]:
-    """What can be bought comes first."""
+    """The sort key of an offer: what can be bought comes first, and then the cheapest."""
     price, currency = offer.data.get("price"), offer.data.get("currency") or ""
     return offer.gone, price is None, is_sold_out(offer.data), currency, price or 0
 
 
 def _cheapest(offers: Sequence[AnyRow]) -> list[AnyRow]:
-    """One offer for each currency, since prices in different ones cannot be compared."""
+    """The cheapest offer in each currency, since prices in different ones cannot be compared."""
     best: dict[str | None, AnyRow] = {}
     for offer in sorted(offers, key=_by_price):
         if not offer.gone and offer.data.get("price") is not None:
@@ -77,7 +77,7 @@ def _cheapest(offers: Sequence[AnyRow]) -> list[AnyRow]:
 
 
 def _price_charts(offers: Sequence[AnyRow]) -> dict[str, Chart]:
-    """By currency, where some shop's price has been seen twice."""
+    """A chart for each currency in which some shop's price has been seen twice."""
     histories: dict[str, dict[str, list[Point]]] = {}
     for offer in offers:
         for currency, history in price_history(store(), offer).items():

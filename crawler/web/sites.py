@@ -45,7 +45,7 @@ def one() -> str:
 
 
 def _wrappers(documents: Sequence[AnyRow]) -> list[dict[str, Any]]:
-    """A wrapper that was written by hand may be in a short form, so each is spelled out."""
+    """The site's wrappers, spelled out, as one that was written by hand may be in a short form."""
     return [
         {**row._asdict(), "fields": Wrapper.from_json(row.content).to_json()["fields"]}
         for row in documents

@@ -13,7 +13,7 @@ _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
 def store() -> Store:
-    """Until there is a store, pages show a blank one, and only a change makes the real one."""
+    """The request's store. Until a change makes the real one, pages show a blank one."""
     if "store" not in g:
         settings = current_app.config["SETTINGS"]
         has_store = settings["STORE_URL"] or state_folder(settings).exists()
@@ -39,6 +39,6 @@ def page_number() -> int:
 
 
 def go_back() -> Response:
-    """To the page whose form was sent, and never to another site."""
+    """Redirect to the page whose form was sent, and never to another site."""
     back = request.form.get("back", "")
     return redirect(back if _OWN_PATH.fullmatch(back) else "/", 303)

@@ -45,8 +45,8 @@ def test_an_off_topic_site_costs_one_page():
 
 def test_a_form_ends_the_tour_unless_a_link_promises_another():
     advanced = '<form action="/expert" method="post">Title <input name="ti"><button>Search</form>'
-    frame = SHOP + SEARCH + links("/about", "/search?q=poetry", "/advanced-search")
-    paths, forms, _ = walk(lambda path: frame + advanced * (path == "/advanced-search"))
+    template = SHOP + SEARCH + links("/about", "/search?q=poetry", "/advanced-search")
+    paths, forms, _ = walk(lambda path: template + advanced * (path == "/advanced-search"))
     assert paths == ["/", "/advanced-search"]
     assert [(form.method, form.field) for form in forms] == [("GET", "q"), ("POST", "ti")]
 
@@ -92,9 +92,9 @@ def test_the_way_to_one_sites_form_is_tried_first_on_the_next():
 
 def test_a_shop_whose_home_page_says_little_is_judged_by_its_items():
     languages = "<select>" + "<option>Norsk nynorsk</option>" * 100 + "</select>"
-    frame = f"<title>Heron</title>{languages}{SEARCH} Books. " + "In stock, sent today. " * 10
-    home = frame + "More books." + links("/offers/", "/team/", "/p/1", "/p/2", "/p/3")
-    item = frame + "Type: book. Author: Ada. ISBN: 1."
+    template = f"<title>Heron</title>{languages}{SEARCH} Books. " + "In stock, sent today. " * 10
+    home = template + "More books." + links("/offers/", "/team/", "/p/1", "/p/2", "/p/3")
+    item = template + "Type: book. Author: Ada. ISBN: 1."
     paths, forms, _ = walk(lambda path: item if path.startswith("/p/") else home)
     assert (paths[1], len(forms)) == ("/p/1", 1)
 

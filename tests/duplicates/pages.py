@@ -13,12 +13,12 @@ def prose(seed, words=150):
     return " ".join("".join(choose(_SYLLABLES, k=3)) for _ in range(words)) + "."
 
 
-def html(title, content, *, head="", frame="news", box="story"):
+def html(title, content, *, head="", template="news", box="story"):
     return f"""<!doctype html><title>{title}</title>{head}
-        <header><a href="/">{frame}</a></header><nav>{prose(frame + "menu", 40)}</nav>
+        <header><a href="/">{template}</a></header><nav>{prose(template + "menu", 40)}</nav>
         <div class="{box}"><h1>{title}</h1>{content}</div>
-        <div class="right-sidebar">{prose(frame + "side", 60)}</div>
-        <footer>{prose(frame + "foot", 60)}</footer>"""
+        <div class="right-sidebar">{prose(template + "side", 60)}</div>
+        <footer>{prose(template + "foot", 60)}</footer>"""
 
 
 def page(title, content, url="http://news.test/a", **options):

@@ -89,7 +89,7 @@ def syndicating(asked):
     return {
         "/": html("Lantern", links("/original")),
         "/original": html("Tides", STORY + links("/copy")),
-        "/copy": html("Tides", STORY, frame="other", box="post"),
+        "/copy": html("Tides", STORY, template="other", box="post"),
         "/old": redirect("/copy", **{"Set-Cookie": "user=secret"}),
         "/robots.txt": Reply("", 404),
     }.get(asked.path)

@@ -23,7 +23,7 @@ def test_a_folder_and_a_truncated_archive(wrapsmith, tmp_path):
     (tmp_path / "pages").mkdir()
     (tmp_path / "pages/a.html").write_text(html("Tides", STORY))
     (tmp_path / "pages/b.html").write_text(html("Winds", f"<p>{prose('wind')}</p>"))
-    copy = record("http://mirror.test:80/t?utm_source=x", html("Tides", STORY, frame="mirror"))
+    copy = record("http://mirror.test:80/t?utm_source=x", html("Tides", STORY, template="mirror"))
     (tmp_path / "cut.warc.gz").write_bytes(copy + record("http://mirror.test/u", STORY)[:-200])
 
     result = wrapsmith("dedupe", "pages", "cut.warc.gz", "-O", "rows.jsonl")

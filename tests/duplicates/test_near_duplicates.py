@@ -13,7 +13,7 @@ from crawler.store.duplicates import Originals
 from tests.duplicates.pages import html, links, page, prose
 
 STORY = f"<p>{prose('story', 200)}</p>"
-ELSEWHERE = {"url": "http://mirror.test/b", "frame": "mirror", "box": "post"}
+ELSEWHERE = {"url": "http://mirror.test/b", "template": "mirror", "box": "post"}
 CHINESE = "".join(chr(0x4E00 + number * 7) for number in range(300))
 
 
@@ -41,12 +41,15 @@ COPIES = {
     "new headline": (page("Tides", STORY), page("The sea", STORY, **ELSEWHERE)),
     "edited": (page("Tides", STORY), page("Tides", STORY + f"<p>{prose('more', 20)}</p>")),
     "print view": (page("Tides", STORY), Page("http://news.test/p", f"<h1>Tides</h1>{STORY}")),
-    "same product": (page("Mug", STORY + "<p>£4</p>"), page("Mug", STORY + "<p>£4</p>", frame="x")),
+    "same product": (
+        page("Mug", STORY + "<p>£4</p>"),
+        page("Mug", STORY + "<p>£4</p>", template="x"),
+    ),
     "unspaced": (page("潮", f"<p>{CHINESE}</p>"), page("潮", f"<p>{CHINESE[9:]}</p>", **ELSEWHERE)),
 }
 
 DIFFERENT = {
-    "frame only": (page("News", STORY), page("News", f"<p>{prose('other')}</p>")),
+    "template only": (page("News", STORY), page("News", f"<p>{prose('other')}</p>")),
     "titles": (page("Volume 1", STORY), page("Volume 2", STORY)),
     "isbns": (page("Book", f"{STORY}9780804429573"), page("Book", f"{STORY}9791090636071")),
     "codes": (page("Mug", STORY, head=product("A")), page("Mug", STORY, head=product("B"))),

@@ -61,11 +61,11 @@ def test_requests_that_fail_together_are_one_round():
     assert not streak.is_hopeless(0.1)
 
 
-def test_turns_are_kept_per_site_and_a_pause_never_shortens_a_wait():
-    turns = LocalRateLimit()
-    assert turns.reserve("a", 1000) == 0
-    ready = turns.ready_at("a")
-    turns.pause("a", 1)
-    assert turns.reserve("a", 1000) > 0
-    assert turns.ready_at("a") == ready
-    assert turns.reserve("b", 1000) == 0
+def test_the_rate_limit_is_kept_per_site_and_a_pause_never_shortens_a_wait():
+    limit = LocalRateLimit()
+    assert limit.reserve("a", 1000) == 0
+    ready = limit.ready_at("a")
+    limit.pause("a", 1)
+    assert limit.reserve("a", 1000) > 0
+    assert limit.ready_at("a") == ready
+    assert limit.reserve("b", 1000) == 0

@@ -113,7 +113,7 @@ def test_the_declared_language_serves_where_the_text_is_too_short():
     assert keywords(page("le chat est sur la table", lang="fr-CA")) == ["chat", "table"]
 
 
-def test_the_content_outranks_the_frame():
+def test_the_content_outranks_the_template():
     framed = page("<nav>basket basket</nav><main><p>a volcano is a volcano</p></main>")
     assert keywords(framed) == ["volcano", "basket"]
     assert keywords(framed, text="basket basket") == ["basket", "volcano"]

@@ -10,7 +10,7 @@ from scrapy import Request
 
 from crawler.crawls.deepweb.locator import Locator
 from crawler.crawls.frontier.frontier import Frontier
-from crawler.crawls.frontier.site_picker import Turn
+from crawler.crawls.frontier.site_picker import SitePick
 from crawler.crawls.run import Run
 from crawler.deepweb.exploration import ExplorationRules, Role
 from crawler.deepweb.links import SiteLink
@@ -24,7 +24,10 @@ _KEY = "frontier_key"
 
 
 class SiteFrontier(Frontier):
-    """A tour chooses each page only when it has read the last, so nothing waits in the queue."""
+    """Sends the next request of each open site. Owns the open visits.
+
+    An exploration chooses each page only when it has read the last, so nothing waits in the queue.
+    """
 
     def __init__(self, run: Run, locator: Locator, rules: ExplorationRules, budget: int) -> None:
         if run.continued:
@@ -48,7 +51,7 @@ class SiteFrontier(Frontier):
         self._read.add(canonical_url(page.url))
 
     def add_request(self, request: Request) -> bool:
-        """A redirect to another site is not followed: that site gets a visit of its own."""
+        """Queue a request, unless it is a redirect to another site, which gets its own visit."""
         if errand := self._errands.get(request.meta.get(_KEY, "")):
             visit, step = errand
             if site_of(request.url) != site_of(step.url):
@@ -81,7 +84,7 @@ class SiteFrontier(Frontier):
                 self._send(visit, step)
 
     def _is_read(self, visit: SiteVisit, step: SiteLink) -> bool:
-        """An engine may name a list of sites that a tour has read, or is about to."""
+        """Whether the step leads to a list of sites that the crawl has already read."""
         is_list = visit.tour.role is Role.HUB or step.to_sites > step.to_form
         return is_list and canonical_url(step.url) in self._read
 
@@ -103,7 +106,7 @@ class SiteFrontier(Frontier):
             pass
         else:
             if super().add_request(request):
-                self.take(Turn(site_of(request.url), 1, -math.inf))
+                self.take(SitePick(site_of(request.url), 1, -math.inf))
         if key in self.claims:
             self._errands[key] = visit, step
         else:

@@ -21,6 +21,8 @@ GOOD_SITES_OF_A_HUB = 2
 
 
 class Locator:
+    """Chooses the next site to visit, and queues the sites that pages lead to."""
+
     def __init__(
         self,
         sites: SiteDatabase,
@@ -42,7 +44,10 @@ class Locator:
             self.sites.seed(start, SiteExploration.begin(Role.START, *own))
 
     def next_visit(self, *, is_idle: bool) -> SiteVisit | None:
-        """Algorithm 2. `is_idle` says that no open visit is likely to bring better sites."""
+        """The best site to visit now (Algorithm 2).
+
+        `is_idle` says that no open visit is likely to bring better sites.
+        """
         while self._runs_low() and (site := self.sites.take_unreversed()):
             if self._search_in_reverse(site):
                 break
@@ -89,7 +94,7 @@ class Locator:
         visit.tour.waiting += next_hub_step(page, score, visit.tour, self._rules)
 
     def moved(self, visit: SiteVisit, step: SiteLink, url: str) -> None:
-        """A page redirects to another site: a new address, or a directory that counts clicks."""
+        """Queue the site that a page redirects to: a new address, or a directory's entry."""
         old = visit.candidate
         if old.role in (Role.HUB, Role.SEARCH):
             self._queue_hub(url, old.rank)
@@ -107,7 +112,7 @@ class Locator:
         return self.sites.count_waiting(PROMISING, self._few) < self._few
 
     def _search_in_reverse(self, site: str) -> bool:
-        """Algorithm 1, for one site. Returns whether an engine's answer is now awaited."""
+        """Look for a site's hubs (Algorithm 1). Returns whether an engine's answer is awaited."""
         for hub in self.sites.hubs_of(site):
             is_sure = hub.good >= GOOD_SITES_OF_A_HUB
             line = SiteQueueName.HIGH if is_sure else SiteQueueName.LOW

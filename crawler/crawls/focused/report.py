@@ -17,24 +17,24 @@ _SHOWN = 10
 
 
 def focused_report(frontier: Frontier, start_sites: Collection[str], has_wrapper: bool) -> Report:
-    troubles = _troubles(frontier, start_sites)
+    failures = _failures(frontier, start_sites)
     if not (sites := site_totals(frontier.run.store, frontier.run.id)):
-        return Report(troubles or ["No page was fetched."], bool(troubles))
-    lines = [_totals(frontier, sites), *_by_domain(sites), *troubles]
+        return Report(failures or ["No page was fetched."], bool(failures))
+    lines = [_totals(frontier, sites), *_by_domain(sites), *failures]
     if has_wrapper and not any(site.records for site in sites):
         lines.append("No page fitted the wrapper. `extract WRAPPER URL` tries it on one.")
-    return Report(lines, bool(troubles))
+    return Report(lines, bool(failures))
 
 
-def _troubles(frontier: Frontier, start_sites: Collection[str]) -> list[str]:
-    """What went wrong with the addresses that the user named. Dead links are no trouble."""
+def _failures(frontier: Frontier, start_sites: Collection[str]) -> list[str]:
+    """What went wrong with the addresses that the user named. Dead links do not count."""
     failed = [row for row in frontier.queue.starts() if row.state in (State.DEAD, State.UNREACHED)]
     lines = [f"Could not start from {row.url or row.key}: {row.detail}." for row in failed[:_SHOWN]]
     if len(failed) > _SHOWN:
         lines.append(f"Could not start from {len(failed) - _SHOWN:,} more addresses.")
     for site in sorted(set(start_sites) - {row.site for row in failed}):
-        if trouble := downloader_of(frontier.run.crawler).site(site).given_up:
-            lines.append(f"Gave up on {site}: {trouble}.")
+        if error := downloader_of(frontier.run.crawler).site(site).given_up:
+            lines.append(f"Gave up on {site}: {error}.")
     return lines
 
 

@@ -20,6 +20,8 @@ from crawler.store.rule_files import RuleFile
 
 @dataclass
 class _Site:
+    """One site's URL rules, and the URLs whose fate decides those that were skipped."""
+
     document: RuleFile[Rulebook]
     learner: RuleLearner
     loaded_at: float
@@ -29,7 +31,9 @@ class _Site:
 
 
 class Aliases:
-    """The frontier is keyed by `canonical_url`, and keeps to this protocol:
+    """Tells the frontier which URLs are a known page's aliases. Owns each site's rule learner.
+
+    The frontier is keyed by `canonical_url`, and keeps to this protocol:
 
     1. It sets `requeue` to a function that puts a site's skipped URLs back in the queue, where
        they are asked about anew. It is called with `site_of(url)` when a rule falls.

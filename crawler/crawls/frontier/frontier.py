@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy import Request
 
 from crawler.crawls.frontier.requests import request_from_json, request_key, request_to_json
-from crawler.crawls.frontier.site_picker import SitePicker, Turn
+from crawler.crawls.frontier.site_picker import SitePick, SitePicker
 from crawler.crawls.run import Run
 from crawler.documents.sites import site_of
 from crawler.documents.urls import canonical_url
@@ -48,7 +48,9 @@ class Claim:
 
 
 class Frontier:
-    """A spider keeps one as `self.frontier`, and sets SCHEDULER to `FrontierScheduler`.
+    """Decides what a run fetches next. Owns the queue, the claims and the page budget.
+
+    A spider keeps one as `self.frontier`, and sets SCHEDULER to `FrontierScheduler`.
 
     Requests that it yields are queued once by `request_key`, at their own priority. Plain links
     come in bulk through `offer`, and go to its `parse` and `failed` methods. It calls `finish` for
@@ -98,7 +100,7 @@ class Frontier:
             self.sites.raise_heads({site_of(url): rank})
 
     def add_request(self, request: Request) -> bool:
-        """Whether it was taken. A retry or a redirect goes on with its claim."""
+        """Queue a request, and return whether it was taken. A retry or redirect keeps its claim."""
         if claim := self.claims.get(request.meta.get(_TICKET, "")):
             return self._go_on(claim, request)
         if (key := request_key(request)) in self.finished:
@@ -140,15 +142,15 @@ class Frontier:
         if state in COUNTED:
             self.finished.add(last)
 
-    def take(self, turn: Turn) -> None:
+    def take(self, pick: SitePick) -> None:
         """Move the site's best addresses from the queue to `ready`."""
-        self._claim(turn, int(min(turn.room, self.budget_left)))
+        self._claim(pick, int(min(pick.room, self.budget_left)))
 
     def top_up(self) -> None:
         """Add requests just before the scheduler takes one, in a frontier that makes its own."""
 
     async def keep_in_step(self) -> None:
-        """With other workers, where there are any."""
+        """Keep in step with the other workers until all are done. Alone, return at once."""
 
     def has_work(self) -> bool:
         if self.claims:
@@ -157,10 +159,10 @@ class Frontier:
             self._aliases.settle()
         return self.budget_left > 0 and bool(self.sites)
 
-    def _claim(self, turn: Turn, count: int) -> None:
-        rows = self.queue.claim(turn.site, count, turn.floor)
-        head = rows[-1].priority if len(rows) == count else self.queue.head(turn.site)
-        self.sites.set_head(turn.site, head)
+    def _claim(self, pick: SitePick, count: int) -> None:
+        rows = self.queue.claim(pick.site, count, pick.floor)
+        head = rows[-1].priority if len(rows) == count else self.queue.head(pick.site)
+        self.sites.set_head(pick.site, head)
         for row in rows:
             url = row.url or row.key
             if row.depth and self._aliases and not row.request and self._aliases.should_skip(url):

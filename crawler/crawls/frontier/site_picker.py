@@ -13,17 +13,21 @@ from crawler.network.sites import SiteDownloader
 
 # A site with better links is waited for only while it answers, and may be asked, this promptly.
 _PROMPT_SECONDS = 0.75
-# With this long between its requests, a site gets one at a time: each is chosen at its turn.
+# With this long between its requests, a site gets one at a time: each is chosen when it is due.
 _PACED_SECONDS = 0.1
 
 
-class Turn(NamedTuple):
+class SitePick(NamedTuple):
+    """A site that may be asked now, and for how much."""
+
     site: str
     room: int  # how many requests it can take
     floor: float  # the least priority that is worth a request now
 
 
 class SitePicker:
+    """Picks the site to ask next. Owns each site's best priority and its requests under way."""
+
     def __init__(self, share_of_best: float, public_delay: float) -> None:
         self._share_of_best = share_of_best
         self._public_delay = public_delay
@@ -57,8 +61,8 @@ class SitePicker:
         took = time.time() - self._handed_at[site].pop(key)
         (self._slow.add if took > _PROMPT_SECONDS else self._slow.discard)(site)
 
-    def pick(self, downloader: SiteDownloader) -> Turn | float:
-        """A site's turn, or the Unix time at which to ask again."""
+    def pick(self, downloader: SiteDownloader) -> SitePick | float:
+        """The site to ask now, or the Unix time at which to try again."""
         now = time.time()
         floor, again_at = -math.inf, now + _PACED_SECONDS
         looked_at: dict[str, float] = {}
@@ -75,7 +79,7 @@ class SitePicker:
                 if room := self._room(downloader, site):
                     # A wait this short is better spent in the downloader than on a timer.
                     if ready_at < now + _PACED_SECONDS / 4:
-                        return Turn(site, room, floor)
+                        return SitePick(site, room, floor)
                     again_at = min(again_at, ready_at)
                 if self._share_of_best and self._is_prompt(site, ready_at, now):
                     floor = max(floor, -negative * self._share_of_best)

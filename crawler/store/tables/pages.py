@@ -22,7 +22,7 @@ pages = Table(
     Column("fetched_at", Double, nullable=False),
     Column("gone", Boolean, nullable=False),
     Column("record", JSON(none_as_null=True)),  # what the run's wrapper read, if the page fits it
-    Column("text", Text, nullable=False),  # its own, without the site's frame
+    Column("text", Text, nullable=False),  # its own, without the site's template
 )
 
 # How each focused run scored and read its pages, so that a later visit can do the same.
