@@ -9,8 +9,9 @@ from statistics import mean, pstdev
 
 from benchmarks.common import PROJECT, argument_parser, print_table, unpacked
 from benchmarks.extraction_sites import Labelled, read_site
-from crawler.extraction.induction.learner import Sample, induce
+from crawler.extraction.induction.learner import induce
 from crawler.extraction.induction.paper import page_texts, rank, similarity
+from crawler.extraction.target import Sample
 from crawler.inputs.saved_page import SavedPage
 
 SITE = "book-booksamillion"

@@ -1,1 +1,1 @@
-"""Item steps: induce wrappers, extract, filter duplicates, record."""
+"""Item steps: induce wrappers, extract, filter duplicates, store."""

@@ -22,7 +22,7 @@ ITEM_PIPELINES = {
     f"{_HOME}pipelines.induce.InducePipeline": 10,
     f"{_HOME}pipelines.extract.ExtractPipeline": 20,
     f"{_HOME}pipelines.duplicates.DuplicatesPipeline": 30,
-    f"{_HOME}pipelines.record.RecordPipeline": 50,
+    f"{_HOME}pipelines.store.StorePipeline": 50,
 }
 
 EXTENSIONS = {

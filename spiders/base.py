@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import AsyncIterator, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from scrapy import Spider
 
 from crawler.addon import Addon
-from crawler.components.shutdown import close_after_start_items
 from crawler.crawls.arguments import Arguments
 from crawler.errors import WrapsmithError
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
+    from crawler.cluster.cluster import Cluster
     from crawler.crawls.run import Report, Run
 
 
@@ -25,33 +26,41 @@ class RunSpider(Spider):
     This is no ABC: feeds read every attribute of the spider, and an ABC has one that raises.
     """
 
-    argument_names: Sequence[str] = ()
+    argument_model: type[Arguments] = Arguments
     exported_as = "records"  # the `export` that gives this spider's items
     item_fields: Sequence[str] = ()  # those that every item has
     preview_fields: Sequence[str] = ()
     named_urls: Sequence[str] = ()  # what the user named, which the address guard lets through
     shares_its_work = False  # whether several workers can run one job together
     run: Run
+    cluster: Cluster | None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        from crawler.crawls.run import Run
+        from crawler.cluster.joining import join_cluster
+        from crawler.components.compat import start_item
+        from crawler.crawls.run import LocalJobLock, Run
+        from crawler.store.database import Store
 
-        arguments = Arguments(kwargs, [*cls.argument_names, "fresh"])
-        fresh = arguments.flag("fresh")
+        given = {name: str(value) for name, value in kwargs.items()}
+        arguments = cls.argument_model.checked(given)
         Addon.enable(crawler.settings)
         # Feed URIs may name scrapyd's arguments, as in %(_job)s.
         scrapyd_arguments = {name: kwargs[name] for name in kwargs if name.startswith("_")}
         spider = super().from_crawler(crawler, *args, **scrapyd_arguments)
-        job = hashlib.sha256(cls.name.encode())
+        digest = hashlib.sha256(cls.name.encode())
         for part in spider.read_arguments(arguments):
-            job.update(repr(part).encode(errors="replace") + b"\n")
+            digest.update(part.encode(errors="replace") + b"\n")
+        job, store = digest.hexdigest()[:24], Store.from_settings(crawler.settings)
+        spider.cluster = join_cluster(crawler.settings, store, job, shared=cls.shares_its_work)
         spider.run = Run(
             crawler,
-            job.hexdigest()[:24],
-            arguments.given,
-            fresh=fresh,
-            shared=cls.shares_its_work,
+            store,
+            job,
+            given,
+            fresh=arguments.fresh,
+            lock=spider.cluster or LocalJobLock(store, job),
+            start_item=partial(start_item, crawler),
             report=spider.report,
         )
         try:
@@ -61,16 +70,16 @@ class RunSpider(Spider):
             raise
         return spider
 
-    def read_arguments(self, arguments: Arguments) -> Iterable[object]:
-        """Check the arguments, and return the values whose `repr` tells this job from others."""
+    def read_arguments(self, arguments: Any) -> Iterable[str]:
+        """Read what the arguments name, and return the texts that tell this job from others."""
         raise NotImplementedError
 
     def open_run(self) -> None:
         """Prepare for the crawl. `self.run` exists by now, and Scrapy's components do not yet."""
         raise NotImplementedError
 
-    def work(self) -> AsyncIterator[Any]:
-        """The start requests and items of what the run has yet to do."""
+    async def work(self) -> None:
+        """Do what the run has yet to do, apart from what its scheduler hands out."""
         raise NotImplementedError
 
     def progress(self) -> tuple[int, int | None]:
@@ -82,17 +91,21 @@ class RunSpider(Spider):
         raise NotImplementedError
 
     async def start(self) -> AsyncIterator[Any]:
+        from crawler.crawls.fetcher import StoppedError
+
         if self.run.error:
             return
-        close_after_start_items(self.crawler.engine.scraper)
-        if self.run.continued and self.run.team and len(self.run.team.members) > 1:
+        if self.run.continued and self.cluster and len(self.cluster.members) > 1:
             self.run.tell(f"Joining run {self.run.id}.")
         elif self.run.continued:
             self.run.tell(f"Continuing run {self.run.id}; -a fresh=yes would start over.")
         try:
-            for item in self.run.earlier_items():
-                yield item
-            async for output in self.work():
-                yield output
+            await self.run.items.send_stored()
+            await self.work()
+            await self.run.items.drain()
+        except StoppedError:
+            pass
         except WrapsmithError as error:
             self.run.abort(error)
+        return
+        yield  # Scrapy wants a generator, though items and requests take other ways.

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from crawler.crawls.arguments import Arguments
+from pydantic import Field
+
+from crawler.crawls.lookup.arguments import SearchArguments
 
 from . import lookup
 
@@ -14,18 +15,21 @@ if TYPE_CHECKING:
     from crawler.subjects.subject import Subject
 
 
+class BookstoreArguments(SearchArguments):
+    isbns: str = Field(description="A file or a list of ISBNs", examples=["seed.txt"])
+
+
 class BookstoreSpider(lookup.LookupSpider):
     name = "bookstore"
-    argument_names: Sequence[str] = ("isbns", *lookup.SHARED_ARGUMENTS)
-
+    argument_model = BookstoreArguments
     _demo_url: str | None = None
 
-    def read_inputs(self, arguments: Arguments) -> tuple[Subject, list[Seed], list[Seed]]:
+    def read_inputs(self, arguments: BookstoreArguments) -> tuple[Subject, list[Seed], list[Seed]]:
         from crawler.inputs.book_lists import read_book_samples, read_isbns
         from crawler.subjects.books.subject import Books
 
-        seeds = read_isbns(arguments.required("isbns", "seed.txt"))
-        table = arguments.get("samples")
+        seeds = read_isbns(arguments.isbns)
+        table = arguments.samples
         return Books(), seeds, read_book_samples(table) if table else []
 
     def last_resort(self) -> list[str]:
@@ -39,7 +43,7 @@ class BookstoreSpider(lookup.LookupSpider):
         from crawler.subjects.books.record import FIELDS
 
         self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
-        shops = ("site",) if len(self._order.homes) > 1 else ()
+        shops = ("site",) if len(self._spec.homes) > 1 else ()
         self.preview_fields = (*shops, "isbn13", "title", "author", "year", "price")
         if self._demo_url:
             self.run.tell(

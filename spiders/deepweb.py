@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from crawler.crawls.arguments import Arguments
+from pydantic import Field
+
+from crawler.crawls.arguments import Arguments, Count
 
 from .base import RunSpider
 
@@ -15,26 +17,37 @@ if TYPE_CHECKING:
     from crawler.crawls.run import Report
 
 
+class DeepWebArguments(Arguments):
+    keywords: str = Field(description="The topic", examples=['"books, author, isbn"'])
+    urls: str = Field(
+        description="A file or a list of addresses to start from", examples=["https://example.org"]
+    )
+    max_pages: Count = Field(None, description="The most pages to fetch")
+    reverse_search: str | None = Field(
+        None, description="A search engine's URL with {query}, to find who links to a good site"
+    )
+
+
 class DeepWebSpider(RunSpider):
     name = "deepweb"
-    argument_names = ("keywords", "urls", "max_pages", "reverse_search")
+    argument_model = DeepWebArguments
     exported_as = "forms"
     item_fields = ("site", "url", "action", "method", "field", "score")
     preview_fields = ("site", "url", "field", "score")
     custom_settings = {"SCHEDULER": "crawler.components.scheduler.FrontierScheduler"}
 
-    def read_arguments(self, arguments: Arguments) -> Iterable[object]:
+    def read_arguments(self, arguments: DeepWebArguments) -> Iterable[str]:
         from crawler.inputs.addresses import read_urls
         from crawler.navigation.recipes.recipe import Recipe
         from crawler.text.topic import Topic
 
-        self._topic = Topic(arguments.required("keywords", '"books, author, isbn"'))
-        self._starts = read_urls(arguments.required("urls", "https://example.org"))
-        self._budget = arguments.count("max_pages") or self.settings.getint("DEEPWEB_MAX_PAGES")
-        template = arguments.get("reverse_search")
+        self._topic = Topic(arguments.keywords)
+        self._starts = read_urls(arguments.urls)
+        self._budget = arguments.max_pages or self.settings.getint("DEEPWEB_MAX_PAGES")
+        template = arguments.reverse_search
         self._engine = Recipe.from_template(template) if template else None
         self.named_urls = [*self._starts, *([self._engine.url] if self._engine else [])]
-        return self._topic.keywords, self.named_urls, self._budget
+        return map(repr, (self._topic.keywords, self.named_urls, self._budget))
 
     def open_run(self) -> None:
         from crawler.crawls.deepweb.explorer import Explorer
@@ -42,14 +55,11 @@ class DeepWebSpider(RunSpider):
         self._explorer = Explorer(self.run, self._topic, self._engine, self._budget)
         self.frontier = self._explorer.frontier
 
-    async def work(self) -> AsyncIterator[Any]:
-        self._explorer.begin(self._starts)
-        requests: tuple[Any, ...] = ()  # The frontier makes them all.
-        for request in requests:
-            yield request
+    async def work(self) -> None:
+        self._explorer.begin(self._starts)  # The frontier makes all requests.
 
-    def parse(self, response: Response, **_: Any) -> Iterator[Any]:
-        return self._explorer.read(response)
+    async def parse(self, response: Response, **_: Any) -> None:
+        await self._explorer.read(response)
 
     def failed(self, failure: Any) -> None:
         self._explorer.fail(failure.request, failure.value)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING
 
-from crawler.crawls.arguments import Arguments
+from crawler.crawls.focused.arguments import FocusedArguments
 
 from .base import RunSpider
 
@@ -18,39 +19,46 @@ if TYPE_CHECKING:
 
 class FocusedSpider(RunSpider):
     name = "focused"
-    argument_names = ("keywords", "urls", "max_pages", "scope", "wrapper")
+    argument_model = FocusedArguments
     shares_its_work = True
     exported_as = "pages"
     item_fields = ("url", "title", "score", "keywords", "depth", "duplicate_of")
     preview_fields = ("url", "title", "score")
     custom_settings = {"SCHEDULER": "crawler.components.scheduler.FrontierScheduler"}
 
-    def read_arguments(self, arguments: Arguments) -> Iterable[object]:
-        from crawler.crawls.focused.spec import read_order
+    def read_arguments(self, arguments: FocusedArguments) -> Iterable[str]:
+        from crawler.crawls.focused.spec import read_spec
 
-        self._order = order = read_order(arguments, self.settings)
-        self.named_urls = order.urls
-        return order.urls, order.budget, order.scope, order.rubric.to_json()
+        self._spec = spec = read_spec(arguments, self.settings)
+        self.named_urls = spec.urls
+        return map(repr, (spec.urls, spec.budget, spec.scope, spec.rubric.to_json()))
 
     def open_run(self) -> None:
         from crawler.crawls.focused.crawl import FocusedCrawl
         from crawler.crawls.focused.sitemaps import Sitemaps
+        from crawler.crawls.frontier.frontier import Frontier
 
-        self._flow = FocusedCrawl(self.run, self._order)
-        self._sitemaps = Sitemaps(self._flow, self.parse_sitemap, self.sitemap_failed)
-        self.frontier = self._flow.frontier
+        make_frontier: Callable[..., Frontier] = Frontier
+        if self.cluster:
+            from crawler.cluster.frontier import SharedFrontier
 
-    async def work(self) -> AsyncIterator[Any]:
+            make_frontier = partial(SharedFrontier, self.cluster)
+        self._crawl = FocusedCrawl(self.run, self._spec, make_frontier)
+        self._sitemaps = Sitemaps(self._crawl, self.parse_sitemap, self.sitemap_failed)
+        self.frontier = self._crawl.frontier
+
+    async def work(self) -> None:
         # The frontier has the start URLs, and the scheduler takes them from there.
         await self.frontier.keep_in_step()
-        for item in self.run.earlier_items() if self.run.team else ():
-            yield item  # The other workers', so that each feed is whole.
+        if self.cluster:
+            await self.run.items.send_stored()  # The other workers', so that each feed is whole.
 
-    def parse(self, response: Response) -> Any:
-        return None if self._sitemaps.read(response) else self._flow.read(response)
+    async def parse(self, response: Response) -> None:
+        if not self._sitemaps.read(response):
+            await self._crawl.read(response)
 
     def failed(self, failure: Failure) -> None:
-        self._flow.failed(failure.request, failure.value)  # type: ignore[attr-defined, arg-type]
+        self._crawl.failed(failure.request, failure.value)  # type: ignore[attr-defined, arg-type]
 
     def parse_sitemap(self, response: Response) -> None:
         if not self._sitemaps.read(response):
@@ -66,5 +74,5 @@ class FocusedSpider(RunSpider):
         from crawler.crawls.focused.report import focused_report
 
         return focused_report(
-            self.frontier, self._flow.start_sites, bool(self._order.rubric.wrapper)
+            self.frontier, self._crawl.start_sites, bool(self._spec.rubric.wrapper)
         )

@@ -2,42 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from crawler.crawls.arguments import Arguments
-from crawler.errors import InputError
+from pydantic import Field
+
+from crawler.crawls.arguments import ANY_CASE
+from crawler.crawls.lookup.arguments import SearchArguments
 
 from .base import RunSpider
 
 if TYPE_CHECKING:
-    from scrapy.http import Response
-    from twisted.python.failure import Failure
-
     from crawler.crawls.run import Report
+    from crawler.crawls.wrapper_keeper import WrapperKeeper
     from crawler.inputs.seed import Seed
     from crawler.subjects.subject import Subject
 
-SHARED_ARGUMENTS = ("site", "samples", "search_url", "render", "retry", "relearn")
+
+class LookupArguments(SearchArguments):
+    queries: str = Field(description="A file or a list of keys", examples=["models.txt"])
+    key: str | None = Field(None, description="The sample column that is searched for")
+    match: Annotated[Literal["exact", "all"], ANY_CASE] = Field(
+        "exact", description="Export the item whose key equals the query, or every result"
+    )
 
 
 class LookupSpider(RunSpider):
     name = "lookup"
     shares_its_work = True
-    argument_names: Sequence[str] = ("queries", *SHARED_ARGUMENTS, "key", "match")
+    argument_model: type[SearchArguments] = LookupArguments
     item_fields: Sequence[str] = ("query", "site", "url", "fetched_at")
 
-    def read_arguments(self, arguments: Arguments) -> Iterable[object]:
-        from crawler.crawls.lookup.spec import read_order
+    def read_arguments(self, arguments: SearchArguments) -> Iterable[str]:
+        from crawler.crawls.lookup.spec import read_spec
 
         subject, self._seeds, samples = self.read_inputs(arguments)
-        self._order = read_order(arguments, subject, samples, self.default_sites)
-        self.named_urls = self._order.named_urls
-        return chain(self._order.identity(), self._seeds)
+        collects_all = isinstance(arguments, LookupArguments) and arguments.match == "all"
+        self._spec = read_spec(
+            arguments, subject, samples, self.default_sites, collects_all=collects_all
+        )
+        self.named_urls = self._spec.named_urls
+        return self._spec.identity(self._seeds)
 
-    def read_inputs(self, arguments: Arguments) -> tuple[Subject, list[Seed], list[Seed]]:
+    def read_inputs(self, arguments: Any) -> tuple[Subject, list[Seed], list[Seed]]:
         """What is looked for, the seeds, and the samples."""
         from crawler.inputs.queries import read_queries
         from crawler.inputs.samples import read_keyed_samples
@@ -49,11 +57,11 @@ class LookupSpider(RunSpider):
             note = seed.note or ("" if key else "it has no letter or digit")
             return replace(seed, key=key or None, note=note)
 
-        queries = arguments.required("queries", "models.txt")
-        table = arguments.required("samples", "samples.csv")
-        key_field, samples = read_keyed_samples(table, arguments.get("key"))
+        if not arguments.samples:
+            raise arguments.missing("samples")
+        key_field, samples = read_keyed_samples(arguments.samples, arguments.key)
         columns = list(dict.fromkeys(name for sample in samples for name in sample.facts))
-        seeds = [keyed(seed) for seed in read_queries(queries, key_field)]
+        seeds = [keyed(seed) for seed in read_queries(arguments.queries, key_field)]
         return SampledItems(key_field, columns), seeds, [keyed(sample) for sample in samples]
 
     def default_sites(self) -> list[str]:
@@ -64,34 +72,32 @@ class LookupSpider(RunSpider):
         return self.last_resort()
 
     def last_resort(self) -> list[str]:
-        raise InputError("-a site is missing: add, for example, -a site=https://shop.example.")
+        raise SearchArguments.missing("site")
 
     def open_run(self) -> None:
+        from crawler.crawls.fetcher import Fetcher
         from crawler.crawls.lookup.job import LookupJob
 
-        dispatcher: type[LookupJob] = LookupJob
-        if self.run.team:
+        if self.cluster:
             from crawler.cluster.lookup import SharedLookupJob
 
-            dispatcher = SharedLookupJob
-            scheduler = "crawler.cluster.scheduler.SharedScheduler"
-            self.settings.set("SCHEDULER", scheduler, "spider")
-        self._dispatcher = dispatcher(self.run, self._order, (self.answered, self.unanswered))
-        self._dispatcher.open_ledger(self._seeds)
+            self._lookup: LookupJob = SharedLookupJob(
+                self.run, self._spec, Fetcher(self.run), self.cluster
+            )
+        else:
+            self._lookup = LookupJob(self.run, self._spec, Fetcher(self.run))
+        self._lookup.open_ledger(self._seeds)
         self._seeds = []  # From here on the ledger has them.
 
-    def work(self) -> AsyncIterator[Any]:
-        return self._dispatcher.outputs()
+    async def work(self) -> None:
+        await self._lookup.run()
 
-    def answered(self, response: Response) -> Iterator[Any]:
-        return self._dispatcher.answered(response.meta["hunt"], response)
-
-    def unanswered(self, failure: Failure) -> Iterator[Any]:
-        hunt = failure.request.meta["hunt"]  # type: ignore[attr-defined]
-        return self._dispatcher.answered(hunt, failure.value)  # type: ignore[arg-type]
+    def wrapper_keeper(self, site: str) -> WrapperKeeper:
+        """For the induce and extract pipelines."""
+        return self._lookup.sites[site].wrappers
 
     def progress(self) -> tuple[int, int | None]:
-        return self._dispatcher.progress()
+        return self._lookup.progress()
 
     def report(self) -> Report:
         from crawler.crawls.lookup.report import ledger_report

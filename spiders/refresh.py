@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from crawler.crawls.arguments import Arguments
+from pydantic import Field
+
+from crawler.crawls.arguments import Arguments, Count, Flag
 
 from .base import RunSpider
 
@@ -13,29 +15,33 @@ if TYPE_CHECKING:
     from crawler.crawls.run import Report
 
 
+class RefreshArguments(Arguments):
+    all: Flag = Field(False, description="Visit every page, due or not")
+    max_pages: Count = Field(None, description="Visit only this many, the most urgent first")
+
+
 class RefreshSpider(RunSpider):
     name = "refresh"
-    argument_names: Sequence[str] = ("all", "max_pages")
+    argument_model = RefreshArguments
     exported_as = "changes"
     item_fields = ("url", "field", "old", "new", "seen_at")
     preview_fields = ("url", "field", "old", "new")
 
-    def read_arguments(self, arguments: Arguments) -> Iterable[object]:
-        self._everything = arguments.flag("all")
-        self._budget = arguments.count("max_pages")
-        return self._everything, self._budget
+    def read_arguments(self, arguments: RefreshArguments) -> Iterable[str]:
+        self._everything, self._budget = arguments.all, arguments.max_pages
+        return repr(self._everything), repr(self._budget)
 
     def open_run(self) -> None:
         from crawler.crawls.refresh.job import RefreshJob
 
-        self._tour = RefreshJob(self.run, everything=self._everything, budget=self._budget)
-        self.named_urls = self._tour.one_url_a_site
+        self._refresh = RefreshJob(self.run, everything=self._everything, budget=self._budget)
+        self.named_urls = self._refresh.one_url_a_site
 
-    def work(self) -> AsyncIterator[Any]:
-        return self._tour.outputs()
+    async def work(self) -> None:
+        await self._refresh.run()
 
     def progress(self) -> tuple[int, int | None]:
-        return self._tour.progress()
+        return self._refresh.progress()
 
     def report(self) -> Report:
         from crawler.crawls.refresh.report import refresh_report

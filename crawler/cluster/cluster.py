@@ -1,4 +1,4 @@
-"""The workers of one job: who is alive, who leads which site, and their letters to each other."""
+"""The workers of one job: who is alive, who leads which site, and their messages to each other."""
 
 from __future__ import annotations
 
@@ -27,7 +27,13 @@ KEY_LIFETIME = 24 * 3600
 
 
 class Cluster:
-    def __init__(self, settings: BaseSettings, job: str) -> None:
+    """Owns this worker's place among a job's workers: its heartbeat and its leases.
+
+    It is also the run's JobLock. A job that is not `shared` admits one worker at a time.
+    """
+
+    def __init__(self, settings: BaseSettings, job: str, *, shared: bool) -> None:
+        self._shared = shared
         try:
             self.redis = Redis.from_url(
                 settings["REDIS_URL"], socket_connect_timeout=5, socket_timeout=10
@@ -46,7 +52,7 @@ class Cluster:
             self._beat()
         except RedisError as error:
             raise _explain(error) from error
-        # A thread, because learning a wrapper can hold the event loop for seconds.
+        # A thread, because waiting out an outage of the store holds the event loop.
         threading.Thread(target=self._keep_beating, daemon=True).start()
 
     def key(self, name: str) -> str:
@@ -84,8 +90,8 @@ class Cluster:
         finally:
             self._release(lease)
 
-    def post(self, box: str, letters: Sequence[Any]) -> None:
-        key, texts = self.key(f"box:{box}"), [json.dumps(letter) for letter in letters]
+    def post(self, box: str, messages: Sequence[Any]) -> None:
+        key, texts = self.key(f"box:{box}"), [json.dumps(message) for message in messages]
         self.patiently(lambda: self.redis.rpush(key, *texts))
         self.patiently(lambda: self.redis.expire(key, KEY_LIFETIME))
 
@@ -93,7 +99,10 @@ class Cluster:
         texts: Any = self.patiently(lambda: self.redis.lpop(self.key(f"box:{box}"), 1000))
         return [json.loads(text) for text in texts or ()]
 
-    def leave(self) -> None:
+    def acquire(self) -> bool:
+        return self._shared or self.try_to_lead("job") is not None
+
+    def release(self) -> None:
         self._leaving.set()
         for lease in list(self._leases):
             self._release(lease)

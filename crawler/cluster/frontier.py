@@ -26,9 +26,8 @@ _SECONDS_PER_SURVEY = 5
 class SharedFrontier(Frontier):
     """One worker's view of the frontier. Owns its claims, and renews them."""
 
-    def __init__(self, run: Run, **options: Any) -> None:
-        assert run.team is not None
-        self._team: Cluster = run.team
+    def __init__(self, cluster: Cluster, run: Run, **options: Any) -> None:
+        self._team = cluster
         self._taken_key = self._team.key(f"{run.id}:taken")
         self._taken = 0  # pages that any worker has finished or claimed, as last seen
         self._losses = self._team.losses

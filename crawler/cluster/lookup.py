@@ -1,134 +1,136 @@
 """A look-up that several workers share.
 
-Each site has one leader, who runs its flow: scouting, learning and sending out the hunts. Every
-worker takes hunts, stores their results, and then tells the leader. When a leader dies, the next
+Each site has one leader, who finds its search, learns its wrapper and queues its keys. Every worker
+runs keys' look-ups, stores their results, and then tells the leader. When a leader dies, the next
 worker goes on from the ledger.
 """
 
 from __future__ import annotations
 
 import asyncio
-import time
+import math
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
-from scrapy import Request
-from scrapy.http import Response
-
-from crawler.cluster.scheduler import SHARE, SharedScheduler
+from crawler.cluster.cluster import Cluster
+from crawler.cluster.task_queue import TaskQueue
+from crawler.crawls.concurrency import alongside, for_each
 from crawler.crawls.fetcher import Fetcher
 from crawler.crawls.lookup.job import LookupJob
 from crawler.crawls.lookup.site_lookup import SiteLookup
+from crawler.crawls.lookup.spec import LookupSpec
 from crawler.crawls.lookup.task_runner import TaskResult
-from crawler.crawls.site_state import SiteState
-from crawler.errors import WrapsmithError
+from crawler.crawls.run import Run
 from crawler.lookup.key_lookup import KeyLookup
+from crawler.lookup.outcomes import OPEN, Outcome
 from crawler.network.errors import FetchError
-from crawler.store.ledger import OPEN, Outcome
 
-SECONDS_PER_POST = 0.02
-# A hunt can be lost with no worker dying, as when a middleware drops its request.
+SECONDS_PER_POLL = 0.02
+# A worker may stop with a look-up in hand before the others have noticed that it came.
 SECONDS_OF_SILENCE = 120
-MOST_SILENCES = 3
+
+
+class RedisTaskRunner:
+    """Runs a site's look-ups on whichever worker has room. Owns those that are out."""
+
+    def __init__(self, cluster: Cluster, queue: TaskQueue, site: SiteLookup) -> None:
+        self._cluster = cluster
+        self._queue = queue
+        self._site = site
+        self._awaited: dict[str, asyncio.Future[TaskResult]] = {}
+
+    async def run(self, lookup: KeyLookup) -> TaskResult:
+        # A session's token is good only with the cookies of the worker that fetched it.
+        if lookup.recipe.needs_session:
+            return await self._site.runner.run(lookup)
+        loop = asyncio.get_running_loop()
+        result: asyncio.Future[TaskResult] = loop.create_future()
+        self._awaited[lookup.task.key] = result
+        while not result.done():  # A look-up that may be lost is sent again, which does no harm.
+            losses, deadline = self._cluster.losses, loop.time() + SECONDS_OF_SILENCE
+            self._queue.push(lookup)
+            while not result.done() and losses == self._cluster.losses and loop.time() < deadline:
+                await asyncio.wait([result], timeout=0.5)
+        return result.result()
+
+    def receive(self, result: TaskResult) -> None:
+        key = result.lookup.task.key
+        if awaited := self._awaited.pop(key, None):
+            if result.outcome is Outcome.WAITING:
+                self._site.wrappers.held.names.add(key)
+            awaited.set_result(result)
 
 
 class SharedLookupJob(LookupJob):
-    def __init__(self, *arguments: Any) -> None:
-        self._letters: dict[str, list[Any]] = defaultdict(list)
-        super().__init__(*arguments)
-        assert self._run.team is not None
-        self._team = self._run.team
-        self._led: dict[str, float] = {}  # when each site that this worker leads was last heard of
-        self._silences: dict[str, int] = defaultdict(int)
-        self._unvisited = set(self._flows)
-        self._losses = self._team.losses
+    """Owns the runners of the sites that this worker leads, and its results for other leaders."""
 
-    def answered(self, hunt: KeyLookup, answer: Response | BaseException) -> Iterator[Any]:
-        if hunt.site not in self._led:
-            self._flows[hunt.site].follow(hunt.rules)
-        return super().answered(hunt, answer)
+    def __init__(self, run: Run, spec: LookupSpec, fetcher: Fetcher, cluster: Cluster) -> None:
+        super().__init__(run, spec, fetcher)
+        self._cluster = cluster
+        self._led: dict[str, RedisTaskRunner] = {}
+        self._unposted: dict[str, list[Any]] = defaultdict(list)
+        self._in_hand = 0
+        self._news = asyncio.Event()
 
-    async def outputs(self) -> AsyncIterator[Any]:
-        async for output in super().outputs():
-            yield output
-        for item in self._run.earlier_items():  # The other workers', so that each feed is whole.
-            yield item
+    async def run(self) -> None:
+        assert self._run.crawler.spider is not None
+        self._queue = TaskQueue(self._cluster, self._run.crawler.spider, self._run.id)
+        await for_each(self.sites, self._get_cookies, len(self.sites))
+        await alongside(for_each(self.sites, self._lead, len(self.sites)), self._serve())
+        await self._run.items.send_stored()  # The other workers', so that each feed is whole.
 
-    def _new_flow(self, name: str) -> SiteLookup:
-        flow = super()._new_flow(name)
-        flow.traffic.post = partial(self._post, name)
-        return flow
+    async def _get_cookies(self, site: str) -> None:
+        """Visit the site's home page, whose cookies its search may expect."""
+        if self._ledger.task_count(site, OPEN):
+            with suppress(FetchError):
+                await self._fetcher.page(self._spec.homes[site])
 
-    def _emit(self, output: Any) -> None:
-        # A session's token is good only with the cookies of the worker that fetched it.
-        if isinstance(output, Request) and not output.meta["hunt"].recipe.needs_session:
-            output.meta[SHARE] = True
-        super()._emit(output)
-
-    async def _run_site(self, name: str) -> None:
-        await self._visit(self._flows[name].site)
-        async with self._team.leading(name):
-            flow = self._flows[name] = self._new_flow(name)
-            self._led[name] = time.monotonic()
+    async def _lead(self, site: str) -> None:
+        async with self._cluster.leading(site):
+            # An earlier leader may have learned rules, and held pages.
+            lookup = self.sites[site] = SiteLookup(self._run, self._spec, site, self._fetcher)
+            runner = self._led[site] = RedisTaskRunner(self._cluster, self._queue, lookup)
             try:
-                await flow.run()
+                await lookup.run(runner.run)
                 self._run.store.flush()
             finally:
-                del self._led[name]
+                del self._led[site]
 
-    async def _visit(self, site: SiteState) -> None:
-        """Get the site's cookies, which its search may expect, before taking any hunt."""
-        if site.ledger.task_count(site.name, OPEN):
-            with suppress(FetchError):
-                await Fetcher(site).page(self._order.homes[site.name])
-        self._unvisited.discard(site.name)
-        scheduler = self._run.crawler.engine.scheduler
-        if not self._unvisited and isinstance(scheduler, SharedScheduler):
-            scheduler.start_taking(len(self._flows))
-
-    def _post(self, name: str, notice: TaskResult) -> None:
-        if name in self._led:
-            self._hear(name, notice)
-        else:
-            self._letters[name].append(notice.to_json())
-
-    def _hear(self, name: str, notice: TaskResult) -> None:
-        self._led[name], self._silences[name] = time.monotonic(), 0
-        self._flows[name].traffic.hear(notice)
-
-    async def _keep_watch(self) -> None:
-        try:
+    async def _serve(self) -> None:
+        """Take look-ups from the queue, and exchange results with the other workers."""
+        per_site = self._run.crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        async with asyncio.TaskGroup() as group:
             while True:
-                await asyncio.sleep(SECONDS_PER_POST)
-                self._exchange_letters()
-                self._send_lost_hunts_again()
-        except WrapsmithError as error:
-            self._run.abort(error)
+                self._fetcher.stop_if_closing()
+                self._news.clear()
+                self._exchange_results()
+                # Without a limit, the worker that queues a look-up would always take it back.
+                fair_share = math.ceil(len(self.sites) * per_site / len(self._cluster.members))
+                while self._in_hand < fair_share and (lookup := self._queue.pop()):
+                    self._in_hand += 1
+                    group.create_task(self._work_on(lookup))
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._news.wait(), SECONDS_PER_POLL)
 
-    def _exchange_letters(self) -> None:
-        while self._letters:
+    async def _work_on(self, lookup: KeyLookup) -> None:
+        site = self.sites[lookup.site]
+        if lookup.site not in self._led and site.wrappers.follow(lookup.wrapper_version):
+            site.searches.reload()
+        lookup.template_links = site.searches.template_links
+        result = await site.runner.run(lookup)
+        if runner := self._led.get(lookup.site):
+            runner.receive(result)
+        else:
+            self._unposted[lookup.site].append([lookup.to_json(), result.outcome])
+        self._in_hand -= 1
+        self._news.set()
+
+    def _exchange_results(self) -> None:
+        while self._unposted:
             self._run.store.flush()  # A leader acts on what it hears, so that must be stored.
-            name, letters = self._letters.popitem()
-            self._team.post(f"{self._run.id}:{name}", letters)
-        for name in self._led:
-            for letter in self._team.collect(f"{self._run.id}:{name}"):
-                self._hear(name, TaskResult.from_json(letter))
-
-    def _send_lost_hunts_again(self) -> None:
-        """scrapy-redis forgets a request once it is taken. Repeating one does no harm."""
-        had_loss, self._losses = self._team.losses != self._losses, self._team.losses
-        for name, heard_at in self._led.items():
-            flow = self._flows[name]
-            is_silent = time.monotonic() - heard_at > SECONDS_OF_SILENCE
-            if not (had_loss or is_silent):
-                continue
-            self._led[name] = time.monotonic()
-            self._silences[name] += is_silent
-            for task in list(flow.traffic.hunted.values()):
-                if self._silences[name] > MOST_SILENCES:
-                    flow.traffic.settle(task, Outcome.FAILED, "no worker answered for it")
-                else:
-                    flow.send(task)
+            site, results = self._unposted.popitem()
+            self._cluster.post(f"{self._run.id}:results:{site}", results)
+        for site, runner in self._led.items():
+            for lookup, outcome in self._cluster.collect(f"{self._run.id}:results:{site}"):
+                runner.receive(TaskResult(KeyLookup.from_json(lookup), Outcome(outcome)))

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import time
-from typing import Self
+from typing import Any, Self
 
 from scrapy.crawler import Crawler
 
 from crawler.cluster.cluster import Cluster
-from crawler.crawls.run import run_of
 from crawler.network.rate_limit import LocalRateLimit
 
 # The site's key lives for as long as nobody may ask it, so only Redis's clock counts.
@@ -37,9 +36,8 @@ class SharedRateLimit(LocalRateLimit):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        team = run_of(crawler).team
-        assert team is not None
-        return cls(team)
+        spider: Any = crawler.spider
+        return cls(spider.cluster)
 
     def reserve(self, site: str, gap: float) -> float:
         if (known_wait := self.ready_at(site) - time.time()) > 0:

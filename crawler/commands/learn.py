@@ -15,7 +15,7 @@ from crawler.errors import InputError, WrapsmithError
 
 if TYPE_CHECKING:
     from crawler.documents.page import Page
-    from crawler.extraction.induction.learner import Sample
+    from crawler.extraction.target import Sample
     from crawler.extraction.wrapper import Wrapper
     from crawler.inputs.pages import Fetch
 
@@ -77,7 +77,7 @@ class LearnCommand(PlainCommand):
 
 
 def read_sample_table(table: Path, fetch: Fetch | None = None) -> list[Sample]:
-    from crawler.extraction.induction.learner import Sample
+    from crawler.extraction.target import Sample
     from crawler.inputs.samples import read_samples
 
     rows = read_samples(table)

@@ -5,6 +5,7 @@ tests/network/test_compat.py fails when one of these parts changes.
 
 from __future__ import annotations
 
+import asyncio
 import importlib
 import logging
 from collections.abc import Awaitable, Callable
@@ -149,3 +150,28 @@ async def close_playwright_context(handler: Any, name: str) -> None:
     """Close a context by its name. The public way needs its page, which may never have opened."""
     if wrapper := handler.context_wrappers.get(name):
         await wrapper.context.close()
+
+
+def start_item(crawler: Crawler, item: Any, response: Response | None) -> asyncio.Task[None]:
+    """Send an item through the pipelines to the feeds, in a task that ends when it has passed.
+
+    A spider that yields an item cannot tell when a middleware or a pipeline has swallowed it, and
+    would wait for ever. Also, Scrapy 2.19 waits for such an item before it closes, but looks again
+    only when a response is done.
+    """
+    scraper = crawler.engine.scraper
+    slot = scraper.slot
+    assert slot is not None
+    slot.itemproc_size += 1  # Now, so that the pipelines cannot close before the task starts.
+
+    async def process() -> None:
+        try:
+            await scraper.start_itemproc_async(item, response=response)
+        finally:
+            slot.itemproc_size -= 1
+            if slot.closing and not slot.closing.called:
+                scraper._check_if_closing()
+            elif slot.is_idle() and response:
+                wake_engine(crawler)
+
+    return asyncio.create_task(process())

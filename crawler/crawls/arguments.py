@@ -1,48 +1,59 @@
-"""The `-a` arguments of a spider."""
+"""The `-a` arguments of a spider. Scrapy would make them attributes, and miss a typo."""
 
 import difflib
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from crawler.errors import InputError
 
+# For a Literal or a bool: `Always` and ` yes` are meant well.
+ANY_CASE = BeforeValidator(lambda value: value.strip().lower())
 
-class Arguments:
-    """The `-a` arguments. Scrapy would make them attributes, where a typo goes unnoticed."""
+Flag = Annotated[bool, ANY_CASE]
+Count = Annotated[int | None, Field(gt=0, lt=10**15)]
 
-    def __init__(self, given: Mapping[str, Any], known: Sequence[str]) -> None:
-        self.given = {name: str(value) for name, value in given.items()}
-        for name, value in self.given.items():
+
+class Arguments(BaseModel):
+    """What every spider takes. A required argument needs an example, for its error."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    fresh: Flag = Field(False, description="Abandon an unfinished run instead of continuing it")
+
+    @classmethod
+    def checked(cls, given: Mapping[str, str]) -> Self:
+        """Return the arguments, or raise an InputError that says what to do instead."""
+        for name, value in given.items():
             if any("\udc80" <= sign <= "\udcff" for sign in value):  # Python could not decode it.
                 raise InputError(f"-a {name} is not text in this locale: try LC_ALL=C.UTF-8.")
-            if name not in known and not name.startswith("_"):
+            if name.startswith("_"):  # scrapyd's own
+                continue
+            if name not in (known := cls.model_fields):
                 close = difflib.get_close_matches(name, known, n=1)
                 advice = f"did you mean {close[0]}?" if close else f"use {', '.join(known)}."
                 raise InputError(f"Unknown argument -a {name}: {advice}")
+            if not value.strip():
+                raise InputError(f"-a {name} is empty: give it a value, or leave it out.")
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            name = str(error.errors()[0]["loc"][0])
+        if name not in given:
+            raise cls.missing(name)
+        wanted = _wanted(cls.model_fields[name].annotation)
+        raise InputError(f"-a {name} must be {wanted}, not {given[name]!r}.")
 
-    def get(self, name: str) -> str | None:
-        if name in self.given and not self.given[name].strip():
-            raise InputError(f"-a {name} is empty: give it a value, or leave it out.")
-        return self.given.get(name)
+    @classmethod
+    def missing(cls, name: str) -> InputError:
+        example = (cls.model_fields[name].examples or ["..."])[0]
+        return InputError(f"-a {name} is missing: add, for example, -a {name}={example}.")
 
-    def required(self, name: str, example: str) -> str:
-        if (value := self.get(name)) is None:
-            raise InputError(f"-a {name} is missing: add, for example, -a {name}={example}.")
-        return value
 
-    def choice(self, name: str, *choices: str) -> str:
-        """One of the choices; the first is the default."""
-        value = (self.get(name) or choices[0]).strip().lower()
-        if value not in choices:
-            raise InputError(f"-a {name} must be one of {', '.join(choices)}, not {value!r}.")
-        return value
-
-    def flag(self, name: str) -> bool:
-        return self.choice(name, "no", "yes", "false", "true", "0", "1") in ("yes", "true", "1")
-
-    def count(self, name: str) -> int | None:
-        if (value := self.get(name)) is None:
-            return None
-        if not value.strip().isdecimal() or len(value) > 15 or int(value) < 1:
-            raise InputError(f"-a {name} must be a whole number above 0, not {value!r}.")
-        return int(value)
+def _wanted(annotation: Any) -> str:
+    if annotation is bool:
+        return "yes or no"
+    if int in get_args(annotation):
+        return "a whole number above 0"
+    return f"one of {', '.join(get_args(annotation))}"

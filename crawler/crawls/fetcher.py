@@ -1,120 +1,91 @@
-"""Carries a site's hunts to the downloader and back."""
+"""Fetches pages for the crawls that await their answers: look-ups and refreshes."""
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.crawls.site_state import SiteState
+from crawler.crawls.run import Run
 from crawler.documents.page import Page
-from crawler.lookup.key_lookup import KeyLookup, Purpose
-from crawler.lookup.reading import StepReader
-from crawler.lookup.repair import Visit
-from crawler.navigation.recipes.recipe import Submission
+from crawler.errors import FailureKind
 from crawler.network.errors import ClosingError, FetchError, fetch_error_of, page_of
 from crawler.network.fetch_info import fetch_info
+from crawler.network.sites import downloader_of
 from crawler.store.records import FetchInfo
-from crawler.subjects.subject import Readings
 
-MatchedPage = tuple[Visit, FetchInfo, Readings]
+
+class StoppedError(Exception):
+    """The crawl is closing. That is no page's failure: what is pending waits for the next start."""
+
+
+class StatusError(FetchError):
+    """The site answered, but not with success."""
+
+    def __init__(self, response: Response) -> None:
+        error = fetch_error_of(response)
+        super().__init__(error.outcome, error.detail)
+        self.status = response.status
+
+
+class Fetched(NamedTuple):
+    page: Page
+    info: FetchInfo
 
 
 class Fetcher:
-    def __init__(self, site: SiteState) -> None:
-        self._site = site
-        self._crawler = site.run.crawler
-        settings = self._crawler.settings
-        self._results_to_open = settings.getint("RESULTS_TO_OPEN")
-        self._result_pages = {
-            False: settings.getint("RESULT_PAGES"),
-            True: settings.getint("RESULT_PAGES_MATCH_ALL"),
-        }
-        self.frame: frozenset[str] = frozenset()
-        self.final_trouble: FetchError | None = None
+    """Requests pass Scrapy's downloader and its middlewares. A failure is a FetchError."""
 
-    def reader(self, *, collects_all: bool = False, trusts_wrapper: bool = True) -> StepReader:
-        return StepReader(
-            subject=self._site.subject,
-            wrapper=self._site.wrapper if trusts_wrapper else None,
-            results_to_open=self._results_to_open,
-            result_pages=self._result_pages[collects_all],
-            frame=self.frame,
-        )
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._longest_url = run.crawler.settings.getint("URLLENGTH_LIMIT")
 
-    def request(
-        self,
-        hunt: KeyLookup,
-        callback: Callable[..., Any] | None = None,
-        errback: Callable[..., Any] | None = None,
-    ) -> Request:
-        step, recipe = hunt.steps[0], hunt.recipe
-        meta: dict[str, Any] = {"hunt": hunt}
-        if recipe.render:
-            meta["render"] = True
-        url, method, body, headers = Submission(step.url, "GET", b"", {})
-        if step.purpose is Purpose.SEARCH:
-            url, method, body, headers = recipe.submission(step.text)
-            if recipe.box:
-                meta["type_into"] = {"box": recipe.box, "text": step.text}
-        # Two keys may lead to one page, and each of them needs its answer.
-        return Request(
-            url, callback, method, headers, body, meta=meta, errback=errback, dont_filter=True
-        )
-
-    def advance(
-        self, hunt: KeyLookup, answer: Response | BaseException, *, trusts_wrapper: bool = True
-    ) -> MatchedPage | None:
-        """Take the hunt's step with the answer to its request."""
-        reader = self.reader(collects_all=hunt.collects_all, trusts_wrapper=trusts_wrapper)
-        response = answer if isinstance(answer, Response) else getattr(answer, "response", None)
-        try:
-            page = _page(answer if response is None else response)
-        except FetchError as trouble:
-            status = None if response is None else response.status
-            reader.stumble(hunt, trouble.outcome.value, trouble.detail, status)
-            if trouble.final:
-                self.final_trouble = trouble
-                hunt.trouble = (trouble.outcome.value, trouble.detail)
-                hunt.steps.clear()
-            return None
-        if (readings := reader.read(hunt, page)) is None:
-            return None
-        assert response is not None
-        return Visit(page, hunt.task), fetch_info(response), readings
-
-    async def probe(self, hunt: KeyLookup) -> MatchedPage | None:
-        """Run a hunt to its end here and now. It may be testing the wrapper, so it uses none."""
-        catch = None
-        while hunt.steps:
-            answer = await self._download(self.request(hunt))
-            catch = self.advance(hunt, answer, trusts_wrapper=False)
-        if self.final_trouble:
-            raise self.final_trouble
-        return catch and (catch[0], catch[1], {})
+    async def fetch(self, request: Request) -> Fetched:
+        return fetched_from(await self.download(request))
 
     async def page(self, url: str, *, render: bool = False) -> Page:
-        return _page(await self._download(Request(url, meta={"render": True} if render else {})))
+        return (await self.fetch(page_request(url, render=render))).page
 
     async def body(self, url: str) -> bytes:
-        answer = await self._download(Request(url))
-        return answer.body if isinstance(answer, Response) and answer.status == 200 else b""
-
-    async def _download(self, request: Request) -> Response | Exception:
-        if self._site.run.error or self._site.run.close_reason:
-            raise asyncio.CancelledError
+        """The bytes at the address, or none."""
         try:
-            return await self._crawler.engine.download_async(request)
-        except ClosingError:
-            raise asyncio.CancelledError from None
+            response = await self.download(page_request(url))
+        except FetchError:
+            return b""
+        return response.body if response.status == 200 else b""
+
+    async def download(self, request: Request) -> Response:
+        if 0 < self._longest_url < len(request.url):
+            raise FetchError(
+                FailureKind.FAILED, "the address is longer than URLLENGTH_LIMIT allows"
+            )
+        self.stop_if_closing()
+        try:
+            return await self._run.crawler.engine.download_async(request)
         except Exception as error:
-            return error
+            raise fetch_error_of(error) from None
+        finally:
+            self.stop_if_closing()  # Closed pipelines could not take the page's item.
+
+    def stop_if_closing(self) -> None:
+        try:
+            downloader_of(self._run.crawler).stop_if_closing()
+        except ClosingError:
+            raise StoppedError from None
+        if self._run.error:
+            raise StoppedError
 
 
-def _page(answer: Response | BaseException) -> Page:
-    if not isinstance(answer, Response) or not 200 <= answer.status < 300:
-        raise fetch_error_of(answer)
-    return page_of(answer)
+def page_request(url: str, *, render: bool = False, **options: Any) -> Request:
+    meta = {"render": True} if render else {}
+    try:
+        return Request(url, meta=meta | options.pop("meta", {}), dont_filter=True, **options)
+    except ValueError:  # Browsers accept a few addresses that Python does not.
+        raise FetchError(FailureKind.FAILED, "the address is not valid") from None
+
+
+def fetched_from(response: Response) -> Fetched:
+    if not 200 <= response.status < 300:
+        raise StatusError(response)
+    return Fetched(page_of(response), fetch_info(response))

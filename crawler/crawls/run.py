@@ -5,10 +5,10 @@ from __future__ import annotations
 import asyncio
 import logging
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Protocol
 
 from filelock import FileLock, Timeout
 from scrapy import signals
@@ -16,13 +16,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from twisted.python.failure import Failure
 
-from crawler.errors import InputError, WrapsmithError
+from crawler.crawls.items import ItemSender, StartItem
+from crawler.errors import WrapsmithError
 from crawler.output.rows import printable
 from crawler.store.database import Store
-from crawler.store.runs import RunItems, begin_run, end_run
-
-if TYPE_CHECKING:
-    from crawler.cluster.cluster import Cluster
+from crawler.store.runs import begin_run, end_run
 
 logger = logging.getLogger(__name__)
 
@@ -42,24 +40,49 @@ class Report:
     empty_is_news: bool = False  # despite any trouble, a feed with no item would be a true answer
 
 
+class JobLock(Protocol):
+    """Keeps the runs of one job from overlapping."""
+
+    def acquire(self) -> bool: ...
+    def release(self) -> None: ...
+
+
+class LocalJobLock:
+    def __init__(self, store: Store, job: str) -> None:
+        self._file = FileLock(store.folder / "locks" / job)
+
+    def acquire(self) -> bool:
+        with suppress(Timeout):
+            self._file.acquire(blocking=False)
+        return self._file.is_locked
+
+    def release(self) -> None:
+        self._file.release()
+
+
 class Run:
     """One run of a job. Starting a job whose last run is unfinished continues that run."""
 
     def __init__(
         self,
         crawler: Crawler,
+        store: Store,
         job: str,
         arguments: Mapping[str, str],
         *,
         fresh: bool,
-        shared: bool,
+        lock: JobLock,
+        start_item: StartItem,
         report: Callable[[], Report],
     ) -> None:
         self.crawler = crawler
         self.job = job
-        self.store = Store.from_settings(crawler.settings)
-        self.team = self._join_team() if crawler.settings["REDIS_URL"] else None
-        self._leave = self._claim_job(shared)
+        self.store = store
+        if not lock.acquire():
+            raise AlreadyRunningError(
+                "The previous run of this job is still going, so this one does not start."
+            )
+        self._leave = lock.release
         row, self.continued = begin_run(
             self.store,
             job,
@@ -75,8 +98,7 @@ class Run:
         self.exit_status = 1
         self.report = Report()
         self._make_report = report
-        self._items = RunItems(self.store, self.id)
-        self._item_keys: set[str] = set()
+        self.items = ItemSender(store, self.id, start_item)
         self._transcript: list[str] = []
         self._closing: asyncio.Task[None] | None = None
         self._crashes = 0
@@ -86,6 +108,8 @@ class Run:
         crawler.signals.connect(self.end, signals.engine_stopped)
         crawler.signals.connect(self._crashed, signals.spider_error)
         crawler.signals.connect(self._crashed, signals.item_error)
+        crawler.signals.connect(self.items.failed, signals.item_error)
+        crawler.signals.connect(self.items.dropped, signals.item_dropped)
 
     def tell(self, message: str) -> None:
         """Say something that the user should know. It is kept with the run."""
@@ -97,21 +121,6 @@ class Run:
         if settings.getbool("LOG_ENABLED"):
             print(message, file=sys.stderr)
 
-    def earlier_items(self) -> Iterator[dict[str, Any]]:
-        """The run's items that this process has not yet sent through its feeds."""
-        for key, data in self._items:
-            if key not in self._item_keys:
-                self._item_keys.add(key)
-                yield data
-
-    def add_item(self, key: str, data: Mapping[str, Any]) -> bool:
-        """Put an item among the run's own, unless it has one with this key."""
-        if key in self._item_keys:
-            return False
-        self._item_keys.add(key)
-        self._items.add(key, data)
-        return True
-
     def abort(self, error: WrapsmithError) -> None:
         """Stop the crawl and leave the run unfinished, so that the same command continues it."""
         self.error = self.error or error
@@ -120,13 +129,10 @@ class Run:
             closing = self.crawler.engine.close_spider_async(reason="aborted")
             self._closing = asyncio.ensure_future(closing)
 
-    def is_at_rest(self) -> bool:
-        """Whether Scrapy has no request or item on hand."""
-        engine = self.crawler.engine
-        scheduler, scraping = engine.scheduler, engine.scraper.slot
-        is_scraping = scraping is not None and not scraping.is_idle()
-        is_queued = scheduler is not None and scheduler.has_pending_requests()
-        return not (engine.downloader.active or is_scraping or is_queued)
+    def note_crash(self) -> None:
+        """Log the exception that is being handled. Its page fails alone, and the run goes on."""
+        logger.exception("Could not read a page")
+        self._crashes += 1
 
     def refuse(self, error: WrapsmithError) -> None:
         """End a run whose crawl cannot start. The caller reports the error."""
@@ -175,34 +181,7 @@ class Run:
         finally:
             self._leave()
 
-    def _join_team(self) -> Cluster:
-        if self.store.is_sqlite:
-            raise InputError("Workers share a store, so REDIS_URL needs a PostgreSQL STORE_URL.")
-        try:
-            from crawler.cluster.cluster import Cluster
-        except ImportError as error:
-            raise InputError(
-                'REDIS_URL needs the cluster extra: pip install ".[cluster]".'
-            ) from error
-        settings = self.crawler.settings
-        settings.set("SITE_TURNS", "crawler.cluster.rate_limit.SharedRateLimit", "spider")
-        return Cluster(settings, self.job)
-
-    def _claim_job(self, shared: bool) -> Callable[[], None]:
-        """Keep the job's runs from overlapping, and return the way to let go."""
-        if self.team is None:
-            lock = FileLock(self.store.folder / "locks" / self.job)
-            with suppress(Timeout):
-                lock.acquire(blocking=False)
-                return lock.release
-        elif shared or self.team.try_to_lead("job"):
-            return self.team.leave
-        raise AlreadyRunningError(
-            "The previous run of this job is still going, so this one does not start."
-        )
-
     def _commit_regularly(self) -> None:
-        # This runs between callbacks, so a page's results and its done mark stay in one batch.
         if self.close_reason is None:
             try:
                 self.store.flush()

@@ -21,18 +21,19 @@ def symptoms(
 ) -> list[str]:
     """The fields that look broken on one page. `stored` is the same item's earlier record.
 
-    Only the `stable` fields are compared with it: a new price is no symptom.
+    Any of its values that has gone blank is a symptom, but only the `stable` fields are compared
+    with it: a new price is none.
     """
-    ailing = []
+    suspect = []
     for name, field in wrapper.fields.items():
         value, raw = readings[name]
-        earlier = stored.get(name) if stored and name in stable else None
+        earlier = stored.get(name) if stored else None
         if value is None:
             if raw or earlier or field.present >= NEARLY_ALWAYS:
-                ailing.append(name)
-        elif earlier and value != earlier and not _gives_back(field, value, earlier):
-            ailing.append(name)
-    return ailing
+                suspect.append(name)
+        elif earlier and name in stable and not _gives_back(field, value, earlier):
+            suspect.append(name)
+    return suspect
 
 
 def reproduces(wrapper: Wrapper, samples: Iterable[Sample]) -> dict[str, float]:
@@ -84,6 +85,8 @@ def _misreads(wrapper: Wrapper, samples: Iterable[Sample]) -> bool:
 
 
 def _gives_back(field: Field, value: Value, expected: object) -> bool:
+    if value == expected:
+        return True
     if isinstance(expected, list | tuple):
         wanted = tuple(clean(str(one)) for one in expected)
     else:

@@ -1,24 +1,20 @@
-"""Reading a stored record's page again, and telling a change from a redesign."""
+"""Reading a stored record's page again, and telling a change from a misreading."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
+from crawler.extraction.teacher import Readings, sample_values
 from crawler.extraction.wrapper import Wrapper
 from crawler.freshness.verdict import Absence, Ending, announced_absence
-from crawler.freshness.withdrawals import is_sold_out
-from crawler.lookup.audit import Audit
-from crawler.lookup.repair import Repair, Visit, repair_wrapper, suspect_fields
 from crawler.navigation.page_types.kinds import PageKind, kind_of
-from crawler.subjects.books.subject import Books
-from crawler.subjects.sampled import SampledItems
-from crawler.subjects.subject import BOOKS, Subject, Task, sample_values
+from crawler.subjects.subject import Subject, Task
 from crawler.text.keys import as_key
 
 _PAGES_THAT_PROVE = 3
@@ -32,9 +28,10 @@ _OTHER_ITEM = Absence(Ending.GONE, "the page shows another item")
 class Sighting(NamedTuple):
     """The item's page, as the wrapper reads it today."""
 
-    visit: Visit
+    page: Page
+    task: Task
     fields: dict[str, Any]
-    ailing: list[str]  # blank now, a stable value that differs, or one that the page denies
+    suspect: list[str]  # blank now, a stable value that differs, or one that the page denies
     key: str | None  # as read
 
 
@@ -44,123 +41,90 @@ class Tally:
 
     pages: int = 0
     healthy: int = 0
-    ailing: Counter[str] = field(default_factory=Counter)
+    suspect: Counter[str] = field(default_factory=Counter)
 
-    def add(self, ailing: Collection[str]) -> None:
+    def add(self, suspect: Collection[str]) -> None:
         self.pages += 1
-        self.healthy += not ailing
-        self.ailing.update(ailing)
+        self.healthy += not suspect
+        self.suspect.update(suspect)
 
     def is_common(self, name: str) -> bool:
-        return self.ailing[name] >= max(min(_PAGES_THAT_PROVE, self.pages), _COMMON * self.pages)
+        return self.suspect[name] >= max(min(_PAGES_THAT_PROVE, self.pages), _COMMON * self.pages)
 
     def is_everywhere(self, name: str) -> bool:
-        return self.ailing[name] >= max(_PAGES_THAT_PROVE, _NEARLY_ALL * self.pages)
+        return self.suspect[name] >= max(_PAGES_THAT_PROVE, _NEARLY_ALL * self.pages)
 
 
-def subject_named(name: str) -> Subject:
-    return Books() if name == BOOKS else SampledItems(name.removeprefix("by-"))
+class RevisitJudge:
+    """Judges a site's revisited pages under one wrapper. Owns the tally of what they showed."""
 
-
-class RecordReader:
-    """`confirmed` are the fields on which a page may contradict the wrapper."""
-
-    def __init__(
-        self, subject: Subject, wrapper: Wrapper, confirmed: Collection[str], *, repaired: bool
-    ) -> None:
-        self._audit = Audit(subject)
-        self._confirmed = confirmed
+    def __init__(self, subject: Subject, wrapper: Wrapper, *, repaired: bool = False) -> None:
+        self.tally = Tally()
         self._subject = subject
         self._wrapper = wrapper
         self._repaired = repaired
         self._stable = subject.stable_fields(wrapper)
-        # Any stored value that goes blank is suspect, also in a field that many pages lack.
-        usual = {name: replace(one, present=1.0) for name, one in wrapper.fields.items()}
-        self._strict = replace(wrapper, fields=usual)
 
-    def read(self, page: Page, stored: Mapping[str, Any]) -> Sighting | Absence:
-        subject, task = self._subject, self._task(stored)
-        readings = self._wrapper.read(page)
+    def task_of(self, stored: Mapping[str, Any]) -> Task:
+        key = stored.get(self._subject.key_field) or ""
+        key = as_key(" ".join(key) if isinstance(key, list) else str(key))
+        facts = sample_values(stored, self._stable)
+        return Task(key, stored.get("query", ""), facts, stored=stored)
+
+    def sighting(
+        self, page: Page, task: Task, readings: Readings, suspect: Collection[str]
+    ) -> Sighting | Absence:
+        subject, stored = self._subject, task.stored or {}
         key = subject.key_in(readings)
-        fields, _ = subject.record(page, readings, task)
-        had = sample_values(stored, stored)
-        ailing = [
-            one
-            for one in suspect_fields(subject, self._strict, readings, fields, task)
-            if one in had
-        ]
-        # Many shops show no price for what they cannot sell, however many items that is.
-        is_unpriced = ailing == ["price"] and is_sold_out(fields)
-        if is_unpriced and "price" not in subject.evident_fields(page):
-            ailing = []
-        ailing = ailing or [
-            one for one in self._audit.objections(page, readings, self._confirmed) if one in had
-        ]
-        if ailing or key != task.key:
+        suspect = list(sample_values(stored, suspect))  # A field that was blank has lost nothing.
+        if suspect or key != task.key:
             if absence := announced_absence(page, stored["url"]):
                 return absence
             if task.key and key != task.key and not subject.shows(page, task):
                 return _OTHER_ITEM if key else _without_the_item(page, stored["url"])
         fields = {
-            name: stored.get(name) if self._stands(name, value, ailing) else value
-            for name, value in fields.items()
+            name: stored.get(name) if self._stands(name, value, suspect) else value
+            for name, value in subject.record(page, readings, task.key or None)[0].items()
         }
-        return Sighting(Visit(page, task), fields, ailing, key)
+        self.tally.add(suspect)
+        return Sighting(page, task, fields, suspect, key)
 
-    def may_be_redesign(self, suspects: Sequence[Sighting], tally: Tally) -> bool:
+    def may_be_redesign(self, suspects: Sequence[Sighting]) -> bool:
         """False for a few oddities among sound pages, which need no further evidence."""
-        counts = Counter(name for suspect in suspects for name in suspect.ailing)
+        counts = Counter(name for sighting in suspects for name in sighting.suspect)
         return (
-            tally.healthy < 2
+            self.tally.healthy < 2
             or max(counts.values()) >= _PAGES_THAT_PROVE
-            or not all(self._wrapper.fits(suspect.visit.page) for suspect in suspects)
+            or not all(self._wrapper.fits(sighting.page) for sighting in suspects)
         )
 
-    def repair(self, witnesses: Sequence[Sighting]) -> Repair | None:
-        visits = [witness.visit for witness in witnesses]
-        repair = repair_wrapper(self._subject, self._strict, visits, self._confirmed)
-        if not repair.relearned:
-            return None
-        fields = {
-            name: one if name in repair.relearned else self._wrapper.fields[name]
-            for name, one in repair.wrapper.fields.items()
-        }
-        return replace(repair, wrapper=replace(repair.wrapper, fields=fields))
-
-    def objection(self, sighting: Sighting, tally: Tally) -> Absence | None:
+    def objection(self, sighting: Sighting) -> Absence | None:
         """Why a suspect that no repair has cured must not count as changed, if it must not."""
-        (page, task), ailing = sighting.visit, sighting.ailing
-        misread = [name for name in ailing if self._is_misread(name, sighting, tally)]
-        if ailing and not self._wrapper.fits(page):
-            misread = ailing
+        misread = [name for name in sighting.suspect if self._is_misread(name, sighting)]
+        if sighting.suspect and not self._wrapper.fits(sighting.page):
+            misread = sighting.suspect
         if misread:
             detail = f"the design has changed, and {', '.join(misread)} cannot be read"
             return Absence(Ending.FAILED, detail)
-        return _OTHER_ITEM if task.key and sighting.key not in (None, task.key) else None
+        key = sighting.task.key
+        return _OTHER_ITEM if key and sighting.key not in (None, key) else None
 
-    def _is_misread(self, name: str, sighting: Sighting, tally: Tally) -> bool:
-        if tally.is_everywhere(name):
+    def _is_misread(self, name: str, sighting: Sighting) -> bool:
+        if self.tally.is_everywhere(name):
             return True
-        if not tally.is_common(name):
+        if not self.tally.is_common(name):
             return False
-        page, task = sighting.visit
         if (value := sighting.fields.get(name)) is None:
             return True
         # The old value is still on the page, and the rule has landed beside it.
-        old = (task.stored or {})[name]
-        return as_key(str(old)) in as_key(page.text) and as_key(str(old)) not in as_key(str(value))
+        old = as_key(str((sighting.task.stored or {})[name]))
+        return old in as_key(sighting.page.text) and old not in as_key(str(value))
 
-    def _stands(self, name: str, value: Any, ailing: Collection[str]) -> bool:
+    def _stands(self, name: str, value: Any, suspect: Collection[str]) -> bool:
         """Whether the stored value stays: no rule reads it, or a new design has respelled it."""
         if value is None:
             return name not in self._wrapper.fields
-        return self._repaired and name in self._stable and name not in ailing
-
-    def _task(self, stored: Mapping[str, Any]) -> Task:
-        key = stored.get(self._subject.key_field) or ""
-        key = as_key(" ".join(key) if isinstance(key, list) else str(key))
-        facts = sample_values(stored, self._stable)
-        return Task(key, stored.get("query", ""), facts, stored=stored)
+        return self._repaired and name in self._stable and name not in suspect
 
 
 def _without_the_item(page: Page, asked_url: str) -> Absence:

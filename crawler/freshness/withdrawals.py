@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from crawler.documents.outline import own_lines
@@ -11,12 +10,7 @@ from crawler.documents.own_content import steady
 from crawler.documents.page import Page
 from crawler.text.keys import as_key
 
-_NOT_FOR_SALE = ("OutOfStock", "SoldOut", "Discontinued")
 _NUMBER = re.compile(r"\d+")
-
-
-def is_sold_out(record: Mapping[str, Any]) -> bool:
-    return record.get("availability") in _NOT_FOR_SALE
 
 
 def was_taken_off(value: Any, old_text: str, page: Page) -> bool:

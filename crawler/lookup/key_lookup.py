@@ -1,20 +1,20 @@
-"""The hunt for one key on one site. It has one request out at a time and carries its own state,
-so that any worker can take its next step."""
+"""The look-up of one key on one site: its remaining steps, and what it has seen so far."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from crawler.documents.urls import canonical_url
+from crawler.errors import FailureKind
+from crawler.lookup.outcomes import Outcome
 from crawler.navigation.recipes.detail_urls import detail_url
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.subjects.subject import TITLE, Task
-
-FailureKind = Literal["blocked", "failed"]
+from crawler.wording import counted
 
 
 class Purpose(StrEnum):
@@ -32,15 +32,25 @@ class Step(NamedTuple):
     spelling: str = ""
 
 
+class LookupFailure(NamedTuple):
+    kind: FailureKind
+    detail: str
+    final: bool = False  # The whole site has been given up.
+
+
 @dataclass(slots=True)
 class KeyLookup:
+    """Owns one key's progress. It travels as JSON, to the worker that runs it and back."""
+
     site: str
     task: Task
     recipe: Recipe
     steps: list[Step]  # The first is the one under way.
     collects_all: bool = False
-    # Names the wrapper that was in force when the hunt began; None while the site was learning.
-    rules: float | None = None
+    # Of the wrapper that was in force when the look-up began; None while the site was learning.
+    wrapper_version: float | None = None
+    # The links that every page of the site has. A worker has its own copy.
+    template_links: frozenset[str] = frozenset()
     # A dict for its order and because JSON has no sets.
     seen: dict[str, None] = field(default_factory=dict)
     result_pages: int = 0
@@ -53,32 +63,51 @@ class KeyLookup:
     passed_over_answer: bool = False
     renewed_token: bool = False
     wants_browser: bool = False
-    met_wall: bool = False  # a captcha or a login page
-    trouble: tuple[FailureKind, str] | None = None  # outcome and detail
+    met_blocking_page: bool = False  # a captcha or a login page
+    failure: LookupFailure | None = None
 
     def has_seen(self, url: str) -> bool:
         return canonical_url(url) in self.seen
 
     def is_new(self, url: str) -> bool:
-        """Whether the hunt meets this page for the first time; from now on it has seen it."""
+        """Whether the look-up meets this page for the first time; from now on it has seen it."""
         count = len(self.seen)
         self.seen[canonical_url(url)] = None
         return len(self.seen) > count
 
+    def verdict(self) -> tuple[Outcome, str]:
+        """The outcome and its detail, once no step is left."""
+        if self.failure:
+            progress = f" (after {self.found} results)" if self.found else ""
+            return Outcome(self.failure.kind), self.failure.detail + progress
+        if self.found:
+            return Outcome.FOUND, counted(self.found, "result")
+        if self.wants_browser and not self.recipe.render:
+            return Outcome.FAILED, "the page is drawn by script; try -a render=always"
+        if self.offered_other and self.left_results_unopened:
+            detail = "the first results were other items; RESULTS_TO_OPEN opens more"
+            return Outcome.MISMATCH, detail
+        if self.offered_other:
+            return Outcome.MISMATCH, "the search led only to other items"
+        return Outcome.NOT_FOUND, ""
+
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"recipe": json.loads(self.recipe.to_json())}
+        data = {one.name: getattr(self, one.name) for one in fields(self)}
+        del data["template_links"]
+        return data | {"task": self.task.to_json(), "recipe": json.loads(self.recipe.to_json())}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> KeyLookup:
         def step(parts: list[str]) -> Step:
             return Step(Purpose(parts[0]), *parts[1:])
 
+        failure = data["failure"]
         rebuilt = {
             "task": Task(**data["task"]),
             "recipe": Recipe.from_json(json.dumps(data["recipe"])),
             "steps": [step(parts) for parts in data["steps"]],
             "last_step": data["last_step"] and step(data["last_step"]),
-            "trouble": data["trouble"] and tuple(data["trouble"]),
+            "failure": failure and LookupFailure(FailureKind(failure[0]), *failure[1:]),
         }
         return cls(**{**data, **rebuilt})
 

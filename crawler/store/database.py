@@ -6,6 +6,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -53,6 +54,7 @@ class Store:
     def __init__(self, folder: Path, url: str | None = None) -> None:
         self.folder = folder
         self._batch: dict[Executable, list[Values]] = {}
+        self._unit: dict[Executable, list[Values]] | None = None
         self._pages_in_batch = 0
         self._turn: Executable | None = None
         self._failure: StoreError | None = None
@@ -111,14 +113,29 @@ class Store:
         must see an earlier one, `flush` between them.
         """
         if rows:
-            self._batch.setdefault(statement, []).extend(rows)
+            batch = self._batch if self._unit is None else self._unit
+            batch.setdefault(statement, []).extend(rows)
 
     def take_turns_writing(self, run: int) -> None:
         """On PostgreSQL, let only one of a run's workers write at a time."""
         self._turn = select(func.pg_advisory_xact_lock(1, run))
 
-    def page_done(self) -> None:
-        """Say that the batch holds whole pages only, each with its results and its done mark."""
+    @contextmanager
+    def unit_of_work(self) -> Iterator[None]:
+        """Make the block's writes, such as a page's record, outcome and done mark, all or none.
+
+        They join the batch when the block ends, so a read inside it does not see them.
+        """
+        if self._unit is not None:
+            yield
+            return
+        unit = self._unit = {}
+        try:
+            yield
+        finally:
+            self._unit = None
+        for statement, rows in unit.items():
+            self._batch.setdefault(statement, []).extend(rows)
         self._pages_in_batch += 1
         if self._pages_in_batch >= PAGES_PER_COMMIT:
             self.flush()
@@ -191,7 +208,8 @@ def _engine(address: str) -> Engine:
         url = None
     if url is None or url.get_backend_name() not in ("sqlite", "postgresql"):
         raise InputError("STORE_URL must start with sqlite:/// or postgresql://.")
-    as_json = partial(json.dumps, separators=(",", ":"))
+    # A pipeline of the user's may have added a value that JSON lacks, such as a date.
+    as_json = partial(json.dumps, separators=(",", ":"), default=str)
     if url.get_backend_name() == "sqlite":
         # Another crawl may be writing to the same file; wait for it.
         engine = create_engine(url, json_serializer=as_json, connect_args={"timeout": 120})

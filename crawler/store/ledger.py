@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import (
@@ -20,27 +19,12 @@ from sqlalchemy import (
 )
 
 from crawler.inputs.seed import Seed
+from crawler.lookup.outcomes import FAILURES, OPEN, Outcome
 from crawler.store.database import Store
 from crawler.store.tables.lookups import inputs, records, tasks
 
 _ROWS_PER_INSERT = 5000
 
-
-class Outcome(StrEnum):
-    FOUND = "found"
-    NOT_FOUND = "not_found"
-    MISMATCH = "mismatch"
-    INVALID = "invalid"
-    BLOCKED = "blocked"
-    FAILED = "failed"
-    # Only an unfinished run has these two.
-    PENDING = "pending"
-    WAITING = "waiting"  # its page is in the store, and waits for the wrapper
-
-
-MISSES = (Outcome.NOT_FOUND, Outcome.MISMATCH)
-TROUBLES = (Outcome.BLOCKED, Outcome.FAILED)
-OPEN = (Outcome.PENDING, Outcome.WAITING)
 
 _SETTLE = tasks.update().where(
     tasks.c.run == bindparam("of_run"),
@@ -52,6 +36,8 @@ _LEDGER = inputs.join(tasks, and_(tasks.c.run == inputs.c.run, tasks.c.key == in
 
 
 class Ledger:
+    """Owns the inputs of one run, and the outcome of each on each site."""
+
     def __init__(self, store: Store, run: int) -> None:
         self._store = store
         self._run = run
@@ -100,9 +86,9 @@ class Ledger:
         return self._store.execute(update.values(outcome=str(to), detail=detail))
 
     def carry_over(self, earlier_run: int) -> None:
-        """Take over what an earlier run of the job settled, so that only its troubles remain."""
+        """Take over what an earlier run of the job settled, so that only its failures remain."""
         settled = select(tasks).where(
-            tasks.c.run == earlier_run, tasks.c.outcome.not_in([*TROUBLES, *OPEN])
+            tasks.c.run == earlier_run, tasks.c.outcome.not_in([*FAILURES, *OPEN])
         )
         for task in self._store.stream(settled):
             self.settle(task.site, task.key, task.outcome, task.detail)
@@ -121,8 +107,8 @@ class Ledger:
     def task_count(self, site: str, outcomes: Collection[Outcome]) -> int:
         return int(self._store.scalar(select(func.count()).where(self._of(site, outcomes))))
 
-    def commonest_trouble(self, site: str) -> str | None:
-        query = select(tasks.c.detail).where(self._of(site, TROUBLES)).group_by(tasks.c.detail)
+    def commonest_failure(self, site: str) -> str | None:
+        query = select(tasks.c.detail).where(self._of(site, FAILURES)).group_by(tasks.c.detail)
         detail: str | None = self._store.scalar(query.order_by(func.count().desc()).limit(1))
         return detail
 

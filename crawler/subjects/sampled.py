@@ -8,10 +8,12 @@ from typing import Any
 from lxml import etree
 
 from crawler.documents.page import Page
-from crawler.extraction.induction.learner import Induction, Sample, induce
+from crawler.extraction.induction.learner import Induction, induce
 from crawler.extraction.kinds import Kind
+from crawler.extraction.target import Sample
+from crawler.extraction.teacher import Contradictions, Example, Readings
 from crawler.extraction.wrapper import Wrapper
-from crawler.subjects.subject import Contradictions, Example, Readings, Task
+from crawler.subjects.subject import Task
 from crawler.text.keys import as_key, mentions
 
 # A link names another page, such as a related model's.
@@ -65,7 +67,7 @@ class SampledItems:
         return induce(Sample(example.page, example.known) for example in examples)
 
     def record(
-        self, page: Page, readings: Readings, task: Task
+        self, page: Page, readings: Readings, key: str | None
     ) -> tuple[dict[str, Any], list[str]]:
         values = {name: reading.value for name, reading in readings.items()}
         failed = [name for name, (value, raw) in readings.items() if value is None and raw]

@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from crawler.documents.page import Page
-from crawler.extraction.induction.learner import Induction
-from crawler.extraction.wrapper import Reading, Wrapper
-
-Readings = Mapping[str, Reading]
-# By field, what the page says itself, or None where one page is not enough to believe it.
-Contradictions = Mapping[str, Reading | None]
-Values = Mapping[str, str | list[str]]
+from crawler.extraction.teacher import Example, Readings, Teacher, Values
 
 BOOKS = "books"
 TITLE = "title"  # The spelling of last resort: a search for the title that the seed file gives.
@@ -21,31 +15,28 @@ TITLE = "title"  # The spelling of last resort: a search for the title that the 
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    """One key to look up on one site."""
+    """One key to look up on one site. Held pages store it, so its fields keep their names."""
 
-    key: str
+    key: str  # empty for a page that was reached without one
     query: str  # as typed
     facts: Values = field(default_factory=dict)  # what the user knows of the item
     columns: Mapping[str, str] = field(default_factory=dict)
     stored: Mapping[str, Any] | None = None  # the site's record from an earlier visit
     asked: bool = True  # False for a mere sample, whose record is not exported
 
+    def example(self, page: Page) -> Example:
+        return Example(page, self.key or None, self.facts, self.stored)
 
-class Example(NamedTuple):
-    page: Page
-    key: str
-    known: Values
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__slots__}
 
 
-class Subject(Protocol):
+class Subject(Teacher, Protocol):
+    """A kind of record, and the kind of key that finds it."""
+
     name: str
-    key_field: str
     # Words by which a search form may name the key.
     hints: Sequence[str]
-    # Whether a page can teach a wrapper with no sample values.
-    self_teaching: bool
-    # The fields on which a page can contradict a wrapper.
-    audited_fields: Sequence[str]
 
     def spellings(self, task: Task) -> dict[str, str]:
         """The ways to write the key in a search, by name, the likeliest first."""
@@ -56,30 +47,17 @@ class Subject(Protocol):
     def shows(self, page: Page, task: Task) -> bool:
         """Whether the page is about the task's item, judged without a wrapper."""
 
-    def evident_fields(self, page: Page) -> Collection[str]:
-        """The fields whose values the page gives away with no samples."""
 
-    def contradicted(self, page: Page, readings: Readings) -> Contradictions:
-        """The fields for which the page plainly gives another value than the wrapper read."""
+def is_page_of(
+    subject: Subject, task: Task, page: Page, readings: Readings, *, strictly: bool = False
+) -> bool:
+    """Whether the page is about the task's item, by the key that a wrapper has read.
 
-    def look_of(self, page: Page, readings: Readings) -> Hashable:
-        """A cheap sign that stays the same while the audited fields' rules read the same things."""
-
-    def learn(self, examples: Sequence[Example]) -> Induction: ...
-
-    def record(
-        self, page: Page, readings: Readings, task: Task
-    ) -> tuple[dict[str, Any], list[str]]:
-        """The item's fields, and the names of those that failed their check and are blank."""
-
-    def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
-        """The fields that should read the same on every visit."""
-
-
-def sample_values(record: Mapping[str, Any], names: Collection[str]) -> dict[str, str | list[str]]:
-    """Some of a stored record's values, in the form of a sample."""
-    return {
-        name: value if isinstance(value, list) else str(value)
-        for name in names
-        if (value := record.get(name)) not in (None, "", [])
-    }
+    A blank key may mean a redesign, so the page is then judged without the wrapper. Once the
+    wrapper has been checked, `strictly` allows that only where the subject knows its keys.
+    """
+    if (key := subject.key_in(readings)) is not None:
+        return key == task.key
+    if strictly and subject.key_field in readings and not subject.self_teaching:
+        return False
+    return subject.shows(page, task)

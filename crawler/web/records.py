@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from flask import Blueprint, abort, render_template
 
-from crawler.freshness.withdrawals import is_sold_out
+from crawler.extraction.teacher import is_sold_out
 from crawler.search.entries import record_title
 from crawler.store.catalogue import has_page_records, item_list, price_history, records_of, shelves
 from crawler.store.changes import changes_of

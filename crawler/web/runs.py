@@ -6,9 +6,9 @@ from flask import Blueprint, abort, render_template
 
 from crawler.errors import InputError
 from crawler.freshness.verdict import Ending
+from crawler.lookup.outcomes import Outcome
 from crawler.store.database import AnyRow
 from crawler.store.exports import LOOKUP_SPIDERS
-from crawler.store.ledger import Outcome
 from crawler.store.run_details import (
     Outcomes,
     run_items,

@@ -4,7 +4,8 @@ import pytest
 from stdnum import ean
 
 from crawler.documents.page import Page
-from crawler.extraction.induction.learner import Sample, induce
+from crawler.extraction.induction.learner import induce
+from crawler.extraction.target import Sample
 
 _BOOKS = [
     ("The Salt Orchard", ["Mira Okafor"], "Heron Press", 2011, 345, "12.50"),

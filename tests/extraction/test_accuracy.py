@@ -6,7 +6,8 @@ import random
 import pytest
 
 from crawler.documents.page import Page
-from crawler.extraction.induction.learner import Sample, induce
+from crawler.extraction.induction.learner import induce
+from crawler.extraction.target import Sample
 
 FIELDS = ("title", "author", "publisher", "year", "pages", "price", "isbn")
 LABELS = {"publisher": "Imprint", "year": "Released", "pages": "Extent", "isbn": "EAN"}

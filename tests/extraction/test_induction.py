@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from crawler.documents.page import Page
 from crawler.errors import InputError
-from crawler.extraction.induction.learner import METHODS, Kind, Sample, induce
+from crawler.extraction.induction.learner import METHODS, induce
+from crawler.extraction.kinds import Kind
+from crawler.extraction.target import Sample
 from crawler.extraction.wrapper import Wrapper
 
 

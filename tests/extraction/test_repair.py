@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from crawler.extraction.induction.learner import Sample
 from crawler.extraction.repair import merge, reproduces, symptoms
+from crawler.extraction.target import Sample
 
 OLD = "<h1>{title}</h1><p>Pages: {pages}</p><p class='price'>${price}</p>"
 NEW = "<h1>Our books</h1><h2 id='name'>{title}</h2><p id='size'>{pages} pp.</p><b>${price}</b>"

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.extraction.induction.learner import Sample, induce
+from crawler.extraction.induction.learner import induce
+from crawler.extraction.target import Sample
 from crawler.freshness.differences import text_change
 from crawler.freshness.pages import copy_of, page_changes
 from crawler.freshness.verdict import Ending

@@ -16,20 +16,21 @@ DETAIL = f"<h1>It</h1>{FACTS}"
 OTHERS = "".join(f'<li><a href="/book/{n}">The Long Road, part {n}</a> $5</li>' for n in range(3))
 
 
-def hunted(answer, *, answered_at=f"/?q={ISBN}"):
+def looked_up(answer, *, answered_at=f"/?q={ISBN}"):
     """Where the book is found, and the number of requests. Only /7 is its page."""
     recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
-    hunt = KeyLookup("shop.example", Task(ISBN, ISBN), recipe, [Step(Purpose.SEARCH, text=ISBN)])
-    reader = StepReader(
-        subject=Books(), wrapper=None, results_to_open=3, result_pages=1, frame=frozenset([HOME])
-    )
+    lookup = KeyLookup("shop.example", Task(ISBN, ISBN), recipe, [Step(Purpose.SEARCH, text=ISBN)])
+    lookup.template_links = frozenset([HOME])
+    reader = StepReader(subject=Books(), results_to_open=3, result_pages=1)
     requests = 0
-    while hunt.steps:
+    while lookup.steps:
         requests += 1
-        url = hunt.steps[0].url
+        url = lookup.steps[0].url
         body = {"": answer, f"{HOME}/7": DETAIL}.get(url, "<h1>Something else</h1>")
-        reader.read(hunt, Page(url or HOME + answered_at, f'<a href="/">Home</a><div>{body}</div>'))
-    return hunt.found_at and hunt.found_at.removeprefix(HOME), requests
+        reader.read(
+            lookup, Page(url or HOME + answered_at, f'<a href="/">Home</a><div>{body}</div>')
+        )
+    return lookup.found_at and lookup.found_at.removeprefix(HOME), requests
 
 
 @pytest.mark.parametrize(
@@ -47,31 +48,31 @@ def hunted(answer, *, answered_at=f"/?q={ISBN}"):
     ],
 )
 def test_a_single_hit_is_opened(answer):
-    assert hunted(answer) == ("/7", 2)
+    assert looked_up(answer) == ("/7", 2)
 
 
 def test_every_likely_link_of_a_single_hit_is_tried():
     row = f'<td><a href="/7">It</a><td><a href="/a/1">Annabel Leighton</a><td>{ISBN}'
-    assert hunted(f"<table><tr>{row}</table>")[0] == "/7"
+    assert looked_up(f"<table><tr>{row}</table>")[0] == "/7"
 
 
 @pytest.mark.parametrize("heading", ["h1", "h2"])
 def test_a_redirect_to_the_item_is_taken_whatever_else_it_lists(heading):
     page = f'<{heading}>It</{heading}><p>ISBN {ISBN}</p><ul class="products">{OTHERS}</ul>'
-    assert hunted(page, answered_at="/record/7") == ("/record/7", 1)
+    assert looked_up(page, answered_at="/record/7") == ("/record/7", 1)
 
 
 @pytest.mark.parametrize("more", ["", f'</div><ul class="products">{OTHERS}</ul><div>'])
 def test_the_answer_serves_where_the_site_has_no_other_page(more):
-    assert hunted(f"<h2>Search results</h2><h3>It</h3>{FACTS}{more}")[0] == f"/?q={ISBN}"
+    assert looked_up(f"<h2>Search results</h2><h3>It</h3>{FACTS}{more}")[0] == f"/?q={ISBN}"
 
 
 def test_another_editions_page_leads_on_to_the_one_asked_for():
     other = DETAIL.replace(ISBN, "9780804429573")
     editions = f'<h3>Other editions</h3><ul><li><a href="/7">Paperback</a> ISBN {ISBN}</ul>'
     back = f'<a href="/search/{ISBN}">Back</a>'
-    assert hunted(back + other + editions, answered_at="/work/1") == ("/7", 2)
+    assert looked_up(back + other + editions, answered_at="/work/1") == ("/7", 2)
 
 
 def test_an_echo_of_the_query_is_no_item():
-    assert hunted(f"<p>No results for</p><p>ISBN: {ISBN}</p>") == (None, 1)
+    assert looked_up(f"<p>No results for</p><p>ISBN: {ISBN}</p>") == (None, 1)

@@ -10,6 +10,7 @@ import sys
 import pytest
 from scrapy.core.downloader import Downloader
 from scrapy.core.downloader.handlers import http11
+from scrapy.core.scraper import Scraper
 from scrapy.downloadermiddlewares import httpcompression
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy_playwright import handler as playwright
@@ -52,6 +53,8 @@ def test_a_post_gets_a_connection_that_is_not_kept(serve):
         (Downloader._enqueue_request, ["request"]),
         (Downloader._download, ["slot", "request"]),
         (Downloader._process_queue, ["slot"]),
+        (Scraper.start_itemproc_async, ["item", "response"]),
+        (Scraper._check_if_closing, []),
         (FeedExporter._close_slot, ["slot", "spider"]),
         (PlaywrightHandler._launch, []),
         (PlaywrightHandler._maybe_launch_browser, []),
@@ -72,6 +75,12 @@ def test_private_methods_keep_their_parameters(method, parameters):
 )
 def test_scrapy_playwright_still_uses_the_attributes(method, attribute):
     assert f"self.{attribute}" in inspect.getsource(method)
+
+
+def test_scrapy_still_counts_items_and_does_not_close_after_one():
+    source = inspect.getsource(Scraper.start_itemproc_async)
+    assert "self.slot.itemproc_size" in source
+    assert "_check_if_closing" not in source
 
 
 def test_the_loggers_keep_their_names():

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.shops import Shop, by_isbn, isbns
+from tests.shops import Shop, book, by_isbn, isbns
 
 BOOKS = 80
 
@@ -108,11 +108,21 @@ def test_a_job_does_not_overlap_itself_but_shares_its_folder_with_another(wrapsm
     assert len(wrapsmith.rows("export", "records")) == 35
 
 
+DROPPING_MIDDLEWARE = f"""
+from scrapy.exceptions import IgnoreRequest
+
+class Middleware:
+    def process_request(self, request):
+        if request.url.endswith("{Shop().path_of(book(1))}"):
+            raise IgnoreRequest
+"""
+
+
 def test_a_request_that_a_middleware_drops_does_not_hang_the_run(wrapsmith, serve):
-    shop = Shop()
-    path_of = shop.path_of
-    shop.path_of = lambda one: path_of(one) + "x" * 3000 * (one == shop.books[1])
-    result = wrapsmith.crawl("bookstore", isbns=isbns(range(3)), site=serve(shop).url, status=1)
+    (wrapsmith.folder / "dropping.py").write_text(DROPPING_MIDDLEWARE)
+    flags = ("-s", 'DOWNLOADER_MIDDLEWARES={"dropping.Middleware": 10}')
+    job = {"isbns": isbns(range(3)), "site": serve(Shop()).url}
+    result = wrapsmith.crawl("bookstore", *flags, **job, status=1)
     assert "2 found, 1 failed" in result.stderr
 
 

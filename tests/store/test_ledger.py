@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.inputs.seed import Seed
+from crawler.lookup.outcomes import Outcome
 from crawler.store.database import Store
-from crawler.store.ledger import Ledger, Outcome
+from crawler.store.ledger import Ledger
 
 SITES = ["a.example", "b.example"]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from scrapy import Request
@@ -11,7 +10,6 @@ from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler.crawls.deepweb.frontier import SiteFrontier
 from crawler.crawls.deepweb.locator import Locator
-from crawler.crawls.results import Result
 from crawler.crawls.run import Report, Run
 from crawler.deepweb.exploration import ExplorationRules, Role
 from crawler.deepweb.forms import SiteForm
@@ -55,7 +53,7 @@ class Explorer:
         self._locator.seed(urls)
         self.frontier.begin()
 
-    def read(self, response: Response) -> Iterator[Result]:
+    async def read(self, response: Response) -> None:
         request = response.request
         assert request is not None
         visit, step = self.frontier.errand_of(request)
@@ -74,7 +72,7 @@ class Explorer:
             self._locator.take_in_hub(visit, page)
             self.frontier.finish(request)
         else:
-            yield from self._explore(request, page)
+            await self._explore(request, response, page)
 
     def fail(self, request: Request, error: BaseException) -> None:
         if not isinstance(error, ClosingError):  # The continued run asks for that page again.
@@ -108,22 +106,18 @@ class Explorer:
             lines.append(f"Try other keywords or start addresses{engine}.")
         return Report(lines, troubled=bool(starts) or 0 < len(searches) == tally.searches)
 
-    def _explore(self, request: Request, page: Page) -> Iterator[Result]:
+    async def _explore(self, request: Request, response: Response, page: Page) -> None:
         visit, step = self.frontier.errand_of(request)
         harvest = visit.tour.read(page, step, self._rules)
         items = dict(_item(form, visit.tour.score) for form in harvest.forms)
-
-        def commit() -> None:
+        for key, item in items.items():
+            if key not in self._run.items:
+                await self._run.items.send(key, item, response=response)
+        self._locator.take_in(visit, page, harvest)
+        with self._run.store.unit_of_work():
             for key, item in items.items():
                 self._forms.save(key, item)
-            self._locator.take_in(visit, page, harvest)
             self.frontier.finish(request)
-
-        # The done mark goes with the last form, so that a kill cannot lose one.
-        for number, (key, item) in enumerate(items.items(), start=1):
-            yield Result(item, key=key, commit=commit if number == len(items) else lambda: None)
-        if not items:
-            commit()
 
     def _give_up(self, request: Request, state: State, trouble: FetchError) -> None:
         visit, step = self.frontier.errand_of(request)

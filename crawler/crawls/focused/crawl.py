@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from scrapy import Request
 from scrapy.http import JsonResponse, Response, XmlResponse
@@ -11,7 +11,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from crawler.crawls.focused.spec import FocusedSpec
 from crawler.crawls.frontier.aliases import Aliases
 from crawler.crawls.frontier.frontier import Frontier
-from crawler.crawls.results import Result
+from crawler.crawls.items import Item
 from crawler.crawls.run import Run
 from crawler.documents.own_content import content_digest, own_text
 from crawler.documents.page import Element, Page
@@ -35,47 +35,42 @@ _FIRST_RERANK = 12
 
 
 class FocusedCrawl:
-    def __init__(self, run: Run, order: FocusedSpec) -> None:
+    def __init__(self, run: Run, spec: FocusedSpec, make_frontier: Callable[..., Frontier]) -> None:
         settings = run.crawler.settings
         self.run = run
-        self.start_sites = set(map(site_of, order.urls))
-        self.ranker = Ranker(order.rubric.topic, seek_hubs=bool(order.rubric.wrapper))
-        self._order = order
+        self.start_sites = set(map(site_of, spec.urls))
+        self.ranker = Ranker(spec.rubric.topic, seek_hubs=bool(spec.rubric.wrapper))
+        self._spec = spec
         self._pages = Pages(run.store)
         self._aliases = Aliases(run)
         self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
         self._depth_limit = settings.getint("DEPTH_LIMIT")
         self._rerank_at = _FIRST_RERANK
-        frontier: type[Frontier] = Frontier
-        if run.team:
-            from crawler.cluster.frontier import SharedFrontier
-
-            frontier = SharedFrontier
-        self.frontier = frontier(
+        self.frontier = make_frontier(
             run,
-            budget=order.budget,
+            budget=spec.budget,
             may_follow=self._may_follow,
             aliases=self._aliases,
             share_of_best=settings.getfloat("FRONTIER_SHARE_OF_BEST"),
         )
         if run.continued:
             self._recall()
-        save_rubric(run.store, run.id, order.rubric.to_json())
-        self.frontier.add_urls(order.urls, START_PRIORITY)
+        save_rubric(run.store, run.id, spec.rubric.to_json())
+        self.frontier.add_urls(spec.urls, START_PRIORITY)
 
-    def read(self, response: Response) -> Result | None:
+    async def read(self, response: Response) -> None:
         request = response.request
         assert request is not None
         try:
             page = _readable_page(response)
         except FetchError as trouble:
             self._dead_end(request, trouble.detail)
-            return None
+            return
         if self.frontier.spent >= self._rerank_at:
             self._rerank_at = 2 * self.frontier.spent
             self.frontier.rerank(self.ranker.experience)
         self._aliases.observe(self.frontier.claim_of(request).url, page)
-        return self._result(request, response, page)
+        await self._send(request, response, page)
 
     def failed(self, request: Request, error: BaseException) -> None:
         if isinstance(error, HttpError):
@@ -97,12 +92,12 @@ class FocusedCrawl:
         self.ranker.experience.learn(self.frontier.claim_of(request).origin.clues, 0)
         self.frontier.finish(request, State.DEAD, reward=0, detail=detail)
 
-    def _result(self, request: Request, response: Response, page: Page) -> Result:
+    async def _send(self, request: Request, response: Response, page: Page) -> None:
         claim, key, text = self.frontier.claim_of(request), canonical_url(page.url), own_text(page)
-        score, record, reward = self._order.rubric.assess(page, text)
+        score, record, reward = self._spec.rubric.assess(page, text)
         depth, words, fetch = claim.row.depth, keywords(page, text=text), fetch_info(response)
         leads = list(self.leads(page.links)) if self._may_leave(page, depth) else []
-        fields = {
+        fields: Item = {
             "url": page.url,
             "title": page.title or page.heading,
             "score": score,
@@ -111,10 +106,11 @@ class FocusedCrawl:
             "duplicate_of": None,
         }
 
-        def commit() -> None:
+        def commit(item: Item) -> None:
+            fields["duplicate_of"] = duplicate_of = item.get("duplicate_of")
             self._pages.save(
                 StoredPage(
-                    **{name: result[name] for name in fields},
+                    **fields,
                     key=key,
                     site=site_of(key),
                     run=self.run.id,
@@ -127,13 +123,15 @@ class FocusedCrawl:
                     last_modified=fetch.last_modified,
                 )
             )
-            worth = 0 if result["duplicate_of"] else reward
+            worth = 0 if duplicate_of else reward
             vote = self.ranker.vote(claim.origin, worth, leads, words, text, len(page.links))
             self.frontier.offer(vote, depth + 1, self.ranker.experience)
             self.frontier.finish(request, reward=vote.reward)
 
-        result = Result(fields | record_columns(record or {}), key=key, commit=commit, page=page)
-        return result
+        item = fields | record_columns(record or {})
+        if await self.run.items.send(key, item, commit=commit, page=page, response=response):
+            with self.run.store.unit_of_work():  # A page that a pipeline dropped still has links.
+                commit(item)
 
     def _recall(self) -> None:
         self.start_sites |= {row.site for row in self.frontier.queue.starts()}
@@ -145,7 +143,7 @@ class FocusedCrawl:
         return not is_at_limit and not (self._obeys_robots and forbids_following(page))
 
     def _is_in_scope(self, url: str) -> bool:
-        return self._order.scope == "web" or site_of(url) in self.start_sites
+        return self._spec.scope == "web" or site_of(url) in self.start_sites
 
     def _may_follow(self, url: str, depth: int) -> bool:
         if depth == 0:  # The site that the user named has moved.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from scrapy.settings import BaseSettings
 
-from crawler.crawls.arguments import Arguments
+from crawler.crawls.focused.arguments import FocusedArguments
 from crawler.errors import InputError
 from crawler.inputs.addresses import read_urls
 from crawler.relevance.rubric import Rubric
@@ -23,18 +23,20 @@ class FocusedSpec:
     rubric: Rubric
 
 
-def read_order(arguments: Arguments, settings: BaseSettings) -> FocusedSpec:
+def read_spec(arguments: FocusedArguments, settings: BaseSettings) -> FocusedSpec:
     wrapper = topic = None
-    if path := arguments.get("wrapper"):
+    if path := arguments.wrapper:
         from crawler.extraction.wrapper import load_wrapper
 
         wrapper = load_wrapper(path)
-    if not wrapper or arguments.get("keywords"):
-        topic = Topic(arguments.required("keywords", '"planet, orbit"'))
+    if arguments.keywords:
+        topic = Topic(arguments.keywords)
+    elif not wrapper:
+        raise arguments.missing("keywords")
     return FocusedSpec(
-        read_urls(arguments.required("urls", "https://example.org")),
-        arguments.count("max_pages") or int(_number(settings, "FOCUSED_MAX_PAGES")),
-        arguments.choice("scope", "site", "web"),
+        read_urls(arguments.urls),
+        arguments.max_pages or int(_number(settings, "FOCUSED_MAX_PAGES")),
+        arguments.scope,
         Rubric(topic, wrapper, _paper_weights(settings)),
     )
 

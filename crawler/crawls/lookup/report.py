@@ -1,8 +1,9 @@
 """The closing summary of a look-up."""
 
 from crawler.crawls.run import Report, Run
+from crawler.lookup.outcomes import FAILURES, Outcome
 from crawler.output.terminal import program_name
-from crawler.store.ledger import TROUBLES, Ledger, Outcome
+from crawler.store.ledger import Ledger
 
 _REJECTED = "wrapper/rejected/"
 
@@ -14,9 +15,9 @@ def ledger_report(run: Run) -> Report:
     for site, counts in sorted(ledger.counts().items()):
         parts = [f"{counts[one]} {one.replace('_', ' ')}" for one in Outcome if counts[one]]
         line = f"{site}: {', '.join(parts)}"
-        if any(counts[outcome] for outcome in TROUBLES):
+        if any(counts[outcome] for outcome in FAILURES):
             troubled = True
-            line += f" ({ledger.commonest_trouble(site)})"
+            line += f" ({ledger.commonest_failure(site)})"
         missed |= counts.total() > counts[Outcome.FOUND]
         lines.append(f"{line}.")
     rejected = [

@@ -7,10 +7,12 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from crawler.crawls.fetcher import Fetcher, MatchedPage
-from crawler.crawls.site_state import SiteState
+from crawler.crawls.fetcher import Fetcher
+from crawler.crawls.lookup.spec import LookupSpec
+from crawler.crawls.lookup.task_runner import TaskRunner
 from crawler.documents.page import Page
 from crawler.documents.sites import site_of
+from crawler.errors import FailureKind
 from crawler.lookup.key_lookup import KeyLookup, searches
 from crawler.navigation.forms.leads import form_leads
 from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
@@ -19,6 +21,7 @@ from crawler.navigation.recipes.declared import opensearch_links, opensearch_rec
 from crawler.navigation.recipes.discovery import recipes
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.network.errors import FetchError
+from crawler.store.held_pages import MatchedPage
 from crawler.subjects.subject import Task
 from crawler.wording import counted
 
@@ -29,31 +32,40 @@ DEPTH_PENALTY = 0.02
 
 @dataclass(frozen=True)
 class Finding:
+    """A way of searching that answers."""
+
     recipe: Recipe
-    # The hunt that proved it. Without one, the recipe only answers: the site may lack these items.
-    hunt: KeyLookup | None = None
-    catch: MatchedPage | None = None
+    # The look-up that proved it. Without one, it only answers: the site may lack the items.
+    lookup: KeyLookup | None = None
+    match: MatchedPage | None = None
 
 
 class SearchDiscovery:
-    def __init__(self, site: SiteState, courier: Fetcher, home: str, render: str) -> None:
+    """Tries a site's ways of searching. Owns the template links of the page that offered one."""
+
+    def __init__(
+        self, spec: LookupSpec, site: str, fetcher: Fetcher, runner: TaskRunner, most_pages: int
+    ) -> None:
         self._site = site
-        self._courier = courier
-        self._home = home
-        self._render = render
-        self._most_pages = site.run.crawler.settings.getint("FORM_SEARCH_PAGES")
+        self._subject = spec.subject
+        self._home = spec.homes[site]
+        self._render = spec.render
+        self._fetcher = fetcher
+        self._runner = runner
+        self._most_pages = most_pages
+        self.template_links: frozenset[str] = frozenset()
         self._pages_seen = 0
         self._has_answered = False
-        self._trouble: FetchError | None = None
+        self._error: FetchError | None = None
 
     async def find(self, tasks: Sequence[Task], given: Recipe | None = None) -> Finding:
         """Try each way of searching with each task, until one finds its item."""
         fallback = None
         tried = 0
-        self._has_answered, self._trouble = False, None
+        self._has_answered, self._error = False, None
         async for candidate in self._candidates(given):
             finding = await self.prove(candidate, tasks)
-            if finding and finding.hunt:
+            if finding and finding.lookup:
                 return finding
             fallback = fallback or finding
             self._has_answered = fallback is not None
@@ -66,22 +78,24 @@ class SearchDiscovery:
         else:
             pages = counted(self._pages_seen, "page")
             cause = f"no search form was found on {pages} from {self._home};"
-        raise self._trouble or FetchError("failed", f"{cause} name its search with -a search_url=")
+        raise self._error or FetchError(
+            FailureKind.FAILED, f"{cause} name its search with -a search_url="
+        )
 
     async def prove(self, recipe: Recipe, tasks: Sequence[Task]) -> Finding | None:
         """None if the site refused every search."""
         answered = False
         for task in tasks:
-            hunt, catch = await self._try(recipe, task)
-            if not catch and hunt.wants_browser and self._render == "auto" and not recipe.render:
+            lookup, match = await self._try(recipe, task)
+            if not match and lookup.wants_browser and self._render == "auto" and not recipe.render:
                 recipe = replace(recipe, render=True)
-                hunt, catch = await self._try(recipe, task)
-            if catch:
-                return Finding(hunt.recipe, hunt, catch)
-            if hunt.trouble:
-                self._trouble = self._trouble or FetchError(*hunt.trouble)
-            answered |= not hunt.trouble and bool(hunt.last_step)
-            if hunt.met_wall:
+                lookup, match = await self._try(recipe, task)
+            if match:
+                return Finding(lookup.recipe, lookup, match)
+            if lookup.failure:
+                self._error = self._error or FetchError(*lookup.failure)
+            answered |= not lookup.failure and bool(lookup.last_step)
+            if lookup.met_blocking_page:
                 break
         return Finding(recipe) if answered else None
 
@@ -89,18 +103,18 @@ class SearchDiscovery:
         """The recipe with the cookies and tokens of a new visit to its form."""
         if recipe.form_page:
             try:
-                page = await self._courier.page(recipe.form_page, render=recipe.render)
-            except FetchError as trouble:
-                if trouble.final:
+                page = await self._fetcher.page(recipe.form_page, render=recipe.render)
+            except FetchError as error:
+                if error.final:
                     raise
             else:
                 return recipe.refreshed(page) or recipe
         return recipe
 
     async def _try(self, recipe: Recipe, task: Task) -> tuple[KeyLookup, MatchedPage | None]:
-        steps = searches(recipe, self._site.subject.spellings(task))
-        hunt = KeyLookup(self._site.name, task, recipe, steps)
-        return hunt, await self._courier.probe(hunt)
+        steps = searches(recipe, self._subject.spellings(task))
+        lookup = KeyLookup(self._site, task, recipe, steps, template_links=self.template_links)
+        return lookup, await self._runner.probe(lookup)
 
     async def _candidates(self, given: Recipe | None) -> AsyncIterator[Recipe]:
         if given:
@@ -114,18 +128,18 @@ class SearchDiscovery:
                 if identity in offered or (recipe.render and self._render == "never"):
                     continue
                 offered.add(identity)
-                self._courier.frame = frozenset(link.url for link in page.links)
+                self.template_links = frozenset(link.url for link in page.links)
                 yield replace(recipe, render=recipe.render or rendered)
 
     async def _recipes_on(self, page: Page) -> AsyncIterator[Recipe]:
-        found = recipes(page, hints=self._site.subject.hints)
+        found = recipes(page, hints=self._subject.hints)
         here = site_of(page.url)
         last_resorts = [recipe for recipe in found if recipe.box or site_of(recipe.url) != here]
         for recipe in found:
             if recipe not in last_resorts:
                 yield recipe
         for url in opensearch_links(page)[:2]:
-            for recipe in opensearch_recipes(await self._courier.body(url), url):
+            for recipe in opensearch_recipes(await self._fetcher.body(url), url):
                 yield recipe
         # A browser or another site's search is not worth trying beside a form that answers.
         for recipe in last_resorts:
@@ -143,8 +157,8 @@ class SearchDiscovery:
             *_, depth, url = heapq.heappop(leads)
             try:
                 page, render = await self._open(url, render)
-            except FetchError as trouble:
-                if trouble.final or depth == 0:
+            except FetchError as error:
+                if error.final or depth == 0:
                     raise
             else:
                 yield page, render
@@ -157,11 +171,13 @@ class SearchDiscovery:
                 return
 
     async def _open(self, url: str, render: bool) -> tuple[Page, bool]:
-        page = await self._courier.page(url, render=render)
+        page = await self._fetcher.page(url, render=render)
         if is_captcha(page):
-            raise FetchError("blocked", "the site answered with a captcha")
+            raise FetchError(FailureKind.BLOCKED, "the site answered with a captcha")
         if not render and self._render == "auto" and needs_browser(page) and not recipes(page):
             return await self._open(url, render=True)
         if is_login_wall(page) and not recipes(page):
-            raise FetchError("blocked", "the site asks for a login; see the setting COOKIES_FILE")
+            raise FetchError(
+                FailureKind.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
+            )
         return page, render

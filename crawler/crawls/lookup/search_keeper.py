@@ -8,9 +8,12 @@ from dataclasses import replace
 
 from crawler.crawls.fetcher import Fetcher
 from crawler.crawls.lookup.search_discovery import Finding, SearchDiscovery
-from crawler.crawls.site_rules import learned_recipe
-from crawler.crawls.site_state import SiteState
+from crawler.crawls.lookup.spec import LookupSpec
+from crawler.crawls.lookup.task_runner import TaskRunner
+from crawler.crawls.run import Run
+from crawler.crawls.saved_rules import saved_recipe
 from crawler.documents.urls import canonical_url
+from crawler.errors import FailureKind
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step, searches, shortcuts
 from crawler.navigation.recipes.detail_urls import learn_detail_url
 from crawler.navigation.recipes.recipe import Recipe
@@ -22,20 +25,30 @@ UNKNOWN_SPELLING = "plain"
 TITLE_HITS = 5
 URLS_TO_COMPARE = 6
 HITS_PER_COMPARISON = 100
-FRAME_LINKS_TO_SAVE = 500
+TEMPLATE_LINKS_TO_SAVE = 500
+
+
+class SearchBrokenError(FetchError):
+    """The search has stopped working, so the run's misses are in doubt too."""
 
 
 class SearchKeeper:
+    """Owns a site's recipe, its proof and its versions."""
+
     def __init__(
-        self, site: SiteState, courier: Fetcher, *, home: str, render: str, given: Recipe | None
+        self, run: Run, spec: LookupSpec, site: str, fetcher: Fetcher, runner: TaskRunner
     ) -> None:
+        settings = run.crawler.settings
+        self._run = run
         self._site = site
-        self._courier = courier
-        self._scout = SearchDiscovery(site, courier, home, render)
-        self._render = render
-        self._given = given
-        self.saved = learned_recipe(site.run, site.name, site.subject.name)
-        self._skips_searches = site.run.crawler.settings.getbool("SKIP_SEARCHES")
+        self._subject = spec.subject
+        self._render = spec.render
+        self._given = spec.recipes.get(site)
+        self._runner = runner
+        most_pages = settings.getint("FORM_SEARCH_PAGES")
+        self._discovery = SearchDiscovery(spec, site, fetcher, runner, most_pages)
+        self._saved = saved_recipe(run, site, spec.subject.name)
+        self._skips_searches = settings.getbool("SKIP_SEARCHES")
         self._found_at: deque[tuple[Mapping[str, str], str]] = deque(maxlen=URLS_TO_COMPARE)
         self._hits = self._title_hits = self._token_renewals = 0
         self.recipe: Recipe
@@ -46,42 +59,51 @@ class SearchKeeper:
         """Whether a token serves one search only. Searches must then take turns."""
         return self._token_renewals >= 2
 
-    async def prepare(self, trial: Sequence[Task]) -> Finding | None:
-        """Take up the saved recipe, or scout for one."""
-        recipe = self.saved.value
+    async def prepare(self, trial: Sequence[Task], *, anew: bool) -> Finding | None:
+        """Take up the saved recipe, or else discover one and return its proof."""
+        recipe = None if anew else self._saved.value
         if recipe and not (self._given and self._given.url != recipe.url):
             if self._render != "auto":
                 recipe = replace(recipe, render=self._render == "always")
             if recipe.render or not recipe.box:
-                self.recipe = await self._scout.renewed(recipe) if recipe.needs_session else recipe
-                self.recall_frame()
+                self.recipe = (
+                    await self._discovery.renewed(recipe) if recipe.needs_session else recipe
+                )
+                self._recall_template_links()
                 self.is_proven = True
                 return None
-        return self._take(await self._scout.find(trial, self._given))
+        return self._take(await self._discovery.find(trial, self._given))
 
-    def recall_frame(self) -> None:
-        self._courier.frame = frozenset(self.saved.origin.get("frame", ()))
+    @property
+    def template_links(self) -> frozenset[str]:
+        return self._discovery.template_links
 
-    def hunt(self, task: Task, *, collects_all: bool = False) -> KeyLookup:
-        spellings = self._site.subject.spellings(task)
+    def reload(self) -> None:
+        """Take up what another worker has learned."""
+        self._saved.reload()
+        self._recall_template_links()
+
+    def plan(self, task: Task, *, collects_all: bool = False) -> KeyLookup:
+        """The task's look-up, with the steps that the recipe gives it."""
+        spellings = self._subject.spellings(task)
         steps = searches(self.recipe, spellings, new_token=self.needs_new_tokens)
         if self._skips_searches and not collects_all:
             steps[:0] = shortcuts(task, self.recipe, spellings)
-        rules = self._site.saved_wrapper.stamp if self._site.wrapper else None
-        return KeyLookup(self._site.name, task, self.recipe, steps, collects_all, rules)
+        links = self.template_links
+        return KeyLookup(self._site, task, self.recipe, steps, collects_all, template_links=links)
 
-    def note_hit(self, hunt: KeyLookup) -> None:
-        """Learn from a hunt that has found its item."""
-        step, url = hunt.last_step, hunt.found_at
+    def note_hit(self, lookup: KeyLookup) -> None:
+        """Learn from a look-up that has found its item."""
+        step, url = lookup.last_step, lookup.found_at
         assert step is not None
         assert url is not None
-        if hunt.renewed_token:
+        if lookup.renewed_token:
             self._token_renewals += 1
-            self.recipe = replace(self.recipe, url=hunt.recipe.url, fields=hunt.recipe.fields)
-        if hunt.collects_all and self.is_proven:
+            self.recipe = replace(self.recipe, url=lookup.recipe.url, fields=lookup.recipe.fields)
+        if lookup.collects_all and self.is_proven:
             return
-        spellings = self._site.subject.spellings(hunt.task)
-        if step.purpose is not Purpose.SEARCH or url != hunt.recipe.submission(step.text).url:
+        spellings = self._subject.spellings(lookup.task)
+        if step.purpose is not Purpose.SEARCH or url != lookup.recipe.submission(step.text).url:
             # Session ids and tracking parameters would make every URL look different.
             keys = {name: text for name, text in spellings.items() if name != TITLE}
             self._found_at.append((keys, canonical_url(url)))
@@ -92,25 +114,28 @@ class SearchKeeper:
         if refined != self.recipe or not self.is_proven:
             self.recipe, self.is_proven = refined, True
             # Small refinements are no reason to bother a user who keeps their own recipe.
-            if not self.saved.edited:
+            if not self._saved.edited:
                 self._save("learned")
 
     async def check(self, known: Sequence[Task], missed: Sequence[Task]) -> bool:
-        """After misses, search for items that the site had. True if the misses need another try."""
+        """Search for items that the site had, and return whether the misses need another try.
+
+        If those are not found, the session is renewed, and then the recipe is learned again.
+        """
         if not self.is_proven:
-            return bool(self._take(await self._scout.find(missed, self._given)).hunt)
+            return bool(self._take(await self._discovery.find(missed, self._given)).lookup)
         if not known:
             return False
         before = self.recipe
         if before.spelling not in (TITLE, UNKNOWN_SPELLING):
             # Finding a title would not show that the keys can still be found.
             known = [_without_title(task) for task in known]
-        finding = await self._scout.prove(before, known)
-        if finding and finding.hunt and finding.recipe.render == before.render:
+        finding = await self._discovery.prove(before, known)
+        if finding and finding.lookup and finding.recipe.render == before.render:
             return False
-        if before.form_page and not (finding and finding.hunt):
-            finding = await self._scout.prove(await self._scout.renewed(before), known)
-            if finding and finding.hunt and _path(finding.recipe) == _path(before):
+        if before.form_page and not (finding and finding.lookup):
+            finding = await self._discovery.prove(await self._discovery.renewed(before), known)
+            if finding and finding.lookup and _path(finding.recipe) == _path(before):
                 # Only the session had run out.
                 self._token_renewals += 1
                 self.recipe = finding.recipe
@@ -120,49 +145,48 @@ class SearchKeeper:
     async def _replace(
         self, finding: Finding | None, known: Sequence[Task], missed: Sequence[Task]
     ) -> bool:
-        if not (finding and finding.hunt):
+        if not (finding and finding.lookup):
             try:
-                finding = await self._scout.find([*known, *missed[:2]], self._given)
-            except FetchError as trouble:
-                raise FetchError(
-                    trouble.outcome, f"the search stopped working: {trouble.detail}"
+                finding = await self._discovery.find([*known, *missed[:2]], self._given)
+            except FetchError as error:
+                raise SearchBrokenError(
+                    error.outcome, f"the search stopped working: {error.detail}"
                 ) from None
-        if finding.hunt is None:
+        if finding.lookup is None:
             if await self._still_has_any(known):
-                raise FetchError(
-                    "failed", "the search no longer finds items that the site still has"
+                raise SearchBrokenError(
+                    FailureKind.FAILED, "the search no longer finds items that the site still has"
                 )
             return False
-        self._site.run.tell(
-            f"{self._site.name}: its search stopped working, so it was learned again."
-        )
-        assert finding.hunt.last_step is not None
+        self._run.tell(f"{self._site}: its search stopped working, so it was learned again.")
+        assert finding.lookup.last_step is not None
         self._found_at.clear()
         self._hits = 0
         self.recipe = replace(finding.recipe, spelling=UNKNOWN_SPELLING)
-        self.recipe = replace(self.recipe, spelling=self._spelling(finding.hunt.last_step))
+        self.recipe = replace(self.recipe, spelling=self._spelling(finding.lookup.last_step))
         self._save("repaired")
         return True
 
     async def _still_has_any(self, known: Sequence[Task]) -> bool:
         for task in known:
             steps = shortcuts(task, self.recipe, {})
-            if await self._courier.probe(KeyLookup(self._site.name, task, self.recipe, steps)):
+            if await self._runner.probe(KeyLookup(self._site, task, self.recipe, steps)):
                 return True
         return False
 
+    def _recall_template_links(self) -> None:
+        self._discovery.template_links = frozenset(self._saved.origin.get("frame", ()))
+
     def _save(self, reason: str) -> None:
-        frame = sorted(self._courier.frame)[:FRAME_LINKS_TO_SAVE]
-        self.saved.adopt(self.recipe, reason=reason, frame=frame)
+        links = sorted(self.template_links)[:TEMPLATE_LINKS_TO_SAVE]
+        self._saved.adopt(self.recipe, reason=reason, frame=links)
 
     def _take(self, finding: Finding) -> Finding:
         self.recipe = finding.recipe
-        if finding.hunt and finding.catch:
-            self.note_hit(finding.hunt)
+        if finding.lookup and finding.match:
+            self.note_hit(finding.lookup)
             if self.recipe.render and self._render == "auto":
-                self._site.run.tell(
-                    f"{self._site.name} needs a browser, so its pages are rendered."
-                )
+                self._run.tell(f"{self._site} needs a browser, so its pages are rendered.")
         return finding
 
     def _spelling(self, step: Step) -> str:

@@ -1,241 +1,232 @@
-"""The course of a look-up on one site: scout, learn, hunt, and check what looks wrong."""
+"""A look-up on one site: find the search, run the tasks, and check what looks wrong."""
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterator
 
+from crawler.crawls.concurrency import for_each
 from crawler.crawls.fetcher import Fetcher
-from crawler.crawls.lookup.search_keeper import SearchKeeper
+from crawler.crawls.lookup.record_sender import RecordSender
+from crawler.crawls.lookup.search_keeper import SearchBrokenError, SearchKeeper
 from crawler.crawls.lookup.spec import LookupSpec
-from crawler.crawls.lookup.task_runner import TaskRunner
+from crawler.crawls.lookup.task_runner import TaskResult, TaskRunner
 from crawler.crawls.lookup.task_source import TaskSource
-from crawler.crawls.site_state import Lesson, SiteState
-from crawler.lookup.repair import Visit, suspect_on
+from crawler.crawls.run import Run
+from crawler.crawls.wrapper_keeper import WrapperKeeper
+from crawler.errors import FailureKind
+from crawler.lookup.health import Check, SiteHealth
+from crawler.lookup.key_lookup import KeyLookup
+from crawler.lookup.outcomes import FAILURES, MISSES, OPEN, Outcome
 from crawler.network.errors import FetchError
-from crawler.store.ledger import MISSES, OPEN, TROUBLES, Outcome
+from crawler.store.ledger import Ledger
 from crawler.subjects.subject import Task
 
 TRIAL_KEYS = 5
-CANARIES = 3
-WITNESSES = 12
-# Misses in a row, and pages that look wrong, before a check. A check that finds nothing amiss
-# raises its number, so that a list of books that the shop lacks costs few extra requests.
-FIRST_CHECK_AT = 5
-MOST_PAGES_HELD = 200
-WALLS_TO_GIVE_UP = 8
-# A wrapper from fewer pages is learned again when a run has many more to offer.
-WELL_TAUGHT = 10
+KNOWN_ITEMS = 3
+REFERENCE_PAGES = 12
+# Reference pages and held ones together: enough to learn from.
+PAGES_FOR_REPAIR = 17
+
+
+class NothingLearnedError(FetchError):
+    """The held pages gave no wrapper."""
 
 
 class SiteLookup:
-    def __init__(self, site: SiteState, order: LookupSpec, **wiring: Any) -> None:
-        self.site = site
-        self._order = order
-        self._courier = Fetcher(site)
-        self.searcher = SearchKeeper(
-            site,
-            self._courier,
-            home=order.homes[site.name],
-            render=order.render,
-            given=order.recipes.get(site.name),
+    """One site's part of a look-up. It owns the order of things; its parts own the state."""
+
+    def __init__(self, run: Run, spec: LookupSpec, site: str, fetcher: Fetcher) -> None:
+        settings = run.crawler.settings
+        self._run = run
+        self._spec = spec
+        self._site = site
+        self._ledger = Ledger(run.store, run.id)
+        self.wrappers = WrapperKeeper(run, site, spec.subject, samples=spec.samples_digest)
+        self._sender = RecordSender(run, fetcher, self.wrappers)
+        self.runner = TaskRunner(run, fetcher, self.wrappers, self._sender)
+        self.searches = SearchKeeper(run, spec, site, fetcher, self.runner)
+        self._source = TaskSource(
+            self._ledger, self.wrappers, spec.samples, collects_all=spec.collects_all
         )
-        self.traffic = TaskRunner(site, self._courier, self.searcher, **wiring)
-        self._agenda = TaskSource(site, order.samples, collects_all=order.collects_all)
-        settings = site.run.crawler.settings
-        self._width = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         self._learning_pages = settings.getint("LEARNING_PAGES")
-        self._misses_to_check = self._suspects_to_check = FIRST_CHECK_AT
-        self._turned_down: set[str] = set()
-        facts = sorted(repr(sorted(task.facts.items())) for task in order.samples)
-        self._samples_digest = (
-            hashlib.sha256(repr(facts).encode()).hexdigest()[:16] if facts else ""
-        )
+        self._health = SiteHealth(self._learning_pages)
+        self._at_once = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        self._run_task: Callable[[KeyLookup], Awaitable[TaskResult]] = self.runner.run
+        self.settled = 0  # keys, since this process started
 
-    async def run(self) -> None:
-        site = self.site
-        open_tasks = site.ledger.task_count(site.name, OPEN)
-        if not open_tasks:
+    async def run(
+        self, run_task: Callable[[KeyLookup], Awaitable[TaskResult]] | None = None
+    ) -> None:
+        """Settle every open key. `run_task` may hand the look-ups to other workers."""
+        self._run_task = run_task or self._run_task
+        if not (open_tasks := self._ledger.task_count(self._site, OPEN)):
             return
-        site.is_learning |= self._should_relearn(open_tasks)
+        keeper = self.wrappers
+        may_relearn = not keeper.was_learned_in_this_run
+        anew = may_relearn and self._spec.relearn
+        keeper.is_learning |= anew or (may_relearn and keeper.is_outdated(open_tasks))
         try:
-            await self._find_the_way()
+            await self._find_search(anew=anew)
+            if keeper.is_learning and not keeper.subject.self_teaching:
+                await self._learn_from_samples()
             await self._look_everything_up()
-        except FetchError as trouble:
-            await self.traffic.fewer_than(1)
-            # What has been fetched is still worth extracting.
-            if site.waiting_keys:
-                await self._teach([])
-            if self.traffic.misses and trouble.detail.startswith("the search"):
-                site.ledger.move(site.name, MISSES, trouble.outcome, trouble.detail)
-            site.ledger.move(site.name, OPEN, trouble.outcome, trouble.detail)
-            site.waiting.clear()
+        except FetchError as error:
+            await self._give_up(error)
 
-    def send(self, task: Task) -> None:
-        collects_all = self._order.collects_all and task.asked
-        self.traffic.send(self.searcher.hunt(task, collects_all=collects_all))
-
-    def follow(self, rules: float | None) -> None:
-        """Take up the rules that another worker, who runs this flow, had in force for a hunt."""
-        site = self.site
-        site.is_learning = rules is None
-        if rules is not None and rules > (site.saved_wrapper.stamp or 0):
-            site.saved_wrapper.reload()
-            self.searcher.saved.reload()
-            self.searcher.recall_frame()
-
-    def _should_relearn(self, open_tasks: int) -> bool:
-        saved = self.site.saved_wrapper
-        if saved.origin.get("run") == self.site.run.id:
-            return False
-        if self._order.relearn:
-            self.searcher.saved.value = None
-            return True
-        if saved.edited:
-            return False
-        pages = saved.origin.get("pages", WELL_TAUGHT)
-        could_do_better = pages < WELL_TAUGHT <= open_tasks and open_tasks >= 3 * pages
-        has_new_samples = self._samples_digest not in ("", saved.origin.get("samples"))
-        return has_new_samples or (could_do_better and self.site.subject.self_teaching)
-
-    async def _find_the_way(self) -> None:
-        site = self.site
-        trial = list(islice(self._agenda.trial(), TRIAL_KEYS))
-        finding = await self.searcher.prepare([*trial, *self._agenda.known(CANARIES)])
-        if finding and finding.catch:
-            task = finding.catch[0].task
-            if task in trial and (task.asked or site.is_learning):
-                self.traffic.deliver(finding.catch)
-                await self.traffic.fewer_than(1)
+    async def _find_search(self, *, anew: bool) -> None:
+        trial = self._source.trial(TRIAL_KEYS)
+        known = self._source.known_items(KNOWN_ITEMS)
+        finding = await self.searches.prepare([*trial, *known], anew=anew)
+        match = finding.match if finding else None
+        if match and match.task in trial and (match.task.asked or self.wrappers.is_learning):
+            self._count(match.task, await self._sender.send_or_hold(match))
         # Only a stored record can show a redesign that leaves no field blank.
-        if site.wrapper and not any(task.stored for task in trial):
+        if self.wrappers.wrapper and not any(task.stored for task in trial):
             await self._check_wrapper()
 
-    async def _look_everything_up(self) -> None:
-        site, traffic = self.site, self.traffic
-        if site.is_learning and not site.subject.self_teaching:
-            await self._learn_from_samples()
-        tasks = self._agenda.tasks()
-        while True:
-            is_last = await self._hunt(tasks)
-            again = False
-            if traffic.misses >= (1 if is_last else self._misses_to_check):
-                again |= await self._check_search(is_last)
-            if len(site.waiting_keys) >= (1 if is_last else self._pages_to_hold()):
-                again |= await (self._teach([]) if site.is_learning else self._check_wrapper())
-            if again:
-                tasks = self._agenda.tasks()
-            elif is_last:
-                break
-        if site.ledger.task_count(site.name, OPEN):
-            raise FetchError("failed", "no field could be learned from the site's pages")
-        if not self.searcher.is_proven:
-            site.run.tell(f"{site.name}: no search found anything, so its search form is unproven.")
-
     async def _learn_from_samples(self) -> None:
-        samples = self._agenda.samples()
-        while not await self._hunt(samples) and len(self.site.waiting_keys) < self._learning_pages:
-            if await self._check_search(is_last=False):
-                samples = self._agenda.samples()
-        if self.site.waiting_keys:
-            await self._teach([])
-        if self.site.is_learning:
-            raise FetchError("failed", "no wrapper was learned: the site shows none of the samples")
+        samples, held = self._source.samples(), self.wrappers.held
+        while not await self._run_tasks(samples) and len(held) < self._learning_pages:
+            if await self._check_search(at_end=False):
+                samples = self._source.samples()
+        if held:
+            await self._learn()
+        if self.wrappers.is_learning:
+            detail = "no wrapper was learned: the site shows none of the samples"
+            raise NothingLearnedError(FailureKind.FAILED, detail)
 
-    async def _hunt(self, tasks: Iterator[Task]) -> bool:
-        """Send hunts until something needs attention. True when the tasks have run out."""
-        traffic, site = self.traffic, self.site
-        is_last = False
-        while not is_last:
-            await traffic.fewer_than(1 if self.searcher.needs_new_tokens else self._width)
-            if (
-                traffic.misses >= self._misses_to_check
-                or len(site.waiting_keys) >= self._pages_to_hold()
-                or traffic.walls >= WALLS_TO_GIVE_UP
-                or self._courier.final_trouble
-            ):
+    async def _look_everything_up(self) -> None:
+        tasks = self._source.tasks()
+        while True:
+            at_end, reopened = await self._run_tasks(tasks), False
+            if Check.SEARCH in self._due(at_end=at_end):
+                reopened |= await self._check_search(at_end=at_end)
+            if Check.LEARN in (due := self._due(at_end=at_end)):
+                reopened |= await self._learn()
+                if self.wrappers.is_learning and not (reopened and at_end):
+                    detail = "no field could be learned from the site's pages"
+                    raise NothingLearnedError(FailureKind.FAILED, detail)
+            elif Check.WRAPPER in due:
+                reopened |= await self._check_wrapper()
+            if reopened:
+                tasks = self._source.tasks()
+            elif at_end:
                 break
-            if task := next(tasks, None):
-                self.send(task)
-            is_last = task is None
-        await traffic.fewer_than(1)
-        if self._courier.final_trouble:
-            raise self._courier.final_trouble
-        if traffic.walls >= WALLS_TO_GIVE_UP:
-            raise FetchError("blocked", site.ledger.commonest_trouble(site.name) or "a captcha")
-        return is_last
+        if self._ledger.task_count(self._site, OPEN):
+            raise FetchError(FailureKind.FAILED, "its look-up was lost between the workers")
+        if not self.searches.is_proven:
+            self._run.tell(
+                f"{self._site}: no search found anything, so its search form is unproven."
+            )
 
-    def _pages_to_hold(self) -> int:
-        return self._learning_pages if self.site.is_learning else self._suspects_to_check
+    async def _run_tasks(self, tasks: Iterator[Task]) -> bool:
+        """Run tasks until a check is due. Return whether they have run out."""
+        have_run_out = False
 
-    async def _check_search(self, is_last: bool) -> bool:
-        """Misses may be the site's own, or the fault of the recipe or of the key's rule."""
-        site, traffic = self.site, self.traffic
-        had_mismatches = traffic.mismatches > 0
-        again = reopened = False
+        def until_a_pause(*, one_by_one: bool) -> Iterator[Task]:
+            nonlocal have_run_out
+            while not self._must_pause() and self.searches.needs_new_tokens == one_by_one:
+                if (task := next(tasks, None)) is None:
+                    have_run_out = True
+                    return
+                yield task
+
+        while not (have_run_out or self._must_pause()):
+            one_by_one = self.searches.needs_new_tokens
+            at_once = 1 if one_by_one else self._at_once
+            await for_each(until_a_pause(one_by_one=one_by_one), self._look_up, at_once)
+        if self._health.fatal:
+            raise FetchError(*self._health.fatal)
+        return have_run_out
+
+    async def _look_up(self, task: Task) -> None:
+        lookup = self.searches.plan(task, collects_all=self._spec.collects_all and task.asked)
+        lookup.wrapper_version = self.wrappers.version
+        lookup, outcome = await self._run_task(lookup)
+        self._count(task, outcome)
+        self._health.count(lookup, outcome)
+        if lookup.found:
+            self.searches.note_hit(lookup)
+
+    def _due(self, *, at_end: bool = False) -> list[Check]:
+        keeper = self.wrappers
+        return self._health.due(len(keeper.held), is_learning=keeper.is_learning, at_end=at_end)
+
+    def _must_pause(self) -> bool:
+        return bool(self._health.fatal or self._due())
+
+    async def _check_search(self, *, at_end: bool) -> bool:
+        """Find out why recent look-ups found nothing, and repair the cause.
+
+        It may be the recipe, or the wrapper's rule for the key. Returns True if tasks reopened.
+        """
+        health, was_repaired, reopened = self._health, False, False
         # With nothing proven, the last few misses have been tried with every form already.
-        if self.searcher.is_proven or not is_last:
-            again = await self.searcher.check(self._agenda.known(CANARIES), list(traffic.missed))
-        if had_mismatches and site.wrapper and not again:
-            before = site.wrapper
+        if self.searches.is_proven or not at_end:
+            known = self._source.known_items(KNOWN_ITEMS)
+            was_repaired = await self.searches.check(known, list(health.missed))
+        if health.mismatches and (before := self.wrappers.wrapper) and not was_repaired:
             reopened = await self._check_wrapper()
-            again = site.wrapper is not before
-        traffic.forget_misses()
-        self._misses_to_check *= 2
-        if again:
-            traffic.settled -= site.ledger.move(site.name, (*MISSES, *TROUBLES), Outcome.PENDING)
-        return again or reopened
+            was_repaired = self.wrappers.wrapper is not before
+        health.search_was_checked()
+        if was_repaired:
+            self.settled -= self._ledger.move(self._site, (*MISSES, *FAILURES), Outcome.PENDING)
+        return was_repaired or reopened
 
     async def _check_wrapper(self) -> bool:
-        """Fetch stored records again: one if it reads as before, else enough to learn from."""
-        site = self.site
-        assert site.wrapper is not None
-        witnesses = []
-        is_suspicious = any(visit.task.stored for visit, _ in site.held())
-        for task in self._agenda.known(WITNESSES):
-            hunt = self.searcher.hunt(task)
-            if catch := await self._courier.probe(hunt):
-                witnesses.append(catch[0])
-                is_suspicious |= bool(suspect_on(site.subject, site.wrapper, catch[0]))
-                if not is_suspicious or len(witnesses) + len(site.waiting_keys) >= WITNESSES + 5:
-                    break
-        return await self._teach(witnesses)
+        """Repair the wrapper if it needs that, and release the held pages.
 
-    async def _teach(self, witnesses: list[Visit]) -> bool:
-        """Have the wrapper learned or checked, and extract the held pages.
-
-        True if some of them turned out to be other items' pages, and their tasks are open again.
+        It fetches reference pages: one if that reads as before, else enough to learn from.
         """
-        site = self.site
-        origin = {"run": site.run.id, "samples": self._samples_digest}
-        lesson = Lesson(site=site, witnesses=witnesses, origin=origin)
-        self.traffic.emit(lesson)
-        has_changed = await lesson.result
-        if site.is_learning:
-            if site.subject.self_teaching and len(site.waiting_keys) >= self._learning_pages:
-                raise FetchError("failed", "no field could be learned from the site's pages")
-            return False
-        if site.waiting_keys and not has_changed:
-            self._suspects_to_check = min(4 * self._suspects_to_check, MOST_PAGES_HELD)
+        keeper, reference_pages = self.wrappers, []
+        is_suspect = any(match.task.stored for match in keeper.held)
+        for task in self._source.known_items(REFERENCE_PAGES):
+            if match := await self.runner.probe(self.searches.plan(task)):
+                reference_pages.append(match.example)
+                is_suspect |= bool(keeper.symptoms(match.example))
+                if not is_suspect or len(reference_pages) + len(keeper.held) >= PAGES_FOR_REPAIR:
+                    break
+        if not await keeper.repair(reference_pages) and keeper.held:
+            self._health.suspects_were_sound()
         return await self._release()
 
+    async def _learn(self) -> bool:
+        """Have the wrapper induced, and release the held pages.
+
+        The first page that was asked for takes the lesson to the induce pipeline. Where there is
+        none, as with samples alone, or a pipeline drops it on the way, the keeper learns here.
+        """
+        keeper, outcome = self.wrappers, None
+        if first := next((match for match in keeper.held if match.task.asked), None):
+            outcome = await self._sender.send_held(first, keeper.lesson())
+            self._count(first.task, outcome)
+        if keeper.is_learning and keeper.held and outcome is not Outcome.WAITING:
+            await keeper.learn(keeper.lesson())
+        if keeper.is_learning:
+            return False
+        return await self._release() or outcome is Outcome.PENDING
+
     async def _release(self) -> bool:
-        traffic, reader = self.traffic, self._courier.reader()
+        """Send the held pages. Return True if one was another item's, whose key is open again."""
         reopened = False
-        for visit, fetch in self.site.held():
-            task = visit.task
-            readings = reader.verified(*visit, strictly=True) if task.asked else None
-            if readings is not None:
-                traffic.deliver((visit, fetch, readings), vetted=True)
-                await traffic.fewer_than(self._width)
-            elif task.key in self._turned_down or not task.asked:
-                traffic.settle(task, Outcome.MISMATCH, "the search led only to other items")
-            else:
-                self._turned_down.add(task.key)
-                traffic.settle(task, Outcome.PENDING)
-                reopened = True
-        await traffic.fewer_than(1)
-        self.site.run.store.flush()
+        for match in self.wrappers.held:
+            outcome = await self._sender.send_held(match)
+            self._count(match.task, outcome)
+            reopened |= outcome is Outcome.PENDING
+        self._run.store.flush()
         return reopened
+
+    async def _give_up(self, error: FetchError) -> None:
+        keeper = self.wrappers
+        # What has been fetched is still worth extracting.
+        if keeper.held and not keeper.is_learning:
+            await keeper.repair([])
+            await self._release()
+        elif keeper.held and not isinstance(error, NothingLearnedError):
+            await self._learn()
+        in_doubt = MISSES if isinstance(error, SearchBrokenError) else ()
+        self._ledger.move(self._site, (*in_doubt, *OPEN), error.outcome, error.detail)
+        keeper.held.clear()
+
+    def _count(self, task: Task, outcome: Outcome) -> None:
+        self.settled += task.asked and outcome not in OPEN

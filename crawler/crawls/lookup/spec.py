@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from crawler.crawls.arguments import Arguments
+from crawler.crawls.lookup.arguments import SearchArguments
 from crawler.documents.sites import site_of
 from crawler.errors import InputError
 from crawler.inputs.addresses import read_urls
 from crawler.inputs.seed import Seed
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.subjects.subject import Subject, Task
+
+_RECIPE = (
+    "Recipe(method='GET', url={!r}, field=None, fields=(), encoding='utf-8', multipart=False, "
+    "form_page=None, needs_session=False, box=None, spelling='plain', detail_url=None, "
+    "render=False)"
+)
+_SAMPLE = "Task(key={!r}, query={!r}, facts={!r}, columns={{}}, stored=None, asked=False)"
+_SEED = "Seed(line={!r}, query={!r}, key={!r}, note={!r}, facts={!r}, columns={!r})"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,25 +40,37 @@ class LookupSpec:
     def named_urls(self) -> list[str]:
         return list(self.homes.values())
 
-    def identity(self) -> Iterator[object]:
-        """What makes this job another than the last. `retry` and `relearn` do not."""
-        yield from (self.subject.name, self.homes, self.recipes, self.render, self.collects_all)
-        yield from self.samples
+    @property
+    def samples_digest(self) -> str:
+        facts = sorted(repr(sorted(task.facts.items())) for task in self.samples)
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16] if facts else ""
+
+    def identity(self, seeds: Sequence[Seed]) -> Iterator[str]:
+        """What makes this job another than the last. `retry` and `relearn` do not.
+
+        Stored runs are found by a digest of these texts, so their spelling must never change.
+        """
+        recipes = (f"{site!r}: {_RECIPE.format(one.url)}" for site, one in self.recipes.items())
+        yield from (repr(self.subject.name), repr(self.homes), f"{{{', '.join(recipes)}}}")
+        yield from (repr(self.render), repr(self.collects_all))
+        yield from (_SAMPLE.format(one.key, one.query, one.facts) for one in self.samples)
+        for one in seeds:
+            yield _SEED.format(one.line, one.query, one.key, one.note, one.facts, one.columns)
 
 
-def read_order(
-    arguments: Arguments,
+def read_spec(
+    arguments: SearchArguments,
     subject: Subject,
     samples: Sequence[Seed],
     default_sites: Callable[[], list[str]],
+    *,
+    collects_all: bool,
 ) -> LookupSpec:
-    render = arguments.choice("render", "auto", "always", "never")
-    collects_all = arguments.choice("match", "exact", "all") == "all"
     usable = [Task(seed.key, seed.query, seed.facts, asked=False) for seed in samples if seed.key]
     if samples and not usable:
         raise InputError(f"No sample can be used. Line {samples[0].line}: {samples[0].note}.")
-    recipes = _recipes(arguments.get("search_url"))
-    if named := arguments.get("site"):
+    recipes = _recipes(arguments.search_url)
+    if named := arguments.site:
         urls = read_urls(named)
     else:
         urls = ["/".join(recipe.url.split("/")[:3]) for recipe in recipes.values()]
@@ -64,10 +85,10 @@ def read_order(
         recipes=recipes,
         samples=usable,
         unusable_samples=[seed for seed in samples if not seed.key],
-        render=render,
+        render=arguments.render,
         collects_all=collects_all,
-        retry=arguments.flag("retry"),
-        relearn=arguments.flag("relearn"),
+        retry=arguments.retry,
+        relearn=arguments.relearn,
     )
 
 

@@ -4,87 +4,86 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice, takewhile
 from typing import Any
 
-from crawler.crawls.site_state import SiteState
-from crawler.subjects.subject import Task, sample_values
+from crawler.crawls.wrapper_keeper import WrapperKeeper
+from crawler.extraction.teacher import sample_values
+from crawler.store.ledger import Ledger
+from crawler.subjects.subject import Task
 
 # Read from the ledger at a time, so that memory does not grow with the list.
-PORTION = 500
+ROWS_PER_READ = 500
 # Samples past these are not searched for: a wrapper needs about 25 that the site has.
 MOST_SAMPLES = 300
 
 
 class TaskSource:
-    def __init__(self, site: SiteState, samples: Sequence[Task], *, collects_all: bool) -> None:
-        self._site = site
+    def __init__(
+        self,
+        ledger: Ledger,
+        wrappers: WrapperKeeper,
+        samples: Sequence[Task],
+        *,
+        collects_all: bool,
+    ) -> None:
+        self._ledger = ledger
+        self._wrappers = wrappers
+        self._place = (wrappers.site, wrappers.subject.name)
         self._samples = {task.key: task for task in samples[:MOST_SAMPLES]}
         self._collects_all = collects_all
 
     def tasks(self) -> Iterator[Task]:
         taken = set()
         for task in self.samples():
-            if not self._site.is_learning:
-                break
             taken.add(task.key)
             yield task
         yield from (task for task in self._pending() if task.key not in taken)
 
     def samples(self) -> Iterator[Task]:
-        """The samples that are not yet held. One that was also asked for is that input's task."""
-        if not self._site.is_learning:
-            return
-        yield from self._sample_tasks()
+        """The samples that are not yet held, for as long as the site is learning."""
+        if self._wrappers.is_learning:
+            yield from takewhile(lambda _: self._wrappers.is_learning, self._sample_tasks())
 
-    def trial(self) -> Iterator[Task]:
+    def trial(self, count: int) -> list[Task]:
         """Keys to prove a search form with. Samples come first: the user expects them to exist."""
-        return chain(self._sample_tasks(), () if self._collects_all else self._pending())
+        pending = () if self._collects_all else self._pending()
+        return list(islice(chain(self._sample_tasks(), pending), count))
 
-    def known(self, count: int) -> list[Task]:
+    def known_items(self, count: int) -> list[Task]:
         """Items that the site had, as tasks that nobody asked for."""
-        site = self._site
-        fields = site.saved_wrapper.value.fields if site.saved_wrapper.value else ()
-        newest = site.records.newest(count + len(site.waiting_keys))
+        keeper = self._wrappers
         tasks = [
             Task(
                 key,
-                _query(record, site.subject.key_field),
-                sample_values(record, fields),
-                {},
-                record,
-                False,
+                str(record.get(keeper.subject.key_field) or record["query"]),
+                sample_values(record, keeper.field_names),
+                stored=record,
+                asked=False,
             )
-            for key, record in newest.items()
-            if key not in site.waiting_keys and " " not in key
+            for key, record in keeper.records.newest(count + len(keeper.held)).items()
+            if key not in keeper.held.names and " " not in key
         ]
-        held = (replace(visit.task, asked=False) for visit, _ in site.held())
-        return tasks[:count] or [task for task, _ in zip(held, range(count), strict=False)]
+        held = (replace(match.task, asked=False) for match in keeper.held)
+        return list(islice(tasks or held, count))
 
     def _sample_tasks(self) -> Iterator[Task]:
-        site = self._site
+        """A sample that was also asked for is that input's task."""
         asked = {}
         if self._samples and not self._collects_all:
-            rows = site.ledger.pending(
-                site.name, site.subject.name, limit=MOST_SAMPLES, keys=list(self._samples)
-            )
+            rows = self._ledger.pending(*self._place, limit=MOST_SAMPLES, keys=list(self._samples))
             asked = {row.key: _task(row) for row in rows}
         for key, sample in self._samples.items():
-            if key not in site.waiting_keys:
+            if key not in self._wrappers.held.names:
                 task = asked.get(key, sample)
                 yield replace(task, facts={**task.facts, **sample.facts})
 
     def _pending(self) -> Iterator[Task]:
-        site = self._site
         after = -1
-        while rows := site.ledger.pending(site.name, site.subject.name, after=after, limit=PORTION):
+        while rows := self._ledger.pending(*self._place, after=after, limit=ROWS_PER_READ):
             after = rows[-1].position
             yield from map(_task, rows)
 
 
 def _task(row: Any) -> Task:
     return Task(row.key, row.query, row.facts, row.columns, None if row.gone else row.stored)
-
-
-def _query(record: dict[str, Any], key_field: str) -> str:
-    return str(record.get(key_field) or record["query"])

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from crawler.clock import iso_time
-from crawler.crawls.results import Result
+from crawler.crawls.fetcher import Fetcher
 from crawler.crawls.run import Run
 from crawler.documents.urls import canonical_url
 from crawler.freshness.differences import BACK, GONE, Change
@@ -18,29 +18,33 @@ from crawler.store.visits import Visits
 
 
 class ChangeRecorder:
-    def __init__(self, run: Run, plan: Plan, *, emit: Callable[[Result], None]) -> None:
+    """Sends a page's changes to the feeds, and commits them. Owns those that are in between."""
+
+    def __init__(self, run: Run, plan: Plan, fetcher: Fetcher) -> None:
         self._run = run
         self._plan = plan
-        self._emit = emit
+        self._fetcher = fetcher
         self.visits = Visits(run.store)
         self.settled = 0
         self._unsaved: dict[str, list[Change]] = {}  # by canonical URL
 
     def failed(self, revisit: Revisit, absence: Absence) -> None:
         """The stored copy stays as it is."""
-        if revisit.history:
-            self.visits.save(revisit.target, revisit.history.after_failure(time.time()))
-        self._plan.settle(revisit.target, absence.ending, absence.detail)
-        self._run.store.page_done()
+        with self._run.store.unit_of_work():
+            if revisit.history:
+                self.visits.save(revisit.target, revisit.history.after_failure(time.time()))
+            self._plan.settle(revisit.target, absence.ending, absence.detail)
         self.settled += 1
 
-    def gone(self, revisit: Revisit, at: float, digest: str, save: Callable[[], None]) -> None:
+    async def gone(
+        self, revisit: Revisit, at: float, digest: str, save: Callable[[], None]
+    ) -> None:
         if revisit.stored.gone:
-            self._settle(revisit, Ending.UNCHANGED, [], at, digest, save)
+            await self._settle(revisit, Ending.UNCHANGED, [], at, digest, save)
         else:
-            self._settle(revisit, Ending.GONE, [GONE], at, digest, save)
+            await self._settle(revisit, Ending.GONE, [GONE], at, digest, save)
 
-    def seen(
+    async def seen(
         self,
         revisit: Revisit,
         changes: Sequence[Change] | None,
@@ -57,9 +61,9 @@ class ChangeRecorder:
             ending = Ending.NOT_MODIFIED
         else:
             ending = Ending.CHANGED if changes else Ending.UNCHANGED
-        self._settle(revisit, ending, changes or [], at, digest, save)
+        await self._settle(revisit, ending, changes or [], at, digest, save)
 
-    def _settle(
+    async def _settle(
         self,
         revisit: Revisit,
         ending: Ending,
@@ -77,23 +81,20 @@ class ChangeRecorder:
         if earlier:
             history = earlier.after_visit(at, digest, changed=bool(changes))
 
-        def commit() -> None:
+        # After a kill in between, the page is compared again, and the keys prevent repeats.
+        for item in items:
+            key = f"{target.site} {target.subject} {target.key} {item['field']}"
+            if key not in self._run.items:
+                self._fetcher.stop_if_closing()
+                await self._run.items.send(key, item)
+        with self._run.store.unit_of_work():
             save()
             for item in items:
                 save_change(self._run.store, self._run.id, item, at)
-            self._unsaved.pop(address, None)
             self.visits.save(target, history)
             self._plan.settle(target, ending, "")
-            self.settled += 1
-
-        if not items:
-            commit()
-            self._run.store.page_done()
-        # Only the last item settles the page. After a kill before it, the page is compared again
-        # and the keys keep its earlier items from the feed.
-        for item in items:
-            key = f"{target.site} {target.subject} {target.key} {item['field']}"
-            self._emit(Result(item, key=key, commit=commit if item is items[-1] else lambda: None))
+        self._unsaved.pop(address, None)
+        self.settled += 1
 
     def _unreported(self, revisit: Revisit, changes: Sequence[Change]) -> list[Change]:
         """One address can be stored twice, as a record and as a page, but it changes once."""

@@ -2,34 +2,30 @@
 
 from __future__ import annotations
 
-import asyncio
-import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
+from crawler.crawls.concurrency import for_each
 from crawler.crawls.demo_shop import reopen_demo_shops
+from crawler.crawls.fetcher import Fetcher, StoppedError
 from crawler.crawls.refresh.change_recorder import ChangeRecorder
 from crawler.crawls.refresh.pages import PageVisitor
 from crawler.crawls.refresh.plan import due_targets
 from crawler.crawls.refresh.records import RecordVisitor
-from crawler.crawls.results import Result
 from crawler.crawls.run import Run
 from crawler.documents.sites import site_of
 from crawler.errors import WrapsmithError
 from crawler.freshness.verdict import Absence, Ending
-from crawler.network.errors import ClosingError
 from crawler.network.sites import downloader_of
 from crawler.store.bookmarks import all_bookmarks
 from crawler.store.revisits import Plan, Revisit
 from crawler.store.visits import PAGES
 
-logger = logging.getLogger(__name__)
-T = TypeVar("T")
-
 
 class RefreshJob:
+    """Owns the plan of one refresh."""
+
     def __init__(self, run: Run, *, everything: bool, budget: int | None) -> None:
         self._run = run
         self._plan = plan = Plan(run.store, run.id)
@@ -41,41 +37,31 @@ class RefreshJob:
         counts = {ending: count for ending, (count, _) in plan.totals().items()}
         self._total = sum(counts.values()) - counts[Ending.DEFERRED]
         self._settled_before = self._total - counts[Ending.PENDING]
-        self._outbox: asyncio.Queue[Result | None] = asyncio.Queue()
-        self._journal = ChangeRecorder(run, plan, emit=self._outbox.put_nowait)
+        self._fetcher = Fetcher(run)
+        self._recorder = ChangeRecorder(run, plan, self._fetcher)
 
     def progress(self) -> tuple[int, int]:
-        return self._settled_before + self._journal.settled, self._total
+        return self._settled_before + self._recorder.settled, self._total
 
-    async def outputs(self) -> AsyncIterator[Any]:
+    async def run(self) -> None:
         at_once = self._run.crawler.settings.getint("CONCURRENT_REQUESTS") or 64
-        tour = asyncio.create_task(_each(iter(self._plan.groups()), self._visit_site, at_once))
-        tour.add_done_callback(lambda _: self._outbox.put_nowait(None))
-        try:
-            while (change := await self._outbox.get()) is not None:
-                yield change
-                self._outbox.task_done()
-            with suppress(ClosingError):  # What is still pending waits for the next start.
-                await tour
-        finally:
-            tour.cancel()
+        await for_each(self._plan.groups(), self._visit_site, at_once)
 
     async def _visit_site(self, group: tuple[str, str]) -> None:
         site, subject = group
         visitor: PageVisitor | RecordVisitor
         if subject == PAGES:
-            visitor = PageVisitor(self._run, self._journal)
+            visitor = PageVisitor(self._run, self._fetcher, self._recorder)
         else:
-            visitor = RecordVisitor(self._run, self._journal, site, subject)
+            visitor = RecordVisitor(self._run, self._fetcher, self._recorder, site, subject)
             await visitor.open_session()
 
         async def visit(revisit: Revisit) -> None:
             with self._failing([revisit]):
                 await visitor.visit(revisit)
-            await self._outbox.join()  # What has not passed the pipelines is lost in a kill.
 
         at_once = downloader_of(self._run.crawler).site(site).concurrency
-        await _each(self._plan.pending(site, subject), visit, at_once)
+        await for_each(self._plan.pending(site, subject), visit, at_once)
         if isinstance(visitor, RecordVisitor):
             with self._failing(self._plan.pending(site, subject)):
                 await visitor.review()
@@ -85,22 +71,9 @@ class RefreshJob:
         """A strange page fails alone. Left pending, it would hold up every later refresh."""
         try:
             yield
-        except (WrapsmithError, ClosingError):
+        except (WrapsmithError, StoppedError):
             raise
         except Exception as error:
-            logger.exception("Could not compare a page")
+            self._run.note_crash()
             for revisit in revisits:
-                self._journal.failed(revisit, Absence(Ending.FAILED, f"unexpected {error!r}"))
-
-
-async def _each(things: Iterator[T], work: Callable[[T], Awaitable[None]], at_once: int) -> None:
-    async def worker() -> None:
-        for thing in things:
-            await work(thing)
-
-    workers = [asyncio.create_task(worker()) for _ in range(at_once)]
-    try:
-        await asyncio.gather(*workers)
-    finally:
-        for one in workers:
-            one.cancel()
+                self._recorder.failed(revisit, Absence(Ending.FAILED, f"unexpected {error!r}"))

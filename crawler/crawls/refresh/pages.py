@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from typing import Any
 
+from crawler.crawls.fetcher import Fetcher
 from crawler.crawls.refresh.change_recorder import ChangeRecorder
 from crawler.crawls.refresh.fetch import fetch_again
 from crawler.crawls.run import Run
@@ -22,36 +23,37 @@ from crawler.store.revisits import Revisit
 
 
 class PageVisitor:
-    def __init__(self, run: Run, journal: ChangeRecorder) -> None:
+    def __init__(self, run: Run, fetcher: Fetcher, recorder: ChangeRecorder) -> None:
+        self._fetcher = fetcher
         self._run = run
-        self._journal = journal
+        self._recorder = recorder
         self._pages = Pages(run.store)
         self._score_share = run.crawler.settings.getfloat("REFRESH_SCORE_CHANGE")
         self._rubric = lru_cache(maxsize=16)(self._read_rubric)
 
     async def visit(self, revisit: Revisit) -> None:
         stored = revisit.stored and StoredPage(**revisit.stored._asdict())
-        answer = await fetch_again(self._run, revisit.target.url, stored)
+        answer = await fetch_again(self._fetcher, revisit.target.url, stored)
         if isinstance(answer, Absence):
-            self._absent(revisit, stored, answer)
+            await self._absent(revisit, stored, answer)
         elif answer.page is None:
-            self._seen(revisit, replace(stored, **asdict(answer.fetch)), None)
+            await self._seen(revisit, replace(stored, **asdict(answer.fetch)), None)
         else:
-            self._compare(revisit, stored, answer.page, answer.fetch)
+            await self._compare(revisit, stored, answer.page, answer.fetch)
 
-    def _compare(
+    async def _compare(
         self, revisit: Revisit, stored: StoredPage | None, page: Page, fetch: FetchInfo
     ) -> None:
         old = Copy(*(getattr(stored, name) for name in Copy._fields)) if stored else None
         new = copy_of(page, revisit.target.url, self._rubric(stored.run) if stored else None, old)
         if isinstance(new, Absence):
-            self._absent(revisit, stored, new)
+            await self._absent(revisit, stored, new)
             return
         if stored is None or old is None:
             site, _, key, url, _ = revisit.target
             place = {"key": key, "url": url, "site": site, "run": self._run.id, "depth": 0}
             first: dict[str, Any] = place | new._asdict() | asdict(fetch)
-            self._seen(revisit, StoredPage(**first, keywords=keywords(page)), [])
+            await self._seen(revisit, StoredPage(**first, keywords=keywords(page)), [])
             return
         changes = page_changes(old, new, self._score_share)
         changes += field_changes(record_columns(old.record or {}), record_columns(new.record or {}))
@@ -59,24 +61,26 @@ class PageVisitor:
         if not has_moved(old.score, new.score, self._score_share):
             new = new._replace(score=old.score)
         stored = replace(stored, **new._asdict(), **asdict(fetch), gone=False)
-        self._seen(
+        await self._seen(
             revisit, replace(stored, keywords=keywords(page)) if changes else stored, changes
         )
 
-    def _seen(self, revisit: Revisit, page: StoredPage, changes: list[Change] | None) -> None:
+    async def _seen(self, revisit: Revisit, page: StoredPage, changes: list[Change] | None) -> None:
         digest = state_digest(page.digest, page.record, gone=False)
         save = partial(self._pages.save, page)
-        self._journal.seen(revisit, changes, page.fetched_at, digest, save)
+        await self._recorder.seen(revisit, changes, page.fetched_at, digest, save)
 
-    def _absent(self, revisit: Revisit, stored: StoredPage | None, absence: Absence) -> None:
+    async def _absent(self, revisit: Revisit, stored: StoredPage | None, absence: Absence) -> None:
         if absence.ending is not Ending.GONE:
-            self._journal.failed(revisit, absence)
+            self._recorder.failed(revisit, absence)
         elif stored is None:
-            self._journal.failed(revisit, absence._replace(ending=Ending.FAILED))
+            self._recorder.failed(revisit, absence._replace(ending=Ending.FAILED))
         else:
             page = replace(stored, gone=True, fetched_at=time.time())
             digest = state_digest(page.digest, page.record, gone=True)
-            self._journal.gone(revisit, page.fetched_at, digest, partial(self._pages.save, page))
+            await self._recorder.gone(
+                revisit, page.fetched_at, digest, partial(self._pages.save, page)
+            )
 
     def _read_rubric(self, run: int) -> Rubric | None:
         content = rubric_of(self._run.store, run)

@@ -5,23 +5,28 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import deque
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
 from crawler.clock import iso_time
+from crawler.crawls.fetcher import Fetcher
 from crawler.crawls.refresh.change_recorder import ChangeRecorder
-from crawler.crawls.refresh.fetch import Answer, fetch_again
+from crawler.crawls.refresh.fetch import Refetched, fetch_again
 from crawler.crawls.run import Run
-from crawler.crawls.site_rules import learned_recipe, learned_wrapper
+from crawler.crawls.saved_rules import saved_recipe
+from crawler.crawls.wrapper_keeper import WrapperKeeper
+from crawler.documents.page import Page
 from crawler.freshness.differences import field_changes, shown_fields, state_digest
-from crawler.freshness.records import RecordReader, Sighting, Tally, subject_named
+from crawler.freshness.records import RevisitJudge, Sighting
 from crawler.freshness.verdict import Absence, Ending
-from crawler.store.records import FetchInfo, Records
+from crawler.store.records import FetchInfo
 from crawler.store.revisits import Revisit
+from crawler.subjects.registry import subject_named
 
 # Suspects wait in memory and are pending in the plan, so a kill costs only their requests.
 SUSPECTS_PER_REVIEW = 8
-WITNESSES = 5
+REFERENCE_PAGES = 5
 
 
 class Suspect(NamedTuple):
@@ -31,119 +36,108 @@ class Suspect(NamedTuple):
 
 
 class RecordVisitor:
-    def __init__(self, run: Run, journal: ChangeRecorder, site: str, subject: str) -> None:
-        self._run = run
-        self._journal = journal
-        self._site = site
-        self._subject = subject_named(subject)
-        self._records = Records(run.store, site, subject)
-        self._recipe = learned_recipe(run, site, subject).value
+    """Owns a site's suspect pages during a refresh."""
+
+    def __init__(
+        self, run: Run, fetcher: Fetcher, recorder: ChangeRecorder, site: str, subject: str
+    ) -> None:
+        self._fetcher = fetcher
+        self._recorder = recorder
+        self._recipe = saved_recipe(run, site, subject).value
         self._render = bool(self._recipe and self._recipe.render)
-        self._wrapper = learned_wrapper(run, site, subject)
-        self._reader = self._new_reader(repaired=False)
-        self._tally = Tally()
+        self._wrappers = WrapperKeeper(run, site, subject_named(subject))
+        self._judge = self._new_judge(repaired=False)
         self._suspects: list[Suspect] = []
-        self._sound: deque[Sighting] = deque(maxlen=WITNESSES)
+        self._sound: deque[Sighting] = deque(maxlen=REFERENCE_PAGES)
         self._in_review = asyncio.Lock()
         self._alarms = 0
 
     async def open_session(self) -> None:
         if self._recipe and self._recipe.needs_session and self._recipe.form_page:
-            await fetch_again(self._run, self._recipe.form_page, render=self._render)
+            await fetch_again(self._fetcher, self._recipe.form_page, render=self._render)
 
     async def visit(self, revisit: Revisit) -> None:
         url, stored = revisit.target.url, revisit.stored
-        answer = await fetch_again(self._run, url, stored, render=self._render)
+        answer = await fetch_again(self._fetcher, url, stored, render=self._render)
         async with self._in_review:
             if isinstance(answer, Absence):
-                self._absent(revisit, answer)
+                await self._absent(revisit, answer)
             else:
-                self._take(revisit, answer)
+                await self._take(revisit, *answer)
             if len(self._suspects) >= SUSPECTS_PER_REVIEW:
                 await self.review()
 
     async def review(self) -> None:
         """Repair the wrapper if the suspects call for it, and settle them."""
         sightings = [suspect.sighting for suspect in self._suspects]
-        if sightings and self._reader.may_be_redesign(sightings, self._tally):
+        if sightings and self._judge.may_be_redesign(sightings):
             self._alarms += 1
             # Learning is costly, so each attempt waits for twice as many alarms.
             if self._alarms.bit_count() == 1:
-                self._repair(await self._with_witnesses(sightings))
+                await self._repair(await self._reference_pages(sightings))
         while self._suspects:
             revisit, sighting, fetch = self._suspects.pop()
-            if objection := self._reader.objection(sighting, self._tally):
-                self._absent(revisit, objection)
+            if objection := self._judge.objection(sighting):
+                await self._absent(revisit, objection)
             else:
-                self._seen(revisit, sighting.fields, fetch)
+                await self._seen(revisit, sighting.fields, fetch)
 
-    def _new_reader(self, *, repaired: bool) -> RecordReader:
-        saved = self._wrapper
-        assert saved.value, "A record is never stored before its wrapper."
-        confirmed = () if saved.edited else saved.origin.get("confirmed", ())
-        return RecordReader(self._subject, saved.value, confirmed, repaired=repaired)
+    def _new_judge(self, *, repaired: bool) -> RevisitJudge:
+        keeper = self._wrappers
+        assert keeper.wrapper, "A record is never stored before its wrapper."
+        return RevisitJudge(keeper.subject, keeper.wrapper, repaired=repaired)
 
-    def _take(self, revisit: Revisit, answer: Answer) -> None:
-        if answer.page is None:
-            self._tally.add(())
-            self._seen(revisit, None, answer.fetch)
-            return
-        sighting = self._reader.read(answer.page, revisit.stored.data)
-        if isinstance(sighting, Absence):
-            self._absent(revisit, sighting)
-            return
-        self._tally.add(sighting.ailing)
-        if sighting.ailing:
-            self._suspects.append(Suspect(revisit, sighting, answer.fetch))
+    def _read(self, page: Page, stored: Mapping[str, Any]) -> Sighting | Absence:
+        keeper, task = self._wrappers, self._judge.task_of(stored)
+        suspect = keeper.suspect_fields(task.example(page))
+        return self._judge.sighting(page, task, keeper.read(page), suspect)
+
+    async def _take(self, revisit: Revisit, page: Page | None, fetch: FetchInfo) -> None:
+        if page is None:
+            self._judge.tally.add(())
+            await self._seen(revisit, None, fetch)
+        elif isinstance(sighting := self._read(page, revisit.stored.data), Absence):
+            await self._absent(revisit, sighting)
+        elif sighting.suspect:
+            self._suspects.append(Suspect(revisit, sighting, fetch))
         else:
             self._sound.append(sighting)
-            self._seen(revisit, sighting.fields, answer.fetch)
+            await self._seen(revisit, sighting.fields, fetch)
 
-    async def _with_witnesses(self, suspects: list[Sighting]) -> list[Sighting]:
-        """With sound pages beside them, and other records' pages if those are too few."""
-        witnesses = [*suspects, *self._sound]
-        known = {(witness.visit.task.stored or {})["url"] for witness in witnesses}
-        others = [
-            one for one in self._records.newest(2 * WITNESSES).values() if one["url"] not in known
-        ]
-        for stored in others[: max(WITNESSES - len(witnesses), 0)]:
-            answer = await fetch_again(self._run, stored["url"], render=self._render)
-            if isinstance(answer, Answer) and answer.page:
-                sighting = self._reader.read(answer.page, stored)
-                if isinstance(sighting, Sighting):
-                    self._tally.add(sighting.ailing)
-                    witnesses.append(sighting)
-        return witnesses
+    async def _reference_pages(self, suspects: list[Sighting]) -> list[Sighting]:
+        """The suspects with sound pages beside them, and other records' if those are too few."""
+        sightings = [*suspects, *self._sound]
+        known = {(sighting.task.stored or {})["url"] for sighting in sightings}
+        newest = self._wrappers.records.newest(2 * REFERENCE_PAGES).values()
+        others = [stored for stored in newest if stored["url"] not in known]
+        for stored in others[: max(REFERENCE_PAGES - len(sightings), 0)]:
+            answer = await fetch_again(self._fetcher, stored["url"], render=self._render)
+            page = answer.page if isinstance(answer, Refetched) else None
+            if page and isinstance(sighting := self._read(page, stored), Sighting):
+                sightings.append(sighting)
+        return sightings
 
-    def _repair(self, witnesses: list[Sighting]) -> None:
-        if (repair := self._reader.repair(witnesses)) is None:
-            return
-        self._run.tell(
-            f"{self._site}: its pages have changed, so the rules for "
-            f"{', '.join(repair.relearned)} were learned again."
-        )
-        if lost := ", ".join(name for name in repair.lost if name not in repair.wrapper.fields):
-            self._run.tell(f"{self._site}: {lost} can no longer be read; stored values stay.")
-        self._wrapper.adopt(repair.wrapper, reason="repaired")
-        self._run.crawler.stats.inc_value("wrapper/repairs")
-        self._reader = self._new_reader(repaired=True)
-        suspects, self._suspects = self._suspects, []
-        self._tally, self._alarms = Tally(), 0
-        for revisit, sighting, fetch in suspects:
-            self._take(revisit, Answer(sighting.visit.page, fetch))
+    async def _repair(self, sightings: list[Sighting]) -> None:
+        if await self._wrappers.repair([one.task.example(one.page) for one in sightings]):
+            self._judge, self._alarms = self._new_judge(repaired=True), 0
+            suspects, self._suspects = self._suspects, []
+            for revisit, sighting, fetch in suspects:
+                await self._take(revisit, sighting.page, fetch)
 
-    def _seen(self, revisit: Revisit, fields: dict[str, Any] | None, fetch: FetchInfo) -> None:
+    async def _seen(
+        self, revisit: Revisit, fields: dict[str, Any] | None, fetch: FetchInfo
+    ) -> None:
         old, shown = revisit.stored.data, shown_fields(fields or {})
         record = old | shown | {"fetched_at": iso_time(fetch.fetched_at)}
         changes = None if fields is None else field_changes(old, shown)
-        save = partial(self._records.save, revisit.target.key, record, fetch)
+        save = partial(self._wrappers.records.save, revisit.target.key, record, fetch)
         digest = state_digest("", record, gone=False)
-        self._journal.seen(revisit, changes, fetch.fetched_at, digest, save)
+        await self._recorder.seen(revisit, changes, fetch.fetched_at, digest, save)
 
-    def _absent(self, revisit: Revisit, absence: Absence) -> None:
+    async def _absent(self, revisit: Revisit, absence: Absence) -> None:
         if absence.ending is not Ending.GONE:
-            self._journal.failed(revisit, absence)
+            self._recorder.failed(revisit, absence)
             return
         now, digest = time.time(), state_digest("", revisit.stored.data, gone=True)
-        save = partial(self._journal.visits.mark_record_gone, revisit.target, now)
-        self._journal.gone(revisit, now, digest, save)
+        save = partial(self._recorder.visits.mark_record_gone, revisit.target, now)
+        await self._recorder.gone(revisit, now, digest, save)

@@ -1,11 +1,14 @@
 """A shop's wrapper, from what is known of some books and what their pages say themselves."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from crawler.documents.page import Page, squeeze
-from crawler.extraction.induction.learner import Induction, Kind, Sample, induce
+from crawler.extraction.induction.learner import Induction, induce
+from crawler.extraction.kinds import Kind
+from crawler.extraction.target import Sample
+from crawler.extraction.teacher import Example
 from crawler.extraction.wrapper import Field, Wrapper
 from crawler.subjects.books.adapting import adapted
 from crawler.subjects.books.consensus import agreed_guesses
@@ -33,18 +36,11 @@ _NO_TITLE = "no heading, label or markup names it, so give samples with a title 
 Column = list[Value | None]
 
 
-@dataclass(frozen=True)
-class Example:
-    page: Page
-    isbn13: str
-    known: Mapping[str, str | list[str]]
-
-
 def learn_book_wrapper(examples: Sequence[Example]) -> Induction:
     """The page's own labels teach first. Known values overrule them where they match exactly."""
     # A book seen twice would make its values look like the template's words.
-    in_order = sorted(examples, key=lambda example: (example.isbn13, example.page.url))
-    examples = list({example.isbn13: example for example in in_order}.values())
+    in_order = sorted(examples, key=lambda example: (example.key or "", example.page.url))
+    examples = list({example.key or example.page.url: example for example in in_order}.values())
     pages = [example.page for example in examples]
     known = _columns([_known_values(example) for example in examples])
     guessed = _columns(agreed_guesses(pages))
@@ -140,7 +136,7 @@ def _from_decoys(examples: Sequence[Example], stock: Column) -> Mapping[str, Fie
         if at % 2 and isinstance(shown, str) and (altered := sold_out(page, shown)):
             page, shown = altered, SOLD_OUT
         pages.append(page)
-        columns["isbn13"].append(example.isbn13)
+        columns["isbn13"].append(example.key)
         columns["availability"].append(shown)
     if SOLD_OUT not in columns["availability"]:
         del columns["availability"]

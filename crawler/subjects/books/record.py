@@ -21,11 +21,11 @@ _DERIVED = frozenset({"isbn13", "isbn10", "currency"})
 
 
 def to_record(
-    page: Page, readings: Mapping[str, Reading], isbn13: str
+    page: Page, readings: Mapping[str, Reading], isbn13: str | None
 ) -> tuple[dict[str, Any], list[str]]:
     """The record, and the fields that were read but failed their check and were left blank."""
     record: dict[str, Any] = dict.fromkeys(FIELDS)
-    record.update(isbn13=isbn13, isbn10=to_isbn10(isbn13))
+    record.update(isbn13=isbn13, isbn10=isbn13 and to_isbn10(isbn13))
     failed = []
     for name, reading in readings.items():
         if name in _DERIVED:

@@ -10,6 +10,7 @@ from typing import Any
 from crawler.documents.node_text import fold
 from crawler.documents.page import Page
 from crawler.extraction.induction.learner import Induction
+from crawler.extraction.teacher import Contradictions, Example, Readings
 from crawler.extraction.wrapper import Reading, Wrapper
 from crawler.subjects.books import learning
 from crawler.subjects.books.evidence import is_about
@@ -17,7 +18,7 @@ from crawler.subjects.books.guess import Value, guess_fields
 from crawler.subjects.books.record import STABLE_FIELDS, to_record, wrapper_isbn
 from crawler.subjects.books.values import clean
 from crawler.subjects.products.prices import is_disowned
-from crawler.subjects.subject import BOOKS, TITLE, Contradictions, Example, Readings, Task
+from crawler.subjects.subject import BOOKS, TITLE, Task
 from crawler.text.isbn import spellings
 
 _BLANK = Reading(None, "")
@@ -65,12 +66,12 @@ class Books:
         )
 
     def learn(self, examples: Sequence[Example]) -> Induction:
-        return learning.learn_book_wrapper([learning.Example(*example) for example in examples])
+        return learning.learn_book_wrapper(examples)
 
     def record(
-        self, page: Page, readings: Readings, task: Task
+        self, page: Page, readings: Readings, key: str | None
     ) -> tuple[dict[str, Any], list[str]]:
-        return to_record(page, readings, task.key)
+        return to_record(page, readings, key or wrapper_isbn(readings))
 
     def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
         return STABLE_FIELDS

@@ -14,22 +14,25 @@ from crawler.store.rule_files import RuleFile
 T = TypeVar("T")
 
 
-class Learned(Generic[T]):
-    """A learned document. One that the user edited is never replaced: its successor is written
-    beside it as a proposal, and serves for the present run only."""
+class SavedRules(Generic[T]):
+    """Owns one file of a site's rules.
+
+    One that the user edited is never replaced: its successor is written beside it as a proposal,
+    and serves for the present run only.
+    """
 
     def __init__(
         self, run: Run, site: str, name: str, parse: Callable[[Any], T], dump: Callable[[T], Any]
     ) -> None:
         self._run = run
         self._dump = dump
-        self._document = RuleFile(run.store, site, name, parse)
+        self._file = RuleFile(run.store, site, name, parse)
         self._proposal = RuleFile(run.store, site, f"{name}.proposed", parse)
-        self.path = self._document.path
+        self.path = self._file.path
         self.reload()
 
     def reload(self) -> None:
-        version = self._document.load()
+        version = self._file.load()
         self.edited = bool(version and version.edited)
         proposal = self._proposal.load() if version and self.edited else None
         if version and proposal:
@@ -43,7 +46,7 @@ class Learned(Generic[T]):
         self.value = value
         self.origin |= origin
         if not self.edited:
-            self.stamp = self._document.save(self._dump(value), **self.origin)
+            self.stamp = self._file.save(self._dump(value), **self.origin)
             return
         self.stamp = self._proposal.save(self._dump(value), **self.origin)
         self._run.tell(
@@ -52,12 +55,12 @@ class Learned(Generic[T]):
         )
 
 
-def learned_wrapper(run: Run, site: str, subject: str) -> Learned[Wrapper]:
-    return Learned(run, site, f"{subject}-wrapper", Wrapper.from_json, Wrapper.to_json)
+def saved_wrapper(run: Run, site: str, subject: str) -> SavedRules[Wrapper]:
+    return SavedRules(run, site, f"{subject}-wrapper", Wrapper.from_json, Wrapper.to_json)
 
 
-def learned_recipe(run: Run, site: str, subject: str) -> Learned[Recipe]:
-    return Learned(
+def saved_recipe(run: Run, site: str, subject: str) -> SavedRules[Recipe]:
+    return SavedRules(
         run,
         site,
         f"{subject}-search",

@@ -3,10 +3,10 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.lookup.audit import Audit, confirmed_fields
-from crawler.lookup.repair import Repair, Visit, repair_wrapper
+from crawler.extraction.audit import Audit, confirmed_fields
+from crawler.extraction.redesign import Repair, repair_wrapper
+from crawler.extraction.teacher import Example
 from crawler.subjects.books.subject import Books
-from crawler.subjects.subject import Example, Task
 from tests.shops import Shop, book, table_design
 
 BOOKS = Books()
@@ -25,11 +25,11 @@ def learned(design=table_design, known=lambda one: {}):
 
 
 def visit(number, design):
-    return Visit(page_of(book(number), design), Task(book(number)["isbn13"], ""))
+    return Example(page_of(book(number), design), book(number)["isbn13"])
 
 
 def record(wrapper, seen):
-    return BOOKS.record(seen.page, wrapper.read(seen.page), seen.task)[0]
+    return BOOKS.record(seen.page, wrapper.read(seen.page), seen.key)[0]
 
 
 def with_list_price(one):
@@ -48,7 +48,7 @@ def test_a_valid_but_wrong_value_is_noticed_and_corrected(design, name):
     wrapper, confirmed = learned()
     audit = Audit(BOOKS)
     visits = [visit(10, table_design), *(visit(number, design) for number in range(11, 15))]
-    objections = [audit.objections(page, wrapper.read(page), confirmed) for page, _ in visits]
+    objections = [audit.objections(page, wrapper.read(page), confirmed) for page, *_ in visits]
     assert objections == [[], *[[name]] * 4]
     repair = repair_wrapper(BOOKS, wrapper, visits, confirmed)
     assert repair.relearned == [name]
@@ -63,14 +63,15 @@ def test_pages_do_not_overrule_what_the_samples_taught():
 
 def test_a_field_that_is_gone_is_broken_and_has_no_repair():
     wrapper, _ = learned()
-    witnesses = [
-        Visit(
+    reference_pages = [
+        Example(
             page_of(book(number) | {"publisher": ""}),
-            Task(book(number)["isbn13"], "", stored=record(wrapper, visit(number, table_design))),
+            book(number)["isbn13"],
+            stored=record(wrapper, visit(number, table_design)),
         )
         for number in range(5)
     ]
-    assert repair_wrapper(BOOKS, wrapper, witnesses) == Repair(wrapper, lost=["publisher"])
+    assert repair_wrapper(BOOKS, wrapper, reference_pages) == Repair(wrapper, lost=["publisher"])
 
 
 def test_another_layouts_date_gives_the_year():

@@ -10,21 +10,21 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 
 from crawler.documents.page import Page
+from crawler.extraction.teacher import Readings, Teacher
 from crawler.extraction.wrapper import Wrapper
-from crawler.subjects.subject import Readings, Subject
 
 _PAGES_PER_AUDIT = 100
 _MOST_LOOKS = 1000
 
 
-def confirmed_fields(subject: Subject, wrapper: Wrapper, pages: Sequence[Page]) -> list[str]:
+def confirmed_fields(teacher: Teacher, wrapper: Wrapper, pages: Sequence[Page]) -> list[str]:
     """The fields on which all pages agree with the wrapper. Where the user's samples taught it
     something else, such as the members' price, the pages get no say."""
-    names = {name for name in subject.audited_fields if name in wrapper.fields}
+    names = {name for name in teacher.audited_fields if name in wrapper.fields}
     # On a page that lacks the field, a rule may stray to another item's. That teaches nothing.
     strays: Counter[str] = Counter()
     for page in pages if names else ():
-        for name, own in subject.contradicted(page, wrapper.read(page)).items():
+        for name, own in teacher.contradicted(page, wrapper.read(page)).items():
             if own and own.value is None:
                 strays[name] += 1
             else:
@@ -33,8 +33,10 @@ def confirmed_fields(subject: Subject, wrapper: Wrapper, pages: Sequence[Page]) 
 
 
 class Audit:
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
+    """Asks pages whether the wrapper read them right. Owns the looks that have passed."""
+
+    def __init__(self, teacher: Teacher) -> None:
+        self._teacher = teacher
         self._passed: set[Hashable] = set()
         self._pages = 0
 
@@ -42,10 +44,10 @@ class Audit:
         if not confirmed:
             return []
         self._pages += 1
-        look = self._subject.look_of(page, readings)
+        look = self._teacher.look_of(page, readings)
         if look in self._passed and self._pages % _PAGES_PER_AUDIT:
             return []
-        names = [name for name in self._subject.contradicted(page, readings) if name in confirmed]
+        names = [name for name in self._teacher.contradicted(page, readings) if name in confirmed]
         if names:
             self._passed.discard(look)
         elif len(self._passed) < _MOST_LOOKS:

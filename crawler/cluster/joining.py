@@ -1,0 +1,26 @@
+"""Joining a job's workers. It needs no Redis client unless REDIS_URL is set."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from scrapy.settings import BaseSettings
+
+from crawler.errors import InputError
+from crawler.store.database import Store
+
+if TYPE_CHECKING:
+    from crawler.cluster.cluster import Cluster
+
+
+def join_cluster(settings: BaseSettings, store: Store, job: str, *, shared: bool) -> Cluster | None:
+    if not settings["REDIS_URL"]:
+        return None
+    if store.is_sqlite:
+        raise InputError("Workers share a store, so REDIS_URL needs a PostgreSQL STORE_URL.")
+    try:
+        from crawler.cluster.cluster import Cluster
+    except ImportError as error:
+        raise InputError('REDIS_URL needs the cluster extra: pip install ".[cluster]".') from error
+    settings.set("SITE_TURNS", "crawler.cluster.rate_limit.SharedRateLimit", "spider")
+    return Cluster(settings, job, shared=shared)

@@ -1,0 +1,154 @@
+"""A run's items on their way through the pipelines, to the store and the feeds.
+
+An item is a dict of plain data. Until the store pipeline has taken it, its entry `_crawl` holds
+what our pipelines need to know, and a ticket by which the crawl hears of its fate.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from itemadapter import ItemAdapter, is_item
+from scrapy.exceptions import DropItem
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from crawler.documents.page import Page
+from crawler.errors import WrapsmithError
+from crawler.store.database import Store
+from crawler.store.runs import RunItems
+
+CONTEXT = "_crawl"
+# A slow pipeline behind the store holds the crawl up once it has this many items.
+_MOST_IN_PIPELINES = 1000
+
+Item = dict[str, Any]
+StartItem = Callable[[Item, Response | None], asyncio.Task[None]]
+
+
+class QuietDrop(DropItem):
+    """The item stays out of the feed for a reason that the run reports itself."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason, log_level="DEBUG")
+
+
+@dataclass(slots=True)
+class _Sent:
+    item: Item
+    key: str
+    page: Page | None
+    commit: Callable[[Item], None] | None
+    fate: asyncio.Future[BaseException | None]
+
+
+class ItemSender:
+    """Owns the items that are in the pipelines, and the keys of those that the feeds have had."""
+
+    def __init__(self, store: Store, run: int, start_item: StartItem) -> None:
+        self._store = store
+        self._stored = RunItems(store, run)
+        self._start_item = start_item
+        self._keys: set[str] = set()
+        self._sent: dict[int, _Sent] = {}  # by ticket
+        self._tickets = count()
+        self._in_pipelines: set[asyncio.Task[None]] = set()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._keys
+
+    async def send(
+        self,
+        key: str,
+        fields: Mapping[str, Any],
+        *,
+        commit: Callable[[Item], None] | None = None,
+        page: Page | None = None,
+        response: Response | None = None,
+        **context: Any,
+    ) -> BaseException | None:
+        """Send an item through the pipelines. Return None once it is stored, or why it was not.
+
+        `key` tells it from the run's other items. `commit` gets the finished item, and makes the
+        writes that belong in one unit of work with it, such as its page's done mark.
+        """
+        ticket = next(self._tickets)
+        html = {"url": page.url, "html": page.html} if page else {}
+        item = {**fields, CONTEXT: {"ticket": ticket, "key": key, **html, **context}}
+        fate = asyncio.get_running_loop().create_future()
+        self._sent[ticket] = _Sent(item, key, page, commit, fate)
+        lost = DropItem("a pipeline did not hand it on")
+        self._start(item, response).add_done_callback(lambda _: self._settle(ticket, lost))
+        reason: BaseException | None = await fate
+        if isinstance(reason, WrapsmithError):
+            raise reason
+        await self._fewer_than(_MOST_IN_PIPELINES)
+        return reason
+
+    async def send_stored(self) -> None:
+        """Give the feeds the run's items that they lack: an earlier start's, or other workers'."""
+        for key, item in self._stored:
+            if key not in self._keys:
+                self._keys.add(key)
+                self._start(item, None)
+                await self._fewer_than(_MOST_IN_PIPELINES)
+
+    async def drain(self) -> None:
+        await self._fewer_than(1)
+
+    def page_of(self, context: Mapping[str, Any]) -> Page:
+        """The item's page, which is parsed again only if a pipeline has changed it."""
+        page = self._sent[context["ticket"]].page
+        return (
+            page if page and page.html == context["html"] else Page(context["url"], context["html"])
+        )
+
+    def store(self, item: Any) -> Item:
+        """Commit the item with its page's other writes, and return it for the feeds."""
+        fields = dict(ItemAdapter(item))
+        context = fields.pop(CONTEXT)
+        sent = self._sent[context["ticket"]]
+        is_new = context.get("in_feed", True) and sent.key not in self._keys
+        with self._store.unit_of_work():
+            if is_new:
+                self._stored.add(sent.key, fields)
+                self._keys.add(sent.key)
+            if sent.commit:
+                sent.commit(fields)
+        self._settle(context["ticket"], None)
+        if not is_new:
+            raise QuietDrop("the item is a duplicate")
+        return dict(fields)  # Later pipelines may change their copy before the batch commits.
+
+    def dropped(self, item: Any, exception: BaseException) -> None:
+        """Receive the signal `item_dropped`, which names the item as it was sent."""
+        for ticket in [ticket for ticket, sent in self._sent.items() if sent.item is item]:
+            self._settle(ticket, exception)
+
+    def failed(self, item: Any, failure: Failure) -> None:
+        """Receive the signal `item_error`."""
+        assert failure.value is not None
+        self.dropped(item, failure.value)
+
+    def _start(self, item: Item, response: Response | None) -> asyncio.Task[None]:
+        task = self._start_item(item, response)
+        self._in_pipelines.add(task)
+        task.add_done_callback(self._in_pipelines.discard)
+        return task
+
+    def _settle(self, ticket: int, reason: BaseException | None) -> None:
+        if (sent := self._sent.pop(ticket, None)) and not sent.fate.done():
+            sent.fate.set_result(reason)
+
+    async def _fewer_than(self, most: int) -> None:
+        while len(self._in_pipelines) >= most:
+            await asyncio.wait(self._in_pipelines, return_when=asyncio.FIRST_COMPLETED)
+
+
+def context_of(item: Any) -> dict[str, Any]:
+    """The item's `_crawl`. It is empty for one that is stored already, or is not ours."""
+    return ItemAdapter(item).get(CONTEXT, {}) if is_item(item) else {}

@@ -1,0 +1,132 @@
+"""What becomes of a matched page: it is held, or goes through the pipelines to its record."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from scrapy.exceptions import DropItem
+
+from crawler.clock import iso_time
+from crawler.crawls.fetcher import Fetcher
+from crawler.crawls.items import Item
+from crawler.crawls.run import Run
+from crawler.crawls.wrapper_keeper import (
+    NoWrapperYet,
+    OtherItemsPage,
+    UnreadablePage,
+    WrapperKeeper,
+)
+from crawler.documents.urls import canonical_url
+from crawler.lookup.outcomes import Outcome
+from crawler.store.held_pages import MatchedPage
+from crawler.store.ledger import Ledger
+from crawler.subjects.subject import Task
+
+
+class RecordSender:
+    """Sends one site's pages as items, and commits each record with its key's outcome."""
+
+    def __init__(self, run: Run, fetcher: Fetcher, wrappers: WrapperKeeper) -> None:
+        self._run = run
+        self._fetcher = fetcher
+        self._wrappers = wrappers
+        self._site = wrappers.site
+        self._ledger = Ledger(run.store, run.id)
+        self._naming = asyncio.Lock()
+        self._refused: set[str] = set()
+
+    def settle(self, task: Task, outcome: Outcome, detail: str = "") -> Outcome:
+        with self._run.store.unit_of_work():
+            if task.asked:
+                self._ledger.settle(self._site, task.key, outcome, detail)
+            if outcome is not Outcome.WAITING:
+                self._wrappers.held.remove(task.key)
+        return outcome
+
+    async def send_or_hold(self, match: MatchedPage) -> Outcome:
+        """Send the page, unless it must wait for the wrapper to be learned or checked."""
+        if self._wrappers.is_learning or self._wrappers.suspect_fields(match.example):
+            with self._run.store.unit_of_work():
+                self._wrappers.held.add(match)
+                return self.settle(match.task, Outcome.WAITING)
+        return await self._send_for_key(match, was_held=False)
+
+    async def send_held(self, match: MatchedPage, lesson: Sequence[str] = ()) -> Outcome:
+        """Send a page that has waited. With a `lesson`, the wrapper is first induced from those."""
+        if not match.task.asked:
+            return self.settle(match.task, Outcome.FOUND)
+        return await self._send_for_key(match, was_held=True, lesson=list(lesson))
+
+    async def send_one_of_many(self, match: MatchedPage) -> None:
+        """Send one of a query's results. The query is settled when all have been sent."""
+        async with self._naming:  # The key depends on the records that are saved.
+            key = self._own_key(match)
+            if f"{key} {self._site}" not in self._run.items:
+                keyless = match._replace(task=replace(match.task, key=""))
+                await self._send(key, keyless, lambda: None, was_held=True)
+
+    async def _send_for_key(self, match: MatchedPage, **context: object) -> Outcome:
+        task = match.task
+        reason = await self._send(
+            task.key, match, lambda: self.settle(task, Outcome.FOUND), **context
+        )
+        if reason is None:
+            return Outcome.FOUND
+        if isinstance(reason, NoWrapperYet):
+            return Outcome.WAITING
+        if isinstance(reason, OtherItemsPage):
+            # With the new wrapper, the search's other results get their chance, once.
+            is_first = task.key not in self._refused
+            self._refused.add(task.key)
+            if is_first:
+                return self.settle(task, Outcome.PENDING)
+            return self.settle(task, Outcome.MISMATCH, str(reason))
+        if isinstance(reason, UnreadablePage):
+            return self.settle(task, Outcome.FAILED, str(reason))
+        if isinstance(reason, DropItem):
+            return self.settle(task, Outcome.FOUND, f"a pipeline dropped its item: {reason}")
+        return self.settle(task, Outcome.FAILED, f"unexpected error: {reason!r}")
+
+    async def _send(
+        self, key: str, match: MatchedPage, settle: Callable[[], object], **context: object
+    ) -> BaseException | None:
+        page, task, fetch = match
+        origin = {"query": task.query, "site": self._site, "url": page.url}
+        columns = {f"input_{name}": value for name, value in task.columns.items()}
+
+        def commit(record: Item) -> None:
+            self._wrappers.records.save(key, origin | record, fetch)
+            settle()
+
+        self._fetcher.stop_if_closing()
+        return await self._run.items.send(
+            f"{key} {self._site}",
+            origin | {"fetched_at": iso_time(fetch.fetched_at)} | columns,
+            commit=commit,
+            page=page,
+            response=None,
+            site=self._site,
+            task=task.to_json(),
+            **context,
+        )
+
+    def _own_key(self, match: MatchedPage) -> str:
+        """The page's key field. Two results may share it, as two films do a title."""
+        keeper, url = self._wrappers, match.page.url
+        readings = keeper.read(match.page)
+        key = keeper.subject.key_in(readings) or url
+        namesake = keeper.records.get(key)
+        if namesake is None or canonical_url(namesake["url"]) == canonical_url(url):
+            return key
+        # Two colours of a camera may agree in every field. One item's addresses also end alike.
+        is_alias = _last_step(namesake["url"]) == _last_step(url) and all(
+            namesake.get(name) == value for name, (value, _) in readings.items()
+        )
+        return key if is_alias else f"{key} {canonical_url(url)}"
+
+
+def _last_step(url: str) -> str:
+    return urlsplit(canonical_url(url)).path.rstrip("/").rpartition("/")[2]

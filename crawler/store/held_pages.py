@@ -1,0 +1,76 @@
+"""Detail pages that wait in the store until their site's wrapper is learned or repaired."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Collection, Iterator
+from dataclasses import asdict
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from crawler.documents.page import Page
+from crawler.extraction.teacher import Example
+from crawler.store.database import Store
+from crawler.store.records import FetchInfo
+from crawler.store.tables.lookups import waiting
+from crawler.subjects.subject import Task
+
+
+class MatchedPage(NamedTuple):
+    """An item's page, with the task that led to it."""
+
+    page: Page
+    task: Task
+    fetch: FetchInfo
+
+    @property
+    def name(self) -> str:
+        return self.task.key or self.page.url
+
+    @property
+    def example(self) -> Example:
+        return self.task.example(self.page)
+
+
+class HeldPages:
+    """Owns the pages that one site holds in one run."""
+
+    def __init__(self, store: Store, run: int, site: str) -> None:
+        self._store = store
+        self._identity = {"run": run, "site": site}
+        self._here = (waiting.c.run == run, waiting.c.site == site)
+        self._upsert = store.upsert(waiting)
+        self._delete = waiting.delete().where(*self._here, waiting.c.key == bindparam("of_key"))
+        rows = self._store.read(select(waiting.c.key).where(*self._here))
+        self.names = {row.key for row in rows}
+
+    def add(self, match: MatchedPage) -> None:
+        page, task, fetch = match
+        html = zlib.compress(page.html.encode(errors="replace"), level=1)
+        context = {"task": task.to_json(), "fetch": asdict(fetch)}
+        row = {"key": match.name, "url": page.url, "html": html, "context": context}
+        self._store.write(self._upsert, self._identity | row)
+        self.names.add(match.name)
+
+    def remove(self, name: str) -> None:
+        if name in self.names:
+            self._store.write(self._delete, {"of_key": name})
+            self.names.remove(name)
+
+    def clear(self) -> None:
+        self._store.execute(waiting.delete().where(*self._here))
+        self.names.clear()
+
+    def named(self, names: Collection[str]) -> Iterator[MatchedPage]:
+        for name in sorted(names):
+            for row in self._store.read(select(waiting).where(*self._here, waiting.c.key == name)):
+                page = Page(row.url, zlib.decompress(row.html).decode())
+                task, fetch = Task(**row.context["task"]), FetchInfo(**row.context["fetch"])
+                yield MatchedPage(page, task, fetch)
+
+    def __iter__(self) -> Iterator[MatchedPage]:
+        return self.named(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
