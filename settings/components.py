@@ -51,5 +51,5 @@ REQUIRED_COMPONENTS = {
     },
 }
 
-# The pipelines never wait, and Scrapy's default starts a hundred tasks for every response.
+# Scrapy's default starts a hundred tasks for every response, and our callbacks yield nothing.
 CONCURRENT_ITEMS = 1

@@ -14,7 +14,6 @@ OURS = ("crawler", "pipelines", "settings", "spiders")
 COMPAT = PROJECT / "crawler/components/compat.py"
 # Documented, despite the underscore: by named tuples, SQLAlchemy's rows, `os` and lxml.
 DOCUMENTED = {"_asdict", "_fields", "_make", "_replace", "_mapping", "_exit", "_Element"}
-NOT_YET = {COMPAT.with_name("shutdown.py"), PROJECT / "crawler/cluster/scheduler.py"}
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +65,7 @@ def test_only_compat_reaches_into_a_library(nodes):
         }
         reached += [(path, name) for name in used if is_private(name)]
     ours = {name for path in nodes.keys() - {COMPAT} for name in defined(nodes[path])}
-    assert {path for path, name in reached if name not in ours} - NOT_YET == {COMPAT}
+    assert {path for path, name in reached if name not in ours} == {COMPAT}
 
 
 def defined(nodes):
@@ -89,4 +88,4 @@ def test_a_setting_names_every_module_of_components():
         for path in COMPAT.parent.rglob("[!_]*.py")
     }
     unnamed = {module.rpartition(".")[2] for module in modules if f'"{module}.' not in text}
-    assert unnamed - {"shutdown"} == {"compat", "priority"}  # Users name the second themselves.
+    assert unnamed == {"compat", "priority"}  # Users name the second themselves.

@@ -19,7 +19,7 @@ from crawler.crawls.frontier.site_picker import SitePick
 from crawler.crawls.run import Run
 from crawler.store.frontier import State
 
-_SECONDS_PER_GLANCE = 0.2
+_SECONDS_PER_POLL = 0.2
 _SECONDS_PER_SURVEY = 5
 
 
@@ -27,14 +27,14 @@ class SharedFrontier(Frontier):
     """One worker's view of the frontier. Owns its claims, and renews them."""
 
     def __init__(self, cluster: Cluster, run: Run, **options: Any) -> None:
-        self._team = cluster
-        self._taken_key = self._team.key(f"{run.id}:taken")
+        self._cluster = cluster
+        self._taken_key = self._cluster.key(f"{run.id}:taken")
         self._taken = 0  # pages that any worker has finished or claimed, as last seen
-        self._losses = self._team.losses
+        self._losses = self._cluster.losses
         # Pages offer the same links in different orders, which would deadlock.
         run.store.take_turns_writing(run.id)
         super().__init__(run, **options)
-        self._recount(only_if_unknown=len(self._team.members) > 1)
+        self._recount(only_if_unknown=len(self._cluster.members) > 1)
 
     @property
     def budget_left(self) -> float:
@@ -60,8 +60,8 @@ class SharedFrontier(Frontier):
         surveyed_at = renewed_at = 0.0
         while True:
             now = time.time()
-            self.sites.workers = len(self._team.members)
-            if now - renewed_at > self._team.timeout / 4:
+            self.sites.workers = len(self._cluster.members)
+            if now - renewed_at > self._cluster.timeout / 4:
                 renewed_at = now
                 self._renew_claims(now)
             is_idle = not self.claims
@@ -76,7 +76,7 @@ class SharedFrontier(Frontier):
                 if not self.has_work():
                     return
             wake_engine(self.run.crawler)
-            await asyncio.sleep(_SECONDS_PER_GLANCE)
+            await asyncio.sleep(_SECONDS_PER_POLL)
 
     def _resume(self) -> None:
         """Count what is done, but release no claim: its worker may be alive."""
@@ -86,19 +86,21 @@ class SharedFrontier(Frontier):
     def _renew_claims(self, now: float) -> None:
         """Renew this worker's claims, and queue again those that a dead worker left."""
         self.queue.renew([key for c in self.claims.values() for key in (c.row.key, *c.redirects)])
-        has_lost_count, self._losses = self._losses != self._team.losses, self._team.losses
-        if self.queue.release(claimed_before=now - self._team.timeout) or has_lost_count:
+        has_lost_count, self._losses = self._losses != self._cluster.losses, self._cluster.losses
+        if self.queue.release(claimed_before=now - self._cluster.timeout) or has_lost_count:
             self._recount()
 
     def _recount(self, *, only_if_unknown: bool = False) -> None:
         taken = self._counted((*COUNTED, State.CLAIMED))
-        redis = self._team.redis
-        self._team.patiently(
+        redis = self._cluster.redis
+        self._cluster.patiently(
             lambda: redis.set(self._taken_key, taken, ex=KEY_LIFETIME, nx=only_if_unknown)
         )
         self._count(0)
 
     def _count(self, change: int) -> int:
-        taken: Any = self._team.patiently(lambda: self._team.redis.incrby(self._taken_key, change))
+        taken: Any = self._cluster.patiently(
+            lambda: self._cluster.redis.incrby(self._taken_key, change)
+        )
         self._taken = int(taken)
         return self._taken

@@ -28,11 +28,11 @@ return 0
 class SharedRateLimit(LocalRateLimit):
     """Asks Redis when a site is free, and remembers each wait to spare asking again."""
 
-    def __init__(self, team: Cluster) -> None:
+    def __init__(self, cluster: Cluster) -> None:
         super().__init__()
-        self._team = team
-        self._reserve = team.redis.register_script(_RESERVE)
-        self._pause = team.redis.register_script(_PAUSE)
+        self._cluster = cluster
+        self._reserve = cluster.redis.register_script(_RESERVE)
+        self._pause = cluster.redis.register_script(_PAUSE)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -42,7 +42,7 @@ class SharedRateLimit(LocalRateLimit):
     def reserve(self, site: str, gap: float) -> float:
         if (known_wait := self.ready_at(site) - time.time()) > 0:
             return known_wait
-        milliseconds = self._team.patiently(
+        milliseconds = self._cluster.patiently(
             lambda: self._reserve([_key(site)], [round(gap * 1000)])
         )
         wait = int(milliseconds) / 1000
@@ -51,7 +51,7 @@ class SharedRateLimit(LocalRateLimit):
 
     def pause(self, site: str, seconds: float) -> None:
         super().pause(site, seconds)
-        self._team.patiently(lambda: self._pause([_key(site)], [round(seconds * 1000) + 1]))
+        self._cluster.patiently(lambda: self._pause([_key(site)], [round(seconds * 1000) + 1]))
 
 
 def _key(site: str) -> str:

@@ -49,7 +49,7 @@ class PriorityMiddleware:
                 key = canonical_url(output.url)
                 lead = leads.get(key) or self._ranker.lead(key, output.url)
                 inherited = handed_on * lead.share
-                opinion = self._ranker.experience.opinion(lead.clues)
+                opinion = self._ranker.link_model.opinion(lead.clues)
                 output.priority += round(_STEPS * priority(lead.promise, inherited, 1, *opinion))
                 output.meta[_ORIGIN] = (lead.clues, parents_mean(inherited, 1))
             yield output

@@ -14,12 +14,12 @@ from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
 from crawler.text.topic import Topic
 
-# A link that is worth this much is followed even when the tour has what it came for.
+# A link that is worth this much is followed even when the exploration has what it came for.
 _STRONG = 0.65
 _PATIENCE_WITH_STRONG = 2
 # Each fruitless page takes this share off the other links of its section.
 _SECTION_TOLL = 0.2
-# A page that names this many new sites on the topic is a list, and costs the tour nothing.
+# A page that names this many new sites on the topic is a list, and costs the exploration nothing.
 _LIST_OF_SITES = 2
 _LIST_REWARD = 0.5
 _MOST_BUDGETS = 5
@@ -62,7 +62,7 @@ class Harvest(NamedTuple):
 
     score: float
     forms: list[SiteForm]  # new, and of a site that is now known to be on the topic
-    exits: dict[str, Exit]  # to the sites that this tour had not met
+    exits: dict[str, Exit]  # to the sites that this exploration had not met
     lessons: list[tuple[str, float]]  # a link's clues, and its reward
 
 

@@ -26,10 +26,10 @@ def hub_links(page: Page) -> list[str]:
 
 
 def next_hub_step(
-    page: Page, score: float, tour: SiteExploration, rules: ExplorationRules
+    page: Page, score: float, exploration: SiteExploration, rules: ExplorationRules
 ) -> list[SiteLink]:
     """The rest of a hub's list, if the list is on the topic."""
-    if not rules.fits(score) or tour.pages >= rules.pages:
+    if not rules.fits(score) or exploration.pages >= rules.pages:
         return []
     link = next_link(page)
     return (

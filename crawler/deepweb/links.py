@@ -67,13 +67,13 @@ class LinkRanker:
         self._host_words = [stem for stem in topic.stems if len(stem) >= _SHORTEST_IN_HOST]
 
     def learn(self, clues: str, reward: float) -> None:
-        self._ranker.experience.learn(clues, reward)
+        self._ranker.link_model.learn(clues, reward)
 
     def worth(self, step: SiteLink, *, wants_forms: bool, wants_sites: bool) -> float:
         """What the link's words promise, and what they have brought on any site so far."""
         as_directory = max(step.to_sites, _PLAIN_PROMISE) + _FIT_FOR_SITES * step.fit
         promise = max(wants_forms * step.to_form, as_directory if wants_sites else step.to_sites)
-        learned, _ = self._ranker.experience.opinion(step.clues)
+        learned, _ = self._ranker.link_model.opinion(step.clues)
         return (promise + _LEARNED * learned) * (_ITEM_SHARE if step.is_item else 1)
 
     def steps(self, page: Page, trail: list[str]) -> list[SiteLink]:

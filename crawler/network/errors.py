@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Literal
 
 from scrapy import exceptions
 from scrapy.http import Response, TextResponse
@@ -30,11 +29,9 @@ class FetchError(exceptions.IgnoreRequest):
     `final` says that the whole site has been given up.
     """
 
-    def __init__(
-        self, outcome: FailureKind | Literal["blocked", "failed"], detail: str, final: bool = False
-    ) -> None:
+    def __init__(self, outcome: FailureKind, detail: str, final: bool = False) -> None:
         super().__init__(outcome, detail, final)
-        self.outcome = FailureKind(outcome)
+        self.outcome = outcome
         self.detail = str(detail)
         self.final = final
 

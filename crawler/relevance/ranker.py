@@ -77,7 +77,7 @@ class Ranker:
     """Judges a crawl's links, and learns from each page. Owns the link model."""
 
     def __init__(self, topic: Topic | None, *, seek_hubs: bool = False) -> None:
-        self.experience = LinkModel()
+        self.link_model = LinkModel()
         self._topic = topic
         self._seek_hubs = seek_hubs
         self._seen: set[int] = set()
@@ -117,9 +117,9 @@ class Ranker:
             if self._barren[shape] >= _MAX_BARREN:
                 kept = [lead for lead in kept if not lead.clues.startswith(ENDLESS)]
         elif self._seek_hubs:
-            expected = sum(self.experience.usual_reward(lead.clues) for lead in new)
+            expected = sum(self.link_model.usual_reward(lead.clues) for lead in new)
             reward = max(reward, _HUB * expected / (expected + 2))
-        self.experience.learn(origin.clues, reward, map(stem, keywords))
+        self.link_model.learn(origin.clues, reward, map(stem, keywords))
         inherited = origin.inherited if origin.clues else _START_CREDIT
         handed_on = max(reward * list_likeness(links, text), _TUNNEL * inherited)
         if reward >= _LEAST_PROMISE:

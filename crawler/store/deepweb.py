@@ -45,7 +45,7 @@ class SiteVisit:
     """A claimed site, and the state of its exploration."""
 
     candidate: CandidateSite
-    tour: SiteExploration
+    exploration: SiteExploration
 
 
 class SiteDatabase:
@@ -87,8 +87,10 @@ class SiteDatabase:
             .returning(candidates)
         )
 
-    def seed(self, candidate: CandidateSite, tour: SiteExploration) -> None:
-        self._store.write(self._seed, {"run": self._run, **vars(candidate), "tour": tour.to_json()})
+    def seed(self, candidate: CandidateSite, exploration: SiteExploration) -> None:
+        self._store.write(
+            self._seed, {"run": self._run, **vars(candidate), "tour": exploration.to_json()}
+        )
 
     def offer(self, found: Iterable[CandidateSite]) -> None:
         """Queue these, or raise them if they already wait."""
@@ -110,22 +112,22 @@ class SiteDatabase:
         """Take the best candidate of a queue, with its exploration where that had stopped."""
         for row in self._store.read(self._claim, {"line": line}):
             role = Role(row.role)
-            tour = (
+            exploration = (
                 SiteExploration.from_json(row.tour)
                 if row.tour
                 else SiteExploration.begin(role, row.url)
             )
-            tour.role = role
+            exploration.role = role
             return SiteVisit(
-                CandidateSite(row.key, row.url, role, line, row.rank, row.detours), tour
+                CandidateSite(row.key, row.url, role, line, row.rank, row.detours), exploration
             )
         return None
 
-    def save(self, visit: SiteVisit, trouble: str | None = None) -> None:
-        tour = visit.tour
-        known = {"fits": tour.on_topic, "found": tour.has_forms, "why": trouble}
+    def save(self, visit: SiteVisit, failure: str | None = None) -> None:
+        exploration = visit.exploration
+        known = {"fits": exploration.on_topic, "found": exploration.has_forms, "why": failure}
         self._store.write(
-            self._save, {"which": visit.candidate.key, "state": tour.to_json(), **known}
+            self._save, {"which": visit.candidate.key, "state": exploration.to_json(), **known}
         )
 
     def move(self, key: str, line: SiteQueueName, rank: float) -> None:
@@ -204,9 +206,9 @@ class SiteDatabase:
         columns = (func.count().filter(test).label(name) for name, test in counts.items())
         return self._store.read(select(*columns).where(self._here))[0]
 
-    def troubles(self, role: Role) -> Sequence[AnyRow]:
-        """The `url` and `trouble` of those that gave no page."""
-        query = select(_c.url, _c.trouble).where(self._here, _c.role == role)
+    def failures(self, role: Role) -> Sequence[AnyRow]:
+        """The `url` of each that gave no page, and the `detail` of why."""
+        query = select(_c.url, _c.trouble.label("detail")).where(self._here, _c.role == role)
         return self._store.read(query.where(_c.trouble.is_not(None)).order_by(_c.key))
 
     def _change(self, *conditions: Any, **values: Any) -> int:

@@ -66,14 +66,14 @@ class Queue:
         self._head = self._best(_c.priority).limit(1)
 
     def offer(
-        self, leads: Iterable[Lead], depth: int, handed_on: float, experience: LinkModel
+        self, leads: Iterable[Lead], depth: int, handed_on: float, link_model: LinkModel
     ) -> dict[str, float]:
         """Queue one page's links, or add to their evidence. Returns each site's best, at most."""
         rows, heads = [], dict[str, float]()
         for key, url, clues, promise, _, share in leads:
             inherited = handed_on * share
             site = site_of(key)
-            bonus, weight = experience.opinion(clues)
+            bonus, weight = link_model.opinion(clues)
             rows.append(
                 {
                     "run": self._run,
@@ -140,7 +140,7 @@ class Queue:
     def release_skipped(self, site: str | None = None) -> int:
         return self._requeue(_c.state == State.SKIPPED, *([_c.site == site] if site else []))
 
-    def rerank(self, experience: LinkModel, limit: int) -> None:
+    def rerank(self, link_model: LinkModel, limit: int) -> None:
         """Apply what has been learned since to the best links in the queue."""
         evidence = (_c.key, _c.clues, _c.priority, _c.promise, _c.inherited, _c.parents)
         query = select(*evidence).where(self._here, IS_QUEUED, _c.clues != "")
@@ -148,7 +148,7 @@ class Queue:
         for key, clues, old, promise, inherited, parents in self._store.read(
             query.order_by(_c.priority.desc()).limit(limit)
         ):
-            bonus, weight = experience.opinion(clues)
+            bonus, weight = link_model.opinion(clues)
             if abs(priority(promise, inherited, parents, bonus, weight) - old) > _NOTICEABLE * old:
                 changes.append({"which": key, "bonus": bonus, "weight": weight})
         self._store.write(self._rerank, *changes)

@@ -30,15 +30,15 @@ def visits(tmp_path):
             locator = Locator(SiteDatabase(store, 1), rules, engine, few)
             locator.seed(["http://start/"])
             while visit := locator.next_visit(is_idle=True):
-                while step := visit.tour.next_step(rules):
+                while step := visit.exploration.next_step(rules):
                     order.append(name := step.url.removeprefix("http://").rstrip("/"))
                     page = Page(step.url, web.get(name, OTHER))
-                    if visit.tour.role is Role.SEARCH:
+                    if visit.exploration.role is Role.SEARCH:
                         locator.take_in_results(page)
-                    elif visit.tour.role is Role.HUB:
+                    elif visit.exploration.role is Role.HUB:
                         locator.take_in_hub(visit, page)
                     else:
-                        locator.take_in(visit, page, visit.tour.read(page, step, rules))
+                        locator.take_in(visit, page, visit.exploration.read(page, step, rules))
                     locator.sites.save(visit)
                 locator.leave(visit)
         return order

@@ -36,11 +36,11 @@ def test_every_parent_counts(store):
     assert claimed(queue, 9) == ["up", "same", "down"]
 
 
-def test_experience_reaches_links_that_are_already_queued(store):
-    queue, experience = Queue(store, 1), LinkModel()
-    queue.offer([lead("comet", 0.1), lead("tax", 0.15)], 1, 0, experience)
-    experience.learn(lead("comet").clues, 1)
-    queue.rerank(experience, 10)
+def test_the_link_model_reaches_links_that_are_already_queued(store):
+    queue, link_model = Queue(store, 1), LinkModel()
+    queue.offer([lead("comet", 0.1), lead("tax", 0.15)], 1, 0, link_model)
+    link_model.learn(lead("comet").clues, 1)
+    queue.rerank(link_model, 10)
     assert claimed(queue, 2) == ["comet", "tax"]
 
 

@@ -16,6 +16,7 @@ from crawler.deepweb.forms import SiteForm
 from crawler.deepweb.links import LinkRanker, is_home
 from crawler.documents.page import Page
 from crawler.documents.sites import site_of
+from crawler.errors import FailureKind
 from crawler.navigation.page_types.blocking_pages import is_captcha
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.network.errors import ClosingError, FetchError, fetch_error_of, page_of
@@ -25,11 +26,13 @@ from crawler.store.frontier import State
 from crawler.text.topic import Topic
 from crawler.wording import counted
 
-_MOST_TROUBLES_SHOWN = 10
+_MOST_FAILURES_SHOWN = 10
 _NEARLY = 0.7
 
 
 class Explorer:
+    """Reads each page for its site's exploration, and saves the forms. Owns the frontier."""
+
     def __init__(self, run: Run, topic: Topic, engine: Recipe | None, budget: int) -> None:
         settings = run.crawler.settings
         self._run = run
@@ -56,19 +59,19 @@ class Explorer:
     async def read(self, response: Response) -> None:
         request = response.request
         assert request is not None
-        visit, step = self.frontier.errand_of(request)
+        visit, step = self.frontier.visit_of(request)
         try:
             page = page_of(response)
             if step.is_front and is_captcha(page):
-                raise FetchError("blocked", "the site answered with a captcha")
-        except FetchError as trouble:
-            self._give_up(request, State.DEAD, trouble)
+                raise FetchError(FailureKind.BLOCKED, "the site answered with a captcha")
+        except FetchError as error:
+            self._give_up(request, State.DEAD, error)
             return
         self.frontier.note_read(page)
-        if visit.tour.role is Role.SEARCH:
+        if visit.exploration.role is Role.SEARCH:
             self._locator.take_in_results(page)
             self.frontier.finish(request)
-        elif visit.tour.role is Role.HUB:
+        elif visit.exploration.role is Role.HUB:
             self._locator.take_in_hub(visit, page)
             self.frontier.finish(request)
         else:
@@ -89,13 +92,13 @@ class Explorer:
         ]
         if tally.near:
             lines.append(f"{tally.near:,} nearly did; -s DEEPWEB_LEAST_SCORE={nearly} asks less.")
-        starts, searches = self._sites.troubles(Role.START), self._sites.troubles(Role.SEARCH)
-        lines += [f"Could not read {url}: {why}." for url, why in starts[:_MOST_TROUBLES_SHOWN]]
-        if len(starts) > _MOST_TROUBLES_SHOWN:
-            lines.append(f"Nor {counted(len(starts) - _MOST_TROUBLES_SHOWN, 'more start site')}.")
+        starts, searches = self._sites.failures(Role.START), self._sites.failures(Role.SEARCH)
+        lines += [f"Could not read {url}: {why}." for url, why in starts[:_MOST_FAILURES_SHOWN]]
+        if len(starts) > _MOST_FAILURES_SHOWN:
+            lines.append(f"Nor {counted(len(starts) - _MOST_FAILURES_SHOWN, 'more start site')}.")
         if searches:
             failed = f"{len(searches)} of {tally.searches} reverse searches failed"
-            lines.append(f"{failed}: {searches[0].trouble}.")
+            lines.append(f"{failed}: {searches[0].detail}.")
         if self.frontier.budget_left <= 0 and tally.waiting:
             lines.append(
                 f"The budget left {counted(tally.waiting, 'site')} unread or half read; "
@@ -107,9 +110,9 @@ class Explorer:
         return Report(lines, troubled=bool(starts) or 0 < len(searches) == tally.searches)
 
     async def _explore(self, request: Request, response: Response, page: Page) -> None:
-        visit, step = self.frontier.errand_of(request)
-        harvest = visit.tour.read(page, step, self._rules)
-        items = dict(_item(form, visit.tour.score) for form in harvest.forms)
+        visit, step = self.frontier.visit_of(request)
+        harvest = visit.exploration.read(page, step, self._rules)
+        items = dict(_item(form, visit.exploration.score) for form in harvest.forms)
         for key, item in items.items():
             if key not in self._run.items:
                 await self._run.items.send(key, item, response=response)
@@ -119,13 +122,13 @@ class Explorer:
                 self._forms.save(key, item)
             self.frontier.finish(request)
 
-    def _give_up(self, request: Request, state: State, trouble: FetchError) -> None:
-        visit, step = self.frontier.errand_of(request)
-        if trouble.final:
-            visit.tour.waiting.clear()
-        elif visit.tour.role is Role.START and step.is_front and not is_home(step.url):
-            self._run.tell(f"{step.url}: {trouble}. The crawl goes on from its home page.")
-        self.frontier.finish(request, state, detail=trouble.detail)
+    def _give_up(self, request: Request, state: State, error: FetchError) -> None:
+        visit, step = self.frontier.visit_of(request)
+        if error.final:
+            visit.exploration.waiting.clear()
+        elif visit.exploration.role is Role.START and step.is_front and not is_home(step.url):
+            self._run.tell(f"{step.url}: {error}. The crawl goes on from its home page.")
+        self.frontier.finish(request, state, detail=error.detail)
 
 
 def _item(form: SiteForm, score: float) -> tuple[str, dict[str, Any]]:

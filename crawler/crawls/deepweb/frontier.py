@@ -36,7 +36,7 @@ class SiteFrontier(Frontier):
         self._locator = locator
         self._rules = rules
         self._at_once = max(run.crawler.settings.getint("DEEPWEB_SITES_AT_ONCE"), 1)
-        self._errands: dict[str, tuple[SiteVisit, SiteLink]] = {}  # by the request's key
+        self._open: dict[str, tuple[SiteVisit, SiteLink]] = {}  # by the request's key
         self._returned: deque[SiteVisit] = deque()
         self._read: set[str] = set()
         self._has_news = False
@@ -44,16 +44,16 @@ class SiteFrontier(Frontier):
     def begin(self) -> None:
         self._has_news = True
 
-    def errand_of(self, request: Request) -> tuple[SiteVisit, SiteLink]:
-        return self._errands[request.meta[_KEY]]
+    def visit_of(self, request: Request) -> tuple[SiteVisit, SiteLink]:
+        return self._open[request.meta[_KEY]]
 
     def note_read(self, page: Page) -> None:
         self._read.add(canonical_url(page.url))
 
     def add_request(self, request: Request) -> bool:
         """Queue a request, unless it is a redirect to another site, which gets its own visit."""
-        if errand := self._errands.get(request.meta.get(_KEY, "")):
-            visit, step = errand
+        if sent := self._open.get(request.meta.get(_KEY, "")):
+            visit, step = sent
             if site_of(request.url) != site_of(step.url):
                 self._locator.moved(visit, step, request.url)
                 self.finish(request)
@@ -62,8 +62,10 @@ class SiteFrontier(Frontier):
 
     def finish(self, request: Request, state: State = State.DONE, **outcome: Any) -> None:
         super().finish(request, state, **outcome)
-        visit, _ = self._errands.pop(request.meta[_KEY])
-        self._locator.sites.save(visit, None if visit.tour.has_answered else outcome.get("detail"))
+        visit, _ = self._open.pop(request.meta[_KEY])
+        self._locator.sites.save(
+            visit, None if visit.exploration.has_answered else outcome.get("detail")
+        )
         self._returned.append(visit)
         self._has_news = True
 
@@ -76,7 +78,7 @@ class SiteFrontier(Frontier):
             return
         self._has_news = False
         while self.budget_left > 0 and (visit := self._next_visit()):
-            if not (step := visit.tour.next_step(self._rules)):
+            if not (step := visit.exploration.next_step(self._rules)):
                 self._locator.leave(visit)
             elif self._is_read(visit, step):
                 self._returned.append(visit)
@@ -85,20 +87,20 @@ class SiteFrontier(Frontier):
 
     def _is_read(self, visit: SiteVisit, step: SiteLink) -> bool:
         """Whether the step leads to a list of sites that the crawl has already read."""
-        is_list = visit.tour.role is Role.HUB or step.to_sites > step.to_form
+        is_list = visit.exploration.role is Role.HUB or step.to_sites > step.to_form
         return is_list and canonical_url(step.url) in self._read
 
     def _next_visit(self) -> SiteVisit | None:
         if self._returned:
             return self._returned.popleft()
-        if len(self._errands) >= self._at_once:
+        if len(self._open) >= self._at_once:
             return None
-        lines = (visit.candidate.queue for visit, _ in self._errands.values())
+        lines = (visit.candidate.queue for visit, _ in self._open.values())
         return self._locator.next_visit(is_idle=all(line is SiteQueueName.ASIDE for line in lines))
 
     def _send(self, visit: SiteVisit, step: SiteLink) -> None:
         spider: Any = self.run.crawler.spider
-        # A hub's page may also be on its site's tour, which must not find it done.
+        # A hub's page may also be on its site's exploration, which must not find it done.
         key = f"{visit.candidate.key} {step.url}"
         try:
             request = Request(step.url, spider.parse, errback=spider.failed, meta={_KEY: key})
@@ -108,6 +110,6 @@ class SiteFrontier(Frontier):
             if super().add_request(request):
                 self.take(SitePick(site_of(request.url), 1, -math.inf))
         if key in self.claims:
-            self._errands[key] = visit, step
+            self._open[key] = visit, step
         else:
             self._returned.append(visit)

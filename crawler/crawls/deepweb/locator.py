@@ -63,13 +63,13 @@ class Locator:
         return self.sites.claim(SiteQueueName.ASIDE)
 
     def leave(self, visit: SiteVisit) -> None:
-        candidate, tour = visit.candidate, visit.tour
-        is_near = tour.on_topic or candidate.detours < MOST_DETOURS
-        returns = is_near and tour.deserves_return(self._rules)
+        candidate, exploration = visit.candidate, visit.exploration
+        is_near = exploration.on_topic or candidate.detours < MOST_DETOURS
+        returns = is_near and exploration.deserves_return(self._rules)
         if returns:
             self.sites.save(visit)
         self.sites.move(
-            candidate.key, SiteQueueName.ASIDE if returns else SiteQueueName.DONE, tour.score
+            candidate.key, SiteQueueName.ASIDE if returns else SiteQueueName.DONE, exploration.score
         )
 
     def take_in(self, visit: SiteVisit, page: Page, harvest: Harvest) -> None:
@@ -91,7 +91,7 @@ class Locator:
         if self._rules.fits(score):
             exits[site_of(page.url)] = Exit(home_of(page.url), 0)  # It may have a form of its own.
         self._queue_exits(visit, page, score, exits)
-        visit.tour.waiting += next_hub_step(page, score, visit.tour, self._rules)
+        visit.exploration.waiting += next_hub_step(page, score, visit.exploration, self._rules)
 
     def moved(self, visit: SiteVisit, step: SiteLink, url: str) -> None:
         """Queue the site that a page redirects to: a new address, or a directory's entry."""
@@ -103,7 +103,7 @@ class Locator:
         elif step.is_front:
             self.sites.offer([replace(old, key=site_of(url), url=url)])
         else:
-            visit.tour.note_exit(step)
+            visit.exploration.note_exit(step)
             self.sites.offer(
                 [CandidateSite(site_of(url), url, Role.SITE, SiteQueueName.LOW, PROMISING)]
             )
@@ -131,12 +131,17 @@ class Locator:
     def _queue_exits(
         self, visit: SiteVisit, page: Page, score: float, exits: dict[str, Exit]
     ) -> None:
-        tour = visit.tour
-        is_trusted = tour.on_topic or tour.role is Role.START or self._rules.fits(score)
+        exploration = visit.exploration
+        is_trusted = (
+            exploration.on_topic or exploration.role is Role.START or self._rules.fits(score)
+        )
         found = []
         for site, (url, promise) in exits.items():
             if is_trusted or promise:
-                line, detours = SiteQueueName.HIGH if tour.has_forms else SiteQueueName.LOW, 0
+                line, detours = (
+                    SiteQueueName.HIGH if exploration.has_forms else SiteQueueName.LOW,
+                    0,
+                )
             else:
                 line, detours = SiteQueueName.ASIDE, visit.candidate.detours + 1
             if detours <= MOST_DETOURS:

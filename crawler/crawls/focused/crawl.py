@@ -17,6 +17,7 @@ from crawler.documents.own_content import content_digest, own_text
 from crawler.documents.page import Element, Page
 from crawler.documents.sites import site_of
 from crawler.documents.urls import canonical_url
+from crawler.errors import FailureKind
 from crawler.navigation.link_text import forbids_following
 from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
 from crawler.navigation.page_types.notices import is_not_found
@@ -35,6 +36,8 @@ _FIRST_RERANK = 12
 
 
 class FocusedCrawl:
+    """Scores each page, saves it and queues its links. Owns the frontier and the ranker."""
+
     def __init__(self, run: Run, spec: FocusedSpec, make_frontier: Callable[..., Frontier]) -> None:
         settings = run.crawler.settings
         self.run = run
@@ -63,12 +66,12 @@ class FocusedCrawl:
         assert request is not None
         try:
             page = _readable_page(response)
-        except FetchError as trouble:
-            self._dead_end(request, trouble.detail)
+        except FetchError as error:
+            self._dead_end(request, error.detail)
             return
         if self.frontier.spent >= self._rerank_at:
             self._rerank_at = 2 * self.frontier.spent
-            self.frontier.rerank(self.ranker.experience)
+            self.frontier.rerank(self.ranker.link_model)
         self._aliases.observe(self.frontier.claim_of(request).url, page)
         await self._send(request, response, page)
 
@@ -79,7 +82,7 @@ class FocusedCrawl:
             self.frontier.finish(request, State.UNREACHED, detail=fetch_error_of(error).detail)
 
     def leads(self, links: Iterable[tuple[str, Element | None]]) -> Iterator[Lead]:
-        """Of the links that are in scope and not yet fetched."""
+        """A lead for each link that is in scope and not yet fetched."""
         for address, anchor in links:
             url = address.partition("#")[0]
             if self._is_in_scope(url):
@@ -88,8 +91,8 @@ class FocusedCrawl:
                     yield self.ranker.lead(key, url, anchor)
 
     def _dead_end(self, request: Request, detail: str) -> None:
-        """It spent the budget for nothing, which counts against links of its kind."""
-        self.ranker.experience.learn(self.frontier.claim_of(request).origin.clues, 0)
+        """Finish a request that gave no page, and count that against links of its kind."""
+        self.ranker.link_model.learn(self.frontier.claim_of(request).origin.clues, 0)
         self.frontier.finish(request, State.DEAD, reward=0, detail=detail)
 
     async def _send(self, request: Request, response: Response, page: Page) -> None:
@@ -125,7 +128,7 @@ class FocusedCrawl:
             )
             worth = 0 if duplicate_of else reward
             vote = self.ranker.vote(claim.origin, worth, leads, words, text, len(page.links))
-            self.frontier.offer(vote, depth + 1, self.ranker.experience)
+            self.frontier.offer(vote, depth + 1, self.ranker.link_model)
             self.frontier.finish(request, reward=vote.reward)
 
         item = fields | record_columns(record or {})
@@ -136,7 +139,7 @@ class FocusedCrawl:
     def _recall(self) -> None:
         self.start_sites |= {row.site for row in self.frontier.queue.starts()}
         for clues, reward in self.frontier.queue.lessons():
-            self.ranker.experience.learn(clues, reward)
+            self.ranker.link_model.learn(clues, reward)
 
     def _may_leave(self, page: Page, depth: int) -> bool:
         is_at_limit = 0 < self._depth_limit <= depth
@@ -156,9 +159,9 @@ def _readable_page(response: Response) -> Page:
         raise binary_error(response)
     page = page_of(response)
     if is_not_found(page):
-        raise FetchError("failed", "the page says that it does not exist")
+        raise FetchError(FailureKind.FAILED, "the page says that it does not exist")
     if is_captcha(page):
-        raise FetchError("blocked", "the site shows a bot check")
+        raise FetchError(FailureKind.BLOCKED, "the site shows a bot check")
     if is_login_wall(page):
-        raise FetchError("blocked", "the page asks for a login")
+        raise FetchError(FailureKind.BLOCKED, "the page asks for a login")
     return page

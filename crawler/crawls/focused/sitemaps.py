@@ -34,12 +34,12 @@ class Sitemaps:
     """Asks for a focused crawl's sitemaps, and queues what they list."""
 
     def __init__(
-        self, flow: FocusedCrawl, callback: Callable[..., Any], errback: Callable[..., Any]
+        self, crawl: FocusedCrawl, callback: Callable[..., Any], errback: Callable[..., Any]
     ):
-        self._flow = flow
+        self._crawl = crawl
         self._callback, self._errback = callback, errback
         self._asked: Counter[str] = Counter()
-        crawler = flow.run.crawler
+        crawler = crawl.run.crawler
         if crawler.settings.getbool("FOCUSED_SITEMAPS"):
             crawler.signals.connect(self._robots_parsed, signals.robots_parsed)
 
@@ -57,18 +57,18 @@ class Sitemaps:
         if sitemap.type == "sitemapindex":
             self._ask(site_of(response.url), urls)
         else:
-            leads = {lead.key: lead for lead in self._flow.leads((url, None) for url in urls)}
+            leads = {lead.key: lead for lead in self._crawl.leads((url, None) for url in urls)}
             vote = Vote(list(leads.values()), handed_on=0, reward=0)
-            self._flow.frontier.offer(vote, 1, self._flow.ranker.experience)
+            self._crawl.frontier.offer(vote, 1, self._crawl.ranker.link_model)
         assert response.request is not None
         self.pass_over(response.request)
         return True
 
     def pass_over(self, request: Request) -> None:
-        self._flow.frontier.finish(request, State.PASSED)
+        self._crawl.frontier.finish(request, State.PASSED)
 
     def _robots_parsed(self, robotparser: RobotsRules, request: Request) -> None:
-        if (site := site_of(request.url)) in self._flow.start_sites:
+        if (site := site_of(request.url)) in self._crawl.start_sites:
             self._ask(site, _absolute(request.url, robotparser.sitemaps))
 
     def _ask(self, site: str, urls: Iterable[str]) -> None:
@@ -77,7 +77,7 @@ class Sitemaps:
                 self._asked[site] += 1
                 rank = START_PRIORITY if self._asked[site] <= _EARLY_SITEMAPS else 0
                 meta = {"depth": 1}
-                self._flow.frontier.add_request(
+                self._crawl.frontier.add_request(
                     Request(url, self._callback, errback=self._errback, priority=rank, meta=meta)
                 )
 

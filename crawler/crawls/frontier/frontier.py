@@ -111,11 +111,11 @@ class Frontier:
         self.sites.raise_heads({site_of(request.url): request.priority})
         return True
 
-    def offer(self, vote: Vote, depth: int, experience: LinkModel) -> None:
-        self.sites.raise_heads(self.queue.offer(vote.leads, depth, vote.handed_on, experience))
+    def offer(self, vote: Vote, depth: int, link_model: LinkModel) -> None:
+        self.sites.raise_heads(self.queue.offer(vote.leads, depth, vote.handed_on, link_model))
 
-    def rerank(self, experience: LinkModel) -> None:
-        self.queue.rerank(experience, _RERANKED_LINKS)
+    def rerank(self, link_model: LinkModel) -> None:
+        self.queue.rerank(link_model, _RERANKED_LINKS)
         self.sites.raise_heads(self.queue.heads())
 
     def finish(

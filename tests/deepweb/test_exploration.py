@@ -24,19 +24,22 @@ def links(*paths):
     return "".join(f'<li><a href="{path}">{path.strip("/")}</a></li>' for path in paths)
 
 
-def walk(site, rules=None, tour=None):
-    """The paths that a tour reads and the forms that it reports. It is stored after each page."""
-    rules, tour = rules or new_rules(), tour or SiteExploration.begin(Role.SITE, f"{HOME}/")
+def walk(site, rules=None, exploration=None):
+    """The paths that an exploration reads, and its forms. It is stored after each page."""
+    rules, exploration = (
+        rules or new_rules(),
+        exploration or SiteExploration.begin(Role.SITE, f"{HOME}/"),
+    )
     paths, forms = [], []
-    while step := tour.next_step(rules):
+    while step := exploration.next_step(rules):
         paths.append(path := step.url.removeprefix(HOME).partition("#")[0])
         if (html := site(path)) is not None:
-            harvest = tour.read(Page(step.url, html), step, rules)
+            harvest = exploration.read(Page(step.url, html), step, rules)
             forms += harvest.forms
             for lesson in harvest.lessons:
                 rules.ranker.learn(*lesson)
-        tour = SiteExploration.from_json(json.loads(json.dumps(tour.to_json())))
-    return paths, forms, tour
+        exploration = SiteExploration.from_json(json.loads(json.dumps(exploration.to_json())))
+    return paths, forms, exploration
 
 
 def test_an_off_topic_site_costs_one_page():
@@ -73,12 +76,12 @@ def test_an_endless_site_is_left_early_and_a_second_visit_ends_at_the_budget():
         return SHOP + links(f"{path}a", f"{path}b")
 
     rules = new_rules()
-    first, _, tour = walk(site, rules)
+    first, _, exploration = walk(site, rules)
     assert len(first) == 1 + rules.patience
-    assert tour.deserves_return(rules)
-    second, _, tour = walk(site, rules, tour)
+    assert exploration.deserves_return(rules)
+    second, _, exploration = walk(site, rules, exploration)
     assert len(set(first + second)) == len(first + second) == rules.pages
-    assert not tour.deserves_return(rules)
+    assert not exploration.deserves_return(rules)
 
 
 def test_the_way_to_one_sites_form_is_tried_first_on_the_next():
