@@ -253,6 +253,8 @@ def _check_outline(data: Any) -> None:
     if not isinstance(data, dict):
         raise InputError('A wrapper is a JSON object with "format" and "fields".')
     version = data.get("format", 1)
+    if not isinstance(version, int | float):
+        raise InputError(f'The wrapper\'s "format" must be a bare number, such as {FORMAT}.')
     if version not in range(1, FORMAT + 1):
         raise InputError(
             f"The wrapper has format {version!r}, and this version of wrapsmith reads "

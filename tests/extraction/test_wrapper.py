@@ -80,8 +80,9 @@ def test_a_broken_field_is_named(page, field, complaint):
         ("[]", "JSON object"),
         ('{"format": 1}', "fields"),
         ('{"format": 3, "fields": {}}', "upgrade"),
+        ('{"format": "2", "fields": {}}', "bare number"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_unusable_file_is_refused(tmp_path, content, complaint):
     if content:
