@@ -39,6 +39,13 @@ def connect(port):
     return psycopg.connect(f"postgresql://wrapsmith@127.0.0.1:{port}/postgres", autocommit=True)
 
 
+def do_without_fsync(port):
+    """It guards only against a loss of power, and makes each stop write out every database."""
+    with connect(port) as connection:
+        connection.execute("ALTER SYSTEM SET fsync = off")
+        connection.execute("SELECT pg_reload_conf()")
+
+
 def running(name, ping):
     # Not under pytest's own folder, which PostgreSQL's user may not enter.
     with tempfile.TemporaryDirectory() as folder:
@@ -51,7 +58,7 @@ def running(name, ping):
 @pytest.fixture(scope="session")
 def postgresql():
     require_program("initdb", "postgresql", ":".join(glob.glob("/usr/lib/postgresql/*/bin")))  # noqa: PTH207
-    yield from running("postgresql", lambda port: connect(port).close())
+    yield from running("postgresql", do_without_fsync)
 
 
 @pytest.fixture(scope="session")

@@ -1,20 +1,18 @@
 import json
 import subprocess
-import sys
 from pathlib import Path
+
+from tests.conftest import PROJECT
+from tests.forking import ForkedProcess
 
 RESULTS = """<form><input name="email"></form><form action="/search"><input name="q"></form>
 <h1>Search results</h1><ul><li><a href="/b/1">Optics</a></li></ul><a href="?page=2">Next</a>"""
 
 
 def inspect(*arguments):
-    return subprocess.run(
-        [sys.executable, "-m", "scrapy", "inspect", *map(str, arguments)],
-        cwd=Path(__file__).parents[2],
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
+    with ForkedProcess("scrapy", "inspect", *arguments, cwd=PROJECT) as process:
+        output = process.communicate(timeout=60)
+    return subprocess.CompletedProcess(arguments, process.returncode, *output)
 
 
 def test_saved_pages_with_and_without_an_address(tmp_path):
