@@ -1,20 +1,23 @@
 """A frontier that several workers share.
 
 They claim links straight from the store, not through Redis, where a queued request's priority
-could not change. Redis holds the page budget.
+could not change. The page budget is checked in the transaction that claims, and workers take
+turns at those. Counting the pages taken reads the whole queue, so Redis holds a number that is
+never below that count, and the store is counted only when this number reaches the budget.
 """
 
 from __future__ import annotations
 
 import asyncio
 import time
+from collections.abc import Callable
 from typing import Any
 
 from scrapy import Request
 
 from crawler.cluster.cluster import KEY_LIFETIME, Cluster
 from crawler.components.compat import wake_engine
-from crawler.crawls.frontier.frontier import COUNTED, Frontier
+from crawler.crawls.frontier.frontier import Frontier
 from crawler.crawls.frontier.site_picker import SitePick
 from crawler.crawls.run import Run
 from crawler.store.frontier import State
@@ -29,31 +32,27 @@ class SharedFrontier(Frontier):
     def __init__(self, cluster: Cluster, run: Run, **options: Any) -> None:
         self._cluster = cluster
         self._taken_key = self._cluster.key(f"{run.id}:taken")
-        self._taken = 0  # pages that any worker has finished or claimed, as last seen
-        self._losses = self._cluster.losses
+        self._taken = 0  # by all workers, as last seen; it only says when to ask for more
+        self._losses: int | None = None  # the cluster's, when Redis's number was last checked
         # Pages offer the same links in different orders, which would deadlock.
         run.store.take_turns_writing(run.id)
         super().__init__(run, **options)
-        self._recount(only_if_unknown=len(self._cluster.members) > 1)
 
     @property
     def budget_left(self) -> float:
         return super().budget_left if self.budget is None else self.budget - self._taken
 
     def take(self, pick: SitePick) -> None:
-        wanted = pick.room
-        excess = self._count(wanted) - self.budget if self.budget is not None else 0
-        granted = wanted - min(max(excess, 0), wanted)
+        rows = self.queue.claim_granted(pick.site, pick.room, pick.floor, self._grant)
         held = len(self.claims)
-        if granted:
-            self._claim(pick, granted)
-        self._count(len(self.claims) - held - wanted)
+        self._hand_over(pick, rows)
+        self._taken += len(self.claims) - held
 
     def finish(self, request: Request, state: State = State.DONE, **outcome: Any) -> None:
         spent = self.spent
         super().finish(request, state, **outcome)
         if self.spent == spent:
-            self._count(-1)
+            self._taken -= 1
 
     async def keep_in_step(self) -> None:
         """Return when no worker has anything left to fetch."""
@@ -69,10 +68,9 @@ class SharedFrontier(Frontier):
             others_are_busy = is_idle and self.queue.has_claims()
             if is_idle or now - surveyed_at > _SECONDS_PER_SURVEY:
                 surveyed_at = now
-                self._count(0)
                 self.sites.raise_heads(self.queue.heads())
             if is_idle and not others_are_busy:
-                self._recount()
+                self._taken = self._count_spent()
                 if not self.has_work():
                     return
             wake_engine(self.run.crawler)
@@ -80,27 +78,25 @@ class SharedFrontier(Frontier):
 
     def _resume(self) -> None:
         """Count what is done, but release no claim: its worker may be alive."""
-        self.spent = self._counted(COUNTED)
+        self.spent = self._count_spent()
         self.sites.raise_heads(self.queue.heads())
 
     def _renew_claims(self, now: float) -> None:
         """Renew this worker's claims, and queue again those that a dead worker left."""
         self.queue.renew([key for c in self.claims.values() for key in (c.row.key, *c.redirects)])
-        has_lost_count, self._losses = self._losses != self._cluster.losses, self._cluster.losses
-        if self.queue.release(claimed_before=now - self._cluster.timeout) or has_lost_count:
-            self._recount()
+        self._taken -= self.queue.release(claimed_before=now - self._cluster.timeout)
 
-    def _recount(self, *, only_if_unknown: bool = False) -> None:
-        taken = self._counted((*COUNTED, State.CLAIMED))
-        redis = self._cluster.redis
-        self._cluster.patiently(
-            lambda: redis.set(self._taken_key, taken, ex=KEY_LIFETIME, nx=only_if_unknown)
-        )
-        self._count(0)
-
-    def _count(self, change: int) -> int:
-        taken: Any = self._cluster.patiently(
-            lambda: self._cluster.redis.incrby(self._taken_key, change)
-        )
-        self._taken = int(taken)
-        return self._taken
+    def _grant(self, wanted: int, count_taken: Callable[[], int]) -> int:
+        """Reserve up to `wanted` pages of the budget. It runs in this worker's turn."""
+        if self.budget is None:
+            return wanted
+        cluster, key = self._cluster, self._taken_key
+        at_most: Any = cluster.patiently(lambda: cluster.redis.get(key))
+        # After an outage, Redis may have come back with an older number.
+        is_known = at_most is not None and self._losses == cluster.losses
+        self._losses = cluster.losses
+        is_ample = is_known and int(at_most) + wanted < self.budget
+        self._taken = int(at_most) if is_ample else count_taken()
+        granted = max(min(wanted, self.budget - self._taken), 0)
+        cluster.patiently(lambda: cluster.redis.set(key, self._taken + granted, ex=KEY_LIFETIME))
+        return granted

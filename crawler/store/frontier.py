@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Double, Row, Select, bindparam, case, func, select
+from sqlalchemy import Connection, Double, Row, Select, bindparam, case, func, select
 
 from crawler.documents.sites import site_of
 from crawler.relevance.link_model import LinkModel
@@ -33,6 +33,12 @@ class State(StrEnum):
     UNREACHED = "unreached"  # forbidden, or no answer
     PASSED = "passed"  # a redirect, a sitemap or the like, which the budget does not count
     SKIPPED = "skipped"  # a learned URL rule says that it is another page's alias
+
+
+COUNTED = (State.DONE, State.DEAD)  # by the budget
+
+# Given how many claims are wanted and a way to count the pages taken, says how many are allowed.
+Grant = Callable[[int, Callable[[], int]], int]
 
 
 class Queue:
@@ -106,6 +112,17 @@ class Queue:
         """Take the site's best addresses, best first."""
         values = {"where": site, "count": count, "floor": floor, "now": time.time()}
         return sorted(self._store.read(self._claim, values), key=lambda row: -row.priority)
+
+    def claim_granted(self, site: str, wanted: int, floor: float, grant: Grant) -> list[Row[Any]]:
+        """Claim what `grant` allows, in one transaction: no other worker's turn comes between."""
+        taken = select(func.count()).where(self._here, _c.state.in_((*COUNTED, State.CLAIMED)))
+
+        def claim(connection: Connection) -> Sequence[Row[Any]]:
+            count = grant(wanted, lambda: connection.execute(taken).scalar_one())
+            values = {"where": site, "count": count, "floor": floor, "now": time.time()}
+            return connection.execute(self._claim, values).all()
+
+        return sorted(self._store.transact(claim), key=lambda row: -row.priority)
 
     def claim_redirect(self, key: str, url: str, depth: int, rank: float) -> bool:
         """Take the address that a redirect leads to, unless its page is done."""

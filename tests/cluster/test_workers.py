@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 
 import pytest
+from redis import Redis
 
 from tests.shops import Shop, by_isbn, isbn, isbns
 
@@ -141,7 +142,7 @@ def linked_pages(asked):
 
 @pytest.mark.parametrize(("budget", "expected"), [(60, 60), (500, 98)])
 def test_workers_share_a_focused_crawl_and_its_budget(
-    wrapsmith, serve, cluster_flags, budget, expected
+    wrapsmith, serve, cluster_flags, redis_server, budget, expected
 ):
     site = serve(gate := Gate(linked_pages, workers=3, stop_after=40, meet_at=r"/\d+"))
     job = {"keywords": "planet", "urls": site.url, "max_pages": budget}
@@ -149,6 +150,8 @@ def test_workers_share_a_focused_crawl_and_its_budget(
         assert gate.stopped.wait(60)
         doomed = int(site.asked[-1].headers["User-Agent"])
         team.pop(doomed).kill()
+        with Redis("127.0.0.1", redis_server.port) as redis:  # The budget outlives Redis's count.
+            assert redis.delete(*redis.keys("*:taken"))
         gate.go_on.set()
         finish(team)
     assert len(gate.seen) == 3

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from crawler.documents.sites import site_of
 from crawler.documents.urls import canonical_url
 from crawler.relevance.link_model import LinkModel
 from crawler.relevance.ranker import Origin, Vote, parents_mean
-from crawler.store.frontier import Queue, State
+from crawler.store.frontier import COUNTED, Queue, State
 
 if TYPE_CHECKING:
     from sqlalchemy import Row
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from crawler.crawls.frontier.aliases import Aliases
 
 _TICKET = "frontier_ticket"
-COUNTED = (State.DONE, State.DEAD)
 _MAX_REMEMBERED = 200_000
 _RERANKED_LINKS = 3000
 
@@ -144,7 +143,8 @@ class Frontier:
 
     def take(self, pick: SitePick) -> None:
         """Move the site's best addresses from the queue to `ready`."""
-        self._claim(pick, int(min(pick.room, self.budget_left)))
+        count = int(min(pick.room, self.budget_left))
+        self._hand_over(pick, self.queue.claim(pick.site, count, pick.floor))
 
     def top_up(self) -> None:
         """Add requests just before the scheduler takes one, in a frontier that makes its own."""
@@ -159,9 +159,8 @@ class Frontier:
             self._aliases.settle()
         return self.budget_left > 0 and bool(self.sites)
 
-    def _claim(self, pick: SitePick, count: int) -> None:
-        rows = self.queue.claim(pick.site, count, pick.floor)
-        head = rows[-1].priority if len(rows) == count else self.queue.head(pick.site)
+    def _hand_over(self, pick: SitePick, rows: Sequence[Row[Any]]) -> None:
+        head = rows[-1].priority if len(rows) == pick.room else self.queue.head(pick.site)
         self.sites.set_head(pick.site, head)
         for row in rows:
             url = row.url or row.key
@@ -175,11 +174,11 @@ class Frontier:
     def _resume(self) -> None:
         self.queue.release(claimed_before=math.inf)
         self._requeue_skipped()
-        self.spent = self._counted(COUNTED)
+        self.spent = self._count_spent()
 
-    def _counted(self, states: Iterable[State]) -> int:
+    def _count_spent(self) -> int:
         counts = self.queue.counts()
-        return sum(counts[state] for state in states)
+        return sum(counts[state] for state in COUNTED)
 
     def _request(self, row: Row[Any], url: str) -> Request | None:
         spider: Any = self.run.crawler.spider
