@@ -7,6 +7,9 @@ unexport PYTHONDONTWRITEBYTECODE
 
 demo: install
 	$(BIN)/scrapy crawl bookstore -a isbns=seed.txt
+	$(BIN)/scrapy watch demo --list crawler/demo/stock.csv --mine price --cost cost
+	$(BIN)/scrapy crawl refresh -a watch=demo
+	$(BIN)/scrapy compare demo -O demo.xlsx
 
 test: .venv/test
 	$(BIN)/pytest -n auto

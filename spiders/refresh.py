@@ -1,4 +1,4 @@
-"""`scrapy crawl refresh`: revisit the stored records and pages that are due. Items are changes."""
+"""`scrapy crawl refresh`: visit the watches, records and pages that are due. Items are changes."""
 
 from __future__ import annotations
 
@@ -8,37 +8,51 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from crawler.crawls.arguments import Arguments, Count, Flag
+from crawler.errors import InputError
 
 from .base import RunSpider
 
 if TYPE_CHECKING:
     from crawler.crawls.run import Report
+    from crawler.crawls.wrapper_keeper import WrapperKeeper
 
 
 class RefreshArguments(Arguments):
     all: Flag = Field(False, description="Visit every page, due or not")
     max_pages: Count = Field(None, description="Visit only this many, the most urgent first")
+    watch: str | None = Field(None, description="Visit only this watch's offers")
 
 
 class RefreshSpider(RunSpider):
     name = "refresh"
     argument_model = RefreshArguments
     exported_as = "changes"
-    item_fields = ("url", "field", "old", "new", "seen_at")
-    preview_fields = ("url", "field", "old", "new")
+    item_fields = ("url", "field", "old", "new", "seen_at", "key", "title", "site", "currency")
+    preview_fields = ("title", "url", "field", "old", "new")
 
     def read_arguments(self, arguments: RefreshArguments) -> Iterable[str]:
         self._everything, self._budget = arguments.all, arguments.max_pages
-        return repr(self._everything), repr(self._budget)
+        self._watch = arguments.watch
+        return repr(self._everything), repr(self._budget), *filter(None, [self._watch])
 
     def open_run(self) -> None:
         from crawler.crawls.refresh.job import RefreshJob
+        from crawler.store.watches import watch_named
 
-        self._refresh = RefreshJob(self.run, everything=self._everything, budget=self._budget)
+        watch = watch_named(self.run.store, self._watch) if self._watch else None
+        if watch and watch.paused:
+            raise InputError(f"{watch.name} is paused: `watch {watch.name} --resume` ends that.")
+        self._refresh = RefreshJob(
+            self.run, everything=self._everything, budget=self._budget, watch=watch
+        )
         self.named_urls = self._refresh.one_url_a_site
 
     async def work(self) -> None:
         await self._refresh.run()
+
+    def wrapper_keeper(self, site: str) -> WrapperKeeper:
+        """For the induce and extract pipelines, which the watches' look-ups pass."""
+        return self._refresh.lookups.wrapper_keeper(site)
 
     def progress(self) -> tuple[int, int | None]:
         return self._refresh.progress()
@@ -46,4 +60,4 @@ class RefreshSpider(RunSpider):
     def report(self) -> Report:
         from crawler.crawls.refresh.report import refresh_report
 
-        return refresh_report(self.run)
+        return refresh_report(self.run, self._refresh)

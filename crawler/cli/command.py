@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from scrapy.commands import ScrapyCommand
@@ -22,7 +22,7 @@ class PlainCommand(ScrapyCommand):
     requires_crawler_process = False
     settings: Settings
     # None for a command that writes no file.
-    output_help: str | None = "write to FILE (.csv, .json or .jsonl) instead of printing a table"
+    output_help: str | None = "write to FILE (.xlsx, .csv, .json or .jsonl), and print no table"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -52,8 +52,13 @@ class PlainCommand(ScrapyCommand):
     def warn(self, message: str) -> None:
         print(message, file=sys.stderr)
 
-    def write(self, rows: Iterable[Mapping[str, Any]], opts: argparse.Namespace) -> int:
+    def write(
+        self,
+        rows: Iterable[Mapping[str, Any]],
+        opts: argparse.Namespace,
+        header: Sequence[str] = (),
+    ) -> int:
         """Stream the rows to the `-O` file or the terminal, and return their number."""
         from crawler.output.rows import print_table, write_rows
 
-        return write_rows(rows, opts.output) if opts.output else print_table(rows)
+        return write_rows(rows, opts.output, header) if opts.output else print_table(rows)

@@ -9,7 +9,7 @@ from scrapy.exceptions import UsageError
 from crawler.cli.command import PlainCommand
 from crawler.wording import counted
 
-KINDS = ("records", "outcomes", "changes", "pages", "forms", "runs")
+KINDS = ("records", "offers", "history", "alerts", "outcomes", "changes", "pages", "forms", "runs")
 
 
 class ExportCommand(PlainCommand):
@@ -17,7 +17,7 @@ class ExportCommand(PlainCommand):
         return f"{'|'.join(KINDS)} [--run ID] [-O FILE]"
 
     def short_desc(self) -> str:
-        return "Export the store's records, outcomes, changes, pages, forms or runs"
+        return "Export the store's records, price history, alerts, changes, runs and more"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -28,10 +28,10 @@ class ExportCommand(PlainCommand):
             raise UsageError(f"name one of {', '.join(KINDS)}", print_help=False)
         from crawler.store.catalogue import has_page_records
         from crawler.store.database import Store
-        from crawler.store.exports import exported
+        from crawler.store.exports import HEADERS, exported
 
         with Store.existing(self.settings) as store:
-            count = self.write(exported(store, args[0], opts.run), opts)
+            count = self.write(exported(store, args[0], opts.run), opts, HEADERS.get(args[0], ()))
             are_in_pages = args[0] == "records" and not count and has_page_records(store)
         if opts.output and not opts.output.startswith("-"):
             self.warn(f"Wrote {counted(count, 'row')} to {opts.output}.")

@@ -90,6 +90,9 @@ class RunFeedExporter(GatedFeedExporter):
                     slot.storage.open(spider).close()  # Better to fail now than after the crawl.
                 except OSError as error:
                     self._fail(slot.uri, error)
+                appends = slot.storage.write_mode != "wb" and slot.storage.has_content()
+                if appends and slot.format == "xlsx":
+                    self._fail(slot.uri, "a workbook cannot be appended to; -O replaces it")
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         try:

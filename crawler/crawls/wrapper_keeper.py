@@ -48,7 +48,7 @@ class WrapperKeeper:
     def __init__(self, run: Run, site: str, subject: Subject, *, samples: str = "") -> None:
         self.site = site
         self.subject = subject
-        self.records = Records(run.store, site, subject.name)
+        self.records = Records(run.store, site, subject.name, run.id)
         self.held = HeldPages(run.store, run.id, site)
         self._run = run
         self._samples = samples
@@ -176,15 +176,22 @@ class WrapperKeeper:
         names = self._saved.origin.get("confirmed", ())
         return [one for one in names if one in wrapper.fields and not wrapper.fields[one].pinned]
 
-    def _vetted(self, page: Page, task: Task) -> Readings:
+    def corrected(self, page: Page) -> Readings:
+        """The readings, with what the page itself says where it contradicts them.
+
+        One or two pages are too few to change a rule, but they still know their own price.
+        """
         readings = dict(self.read(page))
-        if task.key and not is_page_of(self.subject, task, page, readings, strictly=True):
-            raise OtherItemsPage("the search led only to other items")
-        # One or two pages are too few to change a rule, but they still know their own price.
         contradictions = self.subject.contradicted(page, readings) if self._confirmed else {}
         for name, correction in contradictions.items():
             if correction and name in self._confirmed:
                 readings[name] = correction
+        return readings
+
+    def _vetted(self, page: Page, task: Task) -> Readings:
+        if task.key and not is_page_of(self.subject, task, page, self.read(page), strictly=True):
+            raise OtherItemsPage("the search led only to other items")
+        readings = self.corrected(page)
         blank = [name for name in self.symptoms(task.example(page)) if readings[name].value is None]
         if len(blank) > len(readings) * 2 / 3:
             raise UnreadablePage(f"the wrapper cannot read {page.url}")

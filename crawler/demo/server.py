@@ -11,15 +11,17 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from crawler.demo import shop
+from crawler.demo.brands import THIMBLE_LANE, Brand
 
 _HOST = "127.0.0.1"
 _MAX_FORM_BYTES = 10_000
 
 
 @contextmanager
-def serving(port: int = 0) -> Iterator[str]:
+def serving(port: int = 0, brand: Brand = THIMBLE_LANE) -> Iterator[str]:
     """Serve the shop from a thread, and yield its base URL. OSError if the port is taken."""
     with _Server((_HOST, port), _Handler) as server:
+        server.brand = brand
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"http://{_HOST}:{server.server_port}"
@@ -28,10 +30,12 @@ def serving(port: int = 0) -> Iterator[str]:
 
 
 class _Server(ThreadingHTTPServer):
+    brand: Brand
     request_queue_size = 128  # With the default of 5, a burst of connections waits a second.
 
 
 class _Handler(BaseHTTPRequestHandler):
+    server: _Server
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True  # Otherwise the body waits 40 ms behind the headers.
 
@@ -58,6 +62,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _visit(self, form: str) -> shop.ShopRequest:
         basket = re.search(r"\bbasket=([\d-]*)", self.headers.get("Cookie", ""))
         return shop.ShopRequest(
+            brand=self.server.brand,
             origin=f"http://{_HOST}:{self.connection.getsockname()[1]}",
             path=self.path.partition("?")[0],
             fields=dict(parse_qsl(form)),

@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
+from crawler.demo.brands import Brand
 from crawler.demo.catalogue import Book, books, related, search, slug
 
 PAGE_SIZE = 8
@@ -41,6 +42,7 @@ _TEMPLATES.globals.update(
 
 @dataclass(frozen=True, slots=True)
 class ShopRequest:
+    brand: Brand
     origin: str
     path: str
     fields: Mapping[str, str]  # of the query string, or of a posted form
@@ -48,7 +50,8 @@ class ShopRequest:
 
     @property
     def basket(self) -> list[Book]:
-        return [_BY_NUMBER[item] for item in self.basket_cookie.split("-") if item in _BY_NUMBER]
+        items = self.basket_cookie.split("-")
+        return self.brand.stocked(_BY_NUMBER[item] for item in items if item in _BY_NUMBER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +64,8 @@ class Reply:
 
 def get(visit: ShopRequest) -> Reply:
     path = visit.path
-    if book := _BY_PATH.get(path):
-        return _page(visit, "book.html", book=book, related=related(book))
+    if (book := _BY_PATH.get(path)) and (own := visit.brand.stocked([book])):
+        return _page(visit, "book.html", book=own[0], related=visit.brand.stocked(related(book)))
     if path == "/search":
         query = visit.fields.get("q", "").strip()
         return _listing(visit, f"Search results for “{query}”", search(query))
@@ -95,6 +98,7 @@ def post(visit: ShopRequest) -> Reply:
 
 
 def _listing(visit: ShopRequest, heading: str, found: Sequence[Book]) -> Reply:
+    found = visit.brand.stocked(found)
     numbers = range(1, max(1, math.ceil(len(found) / PAGE_SIZE)) + 1)
     links = {n: f"{visit.path}?{urlencode({**visit.fields, 'page': n})}" for n in numbers}
     number = next((n for n in numbers if str(n) == visit.fields.get("page", "1")), None)

@@ -4,53 +4,67 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable, Mapping
-from itertools import islice
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from scrapy.exporters import BaseItemExporter, JsonItemExporter, JsonLinesItemExporter
+from scrapy.exporters import BaseItemExporter
 
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import replacing
-from crawler.output.exporters import SpreadsheetCsvExporter, as_text
+from crawler.output.cells import as_text, with_decimal_money
+from crawler.output.exporters import (
+    ExactJsonExporter,
+    ExactJsonLinesExporter,
+    SpreadsheetCsvExporter,
+    XlsxExporter,
+)
 
 Rows = Iterable[Mapping[str, Any]]
 
 _EXPORTERS: dict[str, Any] = {
     "csv": SpreadsheetCsvExporter,
-    "json": JsonItemExporter,
-    "jsonl": JsonLinesItemExporter,
-    "jsonlines": JsonLinesItemExporter,
-    "jl": JsonLinesItemExporter,
+    "xlsx": XlsxExporter,
+    "json": ExactJsonExporter,
+    "jsonl": ExactJsonLinesExporter,
+    "jsonlines": ExactJsonLinesExporter,
+    "jl": ExactJsonLinesExporter,
 }
 _ROWS_PER_TABLE = 500  # Longer output comes as several tables, so that it can stream.
 _NARROWEST_COLUMN = 14
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def write_rows(rows: Rows, target: str) -> int:
+def write_rows(rows: Rows, target: str, header: Sequence[str] = ()) -> int:
     """Write the rows to FILE, or FILE:FORMAT with `-` for standard output, and count them."""
     name, _, format_name = target.rpartition(":")
     if format_name not in _EXPORTERS:
         name, format_name = target, Path(target).suffix.lstrip(".").lower()
     if format_name not in _EXPORTERS:
-        raise InputError(f"Cannot tell the format of {target}: end it in .csv, .json or .jsonl.")
+        raise InputError(
+            f"Cannot tell the format of {target}: end it in .xlsx, .csv, .json or .jsonl."
+        )
     if name == "-":
-        return export_rows(rows, sys.stdout.buffer, format_name)
+        return export_rows(rows, sys.stdout.buffer, format_name, header)
     try:
         with replacing(Path(name)) as file:
-            return export_rows(rows, file, format_name)
+            return export_rows(rows, file, format_name, header)
     except OSError as error:
         raise WrapsmithError(f"Cannot write {name}: {error.strerror or error}.") from error
 
 
-def export_rows(rows: Rows, file: IO[bytes], format_name: str) -> int:
-    exporter: BaseItemExporter = _EXPORTERS[format_name](file, encoding="utf-8", indent=0)
+def export_rows(rows: Rows, file: IO[bytes], format_name: str, header: Sequence[str] = ()) -> int:
+    """Write the rows, and count them. A table with no rows has the `header`."""
+    remaining = iter(rows)
+    first = list(islice(remaining, 1))
+    exporter: BaseItemExporter = _EXPORTERS[format_name](
+        file, encoding="utf-8", indent=0, fields_to_export=None if first else header
+    )
     exporter.start_exporting()
     count = 0
-    for row in rows:
-        exporter.export_item(dict(row))
+    for row in chain(first, remaining):
+        exporter.export_item(with_decimal_money(row.items()))
         count += 1
     exporter.finish_exporting()
     return count
@@ -71,7 +85,7 @@ def print_table(rows: Rows, file: IO[str] | None = None) -> int:
     console = Console(file=file)
     if not console.is_terminal:
         console.width = 10_000  # A pipe has no width, and `grep` wants whole lines.
-    remaining, count = iter(rows), 0
+    remaining, count = (with_decimal_money(row.items()) for row in rows), 0
     while batch := list(islice(remaining, _ROWS_PER_TABLE)):
         count += len(batch)
         columns = list(dict.fromkeys(name for row in batch for name in row))

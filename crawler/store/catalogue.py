@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 from itertools import groupby
-from typing import Any
 
 from sqlalchemy import func, select
 
-from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow, Store
 from crawler.store.pagination import Screenful, paginate
 from crawler.store.tables.lookups import records
 from crawler.store.tables.pages import pages
-from crawler.store.tables.runs import items
+from crawler.store.tables.prices import observations
 
 
 def shelves(store: Store) -> Sequence[AnyRow]:
@@ -49,33 +46,13 @@ def has_page_records(store: Store) -> bool:
 
 
 def price_history(store: Store, record: AnyRow) -> dict[str, list[tuple[float, float]]]:
-    """By currency, each time at which a run saw the book's price in this shop, with that price."""
-    query = select(items.c.data).where(items.c.key == f"{record.key} {record.site}")
-    past = [row.data for row in store.read(query.order_by(items.c.run))]
-    seen = [(_seconds(one["fetched_at"]), one.get("price"), one.get("currency")) for one in past]
-    seen += _refreshed_prices(changes_of(store, record.url), record.data.get("currency"))
-    seen.append((int(record.fetched_at), record.data.get("price"), record.data.get("currency")))
+    """By currency, each price that the shop has had with its time, and when it was last seen."""
+    query = select(*observations.c["seen_at", "price", "currency"])
+    query = query.filter_by(key=record.key, site=record.site, subject=record.subject)
+    rows = store.read(query.where(observations.c.price.is_not(None)).order_by(observations.c.id))
     histories: dict[str, list[tuple[float, float]]] = {}
-    for time, price, currency in sorted(dict.fromkeys(seen), key=lambda point: point[0]):
-        if price is not None:
-            histories.setdefault(currency or "", []).append((time, price))
+    for seen_at, price, currency in rows:
+        histories.setdefault(currency or "", []).append((seen_at, float(price)))
+    if rows and record.data.get("price") and record.fetched_at > seen_at + 1:
+        histories[currency or ""].append((record.fetched_at, float(price)))
     return histories
-
-
-def _refreshed_prices(
-    changes: Sequence[Mapping[str, Any]], currency: str | None
-) -> list[tuple[float, float | None, str | None]]:
-    """The prices that refreshes saw, each with its currency, worked back from today's."""
-    prices = []
-    for seen_at, visit in groupby(reversed(changes), lambda change: change["seen_at"]):
-        by_field = {change["field"]: change for change in visit}
-        # A focused crawl's wrapper may have read a price from the same page, as text.
-        if "price" in by_field and not isinstance(price := by_field["price"]["new"], str):
-            prices.append((_seconds(seen_at), price, currency))
-        if "currency" in by_field:
-            currency = by_field["currency"]["old"]
-    return prices[::-1]
-
-
-def _seconds(time: str) -> float:
-    return datetime.fromisoformat(time).timestamp()

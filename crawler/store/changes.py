@@ -1,4 +1,4 @@
-"""The changes that refresh runs have seen: `url`, `field`, `old`, `new` and `seen_at`."""
+"""The changes that crawls have seen in stored records and pages."""
 
 from __future__ import annotations
 
@@ -7,16 +7,30 @@ from typing import Any
 
 from sqlalchemy import select
 
+from crawler.clock import iso_time
 from crawler.documents.urls import canonical_url
+from crawler.freshness.differences import Change
 from crawler.store.database import Store
 from crawler.store.tables.freshness import changes
 
 _INSERT = changes.insert()
 
 
-def save_change(store: Store, run: int, change: Mapping[str, Any], seen_at: float) -> None:
-    key = canonical_url(change["url"])
-    store.write(_INSERT, {"run": run, "key": key, "data": change, "seen_at": seen_at})
+def change_item(
+    change: Change, url: str, site: str, key: str, record: Mapping[str, Any], seen_at: float
+) -> dict[str, Any]:
+    """The change as it is exported."""
+    about = {"key": key, "title": record.get("title"), "site": site}
+    about["currency"] = record.get("currency")
+    return {"url": url, **change._asdict(), "seen_at": iso_time(seen_at), **about}
+
+
+def change_row(run: int, item: Mapping[str, Any], seen_at: float) -> dict[str, Any]:
+    return {"run": run, "key": canonical_url(item["url"]), "data": item, "seen_at": seen_at}
+
+
+def save_change(store: Store, run: int, item: Mapping[str, Any], seen_at: float) -> None:
+    store.write(_INSERT, change_row(run, item, seen_at))
 
 
 def changes_of(store: Store, url: str, after: float = 0) -> list[dict[str, Any]]:
@@ -26,6 +40,7 @@ def changes_of(store: Store, url: str, after: float = 0) -> list[dict[str, Any]]
     return [row.data for row in store.read(query.order_by(changes.c.id))]
 
 
-def all_changes(store: Store) -> Iterator[dict[str, Any]]:
+def all_changes(store: Store, run: int | None = None) -> Iterator[dict[str, Any]]:
     """Oldest first."""
-    return (row.data for row in store.stream(select(changes.c.data).order_by(changes.c.id)))
+    query = select(changes.c.data).order_by(changes.c.id)
+    return (row.data for row in store.stream(query.filter_by(run=run) if run else query))

@@ -33,6 +33,8 @@ from crawler.store.migrations import bring_up_to_date
 T = TypeVar("T")
 Values = Mapping[str, Any]
 AnyRow = Row[*tuple[Any, ...]]
+Step = Callable[[Connection, list[Any]], None]
+Batch = dict[Executable | Step, list[Any]]
 
 # A kill loses at most this many finished pages, which are then fetched again.
 PAGES_PER_COMMIT = 8
@@ -53,8 +55,8 @@ class Store:
 
     def __init__(self, folder: Path, url: str | None = None) -> None:
         self.folder = folder
-        self._batch: dict[Executable, list[Values]] = {}
-        self._unit: dict[Executable, list[Values]] | None = None
+        self._batch: Batch = {}
+        self._unit: Batch | None = None
         self._pages_in_batch = 0
         self._turn: Executable | None = None
         self._failure: StoreError | None = None
@@ -74,11 +76,15 @@ class Store:
     def from_settings(cls, settings: Mapping[Any, Any]) -> Store:
         return cls(state_folder(settings), settings["STORE_URL"] or None)
 
+    @staticmethod
+    def exists(settings: Mapping[Any, Any]) -> bool:
+        return bool(settings["STORE_URL"]) or (state_folder(settings) / _FILE_NAME).exists()
+
     @classmethod
     def existing(cls, settings: Mapping[Any, Any]) -> Store:
         """For commands that only make sense after a crawl, and should leave no folder behind."""
-        folder = state_folder(settings)
-        if not settings["STORE_URL"] and not (folder / _FILE_NAME).exists():
+        if not cls.exists(settings):
+            folder = state_folder(settings)
             raise InputError(f"There is no store in {folder}: crawl first, or set STATE_DIR.")
         return cls.from_settings(settings)
 
@@ -115,6 +121,14 @@ class Store:
         if rows:
             batch = self._batch if self._unit is None else self._unit
             batch.setdefault(statement, []).extend(rows)
+
+    def defer(self, step: Step, entry: Any) -> None:
+        """Add a write that depends on what is stored. `step` gets all of the batch's entries.
+
+        It runs in the batch's transaction, after the statements, and again if that is retried.
+        """
+        batch = self._batch if self._unit is None else self._unit
+        batch.setdefault(step, []).append(entry)
 
     def take_turns_writing(self, run: int) -> None:
         """On PostgreSQL, let only one of a run's workers write at a time."""
@@ -173,8 +187,7 @@ class Store:
                 with self._connection.begin():
                     if self._turn is not None:
                         self._connection.execute(self._turn)
-                    for statement, rows in self._batch.items():
-                        self._connection.execute(statement, rows)
+                    self._send_batch()
                     result = work(self._connection)
             except DBAPIError as error:
                 passing = isinstance(error, OperationalError) and not self.is_sqlite
@@ -195,6 +208,15 @@ class Store:
         finally:
             self._connection.close()
             self._engine.dispose()
+
+    def _send_batch(self) -> None:
+        for statement, rows in self._batch.items():
+            if isinstance(statement, Executable):
+                self._connection.execute(statement, rows)
+        # By now SQLite has given us the write lock, so what a step reads cannot go stale.
+        for step, entries in self._batch.items():
+            if not isinstance(step, Executable):
+                step(self._connection, entries)
 
     def _explain(self, error: DBAPIError) -> StoreError:
         cause = str(error.orig).partition("\n")[0].rstrip(".")

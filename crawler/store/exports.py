@@ -7,10 +7,13 @@ from typing import Any
 
 from crawler.clock import iso_time
 from crawler.errors import InputError
+from crawler.store.alerts import all_alerts
 from crawler.store.changes import all_changes
 from crawler.store.database import Store
 from crawler.store.deepweb_forms import all_forms
+from crawler.store.history import history
 from crawler.store.ledger import Ledger
+from crawler.store.offers import OFFER_FIELDS, all_offers
 from crawler.store.pages import all_pages
 from crawler.store.records import all_records
 from crawler.store.runs import RunItems, all_runs, find_run
@@ -26,16 +29,33 @@ _ITEM_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Store], Rows]]] = {
     "records": (LOOKUP_SPIDERS, all_records),
     "pages": (("focused",), all_pages),
     "forms": (("deepweb",), all_forms),
-    "changes": (("refresh",), all_changes),
+}
+# These outlast the runs that brought them.
+_LASTING_KINDS: dict[str, Callable[[Store], Rows]] = {
+    "offers": all_offers,
+    "history": history,
+    "alerts": all_alerts,
+}
+HEADERS = {
+    "offers": ("key", "site", "url", *OFFER_FIELDS),
+    "history": ("key", "site", "url", "price", "currency", "availability", "seen_at"),
+    "alerts": ("watch", "event", "key", "title", "site", "url", "old", "new", "mine", "seen_at"),
+    "changes": ("url", "field", "old", "new", "seen_at", "key", "title", "site", "currency"),
 }
 
 
 def exported(store: Store, kind: str, run_id: int | None = None) -> Rows:
     if run_id is not None and not 0 < run_id <= _LAST_RUN:
         raise InputError(f"The store has no run {run_id}; `export runs` lists them.")
-    if kind == "runs":
+    if kind in _LASTING_KINDS:
         if run_id is not None:
-            find_run(store, run_id)  # It refuses an unknown run.
+            raise InputError(f"--run does not apply to {kind}, which is kept across runs.")
+        return _LASTING_KINDS[kind](store)
+    if run_id is not None:
+        find_run(store, run_id)  # It refuses an unknown run.
+    if kind == "changes":
+        return all_changes(store, run_id)
+    if kind == "runs":
         return (row for row in _runs(store) if run_id in (None, row["id"]))
     spiders, everything = _ITEM_KINDS["records" if kind == "outcomes" else kind]
     if run_id is None and kind != "outcomes":

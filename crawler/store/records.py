@@ -1,14 +1,16 @@
-"""The latest record of each item on each site."""
+"""The latest record of each item on each site, and the one way to save one."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import select
 
 from crawler.store.database import Store
+from crawler.store.history import HistoryWriter
+from crawler.store.record_updates import RecordUpdate, Source
 from crawler.store.tables.lookups import records
 
 
@@ -23,27 +25,34 @@ class FetchInfo:
 
 
 class Records:
-    """The records of one subject on one site."""
+    """The records of one subject on one site. `run` is named by the changes that it finds."""
 
-    def __init__(self, store: Store, site: str, subject: str) -> None:
+    def __init__(self, store: Store, site: str, subject: str, run: int = 0) -> None:
         self._store = store
         self._identity = {"site": site, "subject": subject}
         self._here = (records.c.site == site, records.c.subject == subject)
-        self._upsert = store.upsert(records)
+        self._write = HistoryWriter(store, site, subject, run).write
 
-    def save(self, key: str, data: Mapping[str, Any], fetch: FetchInfo) -> None:
-        row = {
-            **self._identity,
-            "key": key,
-            "url": data["url"],
-            "data": data,
+    def save(
+        self, key: str, data: Mapping[str, Any], fetch: FetchInfo, source: Source = Source.CRAWL
+    ) -> None:
+        """Save the record, and with it its changes, its offer's history and its alerts."""
+        columns = {
             "etag": fetch.etag,
             "last_modified": fetch.last_modified,
             "size": fetch.size,
             "fetched_at": fetch.fetched_at,
-            "gone": False,
         }
-        self._store.write(self._upsert, row)
+        self._store.defer(self._write, RecordUpdate(key, data, columns, fetch.fetched_at, source))
+
+    def mark_gone(self, keys: Sequence[str], at: float, source: Source) -> None:
+        """Note that the site lacks these items. A record keeps the time at which it was seen."""
+        for key in keys:
+            self._store.defer(self._write, RecordUpdate(key, None, {}, at, source))
+
+    def correct(self, key: str, fields: Mapping[str, Any]) -> None:
+        """Put right what was misread of a stored record. That is no change, and raises no alert."""
+        self._store.defer(self._write, RecordUpdate(key, fields, {}, 0, Source.CORRECTION))
 
     def get(self, key: str) -> dict[str, Any] | None:
         data: dict[str, Any] | None = self._store.scalar(

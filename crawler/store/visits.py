@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sqlalchemy import and_, bindparam, literal, select
+from sqlalchemy import and_, literal, select
 
 from crawler.freshness.differences import state_digest
 from crawler.freshness.history import History, caught_up
@@ -30,9 +30,6 @@ _PAGES = select(
     pages,
     visits,
     and_(visits.c.key == pages.c.key, visits.c.subject == PAGES, visits.c.site == pages.c.site),
-)
-_MARK_GONE = records.update().where(
-    *(column == bindparam(f"of_{column.name}") for column in records.primary_key)
 )
 
 
@@ -69,10 +66,6 @@ class Visits:
     def save(self, target: RevisitTarget, history: History) -> None:
         identity = {"site": target.site, "subject": target.subject, "key": target.key}
         self._store.write(self._upsert, {**identity, "history": history._asdict()})
-
-    def mark_record_gone(self, target: RevisitTarget, at: float) -> None:
-        identity = {"of_site": target.site, "of_subject": target.subject, "of_key": target.key}
-        self._store.write(_MARK_GONE, {**identity, "gone": True, "fetched_at": at})
 
 
 def _history(row: AnyRow) -> History:

@@ -47,3 +47,9 @@ def any_spelling(amount: str) -> str:
     whole = f"{int(plain[1]):,}".replace(",", "[ .,'’]?")
     cents = (plain[2] or "").rstrip("0")
     return f"{whole}[.,]{cents}0?" if cents else f"{whole}(?:[.,](?:00|[-–]))?"
+
+
+def in_minor_units(amount: Decimal, currency: str | None) -> Decimal:
+    """The amount with at least the currency's places, so that 12.3 is spelled 12.30."""
+    rounded = round(amount, minor_units(currency))
+    return rounded if rounded == amount else amount

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote, urlencode
 from ada_url import normalize_url
 from flask import current_app, request
 
-from crawler.output.exporters import as_text
+from crawler.output.cells import as_text
 from crawler.wording import counted
 
 _TONES = {

@@ -12,7 +12,8 @@ from crawler.web.visit import store
 
 pages = Blueprint("downloads", __name__)
 
-_FILE = "<any(records, outcomes, changes, pages, forms, runs):kind>.<any(csv, json):format_name>"
+_KIND = "<any(records, offers, history, alerts, outcomes, changes, pages, forms, runs):kind>"
+_FILE = f"{_KIND}.<any(csv, json, xlsx):format_name>"
 
 
 @pages.get(f"/download/{_FILE}")

@@ -12,6 +12,7 @@ import sys
 import tarfile
 import tempfile
 import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,10 +38,22 @@ class Job:
     arguments: tuple
     site: object
     killed_at: int | None = None  # the request that gets no answer
+    moves: tuple = ()  # Each changes the site, and a refresh follows it.
+
+
+def _first_move(shop):
+    shop.books[0]["price"], shop.books[1]["price"] = 4.5, 9.0
+    del shop.books[-2:]
+
+
+def _second_move(shop):
+    shop.books[0]["price"] = 3.2
+    shop.books.append(book(BOOKS - 2))
 
 
 JOBS = {
     "finished": Job(BOOKSTORE, Shop(size=BOOKS)),
+    "refreshed": Job(BOOKSTORE, Shop(size=BOOKS), moves=(_first_move, _second_move)),
     "lookup-learning": Job(BOOKSTORE, Shop(size=BOOKS), killed_at=40),
     "lookup-extracting": Job(BY_TITLE, Shop(size=BOOKS), killed_at=60),
     "focused": Job(FOCUSED, tree(70), killed_at=35),
@@ -70,6 +83,11 @@ def _run(python, job, folder):
         call = [python, "-m", "crawler", "crawl", *job.arguments, *FLAGS]
         process = subprocess.Popen(call, cwd=folder, env=through(proxy))
         assert bool(process.wait()) == bool(job.killed_at)
+        for move in job.moves:
+            time.sleep(1)  # Times are stored to the second.
+            move(job.site)
+            call = [python, "-m", "crawler", "crawl", "refresh", "-a", "all=yes", *FLAGS]
+            subprocess.run(call, cwd=folder, env=through(proxy), check=True)
 
 
 def _anonymous(member):

@@ -59,6 +59,36 @@ def test_a_finished_store_is_whole_and_serves_the_next_runs(wrapsmith, restore, 
     assert not [path for path in again.paths if path.startswith("/book/")]
 
 
+def prices_by_book(wrapsmith):
+    prices = {}
+    for row in wrapsmith.rows("export", "history"):
+        prices.setdefault(row["key"], []).append(row["price"] or row["availability"])
+    return prices
+
+
+@pytest.mark.parametrize("pruned", [False, True], ids=["with-its-runs", "without"])
+def test_past_changes_begin_the_history(wrapsmith, restore, crawl, pruned):
+    restore("refreshed")
+    if pruned:
+        with closing(sqlite3.connect(wrapsmith.folder / ".wrapsmith/store.sqlite")) as old, old:
+            old.execute("DELETE FROM items")
+    expected = {isbn(number): [book(number)["price"]] for number in range(BOOKS)}
+    expected[isbn(0)] += [4.5, 3.2]
+    expected[isbn(1)] += [9.0]
+    expected[isbn(38)] += ["Gone", book(38)["price"]]
+    expected[isbn(39)] += ["Gone"]
+    assert prices_by_book(wrapsmith) == expected
+    changes = wrapsmith.rows("export", "changes")
+    assert {(one["key"], one["title"], one["site"]) for one in changes} == {
+        (isbn(number), book(number)["title"], "shop.test") for number in (0, 1, 38, 39)
+    }
+
+    crawl(Shop(size=BOOKS), "refresh", "-a", "all=yes")
+    for number in (0, 1, 39):
+        expected[isbn(number)].append(book(number)["price"])
+    assert prices_by_book(wrapsmith) == expected
+
+
 def test_a_look_up_killed_while_pages_waited_goes_on(restore, crawl):
     restore("lookup-learning")
     job = JOBS["lookup-learning"]

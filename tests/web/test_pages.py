@@ -8,8 +8,6 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from parsel import Selector
 
-from crawler.clock import iso_time
-from crawler.store.changes import save_change
 from crawler.store.database import Store
 from crawler.store.rule_files import RuleFile
 from crawler.web.charts import harvest_chart, price_chart
@@ -109,12 +107,9 @@ def test_the_best_price_is_one_that_can_be_paid(tmp_path):
 
 
 def test_past_prices_keep_the_currency_that_they_were_in(tmp_path):
-    steps = [("price", 4, 5), ("price", 5, 6.5), ("currency", "GBP", "JPY"), ("price", 6.5, 900)]
     with Store(tmp_path / ".wrapsmith") as store:
-        save_record(store, "a", isbn(0), price=900, currency="JPY")
-        for at, (field, old, new) in zip((10, 20, 30, 30), steps, strict=True):
-            change = {"field": field, "old": old, "new": new, "seen_at": iso_time(at)}
-            save_change(store, 1, {"url": f"http://a/item/{isbn(0)}", **change}, at)
+        for price, currency in [(5, "GBP"), (6.5, "GBP"), (900, "JPY"), (900, "JPY"), (900, "JPY")]:
+            save_record(store, "a", isbn(0), price=price, currency=currency)
     with visiting(tmp_path) as client:
         found = page(client, f"/record?key={isbn(0)}")
     assert {

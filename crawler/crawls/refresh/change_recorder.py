@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from crawler.clock import iso_time
 from crawler.crawls.fetcher import Fetcher
 from crawler.crawls.run import Run
 from crawler.documents.urls import canonical_url
 from crawler.freshness.differences import BACK, GONE, Change
 from crawler.freshness.history import History
 from crawler.freshness.verdict import Absence, Ending
-from crawler.store.changes import changes_of, save_change
+from crawler.store.changes import change_item, changes_of, save_change
 from crawler.store.revisits import Plan, Revisit
 from crawler.store.visits import Visits
 
@@ -24,7 +24,7 @@ class ChangeRecorder:
         self._run = run
         self._plan = plan
         self._fetcher = fetcher
-        self.visits = Visits(run.store)
+        self._visits = Visits(run.store)
         self.settled = 0
         self._unsaved: dict[str, list[Change]] = {}  # by canonical URL
 
@@ -32,17 +32,20 @@ class ChangeRecorder:
         """The stored copy stays as it is."""
         with self._run.store.unit_of_work():
             if revisit.history:
-                self.visits.save(revisit.target, revisit.history.after_failure(time.time()))
+                self._visits.save(revisit.target, revisit.history.after_failure(time.time()))
             self._plan.settle(revisit.target, absence.ending, absence.detail)
         self.settled += 1
 
     async def gone(
-        self, revisit: Revisit, at: float, digest: str, save: Callable[[], None]
+        self,
+        revisit: Revisit,
+        at: float,
+        digest: str,
+        save: Callable[[], None],
+        record: Mapping[str, Any],
     ) -> None:
-        if revisit.stored.gone:
-            await self._settle(revisit, Ending.UNCHANGED, [], at, digest, save)
-        else:
-            await self._settle(revisit, Ending.GONE, [GONE], at, digest, save)
+        ending, changes = (Ending.UNCHANGED, []) if revisit.stored.gone else (Ending.GONE, [GONE])
+        await self._settle(revisit, ending, changes, at, digest, save, record)
 
     async def seen(
         self,
@@ -51,6 +54,7 @@ class ChangeRecorder:
         at: float,
         digest: str,
         save: Callable[[], None],
+        record: Mapping[str, Any],
     ) -> None:
         """`changes` is None after a 304. `save` writes the new copy, whose state is `digest`."""
         if revisit.stored is None:
@@ -61,7 +65,7 @@ class ChangeRecorder:
             ending = Ending.NOT_MODIFIED
         else:
             ending = Ending.CHANGED if changes else Ending.UNCHANGED
-        await self._settle(revisit, ending, changes or [], at, digest, save)
+        await self._settle(revisit, ending, changes or [], at, digest, save, record)
 
     async def _settle(
         self,
@@ -71,10 +75,11 @@ class ChangeRecorder:
         at: float,
         digest: str,
         save: Callable[[], None],
+        record: Mapping[str, Any],
     ) -> None:
         target, _, earlier = revisit
         address, news = canonical_url(target.url), self._unreported(revisit, changes)
-        items = [{"url": target.url, **one._asdict(), "seen_at": iso_time(at)} for one in news]
+        items = [change_item(one, target.url, target.site, target.key, record, at) for one in news]
         if news:
             self._unsaved.setdefault(address, []).extend(news)
         history = History(at, digest)
@@ -91,7 +96,7 @@ class ChangeRecorder:
             save()
             for item in items:
                 save_change(self._run.store, self._run.id, item, at)
-            self.visits.save(target, history)
+            self._visits.save(target, history)
             self._plan.settle(target, ending, "")
         self._unsaved.pop(address, None)
         self.settled += 1

@@ -1,4 +1,4 @@
-"""Plans a refresh, and runs the visits to its sites side by side."""
+"""A refresh: the revisits, site beside site, then the watches' look-ups, then their alerts."""
 
 from __future__ import annotations
 
@@ -11,27 +11,43 @@ from crawler.crawls.demo_shop import reopen_demo_shops
 from crawler.crawls.fetcher import Fetcher, StoppedError
 from crawler.crawls.refresh.change_recorder import ChangeRecorder
 from crawler.crawls.refresh.pages import PageVisitor
-from crawler.crawls.refresh.plan import due_targets
+from crawler.crawls.refresh.plan import deadlines_of, due_targets
 from crawler.crawls.refresh.records import RecordVisitor
+from crawler.crawls.refresh.watches import WatchLookups
 from crawler.crawls.run import Run
 from crawler.documents.sites import site_of
 from crawler.errors import WrapsmithError
 from crawler.freshness.verdict import Absence, Ending
 from crawler.network.sites import downloader_of
+from crawler.prices.watch import Watch
+from crawler.store.alerts import last_alert_id
 from crawler.store.bookmarks import all_bookmarks
 from crawler.store.revisits import Plan, Revisit
 from crawler.store.visits import PAGES
+from crawler.store.watches import all_watches, review_watch
+from crawler.watches.delivery import Delivery, deliver
 
 
 class RefreshJob:
-    """Owns the plan of one refresh."""
+    """Owns the plan of one refresh. With a `watch`, it visits that one's offers alone."""
 
-    def __init__(self, run: Run, *, everything: bool, budget: int | None) -> None:
+    def __init__(
+        self, run: Run, *, everything: bool, budget: int | None, watch: Watch | None
+    ) -> None:
         self._run = run
         self._plan = plan = Plan(run.store, run.id)
-        due = due_targets(run.store, all_bookmarks(run.store), time.time(), everything=everything)
-        plan.fill(due, budget)
+        self.watches = [watch] if watch else [w for w in all_watches(run.store) if not w.paused]
+        deadlines, bookmarks = deadlines_of(run.store, self.watches), all_bookmarks(run.store)
+        due = due_targets(
+            run.store, bookmarks, time.time(), everything=everything, deadlines=deadlines
+        )
+        plan.fill(
+            (one for one in due if not watch or (one[0].site, one[0].key) in deadlines), budget
+        )
+        self.left_out = plan.left_out()  # before the look-ups add to the store
+        self._watched = deadlines.keys()
         urls = {site_of(url): url for url in plan.urls()}
+        urls |= {shop.site: shop.url for one in self.watches for shop in one.shops}
         reopen_demo_shops(run.store.folder, urls)
         self.one_url_a_site = list(urls.values())
         counts = {ending: count for ending, (count, _) in plan.totals().items()}
@@ -39,13 +55,22 @@ class RefreshJob:
         self._settled_before = self._total - counts[Ending.PENDING]
         self._fetcher = Fetcher(run)
         self._recorder = ChangeRecorder(run, plan, self._fetcher)
+        self.lookups = WatchLookups(run, self._fetcher, everything=everything)
+        self.last_earlier_alert = last_alert_id(run.store)
+        self.deliveries: list[Delivery] = []
+        run.items.feeds_records = False
 
     def progress(self) -> tuple[int, int]:
-        return self._settled_before + self._recorder.settled, self._total
+        looked_up, wanted = self.lookups.progress()
+        return self._settled_before + self._recorder.settled + looked_up, self._total + wanted
 
     async def run(self) -> None:
         at_once = self._run.crawler.settings.getint("CONCURRENT_REQUESTS") or 64
         await for_each(self._plan.groups(), self._visit_site, at_once)
+        await self.lookups.run(self.watches)
+        for watch in self.watches:
+            review_watch(self._run.store, watch.name)
+        self.deliveries = deliver(self._run.store)
 
     async def _visit_site(self, group: tuple[str, str]) -> None:
         site, subject = group
@@ -53,7 +78,9 @@ class RefreshJob:
         if subject == PAGES:
             visitor = PageVisitor(self._run, self._fetcher, self._recorder)
         else:
-            visitor = RecordVisitor(self._run, self._fetcher, self._recorder, site, subject)
+            visitor = RecordVisitor(
+                self._run, self._fetcher, self._recorder, site, subject, self._watched
+            )
             await visitor.open_session()
 
         async def visit(revisit: Revisit) -> None:

@@ -68,7 +68,9 @@ class PageVisitor:
     async def _seen(self, revisit: Revisit, page: StoredPage, changes: list[Change] | None) -> None:
         digest = state_digest(page.digest, page.record, gone=False)
         save = partial(self._pages.save, page)
-        await self._recorder.seen(revisit, changes, page.fetched_at, digest, save)
+        await self._recorder.seen(
+            revisit, changes, page.fetched_at, digest, save, {"title": page.title}
+        )
 
     async def _absent(self, revisit: Revisit, stored: StoredPage | None, absence: Absence) -> None:
         if absence.ending is not Ending.GONE:
@@ -76,11 +78,10 @@ class PageVisitor:
         elif stored is None:
             self._recorder.failed(revisit, absence._replace(ending=Ending.FAILED))
         else:
-            page = replace(stored, gone=True, fetched_at=time.time())
+            page = replace(stored, gone=True)
             digest = state_digest(page.digest, page.record, gone=True)
-            await self._recorder.gone(
-                revisit, page.fetched_at, digest, partial(self._pages.save, page)
-            )
+            save = partial(self._pages.save, page)
+            await self._recorder.gone(revisit, time.time(), digest, save, {"title": page.title})
 
     def _read_rubric(self, run: int) -> Rubric | None:
         content = rubric_of(self._run.store, run)

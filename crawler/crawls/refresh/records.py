@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,8 +20,12 @@ from crawler.documents.page import Page
 from crawler.freshness.differences import field_changes, shown_fields, state_digest
 from crawler.freshness.records import RevisitJudge, Sighting
 from crawler.freshness.verdict import Absence, Ending
+from crawler.prices.offers import is_implausible, offer_of
+from crawler.store.misses import Misses
+from crawler.store.record_updates import Source
 from crawler.store.records import FetchInfo
 from crawler.store.revisits import Revisit
+from crawler.store.watches import doubted_keys
 from crawler.subjects.registry import subject_named
 
 # Suspects wait in memory and are pending in the plan, so a kill costs only their requests.
@@ -39,13 +43,22 @@ class RecordVisitor:
     """Owns a site's suspect pages during a refresh."""
 
     def __init__(
-        self, run: Run, fetcher: Fetcher, recorder: ChangeRecorder, site: str, subject: str
+        self,
+        run: Run,
+        fetcher: Fetcher,
+        recorder: ChangeRecorder,
+        site: str,
+        subject: str,
+        watched: Container[tuple[str, str]],
     ) -> None:
+        self._watched = watched
+        self._doubted = doubted_keys(run.store, site)
         self._fetcher = fetcher
         self._recorder = recorder
         self._recipe = saved_recipe(run, site, subject).value
         self._render = bool(self._recipe and self._recipe.render)
         self._wrappers = WrapperKeeper(run, site, subject_named(subject))
+        self._misses = Misses(run.store, site)
         self._judge = self._new_judge(repaired=False)
         self._suspects: list[Suspect] = []
         self._sound: deque[Sighting] = deque(maxlen=REFERENCE_PAGES)
@@ -57,8 +70,9 @@ class RecordVisitor:
             await fetch_again(self._fetcher, self._recipe.form_page, render=self._render)
 
     async def visit(self, revisit: Revisit) -> None:
-        url, stored = revisit.target.url, revisit.stored
-        answer = await fetch_again(self._fetcher, url, stored, render=self._render)
+        # A 304 would confirm the page, but not our reading of it.
+        stored = None if revisit.target.key in self._doubted else revisit.stored
+        answer = await fetch_again(self._fetcher, revisit.target.url, stored, render=self._render)
         async with self._in_review:
             if isinstance(answer, Absence):
                 await self._absent(revisit, answer)
@@ -80,7 +94,7 @@ class RecordVisitor:
             if objection := self._judge.objection(sighting):
                 await self._absent(revisit, objection)
             else:
-                await self._seen(revisit, sighting.fields, fetch)
+                await self._accept(revisit, sighting, fetch)
 
     def _new_judge(self, *, repaired: bool) -> RevisitJudge:
         keeper = self._wrappers
@@ -102,7 +116,32 @@ class RecordVisitor:
             self._suspects.append(Suspect(revisit, sighting, fetch))
         else:
             self._sound.append(sighting)
-            await self._seen(revisit, sighting.fields, fetch)
+            await self._accept(revisit, sighting, fetch)
+
+    async def _accept(self, revisit: Revisit, sighting: Sighting, fetch: FetchInfo) -> None:
+        """Settle the page. A watched price that has jumped is read again first."""
+        fields, stored = self._corrected(sighting), revisit.stored.data
+        if (revisit.target.site, revisit.target.key) in self._watched and _jumps(stored, fields):
+            answer = await fetch_again(self._fetcher, revisit.target.url, render=self._render)
+            first, second = fields, None
+            if isinstance(answer, Refetched) and answer.page:
+                second, fetch = self._read(answer.page, stored), answer.fetch
+            if isinstance(second, Sighting) and set(second.suspect) <= set(sighting.suspect):
+                fields = self._corrected(second)
+            if fields is first or (_jumps(stored, fields) and offer_of(fields) != offer_of(first)):
+                detail = "its price jumped, and a second reading did not agree"
+                await self._absent(revisit, Absence(Ending.FAILED, detail))
+                return
+        await self._seen(revisit, fields, fetch)
+
+    def _corrected(self, sighting: Sighting) -> dict[str, Any]:
+        if "price" not in sighting.suspect:
+            return sighting.fields
+        own = self._wrappers.corrected(sighting.page)
+        record, _ = self._wrappers.subject.record(sighting.page, own, sighting.task.key or None)
+        return sighting.fields | {
+            name: record[name] for name in ("price", "currency") if name in record
+        }
 
     async def _reference_pages(self, suspects: list[Sighting]) -> list[Sighting]:
         """The suspects with sound pages beside them, and other records' if those are too few."""
@@ -130,14 +169,22 @@ class RecordVisitor:
         old, shown = revisit.stored.data, shown_fields(fields or {})
         record = old | shown | {"fetched_at": iso_time(fetch.fetched_at)}
         changes = None if fields is None else field_changes(old, shown)
-        save = partial(self._wrappers.records.save, revisit.target.key, record, fetch)
+        save = partial(
+            self._wrappers.records.save, revisit.target.key, record, fetch, Source.REVISIT
+        )
         digest = state_digest("", record, gone=False)
-        await self._recorder.seen(revisit, changes, fetch.fetched_at, digest, save)
+        await self._recorder.seen(revisit, changes, fetch.fetched_at, digest, save, record)
 
     async def _absent(self, revisit: Revisit, absence: Absence) -> None:
+        key, record, now = revisit.target.key, revisit.stored.data, time.time()
+        self._misses.note(key, absence.ending, absence.detail, now)
         if absence.ending is not Ending.GONE:
             self._recorder.failed(revisit, absence)
             return
-        now, digest = time.time(), state_digest("", revisit.stored.data, gone=True)
-        save = partial(self._recorder.visits.mark_record_gone, revisit.target, now)
-        await self._recorder.gone(revisit, now, digest, save)
+        save = partial(self._wrappers.records.mark_gone, [key], now, Source.REVISIT)
+        await self._recorder.gone(revisit, now, state_digest("", record, gone=True), save, record)
+
+
+def _jumps(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    before, after = offer_of(old), offer_of(new)
+    return bool(before and after and is_implausible(before.price, after.price))

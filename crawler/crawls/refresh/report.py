@@ -4,33 +4,77 @@ from __future__ import annotations
 
 import time
 from collections import Counter
+from collections.abc import Iterator
 
 from rich.filesize import decimal
 
 from crawler.clock import iso_time
+from crawler.crawls.lookup.report import ledger_report
+from crawler.crawls.refresh.job import RefreshJob
+from crawler.crawls.refresh.plan import deadlines_of, due_at
 from crawler.crawls.run import Report, Run
 from crawler.freshness.verdict import Ending
+from crawler.output.terminal import program_name
+from crawler.prices.digest import describe, summary
+from crawler.store.alerts import newest_alerts
 from crawler.store.revisits import Plan
 from crawler.store.visits import stored_targets
+from crawler.store.watches import all_watches
 from crawler.wording import counted
 
 TROUBLES_TO_SHOW = 10
+ALERTS_TO_SHOW = 5
 
 Totals = dict[Ending, tuple[int, int]]
 
 
-def refresh_report(run: Run) -> Report:
+def refresh_report(run: Run, job: RefreshJob) -> Report:
+    revisits, lookups = _revisit_report(run, job), ledger_report(run)
+    if not revisits.lines and not job.watches:
+        return Report(
+            ["The store has nothing to refresh: crawl, bookmark or watch something first."]
+        )
+    sites = tuple(f"{shop.site}: " for watch in job.watches for shop in watch.shops)
+    looked_up = [f"Looked up at {line}" for line in lookups.lines if line.startswith(sites)]
+    lines = [*revisits.lines, *looked_up, *_alerts(run, job)]
+    troubled = (
+        revisits.troubled or lookups.troubled or not all(one.succeeded for one in job.deliveries)
+    )
+    return Report(lines, troubled, empty_is_news=revisits.empty_is_news)
+
+
+def _alerts(run: Run, job: RefreshJob) -> Iterator[str]:
+    visited = {watch.name for watch in job.watches}
+    for watch in (one for one in all_watches(run.store) if one.name in visited):  # as reviewed
+        alerts = newest_alerts(run.store, watch=watch.name, after=job.last_earlier_alert)
+        yield f"Watch {watch.name}: {summary(alerts) if alerts else 'no alerts'}."
+        for alert in alerts[::-1][:ALERTS_TO_SHOW]:
+            yield f"  {alert.event}: {describe(alert, watch)}"
+        if len(alerts) > ALERTS_TO_SHOW:
+            yield f"  `{program_name()} export alerts` has them all."
+    for service, count, succeeded in job.deliveries:
+        alerts_sent = counted(count, "alert")
+        if succeeded:
+            yield f"Sent {alerts_sent} to the {service} receiver."
+        else:
+            yield (
+                f"The {service} receiver could not be reached, or refused. "
+                f"The next refresh will send it {alerts_sent}."
+            )
+
+
+def _revisit_report(run: Run, job: RefreshJob) -> Report:
     plan = Plan(run.store, run.id)
     totals, troubles = plan.totals(), plan.troubles(TROUBLES_TO_SHOW)
-    unplanned = plan.left_out()
+    unplanned = job.left_out
     if not unplanned[0] and not any(count for count, _ in totals.values()):
-        return Report(["The store has nothing to refresh: crawl or bookmark something first."])
+        return Report()
     lines = [_visited(totals)]
     for one in troubles:
         example = f"{'such as ' * (one.pages > 1)}{one.url}"
         lines.append(f"{one.site}: {one.pages} {one.outcome} ({one.detail}), {example}")
     if run.complete:
-        lines += [_saved(totals, unplanned), *_outlook(run)]
+        lines += [_saved(totals, unplanned), *_outlook(run, job)]
     unchanged = totals[Ending.UNCHANGED][0] + totals[Ending.NOT_MODIFIED][0]
     # A reader would take the last run's changes, left in place, for new ones.
     return Report(lines, bool(troubles), empty_is_news=bool(unchanged or unplanned[0]))
@@ -58,12 +102,13 @@ def _saved(totals: Totals, unplanned: tuple[int, int]) -> str:
     return f"Saved {requests} and {size}{f' ({reasons})' if reasons else ''}."
 
 
-def _outlook(run: Run) -> list[str]:
+def _outlook(run: Run, job: RefreshJob) -> list[str]:
     paces: Counter[str] = Counter(hourly=0, daily=0, static=0)
     next_due = float("inf")
-    for _, history in stored_targets(run.store):
+    deadlines = deadlines_of(run.store, job.watches)
+    for target, history in stored_targets(run.store):
         paces[history.pace] += 1
-        next_due = min(next_due, history.due_at)
+        next_due = min(next_due, due_at(target, history, deadlines))
     if not paces.total():
         return []
     classes = ", ".join(f"{count} {pace}" for pace, count in paces.items())

@@ -1,0 +1,46 @@
+"""`scrapy compare`: a list's prices across shops, as a sheet."""
+
+from __future__ import annotations
+
+import argparse
+
+from scrapy.exceptions import UsageError
+
+from crawler.cli.command import PlainCommand
+from crawler.cli.price_options import PRICE_OPTIONS, add_price_options
+from crawler.wording import counted
+
+
+class CompareCommand(PlainCommand):
+    def syntax(self) -> str:
+        return "NAME|FILE [--mine COLUMN] [--cost COLUMN] [-O FILE]"
+
+    def short_desc(self) -> str:
+        return "Compare the shops' prices for each line of a watch or a list"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add_price_options(parser)
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        if len(args) != 1:
+            raise UsageError("name one watch, or one list that was looked up", print_help=False)
+        from crawler.inputs.files import names_file
+        from crawler.output.rows import printable
+        from crawler.store.database import Store
+        from crawler.store.watches import find_watch, watch_named
+        from crawler.watches.sheet import SheetOptions, compare_list, compare_watch, sheet_rows
+
+        options = SheetOptions(**{name: getattr(opts, name) or "" for name in PRICE_OPTIONS})
+        with Store.existing(self.settings) as store:
+            if names_file(args[0]) and not find_watch(store, args[0]):
+                comparison = compare_list(store, args[0], options)
+            else:
+                comparison = compare_watch(store, watch_named(store, args[0]), options)
+        lines = list(comparison.lines())
+        self.write(sheet_rows(comparison, lines), opts)
+        for caveat in comparison.caveats(lines):
+            self.warn(printable(caveat))
+        if opts.output and not opts.output.startswith("-"):
+            size = f"{counted(len(lines), 'line')} and {counted(len(comparison.shops), 'shop')}"
+            self.warn(f"Wrote {size} to {opts.output}.")

@@ -1,0 +1,102 @@
+"""`scrapy watch`: show, make, change, pause and remove watches."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from scrapy.exceptions import UsageError
+
+from crawler.cli.command import PlainCommand
+from crawler.cli.price_options import PRICE_OPTIONS, add_price_options
+from crawler.output.terminal import program_name
+
+if TYPE_CHECKING:
+    from crawler.prices.watch import Shop
+    from crawler.store.database import Store
+
+_SETTINGS = ("items", "sites", *PRICE_OPTIONS, "when", "every", "render", "paused", "receivers")
+
+
+class WatchCommand(PlainCommand):
+    def syntax(self) -> str:
+        return "[NAME --list FILE --site FILE|URL,... [--mine COLUMN] [--notify URL] [options]]"
+
+    def short_desc(self) -> str:
+        return "Watch a list's prices at several shops; with no arguments, show the watches"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add = parser.add_argument
+        add("--list", dest="items", metavar="FILE", help="ISBNs, product codes or addresses")
+        add("--site", dest="sites", action="append", metavar="SHOPS", help="FILE, URL or NAME=URL")
+        add_price_options(parser)
+        add("--when", metavar="EVENTS", help="as in below-mine,drop:10%%,restock; by default all")
+        add("--notify", dest="receivers", action="append", metavar="URL", help="an Apprise URL")
+        add("--every", metavar="PERIOD", help="read each offer at least so often; by default 24h")
+        add("--render", metavar="WHEN", help="use a browser: auto, always or never")
+        action = parser.add_mutually_exclusive_group().add_argument
+        action("--pause", dest="paused", action="store_const", const=True, help="stop its alerts")
+        action("--resume", dest="paused", action="store_const", const=False, help="end a pause")
+        action("--remove", action="store_true", help="forget the watch; its history stays")
+        action("--test", action="store_true", help="send its receivers a test message")
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        is_edit = any(getattr(opts, name) is not None for name in _SETTINGS)
+        if len(args) > 1 or (not args and (is_edit or opts.remove or opts.test)):
+            raise UsageError(
+                "name one watch, as in: watch rivals --list stock.csv", print_help=False
+            )
+        from crawler.store.database import Store
+        from crawler.store.watches import remove_watch, watch_named
+        from crawler.watches.editing import overview
+
+        if not (args or Store.exists(self.settings)):
+            self._explain_none()
+            return
+        with (Store.from_settings if opts.items else Store.existing)(self.settings) as store:
+            if is_edit and not opts.remove:
+                self._edit(store, args[0], opts)
+            name = watch_named(store, args[0]).name if args else None
+            if name and opts.remove:
+                remove_watch(store, name)
+                self.warn(f"Removed the watch {name}. Its history and alerts stay.")
+            elif name and opts.test:
+                self._test(store, name)
+            elif not self.write((r for r in overview(store) if name in (None, r["watch"])), opts):
+                self._explain_none()
+        if opts.items and not opts.remove:
+            self.warn(f"`{program_name()} crawl refresh` visits it. Run that as often as you like.")
+
+    def _edit(self, store: Store, name: str, opts: argparse.Namespace) -> None:
+        from crawler.output.rows import printable
+        from crawler.watches.editing import WatchEdit, edit_watch
+
+        edit = WatchEdit(**{name: getattr(opts, name) for name in _SETTINGS})
+        _, remarks = edit_watch(store, name, edit, lambda: self._default_shops(store))
+        for remark in remarks:
+            self.warn(printable(remark))
+
+    def _default_shops(self, store: Store) -> list[Shop]:
+        from crawler.crawls.demo_shop import open_demo_shop
+        from crawler.demo.brands import BRANDS
+        from crawler.watches.shops import read_shops
+
+        if sites := self.settings.getlist("SITES"):
+            return read_shops(sites)
+        self.warn("No site was given, so this watches the two bundled demo shops.")
+        self.warn("To watch a real shop, add --site https://shop.example")
+        return read_shops(f"{one.name}={open_demo_shop(store.folder, one)}" for one in BRANDS)
+
+    def _test(self, store: Store, name: str) -> None:
+        from crawler.store.watches import watch_named
+        from crawler.watches.delivery import send_test
+
+        for service, _, succeeded in send_test(watch_named(store, name)):
+            outcome = "took the test" if succeeded else "could not be reached, or refused the test"
+            self.warn(f"The {service} receiver {outcome}.")
+            self.exitcode |= not succeeded
+
+    def _explain_none(self) -> None:
+        example = "watch NAME --list FILE --site URL"
+        self.warn(f"There are no watches. `{program_name()} {example}` makes one.")

@@ -1,0 +1,116 @@
+"""Writing rows as an Excel workbook, in which numbers are numbers and all else stays text."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from functools import cache
+from itertools import chain, islice
+from typing import IO, Any
+
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from crawler.output.cells import Cell, as_text
+from crawler.text.currencies import CODES
+
+# Excel's limits. Further rows go to a further sheet, and further links are formulas.
+_ROWS_PER_SHEET = 1_048_575
+_LINKS_PER_SHEET = 65_530
+_LONGEST_LINK, _LONGEST_IN_FORMULA, _LONGEST_TEXT = 2000, 255, 32_767
+_HIGHEST_EXACT = 10**15
+_ROWS_MEASURED, _WIDEST = 200, 45
+
+
+def write_workbook(rows: Iterable[Mapping[str, Any]], columns: list[str], file: IO[bytes]) -> None:
+    workbook = Workbook(file, {"constant_memory": True, "use_zip64": True})
+    remaining = iter(rows)
+    top = list(islice(remaining, _ROWS_MEASURED))
+    while True:
+        rest = islice(remaining, _ROWS_PER_SHEET - len(top))
+        _Worksheet(workbook, columns, top).fill(chain(top, rest))
+        if not (top := list(islice(remaining, _ROWS_MEASURED))):
+            break
+    try:
+        workbook.close()
+    except FileCreateError as error:
+        raise error.args[0] from None
+
+
+class _Worksheet:
+    """Owns one sheet's styles and its count of links."""
+
+    def __init__(self, workbook: Workbook, columns: list[str], top: list[Mapping[str, Any]]):
+        self._workbook = workbook
+        self._sheet = workbook.add_worksheet()
+        self._columns = columns
+        self._links = 0
+        self._style = cache(self._new_style)
+        header = workbook.add_format({"bold": True, "bottom": 1, "bg_color": "#EEEEEE"})
+        for column, name in enumerate(columns):
+            width = max([len(name) + 4, *(_width(row.get(name)) + 2 for row in top)])
+            self._sheet.set_column(column, column, min(width, _WIDEST))
+            self._sheet.write_string(0, column, _storable(name), header)
+        self._sheet.freeze_panes(1, 0)
+        self._sheet.set_landscape()
+        self._sheet.fit_to_pages(1, 0)
+        self._sheet.repeat_rows(0)
+
+    def fill(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        count = 0
+        for count, row in enumerate(rows, start=1):
+            for column, name in enumerate(self._columns):
+                if (value := row.get(name)) is not None:
+                    self._write(count, column, value if isinstance(value, Cell) else Cell(value))
+        if self._columns:
+            self._sheet.autofilter(0, 0, count, len(self._columns) - 1)
+        self._sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+
+    def _write(self, row: int, column: int, cell: Cell) -> None:
+        sheet, value = self._sheet, cell.plain if cell.number is None else cell.number
+        is_number = _is_number(value)
+        link = cell.link or ""
+        is_linked = link.startswith(("http://", "https://")) and len(link) <= _LONGEST_LINK
+        places = -int(value.as_tuple().exponent) if is_number and type(value) is Decimal else None
+        style = self._style(is_number, places, cell.currency, is_linked, cell.is_marked)
+        if is_linked and self._links < _LINKS_PER_SHEET:
+            self._links += 1
+            sheet.write_url(row, column, link, style)  # The value takes the place of its text.
+        elif is_linked and is_number and len(link) <= _LONGEST_IN_FORMULA:
+            formula = f'=HYPERLINK("{link.replace(chr(34), "%22")}",{value})'
+            sheet.write_formula(row, column, formula, style, float(value))
+            return
+        if is_number:
+            sheet.write_number(row, column, float(value), style)
+        elif isinstance(value, bool):
+            sheet.write_boolean(row, column, value)
+        elif text := as_text(value):
+            sheet.write_string(row, column, _storable(text), style)
+
+    def _new_style(
+        self, is_number: bool, places: int | None, currency: str | None, linked: bool, marked: bool
+    ) -> Any:
+        style: dict[str, Any] = {} if is_number else {"num_format": "@"}
+        if places is not None:
+            unit = f'" {currency}"' if currency in CODES else ""
+            style["num_format"] = f"#,##{0:.{max(places, 0)}f}{unit}"
+        if linked:
+            style |= {"font_color": "#0B57A4", "underline": 1}
+        if marked:
+            style |= {"bold": True, "bg_color": "#C6EFCE"}
+        return self._workbook.add_format(style)
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (Decimal, float, int) and math.fabs(min(value, 1e300)) < _HIGHEST_EXACT
+
+
+def _width(value: Any) -> int:
+    has_unit = isinstance(value, Cell) and value.number is not None and value.currency
+    return len(as_text(value)) + (5 if has_unit else 0)
+
+
+def _storable(text: str) -> str:
+    text = text[:_LONGEST_TEXT]
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -1,0 +1,121 @@
+"""Amounts as users type them, and comparing amounts of different currencies."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
+
+from crawler.errors import InputError
+from crawler.text.currencies import CODES, Places, code_of, minor_units, named_by
+from crawler.text.numbers import amounts
+
+_BLANK = re.compile(r"[-–—?]*|#?n/?a", re.I)
+_PLAIN = re.compile(r"\d{1,9}(?:\.\d\d?)?", re.A)
+_LONGEST_AMOUNT, _HIGHEST = 40, 10**9
+_RATE = re.compile(r"([A-Za-z]{3}) *[=:] *(\d{1,9}(?:[.,]\d{1,12})?)")
+
+
+class TypedAmount(NamedTuple):
+    value: Decimal
+    sign: str  # of the currency, as typed; often empty
+
+
+def typed_amount(cell: str, currency: str | None = None) -> TypedAmount | None:
+    """The amount in a cell, or None for a blank or nought. ValueError says why it is neither."""
+    if _BLANK.fullmatch(cell):
+        return None
+    if _PLAIN.fullmatch(cell):
+        return TypedAmount(value, "") if (value := Decimal(cell)) else None
+    found = amounts(cell[:_LONGEST_AMOUNT], dot_groups=True, doubtful_signs=True)
+    if (
+        len(found) != 1
+        or found[0].value >= _HIGHEST
+        or (cell[: found[0].start] + cell[found[0].end :]).strip(" .,-–")
+    ):
+        raise ValueError("it is not one amount")
+    amount = found[0]
+    if cell.startswith("-") or amount.value < 0:
+        raise ValueError("it is below nought")
+    value = amount.value
+    if unclear := re.search(r"(?<![\d.,])([1-9]\d{0,2})[.,](\d{3})(?![\d.,])", cell):
+        places = minor_units(code_of(amount.currency, currency, Places()) or currency)
+        if places == 2 and code_of(amount.currency, currency, Places()) not in _grouping(cell):
+            whole, rest = unclear.groups()
+            raise ValueError(f"it may mean {whole}{rest}.00, or about {whole}.{rest[:2]}")
+        value = Decimal(".".join(unclear.groups())) if places == 3 else value
+    # A spreadsheet's formula leaves 4.4999999999999996.
+    value = round(value, 6).normalize() if len(amount.fraction) > 6 else value
+    return TypedAmount(value, amount.currency) if value else None
+
+
+def _grouping(cell: str) -> tuple[str, ...]:
+    """The currencies whose users set thousands apart with the mark that this cell has."""
+    return ("GBP", "USD", "CAD", "AUD", "NZD", "INR") if "," in cell else ()
+
+
+def read_currency(text: str) -> str:
+    code = text.strip().upper()
+    if code not in CODES:
+        raise InputError(f"{text!r} is not a currency's code, such as GBP or EUR.")
+    return code
+
+
+def read_rates(text: str) -> dict[str, Decimal]:
+    """The rates in a text such as `EUR=0.85,USD=0.79`."""
+    rates = {read_currency(code): Decimal(n.replace(",", ".")) for code, n in _RATE.findall(text)}
+    if _RATE.sub("", text).strip(" ,;") or not all(rates.values()):
+        raise InputError(
+            f"{text!r} is not a list of rates. Write EUR=0.85 if a euro is 0.85 of your currency."
+        )
+    return rates
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """The user's currency, and what one unit of each other is worth in it."""
+
+    currency: str | None  # None where neither the user nor the shops name one
+    rates: Mapping[str, Decimal] = field(default_factory=dict)
+
+    def convert(self, amount: Decimal | None, currency: str | None) -> Decimal | None:
+        """The amount in the user's currency. None if there is no rate for it."""
+        if amount is None or currency == self.currency:
+            return amount
+        if (rate := self.rates.get(currency or "")) is None:
+            return None
+        return round(amount * rate, minor_units(self.currency))
+
+    def own(self, cell: str) -> Decimal | None:
+        """The amount in a cell of the user's list. ValueError says why it cannot be used."""
+        if (typed := typed_amount(cell, self.currency)) is None:
+            return None
+        currency = code_of(typed.sign, self.currency, Places()) if typed.sign else self.currency
+        if (amount := self.convert(typed.value, currency)) is None:
+            raise ValueError(f"there is no rate for {currency or typed.sign}")
+        return amount
+
+
+def likely_currency(
+    cells: Iterable[str], offered: Iterable[str | None], rates: Mapping[str, Decimal]
+) -> str | None:
+    """The currency of the user's cells by their signs, or else that of most offers.
+
+    One that has a rate is foreign.
+    """
+    shops = Counter(code for code in offered if code and code not in rates)
+    usual = shops.most_common(1)[0][0] if shops else None
+    signs = Counter(
+        one.currency
+        for cell in cells
+        if not _PLAIN.fullmatch(cell)
+        for one in amounts(cell[:_LONGEST_AMOUNT], dot_groups=True)
+        if one.currency and named_by(one.currency) not in rates
+    )
+    for sign, _ in signs.most_common(1):
+        fitting = (code for code, _ in shops.most_common() if code_of(sign, code, Places()) == code)
+        return next(fitting, None) or code_of(sign, None, Places())
+    return usual

@@ -1,0 +1,85 @@
+import pytest
+
+from crawler.store.alerts import all_alerts
+from crawler.store.catalogue import records_of
+from crawler.store.changes import all_changes
+from crawler.store.database import Store
+from crawler.store.history import history
+from crawler.store.offers import all_offers
+from crawler.store.record_updates import Source
+from crawler.store.records import FetchInfo, Records
+from crawler.watches.editing import WatchEdit, edit_watch
+from tests.shops import isbn
+
+KEY = isbn(0)
+
+
+@pytest.fixture
+def store(tmp_path):
+    with Store(tmp_path) as store:
+        edit_watch(store, "rivals", WatchEdit(items=KEY, sites=["a.test"]))
+        yield store
+
+
+@pytest.fixture
+def records(store):
+    return Records(store, "a.test", "books")
+
+
+def save(records, at, price, source=Source.CRAWL, **fields):
+    record = {"url": "http://a.test/0", "title": "Tides", "price": price, "currency": "GBP"}
+    records.save(KEY, record | fields, FetchInfo(at, 1), source)
+
+
+def prices(store):
+    return [(str(row["price"]), int(row["seen_at"][-3:-1])) for row in history(store, [KEY])]
+
+
+def events(store):
+    return [(one["event"], str(one["old"]), str(one["new"])) for one in all_alerts(store)]
+
+
+def test_an_observation_is_stored_only_when_it_differs(store, records):
+    for at, price in enumerate([9.5, 9.5, 8.0, 8.0, 9.5]):
+        save(records, at, price)
+    assert prices(store) == [("9.50", 0), ("8.00", 2), ("9.50", 4)]
+    assert [(one["old"], one["new"]) for one in all_changes(store)] == [(9.5, 8), (8, 9.5)]
+
+
+def test_what_is_gone_keeps_the_time_it_was_seen_and_can_return(store, records):
+    save(records, 1, 9.5)
+    for at in (2, 3):
+        records.mark_gone([KEY], at, Source.CRAWL)
+    assert [(row.fetched_at, row.gone) for row in records_of(store, "books", KEY)] == [(1, True)]
+    assert list(all_offers(store)) == []
+    save(records, 4, 9.5)
+    assert prices(store) == [("9.50", 1), ("None", 2), ("9.50", 4)]
+    assert [one["new"] for one in all_changes(store)] == ["gone", "present"]
+    assert [(one["condition"], one["price"]) for one in all_offers(store)] == [("new", 9.5)]
+
+
+def test_a_shorter_list_leaves_the_stored_columns(records):
+    save(records, 1, 9.5, input_shelf="top", input_mine="9")
+    save(records, 2, 9.5, input_mine="8")
+    assert [records.get(KEY)[name] for name in ("input_shelf", "input_mine")] == ["top", "8"]
+
+
+def test_a_correction_is_no_change_and_no_alert_then_or_later(store, records):
+    save(records, 1, 12.0)
+    records.correct(KEY, {"price": 9.5})
+    records.correct("unknown", {"price": 1.0})
+    save(records, 2, 9.5, Source.REVISIT)
+    assert (prices(store), list(all_changes(store)), events(store)) == ([("9.50", 1)], [], [])
+    save(records, 3, 9.0)
+    assert events(store) == [("drop", "9.50", "9.00")]
+
+
+@pytest.mark.parametrize(("price", "source"), [(1.0, Source.CRAWL), (9.0, Source.SUSPECT)])
+def test_a_doubtful_reading_waits_for_a_second(store, records, price, source):
+    for at, reading in enumerate(
+        [(10.0,), (price, source), (10.0, Source.REVISIT), (price, source)]
+    ):
+        save(records, at, *reading)
+    assert events(store) == []
+    save(records, 5, price, Source.REVISIT)
+    assert events(store) == [("drop", "10.00", f"{price:.2f}")]
