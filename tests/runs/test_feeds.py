@@ -68,7 +68,10 @@ def test_no_change_is_a_header_alone_even_when_one_page_fails(wrapsmith, serve):
     down.add(shop.path_of(shop.books[0]))
     (feed := wrapsmith.folder / "changes.csv").write_text("the last run's changes")
     wrapsmith("crawl", "refresh", "-a", "all=yes", "-s", "RETRY_TIMES=0", "-O", feed, status=1)
-    assert feed.read_text(encoding="utf-8-sig") == "url,field,old,new,seen_at\n"
+    assert (
+        feed.read_text(encoding="utf-8-sig")
+        == "url,field,old,new,seen_at,key,title,site,currency\n"
+    )
 
 
 @pytest.mark.parametrize("feed", ["file.txt/books.csv", "%(nothing)s.csv", "/dev/full:jsonl"])
