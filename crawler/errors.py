@@ -18,3 +18,9 @@ class InputError(WrapsmithError):
     """A wrong call, or input that cannot be used."""
 
     exit_status = 2
+
+
+class AlreadyRunningError(WrapsmithError):
+    """The job's previous run is still going."""
+
+    exit_status = 3

@@ -39,7 +39,7 @@ class RunSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         from crawler.cluster.joining import join_cluster
         from crawler.components.compat import start_item
-        from crawler.crawls.run import LocalJobLock, Run
+        from crawler.crawls.run import Run
         from crawler.store.database import Store
 
         given = {name: str(value) for name, value in kwargs.items()}
@@ -59,7 +59,7 @@ class RunSpider(Spider):
             job,
             given,
             fresh=arguments.fresh,
-            lock=spider.cluster or LocalJobLock(store, job),
+            lock=spider.cluster,
             start_item=partial(start_item, crawler),
             report=spider.report,
         )

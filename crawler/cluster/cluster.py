@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
-from redis import ConnectionError, Redis, RedisError, TimeoutError
+from redis import ConnectionError, Redis, RedisError, ResponseError, TimeoutError
 from redis.exceptions import LockError
 from redis.lock import Lock
 from scrapy.settings import BaseSettings
@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 OUTAGE_SECONDS = 60
 _SECONDS_PER_BID = 0.2
+_OLDEST_REDIS = (6, 2)  # for LPOP with a count
 # Keys of a crawl that nobody finishes leave Redis by themselves.
 KEY_LIFETIME = 24 * 3600
 
@@ -49,6 +50,7 @@ class Cluster:
         self._leases: set[Lock] = set()
         self._leaving = threading.Event()
         try:
+            self._check_version()
             self._beat()
         except RedisError as error:
             raise _explain(error) from error
@@ -108,6 +110,13 @@ class Cluster:
             self._release(lease)
         with suppress(RedisError):
             self.redis.zrem(self.key("workers"), self.name)
+
+    def _check_version(self) -> None:
+        with suppress(ResponseError):  # A hosted Redis may forbid INFO.
+            about: Any = self.redis.info("server")
+            found = str(about["redis_version"])
+            if tuple(map(int, found.split(".")[:2])) < _OLDEST_REDIS:
+                raise WrapsmithError(f"Workers need Redis 6.2 or later, and this one is {found}.")
 
     def _release(self, lease: Lock) -> None:
         self._leases.discard(lease)

@@ -10,14 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from filelock import FileLock, Timeout
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from twisted.python.failure import Failure
 
 from crawler.crawls.items import ItemSender, StartItem
-from crawler.errors import WrapsmithError
+from crawler.errors import AlreadyRunningError, WrapsmithError
 from crawler.output.rows import printable
 from crawler.store.database import Store
 from crawler.store.runs import begin_run, end_run
@@ -25,10 +24,6 @@ from crawler.store.runs import begin_run, end_run
 logger = logging.getLogger(__name__)
 
 SECONDS_PER_COMMIT = 0.25
-
-
-class AlreadyRunningError(WrapsmithError):
-    exit_status = 3
 
 
 @dataclass(frozen=True)
@@ -41,23 +36,10 @@ class Report:
 
 
 class JobLock(Protocol):
-    """Keeps the runs of one job from overlapping."""
+    """A cluster's say in whether this worker may join the job. The store has a lock too."""
 
     def acquire(self) -> bool: ...
     def release(self) -> None: ...
-
-
-class LocalJobLock:
-    def __init__(self, store: Store, job: str) -> None:
-        self._file = FileLock(store.folder / "locks" / job)
-
-    def acquire(self) -> bool:
-        with suppress(Timeout):
-            self._file.acquire(blocking=False)
-        return self._file.is_locked
-
-    def release(self) -> None:
-        self._file.release()
 
 
 class Run:
@@ -71,18 +53,20 @@ class Run:
         arguments: Mapping[str, str],
         *,
         fresh: bool,
-        lock: JobLock,
+        lock: JobLock | None,
         start_item: StartItem,
         report: Callable[[], Report],
     ) -> None:
         self.crawler = crawler
         self.job = job
         self.store = store
-        if not lock.acquire():
+        self._leave = lock.release if lock else lambda: None
+        if not store.lock_job(job, shared=bool(lock)) or (lock and not lock.acquire()):
+            store.close()
+            self._leave()
             raise AlreadyRunningError(
                 "The previous run of this job is still going, so this one does not start."
             )
-        self._leave = lock.release
         row, self.continued = begin_run(
             self.store,
             job,

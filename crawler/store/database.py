@@ -6,13 +6,14 @@ import json
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock
 from sqlalchemy import (
+    URL,
     Connection,
     Engine,
     Executable,
@@ -28,6 +29,7 @@ from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from crawler.errors import InputError, WrapsmithError
+from crawler.store.job_locks import lock_file, lock_session, unlock_session
 from crawler.store.migrations import bring_up_to_date
 
 T = TypeVar("T")
@@ -40,6 +42,7 @@ Batch = dict[Executable | Step, list[Any]]
 PAGES_PER_COMMIT = 8
 OUTAGE_SECONDS = 60
 _FILE_NAME = "store.sqlite"
+_OLDEST_SQLITE = (3, 35)  # for RETURNING
 
 
 class StoreError(WrapsmithError):
@@ -60,9 +63,13 @@ class Store:
         self._pages_in_batch = 0
         self._turn: Executable | None = None
         self._failure: StoreError | None = None
+        self._file_lock: FileLock | None = None
+        self._session_lock: Callable[[Connection], bool] | None = None
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._engine = _engine(url or f"sqlite:///{folder.resolve() / _FILE_NAME}")
+            self._engine = _engine(
+                url or URL.create("sqlite", database=str(folder.resolve() / _FILE_NAME))
+            )
             self._name = self._engine.url.render_as_string() if url else f"in {folder}"
             with FileLock(folder / "store.lock"):
                 self._connection = self._engine.connect()
@@ -130,6 +137,19 @@ class Store:
         batch = self._batch if self._unit is None else self._unit
         batch.setdefault(step, []).append(entry)
 
+    def lock_job(self, job: str, *, shared: bool = False) -> bool:
+        """Take the job's lock until the store is closed. False if another process has it.
+
+        Workers that Redis keeps in step take it `shared`, and so exclude only a lone process.
+        """
+        if self.is_sqlite:
+            file = self._engine.url.database
+            self._file_lock = lock_file(Path(file).parent if file else self.folder, job)
+            return self._file_lock is not None
+        lock = partial(lock_session, job=job, shared=shared)
+        self._session_lock = lock if self.transact(lock) else None
+        return self._session_lock is not None
+
     def take_turns_writing(self, run: int) -> None:
         """On PostgreSQL, let only one of a run's workers write at a time."""
         self._turn = select(func.pg_advisory_xact_lock(1, run))
@@ -184,7 +204,10 @@ class Store:
         give_up_at = time.monotonic() + OUTAGE_SECONDS
         while True:
             try:
+                was_cut_off = self._connection.invalidated
                 with self._connection.begin():
+                    if was_cut_off:
+                        self._lock_again()
                     if self._turn is not None:
                         self._connection.execute(self._turn)
                     self._send_batch()
@@ -206,6 +229,7 @@ class Store:
             if not self._failure:
                 self.flush()
         finally:
+            self._unlock()
             self._connection.close()
             self._engine.dispose()
 
@@ -218,12 +242,25 @@ class Store:
             if not isinstance(step, Executable):
                 step(self._connection, entries)
 
+    def _lock_again(self) -> None:
+        if self._session_lock and not self._session_lock(self._connection):
+            self._failure = StoreError("Another process has taken this job over during an outage.")
+            raise self._failure
+
+    def _unlock(self) -> None:
+        if self._file_lock:
+            self._file_lock.release()
+        if self._session_lock and not self._failure:
+            self._session_lock = None
+            with suppress(DBAPIError):
+                unlock_session(self._connection)
+
     def _explain(self, error: DBAPIError) -> StoreError:
         cause = str(error.orig).partition("\n")[0].rstrip(".")
         return StoreError(f"Cannot use the store {self._name}: {cause}.")
 
 
-def _engine(address: str) -> Engine:
+def _engine(address: str | URL) -> Engine:
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):
@@ -233,6 +270,12 @@ def _engine(address: str) -> Engine:
     # A pipeline of the user's may have added a value that JSON lacks, such as a date.
     as_json = partial(json.dumps, separators=(",", ":"), default=str)
     if url.get_backend_name() == "sqlite":
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            found = ".".join(map(str, sqlite3.sqlite_version_info))
+            raise StoreError(
+                f"The store needs SQLite 3.35 or later, and this Python has {found}: "
+                "use a newer Python, or a PostgreSQL STORE_URL."
+            )
         # Another crawl may be writing to the same file; wait for it.
         engine = create_engine(url, json_serializer=as_json, connect_args={"timeout": 120})
         event.listen(engine, "connect", _tune_sqlite)

@@ -69,3 +69,26 @@ def test_documents_mirror_to_a_file_whose_edits_win(store):
 
 def test_a_sites_name_cannot_leave_the_state_folder(store):
     assert RuleFile(store, "..", "../x", dict).path.resolve().is_relative_to(store.folder / "sites")
+
+
+@pytest.mark.parametrize("name", ["what?", "100%", "a%20b", "#1 & co"])
+def test_any_folder_name_holds_its_own_store(tmp_path, name):
+    with Store(tmp_path / name):
+        assert [path.name for path in tmp_path.iterdir()] == [name]
+        assert (tmp_path / name / "store.sqlite").exists()
+
+
+def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(StoreError, match=r"needs SQLite 3\.35 or later.* has 3\.31\.1"):
+        Store(tmp_path)
+
+
+def test_a_job_is_locked_in_the_store_whatever_the_state_folder(tmp_path):
+    url = f"sqlite:///{tmp_path}/shared.sqlite"
+    with Store(tmp_path / "second", url) as second:
+        with Store(tmp_path / "first", url) as first:
+            assert first.lock_job("job")
+            assert not second.lock_job("job")
+            assert second.lock_job("another")
+        assert second.lock_job("job")
