@@ -1,11 +1,6 @@
 """Which parts make up a crawl."""
 
-import os
-
 from scrapy.settings import default_settings as _scrapy_defaults
-
-# The first cookie would make tldextract download its suffix list; it has a copy of its own.
-os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
 
 # Empty in a checkout, and "crawler." once installed.
 _HOME = __name__.removesuffix("settings.components")

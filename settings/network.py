@@ -90,6 +90,8 @@ DOWNLOADER_MIDDLEWARES = {
     f"{_NETWORK}.retry.BackOffMiddleware": 650,
     f"{_STOCK}.cookies.CookiesMiddleware": None,
     f"{_NETWORK}.cookies.SiteCookiesMiddleware": 700,
+    # Next to the HTTP cache, which stands at 900.
+    "crawler.components.archive.ArchiveCachedPages": 899,
     # Last, when the proxy is known and no cache has answered.
     f"{_NETWORK}.guard.AddressGuard": 950,
 }

@@ -15,6 +15,7 @@ from scrapy.http import Headers, Response
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.url import strip_url
 
+from crawler.clock import iso_time
 from crawler.crawls.run import run_of
 from crawler.duplicates.warc_tail import whole_length
 from crawler.errors import InputError, WrapsmithError
@@ -43,7 +44,7 @@ class WarcArchive:
             self._prepare()
         except OSError as error:
             raise self._explain(error) from error
-        crawler.signals.connect(self._add, signals.response_downloaded)
+        crawler.signals.connect(self.add, signals.response_downloaded)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> WarcArchive:
@@ -60,12 +61,13 @@ class WarcArchive:
         writer.write_record(writer.create_warcinfo_record(self._path.name, about))
         self._append(writer.get_contents())
 
-    def _add(self, response: Response, request: Request) -> None:
+    def add(self, response: Response, request: Request) -> None:
         writer = self._writer()
         url = strip_url(response.url, strip_default_port=False)
-        writer.write_request_response_pair(
-            _request_record(writer, url, request), _response_record(writer, url, response)
-        )
+        answer = _response_record(writer, url, response)
+        if "cached" in response.flags and (fetched_at := request.meta.get("cache_timestamp")):
+            answer.rec_headers.replace_header("WARC-Date", iso_time(fetched_at))
+        writer.write_request_response_pair(_request_record(writer, url, request), answer)
         try:
             self._append(writer.get_contents())
         except OSError as error:
@@ -82,6 +84,25 @@ class WarcArchive:
 
     def _explain(self, error: OSError) -> WrapsmithError:
         return WrapsmithError(f"Cannot write {self._path}: {error.strerror}.")
+
+
+class ArchiveCachedPages:
+    """A downloader middleware that archives what the HTTP cache answers, since no signal tells."""
+
+    def __init__(self, archive: WarcArchive) -> None:
+        self._archive = archive
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> ArchiveCachedPages:
+        archive = crawler.get_extension(WarcArchive)
+        if not (archive and crawler.settings.getbool("HTTPCACHE_ENABLED")):
+            raise NotConfigured
+        return cls(archive)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if "cached" in response.flags:
+            self._archive.add(response, request)
+        return response
 
 
 def _request_record(writer: Any, url: str, request: Request) -> Any:

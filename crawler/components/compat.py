@@ -8,15 +8,18 @@ from __future__ import annotations
 import asyncio
 import importlib
 import logging
+import os
 from collections.abc import Awaitable, Callable
-from functools import partial
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader, Slot
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares import cookies
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 from scrapy.http import Response
+from tldextract import TLDExtract
 
 if TYPE_CHECKING:
     from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
@@ -92,6 +95,28 @@ class GatedFeedExporter(FeedExporter):
         await self.close_feed(slot, partial(super()._close_slot, slot, spider))
 
 
+class OfflineCookiesMiddleware(cookies.CookiesMiddleware):
+    """Scrapy's cookies, with tldextract's own copy of the public suffix list and no download.
+
+    The public way, an environment variable, is too late once tldextract is imported, and would
+    bind the user's own spiders too. A user who has set it gets what it names.
+    """
+
+    def _process_cookies(self, *args: Any, **kwargs: Any) -> None:
+        stock = cookies._split_domain
+        if "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS" not in os.environ:
+            cookies._split_domain = _bundled_suffixes()
+        try:
+            super()._process_cookies(*args, **kwargs)
+        finally:
+            cookies._split_domain = stock
+
+
+@cache
+def _bundled_suffixes() -> TLDExtract:
+    return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
+
+
 def preload_tls() -> None:
     """Import Scrapy's TLS module before ours, which saves 0.2 s of each crawl's start.
 
@@ -106,6 +131,25 @@ def keep_no_connections(handler: HTTP11DownloadHandler) -> None:
     `Connection: close` is not enough: Twisted keeps the connection unless the answer says so too.
     """
     handler._pool.persistent = False
+
+
+def trust_also(handler: HTTP11DownloadHandler, bundle: Callable[[], str]) -> None:
+    """Make the handler trust the authorities in a PEM file, besides the system's.
+
+    Scrapy has no setting for it, and SSL_CERT_FILE would replace the system's in the whole process.
+    """
+    from scrapy.core.downloader.contextfactory import _get_creator_context
+
+    factory: Any = handler._contextFactory
+    stock = factory.creatorForNetloc
+
+    @lru_cache(maxsize=32)  # Reading the authorities takes longer than a handshake.
+    def creator_for(hostname: bytes, port: int) -> Any:
+        creator = stock(hostname, port)
+        _get_creator_context(creator).load_verify_locations(bundle())
+        return creator
+
+    factory.creatorForNetloc = creator_for
 
 
 def has_own_proxy(request: Request) -> bool:

@@ -7,22 +7,27 @@ from typing import Self
 from protego import Protego
 from scrapy.crawler import Crawler
 from scrapy.robotstxt import RobotParser
-from scrapy.utils.python import to_unicode
+from scrapy.utils.misc import build_from_crawler, load_object
 
 
 class RobotsRules(RobotParser):
-    """Adds `sitemaps` to the interface of Scrapy's parsers."""
+    """Asks the parser that ROBOTSTXT_PARSER names, and adds `sitemaps` to its interface."""
 
-    def __init__(self, body: bytes) -> None:
-        self._rules = Protego.parse(body.decode("utf-8-sig", errors="ignore"))
-        self.sitemaps = list(self._rules.sitemaps)
+    def __init__(self, parser: RobotParser, body: bytes) -> None:
+        self._parser = parser
+        self._body = body
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, robotstxt_body: bytes) -> Self:
-        return cls(robotstxt_body)
+        chosen = load_object(crawler.settings["ROBOTSTXT_PARSER"])
+        return cls(build_from_crawler(chosen, crawler, robotstxt_body), robotstxt_body)
+
+    @property
+    def sitemaps(self) -> list[str]:
+        return list(Protego.parse(self._body.decode("utf-8-sig", errors="ignore")).sitemaps)
 
     def allowed(self, url: str | bytes, user_agent: str | bytes) -> bool:
-        return self._rules.can_fetch(to_unicode(url), to_unicode(user_agent))
+        return self._parser.allowed(url, user_agent)
 
     def crawl_delay(self, user_agent: str | bytes) -> float | None:
-        return self._rules.crawl_delay(to_unicode(user_agent))
+        return self._parser.crawl_delay(user_agent)

@@ -23,7 +23,7 @@ class Site:
     semaphore: asyncio.Semaphore
     line: asyncio.Lock = field(default_factory=asyncio.Lock)  # keeps waiting requests in order
     taken: int = 0  # requests between the scheduler and the spider
-    crawl_delay: float = 0
+    crawl_delay: float = 0  # the least gap, from robots.txt or DOWNLOAD_SLOTS
     on_this_machine: bool = False
     given_up: FetchError | None = None
 

@@ -109,9 +109,13 @@ def test_a_copy_stays_in_the_store_and_each_run_has_one(wrapsmith, serve):
     assert marks(crawl(wrapsmith, site, start="/copy").items) == {copy: None}
 
 
-def test_the_archive_has_every_exchange_and_no_cookie(wrapsmith, serve, tmp_path):
+@pytest.mark.parametrize("from_cache", [False, True])
+def test_the_archive_has_every_exchange_and_no_cookie(wrapsmith, serve, tmp_path, from_cache):
     site = serve(syndicating)
-    crawl(wrapsmith, site, "-s", "WARC_FILE=out/crawl.warc", start="/old")
+    cache = ("-s", f"HTTPCACHE_ENABLED={from_cache}", "-s", f"HTTPCACHE_DIR={tmp_path}/cache")
+    if from_cache:
+        crawl(wrapsmith, site, *cache, start="/old")
+    crawl(wrapsmith, site, *cache, "-s", "WARC_FILE=out/crawl.warc", start="/old")
 
     with (tmp_path / "out/crawl.warc").open("rb") as file:
         statuses = {

@@ -45,11 +45,14 @@ class PlainSpider(Spider):
         return [self.ask(step["then"])] if "then" in step else []
 
 
-if __name__ == "__main__":
-    plan = json.loads(Path(sys.argv[1]).read_text())
+def run(plan):
     settings = Settings({"TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False})
     settings.setmodule("settings.network")
     settings.setdict(plan["settings"], "cmdline")
     process = AsyncCrawlerProcess(settings)
     process.crawl(PlainSpider, steps=plan["steps"], named_urls=plan["named"])
     process.start()
+
+
+if __name__ == "__main__":
+    run(json.loads(Path(sys.argv[1]).read_text()))

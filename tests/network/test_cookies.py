@@ -1,7 +1,12 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 from crawler.errors import InputError
 from crawler.network.cookie_file import belongs_to, read_cookies
+from tests.conftest import PROJECT
 from tests.network.crawling import crawl, step
 from tests.serving import Reply, redirect
 
@@ -74,3 +79,24 @@ def test_through_a_proxy_each_site_gets_only_its_own_cookies(serve, export):
     assert set(results["own"]["text"].split("; ")) == {"wide=1", "narrow=2", "visit=6"}
     assert results["away"]["text"] == results["port"]["text"] == "none"
     assert results["local"]["text"] == "local=5"
+
+
+def test_a_cookie_does_not_make_the_crawl_download_the_suffix_list(serve, tmp_path):
+    """The site is the proxy for everything, so a download would show here and go no further."""
+    proxy = serve(lambda asked: Reply("set", headers={"Set-Cookie": "a=1; Domain=shop.test"}))
+    environment = {key: value for key, value in os.environ.items() if "proxy" not in key.lower()}
+    del environment["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"]
+    script = (
+        "import sys, tldextract\n"
+        "tldextract.tldextract.PUBLIC_SUFFIX_LIST_URLS = ('http://suffixes.test/list',)\n"
+        "import scrapy.downloadermiddlewares.cookies as early\n"
+        "assert early._split_domain.suffix_list_urls == ('http://suffixes.test/list',)\n"
+        "from tests.network.plain_spider import run\n"
+        "step = {'name': '', 'url': 'http://shop.test/'}\n"
+        "run({'steps': [step], 'named': None, 'settings': {'ROBOTSTXT_OBEY': False}})"
+    )
+    environment |= dict.fromkeys(("http_proxy", "https_proxy"), proxy.url)
+    environment["TLDEXTRACT_CACHE"] = str(tmp_path)
+    call = [sys.executable, "-c", script]
+    subprocess.run(call, cwd=PROJECT, env=environment, capture_output=True, check=True)
+    assert [asked.target for asked in proxy.asked] == ["http://shop.test/"]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import re
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from time import monotonic
+from time import monotonic, time
 from typing import Any, TypeVar
 from weakref import WeakSet
 
@@ -32,6 +33,8 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.2
 # Waiting requests may outnumber CONCURRENT_REQUESTS by this factor, whatever the scheduler.
 _WAITING_FACTOR = 8
+# Tells a `download_slot` that we wrote, which a redirect carries along, from one of the user's.
+_SITE_SLOT = "site_slot"
 
 
 class PoliteDownloader(QueuelessDownloader):
@@ -56,10 +59,21 @@ class PoliteDownloader(QueuelessDownloader):
 
     def site(self, name: str) -> Site:
         if name not in self._sites:
-            own = self.per_slot_settings.get(name, {}).get("concurrency", self.domain_concurrency)
-            concurrency = min(own or self._limit, self._limit)
-            self._sites[name] = Site(concurrency, asyncio.Semaphore(concurrency))
+            own = self._slot_settings(name)
+            at_once = own.get("concurrency", self.domain_concurrency)
+            at_once = min(at_once or self._limit, self._limit)
+            # As a floor, since AutoThrottle would lower the slot's own delay.
+            floor = own.get("delay", 0)
+            self._sites[name] = Site(at_once, asyncio.Semaphore(at_once), crawl_delay=floor)
         return self._sites[name]
+
+    def _slot_settings(self, name: str) -> dict[str, Any]:
+        """The entry of DOWNLOAD_SLOTS, whose keys are Scrapy's: with any `www.`, and no port."""
+        host = re.sub(r":\d+$", "", name)
+        for key in (name, f"www.{name}", host, f"www.{host}"):
+            if key in self.per_slot_settings:
+                return self.per_slot_settings.setdefault(name, self.per_slot_settings[key])
+        return {}
 
     def give_up(self, name: str, error: FetchError) -> FetchError:
         """Fail the site's other requests at once. Returns the final error, to be raised."""
@@ -94,25 +108,28 @@ class PoliteDownloader(QueuelessDownloader):
         return again
 
     def get_slot_key(self, request: Request) -> str:
-        return site_of(request.url)
+        chosen = request.meta.get(self.DOWNLOAD_SLOT)
+        is_ours = chosen is None or chosen == request.meta.get(_SITE_SLOT)
+        return site_of(request.url) if is_ours else str(chosen)
 
     def needs_backout(self) -> bool:
         active = len(self.active)
         return active - self._waiting >= self._limit or active >= self._limit * _WAITING_FACTOR
 
     def fetch(self, request: Request, spider: None = None) -> Deferred[Any]:  # type: ignore[override]
-        site = self.site(site_of(request.url))
+        site = self.site(self.get_slot_key(request))
         site.taken += 1
         return super().fetch(request).addBoth(_leave, site)
 
     async def send(
         self, request: Request, slot: Slot, download: Callable[[], Awaitable[Response]]
     ) -> Response | Request:
-        name = request.meta[self.DOWNLOAD_SLOT]
-        site = self.site(name)
+        name, key = site_of(request.url), request.meta[self.DOWNLOAD_SLOT]
+        if key == name:
+            request.meta[_SITE_SLOT] = name
         try:
-            async with site.semaphore:
-                await self._acquire(name, site, slot)
+            async with self.site(key).semaphore:
+                await self._acquire(name, key, slot)
                 try:
                     return await download()
                 finally:
@@ -120,23 +137,29 @@ class PoliteDownloader(QueuelessDownloader):
         except ClosingError:
             return self.put_back(request)
 
-    async def _acquire(self, name: str, site: Site, slot: Slot) -> None:
+    async def _acquire(self, name: str, key: str, slot: Slot) -> None:
         """Wait until the rate limit allows a request, and take one of CONCURRENT_REQUESTS."""
-        if not site.line.locked() and not await self._try_acquire(name, site, slot):
+        line = self.site(key).line
+        if not line.locked() and not await self._try_acquire(name, key, slot):
             return
         with self.waiting():
-            async with site.line:
-                while wait := await self._try_acquire(name, site, slot):
+            async with line:
+                while wait := await self._try_acquire(name, key, slot):
                     self.stop_if_closing()
                     await asyncio.sleep(min(wait, _POLL_SECONDS))
 
-    async def _try_acquire(self, name: str, site: Site, slot: Slot) -> float:
+    async def _try_acquire(self, name: str, key: str, slot: Slot) -> float:
         """Do what `_acquire` does and return 0, or else the seconds to wait."""
-        if site.given_up:
+        if (site := self.site(name)).given_up:
             raise site.given_up.again()
         await self._semaphore.acquire()
-        floor = 0 if site.on_this_machine else self._public_delay
-        wait = self.rate_limit.reserve(name, max(slot.download_delay(), site.crawl_delay, floor))
+        floor = max(site.crawl_delay, 0 if site.on_this_machine else self._public_delay)
+        if key == name:
+            wait = self.rate_limit.reserve(name, max(slot.download_delay(), floor))
+        else:  # A slot of the user's has its own delay, and the site's least gap holds too.
+            wait = max(self.rate_limit.ready_at(key) - time(), 0)
+            if not (wait := wait or self.rate_limit.reserve(name, floor)):
+                self.rate_limit.pause(key, max(slot.download_delay(), self.site(key).crawl_delay))
         if wait:
             self._semaphore.release()
         slot.lastseen = monotonic()

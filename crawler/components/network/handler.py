@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -12,11 +13,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
-from crawler.components.compat import demote_warnings, keep_no_connections
+from crawler.components.compat import demote_warnings, keep_no_connections, trust_also
 from crawler.components.network.cookies import SiteCookiesMiddleware
 from crawler.components.network.guard import AddressGuard
 from crawler.components.network.robots import RobotsMiddleware
-from crawler.documents.sites import site_of
 
 if TYPE_CHECKING:
     from crawler.browser.handler import Browser
@@ -35,6 +35,11 @@ class WebHandler(HTTP11DownloadHandler):
         # POST, so each of those gets a connection of its own.
         self._unpooled = HTTP11DownloadHandler(crawler)
         keep_no_connections(self._unpooled)
+        # On macOS and Windows, OpenSSL's own store is often empty.
+        is_verified = crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
+        if is_verified and not os.environ.get("SSL_CERT_FILE"):
+            for handler in (self, self._unpooled):
+                trust_also(handler, _certifi_bundle)
 
     async def download_request(self, request: Request) -> Response:
         if not (request.meta.get("render") or request.meta.get("type_into")):
@@ -55,7 +60,7 @@ class WebHandler(HTTP11DownloadHandler):
     def _jar(self, request: Request) -> CookieJar:
         cookies = self.crawler.get_downloader_middleware(SiteCookiesMiddleware)
         if cookies and not request.meta.get("dont_merge_cookies"):
-            return cookies.jar(site_of(request.url))
+            return cookies.jar(request)
         return CookieJar()
 
     async def _check(self, url: str, is_page: bool) -> None:
@@ -66,3 +71,9 @@ class WebHandler(HTTP11DownloadHandler):
             await guard.check(url, proxied=proxied)
         if is_page and (robots := self.crawler.get_downloader_middleware(RobotsMiddleware)):
             robots.check_known(url)
+
+
+def _certifi_bundle() -> str:
+    import certifi
+
+    return certifi.where()

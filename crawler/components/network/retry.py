@@ -10,6 +10,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.http import Response
+from scrapy.utils.misc import load_object
 
 from crawler.documents.sites import site_of
 from crawler.errors import FailureKind
@@ -37,6 +38,10 @@ class BackOffMiddleware:
         self.crawler = crawler
         self.retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
         self.statuses = {int(status) for status in settings.getlist("RETRY_HTTP_CODES")}
+        # None stands for every fault of the network.
+        self.exceptions: tuple[type, ...] | None = None
+        if settings.getpriority("RETRY_EXCEPTIONS"):
+            self.exceptions = tuple(map(load_object, settings.getlist("RETRY_EXCEPTIONS")))
         self.longest_wait = settings.getfloat("LONGEST_WAIT")
         self.policy = BackoffPolicy(
             first_pause=settings.getfloat("BACKOFF_START"),
@@ -66,8 +71,12 @@ class BackOffMiddleware:
         return self._retry(request, error, self.retries) or response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        if isinstance(exception, FetchError) or not (fault := network_fault(exception)):
+        if isinstance(exception, FetchError):
             return None
+        is_listed = isinstance(exception, self.exceptions or ())
+        if not (fault := network_fault(exception)):
+            reason = fetch_error_of(exception)
+            return self._retry(request, reason, self.retries) if is_listed else None
         if fault is NetworkFault.TOO_LARGE:
             raise FetchError(FailureKind.FAILED, fault)
         by_proxy = request.meta.get("proxy") and fault is not NetworkFault.PROXY_REFUSED
@@ -75,7 +84,8 @@ class BackOffMiddleware:
         error = UnreachableError(FailureKind.FAILED, detail)
         self._count(request, error, back_off=fault is not NetworkFault.UNTRUSTED)
         retries = min(self.retries, _MOST_RETRIES.get(fault, self.retries))
-        if again := self._retry(request, error, retries):
+        may_retry = is_listed or self.exceptions is None
+        if may_retry and (again := self._retry(request, error, retries)):
             return again
         logger.info("Could not fetch %s: %s", request.url, fault)
         site = site_of(request.url)

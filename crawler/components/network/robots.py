@@ -97,7 +97,7 @@ class RobotsMiddleware:
         return await self._take_in(response.body[:_MAX_BYTES], first)
 
     async def _take_in(self, body: bytes, first: Request) -> Verdict:
-        parser = RobotsRules(body)
+        parser = RobotsRules.from_crawler(self.crawler, body)
         await self.crawler.signals.send_catch_log_async(
             signals.robots_parsed, robotparser=parser, request=first
         )
