@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -56,6 +56,7 @@ class WrapperKeeper:
         self._audit = Audit(subject)
         self._readings: WeakKeyDictionary[Page, tuple[Wrapper, Readings]] = WeakKeyDictionary()
         self._told_lost: set[str] = set()
+        self._blank: list[str] | None = None
         # A few more than were asked for may have been on their way.
         self._most_pages = 2 * run.crawler.settings.getint("LEARNING_PAGES")
         self.is_learning = self._saved.value is None
@@ -123,6 +124,7 @@ class WrapperKeeper:
         fields, rejected = self.subject.record(page, readings, task.key or None)
         for name in rejected:
             self._run.crawler.stats.inc_value(f"wrapper/rejected/{name}")
+        self._note_blanks(fields)
         return fields
 
     def lesson(self) -> list[str]:
@@ -175,6 +177,17 @@ class WrapperKeeper:
             return []
         names = self._saved.origin.get("confirmed", ())
         return [one for one in names if one in wrapper.fields and not wrapper.fields[one].pinned]
+
+    def _note_blanks(self, fields: Mapping[str, Any]) -> None:
+        """Keep the run's statistics up to date on the fields that no page has filled."""
+        blank = [
+            name
+            for name in (fields if self._blank is None else self._blank)
+            if name in fields and fields[name] is None
+        ]
+        if blank != self._blank:
+            self._blank = blank
+            self._run.crawler.stats.set_value(f"wrapper/blank/{self.site}", blank)
 
     def corrected(self, page: Page) -> Readings:
         """The readings, with what the page itself says where it contradicts them.

@@ -1,11 +1,12 @@
-"""A page as the lines that a reader sees, without its menus and what it says of other books."""
+"""A page as the lines that a reader sees, without its menus and what it says of other items."""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from crawler.documents.page import Element, Page, squeeze, text_of
-from crawler.text.phrases import any_of
+from crawler.documents.node_text import clean
+from crawler.documents.page import Element, Page, text_of
+from crawler.text.phrases import Phrases
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
@@ -15,30 +16,17 @@ _INLINE = frozenset(
     | {"sub", "sup", "time", "u", "wbr"}
 )
 _UNREAD = frozenset(
-    {"head", "nav", "noscript", "script", "select", "style", "svg", "template", "textarea", "title"}
+    {"head", "noscript", "script", "select", "style", "svg", "template", "textarea", "title"}
 )
+_NOTED = frozenset({"img", "input"})
 _ELSEWHERE_NAME = re.compile(
     r"related|recommend|up-?sell|cross-?sell|similar|suggest|also[-_]?(?:bought|like|viewed)"
-    r"|best-?sellers|recently|other[-_]?(?:edition|format|book|product)|accessories|breadcrumb"
-    r"|mini[-_]?(?:cart|basket)|(?:site|page)[-_]footer|^footer$|(?<![a-z])(?:reviews|comments)(?![a-z])",
-    re.I,
+    r"|best-?sellers|recently|other[-_]?(?:edition|format|book|product)|sponsored|bread-?crumb"
+    r"|mini[-_]?(?:cart|basket)|cart[-_]drawer|(?:site|page|nav)[-_]?footer|^footer$|mega-?menu"
+    r"|(?<![a-z])(?:reviews|comments)(?![a-z])"
 )
-_ELSEWHERE_HEADING = any_of(
-    r"""(?:other|more|all|alternative|previous|newer) (?:available )?(?:editions?|formats?),
-    (?:other|more|related|similar) (?:books|products|titles|items), more (?:by|from),
-    also (?:bought|viewed|like|enjoy|by|available (?:as|in)), best ?sellers(?! rank),
-    recommendations, we (?:also )?recommend, recommended (?:for|books|titles|products),
-    bought together, recently viewed, (?:andere|weitere) (?:ausgaben|formate|bücher|titel),
-    kauften auch, auch (?:gekauft|gefallen|interessieren), ähnliche \w+, empfehlungen,
-    autres? (?:éditions?|formats?|livres), même (?:auteur|collection), (?:également|aussi) acheté,
-    aimerez aussi, otr[ao]s (?:ediciones|formatos|libros), también (?:compraron|te puede),
-    relacionados, outras edições, altr[ei] (?:edizioni|formati|libri), (?:acquistato|comprato)
-    anche, correlati, stesso autore, andere (?:edities|uitvoeringen|boeken), (?:kochten|bekeken)
-    ook, gerelateerde, inne (?:wydania|książki), kupili (?:także|również), podobne, polecamy,
-    другие (?:издания|книги), также покупают, похожие, рекомендуем, andra (?:utgåvor|format),
-    andre (?:utgaver|udgaver|formater), (?:köpte|kjøpte|købte) (?:också|även|også),
-    muut painokset, 関連(?:商品|書籍), おすすめ, こんな(?:商品|本)も, 他の版"""
-)
+_ELSEWHERE_HEADING = Phrases("pages", "elsewhere")
+_WATCHED = _UNREAD | _NOTED | {*HEADINGS, "dt", "footer", "header", "nav", "ul"}
 _CAPTIONS = frozenset({*HEADINGS, "caption", "legend", "summary"})
 _LONGEST_CAPTION = 70
 
@@ -56,8 +44,17 @@ class Line(NamedTuple):
     text: str
 
 
+class Layout(NamedTuple):
+    lines: list[Line]
+    # Each with the number of the line that it stands in or before.
+    images: list[tuple[int, Element]]
+    inputs: list[tuple[int, Element]]
+    # Breadcrumbs, which are no part of the lines.
+    trails: list[Element]
+
+
 def joined(pieces: list[Piece]) -> str:
-    return squeeze("".join(piece.text for piece in pieces))
+    return clean("".join([piece.text for piece in pieces]))
 
 
 def enclosing(element: Element, *tags: str) -> Element | None:
@@ -70,63 +67,102 @@ def names_of(element: Element) -> str:
 
 
 @lru_cache(maxsize=2)
+def layout_of(page: Page) -> Layout:
+    """Several readers ask in a row, so the last answers are kept."""
+    return _Walk(page).layout()
+
+
 def visible_lines(page: Page) -> list[Line]:
-    """The lines about the page's own subject, in order. Several readers ask in a row."""
-    return _Reader(page).read()
+    """The lines about the page's own subject, in order."""
+    return layout_of(page).lines
 
 
-class _Reader:
+class _Walk:
+    """One pass over a page. Owns the line being put together, and the section being skipped."""
+
     def __init__(self, page: Page) -> None:
         self.root = page.root
         # What holds the heading is the page's own, whatever its class says ("has-related").
         self.spine = {
-            element for h1 in page.root.iter("h1") for element in (h1, *h1.iterancestors())
+            element for h1 in page.root.iter("h1", "main") for element in (h1, *h1.iterancestors())
         }
-        self.spine.update(page.root.iter("html", "body", "main"))
-        self.lines: list[Line] = []
+        self.spine.update(page.root.iterchildren("body"))
+        self.found = Layout([], [], [], [])
         self.pieces: list[Piece] = []
         # After "Other editions": the element whose rest is skipped, and the tags that end the skip.
         self.skipped: Element | None = None
         self.resume_at: tuple[str, ...] = ()
 
-    def read(self) -> list[Line]:
+    def layout(self) -> Layout:
         stack = [(self.root, self.root, iter(self.root))]
         while stack:
             parent, block, children = stack[-1]
-            child = next(children, None)
-            if child is None:
-                stack.pop()
-                if parent is block:
-                    self.end_line(block)
-                if parent is self.skipped:
-                    self.skipped = None
-                if stack:
-                    self.add(parent.tail, stack[-1][0])
-            elif self.is_own(child):
-                if child.tag not in _INLINE:
-                    self.end_line(block)
-                    block = child
-                self.add(child.text, child)
-                stack.append((child, block, iter(child)))
+            for child in children:
+                tag = child.tag
+                if self.enters(child, tag):
+                    is_inline = tag in _INLINE
+                    if self.pieces and not is_inline:
+                        self.end_line(block)
+                    if text := child.text:
+                        self.add(text, child)
+                    stack.append((child, block if is_inline else child, iter(child)))
+                    break
+                if tag in _NOTED and self.skipped is None:
+                    self.note(child, block)
+                if text := child.tail:
+                    self.add(text, parent)
             else:
-                self.add(child.tail, parent)
-        return self.lines
+                self.leave(stack.pop()[0], block, stack[-1][0] if stack else parent)
+        return self.found
 
-    def is_own(self, element: Element) -> bool:
-        tag = element.tag
-        if not isinstance(tag, str) or tag in _UNREAD:
+    def enters(self, element: Element, tag: object) -> bool:
+        if tag not in _WATCHED:
+            if not isinstance(tag, str):
+                return False
+        elif (verdict := self.verdict_by_tag(element, tag)) is not None:
+            return verdict
+        names, identifier = element.get("class"), element.get("id")
+        if (names and _names_elsewhere(names)) or (identifier and _names_elsewhere(identifier)):
+            if "crumb" in names_of(element).lower():
+                self.found.trails.append(element)
+            return element in self.spine
+        return True
+
+    def verdict_by_tag(self, element: Element, tag: object) -> bool | None:
+        if tag in _UNREAD or tag in _NOTED:
             return False
-        # A heading that is a link is the title of one of the other books.
+        # A heading that is a link is the title of one of the other items.
         if tag in self.resume_at and next(element.iter("a"), enclosing(element, "a")) is None:
             self.skipped = None
         if element in self.spine:
             return True
-        if tag == "footer" and enclosing(element, "article", "main") is None:
-            return False
-        return not (_names_elsewhere(element.get("class")) or _names_elsewhere(element.get("id")))
+        if (
+            tag == "nav"
+            and "crumb" in f"{element.values()}{[one.values() for one in element]}".lower()
+        ):
+            self.found.trails.append(element)
+        return False if _is_frame(element) else None
 
-    def add(self, text: str | None, element: Element) -> None:
-        if text and self.skipped is None and (self.pieces or not text.isspace()):
+    def leave(self, element: Element, block: Element, parent: Element) -> None:
+        if self.pieces and element is block:
+            self.end_line(block)
+        if element is self.skipped:
+            self.skipped = None
+        if text := element.tail:
+            self.add(text, parent)
+
+    def note(self, element: Element, block: Element) -> None:
+        is_image = element.tag == "img"
+        (self.found.images if is_image else self.found.inputs).append(
+            (len(self.found.lines), element)
+        )
+        if not is_image and element.get("type") in ("submit", "button", "image"):
+            self.end_line(block)
+            self.add(element.get("alt") or element.get("value") or " ", element)
+            self.end_line(element)
+
+    def add(self, text: str, element: Element) -> None:
+        if self.skipped is None and (self.pieces or not text.isspace()):
             self.pieces.append(Piece(text, element))
 
     def end_line(self, block: Element) -> None:
@@ -134,8 +170,10 @@ class _Reader:
             return
         line = Line(self.pieces, block, joined(self.pieces))
         self.pieces = []
-        if not _introduces_other_books(line):
-            self.lines.append(line)
+        if not line.text:
+            return
+        if not _introduces_other_items(line):
+            self.found.lines.append(line)
         elif len(line.text) < _LONGEST_CAPTION and not line.text.partition(":")[2]:
             self.skip_section(line)
 
@@ -150,12 +188,27 @@ class _Reader:
             self.resume_at = ("dt",)
 
 
-@lru_cache(maxsize=4096)
-def _names_elsewhere(names: str | None) -> bool:
-    return bool(names and _ELSEWHERE_NAME.search(names))
+def _is_frame(element: Element) -> bool:
+    """Whether this is one of the site's menus, or its header or footer."""
+    if element.tag == "ul":
+        return "menu" in element.get("class", "")
+    if element.tag == "footer" or (element.tag == "header" and element.find(".//nav") is not None):
+        return enclosing(element, "article", "blockquote", "main") is None and not _has_trail(
+            element
+        )
+    return element.tag == "nav"
 
 
-def _introduces_other_books(line: Line) -> bool:
+def _has_trail(header: Element) -> bool:
+    return any("crumb" in str(nav.values()).lower() for nav in header.iter("nav"))
+
+
+@lru_cache(maxsize=8192)
+def _names_elsewhere(names: str) -> bool:
+    return bool(_ELSEWHERE_NAME.search(names.lower()))
+
+
+def _introduces_other_items(line: Line) -> bool:
     caption, colon, _ = line.text.partition(":")
     if len(caption) > _LONGEST_CAPTION or line.block.tag == "h1":
         return False

@@ -20,6 +20,8 @@ MAX_DEPTH = 2000
 
 _HTML5_BLOCKS = ("article", "aside", "figure", "footer", "header", "main", "nav", "section")
 _OF_THE_HEAD = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
+_JSON = json.JSONDecoder(strict=False)
+_JSON_START = re.compile(r"\{|(?<!CDATA)\[(?=\s*[\[{])")
 _BODY_TAG = re.compile("<(?:body|BODY|Body)")
 _VISIBLE_TEXT = etree.XSLT(
     etree.XML(
@@ -127,7 +129,7 @@ class Page:
         for script in self.root.iter("script"):
             if "ld+json" in script.get("type", "").lower():
                 try:
-                    found += _objects(json.loads(script.text or "", strict=False))
+                    found += _objects(_json_in(script.text or ""))
                 except (ValueError, RecursionError):
                     continue
         return found
@@ -161,6 +163,12 @@ def _join(base: str, href: str) -> str | None:
     except ValueError:
         return None
     return url if url.startswith(("http://", "https://")) else None
+
+
+def _json_in(script: str) -> Any:
+    """The first JSON value, whatever comment or CDATA marks stand around it."""
+    start = _JSON_START.search(script)
+    return _JSON.raw_decode(script, start.start())[0] if start else None
 
 
 def _objects(value: Any) -> Iterator[dict[str, Any]]:

@@ -7,18 +7,24 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from crawler.documents.lines import Line, Piece, enclosing, joined
+from crawler.documents.node_text import clean
 from crawler.documents.page import Element, squeeze, text_of
 from crawler.text.isbn import to_isbn13
 
 # The edges of a value: what parts it from its label, from the next one, and direction marks.
 EDGES = " :：|·•,;/\u200e\u200f"
 
-LONGEST_LABEL = 32
+LONGEST_LABEL = 36
 # The field that a label names, and its rank: 0 for a plain name, 1 for a vaguer one.
 Labels = Callable[[str], tuple[str, int] | None]
 
 _LABEL_IN_TEXT = re.compile(r"(?:^|(?<=[|·•;,])|(?<=\.\s))([^:：|·•;,]{1,32})[:：]")
-_BARE_ISBN_LABEL = re.compile(r"\s*((?:ISBN|EAN)(?:[- ]?1[03]\b)?)\s*(?=\d)", re.I)
+# A code needs no colon: "ISBN 978…", "Item #123", "Art.-Nr. 123", "SKU AB-12".
+_LABEL_OF_CODE = re.compile(
+    r"\s*((?i:ISBN|EAN|GTIN|UPC)(?:[- ]?1[0234]\b)?(?=\s*\d)|(?:SKU|MPN|REF)(?= )"
+    r"|[^\W\d][^\d#]{1,24}?(?:#|(?:N[or]|R[eé]f|[CК][oóо][dд]|Ar?t|Арт)\.)|(?:R[eé]f|C[oó]d|Art|Арт)\.)"
+    r"\s*(?=\S*\d)"
+)
 _MOST_LINES = 12
 
 
@@ -68,7 +74,7 @@ def _labelled_runs(line: Line, field_named: Labels) -> list[tuple[str, list[Piec
         awaits_value = bool(runs) and not any(squeeze(one.text).strip(EDGES) for one in runs[-1][1])
         is_label = _is_label(piece, field_named, opens_line=index == 0)
         if is_label and (not awaits_value or _follows_empty_value(piece.text, runs[-1][0])):
-            runs.append((piece.text, []))
+            runs.append((clean(piece.text), []))
             continue
         position = 0
         for label in () if awaits_value else _labels_within(piece.text, field_named):
@@ -83,13 +89,13 @@ def _labelled_runs(line: Line, field_named: Labels) -> list[tuple[str, list[Piec
 
 def _follows_empty_value(text: str, label: str) -> bool:
     """The next label ends as this one does. In "Published: London : Faber", London is none."""
-    text, label = squeeze(text), squeeze(label)
+    text, label = clean(text), clean(label)
     return text.endswith(":") and (label.endswith(" :") or not text.endswith(" :"))
 
 
 def _is_label(piece: Piece, field_named: Labels, *, opens_line: bool) -> bool:
-    text = piece.text.strip()
-    if len(text) > LONGEST_LABEL and len(text := squeeze(text)) > LONGEST_LABEL:
+    text = clean(piece.text)
+    if not text or len(text) > LONGEST_LABEL:
         return False
     if text.endswith((":", "：")):
         return len(text) > 1 and (opens_line or not _labels_within(text, field_named)[1:])
@@ -103,7 +109,8 @@ def _is_label(piece: Piece, field_named: Labels, *, opens_line: bool) -> bool:
 def _labels_within(text: str, field_named: Labels) -> list[re.Match[str]]:
     if ":" in text or "：" in text:
         return [label for label in _LABEL_IN_TEXT.finditer(text) if field_named(label[1])]
-    return [label] if (label := _BARE_ISBN_LABEL.match(text)) else []
+    label = _LABEL_OF_CODE.match(text)
+    return [label] if label and field_named(label[1]) else []
 
 
 def _value_after(lines: list[Line], index: int) -> list[list[Piece]]:

@@ -9,13 +9,16 @@ from typing import Any
 
 from lxml import etree
 
-from crawler.documents.node_text import clean
-from crawler.documents.page import Element, Page, squeeze, text_of
+from crawler.documents.node_text import clean, node_text
+from crawler.documents.page import Element, Page, squeeze
 
 Item = dict[str, Any]
 
-_SCOPES = etree.XPath("//@itemscope/.. | //@typeof/..")
-_DEEPEST_ITEM = 4
+_OF_THE_PAGE = {"mainEntity", "mainEntityOfPage", "about", "breadcrumb"}
+_SCOPES = etree.XPath("/descendant::*[@itemscope or @typeof]")
+_PROPERTIES = etree.XPath("descendant::*[@itemprop or @property]")
+_MOST_PROPERTIES = 2000
+_ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,32};)")
 
 
 def members(value: Any) -> list[Any]:
@@ -53,7 +56,9 @@ def json_text(thing: Any) -> str:
     if isinstance(thing, float) and len(str(thing).partition(".")[2]) == 3:
         return f"{thing}0"  # As text, 10.825 might be ten thousand.
     # JSON can spell half of a surrogate pair, which no file can hold.
-    return clean(html.unescape(str(thing)).encode(errors="ignore").decode())
+    text = str(thing).encode(errors="ignore").decode()
+    # Themes escape what their shop's engine has escaped already.
+    return clean(_ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text))
 
 
 def meta_tags(page: Page) -> Iterator[tuple[str, str]]:
@@ -65,28 +70,34 @@ def meta_tags(page: Page) -> Iterator[tuple[str, str]]:
 
 def marked_up_scopes(page: Page) -> list[Element]:
     """The elements that hold the page's outermost microdata and RDFa items."""
-    if "itemscope" not in page.html and "typeof" not in page.html:
+    if "itemscope" not in page.html and "typeof=" not in page.html:
         return []
-    return [scope for scope in _SCOPES(page.root) if set(_properties(scope)) <= {"mainEntity"}]
+    return [scope for scope in _SCOPES(page.root) if set(_properties(scope)) <= _OF_THE_PAGE]
 
 
 def type_of(scope: Element) -> str:
     return scope.get("itemtype") or scope.get("typeof") or ""
 
 
-def marked_up_item(scope: Element, depth: int = _DEEPEST_ITEM) -> Item:
+def marked_up_item(scope: Element) -> Item:
     """A microdata or RDFa item, in the shape of JSON-LD."""
-    item: Item = {"@type": type_of(scope)}
-    waiting = list(scope.iterchildren("*", reversed=True))
-    while waiting:
-        element = waiting.pop()
-        is_scope = "itemscope" in element.attrib or "typeof" in element.attrib
-        for name in _properties(element) if depth else ():
-            value = marked_up_item(element, depth - 1) if is_scope else _marked_up_text(element)
-            item.setdefault(name.lstrip("@"), []).append(value)
-        if not is_scope:
-            waiting += element.iterchildren("*", reversed=True)
-    return item
+    items: dict[Element, Item] = {scope: {"@type": type_of(scope)}}
+    for element in _PROPERTIES(scope)[:_MOST_PROPERTIES]:
+        owners = (one for one in element.iterancestors() if one is scope or _is_scope(one))
+        if (owner := items.get(next(owners))) is None:
+            continue
+        value: Item | str
+        if _is_scope(element):
+            value = items[element] = {"@type": type_of(element)}
+        else:
+            value = _marked_up_text(element)
+        for name in _properties(element):
+            owner.setdefault(name.lstrip("@"), []).append(value)
+    return items[scope]
+
+
+def _is_scope(element: Element) -> bool:
+    return element.get("itemscope") is not None or element.get("typeof") is not None
 
 
 def _properties(element: Element) -> list[str]:
@@ -95,5 +106,6 @@ def _properties(element: Element) -> list[str]:
 
 
 def _marked_up_text(element: Element) -> str:
-    stated = element.get("content") or element.get("datetime")
-    return stated or text_of(element) or element.get("href", "")
+    stated = element.get("content") or element.get("datetime") or element.get("src")
+    is_price = "price" in _properties(element)
+    return stated or node_text(element, price=is_price) or element.get("href", "")

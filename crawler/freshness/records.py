@@ -75,13 +75,16 @@ class RevisitJudge:
         self, page: Page, task: Task, readings: Readings, suspect: Collection[str]
     ) -> Sighting | Absence:
         subject, stored = self._subject, task.stored or {}
-        key = subject.key_in(readings)
+        key = subject.key_in(readings, task.key)
         suspect = list(sample_values(stored, suspect))  # A field that was blank has lost nothing.
         if suspect or key != task.key:
             if absence := announced_absence(page, stored["url"]):
                 return absence
             if task.key and key != task.key and not subject.shows(page, task):
                 return _OTHER_ITEM if key else _without_the_item(page, stored["url"])
+            if key and task.key and key != task.key and subject.self_teaching:
+                # The item is one of the page's variants, and the rule reads another's key.
+                key, suspect = task.key, [name for name in suspect if name != subject.key_field]
         fields = {
             name: stored.get(name) if self._stands(name, value, suspect) else value
             for name, value in subject.record(page, readings, task.key or None)[0].items()
@@ -123,7 +126,8 @@ class RevisitJudge:
     def _stands(self, name: str, value: Any, suspect: Collection[str]) -> bool:
         """Whether the stored value stays: no rule reads it, or a new design has respelled it."""
         if value is None:
-            return name not in self._wrapper.fields
+            # A list price needs no rule, and goes when the sale ends.
+            return name not in self._wrapper.fields and name != "list_price"
         return self._repaired and name in self._stable and name not in suspect
 
 

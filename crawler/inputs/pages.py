@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from crawler.errors import InputError, WrapsmithError
 from crawler.inputs.files import no_such_file, read_start
 from crawler.inputs.saved_page import MAX_PAGE_BYTES, SavedPage
 from crawler.inputs.warc import is_warc, warc_pages
 
-__all__ = ["Fetch", "SavedPage", "saved_pages"]
+__all__ = ["Fetch", "SavedPage", "Unusable", "pages_and_problems", "saved_pages"]
 
 Fetch = Callable[[str], tuple[str, bytes, str | None]]  # final URL, body, content type
 _Warn = Callable[[str], None]
@@ -23,6 +24,11 @@ _JSON_START = re.compile(rb"\s*[\[{]")
 _NAMES_SHOWN = 3
 
 
+class Unusable(NamedTuple):
+    name: str
+    problem: str
+
+
 def saved_pages(
     arguments: Iterable[str], *, warn: _Warn, fetch: Fetch | None = None, as_json: bool = False
 ) -> Iterator[SavedPage]:
@@ -31,13 +37,41 @@ def saved_pages(
     A missing path is an InputError at once. A page that cannot be used is skipped with a warning,
     and it is an InputError when none is left. With `as_json`, a folder's pages are its JSON files.
     """
+    return _usable_pages(_checked(arguments, fetch), warn, fetch, as_json)
+
+
+def pages_and_problems(
+    arguments: Iterable[str], *, warn: _Warn, fetch: Fetch | None = None
+) -> Iterator[SavedPage | Unusable]:
+    """As `saved_pages`, but a page that cannot be used keeps its place, with the reason."""
+    arguments, is_empty = _checked(arguments, fetch), True
+    for argument in arguments:
+        try:
+            pages = _pages(argument, warn, fetch, as_json=False)
+        except WrapsmithError as error:
+            is_empty = False
+            yield Unusable(argument, str(error))
+            continue
+        for page in pages:
+            is_empty = False
+            try:
+                page.check()
+            except InputError as error:
+                yield Unusable(page.name, str(error))
+            else:
+                yield page
+    if is_empty:
+        raise InputError(f"There are no HTML pages in {_some(arguments)}.")
+
+
+def _checked(arguments: Iterable[str], fetch: Fetch | None) -> list[str]:
     arguments = list(arguments)
     for argument in arguments:
         if not _is_url(argument) and not os.path.exists(argument):  # noqa: PTH110 (never raises)
             raise no_such_file(argument)
         if _is_url(argument) and fetch is None:
             raise InputError(f"{argument} cannot be fetched here: save the page and name the file.")
-    return _usable_pages(arguments, warn, fetch, as_json)
+    return arguments
 
 
 def _usable_pages(

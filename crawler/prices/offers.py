@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from crawler.extraction.teacher import is_sold_out
-from crawler.subjects.products.terms import to_availability
+from crawler.subjects.products.values import stock_term
 from crawler.text.currencies import Places, code_of
 from crawler.text.money import find_prices, in_minor_units, to_price
 
@@ -46,7 +46,7 @@ def offer_of(record: Mapping[str, Any]) -> Quote | None:
         price = Decimal(str(given))
     stock = _text(record.get("availability"))
     price = price and in_minor_units(price, currency)
-    return Quote(price, currency, stock and (to_availability(stock) or stock))
+    return Quote(price, currency, stock and (stock_term(stock) or stock))
 
 
 def offers_in(record: Mapping[str, Any]) -> list[Mapping[str, Any]]:

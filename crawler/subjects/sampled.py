@@ -36,7 +36,7 @@ class SampledItems:
     def spellings(self, task: Task) -> dict[str, str]:
         return {"query": task.query.strip()}
 
-    def key_in(self, readings: Readings) -> str | None:
+    def key_in(self, readings: Readings, wanted: str | None = None) -> str | None:
         value = readings[self.key_field].value if self.key_field in readings else None
         return as_key(value if isinstance(value, str) else " ".join(value)) if value else None
 

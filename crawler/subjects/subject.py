@@ -10,6 +10,7 @@ from crawler.documents.page import Page
 from crawler.extraction.teacher import Example, Readings, Teacher, Values
 
 BOOKS = "books"
+PRODUCTS = "products"
 TITLE = "title"  # The spelling of last resort: a search for the title that the seed file gives.
 
 
@@ -41,8 +42,8 @@ class Subject(Teacher, Protocol):
     def spellings(self, task: Task) -> dict[str, str]:
         """The ways to write the key in a search, by name, the likeliest first."""
 
-    def key_in(self, readings: Readings) -> str | None:
-        """The key that a wrapper has read."""
+    def key_in(self, readings: Readings, wanted: str | None = None) -> str | None:
+        """The key that a wrapper has read. Of several codes, the `wanted` one comes first."""
 
     def shows(self, page: Page, task: Task) -> bool:
         """Whether the page is about the task's item, judged without a wrapper."""
@@ -56,8 +57,9 @@ def is_page_of(
     A blank key may mean a redesign, so the page is then judged without the wrapper. Once the
     wrapper has been checked, `strictly` allows that only where the subject knows its keys.
     """
-    if (key := subject.key_in(readings)) is not None:
-        return key == task.key
+    if (key := subject.key_in(readings, task.key)) is not None:
+        # A rule reads one key, and the page may have one for each of its variants.
+        return key == task.key or (subject.self_teaching and subject.shows(page, task))
     if strictly and subject.key_field in readings and not subject.self_teaching:
         return False
     return subject.shows(page, task)

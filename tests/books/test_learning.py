@@ -1,9 +1,10 @@
 import pytest
 from stdnum.ean import calc_check_digit
 
+from crawler.extraction.teacher import Example
 from crawler.extraction.wrapper import Reading
-from crawler.subjects.books.learning import Example, learn_book_wrapper
 from crawler.subjects.books.record import to_record, wrapper_isbn
+from crawler.subjects.books.subject import Books
 from tests.books.shops import BOOKS, SHOPS, Shop
 
 TAUGHT, UNSEEN = BOOKS[:5], BOOKS[5:]
@@ -15,7 +16,7 @@ def shop_of(template):
 
 
 def learned(shop, known=lambda book: {}, books=TAUGHT):
-    return learn_book_wrapper([Example(shop.page(one), one.isbn13, known(one)) for one in books])
+    return Books().learn([Example(shop.page(one), one.isbn13, known(one)) for one in books])
 
 
 def read(induction, page):
@@ -149,7 +150,7 @@ def test_a_second_layout_among_the_last_of_many_pages_is_learned():
         for at, stem in enumerate(stems)
     ]
     pages = list(zip([usual] * 12 + [on_sale] * 2, books, strict=True))
-    induction = learn_book_wrapper([Example(s.page(book), book.isbn13, {}) for s, book in pages])
+    induction = Books().learn([Example(s.page(book), book.isbn13, {}) for s, book in pages])
     assert read(induction, on_sale.page(BOOKS[6]))["price"] == 7.25
     assert read(induction, usual.page(BOOKS[7]))["price"] == 31.4
 
@@ -163,7 +164,7 @@ def test_a_stored_record_teaches_as_it_is():
 
 
 def test_no_pages_teach_nothing():
-    induction = learn_book_wrapper([])
+    induction = Books().learn([])
     assert (induction.wrapper.fields, list(induction.failures)) == ({}, ["title"])
 
 

@@ -37,6 +37,7 @@ def test_a_record_has_every_field_in_order():
         ("currency", "EUR"),
         ("availability", None),
         ("format", None),
+        *((name, None) for name in ("list_price", "image", "description", "category")),
         ("language", "English"),
     ]
 

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -86,7 +88,7 @@ CASES = {
     [(field, text, value) for field, cases in CASES.items() for text, value in cases.items()],
 )
 def test_cleaning(field, text, value):
-    assert clean(field, text) == value
+    assert clean(field, text) == (Decimal(str(value)) if field == "price" and value else value)
 
 
 @pytest.mark.parametrize(

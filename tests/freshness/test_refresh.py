@@ -103,7 +103,9 @@ def test_a_redesign_is_repaired_or_failed_and_never_reported_as_changes(wrapsmit
 
     sale = '£60.00</del></p><p class="sale">Our price: £'
     shop.design = lambda one: table_design(one).replace("£", f"<del>{sale}")
-    assert refresh_all(wrapsmith).items == []
+    assert {one[1:] for one in changes(refresh_all(wrapsmith))} == {("list_price", None, 60)}
+    shop.design = table_design
+    assert {one[1:] for one in changes(refresh_all(wrapsmith))} == {("list_price", 60, None)}
 
     shop.design = card_design
     shop.books[9]["price"] = 42.0

@@ -41,9 +41,13 @@ def test_samples_teach_and_are_exported_only_when_asked_for(wrapsmith, serve):
     assert by_isbn(result.items) == [book(number) for number in range(5, 40)]
     assert list(result.items[0]) == [
         *("query", "site", "url", "isbn13", "isbn10", "title", "author", "authors", "publisher"),
-        *("year", "pages", "price", "currency", "availability", "format", "fetched_at"),
+        *("year", "pages", "price", "currency", "availability", "format"),
+        *("list_price", "image", "description", "category", "fetched_at"),
     ]
     assert {item["currency"] for item in result.items} == {"GBP"}
+    assert (
+        "blank on every page: availability, format, image, description, category." in result.stderr
+    )
     assert {request.method for request in site.asked} == {"GET"}
     assert len(site.asked) <= 2 + 2 * 40
     assert all(request.headers["User-Agent"].startswith("wrapsmith/") for request in site.asked)

@@ -6,6 +6,8 @@ from crawler.output.terminal import program_name
 from crawler.store.ledger import Ledger
 
 _REJECTED = "wrapper/rejected/"
+# These follow from another field, or are blank whenever there is no sale.
+_MAY_BE_BLANK = frozenset({"authors", "isbn10", "list_price"})
 
 
 def ledger_report(run: Run) -> Report:
@@ -19,7 +21,7 @@ def ledger_report(run: Run) -> Report:
             troubled = True
             line += f" ({ledger.commonest_failure(site)})"
         missed |= counts.total() > counts[Outcome.FOUND]
-        lines.append(f"{line}.")
+        lines += [f"{line}.", *blank_fields_lines(run, site)]
     rejected = [
         f"{name.removeprefix(_REJECTED)} ({count})"
         for name, count in run.crawler.stats.get_stats().items()
@@ -31,3 +33,15 @@ def ledger_report(run: Run) -> Report:
         retry = ", and -a retry=yes runs only the blocked and failed ones again" * troubled
         lines.append(f"`{program_name()} export outcomes` has each input's outcome{retry}.")
     return Report(lines, troubled)
+
+
+def blank_fields_lines(run: Run, site: str) -> list[str]:
+    """A line on the fields that were blank on every page of the site, if there are any."""
+    blank = run.crawler.stats.get_value(f"wrapper/blank/{site}", ())
+    follow = {"currency"} if "price" in blank else set()
+    names = [name for name in blank if name not in _MAY_BE_BLANK | follow]
+    if not names:
+        return []
+    them, columns = ("them", "those columns") if len(names) > 1 else ("it", "that column")
+    advice = f"If its pages show {them}, give -a samples=FILE with {columns} for a few items."
+    return [f"{site}: blank on every page: {', '.join(names)}. {advice}"]

@@ -104,6 +104,9 @@ def markup_paths(node: Node, element: Element, *, many: bool) -> Iterator[Path]:
     end = ending(node, element)
     for path in own:
         yield Path(f"//{path.xpath}{end.xpath}", path.trust * end.trust, end.counts)
+    for step in _unlike_siblings(element):
+        yield Path(f"//{step}{end.xpath}", 0.35 * end.trust, end.counts)
+        own = [*own[:1], Path(step, 0.45)]
     if node.step.startswith("@data-"):
         yield Path(f"//{tag(element)}{end.xpath}", 0.5)
     for distance, (ancestor, anchor) in enumerate(named_ancestors(element)):
@@ -116,6 +119,17 @@ def markup_paths(node: Node, element: Element, *, many: bool) -> Iterator[Path]:
             yield Path(start + down.xpath + end.xpath, trust, down.counts or end.counts)
     for down in descents(element.getroottree().getroot(), element, many=many):
         yield Path(f"/html{down.xpath}{end.xpath}", 0.15 * down.trust, True)
+
+
+def _unlike_siblings(element: Element) -> Iterator[str]:
+    """A step to the one of a pair that has no class or no style: the price beside a struck one."""
+    parent = element.getparent()
+    if parent is None:
+        return
+    alike = list(islice(parent.iterchildren(tag(element)), 3))
+    for attribute in ("class", "style") if len(alike) == 2 else ():
+        if [one for one in alike if one.get(attribute) is None] == [element]:
+            yield f"{tag(parent)}/{tag(element)}[not(@{attribute})]"
 
 
 def ending(node: Node, element: Element) -> Path:

@@ -10,10 +10,10 @@ BY = re.compile(
     re.I,
 )
 
-_AUTHOR_ROLE = re.compile(r"aut[eho]|автор|writ|verfass|f[öo]rfatt|著|作|文", re.I)
+_AUTHOR_ROLE = re.compile(r"aut[eho]|scénario|автор|writ|verfass|f[öo]rfatt|著|作|文", re.I)
 _OTHER_ROLE = re.compile(
     r"transl|illustr|ilustr|narrat|reader|foreword|preface|préface|introd|afterword|photogr|übers"
-    r"|sprecher|vorwort|tradu|tradot|vertal|tłum|перев|övers|overs|訳|絵|イラスト|解説",
+    r"|dessin|couleurs|sprecher|vorwort|tradu|tradot|vertal|tłum|перев|övers|overs|訳|絵|イラスト|解説",
     re.I,
 )
 _ROLE = re.compile(r"\s*[(\[（【]([^()\[\]（）【】]*)[)\]）】]|[/／ ](著|作|訳|編|編著|監修)$")
@@ -29,12 +29,27 @@ _CREDIT_BEFORE = re.compile(
 )
 _AUTHOR_BEFORE = re.compile(r"\b(?:auth?or\w{0,2}|auteur)\(?s?\)? ?:? ?$", re.I)
 _ROLE_AFTER = re.compile(r" ?[(\[（【]([^()\[\]（）【】]*)[)\]）】]|[/／ ](訳|絵)(?!\w)")
+# Catalogues write "Calloway, Ines, 1962- author."
+_LIFE_DATES = re.compile(
+    r",? \(?(?:b\. |d\. |ca\. )?\d{4}\?? ?[-–](?: ?\d{4}|\.{4})?\)?\.?|, [bd]\. \d{4}"
+)
+_RELATOR = (
+    r"(?:author|editor|translator|illustrator|compiler|narrator|auteur|writer of \w+"
+    r"|verfasser(?:in)?)"
+)
+_RELATORS = re.compile(rf"(?:,| -)? ({_RELATOR}(?:, {_RELATOR})*|Personal Name)\.?(?= ?;|$)")
+_FOLLOW = re.compile(
+    r"[ ;]\+? ?(?:Follow|Folgen|Suivre|Seguir|Segui|Volgen)(?: (?:the "
+    r"|this )?[Aa]uthor)?(?= ?[;,(]|$)"
+)
 _AND_OTHERS = re.compile(r"[ ,]+(?:et al\.?|u\. ?a\.|and others|(?:& |and |\+ ?)\d+ more|ほか)$")
-_SURE_BREAK = re.compile(r"(?:[;|、，•·]|\s[/／&]\s|(?<=[)）】\]]),)(?![^(]*\))")
+_SURE_BREAK = re.compile(
+    r"(?:[;|、，•]|(?<![\u3040-\u9fff])·|\s[/／&]\s|(?<=[)）】\]]),)(?![^(]*\))"
+)
 _AND = re.compile(r",? (?:and|with|und|et|y|e|en|i|и|och|og|ja) ")
 _DANGLING = re.compile(r"(?:,|,? (?:and|with|und|et|y|e|en|i|и|och|og|ja|&))\s*$")
 _COMMA = re.compile(r",(?![^(]*\))")
-_SUFFIX = re.compile(r"(?:[JS]r|I{2,3}|IV|Ph\.? ?D|M\.? ?D|Esq|Inc|Ltd|\d{4}-\d*)\.?", re.I)
+_SUFFIX = re.compile(r"(?:[JS]r|I{2,3}|IV|Ph\.? ?D|M\.? ?D|Esq|Inc|Ltd)\.?", re.I)
 _INITIALS = re.compile(r"(?:\w\.[ -]?)+")
 _PARTICLES = re.compile(r"^(?:(?:van|von|der|den|de|del|di|du|la|le) )+", re.I)
 _LONGEST_NAME = 80
@@ -46,7 +61,8 @@ def split_authors(text: str) -> list[str]:
     # "De Waal" and "Von Arnim" begin with no byline word.
     if (by := BY.match(text)) and (text[0].islower() or ":" in by[0] or "by" in by[0].lower()):
         text = text[by.end() :]
-    text = _AND_OTHERS.sub("", _CREDIT.split(text)[0])
+    text = _AND_OTHERS.sub("", _CREDIT.split(_FOLLOW.sub("", text))[0])
+    text = _RELATORS.sub(lambda roles: f" ({roles[1]})", _LIFE_DATES.sub("", text))
     credits = [
         credit.strip(" :")
         for part in _SURE_BREAK.split(text)

@@ -2,76 +2,71 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from crawler.documents.page import squeeze
-from crawler.documents.rows import EDGES, LONGEST_LABEL
-from crawler.subjects.books.labels import field_named
+from crawler.documents.rows import EDGES
 from crawler.subjects.books.people import split_authors
-from crawler.subjects.products.terms import FORMAT, to_availability
+from crawler.subjects.products import values
 from crawler.text.dates import year_in
 from crawler.text.isbn import find_isbns
-from crawler.text.money import to_price
+from crawler.text.phrases import Phrases
 
+FORMAT = Phrases("books", "format")
 PAGE_COUNT = re.compile(
     r"(?<![\d.,])(\d{1,2}[., ]\d{3}|\d{1,5}) ?(?:(?:pages|pp|p|seiten|s|páginas|págs|pagine"
-    r"|pagina['’]s|blz|stron|strony|str|страниц[аы]?|стр|с|sidor|sider|sivua|stran)\b|ページ|頁)",
+    r"|pagina['’]s|blz|stron|strony|str|страниц[аы]?|стр|с|sidor|sider|sivua|stran)\b|ページ|頁|页)",
     re.I,
 )
 
 _BARE_COUNT = re.compile(r"(?:\D* )?(\d{1,2}[., ]\d{3}|\d{1,5})(?: \([^()]*\)| [^\W\d]+\.?)?")
 _AFTER_PUBLISHER = re.compile(
-    r"\s*(?:;[^;]*(?:\d|\b[Eé]dition|Auflage).*"
+    r"\s*(?:;[^;]*(?:\d|\b[Eé]dition|Auflage).*| [/|·•] (?:\w+ )?(?:1[5-9]|20)\d\d\b.*"
     r"|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}(?<!\d)(?:1[5-9]|20)\d\d(?: ?г|\])?\.?)$"
 )
 # Libraries write "London : Faber, c2017."
-PLACE = re.compile(r"^[^:\d]{2,40} : (?=\D)")
+PLACE = re.compile(r"^(?:[^:\d]{2,60} : |: )(?=\D)")
 _ONLY_A_YEAR = re.compile(r"\[?[c©]?\d+\??\]?\.?")
 _OTHER_FACT = re.compile(r"\bISBN\b|\d (?:pages|pp)\b", re.I)
 # Catalogues count volumes and discs, and measure height, in the row of the pages.
 _OTHER_UNIT = r" ?(?:v\b|vols?\b|volumes?|online|[cm]m\b|(?:audio|sound) |discs?\b|CDs?\b|Bd\b)"
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _SCHEMA_URL = re.compile(r"^(?:https?://schema\.org/|schema:)")
-_PLACEHOLDERS = frozenset({"", "-", "–", "—", "n/a", "none", "null", "unknown", "not available"})
-_LONGEST = {
-    "title": 500,
-    "authors": 2000,
-    "publisher": 120,
-    "year": 160,
-    "pages": 120,
-    "price": 80,
-    "availability": 300,
-    "format": 60,
-}
+_BRACKETED_END = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+_EDITION_NOTE = Phrases("books", "edition_note")
+_LONGEST_BYLINE = 2000
 
 
 def clean(field: str, value: str | Sequence[str]) -> Any:
-    """The typed value of a book's field. Any other field's value only loses its edges."""
-    trimmed = (_trimmed(field, text) for text in ([value] if isinstance(value, str) else value))
-    # "Unknown" is a title, and "Not available" an availability.
-    blanks = ("",) if field in ("title", "availability") else _PLACEHOLDERS
-    texts = [text for text in trimmed if text.lower() not in blanks]
-    if not texts or len(texts[0]) > _LONGEST.get(field, len(texts[0])):
-        return None
-    if field == "authors":
-        return list(dict.fromkeys(name for text in texts for name in split_authors(text))) or None
-    if cleaner := _CLEANERS.get(field):
-        return cleaner(texts[0])
-    return texts[0] if isinstance(value, str) else texts
+    """The typed value of a book's or a product's field."""
+    if field != "authors":
+        return values.clean(field, value, _CLEANERS)
+    texts = [text for text in values.texts_of(field, value) if len(text) <= _LONGEST_BYLINE]
+    return list(dict.fromkeys(name for text in texts for name in split_authors(text))) or None
 
 
-def is_placeholder(text: str) -> bool:
-    """Whether the text stands for no value, as "N/A" does."""
-    return text.strip(EDGES).lower() in _PLACEHOLDERS
+def title_and_format(heading: str, authors: Sequence[str]) -> tuple[str, str | None]:
+    """ "Emma (Paperback)" is a title and a format. "Emma (Paperback Classics)" is a title."""
+    title, book_format = _without_credit(heading, authors), None
+    while (end := _BRACKETED_END.search(title)) and end.start():
+        if any(map(str.isalnum, _EDITION_NOTE.removed_from(FORMAT.removed_from(end[1])))):
+            break
+        if book_format is None and FORMAT.search(end[1]):
+            book_format = end[1].strip()
+        title = title[: end.start()]
+    return title.strip(EDGES), book_format
 
 
-def _trimmed(field: str, text: str) -> str:
-    label, colon, rest = text.partition(":")
-    # "Title: A Novel" may well be a title.
-    if colon and field != "title" and len(label) <= LONGEST_LABEL:
-        text = rest if (field_named(label) or ("",))[0] == field else text
-    return squeeze(text).strip(EDGES)
+def _without_credit(title: str, authors: Sequence[str]) -> str:
+    """Libraries write "Emma / Jane Austen.", and some shops "Emma by Jane Austen"."""
+    title = re.sub(r"^(?:Publication|Record|Details for): ", "", title)
+    proper, _, credit = title.partition(" / ")
+    words = re.findall(r"\w{3,}", authors[0]) if authors else []
+    if any(word in credit for word in words) or re.search(r" ; |\bby |\bvon ", credit):
+        return proper
+    author = re.escape(authors[0]) if authors else "\0"
+    credited = re.fullmatch(rf"(.+?),? (?:by|von|[-–—|]) {author}(?:(?:,| &| and) .*)?", title)
+    return credited[1] if credited else title
 
 
 def _isbn13(text: str) -> str | None:
@@ -81,6 +76,8 @@ def _isbn13(text: str) -> str | None:
 
 def _publisher(text: str) -> str | None:
     name = _AFTER_PUBLISHER.sub("", PLACE.sub("", text))
+    # Catalogues end each part with a stop, as in "Penguin., 1986". "Co." keeps its own.
+    name = re.sub(r"(?<=[a-z]{4})\.$", "", name) if name != text else name
     # Where a run-on line lacks the publisher, the next facts move into its place.
     return (
         name if name and not _ONLY_A_YEAR.fullmatch(name) and not _OTHER_FACT.search(name) else None
@@ -103,25 +100,20 @@ def checked_pages(number: int, text: str) -> int | None:
     return number
 
 
-def _price(text: str) -> float | None:
-    return float(amount) if (amount := to_price(text)) else None
-
-
 def _format(text: str) -> str | None:
     name = _SCHEMA_URL.sub("", text).removesuffix("Format")
     name = (end[1] if (end := _BRACKETED.fullmatch(name)) else name).strip()
     # Sizes and page counts share the row with the binding, or stand there alone.
     if re.search(r"\b\d", name):
-        return known[0] if (known := FORMAT.search(name)) else None
+        return FORMAT.search(name) or None
     return name if any(map(str.isalpha, name)) else None
 
 
-_CLEANERS: dict[str, Callable[[str], Any]] = {
-    "isbn13": _isbn13,
-    "publisher": _publisher,
-    "year": year_in,
-    "pages": _pages,
-    "price": _price,
-    "availability": to_availability,
-    "format": _format,
+_CLEANERS: values.Cleaners = {
+    **values.CLEANERS,
+    "isbn13": (_isbn13, 200),
+    "publisher": (_publisher, 160),
+    "year": (year_in, 160),
+    "pages": (_pages, 120),
+    "format": (_format, 60),
 }

@@ -1,11 +1,12 @@
 """The ISO 4217 code of a price."""
 
 import re
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from crawler.documents.page import Page
 from crawler.text.currencies import CODES, SIGN, Places, code_of, named_by
-from crawler.text.money import any_spelling
+from crawler.text.money import any_spelling, find_prices
 
 _SIGN = re.compile(SIGN)
 _SIGN_AT_START = re.compile(f" ?({SIGN})")
@@ -15,20 +16,27 @@ _CODE = re.compile(rf"\b(?:{'|'.join(CODES)})\b")
 
 def currency_of(price_text: str, page: Page) -> str | None:
     """From the price's own text, else from what the page declares or prints beside its prices."""
-    signs = _SIGN.findall(price_text)
+    signs = [amount.currency for amount in find_prices(price_text, doubtful_signs=True)]
+    signs += _SIGN.findall(price_text)
     if code := next(filter(None, map(named_by, signs)), None):
         return code
-    declared = _declared(page)
+    declared = declared_currency(page)
     if signs:
         return code_of(signs[0], declared, places_of(page))
     return declared or _printed(price_text, page)
 
 
-def _declared(page: Page) -> str | None:
+def currency_of_sign(sign: str, page: Page, declared: str | None = None) -> str | None:
+    """The currency that a sign means on this page."""
+    return named_by(sign) or code_of(sign, declared or declared_currency(page), places_of(page))
+
+
+@lru_cache(maxsize=2)
+def declared_currency(page: Page) -> str | None:
     """`priceCurrency` and its kin, in any syntax. Searching the source saves parsing them all."""
     html, position = page.html, 0
     while (position := html.find("urrency", position + 1)) > 0:
-        if html.endswith(("priceC", "price:c"), 0, position):
+        if html.endswith(("priceC", "price:c", "Shopify.c"), 0, position):
             code = _CODE.search(html, max(position - 40, 0), position + 80)
             if code:
                 return code[0]

@@ -3,13 +3,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.subjects.books.guess import guess_fields
-from crawler.subjects.books.values import clean
+from crawler.subjects.books.reader import BOOK_FIELDS, read_book
+from crawler.subjects.products.record import as_numbers
 from tests.books.shops import BOOKS, SHOPS
 
 
 def guessed(page):
-    return {field: clean(field, value) for field, value in guess_fields(page).items()}
+    fields = read_book(page).fields
+    names = (*BOOK_FIELDS, "title", "price", "availability")
+    return as_numbers({name: fields[name] for name in names if fields[name] is not None})
 
 
 def guessed_in(body):
@@ -235,7 +237,7 @@ def test_the_pages_title_may_go_on_after_the_books():
 @pytest.mark.parametrize(
     ("stated", "shown", "price"),
     [
-        (10.825, "", 10.825),
+        (10.825, "", 10.83),
         (10.825, '<p class="price">$12.99</p>', 12.99),
         (15, '<p class="price"><s>$15.00</s> $12.99</p>', 12.99),
         (15, '<p>Hardcover $15.00</p><p class="price">$12.99</p>', 15),

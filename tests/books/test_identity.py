@@ -1,13 +1,23 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.subjects.books.evidence import is_about, page_isbn
+from crawler.subjects.books.reader import read_book
+from crawler.subjects.books.subject import Books
+from crawler.subjects.subject import Task
 from tests.books.shops import BOOKS, SHOPS
 
 ISBN = "9780306406157"
 OTHER = "9780804429573"
 ASKED = f"https://shop.example/find?q={ISBN}"
 DETAILS = "<p>Publisher: Oxbow</p><p>Pages: 212</p>"
+
+
+def is_about(page, isbn13):
+    return Books().shows(page, Task(isbn13, isbn13))
+
+
+def page_isbn(page):
+    return read_book(page).fields["isbn13"]
 
 
 def json_ld(text):
@@ -72,6 +82,7 @@ def test_the_only_isbn_counts_when_it_is_no_echo():
 )
 def test_pages_about_no_one_book(body):
     assert page_isbn(Page(ASKED, body)) is None
+    assert not is_about(Page(ASKED, body), ISBN)
 
 
 @pytest.mark.parametrize(
@@ -90,3 +101,4 @@ def test_pages_about_no_one_book(body):
 def test_another_editions_page_is_about_that_edition(mention):
     page = Page(ASKED, f"<h1>Bees</h1><div>{mention}</div><p>ISBN: {OTHER}</p>")
     assert page_isbn(page) == OTHER
+    assert not is_about(page, ISBN)

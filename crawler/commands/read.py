@@ -1,0 +1,79 @@
+"""`scrapy read`: pages in, and with no samples or rules a record for each page out."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from crawler.cli.command import PlainCommand
+from crawler.errors import InputError
+from crawler.wording import counted
+
+if TYPE_CHECKING:
+    from crawler.inputs.pages import Unusable
+    from crawler.inputs.saved_page import SavedPage
+
+KINDS = ("product", "book")
+
+
+class ReadCommand(PlainCommand):
+    def syntax(self) -> str:
+        return f"PAGES... [--as {'|'.join(KINDS)}] [-O FILE]"
+
+    def short_desc(self) -> str:
+        return "Read products' pages, with no samples"
+
+    def long_desc(self) -> str:
+        return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--as",
+            dest="kind",
+            choices=KINDS,
+            default=KINDS[0],
+            help="which fields to read (default: product)",
+        )
+        parser.add_argument(
+            "--code",
+            help="of several variants, read the one with this ISBN, GTIN, SKU or part number",
+        )
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.cli.blocking_fetch import fetcher
+        from crawler.inputs.pages import pages_and_problems
+        from crawler.parallel import map_in_order
+
+        if not args:
+            raise InputError("Name the pages to read: read pages/ -O products.csv")
+        pages = pages_and_problems(args, warn=self.warn, fetch=fetcher(self.settings))
+        unread: list[str] = []
+        rows = map_in_order(partial(_row, opts.kind, opts.code), pages)
+        count = self.write(_noting_errors(rows, unread), opts)
+        if opts.output:
+            self.warn(f"Read {counted(count - len(unread), 'page')} to {opts.output}.")
+        if unread:
+            self.warn(
+                f"{counted(len(unread), 'page')} gave no record, and `error` says why. {unread[0]}"
+            )
+
+
+def _row(kind: str, code: str | None, saved: SavedPage | Unusable) -> dict[str, Any]:
+    from crawler.inputs.pages import Unusable
+    from crawler.subjects.reading import read_record, unread_record
+
+    if isinstance(saved, Unusable):
+        return {"page": saved.name, **unread_record(kind, saved.problem)}
+    try:
+        return {"page": saved.name, **read_record(saved.load(), kind, code)}
+    except InputError as error:
+        return {"page": saved.name, **unread_record(kind, str(error))}
+
+
+def _noting_errors(rows: Iterable[dict[str, Any]], errors: list[str]) -> Iterator[dict[str, Any]]:
+    for row in rows:
+        errors += [row["error"]] if row["error"] else []
+        yield row

@@ -1,0 +1,90 @@
+"""Whether an element is hidden or struck out, as far as the page's own HTML tells."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+from typing import NamedTuple
+
+from crawler.documents.node_text import STRUCK
+from crawler.documents.page import Element, Page
+
+# Text for screen readers is no less the page's word, so it does not count as hidden.
+_HIDING_CLASS = re.compile(
+    r"(?<!\S)(?:(?!visually)(?:[a-z]{1,4}-{1,2})?(?:hidden|hide)|(?:\S*-)?(?:d|display)-?none|invisible)(?!\S)"
+)
+_RESPONSIVE = re.compile(r"(?:sm|md|lg|xl|tablet|desktop)[:-](?:block|flex|inline|grid|table|hid)")
+_STRIKING_CLASS = re.compile(r"strike|line-?through|crossed|streich|barr(?:e\b|ato)|tachado")
+_AT_RULE = re.compile(
+    r"@(?:media|container)[^{}]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}|/\*.*?\*/", re.S
+)
+_SELECTOR = re.compile(r"(?:[a-z\d]*+(?:[.#][\w-]++)*+[ >]*+){1,6}")
+# A longer sheet is a framework's, whose classes say what they do.
+_LONGEST_SHEET = 20_000
+_MOST_SHEETS = 40_000
+
+
+class _Rule(NamedTuple):
+    # The classes and ids that the element must have, and those that it or its ancestors must.
+    own: frozenset[str]
+    around: frozenset[str]
+    effect: str
+
+
+class Styles:
+    """Owns the simple rules of a page's own style sheets."""
+
+    def __init__(self, page: Page) -> None:
+        self._rules: defaultdict[str, list[_Rule]] = defaultdict(list)
+        sheets = (style.text or "" for style in page.root.iter("style"))
+        css = "".join(sheet for sheet in sheets if len(sheet) < _LONGEST_SHEET)[:_MOST_SHEETS]
+        for block in _AT_RULE.sub("", css).split("}"):
+            selectors, _, declarations = block.rpartition("{")
+            if effect := _effect_of(declarations):
+                for selector in map(str.strip, selectors.split(",")):
+                    self._add(selector, effect)
+
+    def hides(self, element: Element) -> bool:
+        """Whether this very element is hidden. Its ancestors may be, too."""
+        effects = self._effects(element)
+        return element.get("hidden") is not None or ("hide" in effects and "show" not in effects)
+
+    def strikes(self, element: Element) -> bool:
+        return element.tag in STRUCK or "strike" in self._effects(element)
+
+    def _add(self, selector: str, effect: str) -> None:
+        if _SELECTOR.fullmatch(selector):
+            around, _, last = selector.replace(">", " ").rpartition(" ")
+            if own := re.findall(r"[.#][\w-]+", last):
+                outer = frozenset(re.findall(r"[.#][\w-]+", around))
+                self._rules[own[0]].append(_Rule(frozenset(own), outer, effect))
+
+    def _effects(self, element: Element) -> set[str]:
+        if inline := _effect_of(element.get("style", "")):
+            return {inline}
+        effects = {_effect_by_name(element.get("class", ""))}
+        names = _selectors_of(element) if self._rules else set()
+        for rule in (rule for name in names for rule in self._rules.get(name, ())):
+            outer = map(_selectors_of, element.iterancestors()) if rule.around else ()
+            # A class that hides is mostly marked !important.
+            if rule.own <= names and rule.around <= set().union(*outer):
+                effects.add(rule.effect)
+        return effects - {"show"} if _effect_by_name(element.get("class", "")) else effects
+
+
+def _effect_of(declarations: str) -> str:
+    if "line-through" in declarations:
+        return "strike"
+    if "display" not in declarations:
+        return ""
+    return "hide" if "display:none" in declarations.replace(" ", "") else "show"
+
+
+@lru_cache(maxsize=4096)
+def _effect_by_name(classes: str) -> str:
+    if _HIDING_CLASS.search(classes) and not _RESPONSIVE.search(classes):
+        return "hide"
+    return "strike" if _STRIKING_CLASS.search(classes.lower()) else ""
+
+
+def _selectors_of(element: Element) -> set[str]:
+    return {f"#{element.get('id')}", *(f".{name}" for name in element.get("class", "").split())}

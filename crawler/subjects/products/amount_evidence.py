@@ -1,0 +1,151 @@
+"""What the words and the markup around one amount say of it."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from crawler.documents.page import Element
+from crawler.subjects.products.amounts import PRICE_NAME, ShownAmount
+from crawler.subjects.products.evidence import facts
+from crawler.subjects.products.view import View, names
+from crawler.text.money import SEAM, with_decimal_points
+from crawler.text.numbers import amounts
+from crawler.text.phrases import Phrases
+
+_PRICE = Phrases("prices", "price")
+_TODAY = Phrases("prices", "today")
+_LIST = Phrases("prices", "list")
+_FORMER = Phrases("prices", "former")
+_OTHER = Phrases("prices", "other")
+_CONDITIONAL = Phrases("prices", "condition_of_sale")
+_FROM = Phrases("prices", "from")
+_SECOND_HAND = Phrases("prices", "used", "refurbished")
+_NAMES = {
+    "named in markup": PRICE_NAME.pattern,
+    "today's": r"special|current|final|our[-_]?price|(?<!on-)(?<!on)sale|to-?pay|\bnow\b|-now"
+    r"|actual",
+    "a list price": r"list[-_]?price|(?<![a-z])(?:rrp|msrp|uvp|retail)|regular-?price"
+    r"|price-standard",
+    "struck out": r"(?<![a-z])(?:old|was)(?![a-z])|(?:old|was)price|price(?:old|was)|compare"
+    r"|(?:original|previous|before)[-_]?price|price[-_]+(?:original|previous|before)|non-sale",
+    "named as another price": r"member|club[-_]?price|price[-_]+club|loyal|saving|you-?save"
+    r"|shipping"
+    r"|delivery|subscri|\bsns\b|instal+ment|financ|monthly|coupon|voucher|warranty|excl|ex-?vat"
+    r"|unit[-_]?price|price[-_]+(?:per[-_]?)?unit|per-?unit|(?:base|grund)[-_]?preis|tier|lowest"
+    r"|omnibus"
+    r"|\b(?:sub)?totals?\b|eco-?(?:tax|part)",
+    "used": r"(?<![a-z])used|second-?hand",
+    "an extra": r"accessor|add-?on|bundle",
+}
+_NAME_PATTERNS = {fact: re.compile(pattern) for fact, pattern in _NAMES.items()}
+_PER_UNIT = re.compile(
+    r"/ ?(?!(?:ea|each|item|pcs?|piece|pair|set|st|stk|stück|szt|tk|ks|kpl|шт|un|unit\w*"
+    r"|ud)\b)(?:\d+ ?)?[^\W\d]"
+)
+_TIMES = re.compile(r"\d ?[x×](?: de)?$|^[x×] ?\d")
+_CLAUSE_END = re.compile(r"[|•·;!]|(?<=[^\W\d]{5})\. ")
+_NEW_CLAUSE = re.compile(
+    r"(?i:save|spar|bespaar|économi|ahorr|risparm)|\S+ -?\d+ ?%|[A-Z][a-z]+ [a-z]|Tax"
+)
+_LONGEST_LINE = 200
+
+
+def evidence_on(amount: ShownAmount, view: View) -> set[str]:
+    return {*_worded(amount, view), *_marked_up(amount, view)}
+
+
+def names_other_price(label: str) -> bool:
+    """Whether a label or a class is that of a list, member, used or untaxed price."""
+    worded = any(words.search(label) for words in (_OTHER, _LIST, _FORMER, _SECOND_HAND))
+    return worded or not _facts_in(label.lower()) <= {"named in markup", "today's", "an extra"}
+
+
+def _worded(amount: ShownAmount, view: View) -> tuple[str, ...]:
+    before, after = _CLAUSE_END.split(amount.before)[-1].strip(), amount.after.lstrip("(*, ")
+    if view.heading and len(view.heading.title) > 3:
+        before = before.replace(view.heading.title, "")  # "Gift Card: $25"
+    if not before and not after:
+        return ("stands alone",)
+    # In "Regular price Sale price $9" and "Was £12, save £3, now £9", the last word counts.
+    is_todays = bool(_TODAY.search(before[-20:]) or _TODAY.opens(after))
+    before = before.rpartition(")")[2] if is_todays else before
+    return facts(
+        {
+            "stands alone": len(before) < 3 and len(after) < 3,
+            "labelled": _PRICE.search(before),
+            "today's": is_todays,
+            "a list price": not is_todays and (_LIST.search(before) or _LIST.opens(after)),
+            "struck out": not is_todays and _FORMER.search(before),
+            "used": _SECOND_HAND.search(before) or _SECOND_HAND.opens(after),
+            "a lowest price": _FROM.search(before[-14:]),
+            "in a sentence": len(before.split()) > 4
+            or (len(before.split()) > 1 and after[:1].islower() and not _PRICE.search(before)),
+            "worded as another price": (
+                _OTHER.search(before) and not _TODAY.is_all_of(before.rpartition(" ")[2])
+            )
+            or _is_qualified(after)
+            or _TIMES.search(before)
+            or before.endswith("+")
+            or (
+                before.endswith(("-", "−"))
+                and len(before) == 1
+                and "a lowest price" not in amount.evidence
+            ),
+        }
+    )
+
+
+def _is_qualified(after: str) -> bool:
+    """ "£5 off" and "£9 a month" are no prices. "£9 with free delivery" and "£9 save 20%" are."""
+    if _PER_UNIT.match(after) or _TIMES.match(after) or _CONDITIONAL.opens(after):
+        return True
+    return _OTHER.opens(after) and not _NEW_CLAUSE.match(after)
+
+
+def _marked_up(amount: ShownAmount, view: View) -> set[str]:
+    holders = view.holders(amount.element)
+    close = holders[:4]
+    found = {fact for holder in close for fact in _facts_in(names(holder))}
+    # "price--compare" on the box that holds both prices only says that there is a sale.
+    if "struck out" in found and not any(
+        "struck out" in _facts_in(names(one)) and _holds_one_amount(one) for one in close
+    ):
+        found.discard("struck out")
+    found |= {"used"} & {fact for holder in holders[4:] for fact in _facts_in(names(holder))}
+    return found.union(
+        facts(
+            {
+                "struck out": any(
+                    view.styles.strikes(one) or one.get("data-a-strike") for one in close
+                ),
+                "today's": any(holder.tag == "ins" for holder in close),
+                "hidden": view.is_hidden(amount.element),
+                "in a card": view.is_in_card(amount.element),
+                "a link": view.leads_away(amount.element),
+            }
+        )
+    )
+
+
+def _holds_one_amount(element: Element) -> bool:
+    text = with_decimal_points(
+        SEAM.join(map(str, element.itertext()))[: _LONGEST_LINE * 5]
+    ).replace(SEAM, " ")
+    return (
+        len(
+            {
+                one.value
+                for one in amounts(" ".join(text.split()), dot_groups=True)
+                if one.currency or one.fraction
+            }
+        )
+        <= 1
+    )
+
+
+@lru_cache(maxsize=4096)
+def _facts_in(markup: str) -> frozenset[str]:
+    return frozenset(
+        fact for fact, pattern in _NAME_PATTERNS.items() if markup and pattern.search(markup)
+    )

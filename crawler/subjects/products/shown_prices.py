@@ -1,0 +1,178 @@
+"""The amounts around a title, weighed against one another and by where they stand."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+from crawler.documents.node_text import node_text
+from crawler.documents.page import Element
+from crawler.subjects.products.amount_evidence import evidence_on
+from crawler.subjects.products.amounts import DISOWNING, ShownAmount, amounts_in
+from crawler.subjects.products.evidence import facts
+from crawler.subjects.products.view import View, is_alike, names
+from crawler.text.phrases import Phrases
+
+_SECOND_HAND = Phrases("prices", "used", "refurbished")
+_NEW = Phrases("prices", "new")
+_OPTION = re.compile(r"swatch|option|variant|variation|format|tile|radio|edition|toggle|offer")
+_CHOSEN = re.compile(
+    r"(?<![a-z])(?<!not-)(?:active|selected|checked|current|chosen)(?![a-z]|-?price)"
+)
+_PERCENT = re.compile(r"[-–−(]* ?(\d\d?) ?%\)?")
+_LONGEST_LINE = 200
+_NEAR = 12
+_FAR = 45
+
+
+def shown_amounts(view: View) -> list[ShownAmount]:
+    """The amounts around the product's title, in the page's order."""
+    found = [one for position, line in view.nearby for one in amounts_in(view, position, line)]
+    for amount in found:
+        amount.evidence |= evidence_on(amount, view)
+    own = [amount for amount in found if "in a card" not in amount.evidence]
+    _compare_options(own, view)
+    _compare_neighbours(
+        [one for one in own if one.evidence.isdisjoint(DISOWNING - {"struck out"})], view
+    )
+    _place(own, view)
+    return found
+
+
+def _compare_options(found: list[ShownAmount], view: View) -> None:
+    """Of tiles for formats, sizes or conditions, only the chosen one has the page's price."""
+    lists: defaultdict[Element | None, dict[Element, list[ShownAmount]]] = defaultdict(dict)
+    for amount in found:
+        for holder in view.holders(amount.element)[:8]:
+            if holder.tag in ("li", "label", "button", "tr") or _OPTION.search(names(holder)):
+                lists[holder.getparent()].setdefault(holder, []).append(amount)
+    for entries in lists.values():
+        first = next(iter(entries))
+        options = {entry: held for entry, held in entries.items() if is_alike(first, entry)}
+        for entry, held in options.items():
+            plain = [one for one in held if not one.is_disowned]
+            if len(plain) == 1 and _is_second_hand(entry):
+                plain[0].evidence.add("used")
+        if len(options) > 1:
+            _choose(options)
+
+
+def _is_second_hand(entry: Element) -> bool:
+    """Whether a short row or tile names a condition, and it is not "new"."""
+    text = node_text(entry)
+    return (
+        len(text) < _LONGEST_LINE
+        and bool(_SECOND_HAND.search(text))
+        and not _NEW.search(_SECOND_HAND.removed_from(text))
+    )
+
+
+def _choose(options: dict[Element, list[ShownAmount]]) -> None:
+    chosen = list(filter(_is_chosen, options))
+    plain = [[one for one in held if not one.is_disowned] for held in options.values()]
+    rivals = [one for held in plain for one in held]
+    is_open = sum(map(bool, plain)) > 1 and len({one.value for one in rivals}) > 1
+    # Rows that say "List price" and "Our price" are no options.
+    is_open &= not any(one.evidence & {"today's", "a list price"} for one in rivals)
+    for entry, held in options.items():
+        for amount in held:
+            if len(chosen) == 1:
+                amount.evidence.add(
+                    "the chosen option" if entry in chosen else "not the chosen option"
+                )
+            elif is_open and "labelled" not in amount.evidence:
+                amount.evidence.add("one of several")
+
+
+def _is_chosen(option: Element) -> bool:
+    parts = [option, *option.iterchildren("*")]
+    boxes = [
+        *option.iter("input"),
+        *(
+            [before]
+            if option.tag == "label"
+            and (before := option.getprevious()) is not None
+            and before.tag == "input"
+            else []
+        ),
+    ]
+    return any(box.get("checked") is not None for box in boxes) or any(
+        _CHOSEN.search(one.get("class", "").lower())
+        or any(
+            one.get(f"aria-{state}") in ("true", "page")
+            for state in ("selected", "checked", "pressed", "current")
+        )
+        for one in parts
+    )
+
+
+def _compare_neighbours(found: list[ShownAmount], view: View) -> None:
+    """Of two amounts side by side, a style sheet strikes the higher out."""
+    for first, second in pairwise(found):
+        low, high = sorted((first, second), key=lambda amount: amount.value)
+        apart = {
+            "a lowest price",
+            "one of several",
+            "not the chosen option",
+            "hidden",
+            "in a sentence",
+        }
+        if not low.value < high.value < 20 * low.value or low.sign != high.sign or low.is_disowned:
+            continue
+        if second.position - first.position > 2 or (low.evidence | high.evidence) & apart:
+            continue
+        is_beside = first.position == second.position and len(second.before) < 2
+        is_beside &= high.value < 5 * low.value
+        lines = view.lines[max(first.position - 1, 0) : second.position + 3]
+        percents = [int(number) for line in lines for number in _PERCENT.findall(line.text)]
+        is_explained = any(abs(100 - 100 * low.value / high.value - off) <= 1 for off in percents)
+        is_listed = (
+            high.evidence & {"a list price", "struck out"} and "a list price" not in low.evidence
+        )
+        is_reduced = low.evidence >= {"today's", "labelled"} and "today's" not in high.evidence
+        if (
+            is_listed
+            or is_reduced
+            or is_explained
+            or (is_beside and "today's" not in high.evidence - low.evidence)
+        ):
+            high.evidence.add("undercut")
+            low.evidence.add("undercuts its neighbour")
+
+
+def _place(own: list[ShownAmount], view: View) -> None:
+    used = {amount.value for amount in own if "used" in amount.evidence}
+    found = [amount for amount in own if not amount.is_disowned]
+    likely = [amount for amount in found if amount.score >= 0]
+    first = next((one for one in likely if view.offset(one.position) >= 0), None)
+    button = view.buttons[0].position if view.buttons else None
+    above = [
+        one
+        for one in likely
+        if button is not None and -1 <= button - one.position <= 2 * _NEAR and one.value not in used
+    ]
+    buyable = max(reversed(above), key=lambda one: one.score, default=None)
+    counts = Counter(value for value, _ in {(one.value, one.position) for one in likely})
+    for amount in found:
+        offset = view.offset(amount.position)
+        is_buyable = amount is buyable or (
+            view.buy_form is not None
+            and amount.score >= 0
+            and view.buy_form in view.holders(amount.element)
+        )
+        amount.evidence.update(
+            facts(
+                {
+                    "first after the title": amount is first and offset <= _FAR,
+                    "near the title": 0 <= offset <= _NEAR or (offset >= -2 and first is None),
+                    "before the title": offset < 0
+                    and not is_buyable
+                    and (first is not None or offset < -2),
+                    "far away": abs(offset) > _FAR and not is_buyable and view.heading,
+                    "beside the buy button": is_buyable,
+                    "also shown as used": amount.value in used and not is_buyable,
+                    "repeated": counts[amount.value] > 1,
+                }
+            )
+        )

@@ -1,0 +1,232 @@
+"""The product and its variants as the page's scripts and data attributes hold them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from decimal import Decimal
+from typing import Any
+
+from lxml import etree
+
+from crawler.documents.embedded import objects_with, parsed, values_after
+from crawler.documents.page import Element, text_of
+from crawler.documents.structured import Item, items_in, json_text
+from crawler.subjects.products.offers import OfferReader, Variant
+from crawler.subjects.products.statements import Statement
+from crawler.subjects.products.values import as_gtin, clean, stock_term
+from crawler.subjects.products.view import View, is_disabled
+from crawler.text.currencies import CODES
+from crawler.text.product_keys import code_key
+
+# What shop engines call each thing, without case and underscores, the surest first.
+_KEYS = {
+    "name": ("publictitle", "title", "name", "format", "label", "attributes"),
+    "gtin": ("gtin", "gtin13", "ean", "ean13", "isbn", "isbn13", "barcode", "upc"),
+    "sku": ("sku", "reference", "productnumber", "ordernumber"),
+    "mpn": ("mpn", "manufacturernumber"),
+    "price": ("displayprice", "priceamount", "finalprice", "saleprice", "currentprice", "price"),
+    "list": ("compareatprice", "displayregularprice", "oldprice", "listprice", "regularprice"),
+    "currency": ("currency", "currencycode", "pricecurrency"),
+    "stock": (
+        *("available", "availableforsale", "isinstock", "instock", "isavailable", "availability"),
+        *("stockstatus", "stock"),
+    ),
+    "id": ("variationid", "variantid", "id"),
+}
+_AMOUNT_KEYS = ("amount", "value", "withtax", "withouttax", "gross", "sales", "current")
+_VARIANT_LIST = re.compile(r"""[vV]ari(?:ants|ations)["']?\s*[:=]\s*(?=[\[{])""")
+# Magento keeps each of its variants' properties in a table of its own.
+_TABLES = re.compile(r""""jsonConfig":\s*|"spConfig":\s*""")
+# BigCommerce's state has no name to find it by.
+_OWN_STATE = re.compile(r'"product_attributes":\s*')
+_HOLDERS = etree.XPath(
+    "/descendant::*/@*[starts-with(name(), 'data-') and starts-with(., '[{')"
+    " and (contains(name(), 'varia') or contains(name(), 'combination'))]"
+)
+_HAS_HOLDER = re.compile(r"""data-[\w-]*(?:varia|combination)[\w-]*=["']\[\{""")
+_TAGGED = etree.XPath(
+    "/descendant::*[@data-price]"
+    "[@data-sku or @data-isbn or @data-ean or @data-gtin or @data-barcode]"
+)
+_COUNTS_CENTS = {"compareatprice", "publictitle", "requiresshipping"}
+_MOST_VARIANTS = 500
+
+
+class StateReader:
+    """Reads embedded state. Owns the amounts that the page shows, which tell cents from units."""
+
+    def __init__(self, view: View, shown: Collection[Decimal]) -> None:
+        self._view = view
+        self._shown = shown
+        self._amounts = OfferReader(shown)
+
+    def variants(self, own_codes: Collection[str]) -> list[Variant]:
+        """The variants of the page's own product. Scripts also hold those of other products."""
+        found = [variant for table in self._attribute_tables() for variant in self._variants(table)]
+        marks = {*map(code_key, own_codes), *self.chosen_ids()}
+        title = self._view.heading.title if self._view.heading else "\0"
+        tables = [self._variants(table) for table in self._script_tables()]
+        is_only = (
+            len({tuple(one.sku or one.gtin for one in table) for table in tables if table}) == 1
+        )
+        for table in tables:
+            is_marked = any(
+                marks & {*one.keys, one.id} or title in (one.name or "") for one in table
+            )
+            if is_marked or (is_only and any(one.price in self._shown for one in table)):
+                found += table
+        return found
+
+    def product(self) -> Statement | None:
+        """The object that has the page's title as its name, and a price."""
+        view = self._view
+        named = objects_with(view.heading.title, view.scripts) if view.heading else ()
+        for holder in (named, values_after(_OWN_STATE, view.scripts)):
+            for variant in (one for raw in holder for one in self._variants([raw], coded=False)):
+                if variant.price:
+                    stated = {"price": str(variant.price), "priceCurrency": variant.currency}
+                    stated |= {"availability": variant.availability, "sku": variant.sku}
+                    return Statement("state", stated | {"gtin": variant.gtin, "mpn": variant.mpn})
+        return None
+
+    def chosen_ids(self) -> list[str]:
+        """The numbers by which the page's address and its buy form name a variant."""
+        inputs = (element for _, element in self._view.layout.inputs)
+        named = [
+            one.get("value", "")
+            for one in inputs
+            if one.get("name") in ("id", "variation_id")
+            and one.get("type") == "hidden"
+            and not self._view.is_in_card(one)
+        ]
+        return [
+            *re.findall(r"[?&](?:variant|variation_id|sku)=([\w.-]+)", self._view.page.url),
+            *named[:1],
+        ]
+
+    def _attribute_tables(self) -> Iterator[list[Item]]:
+        page = self._view.page
+        for value in _HOLDERS(page.root) if _HAS_HOLDER.search(page.html) else ():
+            if self._is_own(value.getparent()):
+                yield items_in(parsed(str(value)))
+        if "data-price" in page.html:
+            tagged = [one for one in _TAGGED(page.root)[:_MOST_VARIANTS] if self._is_own(one)]
+            # Options stand side by side. A lone one may be a suggestion's button.
+            if len(tagged) > 1 and all(
+                one.tag in ("option", "input", "li", "tr", "label") for one in tagged
+            ):
+                yield list(map(_as_state, tagged))
+
+    def _is_own(self, element: Element) -> bool:
+        names = " ".join(one.get("class", "") for one in self._view.holders(element))
+        return not (
+            re.search("related|up-?sell|recommend", names) or self._view.is_in_card(element)
+        )
+
+    def _script_tables(self) -> Iterator[list[Item]]:
+        for value in values_after(_VARIANT_LIST, self._view.scripts):
+            if isinstance(value, dict):  # A GraphQL connection.
+                value = value.get("nodes") or [
+                    edge.get("node") for edge in items_in(value.get("edges"))
+                ]
+            yield items_in(value)
+        for config in items_in(
+            list(values_after(_TABLES, self._view.scripts))
+            if "Config" in self._view.page.html
+            else None
+        ):
+            codes, prices = config.get("sku"), config.get("optionPrices")
+            if isinstance(codes, dict) and isinstance(prices, dict):
+                yield [
+                    one | {"sku": codes[key], "id": key}
+                    for key in codes
+                    for one in items_in(prices.get(key))
+                ]
+
+    def _variants(self, table: list[Item], *, coded: bool = True) -> list[Variant]:
+        raws = [_plain_keys(raw) for raw in items_in(table[:_MOST_VARIANTS])]
+        scale = self._scale(raws)
+        found = [self._variant(raw, scale) for raw in raws]
+        return [one for one in found if not coded or one.keys or (one.id and one.price)]
+
+    def _scale(self, raws: list[Item]) -> int:
+        """100 where prices are counted in cents."""
+        values = [_amount_in(_first(raw, "price")) for raw in raws]
+        if not all(str(value).isdigit() for value in values):
+            return 1
+        prices = list(filter(None, (self._amounts.amount(value, None) for value in values)))
+        if any(price / 100 in self._shown for price in prices):
+            return 100
+        is_shown = any(price in self._shown for price in prices)
+        return 100 if not is_shown and any(_COUNTS_CENTS & raw.keys() for raw in raws) else 1
+
+    def _variant(self, raw: Item, scale: int) -> Variant:
+        price = _first(raw, "price")
+        holders = (raw, *map(_plain_keys, items_in(price)))
+        currency = next(
+            (code for one in holders if (code := json_text(_first(one, "currency"))) in CODES), None
+        )
+        amounts = (
+            self._amounts.amount(_amount_in(_first(raw, key)), currency)
+            for key in ("price", "list")
+        )
+        price, list_price = (amount and amount / scale for amount in amounts)
+        name = _first(raw, "name")
+        gtins = (as_gtin(json_text(raw.get(key))) for key in _KEYS["gtin"])
+        return Variant(
+            (
+                ", ".join(map(json_text, name.values()))
+                if isinstance(name, dict)
+                else json_text(name)
+            )
+            or None,
+            next(filter(None, gtins), None),
+            clean("sku", json_text(_first(raw, "sku"))),
+            clean("mpn", json_text(_first(raw, "mpn"))),
+            price or None,
+            list_price or None,
+            currency,
+            _availability(raw),
+            id=json_text(_first(raw, "id")).rpartition("/")[2] or None,
+            source="state",
+        )
+
+
+def _as_state(element: Element) -> Item:
+    data: Item = {name.removeprefix("data-"): value for name, value in element.items()}
+    name = text_of(element)[:80] if element.tag in ("option", "label") else None
+    stock = (
+        {"available": False}
+        if is_disabled(element)
+        else {"availability": name}
+        if name and stock_term(name)
+        else {}
+    )
+    return stock | data | {"name": data.get("format") or name, "id": data.get("value")}
+
+
+def _plain_keys(raw: Item) -> Item:
+    return {key.replace("_", "").replace("-", "").lower(): value for key, value in raw.items()}
+
+
+def _first(raw: Item, meaning: str) -> Any:
+    return next((raw[key] for key in _KEYS[meaning] if raw.get(key) not in (None, "", [])), None)
+
+
+def _amount_in(value: Any) -> Any:
+    for _ in range(3):
+        if isinstance(value, dict):
+            plain = _plain_keys(value)
+            value = next((plain[key] for key in _AMOUNT_KEYS if plain.get(key)), None)
+    return value
+
+
+def _availability(raw: Item) -> str | None:
+    message = re.sub(r"<[^<>]*>", " ", json_text(raw.get("availabilityhtml")))
+    stated = json_text(_first(raw, "stock"))
+    if term := stock_term(message.strip()) or stock_term(stated):
+        return term
+    if stated.lower() in ("false", "0"):
+        return "OutOfStock"
+    return "InStock" if stated.lower() == "true" or stated.isdigit() else None

@@ -1,0 +1,192 @@
+"""What a page tells machines about its own product, as items in schema.org's shape."""
+
+import re
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from crawler.documents.node_text import fold
+from crawler.documents.page import Page, text_of
+from crawler.documents.structured import (
+    Item,
+    items_in,
+    marked_up_item,
+    marked_up_scopes,
+    members,
+    meta_tags,
+    resolved,
+    texts_in,
+    type_of,
+)
+
+_PRODUCT = re.compile(
+    r"\b(?:Book|Audiobook|(?:Individual|Some)?Products?(?:Group|Model)?|Vehicle|Car)\b", re.I
+)
+_REFERENCES = ("author", "publisher", "brand", "offers", "image", "hasVariant", "workExample")
+_META_NAMES = {
+    "isbn": r"(?:books?:|og:|product:|citation_)?isbn|dc(?:terms)?\.identifier.*",
+    "gtin": r"(?:og:|product:)?(?:ean|upc|gtin)",
+    "sku": r"(?:og:|product:)?sku",
+    "productID": r"product:retailer_(?:item_id|part_no)|productid",
+    "mpn": r"product:mfr_part_no",
+    "name": r"citation_title|dc(?:terms)?\.title",
+    "brand": r"(?:og|product):brand",
+    "category": r"product:category",
+    "image": r"og:image(?::secure_url|:url)?|twitter:image",
+    "description": r"og:description",
+    "author": r"books?:author|citation_author|dc(?:terms)?\.creator",
+    "publisher": r"citation_publisher|dc(?:terms)?\.publisher",
+    "datePublished": r"books?:release_date|citation_(?:publication_date|date|year)"
+    r"|dc(?:terms)?\.issued",
+    "numberOfPages": r"books?:page_count",
+    "price": r"(?:product|og|og:product):price:amount",
+    "salePrice": r"product:sale_price:amount",
+    "listPrice": r"product:original_price:amount|og:price:standard_amount",
+    "priceCurrency": r"(?:product|og|og:product):price:currency",
+    "availability": r"(?:product|og):availability",
+    "itemCondition": r"(?:product|og):condition",
+}
+_META_PROPERTY = re.compile("|".join(f"(?P<{key}>{names})" for key, names in _META_NAMES.items()))
+_MOST_ITEMS = 200
+
+
+class Statement(NamedTuple):
+    source: str
+    item: Item
+
+    def texts(self, *properties: str) -> list[str]:
+        """The values of the first of these properties that has any."""
+        return next(filter(None, (texts_in(self.item.get(name)) for name in properties)), [])
+
+
+def statements(page: Page) -> list[Statement]:
+    """The items about the page's own product. Those about other products are left out."""
+    return [
+        *(Statement("json_ld", item) for item in _own(_json_ld_products(page), page)),
+        *(Statement("microdata", item) for item in _marked_up_products(page)),
+        Statement("meta", _meta_item(page)),
+    ]
+
+
+def are_alike(name: str, other: str) -> bool:
+    """Whether two names are one product's: one has most of the other's words."""
+    one, two = fold(name), fold(other)
+    if not one or not two:
+        return name == other
+    if not one.isascii() and (one in two or two in one):
+        return True
+    words, others = set(one.split()), set(two.split())
+    return len(words & others) >= 0.6 * min(len(words), len(others))
+
+
+def _json_ld_products(page: Page) -> list[Item]:
+    tops = page.json_ld[:_MOST_ITEMS]
+    mains = (main for item in tops for main in (item, *items_in(item.get("mainEntity"))))
+    # An offer may stand first, and name its product.
+    offered = [
+        item | {"offers": offer}
+        for offer in tops
+        for item in items_in(offer.get("itemOffered"))
+        if "Offer" in str(offer.get("@type"))
+    ]
+    products = [item for item in (*mains, *offered) if _PRODUCT.search(str(item.get("@type")))]
+    return [_with_references(item, page) for item in products]
+
+
+def _with_references(item: Item, page: Page) -> Item:
+    """In a graph, a property may hold only the `@id` of another item."""
+
+    def target(value: Any) -> Any:
+        is_reference = isinstance(value, str) and "#" in value
+        found = resolved({"@id": value} if is_reference else value, page)
+        return value if is_reference and len(found) == 1 else found
+
+    names = (name for name in _REFERENCES if name in item)
+    return item | {name: list(map(target, members(item[name])[:_MOST_ITEMS])) for name in names}
+
+
+def _own(items: list[Item], page: Page) -> list[Item]:
+    """Of several products, those that the page is named after. Several of those are variants."""
+    if len(items) > 1:
+        names = {name for item in items for name in texts_in(item.get("name"))[:1]}
+        ranks = [_closeness(item, page) for item in items]
+        if len(names) > 1 or not names:
+            codes = {str(item.get("isbn") or item.get("sku") or "") for item in items} - {""}
+            is_one = not names and len(codes) <= 1
+            items = [
+                item
+                for item, rank in zip(items, ranks, strict=True)
+                if is_one or 0 < rank == max(ranks)
+            ]
+    codes = {code for item in items for code in texts_in(item.get("sku") or item.get("isbn"))[:1]}
+    kinds = [str(item.get("@type")) for item in items]
+    if len(codes) > 1 and len(set(kinds)) < len(kinds):
+        shared = {
+            name: items[0][name] for name in items[0] if items[0][name] == items[-1].get(name)
+        }
+        return [{key: shared[key] for key in shared if key != "offers"} | {"hasVariant": items}]
+    return items
+
+
+def _closeness(item: Item, page: Page) -> int:
+    name = next(iter(texts_in(item.get("name"))), "")
+    address = next(iter(texts_in(item.get("url"))), "")
+    url = page.absolute(address) if address else None
+    if url and urlsplit(url).path == urlsplit(page.url).path and "?" not in page.url:
+        return 3
+    if name and fold(name) == fold(page.heading):
+        return 3
+    if name and (page.heading and fold(name).startswith(fold(page.heading))):
+        return 2
+    return int(bool(name) and fold(name) in fold(f"{page.title} {page.heading}"))
+
+
+def _marked_up_products(page: Page) -> list[Item]:
+    outermost = marked_up_scopes(page)
+    scopes = [scope for scope in outermost if _PRODUCT.search(type_of(scope))][:_MOST_ITEMS]
+    # Among the tiles of other products, the page's own is the one with the heading.
+    if headed := [scope for scope in scopes if scope.find(".//h1") is not None]:
+        main = headed[-1] if headed[0] in headed[-1].iterancestors() else headed[0]
+        # Some themes state the product once more, in meta tags alone.
+        unseen = (
+            marked_up_item(scope)
+            for scope in scopes[:2]
+            if scope not in headed and not text_of(scope)
+        )
+        return [
+            marked_up_item(main),
+            *(item for item in unseen if "name" in item and _is_named(item, page)),
+        ]
+    if not scopes:
+        offers = [scope for scope in outermost if type_of(scope).endswith("Offer")]
+        if len(offers) == 1:
+            return [{"offers": marked_up_item(offers[0])}]
+        return (
+            [loose]
+            if 'itemprop="price"' in page.html and _is_one(loose := marked_up_item(page.root))
+            else []
+        )
+    items = list(map(marked_up_item, scopes))
+    return _own([item for item in items if "name" not in item or _is_named(item, page)], page)
+
+
+def _is_one(loose: Item) -> bool:
+    """Whether properties that stand in no scope at all are a single product's."""
+    return len(set(texts_in(loose.get("price")))) <= 1 and len(members(loose.get("offers"))) <= 1
+
+
+def _is_named(item: Item, page: Page) -> bool:
+    """An item that the page is not named after is a tile, such as "recently viewed"."""
+    names = texts_in(item.get("name"))
+    return not names or names[0][:20].casefold() in f"{page.title} {page.heading}".casefold()
+
+
+def _meta_item(page: Page) -> Item:
+    item: Item = {}
+    for name, content in meta_tags(page):
+        if (match := _META_PROPERTY.fullmatch(name)) and content:
+            key = str(match.lastgroup)
+            if key in ("image", "availability") or not content.startswith("http"):
+                item.setdefault(key, []).append(content)
+    if "salePrice" in item:
+        item |= {"listPrice": item.get("price"), "price": item["salePrice"]}
+    return item

@@ -1,0 +1,211 @@
+"""Candidates for whether the product can be had: markup, messages and the buy button."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from crawler.documents.lines import Line, enclosing
+from crawler.documents.page import Element, squeeze
+from crawler.subjects.products.evidence import Candidate, facts
+from crawler.subjects.products.labels import VAGUE
+from crawler.subjects.products.offers import NEW, Variant
+from crawler.subjects.products.shelf import Shelf
+from crawler.subjects.products.values import DISPATCH, clean, stock_class, stock_term
+from crawler.subjects.products.view import View, is_disabled, names
+from crawler.text.phrases import Phrases
+
+_ANY_STOCK_WORD = Phrases(
+    "stock",
+    "Discontinued",
+    "PreOrder",
+    "BackOrder",
+    "OutOfStock",
+    "LimitedAvailability",
+    "InStock",
+    "dispatch",
+)
+_BESIDE_THE_POINT, _NOTIFY = Phrases("stock", "beside_the_point"), Phrases("stock", "notify")
+_STOCK_NAME = re.compile(
+    r"stock|avail|lieferbar|dispo|voorraad|lager|inventory|sold-?out|delivery-(?:info|status)"
+)
+_BADGE = re.compile(r"badge|ribbon|sticker|flag")
+_OPTION = re.compile(r"swatch|option|(?<!-)size|variant-(?:item|input|picker)|selector")
+_LONGEST_MESSAGE = 120
+_NEAR = 15
+_FAR = 50
+
+
+def stock_candidates(
+    view: View, shelf: Shelf, variant: Variant | None, has_price: bool
+) -> list[Candidate]:
+    is_apart = shelf.is_asked and not shelf.shows_asked
+    shown = [*_messages(view), *_buttons(view)]
+    found = [
+        *_stated(shelf, variant),
+        *(one.given(*facts({"another variant's": is_apart})) for one in shown),
+    ]
+    # A buy button also takes orders for what has yet to come.
+    if any(stock_class(one.value) in ("PreOrder", "BackOrder") and one.score > 0 for one in found):
+        found = [one for one in found if one.source != "button" or one.value != "InStock"]
+    if not has_price and shelf.offers and all(offer.condition != NEW for offer in shelf.offers):
+        used = {offer.price for offer in shelf.offers}
+        rivals = [
+            one
+            for one in shelf.amounts
+            if not one.is_disowned
+            and one.value not in used
+            and "not the chosen option" not in one.evidence
+        ]
+        is_sure = not any(one.score > -3 or "named in markup" in one.evidence for one in rivals)
+        if is_sure:
+            return [Candidate("availability", "OutOfStock", "", "text", ("only used copies",))]
+    return found
+
+
+def is_same_stock(one: str, other: str) -> bool:
+    return stock_class(one) == stock_class(other)
+
+
+def hidden_messages(view: View) -> list[Element]:
+    """The elements of the stock messages that a theme carries on every page, and hides."""
+    return [
+        piece.element
+        for _, line in view.nearby
+        if len(line.text) <= _LONGEST_MESSAGE and _ANY_STOCK_WORD.search(line.text)
+        for piece in line.pieces
+        if piece.text.strip() and view.is_hidden(piece.element)
+    ]
+
+
+def _stated(shelf: Shelf, variant: Variant | None) -> Iterator[Candidate]:
+    terms: dict[str, list[str]] = {}
+    if variant and variant.availability:
+        terms[variant.source] = [variant.availability]
+    own = set(terms)
+    if not (shelf.is_asked and (own or not shelf.shows_asked)):
+        for source, offer in shelf.terms:
+            if offer.availability and source not in own and offer.condition == NEW:
+                terms.setdefault(source, []).append(offer.availability)
+    for source, said in terms.items():
+        # Of several offers, one that can be had is enough.
+        term = min(
+            said, key=lambda one: (stock_class(one) != "InStock", stock_class(one) == "OutOfStock")
+        )
+        evidence = facts(
+            {
+                "asked for": shelf.is_asked and not shelf.shows_asked,
+                "sold out": stock_class(term) == "OutOfStock",
+            }
+        )
+        yield Candidate("availability", term, f"https://schema.org/{term}", source, evidence)
+
+
+def _messages(view: View) -> list[Candidate]:
+    rows = [
+        row for row in view.rows if row.field == "availability" and not view.labels_control(row)
+    ]
+    told = [
+        (row.position, row.text, row.element, "row", facts({"vague label": row.rank == VAGUE}))
+        for row in rows
+    ]
+    taken = {row.element for row in rows}
+    skipped = {button.position for button in view.buttons}
+    for position, line in view.nearby:
+        if len(line.text) > _LONGEST_MESSAGE or position in skipped or not view.offset(position):
+            continue
+        if _ANY_STOCK_WORD.search(line.text) and not (skipped and _NOTIFY.search(line.text)):
+            parts = [(text, element) for text, element in _parts(line) if element not in taken]
+            told += [
+                (position, text, element, "text", facts({"terse": _is_terse(text)}))
+                for text, element in parts
+            ]
+    found = [
+        Candidate(
+            "availability",
+            term,
+            text,
+            source,
+            _evidence(view, position, text, element, term) + evidence,
+        )
+        for position, text, element, source, evidence in told
+        if (term := clean("availability", text) or _counted(text))
+        and not _is_beside_the_point(text)
+    ]
+    classes = {stock_class(one.value) for one in found if one.score > 0}
+    return [one.given(*facts({"beside its opposite": len(classes) > 1})) for one in found]
+
+
+def _parts(line: Line) -> list[tuple[str, Element]]:
+    """The line's messages. Badges for "Sale" and "Sold out" may share a line with the price."""
+    telling = [piece for piece in line.pieces if _ANY_STOCK_WORD.search(squeeze(piece.text))]
+    whole = stock_term(line.text)
+    if len(telling) == 1 and stock_term(" ".join(telling[0].text.split())) != whole:
+        return [(line.text, telling[0].element)]
+    if len(telling) == 1 and _is_beside_the_point(line.text):
+        return []
+    return [(" ".join(one.text.split()), one.element) for one in telling] or [
+        (line.text, line.pieces[0].element)
+    ]
+
+
+def _counted(text: str) -> str | None:
+    """ "Stock: 12"."""
+    count = re.fullmatch(r"(\d{1,5})\+?(?: \w{1,6}\.?)?", text)
+    return None if count is None else "InStock" if int(count[1]) else "OutOfStock"
+
+
+def _is_beside_the_point(text: str) -> bool:
+    first = re.split(r"[.!] |[,(–|]| - ", text)[0]
+    return bool(_BESIDE_THE_POINT.search(first if stock_term(first) else text)) or "?" in text
+
+
+def _is_terse(text: str) -> bool:
+    return len(re.split(r"[.,!(–\d]| - ", text.lstrip("0123456789"))[0].split()) <= 5
+
+
+def _evidence(view: View, position: int, text: str, element: Element, term: str) -> tuple[str, ...]:
+    holders = view.holders(element)
+    markup = " ".join(map(names, holders[:3]))
+    is_gone = stock_class(term) == "OutOfStock"
+    control = enclosing(element, "button", "input")
+    distance = min(
+        [view.remoteness(position), *(abs(position - one.position) for one in view.buttons[:1])]
+    )
+    is_option = _OPTION.search(markup) or enclosing(element, "label") is not None
+    return facts(
+        {
+            "named in markup": _STOCK_NAME.search(markup),
+            "near the title": distance <= _NEAR,
+            "far away": distance > _FAR and view.heading,
+            "hidden": view.is_hidden(element),
+            "in a card": view.is_in_card(element),
+            "a link": view.leads_away(element),
+            "a badge": _BADGE.search(markup),
+            "an option's": is_option and not _STOCK_NAME.search(names(element)),
+            "a time of dispatch": not stock_term(text) and DISPATCH.search(text),
+            "disabled": is_gone and control is not None and is_disabled(control) and not is_option,
+            "no buy button": is_gone
+            and not _BADGE.search(markup)
+            and not any(one.is_enabled for one in view.buttons),
+        }
+    )
+
+
+def _buttons(view: View) -> Iterator[Candidate]:
+    for button in view.buttons[:3]:
+        far = facts({"far away": view.heading and abs(view.offset(button.position)) > 2 * _FAR})
+        if term := stock_term(button.text):
+            yield Candidate("availability", term, button.text, "button", (*far, "disabled"))
+        # A button is also disabled until a size is chosen, so that alone says nothing.
+        elif button.is_enabled:
+            yield Candidate("availability", "InStock", button.text, "button", far)
+    if not any(button.is_enabled for button in view.buttons):
+        for position, line in view.nearby:
+            if (
+                0 < view.offset(position) <= _FAR
+                and len(line.text) < 60
+                and _NOTIFY.search(line.text)
+                and not view.is_hidden(line.block)
+            ):
+                yield Candidate("availability", "OutOfStock", "", "button", ("offers to notify",))

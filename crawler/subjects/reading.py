@@ -1,0 +1,35 @@
+"""One page as a plain record, read with no samples."""
+
+from typing import Any
+
+from crawler.documents.page import Page
+from crawler.subjects.books import record as books
+from crawler.subjects.books.reader import read_book
+from crawler.subjects.products.reader import FIELDS, read_product
+from crawler.subjects.products.record import as_numbers
+from crawler.text.product_keys import code_key
+
+_FIELDS = {"product": FIELDS, "book": books.FIELDS}
+_FOLLOWS = {"author": "authors", "isbn10": "isbn13"}
+
+
+def read_record(page: Page, kind: str = "product", code: str | None = None) -> dict[str, Any]:
+    """The fields of a "product" or a "book", then each one's `confidence`, then `error`."""
+    product = (read_book if kind == "book" else read_product)(page, code)
+    if not product.is_product:
+        return unread_record(kind, f"This is not a {kind}'s page.")
+    if code and code_key(code) not in product.keys:
+        return unread_record(kind, f"The page is not about {code}.")
+    values = {**product.fields, **books.with_derived(product.fields)}
+    fields = as_numbers({name: values[name] for name in _FIELDS[kind]})
+    confidence = {
+        name: 0.0 if value is None else product.confidence[_FOLLOWS.get(name, name)]
+        for name, value in fields.items()
+    }
+    return {**fields, "confidence": confidence, "error": None}
+
+
+def unread_record(kind: str, error: str) -> dict[str, Any]:
+    """A record in the same shape, for a page that could not be read."""
+    fields = _FIELDS[kind]
+    return {**dict.fromkeys(fields), "confidence": dict.fromkeys(fields, 0.0), "error": error}

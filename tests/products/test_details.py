@@ -1,0 +1,125 @@
+import pytest
+
+from crawler.documents.page import Page
+from crawler.subjects.books.reader import read_book
+from tests.products.pages import EAN, PAPERBACK, card, json_ld, read, stated
+
+BLURB = "A kettle that boils two cups in a minute, and then keeps them warm for an hour."
+PHOTO = "https://shop.example/media/kettle.jpg"
+
+
+def og_image(address):
+    return f'<meta property="og:image" content="{address}">'
+
+
+def trail(*names):
+    steps = [{"@type": "ListItem", "item": {"name": name}} for name in names]
+    return json_ld({"@type": "BreadcrumbList", "itemListElement": steps})
+
+
+@pytest.mark.parametrize(
+    ("body", "field", "value"),
+    [
+        (stated(image="/media/kettle.jpg"), "image", PHOTO),
+        (stated(image=[{"@type": "ImageObject", "url": PHOTO}]), "image", PHOTO),
+        (og_image("//shop.example/media/kettle.jpg"), "image", PHOTO),
+        (
+            '<img alt="Heron Kettle" src="data:image/gif;base64,R0" data-src="/media/kettle.jpg">',
+            "image",
+            PHOTO,
+        ),
+        (
+            og_image("/img/logo.png") + '<img alt="Heron Kettle" src="/media/kettle.jpg">',
+            "image",
+            PHOTO,
+        ),
+        (og_image("/img/shop-logo.png"), "image", None),
+        (og_image("/h.png") + json_ld({"@type": "Organization", "logo": "/h.png"}), "image", None),
+        (stated(image="/uploads/woocommerce-placeholder.png"), "image", None),
+        ('<img alt="Heron Kettle" src="/img/no_picture.gif">', "image", None),
+        (card("Heron Kettle lid", "£1.00"), "image", None),
+        (stated(description=f"<p>{BLURB}</p>"), "description", BLURB),
+        (f"<h2>Beschreibung</h2><p>{BLURB}</p>", "description", BLURB),
+        (
+            f'<div class="product-description"><p>{BLURB}</p><p>In blue.</p></div>',
+            "description",
+            f"{BLURB} In blue.",
+        ),
+        (stated(category="Home > Kitchen > Kettles"), "category", "Kettles"),
+        (trail("Home", "Kitchen", "Kettles", "Heron Kettle"), "category", "Kettles"),
+        (trail("Home", "Heron Kettle"), "category", None),
+        (
+            '<ol class="breadcrumb"><li><a href="/">Accueil</a><li><a href="/k">Cuisine</a>'
+            "<li>Heron Kettle</ol>",
+            "category",
+            "Cuisine",
+        ),
+        (stated(brand={"@type": "Brand", "name": "Heron"}), "brand", "Heron"),
+        ("<dl><dt>Marke<dd>Heron</dl>", "brand", "Heron"),
+        ("<p>Brand: N/A</p>", "brand", None),
+        (f"<p>Barcode: {EAN}</p>", "gtin", EAN),
+        (stated(gtin13="4006381333932"), "gtin", None),
+        (stated(gtin14=f"0{PAPERBACK}"), "isbn13", PAPERBACK),
+        (stated(productID="0804429570", sku=PAPERBACK), "isbn13", PAPERBACK),
+        (stated(productID="080442957X"), "isbn13", None),
+        ("<p>Author: Calloway, Ines, 1962- author.</p>", "authors", ["Calloway, Ines"]),
+        (
+            "<p>Author: Calloway, Ines, 1962-2020, author; Ek, Jon, translator.</p>",
+            "authors",
+            ["Calloway, Ines"],
+        ),
+        ("<p>Auteur : Calloway, Ines (1962-....)</p>", "authors", ["Calloway, Ines"]),
+        (
+            "<p>a</p>" * 6 + f"<div><p>by Selma Okoro</p><p>{BLURB}</p></div>",
+            "authors",
+            ["Selma Okoro"],
+        ),
+        (
+            '<p>by <a href="/a">Selma Okoro</a> <a href="/f">Follow</a></p>',
+            "authors",
+            ["Selma Okoro"],
+        ),
+        (
+            '<p>by <a href="/a">Selma Okoro</a> <span class="popover">Find all her books</span>'
+            "</p>",
+            "authors",
+            ["Selma Okoro"],
+        ),
+        ("<p>作者: 保罗·霍尔特</p>", "authors", ["保罗·霍尔特"]),
+        (
+            "<p>Published: Cork ; Boston : Northgate Editions, c2014.</p>",
+            "publisher",
+            "Northgate Editions",
+        ),
+        ("<p>Imprint: Cork ; Boston : Northgate Editions, c2014.</p>", "year", 2014),
+        (
+            '<div class="publisher">Teasel Press / 2008 / Paperback</div>',
+            "publisher",
+            "Teasel Press",
+        ),
+        (
+            "<p><b>Publisher \u200f : \u200e</b> Teasel Press (30 Jan. 2020)</p>",
+            "publisher",
+            "Teasel Press",
+        ),
+        ("<p>Publisher : Teasel Press (30 Jan. 2020)</p>", "year", 2020),
+        ("<p>Publisher: Not specified</p>", "publisher", None),
+        ("<p>Verlag: keine Angabe</p>", "publisher", None),
+    ],
+)
+def test_a_field(body, field, value):
+    assert read(body)[field] == value
+
+
+@pytest.mark.parametrize(
+    ("html", "title"),
+    [
+        ("<h1>The Cold Larder / Selma Okoro ; translated by Jon Ek.</h1>", "The Cold Larder"),
+        ("<h1>Publication: The Cold Larder</h1>", "The Cold Larder"),
+        (json_ld({"@type": "Book", "name": "Salt &amp;amp; Smoke"}), "Salt & Smoke"),
+        ("<title>Emma - Shop</title><h1>Added to basket</h1><h1>Emma</h1>", "Emma"),
+        ("<h1>Record details</h1><table><tr><th>Title<td>Emma</table>", "Emma"),
+    ],
+)
+def test_a_books_title(html, title):
+    assert read_book(Page("https://shop.example/1", html)).fields["title"] == title

@@ -1,0 +1,211 @@
+import pytest
+
+from crawler.documents.page import Page
+from crawler.extraction.teacher import Example
+from crawler.subjects.products.subject import Products
+from crawler.subjects.subject import Task, is_page_of
+from crawler.text.codes import check_digit
+from crawler.text.product_keys import code_key
+from tests.products.pages import BUY, PAPERBACK, UPC, WITH_VARIANTS, json_ld, offer
+
+PRODUCTS = Products()
+NAMES = ["Heron Kettle", "Tern Toaster", "Oak Board", "Wick Lamp", "Larch Stool", "Quay Mug"]
+
+
+def gtin(number):
+    return (stem := f"50123451{number:04}") + check_digit(stem)
+
+
+def item(number, body, name=None):
+    name = name or NAMES[number]
+    rows = f"<ul><li>SKU: AB-{number}17<li>EAN: {gtin(number)}<li>Brand: Make {name[:3]}</ul>"
+    head = f'<title>{name} | Shop</title><meta property="og:image" content="/i/{number}.jpg">'
+    return Page(
+        f"https://shop.example/p/{number}", f"{head}<main><h1>{name}</h1>{body}{rows}</main>"
+    )
+
+
+def priced(number):
+    return f'<p class="price">£{number + 10}.50</p>{BUY}'
+
+
+def learned(body=priced):
+    return PRODUCTS.learn([Example(item(number, body(number))) for number in range(5)]).wrapper
+
+
+def record(wrapper, page, key=None):
+    """As a crawl makes it, after the audit."""
+    readings = wrapper.read(page)
+    corrections = PRODUCTS.contradicted(page, readings)
+    return PRODUCTS.record(
+        page, readings | {name: one for name, one in corrections.items() if one}, key
+    )[0]
+
+
+def test_pages_teach_with_no_key_and_no_samples():
+    assert record(learned(), item(5, priced(5))) == {
+        "title": "Quay Mug",
+        "brand": "Make Qua",
+        "sku": "AB-517",
+        "gtin": gtin(5),
+        "mpn": None,
+        "price": 15.5,
+        "list_price": None,
+        "currency": "GBP",
+        "availability": "InStock",
+        "image": "https://shop.example/i/5.jpg",
+        "description": None,
+        "category": None,
+    }
+
+
+def test_a_page_is_found_by_any_of_its_codes_and_no_other():
+    page = item(5, priced(5))
+    readings = learned().read(page)
+    codes = [gtin(5), f"0{gtin(5)}", "ab 517", gtin(4), "AB-51"]
+    found = [is_page_of(PRODUCTS, Task(code_key(code), code), page, readings) for code in codes]
+    assert found == [True, True, True, False, False]
+
+
+@pytest.mark.parametrize("style", WITH_VARIANTS)
+def test_a_wrapper_from_plain_pages_meets_variants(style):
+    page = Page(
+        "https://shop.example/p/k", f"<main><h1>Heron Kettle</h1>{WITH_VARIANTS[style]}</main>"
+    )
+    fields = PRODUCTS.record(page, learned().read(page), code_key("HK-L"))[0]
+    assert (fields["sku"], fields["price"], fields["availability"]) == ("HK-L", 32, "OutOfStock")
+
+
+@pytest.mark.parametrize("is_stated", [True, False])
+def test_a_rule_from_pages_with_one_offer_meets_several(is_stated):
+    def offers(*pairs):
+        if is_stated:
+            return json_ld(
+                {
+                    "@type": "Product",
+                    "offers": [
+                        offer(price, itemCondition=f"{state}Condition") for state, price in pairs
+                    ],
+                }
+            )
+        rows = (f'<tr><td>{state}<td class="price">£{price:.2f}' for state, price in pairs)
+        return f"<table>{''.join(rows)}</table>"
+
+    wrapper = learned(lambda number: offers(("New", number + 10.5)))
+    assert record(wrapper, item(5, offers(("Used", 4), ("New", 9))))["price"] == 9
+    used = record(wrapper, item(5, offers(("Used", 4), ("Used", 5))))
+    assert (used["price"], used["availability"]) == (None, "OutOfStock")
+
+
+@pytest.mark.parametrize(
+    "struck",
+    [
+        "<s>{}</s>",
+        '<span class="was">{}</span>',
+        '<span style="text-decoration:line-through">{}</span>',
+    ],
+)
+def test_two_bare_amounts_in_either_order(struck):
+    def pair(number):
+        amounts = [struck.format(f"{number + 20}.00"), f"<span>{number + 10}.50</span>"]
+        return f"<p>{' '.join(amounts[:: 1 if number % 3 else -1])}</p>"
+
+    wrapper = learned(pair)
+    for number in (3, 5):
+        page = item(number, pair(number))
+        fields = PRODUCTS.record(page, wrapper.read(page), None)[0]
+        assert (fields["price"], fields["list_price"]) == (number + 10.5, number + 20)
+
+
+def test_a_sale_after_pages_with_none():
+    fields = record(learned(), item(5, '<p class="price"><del>£20.00</del> <ins>£15.00</ins></p>'))
+    assert (fields["price"], fields["list_price"]) == (15, 20)
+
+
+@pytest.mark.parametrize(
+    ("amount", "currency", "shown", "price"),
+    [("4.12{}", "KWD", "", 4.125), ("17.98{}", "EUR", "", 17.99)],
+)
+def test_three_decimals_in_markup_are_no_thousands(amount, currency, shown, price):
+    def body(number):
+        return (
+            json_ld({"@type": "Product", "offers": offer(amount.format(number), currency=currency)})
+            + shown
+        )
+
+    assert record(learned(body), item(5, body(5)))["price"] == price
+
+
+def test_a_price_with_no_currency_is_learned():
+    fields = record(
+        learned(lambda number: f"<p>Price: {number + 90}.00</p>"), item(5, "<p>Price: 99.00</p>")
+    )
+    assert (fields["price"], fields["currency"]) == (99, None)
+
+
+@pytest.mark.parametrize(
+    "fixed",
+    [
+        '<span class="badge">Sold out</span>',
+        "<p>Availability: Usually ships in 24 hours</p>",
+        '<p class="stock">In stock</p>',
+    ],
+)
+def test_a_message_that_every_page_has_does_not_teach(fixed):
+    def body(number):
+        stock = "InStock" if number % 2 else "OutOfStock"
+        return json_ld({"@type": "Product", "offers": offer(9, stock)}) + fixed + BUY * (number % 2)
+
+    wrapper = learned(body)
+    pages = [item(5, body(number)) for number in (4, 5)]
+    assert [wrapper.extract(page)["availability"][19:] for page in pages] == [
+        "OutOfStock",
+        "InStock",
+    ]
+
+
+def test_only_the_button_tells():
+    wrapper = learned()
+    for button, term in [
+        ("<button disabled>Sold out</button>", "OutOfStock"),
+        ("<button disabled>Add to basket</button>", None),
+    ]:
+        page = item(5, f'<p class="price">£9.00</p><form action="/cart">{button}</form>')
+        assert PRODUCTS.record(page, wrapper.read(page), None)[0]["availability"] == term
+
+
+def test_a_picture_that_every_page_has_is_no_products():
+    pages = [
+        Page(
+            f"https://shop.example/{at}",
+            f'<meta property="og:image" content="/front.jpg"><h1>{name}</h1>',
+        )
+        for at, name in enumerate(NAMES)
+    ]
+    assert list(PRODUCTS.learn(list(map(Example, pages))).wrapper.fields) == ["title"]
+
+
+def test_a_book_has_a_books_fields_too():
+    def book(number):
+        return f"{priced(number)}<p>Author: Ann Lee {'ABCDEF'[number]}.</p><p>Publisher: Oxbow</p>"
+
+    page = Page("https://shop.example/b", item(5, book(5)).html.replace(gtin(5), PAPERBACK))
+    fields = record(learned(book), page, PAPERBACK)
+    assert (fields["gtin"], fields["isbn10"], fields["publisher"]) == (
+        PAPERBACK,
+        "0306406152",
+        "Oxbow",
+    )
+    assert "isbn13" not in record(learned(), item(5, priced(5)))
+
+
+@pytest.mark.parametrize(
+    ("code", "spellings"),
+    [
+        (UPC, [UPC, f"0{UPC}", f"00{UPC}"]),
+        ("AB-517", ["AB-517"]),
+        ("0-306-40615-2", [PAPERBACK, "0306406152", "978-0-306-40615-7"]),
+    ],
+)
+def test_spellings(code, spellings):
+    assert list(PRODUCTS.spellings(Task(code_key(code), code)).values()) == spellings

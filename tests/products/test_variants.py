@@ -1,0 +1,182 @@
+import json
+from decimal import Decimal
+
+import pytest
+
+from crawler.subjects.products.reader import read_product
+from crawler.subjects.products.subject import Products
+from crawler.subjects.subject import Task
+from crawler.text.product_keys import code_key
+from tests.products.pages import (
+    BUY,
+    EAN,
+    EBOOK,
+    HARDBACK,
+    MAGENTO_CONFIG,
+    PAPERBACK,
+    SHOPIFY_VARIANTS,
+    UPC,
+    URL,
+    WITH_VARIANTS,
+    card,
+    json_ld,
+    offer,
+    page,
+    read,
+    stated,
+)
+
+USED = "https://schema.org/UsedCondition"
+FORMATS = [("E-book", EBOOK, 6.49), ("Hardback", HARDBACK, 20.49), ("Paperback", PAPERBACK, 11.49)]
+
+
+def shows(body, code, head=""):
+    return Products().shows(page(body, head), Task(code_key(code), code))
+
+
+@pytest.mark.parametrize("style", WITH_VARIANTS)
+def test_the_variant_that_is_asked_for_has_its_own_price_and_stock(style):
+    body = WITH_VARIANTS[style]
+    small, large, unasked = (read(body, code=code) for code in ("hk-s", "HK-L", None))
+    assert (small["sku"], small["price"], small["availability"]) == ("HK-S", 24, "InStock")
+    assert (large["sku"], large["price"], large["availability"]) == ("HK-L", 32, "OutOfStock")
+    assert large["list_price"] is None
+    assert (unasked["sku"], unasked["price"]) == ("HK-S", 24)
+    assert [shows(body, code) for code in ("HK-S", "HK-L", "HK-M")] == [True, True, False]
+    product = read_product(page(body))
+    assert [(one.sku, one.price) for one in product.variants] == [("HK-S", 24), ("HK-L", 32)]
+    assert [(one.price, one.currency) for one in product.offers] == [(24, "GBP"), (32, "GBP")]
+
+
+def test_a_gtin_finds_its_variant_at_any_length():
+    for code in (UPC, f"0{UPC}", f"00{UPC}"):
+        fields = read(WITH_VARIANTS["shopify"], code=code)
+        assert (fields["gtin"], fields["price"]) == (UPC, 32)
+
+
+def test_the_address_chooses_a_variant():
+    body = stated([offer(24, url="?variant=11"), offer(32, url="?variant=12")])
+    assert read_product(page(body, url=f"{URL}?variant=12")).fields["price"] == 32
+
+
+def test_magentos_tables():
+    script = (
+        f'<script type="text/x-magento-init">{json.dumps({"jsonConfig": MAGENTO_CONFIG})}</script>'
+    )
+    assert read(f'<p class="price">As low as $24.00</p>{script}', code="HK-L")["price"] == 32
+
+
+def test_another_products_variants_are_not_the_pages():
+    script = f"<script>suggested = {json.dumps({'variants': SHOPIFY_VARIANTS})}</script>"
+    assert not shows(f'<p class="price">£9.00</p>{script}', "HK-L")
+
+
+@pytest.mark.parametrize("as_number", [str, int])
+def test_tiles_for_formats(as_number):
+    tiles = "".join(f"<li>{name} £{price}</li>" for name, _, price in FORMATS)
+    offers = [offer(price, gtin13=as_number(isbn)) for _, isbn, price in FORMATS]
+    for _, isbn, price in FORMATS:
+        fields = read(f"<ul>{tiles}</ul>{stated(offers)}", code=isbn)
+        assert (fields["isbn13"], fields["price"]) == (isbn, price)
+
+
+def test_a_table_of_formats_with_no_markup():
+    rows = "".join(f"<tr><td>{name}<td>{isbn}<td>£{price}" for name, isbn, price in FORMATS)
+    for name, isbn, price in FORMATS:
+        fields = read(f"<table>{rows}</table>", code=isbn)
+        assert (fields["format"], fields["price"]) == (name, price)
+    assert read(f"<table>{rows}</table>")["price"] in (None, 6.49)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"<p>ISBN: {PAPERBACK}, {HARDBACK}</p>",
+        f"<p>ISBN: {PAPERBACK} (pbk.)</p><p>ISBN: {HARDBACK} (hbk.)</p>",
+        f"<div>ISBN: <ul><li>{PAPERBACK}<li>{HARDBACK}</ul></div>",
+        f"<p>Print ISBN: {PAPERBACK}</p><p>eISBN: {HARDBACK}</p>",
+        json_ld({"@type": "Book", "name": "Heron Kettle", "isbn": [PAPERBACK, HARDBACK]}),
+    ],
+)
+def test_a_record_with_two_isbns_is_found_under_either(body):
+    assert shows(body, PAPERBACK)
+    assert shows(body, HARDBACK)
+    assert [read(body, code=code)["isbn13"] for code in (None, HARDBACK)] == [PAPERBACK, HARDBACK]
+
+
+def test_the_printed_books_price_is_not_the_e_books():
+    body = f'<p class="price">£9.00</p><p>ISBN: {PAPERBACK}</p><p>eBook ISBN: {EBOOK}</p>'
+    assert [read(body, code=code)["price"] for code in (PAPERBACK, EBOOK)] == [9, None]
+
+
+@pytest.mark.parametrize("code", [EAN, "HK-204"])
+@pytest.mark.parametrize(
+    "echo",
+    [
+        '<form><input name="q" value="{}"></form>',
+        "<h2>Results for {}</h2>",
+        "<p>You searched for {}</p>",
+        '<a href="/p/{0}">SKU: {0}</a>',
+        "<h2>You may also like</h2><p>SKU: {}</p>",
+        "<p>Fits model {} and others.</p>",
+        card("a", "£1.00").replace("<span", "<p>SKU: {}</p><span"),
+    ],
+)
+def test_a_page_that_only_repeats_the_code(echo, code):
+    assert not shows(f'<p class="price">£9.00</p>{echo.format(code)}', code)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<p>SKU: HK-204</p>",
+        "<p>Item #HK-204</p>",
+        "<p>Art.-Nr. HK-204</p>",
+        "<p>Réf. HK-204</p>",
+        "<table><tr><th>Manufacturer part number<td>HK 204</table>",
+        "<p>Артикул: HK-204</p>",
+        '<span class="product-sku">HK-204</span>',
+        stated(mpn="HK-204"),
+    ],
+)
+def test_a_page_that_states_the_code(body):
+    assert shows(body, "hk204")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        stated([offer(4, itemCondition=USED, seller={"name": "Tern"}), offer(9)])
+        + "<p>£4.00</p><p>£9.00</p>",
+        "<table><tr><td>Used – Good<td>Sold by Tern<td>£4.00<tr>"
+        "<td>New<td>Sold by Heron<td>£9.00</table>",
+        "<ul><li>Gebraucht <b>£4.00</b> <i>Verkäufer: Tern</i><li>Neu <b>£9.00</b></ul>",
+    ],
+)
+def test_a_used_copy_is_an_offer_and_never_the_price(body):
+    product = read_product(page(body))
+    assert product.fields["price"] == 9
+    assert {(one.condition, one.price) for one in product.offers} == {("used", 4), ("new", 9)}
+    assert [one.seller for one in product.offers if one.condition == "used"] == ["Tern"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        stated([offer(4, itemCondition=USED), offer(5, itemCondition=USED)])
+        + "<p>£4.00</p><p>£5.00</p>",
+        "<table><tr><td>Used – Good<td>£4.00<td>In stock<tr>"
+        "<td>Used – Like new<td>£5.00<td>In stock</table>",
+        "<p>Occasion : £4.00</p><p>Occasion : £5.00</p>",
+    ],
+)
+def test_only_used_copies(body):
+    product = read_product(page(body + BUY))
+    assert (product.fields["price"], product.fields["availability"]) == (None, "OutOfStock")
+    assert [(one.condition, one.price) for one in product.offers] == [("used", 4), ("used", 5)]
+
+
+def test_an_offers_shipping():
+    details = {"shippingRate": {"value": "2.80", "currency": "GBP"}}
+    (only,) = read_product(page(stated(offer(9, shippingDetails=details)))).offers
+    assert (only.price, only.shipping, only.availability) == (9, Decimal("2.80"), "InStock")
