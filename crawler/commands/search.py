@@ -54,9 +54,11 @@ class SearchCommand(PlainCommand):
             answer = ask_index(
                 store, lambda index: search(index, query, profile, limit=limit), self.warn
             )
-        if not answer.results:
+        if answer.isbn_notice:
+            self.warn(answer.isbn_notice)
+        elif not answer.results:
             self.warn("The profile hides every match." if answer.hidden else "Nothing matches.")
-        elif answer.is_partial:
+        if answer.results and answer.is_partial:
             self.warn("Nothing has all of the words, so these results have some of them.")
         if opts.output or not sys.stdout.isatty():
             self.write(map(_row, answer.results), opts)

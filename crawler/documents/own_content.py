@@ -14,17 +14,29 @@ _DATE = rf"""(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\ )?
     (?: \d{{1,4}}[-./]\d\d?[-./]\d{{1,4}} | \d\d?\ {_MONTH},?\ \d{{4}}
       | {_MONTH}\ \d\d?(?:,?\ \d{{4}})? )"""
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\ ?[ap]m)?"
+# A bare "Time", "Today at" or "Now at" is that of an event.
+_CLOCK_LABEL = r"""(?:
+      (?:generated|rendered|served|loaded|retrieved|printed|updated)(?:\ (?:at|on))?
+    | (?:current|local|server|page|system|your)\ (?:date|time)(?:\ is)?
+    | time(?:\ (?:is|now))+ | (?:^|it\ is\ )now(?:\ is)? )"""
+# After one of these, even a time with seconds stands still. "Ends in" is a countdown.
+_EVENT_LABEL = re.compile(
+    r"\b(?:(?:start|end|begin|open|close|depart|arrive)s?|arrival|departure|doors|kick-?off"
+    r"|deadline|duration|length|(?:run(?:ning)?|finish|lap|best) ?time)"
+    r"(?: (?:time|date|at|on))*:? (?=\d)"
+)
 _TICKING = re.compile(
     rf"""\b(?:
         (?:{_DATE}(?:t|,?\ (?:at\ )?))? (?=\d\d?:\d\d:\d\d){_TIME} (?:\ 20\d\d\b)?
-      | (?:generated|rendered|served|loaded|retrieved|printed|updated|today|now|time)
-        (?:\ (?:is|at|on))*:?\ (?:{_DATE}(?:(?:t|,?\ (?:at\ )?){_TIME})? | {_TIME} | \d{{10}}[\d.]*)
+      | {_CLOCK_LABEL}:?\ (?:{_DATE}(?:(?:t|,?\ (?:at\ )?){_TIME})? | {_TIME})
+      | today(?:\ is)?:?\ {_DATE}(?:,?\ {_TIME})?
+      | (?:time|{_CLOCK_LABEL}):?\ \d{{10}}[\d.]*
       | (?:generated|rendered|served|loaded|took)(?:\ in)?:?\ [\d.,]+
       | \d+\ ?(?:second|sec|minute|min|hour|day|[smhd])s?\ ago
       | \d[\d.,]{{0,12}}k?\ (?:(?:page\ ?)?views|visits|visitors|hits|likes|shares
           | (?:people|users|guests|readers)\ (?:are\ )?(?:online|viewing|looking|reading))\b
       | (?:views|viewed|visits?|visitors?|hits|counter|online)(?:\ number|\ no\.|\ count)?
-        [:\ \#]+\d[\d.,]*
+        [:\ \#]+(?!\d+[.,]\d\d\b)\d[\d.,]*
       | (?:token|nonce|csrf|session|request|trace|ray)
         (?:[\ _-]?id[:=\ \#]+ | [:=\ \#]+(?=[\w-]{{6}})) (?=[\w-]*\d)[\w-]+
       | (?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{{24,}}
@@ -64,7 +76,7 @@ def steady(line: str) -> str:
     if len(line) > _LONGEST_STATUS_LINE or not _DIGIT.search(line):
         return line
     lowered = line.lower()
-    if not _MAY_TICK.search(lowered):
+    if not _MAY_TICK.search(lowered) or _EVENT_LABEL.match(lowered):
         return line
     blanked, count = _TICKING.subn("#", lowered)
     return blanked if count else line

@@ -25,6 +25,7 @@ _NOISE = re.compile(
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\(S\([a-z\d]{24}\)\)(?=/)", re.I)
 _ESCAPE = re.compile(r"%[\da-fA-F]{2}|[%\[\]^`{|}]")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+_ESCAPED_MARK = re.compile("%(?:2[1789AC]|3A|40)")  # ! ' ( ) * , : @
 
 
 @lru_cache(maxsize=16384)  # A site's menu repeats on every page.
@@ -42,6 +43,14 @@ def canonical_url(url: str) -> str:
         address += "?" + query
     is_route = fragment.startswith(("!", "/")) and fragment.strip("!/")
     return f"{address}#{_ESCAPE.sub(_respell, fragment)}" if is_route else address
+
+
+def address_key(url: str) -> str:
+    """Return the key of an address that a user gives, in which `%28` is `(`.
+
+    Programs differ in the marks that they escape. A site may tell the two apart, so a crawl does.
+    """
+    return _ESCAPED_MARK.sub(lambda mark: chr(int(mark[0][1:], 16)), canonical_url(url))
 
 
 def _canonical_path(path: str) -> str:

@@ -6,11 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from crawler.documents.urls import canonical_url
-from crawler.subjects.subject import BOOKS
-
 _BOOKKEEPING = ("query", "site", "url", "fetched_at")
-_REPEATED_IN_BOOKS = ("author", "isbn10", "currency")
+_NOT_WORTH_READING = ("author", "isbn10", "currency", "image", "match", "offers")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -18,8 +15,8 @@ class Entry:
     url: str
     title: str
     text: str
-    # Entries that share one of these are one result.
-    marks: list[str]
+    # Equal for entries that are one result.
+    result: int
     is_copy: bool = False
     # Where a record is in the store. A page has neither.
     subject: str | None = None
@@ -34,35 +31,33 @@ def page_entry(
     url: str,
     title: str,
     text: str,
-    digest: str,
+    result: int,
     duplicate_of: str | None,
     record: Mapping[str, Any] | None,
 ) -> Entry:
-    marks = [canonical_url(address) for address in (url, duplicate_of) if address]
-    # Pages with no text have one digest, and are not one page.
-    marks += [digest] if text.strip() else []
     unseen = [value for value in map(_shown, (record or {}).values()) if value not in text]
     return Entry(
         url=url,
         title=title or url,
         text=" · ".join([text, *unseen]),
-        marks=marks,
+        result=result,
         is_copy=duplicate_of is not None,
     )
 
 
-def record_entry(*, url: str, subject: str, key: str, data: Mapping[str, Any]) -> Entry:
-    """A record's entry. One book in several shops is one result, which other keys are not."""
+def record_entry(
+    *, url: str, result: int, subject: str, key: str, data: Mapping[str, Any]
+) -> Entry:
     fields = {name: value for name, value in data.items() if name not in _BOOKKEEPING}
     title = record_title(subject, key, data)
-    if subject == BOOKS:
-        fields = _book_fields(fields)
+    if not subject.startswith("by-"):
+        fields = _product_fields(fields)
     values = dict.fromkeys(map(_shown, fields.values()))
     return Entry(
         url=url,
         title=title,
         text=" · ".join(value for value in values if value and value != title),
-        marks=[canonical_url(url), *([f"isbn:{key}"] if subject == BOOKS else [])],
+        result=result,
         subject=subject,
         key=key,
     )
@@ -74,7 +69,7 @@ def record_title(subject: str, key: str, data: Mapping[str, Any]) -> str:
     return _shown(by_name.get("title") or by_name.get("name") or typed_key or key)
 
 
-def _book_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
+def _product_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
     """The fields as a line to read: who wrote it comes first, and numbers have their units."""
     price, pages = fields.get("price"), fields.get("pages")
     worded = {
@@ -84,7 +79,7 @@ def _book_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
         "pages": pages and f"{pages} pages",
         "price": price and f"{price:.2f} {fields.get('currency') or ''}".strip(),
     }
-    skipped = {*worded, *_REPEATED_IN_BOOKS}
+    skipped = {*worded, *_NOT_WORTH_READING}
     return worded | {name: value for name, value in fields.items() if name not in skipped}
 
 

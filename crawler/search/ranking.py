@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import address_key
 from crawler.search.concepts import Concept, concepts_of
 from crawler.search.entries import Entry
-from crawler.search.index import Index, Matches
+from crawler.search.index import Index, Matches, ResultCount
 from crawler.search.profiles import Profile, Weights, is_url, preferences, prominence
 from crawler.search.snippets import Highlighter
-from crawler.search.terms import query_words
+from crawler.search.terms import mistyped_isbns, query_words
+from crawler.text.isbn import to_isbn13
 from crawler.text.words import stem
 
 # These many results give the concepts, and are ranked again.
@@ -20,6 +22,7 @@ POOL = 100
 # Reading stops here, even if copies of one page are all that it has found.
 _MOST_COPIES = 5000
 _CONCEPT_SHARE = 0.25
+_CONCEPTS_OFFERED = 14
 # How many times its score the result that best fits a profile gains, or the worst loses.
 _STRONGEST_PULL = 3.0
 # Below this, a fit is chance, and is not scaled up to the full pull.
@@ -33,15 +36,21 @@ class SearchResult:
     score: float
     also_at: list[str]
 
+    def marked_in(self, urls: Iterable[str]) -> str | None:
+        """Return the first of the URLs that names this result, by whichever of its addresses."""
+        own = set(map(address_key, [self.entry.url, *self.also_at]))
+        return next((url for url in urls if address_key(url) in own), None)
+
 
 @dataclass(frozen=True, slots=True)
 class SearchAnswer:
     results: list[SearchResult]
-    concepts: list[Concept]
+    concepts: list[Concept]  # Each leaves out some of the results.
     highlighter: Highlighter
-    matches: int  # before folding
+    count: ResultCount
     is_partial: bool  # nothing had all of the words
     hidden: int
+    isbn_notice: str | None  # why an ISBN in the query found nothing
 
 
 @dataclass(slots=True)
@@ -49,18 +58,32 @@ class _Group:
     """Entries that are shown as one result."""
 
     score: float
-    entries: list[Entry]
+    entries: list[tuple[float, Entry]]
 
     @property
     def original(self) -> Entry:
-        return min(self.entries, key=lambda entry: entry.is_copy)
+        """A record before a page, since it leads to the item at every shop."""
+        return min(
+            self.entries, key=lambda hit: (hit[1].is_copy, not hit[1].key, -hit[0], hit[1].url)
+        )[1]
 
 
-def search(index: Index, query: str, profile: Profile | None = None, *, limit: int) -> SearchAnswer:
-    words = query_words(query)
-    matches, highlighter = index.matching(words), Highlighter(words)
-    unwanted = _marks_of_hidden(index, profile.dislikes if profile else ())
-    groups, hidden = _folded(index, matches, max(limit, POOL), unwanted)
+def search(
+    index: Index,
+    query: str,
+    profile: Profile | None = None,
+    *,
+    limit: int,
+    narrowed_by: Sequence[str] = (),
+) -> SearchAnswer:
+    """Return the best results. Each has all words of the concepts that it is `narrowed_by`."""
+    words, required = query_words(query), query_words(" ".join(narrowed_by))
+    every = index.narrowed(index.matching(words), required)
+    disliked = map(index.entry_at, filter(is_url, profile.dislikes if profile else ()))
+    unwanted = {entry.result for entry in disliked if entry}
+    matches = index.without(every, unwanted)
+    words += required
+    groups, highlighter = _folded(index, matches, max(limit, POOL)), Highlighter(words)
     entries = [group.original for group in groups]
     snippets = [highlighter.snippet(entry.text) for entry in entries]
     pool = [(snippets[at], entry.language) for at, entry in enumerate(entries[:POOL])]
@@ -69,47 +92,53 @@ def search(index: Index, query: str, profile: Profile | None = None, *, limit: i
     if profile and pool:
         pulls = _pulls(entries[:POOL], concepts, preferences(index, profile), words)
     pulls += [min(pulls, default=1.0)] * (len(groups) - len(pool))
-    results = [
-        SearchResult(entry, snippet, group.score * pull, _other_urls(entry, group))
-        for group, entry, snippet, pull in zip(groups, entries, snippets, pulls, strict=True)
-    ]
-    results.sort(key=lambda result: -result.score)
+    scores = [group.score * pull for group, pull in zip(groups, pulls, strict=True)]
+    best = sorted(zip(entries, snippets, scores, strict=True), key=lambda one: -one[2])[:limit]
     return SearchAnswer(
-        results[:limit], concepts, highlighter, matches.count, matches.is_partial, hidden
+        _results(index, best),
+        _narrowing(index, matches, {entry.result for entry in entries[:POOL]}, concepts),
+        highlighter,
+        index.result_count(matches),
+        matches.is_partial,
+        index.result_count(index.among(every, unwanted)).number if unwanted else 0,
+        _isbn_notice(query) if matches.is_partial or not every.count else None,
     )
 
 
-def _marks_of_hidden(index: Index, dislikes: Sequence[str]) -> set[str]:
-    marks: set[str] = set()
-    for url in filter(is_url, dislikes):
-        entry = index.entry_at(url)
-        marks.update(entry.marks if entry else [canonical_url(url)])
-    return marks
-
-
-def _folded(
-    index: Index, matches: Matches, wanted: int, unwanted: Collection[str]
-) -> tuple[list[_Group], int]:
-    """The best groups of entries that are one result, and how many entries were hidden."""
-    groups: list[_Group] = []
-    by_mark: dict[str, _Group] = {}
-    hidden = 0
+def _folded(index: Index, matches: Matches, wanted: int) -> list[_Group]:
+    groups: dict[int, _Group] = {}
     for score, entry in index.best(matches, min(matches.count, wanted + _MOST_COPIES) or 1):
-        if any(mark in unwanted for mark in entry.marks):
-            hidden += 1
-            continue
-        group = next((by_mark[mark] for mark in entry.marks if mark in by_mark), None)
-        if group is None:
-            if len(groups) == wanted:
-                break
-            groups.append(group := _Group(score, []))
-        group.entries.append(entry)
-        by_mark |= dict.fromkeys(entry.marks, group)
-    return groups, hidden
+        if entry.result not in groups and len(groups) == wanted:
+            break
+        groups.setdefault(entry.result, _Group(score, [])).entries.append((score, entry))
+    return list(groups.values())
 
 
-def _other_urls(shown: Entry, group: _Group) -> list[str]:
-    return list(dict.fromkeys(entry.url for entry in group.entries if entry.url != shown.url))
+def _results(index: Index, best: Sequence[tuple[Entry, str, float]]) -> list[SearchResult]:
+    urls = index.addresses([entry.result for entry, _, _ in best], len(best) + _MOST_COPIES)
+    return [
+        SearchResult(entry, snippet, score, [url for url in urls[entry.result] if url != entry.url])
+        for entry, snippet, score in best
+    ]
+
+
+def _narrowing(
+    index: Index, matches: Matches, pool: Collection[int], concepts: Sequence[Concept]
+) -> list[Concept]:
+    """Return the best concepts that some of the pool's results have, and others lack."""
+    pooled = index.among(matches, pool)
+
+    def narrows(concept: Concept) -> bool:
+        having = index.result_count(index.narrowed(pooled, query_words(concept.text)))
+        return 0 < having.number < len(pool)
+
+    return list(islice(filter(narrows, concepts[: 3 * _CONCEPTS_OFFERED]), _CONCEPTS_OFFERED))
+
+
+def _isbn_notice(query: str) -> str | None:
+    if mistyped := mistyped_isbns(query):
+        return f"No such ISBN: {mistyped[0].upper()} has a wrong, missing or extra digit."
+    return "No such ISBN is stored." if to_isbn13(query) else None
 
 
 def _pulls(

@@ -11,12 +11,14 @@ from itertools import islice
 from os.path import commonprefix
 
 from crawler.search.terms import is_unspaced
-from crawler.text.words import stem
+from crawler.text.words import PLAIN_LETTERS, stem
 
 LENGTH = 240
 _LEAD = 70
 # Enough to find a good passage, without reading a long page to its end.
 _PLACES_TRIED = 12
+_LIGATURES = {plain: letter for letter, plain in PLAIN_LETTERS.items() if len(plain) > 1}
+_LETTER = re.compile("|".join([*_LIGATURES, "."]))
 _SENTENCE_END = re.compile(r"[.!?] |[。！？]")
 
 
@@ -85,16 +87,20 @@ def _pattern(word: str) -> str:
     bare = "".join(map(_bare, word))
     beginning = commonprefix([bare, stem(word)]) or bare  # noqa: RUF071
     # The word ends where a script without spaces begins.
-    return "".join(map(_any_spelling, beginning)) + r"[^\W_\u0e01-\u0eff\u3005-\ud7a3]*"
+    letters = _LETTER.findall(beginning)
+    return "".join(map(_any_spelling, letters)) + r"[^\W_\u0e01-\u0eff\u3005-\ud7a3]*"
 
 
 def _bare(letter: str) -> str:
-    return unicodedata.normalize("NFD", letter)[0].lower()[0]
+    base = unicodedata.normalize("NFD", letter)[0].lower()[0]
+    return PLAIN_LETTERS.get(base, base)
 
 
 @cache
 def _any_spelling(letter: str) -> str:
-    """The letter in either case and with any accent."""
+    """The letter in either case and with any accent, or a pair such as `ae` also as one."""
     accented = map(chr, [*range(0xC0, 0x500), *range(0x1E00, 0x1F00)])
     others = "".join(other for other in accented if _bare(other) == letter)
+    if letter in _LIGATURES:
+        return f"(?:[{others}]|{''.join(map(_any_spelling, letter))})"
     return f"[{re.escape(letter + letter.upper()[0] + others)}]"

@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
-from crawler.text.isbn import find_isbns, to_isbn13
+from crawler.text.isbn import compact, find_isbns, to_isbn13
 from crawler.text.language import is_candidate, language_of, stop_words
 from crawler.text.words import chunks, stem, tokens, words_in
 
@@ -22,6 +22,15 @@ _UNSPACED = re.compile(
     "[\u0e01-\u0eff\u1100-\u11ff々\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\uff66-\uff9f]+"
 )
 _PART_OF_ISBN = re.compile(r"\d*x?|e?isbn\d*|ean")
+# What was meant as an ISBN, also with a digit too many or too few. A telephone number is none.
+_DASH = r"[-\u2010-\u2015]"
+_ISBN_SHAPE = re.compile(
+    rf"""(?<![\w-]) (?:
+        97[89] (?:{_DASH}?\d){{9,11}} | 97[89] (?:\ ?\d){{10}} | \d{{9}}[\dX]
+      | \d (?:{_DASH}?\d){{7,9}} {_DASH}[\dX]
+    ) (?![\w-])""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +76,14 @@ def query_words(query: str) -> list[str]:
     if isbn := to_isbn13(query):
         return [isbn]
     words = words_of(query)
-    if isbns := find_isbns(query):
+    if isbns := find_isbns(query) or mistyped_isbns(query):
         words = isbns + [word for word in words if not _PART_OF_ISBN.fullmatch(word)]
     return list(dict.fromkeys(word[: _LONGEST_WORD + 1] for word in words))[:QUERY_WORDS]
+
+
+def mistyped_isbns(query: str) -> list[str]:
+    """Return the digits of each part of the query that has an ISBN's shape, and is none."""
+    return [compact(text).lower() for text in _ISBN_SHAPE.findall(query) if not to_isbn13(text)]
 
 
 def gist(words: Counter[str], language: str) -> dict[str, int]:

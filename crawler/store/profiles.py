@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import unicodedata
 from collections.abc import Sequence
 
 from sqlalchemy import select
@@ -12,9 +13,8 @@ from crawler.search.profiles import Profile, is_url
 from crawler.store.database import Store
 from crawler.store.tables.profiles import interests, profiles
 
-# In bytes of UTF-8. PostgreSQL indexes no key above some 2,700.
-_LONGEST_NAME = 60
-_LONGEST_TEXT = 2000
+_LONGEST_NAME = 60  # characters
+_LONGEST_TEXT = 2000  # bytes of UTF-8: PostgreSQL indexes no key above some 2,700
 
 
 def profile_names(store: Store) -> list[str]:
@@ -22,7 +22,7 @@ def profile_names(store: Store) -> list[str]:
 
 
 def load_profile(store: Store, name: str) -> Profile:
-    name = _tidy(name, "name", _LONGEST_NAME)
+    name = _stored_name(store, name)
     profession = store.scalar(select(profiles.c.profession).where(profiles.c.name == name))
     if profession is None:
         known = ", ".join(profile_names(store))
@@ -44,11 +44,11 @@ def change_profile(
     forget: Sequence[str] = (),
 ) -> Profile:
     """Change a profile, and make it if it is new. The last word on an interest counts."""
-    if not (name := _tidy(name, "name", _LONGEST_NAME)):
+    if not (name := _stored_name(store, name)):
         raise InputError("A profile needs a name.")
     liking = dict.fromkeys(_interests(like), True) | dict.fromkeys(_interests(dislike), False)
     forgotten = interests.c.interest.in_(_interests(forget))
-    row = {"name": name, "profession": _tidy(profession or "", "profession", _LONGEST_TEXT)}
+    row = {"name": name, "profession": _tidy(profession or "", "profession")}
     keeping = store.insert(profiles).on_conflict_do_nothing()
     store.write(keeping if profession is None else store.upsert(profiles), row)
     rows = [
@@ -58,6 +58,16 @@ def change_profile(
     store.write(store.upsert(interests), *rows)
     store.execute(interests.delete().where(interests.c.profile == name, forgotten))
     return load_profile(store, name)
+
+
+def check_new(store: Store, name: str) -> None:
+    """Refuse a name that a person could not tell from an existing profile's."""
+    wanted = _composed(_one_line(name)).casefold()
+    for known in profile_names(store):
+        if _composed(known).casefold() == wanted:
+            raise InputError(
+                f"There is a profile {known!r} already: edit it, or choose another name."
+            )
 
 
 def check_held(store: Store, name: str, texts: Sequence[str]) -> None:
@@ -78,12 +88,29 @@ def delete_profile(store: Store, name: str) -> None:
 
 def _interests(texts: Sequence[str]) -> list[str]:
     """Split interests at commas, except in a URL."""
-    tidy = [_tidy(text, "like or dislike", _LONGEST_TEXT) for text in texts]
+    tidy = [_tidy(text, "like or dislike") for text in texts]
     parts = (part for text in tidy for part in ([text] if is_url(text) else text.split(",")))
     return [part.strip() for part in parts if part.strip()]
 
 
-def _tidy(text: str, what: str, longest: int) -> str:
-    if len(text.encode(errors="replace")) > longest:
-        raise InputError(f"A profile's {what} can be at most {longest:,} bytes long.")
+def _stored_name(store: Store, name: str) -> str:
+    """Return the name as the store has it, or would. An accent can be typed in two ways."""
+    name, known = _one_line(name), profile_names(store)
+    if len(composed := _composed(name)) > _LONGEST_NAME:
+        raise InputError(f"A profile's name can be at most {_LONGEST_NAME} characters long.")
+    alike = (one for one in known if _composed(one) == composed)
+    return name if name in known else next(alike, composed)
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _tidy(text: str, what: str) -> str:
+    if len(text.encode(errors="replace")) > _LONGEST_TEXT:
+        raise InputError(f"A profile's {what} can be at most {_LONGEST_TEXT:,} bytes long.")
+    return _one_line(text)
+
+
+def _one_line(text: str) -> str:
     return " ".join("".join(sign if sign.isprintable() else " " for sign in text).split())

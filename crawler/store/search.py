@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from sqlalchemy import BigInteger, Table, cast, false, func, select, tuple_
 
 from crawler.duplicates.shingles import number_for
+from crawler.search.copies import PageIdentity, RecordIdentity, result_names
 from crawler.search.entries import Entry, page_entry, record_entry
 from crawler.search.index import Index
 from crawler.search.index_sync import IndexState, consult
@@ -29,11 +30,15 @@ def ask_index(
 
 
 class _Rows:
-    """The pages and records as an `EntrySource`. A row's key and fetch time make its version."""
+    """The pages and records as an `EntrySource`.
+
+    A row's version comes from its key, its fetch time and the result that it belongs to.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._keys: dict[Table, dict[int, tuple[Any, ...]]] = {}
+        self._results: dict[tuple[Any, ...], int] = {}  # by primary key
 
     def state(self) -> IndexState:
         count = checksum = 0
@@ -45,9 +50,24 @@ class _Rows:
         return IndexState(count, checksum)
 
     def versions(self) -> Collection[int]:
-        for table in (pages, records):
-            query = select(*table.primary_key, table.c.fetched_at).where(~table.c.gone)
-            self._keys[table] = {_version(row): row[:-1] for row in self._store.stream(query)}
+        columns = pages.c["key", "fetched_at", "url", "duplicate_of", "digest"]
+        own_pages = list(self._store.stream(select(*columns).where(~pages.c.gone)))
+        query = select(*records.primary_key, *records.c["fetched_at", "url"]).where(~records.c.gone)
+        own_records = list(self._store.stream(query))
+        shared = self._shared_digests()
+        names = result_names(
+            [
+                PageIdentity(url, original, digest if digest in shared else None)
+                for _, _, url, original, digest in own_pages
+            ],
+            [RecordIdentity(row.url, row.subject, row.key) for row in own_records],
+        )
+        results = (number_for(name.encode(errors="replace")) for name in names)
+        for table, rows in ((pages, own_pages), (records, own_records)):
+            size, self._keys[table] = len(table.primary_key), {}
+            for row in rows:
+                result = self._results[key := row[:size]] = next(results)
+                self._keys[table][_version(key, row.fetched_at, result)] = key
         return [version for keys in self._keys.values() for version in keys]
 
     def entries(self, versions: Collection[int]) -> Iterator[tuple[int, Entry]]:
@@ -55,8 +75,15 @@ class _Rows:
             wanted = [key for version, key in keys.items() if version in versions]
             for start in range(0, len(wanted), _ROWS_PER_READ):
                 for row in self._read(table, wanted[start : start + _ROWS_PER_READ]):
-                    identity = [getattr(row, column.name) for column in table.primary_key]
-                    yield _version([*identity, row.fetched_at]), _entry(table, row)
+                    key = tuple(getattr(row, column.name) for column in table.primary_key)
+                    result = self._results[key]
+                    yield _version(key, row.fetched_at, result), _entry(table, row, result)
+
+    def _shared_digests(self) -> set[str]:
+        """Return those of several pages that have text. Only one page's text is read for each."""
+        firsts = select(func.min(pages.c.key)).group_by(pages.c.digest).having(func.count() > 1)
+        query = select(pages.c.digest).where(pages.c.key.in_(firsts), pages.c.text != "")
+        return {row.digest for row in self._store.stream(query)}
 
     def _read(self, table: Table, keys: Sequence[tuple[Any, ...]]) -> Sequence[AnyRow]:
         # SQLite uses no index for the test of whole keys alone.
@@ -64,18 +91,20 @@ class _Rows:
         return self._store.read(select(table).where(near, tuple_(*table.primary_key).in_(keys)))
 
 
-def _version(identity: Sequence[Any]) -> int:
-    return number_for(repr(tuple(identity)).encode())
+def _version(key: Sequence[Any], fetched_at: float, result: int) -> int:
+    return number_for(repr((*key, fetched_at, result)).encode())
 
 
-def _entry(table: Table, row: AnyRow) -> Entry:
+def _entry(table: Table, row: AnyRow, result: int) -> Entry:
     if table is records:
-        return record_entry(url=row.url, subject=row.subject, key=row.key, data=row.data)
+        return record_entry(
+            url=row.url, result=result, subject=row.subject, key=row.key, data=row.data
+        )
     return page_entry(
         url=row.url,
         title=row.title,
         text=row.text,
-        digest=row.digest,
+        result=result,
         duplicate_of=row.duplicate_of,
         record=row.record,
     )

@@ -29,6 +29,9 @@ _STEMMERS = {
     "ARABIC": Stemmer("arabic", 0),
     "DEVANAGARI": Stemmer("hindi", 0),
 }
+# Letters that Unicode does not take apart, as they are typed without their key.
+PLAIN_LETTERS = dict(zip("łøđðħŧıæœþß", [*"loddhti", "ae", "oe", "th", "ss"], strict=True))
+_TO_PLAIN = str.maketrans(PLAIN_LETTERS)
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Endings of number and case in other Latin-script languages, which English stemming leaves.
 # Short words keep theirs, so that "corner" is not "corn" and "party" is not "part".
@@ -64,7 +67,7 @@ def stem(word: str) -> str:
         return word
     if script != "LATIN":
         return str(_STEMMERS[script].stemWord(word)) or word
-    bare = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold()))
+    bare = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold())).translate(_TO_PLAIN)
     return _ENDING.sub("", _STEMMERS[script].stemWord(_PLURAL_IN_I.sub("", bare)))
 
 

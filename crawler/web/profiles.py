@@ -5,9 +5,14 @@ from __future__ import annotations
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from crawler.errors import InputError
 from crawler.search.profiles import leads_to
-from crawler.store.profiles import change_profile, delete_profile, load_profile, profile_names
+from crawler.store.profiles import (
+    change_profile,
+    check_new,
+    delete_profile,
+    load_profile,
+    profile_names,
+)
 from crawler.store.search import ask_index
 from crawler.web.visit import go_back, store
 
@@ -29,11 +34,9 @@ def change() -> Response:
     form = request.form
     if "delete" in form:
         delete_profile(store(), form["name"])
-    elif "new" in form and form["name"].strip() in profile_names(store()):
-        raise InputError(
-            f"There is a profile {form['name']!r} already: edit it, or choose another name."
-        )
     else:
+        if "new" in form:
+            check_new(store(), form["name"])
         lists = {name: form.getlist(name) for name in ("like", "dislike", "forget")}
         change_profile(store(), form["name"], profession=form.get("profession"), **lists)
     return go_back()

@@ -30,18 +30,23 @@ def front() -> str:
         return render_template("front.html", held=held, runs=run_list(store(), 1).rows[:5], **form)
     number = min(page_number(), _LAST_PAGE)
     end = number * _RESULTS
-    answer = ask_index(store(), lambda index: search(index, query, profile, limit=end + 1))
+    concepts = [concept for concept in (argument("with") or "").split(",") if concept.strip()]
+    answer = ask_index(
+        store(), lambda index: search(index, query, profile, limit=end + 1, narrowed_by=concepts)
+    )
     if len(answer.results) <= end - _RESULTS:  # As after hiding the last page's only result.
         number = max(math.ceil(len(answer.results) / _RESULTS), 1)
         end = number * _RESULTS
     results = answer.results[end - _RESULTS : end]
+    addresses = [url for result in results for url in (result.entry.url, *result.also_at)]
     return render_template(
         "results.html",
         answer=answer,
         results=results,
+        concepts=concepts,
         number=number,
         has_more=len(answer.results) > end and number < _LAST_PAGE,
-        bookmarked=bookmarked_among(store(), [result.entry.url for result in results]),
+        bookmarked=bookmarked_among(store(), addresses),
         words=[each for each in (profile.interests if profile else ()) if not is_url(each[1])],
         **form,
     )

@@ -48,8 +48,8 @@ def save_record(store, site, key, subject="books", **fields):
     Records(store, site, subject).save(key, data, FetchInfo(next(_clock), 100))
 
 
-def answer(store, query, profile=None, limit=20):
-    return ask_index(store, lambda index: search(index, query, profile, limit=limit))
+def answer(store, query, profile=None, limit=20, **options):
+    return ask_index(store, lambda index: search(index, query, profile, limit=limit, **options))
 
 
 def titles(store, query, profile=None, limit=20):

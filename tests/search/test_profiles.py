@@ -3,8 +3,14 @@ import pytest
 from crawler.errors import InputError
 from crawler.search.concepts import concepts_of
 from crawler.search.profiles import Profile
-from crawler.store.profiles import change_profile, delete_profile, load_profile, profile_names
-from tests.search.library import TEXTS, answer, save_page, save_pages, titles, url_of
+from crawler.store.profiles import (
+    change_profile,
+    check_new,
+    delete_profile,
+    load_profile,
+    profile_names,
+)
+from tests.search.library import TEXTS, answer, save_page, save_pages, save_record, titles, url_of
 
 PLANET, ELEMENT = "Mercury (planet)", "Mercury (element)"
 
@@ -47,7 +53,7 @@ def test_a_hidden_result_goes_with_its_copies(store):
     save_page(store, "Mirror", TEXTS[PLANET])
     found = answer(store, "mercury", Profile("p", dislikes=(url_of(PLANET) + "#top",)))
     assert [result.entry.title for result in found.results] == [ELEMENT, "Amalgams", "Transits"]
-    assert found.hidden == 2
+    assert (found.count.number, found.hidden) == (3, 1)
 
 
 def test_a_longer_list_begins_like_a_shorter_one(store):
@@ -81,3 +87,31 @@ def test_a_profile_past_the_limits_is_refused_whole(store, name, like):
     with pytest.raises(InputError):
         change_profile(store, name, like=["fine", like])
     assert profile_names(store) == []
+
+
+@pytest.mark.parametrize("again", ["Zoë  Ann", " zoë\u00a0ann", "Zoe\u0308 Ann"])
+def test_a_name_that_looks_the_same_is_not_new(store, again):
+    change_profile(store, "Zoë Ann")
+    with pytest.raises(InputError, match="There is a profile 'Zoë Ann' already"):
+        check_new(store, again)
+
+
+def test_a_name_is_measured_in_letters_however_they_are_typed(store):
+    change_profile(store, "и\u0306" * 60, profession="химик")
+    assert load_profile(store, "й" * 60).profession == "химик"
+
+
+@pytest.mark.parametrize("hidden_at", ["a.test/item/{}", "b.test/item/{}", "b.test/print"])
+def test_a_hidden_book_goes_from_every_shop_with_its_pages(store, hidden_at):
+    isbn = "9781916999305"
+    for site in ("a.test", "b.test"):
+        save_page(store, "Tides | Shop", f"Tides, at {site}", url=f"http://{site}/item/{isbn}")
+    save_page(store, "Print", "Tides, at b.test", url="http://b.test/print")
+    assert answer(store, "tides shop").count.number == 2
+    for site in ("a.test", "b.test"):
+        save_record(store, site, isbn, title="Tides")
+    assert titles(store, "tides") == ["Tides", "Sailing"]
+    assert answer(store, "tides shop").count.number == 1  # Only the pages have both words.
+    found = answer(store, "tides", Profile("p", dislikes=(f"http://{hidden_at.format(isbn)}",)))
+    assert [result.entry.title for result in found.results] == ["Sailing"]
+    assert (found.count.number, found.hidden) == (1, 1)

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from crawler.search import index
 from crawler.search.snippets import LENGTH, Highlighter
 from crawler.search.terms import query_words
 from tests.search.library import answer, save_page, save_record, titles, url_of
@@ -30,6 +31,13 @@ def test_all_words_are_needed_unless_nothing_has_them_all(store):
     [
         ("Three galaxies collide.", "GALAXY", ["galaxies"]),
         ("Le Café Müller", "cafe muller", ["Café", "Müller"]),
+        ("Łucja of Tromsø", "lucja tromso", ["Łucja", "Tromsø"]),
+        ("Lucja reads Aesop", "Łucja Æsop", ["Lucja", "Aesop"]),
+        (
+            "Æsop, Œdipe, Þór, Straße",
+            "aesop oedipe thor strasse",
+            ["Æsop", "Œdipe", "Þór", "Straße"],
+        ),
         ("A plain cafe", "café", ["cafe"]),
         ("Много новых книг", "книга", ["книг"]),
         ("水星是太阳系的八大行星之一", "行星", ["行星"]),
@@ -128,3 +136,63 @@ def test_a_book_in_two_shops_is_one_result_and_other_records_are_not(store):
     }
     assert found == {("Tides", "Elin Moreau · 7.50", 1), ("X1", "Moreau", 0)}
     assert len(titles(store, "moreau")) == 3
+
+
+def test_variants_on_one_page_are_results_of_their_own(store):
+    for key, form in ((ISBN, "hardback"), ("9781739874001", "paperback")):
+        save_record(store, "a.test", key, title=f"Quince {form}", url="http://a.test/quince")
+    save_record(store, "b.test", ISBN, subject="products", title="Quince hardback")
+    assert sorted(titles(store, "quince")) == ["Quince hardback", "Quince paperback"]
+
+
+def test_a_large_count_is_an_estimate_and_says_so(store, monkeypatch):
+    monkeypatch.setattr(index, "_COUNTED_EXACTLY", 100)
+    for number in range(600):
+        save_page(store, f"Copy {number}", f"Quince {number // 2}")
+    assert answer(store, "quince").count == (300, False)
+
+
+@pytest.mark.parametrize(
+    ("title", "query"),
+    [
+        ("Signal & Silence", "Signal and Silence"),
+        ("Signal and Silence", "Signal & Silence"),
+        ("Cold Type", "The Cold Type"),
+        ("Cold Type", "the cold type moreau"),
+        ("Krieg & Frieden", "Krieg und Frieden"),
+    ],
+)
+def test_a_title_is_found_with_or_without_its_small_words(store, title, query):
+    save_record(store, "a.test", ISBN, title=title, authors=["Elin Moreau"])
+    save_page(store, "Notes", f"These are some notes that happen to have all of {query} in them.")
+    assert titles(store, query) == [title, "Notes"]
+    assert not answer(store, query).is_partial
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["978-1-916999-30-4", "978-1-91699-30-5", "ISBN 978 1 916999 30 4", "1-916999-30-X"],
+)
+def test_a_mistyped_isbn_finds_nothing_and_says_why(store, query):
+    save_page(store, "List", "ISBN 978-1-916999-30-5, 4 left, 1 x sold, 91699 wanted")
+    found = answer(store, query)
+    assert found.results == []
+    assert found.isbn_notice.startswith("No such ISBN: ")
+
+
+def test_a_telephone_number_is_no_mistyped_isbn(store):
+    save_page(store, "Contact", "Ring 202-555-0143.")
+    assert titles(store, "202-555-0143") == ["Contact"]
+    assert answer(store, ISBN).isbn_notice == "No such ISBN is stored."
+
+
+@pytest.mark.parametrize("query", ["the", "mercury yeast comet"])
+def test_every_concept_that_is_offered_narrows(store, query):
+    def narrow(chosen):
+        found = answer(store, query, narrowed_by=chosen)
+        for concept in found.concepts if len(chosen) < 2 else ():
+            assert 0 < narrow([*chosen, concept.text]) < found.count.number
+        assert chosen or found.concepts
+        return found.count.number
+
+    narrow([])

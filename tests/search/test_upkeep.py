@@ -25,7 +25,7 @@ class Shelf:
     def entries(self, versions):
         self.read += sorted(versions)
         return [
-            (n, Entry(url=f"http://a.test/{n}", title="page", text="", marks=[])) for n in versions
+            (n, Entry(url=f"http://a.test/{n}", title="page", text="", result=n)) for n in versions
         ]
 
 

@@ -5,9 +5,8 @@ import shutil
 import socket
 
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.conftest import Wrapsmith, require_program
+from tests.web.conftest import press, served
 from tests.web.crawls import MARKUP
 
 
@@ -15,31 +14,14 @@ from tests.web.crawls import MARKUP
 def address(crawled, tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")  # A copy, since these tests make changes.
     shutil.copytree(crawled.folder, folder, dirs_exist_ok=True)
-    with Wrapsmith(folder).start("serve", "--port", 0) as server:
-        try:
-            yield server.stdout.readline().split()[1].rstrip("/")
-        finally:
-            server.terminate()
-        assert (server.wait(30), server.stderr.read()) == (0, "")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = require_program("chromium", "chromium")
-    with sync_playwright() as playwright:
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=chromium, args=[offline])
+    with served(folder) as address:
+        yield address
 
 
 @pytest.fixture
 def page(browser, address):
     with browser.new_context(base_url=address, viewport={"width": 375, "height": 700}) as context:
         yield context.new_page()
-
-
-def press(page, name, within=None):
-    with page.expect_navigation():
-        (within or page).get_by_role("button", name=name, exact=True).first.click()
 
 
 def titles(page):
