@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select
 
 from crawler.clock import iso_time
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import address_key
 from crawler.freshness.differences import Change
 from crawler.store.database import Store
 from crawler.store.tables.freshness import changes
@@ -26,7 +26,7 @@ def change_item(
 
 
 def change_row(run: int, item: Mapping[str, Any], seen_at: float) -> dict[str, Any]:
-    return {"run": run, "key": canonical_url(item["url"]), "data": item, "seen_at": seen_at}
+    return {"run": run, "key": address_key(item["url"]), "data": item, "seen_at": seen_at}
 
 
 def save_change(store: Store, run: int, item: Mapping[str, Any], seen_at: float) -> None:
@@ -35,7 +35,7 @@ def save_change(store: Store, run: int, item: Mapping[str, Any], seen_at: float)
 
 def changes_of(store: Store, url: str, after: float = 0) -> list[dict[str, Any]]:
     """Oldest first."""
-    query = select(changes.c.data).filter_by(key=canonical_url(url))
+    query = select(changes.c.data).filter_by(key=address_key(url))
     query = query.where(changes.c.seen_at > after)
     return [row.data for row in store.read(query.order_by(changes.c.id))]
 

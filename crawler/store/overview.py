@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import false, func, or_, select
+from sqlalchemy import false, func, select
 
-from crawler.documents.urls import canonical_url
-from crawler.freshness.verdict import Ending
+from crawler.documents.urls import address_key
 from crawler.store.database import AnyRow, Store
 from crawler.store.pagination import Screenful, paginate
-from crawler.store.tables.freshness import bookmarks, changes, revisits
+from crawler.store.tables.freshness import bookmarks
 from crawler.store.tables.lookups import records
 from crawler.store.tables.pages import pages
 from crawler.store.tables.runs import runs
@@ -28,27 +27,9 @@ def totals(store: Store) -> dict[str, int]:
 
 
 def bookmarked_among(store: Store, urls: Collection[str]) -> set[str]:
-    query = select(bookmarks.c.key).where(bookmarks.c.key.in_(list(map(canonical_url, urls))))
+    query = select(bookmarks.c.key).where(bookmarks.c.key.in_(list(map(address_key, urls))))
     keys = {row.key for row in store.read(query)}
-    return {url for url in urls if canonical_url(url) in keys}
-
-
-def bookmark_list(store: Store, number: int) -> Screenful:
-    """The bookmarks, newest first, each with when it was last seen to change, if ever."""
-    changed = select(func.max(changes.c.seen_at)).where(changes.c.key == bookmarks.c.key)
-    query = select(bookmarks, changed.scalar_subquery().label("changed_at"))
-    return paginate(store, query.order_by(bookmarks.c.added_at.desc(), bookmarks.c.key), number)
-
-
-def last_visits(store: Store, marks: Sequence[AnyRow]) -> dict[str, AnyRow]:
-    """By key, the `outcome` and `detail` that each bookmark had in the latest refresh."""
-    visit = revisits.c
-    latest = visit.run == select(func.max(visit.run)).scalar_subquery()
-    made = visit.outcome.not_in([Ending.PENDING.value, Ending.DEFERRED.value])
-    addresses = [address for mark in marks for address in (mark.key, mark.url)]
-    theirs = or_(visit.key.in_(addresses), visit.url.in_(addresses))
-    rows = store.read(select(revisits).where(latest, made, theirs))
-    return {key: row for row in rows for key in (row.key, canonical_url(row.url))}
+    return {url for url in urls if address_key(url) in keys}
 
 
 def site_list(store: Store, number: int) -> Screenful:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, func, select, tuple_
 
 from crawler.freshness.history import History
 from crawler.freshness.verdict import Ending
+from crawler.store.bookmarks import BookmarkLog
 from crawler.store.database import AnyRow, Store
 from crawler.store.tables.freshness import revisits
 from crawler.store.tables.lookups import records
@@ -38,6 +39,7 @@ class Plan:
     def __init__(self, store: Store, run: int) -> None:
         self._store = store
         self._run = run
+        self._bookmarks = BookmarkLog(store, run)
         self._ours = revisits.c.run == run
         self._pending = (self._ours, revisits.c.outcome == Ending.PENDING.value)
 
@@ -92,6 +94,7 @@ class Plan:
         identity = {"of_site": target.site, "of_subject": target.subject, "of_key": target.key}
         row = {"of_run": self._run, **identity, "outcome": ending.value, "detail": detail}
         self._store.write(_SETTLE, row)
+        self._bookmarks.note_visit(target.url, ending, detail)
 
     def totals(self) -> dict[Ending, tuple[int, int]]:
         """For each ending, how many pages had it and the bytes of their stored copies."""

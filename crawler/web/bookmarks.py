@@ -5,12 +5,13 @@ from __future__ import annotations
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from crawler.store.bookmarks import add_bookmark, remove_bookmark
-from crawler.store.overview import bookmark_list, last_visits
+from crawler.store.bookmarks import add_bookmark, bookmark_list, latest_changes, remove_bookmark
 from crawler.store.search import ask_index
 from crawler.web.visit import go_back, page_number, store
 
 pages = Blueprint("bookmarks", __name__)
+
+_CHANGES_SHOWN = 10
 
 
 @pages.get("/bookmarks")
@@ -19,8 +20,8 @@ def listing() -> str:
     entries = ask_index(
         store(), lambda index: {row.url: index.entry_at(row.url) for row in found.rows}
     )
-    visits = last_visits(store(), found.rows)
-    return render_template("bookmarks.html", found=found, entries=entries, visits=visits)
+    changes = {row.key: latest_changes(store(), row.key, _CHANGES_SHOWN) for row in found.rows}
+    return render_template("bookmarks.html", found=found, entries=entries, changes=changes)
 
 
 @pages.post("/bookmarks")

@@ -8,7 +8,7 @@ from crawler.errors import InputError
 from crawler.freshness.history import DAY
 from crawler.freshness.verdict import Ending
 from crawler.inputs.seed import Seed
-from crawler.store.bookmarks import add_bookmark, all_bookmarks, is_bookmarked, remove_bookmark
+from crawler.store.bookmarks import add_bookmark, all_bookmarks, remove_bookmark
 from crawler.store.changes import changes_of, save_change
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
@@ -41,7 +41,9 @@ def save_page(store, url, run):
 def test_a_bookmark_is_one_page_however_it_is_spelled(store):
     assert add_bookmark(store, "http://a.test/x?b=1&a=2")
     assert not add_bookmark(store, "http://A.test/x?a=2&b=1&utm_source=mail#top")
-    assert is_bookmarked(store, "http://a.test/x?a=2&b=1")
+    assert add_bookmark(store, "http://a.test/Mars_(planet),_1")
+    assert not add_bookmark(store, "http://a.test/Mars_%28planet%29%2c_1")
+    assert remove_bookmark(store, "http://a.test/Mars_%28planet%29,_1")
     assert remove_bookmark(store, "http://a.test/x?a=2&b=1")
     assert all_bookmarks(store) == []
     for url in ("file:///notes.txt", "kettles", "http://a.test/" + "x" * 3000):

@@ -26,6 +26,7 @@ from crawler.network.errors import ClosingError, FetchError, binary_error, fetch
 from crawler.network.fetch_info import fetch_info
 from crawler.relevance.keywords import keywords
 from crawler.relevance.ranker import Lead, Ranker
+from crawler.store.bookmarks import BookmarkLog
 from crawler.store.frontier import State
 from crawler.store.pages import Pages, StoredPage, record_columns, save_rubric
 
@@ -45,6 +46,7 @@ class FocusedCrawl:
         self.ranker = Ranker(spec.rubric.topic, seek_hubs=bool(spec.rubric.wrapper))
         self._spec = spec
         self._pages = Pages(run.store)
+        self._bookmarks = BookmarkLog(run.store, run.id)
         self._aliases = Aliases(run)
         self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
         self._depth_limit = settings.getint("DEPTH_LIMIT")
@@ -111,21 +113,21 @@ class FocusedCrawl:
 
         def commit(item: Item) -> None:
             fields["duplicate_of"] = duplicate_of = item.get("duplicate_of")
-            self._pages.save(
-                StoredPage(
-                    **fields,
-                    key=key,
-                    site=site_of(key),
-                    run=self.run.id,
-                    text=text,
-                    digest=content_digest(page),
-                    record=record,
-                    size=fetch.size,
-                    fetched_at=fetch.fetched_at,
-                    etag=fetch.etag,
-                    last_modified=fetch.last_modified,
-                )
+            stored = StoredPage(
+                **fields,
+                key=key,
+                site=site_of(key),
+                run=self.run.id,
+                text=text,
+                digest=content_digest(page),
+                record=record,
+                size=fetch.size,
+                fetched_at=fetch.fetched_at,
+                etag=fetch.etag,
+                last_modified=fetch.last_modified,
             )
+            self._bookmarks.note_fetch(stored)
+            self._pages.save(stored)
             worth = 0 if duplicate_of else reward
             vote = self.ranker.vote(claim.origin, worth, leads, words, text, len(page.links))
             self.frontier.offer(vote, depth + 1, self.ranker.link_model)

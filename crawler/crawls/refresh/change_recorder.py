@@ -8,7 +8,7 @@ from typing import Any
 
 from crawler.crawls.fetcher import Fetcher
 from crawler.crawls.run import Run
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import address_key
 from crawler.freshness.differences import BACK, GONE, Change
 from crawler.freshness.history import History
 from crawler.freshness.verdict import Absence, Ending
@@ -26,7 +26,7 @@ class ChangeRecorder:
         self._fetcher = fetcher
         self._visits = Visits(run.store)
         self.settled = 0
-        self._unsaved: dict[str, list[Change]] = {}  # by canonical URL
+        self._unsaved: dict[str, list[Change]] = {}  # by address
 
     def failed(self, revisit: Revisit, absence: Absence) -> None:
         """The stored copy stays as it is."""
@@ -78,7 +78,7 @@ class ChangeRecorder:
         record: Mapping[str, Any],
     ) -> None:
         target, _, earlier = revisit
-        address, news = canonical_url(target.url), self._unreported(revisit, changes)
+        address, news = address_key(target.url), self._unreported(revisit, changes)
         items = [change_item(one, target.url, target.site, target.key, record, at) for one in news]
         if news:
             self._unsaved.setdefault(address, []).extend(news)
@@ -108,6 +108,6 @@ class ChangeRecorder:
         url = revisit.target.url
         saved = changes_of(self._run.store, url, after=revisit.stored.fetched_at)
         reported = [Change(one["field"], one["old"], one["new"]) for one in saved]
-        reported += self._unsaved.get(canonical_url(url), [])
+        reported += self._unsaved.get(address_key(url), [])
         latest = {one.field: one for one in reported}
         return [one for one in changes if one != latest.get(one.field)]

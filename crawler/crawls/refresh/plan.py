@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 
 from crawler.documents.sites import site_of
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import address_key, canonical_url
 from crawler.freshness.history import HOUR, History
 from crawler.prices.watch import Watch
 from crawler.store.bookmarks import Bookmark
@@ -55,11 +55,11 @@ def due_targets(
     unstored = dict(marked)
     for target, history in stored_targets(store):
         # A page's key may be the address that led to it, and not the one where it was found.
-        if marked and (keys := marked.keys() & {target.key, canonical_url(target.url)}):
+        if marked and (keys := marked.keys() & {address_key(target.key), address_key(target.url)}):
             for key in keys:
                 unstored.pop(key, None)
             yield target, _BOOKMARKED + history.urgency(now)
         elif everything or due_at(target, history, deadlines) <= now:
             yield target, _WATCHED * ((target.site, target.key) in deadlines) + history.urgency(now)
-    for key, url in unstored.items():
-        yield RevisitTarget(site_of(url), PAGES, key, url, 0), _BOOKMARKED
+    for url in unstored.values():
+        yield RevisitTarget(site_of(url), PAGES, canonical_url(url), url, 0), _BOOKMARKED

@@ -33,7 +33,7 @@ changes = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("run", Integer, nullable=False),
-    Column("key", Text, nullable=False, index=True),  # the canonical URL
+    Column("key", Text, nullable=False, index=True),  # the URL's `address_key`
     Column("data", JSON, nullable=False),  # as exported
     Column("seen_at", Double, nullable=False),
 )
@@ -41,7 +41,9 @@ changes = Table(
 bookmarks = Table(
     "bookmarks",
     metadata,
-    Column("key", Text, primary_key=True),  # the canonical URL
+    Column("key", Text, primary_key=True),  # the URL's `address_key`
     Column("url", Text, nullable=False),
     Column("added_at", Double, nullable=False),
+    Column("outcome", Text),  # of its last visit
+    Column("detail", Text),
 )
