@@ -11,9 +11,6 @@ from crawler.errors import InputError
 if TYPE_CHECKING:
     from crawler.documents.page import Page
 
-# Relative links need some web address to start from. This one can never exist.
-_NO_ADDRESS = "http://saved.invalid/saved/page"
-
 
 class InspectCommand(PlainCommand):
     def syntax(self) -> str:
@@ -52,20 +49,23 @@ def _shortened(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _describe(page: Page, query: str | None) -> dict[str, Any]:
-    from crawler.documents.page import Page
     from crawler.navigation.forms.search_forms import search_forms
     from crawler.navigation.page_types.kinds import PageKind, kind_of
-    from crawler.navigation.pagination import next_link
-    from crawler.navigation.results.main_list import result_links
+    from crawler.navigation.pagination import inferred_next_link, labelled_next_link
+    from crawler.navigation.results.main_list import result_list
+    from crawler.navigation.results.targets import address_of, with_address
+    from crawler.navigation.scripted_links import written_address
 
-    has_address = page.absolute("") is not None
-    if not has_address:
-        page = Page(_NO_ADDRESS, page.html)
-    kind, forms, following = kind_of(page, query), search_forms(page), next_link(page)
-    results = result_links(page, query) if kind is PageKind.RESULTS else []
+    page = with_address(page)
+    kind, forms = kind_of(page, query), search_forms(page)
+    following = labelled_next_link(page, query)
+    guess = None if following else inferred_next_link(page, query)
+    found = result_list(page, query) if kind is PageKind.RESULTS else None
+    results = found.links if found else []
     return {
         "kind": kind.value,
         "search_form": {"index": forms[0].index, "field": forms[0].field} if forms else None,
-        "next": following.href if following else None,
-        "results": [link.url if has_address else link.href for link in results],
+        "next": following and written_address(following.element),
+        "inferred_next": guess and written_address(guess.element),
+        "results": list(map(address_of, results)),
     }

@@ -12,9 +12,8 @@ from crawler.documents.sites import site_of
 from crawler.documents.urls import canonical_url
 from crawler.navigation.forms.leads import form_leads
 from crawler.navigation.link_text import anchor_text, forbids_following, link_score
-from crawler.navigation.results.targets import is_query_name
 from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request
-from crawler.navigation.words import SEARCH, any_of, words_in
+from crawler.navigation.words import SEARCH, any_of, is_query_name, words_in
 from crawler.relevance.ranker import Ranker
 from crawler.text.topic import Topic
 
@@ -84,7 +83,8 @@ class LinkRanker:
         anchors = {link.url.partition("#")[0]: link.element for link in reversed(page.links)}
         found = []
         for to_form, url in form_leads(page)[:_MOST_LINKS]:
-            if site_of(url) == here and is_worth_a_request(url):
+            # Without a browser, a route such as `#/search` is this page again.
+            if "#" not in url and site_of(url) == here and is_worth_a_request(url):
                 anchor = anchors.get(url)
                 lead = self._ranker.lead(canonical_url(url), url, anchor)
                 words = words_in("" if anchor is None else anchor_text(anchor), _last_step(url))

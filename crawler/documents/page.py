@@ -72,6 +72,8 @@ class Page:
 
     # The charset that the page came in, which its forms expect back.
     encoding = "utf-8"
+    # The values of its `X-Robots-Tag` headers.
+    robots_tags: tuple[str, ...] = ()
 
     @cached_property
     def root(self) -> Element:

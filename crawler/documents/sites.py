@@ -6,7 +6,7 @@ from ada_url import URL
 
 
 def site_of(url: str) -> str:
-    """The host without `www.`, and any port that is not the scheme's own; empty for no URL."""
+    """Return the host without `www.`, with any unusual port; empty for no URL."""
     return _site_of_origin("/".join(url.split("/", 3)[:3]))
 
 

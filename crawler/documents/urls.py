@@ -1,4 +1,4 @@
-"""The key under which a URL counts as seen. The URL that is requested stays as it was written."""
+"""Says which URLs name the same page. The URL that is requested stays as it was written."""
 
 import re
 from functools import lru_cache
@@ -30,7 +30,7 @@ _ESCAPED_MARK = re.compile("%(?:2[1789AC]|3A|40)")  # ! ' ( ) * , : @
 
 @lru_cache(maxsize=16384)  # A site's menu repeats on every page.
 def canonical_url(url: str) -> str:
-    """One spelling for all that must be the same page. Text that is no URL is its own key."""
+    """Return the key under which a URL counts as seen. Text that is no URL is its own key."""
     try:
         address, _, fragment = normalize_url(url).partition("#")
     except ValueError:
@@ -41,8 +41,28 @@ def canonical_url(url: str) -> str:
         address = address[:path_start] + _canonical_path(address[path_start:])
     if query and (query := _canonical_query(query)):
         address += "?" + query
-    is_route = fragment.startswith(("!", "/")) and fragment.strip("!/")
-    return f"{address}#{_ESCAPE.sub(_respell, fragment)}" if is_route else address
+    return f"{address}#{_ESCAPE.sub(_respell, fragment)}" if is_route(fragment) else address
+
+
+def is_route(fragment: str) -> bool:
+    """Return whether a fragment names a page of a single-page site, as `/p/2` and `!/p/2` do."""
+    return fragment.startswith(("!", "/")) and bool(fragment.strip("!/"))
+
+
+def without_anchor(url: str) -> str:
+    """Return the URL without a fragment that only names a place on the page. A route stays."""
+    address, _, fragment = url.partition("#")
+    return url if fragment and is_route(fragment) else address
+
+
+def split_address(url: str) -> tuple[str, str]:
+    """Return all before the query, and the query. A route counts as the rest of the path."""
+    address, _, fragment = url.partition("#")
+    path, _, query = address.partition("?")
+    if fragment and is_route(fragment):
+        route, _, own = fragment.lstrip("!/").partition("?")
+        return f"{path.rstrip('/')}/{route}", "&".join(filter(None, (query, own)))
+    return path, query
 
 
 def address_key(url: str) -> str:

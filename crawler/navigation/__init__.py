@@ -1,1 +1,1 @@
-"""Finding the way through a site: search forms, result links, pagination, kind of page."""
+"""Finds the way through a site: search forms, result links, pagination, kind of page."""

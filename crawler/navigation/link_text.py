@@ -1,4 +1,4 @@
-"""What a link says about the page behind it."""
+"""Scores what a link says about the page behind it."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from crawler.text.topic import Phrase, Topic, stems, url_text
 _ANCHOR, _URL, _SURROUNDINGS = 0.5, 0.3, 0.2
 _NEAR_CHARACTERS = 100
 _MAX_ANCHOR = 200
+_US = ("robots", "wrapsmith", "*")
 _BLURB_TAGS = frozenset(("p", "span", "div", "td", "dd", "small", "em"))
 
 
@@ -37,12 +38,23 @@ def anchor_text(anchor: Element) -> str:
 
 
 def forbids_following(page: Page) -> bool:
-    """Whether the page's robots tag asks crawlers to leave its links alone."""
-    return any(
-        {"nofollow", "none"} & set(meta.get("content", "").lower().replace(",", " ").split())
-        for meta in page.root.iter("meta")
-        if meta.get("name", "").lower() == "robots"
-    )
+    """Return whether a robots tag or an `X-Robots-Tag` header says to leave the links alone."""
+    tags = (meta for meta in page.root.iter("meta") if meta.get("name", "").lower() in _US)
+    return any(map(_says_nofollow, (*page.robots_tags, *(tag.get("content", "") for tag in tags))))
+
+
+def _says_nofollow(directives: str) -> bool:
+    """Read a list such as `noindex, nofollow`. What follows `otherbot:` is for that crawler."""
+    is_for_us = True
+    for directive in directives.lower().split(","):
+        name, colon, rest = directive.strip().partition(":")
+        if colon and name.startswith(("max-", "unavailable_after")):
+            continue
+        if colon and " " not in name:
+            is_for_us = name in _US
+        if is_for_us and {"nofollow", "none"} & set((rest if colon else name).split()):
+            return True
+    return False
 
 
 def _surroundings(anchor: Element) -> str:

@@ -1,6 +1,8 @@
-"""What a URL's form says: which pages are of one kind, and which may go on for ever."""
+"""Tells by a URL's form which pages are of one kind, and which may go on for ever."""
 
 import re
+
+from crawler.navigation.side_effects import has_side_effects
 
 # A shape that starts with this belongs to a calendar or to a combination of filters.
 ENDLESS = "~"
@@ -13,7 +15,6 @@ _CALENDAR = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _FILTER = re.compile(r"[?&/](?:sort|order|filter|facet|fq)[\w%-]{0,30}[=/]|&.*&", re.IGNORECASE)
-_SIGN_OUT = re.compile(r"[/=](?:log|sign)[-_]?(?:out|off)(?:$|[/?&.])", re.IGNORECASE)
 _FILE_TYPES = """7z apk atom avi bin bmp bz2 css csv db dmg doc docx epub exe flac gif gz ico iso
     jpeg jpg json mkv mov mp3 mp4 mpg msi odt ogg pdf png ppt pptx rar rss sqlite svg tar tgz tif
     tiff tsv ttf wav webm webp woff woff2 xls xlsx xz zip"""
@@ -21,7 +22,7 @@ _NOT_PAGES = frozenset(_FILE_TYPES.split())
 
 
 def shape_of(url: str) -> str:
-    """The same for URLs that one template would have made, as in `shop.example/books/*`."""
+    """Return one shape for URLs that one template made, as in `shop.example/books/*`."""
     address, _, query = url.partition("?")
     host, *steps = address.partition("://")[2].rstrip("/").split("/")
     shape = [step if step.isalpha() else "*" for step in steps]
@@ -36,8 +37,8 @@ def shape_of(url: str) -> str:
 
 
 def is_worth_a_request(url: str) -> bool:
-    """False for a file, for a link that ends the login, and for a path that grows in circles."""
-    if len(url) > _MAX_LENGTH or _SIGN_OUT.search(url):
+    """Return False for a file, a link with side effects, and a path that grows in circles."""
+    if len(url) > _MAX_LENGTH or has_side_effects(url):
         return False
     steps = url.partition("?")[0].split("/")[3:]
     _, dot, extension = (steps or [""])[-1].rpartition(".")

@@ -77,6 +77,13 @@ DOWNLOAD = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
+def is_query_name(name: str) -> bool:
+    """Return whether a URL's parameter of this name holds what was searched for."""
+    words = words_in(name)
+    return bool(SEARCH.search(words) or QUERY_NAME.search(words)) and words not in ("isbn", "ean")
+
+
 def run_together(text: str) -> str:
     """One spelling for a key in a URL and in text. Other signs stay, and keep fields apart."""
     return "".join(text.casefold().replace("-", "").replace("_", "").split())

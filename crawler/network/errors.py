@@ -72,6 +72,7 @@ def page_of(response: Response) -> Page:
         raise binary_error(response)
     page = Page(response.url, response.text)
     page.encoding = response.encoding
+    page.robots_tags = tuple(v.decode("latin-1") for v in response.headers.getlist("X-Robots-Tag"))
     if page.too_deep:
         raise FetchError(FailureKind.FAILED, f"the page nests more than {MAX_DEPTH:,} levels deep")
     return page

@@ -222,3 +222,85 @@ def test_the_sites_own_search_comes_before_another_hosts():
         '</form><form action="/s"><input name="q"></form>'
     )
     assert [form.index for form in search_forms(page(html))] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("controls", "expected"),
+    [
+        ('<select name="c"><option disabled selected>Choose<option>a</select>', ""),
+        ('<select name="c"><option disabled>Choose<option>a</select>', "&c=a"),
+        ('<select name="c"><optgroup disabled><option>a</optgroup><option>b</select>', "&c=b"),
+        ('<fieldset disabled><input type="hidden" name="h" value="1"></fieldset>', ""),
+        ('<fieldset disabled><legend><input type="checkbox" name="c" checked></legend>', "&c=on"),
+        ('<input type="number" name="limit" value="20">', "&limit=20"),
+        ('<input name="shelf" value="a" readonly>', "&shelf=a"),
+    ],
+)
+def test_other_controls_are_sent_as_a_browser_would(controls, expected):
+    assert sent(f'<form action="/s"><input name="q">{controls}</form>') == [f"GET /s?q=x{expected}"]
+
+
+def test_a_box_for_numbers_takes_the_query():
+    assert sent('<form action="/s"><input type="number" name="isbn"></form>') == ["GET /s?isbn=x"]
+    assert sent('<form action="/find"><input type="number" name="qty"></form>') == []
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        """<table><tr><td><form action="/s"><input type="hidden" name="h" value="1"></td>
+        <td><input name="q"></td><td><input type="submit" value="Go"></form></td></tr></table>""",
+        """<script>"<form><input>"</script><!-- <input> --><table><form action="/s"><tr><td>
+        <input type="hidden" name="h" value="1"></td></tr>
+        <tr><td><input name="q"></tr></form></table>""",
+        """<div><form action="/s"><input type="hidden" name="h" value="1"></div>
+        <div><input name="q"></form></div>""",
+    ],
+)
+def test_a_form_ends_at_its_end_tag_wherever_that_is(html):
+    assert sent(html + '<input type="hidden" name="outside" value="1">')[0] == "GET /s?q=x&h=1"
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ('<form data-url="/find"><input name="q"></form>', "GET /find?q=x"),
+        ('<form action="#" data-action="/i.php?r=find"><input name="q">', "GET /i.php?q=x&r=find"),
+        ('<form><input name="q" data-search-url="/find?term="></form>', "GET /find?term=x"),
+        ('<form data-url="/find/{term}"><input name="q"></form>', "GET /find/x"),
+        ('<form method="post" data-url="/find"><input name="q"></form>', "POST /find q=x"),
+        ('<div data-url="/find?q="><input type="search"></div>', "GET /find?q=x"),
+    ],
+)
+def test_an_address_for_a_script_is_tried_first_and_the_browser_last(html, expected):
+    assert sent(html)[0] == expected
+    assert recipes(page(html))[-1].box
+
+
+def test_an_address_for_suggestions_is_no_action():
+    assert sent('<form data-suggest-url="/hints" data-action="submit"><input name="q">') == [
+        "GET /?q=x"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ('template="/s?q={searchTerms}&amp;i={startIndex}" indexOffset="0"/>', "/s?q=x&i=0"),
+        ('template="/s?q={searchTerms}&amp;p={startPage?}" pageOffset="0"/>', "/s?q=x&p=0"),
+        ('template="/s?q={searchTerms?}&amp;n={count?}&amp;l={language?}"/>', "/s?q=x&n=&l="),
+        ('template="/s?q={os:searchTerms}&amp;n={count}" rel="self results"/>', "/s?q=x&n=20"),
+        ('template="/s?q={searchTerms}&amp;n={other:count?}"/>', "/s?q=x&n="),
+        ('template="/s?q={searchTerms}&amp;k={other:key}"/>', None),
+        ('template="/s?a=1"><Param name="q" value="{searchTerms}"/></Url>', "/s?q=x&a=1"),
+    ],
+)
+def test_opensearch_parameters(entry, expected):
+    body = f"""<OpenSearchDescription xmlns:os="http://a9.com/-/spec/opensearch/1.1/"
+    xmlns:other="urn:other"><Url type="text/html" {entry}</OpenSearchDescription>"""
+    urls = [recipe.submission("x").url for recipe in opensearch_recipes(body.encode(), SITE)]
+    assert urls == ([SITE + expected] if expected else [])
+
+
+def test_a_route_may_lead_to_the_search():
+    assert form_leads(page('<a href="#/search">Search</a>'))[0][1] == f"{SITE}/#/search"

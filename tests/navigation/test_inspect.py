@@ -23,6 +23,7 @@ def test_saved_pages_with_and_without_an_address(tmp_path):
     assert done.returncode == 0, done.stderr
     rows = json.loads((tmp_path / "out.json").read_text())
     assert [Path(row.pop("page")).name for row in rows] == ["a.html", "b.html", "c.html"]
+    assert [row.pop("inferred_next") for row in rows] == [None] * 3
     common = {"kind": "results", "search_form": {"index": 1, "field": "q"}, "next": "?page=2"}
     assert rows == [
         {**common, "results": ["https://shop.example/b/1"]},

@@ -120,3 +120,26 @@ def test_an_empty_result_page_that_repeats_the_query(notice):
 )
 def test_needs_browser(html, expected):
     assert needs_browser(Page(f"{SITE}/search?q=x", html)) is expected
+
+
+EVERY_PAGE = '<meta property="og:type" content="book"><a href="/"><h1>Library</h1></a>'
+ADVANCED = """<form><table><tr><td>Title:</td><td><input name="t"></td></tr><tr><td>Author:</td>
+<td><input name="a"></td></tr>
+<tr><th>Subject</th><td><select name="s"></select></td></tr></table>"""
+HIT = """<div class="results"><div><h5><a href="/?p=show&id=2">Optics</a></h5>
+<dl><dt>Edition</dt><dd>2</dd><dt>ISBN</dt><dd>9780306406157</dd></dl></div></div>"""
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [(HIT, PageKind.RESULTS), ("<p>No result.</p>", PageKind.EMPTY), ("", PageKind.EMPTY)],
+)
+def test_an_echo_beside_an_advanced_search_is_no_item(content, kind):
+    html = f"{EVERY_PAGE}<p>You asked for ISBN: 9780306406157</p>{content}{ADVANCED}"
+    assert kind_of(Page(f"{SITE}/?keywords=9780306406157", html), "9780306406157") is kind
+
+
+@pytest.mark.parametrize("path", ["/p/1", "/?p=show&id=1&keywords=9780306406157"])
+def test_a_sidebar_headed_search_leaves_an_item_an_item(path):
+    side = '<div><h3>Search</h3><form><input name="q"></form><a href="/find">Advanced</a></div>'
+    assert kind_of(Page(SITE + path, side + book("Optics")), "9780306406157") is PageKind.DETAIL

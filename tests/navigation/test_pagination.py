@@ -1,7 +1,7 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.navigation.pagination import next_link
+from crawler.navigation.pagination import labelled_next_link, next_link
 
 HERE = "https://shop.example/s?q=x&page=2"
 NEXT = "?q=x&page=3"
@@ -49,3 +49,46 @@ def test_next_page(html):
 )
 def test_last_page(html):
     assert next_link(Page(HERE, html)) is None
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        *(f'<a href="{NEXT}">{arrow}</a>' for arrow in "⇨→›➜▶"),
+        f'<button data-url="{NEXT}">Load more products</button>',
+        f'<a href="#" data-next-page="{NEXT}">Mehr Artikel laden</a>',
+        f"""<button onclick="location.href='{NEXT}'">Next</button>""",
+    ],
+)
+def test_arrows_and_buttons_that_carry_an_address(html):
+    assert labelled_next_link(Page(HERE, html)).url == f"https://shop.example/s{NEXT}"
+
+
+def test_a_pager_of_numbers_alone_is_followed_though_nothing_says_next():
+    page = Page(HERE, f'<p><a href="?q=x">1</a> <b>2</b> <a href="{NEXT}">3</a></p>')
+    assert labelled_next_link(page) is None
+    assert next_link(page).href == NEXT
+
+
+def test_the_next_route():
+    page = Page("https://shop.example/#/s?q=x", '<a href="#/s?q=x&page=2">Next</a>')
+    assert next_link(page).url == "https://shop.example/#/s?q=x&page=2"
+
+
+@pytest.mark.parametrize(
+    ("here", "first", "following", "goes_on"),
+    [
+        ("/s?q=a+b&page=2", "?q=a%20b&page=1", "?page=3", False),
+        ("/s?q=a+b&page=2", "?q=a%20b&page=1", "?q=&page=3", False),
+        ("/s?q=a+b", None, "/all?page=2", False),
+        ("/s/a%20b/page/2", "/s/a%20b/page/1", "/s/page/3", False),
+        ("/s?q=a+b", None, "/s/a-b/page/2", True),
+        ("/s?q=a+b", None, "/s?search_id=7&page=2", True),
+        ("/s?q=a+b", "?page=1", "?page=2", True),
+    ],
+)
+def test_a_link_that_has_lost_the_query_ends_the_list(here, first, following, goes_on):
+    pager = f'<a href="{first}">1</a>' * bool(first) + f'<a href="{following}">Next</a>'
+    page = Page(f"https://shop.example{here}", f'<div class="pager">{pager}</div>')
+    assert (next_link(page, "a b") is not None) is goes_on
+    assert "?" not in here or (next_link(page) is not None) is goes_on

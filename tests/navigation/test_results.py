@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from crawler.documents.page import Page
 from crawler.navigation.page_types.kinds import PageKind, kind_of
-from crawler.navigation.results.main_list import result_links
+from crawler.navigation.results.main_list import result_list
 
 SITE = "https://shop.example"
 ISBN = "9780306406157"
@@ -175,6 +175,11 @@ def result_page(layout, count, query=ISBN, heading="Bestsellers"):
     return Page(SITE + url.format(query=query), f"<title>Shop</title>{html}"), hrefs
 
 
+def result_links(page, query=None, **options):
+    found = result_list(page, query, **options)
+    return found.links if found else []
+
+
 def hrefs_of(links):
     return [link.href for link in links]
 
@@ -319,3 +324,54 @@ def test_a_word_in_one_address_does_not_split_the_list():
     rows = "".join(f'<li><a href="/catalogue/{slug}/">{slug}</a>' for slug in slugs)
     page = Page("https://shop.example/search?q=novel", f"<h1>Results</h1><ol>{rows}</ol>")
     assert [link.text for link in result_links(page, "novel")] == slugs
+
+
+def cards(count, href="/p/{n}", kind="card"):
+    return "".join(
+        f'<div class="{kind}"><a href="{href.format(n=n)}"><img src="{n}.jpg"><p>{TITLES[n]}</p>'
+        f"<p>${n + 1}.99</p></a></div>"
+        for n in range(count)
+    )
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("route", ["#/", "#!/"])
+def test_routes_are_different_pages(route, count):
+    html = f'<main><h1>Results for x</h1><a href="#top">Top</a>{cards(count, route + "p/{n}")}'
+    page = Page(f"{SITE}/{route}search?q=x", f'{html}<a href="{route}search?q=x&sort=a">Sort</a>')
+    assert hrefs_of(result_links(page, "x")) == [f"{route}p/{n}" for n in range(count)]
+    assert kind_of(page, "x") is PageKind.RESULTS
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        '<h1>Search</h1><p>18 results found for "Bleach"</p><h2>Filters</h2><div>{}</div>',
+        '<div><h2>Refine</h2><input type="checkbox"></div><div class="pagination-area">{}</div>',
+        '<div class="sidebar-layout">{}</div>',
+    ],
+)
+def test_a_grid_is_the_list_whatever_stands_around_it(around):
+    page = Page(f"{SITE}/search?q=Bleach", around.format(cards(18)))
+    assert len(result_links(page, "Bleach")) == 18
+    assert kind_of(page, "Bleach") is PageKind.RESULTS
+
+
+def test_a_category_has_its_odd_cards_but_not_its_banners_or_tiles():
+    tiles = "".join(f'<li><h3><a href="/{name}"><img>{name}</a></h3></li>' for name in NAMES)
+    odd = '<div class="deal"><span><a href="/p/odd">Odd One</a></span> $5</div>'
+    banner = '<div class="card"><a href="/newsletter"><img><p>Join our club</p></a></div>'
+    html = f"<h1>Mugs</h1><ul>{tiles}</ul><div>{odd}{cards(4)}{banner}</div>"
+    html += f"<section><h2>You may also like</h2><div>{cards(8, '/p/other-{n}')}</div></section>"
+    found = hrefs_of(result_links(Page(f"{SITE}/mugs", html)))
+    assert found == ["/p/odd", "/p/0", "/p/1", "/p/2", "/p/3"]
+
+
+def test_a_home_pages_bestsellers_count_only_on_request():
+    page = Page(SITE, f"<h1>Shop</h1><h2>Bestsellers</h2><div>{cards(4)}</div>")
+    assert result_links(page) == []
+    assert len(result_links(page, suggestions=True)) == 4
+
+
+def test_a_page_of_bestsellers_is_a_list():
+    assert len(result_links(Page(f"{SITE}/top", f"<h1>Bestsellers</h1><div>{cards(4)}</div>"))) == 4

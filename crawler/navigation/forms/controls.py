@@ -1,4 +1,4 @@
-"""The controls of a form: what they are called, and what a browser would send for them."""
+"""Reads a form's controls: what they are called, and what a browser would send for them."""
 
 from __future__ import annotations
 
@@ -6,19 +6,27 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from crawler.documents.page import Element, text_of
+from w3lib.encoding import resolve_encoding
+
+from crawler.documents.page import Element, Page, text_of
 from crawler.navigation.words import CHANGE, SEARCH, any_of, words_in
 
 Fields = tuple[tuple[str, str], ...]
 
-CONTROL_TAGS = ("input", "select", "textarea", "button")
+_CONTROL_TAGS = ("input", "select", "textarea", "button")
 _BUTTONS = ("submit", "image")
+_TYPED = ("text", "search", "textarea", "number", "tel")
 _NEVER_SENT = (*_BUTTONS, "button", "reset", "file")
 _TOKEN_NAME = any_of(
     whole="sid form~key form~build~id sig signature",
     within="csrf xsrf token nonce sess view~?state eventvalidation",
 )
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d+=]{24,}")
+_FORM_TAGS = re.compile(
+    r"<(?:!--.*?(?:-->|$)|(script|style)\b.*?(?:</\1|$)"
+    r"|(?P<name>/?form|input|select|textarea|button)(?=[\s/>]))",
+    re.IGNORECASE | re.DOTALL,
+)
 _POSTBACK = re.compile(r"""(?:__doPostBack|PostBackOptions)\(\s*['"]([^'"]+)""")
 
 
@@ -35,8 +43,51 @@ def is_button(control: Element) -> bool:
 
 
 def is_text_box(control: Element) -> bool:
-    usable = control.get("disabled") is None
-    return usable and type_of(control) in ("text", "search", "textarea")
+    """Return whether a visitor can type a query into the control."""
+    return type_of(control) in _TYPED and not _is_disabled(control)
+
+
+def _is_disabled(control: Element) -> bool:
+    """Return whether it is disabled itself, or by a fieldset in whose legend it does not stand."""
+    return control.get("disabled") is not None or any(
+        fieldset.get("disabled") is not None
+        and fieldset.find("legend") not in list(control.iterancestors("legend"))
+        for fieldset in control.iterancestors("fieldset")
+    )
+
+
+def controls_by_form(page: Page) -> dict[Element, list[Element]]:
+    """Return each form of the page, in order, with the controls that a browser would give it."""
+    owned: dict[Element, list[Element]] = {form: [] for form in page.root.iter("form")}
+    by_id = {form.get("id"): form for form in owned if form.get("id")}
+    controls = list(page.root.iter(*_CONTROL_TAGS)) if owned else []
+    owners = [next(control.iterancestors("form"), None) for control in controls]
+    # A form that is opened in one cell and closed in another ends with the first in the tree.
+    if None in owners and any(map(_may_be_cut_short, owned)):
+        written = _open_forms(page.html, list(owned))
+        if len(written) == len(owners):
+            owners = [b if a is None else a for a, b in zip(owners, written, strict=True)]
+    for control, nearest in zip(controls, owners, strict=True):
+        if (owner := by_id.get(control.get("form"), nearest)) is not None:
+            owned[owner].append(control)
+    return owned
+
+
+def _may_be_cut_short(form: Element) -> bool:
+    in_table = next(form.iterancestors("table"), None) is not None
+    return in_table or not any(map(is_button, form.iter("input", "button")))
+
+
+def _open_forms(html: str, forms: list[Element]) -> list[Element | None]:
+    """Return for each control in the source the form whose end tag is still to come, if any."""
+    waiting, current, found = iter(forms), None, []
+    for tag in _FORM_TAGS.finditer(html):
+        name = (tag["name"] or "").lower()
+        if name in ("form", "/form"):
+            current = next(waiting, None) if name == "form" else None
+        elif name:
+            found.append(current)
+    return found
 
 
 def is_token(name: str, value: str) -> bool:
@@ -80,6 +131,19 @@ def button_for(box: Element, controls: Sequence[Element]) -> Element | None:
     return next(searching, buttons[0] if buttons else None)
 
 
+def form_setting(form: Element, button: Element | None, name: str) -> str:
+    """Return the form's `action` or `method`, which the pressed button may override."""
+    override = None if button is None else button.get(f"form{name}")
+    return (override or form.get(name, "")).strip()
+
+
+def charset_of(page: Page, form: Element) -> str:
+    accepted = form.get("accept-charset", "").replace(",", " ").split()
+    encoding = next(filter(None, map(resolve_encoding, accepted)), page.encoding)
+    # Browsers send UTF-8 for every Unicode encoding.
+    return "utf-8" if encoding.startswith("utf") else encoding
+
+
 def postback_target(box: Element) -> str | None:
     """The name of the search link beside the box, which ASP.NET treats as a button."""
     for parent in islice(box.iterancestors(), 3):
@@ -90,6 +154,14 @@ def postback_target(box: Element) -> str | None:
     return None
 
 
+def usable_options(select: Element) -> list[Element]:
+    return [
+        option
+        for option in select.iter("option")
+        if all(one.get("disabled") is None for one in (option, *option.iterancestors("optgroup")))
+    ]
+
+
 def option_value(option: Element) -> str:
     return option.get("value", text_of(option))
 
@@ -97,18 +169,18 @@ def option_value(option: Element) -> str:
 def sent_values(control: Element) -> Iterator[tuple[str, str]]:
     """What the control adds to a submission when it is left alone."""
     name, kind = control.get("name"), type_of(control)
-    if not name or control.get("disabled") is not None or kind in _NEVER_SENT:
+    if not name or kind in _NEVER_SENT or _is_disabled(control):
         return
     if kind == "select":
-        options = list(control.iter("option"))
-        chosen = [option for option in options if option.get("selected") is not None]
+        usable = usable_options(control)
+        chosen = [one for one in control.iter("option") if one.get("selected") is not None]
         if control.get("multiple") is None:
-            chosen = chosen[-1:] or options[:1]
-        yield from ((name, option_value(option)) for option in chosen)
+            chosen = chosen[-1:] or usable[:1]
+        yield from ((name, option_value(option)) for option in chosen if option in usable)
     elif kind in ("checkbox", "radio"):
         if control.get("checked") is not None:
             yield name, control.get("value", "on")
-    elif is_text_box(control):
+    elif kind in ("text", "search", "textarea") and control.get("readonly") is None:
         # Text in another box is a prompt or an earlier search. Either would narrow ours.
         yield name, ""
     else:
@@ -117,7 +189,7 @@ def sent_values(control: Element) -> Iterator[tuple[str, str]]:
 
 def pressed_values(button: Element) -> Fields:
     name = button.get("name")
-    if not name:
+    if not name or _is_disabled(button):
         return ()
     if type_of(button) == "image":
         return (f"{name}.x", "1"), (f"{name}.y", "1")

@@ -1,4 +1,4 @@
-"""Where to look for a search form when the page at hand has none."""
+"""Says where to look for a search form when the page at hand has none."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ from urllib.parse import urlsplit
 
 from crawler.documents.page import Link, Page
 from crawler.documents.sites import site_of
+from crawler.documents.urls import without_anchor
 from crawler.navigation.forms.controls import caption
+from crawler.navigation.side_effects import has_side_effects
 from crawler.navigation.words import CHANGE, DOWNLOAD, PERSONAL, SEARCH, any_of, words_in
 
 _ADVANCED = any_of(starts="advanced erweitert avanc avanz avanç uitgebreid zaawans расширен 詳細")
@@ -25,8 +27,8 @@ _SMALL_PRINT = any_of(
 
 
 def form_leads(page: Page) -> list[tuple[float, str]]:
-    """The site's own links with a score from 0 to 1 for leading to a search form, best first."""
-    here = page.url.partition("#")[0]
+    """Return the site's own links, best first, scored from 0 to 1 for leading to a search form."""
+    here = without_anchor(page.url)
     frames = (
         Link(url, frame)
         for frame in page.root.iter("frame", "iframe")
@@ -34,7 +36,7 @@ def form_leads(page: Page) -> list[tuple[float, str]]:
     )
     best: dict[str, float] = {}
     for link in (*page.links, *frames):
-        url = link.url.partition("#")[0]
+        url = without_anchor(link.url)
         if url != here and _within(site_of(url), site_of(here)) and (score := _score(link)):
             best[url] = max(score, best.get(url, 0))
     return sorted(((score, url) for url, score in best.items()), key=lambda lead: -lead[0])
@@ -50,7 +52,7 @@ def _score(link: Link) -> float:
     words = f"{caption(link.element)} {words_in(address.path, address.query, *pictures)}"
     if DOWNLOAD.search(address.path) or link.element.get("download") is not None:
         return 0
-    if CHANGE.search(words) or PERSONAL.search(words):
+    if has_side_effects(link.url) or CHANGE.search(words) or PERSONAL.search(words):
         return 0
     if SEARCH.search(f"{words} {words_in(link.element.get('class'))}"):
         score = 1.0 if _ADVANCED.search(words) else 0.95

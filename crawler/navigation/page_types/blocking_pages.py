@@ -1,4 +1,4 @@
-"""Pages that stand between a visitor and the content: bot checks and logins."""
+"""Recognises pages that stand between a visitor and the content: bot checks and logins."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What kind of page a search or a link has led to."""
+"""Says what kind of page a search or a link has led to."""
 
 from __future__ import annotations
 
@@ -11,13 +11,15 @@ from crawler.navigation.page_types.items import declares_item, has_item_facts, l
 from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.navigation.page_types.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
+from crawler.navigation.results.entries import has_own_heading, is_entry
 from crawler.navigation.results.main_list import result_list
 from crawler.navigation.results.regions import RESULTS_WORDS, Region
-from crawler.navigation.results.targets import is_query_name
-from crawler.navigation.words import SEARCH, words_in
+from crawler.navigation.words import SEARCH, is_query_name, words_in
 
 # The score of several titled links in a page's content, such as a category's products.
 _PLAINLY_A_LIST = 5
+# More priced cards than an item's page has beside its own facts.
+A_GRID = 12
 
 
 class PageKind(StrEnum):
@@ -31,7 +33,7 @@ class PageKind(StrEnum):
 
 
 def kind_of(page: Page, query: str | None = None) -> PageKind:
-    """`query` is what was searched for, if the page is the answer to a search."""
+    """Return the page's kind. `query` is what was searched for, if the page answers a search."""
     if is_captcha(page):
         return PageKind.CAPTCHA
     if is_login_wall(page):
@@ -63,9 +65,18 @@ def _answers_a_search(page: Page, query: str | None) -> bool:
     address = urlsplit(page.url)
     asked = any(is_query_name(name) and words_in(v) for name, v in parse_qsl(address.query))
     at_search = bool(SEARCH.search(words_in(address.path.rstrip("/").rpartition("/")[2])))
-    if asked and (at_search or not has_item_facts(page)):
+    if not has_item_facts(page):
+        return asked or (at_search and query is not None)
+    if asked and at_search:
         return True
-    return query is not None and at_search and not has_item_facts(page)
+    # The facts may be a single hit's, or the query's echo. Links to items carry the query too.
+    return (asked or at_search) and not has_own_heading(page) and _shows_answer(page, query)
+
+
+def _shows_answer(page: Page, query: str | None) -> bool:
+    if found := result_list(page, query):
+        return query is not None and is_entry(page, found.links[0], [query])
+    return says_no_results(page)
 
 
 def _kind_by_content(page: Page, query: str | None) -> PageKind:
@@ -73,15 +84,21 @@ def _kind_by_content(page: Page, query: str | None) -> PageKind:
         return PageKind.DETAIL
     # Without the query: on an item's own page it is the heading, and would announce results.
     found = result_list(page)
-    if found and found.region is Region.RESULTS:
+    if found and found.region <= Region.MARGIN and len(found.links) < A_GRID:
+        found = None
+    size = len(found.links) if found else 0
+    if found and found.region is Region.RESULTS and (size > 1 or not has_item_facts(page)):
         return PageKind.RESULTS
-    if has_item_facts(page):
+    is_grid = found is not None and found.is_priced and size >= A_GRID
+    if has_item_facts(page) and not (is_grid and next_link(page)):
         return PageKind.DETAIL
-    if found and len(found.links) > 2 and next_link(page):
+    if size > 2 and next_link(page):
         return PageKind.RESULTS
-    if labelled_facts(page) >= 3:
+    # Filters and counts have labels too.
+    if labelled_facts(page) >= (8 if is_grid else 3):
         return PageKind.DETAIL
     if says_no_results(page):
         return PageKind.EMPTY
-    is_list = result_list(page, query) if query else found and found.score >= _PLAINLY_A_LIST
+    is_plain = found is not None and size > 3 and found.score >= _PLAINLY_A_LIST
+    is_list = result_list(page, query) if query else is_plain
     return PageKind.RESULTS if is_list else PageKind.OTHER

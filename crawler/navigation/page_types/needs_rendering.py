@@ -1,4 +1,4 @@
-"""Pages that leave their content for a script to draw."""
+"""Recognises pages that leave their content for a script to draw."""
 
 from __future__ import annotations
 

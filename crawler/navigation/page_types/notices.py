@@ -1,10 +1,12 @@
-"""A page's own word that it has nothing to show: no results, or no such page."""
+"""Reads a page's own word that it has nothing to show: no results, or no such page."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from itertools import islice
+
+from lxml import etree
 
 from crawler.documents.page import Element, Page, text_of
 from crawler.navigation.page_types.items import has_item_facts, labelled_facts
@@ -57,11 +59,15 @@ _OTHER_SUBJECT = any_of(
     starts="wish review comment warenkorb vergleich merk winkel koszyk varukorg корзин",
     within="カート レビュー",
 )
+_OTHER_PART = re.compile(
+    "cart|basket|wishlist|compare|review|comment|overlay|modal|drawer|predictive|autocomplete"
+)
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _HIDDEN_CLASSES = frozenset(("hidden", "hide", "d-none", "is-hidden", "ng-hide"))
 _UNREAD_TAGS = ("head", "script", "style", "noscript", "template", "select", "a")
 _INLINE_TAGS = ("span", "strong", "b", "em", "i", "font", "mark", "q")
 _MAX_NOTICE = 300
+_TEXTS_WITH = etree.XPath("//text()[contains(., $a) or contains(., $b) or contains(., $c)]")
 
 _NOT_FOUND = any_of(
     whole="""^404$ ^404~(?:error|page|not|fehler|seite)
@@ -87,10 +93,7 @@ def says_no_results(page: Page) -> bool:
 
 def no_results_notice(page: Page, regions: Regions | None = None) -> Element | None:
     """The visible sentence in the page's content that says that the search found nothing."""
-    if not _denies(page.text):
-        return None
-    regions = regions or Regions(page)
-    for element in page.root.iter("*"):
+    for element in _suspects(page):
         if not _has_own_text(element) or len(element) > 12:
             continue
         text = _own_sentence(element)
@@ -98,9 +101,22 @@ def no_results_notice(page: Page, regions: Regions | None = None) -> Element | N
             continue
         if _OTHER_SUBJECT.search(text.lower()) or _SOME_RESULTS.search(text):
             continue
-        if is_shown(element) and _is_about_the_search(element, regions):
+        if is_shown(element) and _is_about_the_search(element, regions or Regions(page)):
             return element
     return None
+
+
+def _suspects(page: Page) -> Iterator[Element]:
+    """Yield the elements that hold the longest word of a denial in the page's text."""
+    denials = _NO_RESULTS.findall(f" {page.text.lower().replace('(', ' ')}")
+    denials += [] if page.text.isascii() else _NO_RESULTS_UNSPACED.findall(page.text)
+    words = dict.fromkeys(max(denial.split(), key=len) for denial in denials)
+    for word in islice(words, 8):
+        for text in _TEXTS_WITH(page.root, a=word, b=word.capitalize(), c=word.upper()):
+            holder = text.getparent().getparent() if text.is_tail else text.getparent()
+            yield holder
+            if holder.tag in _INLINE_TAGS:
+                yield holder.getparent()
 
 
 def _denies(text: str) -> bool:
@@ -124,7 +140,7 @@ def _own_sentence(element: Element) -> str:
 def _is_about_the_search(element: Element, regions: Regions) -> bool:
     around = (element, *islice(element.iterancestors("div", "p", "span", "li", "section"), 3))
     names = " ".join(f"{e.get('class', '')} {e.get('id', '')}" for e in around).lower()
-    if re.search("cart|basket|wishlist|compare|review|comment", names):
+    if _OTHER_PART.search(names):
         return False
     return element.tag == "h1" or regions.of(element).region > Region.MARGIN
 

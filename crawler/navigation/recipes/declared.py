@@ -1,4 +1,4 @@
-"""Searches that a site declares for machines: OpenSearch and schema.org's SearchAction."""
+"""Reads the searches that a site declares: OpenSearch and schema.org's SearchAction."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from lxml import etree
 from w3lib.encoding import resolve_encoding
@@ -16,15 +16,8 @@ from crawler.errors import InputError
 from crawler.navigation.recipes.recipe import QUERY, Recipe
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%7B\w+%7D", re.IGNORECASE)
-_OPENSEARCH_DEFAULTS = {
-    "searchTerms": QUERY,
-    "startPage": "1",
-    "startIndex": "1",
-    "count": "20",
-    "language": "*",
-    "inputEncoding": "UTF-8",
-    "outputEncoding": "UTF-8",
-}
+_OPENSEARCH = "http://a9.com/-/spec/opensearch/1.1/"
+_PARAMETER = re.compile(r"\{(?:(?P<prefix>[^{}:]+):)?(?P<name>[^{}?]+)(?P<optional>\?)?\}")
 
 
 def opensearch_links(page: Page) -> list[str]:
@@ -46,44 +39,78 @@ def opensearch_recipes(body: bytes, url: str) -> list[Recipe]:
         return []
     if root is None:
         return []
-    encoding = resolve_encoding(root.findtext("{*}InputEncoding") or "utf-8") or "utf-8"
+    accepted = [(one.text or "").strip() for one in root.iter("{*}InputEncoding")]
+    known = [name for name in accepted if resolve_encoding(name)]
+    charset = "UTF-8" if not known or "utf-8" in map(resolve_encoding, known) else known[0]
     found = (
-        _opensearch_recipe(entry, Page(url, ""))
+        _opensearch_recipe(entry, Page(url, ""), charset)
         for entry in root.iter("{*}Url")
-        if "html" in entry.get("type", "text/html") and entry.get("rel", "results") == "results"
+        if "html" in entry.get("type", "text/html")
+        and "results" in (entry.get("rel") or "results").split()
     )
+    encoding = resolve_encoding(charset) or "utf-8"
     return [replace(recipe, encoding=encoding) for recipe in found if recipe]
 
 
-def _opensearch_recipe(entry: Element, description: Page) -> Recipe | None:
-    def filled(template: str) -> str:
-        return _PLACEHOLDER.sub(lambda m: _OPENSEARCH_DEFAULTS.get(m[0].strip("{?}"), ""), template)
-
-    template = filled(entry.get("template", ""))
-    parameters = {
-        child.get("name", ""): filled(child.get("value", ""))
-        for child in entry.iterchildren("{*}Param", "{*}Parameter")
-    }
+def _opensearch_recipe(entry: Element, description: Page, charset: str) -> Recipe | None:
+    try:
+        template = _filled(entry.get("template", ""), entry, charset)
+        parameters = {
+            child.get("name", ""): _filled(child.get("value", ""), entry, charset)
+            for child in entry.iterchildren("{*}Param", "{*}Parameter")
+        }
+    except KeyError:
+        return None
     field = next((name for name, value in parameters.items() if value == QUERY), None)
     fields = tuple(pair for pair in parameters.items() if pair[0] != field)
-    method = "POST" if entry.get("method", "").upper() == "POST" else "GET"
+    methods = (value for name, value in entry.items() if name.rpartition("}")[2] == "method")
+    method = "POST" if next(methods, "").upper() == "POST" else "GET"
     if field and (action := description.absolute(template)):
-        return Recipe(method=method, url=action, field=field, fields=fields)
+        own = parse_qsl(urlsplit(action).query, keep_blank_values=True) if method == "GET" else []
+        return Recipe(method=method, url=action, field=field, fields=(*own, *fields))
     recipe = _from_template(description, template)
     return recipe and replace(recipe, method=method, fields=fields)
 
 
+def _filled(template: str, entry: Element, charset: str) -> str:
+    """Return the template for the first page of results, with `{query}` left in it.
+
+    Raises KeyError for a required parameter that is unknown: the spec forbids using that template.
+    """
+    known = {
+        "searchTerms": QUERY,
+        "startIndex": entry.get("indexOffset", "1"),
+        "startPage": entry.get("pageOffset", "1"),
+        "inputEncoding": charset,
+        "outputEncoding": "UTF-8",
+    }
+    # Where these are optional, the site's own default is better than ours.
+    required = known | {"count": "20", "language": "*"}
+
+    def value(parameter: re.Match[str]) -> str:
+        is_ours = not parameter["prefix"] or entry.nsmap.get(parameter["prefix"]) == _OPENSEARCH
+        name = parameter["name"] if is_ours else ""
+        return known.get(name, "") if parameter["optional"] else required[name]
+
+    return _PARAMETER.sub(value, template)
+
+
 def search_action_recipes(page: Page) -> list[Recipe]:
     templates = [*_json_ld_targets(page), *_microdata_targets(page)]
-    found = (_from_template(page, _with_query(template)) for template in templates)
-    return [replace(recipe, form_page=page.url) for recipe in found if recipe]
+    return [recipe for template in templates if (recipe := template_recipe(page, template))]
 
 
-def _with_query(template: str) -> str:
-    """The template with its placeholder for the query renamed, and any others left empty."""
+def has_placeholder(address: str) -> bool:
+    return bool(_PLACEHOLDER.search(address))
+
+
+def template_recipe(page: Page, template: str) -> Recipe | None:
+    """Return the recipe for an address with a placeholder for the query. Others are left empty."""
     names = _PLACEHOLDER.findall(template)
     ours = next((n for n in names if re.search("search|query|term|^.q.$", unquote(n))), None)
-    return _PLACEHOLDER.sub(lambda m: QUERY if m[0] == (ours or names[0]) else "", template)
+    filled = _PLACEHOLDER.sub(lambda m: QUERY if m[0] == (ours or names[0]) else "", template)
+    recipe = _from_template(page, filled)
+    return recipe and replace(recipe, form_page=page.url)
 
 
 def _from_template(page: Page, template: str) -> Recipe | None:

@@ -1,4 +1,4 @@
-"""Detail URLs that follow from the key, which make the search unnecessary."""
+"""Learns detail URLs that follow from the key, which make the search unnecessary."""
 
 from __future__ import annotations
 

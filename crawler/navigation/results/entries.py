@@ -1,4 +1,4 @@
-"""Entries: the summaries of an item that lead to its own page, and may be mistaken for it."""
+"""Recognises entries: an item's summaries, which lead to its page and may be mistaken for it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _LEVELS = 4
 
 def is_entry(page: Page, link: Link, wanted: Sequence[str]) -> bool:
     """Whether the link leads from a summary that shows one of `wanted` to the item's own page."""
-    if _has_own_heading(page):
+    if has_own_heading(page):
         return False
     if any(page.absolute(str(thing.get("url"))) == link.url for thing in page.json_ld):
         return True
@@ -48,15 +48,15 @@ def link_to_sibling(page: Page, keys: Collection[str]) -> Link | None:
         shown = run_together(f"{path} {text_of(holder)}")
         if (
             any(key in shown for key in wanted)
-            and targets.of(link) in (LinkTarget.ITEM, LinkTarget.UNKNOWN)
+            and targets.of(link) is LinkTarget.PAGE
             and not SEARCH.search(words_in(path))
         ):
             return link
     return None
 
 
-def _has_own_heading(page: Page) -> bool:
-    """An item's page is headed by its name, and that is no link."""
+def has_own_heading(page: Page) -> bool:
+    """Return whether the page is headed by a name that is no link, as an item's page is."""
     for heading in page.root.iter("h1"):
         around = [heading, *islice(heading.iterancestors(), 2)]
         names = words_in(*(one.get(name) for one in around for name in ("class", "id")))
@@ -68,7 +68,7 @@ def _has_own_heading(page: Page) -> bool:
 
 
 def _stands_for(link: Link, entry: Element) -> bool:
-    """A title, a "More details" or a cell of a table's row; not the value of a labelled fact."""
+    """Return whether the link is a title, a "More details" or a cell, and no labelled fact."""
     anchor = link.element
     if entry.tag == "tr" or _DETAILS.search(words_in(link.text)):
         return True

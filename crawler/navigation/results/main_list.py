@@ -1,32 +1,44 @@
-"""The result list of a search page: one link per result, and no other link.
+"""Finds the main list of a category or result page: one link for each item, and no other link.
 
 Links are grouped by the template that made them. The group that looks most like the titles of
-results, by its place, its links and what it shows of the query, is the list.
+items, by its place, its cards and what it shows of the query, is the list.
 """
 
 from __future__ import annotations
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 
 from crawler.documents.page import Element, Link, Page, text_of
+from crawler.documents.urls import split_address, without_anchor
 from crawler.navigation.page_types.notices import no_results_notice
-from crawler.navigation.results.regions import HEADINGS, Place, Region, Regions
+from crawler.navigation.results.cards import ROW_TAGS, cards_of, shows_price
+from crawler.navigation.results.regions import HEADINGS, RESULTS_WORDS, Place, Region, Regions
 from crawler.navigation.results.targets import LinkTarget, Targets, url_shape
-from crawler.navigation.words import run_together
+from crawler.navigation.scripted_links import scripted_address
+from crawler.navigation.words import SEARCH, run_together, words_in
 
-_REGION_POINTS = {Region.MARGIN: -2.5, Region.UNKNOWN: 0, Region.CONTENT: 1, Region.RESULTS: 3}
+_Addressed = Callable[[Page], Iterator[tuple[Element, str | None]]]
+
+_REGION_POINTS = {
+    Region.PROMOTION: -4,
+    Region.MARGIN: -2.5,
+    Region.UNKNOWN: 0,
+    Region.CONTENT: 1,
+    Region.RESULTS: 3,
+}
 _ENOUGH = 1.5
 # The most that the length of a link's text adds to its score.
 _CLOSE = 1.0
 # The first links of a group are enough to judge it by.
-_SAMPLE = 4
-_ROW_TAGS = ("li", "tr", "article")
-_OPENS = re.compile(r"""location(?:\.href|\.assign)?\s*[=(]\s*['"]([^'"]+)['"](?!\s*\+)""")
+_SAMPLE = 3
+# A box of suggestions is seldom so long, but a category of "featured" goods is.
+_WHOLE_PAGE = 16
 _PAID = re.compile(
     r"(?:sponsor|gesponsor|patrocinad)\w*(?: \w+)?|ad|advertisement|promoted|anzeige|gesponsert"
     r"|werbung|publicité|広告|スポンサー|PR",
@@ -39,24 +51,9 @@ class ResultList:
     links: list[Link]
     region: Region
     score: float
+    is_priced: bool
     # Other links in a single hit's row. Which of them is the title may be beyond telling.
     rivals: Sequence[Link] = ()
-
-
-def result_links(
-    page: Page,
-    query: str | None = None,
-    *,
-    hints: Sequence[str] = (),
-    template_links: Set[str] = frozenset(),
-) -> list[Link]:
-    """The results in page order, except that those showing `query` or a hint come first.
-
-    `template_links` are the URLs that the page with the search form links to. They count against a
-    list without ruling it out, since a bestseller can also be the result.
-    """
-    found = result_list(page, query, hints=hints, template_links=template_links)
-    return found.links if found else []
 
 
 def result_list(
@@ -65,38 +62,55 @@ def result_list(
     *,
     hints: Sequence[str] = (),
     template_links: Set[str] = frozenset(),
+    suggestions: bool = False,
 ) -> ResultList | None:
-    regions = Regions(page, query)
+    """Return the items in page order, except that those showing `query` or a hint come first.
+
+    `template_links` are the URLs that the page with the search form links to. They count against a
+    list without ruling it out, since a bestseller can also be the result. With `suggestions`, a
+    box of bestsellers will do where there is nothing better, as on a shop's home page.
+    """
     wanted = [key for text in (query, *hints) if text and (key := run_together(text))]
+    shortest_promotion = 1 if suggestions else 0 if wanted else _WHOLE_PAGE
+    lists: list[ResultList] = []
     for addressed in (_anchors, _scripted_rows):
-        lists = [
-            ResultList(links, place.region, score)
-            for place, target, links in _groups(
-                page, addressed(page), query, regions, template_links
-            )
-            if (score := _score(links, place, target, wanted, template_links)) >= _ENOUGH
-        ]
+        for place, target, links in _groups(page, addressed, query, bool(shortest_promotion)):
+            if lists and lists[0].region is Region.RESULTS and place.region <= Region.MARGIN:
+                break
+            if place.region is not Region.PROMOTION or len(links) >= shortest_promotion:
+                columns = _columns(_without_template_boxes(links, template_links))
+                judged = (_judged(c, place.region, target, wanted, template_links) for c in columns)
+                lists += filter(None, judged)
         if lists:
             break
     else:
         return None
     best = max(lists, key=lambda candidate: candidate.score)
-    # Under "nothing found", shops list other things. A title that holds the query is no such thing.
-    if not any(key in run_together(best.links[0].text) for key in wanted):
-        notice = no_results_notice(page, regions)
-        if notice is not None and (
-            regions.of(notice).region > best.region
-            or _precedes(page, notice, best.links[0].element)
-        ):
-            return None
-    rivals = _rivals(best, lists) if len(best.links) == 1 else []
-    return ResultList(_wanted_first(best.links, wanted), best.region, best.score, rivals)
+    if not suggestions and _is_consolation(page, best, wanted, _regions(page, query)):
+        return None
+    if len(best.links) == 1:
+        return replace(best, rivals=_rivals(best, lists))
+    return replace(best, links=_wanted_first(_completed(page, best, lists), wanted))
 
 
-def _rivals(best: ResultList, lists: list[ResultList]) -> list[Link]:
-    row = _row(best.links[0])
-    close = (one for one in lists if one is not best and best.score - one.score < _CLOSE)
-    return [one.links[0] for one in close if _row(one.links[0]) is row]
+def _is_consolation(page: Page, found: ResultList, wanted: Sequence[str], regions: Regions) -> bool:
+    """Return whether the list is what a shop offers under "nothing found"."""
+    if any(key in run_together(found.links[0].text) for key in wanted):
+        return False
+    # A category's page keeps such a notice hidden, for its filters.
+    is_grid = found.is_priced and len(found.links) >= _WHOLE_PAGE
+    about = words_in(page.title, page.heading, page.url.split("/", 3)[-1])
+    if is_grid and not (wanted or SEARCH.search(about) or RESULTS_WORDS.search(about)):
+        return False
+    notice = no_results_notice(page, regions)
+    return notice is not None and (
+        regions.of(notice).region > found.region or _precedes(page, notice, found.links[0].element)
+    )
+
+
+@lru_cache(maxsize=2)
+def _regions(page: Page, query: str | None) -> Regions:
+    return Regions(page, query)
 
 
 def _anchors(page: Page) -> Iterator[tuple[Element, str | None]]:
@@ -104,54 +118,30 @@ def _anchors(page: Page) -> Iterator[tuple[Element, str | None]]:
 
 
 def _scripted_rows(page: Page) -> Iterator[tuple[Element, str | None]]:
-    """Rows and cards that a script opens at a click."""
-    if "onclick" in page.html or "onClick" in page.html or "data-href" in page.html:
-        for element in page.root.iter("a", "div", *_ROW_TAGS):
-            opened = _OPENS.search(element.get("onclick", ""))
-            yield element, opened[1] if opened else element.get("data-href")
+    """Yield the rows and cards that a script opens at a click."""
+    if any(mark in page.html for mark in ("onclick", "onClick", "data-href", "data-url")):
+        yield from ((row, scripted_address(row)) for row in page.root.iter("a", "div", *ROW_TAGS))
 
 
+@lru_cache(maxsize=4)  # The page's kind and its results are asked for in a row.
 def _groups(
-    page: Page,
-    addressed: Iterator[tuple[Element, str | None]],
-    query: str | None,
-    regions: Regions,
-    template_links: Set[str],
-) -> Iterator[tuple[Place, LinkTarget, list[Link]]]:
-    targets = Targets(page, query)
+    page: Page, addressed: _Addressed, query: str | None, with_promotions: bool
+) -> list[tuple[Place, LinkTarget, list[Link]]]:
+    """Return the links that one template made for one kind of page, the likeliest region first."""
+    regions, placed = _regions(page, query), []
+    for anchor, href in addressed(page):
+        if href and (href[0] != "#" or without_anchor(href)):
+            place = regions.of(anchor)
+            counts = with_promotions if place.region is Region.PROMOTION else True
+            if counts and place.region is not Region.TEMPLATE and (url := page.absolute(href)):
+                placed.append((place, Link(url, anchor)))
+    targets = Targets(page, query, [link for _, link in placed])
     groups: defaultdict[tuple[Place, LinkTarget], dict[str, Link]] = defaultdict(dict)
-    for anchor, href in addressed:
-        if not href or href[0] == "#":
-            continue
-        place = regions.of(anchor)
-        if place.region > Region.TEMPLATE and (url := page.absolute(href)):
-            link = Link(url, anchor)
-            if (target := targets.of(link)) is not LinkTarget.NO_ITEM:
-                groups[place, target].setdefault(url.partition("#")[0], link)
-    for place in [place for place, target in groups if target is LinkTarget.ITEM]:
-        if (place, LinkTarget.UNKNOWN) in groups:
-            _reunite(page, groups, place)
-    for (place, target), links in groups.items():
-        for column in _columns(_without_template_boxes(list(links.values()), template_links)):
-            yield place, target, column
-
-
-def _reunite(
-    page: Page, groups: dict[tuple[Place, LinkTarget], dict[str, Link]], place: Place
-) -> None:
-    """An address that looks like an item's by chance, as /the-book-thief, stays in its list."""
-    keys = (place, LinkTarget.ITEM), (place, LinkTarget.UNKNOWN)
-    fewer, more = sorted(keys, key=lambda key: len(groups[key]))
-    shapes = [set(map(url_shape, groups[key])) for key in keys]
-    rows = [set(map(_nearest_row, groups[key].values())) for key in keys]
-    if shapes[0] & shapes[1] and not rows[0] & rows[1]:
-        order = {element: at for at, element in enumerate(page.root.iter("*"))}
-        links = groups.pop(fewer) | groups[more]
-        groups[more] = dict(sorted(links.items(), key=lambda pair: order[pair[1].element]))
-
-
-def _nearest_row(link: Link) -> Element | None:
-    return next(link.element.iterancestors(*_ROW_TAGS, "p", "div"), None)
+    for place, link in placed:
+        if (target := targets.of(link)) is not LinkTarget.NO_ITEM:
+            groups[place, target].setdefault(without_anchor(link.url), link)
+    listed = [(place, target, list(links.values())) for (place, target), links in groups.items()]
+    return sorted(listed, key=lambda group: -group[0].region)
 
 
 def _without_template_boxes(links: list[Link], template_links: Set[str]) -> list[Link]:
@@ -161,25 +151,18 @@ def _without_template_boxes(links: list[Link], template_links: Set[str]) -> list
     boxes: defaultdict[Element | None, list[Link]] = defaultdict(list)
     for link in links:
         boxes[next(link.element.iterancestors("ul", "ol", "table"), None)].append(link)
-    kept = [
-        link
-        for box, members in boxes.items()
-        if not (
-            _is_headed(box) and len(members) > 1 and all(m.url in template_links for m in members)
-        )
-        for link in members
-    ]
+    kept: list[Link] = []
+    for box, members in boxes.items():
+        heading = None if box is None else box.getprevious()
+        is_box = heading is not None and heading.tag in HEADINGS and len(members) > 1
+        if not (is_box and all(member.url in template_links for member in members)):
+            kept += members
     return kept or links
-
-
-def _is_headed(box: Element | None) -> bool:
-    previous = None if box is None else box.getprevious()
-    return previous is not None and previous.tag in HEADINGS
 
 
 def _columns(links: list[Link]) -> list[list[Link]]:
     """Split links that share rows, such as title and series, by the shape of their URLs."""
-    rows = set(map(_nearest_row, links))
+    rows = {next(link.element.iterancestors(*ROW_TAGS, "p", "div"), None) for link in links}
     if len(rows) == len(links):
         return [links]
     columns: defaultdict[str, list[Link]] = defaultdict(list)
@@ -189,68 +172,97 @@ def _columns(links: list[Link]) -> list[list[Link]]:
     return list(columns.values()) if len(sizes) <= 4 and max(sizes) >= len(rows) else [links]
 
 
-def _score(
+def _judged(
     links: list[Link],
-    place: Place,
+    region: Region,
     target: LinkTarget,
     wanted: Sequence[str],
     template_links: Set[str],
-) -> float:
-    sample = links[:_SAMPLE]
-    shows_query = any(_shown(link, _row(link), wanted) for link in sample)
-    # A table of records may well be on the form's page too, unfiltered.
-    row = _row(links[0])
-    familiar = -0.5 if row.tag == "tr" and len(row) > 1 else -2.5
-    # What a search has added to the page counts even if its title is as short as "It".
-    novel = 0.5 if wanted and template_links else 0
-    # Where nothing announces results, a long list is as likely to be a menu beside a single hit.
-    length_weight = 0.25 if wanted and place.region <= Region.UNKNOWN else 0.5
-    return (
-        _REGION_POINTS[place.region]
-        + target.value
-        + min(math.log2(len(links)), 4) * length_weight
-        + sum(map(_title_points, sample)) / len(sample)
-        + 2 * (shows_query and target is not LinkTarget.INDEX)
-        + (familiar if all(link.url in template_links for link in links) else novel)
-        + (1 if wanted or template_links else 0)
+) -> ResultList | None:
+    """Return the links as a list with its score, if they can pass for one."""
+    sample = list(zip(links[:_SAMPLE], cards_of(links[: _SAMPLE + 1]), strict=False))
+    is_priced = 2 * sum(shows_price(card) for _, card in sample) >= len(sample)
+    titles = sum(_title_points(link, card) for link, card in sample) / len(sample)
+    score = (
+        _REGION_POINTS[region]
+        + titles
+        + sum(target.points(link) for link, _ in sample) / len(sample)
     )
+    if wanted:
+        shows_query = any(_shown(link, _row(link), wanted) for link, _ in sample)
+        score += 1 + 2 * (shows_query and target is not LinkTarget.INDEX) + is_priced
+        # Where nothing announces results, a long list is as likely to be a menu beside one hit.
+        score += min(math.log2(len(links)), 4) * (0.5 if region > Region.UNKNOWN else 0.25)
+    elif is_priced and len(links) > 1:
+        score += 2 + 1.25 * math.log2(len(links))
+    else:
+        score += is_priced + 0.5 * min(math.log2(len(links)), 4)
+    if template_links and all(link.url in template_links for link in links):
+        # A table of records may well be on the form's page too, unfiltered.
+        row = _row(links[0])
+        score -= 0.5 if row.tag == "tr" and len(row) > 1 else 2.5
+    elif template_links:
+        # What a search has added to the page counts even if its title is as short as "It".
+        score += 0.5
+    return ResultList(links, region, score, is_priced) if score >= _ENOUGH else None
 
 
 def _row(link: Link) -> Element:
-    """The list item or table row around the link, unless it is one that lays out the page."""
-    row = next(link.element.iterancestors(*_ROW_TAGS), link.element)
+    """Return the list item or table row around the link, unless it lays out the page."""
+    row = next(link.element.iterancestors(*ROW_TAGS), link.element)
     return row if next(islice(row.iter("a"), 8, None), None) is None else link.element
 
 
-def _title_points(link: Link) -> float:
-    """How much the link looks like the title of a result."""
-    anchor, text = link.element, link.text
-    parent = anchor.getparent()
+def _title_points(link: Link, card: Element) -> float:
+    """Score how much the link looks like the title of an item."""
+    anchor, parent = link.element, link.element.getparent()
     around = [anchor, *anchor[:2]] + ([] if parent is None else [parent])
     classes = " ".join(element.get("class") or "" for element in around).lower()
     titled = any(e.tag in HEADINGS for e in around) or "title" in classes or "name" in classes
     pictured = next(anchor.iter("img"), None) is not None
+    # An item tends to have a second link, on its picture. A menu entry has none.
+    twins = (a for a in islice(card.iter("a"), 12) if a.get("href") == link.href)
+    again = any(twin is not anchor for twin in twins)
     in_row = _row(link) is not anchor
-    points = 1.5 * titled + 0.5 * pictured + 0.5 * in_row + min(len(text), 30) / 30
-    return points + _is_linked_again(anchor)
+    return 1.5 * titled + 0.5 * pictured + 0.5 * in_row + min(len(link.text), 30) / 30 + again
 
 
-def _is_linked_again(anchor: Element) -> bool:
-    """A result tends to have a second link nearby, on its picture. A menu entry has none."""
-    href = anchor.get("href")
-    return any(
-        other is not anchor and other.get("href") == href
-        for row in islice(anchor.iterancestors(), 1, 4)
-        for other in islice(row.iter("a"), 6)
-    )
+def _rivals(best: ResultList, lists: list[ResultList]) -> list[Link]:
+    row = _row(best.links[0])
+    close = (one for one in lists if one is not best and best.score - one.score < _CLOSE)
+    return [one.links[0] for one in close if _row(one.links[0]) is row]
+
+
+def _completed(page: Page, best: ResultList, lists: list[ResultList]) -> list[Link]:
+    """Return the links without the grid's banners, and with its cards of another build."""
+    cards = dict(zip(cards_of(best.links), best.links, strict=True))
+    shapes = Counter(url_shape(link.url) for link in best.links)
+    usual = shapes.most_common(1)[0][0]
+    grids = {(card.getparent(), card.tag) for card in cards}
+    seen = {without_anchor(link.url) for link in best.links}
+    for other in sorted(lists, key=lambda one: -one.score) if best.is_priced else ():
+        for link in other.links if other is not best and other.region >= best.region else ():
+            if url_shape(link.url) == usual and without_anchor(link.url) not in seen:
+                around = (link.element, *link.element.iterancestors())
+                card = next((e for e in around if (e.getparent(), e.tag) in grids), None)
+                if card is not None and card not in cards and shows_price(card):
+                    cards[card] = link
+                    seen.add(without_anchor(link.url))
+    links = [
+        link
+        for card, link in cards.items()
+        if not best.is_priced or url_shape(link.url) == usual or shows_price(card)
+    ]
+    if len(cards) > len(best.links):
+        order = {element: at for at, element in enumerate(page.root.iter("a", "div", *ROW_TAGS))}
+        links.sort(key=lambda link: order[link.element])
+    return links
 
 
 def _shown(link: Link, row: Element, wanted: Sequence[str]) -> int:
-    """2 for a link that shows the first of `wanted`, 1 for any other, else 0."""
-    if not wanted:
-        return 0
+    """Return 2 for a link that shows the first of `wanted`, 1 for any other, else 0."""
     # Shops copy the query into every result's query string, where it proves nothing.
-    path, _, parameters = link.url.partition("?")
+    path, parameters = split_address(link.url)
     own = parameters if "&" not in parameters else ""
     shown = run_together(
         f"{path.split('/', 3)[-1]}|{own}|{text_of(row)}|{link.element.get('title', '')}"
@@ -259,38 +271,17 @@ def _shown(link: Link, row: Element, wanted: Sequence[str]) -> int:
 
 
 def _wanted_first(links: list[Link], wanted: Sequence[str]) -> list[Link]:
-    if not wanted or len(links) == 1:
+    if not wanted:
         return links
-    rows = _rows(links)
+    cards = dict(zip(links, cards_of(links), strict=True))
 
     def rank(link: Link) -> tuple[bool, int, bool]:
-        row = rows[link.element]
-        return run_together(link.text) not in wanted, -_shown(link, row, wanted), _is_paid_for(row)
+        is_paid = any(_PAID.fullmatch(text.strip()) for text in cards[link].itertext())
+        return run_together(link.text) not in wanted, -_shown(link, cards[link], wanted), is_paid
 
     return sorted(links, key=rank)
 
 
-def _is_paid_for(row: Element) -> bool:
-    return any(_PAID.fullmatch(text.strip()) for text in row.itertext())
-
-
-def _rows(links: list[Link]) -> dict[Element, Element]:
-    """For each link, the largest element that holds no other result."""
-    holder: dict[Element, Element | None] = {}
-    for link in links:
-        for ancestor in link.element.iterancestors():
-            shared = ancestor in holder
-            holder[ancestor] = None if shared else link.element
-            if shared:
-                break
-    rows = {}
-    for link in links:
-        row = link.element
-        while (parent := row.getparent()) is not None and holder[parent] is link.element:
-            row = parent
-        rows[link.element] = row
-    return rows
-
-
 def _precedes(page: Page, notice: Element, anchor: Element) -> bool:
-    return next(e for e in page.root.iter(str(notice.tag), "a") if e in (notice, anchor)) is notice
+    tags = str(notice.tag), str(anchor.tag)
+    return next(e for e in page.root.iter(*tags) if e in (notice, anchor)) is notice

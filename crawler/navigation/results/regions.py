@@ -1,15 +1,15 @@
-"""Which part of a page an element is in: the site's template, a promotion, or the content."""
+"""Says which part of a page an element is in: the site's template, a promotion, or the content."""
 
 from __future__ import annotations
 
 import re
 from enum import IntEnum
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import count, islice, takewhile
 from typing import NamedTuple
 
 from crawler.documents.page import Element, Page, text_of
-from crawler.navigation.words import any_of, words_in
+from crawler.navigation.words import SEARCH, any_of, words_in
 
 
 class Region(IntEnum):
@@ -42,7 +42,8 @@ _PROMOTION_WORDS = any_of(
     whole="""related similar popular featured trending sponsored top~\\d+
         top~(?:sell|rated|pick)\\w*
         also~(?:like|bought|viewed|enjoy) (?:may|might)~like recently~\\w+ staff~picks
-        new~(?:arrivals|releases|in) special~offers most~(?:read|viewed|wanted)""",
+        new~(?:arrivals|releases|in|products) specials special~offers
+        most~(?:read|viewed|wanted)""",
     starts="""best~?sell recomm?[ae]nd suggest empfehl empfohlen beliebt neuheiten ähnliche zuletzt
         meilleures~ventes nouveautés coups?~de~c aimerez más~vendid novedades destacad mais~vendid
         più~vendut consigliat novità aanbevolen populai?r meest~verkocht polecan nowości bästsälj
@@ -54,13 +55,14 @@ _PROMOTION_NAMES = any_of(
     starts="best~?sell top~?sell recommend up~?sell cross~?sell carousel advert suggest",
 )
 _TEMPLATE_NAMES = any_of(
-    whole="""nav navi menu footer masthead pager paging sorter crumbs social share dropdown
+    whole="""nav navi menu footer masthead crumbs social share dropdown
         cookies? ^header$ site~header mini~?cart""",
-    starts="navbar navigation side~?bar breadcrumb pagina facet refine topbar megamenu submenu",
+    starts="navbar navigation side~?bar breadcrumb topbar megamenu submenu",
 )
 _MARGIN_NAMES = any_of(
     whole="""side aside filters? sort sorting toolbar tabs modal widget ^top$ ^secondary$
-        column~(?:left|right) (?:left|right)~(?:col|column)"""
+        column~(?:left|right) (?:left|right)~(?:col|column|box) pager paging sorter""",
+    starts="pagina facet refine",
 )
 _RESULTS_NAMES = any_of(whole="hits? hitlist serp", within="result treffer ergebnis")
 _CONTENT_NAMES = any_of(whole="^main$ ^content$ main~?content ^products$ product~(?:list|grid)")
@@ -71,22 +73,26 @@ _MODIFIER = re.compile(
 _ROW_STATE = re.compile(r"\d+|odd|even|first|last|alt(?:ernat\w*)?|active", re.IGNORECASE)
 _TEMPLATE_TAGS = ("nav", "aside", "footer", "header", "thead", "dialog", "template")
 _TEMPLATE_ROLES = ("navigation", "banner", "contentinfo", "complementary", "menu", "dialog")
+_MENU_TAGS = frozenset(("a", "li", "span"))
+_MOST_KINDS = 50
+_GRID_PICTURES = 12
 _ROW_TAGS = ("li", "tr", "td", "article", "dd", "dt")
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
 class Regions:
-    """Places of a page's elements. Each ancestor is looked at once, however many links it holds."""
+    """Places a page's elements. Owns the places found, so that each ancestor is looked at once."""
 
     def __init__(self, page: Page, query: str | None = None) -> None:
         self._places = {page.root: Place(Region.UNKNOWN, 0)}
-        self._paths: dict[tuple[int, str], int] = {}
+        self._paths: dict[tuple[int, str], list[tuple[frozenset[str], int]]] = {}
+        self._numbers = count(1)
         self._headed = _headed_sections(page, words_in(query))
         # What holds the page's own heading is no sidebar, even with a class like `sidebar-left`.
         self._wrappers = {
             wrapper
             for heading in page.root.iter("h1")
-            if not _is_linked(heading)
+            if not is_linked(heading)
             for wrapper in heading.iterancestors("div", "section", "form", "table", "td")
         }
 
@@ -102,16 +108,34 @@ class Regions:
         return place
 
     def _within(self, outer: Place, element: Element) -> Place:
-        get = element.get
-        step, own = _read(str(element.tag), get("class"), get("id"), get("role"))
+        get, tag = element.get, str(element.tag)
+        if outer.region is Region.TEMPLATE and tag in _MENU_TAGS:
+            return outer
+        marks, own = _read(tag, get("class"), get("id"), get("role"))
         if own < Region.UNKNOWN and element in self._wrappers:
             own = Region.UNKNOWN
+        elif own is Region.TEMPLATE and tag in ("div", "section") and _holds_grid(element):
+            own = Region.MARGIN
         if own > Region.TEMPLATE:
             own = self._headed.get(element, own)
-        path = self._paths.setdefault((outer.path, step), len(self._paths) + 1)
+        path = self._path(outer.path, tag, marks)
         if own is Region.UNKNOWN:
             return Place(outer.region, path)
         return Place(_nested(outer.region, own, element), path)
+
+    def _path(self, outer: int, tag: str, marks: frozenset[str]) -> int:
+        """Return one number for all the elements of a tag, in one place, that share a class."""
+        known = self._paths.setdefault((outer, tag), [])
+        for others, path in known[:_MOST_KINDS]:
+            if not marks.isdisjoint(others):
+                return path
+        known.append((marks, next(self._numbers)))
+        return known[-1][1]
+
+
+def _holds_grid(element: Element) -> bool:
+    """Return whether it has too many pictures for a menu, whatever it is called."""
+    return next(islice(element.iter("img"), _GRID_PICTURES, None), None) is not None
 
 
 def _nested(outer: Region, own: Region, element: Element) -> Region:
@@ -119,6 +143,8 @@ def _nested(outer: Region, own: Region, element: Element) -> Region:
         return Region.CONTENT
     if outer is Region.PROMOTION:
         return outer
+    if outer is Region.TEMPLATE and next(element.iterancestors("header", "nav"), None) is not None:
+        return outer  # A search box's own "results" are suggestions.
     if own in (Region.CONTENT, Region.MARGIN):
         return outer if outer in (Region.TEMPLATE, Region.RESULTS) else own
     if element.tag in ("header", "footer") and own is Region.TEMPLATE:
@@ -128,13 +154,13 @@ def _nested(outer: Region, own: Region, element: Element) -> Region:
 
 
 @lru_cache(maxsize=8192)
-def _read(tag: str, classes: str | None, id_: str | None, role: str | None) -> tuple[str, Region]:
-    """The element's step in a path, and the region that it opens."""
+def _read(
+    tag: str, classes: str | None, id_: str | None, role: str | None
+) -> tuple[frozenset[str], Region]:
+    """Return the marks that the element shares with its like, and the region that it opens."""
     tokens = [token for token in (classes or "").split() if not _MODIFIER.match(token)]
-    if tag in _ROW_TAGS:
-        step = tag
-    else:
-        step = f"{tag}.{_ROW_STATE.sub('', tokens[0] if tokens else id_ or '')}"
+    named = tokens or [id_ if id_ and not any(map(str.isdigit, id_)) else ""]
+    step = frozenset([""] if tag in _ROW_TAGS else (_ROW_STATE.sub("", name) for name in named))
     if tag in _TEMPLATE_TAGS or role in _TEMPLATE_ROLES:
         return step, Region.TEMPLATE
     if tag == "main" or role == "main":
@@ -157,33 +183,37 @@ def _read(tag: str, classes: str | None, id_: str | None, role: str | None) -> t
 @lru_cache(maxsize=1024)
 def _announced(heading: str) -> Region:
     words = words_in(heading)
-    if _TEMPLATE_HEADING.search(words):
-        return Region.TEMPLATE
+    if _FILTER_HEADING.search(words):
+        return Region.MARGIN
     if RESULTS_WORDS.search(words):
         return Region.RESULTS
     short = len(words) < 60
     return Region.PROMOTION if short and _PROMOTION_WORDS.search(words) else Region.UNKNOWN
 
 
-_TEMPLATE_HEADING = any_of(starts="^refine ^narrow ^filt[er] ^affine ^categories$ ^kategorien$")
+_FILTER_HEADING = any_of(starts="^refine ^narrow ^filt[er] ^affine ^categories$ ^kategorien$")
 
 
 def _headed_sections(page: Page, query: str) -> dict[Element, Region]:
     """The elements that follow a heading such as "Bestsellers", up to the next heading."""
     sections: dict[Element, Region] = {}
     for heading in page.root.iter(*HEADINGS):
-        if _is_linked(heading):
+        if is_linked(heading):
             continue
         text = text_of(heading)
         echoes = query and heading.tag in ("h1", "h2") and f" {query} " in f" {words_in(text)} "
         if (region := Region.RESULTS if echoes else _announced(text)) is Region.UNKNOWN:
             continue
+        if region is Region.PROMOTION and heading.tag == "h1":
+            continue  # The page is the list of bestsellers.
         start = heading
         for wrapper in islice(heading.iterancestors(), 3):
-            if len(wrapper) > 2 or next(wrapper.iter("a"), None) is not None:
+            if len(wrapper) > 2 or next(wrapper.iter("a", "input", "select"), None) is not None:
                 break
             start = wrapper
         body = list(takewhile(lambda e: not _opens_section(e), start.itersiblings("*")))
+        if region is Region.MARGIN:
+            body = list(takewhile(lambda e: e.find(".//img") is None, body))
         # Without a list under it, "Popular Science" is the title of one result.
         if (region is Region.RESULTS and _is_alone(heading)) or _holds_list(body):
             sections.update(dict.fromkeys(body, region))
@@ -193,7 +223,7 @@ def _headed_sections(page: Page, query: str) -> dict[Element, Region]:
 def _opens_section(element: Element) -> bool:
     """True of a heading that is no link, and of an element that only wraps one."""
     heading = element if len(element) > 2 else next(element.iter(*HEADINGS), element)
-    return heading.tag in HEADINGS and not _is_linked(element)
+    return heading.tag in HEADINGS and not is_linked(element)
 
 
 def _is_alone(heading: Element) -> bool:
@@ -213,7 +243,13 @@ def _holds_list(elements: list[Element]) -> bool:
     return len(hrefs) > 2 or any(element.tag in ("ul", "ol") for element in elements)
 
 
-def _is_linked(heading: Element) -> bool:
-    """A heading that is a link is the title of an item, whatever its words."""
+def is_about_results(heading: str) -> bool:
+    """Return whether a page with this heading shows a search or its results."""
+    words = words_in(heading)
+    return bool(RESULTS_WORDS.search(words) or SEARCH.fullmatch(words))
+
+
+def is_linked(heading: Element) -> bool:
+    """Return whether the heading is a link, and so an item's title whatever its words."""
     links = next(heading.iter("a"), None), next(heading.iterancestors("a"), None)
     return links != (None, None)

@@ -1,42 +1,50 @@
-"""What a link on a result page leads to, as far as its address and words tell."""
+"""Says what a link on a result page leads to, as far as its address and words tell."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
 from urllib.parse import parse_qsl
 
 from crawler.documents.page import Link, Page
 from crawler.documents.sites import site_of
-from crawler.navigation.words import DOWNLOAD, QUERY_NAME, SEARCH, any_of, words_in
+from crawler.documents.urls import split_address
+from crawler.navigation.scripted_links import written_address
+from crawler.navigation.side_effects import has_side_effects
+from crawler.navigation.words import DOWNLOAD, any_of, is_query_name, words_in
+
+# Stands in for the site of a saved page that does not say where it is from.
+_NO_SITE = "saved.invalid"
 
 
 class LinkTarget(Enum):
     """The values are points towards being a result."""
 
-    ITEM = 1.0
-    UNKNOWN = 0.0
+    PAGE = 0.0
     ELSEWHERE = -2.0
     # The page of an author, a category or the like. Some searches are for just those.
     INDEX = -3.0
     NO_ITEM = -100.0
 
+    def points(self, link: Link) -> float:
+        """Return the value, and a point more for an address that looks like an item's."""
+        is_item = self is LinkTarget.PAGE and _ITEM.search(_local_address(link.url))
+        return self.value + bool(is_item)
 
-# Matched against whole path segments and parameters, so that "the-cart-driver" stays a title.
-_ACTION = re.compile(
-    r"""(?:^|[/?&=])(?:opac-|my-?|shopping[-_]?)?(?:
-        cart|basket|checkout|wish-?list|compare|product_compare|log-?(?:in|out)|sign-?(?:in|out|up)
-        |register|accounts?|add|add[-_]?to[-_]?\w+|buy[-_]?now|reserve|hold|save|cite|export|share
-        |warenkorb|merkzettel|panier|carrito|carrello|carrinho|winkelwagen|koszyk|sql
-    )(?:$|[/?&=.])""",
-    re.IGNORECASE | re.VERBOSE,
+
+# Matched against whole path segments and parameters, so that "share-and-share-alike" is a title.
+_TOOL = re.compile(
+    r"(?:^|[/?&=])(?:add|compare|reserve|hold|save|cite|export|share|sql)(?:$|[/?&=.])",
+    re.IGNORECASE,
 )
 _INDEX = re.compile(
     r"""(?:^|[/?&=])(?:product[-_])?(?:
         authors?|autor(?:en|es|e|i)?|auteurs?|contributors?|publishers?|verlag|editeur|editorial
         |[ck]ategor\w*|genres?|subjects?|tags?|series|brands?|manufacturers?|vendors?
-        |help|about|contact|faq|pages|advanced\w*
+        |index(?=/)|help|about|contact|faq|pages|advanced\w*
     )(?:_?id)?(?:$|[/?&=.])""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -55,55 +63,84 @@ _VIEW_KEY = any_of(
 
 
 class Targets:
-    def __init__(self, page: Page, query: str | None) -> None:
-        self._path, _, self._parameters = page.url.partition("#")[0].partition("?")
+    """Judges the links of one page. Owns what it knows of that page's address and query."""
+
+    def __init__(self, page: Page, query: str | None, links: Sequence[Link] = ()) -> None:
+        path, self._parameters = split_address(page.url)
+        self._path = path.partition(";")[0]
         self._site = site_of(page.base_url)
-        self._search_keys = {
+        # A saved page has lost its address, but most of its links still name its site.
+        sites = Counter(site_of(link.url) for link in links if self._site == _NO_SITE)
+        self._usual_site = max(sites, key=sites.__getitem__, default="")
+        self._search_keys = frozenset(
             name
             for name, value in parse_qsl(self._parameters)
             if value == query or is_query_name(name)
-        }
+        )
+        self._known: dict[str, LinkTarget] = {}
 
     def of(self, link: Link) -> LinkTarget:
-        path, _, parameters = link.url.partition("#")[0].partition("?")
-        local = path.split("/", 3)[-1]
-        address = f"{local}?{parameters}" if parameters else local
-        if not address or DOWNLOAD.search(local) or _ACTION.search(address):
+        if (target := self._known.get(link.url)) is None:
+            target = self._known[link.url] = self._by_address(link.url)
+        rel = link.element.get("rel", "")
+        if rel in ("next", "prev"):
             return LinkTarget.NO_ITEM
-        if link.element.get("rel") in ("next", "prev"):
+        is_author = "author" in f"{link.element.get('class', '')} {rel}".lower()
+        return LinkTarget.INDEX if is_author and target is LinkTarget.PAGE else target
+
+    def _by_address(self, url: str) -> LinkTarget:
+        path, parameters = split_address(url)
+        if (target := _target_of(url)) is LinkTarget.NO_ITEM:
+            return target
+        if path.partition(";")[0] == self._path and self._is_view(parameters):
             return LinkTarget.NO_ITEM
-        if path.partition(";")[0] == self._path.partition(";")[0] and self._is_view(parameters):
-            return LinkTarget.NO_ITEM
-        if not _related(site_of(link.url), self._site):
+        if (site := site_of(url)) != self._usual_site and not _related(site, self._site):
             return LinkTarget.ELSEWHERE
-        named = f"{link.element.get('class', '')} {link.element.get('rel', '')}".lower()
-        index, item = _INDEX.search(address), _ITEM.search(address)
-        if "author" in named or (index and not item):
-            return LinkTarget.INDEX
-        return LinkTarget.ITEM if item else LinkTarget.UNKNOWN
+        return target
 
     def _is_view(self, parameters: str) -> bool:
         """Whether the link shows this page again: sorted, narrowed or for another query."""
-        if parameters in ("", self._parameters):
-            return True
-        if _ITEM_KEY.search(parameters):
-            return False
-        return any(
-            name in self._search_keys or _is_view_key(name, value.isdigit())
-            for name, value in parse_qsl(parameters)
-        )
+        return parameters in ("", self._parameters) or _changes_view(parameters, self._search_keys)
 
 
-@lru_cache(maxsize=1024)
-def is_query_name(name: str) -> bool:
-    words = words_in(name)
-    return bool(SEARCH.search(words) or QUERY_NAME.search(words)) and words not in ("isbn", "ean")
+@lru_cache(maxsize=4096)
+def _changes_view(parameters: str, search_keys: frozenset[str]) -> bool:
+    return not _ITEM_KEY.search(parameters) and any(
+        name in search_keys or _is_view_key(name, value.isdigit())
+        for name, value in parse_qsl(parameters)
+    )
 
 
-@lru_cache(maxsize=1024)
 def _is_view_key(name: str, numeric: bool) -> bool:
     # `page=2` turns the page, but `page=book` names a script's page.
     return bool(_VIEW_KEY.search(words_in(name))) and (numeric or name not in ("page", "view"))
+
+
+def with_address(page: Page) -> Page:
+    """Return the page, under a made-up address if it has none, so that its links can be read."""
+    return page if page.absolute("") else Page(f"http://{_NO_SITE}/saved/page", page.html)
+
+
+def address_of(link: Link) -> str:
+    """Return the link's URL or, on a page with a made-up address, the link as it is written."""
+    is_made_up = site_of(link.url) == _NO_SITE
+    return (written_address(link.element) or "").strip() if is_made_up else link.url
+
+
+@lru_cache(maxsize=4096)  # A site's template links are on each of its result pages.
+def _target_of(url: str) -> LinkTarget:
+    address = _local_address(url)
+    is_file = DOWNLOAD.search(address.partition("?")[0])
+    if not address or is_file or _TOOL.search(address) or has_side_effects(url):
+        return LinkTarget.NO_ITEM
+    is_index = _INDEX.search(address) and not _ITEM.search(address)
+    return LinkTarget.INDEX if is_index else LinkTarget.PAGE
+
+
+def _local_address(url: str) -> str:
+    path, parameters = split_address(url)
+    local = path.split("/", 3)[-1]
+    return f"{local}?{parameters}" if parameters else local
 
 
 def _related(site: str, other: str) -> bool:
@@ -112,8 +149,8 @@ def _related(site: str, other: str) -> bool:
 
 
 def url_shape(url: str) -> str:
-    """What the URLs of one kind of page share: their first folder, or script and parameter."""
-    path, _, parameters = url.partition("?")
+    """Return what URLs of one kind of page share: their first folder, or script and parameter."""
+    path, parameters = split_address(url)
     segments = path.rstrip("/").split("/")[3:]
     if parameters and len(segments) <= 1:
         return f"{path}?{parameters.partition('=')[0]}"
