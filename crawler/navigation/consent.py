@@ -1,0 +1,207 @@
+"""Recognises a page that only asks about cookies, and answers it with the least consent."""
+
+from __future__ import annotations
+
+import re
+from enum import IntEnum
+
+from crawler.documents.page import Element, Page, text_of
+from crawler.navigation.forms.controls import (
+    Fields,
+    caption,
+    charset_of,
+    controls_by_form,
+    form_setting,
+    is_button,
+    option_value,
+    pressed_values,
+    sent_values,
+    type_of,
+    usable_options,
+)
+from crawler.navigation.page_types.items import has_item_facts
+from crawler.navigation.page_types.needs_rendering import needs_browser
+from crawler.navigation.page_types.notices import says_no_results
+from crawler.navigation.recipes.recipe import Recipe, Submission
+from crawler.navigation.results.cards import shows_price
+from crawler.navigation.results.main_list import result_list
+from crawler.navigation.scripted_links import written_address
+from crawler.navigation.side_effects import has_side_effects
+from crawler.navigation.words import any_of, words_in
+
+
+class Consent(IntEnum):
+    NECESSARY = 0
+    # "Save" or "Continue": whatever is ticked.
+    CHOSEN = 1
+    ALL = 2
+
+
+_COOKIES = any_of(within="cookie ciastecz eväste kakor çerez süti informasjonskapsl куки クッキー")
+_PRIVACY = any_of(
+    whole="before~you~continue bevor~(?:sie|du) avant~de~continuer antes~de~continuar",
+    starts="""consent privacy datenschutz privatsphäre einwilligung zustimmung confidentialité
+        vie~privée privacidad toestemming prywatno samtyck samtykk конфиденциальн""",
+)
+_NECESSARY = any_of(
+    whole="""no deny disagree not~(?:accept|agree|allow|consent) don~t without nein ohne non sans
+        sin senza sem zonder nee niet bez nie nej nei neka required minimal""",
+    starts="""reject declin refus necessar essential essenti essenzi notwendig erforderlich ablehn
+        nécessaire rechaz necesari esencial rifiut rejeit recus necessári weiger afwijz noodzakelijk
+        functione odrzu niezbędn avvis avböj afvis nödvändig nødvendig hylkää välttämät odmítn
+        nezbytn reddet отклон отказ необходим""",
+    within="拒否 必須 同意しない",
+)
+_CHOSEN = any_of(
+    whole="save confirm submit continue proceed selected selection weiter ga~verder",
+    starts="""speichern auswahl bestätig fortfahren enregistr continu valider confirm guardar salva
+        opslaan doorgaan zapisz spara сохран продолж""",
+    within="保存",
+)
+_ALL = any_of(
+    whole="ok okay yes got~it understand all alle ja oui s[ií] sim tak",
+    starts="""accept agree allow akzept zustimm einverstanden erlaub annehm j~accepte autoris acept
+        accett acconsent aceit concord akkoord toestaan akcept zgadzam godkänn godta tillåt tillad
+        hyväksy souhlas přijm kabul приня приним соглас""",
+    within="同意 許可",
+)
+# These lead to more questions, or refuse at a price.
+_NO_ANSWER = any_of(
+    whole="more mehr pay policy why leave exit",
+    starts="subscri abonn suscri abbona manage customi[sz] learn verwalten anpassen",
+)
+_LONGEST_WALL = 5000
+_LONGEST_LABEL = 60
+_MOST_CHOICES = 30
+# What a page may say beside the question, and still have nothing else to show.
+_BESIDE = 200
+
+
+def asks_only_for_consent(page: Page) -> bool:
+    """Return whether the question about cookies stands in place of the page, and not over it."""
+    if len(page.text) > _LONGEST_WALL or not _COOKIES.search(page.text.lower()):
+        return False
+    choices = [control for _, control in _choices(page)]
+    if not choices or has_item_facts(page) or says_no_results(page):
+        return False
+    box = _question_box(choices[0])
+    headings = [h1 for h1 in page.root.iter("h1") if h1.find(".//a") is None]
+    about = words_in(page.title, *map(text_of, headings))
+    if not (_COOKIES.search(about) or _PRIVACY.search(about)):
+        is_own = any(box not in heading.iterancestors() for heading in headings)
+        has_more = len(page.text) - len(text_of(box)) > _BESIDE or shows_price(page.root)
+        if is_own or has_more or _has_other_way(page, box) or needs_browser(page):
+            return False
+    found = result_list(page)
+    return found is None or not (
+        found.is_priced or box not in found.links[0].element.iterancestors()
+    )
+
+
+def least_consent(page: Page) -> Submission | None:
+    """Return the request that agrees to the least, or None if only a script can answer."""
+    forms = controls_by_form(page)
+    for _, choice in sorted(_choices(page), key=lambda pair: pair[0]):
+        form = next((form for form, controls in forms.items() if choice in controls), None)
+        if form is not None and is_button(choice):
+            request = _pressing(page, form, forms[form], choice)
+        else:
+            address = written_address(choice)
+            url = address and page.absolute(address)
+            request = Submission(url, "GET", b"", {}) if url else None
+        if request and not has_side_effects(request.url):
+            return request
+    return None
+
+
+def _choices(page: Page) -> list[tuple[Consent, Element]]:
+    """Return the buttons and links that answer the question, each with what it agrees to."""
+    found = [
+        (consent, control)
+        for control in page.root.iter("a", "button", "input")
+        if control.tag != "input" or type_of(control) in ("submit", "image", "button")
+        if (consent := _consent_in(words_in(text_of(control)) or caption(control))) is not None
+        # "All products" and "Essentials" are links of the site's own.
+        if next(control.iterancestors("nav", "header", "footer"), None) is None
+    ][:_MOST_CHOICES]
+    boxes = [_question_box(control) for _, control in found]
+    depths = [sum(1 for _ in box.iterancestors()) for box in boxes]
+    return [choice for choice, depth in zip(found, depths, strict=True) if depth == max(depths)]
+
+
+def _consent_in(words: str) -> Consent | None:
+    if len(words) > _LONGEST_LABEL or _NO_ANSWER.search(words):
+        return None
+    if _NECESSARY.search(words):
+        return Consent.NECESSARY
+    if _CHOSEN.search(words):
+        is_all = re.search(r"\b(?:all|alle|tout|todas|todo|tutti|alles)\b", words)
+        return Consent.ALL if is_all else Consent.CHOSEN
+    return Consent.ALL if _ALL.search(words) else None
+
+
+def _question_box(choice: Element) -> Element:
+    """Return the smallest element that holds the choice and a sentence about cookies."""
+    box = choice
+    for box in choice.iterancestors():
+        if box.tag in ("p", "label", "li", "span"):
+            continue
+        said = text_of(box).lower()
+        for control in box.iter("a", "button"):
+            said = said.replace(text_of(control).lower(), "", 1)
+        if _COOKIES.search(said):
+            break
+    return box
+
+
+def _has_other_way(page: Page, box: Element) -> bool:
+    """Return whether a small page has a form of its own, such as its search, beside the banner."""
+    boxes = (one for one in page.root.iter("input") if type_of(one) in ("text", "search"))
+    return any(box not in one.iterancestors() for one in boxes)
+
+
+def _pressing(
+    page: Page, form: Element, controls: list[Element], button: Element
+) -> Submission | None:
+    action = page.absolute(form_setting(form, button, "action") or page.url)
+    if action is None:
+        return None
+    method = "POST" if form_setting(form, button, "method").upper() == "POST" else "GET"
+    recipe = Recipe(
+        method=method,
+        url=action,
+        fields=(*_least_values(page, controls), *pressed_values(button)),
+        encoding=charset_of(page, form),
+        form_page=page.url,
+    )
+    return recipe.submission("")
+
+
+def _least_values(page: Page, controls: list[Element]) -> Fields:
+    """Return the form's values with each optional purpose turned off, whatever was ticked."""
+    labels = {label.get("for"): text_of(label) for label in page.root.iter("label")}
+
+    def declines(control: Element) -> bool:
+        label = next(map(text_of, control.iterancestors("label")), control.tail)
+        named = labels.get(control.get("id", "")) or label
+        value = control.get("value", "")
+        is_off = control.get("type") == "radio" and value.lower() in ("0", "false", "off")
+        return is_off or bool(_NECESSARY.search(words_in(value, named, control.get("name"))))
+
+    radios = (c for c in controls if type_of(c) == "radio" and c.get("name") and declines(c))
+    refusals = {radio.get("name", ""): radio.get("value", "on") for radio in radios}
+    for select in (c for c in controls if c.tag == "select" and c.get("name")):
+        for option in usable_options(select):
+            if _NECESSARY.search(words_in(text_of(option))):
+                refusals[select.get("name", "")] = option_value(option)
+    kept = (
+        control
+        for control in controls
+        if control.get("name") not in refusals
+        and (
+            type_of(control) != "checkbox"
+            or declines(control)
+            or control.get("required") is not None
+        )
+    )
+    return (*(pair for control in kept for pair in sent_values(control)), *refusals.items())
