@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.exceptions import IgnoreRequest, NotConfigured, StopDownload
+from scrapy.http import Headers
 from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.httpobj import urlparse_cached
 
@@ -21,6 +22,7 @@ from crawler.network.sites import downloader_of
 
 # RFC 9309 asks for at least 500 KiB to be read.
 _MAX_BYTES = 512 * 1024
+_RECEIVED = "robotstxt_bytes"
 
 # The rules; None where there are none; or why they could not be read.
 Verdict = RobotsRules | FetchError | None
@@ -38,6 +40,8 @@ class RobotsMiddleware:
         self.timeout = min(map(settings.getfloat, ("ROBOTSTXT_TIMEOUT", "DOWNLOAD_TIMEOUT")))
         self.longest_wait = settings.getfloat("LONGEST_WAIT")
         self.readings: dict[tuple[str, str], asyncio.Task[Verdict]] = {}
+        crawler.signals.connect(self._headers_received, signals.headers_received)
+        crawler.signals.connect(self._bytes_received, signals.bytes_received)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -74,16 +78,18 @@ class RobotsMiddleware:
 
     async def _read(self, first: Request) -> Verdict:
         parts = urlparse_cached(first)
-        meta = {"dont_obey_robotstxt": True, "download_timeout": self.timeout}
+        meta = {"dont_obey_robotstxt": True, "download_timeout": self.timeout, _RECEIVED: 0}
         url = f"{parts.scheme}://{parts.netloc}/robots.txt"
-        request = Request(url, NO_CALLBACK, meta=meta, dont_filter=True)
+        # Uncompressed, so that a file that is cut off can still be read.
+        headers = {"Accept-Encoding": "identity"}
+        request = Request(url, NO_CALLBACK, headers=headers, meta=meta, dont_filter=True)
         if has_own_proxy(first):
             request.meta["proxy"] = first.meta["proxy"]
         self.crawler.stats.inc_value("robotstxt/request_count")
         try:
             response = await self.crawler.engine.download_async(request)
         except IgnoreRequest as error:
-            # A file that loops, is too large or leads somewhere refused counts as absent.
+            # A file that loops, cannot be unpacked or leads somewhere refused counts as absent.
             stops = isinstance(error, UnreachableError | ClosingError)
             return error if isinstance(error, FetchError) and (stops or error.final) else None
         if response.status >= 500 or response.status == 429:
@@ -94,7 +100,23 @@ class RobotsMiddleware:
             )
         if response.status >= 300:
             return None
-        return await self._take_in(response.body[:_MAX_BYTES], first)
+        body = response.body
+        if len(body) > _MAX_BYTES:  # Half a line would be a broader rule than the whole.
+            body = body[:_MAX_BYTES].rpartition(b"\n")[0]
+        return await self._take_in(body, first)
+
+    def _headers_received(self, headers: Headers, request: Request) -> None:
+        """Let a robots.txt of any size begin, since it is cut off and not refused."""
+        if _RECEIVED in request.meta:
+            is_packed = headers.get("Content-Encoding") not in (None, b"identity")
+            limit = self.crawler.settings.getint("DOWNLOAD_MAXSIZE") if is_packed else 0
+            request.meta.update({_RECEIVED: 0, "download_maxsize": limit})
+
+    def _bytes_received(self, data: bytes, request: Request) -> None:
+        if _RECEIVED in request.meta and not request.meta["download_maxsize"]:
+            request.meta[_RECEIVED] += len(data)
+            if request.meta[_RECEIVED] > _MAX_BYTES:
+                raise StopDownload(fail=False)
 
     async def _take_in(self, body: bytes, first: Request) -> Verdict:
         parser = RobotsRules.from_crawler(self.crawler, body)
