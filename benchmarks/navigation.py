@@ -3,16 +3,19 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
+from zlib import crc32
 
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
-from crawler.documents.page import Page
+from crawler.documents.page import Link, Page
+from crawler.documents.sites import site_of
 from crawler.navigation.forms.search_forms import search_forms
 from crawler.navigation.page_types.kinds import PageKind, kind_of
 from crawler.navigation.page_types.needs_rendering import needs_browser
-from crawler.navigation.pagination import next_link
+from crawler.navigation.pagination import labelled_next_link, next_link
 
 Truth = dict[str, Any]
 # Whether there is an answer to find, whether one was given, and whether it is right.
@@ -24,7 +27,13 @@ DETAIL_PAGES_PER_SITE = 20
 def labelled_pages(folder: Path, limit: int | None = None) -> Iterator[tuple[Page, Truth]]:
     for truth in read_json_lines(folder / "truth.jsonl")[:limit]:
         body = (folder / "pages" / truth["page"]).read_bytes()
-        yield Page.from_bytes(truth["url"], body, "text/html; charset=utf-8"), truth
+        url = truth.get("url") or f"https://www.{truth['site']}{truth.get('address', '/')}"
+        yield Page.from_bytes(url, body, "text/html; charset=utf-8"), truth
+
+
+def is_held_out(page: Page) -> bool:
+    """Return whether the page's site is of the third that was set aside to write the rules."""
+    return crc32(site_of(page.url).encode()) % 3 == 0
 
 
 def judge_form(page: Page, truth: Truth) -> Verdict:
@@ -37,21 +46,27 @@ def judge_form(page: Page, truth: Truth) -> Verdict:
     return bool(truth["search_forms"]), bool(best), right
 
 
-def judge_next(page: Page, truth: Truth) -> Verdict:
-    link = next_link(page)
+def judge_next(find: Callable[[Page], Link | None], page: Page, truth: Truth) -> Verdict:
+    link = find(page)
     return bool(truth["next"]), link is not None, link is not None and link.href in truth["next"]
 
 
+def f1_of(verdicts: Sequence[Verdict]) -> float:
+    wanted, given, right = map(sum, zip(*verdicts, strict=True))
+    return 2 * right / (wanted + given)
+
+
 def scores(folder: Path, judge: Callable[[Page, Truth], Verdict]) -> Sequence[object]:
-    verdicts, seconds = [], []
+    verdicts, held_out, seconds = [], [], []
     for page, truth in labelled_pages(folder):
         _ = page.root
         start = time.process_time()
         verdicts.append(judge(page, truth))
         seconds.append(time.process_time() - start)
+        held_out += verdicts[-1:] * is_held_out(page)
     wanted, given, right = map(sum, zip(*verdicts, strict=True))
-    f1 = 2 * right / (wanted + given)
-    return len(verdicts), right / given, right / wanted, f1, f"{1000 * median(seconds):.1f}"
+    both = f1_of(verdicts), f1_of(held_out)
+    return len(verdicts), right / given, right / wanted, *both, f"{1000 * median(seconds):.1f}"
 
 
 def kinds_of_detail_pages(folder: Path) -> Sequence[object]:
@@ -67,10 +82,14 @@ def main() -> None:
     data = argument_parser(__doc__).parse_args().data
     with unpacked(data, "forms") as forms, unpacked(data, "pagination") as pagination:
         print_table(
-            ["Task", "Pages", "Precision", "Recall", "F1", "Median CPU ms"],
+            ["Task", "Pages", "Precision", "Recall", "F1", "F1, held out", "Median CPU ms"],
             [
                 ["Search form and its box", *scores(forms, judge_form)],
-                ["Next link", *scores(pagination, judge_next)],
+                [
+                    "Next link, labelled",
+                    *scores(pagination, partial(judge_next, labelled_next_link)),
+                ],
+                ["Next link, also inferred", *scores(pagination, partial(judge_next, next_link))],
             ],
         )
     with unpacked(data, "extraction") as sites:
