@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from enum import IntEnum
 
-from crawler.documents.page import Element, Page, text_of
+from lxml import etree
+
+from crawler.documents.page import Element, Page, squeeze, text_of
 from crawler.navigation.forms.controls import (
     Fields,
     caption,
@@ -49,7 +51,7 @@ _NECESSARY = any_of(
     starts="""reject declin refus necessar essential essenti essenzi notwendig erforderlich ablehn
         nécessaire rechaz necesari esencial rifiut rejeit recus necessári weiger afwijz noodzakelijk
         functione odrzu niezbędn avvis avböj afvis nödvändig nødvendig hylkää välttämät odmítn
-        nezbytn reddet отклон отказ необходим""",
+        nezbytn reddet отклон отказ необходим не~соглас""",
     within="拒否 必須 同意しない",
 )
 _CHOSEN = any_of(
@@ -70,11 +72,13 @@ _NO_ANSWER = any_of(
     whole="more mehr pay policy why leave exit",
     starts="subscri abonn suscri abbona manage customi[sz] learn verwalten anpassen",
 )
+_SHOWN_TEXTS = etree.XPath(".//text()[not(parent::script | parent::style)]")
 _LONGEST_WALL = 5000
 _LONGEST_LABEL = 60
 _MOST_CHOICES = 30
 # What a page may say beside the question, and still have nothing else to show.
 _BESIDE = 200
+_OPENING = 400
 
 
 def asks_only_for_consent(page: Page) -> bool:
@@ -89,8 +93,10 @@ def asks_only_for_consent(page: Page) -> bool:
     about = words_in(page.title, *map(text_of, headings))
     if not (_COOKIES.search(about) or _PRIVACY.search(about)):
         is_own = any(box not in heading.iterancestors() for heading in headings)
-        has_more = len(page.text) - len(text_of(box)) > _BESIDE or shows_price(page.root)
-        if is_own or has_more or _has_other_way(page, box) or needs_browser(page):
+        has_more = len(page.text) - len(_shown_text(box)) > _BESIDE or shows_price(page.root)
+        # Terms of use may mention cookies in passing.
+        is_aside = not _COOKIES.search(_shown_text(box)[:_OPENING].lower())
+        if is_own or is_aside or has_more or _has_other_way(page, box) or needs_browser(page):
             return False
     found = result_list(page)
     return found is None or not (
@@ -146,12 +152,16 @@ def _question_box(choice: Element) -> Element:
     for box in choice.iterancestors():
         if box.tag in ("p", "label", "li", "span"):
             continue
-        said = text_of(box).lower()
+        said = _shown_text(box).lower()
         for control in box.iter("a", "button"):
             said = said.replace(text_of(control).lower(), "", 1)
         if _COOKIES.search(said):
             break
     return box
+
+
+def _shown_text(element: Element) -> str:
+    return squeeze(" ".join(_SHOWN_TEXTS(element)))
 
 
 def _has_other_way(page: Page, box: Element) -> bool:

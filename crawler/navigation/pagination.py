@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from heapq import nlargest
 from itertools import islice
 from urllib.parse import parse_qsl, unquote_plus
 
@@ -47,6 +48,7 @@ _PAGED = re.compile(
 _PAGE_NUMBER = re.compile(r"(?:page|paged|seite|pagina|[/?&_-]pg?)[-_=/]?(\d{1,6})(?!\d)", re.I)
 _CURRENT = re.compile(r"current|(?<!in)active|selected", re.I)
 _ENOUGH = 3
+_MOST_TRIED = 8
 
 
 def next_link(page: Page, query: str | None = None) -> Link | None:
@@ -59,34 +61,35 @@ def next_link(page: Page, query: str | None = None) -> Link | None:
 
 def labelled_next_link(page: Page, query: str | None = None) -> Link | None:
     """Return the link or button that says "next" or "load more", in words or by an arrow."""
-    best, most = None, _ENOUGH - 0.1
+    scored = []
     for element in page.root.iter("a", "button"):
         address = written_address(element)
         if address and (label := _label_points(element)) and (url := page.absolute(address)):
-            points = label + _setting_points(page, element, url)
-            if points > most and _leads_on(page, url, query):
-                best, most = Link(url, element), points
-    return best
+            scored.append((label + _setting_points(page, element, url), Link(url, element)))
+    best = nlargest(_MOST_TRIED, scored, key=lambda pair: pair[0])
+    links = (link for points, link in best if points >= _ENOUGH)
+    return next((link for link in links if _leads_on(page, link.url, query)), None)
 
 
 def inferred_next_link(page: Page, query: str | None = None) -> Link | None:
     """Return the next page by the pager's numbers, by "older posts", or by the page's head."""
-    declared, is_last = [], False
+    found, declared, is_last = [], [], False
     for element in page.root.iter("a", "link"):
         text = text_of(element)
-        number = _number(text)
-        if number and _number(_text_beside(element, after=True)) == number + 1:
-            is_last = True
+        if number := _number(text):
+            is_last |= _number(_text_beside(element, after=True)) == number + 1
+            is_next = _number(_text_beside(element, after=False)) == number - 1
+        else:
+            is_next = bool(_OLDER.search(text.lower()))
         is_declared = element.tag == "link" and "next" in element.get("rel", "").lower().split()
-        is_next = _follows_current(element, number) if number else _OLDER.search(text.lower())
-        url = page.absolute(element.get("href", "")) if is_next or is_declared else None
-        if url and _leads_on(page, url, query):
+        if (is_next or is_declared) and (url := page.absolute(element.get("href", ""))):
             if is_next and _setting_points(page, element, url) > 0:
-                return Link(url, element)
-            if is_declared and _PAGED.search(url):
+                found.append(Link(url, element))
+            elif is_declared and _PAGED.search(url):
                 declared.append(Link(url, element))
     # Some sites declare a next page even where the pager ends with the current one.
-    return declared[0] if declared and not is_last else None
+    links = [*found[:_MOST_TRIED], *declared[: not is_last]]
+    return next((link for link in links if _leads_on(page, link.url, query)), None)
 
 
 def _label_points(element: Element) -> float:
@@ -174,22 +177,18 @@ def _number(text: str) -> int | None:
 
 def _cell(element: Element) -> Element:
     """Return the largest element that holds nothing but this one, such as a pager's <li>."""
-    while (parent := element.getparent()) is not None and len(parent) == 1:
-        if parent.tag == "tr" or text_of(parent) != text_of(element):
+    while (parent := element.getparent()) is not None and parent.tag != "tr":
+        is_alone = element.getprevious() is None and element.getnext() is None
+        if not is_alone or text_of(parent) != text_of(element):
             break
         element = parent
     return element
 
 
-def _follows_current(anchor: Element, number: int) -> bool:
-    """Return whether the number before this one in a pager is marked, or is no link."""
-    return _number(_text_beside(anchor, after=False)) == number - 1
-
-
 def _text_beside(anchor: Element, *, after: bool) -> str:
     """Return the nearest word on one side of a link, unless it is a link to another page."""
     cell = _cell(anchor)
-    other = next((e for e in cell.itersiblings("*", preceding=not after) if _has_word(e)), None)
+    other = next(filter(_has_word, islice(cell.itersiblings("*", preceding=not after), 3)), None)
     previous, parent = cell.getprevious(), cell.getparent()
     before = previous.tail if previous is not None else None if parent is None else parent.text
     if words := re.findall(r"\w+", (cell.tail if after else before) or ""):

@@ -27,7 +27,8 @@ _ORDER = _one_of(
 )
 # Pages of the visitor's own, wherever the shop keeps them.
 _PRIVATE = _one_of(
-    rf"""(?:my|view|show|shopping|shop|mini|mon|mein|mi){_LIST} cart(?:show|view)? wishlists?
+    rf"""(?:my|view|show|shopping|shop|mini|mon|mein|mi){_LIST} (?:cart|wishlists?)(?:show|view|\d)?
+    myacct
     warenkorb merkzettel wunschzettel winkelwagen carrello carrinho carrito koszyk varukorg
     (?:one(?:page|step))?checkouts?(?:shipping|payment|confirmation|success|process|begin)?
     finalizarcompra (?:my|mein|mon|mi|mijn|moje|minha|ilmio)(?:account|konto|compte|cuenta|conta)
@@ -58,6 +59,7 @@ _ROUTERS = _one_of(
     """action act a do cmd op task mode func fnc event mainpage page p route rt r controller cl
     dispatch view module mod target wcajax"""
 )
+_SCRIPT = re.compile(r"\.(?:php|aspx?|jsp)$")
 _EXTENSION = re.compile(r"\.(?:php\d?|aspx?|jspa?|html?|s?cgi|pl|cfm|do|action|js(?:on)?)$")
 
 
@@ -75,7 +77,7 @@ def has_side_effects(url: str) -> bool:
         return True
     for parameter in filter(None, re.split("[&;]", query)):
         key, _, value = parameter.partition("=")
-        name = _name(key)
+        name = _name(key.removeprefix("submit."))
         if _ORDER.fullmatch(name) or name == "wpnonce":
             return True
         if _ROUTERS.fullmatch(name) and _is_private_path(re.split("[/.]", unquote(value))):
@@ -94,7 +96,8 @@ def _is_private_path(segments: list[str]) -> bool:
             return previous != "wiki"
         if re.fullmatch(_VERB, name) and re.fullmatch(_LIST, previous):
             return True
-        is_private = _PRIVATE.fullmatch(name) or (at_front and _PERHAPS_PRIVATE.fullmatch(name))
+        is_own = at_front or previous == "customer" or _SCRIPT.search(segment)
+        is_private = _PRIVATE.fullmatch(name) or (is_own and _PERHAPS_PRIVATE.fullmatch(name))
         if is_private and not _CONTENT.fullmatch(previous):
             return True
         previous, at_front = name, at_front and bool(_PREFIX.fullmatch(segment.lower()))

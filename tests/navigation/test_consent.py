@@ -83,3 +83,9 @@ def test_a_wall_within_the_sites_template():
 )
 def test_a_banner_over_a_page_is_no_wall(content):
     assert not asks_only_for_consent(Page(f"{SITE}/", content + BANNER))
+
+
+def test_terms_of_use_that_mention_cookies_are_not_agreed_to():
+    terms = "By registering you accept these rules. " * 20
+    html = f"<div>{terms} We set a cookie. {TWO_BUTTONS.format('I agree', 'No')}</div>"
+    assert not asks_only_for_consent(Page(f"{SITE}/join", html))

@@ -19,7 +19,8 @@ UNSAFE = """/?add-to-cart=7 /product/mug/?add_to_wishlist=7 /cart/ /checkout/ /l
     /on/store/Sites-a/en_US/Cart-AddProduct?pid=7 /Warenkorb /de/merkzettel /abmelden
     /mon-compte /d%C3%A9connexion /carrito /finalizar-compra /carrello /carrinho /winkelwagen
     /koszyk /varukorg /AddToCart.aspx?id=7 /product/7/add-to-basket /#/checkout /users/sign_out
-    /cgi-bin/koha/opac-reserve.pl?biblionumber=7 /cart;jsessionid=1A""".split()  # noqa: SIM905
+    /cgi-bin/koha/opac-reserve.pl?biblionumber=7 /cart;jsessionid=1A
+    /personal/basket.php /wishlist-2/ /int_en/customer/account/ /do?submit.addToCart=1""".split()  # noqa: SIM905
 SAFE = """/ /product/golf-cart /wiki/Basket /wiki/Logout /product/basket /collections/basket
     /product-category/bag/ /books/checkout-19 /the-cart-driver /home/storage/basket /tag/checkout
     /search?q=cart /?s=log+out /blog/how-to-checkout /accounting /cartography /p/register
