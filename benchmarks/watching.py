@@ -91,7 +91,7 @@ def simulate(folder: Path, shops: dict[str, MovingShop], days: int, logs: list[l
     """The true and the raised alerts by day, and the requests and offers of the ordinary days."""
     true, raised, cost = Counter(), Counter(), Counter()
     seen: dict[tuple[str, str], Book] = {}
-    made = list(shops.values())
+    made, ever_listed = list(shops.values()), set()
     outages = [Reply(status=503), Reply(status=404), "<h1>Down for maintenance</h1>"]
     for day in range(days + 1):
         for shop in made if day else ():
@@ -112,11 +112,12 @@ def simulate(folder: Path, shops: dict[str, MovingShop], days: int, logs: list[l
                 true.update((day, site, key, e) for e in true_events(old, one, own_price(key)))
                 keeps_price = old and old["listed"] and one.get("sold_out")
                 seen[site, key] = one | ({"price": old["price"]} if keeps_price else {})
+        ever_listed |= {place for place, one in seen.items() if one["listed"]}
         if day and not any(shop.outage for shop in made):
             paths = [asked.path for log in logs for asked in log]
             cost["searches"] += paths.count("/search")
             cost["others"] += len(paths) - paths.count("/search")
-            cost["offers"] += sum(one["listed"] for shop in made for one in shop.stock.values())
+            cost["offers"] += len(ever_listed)
             cost["lacked"] += sum(not one["listed"] for shop in made for one in shop.stock.values())
         for log in logs:
             log.clear()

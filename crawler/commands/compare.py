@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 
 from scrapy.exceptions import UsageError
 
@@ -31,6 +32,8 @@ class CompareCommand(PlainCommand):
         from crawler.store.watches import find_watch, watch_named
         from crawler.watches.sheet import SheetOptions, compare_list, compare_watch, sheet_rows
 
+        # A long list makes millions of objects that all live to the end.
+        gc.disable()
         options = SheetOptions(**{name: getattr(opts, name) or "" for name in PRICE_OPTIONS})
         with Store.existing(self.settings) as store:
             if names_file(args[0]) and not find_watch(store, args[0]):

@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from crawler.text.money import in_minor_units
 
@@ -15,9 +14,8 @@ _MONEY = ("price", "list_price", "shipping")
 _HIGHEST = 1e15
 
 
-@dataclass(slots=True)
-class Cell:
-    """A workbook shows all of it. Every other format has `plain` alone."""
+class Cell(NamedTuple):
+    """A cell of a column of prices. A workbook shows all of it, and other formats `plain`."""
 
     plain: Any
     number: Decimal | None = None

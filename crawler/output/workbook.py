@@ -21,6 +21,8 @@ _LINKS_PER_SHEET = 65_530
 _LONGEST_LINK, _LONGEST_IN_FORMULA, _LONGEST_TEXT = 2000, 255, 32_767
 _HIGHEST_EXACT = 10**15
 _ROWS_MEASURED, _WIDEST = 200, 45
+_HEADER = {"bold": True, "bottom": 1, "bg_color": "#EEEEEE"}
+_RIGHT = {"align": "right", "indent": 2}  # The indent leaves room for a header's filter button.
 
 
 def write_workbook(rows: Iterable[Mapping[str, Any]], columns: list[str], file: IO[bytes]) -> None:
@@ -47,9 +49,11 @@ class _Worksheet:
         self._columns = columns
         self._links = 0
         self._style = cache(self._new_style)
-        header = workbook.add_format({"bold": True, "bottom": 1, "bg_color": "#EEEEEE"})
+        self._sheet.ignore_write_string = True  # A link's cell shows its value, not its address.
         for column, name in enumerate(columns):
-            width = max([len(name) + 4, *(_width(row.get(name)) + 2 for row in top)])
+            is_right = any(_is_right_aligned(row.get(name)) for row in top)
+            header = workbook.add_format(_HEADER | _RIGHT if is_right else _HEADER)
+            width = max([len(name) + 5, *(_width(row.get(name)) + 4 for row in top)])
             self._sheet.set_column(column, column, min(width, _WIDEST))
             self._sheet.write_string(0, column, _storable(name), header)
         self._sheet.freeze_panes(1, 0)
@@ -62,21 +66,22 @@ class _Worksheet:
         for count, row in enumerate(rows, start=1):
             for column, name in enumerate(self._columns):
                 if (value := row.get(name)) is not None:
-                    self._write(count, column, value if isinstance(value, Cell) else Cell(value))
+                    self._write(count, column, value)
         if self._columns:
             self._sheet.autofilter(0, 0, count, len(self._columns) - 1)
         self._sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
 
-    def _write(self, row: int, column: int, cell: Cell) -> None:
+    def _write(self, row: int, column: int, given: Any) -> None:
+        cell = given if isinstance(given, Cell) else Cell(given)
         sheet, value = self._sheet, cell.plain if cell.number is None else cell.number
         is_number = _is_number(value)
         link = cell.link or ""
         is_linked = link.startswith(("http://", "https://")) and len(link) <= _LONGEST_LINK
-        places = -int(value.as_tuple().exponent) if is_number and type(value) is Decimal else None
-        style = self._style(is_number, places, cell.currency, is_linked, cell.is_marked)
+        spelling = _number_format(value, cell.currency) if is_number else "@"
+        style = self._style(spelling, is_number or cell is given, is_linked, cell.is_marked)
         if is_linked and self._links < _LINKS_PER_SHEET:
             self._links += 1
-            sheet.write_url(row, column, link, style)  # The value takes the place of its text.
+            sheet.write_url(row, column, link, style)
         elif is_linked and is_number and len(link) <= _LONGEST_IN_FORMULA:
             formula = f'=HYPERLINK("{link.replace(chr(34), "%22")}",{value})'
             sheet.write_formula(row, column, formula, style, float(value))
@@ -88,22 +93,29 @@ class _Worksheet:
         elif text := as_text(value):
             sheet.write_string(row, column, _storable(text), style)
 
-    def _new_style(
-        self, is_number: bool, places: int | None, currency: str | None, linked: bool, marked: bool
-    ) -> Any:
-        style: dict[str, Any] = {} if is_number else {"num_format": "@"}
-        if places is not None:
-            unit = f'" {currency}"' if currency in CODES else ""
-            style["num_format"] = f"#,##{0:.{max(places, 0)}f}{unit}"
-        if linked:
+    def _new_style(self, spelling: str, is_right: bool, is_linked: bool, is_marked: bool) -> Any:
+        style: dict[str, Any] = {"num_format": spelling, **(_RIGHT if is_right else {})}
+        if is_linked:
             style |= {"font_color": "#0B57A4", "underline": 1}
-        if marked:
+        if is_marked:
             style |= {"bold": True, "bg_color": "#C6EFCE"}
         return self._workbook.add_format(style)
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) in (Decimal, float, int) and math.fabs(min(value, 1e300)) < _HIGHEST_EXACT
+    is_finite = type(value) is int or (type(value) in (Decimal, float) and math.isfinite(value))
+    return is_finite and abs(value) < _HIGHEST_EXACT
+
+
+def _is_right_aligned(value: Any) -> bool:
+    return isinstance(value, Cell) or _is_number(value)
+
+
+def _number_format(value: Any, currency: str | None) -> str:
+    if not isinstance(value, Decimal):
+        return "General"
+    places = len(f"{value:f}".partition(".")[2])
+    return f"#,##{0:.{places}f}" + (f'" {currency}"' if currency in CODES else "")
 
 
 def _width(value: Any) -> int:

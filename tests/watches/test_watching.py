@@ -88,6 +88,8 @@ def test_outages_redesigns_and_moved_pages_are_no_events(watched):
     watched.answer = lambda asked: Reply(status=503)
     assert watched.refresh("-s", "BACKOFF_START=0", status=1) == []
     assert {cell[:18] for cell in watched.cells()} == {"could not be asked"}
+    watched.answer = lambda asked: None
+    assert watched.refresh(status=1) == []
     watched.answer = shop
     shop.design = with_stock(card_design)
     assert watched.refresh() == []

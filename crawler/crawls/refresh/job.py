@@ -91,7 +91,7 @@ class RefreshJob:
         await for_each(self._plan.pending(site, subject), visit, at_once)
         if isinstance(visitor, RecordVisitor):
             with self._failing(self._plan.pending(site, subject)):
-                await visitor.review()
+                await visitor.finish()
 
     @contextmanager
     def _failing(self, revisits: Iterable[Revisit]) -> Iterator[None]:

@@ -13,6 +13,7 @@ from crawler.clock import iso_time
 from crawler.crawls.fetcher import Fetcher
 from crawler.crawls.refresh.change_recorder import ChangeRecorder
 from crawler.crawls.refresh.fetch import Refetched, fetch_again
+from crawler.crawls.refresh.outages import is_down
 from crawler.crawls.run import Run
 from crawler.crawls.saved_rules import saved_recipe
 from crawler.crawls.wrapper_keeper import WrapperKeeper
@@ -31,6 +32,10 @@ from crawler.subjects.registry import subject_named
 # Suspects wait in memory and are pending in the plan, so a kill costs only their requests.
 SUSPECTS_PER_REVIEW = 8
 REFERENCE_PAGES = 5
+MISSING_PER_CHECK = 50
+_SITE_IS_DOWN = Absence(
+    Ending.FAILED, "all of the site's pages are missing, so it seems to be down"
+)
 
 
 class Suspect(NamedTuple):
@@ -40,7 +45,7 @@ class Suspect(NamedTuple):
 
 
 class RecordVisitor:
-    """Owns a site's suspect pages during a refresh."""
+    """Owns a site's suspect and missing pages during a refresh."""
 
     def __init__(
         self,
@@ -61,6 +66,8 @@ class RecordVisitor:
         self._misses = Misses(run.store, site)
         self._judge = self._new_judge(repaired=False)
         self._suspects: list[Suspect] = []
+        self._missing: list[Revisit] = []
+        self._last_seen: str | None = None
         self._sound: deque[Sighting] = deque(maxlen=REFERENCE_PAGES)
         self._in_review = asyncio.Lock()
         self._alarms = 0
@@ -79,9 +86,27 @@ class RecordVisitor:
             else:
                 await self._take(revisit, *answer)
             if len(self._suspects) >= SUSPECTS_PER_REVIEW:
-                await self.review()
+                await self._review()
+            if len(self._missing) >= MISSING_PER_CHECK:
+                await self._settle_missing()
 
-    async def review(self) -> None:
+    async def finish(self) -> None:
+        await self._review()
+        if self._missing:
+            await self._settle_missing()
+
+    async def _settle_missing(self) -> None:
+        missing, self._missing = self._missing, []
+        urls, records = [revisit.target.url for revisit in missing], self._wrappers.records
+        has_vanished = await is_down(
+            self._fetcher, records, urls, self._last_seen, render=self._render
+        )
+        for revisit in missing:
+            await self._settle_absent(
+                revisit, _SITE_IS_DOWN if has_vanished else Absence(Ending.GONE)
+            )
+
+    async def _review(self) -> None:
         """Repair the wrapper if the suspects call for it, and settle them."""
         sightings = [suspect.sighting for suspect in self._suspects]
         if sightings and self._judge.may_be_redesign(sightings):
@@ -121,7 +146,7 @@ class RecordVisitor:
     async def _accept(self, revisit: Revisit, sighting: Sighting, fetch: FetchInfo) -> None:
         """Settle the page. A watched price that has jumped is read again first."""
         fields, stored = self._corrected(sighting), revisit.stored.data
-        if (revisit.target.site, revisit.target.key) in self._watched and _jumps(stored, fields):
+        if self._is_watched(revisit) and _jumps(stored, fields):
             answer = await fetch_again(self._fetcher, revisit.target.url, render=self._render)
             first, second = fields, None
             if isinstance(answer, Refetched) and answer.page:
@@ -166,6 +191,7 @@ class RecordVisitor:
     async def _seen(
         self, revisit: Revisit, fields: dict[str, Any] | None, fetch: FetchInfo
     ) -> None:
+        self._last_seen = revisit.target.url
         old, shown = revisit.stored.data, shown_fields(fields or {})
         record = old | shown | {"fetched_at": iso_time(fetch.fetched_at)}
         changes = None if fields is None else field_changes(old, shown)
@@ -176,6 +202,15 @@ class RecordVisitor:
         await self._recorder.seen(revisit, changes, fetch.fetched_at, digest, save, record)
 
     async def _absent(self, revisit: Revisit, absence: Absence) -> None:
+        if absence.ending is Ending.GONE and self._is_watched(revisit) and not revisit.stored.gone:
+            self._missing.append(revisit)
+        else:
+            await self._settle_absent(revisit, absence)
+
+    def _is_watched(self, revisit: Revisit) -> bool:
+        return (revisit.target.site, revisit.target.key) in self._watched
+
+    async def _settle_absent(self, revisit: Revisit, absence: Absence) -> None:
         key, record, now = revisit.target.key, revisit.stored.data, time.time()
         self._misses.note(key, absence.ending, absence.detail, now)
         if absence.ending is not Ending.GONE:
