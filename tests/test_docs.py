@@ -37,6 +37,7 @@ def furnish(folder, shop):
     """The files that the examples speak of, made from the bundled shop."""
     fetch = build_opener(ProxyHandler({})).open
     shutil.copy(PROJECT / "seed.txt", folder)
+    shutil.copy(PROJECT / "crawler/demo/stock.csv", folder)
     # On its usual port, the shop of one test would answer another's crawl, and then leave.
     (folder / ".wrapsmith").mkdir()
     (folder / ".wrapsmith/demo-ports.txt").write_text(f"{free_port()}\n")

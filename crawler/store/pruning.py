@@ -10,6 +10,7 @@ from crawler.store.database import Store
 from crawler.store.tables import all_tables
 from crawler.store.tables.freshness import changes
 from crawler.store.tables.pages import pages, rubrics
+from crawler.store.tables.prices import alerts, observations
 from crawler.store.tables.runs import runs
 
 # What a run needed for itself. Elsewhere a `run` column only says where current data came from.
@@ -21,7 +22,7 @@ TABLES_OF_A_RUN = (
 
 
 def prune(store: Store, before: float) -> tuple[int, int]:
-    """Remove the runs that ended and the changes seen before that time. Returns both counts."""
+    """Remove what ended or was seen before that time. Returns the counts of runs and changes."""
     tables = all_tables().tables
     ended = func.coalesce(runs.c.ended_at, runs.c.started_at) < before
     old = select(runs.c.id).where(runs.c.state != "unfinished", ended).order_by(runs.c.id)
@@ -38,6 +39,10 @@ def prune(store: Store, before: float) -> tuple[int, int]:
     # A rubric serves for as long as a page was scored by it.
     in_use = select(pages.c.run).union(select(runs.c.id))
     store.execute(rubrics.delete().where(rubrics.c.run.not_in(in_use)))
+    store.execute(alerts.delete().where(alerts.c.seen_at < before, ~alerts.c.waiting))
+    last = select(func.max(observations.c.id)).group_by(*observations.c["key", "site", "subject"])
+    past = observations.c.seen_at < before, observations.c.id.not_in(last)
+    store.execute(observations.delete().where(*past))
     going_on = select(runs.c.id).where(runs.c.state == "unfinished")
     stale = changes.delete().where(changes.c.seen_at < before, changes.c.run.not_in(going_on))
     return len(old_runs), store.execute(stale)

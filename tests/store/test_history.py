@@ -6,6 +6,7 @@ from crawler.store.changes import all_changes
 from crawler.store.database import Store
 from crawler.store.history import history
 from crawler.store.offers import all_offers
+from crawler.store.pruning import prune
 from crawler.store.record_updates import Source
 from crawler.store.records import FetchInfo, Records
 from crawler.watches.editing import WatchEdit, edit_watch
@@ -56,6 +57,13 @@ def test_what_is_gone_keeps_the_time_it_was_seen_and_can_return(store, records):
     assert prices(store) == [("9.50", 1), ("None", 2), ("9.50", 4)]
     assert [one["new"] for one in all_changes(store)] == ["gone", "present"]
     assert [(one["condition"], one["price"]) for one in all_offers(store)] == [("new", 9.5)]
+
+
+def test_pruning_keeps_each_offers_last_observation(store, records):
+    for at, price in enumerate([9.5, 9.0, 8.5]):
+        save(records, at, price)
+    prune(store, before=10)
+    assert (prices(store), events(store)) == ([("8.50", 2)], [])
 
 
 def test_a_shorter_list_leaves_the_stored_columns(records):
