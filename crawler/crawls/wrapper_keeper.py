@@ -18,6 +18,7 @@ from crawler.extraction.teacher import Example, Readings, sample_values
 from crawler.extraction.wrapper import Wrapper
 from crawler.store.held_pages import HeldPages
 from crawler.store.records import Records
+from crawler.subjects.products.other_offers import other_offers
 from crawler.subjects.subject import Subject, Task, is_page_of
 from crawler.wording import counted
 
@@ -59,6 +60,7 @@ class WrapperKeeper:
         self._blank: list[str] | None = None
         # A few more than were asked for may have been on their way.
         self._most_pages = 2 * run.crawler.settings.getint("LEARNING_PAGES")
+        self._reads_all_offers = run.crawler.settings.getbool("READ_ALL_OFFERS")
         self.is_learning = self._saved.value is None
 
     @property
@@ -126,6 +128,12 @@ class WrapperKeeper:
             self._run.crawler.stats.inc_value(f"wrapper/rejected/{name}")
         self._note_blanks(fields)
         return fields
+
+    def offers(
+        self, page: Page, key: str | None, *, expected: bool = False
+    ) -> list[dict[str, Any]]:
+        """What to save with the page's record. They are `expected` if it had some before."""
+        return other_offers(self.subject, page, key, at_any_cost=expected or self._reads_all_offers)
 
     def lesson(self) -> list[str]:
         """The names of the held pages to learn from."""

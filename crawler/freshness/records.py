@@ -14,8 +14,10 @@ from crawler.extraction.teacher import Readings, sample_values
 from crawler.extraction.wrapper import Wrapper
 from crawler.freshness.verdict import Absence, Ending, announced_absence
 from crawler.navigation.page_types.kinds import PageKind, kind_of
-from crawler.subjects.subject import Subject, Task
+from crawler.subjects.products.codes import CODE_FIELDS
+from crawler.subjects.subject import PRODUCTS, Subject, Task
 from crawler.text.keys import as_key
+from crawler.text.product_keys import code_key
 
 _PAGES_THAT_PROVE = 3
 # Of the pages seen: a value that went blank is common from the first share, one that reads
@@ -65,9 +67,14 @@ class RevisitJudge:
         self._repaired = repaired
         self._stable = subject.stable_fields(wrapper)
 
-    def task_of(self, stored: Mapping[str, Any]) -> Task:
+    def task_of(self, record_key: str, stored: Mapping[str, Any]) -> Task:
+        """The task that the record's page must still answer."""
         key = stored.get(self._subject.key_field) or ""
         key = as_key(" ".join(key) if isinstance(key, list) else str(key))
+        if self._subject.name == PRODUCTS:  # Any of its codes may be the one that found it.
+            codes = [code_key(stored[name]) for name in CODE_FIELDS if stored.get(name)]
+            was_asked = record_key in (*codes, code_key(stored.get("query", "")))
+            key = record_key if was_asked else next(iter(codes), "")
         facts = sample_values(stored, self._stable)
         return Task(key, stored.get("query", ""), facts, stored=stored)
 

@@ -22,6 +22,7 @@ _LONGEST_LINK, _LONGEST_IN_FORMULA, _LONGEST_TEXT = 2000, 255, 32_767
 _HIGHEST_EXACT = 10**15
 _ROWS_MEASURED, _WIDEST = 200, 45
 _HEADER = {"bold": True, "bottom": 1, "bg_color": "#EEEEEE"}
+_PADDING = "_0_0"  # as wide as the indent
 _RIGHT = {"align": "right", "indent": 2}  # The indent leaves room for a header's filter button.
 
 
@@ -78,7 +79,7 @@ class _Worksheet:
         link = cell.link or ""
         is_linked = link.startswith(("http://", "https://")) and len(link) <= _LONGEST_LINK
         spelling = _number_format(value, cell.currency) if is_number else "@"
-        style = self._style(spelling, is_number or cell is given, is_linked, cell.is_marked)
+        style = self._style(spelling, cell is given and not is_number, is_linked, cell.is_marked)
         if is_linked and self._links < _LINKS_PER_SHEET:
             self._links += 1
             sheet.write_url(row, column, link, style)
@@ -96,7 +97,7 @@ class _Worksheet:
     def _new_style(self, spelling: str, is_right: bool, is_linked: bool, is_marked: bool) -> Any:
         style: dict[str, Any] = {"num_format": spelling, **(_RIGHT if is_right else {})}
         if is_linked:
-            style |= {"font_color": "#0B57A4", "underline": 1}
+            style["font_color"] = "#0B57A4"
         if is_marked:
             style |= {"bold": True, "bg_color": "#C6EFCE"}
         return self._workbook.add_format(style)
@@ -113,9 +114,9 @@ def _is_right_aligned(value: Any) -> bool:
 
 def _number_format(value: Any, currency: str | None) -> str:
     if not isinstance(value, Decimal):
-        return "General"
+        return f"General{_PADDING}"
     places = len(f"{value:f}".partition(".")[2])
-    return f"#,##{0:.{places}f}" + (f'" {currency}"' if currency in CODES else "")
+    return f"#,##{0:.{places}f}" + (f'" {currency}"' if currency in CODES else "") + _PADDING
 
 
 def _width(value: Any) -> int:

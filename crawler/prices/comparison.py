@@ -10,8 +10,9 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from crawler.prices.exchange import Exchange
-from crawler.prices.offers import NEW, Quote, offer_of, offers_in
+from crawler.prices.offers import Quote, Stated, offer_of
 from crawler.prices.watch import Line, PriceList, Shop
+from crawler.subjects.products.offers import NEW
 from crawler.text.money import in_minor_units
 from crawler.wording import counted
 
@@ -40,13 +41,15 @@ class ShopAnswer(NamedTuple):
     seen_at: float | None = None
 
 
-def answer_in(record: Mapping[str, Any], seen_at: float, *, gone: bool) -> ShopAnswer:
+def answer_in(
+    record: Mapping[str, Any], stated: Stated, seen_at: float, *, gone: bool
+) -> ShopAnswer:
     offer = offer_of(record) or Quote(None, None, None)
     if gone:
         status = Status.GONE
     elif offer.price and not offer.is_sold_out:
         status = Status.FOR_SALE
-    elif any(one.get("condition", NEW) != NEW for one in offers_in(record)):
+    elif any(one["condition"] != NEW for one in stated or ()):
         status = Status.USED_ONLY
     else:
         status = Status.SOLD_OUT if offer.is_sold_out else Status.NO_PRICE

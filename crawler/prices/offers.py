@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from crawler.extraction.teacher import is_sold_out
+from crawler.subjects.products.offers import NEW
 from crawler.subjects.products.values import stock_term
 from crawler.text.currencies import Places, code_of
 from crawler.text.money import find_prices, in_minor_units, to_price
 
 # A price that halves or doubles is as often a slip of the shop's, or of ours, as a sale.
 _IMPLAUSIBLE_RATIO = 2
-NEW = "new"
 _HIGHEST = 10**15
 
 
@@ -29,6 +29,7 @@ class Quote(NamedTuple):
         return is_sold_out({"availability": self.availability})
 
 
+Stated = Sequence[Mapping[str, Any]] | None  # a page's offers, with their condition and seller
 DELISTED = Quote(None, None, "Gone")
 
 
@@ -49,15 +50,13 @@ def offer_of(record: Mapping[str, Any]) -> Quote | None:
     return Quote(price, currency, stock and (stock_term(stock) or stock))
 
 
-def offers_in(record: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    """Every way to buy the item that the record knows. Its own, which is for one new, is first."""
-    stated = record.get("offers")
-    offers = [one for one in stated if isinstance(one, dict)] if isinstance(stated, list) else []
-    own = offer_of(record)
+def offers_in(record: Mapping[str, Any], stated: Stated) -> list[Mapping[str, Any]]:
+    """Every way to buy the item that is known: the record's own, and those its page has stated."""
+    own, offers = offer_of(record), list(stated or ())
     if own is None or not any(own) or (offers and own.price is None):
-        return list(offers)
+        return offers
     is_stated = any(one.get("condition") == NEW and offer_of(one) == own for one in offers)
-    return [*offers] if is_stated else [{"condition": NEW, **own._asdict()}, *offers]
+    return offers if is_stated else [{"condition": NEW, **own._asdict()}, *offers]
 
 
 def is_implausible(old: Decimal | None, new: Decimal | None) -> bool:

@@ -97,7 +97,10 @@ class HistoryWriter:
             lacking = (name for name in old["data"] if name not in data)
             data = {**data, **{n: old["data"][n] for n in lacking if n.startswith("input_")}}
         place = {**self._identity, "key": update.key, "url": data["url"]}
-        return {**place, "data": data, **update.columns, "gone": False}
+        kept = (
+            {"size": old["size"], "offers": old["offers"]} if old else {"size": 0, "offers": None}
+        )
+        return {**place, **kept, "data": data, **update.columns, "gone": False}
 
     def _change(self, row: Row, change: Change, at: float) -> Row:
         item = change_item(change, row["url"], row["site"], row["key"], row["data"], at)

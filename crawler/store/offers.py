@@ -21,9 +21,9 @@ _KEYS_PER_READ = 500
 
 def all_offers(store: Store) -> Iterator[dict[str, Any]]:
     """Each way to buy each item that is still listed: new or used, and from any seller."""
-    query = select(*records.c["key", "site", "url", "data"]).where(~records.c.gone)
-    for key, site, url, data in store.stream(query.order_by(*records.primary_key)):
-        for offer in offers_in(data):
+    query = select(*records.c["key", "site", "url", "data", "offers"]).where(~records.c.gone)
+    for key, site, url, data, stated in store.stream(query.order_by(*records.primary_key)):
+        for offer in offers_in(data, stated):
             yield {"key": key, "site": site, "url": url} | {n: offer.get(n) for n in OFFER_FIELDS}
 
 
@@ -33,11 +33,11 @@ def shop_answers(store: Store, keys: Collection[str], sites: Collection[str] = (
     wanted = list(keys)
     for start in range(0, len(wanted), _KEYS_PER_READ):
         portion = wanted[start : start + _KEYS_PER_READ]
-        found = select(*records.c["key", "site", "data", "fetched_at", "gone"])
+        found = select(*records.c["key", "site", "data", "offers", "fetched_at", "gone"])
         found = found.where(records.c.key.in_(portion)).order_by(records.c.fetched_at)
-        for key, site, data, fetched_at, gone in store.read(found):
+        for key, site, data, stated, fetched_at, gone in store.read(found):
             if not sites or site in sites:
-                answers[key][site] = answer_in(data, fetched_at, gone=gone)
+                answers[key][site] = answer_in(data, stated, fetched_at, gone=gone)
         for miss in store.read(select(misses).where(misses.c.key.in_(portion))):
             if not sites or miss.site in sites:
                 answers[miss.key][miss.site] = _after(miss, answers[miss.key].get(miss.site))

@@ -34,15 +34,26 @@ class Records:
         self._write = HistoryWriter(store, site, subject, run).write
 
     def save(
-        self, key: str, data: Mapping[str, Any], fetch: FetchInfo, source: Source = Source.CRAWL
+        self,
+        key: str,
+        data: Mapping[str, Any],
+        fetch: FetchInfo,
+        source: Source = Source.CRAWL,
+        offers: Sequence[Mapping[str, Any]] | None = None,
     ) -> None:
-        """Save the record, and with it its changes, its offer's history and its alerts."""
-        columns = {
+        """Save the record, and with it its changes, its offer's history and its alerts.
+
+        Without `offers` the stored ones stay, and a `fetch` of no size was not of the item's page.
+        """
+        columns: dict[str, Any] = {
             "etag": fetch.etag,
             "last_modified": fetch.last_modified,
-            "size": fetch.size,
             "fetched_at": fetch.fetched_at,
         }
+        if fetch.size:
+            columns["size"] = fetch.size
+        if offers is not None:
+            columns["offers"] = offers or None
         self._store.defer(self._write, RecordUpdate(key, data, columns, fetch.fetched_at, source))
 
     def mark_gone(self, keys: Sequence[str], at: float, source: Source) -> None:

@@ -25,7 +25,7 @@ class WatchedOffer(NamedTuple):
     site: str
     key: str
     is_settled: bool  # The watch has a standing for it, which is not in doubt.
-    is_stored: bool
+    is_stored: bool  # with a page to revisit
     is_listed: bool
     miss: str | None  # the outcome of the last question that gave no record
     missed_at: float
@@ -96,7 +96,9 @@ def watched_offers(store: Store, watch: Watch) -> Iterator[WatchedOffer]:
         lines = select(watch_lines.c.key).filter_by(watch=watch.name).distinct()
         item = lines.where(watch_lines.c.key != "", watch_lines.c.site.in_(("", site))).subquery()
         standing = select(standings.c.key).filter_by(watch=watch.name, site=site, key=item.c.key)
-        stored = select(records.c.key).filter_by(key=item.c.key, site=site)
+        stored = (
+            select(records.c.key).filter_by(key=item.c.key, site=site).where(records.c.size > 0)
+        )
         query = select(
             item.c.key,
             standing.where(~standings.c.doubted).exists(),

@@ -100,6 +100,6 @@ def test_a_records_own_offer_is_listed_once_beside_the_others():
     new = {"price": 9.5, "currency": "GBP", "availability": "InStock"}
     used = {"condition": "used", "price": 3.0, "currency": "GBP"}
     for stated in ([used], [new | {"condition": "new"}, used]):
-        assert [one["condition"] for one in offers_in(new | {"offers": stated})] == ["new", "used"]
-    assert offers_in({"price": None, "availability": "OutOfStock", "offers": [used]}) == [used]
-    assert offers_in({"title": "A film"}) == []
+        assert [one["condition"] for one in offers_in(new, stated)] == ["new", "used"]
+    assert offers_in({"price": None, "availability": "OutOfStock"}, [used]) == [used]
+    assert offers_in({"title": "A film"}, None) == []

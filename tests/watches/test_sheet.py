@@ -39,12 +39,12 @@ def store(tmp_path, monkeypatch):
             ("b.test", 0, 5.0, {"availability": "OutOfStock"}),
             ("c.test", 0, 10.0, {"currency": "EUR"}),
             ("a.test", 2, 1.0, {}),
-            ("b.test", 2, None, {"offers": USED}),
+            ("b.test", 2, None, {}),
             ("c.test", 2, 2.0, {}),
         ]:
             known = {"url": f"http://{site}/{number}", "title": "Tides", "currency": "GBP"}
-            record = known | {"price": price} | fields
-            Records(store, site, "books").save(isbn(number), record, FetchInfo(1, 1))
+            record, used = known | {"price": price} | fields, [] if price else USED
+            Records(store, site, "books").save(isbn(number), record, FetchInfo(1, 1), offers=used)
         store.flush()
         Records(store, "a.test", "books").mark_gone([isbn(2)], 2, Source.REVISIT)
         Misses(store, "a.test").note(isbn(1), "not_found", "", 2)
@@ -103,7 +103,7 @@ def test_the_workbook_has_numbers_links_and_a_mark(store):
         *["Tern & Sons"] * 2,
     )
     assert (sheet["F2"].value, sheet["F2"].hyperlink.target) == (12.3, "http://a.test/0")
-    assert (sheet["F2"].number_format, sheet["C2"].value) == ('#,##0.00" GBP"', 13)
+    assert (sheet["F2"].number_format, sheet["C2"].value) == ('#,##0.00" GBP"_0_0', 13)
     assert [sheet[name].fill.fill_type for name in ("F2", "G2")] == ["solid", None]
     texts = [(sheet[name].value, sheet[name].data_type) for name in ("A2", "B2", "B3", "B4")]
     assert texts == [(isbn(0), "s"), ("=1+1", "s"), ("007", "s"), ("<r>&</r>", "s")]

@@ -14,7 +14,7 @@ from crawler.freshness.history import History
 from crawler.freshness.verdict import Absence, Ending
 from crawler.store.changes import change_item, changes_of, save_change
 from crawler.store.revisits import Plan, Revisit
-from crawler.store.visits import Visits
+from crawler.store.visits import PAGES, Visits
 
 
 class ChangeRecorder:
@@ -26,7 +26,7 @@ class ChangeRecorder:
         self._fetcher = fetcher
         self._visits = Visits(run.store)
         self.settled = 0
-        self._unsaved: dict[str, list[Change]] = {}  # by address
+        self._unsaved: dict[str, list[dict[str, Any]]] = {}  # by address
 
     def failed(self, revisit: Revisit, absence: Absence) -> None:
         """The stored copy stays as it is."""
@@ -81,7 +81,7 @@ class ChangeRecorder:
         address, news = address_key(target.url), self._unreported(revisit, changes)
         items = [change_item(one, target.url, target.site, target.key, record, at) for one in news]
         if news:
-            self._unsaved.setdefault(address, []).extend(news)
+            self._unsaved.setdefault(address, []).extend(items)
         history = History(at, digest)
         if earlier:
             history = earlier.after_visit(at, digest, changed=bool(changes))
@@ -102,12 +102,18 @@ class ChangeRecorder:
         self.settled += 1
 
     def _unreported(self, revisit: Revisit, changes: Sequence[Change]) -> list[Change]:
-        """One address can be stored twice, as a record and as a page, but it changes once."""
+        """One address can be stored twice, as a record and as a page, but it changes once.
+
+        Two variants on one page are two items, and each has its own changes.
+        """
         if not changes:
             return []
-        url = revisit.target.url
-        saved = changes_of(self._run.store, url, after=revisit.stored.fetched_at)
-        reported = [Change(one["field"], one["old"], one["new"]) for one in saved]
+        _, subject, key, url, _ = revisit.target
+        reported = changes_of(self._run.store, url, after=revisit.stored.fetched_at)
         reported += self._unsaved.get(address_key(url), [])
-        latest = {one.field: one for one in reported}
+        latest = {
+            one["field"]: Change(one["field"], one["old"], one["new"])
+            for one in reported
+            if subject == PAGES or one.get("key", key) == key or "://" in one["key"]
+        }
         return [one for one in changes if one != latest.get(one.field)]

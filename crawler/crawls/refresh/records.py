@@ -21,7 +21,7 @@ from crawler.documents.page import Page
 from crawler.freshness.differences import field_changes, shown_fields, state_digest
 from crawler.freshness.records import RevisitJudge, Sighting
 from crawler.freshness.verdict import Absence, Ending
-from crawler.prices.offers import is_implausible, offer_of
+from crawler.prices.offers import Stated, is_implausible, offer_of
 from crawler.store.misses import Misses
 from crawler.store.record_updates import Source
 from crawler.store.records import FetchInfo
@@ -33,6 +33,7 @@ from crawler.subjects.registry import subject_named
 SUSPECTS_PER_REVIEW = 8
 REFERENCE_PAGES = 5
 MISSING_PER_CHECK = 50
+_OF_THE_OFFER = ("price", "currency", "availability")
 _SITE_IS_DOWN = Absence(
     Ending.FAILED, "all of the site's pages are missing, so it seems to be down"
 )
@@ -126,8 +127,8 @@ class RecordVisitor:
         assert keeper.wrapper, "A record is never stored before its wrapper."
         return RevisitJudge(keeper.subject, keeper.wrapper, repaired=repaired)
 
-    def _read(self, page: Page, stored: Mapping[str, Any]) -> Sighting | Absence:
-        keeper, task = self._wrappers, self._judge.task_of(stored)
+    def _read(self, page: Page, key: str, stored: Mapping[str, Any]) -> Sighting | Absence:
+        keeper, task = self._wrappers, self._judge.task_of(key, stored)
         suspect = keeper.suspect_fields(task.example(page))
         return self._judge.sighting(page, task, keeper.read(page), suspect)
 
@@ -135,7 +136,9 @@ class RecordVisitor:
         if page is None:
             self._judge.tally.add(())
             await self._seen(revisit, None, fetch)
-        elif isinstance(sighting := self._read(page, revisit.stored.data), Absence):
+        elif isinstance(
+            sighting := self._read(page, revisit.target.key, revisit.stored.data), Absence
+        ):
             await self._absent(revisit, sighting)
         elif sighting.suspect:
             self._suspects.append(Suspect(revisit, sighting, fetch))
@@ -150,34 +153,34 @@ class RecordVisitor:
             answer = await fetch_again(self._fetcher, revisit.target.url, render=self._render)
             first, second = fields, None
             if isinstance(answer, Refetched) and answer.page:
-                second, fetch = self._read(answer.page, stored), answer.fetch
+                second, fetch = self._read(answer.page, revisit.target.key, stored), answer.fetch
             if isinstance(second, Sighting) and set(second.suspect) <= set(sighting.suspect):
                 fields = self._corrected(second)
             if fields is first or (_jumps(stored, fields) and offer_of(fields) != offer_of(first)):
                 detail = "its price jumped, and a second reading did not agree"
                 await self._absent(revisit, Absence(Ending.FAILED, detail))
                 return
-        await self._seen(revisit, fields, fetch)
+        expected = bool(revisit.stored.offers)
+        offers = self._wrappers.offers(sighting.page, sighting.task.key or None, expected=expected)
+        await self._seen(revisit, fields, fetch, offers)
 
     def _corrected(self, sighting: Sighting) -> dict[str, Any]:
-        if "price" not in sighting.suspect:
+        if not any(name in sighting.suspect for name in _OF_THE_OFFER):
             return sighting.fields
         own = self._wrappers.corrected(sighting.page)
         record, _ = self._wrappers.subject.record(sighting.page, own, sighting.task.key or None)
-        return sighting.fields | {
-            name: record[name] for name in ("price", "currency") if name in record
-        }
+        return sighting.fields | {name: record[name] for name in _OF_THE_OFFER if name in record}
 
     async def _reference_pages(self, suspects: list[Sighting]) -> list[Sighting]:
         """The suspects with sound pages beside them, and other records' if those are too few."""
         sightings = [*suspects, *self._sound]
         known = {(sighting.task.stored or {})["url"] for sighting in sightings}
-        newest = self._wrappers.records.newest(2 * REFERENCE_PAGES).values()
-        others = [stored for stored in newest if stored["url"] not in known]
-        for stored in others[: max(REFERENCE_PAGES - len(sightings), 0)]:
+        newest = self._wrappers.records.newest(2 * REFERENCE_PAGES).items()
+        others = [(key, stored) for key, stored in newest if stored["url"] not in known]
+        for key, stored in others[: max(REFERENCE_PAGES - len(sightings), 0)]:
             answer = await fetch_again(self._fetcher, stored["url"], render=self._render)
             page = answer.page if isinstance(answer, Refetched) else None
-            if page and isinstance(sighting := self._read(page, stored), Sighting):
+            if page and isinstance(sighting := self._read(page, key, stored), Sighting):
                 sightings.append(sighting)
         return sightings
 
@@ -189,14 +192,18 @@ class RecordVisitor:
                 await self._take(revisit, sighting.page, fetch)
 
     async def _seen(
-        self, revisit: Revisit, fields: dict[str, Any] | None, fetch: FetchInfo
+        self,
+        revisit: Revisit,
+        fields: dict[str, Any] | None,
+        fetch: FetchInfo,
+        offers: Stated = None,
     ) -> None:
         self._last_seen = revisit.target.url
         old, shown = revisit.stored.data, shown_fields(fields or {})
         record = old | shown | {"fetched_at": iso_time(fetch.fetched_at)}
         changes = None if fields is None else field_changes(old, shown)
         save = partial(
-            self._wrappers.records.save, revisit.target.key, record, fetch, Source.REVISIT
+            self._wrappers.records.save, revisit.target.key, record, fetch, Source.REVISIT, offers
         )
         digest = state_digest("", record, gone=False)
         await self._recorder.seen(revisit, changes, fetch.fetched_at, digest, save, record)

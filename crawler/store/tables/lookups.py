@@ -56,5 +56,6 @@ records = Table(
     Column("size", Integer, nullable=False),  # of the response, in bytes
     Column("fetched_at", Double, nullable=False),
     Column("gone", Boolean, nullable=False),
+    Column("offers", JSON(none_as_null=True)),  # where the page says more than the record's own
     Index("records_by_site", "site", "subject", "fetched_at"),
 )

@@ -98,6 +98,10 @@ class ProductReader:
         return known[cls, code]
 
     @staticmethod
+    def has_read(page: Page) -> bool:
+        return page in _readings
+
+    @staticmethod
     def clean(field: str, text: Text) -> Any:
         return clean(field, text)
 
