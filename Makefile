@@ -30,9 +30,14 @@ $(BIN)/pip:
 	@touch $@
 
 # Each of these is an extra in pyproject.toml.
-.venv/cluster .venv/scrapyd .venv/test .venv/lint: pyproject.toml requirements.txt | $(BIN)/pip
+.venv/cluster .venv/meaning .venv/scrapyd .venv/test .venv/lint: pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$(@F)]"
 	@touch $@
+
+# The sentence encoder of `-a meaning`, into the Hugging Face cache. See docs/focused.md.
+.PHONY: model
+model: .venv/meaning
+	$(BIN)/python -c "from crawler.relevance.model_files import model_folder; model_folder('yes', None)"
 
 # PostgreSQL and Redis for several workers, on loopback until Ctrl-C. See docs/scaling.md.
 SERVER_DATA ?= /var/tmp/wrapsmith

@@ -38,8 +38,11 @@ def main() -> None:
             crawls = {
                 "Breadth-first": breadth_first(web, *job[1:]),
                 "Breadth-first, 5 pages a site": breadth_first(web, *job[1:], 5),
-                "`deepweb`": run_spider(*job),
-                "`deepweb` with `reverse_search`": run_spider(*job, f"reverse_search={web.engine}"),
+                "`deepweb`": run_spider(*job, "meaning=no"),
+                "`deepweb` with `reverse_search`": run_spider(
+                    *job, "meaning=no", f"reverse_search={web.engine}"
+                ),
+                "`deepweb` with `meaning`": run_spider(*job, "meaning=yes"),
             }
         counts = {name: len(right_sites(web, theme, found)) for name, found in crawls.items()}
         for name, found in crawls.items():

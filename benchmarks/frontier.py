@@ -40,8 +40,8 @@ class Crawl:
             ]
             leads = [self.ranker.lead(canonical_url(url), url) for url in urls]
             vote = self.ranker.vote(Origin(), self.random.random(), leads)
-            self.queue.offer(vote.leads, 1, vote.handed_on, self.ranker.link_model)
-            self.store.page_done()
+            with self.store.unit_of_work():
+                self.queue.offer(vote.leads, 1, vote.handed_on, self.ranker.link_model)
         self.store.flush()
         self.size += pages * LINKS_PER_PAGE
 

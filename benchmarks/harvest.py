@@ -1,61 +1,89 @@
 """The relevant share of the first pages that a live crawl fetches, from off-topic starts."""
 
-import gzip
 import json
-import random
 import sys
 import tempfile
 from argparse import Namespace
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from statistics import fmean, pvariance
-from typing import Any
+from typing import NamedTuple
 from urllib.request import urlopen
 
 from benchmarks.common import argument_parser, print_table
-from benchmarks.sites import crawl_command, measured, served
+from benchmarks.sites import Cost, crawl_command, measured, served
 from benchmarks.speed_focused import follower_command
+from benchmarks.wiki_topics import (
+    HELD_OUT,
+    Article,
+    WikiTopic,
+    off_topic_starts,
+    own_topics,
+    read_articles,
+)
 
 PAGES = 100
-METHODS = {"default": "Default", "paper": "The paper's formula", "breadth": "Breadth-first"}
+METHODS = {
+    "meaning": "`meaning=yes`",
+    "words": "`meaning=no`",
+    "paper": "The paper's formula",
+    "breadth": "Breadth-first",
+}
+BASELINES = ("paper", "breadth")
 BREADTH_FIRST = (
     "DEPTH_PRIORITY=1",
     "SCHEDULER_MEMORY_QUEUE=scrapy.squeues.FifoMemoryQueue",
     f"CLOSESPIDER_PAGECOUNT={PAGES}",
 )
 
-Curves = dict[str, list[list[float]]]  # by method, one for each start
+
+class Trial(NamedTuple):
+    curve: list[float]  # the harvest rate after each page
+    cost: Cost
 
 
-def fetched(wiki: str, method: str, start: str, keywords: list[str]) -> list[str]:
-    """The articles in the order in which the server was asked for them."""
-    url = f"{wiki}/wiki/{start}"
+Trials = dict[str, list[Trial]]  # by method, one for each start
+
+
+def command_of(method: str, url: str, keywords: list[str]) -> list[str]:
     if method == "breadth":
-        command = follower_command(url, *BREADTH_FIRST)
-    else:
-        scorer = ("-s", f"PAGE_SCORER={method}")
-        words = ",".join(keywords)
-        command = crawl_command("focused", *scorer, keywords=words, urls=url, max_pages=PAGES)
+        return follower_command(url, *BREADTH_FIRST)
+    scorer = ("-s", "PAGE_SCORER=paper") if method == "paper" else ()
+    job = {"keywords": ",".join(keywords), "urls": url, "max_pages": PAGES}
+    return crawl_command("focused", *scorer, **job, meaning="yes" if method == "meaning" else "no")
+
+
+def trial(wiki: str, command: list[str], relevant: set[str]) -> Trial:
+    """Crawl, and judge the articles in the order in which the server was asked for them."""
     with tempfile.TemporaryDirectory() as folder:
-        measured(command, Path(folder))
+        cost = measured(command, Path(folder))
     with urlopen(f"{wiki}/_visited") as answer:
-        return list(json.load(answer))[:PAGES]
+        visited = json.load(answer)
+    return Trial([len(relevant.intersection(visited[:n])) / n for n in range(1, PAGES + 1)], cost)
 
 
-def harvest_curve(visited: list[str], relevant: set[str]) -> list[float]:
-    return [len(relevant.intersection(visited[:count])) / count for count in range(1, PAGES + 1)]
+def topic_trials(
+    options: Namespace, wiki: str, articles: list[Article], name: str, topic: WikiTopic
+) -> Trials:
+    relevant = topic.relevant(articles)
+    starts = off_topic_starts(articles, topic, f"{options.seed} {name}", options.starts)
+    trials: Trials = {method: [] for method in METHODS}
+    for number, start in enumerate(starts):
+        for method in METHODS:
+            if method not in BASELINES or number < options.baseline_starts:
+                command = command_of(method, f"{wiki}/wiki/{start}", topic.keywords)
+                trials[method].append(trial(wiki, command, relevant))
+    return trials
 
 
-def plot(curves: Curves, target: Path) -> None:
+def plot(topics: list[Trials], target: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
     axes = figure.subplots()
-    for method, runs in curves.items():
-        means = [fmean(rates) for rates in zip(*runs, strict=True)]
-        axes.plot(range(1, PAGES + 1), means, label=METHODS[method])
+    for method, label in METHODS.items():
+        curves = [one.curve for trials in topics for one in trials[method]]
+        means = [fmean(rates) for rates in zip(*curves, strict=True)]
+        axes.plot(range(1, PAGES + 1), means, label=label.strip("`"))
     axes.set(xlabel="Pages fetched", ylabel="Relevant share so far", xlim=(0, PAGES))
     axes.set_ylim(bottom=0)
     axes.spines[["top", "right"]].set_visible(False)
@@ -63,45 +91,32 @@ def plot(curves: Curves, target: Path) -> None:
     figure.savefig(target, dpi=120)
 
 
-def topic_curves(options: Namespace, name: str, topic: Mapping[str, Any]) -> Curves:
-    with gzip.open(options.data / "data/wiki-pages.jsonl.gz", "rt", encoding="utf-8") as lines:
-        categories = {article["id"]: article["categories"] for article in map(json.loads, lines)}
-    relevant = {page for page, own in categories.items() if topic["category"] in own}
-    others = sorted(categories.keys() - relevant)
-    starts = random.Random(f"{options.seed} {name}").sample(others, options.starts)
-    with served(sys.executable, options.data / "sites/wiki.py") as wiki:
-        return {
-            method: [
-                harvest_curve(fetched(wiki, method, start, topic["keywords"]), relevant)
-                for start in starts[: None if method == "default" else options.baseline_starts]
-            ]
-            for method in METHODS
-        }
-
-
-def table_row(method: str, topics: list[Curves]) -> list[object]:
-    rates = [[curve[-1] for curve in curves[method]] for curves in topics]
-    crawls = sum(map(len, rates))
-    error = (fmean(map(pvariance, rates)) / max(crawls - len(rates), 1)) ** 0.5
-    return [METHODS[method], crawls, *map(fmean, rates), fmean(map(fmean, rates)), error]
+def table_row(method: str, topics: list[Trials]) -> list[object]:
+    rates = [[one.curve[-1] for one in trials[method]] for trials in topics]
+    costs = [one.cost for trials in topics for one in trials[method]]
+    error = (fmean(map(pvariance, rates)) / max(len(costs) - len(rates), 1)) ** 0.5
+    harvest = [*map(fmean, rates), fmean(map(fmean, rates)), error]
+    cpu, memory = fmean(c.cpu_seconds for c in costs), fmean(c.peak_megabytes for c in costs)
+    return [METHODS[method], len(costs), *harvest, f"{cpu:.2f}", round(memory)]
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--starts", type=int, default=20, help="for each topic")
-    parser.add_argument("--baseline-starts", type=int, help="how many of them the baselines get")
+    parser.add_argument("--starts", type=int, default=10, help="for each topic")
+    parser.add_argument("--baseline-starts", type=int, default=3, help="how many the baselines get")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--jobs", type=int, default=2, help="topics at once")
     parser.add_argument("--plot", type=Path, help="a picture to draw; needs matplotlib")
     options = parser.parse_args()
-    topics = json.loads((options.data / "data/wiki-topics.json").read_text())
-    with ThreadPoolExecutor(options.jobs) as pool:
-        results = list(pool.map(partial(topic_curves, options), topics, topics.values()))
-    header = ["Order", "Crawls", *topics, "Mean", "Standard error"]
-    print_table(header, (table_row(method, results) for method in METHODS))
+    # Without their texts, since a child's peak memory is at least that of this process.
+    articles, everything = read_articles(options.data, "id", "categories"), []
+    with served(sys.executable, options.data / "sites/wiki.py") as wiki:
+        for topics in (own_topics(options.data), HELD_OUT):
+            results = [topic_trials(options, wiki, articles, *named) for named in topics.items()]
+            header = ["Order", "Crawls", *topics, "Mean", "Standard error", "CPU, s", "MB"]
+            print_table(header, (table_row(method, results) for method in METHODS))
+            everything += results
     if options.plot:
-        runs = {method: [run for each in results for run in each[method]] for method in METHODS}
-        plot(runs, options.plot)
+        plot(everything, options.plot)
 
 
 if __name__ == "__main__":

@@ -80,10 +80,10 @@ def fill(store: Store, articles: Iterable[Article]) -> None:
         url, text = url_of(article["id"]), article["text"]
         about = {"site": "wiki.test", "run": 1, "score": 0.0, "keywords": [], "depth": 0}
         fetch = {"digest": url, "size": len(text), "fetched_at": time.time()}
-        pages.save(
-            StoredPage(key=url, url=url, title=article["title"], text=text, **about, **fetch)
-        )
-        store.page_done()
+        with store.unit_of_work():
+            pages.save(
+                StoredPage(key=url, url=url, title=article["title"], text=text, **about, **fetch)
+            )
 
 
 def passages(articles: list[Article], numbers: range) -> Iterator[Article]:

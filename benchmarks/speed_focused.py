@@ -15,7 +15,7 @@ def follower_command(url: str, *settings: str) -> list[str]:
 
 def contestants(url: str, keywords: str, pages: int) -> dict[str, list[str]]:
     follower = follower_command(url, f"CLOSESPIDER_PAGECOUNT={pages}")
-    ours = crawl_command("focused", keywords=keywords, urls=url, max_pages=pages)
+    ours = crawl_command("focused", keywords=keywords, urls=url, max_pages=pages, meaning="no")
     feed = ["-O", "feed.jsonl"]
     return {"CrawlSpider": follower + feed, "`focused`": ours + feed}
 

@@ -13,5 +13,8 @@ FOCUSED_SITEMAPS = True
 # A link under this share of the highest priority waits for a better one on a busy site,
 # unless that site is slow. 0 keeps every site busy, and spends the budget on all alike.
 FRONTIER_SHARE_OF_BEST = 0.5
+# A folder with the sentence encoder of `-a meaning`, here and in `deepweb`. Without it, the model
+# is looked for in the Hugging Face cache.
+MEANING_MODEL_DIR = None
 # The keywords of `PriorityMiddleware` in a spider of your own that has no `keywords` attribute.
 PRIORITY_KEYWORDS = None

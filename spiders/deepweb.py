@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from crawler.crawls.arguments import Arguments, Count
+from crawler.crawls.focused.arguments import MeaningArgument
 
 from .base import RunSpider
 
@@ -26,6 +27,7 @@ class DeepWebArguments(Arguments):
     reverse_search: str | None = Field(
         None, description="A search engine's URL with {query}, to find who links to a good site"
     )
+    meaning: MeaningArgument = "auto"
 
 
 class DeepWebSpider(RunSpider):
@@ -39,6 +41,7 @@ class DeepWebSpider(RunSpider):
     def read_arguments(self, arguments: DeepWebArguments) -> Iterable[str]:
         from crawler.inputs.addresses import read_urls
         from crawler.navigation.recipes.recipe import Recipe
+        from crawler.relevance.meaning import load_meaning
         from crawler.text.topic import Topic
 
         self._topic = Topic(arguments.keywords)
@@ -47,12 +50,14 @@ class DeepWebSpider(RunSpider):
         template = arguments.reverse_search
         self._engine = Recipe.from_template(template) if template else None
         self.named_urls = [*self._starts, *([self._engine.url] if self._engine else [])]
+        folder = self.settings["MEANING_MODEL_DIR"]
+        self._meaning = load_meaning(arguments.meaning, self._topic, folder)
         return map(repr, (self._topic.keywords, self.named_urls, self._budget))
 
     def open_run(self) -> None:
         from crawler.crawls.deepweb.explorer import Explorer
 
-        self._explorer = Explorer(self.run, self._topic, self._engine, self._budget)
+        self._explorer = Explorer(self.run, self._topic, self._engine, self._budget, self._meaning)
         self.frontier = self._explorer.frontier
 
     async def work(self) -> None:

@@ -31,6 +31,7 @@ class FocusedSpider(RunSpider):
 
         self._spec = spec = read_spec(arguments, self.settings)
         self.named_urls = spec.urls
+        # Not `meaning`: it changes only the order, so a run may continue with or without it.
         return map(repr, (spec.urls, spec.budget, spec.scope, spec.rubric.to_json()))
 
     def open_run(self) -> None:

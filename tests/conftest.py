@@ -16,6 +16,9 @@ from tests.serving import serving
 PROJECT = Path(__file__).parent.parent
 
 os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
+# No crawl finds the sentence encoder, unless its test asks for the fixture `hub_with_model`.
+USERS_ENVIRONMENT = os.environ.copy()
+os.environ["HF_HUB_CACHE"] = os.devnull
 # A shell's background job ignores Ctrl-C, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

@@ -82,7 +82,11 @@ def serving(answer, host="127.0.0.1"):
             for name, value in (defaults | reply.headers).items():
                 self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(content)
+            if self.command != "HEAD":
+                self.wfile.write(content)
+
+        def do_HEAD(self):
+            self.do_GET()
 
         def do_POST(self):
             self.do_GET()

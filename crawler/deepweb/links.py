@@ -14,6 +14,7 @@ from crawler.navigation.forms.leads import form_leads
 from crawler.navigation.link_text import anchor_text, forbids_following, link_score
 from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request
 from crawler.navigation.words import SEARCH, any_of, is_query_name, words_in
+from crawler.relevance.meaning import Meaning, link_name
 from crawler.relevance.ranker import Ranker
 from crawler.text.topic import Topic
 
@@ -33,6 +34,9 @@ _LEARNED = 2
 _KEYWORD_IN_HOST = 0.2
 _SHORTEST_IN_HOST = 4
 _MOST_LINKS = 2000
+# Any promise at all marks a link as on the topic, so meaning counts only from this closeness.
+_CLOSE = 0.3
+_MEANING = 0.8
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,11 @@ class Exit(NamedTuple):
 class LinkRanker:
     """Ranks links within a site and out of it. Owns what the crawl has learned of their words."""
 
-    def __init__(self, topic: Topic, *, obeys_nofollow: bool = True) -> None:
+    def __init__(
+        self, topic: Topic, *, obeys_nofollow: bool = True, meaning: Meaning | None = None
+    ) -> None:
+        self._meaning = meaning
+        self._closeness: dict[str, float] = {}  # by name, of the page that is being read
         self._obeys_nofollow = obeys_nofollow
         self._topic = topic
         self._ranker = Ranker(topic)
@@ -67,6 +75,12 @@ class LinkRanker:
 
     def learn(self, clues: str, reward: float) -> None:
         self._ranker.link_model.learn(clues, reward)
+
+    async def measure(self, page: Page) -> None:
+        """Find what the page's links mean, for the calls of `steps` and `exits` that follow."""
+        if self._meaning:
+            links = [*outer_links(page), *page.links[:_MOST_LINKS]]
+            self._closeness = await self._meaning.measure(map(_name, links), page.text)
 
     def worth(self, step: SiteLink, *, wants_forms: bool, wants_sites: bool) -> float:
         """What the link's words promise, and what they have brought on any site so far."""
@@ -90,9 +104,8 @@ class LinkRanker:
                 words = words_in("" if anchor is None else anchor_text(anchor), _last_step(url))
                 to_sites = _LIST_PROMISE * bool(_LISTS_SITES.search(words))
                 is_item = _is_item(url, lead.clues)
-                found.append(
-                    SiteLink(url, lead.clues, to_form, to_sites, lead.promise, trail, is_item)
-                )
+                fit = lead.promise + self._by_meaning(lead.name)
+                found.append(SiteLink(url, lead.clues, to_form, to_sites, fit, trail, is_item))
         return found
 
     def exits(self, page: Page) -> dict[str, Exit]:
@@ -104,9 +117,13 @@ class LinkRanker:
             site = site_of(link.url)
             in_host = any(word in site for word in self._host_words)
             promise = link_score(link, self._topic) + _KEYWORD_IN_HOST * in_host
+            promise += self._by_meaning(_name(link)) if self._closeness else 0
             if site not in best or promise > best[site].promise:
                 best[site] = Exit(link.url, promise)
         return best
+
+    def _by_meaning(self, name: str) -> float:
+        return _MEANING * max(self._closeness.get(name, 0) - _CLOSE, 0)
 
 
 def outer_links(page: Page) -> list[Link]:
@@ -130,6 +147,10 @@ def section_of(url: str) -> str:
     return re.sub(r"\d+", "", folder if slash else f"{folder}?{query.partition('&')[0]}").rstrip(
         "?"
     )
+
+
+def _name(link: Link) -> str:
+    return link_name(anchor_text(link.element), canonical_url(link.url))
 
 
 def _is_item(url: str, clues: str) -> bool:

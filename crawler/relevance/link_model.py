@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from crawler.navigation.url_shapes import ENDLESS
 
 _WORDS_WEIGHT = 0.5
-_SUBJECTS_WEIGHT = 0.25
 # One page proves little: each average starts as if it had seen this many ordinary ones.
 _WORD_SMOOTHING = 2
 _SHAPE_SMOOTHING = 2
@@ -47,29 +45,21 @@ class LinkModel:
     def __init__(self) -> None:
         self._all = _Tally()
         self._tallies: dict[str, _Tally] = {}
-        self._subjects: dict[str, _Tally] = {}
 
-    def learn(self, clues: str, reward: float, subjects: Iterable[str] = ()) -> None:
-        """Credit a page's reward to the clues of its link, and to its `subjects`.
-
-        Those are the stems of the page's own keywords: another link may name one of them.
-        """
+    def learn(self, clues: str, reward: float) -> None:
+        """Credit a page's reward to the clues of its link."""
         if clues:
             self._all.add(reward)
-        for tallies, names in ((self._tallies, clues.split()), (self._subjects, subjects)):
-            if len(tallies) > _MAX_CLUES:
-                for name in [name for name, tally in tallies.items() if tally.pages <= 2]:
-                    del tallies[name]
-            for name in names:
-                tallies.setdefault(name, _Tally()).add(reward)
+        if len(self._tallies) > _MAX_CLUES:
+            self._tallies = {clue: one for clue, one in self._tallies.items() if one.pages > 2}
+        for clue in clues.split():
+            self._tallies.setdefault(clue, _Tally()).add(reward)
 
     def opinion(self, clues: str) -> tuple[float, float]:
         """What the words add to a link's priority, and what the shape multiplies it by."""
         shape, *words = clues.split(" ")
         known = [tally.worth for tally in map(self._tallies.get, words) if tally]
         bonus = _WORDS_WEIGHT * sum(known) / len(known) if known else 0
-        for subject in filter(None, map(self._subjects.get, words)):
-            bonus += _SUBJECTS_WEIGHT * subject.worth / len(words)
         return bonus, self._weight(shape)
 
     def usual_reward(self, clues: str) -> float:

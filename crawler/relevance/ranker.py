@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -12,12 +12,17 @@ from crawler.navigation.link_text import anchor_text, name_score, surroundings_s
 from crawler.navigation.url_shapes import ENDLESS, shape_of
 from crawler.relevance.inheritance import list_likeness, mention_shares
 from crawler.relevance.link_model import LinkModel
+from crawler.relevance.meaning import link_name
 from crawler.text.topic import Phrase, Topic, stems, url_text
-from crawler.text.words import stem
 
 # Every link has some promise, or the link model would have nothing to multiply.
 _LEAST_PROMISE = 0.02
 _OWN_WORDS = 0.4
+_MEANING = 1.5
+# Any two texts are about this close in meaning, so it earns a link nothing.
+_CHANCE_CLOSENESS = 0.1
+# What a name with a keyword in it is taken to measure, where links are too many to be measured.
+_CLOSENESS_OF_A_KEYWORD = 0.4
 _MAX_CLUE_WORDS = 8
 # The mean of the parents' rewards starts as if this many worthless ones had been seen.
 _PARENT_SMOOTHING = 0.5
@@ -42,6 +47,7 @@ class Lead(NamedTuple):
     clues: str
     promise: float
     words: Phrase = ()  # the stems of its anchor
+    name: str = ""  # its words as they are written
     share: float = 1  # of what its page hands on
 
 
@@ -73,6 +79,20 @@ def priority(promise: Any, inherited: Any, parents: Any, bonus: Any, weight: Any
     return weight * (promise + bonus + parents_mean(inherited, parents))
 
 
+def with_meaning(leads: Iterable[Lead], closeness: Mapping[str, float]) -> list[Lead]:
+    """The leads, each raised by how close its name is to the topic."""
+    return [_raised(lead, closeness.get(lead.name, 0)) for lead in leads]
+
+
+def with_assumed_meaning(lead: Lead) -> Lead:
+    """A sitemap's lead, raised if it has a keyword, so that it keeps up with measured ones."""
+    return _raised(lead, _CLOSENESS_OF_A_KEYWORD) if lead.promise > _LEAST_PROMISE else lead
+
+
+def _raised(lead: Lead, closeness: float) -> Lead:
+    return lead._replace(promise=lead.promise + _MEANING * max(closeness - _CHANCE_CLOSENESS, 0))
+
+
 class Ranker:
     """Judges a crawl's links, and learns from each page. Owns the link model."""
 
@@ -87,10 +107,10 @@ class Ranker:
     def lead(self, key: str, url: str, anchor: Element | None = None) -> Lead:
         if anchor is None:
             return Lead(key, url, *self._read(key, ""))
-        clues, promise, words = self._read(key, anchor_text(anchor))
+        clues, promise, words, name = self._read(key, anchor_text(anchor))
         if self._topic:
             promise += _OWN_WORDS * surroundings_score(self._topic, anchor)
-        return Lead(key, url, clues, promise, words)
+        return Lead(key, url, clues, promise, words, name)
 
     def vote(
         self,
@@ -119,7 +139,7 @@ class Ranker:
         elif self._seek_hubs:
             expected = sum(self.link_model.usual_reward(lead.clues) for lead in new)
             reward = max(reward, _HUB * expected / (expected + 2))
-        self.link_model.learn(origin.clues, reward, map(stem, keywords))
+        self.link_model.learn(origin.clues, reward)
         inherited = origin.inherited if origin.clues else _START_CREDIT
         handed_on = max(reward * list_likeness(links, text), _TUNNEL * inherited)
         if reward >= _LEAST_PROMISE:
@@ -127,14 +147,15 @@ class Ranker:
             kept = [Lead(*lead[:-1], share) for lead, share in zip(kept, shares, strict=True)]
         return Vote(kept, handed_on, reward)
 
-    def _read_link(self, key: str, text: str) -> tuple[str, float, Phrase]:
+    def _read_link(self, key: str, text: str) -> tuple[str, float, Phrase, str]:
         anchor, url = stems(text), stems(url_text(key))
         named = name_score(self._topic, anchor, url) if self._topic else 0
         # The folders of the path are in the shape already.
         last_step = stems(url_text(key).rstrip("/").rpartition("/")[2])
         words = [word for word in dict.fromkeys(anchor + last_step) if word.isalpha()]
         clues = " ".join([shape_of(key), *words[:_MAX_CLUE_WORDS]])
-        return clues, _LEAST_PROMISE + _OWN_WORDS * named, anchor[:_MAX_CLUE_WORDS]
+        promise = _LEAST_PROMISE + _OWN_WORDS * named
+        return clues, promise, anchor[:_MAX_CLUE_WORDS], link_name(text, key)
 
     def _is_barren(self, shape: str, new: Sequence[Lead], keywords: Iterable[str]) -> bool:
         new_words = [word for word in keywords if self._is_new((shape, word))]

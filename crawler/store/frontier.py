@@ -76,7 +76,7 @@ class Queue:
     ) -> dict[str, float]:
         """Queue one page's links, or add to their evidence. Returns each site's best, at most."""
         rows, heads = [], dict[str, float]()
-        for key, url, clues, promise, _, share in leads:
+        for key, url, clues, promise, *_, share in leads:
             inherited = handed_on * share
             site = site_of(key)
             bonus, weight = link_model.opinion(clues)

@@ -93,10 +93,10 @@ def test_a_subject_inherits_more_than_a_repeated_anchor_or_a_menu():
 def test_words_and_shapes_are_learned():
     link_model = LinkModel()
     for _ in range(5):
-        link_model.learn("a/news/* comet", 0.8, ["nebula"])
+        link_model.learn("a/news/* comet", 0.8)
         link_model.learn("a/legal/* tax", 0)
     bonus = {word: link_model.opinion(f"a/* {word}")[0] for word in ("comet", "nebula", "tax")}
-    assert bonus["comet"] > bonus["nebula"] > bonus["tax"] == 0
+    assert bonus["comet"] > bonus["nebula"] == bonus["tax"] == 0
     assert link_model.opinion("a/news/*")[1] > 1 > link_model.opinion("a/legal/*")[1]
 
 

@@ -20,6 +20,7 @@ from crawler.errors import FailureKind
 from crawler.navigation.page_types.blocking_pages import is_captcha
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.network.errors import ClosingError, FetchError, fetch_error_of, page_of
+from crawler.relevance.meaning import Meaning
 from crawler.store.deepweb import SiteDatabase
 from crawler.store.deepweb_forms import Forms
 from crawler.store.frontier import State
@@ -33,13 +34,15 @@ _NEARLY = 0.7
 class Explorer:
     """Reads each page for its site's exploration, and saves the forms. Owns the frontier."""
 
-    def __init__(self, run: Run, topic: Topic, engine: Recipe | None, budget: int) -> None:
+    def __init__(
+        self, run: Run, topic: Topic, engine: Recipe | None, budget: int, meaning: Meaning | None
+    ) -> None:
         settings = run.crawler.settings
         self._run = run
         self._has_engine = engine is not None
         self._rules = ExplorationRules(
             topic,
-            LinkRanker(topic, obeys_nofollow=settings.getbool("ROBOTSTXT_OBEY")),
+            LinkRanker(topic, obeys_nofollow=settings.getbool("ROBOTSTXT_OBEY"), meaning=meaning),
             least_score=settings.getfloat("DEEPWEB_LEAST_SCORE"),
             pages=settings.getint("DEEPWEB_SITE_PAGES"),
             patience=settings.getint("DEEPWEB_PATIENCE"),
@@ -71,7 +74,9 @@ class Explorer:
         if visit.exploration.role is Role.SEARCH:
             self._locator.take_in_results(page)
             self.frontier.finish(request)
-        elif visit.exploration.role is Role.HUB:
+            return
+        await self._rules.ranker.measure(page)
+        if visit.exploration.role is Role.HUB:
             self._locator.take_in_hub(visit, page)
             self.frontier.finish(request)
         else:

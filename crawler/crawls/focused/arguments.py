@@ -6,6 +6,12 @@ from pydantic import Field
 
 from crawler.crawls.arguments import ANY_CASE, Arguments, Count
 
+MeaningArgument = Annotated[
+    Literal["auto", "yes", "no"],
+    ANY_CASE,
+    Field(description="Rank links by what their words mean; auto does if the model is there"),
+]
+
 
 class FocusedArguments(Arguments):
     keywords: str | None = Field(None, description="The topic", examples=['"planet, orbit"'])
@@ -17,3 +23,4 @@ class FocusedArguments(Arguments):
         "site", description="Stay on the start sites, or follow links anywhere"
     )
     wrapper: str | None = Field(None, description="Seek the pages that fit this wrapper's file")
+    meaning: MeaningArgument = "auto"

@@ -25,7 +25,7 @@ from crawler.navigation.url_shapes import is_worth_a_request
 from crawler.network.errors import ClosingError, FetchError, binary_error, fetch_error_of, page_of
 from crawler.network.fetch_info import fetch_info
 from crawler.relevance.keywords import keywords
-from crawler.relevance.ranker import Lead, Ranker
+from crawler.relevance.ranker import Lead, Ranker, with_assumed_meaning, with_meaning
 from crawler.store.bookmarks import BookmarkLog
 from crawler.store.frontier import State
 from crawler.store.pages import Pages, StoredPage, record_columns, save_rubric
@@ -90,7 +90,9 @@ class FocusedCrawl:
             if self._is_in_scope(url):
                 key = canonical_url(url)
                 if key not in self.frontier.finished and is_worth_a_request(key):
-                    yield self.ranker.lead(key, url, anchor)
+                    lead = self.ranker.lead(key, url, anchor)
+                    is_unmeasured = self._spec.meaning and anchor is None
+                    yield with_assumed_meaning(lead) if is_unmeasured else lead
 
     def _dead_end(self, request: Request, detail: str) -> None:
         """Finish a request that gave no page, and count that against links of its kind."""
@@ -102,6 +104,9 @@ class FocusedCrawl:
         score, record, reward = self._spec.rubric.assess(page, text)
         depth, words, fetch = claim.row.depth, keywords(page, text=text), fetch_info(response)
         leads = list(self.leads(page.links)) if self._may_leave(page, depth) else []
+        if meaning := self._spec.meaning:
+            names = [lead.name for lead in sorted(leads, key=lambda lead: -lead.promise)]
+            leads = with_meaning(leads, await meaning.measure(names, text))
         fields: Item = {
             "url": page.url,
             "title": page.title or page.heading,

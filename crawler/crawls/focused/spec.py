@@ -10,6 +10,7 @@ from scrapy.settings import BaseSettings
 from crawler.crawls.focused.arguments import FocusedArguments
 from crawler.errors import InputError
 from crawler.inputs.addresses import read_urls
+from crawler.relevance.meaning import Meaning, load_meaning
 from crawler.relevance.rubric import Rubric
 from crawler.relevance.score import PaperWeights
 from crawler.text.topic import Topic
@@ -21,6 +22,7 @@ class FocusedSpec:
     budget: int
     scope: str
     rubric: Rubric
+    meaning: Meaning | None
 
 
 def read_spec(arguments: FocusedArguments, settings: BaseSettings) -> FocusedSpec:
@@ -38,6 +40,7 @@ def read_spec(arguments: FocusedArguments, settings: BaseSettings) -> FocusedSpe
         arguments.max_pages or int(_number(settings, "FOCUSED_MAX_PAGES")),
         arguments.scope,
         Rubric(topic, wrapper, _paper_weights(settings)),
+        load_meaning(arguments.meaning, topic, settings["MEANING_MODEL_DIR"]),
     )
 
 

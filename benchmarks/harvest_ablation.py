@@ -1,0 +1,131 @@
+"""What each signal of the link ranking adds to the harvest, in crawls simulated with no server."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import cache, partial
+from heapq import nlargest
+from html import escape
+from statistics import fmean
+from typing import NamedTuple
+from unittest.mock import patch
+from urllib.parse import unquote
+
+from benchmarks.common import argument_parser, print_table
+from benchmarks.harvest import PAGES
+from benchmarks.wiki_topics import (
+    TUNING,
+    Article,
+    WikiTopic,
+    off_topic_starts,
+    own_topics,
+    read_articles,
+)
+from crawler.documents.page import Page
+from crawler.relevance import link_model, ranker
+from crawler.relevance.meaning import load_meaning
+from crawler.relevance.ranker import Lead, Origin, Ranker, parents_mean, priority, with_meaning
+from crawler.relevance.score import page_score
+from crawler.text.topic import Topic
+
+WIKI = "http://wiki.test/wiki/"
+AT_ONCE = 3  # about as many as a live crawl chooses together
+WITHOUT = {
+    "Nothing": nullcontext(),
+    "The parents' scores": patch.object(ranker, "list_likeness", lambda links, text: 0),
+    "Keywords in the link": patch.object(ranker, "_OWN_WORDS", 0),
+    "More from a list": patch.object(ranker, "list_likeness", lambda links, text: 1),
+    "More for a mention": patch.object(ranker, "mention_shares", lambda names, _: [1] * len(names)),
+    "Learned words": patch.object(link_model, "_WORDS_WEIGHT", 0),
+    "Crossing poor pages": patch.object(ranker, "_TUNNEL", 0),
+}
+
+
+class Reading(NamedTuple):
+    score: float
+    text: str
+    links: list[str]
+
+
+@dataclass
+class Waiting:
+    """A row of the frontier."""
+
+    lead: Lead
+    inherited: float = 0
+    parents: int = 0
+    rank: float = 0
+
+
+class Simulation:
+    """Crawls the wiki for one topic. Owns each page's score and each name's closeness."""
+
+    def __init__(self, articles: dict[str, Article], topic: WikiTopic) -> None:
+        self._articles = articles
+        self._topic = Topic(topic.keywords)
+        self._read = cache(self._read_article)
+        self._meaning = load_meaning("yes", self._topic, None)
+        self._anchor = cache(lambda name: self._page(name).root.find(".//h1"))
+        self._relevant = set(map(unquote, topic.relevant(list(articles.values()))))
+
+    async def harvest(self, starts: Iterable[str], by_meaning: bool) -> float:
+        self._lead = cache(partial(self._read_link, Ranker(self._topic)))  # A weight has changed.
+        crawls = [await self._crawl(unquote(start), by_meaning) for start in starts]
+        return fmean(len(done & self._relevant) / PAGES for done in crawls)
+
+    async def _crawl(self, start: str, by_meaning: bool) -> set[str]:
+        judge, done = Ranker(self._topic), set[str]()
+        queue = {start: Waiting(Lead(WIKI + start, start, "", 0))}
+        while queue and len(done) < PAGES:
+            names = nlargest(min(AT_ONCE, PAGES - len(done)), queue, lambda n: queue[n].rank)
+            done.update(names)
+            for name, row in [(name, queue.pop(name)) for name in names]:
+                score, text, links = self._read(name)
+                found = [self._lead(link) for link in links if link not in done]
+                if by_meaning:
+                    closeness = await self._meaning.measure((one.name for one in found), text)
+                    found = with_meaning(found, closeness)
+                origin = Origin(row.lead.clues, parents_mean(row.inherited, row.parents))
+                vote = judge.vote(origin, score, found, text=text, links=len(links))
+                for lead in vote.leads:
+                    one = queue.setdefault(lead.url, Waiting(lead))
+                    one.inherited += vote.handed_on * lead.share
+                    one.parents += 1
+                    opinion = judge.link_model.opinion(lead.clues)
+                    one.rank = priority(lead.promise, one.inherited, one.parents, *opinion)
+        return done
+
+    def _read_link(self, judge: Ranker, name: str) -> Lead:
+        return judge.lead(WIKI + name, name, self._anchor(name))
+
+    def _page(self, name: str) -> Page:
+        title = escape(self._articles[name]["title"])
+        return Page(WIKI + name, f"<title>{title}</title><h1>{title}</h1>")
+
+    def _read_article(self, name: str) -> Reading:
+        article = self._articles[name]
+        text = f"{article['title']} {article['text']}"
+        score = page_score(self._topic, self._page(name), text)
+        return Reading(score, text, list(map(unquote, article["links"])))
+
+
+async def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--starts", type=int, default=10, help="for each topic")
+    options = parser.parse_args()
+    articles = read_articles(options.data, "id", "title", "text", "links", "categories")
+    by_name = {unquote(one["id"]): one for one in articles}
+    rates: dict[str, list[list[float]]] = {signal: [] for signal in WITHOUT}
+    for name, topic in (own_topics(options.data) | TUNING).items():
+        simulation = Simulation(by_name, topic)
+        starts = off_topic_starts(articles, topic, f"ablation {name}", options.starts)
+        for signal, left_out in WITHOUT.items():
+            with left_out:
+                rates[signal].append([await simulation.harvest(starts, on) for on in (False, True)])
+    rows = ((signal, *map(fmean, zip(*pairs, strict=True))) for signal, pairs in rates.items())
+    print_table(("Left out", "`meaning=no`", "`meaning=yes`"), rows)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
