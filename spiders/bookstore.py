@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class BookstoreArguments(SearchArguments):
-    isbns: str = Field(description="A file or a list of ISBNs", examples=["seed.txt"])
+    isbns: str = Field(
+        description="A list of ISBNs, or a file of ISBNs or of titles and authors",
+        examples=["seed.txt"],
+    )
 
 
 class BookstoreSpider(lookup.LookupSpider):

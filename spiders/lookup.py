@@ -40,7 +40,7 @@ class LookupSpider(RunSpider):
         subject, self._seeds, samples = self.read_inputs(arguments)
         collects_all = isinstance(arguments, LookupArguments) and arguments.match == "all"
         self._spec = read_spec(
-            arguments, subject, samples, self.default_sites, collects_all=collects_all
+            arguments, subject, self._seeds, samples, self.default_sites, collects_all=collects_all
         )
         self.named_urls = self._spec.named_urls
         return self._spec.identity(self._seeds)
@@ -102,4 +102,4 @@ class LookupSpider(RunSpider):
     def report(self) -> Report:
         from crawler.crawls.lookup.report import ledger_report
 
-        return ledger_report(self.run)
+        return ledger_report(self.run, is_partial=self._lookup.lost_stored_records)

@@ -14,6 +14,7 @@ from contextlib import suppress
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
+from scrapy.spiderloader import get_spider_loader
 
 from crawler.components.compat import preload_tls
 from crawler.errors import InputError, WrapsmithError
@@ -27,6 +28,9 @@ class CrawlCommand(crawl.Command):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         name_the_program(parser)
+        if {"-h", "--help"} & set(sys.argv):
+            parser.description = self._describe_spider()
+            parser.formatter_class = argparse.RawDescriptionHelpFormatter
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
@@ -42,6 +46,16 @@ class CrawlCommand(crawl.Command):
         except WrapsmithError as error:
             print(f"Error: {error}", file=sys.stderr)
             self.exitcode = error.exit_status
+
+    def _describe_spider(self) -> str:
+        """The arguments of the spider that the command line names, or else the spiders' names."""
+        assert self.settings is not None
+        loader = get_spider_loader(self.settings)
+        names = sorted(loader.list())
+        name = next((word for word in sys.argv[1:] if word in names), None)
+        if model := name and getattr(loader.load(name), "argument_model", None):
+            return f"Arguments of {name}, each given as -a NAME=VALUE:\n\n{model.described()}"
+        return f"Run a spider: {', '.join(names)}. With its name, -h lists its arguments."
 
     def _crawl(self, name: str, arguments: dict[str, str]) -> int:
         process = self.crawler_process

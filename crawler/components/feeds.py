@@ -21,6 +21,7 @@ from crawler.components.compat import GatedFeedExporter
 from crawler.crawls.run import run_of
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import is_stream, replacing
+from crawler.output.terminal import program_name
 
 
 class StagedFileStorage(FileFeedStorage):
@@ -123,6 +124,13 @@ class RunFeedExporter(GatedFeedExporter):
             return True
         if run.error or not (run.complete or run.stopped_by_limit):
             return False
+        storage = slot.storage
+        would_lose = run.report.is_partial and slot.feed_options.get("overwrite")
+        if slot.itemcount and would_lose and isinstance(storage, StagedFileStorage):
+            if is_kept := storage.has_content():
+                export = f"`{program_name()} export records --run {run.id}` has this run's"
+                run.tell(f"A site failed, so {storage.target.name} is left as it was; {export}.")
+            return not is_kept
         if slot.itemcount or (run.complete and (run.report.empty_is_news or not run.troubled)):
             return True
         if not isinstance(slot.storage, StagedFileStorage):

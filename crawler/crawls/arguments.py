@@ -46,6 +46,20 @@ class Arguments(BaseModel):
         raise InputError(f"-a {name} must be {wanted}, not {given[name]!r}.")
 
     @classmethod
+    def described(cls) -> str:
+        """A line of help for each argument, the spider's own first."""
+        declared = (name for base in cls.__mro__ for name in vars(base).get("__annotations__", ()))
+        lines = []
+        for name in dict.fromkeys(name for name in declared if name in cls.model_fields):
+            field = cls.model_fields[name]
+            choices = [one for one in get_args(field.annotation) if isinstance(one, str)]
+            values = "=yes" if field.annotation is bool else f"={'|'.join(choices)}" * bool(choices)
+            lines.append(
+                f"  {name + values:26}{field.description}{' (required)' * field.is_required()}"
+            )
+        return "\n".join(lines)
+
+    @classmethod
     def missing(cls, name: str) -> InputError:
         example = (cls.model_fields[name].examples or ["..."])[0]
         return InputError(f"-a {name} is missing: add, for example, -a {name}={example}.")

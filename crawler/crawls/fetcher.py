@@ -10,6 +10,7 @@ from scrapy.http import Response
 from crawler.crawls.run import Run
 from crawler.documents.page import Page
 from crawler.errors import FailureKind
+from crawler.navigation.consent import asks_only_for_consent, least_consent
 from crawler.network.errors import ClosingError, FetchError, fetch_error_of, page_of
 from crawler.network.fetch_info import fetch_info
 from crawler.network.sites import downloader_of
@@ -42,7 +43,18 @@ class Fetcher:
         self._longest_url = run.crawler.settings.getint("URLLENGTH_LIMIT")
 
     async def fetch(self, request: Request) -> Fetched:
-        return fetched_from(await self.download(request))
+        """Return the page. Where a question about cookies stands in its way, agree to the least."""
+        fetched = fetched_from(await self.download(request))
+        if not asks_only_for_consent(fetched.page):
+            return fetched
+        if consent := least_consent(fetched.page):
+            url, method, body, headers = consent
+            await self.download(page_request(url, method=method, body=body, headers=headers))
+            fetched = fetched_from(await self.download(request.copy()))
+            if not asks_only_for_consent(fetched.page):
+                return fetched
+        detail = f"{fetched.page.url} asks about cookies; see the setting COOKIES_FILE"
+        raise FetchError(FailureKind.BLOCKED, detail)
 
     async def page(self, url: str, *, render: bool = False) -> Page:
         return (await self.fetch(page_request(url, render=render))).page

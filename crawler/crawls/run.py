@@ -33,6 +33,7 @@ class Report:
     lines: list[str] = field(default_factory=list)
     troubled: bool = False  # something ended blocked or failed, so the exit status is not 0
     empty_is_news: bool = False  # despite any trouble, a feed with no item would be a true answer
+    is_partial: bool = False  # an outage cost it records that an earlier feed may have
 
 
 class JobLock(Protocol):

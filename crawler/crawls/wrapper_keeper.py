@@ -123,7 +123,7 @@ class WrapperKeeper:
         if self.is_learning:
             raise NoWrapperYet("no field could be learned from the site's pages")
         readings = self._vetted(page, task) if was_held else self.read(page)
-        fields, rejected = self.subject.record(page, readings, task.key or None)
+        fields, rejected = self.subject.record(page, readings, task.code)
         for name in rejected:
             self._run.crawler.stats.inc_value(f"wrapper/rejected/{name}")
         self._note_blanks(fields)
@@ -210,7 +210,7 @@ class WrapperKeeper:
         return readings
 
     def _vetted(self, page: Page, task: Task) -> Readings:
-        if task.key and not is_page_of(self.subject, task, page, self.read(page), strictly=True):
+        if task.code and not is_page_of(self.subject, task, page, self.read(page), strictly=True):
             raise OtherItemsPage("the search led only to other items")
         readings = self.corrected(page)
         blank = [name for name in self.symptoms(task.example(page)) if readings[name].value is None]

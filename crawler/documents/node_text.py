@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 
 from lxml import etree
 
@@ -18,8 +17,6 @@ _INLINE = frozenset(
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffe\uffff]"
 )
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_WORD = re.compile(r"[^\W_]+")
 
 
 def clean(text: str) -> str:
@@ -45,10 +42,3 @@ def node_text(element: Element, *, price: bool = False) -> str:
     if price:
         text = with_decimal_points(text)
     return clean(text)
-
-
-def fold(text: str) -> str:
-    """The words alone, without case, accents or punctuation."""
-    if not text.isascii():
-        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-    return " ".join(_WORD.findall(text.casefold()))

@@ -3,11 +3,13 @@
 import re
 from functools import lru_cache
 from string import ascii_letters, digits
+from urllib.parse import urlsplit
 
 from ada_url import normalize_url
 
 # Only names that mean the same on every site. `ref` or `source` may choose the page, so what
 # they do is left to the learned rules.
+_HOME_PATH = re.compile(r"/?(?:[a-z]{2}(?:[-_][a-z]{2})?/?)?(?:(?:index|home)(?:\.\w+)?)?", re.I)
 _NOISE = re.compile(
     r"""(?: utm_\w+ | (?:pk|mtm|piwik)_(?:campaign|kwd|keyword|source|medium|content)
           | gclid | gclsrc | gad_source | gbraid | wbraid | dclid | srsltid | _ga | _gl
@@ -97,3 +99,14 @@ def _respell(match: re.Match[str]) -> str:
         return f"%{ord(text):02X}"
     character = chr(int(text[1:], 16))
     return character if character in _UNRESERVED else text.upper()
+
+
+def leads_home(asked_url: str, final_url: str) -> bool:
+    return _is_home(final_url) and not _is_home(asked_url)
+
+
+def _is_home(url: str) -> bool:
+    address = urlsplit(url)
+    return not (address.query or address.fragment.lstrip("!/")) and bool(
+        _HOME_PATH.fullmatch(address.path)
+    )

@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from enum import StrEnum
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from crawler.documents.page import Page
+from crawler.documents.urls import leads_home
 from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
 from crawler.navigation.page_types.notices import is_not_found
 
-_HOME_PATH = re.compile(r"/?(?:[a-z]{2}(?:[-_][a-z]{2})?/?)?(?:(?:index|home)(?:\.\w+)?)?", re.I)
 _OUT_OF_ORDER = re.compile(
     r"(?:under|down for|closed for|scheduled) maintenance|maintenance mode|be (?:right )?back"
     r"|temporarily (?:unavailable|down|offline)|(?:service unavailable|internal server error)$",
@@ -52,12 +51,3 @@ def announced_absence(page: Page, asked_url: str) -> Absence | None:
     if leads_home(asked_url, page.url):
         return Absence(Ending.GONE, "it leads to the home page")
     return None
-
-
-def leads_home(asked_url: str, final_url: str) -> bool:
-    return _is_home(final_url) and not _is_home(asked_url)
-
-
-def _is_home(url: str) -> bool:
-    address = urlsplit(url)
-    return not address.query and bool(_HOME_PATH.fullmatch(address.path))

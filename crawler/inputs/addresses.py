@@ -12,8 +12,8 @@ from crawler.errors import InputError
 from crawler.inputs.files import decode, names_file, no_such_file, read_bytes
 from crawler.inputs.table import read_table, snake_case
 
-_COLUMNS = ("url", "urls", "site", "sites", "website", "address", "link", "domain")
-_JSON_SUFFIXES = (".json", ".jsonl", ".jl", ".jsonlines", ".ndjson")
+ADDRESS_COLUMNS = ("url", "urls", "site", "sites", "website", "address", "link", "domain")
+JSON_SUFFIXES = (".json", ".jsonl", ".jl", ".jsonlines", ".ndjson")
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _BARE_HOST = (
@@ -27,13 +27,13 @@ _ADDRESS_START = re.compile(rf"[a-z]+://|{_BARE_HOST}", re.I)
 def read_urls(argument: str) -> list[str]:
     """The http(s) URLs in a FILE or a comma-separated list, each once."""
     if names_file(argument) and not _is_bare_url(argument):
-        is_json = Path(argument).suffix.lower() in _JSON_SUFFIXES
+        is_json = Path(argument).suffix.lower() in JSON_SUFFIXES
         found = _from_json(argument) if is_json else _from_table(argument)
-        urls = [_url(text, f"{argument}, {place}: ") for place, text in found]
+        urls = [read_url(text, f"{argument}, {place}: ") for place, text in found]
     elif re.fullmatch(r"[\w/-]+", argument) and not _ADDRESS_START.match(argument):
         raise no_such_file(argument)
     else:
-        urls = [_url(text) for text in _split(argument)]
+        urls = [read_url(text) for text in _split(argument)]
     if not urls:
         raise InputError(f"There are no addresses in {argument or 'the empty list'}.")
     return list(dict.fromkeys(urls))
@@ -57,7 +57,7 @@ def _split(text: str) -> list[str]:
     return [address.rstrip(",") for address in found]
 
 
-def _url(text: str, place: str = "") -> str:
+def read_url(text: str, place: str = "") -> str:
     has_scheme = _SCHEME.match(text)
     try:
         url = URL(text if has_scheme else f"http://{text}")
@@ -78,12 +78,12 @@ def _is_local(url: URL) -> bool:
 
 
 def _from_table(path: str) -> Iterator[tuple[str, str]]:
-    table = read_table(path, _COLUMNS.__contains__)
-    header = table.header_naming(_COLUMNS.__contains__)
+    table = read_table(path, ADDRESS_COLUMNS.__contains__)
+    header = table.header_naming(ADDRESS_COLUMNS.__contains__)
     columns = []
     if header and len(header.cells) > 1:
         names = [snake_case(cell) for cell in header.cells]
-        columns = [names.index(name) for name in _COLUMNS if name in names]
+        columns = [names.index(name) for name in ADDRESS_COLUMNS if name in names]
     elif len((first := table.header_by_shape()).cells) > 1 and not any(
         map(_ADDRESS_START.match, first.cells)
     ):

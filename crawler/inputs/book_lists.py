@@ -10,15 +10,17 @@ from crawler.inputs.files import names_file, no_such_file
 from crawler.inputs.samples import bookkeeping_columns, sample_rows
 from crawler.inputs.seed import Seed
 from crawler.inputs.table import Row, Table, distinct, read_table, snake_case
-from crawler.inputs.typed_isbn import TypedIsbn, looks_like_isbn, read_isbn
+from crawler.inputs.typed_keys import TypedKey, looks_like_isbn, read_isbn
+from crawler.subjects.subject import title_key
 from crawler.text.isbn import find_isbns
+from crawler.text.keys import as_key
 
 _YEAR = re.compile(r"(?<![0-9])(?:1[4-9]|20)[0-9]{2}(?![0-9])")
 _NOTHING: dict[str, str] = {}  # Shared, so that a long list does not hold two dicts a line.
 
 
 def read_isbns(argument: str) -> list[Seed]:
-    """A seed for each ISBN in a FILE or LIST. An invalid one has no key, and a note on why."""
+    """A seed for each book in a FILE or LIST. An invalid one has no key, and a note on why."""
     if names_file(argument):
         seeds = list(_from_file(argument))
     else:
@@ -54,8 +56,13 @@ def read_book_samples(path: str | Path) -> list[Seed]:
 
 
 def _from_file(path: str) -> Iterator[Seed]:
-    table = read_table(path, is_isbn_column)
+    table = read_table(path, lambda name: is_isbn_column(name) or _is_title_column(name))
     header = table.header_naming(is_isbn_column)
+    if not header and (titled := table.header_naming(_is_title_column)):
+        known = field_columns([snake_case(cell) for cell in titled.cells])
+        has_isbns = table.columns_holding(lambda cell: read_isbn(cell).key)
+        if known.keys() & {"author", "authors"} and not has_isbns:
+            return _from_table(table, titled, [])
     if header and sum(map(bool, header.cells)) > 1:
         names = [snake_case(cell) for cell in header.cells]
         return _from_table(table, header, _named_isbn_columns(names))
@@ -63,13 +70,19 @@ def _from_file(path: str) -> Iterator[Seed]:
     if header or len(first.cells) == 1:
         return _from_lines(row for row in table.lines() if not _is_heading(row, header))
     if not any(_is_meant(cell) for row in table.top for cell in row.cells):
-        raise InputError(f"{path} has no column of ISBNs: call that column isbn.")
-    keys = table.columns_holding(lambda cell: read_isbn(cell).isbn13)
+        raise InputError(
+            f"{path} has no column of ISBNs: call that column isbn, or give title and author."
+        )
+    keys = table.columns_holding(lambda cell: read_isbn(cell).key)
     if keys and not any(map(_is_meant, first.cells)):
         return _from_table(table, first, keys)
     if keys and not all(map(_is_meant, filter(None, first.cells))):
         return _from_lines(_only(keys, row) for row in table.rows())
     return _from_lines(table.rows() if keys else table.lines())
+
+
+def _is_title_column(name: str) -> bool:
+    return "title" in field_columns([name])
 
 
 def _only(keys: list[int], row: Row) -> Row:
@@ -106,7 +119,16 @@ def _from_table(table: Table, header: Row, keys: list[int]) -> Iterator[Seed]:
             facts["author"] = author.split(";")[0].strip()
         facts.pop("authors", None)
         columns = {name: row.cell(column) for name, column in others.items()}
+        if not any(map(str.isdigit, query)) and "title" in facts:  # Also "n/a" is no ISBN.
+            query = " / ".join(facts[name] for name in ("title", "author") if name in facts)
+            isbn13, note = _by_title(facts)
         yield Seed(row.line, query, isbn13, note, facts, columns)
+
+
+def _by_title(facts: dict[str, str]) -> TypedKey:
+    if not (as_key(facts["title"]) and as_key(facts.get("author", ""))):
+        return TypedKey(None, "with no ISBN, a book needs both a title and an author")
+    return TypedKey(title_key(facts["title"], facts["author"]))
 
 
 def _from_lines(rows: Iterable[Row]) -> Iterator[Seed]:
@@ -135,11 +157,11 @@ def _separate(text: str) -> list[str]:
 
 
 def _is_one_number(text: str) -> bool:
-    return len(text) <= 20 and looks_like_isbn(text) and sum(map(str.isdigit, text)) <= 15
+    return len(text) <= 20 and looks_like_isbn(text) and sum(map(str.isdigit, text)) <= 18
 
 
 def _is_meant(text: str) -> bool:
-    return looks_like_isbn(text) or bool(find_isbns(text) or read_isbn(text).isbn13)
+    return looks_like_isbn(text) or bool(find_isbns(text) or read_isbn(text).key)
 
 
 def _bare_seed(line: int, text: str) -> Seed:
@@ -152,11 +174,11 @@ def _named_isbn_columns(names: list[str]) -> list[int]:
     return sorted(columns, key=lambda n: ("isbn" not in names[n], "13" not in names[n]))
 
 
-def _best_reading(row: Row, keys: list[int]) -> tuple[str, TypedIsbn]:
+def _best_reading(row: Row, keys: list[int]) -> tuple[str, TypedKey]:
     readings = [(cell, read_isbn(cell)) for cell in map(row.cell, keys) if cell.strip("[]")]
     return min(
         readings or [("", read_isbn(""))],
-        key=lambda typed: (typed[1].isbn13 is None, bool(typed[1].note)),
+        key=lambda typed: (typed[1].key is None, bool(typed[1].note)),
     )
 
 

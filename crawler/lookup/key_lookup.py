@@ -8,17 +8,24 @@ from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from crawler.documents.page import Link, Page
 from crawler.documents.urls import canonical_url
 from crawler.errors import FailureKind
+from crawler.lookup.miss_page import Answer, MissPage
 from crawler.lookup.outcomes import Outcome
+from crawler.lookup.titles import TitleCandidate, best_candidates, title_searches
 from crawler.navigation.recipes.detail_urls import detail_url
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.subjects.subject import TITLE, Task
+from crawler.text.titles import main_title
 from crawler.wording import counted
+
+_ADDRESSES_SHOWN = 3
 
 
 class Purpose(StrEnum):
     SHORTCUT = "shortcut"  # a detail page that the store knows, or whose URL follows from the key
+    ADDRESS = "address"  # a page that the user named
     FORM = "form"  # the search form again, for a new token
     SEARCH = "search"
     MORE = "more"  # the next page of results
@@ -57,7 +64,14 @@ class KeyLookup:
     found: int = 0
     found_at: str | None = None
     last_step: Step | None = None
-    offered_other: bool = False
+    miss_page: MissPage | None = None
+    searched: dict[str, str] = field(default_factory=dict)  # the query of each spelling
+    # The search's answer, its query and its results, until the best of those has been opened.
+    answered: tuple[Page, str, list[Link]] | None = None
+    doubts: list[tuple[Answer, str]] = field(default_factory=list)  # each with what was seen
+    rejected: list[str] = field(default_factory=list)  # the pages of other items
+    gone: str | None = None  # a page that no longer exists
+    candidates: list[TitleCandidate] = field(default_factory=list)
     left_results_unopened: bool = False
     # The search's answer showed the item, but its links were tried first.
     passed_over_answer: bool = False
@@ -80,20 +94,30 @@ class KeyLookup:
         if self.failure:
             progress = f" (after {self.found} results)" if self.found else ""
             return Outcome(self.failure.kind), self.failure.detail + progress
-        if self.found:
+        if self.collects_all and self.found:
             return Outcome.FOUND, counted(self.found, "result")
+        if len(best := best_candidates(self.candidates)) > 1:
+            first, second, *_ = (f"{one.title} at {one.url}" for one in best)
+            return Outcome.MISMATCH, f"two books match as well, so give an ISBN: {first}; {second}"
         if self.wants_browser and not self.recipe.render:
             return Outcome.FAILED, "the page is drawn by script; try -a render=always"
-        if self.offered_other and self.left_results_unopened:
-            detail = "the first results were other items; RESULTS_TO_OPEN opens more"
-            return Outcome.MISMATCH, detail
-        if self.offered_other:
-            return Outcome.MISMATCH, "the search led only to other items"
-        return Outcome.NOT_FOUND, ""
+        if self.rejected:
+            pages = ", ".join(self.rejected[:_ADDRESSES_SHOWN])
+            if self.task.by_address:
+                return Outcome.MISMATCH, f"{pages} is a list or a start page, not one product's"
+            if self.left_results_unopened:
+                more = "RESULTS_TO_OPEN opens more"
+                return Outcome.MISMATCH, f"the first results were other items ({more}): {pages}"
+            return Outcome.MISMATCH, f"the search led only to other items: {pages}"
+        if self.gone:
+            return Outcome.NOT_FOUND, f"{self.gone} does not exist"
+        queries = " or ".join(dict.fromkeys(self.searched.values()))
+        other = " with that title" * self.task.by_title
+        return Outcome.NOT_FOUND, f"the search for {queries} gave no result{other}"
 
     def to_json(self) -> dict[str, Any]:
         data = {one.name: getattr(self, one.name) for one in fields(self)}
-        del data["template_links"]
+        del data["template_links"], data["answered"]
         return data | {"task": self.task.to_json(), "recipe": json.loads(self.recipe.to_json())}
 
     @classmethod
@@ -107,31 +131,35 @@ class KeyLookup:
             "recipe": Recipe.from_json(json.dumps(data["recipe"])),
             "steps": [step(parts) for parts in data["steps"]],
             "last_step": data["last_step"] and step(data["last_step"]),
+            "miss_page": data["miss_page"] and MissPage(*data["miss_page"]),
+            "doubts": [(Answer(*answer), seen) for answer, seen in data["doubts"]],
+            "candidates": [TitleCandidate(*one) for one in data["candidates"]],
             "failure": failure and LookupFailure(FailureKind(failure[0]), *failure[1:]),
         }
         return cls(**{**data, **rebuilt})
 
 
-def shortcuts(task: Task, recipe: Recipe, spellings: Mapping[str, str]) -> list[Step]:
+def shortcuts(task: Task, template: str | None, spellings: Mapping[str, str]) -> list[Step]:
     if task.stored:
         return [Step(Purpose.SHORTCUT, task.stored["url"])]
-    url = recipe.detail_url and detail_url(recipe.detail_url, spellings)
+    url = template and task.code and detail_url(template, spellings)
     return [Step(Purpose.SHORTCUT, url)] if url else []
 
 
 def searches(
-    recipe: Recipe, spellings: Mapping[str, str], *, new_token: bool = False
+    task: Task, recipe: Recipe, spellings: Mapping[str, str], *, new_token: bool = False
 ) -> list[Step]:
     """The spelling that the site understands, or all while that is unknown; then the title."""
-    if recipe.spelling == TITLE:
-        names = [TITLE if TITLE in spellings else next(iter(spellings))]
-    elif recipe.spelling in spellings:
-        names = [recipe.spelling, TITLE]
+    if task.by_title:
+        queries = [(TITLE, text) for text in title_searches(task)]
+    elif recipe.spelling == TITLE and (title := spellings.get(TITLE)):
+        queries = [(TITLE, text) for text in dict.fromkeys((title, main_title(title)))]
     else:
-        names = list(spellings)
+        names = [recipe.spelling, TITLE] if recipe.spelling in spellings else list(spellings)
+        queries = [(name, spellings[name]) for name in names if name in spellings]
     steps = []
-    for name in filter(spellings.__contains__, names):
+    for name, text in queries:
         if new_token and recipe.form_page:
             steps.append(Step(Purpose.FORM, recipe.form_page))
-        steps.append(Step(Purpose.SEARCH, text=spellings[name], spelling=name))
+        steps.append(Step(Purpose.SEARCH, text=text, spelling=name))
     return steps

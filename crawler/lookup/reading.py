@@ -4,23 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from crawler.documents.page import Link, Page
+from crawler.documents.urls import leads_home
 from crawler.errors import FailureKind
 from crawler.extraction.teacher import Readings
 from crawler.extraction.wrapper import Wrapper
 from crawler.lookup.closeness import Closeness, closest_first
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose, Step
+from crawler.lookup.miss_page import Answer, MissPage, caption_of
+from crawler.lookup.titles import TitleCandidate, worth_opening
 from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
 from crawler.navigation.page_types.kinds import PageKind, announces_results, kind_of
 from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.navigation.page_types.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
 from crawler.navigation.results.entries import is_entry, link_to_sibling
-from crawler.navigation.results.main_list import result_list
+from crawler.navigation.results.main_list import ResultList, result_list
 from crawler.subjects.subject import TITLE, Subject, is_page_of
 
 GONE = (404, 410)
+# A common title, or an author, has many results that are other books.
+_TITLE_PAGES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +45,8 @@ class StepReader:
         if step.purpose is Purpose.FORM:
             lookup.recipe = lookup.recipe.refreshed(page) or lookup.recipe
             return False
+        if step.purpose is Purpose.SEARCH:
+            lookup.searched.setdefault(step.spelling, step.text)
         if step.purpose in (Purpose.SEARCH, Purpose.MORE):
             is_wanted = self._read_answer(lookup, page, step)
         elif not (is_wanted := self._is_wanted(lookup, page)):
@@ -46,9 +54,20 @@ class StepReader:
         if is_wanted:
             lookup.found += 1
             lookup.found_at = page.url
-            if not lookup.collects_all:
+            lookup.answered = None
+            if lookup.task.by_title:  # The other results may match as well.
+                others = (Purpose.RESULT, Purpose.MORE)
+                lookup.steps = list(takewhile(lambda one: one.purpose in others, lookup.steps))
+            elif not lookup.collects_all:
                 lookup.steps.clear()
         return is_wanted
+
+    def miss_page(self, lookup: KeyLookup, page: Page) -> MissPage:
+        """Return what the answer to an impossible key's search teaches."""
+        query = lookup.steps[0].text
+        listed = self._results(lookup, page, query)
+        answer = Answer.of(page, query, listed.links if listed else ())
+        return MissPage.of(answer, page, query, passes_for_item=self._is_wanted(lookup, page))
 
     def fail(self, lookup: KeyLookup, failure: LookupFailure, status: int | None) -> None:
         """Take the look-up's step, whose request brought no page."""
@@ -61,8 +80,11 @@ class StepReader:
         elif refused and recipe.needs_session and recipe.form_page and not lookup.renewed_token:
             lookup.renewed_token = True
             lookup.steps[:0] = [Step(Purpose.FORM, recipe.form_page), step]
-        # Some sites answer an empty search with 404, and after a shortcut comes the search.
-        elif status not in GONE and step.purpose is not Purpose.SHORTCUT:
+        elif status in GONE and step.purpose is Purpose.SEARCH:  # Some sites answer a miss so.
+            lookup.searched.setdefault(step.spelling, step.text)
+        elif status in GONE and step.purpose in (Purpose.RESULT, Purpose.ADDRESS):
+            lookup.gone = lookup.gone or step.url
+        elif status not in GONE and step.purpose is not Purpose.SHORTCUT:  # The search comes next.
             lookup.failure = lookup.failure or failure
             if step.purpose is Purpose.SEARCH:
                 lookup.steps.clear()  # Another spelling would fare no better.
@@ -70,7 +92,30 @@ class StepReader:
     def _is_wanted(self, lookup: KeyLookup, page: Page) -> bool:
         if lookup.collects_all:
             return self._fits(page) and not is_not_found(page)
-        return is_page_of(self.subject, lookup.task, page, self.readings_of(page))
+        task = lookup.task
+        if task.code:
+            return is_page_of(self.subject, task, page, self.readings_of(page))
+        if not (item := self.subject.described(page)):
+            return False
+        if task.by_address:
+            return not leads_home(task.key, page.url) and not is_not_found(page)
+        if candidate := TitleCandidate.of(task, page, item[1], item[0]):
+            lookup.candidates.append(candidate)
+        return candidate is not None
+
+    def _is_item_itself(self, lookup: KeyLookup, page: Page, query: str, links: list[Link]) -> bool:
+        """Whether a search's answer is the item's page, and not a miss that repeats the query."""
+        miss_page = lookup.miss_page
+        if miss_page and miss_page.rules_out(Answer.of(page, query, links), page, query):
+            return False
+        return self._is_wanted(lookup, page)
+
+    def _results(self, lookup: KeyLookup, page: Page, query: str) -> ResultList | None:
+        hints = self._hints(lookup)
+        return result_list(page, query, hints=hints, template_links=lookup.template_links)
+
+    def _hints(self, lookup: KeyLookup) -> tuple[str, ...]:
+        return tuple(self.subject.spellings(lookup.task).values()) if lookup.task.code else ()
 
     def _read_answer(self, lookup: KeyLookup, page: Page, step: Step) -> bool:
         if _is_blocked(lookup, page):
@@ -78,21 +123,25 @@ class StepReader:
         if lookup.passed_over_answer and step.purpose is Purpose.SEARCH:
             lookup.passed_over_answer = False
             return self._read_again(lookup, page)
-        hints = tuple(self.subject.spellings(lookup.task).values())
-        listed = result_list(page, step.text, hints=hints, template_links=lookup.template_links)
+        listed = self._results(lookup, page, step.text)
         links = listed.links if listed else []
         # A single hit may lead straight to the item, whose page has lists of links too.
         redirected = step.purpose is Purpose.SEARCH and _was_redirected(lookup, page, step)
         fits = self._fits(page)
         if not links or not self.wrapper or redirected or fits:
             kind = kind_of(page, step.text)
+            hints = self._hints(lookup) or (step.text,)
             is_hit = bool(links) and not lookup.collects_all and is_entry(page, links[0], hints)
             may_be_item = kind in (PageKind.DETAIL, PageKind.OTHER) or (redirected and fits)
             is_plain = may_be_item or (redirected and not announces_results(page))
+            is_alone = not links or (is_plain and not is_hit)
             # A subject that knows its keys can tell an item from an echo of the query.
-            is_possible = may_be_item or (self.subject.self_teaching and not says_no_results(page))
-            if is_possible and self._is_wanted(lookup, page):
-                if not links or (is_plain and not is_hit):
+            knows_keys = self.subject.self_teaching and lookup.task.code
+            is_possible = (may_be_item and (is_alone or lookup.task.code)) or (
+                knows_keys and not says_no_results(page)
+            )
+            if is_possible and self._is_item_itself(lookup, page, step.text, links):
+                if is_alone:
                     return True
                 if not lookup.collects_all and step.purpose is Purpose.SEARCH:
                     lookup.passed_over_answer = True
@@ -102,14 +151,20 @@ class StepReader:
                 return False
         if listed:
             rivals = () if lookup.collects_all else listed.rivals
+            lookup.answered = (page, step.text, links) if step.purpose is Purpose.SEARCH else None
             lookup.steps[:0] = self._steps_from(lookup, page, step, links, rivals)
-        else:
-            lookup.wants_browser |= needs_browser(page)
+        elif needs_browser(page):
+            lookup.wants_browser = True
+        elif not says_no_results(page):
+            seen = f'the search gave "{caption_of(page)}" at {page.url}, not its usual answer'
+            if step.purpose is Purpose.SEARCH:
+                lookup.doubts.append((Answer.of(page, step.text), seen))
         return False
 
     def _read_again(self, lookup: KeyLookup, page: Page) -> bool:
         """If its links opened but led elsewhere, the answer is all that the site has to show."""
-        is_all = lookup.offered_other and not lookup.failure and not lookup.wants_browser
+        has_opened = bool(lookup.rejected or lookup.doubts)
+        is_all = has_opened and not lookup.failure and not lookup.wants_browser
         return is_all and self._is_wanted(lookup, page)
 
     def _fits(self, page: Page) -> bool:
@@ -121,10 +176,9 @@ class StepReader:
         lookup.result_pages += 1
         lookup.is_new(page.url)
         new = [link for link in links if not lookup.has_seen(link.url)]
+        is_fresh = bool(new)
         if not lookup.collects_all:
-            # Past the first page, only links that mention the query are worth a request.
-            worst = Closeness.UNRELATED if step.purpose is Purpose.SEARCH else Closeness.CONTAINS_IT
-            candidates = closest_first(new, step.text, worst)
+            candidates = _worth_a_request(lookup, step, new)
             new = candidates[: self.results_to_open]
             lookup.left_results_unopened |= len(candidates) > len(new)
         steps = [
@@ -133,7 +187,9 @@ class StepReader:
             if lookup.is_new(link.url)
         ]
         # A page with nothing new ends the pagination, however its "next" link is spelled.
-        following = next_link(page) if new and (lookup.collects_all or len(links) > 1) else None
+        reads_on = new or (is_fresh and lookup.task.by_title and lookup.result_pages < _TITLE_PAGES)
+        is_list = lookup.collects_all or len(links) > 1
+        following = next_link(page, step.text) if reads_on and is_list else None
         if following and lookup.is_new(following.url):
             if lookup.result_pages < self.result_pages:
                 steps.append(step._replace(purpose=Purpose.MORE, url=following.url))
@@ -147,17 +203,53 @@ class StepReader:
         if _is_blocked(lookup, page):
             return
         lookup.wants_browser |= needs_browser(page)
-        if step.purpose is Purpose.RESULT and not is_not_found(page):
+        answered, lookup.answered = lookup.answered, None
+        if step.purpose is Purpose.SHORTCUT:
+            return
+        if is_not_found(page):
+            lookup.gone = lookup.gone or page.url
+        elif step.purpose is Purpose.ADDRESS:
+            if leads_home(step.url, page.url) or kind_of(page) is PageKind.RESULTS:
+                lookup.rejected.append(page.url)
+            elif not lookup.wants_browser or lookup.recipe.render:
+                detail = f'the page shows no product, but "{caption_of(page)}"'
+                lookup.failure = LookupFailure(FailureKind.FAILED, detail)
+        elif answered and (seen := self._why_unverified(lookup, page, len(answered[2]))):
+            # The best result may well be the item. It is no result if a miss has the same links.
+            lookup.doubts.append((Answer.of(*answered), seen))
+        else:
             self._note_other_item(lookup, page, step)
+
+    def _why_unverified(self, lookup: KeyLookup, page: Page, results: int) -> str | None:
+        """Return None if the page is plainly another item's, and otherwise what it shows."""
+        if self.subject.key_in(self.readings_of(page)) or self._fits(page):
+            return None
+        if not self.subject.self_teaching and not self.wrapper:
+            return None
+        item = self.subject.described(page)
+        if item and (item[0] or results > 1 or lookup.task.by_title):
+            return None
+        if results > 1 and kind_of(page) in (PageKind.DETAIL, PageKind.RESULTS):
+            return None
+        return f'the search led to "{caption_of(page)}" at {page.url}, which shows no key to verify'
 
     def _note_other_item(self, lookup: KeyLookup, page: Page, step: Step) -> None:
         """A search may lead to a work's main edition, which links to the one that was asked for."""
-        is_first, lookup.offered_other = not lookup.offered_other, True
+        is_first = not lookup.rejected and lookup.task.code
+        lookup.rejected.append(page.url)
         if is_first and self.subject.self_teaching:
             spellings = self.subject.spellings(lookup.task)
             link = link_to_sibling(page, [spellings[name] for name in spellings.keys() - {TITLE}])
             if link and lookup.is_new(link.url):
                 lookup.steps.insert(0, step._replace(purpose=Purpose.RESULT, url=link.url))
+
+
+def _worth_a_request(lookup: KeyLookup, step: Step, links: list[Link]) -> list[Link]:
+    if lookup.task.by_title:
+        return worth_opening(lookup.task, links) if links else []
+    # Past the first page, only links that mention the query are worth a request.
+    worst = Closeness.UNRELATED if step.purpose is Purpose.SEARCH else Closeness.CONTAINS_IT
+    return closest_first(links, step.text, worst)
 
 
 def _is_blocked(lookup: KeyLookup, page: Page) -> bool:

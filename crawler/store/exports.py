@@ -20,7 +20,7 @@ from crawler.store.runs import RunItems, all_runs, find_run
 
 Rows = Iterable[dict[str, Any]]
 
-LOOKUP_SPIDERS = ("bookstore", "lookup")
+LOOKUP_SPIDERS = ("bookstore", "products", "lookup")
 # The databases refuse to compare with a number that their column cannot hold.
 _LAST_RUN = 2**31 - 1
 

@@ -18,10 +18,12 @@ from sqlalchemy import (
     select,
 )
 
+from crawler.documents.sites import site_of
 from crawler.inputs.seed import Seed
 from crawler.lookup.outcomes import FAILURES, OPEN, Outcome
 from crawler.store.database import Store
 from crawler.store.tables.lookups import inputs, records, tasks
+from crawler.subjects.subject import is_address
 
 _ROWS_PER_INSERT = 5000
 
@@ -44,6 +46,10 @@ class Ledger:
 
     def fill(self, seeds: Sequence[Seed], sites: Sequence[str]) -> None:
         """Enter every input for every site, in one transaction, unless that has been done."""
+        addresses: dict[str, int] = {}
+        for position, seed in enumerate(seeds):
+            if seed.key and is_address(seed.key):
+                addresses.setdefault(seed.key, position)
 
         def fill(connection: Connection) -> None:
             insert = self._store.insert(inputs).on_conflict_do_nothing()
@@ -51,6 +57,13 @@ class Ledger:
                 portion = enumerate(seeds[start : start + _ROWS_PER_INSERT], start)
                 connection.execute(insert, [self._input_row(*entry) for entry in portion])
             add_tasks = self._store.insert(tasks).on_conflict_do_nothing()
+            # An address is asked of its own site alone.
+            own = [
+                {"run": self._run, "key": key, "site": site_of(key), "position": position}
+                for key, position in addresses.items()
+            ]
+            if own:
+                connection.execute(add_tasks.values(outcome=Outcome.PENDING, detail=""), own)
             for site in sites:
                 connection.execute(add_tasks.from_select(tasks.c.keys(), self._first_inputs(site)))
             invalid = tasks.update().where(tasks.c.run == self._run, tasks.c.key == "")
@@ -75,6 +88,18 @@ class Ledger:
             .limit(limit)
         )
         return self._store.read(query.where(tasks.c.key.in_(keys)) if keys else query)
+
+    def repeats(self, keys: Collection[str]) -> defaultdict[str, list[Row[Any]]]:
+        """The `query` and `columns` of each line, for those of the keys that have several."""
+        ours = (inputs.c.run == self._run, inputs.c.key.in_(keys))
+        several = select(inputs.c.key).where(*ours).group_by(inputs.c.key).having(func.count() > 1)
+        query = select(*inputs.c["key", "query", "columns"]).where(
+            ours[0], inputs.c.key.in_(several)
+        )
+        lines = defaultdict(list)
+        for row in self._store.read(query.order_by(inputs.c.position)):
+            lines[row.key].append(row)
+        return lines
 
     def settle(self, site: str, key: str, outcome: str, detail: str = "") -> None:
         task = {"of_run": self._run, "of_site": site, "of_key": key}
@@ -107,6 +132,12 @@ class Ledger:
     def task_count(self, site: str, outcomes: Collection[Outcome]) -> int:
         return int(self._store.scalar(select(func.count()).where(self._of(site, outcomes))))
 
+    def has_stored(self, site: str, subject: str, outcomes: Collection[Outcome]) -> bool:
+        """Whether a key with one of these outcomes has a record from an earlier run."""
+        its_record = select(records.c.key).filter_by(site=site, subject=subject, gone=False)
+        query = select(tasks.c.key).where(self._of(site, outcomes), tasks.c.key.in_(its_record))
+        return bool(self._store.read(query.limit(1)))
+
     def commonest_failure(self, site: str) -> str | None:
         query = select(tasks.c.detail).where(self._of(site, FAILURES)).group_by(tasks.c.detail)
         detail: str | None = self._store.scalar(query.order_by(func.count().desc()).limit(1))
@@ -126,7 +157,9 @@ class Ledger:
         first = func.min(inputs.c.position)
         columns = (literal(self._run), inputs.c.key, literal(site), first)
         query = select(*columns, literal(Outcome.PENDING.value), literal(""))
-        return query.where(inputs.c.run == self._run).group_by(inputs.c.key)
+        return query.where(inputs.c.run == self._run, ~inputs.c.key.contains("://")).group_by(
+            inputs.c.key
+        )
 
     def _input_row(self, position: int, seed: Seed) -> dict[str, Any]:
         return {

@@ -25,6 +25,7 @@ _OWN_TEXTS = etree.XPath(
 
 class SampledItems:
     self_teaching = False
+    code_fields: Sequence[str] = ()
     audited_fields: Sequence[str] = ()
 
     def __init__(self, key_field: str, columns: Sequence[str] = ()) -> None:
@@ -39,6 +40,9 @@ class SampledItems:
     def key_in(self, readings: Readings, wanted: str | None = None) -> str | None:
         value = readings[self.key_field].value if self.key_field in readings else None
         return as_key(value if isinstance(value, str) else " ".join(value)) if value else None
+
+    def described(self, page: Page) -> None:
+        return None
 
     def shows(self, page: Page, task: Task) -> bool:
         texts: list[str] = _OWN_TEXTS(page.root)

@@ -8,28 +8,56 @@ from typing import Any, Protocol
 
 from crawler.documents.page import Page
 from crawler.extraction.teacher import Example, Readings, Teacher, Values
+from crawler.text.keys import as_key
 
 BOOKS = "books"
 PRODUCTS = "products"
 TITLE = "title"  # The spelling of last resort: a search for the title that the seed file gives.
+
+OWN_CODE = "code"  # The spelling of a SKU or a part number.
+_BY_TITLE = "title:"
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
     """One key to look up on one site. Held pages store it, so its fields keep their names."""
 
-    key: str  # empty for a page that was reached without one
+    key: str  # a code, a `title_key` or an address; empty for a page that was reached without one
     query: str  # as typed
     facts: Values = field(default_factory=dict)  # what the user knows of the item
     columns: Mapping[str, str] = field(default_factory=dict)
     stored: Mapping[str, Any] | None = None  # the site's record from an earlier visit
     asked: bool = True  # False for a mere sample, whose record is not exported
+    # Further lines of the list with this key: the query and the columns of each.
+    repeats: Sequence[tuple[str, Mapping[str, str]]] = ()
+    match: float | None = None  # how well its page matched, if it was found by its title
+
+    @property
+    def by_title(self) -> bool:
+        return self.key.startswith(_BY_TITLE)
+
+    @property
+    def by_address(self) -> bool:
+        return is_address(self.key)
+
+    @property
+    def code(self) -> str | None:
+        """The key, if the item's page must show it."""
+        return None if self.by_title or self.by_address else self.key or None
 
     def example(self, page: Page) -> Example:
-        return Example(page, self.key or None, self.facts, self.stored)
+        return Example(page, self.code, self.facts, self.stored)
 
     def to_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__slots__}
+
+
+def is_address(key: str) -> bool:
+    return key.startswith(("http://", "https://"))
+
+
+def title_key(title: str, author: str) -> str:
+    return f"{_BY_TITLE}{as_key(title)}:{as_key(author)}"
 
 
 class Subject(Teacher, Protocol):
@@ -38,12 +66,17 @@ class Subject(Teacher, Protocol):
     name: str
     # Words by which a search form may name the key.
     hints: Sequence[str]
+    # The fields that `described` gives which are keys too, the best first.
+    code_fields: Sequence[str]
 
     def spellings(self, task: Task) -> dict[str, str]:
         """The ways to write the key in a search, by name, the likeliest first."""
 
     def key_in(self, readings: Readings, wanted: str | None = None) -> str | None:
         """The key that a wrapper has read. Of several codes, the `wanted` one comes first."""
+
+    def described(self, page: Page) -> tuple[str | None, Mapping[str, Any]] | None:
+        """The key and the fields of the page's own item, if it has one, read with no wrapper."""
 
     def shows(self, page: Page, task: Task) -> bool:
         """Whether the page is about the task's item, judged without a wrapper."""

@@ -24,7 +24,8 @@ def gtin_spellings(gtin: str) -> dict[str, str]:
     """The GTIN at its shortest length, and padded with noughts as some shops store it."""
     digits = gtin.lstrip("0")
     shortest, *longer = (digits.zfill(size) for size in _LENGTHS if size >= len(digits))
-    return {"gtin": shortest, **{f"gtin{len(one)}": one for one in longer if len(one) > 12}}
+    padded = {f"gtin{len(shortest)}_as_{len(one)}": one for one in longer if len(one) > 12}
+    return {f"gtin{len(shortest)}": shortest, **padded}
 
 
 def to_gtin(text: str) -> str | None:

@@ -120,7 +120,7 @@ def test_other_columns_pass_through_and_teach_nothing(saved):
 
 
 def test_a_row_without_an_isbn_is_accounted_for(saved):
-    (seed,) = read_isbns(saved('title,isbn\nMoss,"="""""\n'))
+    (seed,) = read_isbns(saved('shelf,isbn\ntop,"="""""\n'))
     assert (seed.line, seed.key, seed.note) == (2, None, "the ISBN cell is empty")
 
 
@@ -169,7 +169,7 @@ def test_a_mistyped_file_name(name):
         ("", "is empty"),
         ("\n# none\n", "is empty"),
         ("isbn,title\n", "no ISBNs"),
-        ("title,author\nMoss,Ann\nFerns,Bo\n", "no column of ISBNs"),
+        ("title,shelf\nMoss,top\nFerns,low\n", "no column of ISBNs"),
     ],
 )
 def test_nothing_to_look_up(saved, text, message):
@@ -215,3 +215,16 @@ def test_any_file_gives_seeds_or_a_sentence(tmp_path_factory, pieces):
         return
     assert seeds
     assert all(seed.key == A or (seed.key is None and seed.note) for seed in seeds)
+
+
+@pytest.mark.parametrize(
+    "typed", ["978080442957351299", "9780804429573 51299", "9780804429573+51299"]
+)
+def test_a_scanned_barcode_loses_its_add_on(saved, typed):
+    for argument in (typed, saved(f"{typed}\n"), saved(f"isbn,shelf\n{typed},top\n")):
+        assert [seed.key for seed in read_isbns(argument)] == ["9780804429573"]
+
+
+def test_printed_music_is_no_book():
+    (seed,) = read_isbns("979-0-2600-0043-8")
+    assert (seed.key, "printed music" in seed.note) == (None, True)

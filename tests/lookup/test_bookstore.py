@@ -49,7 +49,7 @@ def test_samples_teach_and_are_exported_only_when_asked_for(wrapsmith, serve):
         "blank on every page: availability, format, image, description, category." in result.stderr
     )
     assert {request.method for request in site.asked} == {"GET"}
-    assert len(site.asked) <= 2 + 2 * 40
+    assert len(site.asked) <= 3 + 2 * 40  # robots.txt, the home page and the negative control
     assert all(request.headers["User-Agent"].startswith("wrapsmith/") for request in site.asked)
 
 
@@ -66,7 +66,7 @@ def test_every_line_gets_an_outcome_on_every_site(wrapsmith, serve):
     }
     assert on[small.name] == ["found", "not_found", "invalid", "found"]
     assert on[large.name] == ["found", "found", "invalid", "found"]
-    assert sorted(item["input_sku"] for item in result.items) == ["a", "a", "b"]
+    assert sorted(item["input_sku"] for item in result.items) == ["a", "a", "b", "d", "d"]
 
 
 def test_a_second_run_reuses_the_rules_and_goes_straight_to_known_pages(wrapsmith, serve):
@@ -172,9 +172,8 @@ def test_retry_asks_only_for_what_failed_and_keeps_the_feed_whole(wrapsmith, ser
     site.asked.clear()
     result = wrapsmith.crawl("bookstore", **job, retry="yes")
     assert by_isbn(result.items) == [book(number) for number in range(10)]
-    assert [request.fields()["q"] for request in site.asked if request.path == "/search"] == [
-        isbn(7)
-    ]
+    control, *searched = (one.fields()["q"] for one in site.asked if one.path == "/search")
+    assert (control in job["isbns"], searched) == (False, [isbn(7)])
     assert outcomes(wrapsmith)[isbn(99)] == "not_found"
 
 

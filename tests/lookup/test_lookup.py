@@ -78,7 +78,7 @@ def test_match_all_takes_each_result_once_and_ends(wrapsmith, serve, last_link):
     expected = {one["isbn13"] for one in shop.matching("Moreau") + shop.matching("Ada")}
     assert sorted(item["isbn13"] for item in result.items) == sorted(expected)
     assert outcomes(wrapsmith) == {"Moreau": "found", "Ada": "found"}
-    assert site.paths.count("/search") <= 4 + 2 * 4
+    assert site.paths.count("/search") <= 1 + 4 + 2 * 4  # the control, samples, and result pages
 
 
 def test_match_all_keeps_two_items_that_agree_in_every_field(wrapsmith, serve):

@@ -34,7 +34,7 @@ class LookupJob:
         earlier = last_finished_run(run.store, run.job) if self._spec.retry else None
         if self._spec.retry and earlier is None and not run.continued:
             raise InputError("-a retry=yes needs a finished run with the same inputs and sites.")
-        ledger.fill(seeds, list(self.sites))
+        ledger.fill(seeds, list(self._spec.searched_sites))
         if earlier is not None:
             RunItems(run.store, run.id).copy_from(earlier)
             ledger.carry_over(earlier)
@@ -43,8 +43,12 @@ class LookupJob:
         self._tell_notes("Line", [seed for seed in seeds if seed.note])
         self._tell_notes("Sample on line", self._spec.unusable_samples)
 
+    @property
+    def lost_stored_records(self) -> bool:
+        return any(site.lost_stored_records for site in self.sites.values())
+
     def progress(self) -> tuple[int, int]:
-        fetched = sum(site.settled + len(site.wrappers.held) for site in self.sites.values())
+        fetched = sum(site.fetched for site in self.sites.values())
         return min(self._settled_before + fetched, self._total), self._total
 
     async def run(self) -> None:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 from urllib.parse import urlsplit
 
 from scrapy.exceptions import DropItem
 
 from crawler.clock import iso_time
 from crawler.crawls.fetcher import Fetcher
-from crawler.crawls.items import Item
+from crawler.crawls.items import Item, QuietDrop
 from crawler.crawls.run import Run
 from crawler.crawls.wrapper_keeper import (
     NoWrapperYet,
@@ -66,13 +67,14 @@ class RecordSender:
             key = self._own_key(match)
             if f"{key} {self._site}" not in self._run.items:
                 keyless = match._replace(task=replace(match.task, key=""))
-                await self._send(key, keyless, lambda: None, was_held=True)
+                await self._send(key, keyless, "", was_held=True)
 
-    async def _send_for_key(self, match: MatchedPage, **context: object) -> Outcome:
+    async def _send_for_key(self, match: MatchedPage, **context: Any) -> Outcome:
         task = match.task
-        reason = await self._send(
-            task.key, match, lambda: self.settle(task, Outcome.FOUND), **context
-        )
+        key = task.key
+        if task.by_title:  # The store knows a book by its ISBN, however it was found.
+            key = (self._wrappers.subject.described(match.page) or (None,))[0] or key
+        reason = await self._send(key, match, f"verified at {match.page.url}", **context)
         if reason is None:
             return Outcome.FOUND
         if isinstance(reason, NoWrapperYet):
@@ -83,7 +85,7 @@ class RecordSender:
             self._refused.add(task.key)
             if is_first:
                 return self.settle(task, Outcome.PENDING)
-            return self.settle(task, Outcome.MISMATCH, str(reason))
+            return self.settle(task, Outcome.MISMATCH, f"{reason}: {match.page.url}")
         if isinstance(reason, UnreadablePage):
             return self.settle(task, Outcome.FAILED, str(reason))
         if isinstance(reason, DropItem):
@@ -91,27 +93,41 @@ class RecordSender:
         return self.settle(task, Outcome.FAILED, f"unexpected error: {reason!r}")
 
     async def _send(
-        self, key: str, match: MatchedPage, settle: Callable[[], object], **context: object
+        self, key: str, match: MatchedPage, detail: str, **context: Any
     ) -> BaseException | None:
+        """Send an item for each of the key's lines. The last commits the record and the outcome."""
         page, task, fetch = match
-        origin = {"query": task.query, "site": self._site, "url": page.url}
-        columns = {f"input_{name}": value for name, value in task.columns.items()}
+        lines = [(task.query, task.columns), *task.repeats]
+        name = f"{task.key or key} {self._site}"
+        records: list[Item] = []
 
         def commit(record: Item) -> None:
-            self._wrappers.records.save(key, origin | record, fetch)
-            settle()
+            records.append(record)
+            if is_last:
+                whole = {"query": task.query, "site": self._site, "url": page.url} | records[0]
+                self._wrappers.records.save(key, whole, fetch)
+                if task.key:
+                    self.settle(task, Outcome.FOUND, detail)
 
-        self._fetcher.stop_if_closing()
-        return await self._run.items.send(
-            f"{key} {self._site}",
-            origin | {"fetched_at": iso_time(fetch.fetched_at)} | columns,
-            commit=commit,
-            page=page,
-            response=None,
-            site=self._site,
-            task=task.to_json(),
-            **context,
-        )
+        for number, (query, columns) in enumerate(lines, start=1):
+            is_last = number == len(lines)
+            item: Item = {"query": query, "site": self._site, "url": page.url}
+            item |= {"match": task.match} if task.by_title else {}
+            item |= {"fetched_at": iso_time(fetch.fetched_at)}
+            self._fetcher.stop_if_closing()
+            reason = await self._run.items.send(
+                f"{name} {number}" if number > 1 else name,
+                item | {f"input_{column}": value for column, value in columns.items()},
+                commit=commit,
+                page=page,
+                site=self._site,
+                task=replace(task, repeats=()).to_json() if task.repeats else task.to_json(),
+                **context,
+            )
+            if isinstance(reason, QuietDrop):
+                break
+            context.pop("lesson", None)
+        return reason
 
     def _own_key(self, match: MatchedPage) -> str:
         """The page's key field. Two results may share it, as two films do a title."""

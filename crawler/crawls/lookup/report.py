@@ -10,7 +10,7 @@ _REJECTED = "wrapper/rejected/"
 _MAY_BE_BLANK = frozenset({"authors", "isbn10", "list_price"})
 
 
-def ledger_report(run: Run) -> Report:
+def ledger_report(run: Run, *, is_partial: bool = False) -> Report:
     ledger = Ledger(run.store, run.id)
     lines = []
     troubled = missed = False
@@ -32,7 +32,7 @@ def ledger_report(run: Run) -> Report:
     if missed and run.complete:
         retry = ", and -a retry=yes runs only the blocked and failed ones again" * troubled
         lines.append(f"`{program_name()} export outcomes` has each input's outcome{retry}.")
-    return Report(lines, troubled)
+    return Report(lines, troubled, is_partial=is_partial)
 
 
 def blank_fields_lines(run: Run, site: str) -> list[str]:

@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from crawler.crawls.fetcher import Fetcher
+from crawler.crawls.lookup.controls import Controls
 from crawler.crawls.lookup.spec import LookupSpec
 from crawler.crawls.lookup.task_runner import TaskRunner
 from crawler.documents.page import Page
 from crawler.documents.sites import site_of
 from crawler.errors import FailureKind
 from crawler.lookup.key_lookup import KeyLookup, searches
+from crawler.lookup.miss_page import caption_of
 from crawler.navigation.forms.leads import form_leads
 from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
 from crawler.navigation.page_types.needs_rendering import needs_browser
@@ -22,10 +24,12 @@ from crawler.navigation.recipes.discovery import recipes
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.network.errors import FetchError
 from crawler.store.held_pages import MatchedPage
-from crawler.subjects.subject import Task
+from crawler.subjects.subject import TITLE, Task
 from crawler.wording import counted
 
 MOST_CANDIDATES = 6
+# If this many of the list's keys are not found, an item from the site's own pages is tried.
+KEYS_BEFORE_OWN_ITEM = 2
 # A link further from the home page must look that much better to be followed first.
 DEPTH_PENALTY = 0.02
 
@@ -39,13 +43,26 @@ class Finding:
     lookup: KeyLookup | None = None
     match: MatchedPage | None = None
 
+    @property
+    def spelling(self) -> str | None:
+        """The spelling by which the item was found."""
+        return self.lookup.last_step.spelling if self.lookup and self.lookup.last_step else None
+
 
 class SearchDiscovery:
     """Tries a site's ways of searching. Owns the template links of the page that offered one."""
 
     def __init__(
-        self, spec: LookupSpec, site: str, fetcher: Fetcher, runner: TaskRunner, most_pages: int
+        self,
+        spec: LookupSpec,
+        site: str,
+        fetcher: Fetcher,
+        runner: TaskRunner,
+        controls: Controls,
+        most_pages: int,
     ) -> None:
+        self._controls = controls
+        self._start: tuple[Page, bool] | None = None  # the home page, and whether it was rendered
         self._site = site
         self._subject = spec.subject
         self._home = spec.homes[site]
@@ -59,14 +76,18 @@ class SearchDiscovery:
         self._error: FetchError | None = None
 
     async def find(self, tasks: Sequence[Task], given: Recipe | None = None) -> Finding:
-        """Try each way of searching with each task, until one finds its item."""
-        fallback = None
+        """Try each way of searching until one finds an item, and by its key if it has one."""
+        fallback: Finding | None = None
         tried = 0
         self._has_answered, self._error = False, None
         async for candidate in self._candidates(given):
-            finding = await self.prove(candidate, tasks)
-            if finding and finding.lookup:
-                return finding
+            finding = await self._prove_with_own_item(candidate, tasks)
+            if finding and finding.match:
+                task = finding.match.task
+                if finding.spelling != TITLE or not task.code:
+                    return finding
+                # The item is there and its key did not find it, so another form may do better.
+                fallback, tasks = finding, [without_title(task)]
             fallback = fallback or finding
             self._has_answered = fallback is not None
             if (tried := tried + 1) == MOST_CANDIDATES:
@@ -77,10 +98,29 @@ class SearchDiscovery:
             cause = 'the site answered every search with "not found"; add an item that it has, or'
         else:
             pages = counted(self._pages_seen, "page")
-            cause = f"no search form was found on {pages} from {self._home};"
+            shown = f', which shows "{caption_of(self._start[0])}"' if self._start else ""
+            cause = f"no search form was found on {pages} from {self._home}{shown};"
         raise self._error or FetchError(
             FailureKind.FAILED, f"{cause} name its search with -a search_url="
         )
+
+    async def own_items(self, recipe: Recipe) -> list[Task]:
+        """An item that the site's own pages show, if there is one."""
+        try:
+            self._start = self._start or await self._open(self._home, self._render == "always")
+        except FetchError as error:
+            if error.final:
+                raise
+            return []
+        page, rendered = self._start
+        return await self._controls.own_items(page, recipe, render=rendered)
+
+    async def _prove_with_own_item(self, recipe: Recipe, tasks: Sequence[Task]) -> Finding | None:
+        first = await self.prove(recipe, tasks[:KEYS_BEFORE_OWN_ITEM])
+        if not first or first.match:
+            return first
+        rest = [*await self.own_items(first.recipe), *tasks[KEYS_BEFORE_OWN_ITEM:]]
+        return await self.prove(first.recipe, rest) or first
 
     async def prove(self, recipe: Recipe, tasks: Sequence[Task]) -> Finding | None:
         """None if the site refused every search."""
@@ -112,8 +152,9 @@ class SearchDiscovery:
         return recipe
 
     async def _try(self, recipe: Recipe, task: Task) -> tuple[KeyLookup, MatchedPage | None]:
-        steps = searches(recipe, self._subject.spellings(task))
+        steps = searches(task, recipe, self._subject.spellings(task))
         lookup = KeyLookup(self._site, task, recipe, steps, template_links=self.template_links)
+        lookup.miss_page = await self._controls.miss_page(lookup, new_token=recipe.needs_session)
         return lookup, await self._runner.probe(lookup)
 
     async def _candidates(self, given: Recipe | None) -> AsyncIterator[Recipe]:
@@ -161,6 +202,7 @@ class SearchDiscovery:
                 if error.final or depth == 0:
                     raise
             else:
+                self._start = (page, render) if depth == 0 else self._start
                 yield page, render
                 for score, lead in form_leads(page):
                     if lead not in seen:
@@ -181,3 +223,9 @@ class SearchDiscovery:
                 FailureKind.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
             )
         return page, render
+
+
+def without_title(task: Task) -> Task:
+    """Return the task so that only its key can find it. One that has no code stays as it is."""
+    facts = {name: fact for name, fact in task.facts.items() if name != TITLE}
+    return replace(task, facts=facts) if task.code else task

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from crawler.crawls.concurrency import for_each
 from crawler.crawls.fetcher import Fetcher
 from crawler.crawls.lookup.record_sender import RecordSender
-from crawler.crawls.lookup.search_keeper import SearchBrokenError, SearchKeeper
+from crawler.crawls.lookup.search_keeper import Proof, SearchBrokenError, SearchKeeper
 from crawler.crawls.lookup.spec import LookupSpec
 from crawler.crawls.lookup.task_runner import TaskResult, TaskRunner
 from crawler.crawls.lookup.task_source import TaskSource
@@ -16,7 +16,7 @@ from crawler.crawls.wrapper_keeper import WrapperKeeper
 from crawler.errors import FailureKind
 from crawler.lookup.health import Check, SiteHealth
 from crawler.lookup.key_lookup import KeyLookup
-from crawler.lookup.outcomes import FAILURES, MISSES, OPEN, Outcome
+from crawler.lookup.outcomes import FAILURES, OPEN, Outcome
 from crawler.network.errors import FetchError
 from crawler.store.ledger import Ledger
 from crawler.subjects.subject import Task
@@ -41,18 +41,24 @@ class SiteLookup:
         self._spec = spec
         self._site = site
         self._ledger = Ledger(run.store, run.id)
-        self.wrappers = WrapperKeeper(run, site, spec.subject, samples=spec.samples_digest)
+        self.wrappers = WrapperKeeper(run, site, spec.subject, samples=spec.samples_digest(site))
         self._sender = RecordSender(run, fetcher, self.wrappers)
         self.runner = TaskRunner(run, fetcher, self.wrappers, self._sender)
         self.searches = SearchKeeper(run, spec, site, fetcher, self.runner)
         self._source = TaskSource(
-            self._ledger, self.wrappers, spec.samples, collects_all=spec.collects_all
+            self._ledger, self.wrappers, spec.samples_for(site), collects_all=spec.collects_all
         )
         self._learning_pages = settings.getint("LEARNING_PAGES")
         self._health = SiteHealth(self._learning_pages)
         self._at_once = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         self._run_task: Callable[[KeyLookup], Awaitable[TaskResult]] = self.runner.run
+        self.lost_stored_records = False  # to a search that could not be proven
         self.settled = 0  # keys, since this process started
+
+    @property
+    def fetched(self) -> int:
+        """How many keys this process has had an answer for."""
+        return self.settled + len(self.wrappers.held) + len(self._health.unproven)
 
     async def run(
         self, run_task: Callable[[KeyLookup], Awaitable[TaskResult]] | None = None
@@ -76,9 +82,16 @@ class SiteLookup:
     async def _find_search(self, *, anew: bool) -> None:
         trial = self._source.trial(TRIAL_KEYS)
         known = self._source.known_items(KNOWN_ITEMS)
+        if not trial and not self._spec.collects_all:  # The list has only addresses.
+            return
+        known = [task for task in known if not task.by_address]
         finding = await self.searches.prepare([*trial, *known], anew=anew)
         match = finding.match if finding else None
-        if match and match.task in trial and (match.task.asked or self.wrappers.is_learning):
+        if (
+            match
+            and match.task.key in {task.key for task in trial}
+            and (match.task.asked or self.wrappers.is_learning)
+        ):
             self._count(match.task, await self._sender.send_or_hold(match))
         # Only a stored record can show a redesign that leaves no field blank.
         if self.wrappers.wrapper and not any(task.stored for task in trial):
@@ -112,12 +125,13 @@ class SiteLookup:
                 tasks = self._source.tasks()
             elif at_end:
                 break
+        if self._health.unproven:
+            detail = (
+                "no search found anything, so the search is unproven: add an item that the site has"
+            )
+            raise SearchBrokenError(FailureKind.FAILED, detail)
         if self._ledger.task_count(self._site, OPEN):
             raise FetchError(FailureKind.FAILED, "its look-up was lost between the workers")
-        if not self.searches.is_proven:
-            self._run.tell(
-                f"{self._site}: no search found anything, so its search form is unproven."
-            )
 
     async def _run_tasks(self, tasks: Iterator[Task]) -> bool:
         """Run tasks until a check is due. Return whether they have run out."""
@@ -129,7 +143,8 @@ class SiteLookup:
                 if (task := next(tasks, None)) is None:
                     have_run_out = True
                     return
-                yield task
+                if task.key not in self._health.unproven:
+                    yield task
 
         while not (have_run_out or self._must_pause()):
             one_by_one = self.searches.needs_new_tokens
@@ -140,13 +155,23 @@ class SiteLookup:
         return have_run_out
 
     async def _look_up(self, task: Task) -> None:
-        lookup = self.searches.plan(task, collects_all=self._spec.collects_all and task.asked)
+        health, searches = self._health, self.searches
+        lookup = await searches.plan(task, collects_all=self._spec.collects_all and task.asked)
         lookup.wrapper_version = self.wrappers.version
+        began_at = health.unproven.count
         lookup, outcome = await self._run_task(lookup)
-        self._count(task, outcome)
-        self._health.count(lookup, outcome)
-        if lookup.found:
-            self.searches.note_hit(lookup)
+        is_undrawn = lookup.wants_browser and not lookup.found and not lookup.recipe.render
+        if task.by_address and is_undrawn and searches.use_browser():
+            await self._look_up(task)
+            return
+        health.count(lookup, outcome)
+        if task.key not in health.unproven:
+            self._count(task, outcome)
+        if lookup.found and lookup.last_step:
+            searches.note_hit(lookup)
+            spelling = lookup.last_step.spelling
+            for miss in health.unproven.take_proven(spelling, began_at, searches.miss_page):
+                self._settle(miss.task, miss.outcome, miss.detail)
 
     def _due(self, *, at_end: bool = False) -> list[Check]:
         keeper = self.wrappers
@@ -160,17 +185,23 @@ class SiteLookup:
 
         It may be the recipe, or the wrapper's rule for the key. Returns True if tasks reopened.
         """
-        health, was_repaired, reopened = self._health, False, False
+        health, proof, reopened = self._health, Proof(), False
         # With nothing proven, the last few misses have been tried with every form already.
         if self.searches.is_proven or not at_end:
             known = self._source.known_items(KNOWN_ITEMS)
-            was_repaired = await self.searches.check(known, list(health.missed))
+            proof = await self.searches.check(known, list(health.missed), health.unproven.all())
+        was_repaired = proof.was_repaired
         if health.mismatches and (before := self.wrappers.wrapper) and not was_repaired:
             reopened = await self._check_wrapper()
-            was_repaired = self.wrappers.wrapper is not before
-        health.search_was_checked()
+            if was_repaired := self.wrappers.wrapper is not before:
+                self.settled -= self._ledger.move(self._site, [Outcome.MISMATCH], Outcome.PENDING)
         if was_repaired:
-            self.settled -= self._ledger.move(self._site, (*MISSES, *FAILURES), Outcome.PENDING)
+            health.unproven.take_all()  # They are still pending.
+            self.settled -= self._ledger.move(self._site, FAILURES, Outcome.PENDING)
+        elif proof.kinds:
+            for miss in health.unproven.take_all():
+                self._settle(miss.task, *miss.verdict(proof.kinds, self.searches.miss_page))
+        health.search_was_checked()
         return was_repaired or reopened
 
     async def _check_wrapper(self) -> bool:
@@ -181,7 +212,7 @@ class SiteLookup:
         keeper, reference_pages = self.wrappers, []
         is_suspect = any(match.task.stored for match in keeper.held)
         for task in self._source.known_items(REFERENCE_PAGES):
-            if match := await self.runner.probe(self.searches.plan(task)):
+            if match := await self.runner.probe(await self.searches.plan(task)):
                 reference_pages.append(match.example)
                 is_suspect |= bool(keeper.symptoms(match.example))
                 if not is_suspect or len(reference_pages) + len(keeper.held) >= PAGES_FOR_REPAIR:
@@ -224,9 +255,15 @@ class SiteLookup:
             await self._release()
         elif keeper.held and not isinstance(error, NothingLearnedError):
             await self._learn()
-        in_doubt = MISSES if isinstance(error, SearchBrokenError) else ()
-        self._ledger.move(self._site, (*in_doubt, *OPEN), error.outcome, error.detail)
+        if isinstance(error, SearchBrokenError):
+            self.lost_stored_records = self._ledger.has_stored(
+                self._site, keeper.subject.name, OPEN
+            )
+        self._ledger.move(self._site, OPEN, error.outcome, error.detail)
         keeper.held.clear()
+
+    def _settle(self, task: Task, outcome: Outcome, detail: str) -> None:
+        self._count(task, self._sender.settle(task, outcome, detail))
 
     def _count(self, task: Task, outcome: Outcome) -> None:
         self.settled += task.asked and outcome not in OPEN

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from scrapy import Request
@@ -13,15 +14,17 @@ from crawler.crawls.run import Run
 from crawler.crawls.wrapper_keeper import WrapperKeeper
 from crawler.errors import WrapsmithError
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose
-from crawler.lookup.outcomes import Outcome
+from crawler.lookup.miss_page import MissPage
+from crawler.lookup.outcomes import MISSES, Outcome
 from crawler.lookup.reading import StepReader
+from crawler.lookup.titles import best_candidates
 from crawler.navigation.recipes.recipe import Submission
 from crawler.network.errors import FetchError
 from crawler.store.held_pages import MatchedPage
 
 
 class TaskResult(NamedTuple):
-    """A finished look-up, whose outcome is in the ledger."""
+    """A finished look-up. Its outcome is in the ledger, unless it is a miss that awaits proof."""
 
     lookup: KeyLookup
     outcome: Outcome
@@ -60,11 +63,29 @@ class TaskRunner:
             outcome = self._sender.settle(
                 lookup.task, Outcome.FAILED, f"unexpected error: {error!r}"
             )
-        return TaskResult(lookup, outcome or self._sender.settle(lookup.task, *lookup.verdict()))
+        if outcome is None:
+            outcome, detail = lookup.verdict()
+            if outcome not in MISSES or lookup.task.by_address or lookup.found:
+                self._sender.settle(lookup.task, outcome, detail)
+        return TaskResult(lookup, outcome)
 
-    async def probe(self, lookup: KeyLookup) -> MatchedPage | None:
-        """Return the key's page, and settle nothing. It uses no wrapper, which may be in doubt."""
-        matches = [match async for match in self._matches(lookup, trusts_wrapper=False)]
+    async def miss_page(self, lookup: KeyLookup) -> MissPage | None:
+        """Take the first search of a look-up that must find nothing, and return how that looks."""
+        reader = self._reader(lookup, trusts_wrapper=False)
+        try:
+            if lookup.steps[0].purpose is Purpose.FORM:
+                reader.read(lookup, (await self._fetcher.fetch(_request(lookup, None))).page)
+            return reader.miss_page(
+                lookup, (await self._fetcher.fetch(_request(lookup, None))).page
+            )
+        except FetchError as error:
+            if error.final:
+                raise
+            return None
+
+    async def probe(self, lookup: KeyLookup, *, trusts_wrapper: bool = False) -> MatchedPage | None:
+        """Return the key's page, and settle nothing. The wrapper may be in doubt."""
+        matches = [match async for match in self._matches(lookup, trusts_wrapper=trusts_wrapper)]
         if lookup.failure and lookup.failure.final:
             raise FetchError(*lookup.failure)
         return matches[0] if matches else None
@@ -72,7 +93,7 @@ class TaskRunner:
     async def _matches(
         self, lookup: KeyLookup, *, trusts_wrapper: bool
     ) -> AsyncIterator[MatchedPage]:
-        referrer = None
+        referrer, by_title = None, {}
         while lookup.steps:
             try:
                 page, info = await self._fetcher.fetch(_request(lookup, referrer))
@@ -83,8 +104,16 @@ class TaskRunner:
                 continue
             if self._sends_referrer and lookup.steps[0].purpose in (Purpose.SEARCH, Purpose.MORE):
                 referrer = page.url
-            if self._reader(lookup, trusts_wrapper).read(lookup, page):
+            if not self._reader(lookup, trusts_wrapper).read(lookup, page):
+                continue
+            if lookup.task.by_title:
+                by_title[page.url] = MatchedPage(page, lookup.task, info)
+            else:
                 yield MatchedPage(page, lookup.task, info)
+        # After a failure, a better candidate may be unread.
+        if len(best := best_candidates(lookup.candidates)) == 1 and not lookup.failure:
+            match = by_title[best[0].url]
+            yield match._replace(task=replace(match.task, match=best[0].match))
 
     def _reader(self, lookup: KeyLookup, trusts_wrapper: bool) -> StepReader:
         keeper = self._wrappers

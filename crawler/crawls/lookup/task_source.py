@@ -11,6 +11,8 @@ from crawler.crawls.wrapper_keeper import WrapperKeeper
 from crawler.extraction.teacher import sample_values
 from crawler.store.ledger import Ledger
 from crawler.subjects.subject import Task
+from crawler.text.keys import as_key
+from crawler.text.product_keys import code_key
 
 # Read from the ledger at a time, so that memory does not grow with the list.
 ROWS_PER_READ = 500
@@ -48,7 +50,8 @@ class TaskSource:
     def trial(self, count: int) -> list[Task]:
         """Keys to prove a search form with. Samples come first: the user expects them to exist."""
         pending = () if self._collects_all else self._pending()
-        return list(islice(chain(self._sample_tasks(), pending), count))
+        tasks = chain(self._sample_tasks(), pending)
+        return list(islice((task for task in tasks if not task.by_address), count))
 
     def known_items(self, count: int) -> list[Task]:
         """Items that the site had, as tasks that nobody asked for."""
@@ -56,7 +59,7 @@ class TaskSource:
         tasks = [
             Task(
                 key,
-                str(record.get(keeper.subject.key_field) or record["query"]),
+                _query_of(key, record, (keeper.subject.key_field, *keeper.subject.code_fields)),
                 sample_values(record, keeper.field_names),
                 stored=record,
                 asked=False,
@@ -65,14 +68,15 @@ class TaskSource:
             if key not in keeper.held.names and " " not in key
         ]
         held = (replace(match.task, asked=False) for match in keeper.held)
-        return list(islice(tasks or held, count))
+        usable = [task for task in tasks if not task.by_title]  # Its record lacks what was asked.
+        return list(islice(usable or held, count))
 
     def _sample_tasks(self) -> Iterator[Task]:
         """A sample that was also asked for is that input's task."""
         asked = {}
         if self._samples and not self._collects_all:
             rows = self._ledger.pending(*self._place, limit=MOST_SAMPLES, keys=list(self._samples))
-            asked = {row.key: _task(row) for row in rows}
+            asked = {task.key: task for task in self._tasks_of(rows)}
         for key, sample in self._samples.items():
             if key not in self._wrappers.held.names:
                 task = asked.get(key, sample)
@@ -82,8 +86,19 @@ class TaskSource:
         after = -1
         while rows := self._ledger.pending(*self._place, after=after, limit=ROWS_PER_READ):
             after = rows[-1].position
-            yield from map(_task, rows)
+            yield from self._tasks_of(rows)
+
+    def _tasks_of(self, rows: Sequence[Any]) -> Iterator[Task]:
+        repeats = self._ledger.repeats([row.key for row in rows])
+        for row in rows:
+            # A line that only repeats another adds nothing to the feed.
+            lines = {repr(one.columns): (one.query, one.columns) for one in repeats[row.key]}
+            lines.pop(repr(row.columns), None)
+            stored, further = None if row.gone else row.stored, tuple(lines.values())
+            yield Task(row.key, row.query, row.facts, row.columns, stored, repeats=further)
 
 
-def _task(row: Any) -> Task:
-    return Task(row.key, row.query, row.facts, row.columns, None if row.gone else row.stored)
+def _query_of(key: str, record: dict[str, Any], fields: Sequence[str]) -> str:
+    """The key as the page, or else the user, wrote it."""
+    written = (str(record.get(name) or "") for name in (*fields, "query"))
+    return next((text for text in written if key in (as_key(text), code_key(text))), key)

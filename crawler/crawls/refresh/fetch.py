@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from crawler.crawls.fetcher import Fetcher, fetched_from, page_request
 from crawler.documents.page import Page
-from crawler.freshness.verdict import Absence, Ending, leads_home
+from crawler.documents.urls import leads_home
+from crawler.freshness.verdict import Absence, Ending
 from crawler.lookup.reading import GONE
 from crawler.network.errors import FetchError
 from crawler.store.records import FetchInfo

@@ -50,7 +50,7 @@ class WatchLookups:
     async def _look_up(self, watch: Watch, wanted: dict[str, set[str]]) -> None:
         run, homes = self._run, [shop.url for shop in watch.shops if shop.site in wanted]
         arguments = SearchArguments.checked({"render": watch.render})
-        spec = read_spec(arguments, subject_named(BOOKS), [], lambda: homes, collects_all=False)
+        spec = read_spec(arguments, subject_named(BOOKS), [], [], lambda: homes, collects_all=False)
         open_tasks(run.store, run.id, list_of(run.store, watch).lines, wanted)
         self._total += sum(map(len, wanted.values()))
         self._job = job = LookupJob(run, spec, self._fetcher)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from crawler.documents.node_text import fold
 from crawler.extraction.induction.ranking import Trial, merit
 from crawler.extraction.kinds import RELATED, RESPELLED, SAME, Kind
 from crawler.extraction.target import Target
+from crawler.text.folding import fold
 
 _MAX_LAYOUTS = 4
 _MAX_SPARES = 3

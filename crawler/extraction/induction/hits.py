@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from crawler.documents.node_text import UNSEEN, clean, fold, node_text
+from crawler.documents.node_text import UNSEEN, clean, node_text
 from crawler.documents.page import Element, Page
 from crawler.extraction.kinds import RELATED, SELF_DELIMITING, Kind, ValueType
 from crawler.extraction.structured import all_paths
+from crawler.text.folding import fold
 
 _MAX_HITS = 24
 _TEXT_ATTRIBUTES = frozenset({"content", "value", "title", "alt", "datetime", "aria-label"})

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import repeat
 
-from crawler.documents.node_text import fold
 from crawler.documents.page import Element, text_of
 from crawler.extraction.induction.trimming import Texts
 from crawler.extraction.kinds import SAME
 from crawler.extraction.rules import Source, Trim
 from crawler.extraction.target import Target
+from crawler.text.folding import fold
 
 
 def doubt_about(

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from crawler.documents.node_text import fold
 from crawler.extraction.induction.candidates import Finder
 from crawler.extraction.induction.chains import Chain
 from crawler.extraction.kinds import RELATED, RESPELLED, Kind
 from crawler.extraction.target import Target
+from crawler.text.folding import fold
 
 _PAGES_EXAMINED = 8
 

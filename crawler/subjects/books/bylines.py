@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from crawler.documents.lines import Line, Piece, enclosing, joined, names_of
-from crawler.documents.node_text import fold
 from crawler.documents.rows import EDGES
 from crawler.subjects.books.people import BY, split_authors
 from crawler.subjects.products.details import raw
 from crawler.subjects.products.evidence import Candidate
 from crawler.subjects.products.view import View
+from crawler.text.folding import fold
 
 _FIELD_IN_NAME = re.compile(
     r"(?<![a-z])(?:(?P<authors>authors?|byline|contributors?|auteurs?|autor(?:e|es|en)?)"

@@ -20,6 +20,7 @@ class Books(ProductTeacher):
 
     name = BOOKS
     key_field = "isbn13"
+    code_fields: Sequence[str] = ("isbn13",)
     hints: Sequence[str] = ("isbn", "ean")
     syllabus = SYLLABUS
 

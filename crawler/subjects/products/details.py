@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from crawler.documents.lines import HEADINGS, enclosing, joined
-from crawler.documents.node_text import fold, node_text
+from crawler.documents.node_text import node_text
 from crawler.documents.page import Element, text_of
 from crawler.documents.rows import EDGES, without_lists
 from crawler.documents.structured import items_in, meta_tags, texts_in
@@ -15,6 +15,7 @@ from crawler.subjects.products.labels import VAGUE
 from crawler.subjects.products.offers import image_addresses
 from crawler.subjects.products.statements import are_alike
 from crawler.subjects.products.view import View, names
+from crawler.text.folding import fold
 from crawler.text.phrases import Phrases
 
 _DESCRIPTION, _HOME = Phrases("pages", "description"), Phrases("pages", "home")

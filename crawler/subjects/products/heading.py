@@ -6,13 +6,13 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from crawler.documents.lines import HEADINGS, Line, Piece, enclosing, joined, names_of
-from crawler.documents.node_text import fold
 from crawler.documents.page import Page
 from crawler.documents.rows import EDGES, LONGEST_LABEL
 from crawler.documents.structured import meta_tags
 from crawler.subjects.products.evidence import Candidate, facts
 from crawler.subjects.products.labels import field_named
 from crawler.subjects.products.statements import Statement, are_alike
+from crawler.text.folding import fold
 from crawler.text.isbn import find_isbns
 
 _TITLE_BREAK = re.compile(r" [|–—·•-] |: | :: | by |｜")

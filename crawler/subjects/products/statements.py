@@ -4,7 +4,6 @@ import re
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from crawler.documents.node_text import fold
 from crawler.documents.page import Page, text_of
 from crawler.documents.structured import (
     Item,
@@ -17,6 +16,7 @@ from crawler.documents.structured import (
     texts_in,
     type_of,
 )
+from crawler.text.folding import fold
 
 _PRODUCT = re.compile(
     r"\b(?:Book|Audiobook|(?:Individual|Some)?Products?(?:Group|Model)?|Vehicle|Car)\b", re.I

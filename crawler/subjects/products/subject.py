@@ -20,7 +20,7 @@ from crawler.subjects.products.record import as_numbers, cleaned, offer_values
 from crawler.subjects.products.syllabus import confident_texts
 from crawler.subjects.products.teacher import ProductTeacher
 from crawler.subjects.products.values import clean
-from crawler.subjects.subject import PRODUCTS, TITLE, Task
+from crawler.subjects.subject import OWN_CODE, PRODUCTS, TITLE, Task
 from crawler.text import isbn
 from crawler.text.codes import gtin_spellings, to_gtin
 from crawler.text.product_keys import code_key
@@ -45,6 +45,7 @@ class Products(ProductTeacher):
 
     name = PRODUCTS
     key_field = "gtin"
+    code_fields: Sequence[str] = CODE_FIELDS
     hints: Sequence[str] = ("ean", "gtin", "upc", "sku", "isbn")
     syllabus = replace(
         SYLLABUS,
@@ -56,18 +57,15 @@ class Products(ProductTeacher):
 
     def spellings(self, task: Task) -> dict[str, str]:
         typed, title = task.query.strip(), task.facts.get("title")
+        # A shop writes each kind of code in its own way, so each kind has its own names.
         if isbn.to_isbn13(task.key):
             found = isbn.spellings(task.key)
-            found = {"gtin": found.pop("isbn13"), **found}
         elif to_gtin(task.key):
             found = gtin_spellings(task.key)
+            found = dict(sorted(found.items(), key=lambda pair: pair[1] != typed))
         else:
-            found = {}
-        if code_key(typed) == task.key and not (
-            found and (typed in found.values() or not typed.isalnum())
-        ):
-            found = {"typed": typed, **found}
-        return (found or {"typed": task.key}) | ({TITLE: title} if isinstance(title, str) else {})
+            found = {OWN_CODE: typed.removesuffix(".0") if task.key.isdigit() else typed}
+        return found | ({TITLE: title} if isinstance(title, str) else {})
 
     def key_in(self, readings: Readings, wanted: str | None = None) -> str | None:
         keys = _keys_in(readings)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from decimal import Decimal
+from typing import Any
 
 from crawler.documents.lines import visible_lines
 from crawler.documents.page import Page
@@ -35,8 +36,16 @@ class ProductTeacher:
     """Teaches and audits wrappers with the reader. A subclass says what its records hold."""
 
     syllabus: Syllabus
+    code_fields: Sequence[str]
     self_teaching = True
     audited_fields: Sequence[str] = ("title", "price", "availability")
+
+    def described(self, page: Page) -> tuple[str | None, Mapping[str, Any]] | None:
+        product = self.syllabus.reader.read(page)
+        if not product.is_product:
+            return None
+        codes = (product.fields.get(name) for name in self.code_fields)
+        return next((code_key(code) for code in codes if code), None), product.fields
 
     def shows(self, page: Page, task: Task) -> bool:
         key = code_key(task.key)

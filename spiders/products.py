@@ -1,0 +1,46 @@
+"""`scrapy crawl products`: `lookup` for any product, by its code or its address."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from crawler.crawls.lookup.arguments import SearchArguments
+
+from . import lookup
+
+if TYPE_CHECKING:
+    from crawler.inputs.seed import Seed
+    from crawler.subjects.subject import Subject
+
+
+class ProductsArguments(SearchArguments):
+    codes: str | None = Field(
+        None, description="A file or a list of GTINs, SKUs or part numbers", examples=["codes.csv"]
+    )
+    urls: str | None = Field(None, description="A file or a list of product pages to read")
+
+
+class ProductsSpider(lookup.LookupSpider):
+    name = "products"
+    argument_model = ProductsArguments
+
+    def read_inputs(self, arguments: ProductsArguments) -> tuple[Subject, list[Seed], list[Seed]]:
+        from crawler.inputs import product_lists
+        from crawler.subjects.products.subject import Products
+
+        if not (arguments.codes or arguments.urls):
+            raise arguments.missing("codes")
+        seeds = product_lists.read_codes(arguments.codes) if arguments.codes else []
+        seeds += product_lists.read_product_addresses(arguments.urls) if arguments.urls else []
+        samples = product_lists.read_product_samples(arguments.samples) if arguments.samples else []
+        return Products(), seeds, samples
+
+    def open_run(self) -> None:
+        from crawler.subjects.books.record import FIELDS
+
+        self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
+        shops = ("site",) if len(self._spec.homes) > 1 else ()
+        self.preview_fields = (*shops, "query", "title", "price", "currency", "availability")
+        super().open_run()

@@ -1,0 +1,129 @@
+"""A look-up in this process: the real flow, pipelines and store, with a fake fetcher."""
+
+import asyncio
+import inspect
+from types import SimpleNamespace
+from urllib.parse import urljoin, urlsplit
+
+from scrapy import signals
+from scrapy.exceptions import DropItem
+from scrapy.http import HtmlResponse
+from scrapy.settings import Settings
+from scrapy.signalmanager import SignalManager
+from twisted.python.failure import Failure
+
+from crawler.crawls.fetcher import Fetcher, StoppedError
+from crawler.crawls.lookup.arguments import SearchArguments
+from crawler.crawls.lookup.job import LookupJob
+from crawler.crawls.lookup.spec import read_spec
+from crawler.crawls.run import Run
+from crawler.inputs.book_lists import read_isbns
+from crawler.store.database import Store
+from crawler.store.ledger import Ledger
+from crawler.subjects.books.subject import Books
+from pipelines.extract import ExtractPipeline
+from pipelines.induce import InducePipeline
+from pipelines.store import StorePipeline
+from tests.serving import Asked, Reply
+
+HOME = "http://shop.test"
+
+
+class FakeFetcher(Fetcher):
+    """Answers with a function of the kind that `tests.serving` serves."""
+
+    def __init__(self, run, answer, stop_after=None):
+        super().__init__(run)
+        self.answer, self.stop_after, self.asked = answer, stop_after, []
+
+    async def download(self, request):
+        await asyncio.sleep(0)
+        self.stop_if_closing()
+        target = urlsplit(request.url)._replace(scheme="", netloc="").geturl() or "/"
+        self.asked.append(Asked(request.method, target, {}, request.body, 0))
+        reply = self.answer(self.asked[-1])
+        if not isinstance(reply, Reply):
+            reply = Reply("Not found", 404) if reply is None else Reply(reply)
+        if location := reply.headers.get("Location"):
+            again = request.replace(url=urljoin(request.url, location), method="GET", body=b"")
+            return await self.download(again)
+        return HtmlResponse(request.url, reply.status, body=reply.body, encoding="utf-8")
+
+    def stop_if_closing(self):
+        if self.stop_after is not None and len(self.asked) >= self.stop_after:
+            raise StoppedError
+
+
+class OfflineRun:
+    """A run whose items pass our pipelines, after any `first_pipeline` of a user's."""
+
+    def __init__(self, folder, first_pipeline=None, **overrides):
+        settings = Settings({"LOG_ENABLED": False, **overrides})
+        settings.setmodule("settings", "default")
+        self.crawler = SimpleNamespace(
+            settings=settings,
+            signals=SignalManager(object()),
+            stats=SimpleNamespace(inc_value=lambda *_: None, set_value=lambda *_: None),
+            spidercls=SimpleNamespace(name="bookstore"),
+            spider=self,
+        )
+        self.store = Store(folder)
+        self.run = Run(
+            self.crawler,
+            self.store,
+            "job",
+            {},
+            fresh=False,
+            lock=None,
+            start_item=lambda item, response: asyncio.create_task(self._process(item)),
+            report=None,
+        )
+        self.items, self.dropped, self.told = [], [], []
+        self.run.tell = self.told.append
+        self.keepers = {}
+        ours = (InducePipeline, ExtractPipeline, StorePipeline)
+        self._steps = [one(self.crawler).process_item for one in ours]
+        self._steps[:0] = filter(None, [first_pipeline])
+
+    def wrapper_keeper(self, site):
+        return self.keepers[site]
+
+    def close(self, *, finished=True):
+        self.run.close_reason = "finished" if finished else "shutdown"
+        self.run.end()
+
+    async def _process(self, item):
+        output, send = item, self.crawler.signals.send_catch_log
+        try:
+            for step in self._steps:
+                output = step(output)
+                output = await output if inspect.isawaitable(output) else output
+        except DropItem as reason:
+            self.dropped.append(reason)
+            send(signals.item_dropped, item=item, exception=reason)
+        except Exception:
+            send(signals.item_error, item=item, failure=Failure())
+        else:
+            self.items.append(output)
+
+
+def look_up(folder, answer, keys, *, subject=None, samples=(), stop_after=None, **options):
+    """Run a look-up to its end. `keys` are seeds, or what `-a isbns` takes."""
+    seeds = read_isbns(str(keys)) if not isinstance(keys, list) else keys
+    arguments = SearchArguments(site=options.pop("site", HOME), **options.pop("arguments", {}))
+    spec = read_spec(arguments, subject or Books(), seeds, samples, list, collects_all=False)
+    result = OfflineRun(folder / "state", **options)
+    fetcher = FakeFetcher(result.run, answer, stop_after)
+    job = LookupJob(result.run, spec, fetcher)
+    result.keepers = {name: site.wrappers for name, site in job.sites.items()}
+    job.open_ledger(seeds)
+    try:
+        asyncio.run(asyncio.wait_for(job.run(), 120))
+    except StoppedError:
+        assert stop_after is not None
+    result.ledger = list(Ledger(result.store, result.run.id).outcomes())
+    result.outcomes = [row["outcome"] for row in result.ledger]
+    result.details = {row["query"]: row["detail"] for row in result.ledger}
+    result.asked, result.job = fetcher.asked, job
+    result.close(finished=stop_after is None)
+    return result

@@ -1,0 +1,92 @@
+"""Which check is due, and which misses a hit bears out."""
+
+import json
+
+from crawler.errors import FailureKind
+from crawler.lookup.health import Check, SiteHealth
+from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose, Step
+from crawler.lookup.miss_page import Answer, MissPage
+from crawler.lookup.outcomes import Outcome
+from crawler.navigation.recipes.recipe import Recipe
+from crawler.subjects.subject import Task
+
+RECIPE = Recipe.from_template("http://shop.test/?q={query}")
+
+
+def finished(key, **state):
+    return KeyLookup("shop.test", Task(key, key), RECIPE, [], searched={"isbn13": key}, **state)
+
+
+def hit(purpose):
+    return finished("hit", found=1, last_step=Step(purpose))
+
+
+def misses_until_a_check(health):
+    for count in range(1, 1000):
+        health.count(finished(str(count)), Outcome.NOT_FOUND)
+        if health.due(0, is_learning=False):
+            health.unproven.take_all()
+            health.search_was_checked()
+            return count
+    return None
+
+
+def test_checks_grow_rarer_up_to_a_limit():
+    health = SiteHealth(25)
+    assert [misses_until_a_check(health) for _ in range(5)] == [10, 40, 160, 200, 200]
+
+
+def test_only_a_hit_by_search_ends_a_run_of_misses():
+    health = SiteHealth(25)
+    health.count(finished("1"), Outcome.MISMATCH)
+    health.count(hit(Purpose.SHORTCUT), Outcome.FOUND)
+    assert (health.misses, health.mismatches) == (1, 1)
+    health.count(hit(Purpose.RESULT), Outcome.FOUND)
+    assert (health.misses, health.mismatches) == (0, 0)
+
+
+def test_held_pages_call_for_learning_or_for_a_check_of_the_wrapper():
+    health = SiteHealth(25)
+    assert [health.due(n, is_learning=True) for n in (24, 25)] == [[], [Check.LEARN]]
+    assert [health.due(n, is_learning=False) for n in (4, 5)] == [[], [Check.WRAPPER]]
+    health.suspects_were_sound()
+    assert health.due(19, is_learning=False) == []
+    assert health.due(1, is_learning=False, at_end=True) == [Check.WRAPPER]
+
+
+def test_eight_blocking_pages_in_a_row_give_the_site_up():
+    health, captcha = SiteHealth(25), LookupFailure(FailureKind.BLOCKED, "a captcha")
+    fatal = []
+    for number in range(8):
+        lookup = finished(str(number), met_blocking_page=True, failure=captcha)
+        health.count(lookup, Outcome.BLOCKED)
+        fatal.append(health.fatal)
+    assert fatal == [None] * 7 + [captcha]
+
+
+def test_a_hit_bears_out_only_earlier_misses_in_its_spelling_that_look_like_misses():
+    health, strange = SiteHealth(25), Answer("http://shop.test/", "Oops", [1, 2], 0)
+    health.count(finished("early"), Outcome.NOT_FOUND)
+    health.count(finished("strange", doubts=[(strange, "it said Oops")]), Outcome.NOT_FOUND)
+    began_at = health.unproven.count
+    health.count(finished("late"), Outcome.NOT_FOUND)
+
+    def proven(spelling, miss_page):
+        return [one.task.key for one in health.unproven.take_proven(spelling, began_at, miss_page)]
+
+    assert proven("title", None) == []
+    assert proven("isbn13", MissPage([1, 3], 0)) == ["early"]
+    assert proven("isbn13", MissPage([1, 2], 0)) == ["strange"]
+    assert "late" in health.unproven
+
+
+def test_a_look_up_survives_the_way_to_another_worker():
+    lookup = finished(
+        "1",
+        last_step=Step(Purpose.SEARCH, text="1"),
+        failure=LookupFailure(FailureKind.FAILED, "HTTP 500"),
+        miss_page=MissPage([1], 0, echoes=[2]),
+        doubts=[(Answer("http://shop.test/", "Oops", [1], 0), "seen")],
+    )
+    lookup.task = Task("1", "1", repeats=[])
+    assert KeyLookup.from_json(json.loads(json.dumps(lookup.to_json()))) == lookup
