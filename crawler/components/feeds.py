@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 import csv
-import io
 import shutil
 from collections.abc import Awaitable, Callable
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedSlot, FileFeedStorage
 
 from crawler.components.compat import GatedFeedExporter
+from crawler.crawls.items import QuietDrop
 from crawler.crawls.run import run_of
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import is_stream, replacing
+from crawler.output.appending import CsvAppender, UnfitTableError
 from crawler.output.terminal import program_name
+from crawler.wording import counted
+
+# A second document after the first would leave the file unreadable.
+_WHOLE_DOCUMENTS = {"json": "JSON", "xlsx": "a workbook", "xml": "XML"}
 
 
 class StagedFileStorage(FileFeedStorage):
@@ -29,8 +33,8 @@ class StagedFileStorage(FileFeedStorage):
 
     def __init__(self, uri: str, *, feed_options: dict[str, Any] | None = None) -> None:
         super().__init__(uri, feed_options=feed_options)
-        options = feed_options or {}
-        self._is_plain_csv = options.get("format") == "csv" and "postprocessing" not in options
+        self._options = feed_options or {}
+        self._format = None if "postprocessing" in self._options else self._options.get("format")
         self.target = Path(self.path)
         # Scrapy would log a failure with its traceback, and carry on.
         self.on_failure: Callable[[Exception], None] | None = None
@@ -43,6 +47,14 @@ class StagedFileStorage(FileFeedStorage):
         self.target.parent.mkdir(parents=True, exist_ok=True)
         return TemporaryFile(dir=self.target.parent)
 
+    def check(self, spider: Spider) -> None:
+        """Raise now what would otherwise be raised after the crawl."""
+        self.open(spider).close()
+        if self._appends() and self._format == "csv":
+            CsvAppender(self.target.read_bytes(), self._options)
+        elif self._appends() and (kind := _WHOLE_DOCUMENTS.get(self._format or "")):
+            raise UnfitTableError(f"{kind} cannot be appended to; -O replaces it")
+
     def store(self, file: IO[bytes]) -> None:
         try:
             self._publish(file)
@@ -54,15 +66,16 @@ class StagedFileStorage(FileFeedStorage):
     def _publish(self, file: IO[bytes]) -> None:
         with file, replacing(self.target) as feed:
             file.seek(0)
-            if self.write_mode == "wb" or not self.has_content():
-                shutil.copyfileobj(file, feed)
+            if self._appends() and self._format == "csv":
+                CsvAppender(self.target.read_bytes(), self._options).join(file, feed)
                 return
-            with self.target.open("rb") as earlier:
-                if self._is_plain_csv:
-                    _join_tables(earlier, file, feed)
-                else:
+            if self._appends():
+                with self.target.open("rb") as earlier:
                     shutil.copyfileobj(earlier, feed)
-                    shutil.copyfileobj(file, feed)
+            shutil.copyfileobj(file, feed)
+
+    def _appends(self) -> bool:
+        return self.write_mode != "wb" and self.has_content()
 
     def has_content(self) -> bool:
         return self.target.is_file() and self.target.stat().st_size > 0
@@ -79,6 +92,8 @@ class RunFeedExporter(GatedFeedExporter):
                 raise InputError("The feed cannot be written; the line above says why.") from None
             raise
         self._run = run_of(crawler)
+        self._dropped = 0
+        crawler.signals.connect(self._note_drop, signals.item_dropped)
 
     def open_spider(self, spider: Spider) -> None:
         try:
@@ -88,17 +103,29 @@ class RunFeedExporter(GatedFeedExporter):
         for slot in self.slots:
             if isinstance(slot.storage, StagedFileStorage):
                 try:
-                    slot.storage.open(spider).close()  # Better to fail now than after the crawl.
-                except OSError as error:
+                    slot.storage.check(spider)
+                except (OSError, LookupError, TypeError, ValueError) as error:
                     self._fail(slot.uri, error)
-                appends = slot.storage.write_mode != "wb" and slot.storage.has_content()
-                if appends and slot.format == "xlsx":
-                    self._fail(slot.uri, "a workbook cannot be appended to; -O replaces it")
+
+    async def close_spider(self, spider: Spider) -> None:
+        run = self._run
+        if self._dropped:
+            run.tell(f"A pipeline dropped {counted(self._dropped, 'item')}, which the feed lacks.")
+        try:
+            if run.complete and (unsent := run.items.count_unsent()):
+                export = f"`{program_name()} export` with --run {run.id} has them all"
+                reason = f"another process stored {counted(unsent, 'item')} of this run; {export}"
+                self._fail(", ".join(slot.uri for slot in self.slots), reason)
+        except WrapsmithError as error:
+            run.abort(error)
+        await super().close_spider(spider)
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         try:
             super().item_scraped(item, spider)
-        except (OSError, UnicodeError) as error:
+        except (
+            Exception
+        ) as error:  # Scrapy would log it, and go on with a feed that lacks the item.
             self._fail(", ".join(slot.uri for slot in self.slots), error)
 
     async def close_feed(self, slot: FeedSlot, store: Callable[[], Awaitable[None]]) -> None:
@@ -112,7 +139,7 @@ class RunFeedExporter(GatedFeedExporter):
         failures = f"feedexport/failed_count/{type(slot.storage).__name__}"
         try:
             await store()
-        except (OSError, UnicodeError) as error:
+        except Exception as error:  # An exporter may be the user's, and raise anything.
             self._fail(slot.uri, error)
         if self.crawler.stats.get_value(failures):
             self._fail(slot.uri, "the log has the reason")
@@ -139,18 +166,9 @@ class RunFeedExporter(GatedFeedExporter):
             run.tell(f"This run gave no item, so {slot.storage.target.name} is left as it was.")
         return not is_kept
 
+    def _note_drop(self, exception: BaseException) -> None:
+        self._dropped += not isinstance(exception, QuietDrop)
+
     def _fail(self, uri: str, cause: Exception | str) -> None:
         reason = getattr(cause, "strerror", None) or cause
         self._run.abort(WrapsmithError(f"Cannot write the feed {uri}: {reason}."))
-
-
-def _join_tables(earlier: IO[bytes], later: IO[bytes], joined: IO[bytes]) -> None:
-    """Write two CSV tables as one, under a header that has the columns of both."""
-    lossless = {"encoding": "utf-8-sig", "errors": "surrogateescape", "newline": ""}
-    tables = [csv.DictReader(io.TextIOWrapper(file, **lossless)) for file in (earlier, later)]  # type: ignore[arg-type]
-    columns = list(dict.fromkeys(chain(*(table.fieldnames or () for table in tables))))
-    text = io.TextIOWrapper(joined, write_through=True, **lossless)  # type: ignore[arg-type]
-    writer = csv.DictWriter(text, columns)
-    writer.writeheader()
-    writer.writerows(chain(*tables))
-    text.detach()

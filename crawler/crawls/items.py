@@ -98,6 +98,10 @@ class ItemSender:
                 self._start(item, None)
                 await self._fewer_than(_MOST_IN_PIPELINES)
 
+    def count_unsent(self) -> int:
+        """How many of the run's stored items the feeds have not had."""
+        return max(self._stored.count() - len(self._keys), 0)
+
     async def drain(self) -> None:
         await self._fewer_than(1)
 

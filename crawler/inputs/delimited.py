@@ -12,7 +12,7 @@ from pathlib import Path
 from crawler.errors import InputError
 
 _SEPARATORS = "\t;,|"  # A tie goes to the first, which is the least likely to be a cell's own text.
-_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.I)
+SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.I)
 _COMMENT = re.compile(r"\s*(#+ |(#+|```\w*)\s*$)")
 _SNIFFED_CHARACTERS = 200_000
 _SNIFFED_ROWS = 200
@@ -22,7 +22,7 @@ NumberedCells = tuple[int, list[str]]
 
 def separator_of(text: str) -> str | None:
     """The separator that splits the most rows the most evenly; None for a single column."""
-    if declared := _SEP_LINE.match(text):
+    if declared := SEP_LINE.match(text):
         return declared[1]
     start = text[:_SNIFFED_CHARACTERS]
     scores = {mark: _evenness(start, mark) for mark in _SEPARATORS if mark in start}
@@ -35,7 +35,7 @@ def split_rows(text: str, separator: str | None, path: str | Path) -> Iterator[N
     number = 0
     while line := stream.readline():
         number += 1
-        if line.isspace() or _COMMENT.match(line) or (number == 1 and _SEP_LINE.match(line)):
+        if line.isspace() or _COMMENT.match(line) or (number == 1 and SEP_LINE.match(line)):
             continue
         if '"' not in line:
             yield number, line.split(separator) if separator else [line]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import csv
+import io
 import pickle
 import re
 from collections.abc import Iterator, Mapping
@@ -58,13 +59,26 @@ class _TableExporter(BaseItemExporter):
 
 
 class SpreadsheetCsvExporter(_TableExporter):
+    def __init__(
+        self,
+        file: IO[bytes],
+        *,
+        join_multivalued: str = "; ",
+        errors: str | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(file, **options)
+        self._joiner, self._errors = join_multivalued, errors or "replace"
+        csv.writer(io.StringIO(), **self._options)  # A wrong option fails now, not after the crawl.
+
     def _cell(self, value: Any) -> str:
-        return spreadsheet_cell(value)
+        is_list = isinstance(value, list | tuple)
+        return spreadsheet_cell(self._joiner.join(map(as_text, value)) if is_list else value)
 
     def finish_exporting(self) -> None:
         # Without a byte-order mark, Excel reads UTF-8 as its local code page.
         encoding = "utf-8-sig" if self.encoding in (None, "utf-8") else self.encoding
-        stream = codecs.getwriter(encoding)(self._file, "replace")
+        stream = codecs.getwriter(encoding)(self._file, self._errors)
         writer = csv.DictWriter(stream, list(self._columns), **self._options)
         if self._with_header and self._columns:
             writer.writerow({name: spreadsheet_cell(name) for name in self._columns})

@@ -84,6 +84,9 @@ class RunItems:
             self._insert.from_select(["run", "key", "data"], theirs.order_by(items.c.id))
         )
 
+    def count(self) -> int:
+        return int(self._store.scalar(select(func.count()).where(items.c.run == self._run)))
+
     def best_first(self) -> Iterator[dict[str, Any]]:
         query = select(items.c.data).where(items.c.run == self._run)
         by_score = query.order_by(items.c.data["score"].as_float().desc(), items.c.id)

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from crawler.output.exporters import spreadsheet_cell
 from crawler.output.rows import export_rows
+from crawler.store.database import Store
+from crawler.store.runs import RunItems
 from tests.serving import Reply
 from tests.shops import Shop, isbn, isbns
 
@@ -92,3 +94,16 @@ def test_a_users_pipeline_gets_finished_records_beside_ours(wrapsmith, serve):
     pipelines = ("-s", f"ITEM_PIPELINES={json.dumps({'mine.Shout': 300})}")
     result = wrapsmith.crawl("bookstore", *pipelines, isbns=isbn(0), site=serve(Shop()).url)
     assert result.items == [{"title": "THE QUIET HARBOUR"}]
+
+
+def test_a_feed_that_lacks_an_item_of_its_run_fails_it(wrapsmith, serve):
+    shop = Shop()
+
+    def intruding(asked):
+        with Store(wrapsmith.folder / ".wrapsmith") as store:
+            RunItems(store, 1).add("a stranger's", {"title": "Unseen"})
+        return shop(asked)
+
+    failed = wrapsmith.crawl("bookstore", isbns=isbn(1), site=serve(intruding).url, status=1)
+    assert "another process stored 1 item of this run" in failed.stderr
+    assert failed.items is None

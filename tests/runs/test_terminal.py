@@ -1,9 +1,13 @@
+import io
 import os
 import subprocess
 import sys
 
 import pytest
 
+from crawler.output.rows import print_table
+from crawler.store.database import Store
+from crawler.store.tables.runs import runs
 from tests.shops import Shop, isbn
 
 
@@ -48,7 +52,7 @@ def test_a_closed_pipe_does_not_fail_a_crawl(wrapsmith, serve):
     call = wrapsmith.crawl_arguments("bookstore", isbns=isbn(1), site=serve(Shop()).url)
     done = run(wrapsmith, *call, stdout=writer)
     os.close(writer)
-    assert (done.returncode, done.stderr.rpartition(": ")[2]) == (0, "1 found.\n")
+    assert (done.returncode, "1 found." in done.stderr, "Error" in done.stderr) == (0, True, False)
 
 
 @pytest.mark.parametrize(
@@ -74,3 +78,28 @@ def test_a_time_may_have_a_fraction(wrapsmith, serve):
 @pytest.mark.parametrize("command", ["crawl", "export"])
 def test_a_mistake_is_answered_in_the_name_that_was_typed(wrapsmith, command):
     assert "scrapy" not in wrapsmith(command, "--no-such-flag", "-s", "x", status=2).stderr
+
+
+def test_a_long_table_is_printed_as_its_rows_come():
+    screen = io.StringIO()
+
+    def rows():
+        for number in range(1200):
+            assert number < 600 or "本" in screen.getvalue()
+            yield {"title": "本" if number == 1 else "book", "number": number}
+
+    assert print_table(rows(), screen) == 1200
+    lines = screen.getvalue().splitlines()
+    assert lines[:4] == ["title   number", "─" * 14, "book    0", "本      1"]
+    assert lines[-1] == "book    1199"
+
+
+def test_a_closed_pipe_ends_an_export_quietly(wrapsmith):
+    with Store(wrapsmith.folder / ".wrapsmith") as store:
+        row = {"job": "j", "spider": "s", "state": "finished", "started_at": 0, "arguments": {}}
+        store.write(runs.insert(), *[row] * 2000)
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = run(wrapsmith, "export", "runs", stdout=writer)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, "")
