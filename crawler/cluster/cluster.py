@@ -46,6 +46,7 @@ class Cluster:
         self.members = {self.name}
         # Grows when a worker has gone, or Redis has been out of reach: requests may be lost.
         self.losses = 0
+        self._calm_from = 0.0  # By then, the leaders have taken back what an outage cost them.
         self._prefix = f"wrapsmith:{job}"
         self._leases: set[Lock] = set()
         self._leaving = threading.Event()
@@ -67,7 +68,7 @@ class Cluster:
             try:
                 return action()
             except (ConnectionError, TimeoutError) as error:
-                self.losses += 1
+                self._note_outage()
                 if time.monotonic() > give_up_at or self._leaving.is_set():
                     self._leaving.set()
                     raise _explain(error) from error
@@ -78,7 +79,12 @@ class Cluster:
     def try_to_lead(self, name: str) -> Lock | None:
         """Take a lease, which ends by itself soon after its worker dies."""
         lease: Lock = self.redis.lock(self.key(f"lead:{name}"), self.timeout, thread_local=False)
-        if not self.patiently(lambda: lease.acquire(blocking=False)):
+
+        def bid() -> bool:
+            # A Redis that comes back empty shows a living leader's lease as free.
+            return time.monotonic() >= self._calm_from and bool(lease.acquire(blocking=False))
+
+        if not self.patiently(bid):
             return None
         self._leases.add(lease)
         return lease
@@ -130,7 +136,11 @@ class Cluster:
                 for lease in list(self._leases):
                     self._renew(lease)
             except RedisError:
-                self.losses += 1
+                self._note_outage()
+
+    def _note_outage(self) -> None:
+        self.losses += 1
+        self._calm_from = time.monotonic() + self.timeout
 
     def _beat(self) -> None:
         key = self.key("workers")

@@ -1,5 +1,8 @@
 """Processes that share a PostgreSQL store, with Redis or without."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import psycopg
 import pytest
 from redis import Redis
@@ -75,3 +78,28 @@ def test_an_old_redis_is_named(redis_server, monkeypatch):
     )
     with pytest.raises(WrapsmithError, match=r"Redis 6\.2 or later.* is 6\.0\.16"):
         Cluster(settings, "job", shared=True).release()
+
+
+def test_a_living_leader_keeps_its_lease_when_redis_comes_back_empty(redis_server):
+    url = f"redis://127.0.0.1:{redis_server.port}"
+    leader, follower = (
+        Cluster(Settings({"REDIS_URL": url, "WORKER_TIMEOUT": 30}), "outage", shared=True)
+        for _ in range(2)
+    )
+    try:
+        lease = leader.try_to_lead("site")
+        redis_server.stop()
+        with ThreadPoolExecutor() as threads:
+            bid = threads.submit(follower.try_to_lead, "site")
+            while not follower.losses:
+                time.sleep(0.02)
+            redis_server.start()
+            assert bid.result() is None
+        deadline = time.monotonic() + 10
+        while not lease.owned() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert lease.owned()
+        assert follower.try_to_lead("other site") is None
+    finally:
+        leader.release()
+        follower.release()
