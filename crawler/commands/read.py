@@ -75,5 +75,5 @@ def _row(kind: str, code: str | None, saved: SavedPage | Unusable) -> dict[str, 
 
 def _noting_errors(rows: Iterable[dict[str, Any]], errors: list[str]) -> Iterator[dict[str, Any]]:
     for row in rows:
-        errors += [row["error"]] if row["error"] else []
+        errors += [row["error"]] if "error" in row else []
         yield row

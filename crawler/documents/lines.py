@@ -100,13 +100,16 @@ class _Walk:
             for child in children:
                 tag = child.tag
                 if self.enters(child, tag):
-                    is_inline = tag in _INLINE
-                    if self.pieces and not is_inline:
+                    inner = block if tag in _INLINE else child
+                    if self.pieces and inner is child:
                         self.end_line(block)
-                    if text := child.text:
+                    if (text := child.text) and (self.pieces or not text.isspace()):
                         self.add(text, child)
-                    stack.append((child, block if is_inline else child, iter(child)))
-                    break
+                    if len(child):
+                        stack.append((child, inner, iter(child)))
+                        break
+                    self.leave(child, inner, parent)
+                    continue
                 if tag in _NOTED and self.skipped is None:
                     self.note(child, block)
                 if text := child.tail:
@@ -148,7 +151,7 @@ class _Walk:
             self.end_line(block)
         if element is self.skipped:
             self.skipped = None
-        if text := element.tail:
+        if (text := element.tail) and (self.pieces or not text.isspace()):
             self.add(text, parent)
 
     def note(self, element: Element, block: Element) -> None:

@@ -25,6 +25,8 @@ _LABEL_OF_CODE = re.compile(
     r"|[^\W\d][^\d#]{1,24}?(?:#|(?:N[or]|R[eé]f|[CК][oóо][dд]|Ar?t|Арт)\.)|(?:R[eé]f|C[oó]d|Art|Арт)\.)"
     r"\s*(?=\S*\d)"
 )
+_COLON = re.compile("[:：]|ISBN|EAN")
+_MOST_ROWS = 1000
 _MOST_LINES = 12
 
 
@@ -47,8 +49,16 @@ class LabelledRow(NamedTuple):
 
 def labelled_rows(lines: list[Line], field_named: Labels) -> list[LabelledRow]:
     """The rows whose label names a field, in the page's order."""
-    rows = []
+    rows: list[LabelledRow] = []
     for index, line in enumerate(lines):
+        if (
+            len(line.pieces) == 1
+            and len(line.text) > 2 * LONGEST_LABEL
+            and not _COLON.search(line.text)
+        ):
+            continue
+        if len(rows) >= _MOST_ROWS:
+            break
         for label, pieces in _labelled_runs(line, field_named):
             if not (named := field_named(label)):
                 continue
@@ -71,6 +81,8 @@ def _labelled_runs(line: Line, field_named: Labels) -> list[tuple[str, list[Piec
     """Each label of a line, known or not, with what follows it up to the next label."""
     runs: list[tuple[str, list[Piece]]] = []
     for index, piece in enumerate(line.pieces):
+        if not runs and piece.text.isspace():
+            continue
         awaits_value = bool(runs) and not any(squeeze(one.text).strip(EDGES) for one in runs[-1][1])
         is_label = _is_label(piece, field_named, opens_line=index == 0)
         if is_label and (not awaits_value or _follows_empty_value(piece.text, runs[-1][0])):

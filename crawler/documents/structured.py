@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from lxml import etree
@@ -15,7 +15,10 @@ from crawler.documents.page import Element, Page, squeeze
 Item = dict[str, Any]
 
 _OF_THE_PAGE = {"mainEntity", "mainEntityOfPage", "about", "breadcrumb"}
-_SCOPES = etree.XPath("/descendant::*[@itemscope or @typeof]")
+_SCOPES = {
+    "itemscope": etree.XPath("/descendant::*/@itemscope/.."),
+    'typeof="': etree.XPath("/descendant::*/@typeof/.."),
+}
 _PROPERTIES = etree.XPath("descendant::*[@itemprop or @property]")
 _MOST_PROPERTIES = 2000
 _ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,32};)")
@@ -61,18 +64,22 @@ def json_text(thing: Any) -> str:
     return clean(_ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text))
 
 
-def meta_tags(page: Page) -> Iterator[tuple[str, str]]:
+@lru_cache(maxsize=2)
+def meta_tags(page: Page) -> list[tuple[str, str]]:
     """Each meta tag's name, in lower case, and its content."""
-    for meta in page.root.iter("meta"):
-        if name := meta.get("property") or meta.get("name"):
-            yield name.lower(), squeeze(meta.get("content", ""))
+    return [
+        (name.lower(), squeeze(meta.get("content", "")))
+        for meta in page.root.iter("meta")
+        if (name := meta.get("property") or meta.get("name"))
+    ]
 
 
 def marked_up_scopes(page: Page) -> list[Element]:
     """The elements that hold the page's outermost microdata and RDFa items."""
-    if "itemscope" not in page.html and "typeof=" not in page.html:
-        return []
-    return [scope for scope in _SCOPES(page.root) if set(_properties(scope)) <= _OF_THE_PAGE]
+    scopes = [
+        scope for sign, find in _SCOPES.items() if sign in page.html for scope in find(page.root)
+    ]
+    return [scope for scope in dict.fromkeys(scopes) if set(_properties(scope)) <= _OF_THE_PAGE]
 
 
 def type_of(scope: Element) -> str:

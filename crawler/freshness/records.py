@@ -92,9 +92,10 @@ class RevisitJudge:
             if key and task.key and key != task.key and subject.self_teaching:
                 # The item is one of the page's variants, and the rule reads another's key.
                 key, suspect = task.key, [name for name in suspect if name != subject.key_field]
+        record, _ = subject.record(page, readings, task.key or None)
         fields = {
             name: stored.get(name) if self._stands(name, value, suspect) else value
-            for name, value in subject.record(page, readings, task.key or None)[0].items()
+            for name, value in record.items()
         }
         self.tally.add(suspect)
         return Sighting(page, task, fields, suspect, key)

@@ -14,7 +14,10 @@ _FOLLOWS = {"author": "authors", "isbn10": "isbn13"}
 
 
 def read_record(page: Page, kind: str = "product", code: str | None = None) -> dict[str, Any]:
-    """The fields of a "product" or a "book", then each one's `confidence`, then `error`."""
+    """The fields of a "product" or a "book", and each one's `confidence`.
+
+    A page with several offers also has `offers`, and one that gives no record an `error`.
+    """
     product = (read_book if kind == "book" else read_product)(page, code)
     if not product.is_product:
         return unread_record(kind, f"This is not a {kind}'s page.")
@@ -26,7 +29,9 @@ def read_record(page: Page, kind: str = "product", code: str | None = None) -> d
         name: 0.0 if value is None else product.confidence[_FOLLOWS.get(name, name)]
         for name, value in fields.items()
     }
-    return {**fields, "confidence": confidence, "error": None}
+    if [offer.price for offer in product.offers] not in ([], [values["price"]]):
+        fields["offers"] = [as_numbers(offer._asdict()) for offer in product.offers]
+    return {**fields, "confidence": confidence}
 
 
 def unread_record(kind: str, error: str) -> dict[str, Any]:

@@ -42,6 +42,10 @@ def test_a_book_and_a_variant(wrapsmith):
     assert (book["page"], book["author"], book["isbn10"]) == ("book.html", "Ann Lee", "0306406152")
     other, large = wrapsmith.rows("read", "book.html", "sizes.html", "--code", "HK-L")
     assert (other["error"], large["price"]) == ("The page is not about HK-L.", 32)
+    assert [(one["variant"], one["price"]) for one in large["offers"]] == [
+        ("HK-S", 24),
+        ("HK-L", 32),
+    ]
 
 
 def test_a_missing_file_is_an_error(wrapsmith):

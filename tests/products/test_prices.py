@@ -18,10 +18,10 @@ OTHER_AMOUNTS = [
     "£3.83/mo",
     "Subscribe & save: £9.19",
     "£9.19 with code SPRING",
+    "£9.19 (20% off) with Auto-Ship",
     "Save £2.00 with coupon",
     "£2.30 per 100 g",
     "(£22.98/kg)",
-    "£9.58 ex VAT",
     "Lowest price in the last 30 days: £9.19",
     "Free delivery over £25.00",
     "Delivery: £2.99",
@@ -38,7 +38,6 @@ OTHER_AMOUNTS = [
     "Prix adhérent : 9,19 €",
     "ou 3 x 3,83 € sans frais",
     "9,19 € avec la carte de fidélité",
-    "9,58 € HT",
     "3,83 € al mes",
     "Precio socios 9,19 €",
     "Prezzo più basso degli ultimi 30 giorni: 9,19 €",
@@ -102,6 +101,12 @@ def test_an_amount_that_is_not_the_price(other):
         ("<p><b>9.50</b> <s>12.00</s></p>", 9.5, 12),
         ("<p><b>€25</b><b>€49</b></p>", 25, 49),
         ("<p>Price: 99.00</p>", 99, None),
+        ('<p class="price">£10.00 ex VAT</p>', 10, None),
+        ('<p class="price">10,00 € HT 12,00 € TTC</p>', 12, None),
+        ("<h2>$602.00</h2><p>Ex Tax: $500.00</p>", 602, None),
+        ("<p>£9.19 with club card £11.49</p>", 11.49, None),
+        ("<p>11,49 € Versandkostenfrei</p>", 11.49, None),
+        ("<p>Save 20% £11.49</p>", 11.49, None),
         (stated(offer("4.122", currency="KWD")), 4.122, None),
         (stated(offer("17.988", currency="EUR")) + "<p>17,99 €</p>", 17.99, None),
         (stated(offer("1.299", currency="EUR")) + "<p>1.299,00 €</p>", 1299, None),
@@ -218,6 +223,10 @@ def test_two_sources_that_agree_are_surer_than_one():
         "<title>Kettles</title><h1>Kettles</h1>" + "".join(card(name, "£9.00") for name in "abc"),
         "<title>About us</title><h1>About us</h1>"
         "<p>We began in 1990 with a loan of £500 from an aunt.</p>",
+        "<title>Kettles</title><h1>Kettles</h1>"
+        + "".join(
+            f'<p><a href="/{at}">Kettle</a></p><p class="price">£{at}.50</p>' for at in "123"
+        ),
         "<h1>Page not found</h1>",
         "",
     ],

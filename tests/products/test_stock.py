@@ -48,6 +48,10 @@ PRICE = '<p class="price">£9.00</p>'
         ('<label class="swatch">Large – sold out</label>' + BUY, "InStock"),
         ("<p>Click & collect unavailable</p>" + BUY, "InStock"),
         (card("a", "£1.00") + card("b", "Sold out"), None),
+        ("<table><tr><td>Bluetooth<td>Not available</table>", None),
+        ("<p>Available to order online</p>", "InStock"),
+        ('<a href="/cart?add=1"><img src="b.gif" alt="Add to cart"></a>', "InStock"),
+        (stated(offer(0)), None),
         ("", None),
     ],
 )

@@ -16,7 +16,7 @@ _FIELD_IN_NAME = re.compile(
     r"|(?P<publisher>publisher|verlag|editeur|editore))(?![a-z])(?![-_]*(?:bio|desc|info|note))"
 )
 _AUTHOR_MARK = re.compile(
-    r"[(（【\[](?:author|autor|auteur|autore|著)\w?[)）】\]]|[/／ ]著\b", re.I
+    r"[(（【\[](?:author|autor|auteur|autore|verfasser(?:in)?|著)\w?[)）】\]]|[/／ ]著\b", re.I
 )
 _NO_NAME = re.compile(r"pop-?(?:over|up)|tool-?tip|follow|modal|dropdown")
 # How many lines from the heading a byline may stand, and one that opens the description.
@@ -26,17 +26,11 @@ _LONGEST_BYLINE = 300
 
 
 def byline_candidates(view: View) -> Iterator[Candidate]:
+    yield from _in_records(view)
     if (heading := view.heading) is None:
         return
     if BY.match(joined(heading.rest)):
         yield raw("authors", names_in([heading.rest]), "text", "byline", "loose fact")
-    # Libraries write "Emma / Jane Austen ; illustrated by Hugh Thomson".
-    if (
-        (credit := heading.title.partition(" / ")[2])
-        and _reads_as_names(credit := credit.partition(" ; ")[0].rstrip("."))
-        and " " in credit
-    ):
-        yield raw("authors", split_authors(credit), "text", "loose fact")
     at = heading.position
     near = [*view.lines[at + 1 : at + 1 + _REACH], *view.lines[max(at - 1, 0) : at]]
     found = [
@@ -62,6 +56,20 @@ def byline_candidates(view: View) -> Iterator[Candidate]:
         ):
             yield raw("authors", names_in([line.pieces]), "text", "loose fact")
             break
+
+
+def _in_records(view: View) -> Iterator[Candidate]:
+    """Libraries write "Emma / Jane Austen ; illustrated by …", and "Jane Austen (Author)"."""
+    titles = [row.text for row in view.rows if row.field == "title"][:1]
+    for title in titles or ([view.heading.title] if view.heading else []):
+        credit = title.partition(" / ")[2].partition(" ; ")[0].rstrip(".")
+        if _is_whole_byline(BY.sub("", credit, count=1) if BY.match(credit) else credit):
+            yield raw("authors", split_authors(credit), "text", "loose fact")
+    for _, line in view.nearby:
+        is_marked = len(line.text) <= _LONGEST_BYLINE and _AUTHOR_MARK.search(line.text)
+        if is_marked and line.block.tag in ("dd", "td", "li") and not view.is_in_card(line.block):
+            yield raw("authors", names_in([line.pieces]), "text", "loose fact")
+            return
 
 
 def names_in(lines: list[list[Piece]]) -> list[str]:

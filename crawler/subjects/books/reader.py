@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from crawler.documents.lines import Line, Piece
+from crawler.documents.lines import Line, Piece, joined
 from crawler.documents.page import Page
 from crawler.documents.rows import EDGES, LabelledRow, without_lists
 from crawler.subjects.books.bylines import byline_candidates, is_same_author, names_in
@@ -36,6 +36,7 @@ _DATE_ALONE = re.compile(r"(?:\d\d?\.? )?[^\W\d]{3,9}\.? (?:\d\d?, )?\d{4}")
 # How many lines from the heading or from the ISBN a vague label may stand.
 _VAGUE_LABEL_REACH = 24
 _LONGEST_FACT = 100
+_MOST_ROWS = 200
 
 
 def read_book(page: Page, code: str | None = None) -> Product:
@@ -64,7 +65,7 @@ class BookReader(ProductReader):
         return super().is_product() or is_book({name: self.value(name) for name in BOOK_FIELDS})
 
     def described(self) -> Iterator[Candidate]:
-        rows = [row for row in self.view.rows if row.field in (*_PROPERTIES, "isbn13")]
+        rows = [row for row in self.view.rows if row.field in (*_PROPERTIES, "isbn13")][:_MOST_ROWS]
         self.weigh(self._isbns())
         self.weigh([*self._stated(), *self._from_rows(rows), *byline_candidates(self.view)])
         self.weigh(self._loose_facts())
@@ -167,7 +168,7 @@ def _values_in(row: LabelledRow) -> Iterator[tuple[str, Text]]:
         yield "publisher", name
         yield "year", str(clean("year", text.rpartition(name)[2]) or "")
     elif row.field == "year":
-        yield "year", text
+        yield "year", " ".join(map(joined, row.lines[:2]))
         yield "publisher", (clean("publisher", text) or "") if PLACE.match(text) else ""
     # "Description" and "Length" mostly head something else, and "Format" the size of the page.
     elif row.field == "pages" and (not is_vague or text.isdigit() or count):

@@ -25,7 +25,7 @@ _AFTER_PUBLISHER = re.compile(
     r"|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}(?<!\d)(?:1[5-9]|20)\d\d(?: ?г|\])?\.?)$"
 )
 # Libraries write "London : Faber, c2017."
-PLACE = re.compile(r"^(?:[^:\d]{2,60} : |: )(?=\D)")
+PLACE = re.compile(r"^(?:[^:\d]{2,60} : |[^:\d]{2,30}: |: )(?=\D)")
 _ONLY_A_YEAR = re.compile(r"\[?[c©]?\d+\??\]?\.?")
 _OTHER_FACT = re.compile(r"\bISBN\b|\d (?:pages|pp)\b", re.I)
 # Catalogues count volumes and discs, and measure height, in the row of the pages.
@@ -34,6 +34,7 @@ _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _SCHEMA_URL = re.compile(r"^(?:https?://schema\.org/|schema:)")
 _BRACKETED_END = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
 _EDITION_NOTE = Phrases("books", "edition_note")
+_CREDIT = re.compile(r" ; |\bby |\bvon ")
 _LONGEST_BYLINE = 2000
 
 
@@ -62,7 +63,7 @@ def _without_credit(title: str, authors: Sequence[str]) -> str:
     title = re.sub(r"^(?:Publication|Record|Details for): ", "", title)
     proper, _, credit = title.partition(" / ")
     words = re.findall(r"\w{3,}", authors[0]) if authors else []
-    if any(word in credit for word in words) or re.search(r" ; |\bby |\bvon ", credit):
+    if any(word in credit for word in words) or _CREDIT.search(credit):
         return proper
     author = re.escape(authors[0]) if authors else "\0"
     credited = re.fullmatch(rf"(.+?),? (?:by|von|[-–—|]) {author}(?:(?:,| &| and) .*)?", title)
@@ -76,6 +77,7 @@ def _isbn13(text: str) -> str | None:
 
 def _publisher(text: str) -> str | None:
     name = _AFTER_PUBLISHER.sub("", PLACE.sub("", text))
+    name = re.sub(r"(?<=[ ,](?:Inc|Ltd|LLC))(\.?), .*", r"\1", name)  # The place follows.
     # Catalogues end each part with a stop, as in "Penguin., 1986". "Co." keeps its own.
     name = re.sub(r"(?<=[a-z]{4})\.$", "", name) if name != text else name
     # Where a run-on line lacks the publisher, the next facts move into its place.

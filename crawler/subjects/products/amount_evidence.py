@@ -8,7 +8,7 @@ from functools import lru_cache
 from crawler.documents.page import Element
 from crawler.subjects.products.amounts import PRICE_NAME, ShownAmount
 from crawler.subjects.products.evidence import facts
-from crawler.subjects.products.view import View, names
+from crawler.subjects.products.view import View
 from crawler.text.money import SEAM, with_decimal_points
 from crawler.text.numbers import amounts
 from crawler.text.phrases import Phrases
@@ -21,24 +21,27 @@ _OTHER = Phrases("prices", "other")
 _CONDITIONAL = Phrases("prices", "condition_of_sale")
 _FROM = Phrases("prices", "from")
 _SECOND_HAND = Phrases("prices", "used", "refurbished")
+_BEFORE_TAX = Phrases("prices", "before_tax")
+_NO_CHARGE = Phrases("prices", "no_charge")
 _NAMES = {
     "named in markup": PRICE_NAME.pattern,
     "today's": r"special|current|final|our[-_]?price|(?<!on-)(?<!on)sale|to-?pay|\bnow\b|-now"
     r"|actual",
-    "a list price": r"list[-_]?price|(?<![a-z])(?:rrp|msrp|uvp|retail)|regular-?price"
+    "a list price": r"(?<!with-)list[-_]?price|(?<![a-z])(?:rrp|msrp|uvp|retail)|regular-?price"
     r"|price-standard",
     "struck out": r"(?<![a-z])(?:old|was)(?![a-z])|(?:old|was)price|price(?:old|was)|compare"
     r"|(?:original|previous|before)[-_]?price|price[-_]+(?:original|previous|before)|non-sale",
-    "named as another price": r"member|club[-_]?price|price[-_]+club|loyal|saving|you-?save"
-    r"|shipping"
-    r"|delivery|subscri|\bsns\b|instal+ment|financ|monthly|coupon|voucher|warranty|excl|ex-?vat"
-    r"|unit[-_]?price|price[-_]+(?:per[-_]?)?unit|per-?unit|(?:base|grund)[-_]?preis|tier|lowest"
-    r"|omnibus"
-    r"|\b(?:sub)?totals?\b|eco-?(?:tax|part)",
+    "named as another price": r"(?<!re)member|club[-_]?price|price[-_]+club|loyal|saving"
+    r"|you-?save|subscri|\bsns\b|instal+ment|financ|monthly|coupon|voucher|warranty"
+    r"|unit[-_]?price|price[-_]+(?:per[-_]?)?unit|per-?unit|(?:base|grund)[-_]?preis|\btier"
+    r"|lowest|omnibus|eco-?(?:tax|part)",
+    "a charge": r"shipping|delivery|\b(?:sub)?totals?\b",
+    "before tax": r"excl(?!usi)|ex-?(?:vat|tax)|without-?tax",
     "used": r"(?<![a-z])used|second-?hand",
     "an extra": r"accessor|add-?on|bundle",
 }
 _NAME_PATTERNS = {fact: re.compile(pattern) for fact, pattern in _NAMES.items()}
+_HARMLESS = {"named in markup", "today's", "an extra"}
 _PER_UNIT = re.compile(
     r"/ ?(?!(?:ea|each|item|pcs?|piece|pair|set|st|stk|stück|szt|tk|ks|kpl|шт|un|unit\w*"
     r"|ud)\b)(?:\d+ ?)?[^\W\d]"
@@ -48,21 +51,33 @@ _CLAUSE_END = re.compile(r"[|•·;!]|(?<=[^\W\d]{5})\. ")
 _NEW_CLAUSE = re.compile(
     r"(?i:save|spar|bespaar|économi|ahorr|risparm)|\S+ -?\d+ ?%|[A-Z][a-z]+ [a-z]|Tax"
 )
+_REDUCTION = re.compile(
+    r"(?i:(?:you )?save|spar\w*|économisez)? ?[-–]?\d\d? ?%(?: (?i:off|rabatt))?$"
+)
+_ASIDE = re.compile(r"^\([^()]*%[^()]*\) (?=\w)")
 _LONGEST_LINE = 200
 
 
 def evidence_on(amount: ShownAmount, view: View) -> set[str]:
+    if view.is_in_card(amount.element):
+        return {"in a card"}
     return {*_worded(amount, view), *_marked_up(amount, view)}
 
 
 def names_other_price(label: str) -> bool:
     """Whether a label or a class is that of a list, member, used or untaxed price."""
-    worded = any(words.search(label) for words in (_OTHER, _LIST, _FORMER, _SECOND_HAND))
-    return worded or not _facts_in(label.lower()) <= {"named in markup", "today's", "an extra"}
+    worded = any(
+        words.search(label) for words in (_OTHER, _BEFORE_TAX, _LIST, _FORMER, _SECOND_HAND)
+    )
+    return worded or not _facts_in(label.lower()) <= _HARMLESS
 
 
 def _worded(amount: ShownAmount, view: View) -> tuple[str, ...]:
-    before, after = _CLAUSE_END.split(amount.before)[-1].strip(), amount.after.lstrip("(*, ")
+    before, after = (
+        _CLAUSE_END.split(amount.before)[-1].strip(),
+        _ASIDE.sub("", amount.after).lstrip("(*, "),
+    )
+    before = _REDUCTION.sub("", before)
     if view.heading and len(view.heading.title) > 3:
         before = before.replace(view.heading.title, "")  # "Gift Card: $25"
     if not before and not after:
@@ -73,6 +88,7 @@ def _worded(amount: ShownAmount, view: View) -> tuple[str, ...]:
     return facts(
         {
             "stands alone": len(before) < 3 and len(after) < 3,
+            "before tax": _BEFORE_TAX.search(before) or _BEFORE_TAX.opens(after),
             "labelled": _PRICE.search(before),
             "today's": is_todays,
             "a list price": not is_todays and (_LIST.search(before) or _LIST.opens(after)),
@@ -100,19 +116,23 @@ def _is_qualified(after: str) -> bool:
     """ "£5 off" and "£9 a month" are no prices. "£9 with free delivery" and "£9 save 20%" are."""
     if _PER_UNIT.match(after) or _TIMES.match(after) or _CONDITIONAL.opens(after):
         return True
-    return _OTHER.opens(after) and not _NEW_CLAUSE.match(after)
+    return _OTHER.opens(after) and not _NEW_CLAUSE.match(after) and not _NO_CHARGE.search(after)
 
 
 def _marked_up(amount: ShownAmount, view: View) -> set[str]:
     holders = view.holders(amount.element)
     close = holders[:4]
-    found = {fact for holder in close for fact in _facts_in(names(holder))}
+    found = {fact for holder in close for fact in _facts_in(view.names(holder))}
     # "price--compare" on the box that holds both prices only says that there is a sale.
     if "struck out" in found and not any(
-        "struck out" in _facts_in(names(one)) and _holds_one_amount(one) for one in close
+        "struck out" in _facts_in(view.names(one)) and _holds_one_amount(one) for one in close
     ):
         found.discard("struck out")
-    found |= {"used"} & {fact for holder in holders[4:] for fact in _facts_in(names(holder))}
+    # Further out, "price-and-delivery" names the whole box.
+    if any("a charge" in _facts_in(view.names(one)) for one in close[:2]):
+        found.add("named as another price")
+    found.discard("a charge")
+    found |= {"used"} & {fact for holder in holders[4:] for fact in _facts_in(view.names(holder))}
     return found.union(
         facts(
             {
@@ -121,7 +141,6 @@ def _marked_up(amount: ShownAmount, view: View) -> set[str]:
                 ),
                 "today's": any(holder.tag == "ins" for holder in close),
                 "hidden": view.is_hidden(amount.element),
-                "in a card": view.is_in_card(amount.element),
                 "a link": view.leads_away(amount.element),
             }
         )

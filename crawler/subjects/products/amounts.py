@@ -11,12 +11,13 @@ from itertools import pairwise
 from crawler.documents.lines import Line, Piece
 from crawler.documents.page import Element
 from crawler.subjects.products.evidence import facts, score_of
-from crawler.subjects.products.view import View, names
+from crawler.subjects.products.view import View
 from crawler.text.money import SEAM, with_decimal_points
 from crawler.text.numbers import Amount, amounts
 from crawler.text.phrases import Phrases
 
 _PRICE = Phrases("prices", "price")
+_QUALIFIER = Phrases("prices", "condition_of_sale", "before_tax")
 _RANGE = re.compile(r"[-–—~〜]|to|bis|à|a|tot")
 _DIGIT = re.compile(r"\d")
 _SPLIT_POINT = re.compile(r"(?<=\d)\0([.,]) ?\0?(?=\d)|(?<=\d)([.,])\0(?=\d)")
@@ -24,8 +25,9 @@ PRICE_NAME = re.compile(r"price|preis|prix|precio|prezzo|prijs|preco|\bcena|\bpr
 # What rules an amount out as today's price, whatever else speaks for it.
 DISOWNING = frozenset(
     {"struck out", "undercut", "named as another price", "worded as another price", "used"}
-    | {"in a card"}
+    | {"in a card", "one of a grid"}
 )
+_HIGHEST = 10**9
 _LONGEST_LINE = 200
 _LONGEST_LABEL = 45
 
@@ -47,6 +49,10 @@ class ShownAmount:
         return not DISOWNING.isdisjoint(self.evidence)
 
     @property
+    def is_anothers(self) -> bool:
+        return "in a card" in self.evidence or "one of a grid" in self.evidence
+
+    @property
     def score(self) -> float:
         return score_of("price", *self.evidence)
 
@@ -57,35 +63,44 @@ def amounts_in(view: View, position: int, line: Line) -> Iterator[ShownAmount]:
     text = _spelled_out(line.pieces)
     numbers = amounts(text, dot_groups=True)
     found = [number for number in numbers if number.currency]
+    if not found and len(text) > _LONGEST_LABEL:
+        return
     label = _label_of(view, position)
-    if not found and len(text) <= _LONGEST_LABEL:
-        found = _without_sure_sign(text, label, line)
+    if not found:
+        found = _without_sure_sign(text, label, line, view)
     ranges = [
         amount
         for low, high in pairwise(found)
         if low.value < high.value and _RANGE.fullmatch(text[low.end : high.start].strip())
         for amount in (low, high)
     ]
-    for index, amount in enumerate(found):
-        before = text[found[index - 1].end if index else 0 : amount.start].strip()
-        after = text[
-            amount.end : found[index + 1].start if amount is not found[-1] else None
-        ].strip()
-        if 0 < abs(amount.value) < 10**9:
-            # Words between two amounts belong to the second, unless they are glued to the first.
-            is_last = amount is found[-1]
+    words = _words_around(found, text)
+    for amount, (before, after) in zip(found, words, strict=True):
+        if 0 < abs(amount.value) < _HIGHEST:
             yield ShownAmount(
                 abs(amount.value),
                 amount.currency,
                 text[amount.start : amount.end],
                 position,
                 _owner(line.pieces, len(_DIGIT.findall(text, 0, amount.start))),
-                (before or ("" if index else label)) + "-" * (amount.value < 0),
-                after if is_last or after.startswith("/") else "",
+                (before or (label if amount is found[0] else "")) + "-" * (amount.value < 0),
+                after,
                 set(
                     facts({"no currency": not amount.currency, "a lowest price": amount in ranges})
                 ),
             )
+
+
+def _words_around(found: list[Amount], text: str) -> list[tuple[str, str]]:
+    """Words between two amounts are the second's label, unless they qualify the first."""
+    edges = [0, *(edge for amount in found for edge in (amount.start, amount.end)), len(text)]
+    gaps = [text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    befores, afters = gaps[:-1], [*[""] * (len(found) - 1), gaps[-1]][: len(found)]
+    for at, gap in enumerate(gaps[1:-1]):
+        if not gap.endswith(":") and (gap.startswith("/") or _QUALIFIER.opens(gap.lstrip("( "))):
+            afters[at] = gap
+            befores[at + 1] = _QUALIFIER.removed_from(gap).lstrip("(/ ") if gap[0] != "/" else ""
+    return list(zip(befores, afters, strict=True))
 
 
 def _spelled_out(pieces: list[Piece]) -> str:
@@ -96,7 +111,7 @@ def _spelled_out(pieces: list[Piece]) -> str:
     return " ".join(text.replace(SEAM, " ").split())
 
 
-def _without_sure_sign(text: str, label: str, line: Line) -> list[Amount]:
+def _without_sure_sign(text: str, label: str, line: Line, view: View) -> list[Amount]:
     """Bare numbers, and "R 250", are prices only where something else says so."""
     found = amounts(text, dot_groups=True, doubtful_signs=True)
     words = text
@@ -111,7 +126,7 @@ def _without_sure_sign(text: str, label: str, line: Line) -> list[Amount]:
         for holder in (piece.element, line.block, line.block.getparent())
         if holder is not None
     }
-    is_named = any(PRICE_NAME.search(names(holder)) for holder in holders)
+    is_named = any(PRICE_NAME.search(view.names(holder)) for holder in holders)
     is_labelled = bool(words or _PRICE.search(label))
     return [
         amount
@@ -152,4 +167,4 @@ def _label_of(view: View, position: int) -> str:
         and above.block is parent[0]
         and parent.tag != "body"
     )
-    return above.text if is_pair or "label" in names(above.block) else ""
+    return above.text if is_pair or "label" in view.names(above.block) else ""

@@ -14,7 +14,7 @@ from crawler.subjects.products.labels import VAGUE
 from crawler.subjects.products.offers import GTIN_PROPERTIES
 from crawler.subjects.products.shelf import Shelf
 from crawler.subjects.products.values import as_gtin, clean
-from crawler.subjects.products.view import View, names
+from crawler.subjects.products.view import View
 from crawler.text.codes import find_gtins, to_gtin
 from crawler.text.isbn import to_isbn13, written_isbns
 from crawler.text.keys import as_key
@@ -33,6 +33,7 @@ _LONG_NUMBER = re.compile(r"\d[\d -]{8}")
 _DESCRIBING = frozenset({"authors", "publisher", "year", "pages", "brand"})
 _LONGEST_NOTICE = 200
 _MOST_PER_ROW = 8
+_MOST_ROWS = 100
 _NEAR = 12
 
 
@@ -59,9 +60,10 @@ def code_candidates(view: View, shelf: Shelf) -> list[Candidate]:
     ]
     doubts = _Doubts(view)
     address = as_key(unquote(view.page.url))
+    in_order = sorted(found, key=_is_isbn10)
     firsts = {
         one.field: one
-        for one in reversed(found)
+        for one in reversed(in_order)
         if one.score > 0 and "another edition's" not in one.evidence
     }
     return [
@@ -96,6 +98,10 @@ def is_result_page(view: View) -> bool:
     )
 
 
+def _is_isbn10(candidate: Candidate) -> bool:
+    return candidate.field == "gtin" and len(as_key(str(candidate.text))) == 10
+
+
 def _barcode_in(candidate: Candidate) -> str | None:
     """One in eleven numbers passes for an ISBN-10, so a shop's internal number does not count."""
     code = candidate.value
@@ -111,7 +117,12 @@ def _stated(shelf: Shelf) -> Iterator[Candidate]:
             whole = as_gtin(text)
             for written, gtin in [(text, whole)] if whole else written_isbns(text):
                 yield Candidate("gtin", gtin, written, said.source)
-        for field, name in (("sku", "sku"), ("mpn", "mpn"), ("sku", "productID")):
+        for field, name in (
+            ("sku", "sku"),
+            ("mpn", "mpn"),
+            ("sku", "productID"),
+            ("sku", "productGroupID"),
+        ):
             for text in said.texts(name)[:1]:
                 if code := clean(field, re.sub(r"^(?:isbn|ean|upc):", "", text)):
                     yield Candidate(
@@ -119,21 +130,23 @@ def _stated(shelf: Shelf) -> Iterator[Candidate]:
                         code,
                         text,
                         said.source,
-                        facts({"an internal number": name == "productID"}),
+                        facts({"an internal number": name.endswith("ID")}),
                     )
 
 
 def _in_rows(view: View) -> Iterator[Candidate]:
     rows = [row for row in view.rows if row.field in (*CODE_FIELDS, "isbn13")]
-    listed = _of_other_items(rows, view)
+    rows = rows[:_MOST_ROWS]
+    listed = {id(row) for row in _of_other_items(rows, view)}
     for row in rows:
         evidence = facts(
             {
                 "vague label": row.rank == VAGUE and row.field in ("sku", "mpn"),
                 "far away": row.rank == VAGUE
                 and row.field == "sku"
+                and " " not in row.label
                 and not 0 <= view.offset(row.position) <= _NEAR,
-                "one of a list": row in listed,
+                "one of a list": id(row) in listed,
                 "in a card": view.is_in_card(row.element),
                 "hidden": view.is_hidden(row.element),
                 "a link": view.leads_away(row.element)
@@ -201,7 +214,7 @@ def _marked(view: View) -> Iterator[Candidate]:
         if (
             len(line.text) <= 30
             and view.remoteness(position) <= 30
-            and _SKU_NAME.search(names(element))
+            and _SKU_NAME.search(view.names(element))
         ):
             code = clean("sku", line.text)
             if code and any(map(str.isdigit, code)) and not view.is_in_card(element):

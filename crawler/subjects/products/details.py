@@ -14,12 +14,14 @@ from crawler.subjects.products.evidence import Candidate, Text, facts
 from crawler.subjects.products.labels import VAGUE
 from crawler.subjects.products.offers import image_addresses
 from crawler.subjects.products.statements import are_alike
-from crawler.subjects.products.view import View, names
+from crawler.subjects.products.view import View
 from crawler.text.folding import fold
 from crawler.text.phrases import Phrases
 
 _DESCRIPTION, _HOME = Phrases("pages", "description"), Phrases("pages", "home")
-_BRAND_NAME = re.compile(r"(?<![a-z])(?:brand|vendor|manufacturer)(?![a-z])")
+_BRAND_NAME = re.compile(
+    r"(?<![a-z])(?<!text-)(?<!font-)(?<!bg-)(?:brand|vendor|manufacturer)(?![a-z]|-title-)"
+)
 _PHOTO_NAME = re.compile(r"product|gallery|main|cover|zoom|landing|hero|primary|featured")
 _NO_PHOTO_NAME = re.compile(
     r"logo|icon|badge|payment|avatar|sprite|banner|placeholder|flag|rating|stars?\b"
@@ -76,6 +78,12 @@ def detail_candidates(view: View) -> Iterator[Candidate]:
 
 
 def _brands(view: View) -> Iterator[Candidate]:
+    # A maker's own shop puts its name before the product's, with nothing between.
+    shop = dict(meta_tags(view.page)).get("og:site_name", "")
+    if shop and view.heading and re.match(rf"{re.escape(shop)} \w", view.page.title):
+        is_named = fold(view.heading.title) in fold(re.split(r" [|–-] |: ", view.page.title)[0])
+        if is_named:
+            yield raw("brand", shop, "text", "the shop's name, in the title")
     for position, line in view.nearby:
         if (
             view.heading
@@ -85,7 +93,8 @@ def _brands(view: View) -> Iterator[Candidate]:
         ):
             holders = view.holders(line.pieces[-1].element)[:3]
             if any(
-                _BRAND_NAME.search(names(one)) and "navbar" not in names(one) for one in holders
+                _BRAND_NAME.search(view.names(one)) and "navbar" not in view.names(one)
+                for one in holders
             ):
                 yield raw("brand", line.text.removeprefix("by "), "text", "named in markup")
 
@@ -98,7 +107,7 @@ def _images(view: View) -> Iterator[Candidate]:
     logos |= {
         _address(image)
         for _, image in images[:5]
-        if "logo" in f"{names(image)} {image.get('alt', '').lower()}" and "logo" not in title
+        if "logo" in f"{view.names(image)} {image.get('alt', '').lower()}" and "logo" not in title
     }
     logos = {page.absolute(address) or address for address in logos}
 
@@ -115,7 +124,7 @@ def _images(view: View) -> Iterator[Candidate]:
     near = [pair for pair in images if view.heading and abs(view.offset(pair[0])) <= 2 * _NEAR]
     for position, image in near[:60]:
         caption = fold(image.get("alt") or image.get("title") or "")
-        markup = " ".join(map(names, view.holders(image)[:3]))
+        markup = " ".join(map(view.names, view.holders(image)[:3]))
         evidence = facts(
             {
                 "captioned with the title": title and title[:40] in caption,
@@ -168,7 +177,7 @@ def _descriptions(view: View) -> Iterator[Candidate]:
             and (above.block.tag in (*HEADINGS, "summary", "dt", "th") or len(line.text) > 80)
         )
         holders = view.holders(line.block)[:3] if is_headed or len(line.text) > 40 else []
-        named = next((one for one in holders if _DESCRIPTION_NAME.search(names(one))), None)
+        named = next((one for one in holders if _DESCRIPTION_NAME.search(view.names(one))), None)
         if (is_headed or named is not None) and not view.is_in_card(line.block):
             text = line.text if named is None or above.block in named.iter() else node_text(named)
             yield raw(

@@ -24,6 +24,7 @@ _BADGE = re.compile(r"(?<![a-z])(?:badge|label|flag|ribbon|sticker)(?![a-z])", r
 _SHOP = re.compile(r"logo|site-?(?:title|name)|(?:navbar|header)[-_]+brand|^brand$", re.I)
 _BY = re.compile(r"(?:by|von|par|door|av) \S")
 _BORNE_OUT = {"as stated", "opens the page title", "like the page title"}
+_SUPPORT = _BORNE_OUT | {"main heading", "in the page title", "before a byline"}
 _LONGEST_TITLE = 500
 
 
@@ -79,12 +80,15 @@ class _Headings:
 
     def __init__(self, page: Page, stated: list[str]) -> None:
         self.page = page
+        # Once an `h1` is borne out, no lesser line can win.
+        self._is_settled = False
         metas = dict(meta_tags(page))
         self.shop = fold(metas.get("og:site_name", ""))
         self.stated = [fold(name) for name in stated]
         titles = list(filter(None, (metas.get("og:title"), page.title)))
         self.titles = [fold(title) for title in titles]
         self.parts = {fold(part) for title in titles for part in _TITLE_BREAK.split(title)}
+        self.first_part = _TITLE_BREAK.split(page.title)[0]
         self.starts = {
             name[:3].lower() for title in (*titles, *stated) for name in _TITLE_BREAK.split(title)
         }
@@ -98,7 +102,9 @@ class _Headings:
             has_byline = bool(_BY.match(below))
             if not (line.block.tag in HEADINGS or has_byline or self._may_be_title(line)):
                 continue
-            heading = _taken_apart(line, position)
+            if self._is_settled and enclosing(line.block, "h1") is None:
+                continue
+            heading = self._whole(lines, position)
             if {line.text, heading.title} & set(not_titles) or not _is_title_like(line, heading):
                 continue
             is_h1 = enclosing(line.block, "h1") is not None
@@ -109,7 +115,21 @@ class _Headings:
                 }
             )
             has_h1 |= is_h1 and "the shop's name" not in evidence
-            yield heading, Candidate("title", heading.title, heading.title, "text", evidence)
+            if not _SUPPORT.isdisjoint(evidence):
+                candidate = Candidate("title", heading.title, heading.title, "text", evidence)
+                self._is_settled |= _is_confirmed(candidate)
+                yield heading, candidate
+
+    def _whole(self, lines: list[Line], position: int) -> Heading:
+        """An `h1` in two blocks is one title, if the page's title or markup has them as one."""
+        heading = _taken_apart(lines[position], position)
+        holder = enclosing(lines[position].block, "h1")
+        for line in lines[position + 1 : position + 2] if holder is not None else ():
+            both = f"{heading.title} {line.text}"
+            is_named = any(fold(both) in name for name in (*self.stated, *self.titles))
+            if is_named and enclosing(line.block, "h1") is holder and not _BY.match(line.text):
+                return Heading(position + 1, both, [])
+        return heading
 
     def _may_be_title(self, line: Line) -> bool:
         parent = line.block.getparent()
@@ -131,6 +151,7 @@ class _Headings:
                 "plain line": not is_heading,
                 "as stated": title in self.stated,
                 "opens the page title": opens,
+                "a fragment": opens and not is_part and 4 * len(title) < len(self.first_part),
                 "in the page title": is_inside and not opens,
                 "like the page title": is_h1
                 and not (is_part and not opens and len(title.split()) < 3)

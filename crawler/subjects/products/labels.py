@@ -21,13 +21,14 @@ _OF_AN_EDITION = re.compile(r"\b(?:print\w*|paper|cloth|hbk|pbk|[hp]b|edition|ve
 # A word for a time with one for publishing, in any order: "Publishing Year", "Année d'édition".
 _TIME = re.compile(r"\b(?:year|date|annee|ann?o|fecha|data)\b|jahr|jaar|datum")
 _PUBLISHING = re.compile(r"publi[csk]|\bedi[tcz]|release|erschein|veroffentlich|uitg[ai]|parution")
-_MOST_WORDS = 7
+_ANOTHERS = re.compile(r"(?:manufact|mf|maker|supplier|vendor|original|old|previous|related|oem)")
+_MOST_WORDS = 8
 
 
 @lru_cache(maxsize=8192)
 def field_named(label: str) -> tuple[str, int] | None:
     """The field that a label names, and whether it does so plainly or vaguely."""
-    if label.count(" ") > _MOST_WORDS + 2:
+    if len(label.split()) > _MOST_WORDS or label[:1].isdigit():
         return None
     text = label.lower().replace("（", "(").replace("）", ")")
     text = _PLURAL.sub("", text) if "(" in text else text
@@ -38,6 +39,10 @@ def field_named(label: str) -> tuple[str, int] | None:
     first = fold(re.split("[/／]", text)[0]) if "/" in text or "／" in text else words
     if named := fields.get(_FILLER.sub("", first)):
         return named[0], VAGUE
+    # A shop may put its name first: "Acme item number".
+    rest = words.partition(" ")[2]
+    if " " in rest and fields.get(rest) == ("sku", PLAIN) and not _ANOTHERS.match(words):
+        return "sku", VAGUE
     if "isbn" in words and _ISBN.search(words):
         rest = _OF_AN_EDITION.sub("", _ISBN.sub("", words))
         return (

@@ -146,6 +146,9 @@ class OfferReader:
         shipping = items_in(raw.get("shippingDetails"))[:1]
         rates = [rate for one in shipping for rate in items_in(one.get("shippingRate"))]
         costs = [cost for rate in rates for cost in texts_in(rate.get("value"))]
+        stock = next(filter(None, map(stock_term, _terms(raw.get("availability")))), None)
+        # A template that has no price to state has no stock to state either.
+        is_unfilled = texts_in(raw.get("price")) in (["0"], ["0.0"], ["0.00"])
         condition = _CONDITION.search(str(raw.get("itemCondition")).lower())
         return Offer(
             condition[0] if condition else NEW,
@@ -153,7 +156,7 @@ class OfferReader:
             self._first_amount(stated, currency),
             (self.amount(costs, currency) or Decimal(0)) if costs else None,
             currency,
-            next(filter(None, map(stock_term, _terms(raw.get("availability")))), None),
+            None if is_unfilled and stock == "InStock" else stock,
             self._first_amount(listed, currency),
         )
 

@@ -101,7 +101,7 @@ def _stated(shelf: Shelf) -> Iterator[Candidate]:
 
 def _against(price: Decimal, shown: list[ShownAmount], *, may_be_unshown: bool) -> tuple[str, ...]:
     """What the visible page holds against a stated price: markup goes stale, or leaves out tax."""
-    same = [one for one in shown if one.value == price and "in a card" not in one.evidence]
+    same = [one for one in shown if one.value == price and not one.is_anothers]
     if same:
         has_rival = any(one.score > 0 and one.value != price for one in shown)
         is_refuted = all(

@@ -33,6 +33,7 @@ FIELDS = (
     *("title", "brand", "sku", "gtin", "mpn", "price", "list_price", "currency", "availability"),
     *("image", "description", "category"),
 )
+_MOST_SUGGESTIONS = 3
 # By field and source, what a site's pages have shown to be its template's and no product's.
 Habits = Collection[tuple[str, str, str]]
 
@@ -156,7 +157,8 @@ class ProductReader:
     def is_product(self) -> bool:
         is_stated = any("@type" in one.item for one in self.view.statements)
         has_offer = any(self.value(name) for name in ("price", *CODE_FIELDS))
-        is_sold = self.value("availability") and (self.view.buttons or self.value("brand"))
+        is_list = sum(amount.is_anothers for amount in self.shelf.amounts) > _MOST_SUGGESTIONS
+        is_sold = self.value("availability") and self.view.buttons and not is_list
         return bool(is_stated or has_offer or is_sold or self.shelf.offers or self.shelf.variants)
 
     def weigh(self, candidates: Iterable[Candidate]) -> None:

@@ -12,6 +12,7 @@ from crawler.subjects.products.reader import Product, ProductReader
 from crawler.subjects.products.values import BUY, is_placeholder, stock_term
 from crawler.text.currencies import minor_units
 from crawler.text.money import rounded
+from crawler.text.phrases import Phrases
 
 _OF_THE_OFFER = ("price", "list_price", "currency")
 _OF_THE_VARIANT = ("availability", "gtin", "sku", "mpn", "isbn13", "format")
@@ -34,6 +35,7 @@ _STRUCK = re.compile(
 )
 _AMOUNT = re.compile(r"\d[\d.,]+\d")
 _MAY_BE_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}[.,]\d{3}(?![.,]?\d)")
+_SECOND_HAND = Phrases("prices", "used", "refurbished")
 _NEAR = 500
 
 
@@ -74,17 +76,18 @@ def offer_values(
     values = values | {"currency": currency_of(f"{raw} {said}".strip(), page) if price else None}
     values |= _with_decimals(raw, values, lambda: reader.read(page, key))
     price, is_other = values.get("price"), key is not None and key not in keys_read
-    if price and not values.get("list_price") and _is_on_sale(raw, page.html):
+    if price and not values.get("list_price") and _STRUCK.search(_around(raw, page.html)):
         own = reader.read(page, key).fields
         values["list_price"] = own["list_price"] if own["price"] == price else None
     stock = readings["availability"].value if "availability" in readings else "InStock"
+    is_unpriced = "price" in readings and not price
     if _needs_context(stock):
         values["availability"] = reader.read(page, key).fields["availability"]
-    elif "price" in readings and not price:
+    elif is_unpriced:
         values["availability"] = reader.read(page, key).fields["availability"] or values.get(
             "availability"
         )
-    if is_other or _has_choices(page.html):
+    if is_other or is_unpriced or _has_choices(page.html, raw):
         values |= _of_choice(reader.read(page, key), price, is_other)
     if not values.get("price") or (values.get("list_price") or 0) <= values["price"]:
         values["list_price"] = None
@@ -116,8 +119,10 @@ def as_numbers(record: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _has_choices(html: str) -> bool:
-    return any(sign in html for sign in _CHOICES) or any(html.count(sign) > 1 for sign in _OFFERS)
+def _has_choices(html: str, price: str) -> bool:
+    if any(sign in html for sign in _CHOICES) or any(html.count(sign) > 1 for sign in _OFFERS):
+        return True
+    return bool(_SECOND_HAND.search(_around(price, html)))
 
 
 def _of_choice(product: Product, price: Decimal | None, is_other: bool) -> dict[str, Any]:
@@ -139,7 +144,8 @@ def _needs_context(stock: object) -> bool:
     return not isinstance(stock, str) or not stock_term(stock) or bool(BUY.search(stock))
 
 
-def _is_on_sale(price: str, html: str) -> bool:
+def _around(price: str, html: str) -> str:
+    """The source near the first place where the body has the price."""
     digits = _AMOUNT.search(price)
     at = html.find(digits[0], max(html.find("<body"), 0)) if digits else -1
-    return at >= 0 and _STRUCK.search(html, max(at - _NEAR, 0), at + _NEAR) is not None
+    return html[max(at - _NEAR, 0) : at + _NEAR] if at >= 0 else ""

@@ -9,12 +9,13 @@ from functools import cached_property
 
 from crawler.documents.page import Element, text_of
 from crawler.subjects.products.amounts import ShownAmount
+from crawler.subjects.products.cards import is_alike
 from crawler.subjects.products.currency import currency_of_sign
 from crawler.subjects.products.offers import NEW, Offer, OfferReader, Variant
 from crawler.subjects.products.shown_prices import shown_amounts
 from crawler.subjects.products.state import StateReader
 from crawler.subjects.products.values import stock_class, stock_term
-from crawler.subjects.products.view import View, is_alike
+from crawler.subjects.products.view import View
 from crawler.text.codes import find_gtins
 from crawler.text.phrases import Phrases
 
@@ -32,7 +33,7 @@ class Shelf:
     def __init__(self, view: View, key: str | None) -> None:
         self._view = view
         self.amounts = shown_amounts(view)
-        shown = {amount.value for amount in self.amounts}
+        shown = {amount.value for amount in self.amounts if not amount.is_anothers}
         reader = OfferReader(shown)
         self.written = reader.written
         self.statements = list(view.statements)
@@ -41,7 +42,7 @@ class Shelf:
         ]
         prices = [offer.price for _, offer in self.stated if offer.price]
         state = StateReader(view, {*shown, *prices})
-        if not prices and (embedded := state.product()):
+        if embedded := state.product(by_name=not prices):
             self.statements.append(embedded)
             self.stated += [(embedded.source, offer) for offer in reader.offers(embedded.item)]
         self._correct_conditions()
@@ -147,7 +148,7 @@ class Shelf:
     def _entries(self) -> dict[Element, list[ShownAmount]]:
         """The rows and tiles that stand beside their like, with the amounts in each."""
         entries: dict[Element, list[ShownAmount]] = {}
-        own = [one for one in self.amounts if "in a card" not in one.evidence]
+        own = [one for one in self.amounts if not one.is_anothers]
         for amount in own:
             for holder in self._view.holders(amount.element)[:5]:
                 entries.setdefault(holder, []).append(amount)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from itertools import pairwise
+from decimal import Decimal
+from itertools import islice, pairwise
 
 from crawler.documents.node_text import node_text
 from crawler.documents.page import Element
 from crawler.subjects.products.amount_evidence import evidence_on
 from crawler.subjects.products.amounts import DISOWNING, ShownAmount, amounts_in
+from crawler.subjects.products.cards import is_alike
 from crawler.subjects.products.evidence import facts
-from crawler.subjects.products.view import View, is_alike, names
+from crawler.subjects.products.view import View
 from crawler.text.phrases import Phrases
 
 _SECOND_HAND = Phrases("prices", "used", "refurbished")
@@ -22,17 +24,24 @@ _CHOSEN = re.compile(
 )
 _PERCENT = re.compile(r"[-–−(]* ?(\d\d?) ?%\)?")
 _LONGEST_LINE = 200
+_SMALLEST_GRID = 3
+_DEEP = 6
+_HIGHEST_TAX = Decimal("1.3")
+_MOST_AMOUNTS = 300
 _NEAR = 12
 _FAR = 45
 
 
 def shown_amounts(view: View) -> list[ShownAmount]:
     """The amounts around the product's title, in the page's order."""
-    found = [one for position, line in view.nearby for one in amounts_in(view, position, line)]
+    every = (one for position, line in view.nearby for one in amounts_in(view, position, line))
+    found = list(islice(every, _MOST_AMOUNTS))
     for amount in found:
         amount.evidence |= evidence_on(amount, view)
     own = [amount for amount in found if "in a card" not in amount.evidence]
     _compare_options(own, view)
+    _find_grids(own, view)
+    _prefer_taxed(own)
     _compare_neighbours(
         [one for one in own if one.evidence.isdisjoint(DISOWNING - {"struck out"})], view
     )
@@ -40,12 +49,45 @@ def shown_amounts(view: View) -> list[ShownAmount]:
     return found
 
 
+def _find_grids(found: list[ShownAmount], view: View) -> None:
+    """Amounts that are marked up alike, with links between them, are a list's products'."""
+    alike: defaultdict[tuple[object, ...], list[ShownAmount]] = defaultdict(list)
+    for amount in found:
+        holders = view.holders(amount.element)
+        alike[*(one.tag for one in holders), *(one.get("class") for one in holders[:2])].append(
+            amount
+        )
+    for group in alike.values():
+        places = sorted({amount.position for amount in group})
+        # Deep in a box of their own, two are enough: the product's price stands beside its title.
+        enough = 2 if len(view.holders(group[0].element)) > _DEEP else _SMALLEST_GRID
+        if len(places) < enough or len({amount.value for amount in group}) == 1:
+            continue
+        gaps = (view.lines[start + 1 : end + 1] for start, end in pairwise(places[:_SMALLEST_GRID]))
+        if all(any(view.leads_away(line.pieces[0].element) for line in gap) for gap in gaps):
+            for amount in group:
+                amount.evidence |= (
+                    set() if "the chosen option" in amount.evidence else {"one of a grid"}
+                )
+
+
+def _prefer_taxed(found: list[ShownAmount]) -> None:
+    taxed = [one for one in found if not one.is_disowned and "before tax" not in one.evidence]
+    for amount in found:
+        if "before tax" in amount.evidence and any(
+            amount.value < one.value <= amount.value * _HIGHEST_TAX
+            and abs(one.position - amount.position) <= _NEAR
+            for one in taxed
+        ):
+            amount.evidence.add("worded as another price")
+
+
 def _compare_options(found: list[ShownAmount], view: View) -> None:
     """Of tiles for formats, sizes or conditions, only the chosen one has the page's price."""
     lists: defaultdict[Element | None, dict[Element, list[ShownAmount]]] = defaultdict(dict)
     for amount in found:
         for holder in view.holders(amount.element)[:8]:
-            if holder.tag in ("li", "label", "button", "tr") or _OPTION.search(names(holder)):
+            if holder.tag in ("li", "label", "button", "tr") or _OPTION.search(view.names(holder)):
                 lists[holder.getparent()].setdefault(holder, []).append(amount)
     for entries in lists.values():
         first = next(iter(entries))
@@ -123,7 +165,7 @@ def _compare_neighbours(found: list[ShownAmount], view: View) -> None:
         if second.position - first.position > 2 or (low.evidence | high.evidence) & apart:
             continue
         is_beside = first.position == second.position and len(second.before) < 2
-        is_beside &= high.value < 5 * low.value
+        is_beside &= high.value < 5 * low.value and "before tax" not in low.evidence
         lines = view.lines[max(first.position - 1, 0) : second.position + 3]
         percents = [int(number) for line in lines for number in _PERCENT.findall(line.text)]
         is_explained = any(abs(100 - 100 * low.value / high.value - off) <= 1 for off in percents)
@@ -164,7 +206,8 @@ def _place(own: list[ShownAmount], view: View) -> None:
         amount.evidence.update(
             facts(
                 {
-                    "first after the title": amount is first and offset <= _FAR,
+                    "first after the title": amount is first
+                    and offset <= (_FAR if amount.score > 1 else 2 * _NEAR),
                     "near the title": 0 <= offset <= _NEAR or (offset >= -2 and first is None),
                     "before the title": offset < 0
                     and not is_buyable

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from lxml import etree
@@ -35,16 +36,17 @@ _KEYS = {
     "id": ("variationid", "variantid", "id"),
 }
 _AMOUNT_KEYS = ("amount", "value", "withtax", "withouttax", "gross", "sales", "current")
-_VARIANT_LIST = re.compile(r"""[vV]ari(?:ants|ations)["']?\s*[:=]\s*(?=[\[{])""")
+_VARIANT_LIST = re.compile(r"""ari(?:ants|ations)["']?\s*[:=]\s*(?=[\[{])""")
 # Magento keeps each of its variants' properties in a table of its own.
 _TABLES = re.compile(r""""jsonConfig":\s*|"spConfig":\s*""")
 # BigCommerce's state has no name to find it by.
 _OWN_STATE = re.compile(r'"product_attributes":\s*')
 _HOLDERS = etree.XPath(
-    "/descendant::*/@*[starts-with(name(), 'data-') and starts-with(., '[{')"
+    "/descendant::*/@*[starts-with(., '[{') and starts-with(name(), 'data-')"
     " and (contains(name(), 'varia') or contains(name(), 'combination'))]"
 )
-_HAS_HOLDER = re.compile(r"""data-[\w-]*(?:varia|combination)[\w-]*=["']\[\{""")
+# JSON in an attribute, with its quotes escaped or within single ones.
+_HOLDER_SIGNS = ("[{&", "'[{")
 _TAGGED = etree.XPath(
     "/descendant::*[@data-price]"
     "[@data-sku or @data-isbn or @data-ean or @data-gtin or @data-barcode]"
@@ -66,7 +68,8 @@ class StateReader:
         found = [variant for table in self._attribute_tables() for variant in self._variants(table)]
         marks = {*map(code_key, own_codes), *self.chosen_ids()}
         title = self._view.heading.title if self._view.heading else "\0"
-        tables = [self._variants(table) for table in self._script_tables()]
+        distinct = {repr(table[:2]): table for table in self._script_tables()}
+        tables = list(map(self._variants, distinct.values()))
         is_only = (
             len({tuple(one.sku or one.gtin for one in table) for table in tables if table}) == 1
         )
@@ -78,16 +81,21 @@ class StateReader:
                 found += table
         return found
 
-    def product(self) -> Statement | None:
-        """The object that has the page's title as its name, and a price."""
+    def product(self, *, by_name: bool) -> Statement | None:
+        """The state of the page's own product. Looking for it `by_name` is slow."""
         view = self._view
-        named = objects_with(view.heading.title, view.scripts) if view.heading else ()
-        for holder in (named, values_after(_OWN_STATE, view.scripts)):
-            for variant in (one for raw in holder for one in self._variants([raw], coded=False)):
-                if variant.price:
-                    stated = {"price": str(variant.price), "priceCurrency": variant.currency}
-                    stated |= {"availability": variant.availability, "sku": variant.sku}
-                    return Statement("state", stated | {"gtin": variant.gtin, "mpn": variant.mpn})
+        title = view.heading.title if view.heading and by_name else ""
+        named = (
+            raw
+            for raw in (objects_with(title, view.scripts) if title else ())
+            if title in map(_plain_keys(raw).get, ("name", "title", "productname", "displayname"))
+        )
+        for raw in chain(values_after(_OWN_STATE, view.scripts), named):
+            for own in self._variants([raw], coded=False):
+                if own.price:
+                    offer = {"price": f"{own.price:f}", "priceCurrency": own.currency}
+                    codes = {"sku": own.sku, "gtin": own.gtin, "mpn": own.mpn}
+                    return Statement("state", {**offer, **codes, "availability": own.availability})
         return None
 
     def chosen_ids(self) -> list[str]:
@@ -107,7 +115,9 @@ class StateReader:
 
     def _attribute_tables(self) -> Iterator[list[Item]]:
         page = self._view.page
-        for value in _HOLDERS(page.root) if _HAS_HOLDER.search(page.html) else ():
+        for value in (
+            _HOLDERS(page.root) if any(sign in page.html for sign in _HOLDER_SIGNS) else ()
+        ):
             if self._is_own(value.getparent()):
                 yield items_in(parsed(str(value)))
         if "data-price" in page.html:

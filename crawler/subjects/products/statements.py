@@ -1,6 +1,7 @@
 """What a page tells machines about its own product, as items in schema.org's shape."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -69,13 +70,16 @@ def statements(page: Page) -> list[Statement]:
 
 def are_alike(name: str, other: str) -> bool:
     """Whether two names are one product's: one has most of the other's words."""
-    one, two = fold(name), fold(other)
+    one, two = _folded(name), _folded(other)
     if not one or not two:
         return name == other
     if not one.isascii() and (one in two or two in one):
         return True
     words, others = set(one.split()), set(two.split())
     return len(words & others) >= 0.6 * min(len(words), len(others))
+
+
+_folded = lru_cache(maxsize=256)(fold)
 
 
 def _json_ld_products(page: Page) -> list[Item]:

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator
 
 from crawler.documents.lines import Line, enclosing
-from crawler.documents.page import Element, squeeze
+from crawler.documents.page import Element, squeeze, text_of
+from crawler.documents.rows import LONGEST_LABEL
 from crawler.subjects.products.evidence import Candidate, facts
-from crawler.subjects.products.labels import VAGUE
+from crawler.subjects.products.labels import PLAIN, VAGUE, field_named
 from crawler.subjects.products.offers import NEW, Variant
 from crawler.subjects.products.shelf import Shelf
 from crawler.subjects.products.values import DISPATCH, clean, stock_class, stock_term
-from crawler.subjects.products.view import View, is_disabled, names
+from crawler.subjects.products.view import View, is_disabled
 from crawler.text.phrases import Phrases
 
 _ANY_STOCK_WORD = Phrases(
@@ -32,6 +33,7 @@ _STOCK_NAME = re.compile(
 _BADGE = re.compile(r"badge|ribbon|sticker|flag")
 _OPTION = re.compile(r"swatch|option|(?<!-)size|variant-(?:item|input|picker)|selector")
 _LONGEST_MESSAGE = 120
+_LONGEST_WORD = 20
 _NEAR = 15
 _FAR = 50
 
@@ -161,12 +163,27 @@ def _is_beside_the_point(text: str) -> bool:
 
 
 def _is_terse(text: str) -> bool:
-    return len(re.split(r"[.,!(–\d]| - ", text.lstrip("0123456789"))[0].split()) <= 5
+    opening = re.split(r"[.,!(–\d]| - ", text.lstrip("0123456789"))[0]
+    # Chinese and Japanese have no spaces to count.
+    return len(opening.split()) <= 5 and max(map(len, opening.split()), default=0) <= _LONGEST_WORD
+
+
+def _answers_other_label(element: Element) -> bool:
+    """ "Bluetooth | Not available" in a table of features."""
+    cell = enclosing(element, "td", "dd")
+    label = None if cell is None else cell.getprevious()
+    if cell is None or label is None or not 0 < len(text_of(label)) <= LONGEST_LABEL:
+        return False
+    is_pair = cell.tag == "dd" or (label.getprevious() is None and cell.getnext() is None)
+    return is_pair and field_named(text_of(label)) not in (
+        ("availability", PLAIN),
+        ("availability", VAGUE),
+    )
 
 
 def _evidence(view: View, position: int, text: str, element: Element, term: str) -> tuple[str, ...]:
     holders = view.holders(element)
-    markup = " ".join(map(names, holders[:3]))
+    markup = " ".join(map(view.names, holders[:3]))
     is_gone = stock_class(term) == "OutOfStock"
     control = enclosing(element, "button", "input")
     distance = min(
@@ -181,8 +198,9 @@ def _evidence(view: View, position: int, text: str, element: Element, term: str)
             "hidden": view.is_hidden(element),
             "in a card": view.is_in_card(element),
             "a link": view.leads_away(element),
+            "another row's": _answers_other_label(element) and not _STOCK_NAME.search(markup),
             "a badge": _BADGE.search(markup),
-            "an option's": is_option and not _STOCK_NAME.search(names(element)),
+            "an option's": is_option and not _STOCK_NAME.search(view.names(element)),
             "a time of dispatch": not stock_term(text) and DISPATCH.search(text),
             "disabled": is_gone and control is not None and is_disabled(control) and not is_option,
             "no buy button": is_gone

@@ -113,7 +113,11 @@ def _availability(text: str) -> str | None:
 
 
 def _code(text: str) -> str | None:
-    code = _CODE.fullmatch(re.sub(r"^(?:sku|mpn):", "", text))
+    code = _CODE.fullmatch(
+        re.sub(
+            r"^(?:sku|mpn):", "", text if "(" in text[1:] else text.strip("()[]〈〉【】「」（）")
+        )
+    )
     return code[1] if code and "{{" not in text and set(code[1]) != {"0"} else None
 
 
