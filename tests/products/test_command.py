@@ -23,9 +23,9 @@ def test_every_page_gets_a_row_and_a_bad_one_says_why(wrapsmith):
     with (wrapsmith.folder / "out.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [(row["price"], row["currency"]) for row in rows] == [
-        ("24.0", "USD"),
+        ("24.00", "USD"),
         *[("", "")] * 4,
-        ("24.0", "EUR"),
+        ("24.00", "EUR"),
     ]
     reasons = ["is empty", "not an HTML page", "not a product's page", "limit"]
     assert all(reason in row["error"] for reason, row in zip(reasons, rows[1:5], strict=True))

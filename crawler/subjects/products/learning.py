@@ -31,7 +31,7 @@ _CODES = ("isbn13", "gtin", "sku", "mpn")
 # These stand in the same few places on every site, so a few pages teach them.
 _DETAILS = ("image", "description", "category")
 # On a page with variants, these depend on which one is meant.
-_OF_A_VARIANT = (*_CODES, "price", "list_price", "availability", "format")
+OF_A_VARIANT = (*_CODES, "price", "list_price", "availability", "format")
 _NOT_LEARNED = frozenset({"isbn", "isbn10", "code", "currency", *_CODES})
 # Known values that a rule gives back this often were copied from the shop, a few slips allowed.
 _COPIED = 0.7
@@ -69,7 +69,7 @@ class _Lesson:
                 and (not product.keys - {example.key} or syllabus.key_field not in row)
             ):
                 row[syllabus.key_field] = example.key
-            for name in _OF_A_VARIANT if product.variants else ():
+            for name in OF_A_VARIANT if product.variants else ():
                 facts.pop(name, None)
                 if has_plain_pages:
                     row.pop(name, None)

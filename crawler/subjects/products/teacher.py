@@ -12,7 +12,7 @@ from crawler.documents.page import Page
 from crawler.extraction.induction.learner import Induction
 from crawler.extraction.teacher import Contradictions, Example, Readings
 from crawler.extraction.wrapper import Reading
-from crawler.subjects.products.learning import learn_wrapper
+from crawler.subjects.products.learning import OF_A_VARIANT, learn_wrapper
 from crawler.subjects.products.reader import Product
 from crawler.subjects.products.statements import are_alike
 from crawler.subjects.products.syllabus import Syllabus
@@ -53,7 +53,8 @@ class ProductTeacher:
 
     def evident_fields(self, page: Page) -> Collection[str]:
         product = self.syllabus.reader.read(page)
-        return self.syllabus.taught_by(product).keys() & self.syllabus.kinds.keys()
+        names = self.syllabus.taught_by(product).keys() & self.syllabus.kinds.keys()
+        return names.difference(OF_A_VARIANT if product.variants else ())
 
     def contradicted(self, page: Page, readings: Readings) -> Contradictions:
         product = self.syllabus.reader.read(page)
