@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from statistics import mean
+from unicodedata import normalize
 
 from benchmarks.common import argument_parser, print_table, unpacked
-from benchmarks.navigation import Truth, is_held_out, labelled_pages
-from crawler.documents.page import Page
+from benchmarks.navigation import Truth, f1_of, is_held_out, labelled_pages
+from crawler.documents.page import Page, squeeze
 from crawler.documents.sites import site_of
 from crawler.navigation.results.main_list import result_list
+from crawler.subjects.products.listing import listed_items
 
 Labelled = list[tuple[Page, Truth]]
 
@@ -30,12 +34,31 @@ def links_f1(pages: Iterable[tuple[Page, Truth]]) -> float:
     return mean(map(mean, by_site.values()))
 
 
+def cards_f1(field: str, pages: Iterable[tuple[Page, Truth]]) -> float:
+    """Return the F1 of the labelled cards' titles or prices, over all pages."""
+    read = Decimal if field == "price" else _folded
+    verdicts = []
+    for page, truth in pages:
+        items = {item.url: item for item in listed_items(page)}
+        for card in (card for card in truth["cards"] if field in card):
+            given = getattr(items.get(page.absolute(card["href"]) or ""), field, None)
+            is_right = given is not None and read(given) in map(read, card[field])
+            verdicts.append((bool(card[field]), given is not None, is_right))
+    return f1_of(verdicts)
+
+
+def _folded(text: str) -> str:
+    return squeeze(normalize("NFKC", text)).casefold()
+
+
 def main() -> None:
     data = argument_parser(__doc__).parse_args().data
     with unpacked(data, "listings") as shops, unpacked(data, "bookpages") as searches:
         categories, results = lists_in(shops), lists_in(searches)
     tasks = [
         ("Category pages: links", links_f1, categories),
+        ("Category pages: titles", partial(cards_f1, "title"), categories),
+        ("Category pages: prices", partial(cards_f1, "price"), categories),
         ("Result pages: links", links_f1, results),
     ]
     print_table(

@@ -15,7 +15,11 @@ if TYPE_CHECKING:
     from crawler.inputs.pages import Unusable
     from crawler.inputs.saved_page import SavedPage
 
-KINDS = ("product", "book")
+KINDS = ("product", "book", "listing")
+LIST_COLUMNS = ("page", "url", "title", "price", "currency")
+
+# A page's rows, and why it has none.
+_ListRows = tuple[list[dict[str, Any]], str | None]
 
 
 class ReadCommand(PlainCommand):
@@ -23,7 +27,7 @@ class ReadCommand(PlainCommand):
         return f"PAGES... [--as {'|'.join(KINDS)}] [-O FILE]"
 
     def short_desc(self) -> str:
-        return "Read products' pages, with no samples"
+        return "Read products' pages or lists of them, with no samples"
 
     def long_desc(self) -> str:
         return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
@@ -35,7 +39,7 @@ class ReadCommand(PlainCommand):
             dest="kind",
             choices=KINDS,
             default=KINDS[0],
-            help="which fields to read (default: product)",
+            help="which fields to read; listing gives a row for each item (default: product)",
         )
         parser.add_argument(
             "--code",
@@ -49,7 +53,14 @@ class ReadCommand(PlainCommand):
 
         if not args:
             raise InputError("Name the pages to read: read pages/ -O products.csv")
+        if opts.kind == "listing" and opts.code:
+            raise InputError(
+                "--code chooses a variant on a product's page; leave it out for lists."
+            )
         pages = pages_and_problems(args, warn=self.warn, fetch=fetcher(self.settings))
+        if opts.kind == "listing":
+            self._write_lists(map_in_order(_list_rows, pages), opts)
+            return
         unread: list[str] = []
         rows = map_in_order(partial(_row, opts.kind, opts.code), pages)
         count = self.write(_noting_errors(rows, unread), opts)
@@ -59,6 +70,30 @@ class ReadCommand(PlainCommand):
             self.warn(
                 f"{counted(len(unread), 'page')} gave no record, and `error` says why. {unread[0]}"
             )
+
+    def _write_lists(self, lists: Iterable[_ListRows], opts: argparse.Namespace) -> None:
+        def rows() -> Iterator[dict[str, Any]]:
+            for items, problem in lists:
+                if problem:
+                    self.warn(problem)
+                yield from items
+
+        count = self.write(rows(), opts, LIST_COLUMNS)
+        if opts.output:
+            self.warn(f"Read {counted(count, 'item')} to {opts.output}.")
+
+
+def _list_rows(saved: SavedPage | Unusable) -> _ListRows:
+    from crawler.inputs.pages import Unusable
+    from crawler.subjects.reading import read_listing
+
+    if isinstance(saved, Unusable):
+        return [], saved.problem
+    try:
+        rows = [{"page": saved.name, **item} for item in read_listing(saved.load())]
+    except InputError as error:
+        return [], str(error)
+    return rows, None if rows else f"{saved.name} shows no list of items."
 
 
 def _row(kind: str, code: str | None, saved: SavedPage | Unusable) -> dict[str, Any]:

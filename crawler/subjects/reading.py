@@ -5,6 +5,7 @@ from typing import Any
 from crawler.documents.page import Page
 from crawler.subjects.books import record as books
 from crawler.subjects.books.reader import read_book
+from crawler.subjects.products.listing import listed_items
 from crawler.subjects.products.reader import FIELDS, read_product
 from crawler.subjects.products.record import as_numbers
 from crawler.text.product_keys import code_key
@@ -32,6 +33,11 @@ def read_record(page: Page, kind: str = "product", code: str | None = None) -> d
     if [offer.price for offer in product.offers] not in ([], [values["price"]]):
         fields["offers"] = [as_numbers(offer._asdict()) for offer in product.offers]
     return {**fields, "confidence": confidence}
+
+
+def read_listing(page: Page) -> list[dict[str, Any]]:
+    """The `url`, `title`, `price` and `currency` of each item in the page's main list."""
+    return [as_numbers(item._asdict()) for item in listed_items(page)]
 
 
 def unread_record(kind: str, error: str) -> dict[str, Any]:
