@@ -1,4 +1,4 @@
-"""How well the main list is read on real category and result pages."""
+"""How well the main list is read on real category and result pages. Fails below a floor."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,13 +9,20 @@ from statistics import mean
 from unicodedata import normalize
 
 from benchmarks.common import argument_parser, print_table, unpacked
-from benchmarks.navigation import Truth, f1_of, is_held_out, labelled_pages
+from benchmarks.navigation import Truth, check_floors, f1_of, is_held_out, labelled_pages
 from crawler.documents.page import Page, squeeze
 from crawler.documents.sites import site_of
 from crawler.navigation.results.main_list import result_list
 from crawler.subjects.products.listing import listed_items
 
 Labelled = list[tuple[Page, Truth]]
+
+FLOORS = {
+    "Category pages: links": 0.98,
+    "Category pages: titles": 0.96,
+    "Category pages: prices": 0.98,
+    "Result pages: links": 0.95,
+}
 
 
 def lists_in(folder: Path) -> Labelled:
@@ -61,13 +68,12 @@ def main() -> None:
         ("Category pages: prices", partial(cards_f1, "price"), categories),
         ("Result pages: links", links_f1, results),
     ]
-    print_table(
-        ["Task", "Pages", "F1", "F1, held out"],
-        [
-            [name, len(pages), score(pages), score(one for one in pages if is_held_out(one[0]))]
-            for name, score, pages in tasks
-        ],
-    )
+    rows = [
+        [name, len(pages), score(pages), score(one for one in pages if is_held_out(one[0]))]
+        for name, score, pages in tasks
+    ]
+    print_table(["Task", "Pages", "F1", "F1, held out"], rows)
+    check_floors({str(row[0]): row[2] for row in rows}, FLOORS)
 
 
 if __name__ == "__main__":

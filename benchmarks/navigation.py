@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -22,6 +22,11 @@ Truth = dict[str, Any]
 Verdict = tuple[bool, bool, bool]
 
 DETAIL_PAGES_PER_SITE = 20
+FLOORS = {
+    "Search form and its box": 0.97,
+    "Next link, labelled": 0.94,
+    "Next link, also inferred": 0.88,
+}
 
 
 def labelled_pages(folder: Path, limit: int | None = None) -> Iterator[tuple[Page, Truth]]:
@@ -78,22 +83,26 @@ def kinds_of_detail_pages(folder: Path) -> Sequence[object]:
     return [counts[name] for name in ("pages", *PageKind, "browser")]
 
 
+def check_floors(figures: Mapping[str, Any], floors: Mapping[str, float]) -> None:
+    if low := [name for name, floor in floors.items() if figures[name] < floor]:
+        raise SystemExit(f"Below its floor: {'; '.join(low)}.")
+
+
 def main() -> None:
     data = argument_parser(__doc__).parse_args().data
     with unpacked(data, "forms") as forms, unpacked(data, "pagination") as pagination:
-        print_table(
-            ["Task", "Pages", "Precision", "Recall", "F1", "F1, held out", "Median CPU ms"],
-            [
-                ["Search form and its box", *scores(forms, judge_form)],
-                [
-                    "Next link, labelled",
-                    *scores(pagination, partial(judge_next, labelled_next_link)),
-                ],
-                ["Next link, also inferred", *scores(pagination, partial(judge_next, next_link))],
-            ],
-        )
+        figures = {
+            "Search form and its box": scores(forms, judge_form),
+            "Next link, labelled": scores(pagination, partial(judge_next, labelled_next_link)),
+            "Next link, also inferred": scores(pagination, partial(judge_next, next_link)),
+        }
+    print_table(
+        ["Task", "Pages", "Precision", "Recall", "F1", "F1, held out", "Median CPU ms"],
+        ([task, *row] for task, row in figures.items()),
+    )
     with unpacked(data, "extraction") as sites:
         print_table(["Detail pages", *PageKind, "Needs a browser"], [kinds_of_detail_pages(sites)])
+    check_floors({task: row[3] for task, row in figures.items()}, FLOORS)
 
 
 if __name__ == "__main__":
