@@ -19,7 +19,7 @@ _BINARY_TYPE = re.compile(
     re.I,
 )
 # Servers call whatever they do not know application/octet-stream.
-_TEXT_SUFFIXES = (".txt", ".xml", ".xml.gz", ".json", ".html", ".htm")
+_TEXT_SUFFIXES = (".txt", ".xml", ".xml.gz", ".txt.gz", ".rss", ".json", ".html", ".htm")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1f]")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol, cast
@@ -24,6 +25,7 @@ class Site:
     line: asyncio.Lock = field(default_factory=asyncio.Lock)  # keeps waiting requests in order
     taken: int = 0  # requests between the scheduler and the spider
     crawl_delay: float = 0  # the least gap, from robots.txt or DOWNLOAD_SLOTS
+    sitemaps: Sequence[str] = ()  # as its robots.txt names them
     on_this_machine: bool = False
     given_up: FetchError | None = None
 

@@ -115,6 +115,18 @@ def test_sitemaps_are_read_and_cost_no_budget(wrapsmith, serve):
     assert [item["title"] for item in result.items] == ["Home", "Planets"]
 
 
+def test_text_and_rss_sitemaps_are_read_on_any_host_that_robots_txt_names(wrapsmith, serve):
+    pages = {"/": page("Home"), "/a": page("In text"), "/b": page("In RSS"), "/c": page("Private")}
+    site = serve(site_of_pages(pages))
+    rss = f"<rss><channel><item><link>{site.url}/b</link></item></channel></rss>"
+    files = {"/s.txt": plain(f"{site.url}/a\n{site.url}/c\n"), "/s.rss": plain(rss, "text/xml")}
+    other = serve(site_of_pages(files), host="127.0.0.2")
+    rules = f"User-agent: *\nDisallow: /c\nSitemap: {other.url}/s.txt\nSitemap: {other.url}/s.rss\n"
+    pages["/robots.txt"] = plain(rules + "# far over DOWNLOAD_MAXSIZE\n" * 400_000)
+    titles = {item["title"] for item in crawl(wrapsmith, site.url).items}
+    assert titles == {"Home", "In text", "In RSS"}
+
+
 def test_a_calendar_neither_eats_the_budget_nor_goes_on_for_ever(wrapsmith, serve):
     def answer(asked):
         if asked.path == "/events":

@@ -129,6 +129,7 @@ class RobotsMiddleware:
             detail = f"robots.txt asks for {delay:,.0f} seconds between requests"
             return downloader.give_up(name, FetchError(FailureKind.BLOCKED, detail))
         site = downloader.site(name)
+        site.sitemaps = parser.sitemaps or site.sitemaps
         site.crawl_delay = max(site.crawl_delay, delay)
         downloader.rate_limit.pause(name, delay)
         return parser

@@ -2,32 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from itertools import islice
 from typing import Any
 
-from ada_url import join_url
 from scrapy import Request, signals
 from scrapy.http import Response
-from scrapy.utils.gz import gunzip, gzip_magic_number
-from scrapy.utils.sitemap import Sitemap
 
+from crawler.catalogue.sitemaps import MAX_BYTES, absolute_urls, read_sitemap
 from crawler.crawls.focused.crawl import START_PRIORITY, FocusedCrawl
 from crawler.documents.sites import site_of
 from crawler.network.robots_rules import RobotsRules
 from crawler.relevance.ranker import Vote
 from crawler.store.frontier import State
 
-_ROOT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<(?:\w+:)?(?:urlset|sitemapindex)\b")
 # This many of a site's sitemaps are read at once, and the others when its links run out.
 _EARLY_SITEMAPS = 4
 _MAX_SITEMAPS = 1000
-# The limits of the sitemap protocol.
-_MAX_ENTRIES = 50_000
-_MAX_BYTES = 50 * 1024 * 1024
 
 
 class Sitemaps:
@@ -45,17 +36,15 @@ class Sitemaps:
 
     def read(self, response: Response) -> bool:
         """If the response is a sitemap, queue what it lists."""
-        body = response.body
-        if gzip_magic_number(response):
-            with suppress(ValueError, OSError, EOFError):
-                body = gunzip(body, max_size=_MAX_BYTES)
-        if not _ROOT.match(body, 0, 4096):
+        if (sitemap := read_sitemap(response.url, response.body)) is None:
             return False
-        sitemap = Sitemap(body.lstrip())
-        listed = (entry["loc"] for entry in islice(sitemap, _MAX_ENTRIES))
-        urls = _absolute(response.url, listed)
-        if sitemap.type == "sitemapindex":
-            self._ask(site_of(response.url), urls)
+        if sitemap.problem:
+            self._crawl.run.tell(f"The sitemap {response.url} {sitemap.problem}.")
+        urls, site = sitemap.urls, site_of(response.url)
+        if sitemap.is_index:
+            self._ask(
+                site, (one for one in urls if site_of(one) in (site, *self._crawl.start_sites))
+            )
         else:
             leads = {lead.key: lead for lead in self._crawl.leads((url, None) for url in urls)}
             vote = Vote(list(leads.values()), handed_on=0, reward=0)
@@ -69,22 +58,14 @@ class Sitemaps:
 
     def _robots_parsed(self, robotparser: RobotsRules, request: Request) -> None:
         if (site := site_of(request.url)) in self._crawl.start_sites:
-            self._ask(site, _absolute(request.url, robotparser.sitemaps))
+            self._ask(site, absolute_urls(request.url, robotparser.sitemaps))
 
     def _ask(self, site: str, urls: Iterable[str]) -> None:
         for url in urls:
-            if site_of(url) == site and self._asked[site] < _MAX_SITEMAPS:
+            if self._asked[site] < _MAX_SITEMAPS:
                 self._asked[site] += 1
                 rank = START_PRIORITY if self._asked[site] <= _EARLY_SITEMAPS else 0
-                meta = {"depth": 1}
+                meta = {"depth": 1, "download_maxsize": MAX_BYTES}
                 self._crawl.frontier.add_request(
                     Request(url, self._callback, errback=self._errback, priority=rank, meta=meta)
                 )
-
-
-def _absolute(base: str, addresses: Iterable[str]) -> list[str]:
-    urls = []
-    for address in filter(None, addresses):
-        with suppress(ValueError):
-            urls.append(join_url(base, address))
-    return [url for url in urls if url.startswith(("http://", "https://"))]

@@ -1,0 +1,1 @@
+"""Finding all that a shop sells: its JSON, its sitemaps and its lists."""

@@ -1,0 +1,1 @@
+"""The catalogue crawl, and look-ups that go through a catalogue."""
