@@ -1,5 +1,6 @@
 """Every default, each with its reason. Override one with `-s NAME=VALUE`."""
 
+from .catalogue import *
 from .components import *
 from .deepweb import *
 from .duplicates import *

@@ -106,6 +106,8 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         if typing := request.meta.get("type_into"):
             await visit.type_into(typing["box"], typing["text"])
         response = await visit.response()
+        if "api_calls" in request.meta:
+            request.meta["api_calls"][:] = await visit.api_calls()  # A retry shares the list.
         await cookies.take_back(visit.page.context)
         limit = request.meta.get("download_maxsize", self.settings.getint("DOWNLOAD_MAXSIZE"))
         if 0 < limit < len(response.body):

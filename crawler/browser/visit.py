@@ -21,6 +21,8 @@ from crawler.network.errors import FetchError, binary_error, is_binary_type
 
 _SCRIPT = resources.files(__package__).joinpath("visit.js").read_text(encoding="utf-8")
 _AWAITED = frozenset({"document", "script", "xhr", "fetch"})
+_MOST_CALLS = 40
+_LARGEST_CALL = 5 * 1024 * 1024
 _POLL_SECONDS = 0.05
 # A page is at rest when it has waited for nothing, and drawn nothing, for this long.
 _QUIET_SECONDS = 0.15
@@ -40,6 +42,7 @@ class BrowserVisit:
         self.request_count = 0
         self.navigation: playwright.Request | None = None
         self.answer: playwright.Response | None = None
+        self.calls: list[playwright.Response] = []
 
     async def watch(self, page: playwright.Page) -> None:
         self.page = page
@@ -90,6 +93,18 @@ class BrowserVisit:
         encoding = resolve_encoding(await self.page.evaluate("document.characterSet")) or "utf-8"
         body = (await self.page.content()).encode(encoding, "xmlcharrefreplace")
         return head.replace(cls=HtmlResponse, url=self.page.url, body=body, encoding=encoding)
+
+    async def api_calls(self) -> list[tuple[str, str]]:
+        """The address and the text of each answer in JSON that the page's scripts got by GET."""
+        calls = []
+        for call in self.calls:
+            with suppress(playwright.Error):  # The browser has let go of the body.
+                if (
+                    call.request not in self.loading
+                    and len(body := await call.body()) <= _LARGEST_CALL
+                ):
+                    calls.append((call.url, body.decode(errors="replace")))
+        return calls
 
     async def explain_failure(self) -> None:
         """Raise the FetchError for which the last navigation was refused, if it was."""
@@ -144,6 +159,10 @@ class BrowserVisit:
         refused = response.status == 429 and site_of(response.url) == site_of(self.page.url)
         if refused or response.request == self.navigation:
             self.answer = response
+        request, is_json = response.request, "json" in response.headers.get("content-type", "")
+        is_call = request.resource_type in ("xhr", "fetch") and request.method == "GET"
+        if is_call and is_json and response.ok and request in self.loading:
+            self.calls = [*self.calls, response][-_MOST_CALLS:]
 
     async def _open_socket(self, socket: playwright.WebSocketRoute) -> None:
         try:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+from crawler.catalogue.api import ShopApi
 from crawler.crawls.run import Run
 from crawler.extraction.wrapper import Wrapper
 from crawler.navigation.recipes.recipe import Recipe
@@ -57,6 +58,10 @@ class SavedRules(Generic[T]):
 
 def saved_wrapper(run: Run, site: str, subject: str) -> SavedRules[Wrapper]:
     return SavedRules(run, site, f"{subject}-wrapper", Wrapper.from_json, Wrapper.to_json)
+
+
+def saved_api(run: Run, site: str) -> SavedRules[ShopApi]:
+    return SavedRules(run, site, "products-api", ShopApi.from_json, ShopApi.to_json)
 
 
 def saved_recipe(run: Run, site: str, subject: str) -> SavedRules[Recipe]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from contextlib import suppress
 from decimal import Decimal
@@ -48,6 +49,13 @@ def _check_call(name: str, arguments: int) -> None:
         raise ValueError(f"JMESPath has no function {name}()") from None
     except ArityError:
         raise ValueError(f"{name}() has the wrong number of arguments") from None
+
+
+def literal(text: str) -> str:
+    """The expression whose value is this text, whatever signs it holds."""
+    if not set(text) & set("'\\"):
+        return f"'{text}'"
+    return "`{}`".format(json.dumps(text).replace("`", "\\u0060"))
 
 
 def selected(path: str, data: Any) -> list[Any]:

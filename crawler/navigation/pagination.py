@@ -92,6 +92,10 @@ def inferred_next_link(page: Page, query: str | None = None) -> Link | None:
     return next((link for link in links if _leads_on(page, link.url, query)), None)
 
 
+def says_load_more(text: str) -> bool:
+    return bool(_MORE.search(words_in(text)))
+
+
 def _label_points(element: Element) -> float:
     if len(text := text_of(element)) > 40:
         return 0

@@ -26,7 +26,7 @@ _LAST_RUN = 2**31 - 1
 
 # For each kind: the spiders whose items it is, and how to read all that the store has of it.
 _ITEM_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Store], Rows]]] = {
-    "records": (LOOKUP_SPIDERS, all_records),
+    "records": ((*LOOKUP_SPIDERS, "catalogue"), all_records),
     "pages": (("focused",), all_pages),
     "forms": (("deepweb",), all_forms),
 }
@@ -58,6 +58,7 @@ def exported(store: Store, kind: str, run_id: int | None = None) -> Rows:
     if kind == "runs":
         return (row for row in _runs(store) if run_id in (None, row["id"]))
     spiders, everything = _ITEM_KINDS["records" if kind == "outcomes" else kind]
+    spiders = LOOKUP_SPIDERS if kind == "outcomes" else spiders
     if run_id is None and kind != "outcomes":
         return everything(store)
     if (run := find_run(store, run_id, spiders)) is None:

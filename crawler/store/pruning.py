@@ -18,6 +18,7 @@ TABLES_OF_A_RUN = (
     *("items", "inputs", "tasks", "waiting", "revisits"),
     *("frontier", "sightings", "originals", "buckets"),
     *("candidates", "site_links", "link_lessons"),
+    *("surveys", "shop_addresses"),
 )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from crawler.store.database import Store
 from crawler.store.history import HistoryWriter
@@ -31,6 +31,7 @@ class Records:
         self._store = store
         self._identity = {"site": site, "subject": subject}
         self._here = (records.c.site == site, records.c.subject == subject)
+        self._delete = records.delete().where(*self._here, records.c.key == bindparam("of_key"))
         self._write = HistoryWriter(store, site, subject, run).write
 
     def save(
@@ -60,6 +61,10 @@ class Records:
         """Note that the site lacks these items. A record keeps the time at which it was seen."""
         for key in keys:
             self._store.defer(self._write, RecordUpdate(key, None, {}, at, source))
+
+    def remove(self, key: str) -> None:
+        """Forget a record that another key's has replaced."""
+        self._store.write(self._delete, {"of_key": key})
 
     def correct(self, key: str, fields: Mapping[str, Any]) -> None:
         """Put right what was misread of a stored record. That is no change, and raises no alert."""

@@ -44,8 +44,7 @@ class RevisitTarget(NamedTuple):
 
 
 def stored_targets(store: Store) -> Iterator[tuple[RevisitTarget, History]]:
-    """A record that only a shop's list or API has given has no page that a wrapper could read."""
-    for query in (_RECORDS.where(records.c.size > 0), _PAGES):
+    for query in (_RECORDS, _PAGES):
         for row in store.stream(query):
             yield RevisitTarget(row.site, row.subject, row.key, row.url, row.size), _history(row)
 

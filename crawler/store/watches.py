@@ -96,9 +96,7 @@ def watched_offers(store: Store, watch: Watch) -> Iterator[WatchedOffer]:
         lines = select(watch_lines.c.key).filter_by(watch=watch.name).distinct()
         item = lines.where(watch_lines.c.key != "", watch_lines.c.site.in_(("", site))).subquery()
         standing = select(standings.c.key).filter_by(watch=watch.name, site=site, key=item.c.key)
-        stored = (
-            select(records.c.key).filter_by(key=item.c.key, site=site).where(records.c.size > 0)
-        )
+        stored = select(records.c.key).filter_by(key=item.c.key, site=site)
         query = select(
             item.c.key,
             standing.where(~standings.c.doubted).exists(),

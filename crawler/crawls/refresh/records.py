@@ -6,13 +6,14 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Container, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from crawler.clock import iso_time
 from crawler.crawls.fetcher import Fetcher
 from crawler.crawls.refresh.change_recorder import ChangeRecorder
 from crawler.crawls.refresh.fetch import Refetched, fetch_again
+from crawler.crawls.refresh.listed import ListedRecords
 from crawler.crawls.refresh.outages import is_down
 from crawler.crawls.run import Run
 from crawler.crawls.saved_rules import saved_recipe
@@ -23,11 +24,13 @@ from crawler.freshness.records import RevisitJudge, Sighting
 from crawler.freshness.verdict import Absence, Ending
 from crawler.prices.offers import Stated, is_implausible, offer_of
 from crawler.store.misses import Misses
+from crawler.store.product_pages import ReadFrom
 from crawler.store.record_updates import Source
 from crawler.store.records import FetchInfo
 from crawler.store.revisits import Revisit
 from crawler.store.watches import doubted_keys
 from crawler.subjects.registry import subject_named
+from crawler.subjects.subject import PRODUCTS
 
 # Suspects wait in memory and are pending in the plan, so a kill costs only their requests.
 SUSPECTS_PER_REVIEW = 8
@@ -65,7 +68,7 @@ class RecordVisitor:
         self._render = bool(self._recipe and self._recipe.render)
         self._wrappers = WrapperKeeper(run, site, subject_named(subject))
         self._misses = Misses(run.store, site)
-        self._judge = self._new_judge(repaired=False)
+        self._listed = ListedRecords(run, fetcher, site) if subject == PRODUCTS else None
         self._suspects: list[Suspect] = []
         self._missing: list[Revisit] = []
         self._last_seen: str | None = None
@@ -73,11 +76,23 @@ class RecordVisitor:
         self._in_review = asyncio.Lock()
         self._alarms = 0
 
+    @cached_property
+    def _judge(self) -> RevisitJudge:
+        return self._new_judge(repaired=False)
+
     async def open_session(self) -> None:
         if self._recipe and self._recipe.needs_session and self._recipe.form_page:
             await fetch_again(self._fetcher, self._recipe.form_page, render=self._render)
 
     async def visit(self, revisit: Revisit) -> None:
+        if self._listed and (source := self._listed.source_of(revisit.target.url)) != ReadFrom.PAGE:
+            found = await self._listed.read(revisit.stored.data, source)
+            await (
+                self._absent(revisit, found)
+                if isinstance(found, Absence)
+                else self._seen(revisit, *found)
+            )
+            return
         # A 304 would confirm the page, but not our reading of it.
         stored = None if revisit.target.key in self._doubted else revisit.stored
         answer = await fetch_again(self._fetcher, revisit.target.url, stored, render=self._render)
@@ -124,7 +139,7 @@ class RecordVisitor:
 
     def _new_judge(self, *, repaired: bool) -> RevisitJudge:
         keeper = self._wrappers
-        assert keeper.wrapper, "A record is never stored before its wrapper."
+        assert keeper.wrapper, "A page's record is never stored before its wrapper."
         return RevisitJudge(keeper.subject, keeper.wrapper, repaired=repaired)
 
     def _read(self, page: Page, key: str, stored: Mapping[str, Any]) -> Sighting | Absence:

@@ -87,7 +87,7 @@ def offer_values(
         values["availability"] = reader.read(page, key).fields["availability"] or values.get(
             "availability"
         )
-    if is_other or is_unpriced or _has_choices(page.html, raw):
+    if is_other or is_unpriced or has_choices(page.html, raw):
         values |= _of_choice(reader.read(page, key), price, is_other)
     if not values.get("price") or (values.get("list_price") or 0) <= values["price"]:
         values["list_price"] = None
@@ -119,7 +119,7 @@ def as_numbers(record: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _has_choices(html: str, price: str) -> bool:
+def has_choices(html: str, price: str) -> bool:
     if any(sign in html for sign in _CHOICES) or any(html.count(sign) > 1 for sign in _OFFERS):
         return True
     return bool(_SECOND_HAND.search(_around(price, html)))

@@ -1,0 +1,122 @@
+"""A shop's JSON: the wrappers that read its answers, and the products in an answer."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from crawler.catalogue.addresses import Extent
+from crawler.catalogue.records import Record, keys_of, record_of
+from crawler.documents.json_data import parse_json
+from crawler.documents.page import Page
+from crawler.errors import InputError
+from crawler.extraction.json_paths import selected
+from crawler.extraction.wrapper import Wrapper
+
+FORMAT = 1
+# Fields of a wrapper that steer the crawl, and are no part of a record.
+URL, NEEDS_PAGE, CATEGORY_URLS = STEERING = ("url", "needs_page", "category_urls")
+SLOT = "{}"
+_URLS = ("page_url", "item_url", "list_url")
+
+
+class Listed(NamedTuple):
+    """A product that a source names. Without `records`, only its own page can tell the rest."""
+
+    url: str
+    records: list[Record] | None = None
+
+
+@dataclass(frozen=True)
+class ShopApi:
+    """Reads a shop's lists of products in JSON and, if it has one, its answer for one product."""
+
+    name: str
+    lists: Wrapper | None = None
+    items: Wrapper | None = None
+    # A product's page and its JSON, each with a SLOT for what names the product.
+    page_url: str = ""
+    item_url: str = ""
+    list_url: str = ""  # the first page of the list that was read last
+
+    def products_in(self, answer: Page, extent: Extent | None = None) -> list[Listed]:
+        """Return a list's products, or those in the extent. Raises UnreadableJsonError."""
+        assert self.lists is not None
+        by_url: dict[str, list[dict[str, Any]]] = {}
+        for row in self.lists.extract_rows(answer):
+            categories = row.get(CATEGORY_URLS) or ()
+            is_outside = extent and CATEGORY_URLS in row and not any(map(extent.holds, categories))
+            if isinstance(url := row.get(URL), str) and not is_outside:
+                by_url.setdefault(url, []).append(row)
+        return [Listed(url, _records(rows)) for url, rows in by_url.items()]
+
+    def urls_in(self, answer: Page) -> list[str]:
+        """Return the addresses of a list's products. Raises UnreadableJsonError."""
+        return [one.url for one in self.for_addresses().products_in(answer)]
+
+    def is_empty_list(self, answer: Page) -> bool:
+        """Return whether the list is there and has no rows, unlike an error's answer."""
+        source = self.lists and (self.lists.groups or self.lists.rows)
+        return bool(
+            source and selected(f"({source.path}) == `[]`", parse_json(answer.html)) == [True]
+        )
+
+    def for_addresses(self) -> ShopApi:
+        """Return rules that leave every value to the products' pages."""
+        if not self.lists:
+            return ShopApi(self.name)
+        fields = {
+            name: one for name, one in self.lists.fields.items() if name in (URL, CATEGORY_URLS)
+        }
+        return ShopApi(self.name, replace(self.lists, fields=fields))
+
+    def product_in(self, answer: Page, url: str) -> Listed | None:
+        """Return the product of the page `url` from its own JSON. Raises UnreadableJsonError."""
+        assert self.items is not None
+        rows = [row for row in self.items.extract_rows(answer) if row.get("title")]
+        return Listed(url, _records(rows)) if rows else None
+
+    def name_in(self, page_url: str) -> str | None:
+        """Return what fills the slot of a product's page, if its JSON can be asked for."""
+        before, _, after = self.page_url.partition(SLOT)
+        found = re.fullmatch(f"{re.escape(before)}([^/?&#]+){re.escape(after)}", page_url)
+        return found[1] if found and self.items else None
+
+    def json_of(self, page_url: str) -> str | None:
+        """Return the address of the JSON for the product of this page, if there is one."""
+        name = self.name_in(page_url)
+        return name and self.item_url.replace(SLOT, name)
+
+    def to_json(self) -> dict[str, Any]:
+        wrappers = {"lists": self.lists, "items": self.items}
+        urls = {name: url for name in _URLS if (url := getattr(self, name))}
+        rules = {name: wrapper.to_json() for name, wrapper in wrappers.items() if wrapper}
+        return {"format": FORMAT, "name": self.name, **urls, **rules}
+
+    @classmethod
+    def from_json(cls, data: Any) -> ShopApi:
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise InputError(f'The rules for a shop\'s JSON are an object with "format": {FORMAT}.')
+        page_url, item_url, list_url = (str(data.get(name, "")) for name in _URLS)
+        lists, items = (
+            Wrapper.from_json(data[k]) if k in data else None for k in ("lists", "items")
+        )
+        if items and not (SLOT in page_url and SLOT in item_url):
+            raise InputError(f'"items" needs "page_url" and "item_url", each with {SLOT} in it.')
+        return cls(str(data.get("name", "its JSON")), lists, items, page_url, item_url, list_url)
+
+
+def _records(rows: list[dict[str, Any]]) -> list[Record] | None:
+    """Return a record for each variant that has its own code, and one for all the others."""
+    if any(row.get(NEEDS_PAGE) == "true" or not row.get("title") for row in rows):
+        return None
+    by_key: dict[str, list[Record]] = {}
+    for row in rows:
+        record = record_of({name: text for name, text in row.items() if name not in STEERING})
+        by_key.setdefault(next(iter(keys_of(record)), ""), []).append(record)
+    if any(len({one["price"] for one in alike}) > 1 for alike in by_key.values()):
+        return None  # The page shows which of them is the product's price.
+    return [
+        min(alike, key=lambda one: one["availability"] != "InStock") for alike in by_key.values()
+    ]

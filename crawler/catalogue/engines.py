@@ -1,0 +1,120 @@
+"""The public product APIs of shop engines, as their documentation describes them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from crawler.catalogue.addresses import Extent, language_of, parameters_of, plain_list, steps_of
+from crawler.catalogue.api import CATEGORY_URLS, NEEDS_PAGE, URL, ShopApi
+from crawler.documents.page import Page
+from crawler.extraction.json_paths import literal
+from crawler.extraction.wrapper import Wrapper
+
+_SHOPIFY = re.compile(r"shopify|/cdn/shop/|href=\"[^\"]*/collections/", re.I)
+_STOCK = {"true": "InStock", "false": "OutOfStock"}
+_MINOR_UNITS = (2, 0, 3, 1, 4)
+
+
+class Endpoint(NamedTuple):
+    """The first page of an engine's list of products."""
+
+    api: ShopApi
+    url: str
+
+
+def engine_endpoints(page: Page, extent: Extent) -> Iterator[Endpoint]:
+    """Yield the lists that would hold the extent, of each engine that the page shows signs of."""
+    if parameters_of(plain_list(extent.url)) != parameters_of(extent.url):
+        return  # The APIs do not take the pages' filters.
+    if "woocommerce" in page.html.lower() or _rest_root(page):
+        yield from _woocommerce(page, extent)
+    if _SHOPIFY.search(page.html):
+        yield from _shopify(page, extent)
+
+
+def _woocommerce(page: Page, extent: Extent) -> Iterator[Endpoint]:
+    """The Store API gives at most 100 products a page, with prices in the currency's minor unit."""
+    classes = " ".join(body.get("class", "") for body in page.root.iter("body"))
+    query = "per_page=100&orderby=id&order=asc"  # A new product then shifts no page.
+    fields = {
+        URL: {"jmespath": "permalink", "kind": "url"},
+        # A variable product's row has neither the codes nor the prices of its variations.
+        NEEDS_PAGE: {"jmespath": "!!(variations || prices.price_range || is_password_protected)"},
+        "title": {"jmespath": "name", "html": True},
+        "brand": {"jmespath": "brands[0].name", "html": True},
+        "sku": {"jmespath": "sku"},
+        "price": _in_minor_units("price"),
+        "list_price": _in_minor_units("regular_price"),
+        "currency": {"jmespath": "prices.currency_code"},
+        "availability": {
+            "rules": [
+                {"jmespath": "is_on_backorder", "map": {"true": "BackOrder"}},
+                {"jmespath": "is_in_stock", "map": _STOCK},
+            ]
+        },
+        "image": {"jmespath": "images[0].src", "kind": "url"},
+        "description": {"jmespath": "description || short_description", "html": True},
+        "category": {"jmespath": "categories[0].name", "html": True},
+    }
+    if "tax-product_cat" in classes and (term := re.search(r"\bterm-(\d+)(?!\S)", classes)):
+        query += f"&category={term[1]}"
+        fields[CATEGORY_URLS] = {"jmespath": "categories[].link", "kind": "url", "many": True}
+    elif not (extent.is_whole_shop or "post-type-archive-product" in classes):
+        return
+    if "search-results" not in classes:
+        root = (_rest_root(page) or page.absolute("/wp-json/") or "").rstrip("/")
+        url = f"{root}/wc/store/v1/products{'&' if '?' in root else '?'}{query}"
+        wrapper = Wrapper.from_json({"format": 2, "rows": {"jmespath": "@"}, "fields": fields})
+        yield Endpoint(ShopApi("WooCommerce's Store API", wrapper), url)
+
+
+def _in_minor_units(name: str) -> dict[str, Any]:
+    rules = [
+        {
+            "jmespath": f"prices.currency_minor_unit == `{digits}` && prices.{name} || ''",
+            "scale": 1 / 10**digits,
+        }
+        for digits in _MINOR_UNITS
+    ]
+    return {"kind": "price", "rules": rules}
+
+
+def _rest_root(page: Page) -> str | None:
+    links = (one for one in page.root.iter("link") if one.get("rel") == "https://api.w.org/")
+    return next((page.absolute(one.get("href", "")) for one in links), None)
+
+
+def _shopify(page: Page, extent: Extent) -> Iterator[Endpoint]:
+    """`products.json` gives at most 250 products a page, with decimal prices and no currency."""
+    steps = [] if extent.is_whole_shop else steps_of(extent.url)
+    if steps and (len(steps) != 2 or steps[0] != "collections" or parameters_of(extent.url)):
+        return
+    root = "/".join(filter(None, [language_of(page.url), "products"]))
+    products = literal(f"{page.absolute('/')}{root}/")
+    fields = {
+        URL: {"jmespath": f"join('', [{products}, handle])", "scope": "group", "kind": "url"},
+        "title": {"jmespath": "title", "scope": "group"},
+        "brand": {"jmespath": "vendor", "scope": "group"},
+        "sku": {"jmespath": "sku"},
+        "gtin": {"jmespath": "barcode"},
+        "price": {"jmespath": "price", "kind": "price", "scale": 1},
+        "list_price": {"jmespath": "compare_at_price", "kind": "price", "scale": 1},
+        "availability": {"jmespath": "available", "map": _STOCK},
+        "image": {
+            "kind": "url",
+            "rules": [
+                {"jmespath": "featured_image.src"},
+                {"jmespath": "images[0].src", "scope": "group"},
+            ],
+        },
+        "description": {"jmespath": "body_html", "scope": "group", "html": True},
+        "category": {"jmespath": "product_type", "scope": "group"},
+    }
+    parts = {"groups": {"jmespath": "products"}, "rows": {"jmespath": "variants"}}
+    wrapper = Wrapper.from_json({"format": 2, **parts, "fields": fields})
+    path = "/".join(filter(None, [language_of(page.url), *steps, "products.json"]))
+    yield Endpoint(
+        ShopApi("Shopify's products.json", wrapper), f"{page.absolute('/')}{path}?limit=250"
+    )

@@ -1,0 +1,85 @@
+"""Ranks a page's links by how likely each is to be a list of products that is new."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from enum import IntEnum
+
+from crawler.catalogue.addresses import Extent, parameters_of, pattern_of, plain_list, steps_of
+from crawler.catalogue.lists import ALL_PRODUCTS
+from crawler.documents.page import Page
+from crawler.documents.urls import split_address, without_anchor
+from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request, shape_of
+from crawler.navigation.words import SEARCH, any_of, is_query_name, words_in
+
+_CATEGORY = any_of(
+    whole="cat cid c path dept group section shop",
+    starts="categor kategor collection department catalog",
+)
+# Matched against a whole step of the path, so that `contact-lenses` may be a category.
+_NO_LIST = any_of(
+    whole="""about(?:~us)? contact(?:~us)? privacy(?:~policy)? terms.* conditions shipping(?:info)?
+        delivery returns faq help blogs? news authors? policies legal imprint impressum agb
+        datenschutz kontakt cookies? accessibility reviews feed redirect events? calendar"""
+)
+
+
+class LeadRank(IntEnum):
+    """The order in which a shop's pages are visited."""
+
+    NEXT_PAGE = 0
+    ALL_PRODUCTS = 1
+    MENU = 2  # a link of the start page
+    CARD = 3  # an item of a list that shows no prices
+    CATEGORY = 4
+    OLD_NEXT_PAGE = 5  # after a page that had nothing new
+    OTHER = 6
+    UNLIKELY = 7
+
+
+def leads_on(
+    page: Page, extent: Extent, list_patterns: Collection[str], *, is_start: bool, has_items: bool
+) -> dict[str, LeadRank]:
+    """Return the links to follow. Sort orders, filters and page sizes lead to the plain list."""
+    leads: dict[str, LeadRank] = {}
+    here = plain_list(page.url)
+    for link in page.links:
+        if not (extent.holds(link.url) and is_worth_a_request(link.url)):
+            continue
+        if (url := plain_list(without_anchor(link.url))) == here or _is_search(url):
+            continue
+        if _is_unlikely(url) or (has_items and _narrows(url, here)):
+            rank = LeadRank.UNLIKELY
+        elif any(ALL_PRODUCTS.search(words_in(one)) for one in (link.text, url.split("/", 3)[-1])):
+            rank = LeadRank.ALL_PRODUCTS if is_start else LeadRank.CATEGORY
+        elif is_start:
+            rank = LeadRank.MENU
+        elif pattern_of(url) in list_patterns or _CATEGORY.search(words_in(url.split("/", 3)[-1])):
+            rank = LeadRank.CATEGORY
+        else:
+            rank = LeadRank.OTHER
+        leads[url] = min(rank, leads.get(url, rank))
+    return leads
+
+
+def _is_search(url: str) -> bool:
+    asked = parameters_of(url)
+    names = [*steps_of(url)[-1:], *asked.values()]
+    return any(map(is_query_name, asked)) or any(SEARCH.fullmatch(words_in(one)) for one in names)
+
+
+def _is_unlikely(url: str) -> bool:
+    steps = [step.partition(".")[0] for step in steps_of(url)]
+    names = [*steps[: 1 + (steps[:1] == ["pages"])], *parameters_of(url).values()]
+    is_endless = shape_of(url).startswith(ENDLESS) and not _CATEGORY.search(
+        words_in(url.split("/", 3)[-1])
+    )
+    return is_endless or any(_NO_LIST.fullmatch(words_in(name)) for name in names)
+
+
+def _narrows(url: str, here: str) -> bool:
+    """Return whether the link is this list's address with more parameters, and so a filter."""
+    own, asked = parameters_of(here), parameters_of(url)
+    added = words_in(*(asked.keys() - own.keys()))
+    is_same_list = split_address(url)[0] == split_address(here)[0] and own.items() <= asked.items()
+    return is_same_list and not _CATEGORY.search(added)

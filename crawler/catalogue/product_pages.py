@@ -1,0 +1,53 @@
+"""Tells a product's page from a shop's other pages, and names the variants on it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from crawler.catalogue.records import CODES, Record, keys_of
+from crawler.documents.page import Page
+from crawler.navigation.page_types.kinds import PageKind, kind_of
+from crawler.subjects.books.reader import read_book
+from crawler.subjects.products.record import as_numbers
+from crawler.subjects.products.statements import are_alike
+from crawler.text.product_keys import code_key
+
+_BUYABLE = ("price", "availability")
+
+
+def is_product_page(page: Page, *, is_expected: bool = False) -> bool:
+    """Return whether the page is one product's. It `is_expected` to be if a source says so."""
+    kind = kind_of(page)
+    if kind not in (PageKind.DETAIL, PageKind.OTHER, PageKind.RESULTS):
+        return False
+    if kind is PageKind.RESULTS and not is_expected:
+        return False
+    product = read_book(page)
+    if not (product.is_product and product.fields["title"]):
+        return False
+    if product.keys or (kind is PageKind.DETAIL and is_expected):
+        return True
+    # A page about delivery has a heading and an amount too.
+    offered = [name for name in _BUYABLE if product.fields[name]]
+    return len(offered) >= (1 if is_expected or kind is PageKind.DETAIL else 2)
+
+
+def variant_keys(page: Page) -> list[str]:
+    """Return the key of each variant that has a code of its own."""
+    variants = read_book(page).variants
+    uses = Counter(key for variant in variants for key in variant.keys)
+    keys = ([code_key(code) for name in CODES if (code := getattr(one, name))] for one in variants)
+    return list(filter(None, (next((key for key in own if uses[key] == 1), "") for own in keys)))
+
+
+def record_on_page(page: Page, known: Mapping[str, Any]) -> Record | None:
+    """Return what the page says of the known product or variant, if it is plainly that one's."""
+    plain, keys = read_book(page), keys_of(known)
+    if key := next((key for key in keys if key in plain.keys), None):
+        return as_numbers(dict(read_book(page, key).fields))
+    is_alike = are_alike(known["title"] or "", plain.fields["title"] or "")
+    if not keys and is_alike and is_product_page(page, is_expected=True):
+        return as_numbers(dict(plain.fields))
+    return None

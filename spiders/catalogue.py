@@ -1,0 +1,50 @@
+"""`scrapy crawl catalogue`: a record for each product of a shop or a category."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from crawler.crawls.catalogue.arguments import CatalogueArguments
+
+from .base import RunSpider
+
+if TYPE_CHECKING:
+    from crawler.crawls.run import Report
+    from crawler.crawls.wrapper_keeper import WrapperKeeper
+
+
+class CatalogueSpider(RunSpider):
+    name = "catalogue"
+    argument_model = CatalogueArguments
+
+    def read_arguments(self, arguments: CatalogueArguments) -> Iterable[str]:
+        from crawler.crawls.catalogue.spec import read_spec
+
+        self._spec = read_spec(arguments, self.settings)
+        self.named_urls = self._spec.urls
+        return self._spec.identity()
+
+    def open_run(self) -> None:
+        from crawler.crawls.catalogue.job import CatalogueJob
+        from crawler.subjects.products.reader import FIELDS
+
+        self._job = CatalogueJob(self.run, self._spec)
+        self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
+        shops = ("site",) if len(self._job.wrappers) > 1 else ()
+        self.preview_fields = (*shops, "title", "sku", "price", "currency", "availability")
+
+    async def work(self) -> None:
+        await self._job.run()
+
+    def wrapper_keeper(self, site: str) -> WrapperKeeper:
+        """For the induce and extract pipelines."""
+        return self._job.wrappers[site]
+
+    def progress(self) -> tuple[int, int | None]:
+        return self._job.progress()
+
+    def report(self) -> Report:
+        from crawler.crawls.catalogue.report import catalogue_report
+
+        return catalogue_report(self.run, [part.shop for part in self._job.parts])
