@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
@@ -73,17 +74,19 @@ class WatchCommand(PlainCommand):
         from crawler.watches.editing import WatchEdit, edit_watch
 
         edit = WatchEdit(**{name: getattr(opts, name) for name in _SETTINGS})
-        _, remarks = edit_watch(store, name, edit, lambda: self._default_shops(store))
+        _, remarks = edit_watch(store, name, edit, partial(self._default_shops, store))
         for remark in remarks:
             self.warn(printable(remark))
 
-    def _default_shops(self, store: Store) -> list[Shop]:
+    def _default_shops(self, store: Store, kind: str) -> list[Shop]:
         from crawler.crawls.demo_shop import open_demo_shop
         from crawler.demo.brands import BRANDS
         from crawler.watches.shops import read_shops
 
         if sites := self.settings.getlist("SITES"):
             return read_shops(sites)
+        if kind != "isbns":
+            return []
         self.warn("No site was given, so this watches the two bundled demo shops.")
         self.warn("To watch a real shop, add --site https://shop.example")
         return read_shops(f"{one.name}={open_demo_shop(store.folder, one)}" for one in BRANDS)

@@ -56,7 +56,6 @@ class ItemSender:
         self._keys: set[str] = set()
         self._sent: dict[int, _Sent] = {}  # by ticket
         self._tickets = count()
-        self.feeds_records = True  # A refresh stores records too, but its feed is of changes.
         self._in_pipelines: set[asyncio.Task[None]] = set()
 
     def __contains__(self, key: str) -> bool:
@@ -117,8 +116,7 @@ class ItemSender:
         fields = dict(ItemAdapter(item))
         context = fields.pop(CONTEXT)
         sent = self._sent[context["ticket"]]
-        in_feed = context.get("in_feed", self.feeds_records or "task" not in context)
-        is_new = in_feed and sent.key not in self._keys
+        is_new = context.get("in_feed", True) and sent.key not in self._keys
         with self._store.unit_of_work():
             if is_new:
                 self._stored.add(sent.key, fields)

@@ -128,7 +128,7 @@ class Comparison:
 
     def _compared(self, line: Line) -> ComparedLine:
         known = self.answers.get(line.key, {})
-        shops = [shop for shop in self.shops if line.key and line.site in ("", shop.site)]
+        shops = [shop for shop in self.shops if shop.is_asked_for(line)]
         answers = {shop.site: known.get(shop.site, _NOT_ASKED) for shop in shops}
         prices, notes = {}, [line.note] if line.note else []
         for shop in shops:

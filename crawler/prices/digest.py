@@ -50,7 +50,7 @@ def describe(alert: Alert, watch: Watch) -> str:
     """The alert in one line, without its event's name."""
     shop = next((shop.name for shop in watch.shops if shop.site == alert.site), alert.site)
     title = " ".join((alert.title or "").split())[:_LONGEST_TITLE]
-    item = f"{title} ({alert.key})" if title and watch.kind != "urls" else title or alert.key
+    item = f"{title} ({alert.key})" if title and _is_code(alert.key) else title or alert.key
     return f"{item} at {shop}{_amounts(alert, watch.rules.exchange.currency)}"
 
 
@@ -69,6 +69,11 @@ def digest(alerts: Sequence[Alert], watches: Mapping[str, Watch], longest: int) 
             break
         text += entry
     return text.strip()
+
+
+def _is_code(key: str) -> bool:
+    """A key may also be an address, or be made of a title."""
+    return ":" not in key
 
 
 def _amounts(alert: Alert, own_currency: str | None) -> str:

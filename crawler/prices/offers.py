@@ -55,7 +55,9 @@ def offers_in(record: Mapping[str, Any], stated: Stated) -> list[Mapping[str, An
     own, offers = offer_of(record), list(stated or ())
     if own is None or not any(own) or (offers and own.price is None):
         return offers
-    is_stated = any(one.get("condition") == NEW and offer_of(one) == own for one in offers)
+    is_stated = any(
+        one["condition"] == NEW and one["price"] == record.get("price") for one in offers
+    )
     return offers if is_stated else [{"condition": NEW, **own._asdict()}, *offers]
 
 

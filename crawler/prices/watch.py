@@ -17,6 +17,10 @@ class Shop(NamedTuple):
     site: str
     url: str
     name: str  # the site, unless the user gave one
+    is_searched: bool = True  # False for one that only the list's addresses name
+
+    def is_asked_for(self, line: Line) -> bool:
+        return line.site == self.site if line.site else bool(line.key) and self.is_searched
 
 
 class Line(NamedTuple):
@@ -43,10 +47,14 @@ class PriceList(NamedTuple):
         return [] if position is None else [line.cells[position] for line in self.lines]
 
     def shops(self, named: Sequence[Shop]) -> list[Shop]:
-        """The shops of a list of addresses, under the names that the user has for them."""
-        names = {shop.site: shop.name for shop in named}
-        urls = {line.site: line.query for line in self.lines if line.key}
-        return [Shop(site, url, names.get(site, site)) for site, url in urls.items()]
+        """The shops that the user has named, and those of the list's addresses."""
+        homes = {line.site: line.key for line in self.lines if line.site}
+        is_searched = self.kind != "urls"
+        kept = [shop for shop in named if shop.site in homes or (is_searched and shop.is_searched)]
+        known = {shop.site for shop in kept}
+        return kept + [
+            Shop(site, url, site, False) for site, url in homes.items() if site not in known
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)

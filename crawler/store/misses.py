@@ -29,7 +29,7 @@ class Misses:
         row = {"key": key, "site": self._site, "outcome": str(outcome), "detail": detail}
         self._store.write(self._upsert, {**row, "asked_at": at})
 
-    def take_from_ledger(self, run: int, records: Records) -> None:
+    def take_from_ledger(self, run: int, records: Records, *, is_retry: bool) -> None:
         """Keep the outcomes of a site whose look-up has ended. What it lacks is gone.
 
         Until then a miss may be withdrawn, if the search turns out to have been broken.
@@ -42,6 +42,9 @@ class Misses:
             tasks.c.outcome.in_((*MISSES, *FAILURES)),
             ~is_taken.where(misses.c.asked_at >= started_at).exists(),
         )
+        if is_retry:  # Its ledger also has an earlier run's misses, which are no news.
+            failed = select(misses.c.key).filter_by(site=self._site)
+            query = query.where(tasks.c.key.in_(failed.where(misses.c.outcome.in_(FAILURES))))
         now = time.time()
         while rows := self._store.read(query.limit(_KEYS_PER_COMMIT)):
             with self._store.unit_of_work():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from sqlalchemy import select
@@ -11,9 +11,11 @@ from sqlalchemy import select
 from crawler.lookup.outcomes import FAILURES
 from crawler.prices.comparison import Answers, ShopAnswer, Status, answer_in
 from crawler.prices.offers import offers_in
+from crawler.prices.watch import Line
 from crawler.store.database import AnyRow, Store
 from crawler.store.tables.lookups import records
 from crawler.store.tables.prices import misses
+from crawler.subjects.subject import Task
 
 OFFER_FIELDS = ("condition", "seller", "price", "shipping", "currency", "availability")
 _KEYS_PER_READ = 500
@@ -42,6 +44,19 @@ def shop_answers(store: Store, keys: Collection[str], sites: Collection[str] = (
             if not sites or miss.site in sites:
                 answers[miss.key][miss.site] = _after(miss, answers[miss.key].get(miss.site))
     return dict(answers)
+
+
+def with_titles(store: Store, lines: Iterable[Line], answers: Answers) -> Answers:
+    """The answers, with those to lines that a look-up found by title and stored by ISBN."""
+    titled = {line.query: line.key for line in lines if Task(line.key, "").by_title}
+    query = select(*records.c["site", "data", "offers", "fetched_at", "gone"])
+    merged = {key: dict(by_site) for key, by_site in answers.items()}
+    for site, data, stated, fetched_at, gone in store.stream(query) if titled else ():
+        if key := titled.get(data.get("query")):
+            known = merged.setdefault(key, {}).get(site)
+            if known is None or (known.seen_at or 0) < fetched_at:
+                merged[key][site] = answer_in(data, stated, fetched_at, gone=gone)
+    return merged
 
 
 def _after(miss: AnyRow, earlier: ShopAnswer | None) -> ShopAnswer:

@@ -17,6 +17,7 @@ from crawler.store.database import AnyRow, Store
 from crawler.store.record_updates import OfferUpdate, Source, offer_columns
 from crawler.store.tables.lookups import records
 from crawler.store.tables.prices import alerts, standings, watch_lines, watches
+from crawler.subjects.subject import is_address
 from crawler.text.money import in_minor_units
 
 
@@ -49,7 +50,9 @@ class WatchJudge:
 
     def take(self, connection: Connection, site: str, updates: Sequence[OfferUpdate]) -> None:
         keys = [update.key for update in updates]
-        lines = self._lines.where(watch_lines.c.key.in_(keys), watch_lines.c.site.in_(("", site)))
+        is_searched = any(shop.site == site and shop.is_searched for shop in self._watch.shops)
+        is_for_site = watch_lines.c.site.in_(("", site) if is_searched else (site,))
+        lines = self._lines.where(watch_lines.c.key.in_(keys), is_for_site)
         if not (mine := self._own_prices(connection.execute(lines))):
             return
         query = self._standings.where(standings.c.site == site, standings.c.key.in_(keys))
@@ -94,7 +97,7 @@ class WatchJudge:
         if offer == believed or source is Source.CORRECTION:
             return False
         if offer == DELISTED and source is Source.REVISIT:
-            return self._watch.kind != "urls"  # The page may have moved, which a search will show.
+            return not is_address(update.key)  # The page may have moved, which a search will show.
         if source is Source.SUSPECT:
             return believed != DELISTED
         if source is Source.REVISIT or offer == update.previous:

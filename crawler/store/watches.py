@@ -92,9 +92,11 @@ def line_counts(store: Store) -> dict[str, int]:
 
 
 def watched_offers(store: Store, watch: Watch) -> Iterator[WatchedOffer]:
-    for site, _, _ in watch.shops:
+    for site, _, _, is_searched in watch.shops:
         lines = select(watch_lines.c.key).filter_by(watch=watch.name).distinct()
-        item = lines.where(watch_lines.c.key != "", watch_lines.c.site.in_(("", site))).subquery()
+        item = lines.where(
+            watch_lines.c.key != "", watch_lines.c.site.in_(("", site) if is_searched else (site,))
+        ).subquery()
         standing = select(standings.c.key).filter_by(watch=watch.name, site=site, key=item.c.key)
         stored = select(records.c.key).filter_by(key=item.c.key, site=site)
         query = select(

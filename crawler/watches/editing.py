@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from typing import Any
 
 from crawler.errors import InputError
 from crawler.prices.events import Event, read_triggers
 from crawler.prices.exchange import Exchange, likely_currency, read_currency, read_rates
-from crawler.prices.watch import PriceList, Shop, Watch
+from crawler.prices.watch import ListKind, PriceList, Shop, Watch
 from crawler.store.alerts import Outbox
 from crawler.store.database import Store
 from crawler.store.watches import (
@@ -49,7 +50,10 @@ class WatchEdit:
 
 
 def edit_watch(
-    store: Store, name: str, edit: WatchEdit, default_shops: Callable[[], list[Shop]] = list
+    store: Store,
+    name: str,
+    edit: WatchEdit,
+    default_shops: Callable[[ListKind], list[Shop]] = lambda kind: [],
 ) -> tuple[Watch, list[str]]:
     """Make or change the watch. Return it, and what to tell the user about lines of its list."""
     old = find_watch(store, name)
@@ -75,10 +79,11 @@ def edit_watch(
     )
     if edit.when and Event.BELOW_MINE in watch.rules.triggers and not watch.mine:
         raise InputError("below-mine needs your own prices: name their column with --mine.")
-    shops = price_list.shops(shops) if watch.kind == "urls" else shops or default_shops()
-    if not shops:
-        raise InputError("Name the shops to watch, as in --site https://shop.example.")
-    watch = replace(watch, shops=shops)
+    if watch.kind != "urls" and not any(shop.is_searched for shop in shops):
+        shops = default_shops(watch.kind)
+        if not shops:
+            raise InputError("Name the shops to watch, as in --site https://shop.example.")
+    watch = replace(watch, shops=price_list.shops(shops))
     watch = replace(watch, likely_currency=likely_currency_of(store, watch, price_list))
     save_watch(store, watch, price_list.lines if edit.items is not None else None)
     is_news = (edit.items, edit.mine, edit.cost) != (None, None, None)
@@ -107,9 +112,12 @@ def overview(store: Store) -> list[dict[str, Any]]:
 
 def _chosen_reading(argument: str, old: Watch | None, *, has_sites: bool) -> PriceList:
     """Addresses are followed where no shop is named to search for the codes beside them."""
-    readings = list(readings_of_list(argument))
+    readings = readings_of_list(argument)
+    first = next(readings)
     wants_urls = old.kind == "urls" if old else not has_sites
-    return next((one for one in readings if (one.kind == "urls") == wants_urls), readings[0])
+    return next(
+        (one for one in chain([first], readings) if (one.kind == "urls") == wants_urls), first
+    )
 
 
 def _settings(edit: WatchEdit) -> Iterator[tuple[str, Any]]:

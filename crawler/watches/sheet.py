@@ -14,7 +14,7 @@ from crawler.prices.comparison import Answers, ComparedLine, Comparison, ShopAns
 from crawler.prices.exchange import Exchange, likely_currency, read_currency, read_rates
 from crawler.prices.watch import PriceList, Shop, Watch
 from crawler.store.database import Store
-from crawler.store.offers import shop_answers
+from crawler.store.offers import shop_answers, with_titles
 from crawler.store.watches import all_watches, list_of
 from crawler.watches.lists import column_named, readings_of_list
 
@@ -42,10 +42,10 @@ def compare_watch(store: Store, watch: Watch, options: SheetOptions | None = Non
 def compare_list(store: Store, argument: str, options: SheetOptions) -> Comparison:
     """Compare every shop that any crawl has asked for an item of the FILE or LIST."""
     for price_list in readings_of_list(argument):
-        if answers := shop_answers(store, price_list.keys):
-            named = {shop.site: shop for watch in all_watches(store) for shop in watch.shops}
+        if answers := with_titles(store, price_list.lines, shop_answers(store, price_list.keys)):
+            named = {shop.site: shop.name for watch in all_watches(store) for shop in watch.shops}
             sites = sorted({site for by_site in answers.values() for site in by_site})
-            shops = [named.get(site) or Shop(site, "", site) for site in sites]
+            shops = [Shop(site, "", named.get(site, site)) for site in sites]
             return _comparison(price_list, shops, answers, options)
     raise InputError(f"No shop has been asked for anything in {argument}: look it up, or watch it.")
 

@@ -1,12 +1,14 @@
 """A watch from its first visit to its receiver, through the real commands."""
 
+import json
 import signal
 
 import pytest
 
+from tests.lookup import test_products
 from tests.runs.test_crashes import Tripwire
 from tests.serving import Reply
-from tests.shops import book, card_design, isbn
+from tests.shops import Shop, book, card_design, isbn, table_design
 from tests.watches.market import Receiver, stocked_shop, with_stock
 
 BOOKS = 12
@@ -114,14 +116,15 @@ def test_a_jump_counts_only_if_it_is_read_twice(watched):
 def test_a_look_up_adds_to_the_same_history(watched, wrapsmith):
     books = watched.shop.books
     books[1]["price"], books[2]["price"] = 8.0, 0.5
+    del books[3]
     wrapsmith.crawl("bookstore", isbns="stock.csv", site=watched.site.url)
     assert watched.new_alerts() == [("drop", 1)]
     changes = wrapsmith.rows("export", "changes", "--run", 2)
     assert sorted((one["key"], one["title"], one["new"]) for one in changes) == [
-        (isbn(number), book(number)["title"], new) for number, new in enumerate([8, 0.5], 1)
+        (isbn(number), book(number)["title"], new) for number, new in enumerate([8, 0.5, "gone"], 1)
     ]
-    assert watched.refresh(all="no") == [("drop", 2)]
-    assert "2 alerts" in watched.receiver.messages[-1]["title"]
+    assert watched.refresh(all="no") == [("delisted", 3), ("drop", 2)]
+    assert "3 alerts" in watched.receiver.messages[-1]["title"]
 
 
 def test_alerts_wait_for_a_receiver_whose_secrets_stay_unseen(watched, wrapsmith, serve):
@@ -170,3 +173,55 @@ def test_a_watch_is_changed_paused_and_removed(watched, wrapsmith):
     wrapsmith("watch", "rivals", "--remove")
     assert wrapsmith.rows("watch") == []
     assert len(wrapsmith.rows("export", "history")) == BOOKS + 2
+
+
+def test_codes_addresses_and_titles_are_watched_too(wrapsmith, serve):
+    thing, books, edits = test_products.thing, stocked_shop(5), {}
+
+    def hardware(asked):
+        page = test_products.hardware_shop(asked)
+        for old, new in edits.items() if isinstance(page, str) else ():
+            page = page.replace(old, new)
+        return None if edits and asked.path == "/item/4" else page
+
+    searched, linked, bookshop = serve(hardware), serve(hardware), serve(books)
+    codes = [thing(0)["gtin"], "hw-101", f"{linked.url}/item/0", f"{linked.url}/item/4"]
+    (wrapsmith.folder / "things.txt").write_text("\n".join(codes))
+    (wrapsmith.folder / "books.csv").write_text("title,author\n{title},{author}".format(**book(2)))
+    wrapsmith("watch", "things", "--list", "things.txt", "--site", f"Bolt={searched.url}")
+    wrapsmith("watch", "books", "--list", "books.csv", "--site", bookshop.url)
+    wrapsmith.crawl("refresh")
+    edits |= {"$4.25": "$4.00", "$7.25": "$7.50"}
+    books.books[2]["price"] = 11.0
+    wrapsmith.crawl("refresh", all="yes")
+    alerts = sorted((one["event"], one["title"]) for one in wrapsmith.rows("export", "alerts"))
+    assert alerts == [
+        ("delisted", thing(4)["title"]),
+        *[("drop", thing(0)["title"])] * 2,
+        ("drop", book(2)["title"]),
+        ("rise", thing(1)["title"]),
+    ]
+    cells = [(row["Bolt"], row[linked.name]) for row in wrapsmith.rows("compare", "things")]
+    assert cells == [(4, None), (7.5, None), (None, 4), (None, "no longer listed")]
+    assert "/find" not in linked.paths
+
+
+def test_a_list_that_was_looked_up_is_compared_and_its_used_copies_exported(wrapsmith, serve):
+    def design(one):
+        offer = {"@type": "Offer", "priceCurrency": "GBP", "availability": "InStock"}
+        used = {"price": 2.1, "itemCondition": "UsedCondition", "seller": {"name": "Attic"}}
+        offers = [offer | {"price": one["price"]}, offer | used]
+        stated = {"@type": "Book", "name": one["title"], "isbn": one["isbn13"], "offers": offers}
+        return (
+            f'{table_design(one)}<script type="application/ld+json">{json.dumps(stated)}</script>'
+        )
+
+    site = serve(Shop(size=4, design=design))
+    lines = f"isbn,title,author\n{isbn(0)},,\n,{book(1)['title']},{book(1)['author']}\n{isbn(9)},,"
+    (wrapsmith.folder / "list.csv").write_text(lines)
+    wrapsmith.crawl("bookstore", isbns="list.csv", site=site.url)
+    cells = [row[site.name] for row in wrapsmith.rows("compare", "list.csv")]
+    assert cells == [5.49, 8.49, "lacks it"]
+    offers = [list(row.values())[3:6] for row in wrapsmith.rows("export", "offers")]
+    used = ["used", "Attic", 2.1]
+    assert offers == [["new", None, 5.49], used, ["new", None, 8.49], used]

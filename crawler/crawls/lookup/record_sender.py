@@ -24,13 +24,17 @@ from crawler.documents.urls import canonical_url
 from crawler.lookup.outcomes import Outcome
 from crawler.store.held_pages import MatchedPage
 from crawler.store.ledger import Ledger
+from crawler.store.record_updates import Source
 from crawler.subjects.subject import Task
 
 
 class RecordSender:
     """Sends one site's pages as items, and commits each record with its key's outcome."""
 
-    def __init__(self, run: Run, fetcher: Fetcher, wrappers: WrapperKeeper) -> None:
+    def __init__(
+        self, run: Run, fetcher: Fetcher, wrappers: WrapperKeeper, *, for_watch: bool = False
+    ) -> None:
+        self._for_watch = for_watch
         self._run = run
         self._fetcher = fetcher
         self._wrappers = wrappers
@@ -72,7 +76,8 @@ class RecordSender:
     async def _send_for_key(self, match: MatchedPage, **context: Any) -> Outcome:
         task = match.task
         key = task.key
-        if task.by_title:  # The store knows a book by its ISBN, however it was found.
+        # The store knows a book by its ISBN, however it was found.
+        if task.by_title and not self._for_watch:
             key = (self._wrappers.subject.described(match.page) or (None,))[0] or key
         reason = await self._send(key, match, f"verified at {match.page.url}", **context)
         if reason is None:
@@ -105,7 +110,9 @@ class RecordSender:
             records.append(record)
             if is_last:
                 whole = {"query": task.query, "site": self._site, "url": page.url} | records[0]
-                self._wrappers.records.save(key, whole, fetch)
+                source = Source.SUSPECT if context["was_held"] else Source.CRAWL
+                offers = self._wrappers.offers(page, task.code)
+                self._wrappers.records.save(key, whole, fetch, source, offers)
                 if task.key:
                     self.settle(task, Outcome.FOUND, detail)
 
@@ -121,6 +128,7 @@ class RecordSender:
                 commit=commit,
                 page=page,
                 site=self._site,
+                in_feed=not self._for_watch,
                 task=replace(task, repeats=()).to_json() if task.repeats else task.to_json(),
                 **context,
             )

@@ -19,6 +19,7 @@ from crawler.lookup.key_lookup import KeyLookup
 from crawler.lookup.outcomes import FAILURES, OPEN, Outcome
 from crawler.network.errors import FetchError
 from crawler.store.ledger import Ledger
+from crawler.store.misses import Misses
 from crawler.subjects.subject import Task
 
 TRIAL_KEYS = 5
@@ -42,7 +43,7 @@ class SiteLookup:
         self._site = site
         self._ledger = Ledger(run.store, run.id)
         self.wrappers = WrapperKeeper(run, site, spec.subject, samples=spec.samples_digest(site))
-        self._sender = RecordSender(run, fetcher, self.wrappers)
+        self._sender = RecordSender(run, fetcher, self.wrappers, for_watch=spec.for_watch)
         self.runner = TaskRunner(run, fetcher, self.wrappers, self._sender)
         self.searches = SearchKeeper(run, spec, site, fetcher, self.runner)
         self._source = TaskSource(
@@ -65,12 +66,16 @@ class SiteLookup:
     ) -> None:
         """Settle every open key. `run_task` may hand the look-ups to other workers."""
         self._run_task = run_task or self._run_task
-        if not (open_tasks := self._ledger.task_count(self._site, OPEN)):
-            return
+        if open_tasks := self._ledger.task_count(self._site, OPEN):
+            await self._settle_all(open_tasks - self._spec.asked_before.get(self._site, 0))
+        misses = Misses(self._run.store, self._site)
+        misses.take_from_ledger(self._run.id, self.wrappers.records, is_retry=self._spec.retry)
+
+    async def _settle_all(self, pages_to_come: int) -> None:
         keeper = self.wrappers
         may_relearn = not keeper.was_learned_in_this_run
         anew = may_relearn and self._spec.relearn
-        keeper.is_learning |= anew or (may_relearn and keeper.is_outdated(open_tasks))
+        keeper.is_learning |= anew or (may_relearn and keeper.is_outdated(pages_to_come))
         try:
             await self._find_search(anew=anew)
             if keeper.is_learning and not keeper.subject.self_teaching:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from crawler.crawls.lookup.arguments import SearchArguments
 from crawler.documents.sites import site_of
@@ -37,6 +37,9 @@ class LookupSpec:
     collects_all: bool
     retry: bool
     relearn: bool
+    # A watch's records stay out of the feed, and are stored under the keys of its list.
+    for_watch: bool = False
+    asked_before: Mapping[str, int] = field(default_factory=dict)  # keys, by site, in vain
 
     @property
     def named_urls(self) -> list[str]:

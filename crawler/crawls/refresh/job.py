@@ -58,7 +58,6 @@ class RefreshJob:
         self.lookups = WatchLookups(run, self._fetcher, everything=everything)
         self.last_earlier_alert = last_alert_id(run.store)
         self.deliveries: list[Delivery] = []
-        run.items.feeds_records = False
 
     def progress(self) -> tuple[int, int]:
         looked_up, wanted = self.lookups.progress()

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from crawler.crawls.fetcher import Fetcher
-from crawler.crawls.lookup.arguments import SearchArguments
 from crawler.crawls.lookup.job import LookupJob
-from crawler.crawls.lookup.spec import read_spec
+from crawler.crawls.lookup.spec import LookupSpec
 from crawler.crawls.refresh.plan import patience
 from crawler.crawls.run import Run
 from crawler.crawls.wrapper_keeper import WrapperKeeper
 from crawler.freshness.verdict import Ending
 from crawler.lookup.outcomes import MISSES
 from crawler.prices.watch import Watch
-from crawler.store.misses import Misses
 from crawler.store.watch_tasks import open_tasks
 from crawler.store.watches import WatchedOffer, list_of, watched_offers
 from crawler.subjects.registry import subject_named
-from crawler.subjects.subject import BOOKS
+from crawler.subjects.subject import BOOKS, PRODUCTS, is_address
 
 
 class WatchLookups:
@@ -44,30 +42,37 @@ class WatchLookups:
     async def run(self, watches: Sequence[Watch]) -> None:
         # In turn, so that what two watches share is asked for once.
         for watch in watches:
-            if wanted := self._wanted(watch):
+            offers = watched_offers(self._run.store, watch)
+            if wanted := [offer for offer in offers if self._is_due(offer, watch)]:
                 await self._look_up(watch, wanted)
 
-    async def _look_up(self, watch: Watch, wanted: dict[str, set[str]]) -> None:
-        run, homes = self._run, [shop.url for shop in watch.shops if shop.site in wanted]
-        arguments = SearchArguments.checked({"render": watch.render})
-        spec = read_spec(arguments, subject_named(BOOKS), [], [], lambda: homes, collects_all=False)
-        open_tasks(run.store, run.id, list_of(run.store, watch).lines, wanted)
-        self._total += sum(map(len, wanted.values()))
-        self._job = job = LookupJob(run, spec, self._fetcher)
-        await job.run()
-        for site, lookup in job.sites.items():
-            Misses(run.store, site).take_from_ledger(run.id, lookup.wrappers.records)
+    async def _look_up(self, watch: Watch, wanted: list[WatchedOffer]) -> None:
+        run, keys = self._run, defaultdict(set)
+        for offer in wanted:
+            keys[offer.site].add(offer.key)
+        homes = {shop.site: shop.url for shop in watch.shops if shop.site in keys}
+        spec = LookupSpec(
+            subject=subject_named(BOOKS if watch.kind == "isbns" else PRODUCTS),
+            homes=homes,
+            searched_sites=list(homes),
+            recipes={},
+            samples=(),
+            unusable_samples=(),
+            render=watch.render,
+            collects_all=False,
+            retry=False,
+            relearn=False,
+            for_watch=True,
+            asked_before=Counter(one.site for one in wanted if one.miss in (*MISSES, Ending.GONE)),
+        )
+        open_tasks(run.store, run.id, list_of(run.store, watch).lines, keys)
+        self._total += len(wanted)
+        self._job = LookupJob(run, spec, self._fetcher)
+        await self._job.run()
         self._job, self._settled = None, self._total
 
-    def _wanted(self, watch: Watch) -> dict[str, set[str]]:
-        wanted = defaultdict(set)
-        for offer in watched_offers(self._run.store, watch):
-            if self._is_due(offer, watch):
-                wanted[offer.site].add(offer.key)
-        return wanted
-
     def _is_due(self, offer: WatchedOffer, watch: Watch) -> bool:
-        if offer.is_listed or (offer.is_stored and watch.kind == "urls"):
+        if offer.is_listed or (offer.is_stored and is_address(offer.key)):
             return False  # Its page is revisited.
         if offer.miss == Ending.GONE:
             return True  # The page may only have moved.
