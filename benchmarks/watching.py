@@ -10,9 +10,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import argument_parser, print_table, read_json_lines
+from benchmarks.common import argument_parser, print_table
 from benchmarks.sites import ENVIRONMENT, crawl_command
 from crawler.prices.events import Event
+from crawler.store.alerts import all_alerts
+from crawler.store.database import Store
 from tests.serving import Asked, Reply, serving
 from tests.shops import Shop, book, card_design, isbn, table_design
 from tests.watches.market import Receiver, with_stock
@@ -103,9 +105,9 @@ def simulate(folder: Path, shops: dict[str, MovingShop], days: int, logs: list[l
             made[-1].design = with_stock(card_design)
         flags = ("-s", "BACKOFF_START=0", "-s", "RETRY_ENABLED=0")
         run(folder, *crawl_command("refresh", *flags, all="yes"))
-        run(folder, sys.executable, "-m", "crawler", "export", "alerts", "-O", "alerts.jsonl")
-        for one in read_json_lines(folder / "alerts.jsonl")[raised.total() :]:
-            raised[day, one["site"], one["key"], one["event"]] += 1
+        with Store(folder / ".wrapsmith") as store:
+            for one in list(all_alerts(store))[raised.total() :]:
+                raised[day, one["site"], one["key"], one["event"]] += 1
         for site, shop in shops.items():
             for key, one in () if shop.outage else shop.stock.items():
                 old = seen.get((site, key))
