@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and none should compile the project anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint install
+.PHONY: demo test lint accuracy install
 
 demo: install
 	$(BIN)/scrapy crawl bookstore -a isbns=seed.txt
@@ -19,6 +19,11 @@ lint: .venv/lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The reader's figures on real pages. It fails if one has fallen. See docs/benchmarks.md for DATA.
+DATA ?= ../shared
+accuracy: install
+	$(BIN)/python -m benchmarks.reading --data $(DATA)
 
 install: .venv/installed
 

@@ -22,12 +22,13 @@ _SIGNS = """
     € EUR, euro EUR, euros EUR, Euro EUR, Euros EUR, EURO EUR, 円 JPY, 원 KRW, ₩ KRW, ￦ KRW,
     US$ USD, U$S USD, C$ CAD, CA$ CAD, CAD$ CAD, CDN$ CAD, Can$ CAD, A$ AUD, AU$ AUD, AUD$ AUD,
     NZ$ NZD, HK$ HKD, S$ SGD, SG$ SGD, NT$ TWD, MX$ MXN, Mex$ MXN, R$ BRL, RD$ DOP, E£ EGP,
-    zł PLN, Kč CZK, Ft HUF, лв BGN, Fr. CHF, SFr CHF, ₽ RUB, ₴ UAH, грн UAH, ₸ KZT,
-    тг KZT, ₾ GEL, ֏ AMD,
+    zł PLN, Kč CZK, Ft HUF, лв BGN, SFr CHF, ₽ RUB, ₴ UAH, грн UAH, ₸ KZT,
+    тг KZT, б.р. BYN, ₾ GEL, ֏ AMD,
     ₼ AZN, ₺ TRY, TL TRY, ₹ INR, ₪ ILS, ₫ VND, đ VND, VNĐ VND, ฿ THB, บาท THB, ₱ PHP, ₦ NGN, ₵ GHS,
     GH₵ GHS, ৳ BDT, ₡ CRC, ₲ PYG, Rp IDR, KSh KES, Ksh KES, RMB CNY, дин RSD, ден MKD,
     ر.س SAR, د.إ AED, د.ك KWD, د.ب BHD, ر.ع OMR, ر.ق QAR, د.ا JOD, د.ت TND, ج.م EGP, د.م MAD,
     £ GBP | EGP GIP, ￡ GBP, lei RON | MDL, Lei RON | MDL, руб RUB | BYN, р. RUB | BYN,
+    Fr. CHF | XOF XAF, FCFA | XOF XAF, CFA | XOF XAF,
     Rs INR | PKR LKR NPR MUR, ¥ JPY | CNY, ￥ JPY | CNY, 元 CNY | TWD HKD,
     kr | SEK NOK DKK ISK, Kr | SEK NOK DKK ISK, :- | SEK NOK DKK ISK,
     $ USD | CAD AUD NZD SGD HKD TWD MXN ARS CLP UYU COP DOP JMD TTD BBD BSD BZD FJD NAD XCD"""
@@ -75,21 +76,30 @@ _SURE, _DOUBTFUL = _table(_SIGNS), _table(_DOUBTFUL_SIGNS)
 _USERS = _SURE | _DOUBTFUL | _table(",".join(f"{code} {code}" for code in CODES))
 # "CA $24.99" is as common as "CA$24.99".
 _SPACED = [f"{sign[:-1]} $" for sign in _SURE if sign.endswith("$") and len(sign) > 2]
-SIGN = _pattern([*_SURE, *_SPACED, *(CODES - _WORDS)])
+_WITH_DOLLAR = [f"{code}{gap}$" for code in ("USD", *_SURE["$"][1]) for gap in ("", " ")]
+SIGN = rf"(?:^[ACRS] \$|{_pattern([*_SURE, *_SPACED, *_WITH_DOLLAR, *(CODES - _WORDS)])})"
 DOUBTFUL_SIGN = _pattern([*_DOUBTFUL, *_WORDS])
+
+
+def _users(sign: str) -> tuple[str | None, list[str]]:
+    sign = sign.replace(" ", "")
+    return _USERS.get(sign) or _USERS.get(sign.removesuffix("$"), (None, []))
 
 
 def named_by(sign: str) -> str | None:
     """The one currency that has this sign or code, if only one has."""
-    usual, others = _USERS.get(sign.replace(" ", ""), (None, []))
+    usual, others = _users(sign)
     return None if others else usual
 
 
 def code_of(sign: str, declared: str | None, places: Places) -> str | None:
     """The currency that a sign means on a page that declares this one and is from these places."""
-    usual, others = _USERS.get(sign.replace(" ", ""), (None, []))
+    usual, others = _users(sign)
     if not others:
         return usual
+    # Dozens of small currencies are dollars, pounds or francs. The euro is none of them.
+    if declared and not any(declared == one or declared in more for one, more in _SURE.values()):
+        return declared
     countries = (places.country, places.region, _HOMES.get(places.language, ""))
     guesses = (declared, *map(_currency_in, countries))
     return next((code for code in guesses if code and code in (usual, *others)), usual)

@@ -21,6 +21,7 @@ _SIGN_AFTER = re.compile(rf"(?:[.,][-–—]{{1,2}})? ?({SIGN})")
 _DOUBTFUL_BEFORE = re.compile(rf"({DOUBTFUL_SIGN})\.? ?$")
 _DOUBTFUL_AFTER = re.compile(rf" ?({DOUBTFUL_SIGN})")
 _DIGIT_NEXT = re.compile(r"\.? ?(?=\d)")
+_WIDE_FORMS = str.maketrans("０１２３４５６７８９，．٫٬", "0123456789,..,")
 _LONGEST_SIGN = 8
 _ALONE = re.compile(rf"((?:{SIGN})\.? ?)?{_NUMBER.pattern}( ?(?:{SIGN}))?")
 
@@ -67,6 +68,7 @@ def amounts(text: str, *, dot_groups: bool, doubtful_signs: bool = False) -> lis
     `doubtful_signs` also takes signs that are mostly something else, such as the rand's "R".
     """
     found: list[Amount] = []
+    text = text if text.isascii() else text.translate(_WIDE_FORMS)
     for match in _NUMBER.finditer(text):
         sign, start, end = _sign_of(match, found[-1].end if found else 0, doubtful_signs)
         whole, fraction = match["grouped"] or match["plain"], match["fraction"] or ""

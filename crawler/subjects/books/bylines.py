@@ -110,7 +110,9 @@ def _in_line(line: Line, view: View) -> Iterator[Candidate]:
 def _may_be_name(piece: Piece) -> bool:
     holders = (piece.element, *list(piece.element.iterancestors())[:2])
     inline = (one for one in holders if one.tag in ("a", "span", "i", "small", "button"))
-    return not any(_NO_NAME.search(one.get("class", "")) and one.tag != "a" for one in inline)
+    return not any(
+        _NO_NAME.search(f"{names_of(one)} {one.get('role')}") and one.tag != "a" for one in inline
+    )
 
 
 def _reads_as_names(text: str) -> bool:

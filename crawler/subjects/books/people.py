@@ -35,9 +35,11 @@ _LIFE_DATES = re.compile(
 )
 _RELATOR = (
     r"(?:author|editor|translator|illustrator|compiler|narrator|auteur|writer of \w+"
-    r"|verfasser(?:in)?)"
+    r"|verfasser(?:in)?|autora?|autrice|traduct\w+|illustrat\w+|übersetzer(?:in)?|författare)"
 )
-_RELATORS = re.compile(rf"(?:,| -)? ({_RELATOR}(?:, {_RELATOR})*|Personal Name)\.?(?= ?;|$)")
+_RELATORS = re.compile(
+    rf"(?i)(?:[,.]+| -)? ({_RELATOR}(?:, {_RELATOR})*|Personal Name)\.?(?= ?;|$)"
+)
 _FOLLOW = re.compile(
     r"[ ;]\+? ?(?:Follow|Folgen|Suivre|Seguir|Segui|Volgen)(?: (?:the "
     r"|this )?[Aa]uthor)?(?= ?[;,(]|$)"
@@ -52,19 +54,21 @@ _COMMA = re.compile(r",(?![^(]*\))")
 _SUFFIX = re.compile(r"(?:[JS]r|I{2,3}|IV|Ph\.? ?D|M\.? ?D|Esq|Inc|Ltd)\.?", re.I)
 _INITIALS = re.compile(r"(?:\w\.[ -]?)+")
 _PARTICLES = re.compile(r"^(?:(?:van|von|der|den|de|del|di|du|la|le) )+", re.I)
+_PHRASE = re.compile(r" [a-z]\S* (?:\S+ )*[a-z]\S{3,}$")
 _LONGEST_NAME = 80
 
 
 def split_authors(text: str) -> list[str]:
     """The authors that a text lists, in order, without translators and illustrators."""
     text = squeeze(text)
-    # "De Waal" and "Von Arnim" begin with no byline word.
+    # "De Waal" and "Von Arnim" begin with no byline word, and "Von Selma Okoro" does.
+    text = re.sub(r"^(?:Von|Par|Por|Door|Av) (?=\w+ [^,]+$)", "", text)
     if (by := BY.match(text)) and (text[0].islower() or ":" in by[0] or "by" in by[0].lower()):
         text = text[by.end() :]
     text = _AND_OTHERS.sub("", _CREDIT.split(_FOLLOW.sub("", text))[0])
-    text = _RELATORS.sub(lambda roles: f" ({roles[1]})", _LIFE_DATES.sub("", text))
+    text = _RELATORS.sub(lambda roles: f" ({roles[1]})", _LIFE_DATES.sub(",", text))
     credits = [
-        credit.strip(" :")
+        credit.strip(" :›»>")
         for part in _SURE_BREAK.split(text)
         for group in _split_at_and(_DANGLING.sub("", part))
         for credit in _split_at_commas(group)
@@ -72,7 +76,9 @@ def split_authors(text: str) -> list[str]:
     # A colon marks the next field of a run: "Ann Lee | Publisher: Oxbow".
     credits = list(takewhile(lambda credit: not re.search("[:：]", credit), credits))
     names = (_ROLE.sub("", credit).strip() for credit in credits if _credits_author(credit))
-    return list(dict.fromkeys(filter(_is_name, names)))
+    found = list(dict.fromkeys(filter(_is_name, names)))
+    # Links such as "Visit the author's page" follow the names.
+    return found[:1] + [name for name in found[1:] if not _PHRASE.search(name)]
 
 
 def without_contributors(names: list[str], text: str) -> list[str]:

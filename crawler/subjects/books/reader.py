@@ -32,6 +32,7 @@ _PUBLISHED_BY = re.compile(
     r"(?:^|[·•|] )Published by ([^·•|\d]{2,60}?)(?:$| [·•|]|,? (?:in )?\d{4})"
 )
 _CITED = re.compile(r"(?:[^:\d]{2,30}: )?([^:\d]{2,60}), (\d{4})\. (?=\d|ISBN)")
+_IMPRINT = re.compile(r"[^:\d]{2,60} : ([^:\d]{2,60}), [\[c©]*(\d{4})[\]?.]*")
 _DATE_ALONE = re.compile(r"(?:\d\d?\.? )?[^\W\d]{3,9}\.? (?:\d\d?, )?\d{4}")
 # How many lines from the heading or from the ISBN a vague label may stand.
 _VAGUE_LABEL_REACH = 24
@@ -202,6 +203,8 @@ def _facts_in(line: Line) -> Iterator[tuple[str, str]]:
 
 def _imprint_in(text: str) -> Iterator[tuple[str, str]]:
     """Run-on lines: "Published by Faber | May 3, 2011 | 320 pages", "Faber, 2011. 320 pp."."""
+    if " : " in text and (imprint := _IMPRINT.fullmatch(text)):
+        yield from (("publisher", imprint[1]), ("year", imprint[2]))
     published = "Published by" in text and _PUBLISHED_BY.search(text)
     if published:
         yield "publisher", published[1]

@@ -21,11 +21,12 @@ PAGE_COUNT = re.compile(
 
 _BARE_COUNT = re.compile(r"(?:\D* )?(\d{1,2}[., ]\d{3}|\d{1,5})(?: \([^()]*\)| [^\W\d]+\.?)?")
 _AFTER_PUBLISHER = re.compile(
-    r"\s*(?:;[^;]*(?:\d|\b[Eé]dition|Auflage).*| [/|·•] (?:\w+ )?(?:1[5-9]|20)\d\d\b.*"
-    r"|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}(?<!\d)(?:1[5-9]|20)\d\d(?: ?г|\])?\.?)$"
+    r"\s*(?:;[^;]*(?:\d|\b[Eé]dition|Auflage).*"
+    r"|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}(?<!\d)(?:1[5-9]|20)\d\d(?: ?г|\??\])?\.?)$"
 )
 # Libraries write "London : Faber, c2017."
 PLACE = re.compile(r"^(?:[^:\d]{2,60} : |[^:\d]{2,30}: |: )(?=\D)")
+_DATE = re.compile(r"(?:\w+\.? )?[\[c©]*(?:1[5-9]|20)\d\d\W*")
 _ONLY_A_YEAR = re.compile(r"\[?[c©]?\d+\??\]?\.?")
 _OTHER_FACT = re.compile(r"\bISBN\b|\d (?:pages|pp)\b", re.I)
 # Catalogues count volumes and discs, and measure height, in the row of the pages.
@@ -75,8 +76,23 @@ def _isbn13(text: str) -> str | None:
     return isbns[0] if len(isbns) == 1 else None
 
 
+def _before_other_facts(text: str) -> str:
+    """ "Teasel Press / 2008 / Paperback" names a publisher, a year and a format."""
+    parts = re.split(r"( [/|·•–;-] |, )", text)
+    for at in range(2, len(parts), 2):
+        part = parts[at]
+        if (
+            " : " in part
+            or _DATE.fullmatch(part)
+            or FORMAT.is_all_of(part)
+            or PAGE_COUNT.fullmatch(part)
+        ):
+            return "".join(parts[: at - 1])
+    return text
+
+
 def _publisher(text: str) -> str | None:
-    name = _AFTER_PUBLISHER.sub("", PLACE.sub("", text))
+    name = _before_other_facts(_AFTER_PUBLISHER.sub("", PLACE.sub("", text)))
     name = re.sub(r"(?<=[ ,](?:Inc|Ltd|LLC))(\.?), .*", r"\1", name)  # The place follows.
     # Catalogues end each part with a stop, as in "Penguin., 1986". "Co." keeps its own.
     name = re.sub(r"(?<=[a-z]{4})\.$", "", name) if name != text else name

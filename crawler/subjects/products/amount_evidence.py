@@ -23,13 +23,16 @@ _FROM = Phrases("prices", "from")
 _SECOND_HAND = Phrases("prices", "used", "refurbished")
 _BEFORE_TAX = Phrases("prices", "before_tax")
 _NO_CHARGE = Phrases("prices", "no_charge")
+_KNOWN = Phrases("prices", "price", "today", "list", "new", "before_tax", "no_charge", "harmless")
+_WORD = re.compile(r"[^\W\d]{3}")
 _NAMES = {
     "named in markup": PRICE_NAME.pattern,
     "today's": r"special|current|final|our[-_]?price|(?<!on-)(?<!on)sale|to-?pay|\bnow\b|-now"
     r"|actual",
     "a list price": r"(?<!with-)list[-_]?price|(?<![a-z])(?:rrp|msrp|uvp|retail)|regular-?price"
     r"|price-standard",
-    "struck out": r"(?<![a-z])(?:old|was)(?![a-z])|(?:old|was)price|price(?:old|was)|compare"
+    "struck out": r"(?<![a-z])(?:old|was|prev|previous)(?![a-z]|-?(?:slide|next|btn))|(?:old"
+    r"|was)price|price(?:old|was)|compare"
     r"|(?:original|previous|before)[-_]?price|price[-_]+(?:original|previous|before)|non-sale",
     "named as another price": r"(?<!re)member|club[-_]?price|price[-_]+club|loyal|saving"
     r"|you-?save|subscri|\bsns\b|instal+ment|financ|monthly|coupon|voucher|warranty"
@@ -64,6 +67,13 @@ def evidence_on(amount: ShownAmount, view: View) -> set[str]:
     return {*_worded(amount, view), *_marked_up(amount, view)}
 
 
+def has_unknown_words(amount: ShownAmount) -> bool:
+    """Whether the amount comes with words that no list explains. They may be a condition."""
+    if _NO_CHARGE.search(amount.after) or _KNOWN.opens(amount.after.lstrip("(* ")):
+        return bool(_WORD.search(_KNOWN.removed_from(amount.before)))
+    return any(_WORD.search(_KNOWN.removed_from(words)) for words in (amount.before, amount.after))
+
+
 def names_other_price(label: str) -> bool:
     """Whether a label or a class is that of a list, member, used or untaxed price."""
     worded = any(
@@ -95,18 +105,18 @@ def _worded(amount: ShownAmount, view: View) -> tuple[str, ...]:
             "struck out": not is_todays and _FORMER.search(before),
             "used": _SECOND_HAND.search(before) or _SECOND_HAND.opens(after),
             "a lowest price": _FROM.search(before[-14:]),
-            "in a sentence": len(before.split()) > 4
-            or (len(before.split()) > 1 and after[:1].islower() and not _PRICE.search(before)),
-            "worded as another price": (
-                _OTHER.search(before) and not _TODAY.is_all_of(before.rpartition(" ")[2])
+            "in a sentence": (
+                len(before.split()) > 4 and (_WORD.search(after) or not _PRICE.search(before))
             )
+            or (len(before.split()) > 1 and after[:1].islower() and not _PRICE.search(before)),
+            "worded as another price": _OTHER.search(before)
             or _is_qualified(after)
             or _TIMES.search(before)
             or before.endswith("+")
             or (
                 before.endswith(("-", "−"))
                 and len(before) == 1
-                and "a lowest price" not in amount.evidence
+                and "a range's top" not in amount.evidence
             ),
         }
     )
@@ -115,6 +125,8 @@ def _worded(amount: ShownAmount, view: View) -> tuple[str, ...]:
 def _is_qualified(after: str) -> bool:
     """ "£5 off" and "£9 a month" are no prices. "£9 with free delivery" and "£9 save 20%" are."""
     if _PER_UNIT.match(after) or _TIMES.match(after) or _CONDITIONAL.opens(after):
+        return True
+    if len(after.split()) <= 3 and _PRICE.search(after) and _OTHER.search(after):
         return True
     return _OTHER.opens(after) and not _NEW_CLAUSE.match(after) and not _NO_CHARGE.search(after)
 

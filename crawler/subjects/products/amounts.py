@@ -6,18 +6,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from crawler.documents.lines import Line, Piece
-from crawler.documents.page import Element
+from crawler.documents.page import Element, text_of
 from crawler.subjects.products.evidence import facts, score_of
 from crawler.subjects.products.view import View
+from crawler.text.currencies import SIGN
 from crawler.text.money import SEAM, with_decimal_points
 from crawler.text.numbers import Amount, amounts
 from crawler.text.phrases import Phrases
 
 _PRICE = Phrases("prices", "price")
 _QUALIFIER = Phrases("prices", "condition_of_sale", "before_tax")
+_CAPTION = Phrases("prices", "price", "used", "refurbished", "new")
+_FRAGMENT = re.compile(rf"[\d.,]+-?|{SIGN}")
 _RANGE = re.compile(r"[-–—~〜]|to|bis|à|a|tot")
 _DIGIT = re.compile(r"\d")
 _SPLIT_POINT = re.compile(r"(?<=\d)\0([.,]) ?\0?(?=\d)|(?<=\d)([.,])\0(?=\d)")
@@ -62,18 +65,18 @@ def amounts_in(view: View, position: int, line: Line) -> Iterator[ShownAmount]:
         return
     text = _spelled_out(line.pieces)
     numbers = amounts(text, dot_groups=True)
-    found = [number for number in numbers if number.currency]
+    found = [number for number in _sharing_signs(numbers, text) if number.currency]
     if not found and len(text) > _LONGEST_LABEL:
         return
     label = _label_of(view, position)
     if not found:
         found = _without_sure_sign(text, label, line, view)
-    ranges = [
-        amount
+    ranges = {
+        amount: end
         for low, high in pairwise(found)
         if low.value < high.value and _RANGE.fullmatch(text[low.end : high.start].strip())
-        for amount in (low, high)
-    ]
+        for amount, end in ((low, "a range's foot"), (high, "a range's top"))
+    }
     words = _words_around(found, text)
     for amount, (before, after) in zip(found, words, strict=True):
         if 0 < abs(amount.value) < _HIGHEST:
@@ -84,11 +87,24 @@ def amounts_in(view: View, position: int, line: Line) -> Iterator[ShownAmount]:
                 position,
                 _owner(line.pieces, len(_DIGIT.findall(text, 0, amount.start))),
                 (before or (label if amount is found[0] else "")) + "-" * (amount.value < 0),
-                after,
-                set(
-                    facts({"no currency": not amount.currency, "a lowest price": amount in ranges})
-                ),
+                after or (_note_on(view, position) if amount is found[-1] else ""),
+                {*facts({"no currency": not amount.currency}), *filter(None, [ranges.get(amount)])},
             )
+
+
+def _sharing_signs(numbers: list[Amount], text: str) -> list[Amount]:
+    """The two ends of "10,50 – 20,50 €" have one sign between them."""
+    for at, (low, high) in enumerate(pairwise(numbers)):
+        is_range = low.value < high.value and _RANGE.fullmatch(text[low.end : high.start].strip())
+        if (
+            is_range
+            and high.currency
+            and not low.currency
+            and len(low.fraction) == len(high.fraction)
+            and text[high.start].isdigit()
+        ):
+            numbers[at] = low._replace(currency=high.currency)
+    return numbers
 
 
 def _words_around(found: list[Amount], text: str) -> list[tuple[str, str]]:
@@ -157,14 +173,54 @@ def _label_of(view: View, position: int) -> str:
     is_cell = line.block.tag in ("dd", "td") and line.block.getprevious() is not None
     if is_cell or above.text.endswith((":", "：")):
         return above.text if not re.search(r"\d[.,]\d\d", above.text) else ""
-    if _DIGIT.search(above.text):
+    if _DIGIT.search(above.text) or _QUALIFIER.opens(above.text):
         return ""
-    # The two are a pair if their parent holds nothing else.
-    parent = line.block.getparent()
-    is_pair = (
-        parent is not None
-        and len(parent) == 2
-        and above.block is parent[0]
-        and parent.tag != "body"
+    is_beside = above.block is line.block.getprevious() and text_of(above.block) == above.text
+    is_caption = is_beside and len(above.text.split()) <= 3 and _CAPTION.search(above.text)
+    return (
+        above.text
+        if is_caption or _are_a_pair(above, line) or "label" in view.names(above.block)
+        else ""
     )
-    return above.text if is_pair or "label" in view.names(above.block) else ""
+
+
+def _note_on(view: View, position: int) -> str:
+    """The line after, if it says what it takes to get the amount."""
+    line = view.lines[position]
+    for below in view.lines[position + 1 : position + 2]:
+        if len(below.text) <= _LONGEST_LABEL and not re.search(r"\d[.,]\d\d", below.text):
+            is_own = below.block is line.block.getparent() and len(below.block) <= 2
+            if _QUALIFIER.opens(below.text) or (
+                (is_own or _are_a_pair(line, below)) and _PRICE.search(below.text)
+            ):
+                return below.text
+    return ""
+
+
+def _are_a_pair(first: Line, second: Line) -> bool:
+    """Whether two lines' parent holds nothing else."""
+    parent = second.block.getparent()
+    return (
+        parent is not None
+        and parent.tag != "body"
+        and len(parent) == 2
+        and first.block is parent[0]
+    )
+
+
+def rejoined(lines: list[tuple[int, Line]]) -> Iterator[tuple[int, Line]]:
+    """The lines, with a price whose sign, units and cents are each a block as one line."""
+    for holder, run in groupby(lines, lambda pair: _holder_of_fragment(pair[1])):
+        parts = list(run)
+        texts = [line.text for _, line in parts]
+        if holder is None or not 1 < len(parts) <= 4 or all(map(_DIGIT.search, texts)):
+            yield from parts
+        else:
+            pieces = [piece for _, line in parts for piece in line.pieces]
+            yield parts[0][0], Line(pieces, holder, "".join(texts))
+
+
+def _holder_of_fragment(line: Line) -> Element | None:
+    return (
+        line.block.getparent() if len(line.text) <= 9 and _FRAGMENT.fullmatch(line.text) else None
+    )

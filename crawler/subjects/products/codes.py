@@ -27,6 +27,7 @@ _RESULTS, _SEARCH, _NOTHING_FOUND = (
     Phrases("pages", name) for name in ("results", "search", "nothing_found")
 )
 _DIGITAL = Phrases("books", "digital")
+_FORMAT = Phrases("books", "format")
 _SKU_NAME = re.compile(r"(?<![a-z])sku(?![a-z])|product[-_]?(?:code|reference)|order-?number")
 _SKU_INPUT = re.compile(r"(?:product[-_]?)?sku|asin|product[-_]?code", re.I)
 _LONG_NUMBER = re.compile(r"\d[\d -]{8}")
@@ -138,6 +139,7 @@ def _in_rows(view: View) -> Iterator[Candidate]:
     rows = [row for row in view.rows if row.field in (*CODE_FIELDS, "isbn13")]
     rows = rows[:_MOST_ROWS]
     listed = {id(row) for row in _of_other_items(rows, view)}
+    first_format = next(filter(None, (_FORMAT.search(row.label) for row in rows)), "")
     for row in rows:
         evidence = facts(
             {
@@ -151,7 +153,8 @@ def _in_rows(view: View) -> Iterator[Candidate]:
                 "hidden": view.is_hidden(row.element),
                 "a link": view.leads_away(row.element)
                 and view.leads_away(view.lines[row.position].pieces[0].element),
-                "another edition's": _DIGITAL.search(row.label),
+                "another edition's": _DIGITAL.search(row.label)
+                or _FORMAT.search(row.label) not in ("", first_format),
                 # A heading that says "ISBN 978…" may only repeat what was asked.
                 "an echo": enclosing(row.element, "h1", "h2") is not None and row.field == "isbn13",
             }

@@ -25,8 +25,26 @@ def agreed_readings(reader: type[ProductReader], pages: Sequence[Page]) -> list[
         if not (news := set(_habits(products, pages)) - habits):
             break
         habits |= news
-        products = [reader(page, None, habits).product() for page in pages]
+        products = [
+            reader(page, None, habits).product() if _is_swayed(product, news) else product
+            for page, product in zip(pages, products, strict=True)
+        ]
     return products
+
+
+def _is_swayed(product: Product, habits: Habits) -> bool:
+    """Whether the habits may change a reading. A buy button that merely agrees does not."""
+    return any(
+        source != "button"
+        or field not in product.decisions
+        or product.decisions[field].winner.source == source
+        or str(product.fields[field]) != value
+        for field, source, value in habits
+        if any(
+            (one.field, one.source, str(one.value)) == (field, source, value)
+            for one in product.candidates
+        )
+    )
 
 
 def _habits(products: Sequence[Product], pages: Sequence[Page]) -> Habits:

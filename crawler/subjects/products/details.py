@@ -64,7 +64,9 @@ def detail_candidates(view: View) -> Iterator[Candidate]:
             if enclosing(piece.element, "a") is not None and piece.text.strip()
         ]
         text = joined(links[:1]).strip(EDGES) if links and row.field == "category" else row.text
+        # What stands well before the title is a side box of all brands or categories.
         doubts = {
+            "before the title": row.field != "title" and view.offset(row.position) < -3,
             "vague label": row.rank == VAGUE,
             "in a card": view.is_in_card(row.element),
             "hidden": view.is_hidden(row.element),

@@ -23,6 +23,7 @@ from crawler.subjects.products.synthetic_pages import (
     sold_out,
     without_echoes,
 )
+from crawler.text.folding import fold
 
 # One field's value for each page, or None.
 Column = list[Text | None]
@@ -301,4 +302,6 @@ def _is_same(known: Any, read: Any) -> bool:
     # A sample may name only the first author.
     if isinstance(known, list) and read:
         read = read[: len(known)]
-    return bool(known == read or str(known).casefold() == str(read).casefold())
+    return bool(
+        known == read or (isinstance(known, str | list) and fold(str(known)) == fold(str(read)))
+    )

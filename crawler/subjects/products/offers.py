@@ -83,6 +83,10 @@ class OfferReader:
         item, source = statement.item, statement.source
         parts = items_in(item.get("hasVariant") or item.get("workExample") or item.get("model"))
         found = [self._variant(part, self.offers(part), source) for part in parts[:_MOST_OFFERS]]
+        own = self._variant(item | {"url": None, "@id": None}, self.offers(item), source)
+        if found and own.gtin and all(own.keys.isdisjoint(one.keys) for one in found):
+            # The page is one edition's, and names others. Those with no offer are sold elsewhere.
+            found = [own, *(one for one in found if one.price or one.availability)]
         if not found:
             # Offers that have codes of their own are variants too.
             for raw, offer in self._offered(item):

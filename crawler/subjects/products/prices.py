@@ -62,7 +62,13 @@ def list_price_candidates(shelf: Shelf, price: Decimal) -> Iterator[Candidate]:
 
 def _shown(shelf: Shelf) -> Iterator[Candidate]:
     for amount in shelf.amounts:
-        yield Candidate("price", amount.value, amount.text, "text", tuple(sorted(amount.evidence)))
+        # The foot of a range is the last resort. Where the variants are known, they decide.
+        is_foot = "a range's foot" in amount.evidence
+        doubts = facts(
+            {"for the cheapest variant": is_foot, "one of several": is_foot and shelf.variants[1:]}
+        )
+        evidence = (*sorted(amount.evidence), *doubts)
+        yield Candidate("price", amount.value, amount.text, "text", evidence)
 
 
 def _stated(shelf: Shelf) -> Iterator[Candidate]:
@@ -94,9 +100,7 @@ def _stated(shelf: Shelf) -> Iterator[Candidate]:
                 "price", price, shelf.written.get(price, ""), source, evidence + against
             )
     for source, low in shelf.lowest_prices:
-        yield Candidate(
-            "price", low, shelf.written[low], source, ("a lowest price", "one of several")
-        )
+        yield Candidate("price", low, shelf.written[low], source, ("stated as the lowest",))
 
 
 def _against(price: Decimal, shown: list[ShownAmount], *, may_be_unshown: bool) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from crawler.documents.page import Page
 from crawler.extraction.teacher import Readings
 from crawler.subjects.products.currency import currency_of
 from crawler.subjects.products.reader import Product, ProductReader
-from crawler.subjects.products.values import BUY, is_placeholder, stock_term
+from crawler.subjects.products.values import is_placeholder, stock_term
 from crawler.text.currencies import minor_units
 from crawler.text.money import rounded
 from crawler.text.phrases import Phrases
@@ -23,7 +23,10 @@ _CHOICES = (
     "UsedCondition",
     "RefurbishedCondition",
     '"variants"',
-    "_variations=",
+    "isVariantOf",
+    "variations=",
+    "data-variants=",
+    "data-formats=",
     '"optionPrices"',
     "data-isbn=",
     "data-ean=",
@@ -35,6 +38,7 @@ _STRUCK = re.compile(
 )
 _AMOUNT = re.compile(r"\d[\d.,]+\d")
 _MAY_BE_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}[.,]\d{3}(?![.,]?\d)")
+_NO_STOCK_MESSAGE = Phrases("stock", "buy", "as_a_rule")
 _SECOND_HAND = Phrases("prices", "used", "refurbished")
 _NEAR = 500
 
@@ -141,7 +145,9 @@ def _of_choice(product: Product, price: Decimal | None, is_other: bool) -> dict[
 
 def _needs_context(stock: object) -> bool:
     """A button or a time of dispatch means stock only if the page says nothing else."""
-    return not isinstance(stock, str) or not stock_term(stock) or bool(BUY.search(stock))
+    return (
+        not isinstance(stock, str) or not stock_term(stock) or bool(_NO_STOCK_MESSAGE.search(stock))
+    )
 
 
 def _around(price: str, html: str) -> str:

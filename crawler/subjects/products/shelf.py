@@ -18,6 +18,7 @@ from crawler.subjects.products.values import stock_class, stock_term
 from crawler.subjects.products.view import View
 from crawler.text.codes import find_gtins
 from crawler.text.phrases import Phrases
+from crawler.text.product_keys import code_key
 
 _CONDITIONS = {name: Phrases("prices", name) for name in ("refurbished", "used", NEW)}
 _SHIPPING, _SELLER = Phrases("prices", "shipping"), Phrases("prices", "seller")
@@ -59,6 +60,9 @@ class Shelf:
         self.pool = asked or chosen or self.variants
         # Whether what the page shows is about the variant asked for, and not about another.
         self.shows_asked = chosen[0] in asked if chosen else self._shows_only(asked)
+        if not any(variant.price for variant in asked):
+            codes = (row.text for row in view.rows if row.field in ("isbn13", "gtin", "sku"))
+            self.shows_asked |= code_key(next(codes, "")) == key
 
     @property
     def terms(self) -> list[tuple[str, Offer]]:
@@ -110,7 +114,7 @@ class Shelf:
         return (
             best is not None
             and best.score > 0
-            and "a lowest price" not in best.evidence
+            and not best.evidence & {"a lowest price", "a range's foot"}
             and at_its_price == asked
         )
 

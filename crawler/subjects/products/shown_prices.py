@@ -9,11 +9,12 @@ from itertools import islice, pairwise
 
 from crawler.documents.node_text import node_text
 from crawler.documents.page import Element
-from crawler.subjects.products.amount_evidence import evidence_on
-from crawler.subjects.products.amounts import DISOWNING, ShownAmount, amounts_in
+from crawler.subjects.products.amount_evidence import evidence_on, has_unknown_words
+from crawler.subjects.products.amounts import DISOWNING, ShownAmount, amounts_in, rejoined
 from crawler.subjects.products.cards import is_alike
 from crawler.subjects.products.evidence import facts
 from crawler.subjects.products.view import View
+from crawler.text.money import find_prices
 from crawler.text.phrases import Phrases
 
 _SECOND_HAND = Phrases("prices", "used", "refurbished")
@@ -27,6 +28,7 @@ _LONGEST_LINE = 200
 _SMALLEST_GRID = 3
 _DEEP = 6
 _HIGHEST_TAX = Decimal("1.3")
+_PLAIN = {"named in markup", "labelled", "stands alone", "today's"}
 _MOST_AMOUNTS = 300
 _NEAR = 12
 _FAR = 45
@@ -34,7 +36,9 @@ _FAR = 45
 
 def shown_amounts(view: View) -> list[ShownAmount]:
     """The amounts around the product's title, in the page's order."""
-    every = (one for position, line in view.nearby for one in amounts_in(view, position, line))
+    every = (
+        one for position, line in rejoined(view.nearby) for one in amounts_in(view, position, line)
+    )
     found = list(islice(every, _MOST_AMOUNTS))
     for amount in found:
         amount.evidence |= evidence_on(amount, view)
@@ -45,6 +49,7 @@ def shown_amounts(view: View) -> list[ShownAmount]:
     _compare_neighbours(
         [one for one in own if one.evidence.isdisjoint(DISOWNING - {"struck out"})], view
     )
+    _prefer_plain([amount for amount in own if not amount.is_disowned])
     _place(own, view)
     return found
 
@@ -111,7 +116,13 @@ def _is_second_hand(entry: Element) -> bool:
 
 
 def _choose(options: dict[Element, list[ShownAmount]]) -> None:
-    chosen = list(filter(_is_chosen, options))
+    # A subscription may be ticked in advance.
+    chosen = [
+        one
+        for one, held in options.items()
+        if _is_chosen(one)
+        and not all("worded as another price" in amount.evidence for amount in held)
+    ]
     plain = [[one for one in held if not one.is_disowned] for held in options.values()]
     rivals = [one for held in plain for one in held]
     is_open = sum(map(bool, plain)) > 1 and len({one.value for one in rivals}) > 1
@@ -155,6 +166,7 @@ def _compare_neighbours(found: list[ShownAmount], view: View) -> None:
         low, high = sorted((first, second), key=lambda amount: amount.value)
         apart = {
             "a lowest price",
+            "a range's foot",
             "one of several",
             "not the chosen option",
             "hidden",
@@ -172,7 +184,17 @@ def _compare_neighbours(found: list[ShownAmount], view: View) -> None:
         is_listed = (
             high.evidence & {"a list price", "struck out"} and "a list price" not in low.evidence
         )
-        is_reduced = low.evidence >= {"today's", "labelled"} and "today's" not in high.evidence
+        is_explained |= any(
+            one.value == high.value - low.value
+            for line in lines
+            for one in find_prices(line.text)
+            if one.value != low.value
+        )
+        is_reduced = (
+            "today's" in low.evidence
+            and bool(low.evidence & {"labelled", "named in markup"})
+            and "today's" not in high.evidence
+        )
         if (
             is_listed
             or is_reduced
@@ -181,6 +203,22 @@ def _compare_neighbours(found: list[ShownAmount], view: View) -> None:
         ):
             high.evidence.add("undercut")
             low.evidence.add("undercuts its neighbour")
+
+
+def _prefer_plain(found: list[ShownAmount]) -> None:
+    """A lower amount with strings attached often stands just above the price, in any language."""
+    for first, second in pairwise(found):
+        is_next = second.position - first.position <= 2 and first.value < second.value
+        is_plain = second.evidence <= _PLAIN and not (second.after or has_unknown_words(second))
+        is_named = "named in markup" in second.evidence or "named in markup" not in first.evidence
+        if (
+            is_next
+            and is_plain
+            and is_named
+            and "today's" not in first.evidence
+            and has_unknown_words(first)
+        ):
+            first.evidence.add("has strings attached")
 
 
 def _place(own: list[ShownAmount], view: View) -> None:
@@ -207,7 +245,7 @@ def _place(own: list[ShownAmount], view: View) -> None:
             facts(
                 {
                     "first after the title": amount is first
-                    and offset <= (_FAR if amount.score > 1 else 2 * _NEAR),
+                    and offset <= (_FAR if amount.score > 1 else _NEAR),
                     "near the title": 0 <= offset <= _NEAR or (offset >= -2 and first is None),
                     "before the title": offset < 0
                     and not is_buyable

@@ -42,16 +42,17 @@ _TABLES = re.compile(r""""jsonConfig":\s*|"spConfig":\s*""")
 # BigCommerce's state has no name to find it by.
 _OWN_STATE = re.compile(r'"product_attributes":\s*')
 _HOLDERS = etree.XPath(
-    "/descendant::*/@*[starts-with(., '[{') and starts-with(name(), 'data-')"
-    " and (contains(name(), 'varia') or contains(name(), 'combination'))]"
+    "/descendant::*/@*[contains(., 'rice') and (starts-with(., '[{') or starts-with(., '{'))]"
 )
+_HOLDER_NAME = re.compile(r"varia|combination|format|edition|option|skus|offers")
 # JSON in an attribute, with its quotes escaped or within single ones.
-_HOLDER_SIGNS = ("[{&", "'[{")
+_HOLDER_SIGNS = ("rice&", "'[{", "'{\"")
 _TAGGED = etree.XPath(
     "/descendant::*[@data-price]"
     "[@data-sku or @data-isbn or @data-ean or @data-gtin or @data-barcode]"
 )
 _COUNTS_CENTS = {"compareatprice", "publictitle", "requiresshipping"}
+_OPTION_TAGS = ("option", "input", "li", "tr", "label")
 _MOST_VARIANTS = 500
 
 
@@ -119,12 +120,15 @@ class StateReader:
             _HOLDERS(page.root) if any(sign in page.html for sign in _HOLDER_SIGNS) else ()
         ):
             if self._is_own(value.getparent()):
-                yield items_in(parsed(str(value)))
+                yield _table_in(
+                    parsed(str(value)), is_named=bool(_HOLDER_NAME.search(value.attrname))
+                )
         if "data-price" in page.html:
             tagged = [one for one in _TAGGED(page.root)[:_MOST_VARIANTS] if self._is_own(one)]
             # Options stand side by side. A lone one may be a suggestion's button.
-            if len(tagged) > 1 and all(
-                one.tag in ("option", "input", "li", "tr", "label") for one in tagged
+            if len(tagged) > 1 and (
+                all(one.tag in _OPTION_TAGS for one in tagged)
+                or len({one.getparent() for one in tagged}) == 1
             ):
                 yield list(map(_as_state, tagged))
 
@@ -203,9 +207,16 @@ class StateReader:
         )
 
 
+def _table_in(data: Any, *, is_named: bool) -> list[Item]:
+    """The variants in an attribute: all of it if its name says so, or else its `variants`."""
+    if isinstance(data, dict) and (inner := data.get("variants") or data.get("variations")):
+        data, is_named = inner, True
+    return items_in(list(data.values()) if isinstance(data, dict) else data) if is_named else []
+
+
 def _as_state(element: Element) -> Item:
     data: Item = {name.removeprefix("data-"): value for name, value in element.items()}
-    name = text_of(element)[:80] if element.tag in ("option", "label") else None
+    name = text_of(element)[:80] if element.tag in ("option", "label", "button") else None
     stock = (
         {"available": False}
         if is_disabled(element)

@@ -110,18 +110,22 @@ def _with_references(item: Item, page: Page) -> Item:
 
 def _own(items: list[Item], page: Page) -> list[Item]:
     """Of several products, those that the page is named after. Several of those are variants."""
+    variants = [item for item in items if "isVariantOf" in item]
+    groups = [item for item in items if "Group" in str(item.get("@type"))]
+    if variants and len(groups) == 1 and "hasVariant" not in groups[0]:
+        return [groups[0] | {"hasVariant": variants}]
     if len(items) > 1:
         names = {name for item in items for name in texts_in(item.get("name"))[:1]}
         ranks = [_closeness(item, page) for item in items]
         if len(names) > 1 or not names:
-            codes = {str(item.get("isbn") or item.get("sku") or "") for item in items} - {""}
+            codes = {code for item in items for code in _codes(item)[:1]}
             is_one = not names and len(codes) <= 1
             items = [
                 item
                 for item, rank in zip(items, ranks, strict=True)
                 if is_one or 0 < rank == max(ranks)
             ]
-    codes = {code for item in items for code in texts_in(item.get("sku") or item.get("isbn"))[:1]}
+    codes = {code for item in items for code in _codes(item)[:1]}
     kinds = [str(item.get("@type")) for item in items]
     if len(codes) > 1 and len(set(kinds)) < len(kinds):
         shared = {
@@ -129,6 +133,10 @@ def _own(items: list[Item], page: Page) -> list[Item]:
         }
         return [{key: shared[key] for key in shared if key != "offers"} | {"hasVariant": items}]
     return items
+
+
+def _codes(item: Item) -> list[str]:
+    return Statement("", item).texts("sku", "isbn", "gtin13", "gtin12", "gtin")
 
 
 def _closeness(item: Item, page: Page) -> int:

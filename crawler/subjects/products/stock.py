@@ -12,7 +12,7 @@ from crawler.subjects.products.evidence import Candidate, facts
 from crawler.subjects.products.labels import PLAIN, VAGUE, field_named
 from crawler.subjects.products.offers import NEW, Variant
 from crawler.subjects.products.shelf import Shelf
-from crawler.subjects.products.values import DISPATCH, clean, stock_class, stock_term
+from crawler.subjects.products.values import clean, stock_class, stock_term
 from crawler.subjects.products.view import View, is_disabled
 from crawler.text.phrases import Phrases
 
@@ -27,8 +27,9 @@ _ANY_STOCK_WORD = Phrases(
     "dispatch",
 )
 _BESIDE_THE_POINT, _NOTIFY = Phrases("stock", "beside_the_point"), Phrases("stock", "notify")
+_AS_A_RULE = Phrases("stock", "as_a_rule")
 _STOCK_NAME = re.compile(
-    r"stock|avail|lieferbar|dispo|voorraad|lager|inventory|sold-?out|delivery-(?:info|status)"
+    r"stock|avail|lieferbar|dispo|voorraad|lager|inventory|delivery-(?:info|status)"
 )
 _BADGE = re.compile(r"badge|ribbon|sticker|flag")
 _OPTION = re.compile(r"swatch|option|(?<!-)size|variant-(?:item|input|picker)|selector")
@@ -185,14 +186,20 @@ def _evidence(view: View, position: int, text: str, element: Element, term: str)
     holders = view.holders(element)
     markup = " ".join(map(view.names, holders[:3]))
     is_gone = stock_class(term) == "OutOfStock"
+    is_hedged = term == "InStock" and (not stock_term(text) or _AS_A_RULE.search(text))
     control = enclosing(element, "button", "input")
+    is_barred = (
+        is_disabled(control)
+        if control is not None
+        else view.buttons and not any(one.is_enabled for one in view.buttons)
+    )
     distance = min(
         [view.remoteness(position), *(abs(position - one.position) for one in view.buttons[:1])]
     )
     is_option = _OPTION.search(markup) or enclosing(element, "label") is not None
     return facts(
         {
-            "named in markup": _STOCK_NAME.search(markup),
+            "named in markup": _STOCK_NAME.search(markup) and not is_hedged,
             "near the title": distance <= _NEAR,
             "far away": distance > _FAR and view.heading,
             "hidden": view.is_hidden(element),
@@ -201,10 +208,10 @@ def _evidence(view: View, position: int, text: str, element: Element, term: str)
             "another row's": _answers_other_label(element) and not _STOCK_NAME.search(markup),
             "a badge": _BADGE.search(markup),
             "an option's": is_option and not _STOCK_NAME.search(view.names(element)),
-            "a time of dispatch": not stock_term(text) and DISPATCH.search(text),
-            "disabled": is_gone and control is not None and is_disabled(control) and not is_option,
+            "a time of dispatch": is_hedged,
+            "disabled": is_gone and is_barred and not is_option,
             "no buy button": is_gone
-            and not _BADGE.search(markup)
+            and (is_barred or not _BADGE.search(markup))
             and not any(one.is_enabled for one in view.buttons),
         }
     )

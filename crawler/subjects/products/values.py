@@ -25,6 +25,7 @@ _STOCK_WORDS = {
     )
 }
 _MAY_BE_BACKORDERED = Phrases("stock", "may_be_backordered")
+_NEGATION = Phrases("stock", "negation")
 _SCHEMA_TERMS = {
     term.lower(): term
     for term in (
@@ -79,12 +80,12 @@ def stock_term(text: str) -> str | None:
     if term := _SCHEMA_TERMS.get(re.sub(r"^.*[/:]|[_-]", "", text).lower()):
         return term
     # The first sentence that tells counts: "In stock. Pre-order the sequel".
-    for sentence in re.split(
-        r"[.!] (?![a-z])", _MAY_BE_BACKORDERED.removed_from(text) if "(" in text else text
-    ):
+    for sentence in map(_MAY_BE_BACKORDERED.removed_from, re.split(r"[.!] (?![a-z])", text)):
         for term, words in _STOCK_WORDS.items():
-            if words.search(sentence):
-                return term
+            if found := words.search(sentence):
+                clause = re.split(r"[,;:(–]| - ", sentence.partition(found)[0])[-1]
+                is_denied = any(map(_NEGATION.is_all_of, clause.split()[-3:]))
+                return "OutOfStock" if is_denied and term == "InStock" else term
     return None
 
 
