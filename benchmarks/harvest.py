@@ -102,8 +102,8 @@ def table_row(method: str, topics: list[Trials]) -> list[object]:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--starts", type=int, default=10, help="for each topic")
-    parser.add_argument("--baseline-starts", type=int, default=3, help="how many the baselines get")
+    parser.add_argument("--starts", type=int, default=6, help="for each topic")
+    parser.add_argument("--baseline-starts", type=int, default=2, help="how many the baselines get")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--plot", type=Path, help="a picture to draw; needs matplotlib")
     options = parser.parse_args()

@@ -1,6 +1,5 @@
 """What each signal of the link ranking adds to the harvest, in crawls simulated with no server."""
 
-import asyncio
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -24,7 +23,10 @@ from benchmarks.wiki_topics import (
 )
 from crawler.documents.page import Page
 from crawler.relevance import link_model, ranker
-from crawler.relevance.meaning import load_meaning
+from crawler.relevance.encoder import Encoder
+from crawler.relevance.inheritance import mention_shares
+from crawler.relevance.meaning import link_name
+from crawler.relevance.model_files import model_folder
 from crawler.relevance.ranker import Lead, Origin, Ranker, parents_mean, priority, with_meaning
 from crawler.relevance.score import page_score
 from crawler.text.topic import Topic
@@ -59,22 +61,24 @@ class Waiting:
 
 
 class Simulation:
-    """Crawls the wiki for one topic. Owns each page's score and each name's closeness."""
+    """Crawls the wiki for one topic. Owns each page's score."""
 
-    def __init__(self, articles: dict[str, Article], topic: WikiTopic) -> None:
+    def __init__(
+        self, articles: dict[str, Article], topic: WikiTopic, closeness: dict[str, float]
+    ) -> None:
         self._articles = articles
         self._topic = Topic(topic.keywords)
         self._read = cache(self._read_article)
-        self._meaning = load_meaning("yes", self._topic, None)
+        self._closeness = closeness
         self._anchor = cache(lambda name: self._page(name).root.find(".//h1"))
         self._relevant = set(map(unquote, topic.relevant(list(articles.values()))))
 
-    async def harvest(self, starts: Iterable[str], by_meaning: bool) -> float:
-        self._lead = cache(partial(self._read_link, Ranker(self._topic)))  # A weight has changed.
-        crawls = [await self._crawl(unquote(start), by_meaning) for start in starts]
+    def harvest(self, starts: Iterable[str], by_meaning: bool) -> float:
+        self._lead = cache(partial(self._read_link, Ranker(self._topic), by_meaning))
+        crawls = [self._crawl(unquote(start)) for start in starts]
         return fmean(len(done & self._relevant) / PAGES for done in crawls)
 
-    async def _crawl(self, start: str, by_meaning: bool) -> set[str]:
+    def _crawl(self, start: str) -> set[str]:
         judge, done = Ranker(self._topic), set[str]()
         queue = {start: Waiting(Lead(WIKI + start, start, "", 0))}
         while queue and len(done) < PAGES:
@@ -82,13 +86,10 @@ class Simulation:
             done.update(names)
             for name, row in [(name, queue.pop(name)) for name in names]:
                 score, text, links = self._read(name)
-                found = [self._lead(link) for link in links if link not in done]
-                if by_meaning:
-                    closeness = await self._meaning.measure((one.name for one in found), text)
-                    found = with_meaning(found, closeness)
+                found = [self._lead(link) for link in links]
                 origin = Origin(row.lead.clues, parents_mean(row.inherited, row.parents))
                 vote = judge.vote(origin, score, found, text=text, links=len(links))
-                for lead in vote.leads:
+                for lead in (lead for lead in vote.leads if lead.url not in done):
                     one = queue.setdefault(lead.url, Waiting(lead))
                     one.inherited += vote.handed_on * lead.share
                     one.parents += 1
@@ -96,8 +97,9 @@ class Simulation:
                     one.rank = priority(lead.promise, one.inherited, one.parents, *opinion)
         return done
 
-    def _read_link(self, judge: Ranker, name: str) -> Lead:
-        return judge.lead(WIKI + name, name, self._anchor(name))
+    def _read_link(self, judge: Ranker, by_meaning: bool, name: str) -> Lead:
+        lead = judge.lead(WIKI + name, name, self._anchor(name))
+        return with_meaning([lead], self._closeness)[0] if by_meaning else lead
 
     def _page(self, name: str) -> Page:
         title = escape(self._articles[name]["title"])
@@ -110,22 +112,29 @@ class Simulation:
         return Reading(score, text, list(map(unquote, article["links"])))
 
 
-async def main() -> None:
+def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--starts", type=int, default=10, help="for each topic")
+    parser.add_argument("--starts", type=int, default=5, help="for each topic")
     options = parser.parse_args()
     articles = read_articles(options.data, "id", "title", "text", "links", "categories")
     by_name = {unquote(one["id"]): one for one in articles}
     rates: dict[str, list[list[float]]] = {signal: [] for signal in WITHOUT}
+    encoder = Encoder(model_folder("yes", None))
+    names = [link_name(one["title"], WIKI + name) for name, one in by_name.items()]
+    vectors = encoder.encode(names)
+    # Most of a crawl's time would go into counting the same mentions again.
+    shares = cache(lambda anchors, text: list(mention_shares(anchors, text)))
+    ranker.mention_shares = lambda anchors, text: shares(tuple(anchors), text)
     for name, topic in (own_topics(options.data) | TUNING).items():
-        simulation = Simulation(by_name, topic)
+        cosines = vectors @ encoder.encode([" ".join(topic.keywords)])[0]
+        simulation = Simulation(by_name, topic, dict(zip(names, cosines.tolist(), strict=True)))
         starts = off_topic_starts(articles, topic, f"ablation {name}", options.starts)
         for signal, left_out in WITHOUT.items():
             with left_out:
-                rates[signal].append([await simulation.harvest(starts, on) for on in (False, True)])
+                rates[signal].append([simulation.harvest(starts, on) for on in (False, True)])
     rows = ((signal, *map(fmean, zip(*pairs, strict=True))) for signal, pairs in rates.items())
     print_table(("Left out", "`meaning=no`", "`meaning=yes`"), rows)
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main()
