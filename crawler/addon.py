@@ -1,21 +1,92 @@
-"""The Scrapy add-on that installs the components which a run needs."""
+"""Brings our defaults and components into settings that are the user's."""
+
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
 
 from scrapy.settings import BaseSettings
-from scrapy.utils.misc import load_object
+from scrapy.utils.python import global_object_name
+
+from crawler.errors import InputError
+
+# These make a project what it is, so they stay its own.
+_THE_PROJECTS = ("ADDONS", "BOT_NAME", "COMMANDS_MODULE", "SPIDER_MODULES")
+_ASYNCIO_REACTOR = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
 
 
-class Addon:
-    """Adds REQUIRED_COMPONENTS to the user's pipelines and extensions.
-
-    A component that the user has given another place, or switched off, stays so.
-    """
-
-    @classmethod
-    def enable(cls, settings: BaseSettings) -> None:
-        """Add it to ADDONS. As a default there, `-s ADDONS=...` would replace it."""
-        settings.setdefault_in_component_priority_dict("ADDONS", cls, 0)
+class DownloadTables:
+    """The add-on of our own project: any spider's middlewares and handlers join ours."""
 
     def update_settings(self, settings: BaseSettings) -> None:
-        for name, components in settings.getdict("REQUIRED_COMPONENTS").items():
-            for path, order in components.items():
-                settings.setdefault_in_component_priority_dict(name, load_object(path), order)
+        merge_components(settings, ("DOWNLOADER_MIDDLEWARES", "DOWNLOAD_HANDLERS"))
+
+
+def our_settings() -> dict[str, Any]:
+    # A checkout that is not installed has them at its top level.
+    module = import_module("crawler.settings" if find_spec("crawler.settings") else "settings")
+    return {
+        name: value for name, value in vars(module).items() if name.isupper() and name[0] != "_"
+    }
+
+
+def adopt_defaults(settings: BaseSettings, *, keep: Iterable[str] = ()) -> None:
+    """In another project, give our default to each setting that it has not set, but for `keep`."""
+    if "REQUIRED_COMPONENTS" in settings:
+        return
+    ours = our_settings()
+    kept = {*_THE_PROJECTS, *ours["REQUIRED_COMPONENTS"], *keep}
+    for name in ("TELNETCONSOLE_ENABLED", "REMOTE_CONTROL_ENABLED"):
+        if settings.getpriority(name) and settings.getbool(name):
+            kept.add("EXTENSIONS_BASE")
+    settings.setdict({name: ours[name] for name in ours.keys() - kept}, "addon")
+    # The project's own, such as scrapy-redis's, are for its own spiders. Ours need these.
+    needed = {name: ours[name] for name in ("DOWNLOADER", "SCHEDULER_PRIORITY_QUEUE")}
+    settings.setdict(needed | {"JOBDIR": None}, "spider")
+    settings.set("SCHEDULER", "scrapy.core.scheduler.Scheduler", "project")
+    if not settings["STORE_URL"]:
+        settings.set("REDIS_URL", None, "project")
+
+
+def merge_components(settings: BaseSettings, tables: Iterable[str] | None = None) -> None:
+    """Add REQUIRED_COMPONENTS to the user's tables, or to those named.
+
+    An entry that the user has given another value, or switched off, stays so.
+    """
+    required: dict[str, Mapping[str, Any]] = settings.getdict("REQUIRED_COMPONENTS")
+    for name in required.keys() & (required if tables is None else tables):
+        theirs = settings.getdict(name)
+        named = {key if isinstance(key, str) else global_object_name(key) for key in theirs}
+        ours = {key: value for key, value in required[name].items() if key not in named}
+        settings.set(name, ours | theirs, settings.getpriority(name) or 0)
+
+
+def check_reactor(settings: BaseSettings) -> None:
+    is_asyncio = settings["TWISTED_REACTOR"] == _ASYNCIO_REACTOR
+    if not (is_asyncio and settings.getbool("TWISTED_REACTOR_ENABLED")):
+        raise InputError(
+            "This spider needs the asyncio reactor: add "
+            f"-s TWISTED_REACTOR_ENABLED=True -s TWISTED_REACTOR={_ASYNCIO_REACTOR}"
+        )
+
+
+def settings_warnings(settings: BaseSettings) -> list[str]:
+    """A sentence for each component of the user's that will not work as they may expect."""
+    warnings = []
+    middlewares = [
+        key if isinstance(key, str) else global_object_name(key)
+        for key, order in settings.getdict("SPIDER_MIDDLEWARES").items()
+        if order is not None
+    ]
+    if own := [path for path in middlewares if not path.startswith("scrapy.")]:
+        warnings.append(
+            f"This spider's requests and items pass no spider middleware, so {', '.join(own)} "
+            "will not see them. A downloader middleware or an item pipeline would."
+        )
+    ours = settings.getdict("REQUIRED_COMPONENTS").get("DOWNLOAD_HANDLERS", {})
+    handlers = settings.getdict("DOWNLOAD_HANDLERS")
+    if any(ours.get(one) and handlers.get(one) not in (None, ours[one]) for one in ours):
+        warnings.append(
+            "DOWNLOAD_HANDLERS names a handler of your own, so wrapsmith's browser is not used."
+        )
+    return warnings

@@ -2,6 +2,9 @@
 
 from scrapy.settings import default_settings as _scrapy_defaults
 
+from . import network as _network
+from . import runs as _runs
+
 # Empty in a checkout, and "crawler." once installed.
 _HOME = __name__.removesuffix("settings.components")
 
@@ -37,7 +40,10 @@ EXTENSIONS_BASE = {
     if not path.endswith((".TelnetConsole", ".RemoteControl"))
 }
 
-# What crawler/addon.py adds to the tables above, which `-s ITEM_PIPELINES=...` would replace whole.
+# For other spiders here, and for the commands that fetch. Ours merge the tables themselves.
+ADDONS = {"crawler.addon.DownloadTables": 0}
+
+# What crawler/addon.py adds to the user's tables, which in Scrapy would replace ours whole.
 REQUIRED_COMPONENTS = {
     "ITEM_PIPELINES": ITEM_PIPELINES,
     "EXTENSIONS": {
@@ -45,6 +51,10 @@ REQUIRED_COMPONENTS = {
         "scrapy.extensions.feedexport.FeedExporter": None,
         "crawler.components.feeds.RunFeedExporter": 0,
     },
+    "DOWNLOADER_MIDDLEWARES": _network.DOWNLOADER_MIDDLEWARES,
+    "DOWNLOAD_HANDLERS": _network.DOWNLOAD_HANDLERS,
+    "FEED_EXPORTERS": _runs.FEED_EXPORTERS,
+    "FEED_STORAGES": _runs.FEED_STORAGES,
 }
 
 # Scrapy's default starts a hundred tasks for every response, and our callbacks yield nothing.

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 from scrapy import Spider
 
-from crawler.addon import Addon
+from crawler.addon import adopt_defaults, merge_components, settings_warnings
 from crawler.crawls.arguments import Arguments
 from crawler.errors import WrapsmithError
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
+    from scrapy.settings import BaseSettings
 
     from crawler.cluster.cluster import Cluster
     from crawler.crawls.run import Report, Run
@@ -36,6 +37,11 @@ class RunSpider(Spider):
     cluster: Cluster | None
 
     @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        adopt_defaults(settings, keep=["LOG_LEVEL"])  # It binds every crawl of the process.
+        super().update_settings(settings)
+
+    @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         from crawler.cluster.joining import join_cluster
         from crawler.components.compat import start_item
@@ -44,7 +50,7 @@ class RunSpider(Spider):
 
         given = {name: str(value) for name, value in kwargs.items()}
         arguments = cls.argument_model.checked(given)
-        Addon.enable(crawler.settings)
+        merge_components(crawler.settings)
         # Feed URIs may name scrapyd's arguments, as in %(_job)s.
         scrapyd_arguments = {name: kwargs[name] for name in kwargs if name.startswith("_")}
         spider = super().from_crawler(crawler, *args, **scrapyd_arguments)
@@ -90,11 +96,17 @@ class RunSpider(Spider):
         """The closing summary."""
         raise NotImplementedError
 
+    def outcomes(self) -> Iterable[dict[str, Any]]:
+        """What became of each input, once the spider has closed."""
+        return ()
+
     async def start(self) -> AsyncIterator[Any]:
         from crawler.crawls.fetcher import StoppedError
 
         if self.run.error:
             return
+        for warning in settings_warnings(self.settings):
+            self.run.tell(warning)
         if self.run.continued and self.cluster and len(self.cluster.members) > 1:
             self.run.tell(f"Joining run {self.run.id}.")
         elif self.run.continued:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from crawler.crawls.catalogue.arguments import CatalogueArguments
 
@@ -43,6 +43,11 @@ class CatalogueSpider(RunSpider):
 
     def progress(self) -> tuple[int, int | None]:
         return self._job.progress()
+
+    def outcomes(self) -> Iterable[dict[str, Any]]:
+        from crawler.crawls.catalogue.outcomes import shop_outcomes
+
+        return shop_outcomes(self.run, [part.shop for part in self._job.parts])
 
     def report(self) -> Report:
         from crawler.crawls.catalogue.report import catalogue_report

@@ -99,6 +99,11 @@ class LookupSpider(RunSpider):
     def progress(self) -> tuple[int, int | None]:
         return self._lookup.progress()
 
+    def outcomes(self) -> Iterable[dict[str, Any]]:
+        from crawler.store.ledger import Ledger
+
+        return Ledger(self.run.store, self.run.id).outcomes()
+
     def report(self) -> Report:
         from crawler.crawls.lookup.report import ledger_report
 

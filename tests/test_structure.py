@@ -10,7 +10,7 @@ import pytest
 
 from tests.conftest import PROJECT
 
-OURS = ("crawler", "pipelines", "settings", "spiders")
+OURS = ("crawler", "pipelines", "settings", "spiders", "wrapsmith")
 COMPAT = PROJECT / "crawler/components/compat.py"
 # Documented, despite the underscore: by named tuples, SQLAlchemy's rows, `os` and lxml.
 DOCUMENTED = {"_asdict", "_fields", "_make", "_replace", "_mapping", "_exit", "_Element"}

@@ -6,16 +6,15 @@ blocking caller, so it runs in a child process, started by the first URL.
 
 from __future__ import annotations
 
-import os
 import pickle
 import subprocess
-import sys
 import weakref
 from collections.abc import Callable
 from functools import cached_property
 
 from scrapy.settings import BaseSettings
 
+from crawler.cli.child_process import chosen_settings, start_child
 from crawler.errors import WrapsmithError
 from crawler.network.cookie_file import read_cookies
 
@@ -35,18 +34,10 @@ class _Fetcher:
     def child(self) -> subprocess.Popen[bytes]:
         if cookies := self.settings.get("COOKIES_FILE"):
             read_cookies(cookies)  # A fault in the file is told here, in one sentence.
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "crawler.cli.fetch_process"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            start_new_session=True,  # Ctrl-C is for the command, which then ends the child.
-        )
+        child = start_child("crawler.cli.fetch_process")
         weakref.finalize(self, _end, child)
         assert child.stdin
-        values = self.settings.copy_to_dict()
-        chosen = {name: values[name] for name in values if self.settings.getpriority(str(name))}
-        pickle.dump(chosen, child.stdin)
+        pickle.dump(chosen_settings(self.settings), child.stdin)
         return child
 
     def __call__(self, url: str) -> Fetched:

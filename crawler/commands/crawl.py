@@ -12,10 +12,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from scrapy.commands import crawl
+from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.exceptions import UsageError
 from scrapy.settings import BaseSettings
 from scrapy.spiderloader import get_spider_loader
 
+from crawler.addon import check_reactor
 from crawler.components.compat import preload_tls
 from crawler.errors import InputError, WrapsmithError
 from crawler.output.terminal import name_the_program
@@ -35,7 +37,7 @@ class CrawlCommand(crawl.Command):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
         for name, _, value in (pair.partition("=") for pair in opts.set):
-            _check_setting(name, value, default=self.settings[name])
+            check_setting(name, value, default=self.settings[name])
         super().process_options(args, opts)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -60,20 +62,30 @@ class CrawlCommand(crawl.Command):
     def _crawl(self, name: str, arguments: dict[str, str]) -> int:
         process = self.crawler_process
         assert process is not None
-        if name not in (spiders := process.spider_loader.list()):
-            raise InputError(f"There is no spider {name}: choose {', '.join(sorted(spiders))}.")
-        _prepare_interpreter()
-        crawler = process.create_crawler(name)
-        crawling = process.crawl(crawler, **arguments)
-        process.start()
-        if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
-            crawling.result()  # Raises what kept the crawl from starting.
+        try:
+            spider = process.spider_loader.load(name)
+        except KeyError:
+            names = ", ".join(sorted(process.spider_loader.list()))
+            raise InputError(f"There is no spider {name}: choose {names}.") from None
+        if hasattr(spider, "argument_model"):
+            check_reactor(process.settings)
+        crawler = process.create_crawler(spider)
+        run_to_end(process, crawler, arguments)
         if run := getattr(crawler.spider, "run", None):
             return int(run.exit_status)
         return int(process.bootstrap_failed)
 
 
-def _check_setting(name: str, value: str, default: object) -> None:
+def run_to_end(process: CrawlerProcessBase, crawler: Crawler, arguments: dict[str, str]) -> None:
+    """Run the crawl, or raise what kept it from starting."""
+    _prepare_interpreter()
+    crawling = process.crawl(crawler, **arguments)
+    process.start()
+    if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
+        crawling.result()
+
+
+def check_setting(name: str, value: str, default: object) -> None:
     """Refuse a value of the wrong type now. Scrapy would, but in the middle of the run."""
     given = BaseSettings({name: value})
     read: Callable[[str], float]

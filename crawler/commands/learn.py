@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crawler.cli.command import PlainCommand
-from crawler.errors import InputError, WrapsmithError
+from crawler.errors import InputError
 
 if TYPE_CHECKING:
     from crawler.documents.page import Page
@@ -51,6 +50,7 @@ class LearnCommand(PlainCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.cli.blocking_fetch import fetcher
         from crawler.extraction.induction.learner import induce
+        from crawler.extraction.wrapper import save_wrapper
         from crawler.inputs.pages import saved_pages
         from crawler.output.rows import printable
 
@@ -66,7 +66,7 @@ class LearnCommand(PlainCommand):
         wrapper = learned.wrapper
         if wrapper.fields and opts.output:
             wrapper = _with_pins_of(Path(opts.output), wrapper)
-            _save(wrapper, Path(opts.output))
+            save_wrapper(wrapper, Path(opts.output))
         for line in _report(wrapper):
             print(printable(line))
         for name, reason in learned.failures.items():
@@ -138,13 +138,3 @@ def _report(wrapper: Wrapper) -> Iterator[str]:
         yield from (f"  {'or' if at else 'rule':<8} {rule}" for at, rule in enumerate(field.rules))
         is_long = len(field.example) > _EXAMPLE_LENGTH
         yield f"  example  {field.example[:_EXAMPLE_LENGTH]}{'…' * is_long}"
-
-
-def _save(wrapper: Wrapper, path: Path) -> None:
-    from crawler.files import replacing
-
-    try:
-        with replacing(path) as file:
-            file.write(json.dumps(wrapper.to_json(), indent=2, ensure_ascii=False).encode() + b"\n")
-    except OSError as error:
-        raise WrapsmithError(f"Cannot write {path}: {error.strerror or error}.") from error

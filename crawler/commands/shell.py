@@ -13,5 +13,7 @@ class ShellCommand(shell.Command):
         super().process_options(args, opts)
         assert self.settings is not None
         if args and guess_scheme(args[0]).startswith("file:"):
-            del self.settings["DOWNLOAD_HANDLERS"]["file"]
-            self.settings["DOWNLOADER_MIDDLEWARES"].clear()
+            stock = self.settings["DOWNLOAD_HANDLERS_BASE"]["file"]
+            self.settings["DOWNLOAD_HANDLERS"].set("file", stock, "cmdline")
+            guard = "crawler.components.network.guard.AddressGuard"
+            self.settings["DOWNLOADER_MIDDLEWARES"].set(guard, None, "cmdline")

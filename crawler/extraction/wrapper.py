@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.page import Page
-from crawler.errors import InputError
+from crawler.errors import InputError, WrapsmithError
 from crawler.extraction.kinds import Kind, ValueType
 from crawler.extraction.parts import PagePart, RuleScope
 from crawler.extraction.rule_format import (
@@ -25,6 +25,7 @@ from crawler.extraction.rule_format import (
     source_to_json,
 )
 from crawler.extraction.rules import Language, Rule, Source, compiled
+from crawler.files import replacing
 
 FORMAT = 2
 # A field that at least this share of the learning pages had is expected on every page.
@@ -294,3 +295,11 @@ def load_wrapper(path: str | Path) -> Wrapper:
         raise InputError(f"The wrapper {path} is not valid JSON: {error}.") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def save_wrapper(wrapper: Wrapper, path: Path) -> None:
+    try:
+        with replacing(path) as file:
+            file.write(json.dumps(wrapper.to_json(), indent=2, ensure_ascii=False).encode() + b"\n")
+    except OSError as error:
+        raise WrapsmithError(f"Cannot write {path}: {error.strerror or error}.") from error

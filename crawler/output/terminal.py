@@ -12,7 +12,10 @@ from crawler.errors import WrapsmithError
 
 
 def program_name() -> str:
-    return "scrapy" if Path(sys.argv[0]).stem == "scrapy" else "wrapsmith"
+    """What the user types for our commands. In a project of theirs, `scrapy` lacks them."""
+    project = sys.modules.get(os.environ.get("SCRAPY_SETTINGS_MODULE", ""))
+    has_ours = getattr(project, "COMMANDS_MODULE", None) == "crawler.commands"
+    return "scrapy" if has_ours and Path(sys.argv[0]).stem == "scrapy" else "wrapsmith"
 
 
 def name_the_program(parser: argparse.ArgumentParser) -> None:

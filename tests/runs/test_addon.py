@@ -1,14 +1,18 @@
 import json
 import os
 
+import pytest
+from scrapy.downloadermiddlewares.retry import RetryMiddleware
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.settings import Settings
 from scrapy.utils.conf import build_component_list
 from scrapy.utils.misc import load_object
 
-from crawler.addon import Addon
+from crawler.addon import merge_components
 from crawler.components.feeds import RunFeedExporter
+from crawler.components.network.guard import AddressGuard
 from crawler.components.progress import Preview
+from tests.serving import redirect
 from tests.shops import Shop, isbn
 
 
@@ -23,7 +27,7 @@ def installed(table, **given):
     settings = Settings()
     settings.setmodule("settings")
     settings.setdict({name: json.dumps(value) for name, value in given.items()}, "cmdline")
-    Addon().update_settings(settings)
+    merge_components(settings)
     paths = build_component_list(settings.get_component_priority_dict_with_base(table))
     return list(map(load_object, paths))
 
@@ -32,6 +36,23 @@ def test_a_users_pipelines_join_ours():
     ours = installed("ITEM_PIPELINES")
     assert ours
     assert installed("ITEM_PIPELINES", ITEM_PIPELINES={MINE: 300}) == [*ours, Mine]
+
+
+def test_a_users_downloader_middlewares_join_ours():
+    middlewares = installed("DOWNLOADER_MIDDLEWARES", DOWNLOADER_MIDDLEWARES={MINE: 543})
+    assert {Mine, AddressGuard} <= set(middlewares)
+    assert RetryMiddleware not in middlewares
+
+
+@pytest.mark.parametrize("table", ["DOWNLOADER_MIDDLEWARES", "DOWNLOAD_HANDLERS"])
+def test_a_command_that_fetches_keeps_our_tables_too(wrapsmith, serve, table):
+    (secret := wrapsmith.folder / "secret.html").write_text("<p>private")
+    pages = {"/robots.txt": "User-agent: *\nDisallow: /no", "/file": redirect(secret.as_uri())}
+    site = serve(lambda asked: pages.get(asked.path, "<p>private"))
+    urls = (f"{site.url}/no", f"{site.url}/file")
+    result = wrapsmith("keywords", *urls, "-s", f"{table}={{}}", status=2)
+    assert "robots.txt forbids this address" in result.stderr
+    assert "private" not in result.stdout
 
 
 def test_our_feed_exporter_stands_in_for_scrapys():

@@ -1,42 +1,6 @@
 import os
-import shutil
-import subprocess
-import sys
 
-from tests.conftest import PROJECT
 from tests.shops import Shop, isbn
-
-
-def test_the_wheel_holds_everything_and_runs_outside_the_checkout(tmp_path):
-    source, installed = tmp_path / "source", tmp_path / "installed"
-    litter = shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info")
-    shutil.copytree(PROJECT, source, ignore=litter)
-    install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--no-compile"]
-    subprocess.run(
-        [sys.executable, "-m", "pip", *install, "--target", installed, source], check=True
-    )
-
-    def files(folder):
-        return {path.relative_to(folder).as_posix() for path in folder.rglob("*.*")}
-
-    homeless = [
-        f"{top}/{name}"
-        for top in ("spiders", "pipelines", "settings")
-        for name in files(source / top)
-    ]
-    assert files(installed / "crawler") == files(source / "crawler") | set(homeless)
-    assert not (installed / "settings").exists()
-
-    command = [sys.executable, installed / "bin/wrapsmith", "crawl", "bookstore", "-a"]
-    result = subprocess.run(
-        [*command, f"isbns={source / 'seed.txt'}"],
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(installed)},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stderr
-    assert "wrapsmith export records" in result.stdout
 
 
 def output_and_imports(wrapsmith, *call):

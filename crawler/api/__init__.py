@@ -1,0 +1,1 @@
+"""What `import wrapsmith` gives: a thin layer over what the commands use."""

@@ -1,0 +1,72 @@
+"""Python's values as a spider's arguments, and the command line's messages in Python's words."""
+
+import csv
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, cast
+
+from crawler.errors import InputError
+
+# A path, a text as `-a` takes it, values, or rows as dicts or as a DataFrame.
+Listing = str | os.PathLike[str] | Iterable[Any]
+
+_PARAMETERS = {"codes": "keys", "isbns": "keys", "site": "sites"}
+_VALUES = {"yes": "True", "no": "False"}
+
+
+def spider_arguments(given: Mapping[str, Any], folder: Path) -> dict[str, str]:
+    """Each value as a text. A table is saved in `folder`, and None is left out."""
+    return {
+        name: _argument(_PARAMETERS.get(name, name), value, folder)
+        for name, value in given.items()
+        if value is not None
+    }
+
+
+def as_cell(value: Any) -> str:
+    """The value as a table would have it. pandas holds a blank as NaN, and then 978 as 978.0."""
+    if value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT")):
+        return ""
+    if isinstance(value, list | tuple):
+        return "; ".join(map(as_cell, value))
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def in_pythons_words(message: str) -> str:
+    """The message with `-a retry=yes` as `retry=True`."""
+
+    def parameter(found: re.Match[str]) -> str:
+        name = _PARAMETERS.get(found[1], found[1])
+        return f"{name}={_VALUES[found[2]]}" if found[2] else name
+
+    message = message.replace("Run the same command again", "Make the same call again")
+    return re.sub(r"(?<!\S)-a (\w+)(?:=(yes|no)\b)?", parameter, message)
+
+
+def _argument(name: str, value: Any, folder: Path) -> str:
+    if isinstance(value, os.PathLike):
+        return str(Path(value).expanduser().absolute())
+    if isinstance(value, bytes | Mapping):
+        raise InputError(f"{name} must be a list or a file's name, not {type(value).__name__}.")
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return as_cell(value)
+    is_data_frame = hasattr(value, "columns") and hasattr(value, "to_dict")
+    entries: list[Any] = cast(Any, value).to_dict("records") if is_data_frame else list(value)
+    if entries and all(isinstance(entry, Mapping) for entry in entries):
+        return _save_table(entries, folder / f"{name}.csv")
+    if any(isinstance(entry, bytes | Mapping | list | tuple) for entry in entries):
+        raise InputError(f"{name} must hold texts or numbers alone, or dicts alone.")
+    if not (texts := list(filter(str.strip, map(as_cell, entries)))):
+        raise InputError(f"{name} is empty.")
+    return (", " if name == "sites" else "\n").join(texts)
+
+
+def _save_table(rows: list[Mapping[Any, Any]], path: Path) -> str:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        writer.writerow(columns)
+        writer.writerows([as_cell(row.get(name)) for name in columns] for row in rows)
+    return str(path)

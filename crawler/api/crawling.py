@@ -1,0 +1,93 @@
+"""`lookup` and `catalogue`, blocking and awaitable."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from crawler.api.arguments import Listing
+from crawler.api.crawl_call import CrawlCall, Result
+
+Render = Literal["auto", "always", "never"]
+
+
+def lookup(
+    keys: Listing,
+    sites: Listing | None = None,
+    *,
+    samples: Listing | None = None,
+    search_url: str | None = None,
+    render: Render = "auto",
+    retry: bool = False,
+    relearn: bool = False,
+    fresh: bool = False,
+    progress: bool = True,
+    settings: Mapping[str, Any] | None = None,
+) -> Result:
+    """Look each key up in each shop, and return the `records` and the `outcomes`.
+
+    `keys` are ISBNs, barcodes, SKUs or products' addresses: a list, a table or a file's name.
+    A key that a shop lacks or refuses is an outcome, and no error. After an interrupt, the same
+    call continues the run.
+    """
+    arguments = {"codes": keys, "site": sites, "samples": samples, "search_url": search_url}
+    options = {"render": render, "retry": retry, "relearn": relearn, "fresh": fresh}
+    return CrawlCall("products", arguments | options, settings, progress=progress).run()
+
+
+async def alookup(
+    keys: Listing,
+    sites: Listing | None = None,
+    *,
+    samples: Listing | None = None,
+    search_url: str | None = None,
+    render: Render = "auto",
+    retry: bool = False,
+    relearn: bool = False,
+    fresh: bool = False,
+    progress: bool = True,
+    settings: Mapping[str, Any] | None = None,
+) -> Result:
+    """`lookup`, without blocking the event loop. Cancelling it stops the crawl."""
+    arguments = {"codes": keys, "site": sites, "samples": samples, "search_url": search_url}
+    options = {"render": render, "retry": retry, "relearn": relearn, "fresh": fresh}
+    return await CrawlCall("products", arguments | options, settings, progress=progress).arun()
+
+
+def catalogue(
+    sites: Listing,
+    *,
+    details: bool = True,
+    max_pages: int | None = None,
+    samples: Listing | None = None,
+    render: Render = "auto",
+    relearn: bool = False,
+    fresh: bool = False,
+    progress: bool = True,
+    settings: Mapping[str, Any] | None = None,
+) -> Result:
+    """Return a record for each product of the shops or categories, and an outcome for each shop.
+
+    With `details=False`, the records come from the list pages alone.
+    """
+    arguments = {"site": sites, "details": details, "max_pages": max_pages, "samples": samples}
+    options = {"render": render, "relearn": relearn, "fresh": fresh}
+    return CrawlCall("catalogue", arguments | options, settings, progress=progress).run()
+
+
+async def acatalogue(
+    sites: Listing,
+    *,
+    details: bool = True,
+    max_pages: int | None = None,
+    samples: Listing | None = None,
+    render: Render = "auto",
+    relearn: bool = False,
+    fresh: bool = False,
+    progress: bool = True,
+    settings: Mapping[str, Any] | None = None,
+) -> Result:
+    """`catalogue`, without blocking the event loop. Cancelling it stops the crawl."""
+    arguments = {"site": sites, "details": details, "max_pages": max_pages, "samples": samples}
+    options = {"render": render, "relearn": relearn, "fresh": fresh}
+    return await CrawlCall("catalogue", arguments | options, settings, progress=progress).arun()

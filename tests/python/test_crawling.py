@@ -1,0 +1,145 @@
+"""`wrapsmith.lookup` and its kin. Each call starts a Python of its own, so they are few."""
+
+import asyncio
+import logging
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import wrapsmith
+from crawler.api.arguments import in_pythons_words, spider_arguments
+from crawler.demo.catalogue import books
+from crawler.demo.server import serving
+from tests.runs.test_crashes import Tripwire
+from tests.serving import Reply
+from tests.shops import Shop, by_isbn, isbn
+
+
+@pytest.fixture
+def settings(tmp_path):
+    return {"STATE_DIR": tmp_path / "state", "AUTOTHROTTLE_ENABLED": False}
+
+
+def test_a_table_is_looked_up_inside_a_running_loop_and_the_caller_is_left_alone(
+    serve, settings, capfd
+):
+    site, refusing = serve(shop := Shop(size=4)), serve(lambda asked: Reply(status=403))
+    table = pd.DataFrame({"isbn": [int(isbn(0)), int(isbn(9)), None], "shelf": ["A", "B", "C"]})
+
+    def state():
+        return logging.root.level, [*logging.root.handlers], signal.getsignal(signal.SIGTERM)
+
+    async def cell():
+        return wrapsmith.lookup(table, [site.url, refusing.url], settings=settings, progress=False)
+
+    before = state()
+    result = asyncio.run(cell())
+    assert state() == before
+    assert capfd.readouterr() == ("", "")
+    records, outcomes = pd.DataFrame(result.records), pd.DataFrame(result.outcomes)
+    assert records[["title", "input_shelf"]].to_numpy().tolist() == [[shop.books[0]["title"], "A"]]
+    assert records["price"].dtype == float
+    assert outcomes.groupby("site")["outcome"].agg(list).to_dict() == {
+        site.name: ["found", "not_found", "invalid"],
+        refusing.name: ["blocked", "blocked", "invalid"],
+    }
+
+
+def test_an_address_needs_no_site(serve, settings):
+    site = serve(shop := Shop(size=2))
+    address = site.url + shop.path_of(shop.books[1])
+    (record,) = wrapsmith.lookup([address], settings=settings).records
+    assert (record["url"], record["price"]) == (address, shop.books[1]["price"])
+
+
+def test_a_catalogue_has_an_outcome_for_each_shop(serve, settings):
+    refusing = serve(lambda asked: Reply("User-agent: *\nDisallow: /"))
+    with serving() as shop:
+        result = asyncio.run(wrapsmith.acatalogue([shop, refusing.url], settings=settings))
+    assert {one["title"] for one in result.records} == {one.title for one in books()}
+    outcomes = [(one["outcome"], one["records"]) for one in result.outcomes]
+    assert outcomes == [("complete", len(books())), ("failed", 0)]
+    assert "robots.txt" in result.outcomes[1]["detail"]
+
+
+def test_a_cancelled_call_stops_and_is_continued_and_a_second_at_once_is_refused(
+    serve, settings, capsys
+):
+    site = serve(tripwire := Tripwire(shop := Shop(size=40)))
+    tripwire.countdown = 20
+    job = {"keys": [one["isbn13"] for one in shop.books], "sites": site.url, "settings": settings}
+
+    async def main():
+        first = asyncio.create_task(wrapsmith.alookup(**job))
+        assert await asyncio.to_thread(tripwire.reached.wait, 60)
+        with pytest.raises(wrapsmith.AlreadyRunningError):
+            await wrapsmith.alookup(**job)
+        first.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await first
+        tripwire.released.set()
+        return await wrapsmith.alookup(**job)
+
+    assert by_isbn(asyncio.run(main()).records) == shop.books
+    assert "Continuing run 1; fresh=True would start over." in capsys.readouterr().err
+
+
+def test_ctrl_c_raises_in_the_caller_once_the_run_has_ended_cleanly(serve, tmp_path):
+    site = serve(tripwire := Tripwire(Shop(size=300)))
+    tripwire.countdown = 3
+    script = (
+        "import sys, wrapsmith\n"
+        "try:\n"
+        "    wrapsmith.lookup(sys.argv[2:], sys.argv[1], settings={'DOWNLOAD_DELAY': 0.1})\n"
+        "except KeyboardInterrupt:\n"
+        "    print('interrupted', 'scrapy' in sys.modules)\n"
+    )
+    call = [sys.executable, "-c", script, site.url, *map(isbn, range(300))]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(call, cwd=tmp_path, **pipes) as process:
+        assert tripwire.reached.wait(60)
+        process.send_signal(signal.SIGINT)
+        tripwire.released.set()
+        printed, said = process.communicate(timeout=60)
+    assert printed == "interrupted False\n"
+    assert said.endswith("Run 1 is unfinished. Make the same call again to continue it.\n")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ({"keys": ["AB-1"]}, "^sites is missing"),
+        ({"keys": [isbn(1)], "settings": {"RETRY_TIMES": "few"}}, "must be a whole number"),
+        ({"keys": [isbn(1)], "settings": {"FEEDS": lambda: 1}}, "cannot import what FEEDS holds"),
+        ({"keys": []}, "^keys is empty"),
+        ({"keys": {"isbn": 1}}, "^keys must be a list"),
+        ({"keys": [isbn(1)], "settings": "mine.settings"}, "^settings must be a dict"),
+    ],
+)
+def test_a_wrong_call_is_an_input_error(call, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(wrapsmith.InputError, match=message):
+        wrapsmith.lookup(**call)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (pd.Series([9780306406157, None, 12]), "9780306406157\n12"),
+        (pd.Series(["A-1", None], dtype="string"), "A-1"),
+        ((code for code in "ab"), "a\nb"),
+        (9780306406157, "9780306406157"),
+        (Path("codes"), str(Path.cwd() / "codes")),
+    ],
+)
+def test_values_become_the_text_of_an_argument(value, text, tmp_path):
+    assert spider_arguments({"codes": value, "site": None}, tmp_path) == {"codes": text}
+
+
+def test_messages_name_parameters():
+    said = in_pythons_words("-a retry=yes and -a site=https://x, but not-a word")
+    assert said == "retry=True and sites=https://x, but not-a word"
