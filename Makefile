@@ -20,10 +20,12 @@ lint: .venv/lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The reader's figures on real pages. It fails if one has fallen. See docs/benchmarks.md for DATA.
+# The figures on real pages. It fails if one has fallen. See docs/benchmarks.md for DATA.
 DATA ?= ../shared
 accuracy: install
 	$(BIN)/python -m benchmarks.reading --data $(DATA)
+	$(BIN)/python -m benchmarks.navigation --data $(DATA)
+	$(BIN)/python -m benchmarks.listings --data $(DATA)
 
 install: .venv/installed
 
