@@ -77,9 +77,13 @@ def from_other_shops(folder: Path, count: int) -> Task:
     return Task(list(samples.items()), tests)
 
 
+def is_accepted(answer: object, accepted: Sequence[str]) -> bool:
+    return _normal(str(answer)) in map(_normal, accepted)
+
+
 def _f1(answers: Sequence[object], accepted: Sequence[Sequence[str]]) -> float:
     right = sum(
-        bool(answer) and _normal(str(answer)) in map(_normal, values)
+        bool(answer) and is_accepted(answer, values)
         for answer, values in zip(answers, accepted, strict=True)
     )
     return 2 * right / (sum(map(bool, answers)) + sum(map(bool, accepted)))

@@ -14,6 +14,8 @@ RESULT_PAGES_MATCH_ALL = 1000
 SKIP_SEARCHES = True
 # Pages to visit in search of a site's search form.
 FORM_SEARCH_PAGES = 12
+# Megabytes of each site's product pages to keep, compressed, for `scrapy correct`. 0 keeps none.
+KEPT_PAGES_MB = 100.0
 
 # Looks for used copies and other sellers on every page, at several times the CPU. Without it they
 # are found where a page's markup has several offers, or it has no price for a new one.

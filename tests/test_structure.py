@@ -22,6 +22,9 @@ def nodes():
     return {path: list(ast.walk(ast.parse(path.read_bytes()))) for path in paths}
 
 
+STANDARD = sys.stdlib_module_names | {"compression"}  # new in Python 3.14
+
+
 def imported(nodes):
     for node in nodes:
         if isinstance(node, ast.Import):
@@ -47,7 +50,7 @@ def test_every_third_party_import_is_declared(nodes):
     packages = {name.partition(".")[0] for found in nodes.values() for name in imported(found)}
     assert [
         package
-        for package in packages - sys.stdlib_module_names - {*OURS, "_typeshed"}
+        for package in packages - STANDARD - {*OURS, "_typeshed"}
         if declared.isdisjoint(map(project_name, providers.get(package, [package])))
     ] == []
 

@@ -33,10 +33,15 @@ class PruneCommand(PlainCommand):
         from crawler.freshness.history import DAY
         from crawler.store.database import Store
         from crawler.store.pruning import prune
+        from crawler.store.record_pages import room_for_pages, trim_pages
 
+        room = room_for_pages(self.settings)
         with Store.existing(self.settings) as store:
             runs, changes = prune(store, time.time() - days * DAY)
+            pages = trim_pages(store, room)
         print(f"Removed {counted(runs, 'run')} and {counted(changes, 'change')}.")
+        if pages:
+            print(f"Removed {counted(pages, 'kept page')}, for which KEPT_PAGES_MB has no room.")
 
 
 def _days(text: str) -> float:

@@ -17,6 +17,7 @@ from crawler.extraction.redesign import repair_wrapper, suspect_fields
 from crawler.extraction.teacher import Example, Readings, sample_values
 from crawler.extraction.wrapper import Wrapper
 from crawler.store.held_pages import HeldPages
+from crawler.store.record_pages import room_for_pages
 from crawler.store.records import Records
 from crawler.subjects.products.other_offers import other_offers
 from crawler.subjects.subject import Subject, Task, is_page_of
@@ -49,7 +50,8 @@ class WrapperKeeper:
     def __init__(self, run: Run, site: str, subject: Subject, *, samples: str = "") -> None:
         self.site = site
         self.subject = subject
-        self.records = Records(run.store, site, subject.name, run.id)
+        room = room_for_pages(run.crawler.settings)
+        self.records = Records(run.store, site, subject.name, run.id, room)
         self.held = HeldPages(run.store, run.id, site)
         self._run = run
         self._samples = samples
@@ -76,6 +78,12 @@ class WrapperKeeper:
     def field_names(self) -> Collection[str]:
         """Those of the saved wrapper, also while its successor is being learned."""
         return self._saved.value.fields if self._saved.value else ()
+
+    @property
+    def pinned(self) -> list[str]:
+        """The fields that the user has pinned, which no shop's JSON or list may give."""
+        fields = self._saved.value.fields if self._saved.value else {}
+        return [name for name, field in fields.items() if field.pinned]
 
     @property
     def was_learned_in_this_run(self) -> bool:
@@ -220,7 +228,7 @@ class WrapperKeeper:
 
     def _with_pins(self, wrapper: Wrapper) -> Wrapper:
         earlier = self._saved.value.fields if self._saved.value else {}
-        pinned = {name: field for name, field in earlier.items() if field.pinned}
+        pinned = {name: earlier[name] for name in self.pinned}
         return replace(wrapper, fields={**wrapper.fields, **pinned})
 
     def _with_other_shops(self, examples: list[Example]) -> list[Example]:

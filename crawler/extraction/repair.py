@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from crawler.documents.node_text import clean
 from crawler.extraction.kinds import RESPELLED
 from crawler.extraction.target import Sample, agreement, several
+from crawler.extraction.teacher import UNCORRECTED
 from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Reading, Value, Wrapper
 
 _MAX_RULES = 8
@@ -16,7 +18,7 @@ _MAX_RULES = 8
 def symptoms(
     wrapper: Wrapper,
     readings: Mapping[str, Reading],
-    stored: Mapping[str, object] | None = None,
+    stored: Mapping[str, Any] | None = None,
     stable: Collection[str] = (),
 ) -> list[str]:
     """The fields that look broken on one page. `stored` is the same item's earlier record.
@@ -27,7 +29,7 @@ def symptoms(
     suspect = []
     for name, field in wrapper.fields.items():
         value, raw = readings[name]
-        earlier = stored.get(name) if stored else None
+        earlier = stored.get(name) if stored and name not in stored.get(UNCORRECTED, ()) else None
         if value is None:
             if raw or earlier or field.present >= NEARLY_ALWAYS:
                 suspect.append(name)

@@ -53,6 +53,12 @@ class Reading(NamedTuple):
     raw: str
 
 
+class PinnedReading(Reading):
+    """What a pinned field gave. No reader overrules it."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Field:
     """Reads one value of a record, by a chain of rules and a check of its kind."""
@@ -78,13 +84,13 @@ class Field:
     def read(self, page: Page | PagePart) -> Reading:
         """The value from the first rule that gives a valid one."""
         part = page if isinstance(page, PagePart) else PagePart(page)
-        rejected = ""
+        reading, rejected = PinnedReading if self.pinned else Reading, ""
         for rule in self.rules:
             values, raw = rule.read(part, self.value_type, self.many)
             if values:
-                return Reading(values if self.many else values[0], raw)
+                return reading(values if self.many else values[0], raw)
             rejected = rejected or raw
-        return Reading(None, rejected)
+        return reading(None, rejected)
 
     def to_json(self) -> dict[str, Any]:
         shape = {

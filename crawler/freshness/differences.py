@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Levenshtein, Prefix
 
+from crawler.extraction.teacher import UNCORRECTED
+
 # Bounded, so that a script without spaces has words too.
 _WORD = re.compile(r"\s*\S{1,30}")
 _CONTEXT_WORDS = 3
 _MOST_WORDS_COMPARED = 5000
 _LONGEST_EXCERPT = 1000
 # These say how a record came about, not what its page shows.
-_BOOKKEEPING = ("query", "site", "url", "fetched_at")
+_BOOKKEEPING = ("query", "site", "url", "fetched_at", UNCORRECTED)
 
 
 class Change(NamedTuple):

@@ -9,6 +9,7 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from crawler.extraction.teacher import UNCORRECTED
 from crawler.prices.exchange import Exchange
 from crawler.prices.offers import Quote, Stated, offer_of
 from crawler.prices.watch import Line, PriceList, Shop
@@ -24,6 +25,7 @@ class Status(StrEnum):
     SOLD_OUT = "sold out"
     USED_ONLY = "used only"
     NO_PRICE = "no price shown"
+    UNCORRECTED = "not yet corrected"
     LACKS_IT = "lacks it"
     GONE = "no longer listed"
     UNREACHABLE = "could not be asked"
@@ -47,6 +49,8 @@ def answer_in(
     offer = offer_of(record) or Quote(None, None, None)
     if gone:
         status = Status.GONE
+    elif not {"price", "currency", "availability"}.isdisjoint(record.get(UNCORRECTED, ())):
+        status, offer = Status.UNCORRECTED, Quote(None, None, None)
     elif offer.price and not offer.is_sold_out:
         status = Status.FOR_SALE
     elif any(one["condition"] != NEW for one in stated or ()):

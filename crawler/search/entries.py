@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-_BOOKKEEPING = ("query", "site", "url", "fetched_at")
+from crawler.extraction.teacher import UNCORRECTED
+
+_BOOKKEEPING = ("query", "site", "url", "fetched_at", UNCORRECTED)
 _NOT_WORTH_READING = ("author", "isbn10", "currency", "image", "match", "offers")
 
 

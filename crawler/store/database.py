@@ -29,7 +29,13 @@ from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from crawler.errors import InputError, WrapsmithError
-from crawler.store.job_locks import lock_file, lock_session, unlock_session
+from crawler.store.job_locks import (
+    is_file_locked,
+    is_session_locked,
+    lock_file,
+    lock_session,
+    unlock_session,
+)
 from crawler.store.migrations import bring_up_to_date
 
 T = TypeVar("T")
@@ -143,12 +149,16 @@ class Store:
         Workers that Redis keeps in step take it `shared`, and so exclude only a lone process.
         """
         if self.is_sqlite:
-            file = self._engine.url.database
-            self._file_lock = lock_file(Path(file).parent if file else self.folder, job)
+            self._file_lock = lock_file(self._lock_folder, job)
             return self._file_lock is not None
         lock = partial(lock_session, job=job, shared=shared)
         self._session_lock = lock if self.transact(lock) else None
         return self._session_lock is not None
+
+    def is_job_locked(self, job: str) -> bool:
+        if self.is_sqlite:
+            return is_file_locked(self._lock_folder, job)
+        return self.transact(partial(is_session_locked, job=job))
 
     def take_turns_writing(self, run: int) -> None:
         """On PostgreSQL, let only one of a run's workers write at a time."""
@@ -241,6 +251,11 @@ class Store:
         for step, entries in self._batch.items():
             if not isinstance(step, Executable):
                 step(self._connection, entries)
+
+    @property
+    def _lock_folder(self) -> Path:
+        file = self._engine.url.database
+        return Path(file).parent if file else self.folder
 
     def _lock_again(self) -> None:
         if self._session_lock and not self._session_lock(self._connection):

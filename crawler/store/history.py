@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, func, select
 
 from crawler.clock import iso_time
+from crawler.extraction.teacher import UNCORRECTED, late_corrections
 from crawler.freshness.differences import BACK, GONE, Change, field_changes, shown_fields
 from crawler.prices.offers import DELISTED, Quote, offer_of
 from crawler.store.changes import change_item, change_row
@@ -57,7 +58,7 @@ class HistoryWriter:
         observed: list[Row] = []
         changed: list[Row] = []
         offers: list[OfferUpdate] = []
-        for update in updates:
+        for update in _with_late_corrections(updates, stored):
             key, _, _, at, source = update
             old = saved.get(key) or stored.get(key)
             if (new := self._updated(old, update)) is None:
@@ -70,7 +71,8 @@ class HistoryWriter:
             if (offer := _offer_in(new)) is None:
                 continue
             previous = old and _offer_in(old)
-            offers.append(OfferUpdate(key, new["data"], offer, previous or None, at, source))
+            if offer != previous or source is not Source.CORRECTION:
+                offers.append(OfferUpdate(key, new["data"], offer, previous or None, at, source))
             if offer != previous and source is Source.CORRECTION:
                 self._correct_last_observation(connection, key, offer)
             elif offer != previous:
@@ -87,11 +89,11 @@ class HistoryWriter:
         if update.data is None:
             return old and old | {"gone": True}
         if update.source is Source.CORRECTION:
+            corrected = {**old["data"], **update.data} if old else {}
+            if not corrected.get(UNCORRECTED):
+                corrected.pop(UNCORRECTED, None)
             # The search index takes a row's time for its version.
-            return old and old | {
-                "data": {**old["data"], **update.data},
-                "fetched_at": old["fetched_at"] + 0.001,
-            }
+            return old and old | {"data": corrected, "fetched_at": old["fetched_at"] + 0.001}
         data = update.data
         if old:  # A shorter list does not erase the columns of the user's full one.
             lacking = (name for name in old["data"] if name not in data)
@@ -110,6 +112,19 @@ class HistoryWriter:
         last = select(func.max(observations.c.id)).filter_by(key=key, **self._identity)
         correction = observations.update().where(observations.c.id == last.scalar_subquery())
         connection.execute(correction.values(offer_columns(offer)))
+
+
+def _with_late_corrections(
+    updates: Sequence[RecordUpdate], stored: Mapping[str, Row]
+) -> Iterator[RecordUpdate]:
+    """Put a correction before the first new reading of each record that awaits one."""
+    awaiting = {key: row["data"] for key, row in stored.items() if UNCORRECTED in row["data"]}
+    for update in updates:
+        key, data, _, _, source = update
+        if key in awaiting and data and UNCORRECTED not in data and source is not Source.CORRECTION:
+            fields = late_corrections(awaiting.pop(key), data)
+            yield RecordUpdate(key, fields, {}, 0, Source.CORRECTION)
+        yield update
 
 
 def _offer_in(row: Mapping[str, Any]) -> Quote | None:

@@ -8,8 +8,10 @@ from typing import Any
 
 from sqlalchemy import bindparam, select
 
+from crawler.documents.page import Page
 from crawler.store.database import Store
 from crawler.store.history import HistoryWriter
+from crawler.store.record_pages import RecordPages
 from crawler.store.record_updates import RecordUpdate, Source
 from crawler.store.tables.lookups import records
 
@@ -25,9 +27,13 @@ class FetchInfo:
 
 
 class Records:
-    """The records of one subject on one site. `run` is named by the changes that it finds."""
+    """The records of one subject on one site, and their pages, which may take `room` bytes.
 
-    def __init__(self, store: Store, site: str, subject: str, run: int = 0) -> None:
+    `run` is named by the changes that it finds.
+    """
+
+    def __init__(self, store: Store, site: str, subject: str, run: int = 0, room: int = 0) -> None:
+        self.pages = RecordPages(store, site, subject, room)
         self._store = store
         self._identity = {"site": site, "subject": subject}
         self._here = (records.c.site == site, records.c.subject == subject)
@@ -41,11 +47,15 @@ class Records:
         fetch: FetchInfo,
         source: Source = Source.CRAWL,
         offers: Sequence[Mapping[str, Any]] | None = None,
+        page: Page | None = None,
     ) -> None:
-        """Save the record, and with it its changes, its offer's history and its alerts.
+        """Save the record, and with it its page, its changes, its offer's history and its alerts.
 
         Without `offers` the stored ones stay, and a `fetch` of no size was not of the item's page.
         """
+        is_not_modified = source is Source.REVISIT and fetch.size and not page
+        if not is_not_modified:
+            self.pages.keep(key, page)
         columns: dict[str, Any] = {
             "etag": fetch.etag,
             "last_modified": fetch.last_modified,
@@ -65,6 +75,7 @@ class Records:
     def remove(self, key: str) -> None:
         """Forget a record that another key's has replaced."""
         self._store.write(self._delete, {"of_key": key})
+        self.pages.keep(key, None)
 
     def correct(self, key: str, fields: Mapping[str, Any]) -> None:
         """Put right what was misread of a stored record. That is no change, and raises no alert."""

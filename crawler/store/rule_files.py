@@ -55,11 +55,21 @@ class RuleFile(Generic[T]):
         value = self._parsed(newest.content)
         return Version(value, newest.edited, newest.origin, newest.created_at)
 
-    def save(self, content: Mapping[str, Any], **origin: Any) -> float:
-        """Put a new version in force, and return its time. The last stays as `.previous.json`."""
+    def history(self) -> list[Version[T]]:
+        """Return every version that the store has, the newest first."""
+        return [
+            Version(self._parsed(one.content), one.edited, one.origin, one.created_at)
+            for one in self._versions()
+        ]
+
+    def save(self, content: Mapping[str, Any], *, edited: bool = False, **origin: Any) -> float:
+        """Put a new version in force, and return its time. The last stays as `.previous.json`.
+
+        `edited` says that it still holds an edit of the user's, which no crawl may replace.
+        """
         if self.path.exists():
             _write_json(self.path.with_suffix(".previous.json"), self._read_file())
-        created_at = self._insert(content, origin, edited=False)
+        created_at = self._insert(content, origin, edited=edited)
         _write_json(self.path, content)
         return created_at
 

@@ -68,7 +68,9 @@ class WatchJudge:
             if before and self._is_doubtful(update, before.offer):
                 known[key] = before, True
             elif before or not is_correction:
-                after, events = self._rules.judge(before, update.offer, mine[key])
+                # A misread price must not stand in for one that a sold-out page leaves out.
+                believed = None if is_correction else before
+                after, events = self._rules.judge(believed, update.offer, mine[key])
                 known[key] = after, False
                 # An event that ends an offer is told in the currency that it had.
                 offer = before.offer if before and after.offer == DELISTED else after.offer

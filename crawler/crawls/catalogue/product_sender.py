@@ -21,6 +21,7 @@ from crawler.crawls.wrapper_keeper import (
     WrapperKeeper,
 )
 from crawler.documents.page import Page
+from crawler.extraction.teacher import UNCORRECTED
 from crawler.prices.offers import Stated
 from crawler.store.held_pages import MatchedPage
 from crawler.store.product_pages import ProductPages, ReadFrom
@@ -92,9 +93,15 @@ class ProductSender:
     def _code_and_title(self, page: Page) -> tuple[str, str]:
         if readings := self._wrappers.read(page):
             title = readings["title"].value if "title" in readings else ""
-            return self._wrappers.subject.key_in(readings) or "", str(title or "")
+            code = self._wrappers.subject.key_in(readings, self._key_from_json(page))
+            return code or "", str(title or "")
         fields = read_book(page).fields
         return next(iter(keys_of(fields)), ""), fields["title"] or ""
+
+    def _key_from_json(self, page: Page) -> str | None:
+        """A pin makes the crawl read pages whose records the JSON keyed by another code."""
+        known = self._pages.of_pages([product_identity(page.url)]) if self._wrappers.pinned else ()
+        return next((row.key for row in known if self._wrappers.records.get(row.key)), None)
 
     def _own_key(self, code: str, url: str, record: Mapping[str, Any]) -> str:
         """Return the code, unless the product has none or another product has the same."""
@@ -134,7 +141,7 @@ class ProductSender:
             offers = None
             if page := context.get("page"):
                 offers = self._wrappers.offers(page, context["task"]["key"] or None)
-            self._save(key, origin | record, info, source, offers)
+            self._save(key, origin | record, info, source, offers, page)
             if done:
                 done()
 
@@ -159,7 +166,13 @@ class ProductSender:
         return failure
 
     def _save(
-        self, key: str, record: Item, info: FetchInfo, source: ReadFrom, offers: Stated
+        self,
+        key: str,
+        record: Item,
+        info: FetchInfo,
+        source: ReadFrom,
+        offers: Stated,
+        page: Page | None,
     ) -> None:
         """Save the record. What a card shows never takes the place of a fuller record."""
         identity, records = product_identity(record["url"]), self._wrappers.records
@@ -170,9 +183,13 @@ class ProductSender:
             ):
                 return
             key = identity
+            if doubtful := [name for name in self._wrappers.pinned if name in record]:
+                if records.get(key):
+                    return
+                record = record | {UNCORRECTED: doubtful}
         elif self._has_cards and key != identity:
             records.remove(identity)
-        records.save(key, record, info, offers=offers)
+        records.save(key, record, info, offers=offers, page=page)
         self._pages.note(identity, record["url"], keys_of(record), source, info.fetched_at)
 
 

@@ -44,7 +44,10 @@ class SiteCatalogue:
         self.shop = shop = Shop(run, fetcher, url, render=spec.render, budget=spec.budget)
         self.wrappers = wrappers
         self._inventory = Inventory(
-            shop, spec.sources, details=spec.details, trusts_json=not spec.samples
+            shop,
+            spec.sources,
+            details=spec.details,
+            trusts_json=not (spec.samples or wrappers.pinned),
         )
         self._sender = ProductSender(shop, self.wrappers)
         self._learning_pages = self._held_per_check = run.crawler.settings.getint("LEARNING_PAGES")

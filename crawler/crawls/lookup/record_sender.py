@@ -112,7 +112,7 @@ class RecordSender:
                 whole = {"query": task.query, "site": self._site, "url": page.url} | records[0]
                 source = Source.SUSPECT if context["was_held"] else Source.CRAWL
                 offers = self._wrappers.offers(page, task.code)
-                self._wrappers.records.save(key, whole, fetch, source, offers)
+                self._wrappers.records.save(key, whole, fetch, source, offers, page=page)
                 if task.key:
                     self.settle(task, Outcome.FOUND, detail)
 

@@ -18,6 +18,7 @@ from crawler.crawls.refresh.fetch import fetch_again
 from crawler.crawls.run import Run
 from crawler.crawls.saved_rules import saved_api
 from crawler.documents.json_data import UnreadableJsonError, parse_json
+from crawler.documents.page import Page
 from crawler.freshness.verdict import Absence, Ending, announced_absence
 from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.network.errors import FetchError
@@ -28,6 +29,7 @@ from crawler.store.records import FetchInfo
 class Relisted(NamedTuple):
     fields: Record
     fetch: FetchInfo
+    page: Page | None = None
 
 
 class ListedRecords:
@@ -52,8 +54,10 @@ class ListedRecords:
         rows = [row for row in known if row.source != ReadFrom.PASSED_BY]
         return ReadFrom(max(rows, key=lambda row: row.seen_at).source) if rows else ReadFrom.PAGE
 
-    async def read(self, stored: Mapping[str, Any], source: ReadFrom) -> Relisted | Absence:
-        if source is ReadFrom.JSON:
+    async def read(
+        self, stored: Mapping[str, Any], source: ReadFrom, *, needs_page: bool
+    ) -> Relisted | Absence:
+        if source is ReadFrom.JSON and not needs_page:
             with suppress(FetchError, UnreadableJsonError):
                 await self._ask_for(stored["url"])
             if found := self._offers.pop(_name(stored["url"], stored), None):
@@ -99,6 +103,7 @@ class ListedRecords:
         return Relisted(
             {name: record[name] for name in names},
             FetchInfo(answer.fetch.fetched_at, answer.fetch.size),
+            answer.page,
         )
 
 

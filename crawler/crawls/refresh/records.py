@@ -19,6 +19,7 @@ from crawler.crawls.run import Run
 from crawler.crawls.saved_rules import saved_recipe
 from crawler.crawls.wrapper_keeper import WrapperKeeper
 from crawler.documents.page import Page
+from crawler.extraction.teacher import UNCORRECTED, late_corrections, with_followers
 from crawler.freshness.differences import field_changes, shown_fields, state_digest
 from crawler.freshness.records import RevisitJudge, Sighting
 from crawler.freshness.verdict import Absence, Ending
@@ -86,15 +87,14 @@ class RecordVisitor:
 
     async def visit(self, revisit: Revisit) -> None:
         if self._listed and (source := self._listed.source_of(revisit.target.url)) != ReadFrom.PAGE:
-            found = await self._listed.read(revisit.stored.data, source)
-            await (
-                self._absent(revisit, found)
-                if isinstance(found, Absence)
-                else self._seen(revisit, *found)
-            )
+            await self._visit_listed(revisit, self._listed, source)
             return
         # A 304 would confirm the page, but not our reading of it.
-        stored = None if revisit.target.key in self._doubted else revisit.stored
+        key, is_uncorrected = revisit.target.key, UNCORRECTED in revisit.stored.data
+        needs_page = (
+            key in self._doubted or is_uncorrected or self._wrappers.records.pages.wants(key)
+        )
+        stored = None if needs_page else revisit.stored
         answer = await fetch_again(self._fetcher, revisit.target.url, stored, render=self._render)
         async with self._in_review:
             if isinstance(answer, Absence):
@@ -105,6 +105,23 @@ class RecordVisitor:
                 await self._review()
             if len(self._missing) >= MISSING_PER_CHECK:
                 await self._settle_missing()
+
+    async def _visit_listed(
+        self, revisit: Revisit, listed: ListedRecords, source: ReadFrom
+    ) -> None:
+        """Only the wrapper can read a field that the user has corrected."""
+        keeper, stored = self._wrappers, revisit.stored.data
+        corrected = [*keeper.pinned, *stored.get(UNCORRECTED, ())]
+        found = await listed.read(stored, source, needs_page=bool(corrected))
+        if isinstance(found, Absence):
+            await self._absent(revisit, found)
+            return
+        fields, fetch, page = found
+        if page and corrected:
+            code = self._judge.task_of(revisit.target.key, stored).key or None
+            record, _ = keeper.subject.record(page, keeper.read(page), code)
+            fields = fields | with_followers(record, corrected)
+        await self._seen(revisit, fields, fetch, page=page)
 
     async def finish(self) -> None:
         await self._review()
@@ -170,14 +187,14 @@ class RecordVisitor:
             if isinstance(answer, Refetched) and answer.page:
                 second, fetch = self._read(answer.page, revisit.target.key, stored), answer.fetch
             if isinstance(second, Sighting) and set(second.suspect) <= set(sighting.suspect):
-                fields = self._corrected(second)
+                fields, sighting = self._corrected(second), second
             if fields is first or (_jumps(stored, fields) and offer_of(fields) != offer_of(first)):
                 detail = "its price jumped, and a second reading did not agree"
                 await self._absent(revisit, Absence(Ending.FAILED, detail))
                 return
         expected = bool(revisit.stored.offers)
         offers = self._wrappers.offers(sighting.page, sighting.task.key or None, expected=expected)
-        await self._seen(revisit, fields, fetch, offers)
+        await self._seen(revisit, fields, fetch, offers, sighting.page)
 
     def _corrected(self, sighting: Sighting) -> dict[str, Any]:
         if not any(name in sighting.suspect for name in _OF_THE_OFFER):
@@ -212,14 +229,16 @@ class RecordVisitor:
         fields: dict[str, Any] | None,
         fetch: FetchInfo,
         offers: Stated = None,
+        page: Page | None = None,
     ) -> None:
         self._last_seen = revisit.target.url
-        old, shown = revisit.stored.data, shown_fields(fields or {})
+        shown = shown_fields(fields or {})
+        old = revisit.stored.data | late_corrections(revisit.stored.data, shown)
         record = old | shown | {"fetched_at": iso_time(fetch.fetched_at)}
+        record.pop(UNCORRECTED, None)
         changes = None if fields is None else field_changes(old, shown)
-        save = partial(
-            self._wrappers.records.save, revisit.target.key, record, fetch, Source.REVISIT, offers
-        )
+        records, key = self._wrappers.records, revisit.target.key
+        save = partial(records.save, key, record, fetch, Source.REVISIT, offers, page)
         digest = state_digest("", record, gone=False)
         await self._recorder.seen(revisit, changes, fetch.fetched_at, digest, save, record)
 

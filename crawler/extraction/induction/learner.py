@@ -63,7 +63,7 @@ def induce(
         else:
             failures[name] = why_not(targets[0], finder)
     failures |= tell_apart(attempts)
-    fields = {name: _field(attempts[name], attempts) for name in given if name not in failures}
+    fields = {name: field_of(attempts[name], attempts) for name in given if name not in failures}
     return Induction(Wrapper(fields, landmarks(fields.values(), pages[: len(samples)])), failures)
 
 
@@ -80,7 +80,7 @@ def _field_names(samples: Sequence[Sample]) -> list[str]:
     return sorted(place, key=lambda name: (place[name], name))
 
 
-def _field(attempt: Attempt, attempts: Mapping[str, Attempt]) -> Field:
+def field_of(attempt: Attempt, attempts: Mapping[str, Attempt]) -> Field:
     target = attempt.target
     chain = with_spares(attempt.chain, unclaimed(attempt, attempts.values()), target)
     found = [tuple(values) for values in chain.values if values]

@@ -59,3 +59,15 @@ records = Table(
     Column("offers", JSON(none_as_null=True)),  # where the page says more than the record's own
     Index("records_by_site", "site", "subject", "fetched_at"),
 )
+
+# The page that a record was last read from, for as many as KEPT_PAGES_MB has room for.
+record_pages = Table(
+    "record_pages",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("size", Integer, nullable=False),  # of `html`
+    Column("html", LargeBinary, nullable=False),  # zstd
+)

@@ -224,7 +224,10 @@ class _Lesson:
         if not columns:
             return Induction(Wrapper({}), {})
         samples = [
-            Sample(page, {name: self._taught(name, column[at]) for name, column in columns.items()})
+            Sample(
+                page,
+                {name: self.syllabus.taught(name, column[at]) for name, column in columns.items()},
+            )
             for at, page in enumerate(pages)
         ]
         # Structured data writes availability and format as schema.org's addresses.
@@ -239,22 +242,6 @@ class _Lesson:
             for name, field in induction.wrapper.fields.items()
         }
         return replace(induction, wrapper=replace(induction.wrapper, fields=fields))
-
-    def _taught(self, name: str, text: Text | None) -> Text:
-        """Numbers and names are taught bare, and other text as it is written."""
-        kind = self.syllabus.kinds.get(name)
-        if name != "authors" and kind not in (Kind.YEAR, Kind.NUMBER, Kind.PRICE):
-            return text or ""
-        value = self.clean(name, text or "")
-        if name == "authors":
-            return value or []
-        return (
-            ""
-            if value is None
-            else f"{value:.{2 if value == round(value, 2) else 4}f}"
-            if kind is Kind.PRICE
-            else str(value)
-        )
 
     def _read(self, name: str, field: Field, page: Page) -> Any:
         return self.clean(name, field.read(page).value or "")
@@ -280,7 +267,7 @@ class _Lesson:
         return theirs < ours and theirs <= (1 - _COPIED) * sum(map(bool, known))
 
     def _is_shown(self, name: str, value: Text, page: Page) -> bool:
-        taught = self._taught(name, value)
+        taught = self.syllabus.taught(name, value)
         text = taught if isinstance(taught, str) else "".join(taught[:1])
         # Shops differ in how they write cents.
         text = text.partition(".")[0] if name == "price" else text

@@ -7,7 +7,8 @@ from typing import Any
 
 from crawler.documents.page import Page
 from crawler.extraction.teacher import Readings
-from crawler.subjects.products.currency import currency_of
+from crawler.extraction.wrapper import PinnedReading
+from crawler.subjects.products.currency import currency_of, currency_of_sign
 from crawler.subjects.products.reader import Product, ProductReader
 from crawler.subjects.products.values import is_placeholder, stock_term
 from crawler.text.currencies import minor_units
@@ -79,6 +80,7 @@ def offer_values(
     said = readings["currency"].raw if "currency" in readings else ""
     values = values | {"currency": currency_of(f"{raw} {said}".strip(), page) if price else None}
     values |= _with_decimals(raw, values, lambda: reader.read(page, key))
+    pinned = _pinned(readings, values, page)
     price, is_other = values.get("price"), key is not None and key not in keys_read
     if price and not values.get("list_price") and _STRUCK.search(_around(raw, page.html)):
         own = reader.read(page, key).fields
@@ -93,9 +95,21 @@ def offer_values(
         )
     if is_other or is_unpriced or has_choices(page.html, raw):
         values |= _of_choice(reader.read(page, key), price, is_other)
+    values |= pinned
     if not values.get("price") or (values.get("list_price") or 0) <= values["price"]:
         values["list_price"] = None
     return values
+
+
+def _pinned(readings: Readings, values: dict[str, Any], page: Page) -> dict[str, Any]:
+    """Return the values that the user has pinned. A price takes its currency with it."""
+    names = [name for name, one in readings.items() if isinstance(one, PinnedReading)]
+    pinned = {name: values[name] for name in names if name in values}
+    if "currency" in names and (sign := readings["currency"].value):
+        pinned["currency"] = currency_of_sign(str(sign), page)
+    elif "price" in names:
+        pinned["currency"] = values["currency"]
+    return pinned
 
 
 def _with_decimals(

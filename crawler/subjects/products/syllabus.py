@@ -33,6 +33,18 @@ class Syllabus:
     # The field that the examples' keys are values of, if they all are of one.
     key_field: str | None = None
 
+    def taught(self, name: str, text: Text | None) -> Text:
+        """Return the text as a sample: numbers and names bare, and other text as it is written."""
+        kind = self.kinds.get(name)
+        if name != "authors" and kind not in (Kind.YEAR, Kind.NUMBER, Kind.PRICE):
+            return text or ""
+        value = self.reader.clean(name, text or "")
+        if name == "authors":
+            return value or []
+        if value is None or kind is not Kind.PRICE:
+            return "" if value is None else str(value)
+        return f"{value:.{2 if value == round(value, 2) else 4}f}"
+
 
 def confident_texts(product: Product) -> dict[str, Text]:
     """The fields that the page gives with confidence, as it writes them."""

@@ -1,0 +1,124 @@
+"""`scrapy correct`: put a misread field right, from the stored pages."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from crawler.cli.command import PlainCommand
+from crawler.clock import iso_time
+from crawler.errors import InputError
+from crawler.wording import counted
+
+if TYPE_CHECKING:
+    from crawler.store.corrections import Corrector, Revision
+    from crawler.store.database import Store
+
+_ROWS_PRINTED = 20
+_EXAMPLE = "`correct shop.example price --on 9781916993174 --to 12.99`"
+
+
+class CorrectCommand(PlainCommand):
+    output_help = "write every change to FILE (.csv, .xlsx, .json or .jsonl)"
+
+    def syntax(self) -> str:
+        return "SITE FIELD (--on KEY|URL --to VALUE | --undo) [--dry-run] [-O FILE]"
+
+    def short_desc(self) -> str:
+        return "Teach a site's wrapper the right value of a field, and correct its records"
+
+    def long_desc(self) -> str:
+        return f"{self.short_desc()}. No request is sent. With SITE alone, list its corrections."
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--on", metavar="KEY|URL", help="an item whose field is wrong")
+        parser.add_argument("--to", metavar="VALUE", help="the right value, which its page shows")
+        parser.add_argument("--undo", action="store_true", help="take the last correction back")
+        parser.add_argument("--dry-run", action="store_true", help="only show what would change")
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        given = [opts.on is not None, opts.to is not None]
+        is_listing = len(args) == 1 and not (any(given) or opts.undo)
+        if not is_listing and (len(args) != 2 or given != [not opts.undo] * 2):
+            raise InputError(
+                f"Name a site, a field and --undo or an item and its value, as in {_EXAMPLE}."
+                " Put quotes around a value of several words."
+            )
+        from crawler.store.corrections import Corrector
+        from crawler.store.database import Store
+        from crawler.store.record_names import site_named, wrapped_subjects
+
+        with Store.existing(self.settings) as store:
+            site = site_named(store, args[0])
+            if is_listing:
+                correctors = [Corrector(store, site, one) for one in wrapped_subjects(store, site)]
+                if not self.write([row for one in correctors for row in _log(one)], opts):
+                    self.warn(f"{site} has no corrections.")
+                return
+            plans = self._plans(store, site, args[1], opts)
+            self._show([revision for _, revision in plans], opts)
+            for corrector, revision in plans:
+                if not opts.dry_run:
+                    corrector.apply(revision)
+                for line in _report(corrector, revision, opts):
+                    self.warn(line)
+
+    def _plans(
+        self, store: Store, site: str, name: str, opts: argparse.Namespace
+    ) -> list[tuple[Corrector, Revision]]:
+        """Return a revision for each wrapper of the site that has read the item."""
+        from crawler.correction.learning import Pointer
+        from crawler.store.corrections import Corrector
+        from crawler.store.record_names import records_named, wrapped_subjects
+
+        keys = {} if opts.undo else records_named(store, site, opts.on)
+        plans, errors = [], []
+        for subject in keys or wrapped_subjects(store, site):
+            try:
+                corrector = Corrector(store, site, subject)
+                if key := keys.get(subject):
+                    pointer = Pointer(corrector.item(key), opts.to)
+                    plans.append((corrector, corrector.correction(name, key, pointer)))
+                else:
+                    plans.append((corrector, corrector.undoing(name)))
+            except InputError as error:
+                errors.append((subject, error))
+        if not plans:
+            raise errors[0][1] if errors else InputError(f"{site} has no corrections.")
+        for subject, reason in () if opts.undo else errors:
+            self.warn(f"The site's {subject} wrapper stays as it is: {reason}")
+        return plans
+
+    def _show(self, revisions: list[Revision], opts: argparse.Namespace) -> None:
+        rows = [one._asdict() for revision in revisions for one in revision.differences]
+        if opts.output:
+            self.write(rows, opts)
+            return
+        shown = [{name: row[name] for name in row if name != "url"} for row in rows[:_ROWS_PRINTED]]
+        self.write(shown, opts)
+        if len(rows) > _ROWS_PRINTED:
+            self.warn(f"… and {len(rows) - _ROWS_PRINTED:,} more. -O FILE writes them all.")
+
+
+def _log(corrector: Corrector) -> Iterator[dict[str, Any]]:
+    for entry in corrector.log:
+        made = {"on": entry["key"], "to": entry["value"], "corrected_at": iso_time(entry["at"])}
+        yield {"field": entry["field"], **made}
+
+
+def _report(corrector: Corrector, revision: Revision, opts: argparse.Namespace) -> Iterator[str]:
+    from crawler.output.terminal import program_name
+
+    name, pages = revision.name, counted(revision.pages_read, "stored page")
+    verb = "would change" if opts.dry_run else "changed"
+    yield f"{corrector.site}: {name} {verb} on {len(revision.changed):,} of {pages}."
+    yield from revision.cautions()
+    if opts.dry_run:
+        yield "Nothing was changed. Run this again without --dry-run to do so."
+    elif opts.undo:
+        yield "The correction is undone."
+    else:
+        undo = f"{program_name()} correct {corrector.site} {name} --undo"
+        yield f"Pinned {revision.wrapper.fields[name].rules[0]}. `{undo}` takes it back."
