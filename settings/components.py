@@ -26,6 +26,7 @@ ITEM_PIPELINES = {
 
 EXTENSIONS = {
     "crawler.components.progress.ProgressBar": 10,
+    "crawler.components.progress.ProgressRecorder": 15,
     "crawler.components.progress.Preview": 20,
     "crawler.components.archive.WarcArchive": 30,
 }

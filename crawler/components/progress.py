@@ -1,4 +1,4 @@
-"""What a terminal shows of a crawl: a progress bar and, with no feed, the first items."""
+"""What shows of a crawl: its progress, on a terminal and in the store, and its first items."""
 
 from __future__ import annotations
 
@@ -16,9 +16,11 @@ from crawler.crawls.run import run_of
 from crawler.errors import WrapsmithError
 from crawler.output.rows import print_table
 from crawler.output.terminal import program_name, standard_output
+from crawler.store.liveness import note_progress
 
 PREVIEW_ITEMS = 5
 SECONDS_PER_REDRAW = 0.2
+SECONDS_PER_NOTE = 0.5
 
 
 class ProgressBar:
@@ -64,6 +66,34 @@ class ProgressBar:
     def _stop(self) -> None:
         self._timer.cancel()
         self._bar.stop()
+
+
+class ProgressRecorder:
+    """Keeps the spider's `progress()` with its run, and stops a run that the web page asks to."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._run = run_of(crawler)
+        self._spider: Any = crawler.spider
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> ProgressRecorder:
+        recorder = cls(crawler)
+        crawler.signals.connect(recorder._note_regularly, signals.engine_started)
+        crawler.signals.connect(recorder._note, signals.spider_closed)
+        return recorder
+
+    def _note_regularly(self) -> None:
+        if self._run.close_reason is None:
+            self._note()
+            asyncio.get_running_loop().call_later(SECONDS_PER_NOTE, self._note_regularly)
+
+    def _note(self) -> None:
+        run = self._run
+        try:
+            if note_progress(run.store, run.id, *self._spider.progress()):
+                run.stop("stopped")
+        except WrapsmithError as error:
+            run.abort(error)
 
 
 class Preview:

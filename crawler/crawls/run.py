@@ -87,6 +87,7 @@ class Run:
         self._transcript: list[str] = []
         self._closing: asyncio.Task[None] | None = None
         self._crashes = 0
+        self._is_fresh = fresh
         # Connected before Scrapy's extensions, so the feeds know how the run went when they close.
         crawler.signals.connect(self._closed, signals.spider_closed)
         crawler.signals.connect(self._commit_regularly, signals.engine_started)
@@ -109,9 +110,13 @@ class Run:
     def abort(self, error: WrapsmithError) -> None:
         """Stop the crawl and leave the run unfinished, so that the same command continues it."""
         self.error = self.error or error
+        self.stop("aborted")
+
+    def stop(self, reason: str) -> None:
+        """End the crawl as Ctrl-C does."""
         # Before the engine runs there is nothing to stop: the spider will yield nothing.
         if self.crawler.engine.running and self.close_reason is None and self._closing is None:
-            closing = self.crawler.engine.close_spider_async(reason="aborted")
+            closing = self.crawler.engine.close_spider_async(reason=reason)
             self._closing = asyncio.ensure_future(closing)
 
     def note_crash(self) -> None:
@@ -149,7 +154,8 @@ class Run:
         else:
             self.exit_status = 0 if self.complete and not self.troubled else 1
         if not self.complete and self.exit_status == 1:
-            self.tell(f"Run {self.id} is unfinished. Run the same command again to continue it.")
+            again = f"Run the same command again{', without -a fresh,' * self._is_fresh}"
+            self.tell(f"Run {self.id} is unfinished. {again} to continue it.")
         try:
             with self.store:
                 end_run(

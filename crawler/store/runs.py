@@ -24,7 +24,9 @@ def begin_run(
             connection.execute(text("LOCK TABLE runs IN EXCLUSIVE MODE"))
         if fresh:
             connection.execute(unfinished.values(state="abandoned"))
-        taken_up = unfinished.values(exit_status=None, ended_at=None, scrapyd_job=scrapyd_job)
+        taken_up = unfinished.values(
+            exit_status=None, ended_at=None, stop_asked_at=None, scrapyd_job=scrapyd_job
+        )
         if run := connection.execute(taken_up.returning(runs)).first():
             return run, True
         new = runs.insert().values(

@@ -81,6 +81,15 @@ def test_fresh_abandons_an_unfinished_run(wrapsmith, serve):
     assert [run["state"] for run in wrapsmith.rows("export", "runs")] == ["finished", "abandoned"]
 
 
+def test_an_interrupted_fresh_run_says_how_to_continue_it(wrapsmith, serve):
+    site = serve(tripwire := Tripwire(Shop(size=BOOKS)))
+    call = wrapsmith.crawl_arguments("bookstore", isbns=isbns(range(BOOKS)), site=site.url)
+    stderr, _ = tripwire.stop(
+        wrapsmith, [*call, "-a", "fresh=yes"], after=5, signal_number=signal.SIGINT
+    )
+    assert "same command again, without -a fresh, to continue" in stderr
+
+
 def test_a_full_disk_stops_the_run_with_a_sentence(wrapsmith, serve):
     def little_room():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

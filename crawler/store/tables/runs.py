@@ -1,4 +1,4 @@
-from sqlalchemy import JSON, Column, Double, Index, Integer, Table, Text
+from sqlalchemy import JSON, BigInteger, Column, Double, Index, Integer, Table, Text
 
 from crawler.store.tables import metadata
 
@@ -11,10 +11,13 @@ runs = Table(
     Column("arguments", JSON, nullable=False),
     Column("state", Text, nullable=False),  # unfinished, finished or abandoned
     Column("exit_status", Integer),  # null while it runs, and after a kill
-    Column("scrapyd_job", Text),
+    Column("scrapyd_job", Text),  # or the id that the web page gave its process
     Column("summary", Text),
     Column("started_at", Double, nullable=False),
     Column("ended_at", Double),
+    Column("done", BigInteger),  # as the progress bar counts
+    Column("total", BigInteger),
+    Column("stop_asked_at", Double),
     sqlite_autoincrement=True,  # A pruned run's number is never given out again.
 )
 
