@@ -40,6 +40,11 @@ def reopen_demo_shops(state_folder: Path, sites: Container[str]) -> None:
                     _serve(port, brand)
 
 
+def demo_sites(state_folder: Path) -> set[str]:
+    """Every name that the bundled shops have had."""
+    return {f"127.0.0.1:{port}" for one in BRANDS for port in _earlier_ports(state_folder, one)}
+
+
 def _earlier_ports(state_folder: Path, brand: Brand) -> list[int]:
     try:
         ports = [int(word) for word in (state_folder / brand.ports_file).read_text().split()]

@@ -26,7 +26,7 @@ def newest_alerts(
 ) -> list[Alert]:
     """Those with an id past `after`, the newest first."""
     query = select(alerts).where(alerts.c.id > after).order_by(alerts.c.id.desc()).limit(limit)
-    return list(map(_alert, store.read(query.filter_by(watch=watch) if watch else query)))
+    return list(map(alert_in, store.read(query.filter_by(watch=watch) if watch else query)))
 
 
 def last_alert_id(store: Store) -> int:
@@ -35,7 +35,7 @@ def last_alert_id(store: Store) -> int:
 
 def all_alerts(store: Store) -> Iterator[dict[str, Any]]:
     """As they are exported, the oldest first."""
-    for alert in map(_alert, store.stream(select(alerts).order_by(alerts.c.id))):
+    for alert in map(alert_in, store.stream(select(alerts).order_by(alerts.c.id))):
         row = alert._asdict() | {"event": alert.event.value, "seen_at": iso_time(alert.seen_at)}
         del row["id"], row["currency"], row["waiting"]
         yield row
@@ -58,7 +58,7 @@ class Outbox:
     def owed_to(self, receiver: str, watches: Collection[str]) -> list[Alert]:
         query = select(alerts).where(alerts.c.waiting, alerts.c.watch.in_(watches))
         query = query.where(~alerts.c.delivered_to.contains(receiver)).order_by(alerts.c.id)
-        return list(map(_alert, self._store.read(query)))
+        return list(map(alert_in, self._store.read(query)))
 
     def mark_delivered(self, receiver: str, delivered: Sequence[Alert]) -> None:
         def mark(connection: Connection) -> None:
@@ -74,7 +74,7 @@ class Outbox:
         self._store.execute(done.values(waiting=False, delivered_to=""))
 
 
-def _alert(row: AnyRow) -> Alert:
+def alert_in(row: AnyRow) -> Alert:
     fields = {name: getattr(row, name) for name in Alert._fields}
     fields["event"] = Event(row.event)
     is_of_stock = row.event in (Event.RESTOCK, Event.SOLD_OUT)

@@ -37,6 +37,11 @@ _LASTING_KINDS: dict[str, Callable[[Store], Rows]] = {
     "alerts": all_alerts,
 }
 HEADERS = {
+    "records": ("query", "site", "url", "fetched_at"),
+    "outcomes": ("query", "site", "outcome", "detail"),
+    "pages": ("url", "title", "score", "keywords", "depth", "duplicate_of"),
+    "forms": ("site", "url", "action", "method", "field", "score"),
+    "runs": ("id", "spider", "state", "exit_status", "started_at", "ended_at"),
     "offers": ("key", "site", "url", *OFFER_FIELDS),
     "history": ("key", "site", "url", "price", "currency", "availability", "seen_at"),
     "alerts": ("watch", "event", "key", "title", "site", "url", "old", "new", "mine", "seen_at"),

@@ -1,17 +1,20 @@
-"""What the store holds, in brief: its totals, its bookmarks and what each site taught it."""
+"""What the store holds, in brief: totals, alerts, changes, bookmarks and sites."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from sqlalchemy import false, func, select
 
 from crawler.documents.urls import address_key
+from crawler.store.alerts import alert_in
 from crawler.store.database import AnyRow, Store
 from crawler.store.pagination import Screenful, paginate
-from crawler.store.tables.freshness import bookmarks
+from crawler.store.tables.freshness import bookmarks, changes
 from crawler.store.tables.lookups import records
 from crawler.store.tables.pages import pages
+from crawler.store.tables.prices import alerts
 from crawler.store.tables.runs import runs
 from crawler.store.tables.sites import documents
 
@@ -24,6 +27,20 @@ def totals(store: Store) -> dict[str, int]:
         "runs": select(func.count()).select_from(runs),
     }
     return {name: store.scalar(query) for name, query in queries.items()}
+
+
+def alert_list(store: Store, watch: str | None, event: str | None, number: int) -> Screenful:
+    """The alerts, newest first."""
+    chosen = {name: value for name, value in (("watch", watch), ("event", event)) if value}
+    found = paginate(store, select(alerts).filter_by(**chosen).order_by(alerts.c.id.desc()), number)
+    return replace(found, rows=list(map(alert_in, found.rows)))
+
+
+def change_list(store: Store, run: int | None, number: int) -> Screenful:
+    """The changes that one run saw, or any, newest first."""
+    query = select(changes.c.data).order_by(changes.c.id.desc())
+    found = paginate(store, query.filter_by(run=run) if run else query, number)
+    return replace(found, rows=[row.data for row in found.rows])
 
 
 def bookmarked_among(store: Store, urls: Collection[str]) -> set[str]:

@@ -25,10 +25,24 @@ class Screenful:
 
 
 def paginate(
-    store: Store, query: Select[*tuple[Any, ...]], number: int, total: int | None = None
+    store: Store,
+    query: Select[*tuple[Any, ...]],
+    number: int,
+    total: int | None = None,
+    size: int = ROWS,
 ) -> Screenful:
     """Read the screenful with this number. A number past either end gives that end."""
     if total is None:
         total = store.scalar(select(func.count()).select_from(query.order_by(None).subquery()))
-    number = min(max(number, 1), Screenful((), total, 1).last)
-    return Screenful(store.read(query.limit(ROWS).offset((number - 1) * ROWS)), total, number)
+    number = _within(number, total)
+    rows = store.read(query.limit(size).offset((number - 1) * ROWS)) if total else ()
+    return Screenful(rows, total, number)
+
+
+def screenful_of(rows: Sequence[Any], number: int) -> Screenful:
+    number = _within(number, len(rows))
+    return Screenful(rows[(number - 1) * ROWS : number * ROWS], len(rows), number)
+
+
+def _within(number: int, total: int) -> int:
+    return min(max(number, 1), Screenful((), total, 1).last)

@@ -1,115 +1,78 @@
-"""Runs as the web page shows them: what each set out to do, and what came of it."""
+"""Runs as the web page lists and finds them."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, case, func, or_, select
+from sqlalchemy import func, select
 
+from crawler.documents.sites import site_of
+from crawler.prices.watch import Line, PriceList, Watch
 from crawler.store.database import AnyRow, Store
-from crawler.store.exports import LOOKUP_SPIDERS
-from crawler.store.frontier import State
-from crawler.store.pagination import Screenful, paginate
-from crawler.store.tables.deepweb import candidates
-from crawler.store.tables.freshness import revisits
-from crawler.store.tables.frontier import frontier
-from crawler.store.tables.lookups import inputs, tasks
+from crawler.store.liveness import is_running
+from crawler.store.pagination import ROWS, Screenful, paginate
+from crawler.store.tables.lookups import inputs
 from crawler.store.tables.runs import items, runs
+from crawler.subjects.subject import is_address
 
-_FETCHED_URL = func.coalesce(frontier.c.url, frontier.c.key)
+_NEWEST = select(runs).order_by(runs.c.id.desc())
 
 
-def run_list(store: Store, number: int) -> Screenful:
+def run_list(store: Store, number: int, size: int = ROWS) -> Screenful:
     """The runs, newest first, each with its number of `results`."""
     results = select(func.count()).where(items.c.run == runs.c.id).scalar_subquery()
-    query = select(runs, results.label("results")).order_by(runs.c.id.desc())
-    return paginate(store, query, number, store.scalar(select(func.count()).select_from(runs)))
+    total = store.scalar(select(func.count()).select_from(runs))
+    return paginate(store, _NEWEST.add_columns(results.label("results")), number, total, size)
 
 
 def run_items(store: Store, run: int, number: int) -> Screenful:
-    query = select(items.c.data).where(items.c.run == run).order_by(items.c.id)
+    query = select(*items.c["key", "data"]).where(items.c.run == run).order_by(items.c.id)
     found = paginate(store, query, number)
-    return replace(found, rows=[row.data for row in found.rows])
+    return replace(found, rows=[(_record_key(*row), row.data) for row in found.rows])
 
 
-def scores_in_order(store: Store, run: int) -> list[float]:
-    query = select(items.c.data["score"].as_float()).where(items.c.run == run)
-    return [score or 0 for (score,) in store.read(query.order_by(items.c.id))]
+def _record_key(name: str, item: Mapping[str, Any]) -> str:
+    """A record's item is called KEY SITE, with a number after it for a repeated line."""
+    return name.rpartition(f" {item.get('site')}")[0]
 
 
-def yields_in_order(store: Store, run: int) -> list[bool]:
-    """For each page that was fetched, whether an item of the run comes from it."""
-    urls = select(items.c.data["url"].as_string()).where(items.c.run == run)
-    fruitful = {url for (url,) in store.read(urls)}
-    query = select(_FETCHED_URL).where(frontier.c.run == run, frontier.c.state == State.DONE.value)
-    return [url in fruitful for (url,) in store.read(query.order_by(frontier.c.claimed_at))]
+def list_of_run(store: Store, run: int) -> PriceList:
+    """A look-up's list as it was then, whatever has become of its file."""
+    rows = store.read(select(inputs).where(inputs.c.run == run).order_by(inputs.c.position))
+    own = list(dict.fromkeys(name for row in rows for name in row.columns))
+    lines = []
+    for _, _, number, query, key, note, facts, columns in rows:
+        cells = [query, *(columns.get(name, "") for name in own)]
+        site = site_of(key) if is_address(key) else ""
+        lines.append(Line(number, query, key, site, note.partition(": ")[2], facts, cells))
+    return PriceList("codes", ["query", *own], lines)
 
 
-class Outcomes:
-    """What became of each input of a look-up, or each address of another crawl."""
-
-    def __init__(self, store: Store, run: AnyRow) -> None:
-        self._store = store
-        self._query = _lines(store, run.id) if run.spider in LOOKUP_SPIDERS else _addresses(run)
-        self._columns = self._query.selected_columns
-        by = (self._columns.site, self._columns.outcome)
-        counting = self._query.with_only_columns(*by, func.count()).order_by(None).group_by(*by)
-        self.by_site: dict[str, Counter[str]] = defaultdict(Counter)
-        for site, outcome, count in store.read(counting):
-            self.by_site[site][outcome] = count
-        self.totals: Counter[str] = sum(self.by_site.values(), Counter())
-
-    def listed(self, outcome: str | None, number: int) -> Screenful:
-        """Rows of `query`, `site`, `outcome` and `detail`; for a look-up also `key` and `note`."""
-        if outcome is None or outcome not in self.totals:
-            return paginate(self._store, self._query, number, self.totals.total())
-        query = self._query.where(self._columns.outcome == outcome)
-        return paginate(self._store, query, number, self.totals[outcome])
-
-    def in_order(self) -> list[str]:
-        query = self._query.with_only_columns(self._columns.outcome)
-        return [outcome for (outcome,) in self._store.read(query)]
+def run_of_launch(store: Store, launch: str) -> AnyRow | None:
+    return next(iter(store.read(_NEWEST.where(runs.c.scrapyd_job == launch).limit(1))), None)
 
 
-def _lines(store: Store, run: int) -> Select[*tuple[Any, ...]]:
-    # Naming the sites lets each line find its tasks by their primary key.
-    sites = store.read(select(tasks.c.site).where(tasks.c.run == run).distinct())
-    its_tasks = and_(
-        tasks.c.run == inputs.c.run,
-        tasks.c.site.in_([row.site for row in sites]),
-        tasks.c.key == inputs.c.key,
-    )
-    query = select(
-        inputs.c.query, inputs.c.key, inputs.c.note, tasks.c.site, tasks.c.outcome, tasks.c.detail
-    )
-    query = query.select_from(inputs.join(tasks, its_tasks)).where(inputs.c.run == run)
-    return query.order_by(inputs.c.position, tasks.c.site)
+def latest_arguments(store: Store, spiders: Sequence[str]) -> list[dict[str, str]]:
+    query = _NEWEST.with_only_columns(runs.c.arguments).where(runs.c.spider.in_(spiders))
+    return [row.arguments for row in store.read(query.limit(ROWS))]
 
 
-def _addresses(run: AnyRow) -> Select[*tuple[Any, ...]]:
-    if run.spider == "deepweb":
-        site = candidates.c
-        verdict = case(
-            (site.has_forms, "found"),
-            (site.on_topic, "no_form"),
-            (site.trouble.is_not(None), "unreached"),
-            else_="off_topic",
-        )
-        judged = or_(site.on_topic.is_not(None), site.trouble.is_not(None))
-        query = _as_outcomes(site.url, site.key, verdict, site.trouble)
-        return query.where(site.run == run.id, judged).order_by(site.key)
-    if run.spider == "refresh":
-        visit = revisits.c
-        query = _as_outcomes(visit.url, visit.site, visit.outcome, visit.detail)
-        return query.where(visit.run == run.id).order_by(visit.urgency.desc(), visit.url)
-    link = frontier.c
-    query = _as_outcomes(_FETCHED_URL, link.site, link.state, link.detail)
-    fetched = query.where(link.run == run.id, link.state != State.QUEUED.value)
-    return fetched.order_by(link.claimed_at, link.key)
+def last_check(store: Store, watch: Watch) -> AnyRow | None:
+    """The refresh that is visiting the watch, or that last did."""
+    named = runs.c.arguments["watch"].as_string()
+    visited = func.lower(named) == func.lower(watch.name)
+    if watch.likely_currency is not None:  # Until then, a refresh of all may be older than it.
+        visited |= named.is_(None)
+    query = select(runs).where(runs.c.spider == "refresh", runs.c.state != "abandoned", visited)
+    for run in store.read(query.where(runs.c.state == "unfinished")):
+        if is_running(store, run):
+            return run
+    latest = func.coalesce(runs.c.ended_at, runs.c.started_at).desc()
+    return next(iter(store.read(query.order_by(latest).limit(1))), None)
 
 
-def _as_outcomes(*columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
-    names = ("query", "site", "outcome", "detail")
-    return select(*(column.label(name) for column, name in zip(columns, names, strict=True)))
+def is_any_running(store: Store) -> bool:
+    open_runs = store.read(select(runs).where(runs.c.state == "unfinished"))
+    return any(is_running(store, run) for run in open_runs)

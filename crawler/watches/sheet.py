@@ -42,12 +42,17 @@ def compare_watch(store: Store, watch: Watch, options: SheetOptions | None = Non
 def compare_list(store: Store, argument: str, options: SheetOptions) -> Comparison:
     """Compare every shop that any crawl has asked for an item of the FILE or LIST."""
     for price_list in readings_of_list(argument):
-        if answers := with_titles(store, price_list.lines, shop_answers(store, price_list.keys)):
-            named = {shop.site: shop.name for watch in all_watches(store) for shop in watch.shops}
-            sites = sorted({site for by_site in answers.values() for site in by_site})
-            shops = [Shop(site, "", named.get(site, site)) for site in sites]
-            return _comparison(price_list, shops, answers, options)
+        if (comparison := compare_asked(store, price_list, options)).shops:
+            return comparison
     raise InputError(f"No shop has been asked for anything in {argument}: look it up, or watch it.")
+
+
+def compare_asked(store: Store, price_list: PriceList, options: SheetOptions) -> Comparison:
+    answers = with_titles(store, price_list.lines, shop_answers(store, price_list.keys))
+    named = {shop.site: shop.name for watch in all_watches(store) for shop in watch.shops}
+    sites = sorted({site for by_site in answers.values() for site in by_site})
+    shops = [Shop(site, "", named.get(site, site)) for site in sites]
+    return _comparison(price_list, shops, answers, options)
 
 
 def sheet_rows(

@@ -9,30 +9,75 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from flask import Flask, Response, render_template
+from flask import Flask, Response, render_template, request
 from jinja2 import FunctionLoader
 from werkzeug.exceptions import HTTPException, SecurityError
 
 from crawler.errors import InputError, WrapsmithError
-from crawler.web import bookmarks, display, downloads, profiles, records, runs, search, sites
-from crawler.web.guards import guard
+from crawler.inputs.files import MEGABYTE
+from crawler.store.database import state_folder
+from crawler.watches.delivery import service_name
+from crawler.web import (
+    alerts,
+    bookmarks,
+    comparison,
+    demo,
+    display,
+    downloads,
+    profiles,
+    records,
+    runs,
+    search,
+    sites,
+    start,
+    watches,
+)
+from crawler.web.guards import LARGEST_UPLOAD, Access, guard
+from crawler.web.launcher import Launcher
+from crawler.web.schedule import Schedule
+from crawler.web.sheets import Sheets
+from crawler.web.submissions import Submissions
 from crawler.web.visit import close_store
+from crawler.web.watch_form import period_in_words
 
 _FILES = files("crawler.web")
-_ASSETS = {"style.css": "text/css", "icon.svg": "image/svg+xml"}
-_EXPLANATIONS = {404: "There is no such page. A run or a record may have been pruned."}
+_ASSETS = {"style.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_PARTS = (
+    *(search, start, watches, comparison, alerts, records, runs),
+    *(sites, profiles, bookmarks, downloads, demo),
+)
+_EXPLANATIONS = {
+    404: "There is no such page. A run may have been pruned, or a watch removed.",
+    413: f"That is larger than the limit of {LARGEST_UPLOAD // MEGABYTE} MB. Split the list.",
+}
+_WRONG_HOST = "Open this page as 127.0.0.1 or localhost, or name its host with --allow-host."
 
 
 @contextmanager
-def web_app(settings: Mapping[Any, Any], call: Sequence[str] = ("scrapy",)) -> Iterator[Flask]:
-    """Build the application. `call` begins each command that its pages suggest."""
+def web_app(
+    settings: Mapping[Any, Any],
+    call: Sequence[str] = ("scrapy",),
+    *,
+    options: Sequence[str] = (),
+    access: Access | None = None,
+) -> Iterator[Flask]:
+    """Build the application.
+
+    `call` begins each command that its pages suggest, and `options` end each that they start.
+    """
     app = Flask(__name__, static_folder=None, template_folder=None)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_loader = FunctionLoader(lambda name: _text("templates", name))
     app.jinja_env.filters.update(display.FILTERS)
-    app.jinja_env.globals.update(display.GLOBALS)
-    guard(app)
-    for part in (search, profiles, bookmarks, runs, records, sites, downloads):
+    for function in (demo.link_to, period_in_words, runs.continuing, runs.standing, service_name):
+        app.jinja_env.filters[function.__name__] = function
+    app.jinja_env.globals.update(display.GLOBALS, largest_upload=LARGEST_UPLOAD)
+    launcher, sheets = Launcher(state_folder(settings), options), Sheets()
+    schedule = Schedule(settings, launcher, sheets)
+    app.extensions.update(launcher=launcher, sheets=sheets, schedule=schedule)
+    guard(app, access or Access())
+    Submissions(app)
+    for part in _PARTS:
         app.register_blueprint(part.pages)
     app.add_url_rule(f"/<any({', '.join(map(repr, _ASSETS))}):name>", "asset", _asset)
     app.register_error_handler(HTTPException, _refusal)
@@ -48,15 +93,20 @@ def _text(folder: str, name: str) -> str:
 
 
 def _asset(name: str) -> Response:
-    return Response(_text("static", name), mimetype=_ASSETS[name])
+    response = Response(_text("static", name), mimetype=_ASSETS[name])
+    response.cache_control.no_cache = True
+    response.add_etag()
+    response.make_conditional(request)
+    return response
 
 
-def _refusal(error: HTTPException) -> Response | tuple[str, int]:
+def _refusal(error: HTTPException) -> Response:
     status = error.code or 500
     if isinstance(error, SecurityError):
-        return Response("Open this page as 127.0.0.1 or localhost.", status, mimetype="text/plain")
+        return Response(_WRONG_HOST, status, mimetype="text/plain")
     message = _EXPLANATIONS.get(status, error.description)
-    return render_template("error.html", heading=error.name.capitalize(), message=message), status
+    page = render_template("error.html", heading=error.name.capitalize(), message=message)
+    return Response(page, status, error.get_headers())
 
 
 def _failure(error: WrapsmithError) -> tuple[str, int]:

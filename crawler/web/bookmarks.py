@@ -7,7 +7,8 @@ from werkzeug import Response
 
 from crawler.store.bookmarks import add_bookmark, bookmark_list, latest_changes, remove_bookmark
 from crawler.store.search import ask_index
-from crawler.web.visit import go_back, page_number, store
+from crawler.web.submissions import Notice, Undo, go_back
+from crawler.web.visit import page_number, store
 
 pages = Blueprint("bookmarks", __name__)
 
@@ -26,8 +27,9 @@ def listing() -> str:
 
 @pages.post("/bookmarks")
 def change() -> Response:
-    if "remove" in request.form:
-        remove_bookmark(store(), request.form["remove"])
-    else:
-        add_bookmark(store(), request.form["add"].strip())
-    return go_back()
+    if url := request.form.get("remove"):
+        remove_bookmark(store(), url)
+        return go_back(Notice("The bookmark is removed.", Undo("/bookmarks", {"add": url})))
+    is_new = add_bookmark(store(), url := request.form["add"].strip())
+    undo = Undo("/bookmarks", {"remove": url})
+    return go_back(Notice("Bookmarked.", undo) if is_new else Notice("It was bookmarked already."))

@@ -6,19 +6,19 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 Point = tuple[float, float]
+Price = tuple[float, float | None]  # and its time, which comes first; None ends the line
 Tick = tuple[float, str]
 
-_CURVE_POINTS = 200
 _DAY = 86_400
 
 
 @dataclass(frozen=True, slots=True)
 class Series:
     name: str
-    points: list[Point]
+    strokes: list[list[Point]]
     dots: list[tuple[Point, str]]  # each with what it stands for
 
 
@@ -31,22 +31,22 @@ class Chart:
     up: list[Tick]
 
 
-def harvest_chart(hits: Sequence[bool]) -> Chart:
-    """A chart of how the number of hits grew with the number of tries."""
-    totals = list(accumulate(hits, initial=0))
-    steps = _round_steps(0, max(totals[-1], 4), whole=True)
-    x, y = _scale(0, len(hits)), _scale(steps[-1], 0)
-    tries = [*range(0, len(hits), math.ceil(len(hits) / _CURVE_POINTS)), len(hits)]
+def harvest_chart(portions: Sequence[tuple[int, int]]) -> Chart:
+    """A chart of how the number of hits grew with the number of tries, given in portions."""
+    tries, hits = (list(accumulate(counts, initial=0)) for counts in zip(*portions, strict=True))
+    steps = _round_steps(0, max(hits[-1], 4), whole=True)
+    x, y = _scale(0, tries[-1]), _scale(steps[-1], 0)
     return Chart(
-        [Series("", [(x(count), y(totals[count])) for count in tries], [])],
-        [(x(at), f"{at:,.0f}") for at in _round_steps(0, len(hits), whole=True) if at <= len(hits)],
+        [Series("", [list(zip(map(x, tries), map(y, hits), strict=True))], [])],
+        [(x(at), f"{at:,.0f}") for at in _round_steps(0, tries[-1], whole=True) if at <= tries[-1]],
         [(y(step), f"{step:,.0f}") for step in steps],
     )
 
 
-def price_chart(histories: Mapping[str, Sequence[Point]]) -> Chart:
-    """A line for each shop, of times and prices. A price holds until another is seen."""
-    times, prices = zip(*(point for line in histories.values() for point in line), strict=True)
+def price_chart(histories: Mapping[str, Sequence[Price]]) -> Chart:
+    """A line for each shop. A price holds until another is seen, or the item cannot be bought."""
+    times = [time for line in histories.values() for time, _ in line]
+    prices = [price for line in histories.values() for _, price in line if price is not None]
     margin = (max(prices) - min(prices)) * 0.1 or 1
     steps = _round_steps(max(0, min(prices) - margin), max(prices) + margin)
     first, last = min(times), max(times)
@@ -58,10 +58,16 @@ def price_chart(histories: Mapping[str, Sequence[Point]]) -> Chart:
 
     lines = []
     for shop, history in histories.items():
-        seen = [(x(time), y(price)) for time, price in history]
-        stairs = [corner for old, new in pairwise(seen) for corner in ((new[0], old[1]), new)]
-        labels = [f"{shop}, {when(time)}: {price:,.2f}" for time, price in history]
-        lines.append(Series(shop, seen[:1] + stairs, list(zip(seen, labels, strict=True))))
+        strokes: list[list[Point]] = [[]]
+        dots = []
+        for time, price in history:
+            strokes[-1] += [(x(time), height) for _, height in strokes[-1][-1:]]
+            if price is None:
+                strokes.append([])
+            else:
+                strokes[-1].append(point := (x(time), y(price)))
+                dots.append((point, f"{shop}, {when(time)}: {price:,.2f}"))
+        lines.append(Series(shop, list(filter(None, strokes)), dots))
     across = [(x(time), when(time)) for time in (first, (first + last) / 2, last)]
     return Chart(lines, across, [(y(step), f"{step:,.2f}") for step in steps])
 

@@ -3,22 +3,45 @@
 from __future__ import annotations
 
 import shlex
+import zlib
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
 from ada_url import normalize_url
-from flask import current_app, request
+from flask import current_app, g, request
 
 from crawler.output.cells import as_text
+from crawler.store.watches import all_watches
+from crawler.text.money import in_minor_units
+from crawler.web.visit import store
 from crawler.wording import counted
 
 _TONES = {
-    "good": ("found", "finished", "done", "unchanged", "not_modified", "InStock"),
-    "note": ("changed", "new", "pending", "waiting", "claimed", "no_form", "PreOrder"),
-    "warn": ("mismatch", "invalid", "unfinished", "gone", "dead", "with problems"),
-    "bad": ("blocked", "failed", "unreached"),
+    "good": (
+        *("found", "finished", "done", "unchanged", "not_modified", "InStock"),
+        *("for sale", "restock", "listed"),
+    ),
+    "note": (
+        *("changed", "new", "pending", "waiting", "claimed", "no_form", "PreOrder"),
+        *("running", "stopping", "drop", "rise"),
+    ),
+    "warn": (
+        *("mismatch", "invalid", "stopped", "gone", "dead", "with problems", "OutOfStock"),
+        *("paused", "sold out", "no longer listed", "used only", "sold-out", "delisted"),
+    ),
+    "bad": ("blocked", "failed", "unreached", "interrupted", "could not be asked", "below-mine"),
+}
+_WORDS = {"below-mine": "Below your price", "drop": "Price drop", "rise": "Price rise"}
+_WORDS |= {"restock": "Back in stock", "listed": "Newly listed", "delisted": "No longer listed"}
+_CRAWLS = {
+    **dict.fromkeys(("bookstore", "products", "lookup"), "Look-up"),
+    "catalogue": "Catalogue",
+    "refresh": "Refresh",
+    "focused": "Crawl by topic",
+    "deepweb": "Hunt for search forms",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
 
@@ -37,10 +60,10 @@ def short_url(url: str) -> str:
     return readable if readable.isprintable() else url
 
 
-def here(**changes: Any) -> str:
-    """This page's address with some arguments changed. None takes one out."""
+def here(path: str = "", **changes: Any) -> str:
+    """This page's address with some arguments changed, or another path. None takes one out."""
     arguments = {name: value for name, value in (request.args.to_dict() | changes).items() if value}
-    return quote(request.path) + (f"?{urlencode(arguments)}" if arguments else "")
+    return quote(path or request.path) + (f"?{urlencode(arguments)}" if arguments else "")
 
 
 def moment(time: float | str) -> str:
@@ -56,9 +79,40 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def money(data: Mapping[str, Any]) -> str:
-    price = data.get("price")
-    return "" if price is None else f"{price:,.2f}\u00a0{data.get('currency') or ''}".strip()
+def ago(time: float) -> str:
+    """How far a time is from now, as in "5 min ago" and "in 3 h"."""
+    seconds = abs(ahead := time - datetime.now().timestamp())
+    if seconds < 60:
+        return "in a moment" if ahead > 0 else "just now"
+    units = ((48 * 3600, 86_400, "days"), (5400, 3600, "h"), (0, 60, "min"))
+    span = next(f"{seconds / size:.0f} {name}" for least, size, name in units if seconds >= least)
+    return f"in {span}" if ahead > 0 else f"{span} ago"
+
+
+def money(amount: Any, currency: str | None = None, *, named: bool = True) -> str:
+    """An amount with its currency's places. What is no number stays as it is."""
+    if not isinstance(amount, int | float | Decimal) or not abs(float(amount)) < 1e15:
+        return as_text(amount)
+    exact = in_minor_units(Decimal(str(amount)), currency or None)
+    return f"{exact:,f}\u00a0{currency}" if currency and named else f"{exact:,f}"
+
+
+def shop_name(site: str) -> str:
+    """What the user calls a site in any watch, or else the site."""
+    if "shop_names" not in g:
+        shops = (shop for watch in all_watches(store()) for shop in watch.shops)
+        g.shop_names = {shop.site: shop.name for shop in shops if shop.name != shop.site}
+    return str(g.shop_names.get(site, site))
+
+
+def label(code: str) -> str:
+    """A code as the start of a sentence: `InStock` becomes "In stock"."""
+    return _WORDS.get(code) or worded(code).replace("-", " ").capitalize()
+
+
+def element_id(text: str) -> str:
+    """An id that follows a thing about the page, so that the focus can follow it too."""
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
 def worded(name: str) -> str:
@@ -67,10 +121,10 @@ def worded(name: str) -> str:
     return spaced.replace("_", " ").strip().lower()
 
 
-def standing(run: Any) -> str:
-    if run.state == "finished":
-        return "with problems" if run.exit_status else "finished"
-    return str(run.state)
+def run_title(run: Any) -> str:
+    if watch := run.arguments.get("watch"):
+        return f"Check of {watch}"
+    return _CRAWLS.get(run.spider, str(run.spider))
 
 
 def command(arguments: str) -> str:
@@ -79,9 +133,9 @@ def command(arguments: str) -> str:
     return f"{program} {arguments} {shlex.join(options)}".strip()
 
 
-def crawl_arguments(run: Any) -> str:
-    named = (part for name, value in run.arguments.items() for part in ("-a", f"{name}={value}"))
-    return shlex.join(["crawl", run.spider, *named])
+def crawl_arguments(spider: str, arguments: Mapping[str, str]) -> str:
+    named = (part for name, value in arguments.items() for part in ("-a", f"{name}={value}"))
+    return shlex.join(["crawl", spider, *named])
 
 
 def columns_of(rows: Iterable[Mapping[str, Any]]) -> list[str]:
@@ -99,8 +153,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     **{
         function.__name__: function
         for function in (
-            *(as_text, columns_of, counted, crawl_arguments, duration, moment),
-            *(money, short_url, standing, web_address, worded),
+            *(ago, as_text, columns_of, counted, crawl_arguments, duration, element_id, label),
+            *(moment, money, run_title, shop_name, short_url, web_address, worded),
         )
     },
 }

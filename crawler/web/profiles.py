@@ -5,7 +5,8 @@ from __future__ import annotations
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from crawler.search.profiles import leads_to
+from crawler.errors import InputError
+from crawler.search.profiles import Profile, is_url, leads_to
 from crawler.store.profiles import (
     change_profile,
     check_new,
@@ -14,7 +15,8 @@ from crawler.store.profiles import (
     profile_names,
 )
 from crawler.store.search import ask_index
-from crawler.web.visit import go_back, store
+from crawler.web.submissions import Notice, Undo, go_back
+from crawler.web.visit import store
 
 pages = Blueprint("profiles", __name__)
 
@@ -31,12 +33,37 @@ def listing() -> str:
 
 @pages.post("/profiles")
 def change() -> Response:
-    form = request.form
+    form, name = request.form, request.form["name"]
+    before = _profile_named(name)
     if "delete" in form:
-        delete_profile(store(), form["name"])
-    else:
-        if "new" in form:
-            check_new(store(), form["name"])
-        lists = {name: form.getlist(name) for name in ("like", "dislike", "forget")}
-        change_profile(store(), form["name"], profession=form.get("profession"), **lists)
-    return go_back()
+        delete_profile(store(), name)
+        return go_back(Notice("The profile is deleted.", _undo(before, None)))
+    if "new" in form:
+        check_new(store(), name)
+    lists = {field: form.getlist(field) for field in ("like", "dislike", "forget")}
+    after = change_profile(store(), name, profession=form.get("profession"), **lists)
+    is_hiding = any(map(is_url, lists["dislike"])) and before
+    text = "The result is hidden." if is_hiding else f"{after.name} is saved."
+    return go_back(Notice(text, _undo(before, after)))
+
+
+def _profile_named(name: str) -> Profile | None:
+    try:
+        return load_profile(store(), name)
+    except InputError:
+        return None
+
+
+def _undo(before: Profile | None, after: Profile | None) -> Undo | None:
+    """The form that makes the profile what it was."""
+    if before is None:
+        return Undo("/profiles", {"name": after.name, "delete": "yes"}) if after else None
+    likes, dislikes = (after.likes, after.dislikes) if after else ((), ())
+    fields: dict[str, str | list[str]] = {
+        "name": before.name,
+        "profession": before.profession,
+        "like": [one for one in before.likes if one not in likes],
+        "dislike": [one for one in before.dislikes if one not in dislikes],
+        "forget": [one for one in likes + dislikes if one not in before.likes + before.dislikes],
+    }
+    return Undo("/profiles", fields)

@@ -1,4 +1,4 @@
-"""Records by item, and a book's prices across shops and over time."""
+"""Records by item, and an item's prices across shops and over time."""
 
 from __future__ import annotations
 
@@ -6,84 +6,109 @@ from collections.abc import Sequence
 
 from flask import Blueprint, abort, render_template
 
-from crawler.extraction.teacher import is_sold_out
 from crawler.search.entries import record_title
-from crawler.store.catalogue import has_page_records, item_list, price_history, records_of, shelves
+from crawler.store.catalogue import (
+    has_page_records,
+    item_list,
+    key_at,
+    price_history,
+    records_of,
+    shelves,
+)
 from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow
 from crawler.store.overview import bookmarked_among
 from crawler.subjects.subject import BOOKS
-from crawler.web.charts import Chart, Point, price_chart
+from crawler.web.best_prices import as_items, compare_items
+from crawler.web.charts import Chart, Price, price_chart
+from crawler.web.display import shop_name
 from crawler.web.visit import argument, page_number, store
 
 pages = Blueprint("records", __name__)
 
 _CHANGES_SHOWN = 50
+_PRICED = (BOOKS, "products")
 
 
 @pages.get("/records")
 def listing() -> str:
     known = shelves(store())
-    subjects = sorted({shelf.subject for shelf in known}, key=lambda name: (name != BOOKS, name))
-    subject, site = argument("subject") or next(iter(subjects), BOOKS), argument("site")
+    subjects = sorted({shelf.subject for shelf in known}, key=_priced_first)
+    site = argument("site")
+    usual = (one for one in subjects if not site or (site, one) in (row[:2] for row in known))
+    subject = argument("subject") or next(usual, BOOKS)
+    found = item_list(store(), subject, site, page_number())
+    items = [item for records in found.rows for item in as_items(records)]
     return render_template(
         "records.html",
         subjects=subjects,
         subject=subject,
         sites=[shelf.site for shelf in known if shelf.subject == subject],
         site=site,
-        found=item_list(store(), subject, site, page_number()),
-        cheapest=_cheapest,
+        found=found,
+        compared=subject in _PRICED
+        and list(zip(items, compare_items(store(), items), strict=True)),
         has_catalogue=not known and has_page_records(store()),
     )
 
 
 @pages.get("/record")
 def one() -> str:
-    subject, key = argument("subject") or BOOKS, argument("key") or ""
-    if not (offers := records_of(store(), subject, key)):
-        abort(404)
+    subject, offers = _of_one_kind(_asked_for(), argument("subject"))
+    key = offers[0].key
     changes = [
-        {**change, "site": offer.site}
-        for offer in offers
-        for change in changes_of(store(), offer.url)
+        {**change, "site": site}
+        for site, url in dict.fromkeys((offer.site, offer.url) for offer in offers)
+        for change in changes_of(store(), url)
+        if change.get("key") in (None, key) or "://" in change["key"]  # not another variant's
     ]
     changes.sort(key=lambda change: change["seen_at"], reverse=True)
-    return render_template(
-        "book.html" if subject == BOOKS else "record.html",
-        title=record_title(subject, key, offers[0].data),
-        key=key,
-        offers=sorted(offers, key=_by_price) if subject == BOOKS else offers,
-        cheapest=_cheapest(offers) if subject == BOOKS else [],
-        charts=_price_charts(offers) if subject == BOOKS else {},
-        changes=changes[:_CHANGES_SHOWN],
-        bookmarked=bookmarked_among(store(), [offer.url for offer in offers]),
-    )
+    shared = {
+        "title": record_title(subject, key, offers[0].data),
+        "offers": offers,
+        "changes": changes[:_CHANGES_SHOWN],
+        "bookmarked": bookmarked_among(store(), [offer.url for offer in offers]),
+    }
+    if subject not in _PRICED:
+        return render_template("record.html", **shared)
+    [item] = compare_items(store(), [offers])
+    return render_template("item.html", item=item, charts=_price_charts(offers), **shared)
 
 
-def _by_price(offer: AnyRow) -> tuple[bool, bool, bool, str, float]:
-    """The sort key of an offer: what can be bought comes first, and then the cheapest."""
-    price, currency = offer.data.get("price"), offer.data.get("currency") or ""
-    return offer.gone, price is None, is_sold_out(offer.data), currency, price or 0
+def _asked_for() -> Sequence[AnyRow]:
+    """The records of the `key`. The page `at` tells which item is meant where the key does not.
+
+    A book that was found by its title, for one, is stored by its ISBN.
+    """
+    at = argument("at")
+    found = records_of(store(), argument("key") or "")
+    if not found and at and (key := key_at(store(), at)):
+        found = records_of(store(), key)
+    items = as_items(found) or abort(404)
+    return next((item for item in items if any(row.url == at for row in item)), items[0])
 
 
-def _cheapest(offers: Sequence[AnyRow]) -> list[AnyRow]:
-    """The cheapest offer in each currency, since prices in different ones cannot be compared."""
-    best: dict[str | None, AnyRow] = {}
-    for offer in sorted(offers, key=_by_price):
-        if not offer.gone and offer.data.get("price") is not None:
-            best.setdefault(offer.data.get("currency"), offer)
-    return list(best.values())
+def _of_one_kind(found: Sequence[AnyRow], subject: str | None) -> tuple[str, list[AnyRow]]:
+    """The records of this subject, or else of any. A book is one item with its product."""
+    subjects = sorted({row.subject for row in found}, key=_priced_first)
+    subject = subject or next(iter(subjects), BOOKS)
+    kind = _PRICED if subject in _PRICED else (subject,)
+    return subject, [row for row in found if row.subject in kind] or abort(404)
+
+
+def _priced_first(subject: str) -> tuple[bool, str]:
+    return subject not in _PRICED, subject
 
 
 def _price_charts(offers: Sequence[AnyRow]) -> dict[str, Chart]:
-    """A chart for each currency in which some shop's price has been seen twice."""
-    histories: dict[str, dict[str, list[Point]]] = {}
+    """A chart for each currency in which some shop has been seen twice."""
+    histories: dict[str, dict[str, list[Price]]] = {}
     for offer in offers:
         for currency, history in price_history(store(), offer).items():
-            histories.setdefault(currency, {})[offer.site] = history
+            line = histories.setdefault(currency, {}).setdefault(shop_name(offer.site), [])
+            line[:] = sorted([*line, *history], key=lambda point: point[0])
     return {
         currency: price_chart(shops)
         for currency, shops in histories.items()
-        if any(len(history) > 1 for history in shops.values())
+        if any(len(line) > 1 for line in shops.values())
     }

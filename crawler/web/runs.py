@@ -1,28 +1,27 @@
-"""The list of runs, and each run's outcomes, harvest and results."""
+"""The list of runs; each run's progress, outcomes and results; stopping and continuing it."""
 
 from __future__ import annotations
 
 from flask import Blueprint, abort, render_template
+from werkzeug import Response
 
 from crawler.errors import InputError
-from crawler.freshness.verdict import Ending
-from crawler.lookup.outcomes import Outcome
 from crawler.store.database import AnyRow
 from crawler.store.exports import LOOKUP_SPIDERS
-from crawler.store.run_details import (
-    Outcomes,
-    run_items,
-    run_list,
-    scores_in_order,
-    yields_in_order,
-)
+from crawler.store.liveness import ask_to_stop, is_running
+from crawler.store.overview import change_list
+from crawler.store.run_details import run_items, run_list
+from crawler.store.run_outcomes import ON_TOPIC, Outcomes
 from crawler.store.runs import find_run
 from crawler.web.charts import harvest_chart
+from crawler.web.launcher import launcher
+from crawler.web.submissions import go_back, go_to
+from crawler.web.uploads import upload_at
 from crawler.web.visit import argument, page_number, store
 
 pages = Blueprint("runs", __name__)
 
-ON_TOPIC = 0.25
+_RUN = "/runs/<int(max=2147483647):number>"
 # By spider: what its results are, and what its harvest curve counts.
 _RESULTS = {
     "focused": ("pages", f"pages scored {ON_TOPIC} or more, counted as they were fetched"),
@@ -32,46 +31,84 @@ _RESULTS = {
 _LOOKUP_RESULTS = ("records", "look-ups found their item, counted down the list")
 
 
+def run_numbered(number: int) -> AnyRow:
+    try:
+        return find_run(store(), number) or abort(404)
+    except InputError:
+        abort(404)
+
+
+def list_argument(run: AnyRow) -> str | None:
+    """The FILE or LIST of a look-up whose items have prices."""
+    names = ("isbns", "codes", "urls") if run.spider in LOOKUP_SPIDERS else ()
+    return next(filter(None, map(run.arguments.get, names)), None)
+
+
+def standing(run: AnyRow) -> str:
+    if is_running(store(), run):
+        return "stopping" if run.stop_asked_at else "running"
+    if run.state == "unfinished":
+        return "interrupted" if run.ended_at is None else "stopped"
+    if run.state == "finished":
+        return "with problems" if run.exit_status else "finished"
+    return "abandoned"
+
+
+def continuing(run: AnyRow) -> dict[str, str]:
+    """The arguments that take the run up again. With `fresh` it would start over."""
+    return {name: value for name, value in run.arguments.items() if name != "fresh"}
+
+
 @pages.get("/runs")
 def listing() -> str:
     return render_template("runs.html", found=run_list(store(), page_number()))
 
 
-@pages.get("/runs/<int(max=2147483647):number>")
+@pages.get(_RUN)
 def one(number: int) -> str:
-    try:
-        run = find_run(store(), number)
-    except InputError:
-        run = None
-    if run is None:
-        abort(404)
-    outcomes, is_lookup = Outcomes(store(), run), run.spider in LOOKUP_SPIDERS
-    tab = argument("tab") or ("outcomes" if is_lookup or argument("outcome") else "results")
-    if tab == "outcomes":
-        found = outcomes.listed(argument("outcome"), page_number())
-    else:
-        found = run_items(store(), run.id, page_number())
-    hits = _hits(run, outcomes)
+    run = run_numbered(number)
+    state = standing(run)  # first: a run that ends in between must reload the page
+    outcomes = Outcomes(store(), run)
+    is_lookup = outcomes.are_of_lines
     kind, meaning = _RESULTS.get(run.spider, _LOOKUP_RESULTS)
+    outcome, site = argument("outcome"), argument("site")
+    tab = argument("tab") or ("outcomes" if (is_lookup and outcomes.totals) or outcome else "")
+    if tab == "outcomes":
+        found = outcomes.listed(outcome, site, page_number())
+    elif tab == "changes" or kind == "changes":
+        tab, found = "changes", change_list(store(), run.id, page_number())
+    else:
+        tab, found = kind, run_items(store(), run.id, page_number())
+    listed = list_argument(run)
     return render_template(
         "run.html",
         run=run,
-        is_lookup=is_lookup,
+        state=state,
         kind=kind,
         outcomes=outcomes,
         tab=tab,
         found=found,
-        hits=sum(hits),
-        tries=len(hits),
-        harvest=hits and harvest_chart(hits),
-        meaning=meaning,
+        titles=outcomes.titles(found.rows) if tab == "outcomes" and is_lookup else {},
+        hits=sum(hits for _, hits in outcomes.harvest),
+        tries=sum(tries for tries, _ in outcomes.harvest),
+        harvest=outcomes.harvest and harvest_chart(outcomes.harvest),
+        meaning=_LOOKUP_RESULTS[1] if is_lookup else meaning,
+        is_lookup=is_lookup,
+        listed=listed,
+        upload=listed and upload_at(listed),
     )
 
 
-def _hits(run: AnyRow, outcomes: Outcomes) -> list[bool]:
-    """For each page or input in turn, whether it was what the run was after."""
-    if run.spider == "focused":
-        return [score >= ON_TOPIC for score in scores_in_order(store(), run.id)]
-    if run.spider == "deepweb":
-        return yields_in_order(store(), run.id)
-    return [outcome in (Outcome.FOUND, Ending.CHANGED) for outcome in outcomes.in_order()]
+@pages.post(f"{_RUN}/stop")
+def stop(number: int) -> Response:
+    ask_to_stop(store(), run_numbered(number).id)
+    return go_back()
+
+
+@pages.post(f"{_RUN}/continue")
+def take_up(number: int) -> Response:
+    """Continue the run or, if it has finished, do its job again."""
+    run = run_numbered(number)
+    if is_running(store(), run):
+        return go_back()
+    return go_to(f"/starting/{launcher().crawl(run.spider, continuing(run))}")

@@ -13,6 +13,7 @@ from crawler.store.profiles import load_profile, profile_names
 from crawler.store.run_details import run_list
 from crawler.store.search import ask_index
 from crawler.web.visit import argument, page_number, store
+from crawler.web.watches import watch_rows
 
 pages = Blueprint("search", __name__)
 
@@ -27,7 +28,8 @@ def front() -> str:
     form = {"query": query or "", "profile": profile, "names": profile_names(store())}
     held = totals(store())
     if not query or not held["pages"] + held["records"]:
-        return render_template("front.html", held=held, runs=run_list(store(), 1).rows[:5], **form)
+        runs = run_list(store(), 1, size=5).rows
+        return render_template("front.html", held=held, runs=runs, watches=watch_rows(), **form)
     number = min(page_number(), _LAST_PAGE)
     end = number * _RESULTS
     concepts = [concept for concept in (argument("with") or "").split(",") if concept.strip()]

@@ -1,11 +1,19 @@
+import shutil
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 
 import pytest
-from playwright.sync_api import sync_playwright
+from jinja2 import FileSystemBytecodeCache
+from playwright.sync_api import expect, sync_playwright
 
 from crawler.web.app import web_app
 from tests.conftest import Wrapsmith, require_program
+from tests.web.browsing import PATIENCE, PHONE
 from tests.web.crawls import crawl_everything
+
+# Every test makes an application, and compiling its templates would take longer than the test.
+SCRATCH = TemporaryDirectory()
+COMPILED_TEMPLATES = FileSystemBytecodeCache(SCRATCH.name)
 
 
 @pytest.fixture(scope="session")
@@ -14,10 +22,11 @@ def crawled(tmp_path_factory):
 
 
 @contextmanager
-def visiting(folder, store_url=None):
+def visiting(folder, store_url=None, **options):
     """A client of the application, for tests that need no browser."""
-    with web_app({"STATE_DIR": folder / ".wrapsmith", "STORE_URL": store_url}) as app:
+    with web_app({"STATE_DIR": folder / ".wrapsmith", "STORE_URL": store_url}, **options) as app:
         app.testing = True
+        app.jinja_env.bytecode_cache = COMPILED_TEMPLATES
         yield app.test_client()
 
 
@@ -28,9 +37,10 @@ def client(crawled):
 
 
 @contextmanager
-def served(folder):
+def served(folder, *options):
     """The address of `scrapy serve`, started in the folder."""
-    with Wrapsmith(folder).start("serve", "--port", 0) as server:
+    call = ("serve", "--port", 0, "-s", "AUTOTHROTTLE_ENABLED=0", *options)
+    with Wrapsmith(folder).start(*call) as server:
         try:
             yield server.stdout.readline().split()[1].rstrip("/")
         finally:
@@ -39,8 +49,17 @@ def served(folder):
 
 
 @pytest.fixture(scope="module")
+def address(crawled, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")  # A copy, since tests make changes.
+    shutil.copytree(crawled.folder, folder, dirs_exist_ok=True)
+    with served(folder) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
 def browser():
     chromium = require_program("chromium", "chromium")
+    expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         yield playwright.chromium.launch(executable_path=chromium, args=[offline])
@@ -54,5 +73,20 @@ def tab(browser, tmp_path):
 
 
 def press(page, name, within=None):
+    """By the keyboard, as quick clicks on one spot would be a double click."""
     with page.expect_navigation():
-        (within or page).get_by_role("button", name=name, exact=True).first.click()
+        (within or page).get_by_role("button", name=name, exact=True).first.press("Enter")
+
+
+@pytest.fixture
+def phone(browser):
+    """A phone's browser, at no address yet."""
+    with browser.new_context(viewport=PHONE) as context:
+        context.set_default_timeout(PATIENCE)
+        yield context.new_page()
+
+
+@pytest.fixture
+def page(browser, address):
+    with browser.new_context(base_url=address, viewport=PHONE) as context:
+        yield context.new_page()

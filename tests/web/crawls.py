@@ -22,7 +22,10 @@ def notes(asked):
 
 
 def crawl_everything(wrapsmith, *flags):
-    """Run 1 is a bookstore, 2 a refresh, 3 a lookup, 4 a deepweb and 5 a focused crawl."""
+    """Run 1 is a bookstore, 2 a refresh, 3 a lookup, 4 a deepweb and 5 a focused crawl.
+
+    Run 6 is the check of the watch `rivals`.
+    """
     shops = Shop(size=6), Shop(size=5, design=card_design)
     shops[1].books[0]["price"] = 9.99
     shops[0].books[5]["title"] = f"=1+1 {MARKUP}"
@@ -36,12 +39,19 @@ def crawl_everything(wrapsmith, *flags):
         wrapsmith.crawl("lookup", *flags, queries=book(3)["title"], site=one.url, samples=samples)
         wrapsmith.crawl("deepweb", *flags, keywords="books", urls=sites)
         wrapsmith.crawl("focused", *flags, keywords="planet", urls=third.url)
+        own = [{"ISBN": isbn(n), "Mine": book(n)["price"] + n % 2, "Cost": 3} for n in range(7)]
+        stock = write_samples(wrapsmith.folder, own, "stock.csv")
+        columns = ("--mine", "Mine", "--cost", "Cost")
+        wrapsmith("watch", "rivals", "--list", stock, "--site", sites, *columns, *flags)
+        wrapsmith.crawl("refresh", *flags, watch="rivals")
     paths = [
         *("/", "/?q=mercury", "/?q=markup", "/?q=nothing", "/profiles", "/bookmarks"),
         *("/records", "/records?subject=by-title", f"/records?site={other.name}"),
         *(f"/record?key={isbn(0)}", f"/record?key={isbn(5)}"),
         *("/record?subject=by-title&key=thewinterengine", "/sites", f"/site?name={one.name}"),
-        *("/runs", "/runs/1?outcome=invalid"),
-        *(f"/runs/{run}?tab={tab}" for run in range(1, 6) for tab in ("outcomes", "results")),
+        *("/runs", "/runs/1?outcome=invalid", "/runs/1?tab=changes", "/runs/1/comparison"),
+        *("/watches", "/watch?name=rivals", "/watch?name=rivals&q=nothing", "/alerts", "/changes"),
+        *("/watch/settings?name=rivals", "/start/watch", "/start/lookup", "/start/catalogue"),
+        *(f"/runs/{run}?tab={tab}" for run in range(1, 7) for tab in ("outcomes", "results")),
     ]
     return SimpleNamespace(folder=wrapsmith.folder, shops=(one.name, other.name), paths=paths)

@@ -39,7 +39,7 @@ def test_a_refresh_that_leaves_a_bookmark_out_leaves_its_badge(wrapsmith, serve,
     wrapsmith("bookmark", f"{site.url}/one", f"{site.url}/two")
     wrapsmith.crawl("refresh", status=1)
     wrapsmith.crawl("refresh", max_pages=1, status=1)
-    assert ["blocked HTTP 403" in row for row in rows(tab)] == [True, True]
+    assert ["Blocked HTTP 403" in row for row in rows(tab)] == [True, True]
 
 
 def test_bookmarks_of_the_first_release_keep_their_visits_and_changes(wrapsmith, tab):
@@ -55,5 +55,5 @@ def test_bookmarks_of_the_first_release_keep_their_visits_and_changes(wrapsmith,
         visit = "1, 'a.test', '', ?1, ?1, 1e9, 'blocked', 'HTTP 403', 0"
         old.execute(f"INSERT INTO revisits VALUES ({visit})", (escaped,))
     [row] = rows(tab)
-    assert "blocked HTTP 403 title Ares → Mars" in row
+    assert "Blocked HTTP 403 title Ares → Mars" in row
     assert "Removed" in wrapsmith("bookmark", "--remove", escaped).stderr

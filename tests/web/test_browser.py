@@ -1,27 +1,18 @@
 """`scrapy serve`, in real Chromium."""
 
 import errno
-import shutil
 import socket
 
 import pytest
+from playwright.sync_api import expect
 
+from tests.web.browsing import PHONE, check_on_a_phone
 from tests.web.conftest import press, served
 from tests.web.crawls import MARKUP
 
-
-@pytest.fixture(scope="module")
-def address(crawled, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("served")  # A copy, since these tests make changes.
-    shutil.copytree(crawled.folder, folder, dirs_exist_ok=True)
-    with served(folder) as address:
-        yield address
-
-
-@pytest.fixture
-def page(browser, address):
-    with browser.new_context(base_url=address, viewport={"width": 375, "height": 700}) as context:
-        yield context.new_page()
+SCROLLING_TABLES = (
+    "[...document.querySelectorAll('.scroll')].filter(e => e.scrollWidth > e.clientWidth).length"
+)
 
 
 def titles(page):
@@ -31,11 +22,15 @@ def titles(page):
 def test_every_page_fits_a_phone_and_needs_nothing_from_outside(page, address, crawled):
     complaints, asked = [], []
     page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error))
     page.on("request", lambda request: asked.append(request.url))
     for path in crawled.paths:
         assert page.goto(path).status == 200, path
-        assert page.evaluate("document.documentElement.scrollWidth") == 375, path
-        assert page.locator("script, main img").count() == 0, path
+        check_on_a_phone(page)
+        assert page.locator("main script, main img").count() == 0, path
+        page.set_viewport_size({"width": 1100, "height": 700})
+        assert page.evaluate(SCROLLING_TABLES) == 0, path
+        page.set_viewport_size(PHONE)
     assert complaints == []
     assert all(url.startswith(f"{address}/") for url in asked)
 
@@ -122,3 +117,77 @@ def test_the_server_takes_its_port_on_one_address_only(address, wrapsmith):
             neighbour.bind(("127.0.0.2", port))
         except OSError as error:
             assert error.errno == errno.EADDRNOTAVAIL  # noqa: PT017  # macOS has no such address.
+
+
+def add_bookmarks(page, *names):
+    page.goto("/bookmarks")
+    for name in names:
+        page.get_by_label("Address").fill(f"http://{name}.test/")
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+
+
+@pytest.mark.parametrize("next_page_is_there", [False, True])
+def test_a_double_click_removes_one_bookmark_and_undo_brings_it_back(page, next_page_is_there):
+    add_bookmarks(page, "a", "b", "c")
+    box = page.get_by_role("button", name="Remove").first.bounding_box()
+    page.clock.set_fixed_time(0)  # However slow the machine, the clicks are as near as a hand's.
+    page.mouse.move(box["x"] + 9, box["y"] + 9)
+    with page.expect_navigation():
+        page.mouse.click(box["x"] + 9, box["y"] + 9, click_count=2 - next_page_is_there)
+    if next_page_is_there:
+        page.mouse.click(box["x"] + 9, box["y"] + 9)
+    press(page, "Undo")
+    assert sorted(page.locator("tbody a").all_inner_texts()) == ["a.test", "b.test", "c.test"]
+    for _ in range(3):
+        press(page, "Remove")
+
+
+def test_like_hide_and_back_keep_the_place_and_the_focus(page):
+    page.goto("/profiles")
+    page.get_by_label("Name").fill("vera")
+    press(page, "Make profile")
+    page.goto("/?q=orbit&as=vera")
+    last = titles(page)[-1]
+    like = page.locator(".results li", has_text=last).get_by_role("button", name="Like")
+    like.focus()
+    was = like.bounding_box()["y"]
+    assert page.evaluate("scrollY") > 0
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Liked")).to_be_focused()
+    assert like.bounding_box()["y"] == pytest.approx(was, abs=2) or page.evaluate("scrollY") == 0
+
+    hide = page.get_by_role("button", name="Hide").nth(2)
+    hide.focus()
+    scrolled, before = page.evaluate("scrollY"), titles(page)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.locator("#result-3")).to_be_focused()
+    assert page.evaluate("scrollY") == pytest.approx(scrolled, abs=2)
+    assert before[2] not in titles(page)
+    press(page, "Undo")
+    assert titles(page) == before
+
+    page.get_by_role("searchbox").fill("yeast")
+    page.get_by_label("Profile").select_option("")
+    press(page, "Search")
+    page.go_back()
+    expect(page.get_by_role("button", name="Search")).to_be_focused()
+    assert titles(page) == before
+    assert page.get_by_role("searchbox").input_value() == "orbit"
+    assert page.get_by_label("Profile").input_value() == "vera"
+    page.goto("/profiles")
+    page.get_by_text("Delete this profile").click()
+    press(page, "Delete vera for good")
+
+
+def test_an_open_form_works_after_a_restart_and_without_scripts(browser, wrapsmith):
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        with served(wrapsmith.folder) as address:
+            page.goto(f"{address}/profiles")
+            page.get_by_label("Name").fill("ada")
+        with served(wrapsmith.folder, "--port", address.rpartition(":")[2]):
+            press(page, "Make profile")
+            assert page.get_by_role("heading", name="ada").is_visible()

@@ -10,26 +10,12 @@ from parsel import Selector
 
 from crawler.store.database import Store
 from crawler.store.rule_files import RuleFile
-from crawler.web.charts import harvest_chart, price_chart
 from tests.conftest import PROJECT, Wrapsmith
 from tests.search.library import save_page, save_record
 from tests.serving import Reply
 from tests.shops import Shop, book, isbn
 from tests.web.conftest import visiting
-
-
-def page(client, path, status=200):
-    response = client.get(path)
-    assert response.status_code == status, path
-    return Selector(response.text)
-
-
-def texts(found, css):
-    return [" ".join(one.xpath("string()").get().split()) for one in found.css(css)]
-
-
-def rows(found):
-    return [texts(row, "td") for row in found.css("tbody tr")]
+from tests.web.reading import page, rows, texts
 
 
 @pytest.mark.parametrize(
@@ -48,17 +34,9 @@ def test_the_command_that_the_empty_page_shows_fills_it(wrapsmith):
         assert len(rows(page(client, "/records"))) == 2
 
 
-def test_a_run_shows_every_input_on_every_site(client, crawled):
-    found = page(client, "/runs/1")
-    assert len(rows(found)) == 14
-    assert [isbn(5), crawled.shops[1], "not found"] in [row[:3] for row in rows(found)]
-    assert texts(found, ".chips a") == ["all 14", "found 11", "invalid 2", "not found 1"]
-    assert [row[0] for row in rows(page(client, "/runs/1?outcome=invalid"))] == ["123", "123"]
-
-
 @pytest.mark.parametrize(
     ("run", "harvest"),
-    [(1, "11 of 14 look-ups"), (2, "1 of 11 pages had changed"), (5, "3 of 12 pages scored")],
+    [(1, "11 of 12 look-ups"), (2, "1 of 11 pages had changed"), (5, "3 of 12 pages scored")],
 )
 def test_a_run_has_a_harvest_curve(client, run, harvest):
     found = page(client, f"/runs/{run}")
@@ -72,53 +50,6 @@ def test_a_deep_web_run_has_a_curve_until_the_next_crawl(wrapsmith, serve):
         assert re.search(r"1 of \d+ pages gave a search form", client.get("/runs/1").text)
 
 
-def test_a_book_shows_its_prices_across_shops_and_over_time(client, crawled):
-    dear, cheap = crawled.shops
-    found = page(client, f"/record?key={isbn(0)}")
-    assert [row[:2] for row in rows(found)[:2]] == [[cheap, "4.25 GBP"], [dear, "5.49 GBP"]]
-    assert rows(found)[2][1:] == [cheap, "price", "9.99", "4.25"]
-    seen = [dot.rpartition(" ")[2] for dot in texts(found, "circle") if dot.startswith(cheap)]
-    assert seen == ["9.99", "4.25"]
-    assert rows(page(client, "/records"))[0][2:] == [isbn(0), "2", "4.25 GBP"]
-
-
-def test_prices_in_different_currencies_are_not_compared(tmp_path):
-    with Store(tmp_path / ".wrapsmith") as store:
-        for site, price, currency in [
-            ("a", 9, "EUR"),
-            ("b", 900, "JPY"),
-            ("c", 8, "EUR"),
-            ("d", None, None),
-        ]:
-            save_record(store, site, isbn(0), title="Tides", price=price, currency=currency)
-    with visiting(tmp_path) as client:
-        assert texts(page(client, f"/record?key={isbn(0)}"), ".best strong") == [
-            "8.00 EUR",
-            "900.00 JPY",
-        ]
-
-
-def test_the_best_price_is_one_that_can_be_paid(tmp_path):
-    with Store(tmp_path / ".wrapsmith") as store:
-        for site, price, stock in [("a", 5, "OutOfStock"), ("b", 9, "InStock"), ("c", 7, None)]:
-            save_record(store, site, isbn(0), price=price, currency="EUR", availability=stock)
-    with visiting(tmp_path) as client:
-        assert texts(page(client, f"/record?key={isbn(0)}"), ".best strong") == ["7.00 EUR"]
-
-
-def test_past_prices_keep_the_currency_that_they_were_in(tmp_path):
-    with Store(tmp_path / ".wrapsmith") as store:
-        for price, currency in [(5, "GBP"), (6.5, "GBP"), (900, "JPY"), (900, "JPY"), (900, "JPY")]:
-            save_record(store, "a", isbn(0), price=price, currency=currency)
-    with visiting(tmp_path) as client:
-        found = page(client, f"/record?key={isbn(0)}")
-    assert {
-        texts(chart, "h2")[0][-3:]: [dot.rpartition(" ")[2] for dot in texts(chart, "circle")]
-        for chart in found.css("section.card")
-    } == {"GBP": ["5.00", "6.50"], "JPY": ["900.00", "900.00"]}
-    assert ["price", "5.00", "6.50"] in [row[2:] for row in rows(found)]
-
-
 def test_a_bookmark_shows_why_it_has_no_page(wrapsmith, serve):
     answers = {"/brief": "<p>Here today.</p>", "/shut": Reply(status=403)}
     site = serve(lambda asked: answers.get(asked.path))
@@ -130,8 +61,8 @@ def test_a_bookmark_shows_why_it_has_no_page(wrapsmith, serve):
     with visiting(wrapsmith.folder) as client:
         assert texts(page(client, "/bookmarks"), "td .sub") == [
             "Not stored. The next refresh asks for it.",
-            "blocked HTTP 403",
-            "gone",
+            "Blocked HTTP 403",
+            "Gone",
         ]
 
 
@@ -232,6 +163,9 @@ def test_long_lists_come_in_pages_that_miss_nothing(tmp_path):
         ("/runs/99", 404, "no such page"),
         (f"/runs/{10**30}", 404, "no such page"),
         ("/record?key=%00", 404, "no such page"),
+        ("/watch?name=nothing", 404, "no such page"),
+        ("/runs/5/comparison", 404, "no such page"),
+        ("/start/lookup?list=../..", 400, "Upload it again"),
         ("/site?name=nowhere", 404, "no such page"),
         ("/?q=x&as=nobody", 400, "There is no profile 'nobody'"),
         ("/runs/5/records.csv", 400, "has no records"),
@@ -239,22 +173,6 @@ def test_long_lists_come_in_pages_that_miss_nothing(tmp_path):
 )
 def test_a_wrong_address_is_explained(client, path, status, message):
     assert message in texts(page(client, path, status), ".empty p")[0]
-
-
-def test_the_harvest_curve_rises_with_each_hit():
-    chart = harvest_chart([True, False, True, True])
-    assert chart.lines[0].points == [(0, 100), (25, 75), (50, 75), (75, 50), (100, 25)]
-    assert len(harvest_chart([True] * 100_000).lines[0].points) == 201
-
-
-def test_a_price_holds_until_the_next_is_seen():
-    chart = price_chart({"shop": [(0, 10), (100, 20)]})
-    place = {label: y for y, label in chart.up}
-    assert chart.lines[0].points == [
-        (0, place["10.00"]),
-        (100, place["10.00"]),
-        (100, place["20.00"]),
-    ]
 
 
 def test_templates_and_assets_load_from_a_zipped_egg(tmp_path):

@@ -1,0 +1,100 @@
+"""Checking each watch when its period is over, for as long as the server is up."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from crawler.errors import WrapsmithError
+from crawler.freshness.history import HOUR
+from crawler.prices.watch import Watch
+from crawler.store.database import AnyRow, Store
+from crawler.store.liveness import is_running
+from crawler.store.run_details import last_check
+from crawler.store.watches import all_watches
+from crawler.web.launcher import Launcher
+from crawler.web.sheets import Sheets
+
+logger = logging.getLogger(__name__)
+
+_SECONDS_PER_TICK = 5
+_SECONDS_PER_RETRY = 600  # after a crawl that made no run
+
+
+class WatchTimes(NamedTuple):
+    last: AnyRow | None  # its latest run
+    is_running: bool
+    due_at: float | None  # None while it is paused or being checked
+
+    @property
+    def is_due(self) -> bool:
+        return self.due_at is not None and self.due_at <= time.time()
+
+    @property
+    def activity(self) -> str:
+        """What a page has to follow, if anything."""
+        return "running" if self.is_running else "due" * self.is_due
+
+
+def times_of(store: Store, watch: Watch) -> WatchTimes:
+    last = last_check(store, watch)
+    running = last is not None and is_running(store, last)
+    if running or watch.paused:
+        return WatchTimes(last, running, None)
+    due_at = (last.ended_at or last.started_at) + watch.every * HOUR if last else 0
+    return WatchTimes(last, False, due_at)
+
+
+def check_now(launcher: Launcher, name: str) -> str:
+    return launcher.crawl("refresh", {"watch": name, "all": "yes"})
+
+
+class Schedule:
+    """Owns the thread that starts the checks, and when it last tried each watch."""
+
+    def __init__(self, settings: Mapping[Any, Any], launcher: Launcher, sheets: Sheets) -> None:
+        self._settings = settings
+        self._launcher = launcher
+        self._sheets = sheets
+        self._tried_at: dict[str, float] = {}
+        self._complaint = ""
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        leaving = threading.Event()
+        threading.Thread(target=self._keep, args=(leaving,), daemon=True).start()
+        try:
+            yield
+        finally:
+            leaving.set()
+
+    def tick(self, now: float) -> None:
+        self._launcher.tidy()
+        if not Store.exists(self._settings):
+            return
+        with Store.from_settings(self._settings) as store:
+            for watch in all_watches(store):
+                _, running, due_at = times_of(store, watch)
+                wait = min(watch.every * HOUR, _SECONDS_PER_RETRY)
+                may_try = now - self._tried_at.get(watch.name, 0) >= wait
+                if due_at is not None and due_at <= now and may_try:
+                    if self._launcher.has_room:
+                        self._tried_at[watch.name] = now
+                        check_now(self._launcher, watch.name)
+                elif not running:
+                    self._sheets.prepare(store, watch)
+
+    def _keep(self, leaving: threading.Event) -> None:
+        while not leaving.is_set():
+            try:
+                self.tick(time.time())
+                self._complaint = ""
+            except Exception as error:  # Whatever went wrong, the next check must still start.
+                if self._complaint != (complaint := f"The schedule has to wait: {error}"):
+                    logger.warning(complaint, exc_info=not isinstance(error, WrapsmithError))
+                self._complaint = complaint
+            leaving.wait(_SECONDS_PER_TICK)

@@ -1,0 +1,164 @@
+"""Starting work: a list, how it was understood, the shops, and then the crawl."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from importlib.resources import as_file, files
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from werkzeug import Response
+
+from crawler.errors import InputError
+from crawler.prices.watch import PriceList
+from crawler.store.run_details import run_of_launch
+from crawler.store.watches import find_watch, watch_named
+from crawler.web.launcher import launcher
+from crawler.web.list_preview import column_roles, likely_column
+from crawler.web.schedule import check_now
+from crawler.web.shop_fields import known_shops, typed_shops
+from crawler.web.submissions import Notice, go_to
+from crawler.web.uploads import Upload, receive_list, upload_with
+from crawler.web.visit import argument, store, typed
+from crawler.web.watch_form import WatchForm, save_typed_watch
+
+pages = Blueprint("start", __name__)
+
+_JOB = "<any(watch, lookup):job>"
+_LOOKUPS = {"isbns": "bookstore", "codes": "products", "urls": "products"}
+_NOTES_SHOWN = 20
+_DEMO = "demo"
+
+Answer = Response | str | tuple[str, int]
+
+
+@pages.get(f"/start/{_JOB}")
+def ask(job: str) -> str:
+    """The first step or, once there is a list, the second."""
+    if identifier := argument("list"):
+        return _second_step(job, upload_with(identifier))
+    return render_template("start_list.html", job=job)
+
+
+@pages.post(f"/start/{_JOB}")
+def take(job: str) -> Answer:
+    if not argument("list"):
+        try:
+            upload = receive_list()
+        except InputError as error:
+            return render_template("start_list.html", job=job, problem=error), 400
+        return go_to(url_for(".ask", job=job, list=upload.id, replace=argument("replace")))
+    upload = upload_with(argument("list") or "")
+    try:
+        with upload.named():
+            return (_start_watch if job == "watch" else _start_lookup)(upload)
+    except InputError as error:
+        return _second_step(job, upload, error), 400
+
+
+@pages.route("/start/catalogue", methods=["GET", "POST"])
+def catalogue() -> Answer:
+    if request.method != "POST":
+        return render_template("start_catalogue.html")
+    try:
+        arguments = {"site": _sites()} | ({"details": "no"} if typed("quick") else {})
+        if most := typed("max_pages"):
+            if not (most.isascii() and most.isdigit() and 0 < float(most) < 10**9):
+                raise InputError("The most pages must be a whole number above 0, or blank.")
+            arguments["max_pages"] = most
+        return _follow(launcher().crawl("catalogue", arguments))
+    except InputError as error:
+        return render_template("start_catalogue.html", problem=error), 400
+
+
+@pages.post("/start/demo")
+def demo() -> Response:
+    if find_watch(store(), _DEMO) is None:
+        with as_file(files("crawler.demo") / "stock.csv") as stock:
+            columns = ("--mine", "price", "--cost", "cost")
+            launcher().call("watch", _DEMO, "--list", str(stock), *columns)
+    return _check(watch_named(store(), _DEMO).name)
+
+
+@pages.get("/starting/web-<string(length=16):launch>")
+def starting(launch: str) -> Answer:
+    """Waits until the process has a run to show, or has said why it has none."""
+    failure = launcher().failure(launch := f"web-{launch}")  # first, as it may end in between
+    if run := run_of_launch(store(), launch):
+        watch = run.arguments.get("watch")
+        page = url_for("watches.one", name=watch) if watch else url_for("runs.one", number=run.id)
+        return redirect(page)
+    return render_template("starting.html", failure=failure)
+
+
+def _second_step(job: str, upload: Upload, problem: InputError | None = None) -> str:
+    readings = upload.readings()
+    price_list = _chosen(readings)
+    noted = [line for line in price_list.lines if line.note]
+    replaced = find_watch(store(), argument("replace") or "")
+    if problem:
+        form = WatchForm.as_sent()
+    elif replaced:
+        form = WatchForm.of(replaced)
+    else:
+        mine, cost = likely_column(price_list, "mine"), likely_column(price_list, "cost")
+        form = WatchForm(name=_free_name(upload.title), mine=mine, cost=cost)
+    return render_template(
+        "start_shops.html",
+        job=job,
+        upload=upload,
+        price_list=price_list,
+        has_other_reading=len(readings) > 1,
+        roles=column_roles(price_list),
+        invalid=sum(not line.key for line in noted),
+        noted=sorted(noted, key=lambda line: bool(line.key))[:_NOTES_SHOWN],
+        notes=len(noted),
+        known=known_shops(replaced.shops if replaced else ()),
+        form=form,
+        watch=replaced,
+        problem=problem,
+    )
+
+
+def _chosen(readings: Sequence[PriceList]) -> PriceList:
+    """The reading that the user picked, or that a watch whose list is replaced has."""
+    replaced = find_watch(store(), argument("replace") or "")
+    wanted = replaced.kind if replaced else argument("read")
+    fitting = (one for one in readings if wanted and (one.kind == "urls") == (wanted == "urls"))
+    return next(fitting, readings[0])
+
+
+def _free_name(title: str) -> str:
+    stem = "".join(sign for sign in title if sign.isalnum() or sign in " -_").strip(" -")[:50]
+    names = (f"{stem or 'My list'} {number}".removesuffix(" 1") for number in range(1, 1000))
+    return next((name for name in names if find_watch(store(), name) is None), "")
+
+
+def _start_lookup(upload: Upload) -> Response:
+    kind = _chosen(upload.readings()).kind
+    arguments = {kind: str(upload.path)} | ({} if kind == "urls" else {"site": _sites()})
+    return _follow(launcher().crawl(_LOOKUPS[kind], arguments))
+
+
+def _start_watch(upload: Upload) -> Response:
+    replaced = find_watch(store(), argument("replace") or "")
+    if not replaced and (taken := find_watch(store(), typed("name"))):
+        raise InputError(f"There is a watch called {taken.name} already. Choose another name.")
+    watch = save_typed_watch(replaced, _chosen(upload.readings()).kind, upload)
+    if watch.paused:
+        return go_to(url_for("watches.one", name=watch.name), Notice("The list is replaced."))
+    return _check(watch.name)
+
+
+def _check(name: str) -> Response:
+    if not launcher().has_room:
+        notice = Notice("The first check starts when another crawl has ended.")
+        return go_to(url_for("watches.one", name=name), notice)
+    return _follow(check_now(launcher(), name))
+
+
+def _sites() -> str:
+    return ",".join(url for _, url in typed_shops())
+
+
+def _follow(launch: str) -> Response:
+    return go_to(f"/starting/{launch}")

@@ -1,0 +1,107 @@
+"""The lists that users upload or paste."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from flask import abort, request
+
+from crawler.errors import InputError, WrapsmithError
+from crawler.files import replacing
+from crawler.prices.watch import PriceList
+from crawler.watches.lists import readings_of_list
+from crawler.web.guards import LARGEST_UPLOAD
+from crawler.web.visit import folder
+
+_PASTED = "pasted list.txt"
+_ID = re.compile(r"[0-9a-f]{20}")
+_LONGEST_NAME = 60
+
+
+class Upload(NamedTuple):
+    """A list in the state folder. It stays there, so that its run can be continued."""
+
+    path: Path
+
+    @property
+    def id(self) -> str:
+        return self.path.parent.name
+
+    @property
+    def title(self) -> str:
+        return "" if self.path.name == _PASTED else self.path.stem
+
+    def readings(self) -> list[PriceList]:
+        """The likeliest way to read it as keys to search for, as addresses, or both."""
+        readings: dict[bool, PriceList] = {}
+        with self.named():
+            for reading in readings_of_list(str(self.path)):
+                readings.setdefault(reading.kind == "urls", reading)
+        return list(readings.values())
+
+    @contextmanager
+    def named(self) -> Iterator[None]:
+        """Let an error call the list as the user does, and not by its place in the state folder."""
+        try:
+            yield
+        except InputError as error:
+            name = self.path.name if self.title else "Your list"
+            raise InputError(str(error).replace(str(self.path), name)) from error
+
+
+def receive_list() -> Upload:
+    """Keep the form's file or text, if it can be read as a list."""
+    file = request.files.get("file")
+    if file and file.filename:
+        name, content = _file_name(file.filename), file.read()
+    else:
+        name, content = _PASTED, request.form.get("text", "").encode()
+    if len(content) > LARGEST_UPLOAD:
+        abort(413)
+    if not content.strip():
+        raise InputError(
+            "Choose a file, or paste a list." if name == _PASTED else f"{name} is empty."
+        )
+    digest = hashlib.sha256(name.encode() + b"\0" + content).hexdigest()[:20]
+    upload = Upload(_lists() / digest / name)
+    if upload.path.exists():
+        return upload
+    try:
+        with replacing(upload.path) as saved:
+            saved.write(content)
+    except OSError as error:
+        raise WrapsmithError(f"Cannot keep the list: {error.strerror}.") from error
+    try:
+        upload.readings()
+    except InputError:
+        upload.path.unlink()
+        upload.path.parent.rmdir()
+        raise
+    return upload
+
+
+def upload_with(identifier: str) -> Upload:
+    files = (_lists() / identifier).glob("[!.]*") if _ID.fullmatch(identifier) else iter(())
+    if (path := next(files, None)) is None:
+        raise InputError("That list is no longer here. Upload it again.")
+    return Upload(path)
+
+
+def upload_at(argument: str) -> Upload | None:
+    """The upload that a run's argument names, if it names one."""
+    path = Path(argument)
+    return Upload(path) if path.parent.parent == _lists() and path.exists() else None
+
+
+def _lists() -> Path:
+    return folder().resolve() / "lists"
+
+
+def _file_name(given: str) -> str:
+    name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", given)[-1]).strip(". ")
+    return name[-_LONGEST_NAME:].lstrip(". ") or "list"

@@ -1,0 +1,134 @@
+"""An item's page and the list of records: best prices, history and changes."""
+
+import csv
+
+import pytest
+
+from crawler.store.database import Store
+from crawler.web.charts import price_chart
+from tests.search.library import save_record
+from tests.shops import Shop, book, isbn, isbns, write_samples
+from tests.web.conftest import visiting
+from tests.web.reading import page, rows, texts
+
+BOOK = f"/record?key={isbn(0)}"
+
+
+def store_offers(folder, *offers, **fields):
+    with Store(folder / ".wrapsmith") as store:
+        for site, price, currency, stock in offers:
+            offer = {"price": price, "currency": currency, "availability": stock}
+            save_record(store, site, isbn(0), title="Tides", **offer, **fields)
+
+
+def test_a_book_shows_its_prices_across_shops_and_over_time(client, crawled):
+    dear, cheap = crawled.shops
+    found = page(client, BOOK)
+    assert [row[:2] for row in rows(found)[:2]] == [[cheap, "4.25 GBP"], [dear, "5.49 GBP"]]
+    assert rows(found)[2][1:] == [cheap, "price", "9.99", "4.25"]
+    seen = [dot.rpartition(" ")[2] for dot in texts(found, "circle") if dot.startswith(cheap)]
+    assert seen[:2] == ["9.99", "4.25"]
+    assert rows(page(client, "/records"))[0][2:] == [isbn(0), "2", f"4.25 GBP {cheap}"]
+
+
+def test_one_shops_records_still_have_the_best_price_of_all_and_download_alone(client, crawled):
+    dear, cheap = crawled.shops
+    found = page(client, f"/records?site={dear}")
+    assert rows(found)[0][3:] == ["2", "5.49 GBP", f"4.25 GBP {cheap}"]
+    with client.get(found.xpath("//a[.='CSV']/@href").get()) as file:
+        downloaded = list(csv.DictReader(file.text.splitlines()))
+    assert [(row["site"], row["isbn13"]) for row in downloaded] == [
+        (dear, row[2]) for row in rows(found)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("later", "mark"),
+    [
+        (("a", 5, "EUR", "OutOfStock"), "Sold out"),
+        (("a", 1, "USD", "InStock"), "In stock In another currency, so not compared"),
+        (("a", None, None, None), "Not stated"),
+    ],
+)
+def test_an_offer_that_cannot_be_compared_is_marked_and_is_not_the_best(tmp_path, later, mark):
+    store_offers(tmp_path, ("a", 5, "EUR", "InStock"), ("b", 9, "EUR", "InStock"), later)
+    with visiting(tmp_path) as client:
+        found = page(client, BOOK)
+        assert texts(found, ".best") == ["Best price9.00 EURat b"]
+        assert rows(found)[1][::2][:2] == ["a", mark]
+        assert rows(page(client, "/records?site=a"))[0][-1] == "9.00 EUR b"
+
+
+def test_what_is_sold_out_everywhere_has_no_best_price(tmp_path):
+    store_offers(tmp_path, ("a", 5, "EUR", "OutOfStock"))
+    with visiting(tmp_path) as client:
+        assert texts(page(client, BOOK), ".best") == ["No shop is known to sell it now."]
+        assert rows(page(client, "/records"))[0][-1] == "Sold out"
+
+
+def test_a_book_that_a_shop_drops_is_marked_until_it_returns(wrapsmith, serve):
+    site = serve(shop := Shop(size=8))
+    job = {"isbns": isbns(range(8)), "site": site.url}
+    wrapsmith.crawl("bookstore", **job)
+    dropped = shop.books.pop(0)
+    wrapsmith.crawl("bookstore", **job)
+    with visiting(wrapsmith.folder) as client:
+        found = page(client, BOOK)
+        assert rows(found)[0][1:3] == ["was 5.49 GBP", "No longer listed"]
+        assert not found.css(".best strong")
+        shop.books.append(dropped)
+        wrapsmith.crawl("bookstore", **job)
+        assert texts(page(client, BOOK), ".best strong") == ["5.49 GBP"]
+
+
+def test_past_prices_keep_the_currency_that_they_were_in(tmp_path):
+    prices = [(5, "GBP"), (6.5, "GBP"), (900, "JPY"), (900, "JPY"), (900, "JPY")]
+    store_offers(tmp_path, *(("a", *price, None) for price in prices))
+    with visiting(tmp_path) as client:
+        found = page(client, BOOK)
+    assert {
+        texts(chart, "h2")[0][-3:]: [dot.rpartition(" ")[2] for dot in texts(chart, "circle")]
+        for chart in found.css("section.card")
+    } == {"GBP": ["5.00", "6.50"], "JPY": ["900.00", "900.00"]}
+    assert ["price", "5.00", "6.50"] in [row[2:] for row in rows(found)]
+
+
+def test_a_product_has_an_items_page_whose_picture_is_only_a_link(tmp_path):
+    image = "http://a.test/kettle.png"
+    store_offers(tmp_path, ("a", 20, "EUR", None), subject="products", brand="Hob", image=image)
+    with visiting(tmp_path) as client:
+        assert rows(page(client, "/records")) == [["Tides", "Hob", isbn(0), "1", "20.00 EUR"]]
+        found = page(client, BOOK)
+    assert image in found.css("a::attr(href)").getall()
+    assert not found.css("main img")
+
+
+def test_two_shops_own_numbers_do_not_make_one_item(tmp_path):
+    with Store(tmp_path / ".wrapsmith") as store:
+        for site, title, price in (("a", "Kettle", 20), ("b", "Spoon", 2)):
+            offer = {"title": title, "price": price, "currency": "EUR", "query": f"http://{site}/"}
+            save_record(store, site, "hw1", "products", sku="HW-1", **offer)
+    with visiting(tmp_path) as client:
+        found = page(client, "/records")
+        assert [row[::4] for row in rows(found)] == [
+            ["Kettle", "20.00 EUR a"],
+            ["Spoon", "2.00 EUR b"],
+        ]
+        items = [page(client, link) for link in found.css("tbody a::attr(href)").getall()]
+    assert [texts(item, ".best strong") for item in items] == [["20.00 EUR"], ["2.00 EUR"]]
+
+
+def test_a_book_that_was_found_by_its_title_has_its_page(wrapsmith, serve):
+    lines = [{name: book(n)[name] for name in ("title", "author")} for n in range(3)]
+    titles = write_samples(wrapsmith.folder, lines)
+    wrapsmith.crawl("bookstore", isbns=titles, site=serve(Shop(size=6)).url)
+    with visiting(wrapsmith.folder) as client:
+        for path in ("/runs/1?tab=records", "/runs/1/comparison"):
+            link = page(client, path).xpath(f"//a[.='{book(1)['title']}']/@href").get()
+            assert texts(page(client, link), ".best strong") == ["8.49 GBP"]
+
+
+def test_a_price_holds_until_the_next_is_seen_or_the_item_cannot_be_bought():
+    chart = price_chart({"shop": [(0, 10), (25, 20), (50, None), (100, 10)]})
+    low, high = ({label: y for y, label in chart.up}[price] for price in ("10.00", "20.00"))
+    assert chart.lines[0].strokes == [[(0, low), (25, low), (25, high), (50, high)], [(100, low)]]

@@ -1,0 +1,242 @@
+"""Lists, watches, their comparison and their schedule, short of starting a crawl."""
+
+import csv
+import shutil
+import time
+from dataclasses import replace
+from io import BytesIO
+
+import openpyxl
+import pytest
+
+from crawler.store.database import Store
+from crawler.store.watches import all_watches, list_of, save_watch
+from crawler.web.launcher import Launcher
+from tests.search.library import save_record
+from tests.shops import isbn
+from tests.web.conftest import visiting
+from tests.web.reading import page, rows, send, texts
+
+WATCH = "/watch?name=rivals"
+STOCK = f"Our stock\n\nRegal;Titel;ISBN;Preis;EK\nA1;Ebbe;{isbn(0)};4,50;2\nA2;Flut;12345;5;3\n"
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The crawls that the page asks for, in place of their processes."""
+    crawls = []
+
+    def crawl(_launcher, spider, arguments):
+        crawls.append((spider, arguments))
+        return f"web-{len(crawls):016}"
+
+    monkeypatch.setattr(Launcher, "crawl", crawl)
+    return crawls
+
+
+@pytest.fixture
+def own(crawled, tmp_path):
+    """A client that may change what was crawled."""
+    shutil.copytree(crawled.folder, tmp_path, dirs_exist_ok=True)
+    with visiting(tmp_path) as client:
+        yield client
+
+
+def watch_in(folder):
+    with Store(folder / ".wrapsmith") as store:
+        [watch] = all_watches(store)
+    return watch
+
+
+def keys(found):
+    return [int(key[-3:-1]) for key in texts(found, "tbody .digits, tbody span.strong:only-child")]
+
+
+def as_workbook(text):
+    workbook, file = openpyxl.Workbook(), BytesIO()
+    for line in text.splitlines():
+        workbook.active.append(line.split(";"))
+    workbook.save(file)
+    return BytesIO(file.getvalue())
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        lambda: {"text": STOCK.replace(";", "\t").replace("\n", "\r\n")},
+        lambda: {"file": (BytesIO(STOCK.encode("utf-16")), "Bestand März.csv")},
+        lambda: {"file": (as_workbook(STOCK), "stock.xlsx")},
+    ],
+)
+def test_a_list_is_shown_as_it_was_understood(tmp_path, given):
+    with visiting(tmp_path) as client:
+        found = page(client, send(client, "/start/watch", **given()))
+    roles = ["Kept as it is", "Title", "ISBN to look up", "My price", "My cost"]
+    assert texts(found, "th .badge") == roles
+    assert rows(found)[0] == ["A1", "Ebbe", isbn(0), "4,50", "2"]
+    assert texts(found, ".notes li")[0].startswith("Invalid Line 5 (12345): ")
+    assert texts(found, "option[selected]") == ["Once a day", "Preis", "EK"]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"text": " \n"}, "Choose a file, or paste a list."),
+        ({"file": (b"", "a.csv")}, "a.csv is empty."),
+        ({"file": (b"\x89PNG\0\0\xff\0\1", "a.png")}, "a.png holds bytes that are not text"),
+        ({"text": "colour,size\nred,large"}, "Your list has "),
+    ],
+)
+def test_what_is_no_list_is_explained_in_the_users_terms(tmp_path, given, message):
+    form = {k: (BytesIO(v[0]), v[1]) if k == "file" else v for k, v in given.items()}
+    with visiting(tmp_path) as client:
+        assert texts(send(client, "/start/lookup", 400, **form), ".problem")[0].startswith(message)
+    assert list(tmp_path.glob(".wrapsmith/lists/*")) == []
+
+
+def test_a_refused_form_keeps_what_was_typed_but_for_the_receiver(tmp_path, started):
+    typed = {"name": "Ours", "shops": "Quill = quill.test", "every": "6h", "least-drop": "10%"}
+    with visiting(tmp_path) as client:
+        step = send(client, "/start/watch", text=STOCK)
+        found = send(client, step, 400, **typed, event="drop", notify="nonsense://hunter2")
+        assert "cannot be sent to that address" in texts(found, ".problem")[0]
+        assert "hunter2" not in found.get()
+        assert texts(found, "#shops, #every [selected]") == [typed["shops"], "Every 6 hours"]
+        assert found.css("[name=event][checked]::attr(value)").getall() == ["drop"]
+        assert started == []
+        send(client, step, **typed, event="drop")
+        taken = send(client, step, 400, **typed | {"name": "OURS"}, event="drop")
+        assert "called Ours already" in texts(taken, ".problem")[0]
+    watch = watch_in(tmp_path)
+    assert (watch.when, watch.every) == ("drop:10%", 6)
+    assert watch.shops == [("quill.test", "https://quill.test/", "Quill", True)]
+    assert started == [("refresh", {"watch": "Ours", "all": "yes"})]
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "spider", "argument"),
+    [
+        ("title,author\nEbb,Ann Lee\nFlood,Bo Ek", "", "bookstore", "isbns"),
+        ("5012345678900\nHW-1000", "", "products", "codes"),
+        ("http://a.test/1\nhttp://a.test/2", "", "products", "urls"),
+        ("sku,url\nHW-1,http://a.test/1", "", "products", "codes"),
+        ("sku,url\nHW-1,http://a.test/1", "&read=urls", "products", "urls"),
+    ],
+)
+def test_each_kind_of_list_starts_its_crawl(tmp_path, started, text, query, spider, argument):
+    with visiting(tmp_path) as client:
+        step = send(client, "/start/lookup", text=text) + query
+        assert bool(page(client, step).css("#shops")) == (argument != "urls")
+        send(client, step, shops="a.test")
+        send(client, step.replace("lookup", "watch"), name="w", shops="a.test", event="drop")
+    assert (started[0][0], next(iter(started[0][1]))) == (spider, argument)
+    assert watch_in(tmp_path).kind == argument
+
+
+def test_a_form_that_is_sent_twice_acts_once(tmp_path, started):
+    with visiting(tmp_path) as client:
+        step = send(client, "/start/lookup", text=isbn(0))
+        shops = "http://a.test/ http://b.test/?x=1\r\nc.test, Dee https://d.test"
+        assert len({send(client, step, shops=shops, once="1") for _ in range(2)}) == 1
+        assert len({send(client, "/profiles", name="ada", new="yes", once="2") for _ in "12"}) == 1
+    [(spider, arguments)] = started
+    assert spider == "bookstore"
+    assert arguments["site"] == "http://a.test/,http://b.test/?x=1,https://c.test/,https://d.test/"
+
+
+def test_undo_brings_back_a_deleted_profile_whole(tmp_path):
+    with visiting(tmp_path) as client:
+        send(client, "/profiles", name="ada", profession="potter", like="glaze,clay", dislike="tin")
+        before = texts(page(client, "/profiles"), ".profile")
+        notice = page(client, send(client, "/profiles", name="ada", delete="yes", back="/profiles"))
+        assert not notice.css(".profile")
+        fields = notice.css(".notice input")
+        names = {one.attrib["name"] for one in fields}
+        form = {n: fields.css(f"[name={n}]::attr(value)").getall() for n in names}
+        send(client, "/profiles", **form)
+        assert texts(page(client, "/profiles"), ".profile") == before
+        assert not page(client, "/profiles").css(".notice")
+
+
+def test_the_comparison_names_the_cheapest_shop(client, crawled):
+    dear, cheap = crawled.shops
+    found = page(client, WATCH)
+    assert texts(found, "th")[1:] == ["My price", dear, cheap, "Cheapest", "Difference", "Margin"]
+    assert rows(found)[0][1:] == ["5.49", "5.49", "4.25", f"4.25 {cheap}", "+1.24", "1.25"]
+    assert rows(found)[6][2:5] == ["lacks it", "lacks it", ""]
+    assert rows(page(client, "/runs/1/comparison"))[0][-1] == f"4.25 {cheap}"
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("sort=-cheapest_price", [5, 4, 3, 2, 1, 0, 6]),
+        ("sort={}", [0, 1, 2, 3, 4, 5, 6]),
+        ("sort=-{}", [4, 3, 2, 1, 0, 5, 6]),
+        ("show=undercut&sort=-mine", [5, 3, 1, 0]),
+        ("show=unsold", [6]),
+        ("cheapest={}&q=SALT+orch", [1]),
+        ("q=nothing", []),
+        ("sort=nonsense&show=nonsense", list(range(7))),
+    ],
+)
+def test_the_comparison_is_downloaded_as_it_is_shown(client, crawled, query, expected):
+    found = page(client, f"{WATCH}&{query.format(crawled.shops[1])}")
+    assert keys(found) == expected
+    with client.get(found.xpath("//a[.='CSV']/@href").get()) as file:
+        header, *lines = csv.reader(file.data.decode("utf-8-sig").splitlines())
+    with client.get(found.xpath("//a[.='Excel']/@href").get()) as file:
+        column = [cell.value for cell in openpyxl.load_workbook(BytesIO(file.data)).active["A"]]
+    assert [header[0], *(line[0] for line in lines)] == column == ["ISBN", *map(isbn, expected)]
+
+
+def test_a_kept_comparison_follows_the_shops_and_the_list(own, tmp_path, crawled):
+    assert rows(page(own, WATCH))[1][1:3] == ["9.49", "8.49"]
+    with Store(tmp_path / ".wrapsmith") as store:
+        save_record(store, crawled.shops[0], isbn(1), price=7.5, currency="GBP")
+    assert rows(page(own, WATCH))[1][1:3] == ["9.49", "7.50"]
+    with Store(tmp_path / ".wrapsmith") as store:
+        lines = list_of(store, watch := all_watches(store)[0]).lines
+        save_watch(store, watch, [line._replace(cells=[line.key, "1.11", "3"]) for line in lines])
+    assert rows(page(own, WATCH))[1][1:3] == ["1.11", "7.50"]
+
+
+def test_a_watch_is_checked_when_its_period_is_over_unless_it_is_paused(own, started):
+    tick, hour = own.application.extensions["schedule"].tick, 3600
+    tick(time.time() + 23 * hour)
+    send(own, "/watches", name="rivals", do="pause")
+    tick(time.time() + 25 * hour)
+    assert started == []
+    send(own, "/watches", name="rivals", do="resume")
+    for _ in range(2):
+        tick(time.time() + 25 * hour)
+    assert started == [("refresh", {"watch": "rivals", "all": "yes"})]
+
+
+def test_settings_that_are_saved_untouched_stay_as_they_were(own, tmp_path):
+    changed = {"when": "below-mine:0.50;drop:10%", "every": 1.5, "rates": "EUR=0.85"}
+    with Store(tmp_path / ".wrapsmith") as store:
+        receivers = ["json://user:hunter2@127.0.0.1:9/"]
+        save_watch(store, before := replace(all_watches(store)[0], **changed, receivers=receivers))
+    assert not any("hunter2" in own.get(path).text for path in ("/alerts", WATCH, "/watches"))
+    form = page(own, path := "/watch/settings?name=rivals").css("form")[0]
+    assert "hunter2" not in form.get()
+    fields = {}
+    for name, value in form.root.form_values():
+        fields.setdefault(name, []).append(value)
+    send(own, path, **fields)
+    assert watch_in(tmp_path) == before
+    send(own, path, **fields, drop="0")
+    assert watch_in(tmp_path).receivers == []
+
+
+def test_a_watch_gets_a_new_list_and_is_removed(own, tmp_path, crawled, started):
+    step = send(own, "/start/watch?replace=rivals", text=f"isbn\tMine\n{isbn(2)}\t20")
+    form = page(own, step).css("main form")[0].root
+    assert ("mine", "Mine") in form.form_values()
+    send(
+        own, step, shop=[v for n, v in form.form_values() if n == "shop"], mine="Mine", event="drop"
+    )
+    assert keys(page(own, WATCH)) == [2]
+    assert tuple(shop.site for shop in watch_in(tmp_path).shops) == crawled.shops
+    assert "No watches yet" in own.get(send(own, "/watches", name="rivals", do="remove")).text
