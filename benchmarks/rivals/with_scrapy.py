@@ -1,4 +1,4 @@
-"""usage: python -m benchmarks.rivals.with_scrapy SITE ISBN_FILE FEED"""
+"""usage: python -m benchmarks.rivals.with_scrapy SITE ISBN_FILE FEED real|made"""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,9 @@ from pathlib import Path
 import scrapy
 from scrapy.crawler import AsyncCrawlerProcess
 
-from benchmarks.rivals.replayed_shop import RESULT, SEARCH, record
+from benchmarks.rivals.shops import SHOPS
+
+SHOP = SHOPS[sys.argv[4]]
 
 
 class ShopSpider(scrapy.Spider):
@@ -14,19 +16,25 @@ class ShopSpider(scrapy.Spider):
 
     async def start(self):
         for isbn in Path(sys.argv[2]).read_text().split():
-            yield scrapy.Request(SEARCH.format(site=sys.argv[1], isbn=isbn))
+            yield scrapy.Request(SHOP.search.format(site=sys.argv[1], isbn=isbn))
 
     def parse(self, response):
-        if href := response.xpath(RESULT).get():
+        if href := response.xpath(SHOP.result).get():
             yield response.follow(href, self.parse_book)
 
     def parse_book(self, response):
-        yield record(response.url, lambda xpath: response.xpath(xpath).get())
+        yield SHOP.record(response.url, lambda xpath: response.xpath(xpath).get())
 
 
 if __name__ == "__main__":
-    # Scrapy's defaults, apart from the two that open a port.
-    closed = {"TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False}
-    process = AsyncCrawlerProcess({"FEEDS": {sys.argv[3]: {"format": "jsonl"}}, **closed})
+    # Ours has the same log level, feed and requests at once. The rest are Scrapy's defaults.
+    settings = {
+        "LOG_LEVEL": "WARNING",
+        "FEEDS": {sys.argv[3]: {"format": "jsonl"}},
+        "CONCURRENT_REQUESTS_PER_DOMAIN": 4,
+        "TELNETCONSOLE_ENABLED": False,
+        "REMOTE_CONTROL_ENABLED": False,
+    }
+    process = AsyncCrawlerProcess(settings)
     process.crawl(ShopSpider)
     process.start()
