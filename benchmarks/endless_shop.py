@@ -1,4 +1,4 @@
-"""A shop that has every made-up ISBN, on small pages. usage: python -m benchmarks.endless_shop PORT"""
+"""A shop that has every made-up ISBN. usage: python -m benchmarks.endless_shop PORT"""
 
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer

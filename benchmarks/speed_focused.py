@@ -9,6 +9,7 @@ from benchmarks.sites import crawl_command, served
 
 def follower_command(url: str, *settings: str) -> list[str]:
     spider = str(PROJECT / "benchmarks/rivals/link_follower.py")
+    settings += ("LOG_LEVEL=WARNING",)  # as ours
     flags = [part for setting in settings for part in ("-s", setting)]
     return [sys.executable, "-m", "scrapy", "runspider", spider, "-a", f"url={url}", *flags]
 

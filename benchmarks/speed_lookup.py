@@ -40,7 +40,9 @@ def requests_served(site: str) -> int:
         return int(answer.read())
 
 
-def race(site: str, shop: str, isbns: list[str], rounds: int, peers: str | None) -> list[list[object]]:
+def race(
+    site: str, shop: str, isbns: list[str], rounds: int, peers: str | None
+) -> list[list[object]]:
     """Run the spiders in turn. A second run starts in the folder that the first one left."""
 
     def rival(python: str, name: str) -> list[object]:
@@ -68,7 +70,15 @@ def race(site: str, shop: str, isbns: list[str], rounds: int, peers: str | None)
     cpu = {name: median(cost.cpu_seconds for cost in each) for name, each in costs.items()}
     first = next(iter(cpu.values()))
     return [
-        [shop, len(isbns), name, requests[name], f"{cpu[name]:.1f}", f"{cpu[name] / first:.2f}", round(max(cost.peak_megabytes for cost in costs[name]))]
+        [
+            shop,
+            len(isbns),
+            name,
+            requests[name],
+            f"{cpu[name]:.1f}",
+            f"{cpu[name] / first:.2f}",
+            round(max(cost.peak_megabytes for cost in costs[name])),
+        ]
         for name in costs
     ]
 
@@ -90,7 +100,10 @@ def main() -> None:
                 isbns = [made_up_isbn(number) for number in range(most)]
                 server = [Path(__file__).with_name("endless_shop.py")]
             with served(sys.executable, *server) as site:
-                races = (race(site, shop, isbns[:n], options.rounds, options.peers) for n in options.books)
+                races = (
+                    race(site, shop, isbns[:n], options.rounds, options.peers)
+                    for n in options.books
+                )
                 print_table(COLUMNS, chain.from_iterable(races))
 
 

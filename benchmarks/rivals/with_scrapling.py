@@ -16,7 +16,8 @@ class ShopSpider(Spider):
     logging_level = logging.WARNING
     concurrent_requests = 4
     start_urls = [
-        SHOP.search.format(site=sys.argv[1], isbn=isbn) for isbn in Path(sys.argv[2]).read_text().split()
+        SHOP.search.format(site=sys.argv[1], isbn=isbn)
+        for isbn in Path(sys.argv[2]).read_text().split()
     ]
 
     async def parse(self, response):

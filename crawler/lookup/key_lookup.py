@@ -30,6 +30,7 @@ class Purpose(StrEnum):
     SEARCH = "search"
     MORE = "more"  # the next page of results
     RESULT = "result"
+    LIKELY_RESULT = "likely result"  # by the ResultRule; if it fails, the search is read in full
 
 
 class Step(NamedTuple):
@@ -75,6 +76,7 @@ class KeyLookup:
     left_results_unopened: bool = False
     # The search's answer showed the item, but its links were tried first.
     passed_over_answer: bool = False
+    tried_result_rule: bool = False
     renewed_token: bool = False
     wants_browser: bool = False
     met_blocking_page: bool = False  # a captcha or a login page

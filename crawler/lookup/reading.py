@@ -14,6 +14,7 @@ from crawler.extraction.wrapper import Wrapper
 from crawler.lookup.closeness import Closeness, closest_first
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose, Step
 from crawler.lookup.miss_page import Answer, MissPage, caption_of
+from crawler.lookup.result_rule import ResultRule
 from crawler.lookup.titles import TitleCandidate, worth_opening
 from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
 from crawler.navigation.page_types.kinds import PageKind, announces_results, kind_of
@@ -31,13 +32,14 @@ _TITLE_PAGES = 5
 
 @dataclass(frozen=True, kw_only=True)
 class StepReader:
-    """Takes a look-up's steps with the pages that they bring. It keeps no state of its own."""
+    """Takes a look-up's steps with the pages that they bring."""
 
     subject: Subject
     results_to_open: int
     result_pages: int
     wrapper: Wrapper | None = None
     readings_of: Callable[[Page], Readings] = lambda page: {}  # by that wrapper
+    result_rule: ResultRule | None = None
 
     def read(self, lookup: KeyLookup, page: Page) -> bool:
         """Take the look-up's step, and return whether the page is a wanted one."""
@@ -47,6 +49,8 @@ class StepReader:
             return False
         if step.purpose is Purpose.SEARCH:
             lookup.searched.setdefault(step.spelling, step.text)
+            if self._follows_result_rule(lookup, page, step):
+                return False
         if step.purpose in (Purpose.SEARCH, Purpose.MORE):
             is_wanted = self._read_answer(lookup, page, step)
         elif not (is_wanted := self._is_wanted(lookup, page)):
@@ -54,7 +58,14 @@ class StepReader:
         if is_wanted:
             lookup.found += 1
             lookup.found_at = page.url
-            lookup.answered = None
+            answered, lookup.answered = lookup.answered, None
+            if (
+                self.result_rule
+                and answered
+                and lookup.task.code
+                and answered[2][0].url == step.url
+            ):
+                self.result_rule.note_hit(answered[2][0])
             if lookup.task.by_title:  # The other results may match as well.
                 others = (Purpose.RESULT, Purpose.MORE)
                 lookup.steps = list(takewhile(lambda one: one.purpose in others, lookup.steps))
@@ -84,10 +95,22 @@ class StepReader:
             lookup.searched.setdefault(step.spelling, step.text)
         elif status in GONE and step.purpose in (Purpose.RESULT, Purpose.ADDRESS):
             lookup.gone = lookup.gone or step.url
+        elif step.purpose is Purpose.LIKELY_RESULT and status in GONE and self.result_rule:
+            self.result_rule.note_failure()
         elif status not in GONE and step.purpose is not Purpose.SHORTCUT:  # The search comes next.
             lookup.failure = lookup.failure or failure
-            if step.purpose is Purpose.SEARCH:
+            if step.purpose in (Purpose.SEARCH, Purpose.LIKELY_RESULT):
                 lookup.steps.clear()  # Another spelling would fare no better.
+
+    def _follows_result_rule(self, lookup: KeyLookup, page: Page, step: Step) -> bool:
+        is_first = not (
+            lookup.tried_result_rule or lookup.collects_all or lookup.passed_over_answer
+        )
+        may_try = is_first and lookup.task.code and step.spelling != TITLE
+        if url := may_try and self.result_rule and self.result_rule.address_on(page):
+            lookup.tried_result_rule = True
+            lookup.steps[:0] = [step._replace(purpose=Purpose.LIKELY_RESULT, url=url), step]
+        return bool(url)
 
     def _is_wanted(self, lookup: KeyLookup, page: Page) -> bool:
         if lookup.collects_all:
@@ -204,7 +227,9 @@ class StepReader:
             return
         lookup.wants_browser |= needs_browser(page)
         answered, lookup.answered = lookup.answered, None
-        if step.purpose is Purpose.SHORTCUT:
+        if step.purpose is Purpose.LIKELY_RESULT and self.result_rule:
+            self.result_rule.note_failure()
+        if step.purpose in (Purpose.SHORTCUT, Purpose.LIKELY_RESULT):
             return
         if is_not_found(page):
             lookup.gone = lookup.gone or page.url

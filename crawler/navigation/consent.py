@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from enum import IntEnum
+from itertools import islice
 
 from lxml import etree
 
@@ -74,6 +75,7 @@ _NO_ANSWER = any_of(
 )
 _SHOWN_TEXTS = etree.XPath(".//text()[not(parent::script | parent::style)]")
 _LONGEST_WALL = 5000
+_MOST_LINKS = 80
 _LONGEST_LABEL = 60
 _MOST_CHOICES = 30
 # What a page may say beside the question, and still have nothing else to show.
@@ -83,6 +85,9 @@ _OPENING = 400
 
 def asks_only_for_consent(page: Page) -> bool:
     """Return whether the question about cookies stands in place of the page, and not over it."""
+    # Every fetched page is asked, and counting links is much cheaper than making its text.
+    if next(islice(page.root.iter("a"), _MOST_LINKS, None), None) is not None:
+        return False
     if len(page.text) > _LONGEST_WALL or not _COOKIES.search(page.text.lower()):
         return False
     choices = [control for _, control in _choices(page)]

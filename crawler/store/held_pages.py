@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import zlib
+from collections import deque
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from sqlalchemy import bindparam, select
 
@@ -15,6 +18,9 @@ from crawler.store.database import Store
 from crawler.store.records import FetchInfo
 from crawler.store.tables.lookups import waiting
 from crawler.subjects.subject import Task
+
+# The last pages to be held, by whichever site, stay parsed: a reading costs ten times a parse.
+_recent: deque[Page] = deque(maxlen=64)
 
 
 class MatchedPage(NamedTuple):
@@ -43,6 +49,7 @@ class HeldPages:
         self._upsert = store.upsert(waiting)
         self._delete = waiting.delete().where(*self._here, waiting.c.key == bindparam("of_key"))
         rows = self._store.read(select(waiting.c.key).where(*self._here))
+        self._in_memory: WeakValueDictionary[str, Page] = WeakValueDictionary()
         self.names = {row.key for row in rows}
 
     def add(self, match: MatchedPage) -> None:
@@ -52,11 +59,15 @@ class HeldPages:
         row = {"key": match.name, "url": page.url, "html": html, "context": context}
         self._store.write(self._upsert, self._identity | row)
         self.names.add(match.name)
+        self._in_memory[match.name] = page
+        _recent.append(page)
 
     def remove(self, name: str) -> None:
         if name in self.names:
             self._store.write(self._delete, {"of_key": name})
             self.names.remove(name)
+            with suppress(KeyError, ValueError):
+                _recent.remove(self._in_memory.pop(name))
 
     def clear(self) -> None:
         self._store.execute(waiting.delete().where(*self._here))
@@ -65,7 +76,9 @@ class HeldPages:
     def named(self, names: Collection[str]) -> Iterator[MatchedPage]:
         for name in sorted(names):
             for row in self._store.read(select(waiting).where(*self._here, waiting.c.key == name)):
-                page = Page(row.url, zlib.decompress(row.html).decode())
+                page = self._in_memory.get(name) or Page(
+                    row.url, zlib.decompress(row.html).decode()
+                )
                 task, fetch = Task(**row.context["task"]), FetchInfo(**row.context["fetch"])
                 yield MatchedPage(page, task, fetch)
 

@@ -113,6 +113,17 @@ def test_controls_add_at_most_a_twentieth(tmp_path, share_absent, isbn_in_url):
     assert len(result.asked) - len(work) - discovery <= 0.05 * len(work)
 
 
+def test_a_suggestion_in_the_place_of_the_usual_hit_is_verified_and_rejected(tmp_path):
+    shop = Shop(size=60)
+    matching = shop.matching
+    # The wanted book comes second, or not at all.
+    shop.matching = lambda query: [book(3)] * (query in (isbn(40), isbn(500))) + matching(query)
+    result = look_up(tmp_path, shop, isbns([*range(45), 500]))
+    assert result.outcomes == ["found"] * 45 + ["mismatch"]
+    assert by_isbn(result.items) == shop.books[:45]
+    assert len(result.asked) <= 2 * 46 + 12
+
+
 def test_a_mismatch_names_the_page_that_it_rejected(tmp_path):
     shop = Shop()
     matching = shop.matching

@@ -17,6 +17,7 @@ from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose
 from crawler.lookup.miss_page import MissPage
 from crawler.lookup.outcomes import MISSES, Outcome
 from crawler.lookup.reading import StepReader
+from crawler.lookup.result_rule import ResultRule
 from crawler.lookup.titles import best_candidates
 from crawler.navigation.recipes.recipe import Submission
 from crawler.network.errors import FetchError
@@ -40,6 +41,7 @@ class TaskRunner:
         self._fetcher = fetcher
         self._wrappers = wrappers
         self._sender = sender
+        self._result_rule = ResultRule()
         settings = run.crawler.settings
         self._sends_referrer = settings.getbool("REFERER_ENABLED")
         self._results_to_open = settings.getint("RESULTS_TO_OPEN")
@@ -123,6 +125,7 @@ class TaskRunner:
             result_pages=self._result_pages[lookup.collects_all],
             wrapper=keeper.wrapper if trusts_wrapper else None,
             readings_of=keeper.read if trusts_wrapper else lambda page: {},
+            result_rule=self._result_rule if trusts_wrapper else None,
         )
 
 

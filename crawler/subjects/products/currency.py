@@ -11,19 +11,25 @@ from crawler.text.money import any_spelling, find_prices
 _SIGN = re.compile(SIGN)
 _SIGN_AT_START = re.compile(f" ?({SIGN})")
 _SIGN_AT_END = re.compile(f"({SIGN}) ?$")
+_ONE_DIGIT = str.maketrans("23456789", "1" * 8)
 _CODE = re.compile(rf"\b(?:{'|'.join(CODES)})\b")
 
 
 def currency_of(price_text: str, page: Page) -> str | None:
     """From the price's own text, else from what the page declares or prints beside its prices."""
-    signs = [amount.currency for amount in find_prices(price_text, doubtful_signs=True)]
-    signs += _SIGN.findall(price_text)
+    signs = _signs_in(price_text.translate(_ONE_DIGIT))
     if code := next(filter(None, map(named_by, signs)), None):
         return code
     declared = declared_currency(page)
     if signs:
         return code_of(signs[0], declared, places_of(page))
     return declared or _printed(price_text, page)
+
+
+@lru_cache(maxsize=256)  # A site writes all its prices in a few shapes.
+def _signs_in(text: str) -> tuple[str, ...]:
+    amounts = find_prices(text, doubtful_signs=True)
+    return (*(amount.currency for amount in amounts), *_SIGN.findall(text))
 
 
 def currency_of_sign(sign: str, page: Page, declared: str | None = None) -> str | None:
