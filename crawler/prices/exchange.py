@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ class TypedAmount(NamedTuple):
 
 def typed_amount(cell: str, currency: str | None = None) -> TypedAmount | None:
     """The amount in a cell, or None for a blank or nought. ValueError says why it is neither."""
+    cell = unicodedata.normalize("NFKC", cell)
     if _BLANK.fullmatch(cell):
         return None
     if _PLAIN.fullmatch(cell):

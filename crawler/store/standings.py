@@ -89,9 +89,8 @@ class WatchJudge:
             after, events = self._rules.judge(before, before.offer, own)
             if after != before and not row.doubted:
                 moved.append(self._row(row.site, row.key, after, False))
-                for event in events:
-                    update = _last_reading(connection, row, after.offer)
-                    raised.append(self._alert(event._replace(old=None), row.site, update, own))
+                if events and (update := _last_reading(connection, row, after.offer)):
+                    raised.append(self._alert(events[0]._replace(old=None), row.site, update, own))
         self._save(connection, moved, raised)
 
     def _is_doubtful(self, update: OfferUpdate, believed: Quote) -> bool:
@@ -160,7 +159,8 @@ _NEWEST_RECORD = (
 )
 
 
-def _last_reading(connection: Connection, standing: AnyRow, offer: Quote) -> OfferUpdate:
+def _last_reading(connection: Connection, standing: AnyRow, offer: Quote) -> OfferUpdate | None:
     found = connection.execute(_NEWEST_RECORD, {"key": standing.key, "site": standing.site}).first()
-    assert found, "A standing that has a price came from a record."
+    if found is None:  # A catalogue crawl has stored the product under a better key.
+        return None
     return OfferUpdate(standing.key, found.data, offer, offer, found.fetched_at, Source.REVISIT)

@@ -25,7 +25,7 @@ class WatchedOffer(NamedTuple):
     site: str
     key: str
     is_settled: bool  # The watch has a standing for it, which is not in doubt.
-    is_stored: bool  # with a page to revisit
+    is_stored: bool
     is_listed: bool
     miss: str | None  # the outcome of the last question that gave no record
     missed_at: float

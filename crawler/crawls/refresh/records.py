@@ -13,7 +13,7 @@ from crawler.clock import iso_time
 from crawler.crawls.fetcher import Fetcher
 from crawler.crawls.refresh.change_recorder import ChangeRecorder
 from crawler.crawls.refresh.fetch import Refetched, fetch_again
-from crawler.crawls.refresh.listed import ListedRecords
+from crawler.crawls.refresh.listed import ListedRecords, Relisted
 from crawler.crawls.refresh.outages import is_down
 from crawler.crawls.run import Run
 from crawler.crawls.saved_rules import saved_recipe
@@ -23,7 +23,7 @@ from crawler.extraction.teacher import UNCORRECTED, late_corrections, with_follo
 from crawler.freshness.differences import field_changes, shown_fields, state_digest
 from crawler.freshness.records import RevisitJudge, Sighting
 from crawler.freshness.verdict import Absence, Ending
-from crawler.prices.offers import Stated, is_implausible, offer_of
+from crawler.prices.offers import Stated, has_jumped, is_confirmed
 from crawler.store.misses import Misses
 from crawler.store.product_pages import ReadFrom
 from crawler.store.record_updates import Source
@@ -38,6 +38,7 @@ SUSPECTS_PER_REVIEW = 8
 REFERENCE_PAGES = 5
 MISSING_PER_CHECK = 50
 _OF_THE_OFFER = ("price", "currency", "availability")
+_UNCONFIRMED = Absence(Ending.FAILED, "its price jumped, and a second reading did not agree")
 _SITE_IS_DOWN = Absence(
     Ending.FAILED, "all of the site's pages are missing, so it seems to be down"
 )
@@ -109,19 +110,30 @@ class RecordVisitor:
     async def _visit_listed(
         self, revisit: Revisit, listed: ListedRecords, source: ReadFrom
     ) -> None:
+        stored = revisit.stored.data
+        found = first = await self._read_listed(revisit, listed, source)
+        is_watched = self._is_watched(revisit)
+        if isinstance(first, Relisted) and is_watched and has_jumped(stored, first.fields):
+            found = await self._read_listed(revisit, listed, source)
+            if isinstance(found, Absence) or not is_confirmed(stored, first.fields, found.fields):
+                found = _UNCONFIRMED
+        if isinstance(found, Absence):
+            await self._absent(revisit, found)
+        else:
+            await self._seen(revisit, found.fields, found.fetch, page=found.page)
+
+    async def _read_listed(
+        self, revisit: Revisit, listed: ListedRecords, source: ReadFrom
+    ) -> Relisted | Absence:
         """Only the wrapper can read a field that the user has corrected."""
         keeper, stored = self._wrappers, revisit.stored.data
         corrected = [*keeper.pinned, *stored.get(UNCORRECTED, ())]
         found = await listed.read(stored, source, needs_page=bool(corrected))
-        if isinstance(found, Absence):
-            await self._absent(revisit, found)
-            return
-        fields, fetch, page = found
-        if page and corrected:
-            code = self._judge.task_of(revisit.target.key, stored).key or None
-            record, _ = keeper.subject.record(page, keeper.read(page), code)
-            fields = fields | with_followers(record, corrected)
-        await self._seen(revisit, fields, fetch, page=page)
+        if isinstance(found, Absence) or not (found.page and corrected):
+            return found
+        code = self._judge.task_of(revisit.target.key, stored).key or None
+        record, _ = keeper.subject.record(found.page, keeper.read(found.page), code)
+        return found._replace(fields=found.fields | with_followers(record, corrected))
 
     async def finish(self) -> None:
         await self._review()
@@ -181,16 +193,15 @@ class RecordVisitor:
     async def _accept(self, revisit: Revisit, sighting: Sighting, fetch: FetchInfo) -> None:
         """Settle the page. A watched price that has jumped is read again first."""
         fields, stored = self._corrected(sighting), revisit.stored.data
-        if self._is_watched(revisit) and _jumps(stored, fields):
+        if self._is_watched(revisit) and has_jumped(stored, fields):
             answer = await fetch_again(self._fetcher, revisit.target.url, render=self._render)
             first, second = fields, None
             if isinstance(answer, Refetched) and answer.page:
                 second, fetch = self._read(answer.page, revisit.target.key, stored), answer.fetch
             if isinstance(second, Sighting) and set(second.suspect) <= set(sighting.suspect):
                 fields, sighting = self._corrected(second), second
-            if fields is first or (_jumps(stored, fields) and offer_of(fields) != offer_of(first)):
-                detail = "its price jumped, and a second reading did not agree"
-                await self._absent(revisit, Absence(Ending.FAILED, detail))
+            if fields is first or not is_confirmed(stored, first, fields):
+                await self._absent(revisit, _UNCONFIRMED)
                 return
         expected = bool(revisit.stored.offers)
         offers = self._wrappers.offers(sighting.page, sighting.task.key or None, expected=expected)
@@ -259,8 +270,3 @@ class RecordVisitor:
             return
         save = partial(self._wrappers.records.mark_gone, [key], now, Source.REVISIT)
         await self._recorder.gone(revisit, now, state_digest("", record, gone=True), save, record)
-
-
-def _jumps(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
-    before, after = offer_of(old), offer_of(new)
-    return bool(before and after and is_implausible(before.price, after.price))
