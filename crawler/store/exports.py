@@ -68,7 +68,8 @@ def exported(store: Store, kind: str, run_id: int | None = None) -> Rows:
         return everything(store)
     if (run := find_run(store, run_id, spiders)) is None:
         return ()
-    if run.spider not in spiders:
+    has_looked_up = (kind, run.spider) == ("outcomes", "refresh")  # for its watches
+    if run.spider not in spiders and not has_looked_up:
         raise InputError(f"Run {run.id} is a {run.spider} crawl, which has no {kind}.")
     if kind == "outcomes":
         return Ledger(store, run.id).outcomes()

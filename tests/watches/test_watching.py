@@ -54,6 +54,8 @@ def watched(wrapsmith, serve):
 def test_each_event_is_alerted_once_in_one_digest(watched):
     books, site = watched.shop.books, watched.site
     assert watched.result.items == []  # The feed is of changes, not of records.
+    outcomes = watched.wrapsmith.rows("export", "outcomes", "--run", 1)
+    assert [one["outcome"] for one in outcomes] == ["found"] * BOOKS + ["not_found"]
     site.asked.clear()
     assert (watched.refresh(all="no"), site.asked) == ([], [])
 

@@ -1,5 +1,7 @@
 """The closing summary of a look-up."""
 
+from collections import Counter
+
 from crawler.crawls.run import Report, Run
 from crawler.lookup.outcomes import FAILURES, Outcome
 from crawler.output.terminal import program_name
@@ -15,13 +17,9 @@ def ledger_report(run: Run, *, is_partial: bool = False) -> Report:
     lines = []
     troubled = missed = False
     for site, counts in sorted(ledger.counts().items()):
-        parts = [f"{counts[one]} {one.replace('_', ' ')}" for one in Outcome if counts[one]]
-        line = f"{site}: {', '.join(parts)}"
-        if any(counts[outcome] for outcome in FAILURES):
-            troubled = True
-            line += f" ({ledger.commonest_failure(site)})"
+        troubled |= has_failures(counts)
         missed |= counts.total() > counts[Outcome.FOUND]
-        lines += [f"{line}.", *blank_fields_lines(run, site)]
+        lines += [outcome_line(ledger, site, counts), *blank_fields_lines(run, site)]
     rejected = [
         f"{name.removeprefix(_REJECTED)} ({count})"
         for name, count in run.crawler.stats.get_stats().items()
@@ -33,6 +31,16 @@ def ledger_report(run: Run, *, is_partial: bool = False) -> Report:
         retry = ", and -a retry=yes runs only the blocked and failed ones again" * troubled
         lines.append(f"`{program_name()} export outcomes` has each input's outcome{retry}.")
     return Report(lines, troubled, is_partial=is_partial)
+
+
+def has_failures(counts: Counter[str]) -> bool:
+    return any(counts[outcome] for outcome in FAILURES)
+
+
+def outcome_line(ledger: Ledger, site: str, counts: Counter[str]) -> str:
+    parts = [f"{counts[one]} {one.replace('_', ' ')}" for one in Outcome if counts[one]]
+    cause = f" ({ledger.commonest_failure(site)})" if has_failures(counts) else ""
+    return f"{site}: {', '.join(parts)}{cause}."
 
 
 def blank_fields_lines(run: Run, site: str) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from rich.filesize import decimal
 
 from crawler.clock import iso_time
-from crawler.crawls.lookup.report import ledger_report
+from crawler.crawls.lookup.report import has_failures, outcome_line
 from crawler.crawls.refresh.job import RefreshJob
 from crawler.crawls.refresh.plan import deadlines_of, due_at
 from crawler.crawls.run import Report, Run
@@ -17,6 +17,7 @@ from crawler.freshness.verdict import Ending
 from crawler.output.terminal import program_name
 from crawler.prices.digest import describe, summary
 from crawler.store.alerts import newest_alerts
+from crawler.store.ledger import Ledger
 from crawler.store.revisits import Plan
 from crawler.store.visits import stored_targets
 from crawler.store.watches import all_watches
@@ -29,17 +30,16 @@ Totals = dict[Ending, tuple[int, int]]
 
 
 def refresh_report(run: Run, job: RefreshJob) -> Report:
-    revisits, lookups = _revisit_report(run, job), ledger_report(run)
+    revisits, ledger = _revisit_report(run, job), Ledger(run.store, run.id)
     if not revisits.lines and not job.watches:
         return Report(
             ["The store has nothing to refresh: crawl, bookmark or watch something first."]
         )
-    sites = tuple(f"{shop.site}: " for watch in job.watches for shop in watch.shops)
-    looked_up = [f"Looked up at {line}" for line in lookups.lines if line.startswith(sites)]
+    counts = ledger.counts()
+    looked_up = [f"Looked up at {outcome_line(ledger, *one)}" for one in sorted(counts.items())]
     lines = [*revisits.lines, *looked_up, *_alerts(run, job)]
-    troubled = (
-        revisits.troubled or lookups.troubled or not all(one.succeeded for one in job.deliveries)
-    )
+    is_undelivered = not all(one.succeeded for one in job.deliveries)
+    troubled = revisits.troubled or is_undelivered or any(map(has_failures, counts.values()))
     return Report(lines, troubled, empty_is_news=revisits.empty_is_news)
 
 
