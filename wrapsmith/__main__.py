@@ -20,10 +20,10 @@ def main() -> None:
     named = os.environ.get(_MODULE_VARIABLE)
     try:
         settings = get_project_settings()
-    except ImportError:
+    except Exception:
         if named:
             raise
-        settings = None  # A stranger's project, whose needs this environment lacks.
+        settings = None  # Some other project's folder, whose settings do not load here.
     if not (settings and is_enabled(settings)) or {"-h", "--help"} & set(sys.argv):
         os.environ[_MODULE_VARIABLE] = named or "crawler.settings"
         execute()

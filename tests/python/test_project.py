@@ -15,7 +15,7 @@ from scrapy.spiderloader import get_spider_loader
 import wrapsmith
 from crawler.addon import merge_components
 from tests.forking import ForkedProcess
-from tests.serving import Reply
+from tests.serving import redirect
 from tests.shops import Shop, isbn, isbns
 
 ADDON = 'ADDONS = {"wrapsmith.Addon": 500}\nDOWNLOAD_DELAY = 0\n'
@@ -112,10 +112,14 @@ def test_its_parts_apply_to_our_spiders_and_our_commands_find_its_store(project,
     assert "not_found" in project("export", "outcomes", program="wrapsmith").stdout
 
 
-def test_our_spiders_end_with_their_own_exit_status(project, serve):
-    site = serve(lambda asked: Reply("User-agent: *\nDisallow: /"))
-    job = ("crawl", "bookstore", "-a", f"site={site.url}", "-O", "out.xlsx")
-    assert "1 blocked" in project(*job, "-a", f"isbns={isbn(1)}", status=1).stderr
+def test_our_spiders_keep_the_address_guard_and_their_exit_status(project, serve):
+    private = serve(Shop())
+    proxy = serve(lambda asked: redirect(private.url) if asked.path == "/" else None)
+    project.add("shop/settings.py", "DOWNLOADER_MIDDLEWARES = {}\nPUBLIC_SITE_DELAY = 0\n")
+    job = ("crawl", "bookstore", "-a", "site=http://shop.test", "-O", "out.xlsx")
+    by_proxy = {"http_proxy": proxy.url, "no_proxy": "127.0.0.1"}
+    said = project(*job, "-a", f"isbns={isbn(1)}", status=1, **by_proxy).stderr
+    assert ("1 blocked" in said, "that you did not name" in said, private.asked) == (True, True, [])
     assert project(*job, status=2).stderr.startswith("Error: -a isbns is missing")
 
 
