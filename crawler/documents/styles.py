@@ -49,7 +49,8 @@ class Styles:
         return element.get("hidden") is not None or ("hide" in effects and "show" not in effects)
 
     def strikes(self, element: Element) -> bool:
-        return element.tag in STRUCK or "strike" in self._effects(element)
+        is_flagged = any(name.endswith("strike") for name in element.attrib)
+        return element.tag in STRUCK or is_flagged or "strike" in self._effects(element)
 
     def _add(self, selector: str, effect: str) -> None:
         if _SELECTOR.fullmatch(selector):

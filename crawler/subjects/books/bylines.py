@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from crawler.documents.lines import Line, Piece, enclosing, joined, names_of
 from crawler.documents.rows import EDGES
 from crawler.subjects.books.people import BY, split_authors
-from crawler.subjects.products.details import raw
-from crawler.subjects.products.evidence import Candidate
+from crawler.subjects.products.evidence import Candidate, raw
 from crawler.subjects.products.view import View
 from crawler.text.folding import fold
 

@@ -9,8 +9,7 @@ from crawler.documents.page import Page
 from crawler.documents.rows import EDGES, LabelledRow, without_lists
 from crawler.subjects.books.bylines import byline_candidates, is_same_author, names_in
 from crawler.subjects.books.values import FORMAT, PAGE_COUNT, PLACE, clean, title_and_format
-from crawler.subjects.products.details import raw
-from crawler.subjects.products.evidence import Candidate, Text, facts
+from crawler.subjects.products.evidence import Candidate, Text, facts, raw
 from crawler.subjects.products.labels import VAGUE, field_named
 from crawler.subjects.products.reader import FIELDS as PRODUCT_FIELDS
 from crawler.subjects.products.reader import Product, ProductReader

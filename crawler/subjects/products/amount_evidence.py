@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from crawler.documents.node_text import node_text
 from crawler.documents.page import Element
 from crawler.subjects.products.amounts import PRICE_NAME, ShownAmount
 from crawler.subjects.products.evidence import facts
 from crawler.subjects.products.view import View
-from crawler.text.money import SEAM, with_decimal_points
 from crawler.text.numbers import amounts
 from crawler.text.phrases import Phrases
 
@@ -23,21 +23,27 @@ _FROM = Phrases("prices", "from")
 _SECOND_HAND = Phrases("prices", "used", "refurbished")
 _BEFORE_TAX = Phrases("prices", "before_tax")
 _NO_CHARGE = Phrases("prices", "no_charge")
+_SAVING = Phrases("prices", "saving")
+_PIECE = Phrases("prices", "piece")
 _KNOWN = Phrases("prices", "price", "today", "list", "new", "before_tax", "no_charge", "harmless")
 _WORD = re.compile(r"[^\W\d]{3}")
+# What an element's class or id says of the amount in it.
 _NAMES = {
     "named in markup": PRICE_NAME.pattern,
-    "today's": r"special|current|final|our[-_]?price|(?<!on-)(?<!on)sale|to-?pay|\bnow\b|-now"
-    r"|actual",
-    "a list price": r"(?<!with-)list[-_]?price|(?<![a-z])(?:rrp|msrp|uvp|retail)|regular-?price"
-    r"|price-standard",
-    "struck out": r"(?<![a-z])(?:old|was|prev|previous)(?![a-z]|-?(?:slide|next|btn))|(?:old"
-    r"|was)price|price(?:old|was)|compare"
-    r"|(?:original|previous|before)[-_]?price|price[-_]+(?:original|previous|before)|non-sale",
-    "named as another price": r"(?<!re)member|club[-_]?price|price[-_]+club|loyal|saving"
-    r"|you-?save|subscri|\bsns\b|instal+ment|financ|monthly|coupon|voucher|warranty"
-    r"|unit[-_]?price|price[-_]+(?:per[-_]?)?unit|per-?unit|(?:base|grund)[-_]?preis|\btier"
-    r"|lowest|omnibus|eco-?(?:tax|part)",
+    "today's": r"special|current|final|actual|our[-_]?price|(?<!on-)(?<!on)sale|to-?pay|\bnow\b",
+    "a list price": (
+        r"(?<!with-)list[-_]?price|(?<![a-z])(?:rrp|msrp|uvp|retail)|regular-?price|price-standard"
+    ),
+    "struck out": (
+        r"(?<![a-z])(?:old|was|prev|previous)(?![a-z]|-?(?:slide|next|btn))|compare|non-sale"
+        r"|(?:old|was|original|previous|before)[-_]?price|price[-_]*(?:old|was|original|before)"
+    ),
+    "named as another price": (
+        r"(?<!re)member|club[-_]?price|price[-_]+club|loyal|saving|you-?save|subscri|\bsns\b"
+        r"|instal+ment|financ|monthly|coupon|voucher|warranty|\btier|lowest|omnibus"
+        r"|unit[-_]?price|price[-_]+(?:per[-_]?)?unit|per-?unit|(?:base|grund)[-_]?preis"
+        r"|eco-?(?:tax|part)"
+    ),
     "a charge": r"shipping|delivery|\b(?:sub)?totals?\b",
     "before tax": r"excl(?!usi)|ex-?(?:vat|tax)|without-?tax",
     "used": r"(?<![a-z])used|second-?hand",
@@ -45,18 +51,11 @@ _NAMES = {
 }
 _NAME_PATTERNS = {fact: re.compile(pattern) for fact, pattern in _NAMES.items()}
 _HARMLESS = {"named in markup", "today's", "an extra"}
-_PER_UNIT = re.compile(
-    r"/ ?(?!(?:ea|each|item|pcs?|piece|pair|set|st|stk|stück|szt|tk|ks|kpl|шт|un|unit\w*"
-    r"|ud)\b)(?:\d+ ?)?[^\W\d]"
-)
+_PER = re.compile(r"/ ?(?:\d+ ?)?(?=[^\W\d])")
 _TIMES = re.compile(r"\d ?[x×](?: de)?$|^[x×] ?\d")
 _CLAUSE_END = re.compile(r"[|•·;!]|(?<=[^\W\d]{5})\. ")
-_NEW_CLAUSE = re.compile(
-    r"(?i:save|spar|bespaar|économi|ahorr|risparm)|\S+ -?\d+ ?%|[A-Z][a-z]+ [a-z]|Tax"
-)
-_REDUCTION = re.compile(
-    r"(?i:(?:you )?save|spar\w*|économisez)? ?[-–]?\d\d? ?%(?: (?i:off|rabatt))?$"
-)
+_NEW_CLAUSE = re.compile(r"\S+ -?\d+ ?%|[A-Z][a-z]+ [a-z]|Tax")
+_PERCENTAGE = re.compile(r" ?[-–]?\d\d? ?%(?: [^\W\d]+)?$")
 _ASIDE = re.compile(r"^\([^()]*%[^()]*\) (?=\w)")
 _LONGEST_LINE = 200
 
@@ -83,18 +82,18 @@ def names_other_price(label: str) -> bool:
 
 
 def _worded(amount: ShownAmount, view: View) -> tuple[str, ...]:
-    before, after = (
-        _CLAUSE_END.split(amount.before)[-1].strip(),
-        _ASIDE.sub("", amount.after).lstrip("(*, "),
-    )
-    before = _REDUCTION.sub("", before)
+    before = _without_reduction(_CLAUSE_END.split(amount.before)[-1].strip())
+    after = _ASIDE.sub("", amount.after).lstrip("(*, ")
     if view.heading and len(view.heading.title) > 3:
         before = before.replace(view.heading.title, "")  # "Gift Card: $25"
     if not before and not after:
         return ("stands alone",)
-    # In "Regular price Sale price $9" and "Was £12, save £3, now £9", the last word counts.
+    # In "Regular price Sale price $9" the last words count.
     is_todays = bool(_TODAY.search(before[-20:]) or _TODAY.opens(after))
-    before = before.rpartition(")")[2] if is_todays else before
+    is_added = before.endswith("+") or (
+        before in ("-", "−") and "a range's top" not in amount.evidence
+    )
+    is_other = is_added or _OTHER.search(before) or _TIMES.search(before) or _is_qualified(after)
     return facts(
         {
             "stands alone": len(before) < 3 and len(after) < 3,
@@ -105,30 +104,36 @@ def _worded(amount: ShownAmount, view: View) -> tuple[str, ...]:
             "struck out": not is_todays and _FORMER.search(before),
             "used": _SECOND_HAND.search(before) or _SECOND_HAND.opens(after),
             "a lowest price": _FROM.search(before[-14:]),
-            "in a sentence": (
-                len(before.split()) > 4 and (_WORD.search(after) or not _PRICE.search(before))
-            )
-            or (len(before.split()) > 1 and after[:1].islower() and not _PRICE.search(before)),
-            "worded as another price": _OTHER.search(before)
-            or _is_qualified(after)
-            or _TIMES.search(before)
-            or before.endswith("+")
-            or (
-                before.endswith(("-", "−"))
-                and len(before) == 1
-                and "a range's top" not in amount.evidence
-            ),
+            "in a sentence": _is_in_sentence(before, after),
+            "worded as another price": is_other,
         }
     )
 
 
+def _without_reduction(before: str) -> str:
+    """The words before an amount, less a "Save 20%", which does not make it a saving."""
+    percentage = _PERCENTAGE.search(before)
+    if percentage is None or _BEFORE_TAX.search(before) or _TODAY.search(before):
+        return before
+    words = before[: percentage.start()]
+    return "" if _SAVING.is_all_of(words) else words
+
+
+def _is_in_sentence(before: str, after: str) -> bool:
+    if _PRICE.search(before):
+        return len(before.split()) > 4 and bool(_WORD.search(after))
+    return len(before.split()) > (1 if after[:1].islower() else 4)
+
+
 def _is_qualified(after: str) -> bool:
-    """ "£5 off" and "£9 a month" are no prices. "£9 with free delivery" and "£9 save 20%" are."""
-    if _PER_UNIT.match(after) or _TIMES.match(after) or _CONDITIONAL.opens(after):
+    """Whether what follows makes it no price: "off" or "a month" does, "save 20%" does not."""
+    if per := _PER.match(after):
+        return not _PIECE.opens(after[per.end() :])
+    is_label = len(after.split()) <= 3 and _PRICE.search(after) and _OTHER.search(after)
+    if is_label or _TIMES.match(after) or _CONDITIONAL.opens(after):
         return True
-    if len(after.split()) <= 3 and _PRICE.search(after) and _OTHER.search(after):
-        return True
-    return _OTHER.opens(after) and not _NEW_CLAUSE.match(after) and not _NO_CHARGE.search(after)
+    is_apart = _SAVING.opens(after) or _NEW_CLAUSE.match(after) or _NO_CHARGE.search(after)
+    return _OTHER.opens(after) and not is_apart
 
 
 def _marked_up(amount: ShownAmount, view: View) -> set[str]:
@@ -148,9 +153,7 @@ def _marked_up(amount: ShownAmount, view: View) -> set[str]:
     return found.union(
         facts(
             {
-                "struck out": any(
-                    view.styles.strikes(one) or one.get("data-a-strike") for one in close
-                ),
+                "struck out": any(view.styles.strikes(one) for one in close),
                 "today's": any(holder.tag == "ins" for holder in close),
                 "hidden": view.is_hidden(amount.element),
                 "a link": view.leads_away(amount.element),
@@ -160,19 +163,8 @@ def _marked_up(amount: ShownAmount, view: View) -> set[str]:
 
 
 def _holds_one_amount(element: Element) -> bool:
-    text = with_decimal_points(
-        SEAM.join(map(str, element.itertext()))[: _LONGEST_LINE * 5]
-    ).replace(SEAM, " ")
-    return (
-        len(
-            {
-                one.value
-                for one in amounts(" ".join(text.split()), dot_groups=True)
-                if one.currency or one.fraction
-            }
-        )
-        <= 1
-    )
+    found = amounts(node_text(element, price=True)[:_LONGEST_LINE], dot_groups=True)
+    return len({one.value for one in found if one.currency or one.fraction}) <= 1
 
 
 @lru_cache(maxsize=4096)

@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from crawler.documents.lines import HEADINGS, Line, enclosing, joined
+from crawler.documents.lines import Line, enclosing, joined
 from crawler.documents.rows import EDGES, LabelledRow
+from crawler.subjects.products.echoes import Echoes, is_described
 from crawler.subjects.products.evidence import Candidate, facts
 from crawler.subjects.products.labels import VAGUE
 from crawler.subjects.products.offers import GTIN_PROPERTIES
@@ -23,16 +24,13 @@ from crawler.text.product_keys import code_key
 
 CODE_FIELDS = ("gtin", "sku", "mpn")
 
-_RESULTS, _SEARCH, _NOTHING_FOUND = (
-    Phrases("pages", name) for name in ("results", "search", "nothing_found")
-)
+_RESULTS = Phrases("pages", "results")
 _DIGITAL = Phrases("books", "digital")
 _FORMAT = Phrases("books", "format")
+_PROPERTIES = {"sku": "sku", "mpn": "mpn", "productID": "sku", "productGroupID": "sku"}
 _SKU_NAME = re.compile(r"(?<![a-z])sku(?![a-z])|product[-_]?(?:code|reference)|order-?number")
 _SKU_INPUT = re.compile(r"(?:product[-_]?)?sku|asin|product[-_]?code", re.I)
 _LONG_NUMBER = re.compile(r"\d[\d -]{8}")
-_DESCRIBING = frozenset({"authors", "publisher", "year", "pages", "brand"})
-_LONGEST_NOTICE = 200
 _MOST_PER_ROW = 8
 _MOST_ROWS = 100
 _NEAR = 12
@@ -59,7 +57,7 @@ def code_candidates(view: View, shelf: Shelf) -> list[Candidate]:
         for one in found
         if one.field != "gtin" and (gtin := _barcode_in(one))
     ]
-    doubts = _Doubts(view)
+    echoes = Echoes(view)
     address = as_key(unquote(view.page.url))
     in_order = sorted(found, key=_is_isbn10)
     firsts = {
@@ -71,7 +69,7 @@ def code_candidates(view: View, shelf: Shelf) -> list[Candidate]:
         one.given(
             *facts(
                 {
-                    "an echo": doubts.is_echo(one),
+                    "an echo": echoes.is_echo(one),
                     "in the address": len(one.value) > 4 and as_key(one.value) in address,
                     "first of its kind": firsts.get(one.field) is one,
                 }
@@ -83,20 +81,6 @@ def code_candidates(view: View, shelf: Shelf) -> list[Candidate]:
 
 def is_same_code(one: str, other: str) -> bool:
     return code_key(one) == code_key(other)
-
-
-def is_result_page(view: View) -> bool:
-    """Whether the page calls itself a result list. A book may be "The Search for Life"."""
-    page = view.page
-    if any(one.texts("name")[:1] == [page.heading] for one in view.statements):
-        return False
-    captions = (re.split(r" [|–—:-]+ ", page.title)[0], page.heading)
-    return any(
-        _SEARCH.is_all_of(text)
-        or _RESULTS.is_all_of(text)
-        or (_RESULTS.search(text) and re.search(r"[\d\"“«„]", text))
-        for text in captions
-    )
 
 
 def _is_isbn10(candidate: Candidate) -> bool:
@@ -118,21 +102,11 @@ def _stated(shelf: Shelf) -> Iterator[Candidate]:
             whole = as_gtin(text)
             for written, gtin in [(text, whole)] if whole else written_isbns(text):
                 yield Candidate("gtin", gtin, written, said.source)
-        for field, name in (
-            ("sku", "sku"),
-            ("mpn", "mpn"),
-            ("sku", "productID"),
-            ("sku", "productGroupID"),
-        ):
+        for name, field in _PROPERTIES.items():
             for text in said.texts(name)[:1]:
                 if code := clean(field, re.sub(r"^(?:isbn|ean|upc):", "", text)):
-                    yield Candidate(
-                        field,
-                        code,
-                        text,
-                        said.source,
-                        facts({"an internal number": name.endswith("ID")}),
-                    )
+                    evidence = facts({"an internal number": name.endswith("ID")})
+                    yield Candidate(field, code, text, said.source, evidence)
 
 
 def _in_rows(view: View) -> Iterator[Candidate]:
@@ -159,32 +133,30 @@ def _in_rows(view: View) -> Iterator[Candidate]:
                 "an echo": enclosing(row.element, "h1", "h2") is not None and row.field == "isbn13",
             }
         )
-        if row.field in ("sku", "mpn"):
-            texts = (
-                row.text,
-                joined(row.lines[0][:1]).strip(EDGES),
-                *(piece.text.strip() for piece in row.lines[0][1:2]),
+        read = _own_code_in if row.field in ("sku", "mpn") else _gtins_in
+        for one in read(row):
+            yield one._replace(evidence=tuple(dict.fromkeys(evidence + one.evidence)))
+
+
+def _own_code_in(row: LabelledRow) -> Iterator[Candidate]:
+    """The row's value, or its first element's if other words share the line."""
+    texts = (row.text, *(piece.text for piece in row.lines[0][:2]))
+    code = next(filter(None, (clean(row.field, text) for text in texts)), None)
+    if code and (row.rank != VAGUE or any(map(str.isdigit, code))):
+        # Some engines call their own number the "Model".
+        yield Candidate(
+            "sku" if row.rank == VAGUE and to_gtin(code) else row.field, code, code, "row"
+        )
+
+
+def _gtins_in(row: LabelledRow) -> Iterator[Candidate]:
+    for text in (joined(pieces).strip(EDGES) for pieces in row.lines[:_MOST_PER_ROW]):
+        gtins = [whole] if (whole := to_gtin(text)) else find_gtins(text)
+        for written, gtin in list(written_isbns(text)) or [(code, code) for code in gtins]:
+            note = text.partition(written)[2].partition(",")[0][:20]
+            yield Candidate(
+                "gtin", gtin, written, "row", facts({"another edition's": _DIGITAL.search(note)})
             )
-            code = next(filter(None, (clean(row.field, text) for text in texts)), None)
-            if code and (row.rank != VAGUE or any(map(str.isdigit, code))):
-                # Some engines call their own number the "Model".
-                field = "sku" if row.rank == VAGUE and to_gtin(code) else row.field
-                yield Candidate(field, code, code, "row", evidence)
-            continue
-        for text in (joined(pieces).strip(EDGES) for pieces in row.lines[:_MOST_PER_ROW]):
-            found = list(written_isbns(text)) if row.field == "isbn13" or not to_gtin(text) else []
-            for written, gtin in found or [
-                (code, code)
-                for code in ([to_gtin(text) or ""] if to_gtin(text) else find_gtins(text))
-            ]:
-                note = text.partition(written)[2].partition(",")[0][:20]
-                digital = facts(
-                    {
-                        "another edition's": _DIGITAL.search(note)
-                        and "another edition's" not in evidence
-                    }
-                )
-                yield Candidate("gtin", gtin, written, "row", evidence + digital)
 
 
 def _of_other_items(rows: list[LabelledRow], view: View) -> list[LabelledRow]:
@@ -242,7 +214,6 @@ def _mentioned(view: View) -> Iterator[Candidate]:
     ]
     if len({gtin for _, _, gtin in mentions}) != 1:
         return
-    is_described = _is_described(view)
     boxes = (
         box.get("value", "")
         for _, box in view.layout.inputs
@@ -253,7 +224,7 @@ def _mentioned(view: View) -> Iterator[Candidate]:
         was_asked = gtin in (found for _, found in written_isbns(asked)) or gtin in asked
         evidence = {
             "the only one mentioned": True,
-            "an echo": _RESULTS.search(line.text) or (was_asked and not is_described),
+            "an echo": _RESULTS.search(line.text) or (was_asked and not is_described(view)),
             "a link": _is_linked(line, written, view),
             "in a card": view.is_in_card(line.block),
         }
@@ -273,57 +244,3 @@ def _is_linked(line: Line, written: str, view: View) -> bool:
     return any(
         written in piece.text and enclosing(piece.element, "a") is not None for piece in line.pieces
     )
-
-
-def _is_described(view: View) -> bool:
-    return len({row.field for row in view.rows if not view.labels_control(row)} & _DESCRIBING) >= 2
-
-
-class _Doubts:
-    """Owns what makes a page suspect: it calls itself a result list, or says it found nothing."""
-
-    def __init__(self, view: View) -> None:
-        self._view = view
-        self._is_results = is_result_page(view)
-        headings = (line.text for line in view.lines if line.block.tag in HEADINGS)
-        self._result_headings = [
-            text for text in headings if _RESULTS.search(text[:_LONGEST_NOTICE])
-        ]
-
-    def is_echo(self, candidate: Candidate) -> bool:
-        view = self._view
-        if candidate.score <= 0:
-            return False
-        is_stated = candidate.source not in ("row", "text", "form")
-        is_listed = self._is_results or (
-            not is_stated
-            and any(
-                _RESULTS.is_all_of(text) or as_key(str(candidate.text)) in as_key(text)
-                for text in self._result_headings
-            )
-        )
-        if is_listed:
-            # A site that has no detail pages shows the whole record as its answer.
-            return is_stated or not _is_described(view) or self._has_link_beside(candidate)
-        return (
-            not is_stated and not view.buttons and not _is_described(view) and self._finds_nothing()
-        )
-
-    def _finds_nothing(self) -> bool:
-        view = self._view
-        notices = (
-            line.text
-            for position, line in view.nearby
-            if len(line.text) < _LONGEST_NOTICE
-            and (not view.heading or view.remoteness(position) <= _NEAR)
-            and not view.is_hidden(line.block)
-        )
-        return any(map(_NOTHING_FOUND.search, (self._view.page.title, *notices)))
-
-    def _has_link_beside(self, candidate: Candidate) -> bool:
-        lines = (line for line in self._view.lines if str(candidate.text) in line.text)
-        # The last two are the body and the root, whose links are the site's menu.
-        holders = (
-            one for line in lines for one in [line.block, *line.block.iterancestors()][:-2][:5]
-        )
-        return any(holder.find(".//a[@href]") is not None for holder in holders)

@@ -40,6 +40,11 @@ class Decision(NamedTuple):
     confidence: float
 
 
+def raw(field: str, text: Text, source: str, *evidence: str) -> Candidate:
+    """A candidate whose value has yet to be cleaned."""
+    return Candidate(field, None, text, source, evidence)
+
+
 def facts(conditions: Mapping[str, object]) -> tuple[str, ...]:
     """The names of the evidence whose condition holds."""
     return tuple(name for name, holds in conditions.items() if holds)

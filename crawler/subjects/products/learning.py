@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,10 +9,11 @@ from typing import Any
 from crawler.documents.page import Page, squeeze
 from crawler.extraction.induction.learner import Induction, induce
 from crawler.extraction.kinds import Kind
+from crawler.extraction.rules import Rule
 from crawler.extraction.target import Sample
 from crawler.extraction.teacher import Example
 from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Wrapper
-from crawler.subjects.products.consensus import agreed_readings
+from crawler.subjects.products.columns import CODES, Column, columns_for
 from crawler.subjects.products.evidence import Text
 from crawler.subjects.products.syllabus import Syllabus
 from crawler.subjects.products.synthetic_pages import (
@@ -25,21 +25,13 @@ from crawler.subjects.products.synthetic_pages import (
 )
 from crawler.text.folding import fold
 
-# One field's value for each page, or None.
-Column = list[Text | None]
-
-_CODES = ("isbn13", "gtin", "sku", "mpn")
 # These stand in the same few places on every site, so a few pages teach them.
-_DETAILS = ("image", "description", "category")
-# On a page with variants, these depend on which one is meant.
-OF_A_VARIANT = (*_CODES, "price", "list_price", "availability", "format")
-_NOT_LEARNED = frozenset({"isbn", "isbn10", "code", "currency", *_CODES})
+_DETAILS = ("brand", "image", "description", "category")
 # Known values that a rule gives back this often were copied from the shop, a few slips allowed.
 _COPIED = 0.7
 _OFTEN = round(NEARLY_ALWAYS - 0.1, 2)
 _FIRST_PAGES = 10
 _FEW_PAGES = 4
-_ENOUGH_PAGES = 3
 _NO_TITLE = "no heading, label or markup names it, so give samples with a title column"
 
 
@@ -59,49 +51,17 @@ class _Lesson:
         self.syllabus = syllabus
         self.clean = syllabus.reader.clean
         self.pages = [example.page for example in examples]
-        products = agreed_readings(syllabus.reader, self.pages)
-        rows = [dict(syllabus.taught_by(product)) for product in products]
-        known = list(map(_known_values, examples))
-        has_plain_pages = sum(not one.variants for one in products) >= min(_ENOUGH_PAGES, len(rows))
-        for row, facts, example, product in zip(rows, known, examples, products, strict=True):
-            if (
-                syllabus.key_field
-                and example.key
-                and (not product.keys - {example.key} or syllabus.key_field not in row)
-            ):
-                row[syllabus.key_field] = example.key
-            for name in OF_A_VARIANT if product.variants else ():
-                facts.pop(name, None)
-                if has_plain_pages:
-                    row.pop(name, None)
-        syllabus.settle(rows)
-        counts = Counter(name for row in rows for name in row)
-        enough = min(_ENOUGH_PAGES, len(rows) / 3)
-        names = [
-            name
-            for name in syllabus.kinds
-            if counts[name] >= (1 if name == "list_price" else max(enough, 1))
-        ]
-        self.said: dict[str, Column] = {name: [row.get(name) for row in rows] for name in names}
-        given = dict.fromkeys(name for facts in known for name in facts if name not in _NOT_LEARNED)
-        self.known: dict[str, Column] = {
-            name: [facts.get(name) for facts in known] for name in given
-        }
+        # By field: what the pages say themselves, and what the user or other shops know.
+        self.said, self.known = columns_for(examples, syllabus)
 
     def induction(self) -> Induction:
-        apart = (*_CODES, *_DETAILS, "list_price", "brand")
-        own = self._from_pages([name for name in self.said if name not in apart], _FIRST_PAGES)
-        fields = {
-            **own.fields,
-            **self._from_pages(
-                [name for name in self.said if name in (*_DETAILS, "brand")], _FEW_PAGES
-            ).fields,
-        }
-        fields |= (
-            self._codes()
-            | self._stock(fields.get("availability"))
-            | self._list_price(fields.get("price"))
-        )
+        details = [name for name in self.said if name in _DETAILS]
+        main = [name for name in self.said if name not in (*CODES, *_DETAILS, "list_price")]
+        own = self._from_pages(main, _FIRST_PAGES, len(self.pages))
+        fields = {**own.fields, **self._from_pages(details, _FEW_PAGES, _FIRST_PAGES).fields}
+        fields |= self._codes()
+        fields |= self._stock(fields.get("availability"))
+        fields |= self._list_price(fields.get("price"))
         disputed = {
             name: column
             for name, column in self.known.items()
@@ -114,32 +74,35 @@ class _Lesson:
         for name in fields.keys() & self.syllabus.optional:
             fields[name] = replace(fields[name], present=min(fields[name].present, _OFTEN))
         failures = {"title": _NO_TITLE, **taught.failures}
-        order = (*self.syllabus.kinds, *self.known)
+        ordered = {
+            name: fields[name] for name in (*self.syllabus.kinds, *self.known) if name in fields
+        }
         return Induction(
-            Wrapper(
-                {name: fields[name] for name in order if name in fields},
-                own.landmarks or taught.wrapper.landmarks,
-            ),
+            Wrapper(ordered, own.landmarks or taught.wrapper.landmarks),
             {name: reason for name, reason in failures.items() if name not in fields},
         )
 
-    def _from_pages(self, names: Sequence[str], count: int) -> Wrapper:
-        """A few pages teach most fields. Only a field that misses on the rest meets more."""
+    def _from_pages(self, names: Sequence[str], first: int, most: int) -> Wrapper:
+        """The `first` pages teach most fields. Only a field that then misses meets the `most`."""
         columns = {name: self.said[name] for name in names}
-        wrapper = self._induce(self.pages[:count], columns).wrapper
-        unsettled = {
-            name: column
-            for name, column in columns.items()
-            if len(self.pages) > count
-            and (name not in wrapper.fields or self._missed(name, wrapper.fields[name], column))
-        }
-        more = self._induce(
-            self.pages[: 3 * count if count == _FEW_PAGES else None], unsettled
-        ).wrapper.fields
-        fields = {**wrapper.fields, **more}
-        return replace(
-            wrapper, fields={name: self._counted(field) for name, field in fields.items()}
-        )
+        wrapper = self._induce(self.pages[:first], columns).wrapper
+        fields = dict(wrapper.fields)
+        if len(self.pages) > first:
+            unsettled = {
+                name: column
+                for name, column in columns.items()
+                if name not in fields or self._missed(name, fields[name], column)
+            }
+            fields |= self._induce(self.pages[:most], unsettled).wrapper.fields
+        return replace(wrapper, fields={name: self._counted(one) for name, one in fields.items()})
+
+    def _learned(self, name: str, taught: Sequence[tuple[Page, Text | None]]) -> Field | None:
+        pages, texts = [page for page, _ in taught], [text for _, text in taught]
+        return self._induce(pages, {name: texts}).wrapper.fields.get(name)
+
+    def _having(self, name: str) -> list[tuple[Page, Text]]:
+        pairs = zip(self.pages, self.said.get(name, ()), strict=False)
+        return [(page, text) for page, text in pairs if text]
 
     def _counted(self, field: Field) -> Field:
         """A field that the first pages all have may be missing from later ones."""
@@ -149,76 +112,61 @@ class _Lesson:
     def _codes(self) -> dict[str, Field]:
         """Each code is learned alone, since a shop may use one number for all of them."""
         fields: dict[str, Field] = {}
-        for name in filter(self.said.__contains__, _CODES):
-            column = self.said[name]
-            having = [
-                (page, str(code)) for page, code in zip(self.pages, column, strict=True) if code
-            ]
+        for name in filter(self.said.__contains__, CODES):
+            taught = self._having(name)[-_FEW_PAGES:]
+            # The second round adds pages of another layout, if the first rule missed any.
             for _ in range(2):
-                missed = self._missed(name, fields[name], column) if name in fields else having
-                if not missed:
-                    break
-                chosen = list(
-                    dict.fromkeys(
-                        [*having[-_FEW_PAGES:], *((page, str(code)) for page, code in missed[-2:])]
-                    )
+                field = self._learned(
+                    name, [(without_echoes(page, str(code)), code) for page, code in taught]
                 )
-                pages = [without_echoes(page, code) for page, code in chosen]
-                learned = self._induce(pages, {name: [code for _, code in chosen]}).wrapper.fields
-                if not learned:
+                if field is None:
                     break
-                fields[name] = self._counted(learned[name])
+                fields[name] = self._counted(field)
+                if not (
+                    missed := [
+                        one
+                        for one in self._missed(name, field, self.said[name])
+                        if one not in taught
+                    ]
+                ):
+                    break
+                taught += missed[-2:]
         return fields
 
     def _stock(self, field: Field | None) -> dict[str, Field]:
         """An availability that rests neither on all pages being in stock nor on hidden words."""
-        column = self.said.get("availability", [])
-        shown = [text for text in column if isinstance(text, str) and not text.startswith("http")]
+        name, having = "availability", self._having("availability")
+        shown = [str(text) for _, text in having if not str(text).startswith("http")]
         if not shown:
             return {}
-        if as_shown(self.pages[0]) or as_shown(self.pages[-1]):
-            pages = [as_shown(page) or page for page in self.pages]
-            learned = self._induce(pages, {"availability": column}).wrapper.fields
-            return {name: reading_only_shown(one) for name, one in learned.items()}
-        pages, texts = self.pages[-_FEW_PAGES:], column[-_FEW_PAGES:]
-        for at in range(1, len(pages), 2):
-            if isinstance(text := texts[at], str) and (altered := sold_out(pages[at], text)):
-                pages[at], texts[at] = altered, SOLD_OUT
-        learned = self._induce(
-            pages, {"availability": texts} if SOLD_OUT in texts else {}
-        ).wrapper.fields
-        return {
-            # The wrapper's example must be the site's own word.
-            name: self._counted(replace(rival, example=shown[0]))
-            for name, rival in learned.items()
-            if field is None or not self._missed(name, rival, column)
-        }
+        if as_shown(having[0][0]) or as_shown(having[-1][0]):
+            rival = self._learned(name, [(as_shown(page) or page, text) for page, text in having])
+            return {name: reading_only_shown(rival)} if rival else {}
+        taught = having[-_FEW_PAGES:]
+        for at, (page, text) in list(enumerate(taught))[1::2]:
+            if altered := sold_out(page, str(text)):
+                taught[at] = altered, SOLD_OUT
+        rival = self._learned(name, taught) if taught != having[-_FEW_PAGES:] else None
+        if rival is None or (field and self._missed(name, rival, self.said[name])):
+            return {}
+        # The wrapper's example must be the site's own word.
+        return {name: self._counted(replace(rival, example=shown[0]))}
 
     def _list_price(self, price: Field | None) -> dict[str, Field]:
         """A rule for the list price must also keep silent on the pages that have none."""
-        column = self.said.get("list_price", [])
-        having = [(page, text) for page, text in zip(self.pages, column, strict=False) if text][
-            :_FEW_PAGES
-        ]
-        learned = self._induce(
-            [page for page, _ in having],
-            {"list_price": [text for _, text in having]} if having and price else {},
-        )
-        if not price or not (field := learned.wrapper.fields.get("list_price")):
+        name, having = "list_price", self._having("list_price")
+        if not (price and having and (field := self._learned(name, having[:_FEW_PAGES]))):
             return {}
 
-        def is_sound(one: Field) -> bool:
-            for page, text in zip(self.pages, column, strict=True):
-                paid, read = (self._read("price", each, page) for each in (price, one))
-                if read and paid and read > paid and read != self.clean("price", text or ""):
-                    return False
-            return True
+        def invents_one(rule: Rule, page: Page, text: Text | None) -> bool:
+            paid = self._read("price", price, page)
+            read = self._read(name, replace(field, rules=(rule,)), page)
+            return bool(read and paid and read > paid and read != self.clean(name, text or ""))
 
-        rules = tuple(rule for rule in field.rules if is_sound(replace(field, rules=(rule,))))
-        field = self._counted(replace(field, rules=rules))
-        return (
-            {"list_price": field} if rules and not self._missed("list_price", field, column) else {}
-        )
+        pairs = list(zip(self.pages, self.said[name], strict=True))
+        rules = [one for one in field.rules if not any(invents_one(one, *pair) for pair in pairs)]
+        sound = self._counted(replace(field, rules=tuple(rules)))
+        return {} if self._missed(name, sound, self.said[name]) else {name: sound}
 
     def _induce(self, pages: Sequence[Page], columns: Mapping[str, Column]) -> Induction:
         if not columns:
@@ -272,17 +220,6 @@ class _Lesson:
         # Shops differ in how they write cents.
         text = text.partition(".")[0] if name == "price" else text
         return squeeze(text).casefold() in page.text.casefold()
-
-
-def _known_values(example: Example) -> dict[str, Text]:
-    values: dict[str, Text] = {
-        name: value if isinstance(value, list) else str(value)
-        for name, value in example.known.items()
-        if value
-    }
-    if author := values.pop("author", None):
-        values.setdefault("authors", author)
-    return values
 
 
 def _is_same(known: Any, read: Any) -> bool:

@@ -28,9 +28,7 @@ def price_candidates(shelf: Shelf) -> Iterator[Candidate]:
                 {
                     "used": candidate.value in used and "used" not in candidate.evidence,
                     "another variant's": candidate.value in others,
-                    "not the variant's": wanted
-                    and candidate.value not in wanted
-                    and not shelf.shows_asked,
+                    "not the variant's": shelf.shows_another and candidate.value not in wanted,
                 }
             )
         )
@@ -94,8 +92,7 @@ def _stated(shelf: Shelf) -> Iterator[Candidate]:
                     and price == prices[0],
                 }
             )
-            is_elsewhere = shelf.is_asked and not shelf.shows_asked
-            against = _against(price, shelf.amounts, may_be_unshown=is_elsewhere or is_open)
+            against = _against(price, shelf.amounts, may_be_unshown=shelf.shows_another or is_open)
             yield Candidate(
                 "price", price, shelf.written.get(price, ""), source, evidence + against
             )

@@ -14,11 +14,11 @@ from crawler.documents.page import Page
 from crawler.subjects.products.codes import (
     CODE_FIELDS,
     code_candidates,
-    is_result_page,
     is_same_code,
 )
 from crawler.subjects.products.currency import currency_of_sign, declared_currency
 from crawler.subjects.products.details import detail_candidates
+from crawler.subjects.products.echoes import is_result_page
 from crawler.subjects.products.evidence import Candidate, Decision, Sameness, Text, decide, facts
 from crawler.subjects.products.offers import Offer, Variant
 from crawler.subjects.products.prices import list_price_candidates, price_candidates
@@ -50,7 +50,7 @@ class Product:
     keys: Set[str]
     # False for a listing, an article or an error page.
     is_product: bool
-    # False where the code asked for is an e-book's, on the record of the printed book.
+    # False where the code asked for is another edition's than the one that the page sells.
     is_sold: bool
     candidates: Sequence[Candidate]
     decisions: Mapping[str, Decision]
@@ -107,43 +107,42 @@ class ProductReader:
         return clean(field, text)
 
     def product(self) -> Product:
-        view, shelf = self.view, self.shelf
-        codes = code_candidates(view, shelf)
-        keys = {code_key(one.value) for one in codes if one.score > 0}
-        keys |= (
-            set() if is_result_page(view) else {key for one in shelf.variants for key in one.keys}
-        )
+        codes = code_candidates(self.view, self.shelf)
         # The price and stock on a record of a printed book are not its e-book's.
         is_sold = not self._is_other_edition(codes)
-        self.weigh(price_candidates(shelf) if is_sold else ())
-        price = self.value("price")
-        self.variant = shelf.variant_at(price)
-        self.weigh(list_price_candidates(shelf, price) if price else ())
-        self.weigh(
-            stock_candidates(view, shelf, self.variant, price is not None) if is_sold else ()
-        )
+        if is_sold:
+            self._weigh_offer()
         self.weigh(self._of_variant(codes))
         self.weigh(self.described())
         values = {name: self.value(name) for name in self.fields}
-        confidence = {
-            name: one.confidence for name, one in self._decisions.items() if name in values
+        price = values["price"]
+        currency = values["currency"] = self._currency(price) if price else None
+        decisions = {
+            name: "price" if name == "currency" else name
+            for name in values
+            if values[name] is not None
         }
-        if price and (currency := self._currency(price)):
-            values["currency"], confidence["currency"] = currency, confidence["price"]
-        own = Offer(price=price, currency=values["currency"], availability=values["availability"])
-        offers = [one._replace(currency=one.currency or own.currency) for one in shelf.offers]
+        offers = [one._replace(currency=one.currency or currency) for one in self.shelf.offers]
+        if price and all(offer.price != price for offer in offers):
+            offers.insert(
+                0, Offer(price=price, currency=currency, availability=values["availability"])
+            )
+        variants = [one._replace(currency=one.currency or currency) for one in self.shelf.variants]
+        keys = {code_key(one.value) for one in codes if one.score > 0}
+        if not (is_results := is_result_page(self.view)):
+            keys.update(key for variant in variants for key in variant.keys)
         return Product(
-            values,
-            {name: round(confidence[name], 2) for name in values if name in confidence},
-            [one._replace(currency=one.currency or own.currency) for one in shelf.variants]
-            if len(shelf.variants) > 1
-            else [],
-            [own] * bool(price and all(one.price != price for one in offers)) + offers,
-            keys,
-            self.is_product() and not (is_result_page(view) and not keys),
-            is_sold,
-            [one for candidates in self._candidates.values() for one in candidates],
-            self._decisions,
+            fields=values,
+            confidence={
+                name: round(self._decisions[one].confidence, 2) for name, one in decisions.items()
+            },
+            variants=variants if len(variants) > 1 else [],
+            offers=offers,
+            keys=keys,
+            is_product=self.is_product() and (bool(keys) or not is_results),
+            is_sold=is_sold,
+            candidates=[one for candidates in self._candidates.values() for one in candidates],
+            decisions=self._decisions,
         )
 
     def described(self) -> Iterator[Candidate]:
@@ -182,11 +181,19 @@ class ProductReader:
     def candidates(self, field: str) -> list[Candidate]:
         return self._candidates[field]
 
+    def _weigh_offer(self) -> None:
+        """The price comes first, since it tells which variant is meant."""
+        self.weigh(price_candidates(self.shelf))
+        price = self.value("price")
+        self.variant = self.shelf.variant_at(price)
+        self.weigh(list_price_candidates(self.shelf, price) if price else ())
+        self.weigh(stock_candidates(self.view, self.shelf, self.variant, price is not None))
+
     def _is_other_edition(self, codes: list[Candidate]) -> bool:
         gtins = [one for one in codes if one.field == "gtin" and one.score > 0]
         asked = [one for one in gtins if code_key(one.value) == self.key]
-        is_digital = bool(asked) and all("another edition's" in one.evidence for one in asked)
-        return is_digital and len(asked) < len(gtins) and not self.shelf.is_asked
+        is_other = bool(asked) and all("another edition's" in one.evidence for one in asked)
+        return is_other and len(asked) < len(gtins) and not self.shelf.is_asked
 
     def _of_variant(self, codes: list[Candidate]) -> Iterator[Candidate]:
         """The codes, with those of the variant that is meant and against those of the others."""

@@ -23,7 +23,12 @@ _OPTION = re.compile(r"swatch|option|variant|variation|format|tile|radio|edition
 _CHOSEN = re.compile(
     r"(?<![a-z])(?<!not-)(?:active|selected|checked|current|chosen)(?![a-z]|-?price)"
 )
-_PERCENT = re.compile(r"[-–−(]* ?(\d\d?) ?%\)?")
+_CHOSEN_STATES = ("aria-selected", "aria-checked", "aria-pressed", "aria-current")
+_PERCENT = re.compile(r"(?<![\d.,])(\d\d?)(?:[.,]\d+)? ?%")
+_NO_PAIR = {
+    *("a lowest price", "a range's foot", "one of several", "not the chosen option", "hidden"),
+    "in a sentence",
+}
 _LONGEST_LINE = 200
 _SMALLEST_GRID = 3
 _DEEP = 6
@@ -139,70 +144,53 @@ def _choose(options: dict[Element, list[ShownAmount]]) -> None:
 
 
 def _is_chosen(option: Element) -> bool:
-    parts = [option, *option.iterchildren("*")]
-    boxes = [
-        *option.iter("input"),
-        *(
-            [before]
-            if option.tag == "label"
-            and (before := option.getprevious()) is not None
-            and before.tag == "input"
-            else []
-        ),
-    ]
+    boxes = list(option.iter("input"))
+    if option.tag == "label":
+        boxes += islice(option.itersiblings("*", preceding=True), 1)
     return any(box.get("checked") is not None for box in boxes) or any(
         _CHOSEN.search(one.get("class", "").lower())
-        or any(
-            one.get(f"aria-{state}") in ("true", "page")
-            for state in ("selected", "checked", "pressed", "current")
-        )
-        for one in parts
+        or any(one.get(state) in ("true", "page") for state in _CHOSEN_STATES)
+        for one in (option, *option.iterchildren("*"))
     )
 
 
 def _compare_neighbours(found: list[ShownAmount], view: View) -> None:
-    """Of two amounts side by side, a style sheet strikes the higher out."""
+    """Of two amounts side by side, a style sheet may strike the higher out."""
     for first, second in pairwise(found):
         low, high = sorted((first, second), key=lambda amount: amount.value)
-        apart = {
-            "a lowest price",
-            "a range's foot",
-            "one of several",
-            "not the chosen option",
-            "hidden",
-            "in a sentence",
-        }
         if not low.value < high.value < 20 * low.value or low.sign != high.sign or low.is_disowned:
             continue
-        if second.position - first.position > 2 or (low.evidence | high.evidence) & apart:
+        if second.position - first.position > 2 or (low.evidence | high.evidence) & _NO_PAIR:
             continue
         is_beside = first.position == second.position and len(second.before) < 2
-        is_beside &= high.value < 5 * low.value and "before tax" not in low.evidence
-        lines = view.lines[max(first.position - 1, 0) : second.position + 3]
-        percents = [int(number) for line in lines for number in _PERCENT.findall(line.text)]
-        is_explained = any(abs(100 - 100 * low.value / high.value - off) <= 1 for off in percents)
-        is_listed = (
-            high.evidence & {"a list price", "struck out"} and "a list price" not in low.evidence
+        around = " ".join(
+            line.text for line in view.lines[max(first.position - 1, 0) : second.position + 3]
         )
-        is_explained |= any(
-            one.value == high.value - low.value
-            for line in lines
-            for one in find_prices(line.text)
-            if one.value != low.value
-        )
-        is_reduced = (
-            "today's" in low.evidence
-            and bool(low.evidence & {"labelled", "named in markup"})
-            and "today's" not in high.evidence
-        )
-        if (
-            is_listed
-            or is_reduced
-            or is_explained
-            or (is_beside and "today's" not in high.evidence - low.evidence)
-        ):
+        if _is_reduced(high, low, is_beside) or _states_reduction(around, high.value, low.value):
             high.evidence.add("undercut")
             low.evidence.add("undercuts its neighbour")
+
+
+def _is_reduced(high: ShownAmount, low: ShownAmount, is_beside: bool) -> bool:
+    if high.evidence & {"a list price", "struck out"} and "a list price" not in low.evidence:
+        return True
+    if "today's" in high.evidence - low.evidence:
+        return False
+    is_named = "today's" in low.evidence - high.evidence and low.evidence & {
+        "labelled",
+        "named in markup",
+    }
+    return bool(is_named) or (
+        is_beside and high.value < 5 * low.value and "before tax" not in low.evidence
+    )
+
+
+def _states_reduction(text: str, high: Decimal, low: Decimal) -> bool:
+    """Whether the text has the difference between the two, as a percentage or as an amount."""
+    share = 100 - 100 * low / high
+    if any(abs(share - int(number)) <= 1 for number in _PERCENT.findall(text)):
+        return True
+    return high != 2 * low and any(one.value == high - low for one in find_prices(text))
 
 
 def _prefer_plain(found: list[ShownAmount]) -> None:

@@ -45,8 +45,8 @@ _HOLDERS = etree.XPath(
     "/descendant::*/@*[contains(., 'rice') and (starts-with(., '[{') or starts-with(., '{'))]"
 )
 _HOLDER_NAME = re.compile(r"varia|combination|format|edition|option|skus|offers")
-# JSON in an attribute, with its quotes escaped or within single ones.
-_HOLDER_SIGNS = ("rice&", "'[{", "'{\"")
+# Far cheaper than the search above: a plural attribute that holds JSON, or variants within one.
+_MAY_HOLD = (re.compile(r"""s=["'][\[{]"""), re.compile(r"""aria\w{3,5}(?:&|": ?[\[{])"""))
 _TAGGED = etree.XPath(
     "/descendant::*[@data-price]"
     "[@data-sku or @data-isbn or @data-ean or @data-gtin or @data-barcode]"
@@ -117,7 +117,7 @@ class StateReader:
     def _attribute_tables(self) -> Iterator[list[Item]]:
         page = self._view.page
         for value in (
-            _HOLDERS(page.root) if any(sign in page.html for sign in _HOLDER_SIGNS) else ()
+            _HOLDERS(page.root) if any(sign.search(page.html) for sign in _MAY_HOLD) else ()
         ):
             if self._is_own(value.getparent()):
                 yield _table_in(

@@ -4,28 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from crawler.documents.lines import Line, enclosing
 from crawler.documents.page import Element, squeeze, text_of
 from crawler.documents.rows import LONGEST_LABEL
 from crawler.subjects.products.evidence import Candidate, facts
-from crawler.subjects.products.labels import PLAIN, VAGUE, field_named
+from crawler.subjects.products.labels import VAGUE, field_named
 from crawler.subjects.products.offers import NEW, Variant
 from crawler.subjects.products.shelf import Shelf
-from crawler.subjects.products.values import clean, stock_class, stock_term
+from crawler.subjects.products.values import STOCK_TERMS, clean, stock_class, stock_term
 from crawler.subjects.products.view import View, is_disabled
 from crawler.text.phrases import Phrases
 
-_ANY_STOCK_WORD = Phrases(
-    "stock",
-    "Discontinued",
-    "PreOrder",
-    "BackOrder",
-    "OutOfStock",
-    "LimitedAvailability",
-    "InStock",
-    "dispatch",
-)
+_ANY_STOCK_WORD = Phrases("stock", *STOCK_TERMS, "dispatch")
 _BESIDE_THE_POINT, _NOTIFY = Phrases("stock", "beside_the_point"), Phrases("stock", "notify")
 _AS_A_RULE = Phrases("stock", "as_a_rule")
 _STOCK_NAME = re.compile(
@@ -39,31 +31,42 @@ _NEAR = 15
 _FAR = 50
 
 
+class _Message(NamedTuple):
+    position: int
+    text: str
+    element: Element
+    source: str
+    evidence: tuple[str, ...]
+
+
 def stock_candidates(
     view: View, shelf: Shelf, variant: Variant | None, has_price: bool
 ) -> list[Candidate]:
-    is_apart = shelf.is_asked and not shelf.shows_asked
     shown = [*_messages(view), *_buttons(view)]
     found = [
         *_stated(shelf, variant),
-        *(one.given(*facts({"another variant's": is_apart})) for one in shown),
+        *(one.given(*facts({"another variant's": shelf.shows_another})) for one in shown),
     ]
     # A buy button also takes orders for what has yet to come.
     if any(stock_class(one.value) in ("PreOrder", "BackOrder") and one.score > 0 for one in found):
         found = [one for one in found if one.source != "button" or one.value != "InStock"]
-    if not has_price and shelf.offers and all(offer.condition != NEW for offer in shelf.offers):
-        used = {offer.price for offer in shelf.offers}
-        rivals = [
-            one
-            for one in shelf.amounts
-            if not one.is_disowned
-            and one.value not in used
-            and "not the chosen option" not in one.evidence
-        ]
-        is_sure = not any(one.score > -3 or "named in markup" in one.evidence for one in rivals)
-        if is_sure:
-            return [Candidate("availability", "OutOfStock", "", "text", ("only used copies",))]
+    if not has_price and _has_only_used_copies(shelf):
+        return [Candidate("availability", "OutOfStock", "", "text", ("only used copies",))]
     return found
+
+
+def _has_only_used_copies(shelf: Shelf) -> bool:
+    """Whether every offer is second-hand, and no other amount might be the price of a new one."""
+    if not shelf.offers or any(offer.condition == NEW for offer in shelf.offers):
+        return False
+    used = {offer.price for offer in shelf.offers}
+    return not any(
+        amount.score > -3 or "named in markup" in amount.evidence
+        for amount in shelf.amounts
+        if not (
+            amount.is_disowned or amount.value in used or "not the chosen option" in amount.evidence
+        )
+    )
 
 
 def is_same_stock(one: str, other: str) -> bool:
@@ -86,7 +89,7 @@ def _stated(shelf: Shelf, variant: Variant | None) -> Iterator[Candidate]:
     if variant and variant.availability:
         terms[variant.source] = [variant.availability]
     own = set(terms)
-    if not (shelf.is_asked and (own or not shelf.shows_asked)):
+    if not (shelf.shows_another or (shelf.is_asked and own)):
         for source, offer in shelf.terms:
             if offer.availability and source not in own and offer.condition == NEW:
                 terms.setdefault(source, []).append(offer.availability)
@@ -97,7 +100,7 @@ def _stated(shelf: Shelf, variant: Variant | None) -> Iterator[Candidate]:
         )
         evidence = facts(
             {
-                "asked for": shelf.is_asked and not shelf.shows_asked,
+                "asked for": shelf.shows_another,
                 "sold out": stock_class(term) == "OutOfStock",
             }
         )
@@ -105,55 +108,51 @@ def _stated(shelf: Shelf, variant: Variant | None) -> Iterator[Candidate]:
 
 
 def _messages(view: View) -> list[Candidate]:
-    rows = [
-        row for row in view.rows if row.field == "availability" and not view.labels_control(row)
-    ]
-    told = [
-        (row.position, row.text, row.element, "row", facts({"vague label": row.rank == VAGUE}))
-        for row in rows
-    ]
-    taken = {row.element for row in rows}
-    skipped = {button.position for button in view.buttons}
-    for position, line in view.nearby:
-        if len(line.text) > _LONGEST_MESSAGE or position in skipped or not view.offset(position):
-            continue
-        if _ANY_STOCK_WORD.search(line.text) and not (skipped and _NOTIFY.search(line.text)):
-            parts = [(text, element) for text, element in _parts(line) if element not in taken]
-            told += [
-                (position, text, element, "text", facts({"terse": _is_terse(text)}))
-                for text, element in parts
-            ]
-    found = [
-        Candidate(
-            "availability",
-            term,
-            text,
-            source,
-            _evidence(view, position, text, element, term) + evidence,
-        )
-        for position, text, element, source, evidence in told
-        if (term := clean("availability", text) or _counted(text))
-        and not _is_beside_the_point(text)
-    ]
+    found = []
+    for message in _told(view):
+        term = clean("availability", message.text) or _counted(message.text)
+        if term and not _is_beside_the_point(message.text):
+            evidence = (*message.evidence, *_evidence(view, message, term))
+            found.append(Candidate("availability", term, message.text, message.source, evidence))
     classes = {stock_class(one.value) for one in found if one.score > 0}
     return [one.given(*facts({"beside its opposite": len(classes) > 1})) for one in found]
 
 
+def _told(view: View) -> Iterator[_Message]:
+    """The labelled rows, and the other short lines that have a word on stock."""
+    rows = [
+        row for row in view.rows if row.field == "availability" and not view.labels_control(row)
+    ]
+    for row in rows:
+        vague = facts({"vague label": row.rank == VAGUE})
+        yield _Message(row.position, row.text, row.element, "row", vague)
+    taken = {row.element for row in rows}
+    buttons = {button.position for button in view.buttons}
+    for position, line in view.nearby:
+        if len(line.text) > _LONGEST_MESSAGE or position in buttons or not view.offset(position):
+            continue
+        if _ANY_STOCK_WORD.search(line.text) and not (buttons and _NOTIFY.search(line.text)):
+            for text, element in _parts(line):
+                if element not in taken:
+                    yield _Message(
+                        position, text, element, "text", facts({"terse": _is_terse(text)})
+                    )
+
+
 def _parts(line: Line) -> list[tuple[str, Element]]:
     """The line's messages. Badges for "Sale" and "Sold out" may share a line with the price."""
-    telling = [piece for piece in line.pieces if _ANY_STOCK_WORD.search(squeeze(piece.text))]
-    whole = stock_term(line.text)
-    if len(telling) == 1 and stock_term(" ".join(telling[0].text.split())) != whole:
-        return [(line.text, telling[0].element)]
-    if len(telling) == 1 and _is_beside_the_point(line.text):
-        return []
-    return [(" ".join(one.text.split()), one.element) for one in telling] or [
-        (line.text, line.pieces[0].element)
-    ]
+    pieces = ((squeeze(piece.text), piece.element) for piece in line.pieces)
+    telling = [(text, element) for text, element in pieces if _ANY_STOCK_WORD.search(text)]
+    if len(telling) == 1:
+        text, element = telling[0]
+        # The rest of the line may deny the word, or say that it is about something else.
+        if stock_term(text) != stock_term(line.text) or _is_beside_the_point(line.text):
+            return [(line.text, element)]
+    return telling or [(line.text, line.pieces[0].element)]
 
 
 def _counted(text: str) -> str | None:
-    """ "Stock: 12"."""
+    """The term for a bare count, as in "Stock: 12"."""
     count = re.fullmatch(r"(\d{1,5})\+?(?: \w{1,6}\.?)?", text)
     return None if count is None else "InStock" if int(count[1]) else "OutOfStock"
 
@@ -170,19 +169,17 @@ def _is_terse(text: str) -> bool:
 
 
 def _answers_other_label(element: Element) -> bool:
-    """ "Bluetooth | Not available" in a table of features."""
+    """Whether it is the value of a feature, as in "Bluetooth | Not available"."""
     cell = enclosing(element, "td", "dd")
     label = None if cell is None else cell.getprevious()
     if cell is None or label is None or not 0 < len(text_of(label)) <= LONGEST_LABEL:
         return False
     is_pair = cell.tag == "dd" or (label.getprevious() is None and cell.getnext() is None)
-    return is_pair and field_named(text_of(label)) not in (
-        ("availability", PLAIN),
-        ("availability", VAGUE),
-    )
+    return is_pair and (field_named(text_of(label)) or ("",))[0] != "availability"
 
 
-def _evidence(view: View, position: int, text: str, element: Element, term: str) -> tuple[str, ...]:
+def _evidence(view: View, message: _Message, term: str) -> tuple[str, ...]:
+    position, text, element = message[:3]
     holders = view.holders(element)
     markup = " ".join(map(view.names, holders[:3]))
     is_gone = stock_class(term) == "OutOfStock"

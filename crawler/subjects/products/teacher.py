@@ -12,7 +12,8 @@ from crawler.documents.page import Page
 from crawler.extraction.induction.learner import Induction
 from crawler.extraction.teacher import Contradictions, Example, Readings
 from crawler.extraction.wrapper import Reading
-from crawler.subjects.products.learning import OF_A_VARIANT, learn_wrapper
+from crawler.subjects.products.columns import OF_A_VARIANT
+from crawler.subjects.products.learning import learn_wrapper
 from crawler.subjects.products.reader import Product
 from crawler.subjects.products.statements import are_alike
 from crawler.subjects.products.syllabus import Syllabus

@@ -18,12 +18,10 @@ Cleaners = Mapping[str, tuple[Callable[[str], Any], int]]
 BUY = Phrases("stock", "buy")
 DISPATCH = Phrases("stock", "dispatch")
 # In this order, so that "not in stock" is met before "in stock".
-_STOCK_WORDS = {
-    term: Phrases("stock", term)
-    for term in (
-        *("Discontinued", "PreOrder", "BackOrder", "OutOfStock", "LimitedAvailability", "InStock"),
-    )
-}
+STOCK_TERMS = (
+    *("Discontinued", "PreOrder", "BackOrder", "OutOfStock", "LimitedAvailability", "InStock"),
+)
+_STOCK_WORDS = {term: Phrases("stock", term) for term in STOCK_TERMS}
 _MAY_BE_BACKORDERED = Phrases("stock", "may_be_backordered")
 _NEGATION = Phrases("stock", "negation")
 _SCHEMA_TERMS = {
