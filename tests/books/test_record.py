@@ -63,6 +63,7 @@ def test_text_that_the_wrapper_refused_has_failed_too():
         ("$9.99", "shop.example", '<html lang="en-CA">', "CAD"),
         ("$9.99", "shop.example", '<html lang="ca">', "USD"),
         ("$9.99", "shop.example", '<meta content="NZD" itemprop="priceCurrency">', "NZD"),
+        ("$9.99", "shop.example", "<b>$9.99</b> <small>CAD</small>", "CAD"),
         ("$9.99 CAD", "shop.example", "", "CAD"),
         ("US$9.99", "shop.example.ca", "", "USD"),
         ("R$ 49,90", "shop.example", "", "BRL"),
@@ -103,6 +104,10 @@ def test_linked_names_with_other_roles_are_no_authors(byline, count):
     names = ["Ann Lee", "Bo Dahl", "Cy Fox"]
     html = byline.format(*(f"<a href='/by'>{name}</a>" for name in names))
     assert record_of(html=f"<p>{html}", authors=names)[0]["authors"] == names[:count]
+
+
+def test_a_link_to_follow_the_author_is_no_author():
+    assert record_of(authors=["Ann Lee", "Follow"])[0]["authors"] == ["Ann Lee"]
 
 
 def test_a_placeholder_is_blank_and_no_failure():

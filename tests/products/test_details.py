@@ -48,6 +48,9 @@ def trail(*names):
         (stated(category="Home > Kitchen > Kettles"), "category", "Kettles"),
         (trail("Home", "Kitchen", "Kettles", "Heron Kettle"), "category", "Kettles"),
         (trail("Home", "Heron Kettle"), "category", None),
+        (trail("Home", "Kettles", "Acme") + stated(brand="Acme"), "category", "Kettles"),
+        (stated(category="Home/Kitchen/Kettles"), "category", "Kettles"),
+        ('<meta name="description" content="The best shop in town.">', "description", None),
         (
             '<ol class="breadcrumb"><li><a href="/">Accueil</a><li><a href="/k">Cuisine</a>'
             "<li>Heron Kettle</ol>",

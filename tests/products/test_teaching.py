@@ -117,6 +117,21 @@ def test_two_bare_amounts_in_either_order(struck):
         assert (fields["price"], fields["list_price"]) == (number + 10.5, number + 20)
 
 
+def test_markup_that_goes_stale_in_a_later_sale():
+    def body(number, shown=""):
+        stated = json_ld({"@type": "Product", "offers": offer(number + 20)})
+        return f'{stated}<p><span class="a1">£{number + 20}.00</span> {shown}</p>'
+
+    fields = record(learned(body), item(5, body(5, "<b>£20.00</b> 20% off")))
+    assert (fields["price"], fields["list_price"]) == (20, 25)
+
+
+def test_a_later_page_that_denies_what_its_markup_says():
+    markup = json_ld({"@type": "Product", "offers": offer(9, "LimitedAvailability")})
+    page = item(5, f"{markup}<p>Nicht mehr verfügbar</p>")
+    assert record(learned(lambda _: markup + BUY), page)["availability"] == "OutOfStock"
+
+
 def test_a_sale_after_pages_with_none():
     fields = record(learned(), item(5, '<p class="price"><del>£20.00</del> <ins>£15.00</ins></p>'))
     assert (fields["price"], fields["list_price"]) == (15, 20)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from crawler.documents.lines import Line, Piece, enclosing, joined, names_of
 from crawler.documents.rows import EDGES
 from crawler.subjects.books.people import BY, split_authors
+from crawler.subjects.books.values import FORMAT
 from crawler.subjects.products.evidence import Candidate, raw
 from crawler.subjects.products.view import View
 from crawler.text.folding import fold
@@ -104,6 +105,11 @@ def _in_line(line: Line, view: View) -> Iterator[Candidate]:
         if pieces := [piece for piece in values if _named_field(piece, line) == field]:
             text = names_in([pieces]) if field == "authors" else joined(pieces).strip(EDGES)
             yield raw(field, text, "text", "named in markup")
+            # "Teasel Press / 2008 / Paperback"
+            for part in re.split(r" [/|·•] ", str(text))[1:] if field == "publisher" else ():
+                yield raw(
+                    "format" if FORMAT.is_all_of(part) else "year", part, "text", "loose fact"
+                )
 
 
 def _may_be_name(piece: Piece) -> bool:

@@ -41,7 +41,7 @@ _RELATORS = re.compile(
     rf"(?i)(?:[,.]+| -)? ({_RELATOR}(?:, {_RELATOR})*|Personal Name)\.?(?= ?;|$)"
 )
 _FOLLOW = re.compile(
-    r"[ ;]\+? ?(?:Follow|Folgen|Suivre|Seguir|Segui|Volgen)(?: (?:the "
+    r"(?:^|[ ;])\+? ?(?:Follow|Folgen|Suivre|Seguir|Segui|Volgen)(?: (?:the "
     r"|this )?[Aa]uthor)?(?= ?[;,(]|$)"
 )
 _AND_OTHERS = re.compile(r"[ ,]+(?:et al\.?|u\. ?a\.|and others|(?:& |and |\+ ?)\d+ more|ほか)$")

@@ -12,6 +12,7 @@ _SIGN = re.compile(SIGN)
 _SIGN_AT_START = re.compile(f" ?({SIGN})")
 _SIGN_AT_END = re.compile(f"({SIGN}) ?$")
 _ONE_DIGIT = str.maketrans("23456789", "1" * 8)
+_CODE_NEXT = re.compile(r"(?:\s|&nbsp;|<[^<>]{0,200}>){0,8}([A-Z]{3})\b")
 _CODE = re.compile(rf"\b(?:{'|'.join(CODES)})\b")
 
 
@@ -22,6 +23,7 @@ def currency_of(price_text: str, page: Page) -> str | None:
         return code
     declared = declared_currency(page)
     if signs:
+        declared = _code_after(price_text, page.html) or declared
         return code_of(signs[0], declared, places_of(page))
     return declared or _printed(price_text, page)
 
@@ -47,6 +49,14 @@ def declared_currency(page: Page) -> str | None:
             if code:
                 return code[0]
     return None
+
+
+def _code_after(price_text: str, html: str) -> str | None:
+    """The code in an element of its own right after the amount, as in "$9.99 <small>CAD"."""
+    digits = re.search(r"\d[\d.,]*", price_text)
+    at = html.find(digits[0], max(html.find("<body"), 0)) if digits else -1
+    code = _CODE_NEXT.match(html, at + len(digits[0])) if digits and at >= 0 else None
+    return code[1] if code and code[1] in CODES else None
 
 
 def _printed(price_text: str, page: Page) -> str | None:

@@ -14,11 +14,12 @@ from crawler.subjects.products.evidence import Candidate, facts, raw
 from crawler.subjects.products.images import image_candidates
 from crawler.subjects.products.labels import VAGUE
 from crawler.subjects.products.statements import are_alike
+from crawler.subjects.products.values import HOME
 from crawler.subjects.products.view import View
 from crawler.text.folding import fold
 from crawler.text.phrases import Phrases
 
-_DESCRIPTION, _HOME = Phrases("pages", "description"), Phrases("pages", "home")
+_DESCRIPTION = Phrases("pages", "description")
 _BRAND_NAME = re.compile(
     r"(?<![a-z])(?<!text-)(?<!font-)(?<!bg-)(?:brand|vendor|manufacturer)(?![a-z]|-title-)"
 )
@@ -81,8 +82,10 @@ def _brands(view: View) -> Iterator[Candidate]:
 
 
 def _descriptions(view: View) -> Iterator[Candidate]:
+    title = set(fold(view.heading.title).split()) if view.heading else set()
     for name, content in meta_tags(view.page):
-        if name == "description":
+        # One that has no word of the title is the shop's, and stands on every page.
+        if name == "description" and title & set(fold(content).split()):
             yield raw("description", content, "meta", "for search engines")
     if not view.heading or any(
         said.source != "meta" and said.texts("description") for said in view.statements
@@ -115,10 +118,13 @@ def _trails(view: View) -> Iterator[Candidate]:
     trails = [_steps(item) for item in holders if "BreadcrumbList" in str(item.get("@type"))]
     trails += [list(map(text_of, trail.iter("a"))) for trail in view.layout.trails[:1]]
     title = view.heading.title if view.heading else view.page.title
+    brands = {fold(name) for said in view.statements for name in said.texts("brand")}
     for trail in trails:
         # The first of several steps is the home page, whatever it is called.
-        steps = [step for step in trail[1:] or trail if step and not _HOME.is_all_of(step)]
+        steps = [step for step in trail[1:] or trail if step and not HOME.is_all_of(step)]
         if steps and are_alike(steps[-1], title) and 2 * len(steps[-1]) >= min(len(title), 40):
+            steps.pop()
+        if len(steps) > 1 and fold(steps[-1]) in brands:
             steps.pop()
         if steps:
             yield raw("category", steps[-1], "text", "in the trail")

@@ -22,6 +22,7 @@ _ADDRESSES = (
     *("data-original", "src"),
 )
 _ICON_SIZE = re.compile(r"[0-4]?[0-9]")
+_WIDTH = re.compile(r" \d+[wx](?:,.*)?$")
 _NEAR = 25
 _MOST_IMAGES = 60
 # How many of a page's first pictures may be its logo.
@@ -34,7 +35,8 @@ def image_candidates(view: View) -> Iterator[Candidate]:
     has_logo = "logo" in title
     logos = set() if has_logo else _logos(view)
     for one in (*_stated(view), *_shown(view, title)):
-        url = view.page.absolute(str(one.text)) if one.text else None
+        address = _WIDTH.sub("", str(one.text))
+        url = view.page.absolute(address) if address else None
         if (
             url
             and url not in logos

@@ -82,7 +82,8 @@ def offer_values(
     values |= _with_decimals(raw, values, lambda: reader.read(page, key))
     pinned = _pinned(readings, values, page)
     price, is_other = values.get("price"), key is not None and key not in keys_read
-    if price and not values.get("list_price") and _STRUCK.search(_around(raw, page.html)):
+    may_be_reduced = reader.has_read(page) or _STRUCK.search(_around(raw, page.html))
+    if price and not values.get("list_price") and may_be_reduced:
         own = reader.read(page, key).fields
         values["list_price"] = own["list_price"] if own["price"] == price else None
     stock = readings["availability"].value if "availability" in readings else "InStock"

@@ -99,7 +99,7 @@ class Shelf:
         return [variant for variant in self.variants if number in (variant.id, variant.sku)]
 
     def _shows(self, asked: list[Variant], chosen: list[Variant]) -> bool:
-        """Whether the page has the variant chosen, or shows its code, or a price that is only its."""
+        """Whether the page has the variant chosen, or shows its code or its own price."""
         if not asked[0].price:
             codes = (row.text for row in self._view.rows if row.field in ("isbn13", "gtin", "sku"))
             if code_key(next(codes, "")) in asked[0].keys:

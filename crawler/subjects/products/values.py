@@ -16,6 +16,7 @@ from crawler.text.phrases import Phrases
 Cleaners = Mapping[str, tuple[Callable[[str], Any], int]]
 
 BUY = Phrases("stock", "buy")
+HOME = Phrases("pages", "home")
 DISPATCH = Phrases("stock", "dispatch")
 # In this order, so that "not in stock" is met before "in stock".
 STOCK_TERMS = (
@@ -39,6 +40,7 @@ _STOCK_CLASSES = {
 }
 _NO_VALUE = Phrases("pages", "no_value")
 _CODE = re.compile(r"#? ?((?=.*\w)\S{2,64}|(?=.*\d)[\w./-]+(?: [A-Z\d./-]+){1,3})")
+_SHORTEST_DESCRIPTION = 8
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _NO_PHOTO = re.compile(
     r"(?<![a-z])(?:place-?holder|no[-_]?(?:image|img|photo|pic|picture|cover)|(?:image|photo|cover)"
@@ -130,10 +132,17 @@ def _image(text: str) -> str | None:
     return text if is_photo else None
 
 
+def _description(text: str) -> str | None:
+    words = tidy(_TAG.sub(" ", text))
+    return words if len(words) >= _SHORTEST_DESCRIPTION and not words.startswith("{") else None
+
+
 def _category(text: str) -> str | None:
     """The last step of a path such as "Home > Kitchen > Kettles"."""
-    name = re.split(r" ?[>›»] ?| / ", text)[-1]
-    return name if any(map(str.isalpha, name)) and not name.startswith("http") else None
+    if text.startswith("http"):
+        return None
+    name = re.split(r" ?[>›»/] ?" if text.count("/") > 1 else r" ?[>›»] ?| / ", text)[-1]
+    return name if any(map(str.isalpha, name)) and not HOME.is_all_of(name) else None
 
 
 # For each field: what cleans it, and the longest text that can be its value.
@@ -147,6 +156,6 @@ CLEANERS: Cleaners = {
     "list_price": (to_price, 80),
     "availability": (_availability, 300),
     "image": (_image, 2000),
-    "description": (lambda text: tidy(_TAG.sub(" ", text)) or None, 20_000),
+    "description": (_description, 20_000),
     "category": (_category, 200),
 }
