@@ -15,20 +15,23 @@ from crawler.errors import InputError
 from crawler.extraction.induction.hits import PageIndex
 from crawler.extraction.kinds import SAME, Kind, ValueType, infer_type
 from crawler.extraction.target import several
+from crawler.extraction.teacher import UNCORRECTED
 from crawler.extraction.wrapper import Field, Wrapper
 from crawler.subjects.products.currency import currency_of_sign
 from crawler.subjects.products.teacher import ProductTeacher
 from crawler.subjects.products.values import BUY
 from crawler.subjects.subject import PRODUCTS, Subject
+from crawler.text.numbers import has_currency
 
 Text = str | Sequence[str]
 
 LONGEST_VALUE = 20_000
 _NEAREST = 5
+_CENTS = re.compile(r"\d[.,]\d\d\b")
 _LONGEST_SHOWN = 120
 _COUNTED = (Kind.PRICE, Kind.NUMBER, Kind.YEAR)
 _UNMISTAKABLE = (Kind.PRICE, Kind.YEAR, Kind.DATE, Kind.ISBN)
-_NOT_READ = ("query", "site", "url", "fetched_at", "match", "offers", "uncorrected")
+_NOT_READ = ("query", "site", "url", "fetched_at", "match", UNCORRECTED)
 
 
 def correctable_fields(subject: Subject, wrapper: Wrapper, record: Mapping[str, Any]) -> list[str]:
@@ -106,7 +109,7 @@ class FieldValues:
         for one in sorted(
             texts, key=lambda one: (one[0].isdigit() and one[-1].isdigit(), len(one))
         ):
-            is_fit = value_type.kind is not Kind.PRICE or re.search(r"\d[.,]\d|[^\w\s.,:()/-]", one)
+            is_fit = value_type.kind is not Kind.PRICE or has_currency(one) or _CENTS.search(one)
             for found in value_type.find(one) if is_fit and len(one) <= _LONGEST_SHOWN else ():
                 shown.setdefault(value_type.key(found), one)
         key = value_type.key(str(self.sample(text)))

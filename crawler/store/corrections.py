@@ -94,7 +94,7 @@ class Corrector:
         self._judge = RevisitJudge(self.subject, self.wrapper)
 
     def item(self, key: str) -> StoredItem:
-        for _, item in self._items([key]):
+        for _, item in self.items([key]):
             return item
         raise InputError(
             f"The page of {key} is not stored. Fetch it with `crawl refresh -a all=yes`, or "
@@ -116,8 +116,8 @@ class Corrector:
             self.wrapper,
             name,
             pointer,
-            [item for _, item in self._items(others)],
-            [item for _, item in self._items(sorted(earlier))],
+            [item for _, item in self.items(others)],
+            [item for _, item in self.items(sorted(earlier))],
         )
         old = self.wrapper.fields.get(name)
         entry = {"field": name, "key": key, "value": pointer.text, "at": time.time()}
@@ -151,7 +151,7 @@ class Corrector:
         origin = {**self.version.origin, "corrections": revision.log, "reason": "corrected"}
         self._file.save(revision.wrapper.to_json(), edited=self.version.edited, **origin)
 
-    def _items(self, keys: Sequence[str]) -> Iterator[tuple[str, StoredItem]]:
+    def items(self, keys: Sequence[str]) -> Iterator[tuple[str, StoredItem]]:
         for key, page, record in self._records.pages.read(keys):
             # With the code that a refresh will read it by.
             yield key, StoredItem(page, record, self._judge.task_of(key, record).key or None)
@@ -172,7 +172,7 @@ class Corrector:
 
     def _reread(self, revision: Revision, keys: Sequence[str], new: Field | None) -> None:
         whole = revision.wrapper.fields.get(revision.name)
-        for key, item in self._items(keys):
+        for key, item in self.items(keys):
             revision.pages_read += 1
             stored, fields = item.record, self._differing(item, revision)
             place = key, stored["url"], stored.get("title")

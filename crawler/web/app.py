@@ -21,6 +21,7 @@ from crawler.web import (
     alerts,
     bookmarks,
     comparison,
+    corrections,
     demo,
     display,
     downloads,
@@ -44,7 +45,7 @@ _FILES = files("crawler.web")
 _ASSETS = {"style.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
 _PARTS = (
     *(search, start, watches, comparison, alerts, records, runs),
-    *(sites, profiles, bookmarks, downloads, demo),
+    *(sites, corrections, profiles, bookmarks, downloads, demo),
 )
 _EXPLANATIONS = {
     404: "There is no such page. A run may have been pruned, or a watch removed.",

@@ -3,13 +3,17 @@
 import json
 
 import pytest
+from sqlalchemy import create_engine
 
 from crawler.correction.learning import Pointer
 from crawler.errors import InputError
+from crawler.store.bookmarks import add_bookmark
 from crawler.store.corrections import Corrector
 from crawler.store.database import Store
+from crawler.store.migrations import migrate
 from crawler.store.record_pages import RecordPages, trim_pages
 from crawler.store.records import FetchInfo, Records, all_records
+from tests.cluster.conftest import postgresql, store_flags  # noqa: F401
 from tests.correction.trade_shop import SITE, WRAPPER, stock, trade_design, trade_price
 from tests.shops import book, isbn, table_design
 
@@ -131,6 +135,7 @@ def test_a_pin_wins_over_the_reader_on_a_page_with_variants(store):
     [
         ("price", "6.94", "not on the stored page .* nearest values are '£6.49', '£8.49'"),
         ("title", "The Salt Orchid", "nearest values are 'The Salt Orchard'"),
+        ("price", "1.23", "nearest values are '£6.49', '£8.49'.$"),
         ("price", "cheap", "'cheap' cannot be the price"),
         ("list_price", "6.49", "a list price must be above the price"),
         ("title", "", "cannot be the title"),
@@ -173,3 +178,19 @@ def test_a_page_does_not_outlive_its_reading_and_can_be_trimmed(store):
     records.save(isbn(0), records.get(isbn(0)), FetchInfo(2e9, 0))
     assert records.pages.keys() == list(map(isbn, range(1, 8)))
     assert (trim_pages(store, 10**6), trim_pages(store, 1), trim_pages(store, 0)) == (0, 6, 1)
+
+
+def test_an_upgraded_store_on_postgresql_is_corrected_and_trimmed(tmp_path, store_flags):  # noqa: F811
+    url = store_flags[1].removeprefix("STORE_URL=")
+    with (engine := create_engine(url)).begin() as connection:
+        migrate(connection, "0001")
+        connection.exec_driver_sql(
+            "INSERT INTO bookmarks VALUES (%s, %s, 1)", ("http://a/%28",) * 2
+        )
+    engine.dispose()
+    with Store(tmp_path, url) as store:
+        assert not add_bookmark(store, "http://a/(")
+        stock(store)
+        assert trim_pages(store, 1) == 7
+        assert correct(store, "price", 0, "3.49").uncorrected == 7
+        assert column(store, "price")[:2] == [3.49, 8.49]
