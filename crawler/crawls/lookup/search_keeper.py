@@ -64,6 +64,8 @@ class SearchKeeper:
         self._discovery = SearchDiscovery(spec, site, fetcher, runner, self._controls, most_pages)
         self._saved = saved_recipe(run, site, spec.subject.name)
         self._skips_searches = settings.getbool("SKIP_SEARCHES")
+        # Where a watch asks again for what the shop lacked, a guessed address is a wasted request.
+        self._guesses = not spec.asked_before.get(site)
         self._found_at: deque[tuple[Mapping[str, str], str]] = deque(maxlen=URLS_TO_COMPARE)
         self._hits = self._title_hits = self._token_renewals = 0
         # Until there is a search, this only says whether pages are rendered.
@@ -119,7 +121,8 @@ class SearchKeeper:
                 lookup, new_token=recipe.needs_session
             )
         if self._skips_searches and not collects_all and (is_known or not stored_url):
-            template = None if is_known else await self._controls.trusted_template(recipe, task)
+            guesses = self._guesses and not is_known
+            template = await self._controls.trusted_template(recipe, task) if guesses else None
             lookup.steps[:0] = shortcuts(task, template, spellings)
         return lookup
 

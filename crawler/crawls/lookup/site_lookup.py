@@ -91,7 +91,8 @@ class SiteLookup:
             return
         known = [task for task in known if not task.by_address]
         finding = await self.searches.prepare([*trial, *known], anew=anew)
-        match = finding.match if finding else None
+        if match := finding and finding.match:
+            self._health.search_was_checked()
         if (
             match
             and match.task.key in {task.key for task in trial}
