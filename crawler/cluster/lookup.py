@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import asyncio
 import math
+import time
 from collections import defaultdict
 from contextlib import suppress
 from typing import Any
@@ -100,11 +101,15 @@ class SharedLookupJob(LookupJob):
     async def _serve(self) -> None:
         """Take look-ups from the queue, and exchange results with the other workers."""
         per_site = self._run.crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        exchanged_at = 0.0
         async with asyncio.TaskGroup() as group:
             while True:
                 self._fetcher.stop_if_closing()
                 self._news.clear()
-                self._exchange_results()
+                # Each exchange is a commit, so results gather while there is work in hand.
+                if not self._in_hand or time.monotonic() > exchanged_at + SECONDS_PER_POLL:
+                    self._exchange_results()
+                    exchanged_at = time.monotonic()
                 # Without a limit, the worker that queues a look-up would always take it back.
                 fair_share = math.ceil(len(self.sites) * per_site / len(self._cluster.members))
                 while self._in_hand < fair_share and (lookup := self._queue.pop()):
@@ -131,6 +136,8 @@ class SharedLookupJob(LookupJob):
             self._run.store.flush()  # A leader acts on what it hears, so that must be stored.
             site, results = self._unposted.popitem()
             self._cluster.post(f"{self._run.id}:results:{site}", results)
+        if self._led:
+            self._queue.expire()
         for site, runner in self._led.items():
             for lookup, outcome in self._cluster.collect(f"{self._run.id}:results:{site}"):
                 runner.receive(TaskResult(KeyLookup.from_json(lookup), Outcome(outcome)))

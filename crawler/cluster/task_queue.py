@@ -35,6 +35,9 @@ class TaskQueue:
     def push(self, lookup: KeyLookup) -> None:
         request = Request(f"http://{lookup.site}/", meta=lookup.to_json())
         self._cluster.patiently(lambda: self._queue.push(request))
+
+    def expire(self) -> None:
+        """Let Redis forget the queue in time, should no worker ever finish the run."""
         self._cluster.patiently(lambda: self._cluster.redis.expire(self._queue.key, KEY_LIFETIME))
 
     def pop(self) -> KeyLookup | None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from crawler.documents.page import Link, Page
@@ -21,6 +21,9 @@ from crawler.text.titles import main_title
 from crawler.wording import counted
 
 _ADDRESSES_SHOWN = 3
+# A site's look-ups nearly all have one recipe, and reading one checks it.
+_recipe_text = lru_cache(maxsize=64)(Recipe.to_json)
+_recipe_from = lru_cache(maxsize=64)(Recipe.from_json)
 
 
 class Purpose(StrEnum):
@@ -120,7 +123,7 @@ class KeyLookup:
     def to_json(self) -> dict[str, Any]:
         data = {one.name: getattr(self, one.name) for one in fields(self)}
         del data["template_links"], data["answered"]
-        return data | {"task": self.task.to_json(), "recipe": json.loads(self.recipe.to_json())}
+        return data | {"task": self.task.to_json(), "recipe": _recipe_text(self.recipe)}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> KeyLookup:
@@ -130,7 +133,7 @@ class KeyLookup:
         failure = data["failure"]
         rebuilt = {
             "task": Task(**data["task"]),
-            "recipe": Recipe.from_json(json.dumps(data["recipe"])),
+            "recipe": _recipe_from(data["recipe"]),
             "steps": [step(parts) for parts in data["steps"]],
             "last_step": data["last_step"] and step(data["last_step"]),
             "miss_page": data["miss_page"] and MissPage(*data["miss_page"]),
