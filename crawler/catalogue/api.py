@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
 from crawler.catalogue.addresses import Extent
+from crawler.catalogue.paging import with_parameter
 from crawler.catalogue.records import Record, keys_of, record_of
 from crawler.documents.json_data import parse_json
 from crawler.documents.page import Page
 from crawler.errors import InputError
 from crawler.extraction.json_paths import selected
 from crawler.extraction.wrapper import Wrapper
+from crawler.navigation.words import is_query_name
 
 FORMAT = 1
 # Fields of a wrapper that steer the crawl, and are no part of a record.
@@ -87,6 +90,16 @@ class ShopApi:
         """Return the address of the JSON for the product of this page, if there is one."""
         name = self.name_in(page_url)
         return name and self.item_url.replace(SLOT, name)
+
+    def search_for(self, code: str) -> str | None:
+        """Return the address that searches the list, if the pages left a query in it empty."""
+        pairs = parse_qsl(self.list_url.partition("?")[2], keep_blank_values=True)
+        name = next((name for name, value in pairs if not value and is_query_name(name)), None)
+        return name and with_parameter(self.list_url, name, code)
+
+    @property
+    def has_values(self) -> bool:
+        return bool(self.lists and "title" in self.lists.fields)
 
     def to_json(self) -> dict[str, Any]:
         wrappers = {"lists": self.lists, "items": self.items}

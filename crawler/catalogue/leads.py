@@ -6,7 +6,8 @@ from collections.abc import Collection
 from enum import IntEnum
 
 from crawler.catalogue.addresses import Extent, parameters_of, pattern_of, plain_list, steps_of
-from crawler.catalogue.lists import ALL_PRODUCTS
+from crawler.catalogue.engines import engine_endpoints
+from crawler.catalogue.lists import ALL_PRODUCTS, read_list_page
 from crawler.documents.page import Page
 from crawler.documents.urls import split_address, without_anchor
 from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request, shape_of
@@ -60,6 +61,19 @@ def leads_on(
             rank = LeadRank.OTHER
         leads[url] = min(rank, leads.get(url, rank))
     return leads
+
+
+def shows_a_catalogue(page: Page) -> bool:
+    """Return whether a start page shows an engine with JSON, categories or a long list."""
+    extent = Extent(page.url, is_whole_shop=True)
+    own = (link for link in page.links if extent.holds(link.url))
+    names = (words_in(text) for link in own for text in (link.text, link.url.split("/", 3)[-1]))
+    if any(ALL_PRODUCTS.search(name) or _CATEGORY.search(name) for name in names):
+        return True
+    return (
+        any(engine_endpoints(page, extent))
+        or read_list_page(page, extent, is_start=True).may_hold_everything
+    )
 
 
 def _is_search(url: str) -> bool:

@@ -49,4 +49,8 @@ def record_of(texts: Mapping[str, Any]) -> Record:
 
 def keys_of(record: Mapping[str, Any]) -> list[str]:
     """Return the record's codes as keys, the most telling first."""
-    return list(dict.fromkeys(code_key(str(record[name])) for name in CODES if record.get(name)))
+    return list(
+        dict.fromkeys(
+            code_key(str(record[name])) for name in (*CODES, "isbn13") if record.get(name)
+        )
+    )

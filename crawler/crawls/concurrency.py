@@ -1,8 +1,9 @@
 """Running a crawl's coroutines side by side."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
 from contextlib import asynccontextmanager
+from itertools import islice
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -21,6 +22,12 @@ async def for_each(
     async with _task_group() as group:
         for _ in range(at_once):
             group.create_task(worker())
+
+
+def portions(things: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(things)
+    while portion := list(islice(remaining, size)):
+        yield portion
 
 
 async def alongside(work: Coroutine[Any, Any, None], service: Coroutine[Any, Any, None]) -> None:

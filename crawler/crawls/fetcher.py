@@ -13,7 +13,7 @@ from crawler.errors import FailureKind
 from crawler.navigation.consent import asks_only_for_consent, least_consent
 from crawler.network.errors import ClosingError, FetchError, fetch_error_of, page_of
 from crawler.network.fetch_info import fetch_info
-from crawler.network.sites import downloader_of
+from crawler.network.sites import Site, downloader_of
 from crawler.store.records import FetchInfo
 
 
@@ -79,6 +79,10 @@ class Fetcher:
             raise fetch_error_of(error) from None
         finally:
             self.stop_if_closing()  # Closed pipelines could not take the page's item.
+
+    def site(self, name: str) -> Site:
+        """What the downloader knows of the site."""
+        return downloader_of(self._run.crawler).site(name)
 
     def stop_if_closing(self) -> None:
         try:

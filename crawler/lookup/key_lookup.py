@@ -13,7 +13,7 @@ from crawler.documents.urls import canonical_url
 from crawler.errors import FailureKind
 from crawler.lookup.miss_page import Answer, MissPage
 from crawler.lookup.outcomes import Outcome
-from crawler.lookup.titles import TitleCandidate, best_candidates, title_searches
+from crawler.lookup.titles import TitleCandidate, best_candidates, title_searches, why_ambiguous
 from crawler.navigation.recipes.detail_urls import detail_url
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.subjects.subject import TITLE, Task
@@ -102,8 +102,7 @@ class KeyLookup:
         if self.collects_all and self.found:
             return Outcome.FOUND, counted(self.found, "result")
         if len(best := best_candidates(self.candidates)) > 1:
-            first, second, *_ = (f"{one.title} at {one.url}" for one in best)
-            return Outcome.MISMATCH, f"two books match as well, so give an ISBN: {first}; {second}"
+            return Outcome.MISMATCH, why_ambiguous(best)
         if self.wants_browser and not self.recipe.render:
             return Outcome.FAILED, "the page is drawn by script; try -a render=always"
         if self.rejected:

@@ -58,6 +58,11 @@ def best_candidates(candidates: Sequence[TitleCandidate]) -> list[TitleCandidate
     ]
 
 
+def why_ambiguous(best: Sequence[TitleCandidate]) -> str:
+    first, second, *_ = (f"{one.title} at {one.url}" for one in best)
+    return f"two books match as well, so give an ISBN: {first}; {second}"
+
+
 def title_searches(task: Task) -> list[str]:
     """What to search for, in turn: the title as typed, its main part, and the author."""
     title, author = str(task.facts[TITLE]), str(task.facts["author"])

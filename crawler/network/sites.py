@@ -26,6 +26,7 @@ class Site:
     taken: int = 0  # requests between the scheduler and the spider
     crawl_delay: float = 0  # the least gap, from robots.txt or DOWNLOAD_SLOTS
     sitemaps: Sequence[str] = ()  # as its robots.txt names them
+    last_forbidden: str = ""  # the address that robots.txt refused last
     on_this_machine: bool = False
     given_up: FetchError | None = None
 

@@ -31,6 +31,10 @@ class MatchedPage(NamedTuple):
     fetch: FetchInfo
 
     @property
+    def url(self) -> str:
+        return self.page.url
+
+    @property
     def name(self) -> str:
         return self.task.key or self.page.url
 

@@ -97,6 +97,14 @@ class ShopAddresses:
     ) -> None:
         self._store.write(self._settle, self._row(address._replace(data={}), state, detail))
 
+    def put_off(self, address: ShopAddress) -> None:
+        """Keep the address pending, behind those of rank 0."""
+        self._store.write(self._settle, self._row(address._replace(rank=1), AddressState.PENDING))
+
+    def clear(self) -> None:
+        self._store.execute(table.delete().where(*self._here))
+        self._store.execute(surveys.delete().filter_by(**self._identity))
+
     def first(
         self, kind: AddressKind, limit: int, state: AddressState = AddressState.PENDING
     ) -> list[ShopAddress]:
@@ -104,7 +112,7 @@ class ShopAddresses:
         return list(map(_address, self._store.read(query)))
 
     def all_pending(self, kind: AddressKind) -> Iterator[ShopAddress]:
-        """Yield them in the order in which they were met, read in portions."""
+        """Yield those of rank 0 in the order in which they were met, read in portions."""
         first = self._of(kind, AddressState.PENDING).where(table.c.rank == 0)
         query = first = first.order_by(table.c.position).limit(_ROWS_PER_QUERY)
         while rows := self._store.read(query):

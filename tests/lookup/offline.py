@@ -18,6 +18,7 @@ from crawler.crawls.lookup.job import LookupJob
 from crawler.crawls.lookup.spec import read_spec
 from crawler.crawls.run import Run
 from crawler.inputs.book_lists import read_isbns
+from crawler.network.sites import Site
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
 from crawler.subjects.books.subject import Books
@@ -48,6 +49,9 @@ class FakeFetcher(Fetcher):
             again = request.replace(url=urljoin(request.url, location), method="GET", body=b"")
             return await self.download(again)
         return HtmlResponse(request.url, reply.status, body=reply.body, encoding="utf-8")
+
+    def site(self, name):
+        return Site(1, asyncio.Semaphore())
 
     def stop_if_closing(self):
         if self.stop_after is not None and len(self.asked) >= self.stop_after:

@@ -132,7 +132,7 @@ def test_search_url_stands_in_for_a_form(wrapsmith, serve):
     shop = Shop()
     shop.form = lambda: ""
     site = serve(shop)
-    refused = wrapsmith.crawl("bookstore", isbns=isbn(1), site=site.url, status=1)
+    refused = wrapsmith.crawl("bookstore", isbns=isbn(9), site=site.url, status=1)
     assert "no search form" in refused.stderr
     result = wrapsmith.crawl(
         "bookstore", isbns=isbn(1), search_url=f"{site.url}/search?q={{query}}"
@@ -156,10 +156,10 @@ def test_robots_txt_is_obeyed(wrapsmith, serve):
     shop = Shop()
     rules = Reply("User-agent: *\nDisallow: /search", headers={"Content-Type": "text/plain"})
     site = serve(lambda asked: rules if asked.path == "/robots.txt" else shop(asked))
-    result = wrapsmith.crawl("bookstore", isbns=isbn(1), site=site.url, status=1)
+    result = wrapsmith.crawl("bookstore", isbns=isbn(9), site=site.url, status=1)
     assert "robots.txt" in result.stderr
     assert "/search" not in site.paths
-    assert outcomes(wrapsmith) == {isbn(1): "blocked"}
+    assert outcomes(wrapsmith) == {isbn(9): "blocked"}
 
 
 def test_retry_asks_only_for_what_failed_and_keeps_the_feed_whole(wrapsmith, serve):

@@ -74,6 +74,7 @@ class RobotsMiddleware:
             raise verdict.again()
         if verdict and not verdict.allowed(url, self.agent):
             self.crawler.stats.inc_value("robotstxt/forbidden")
+            downloader_of(self.crawler).site(site_of(url)).last_forbidden = url
             raise FetchError(FailureKind.BLOCKED, "robots.txt forbids this address")
 
     async def _read(self, first: Request) -> Verdict:

@@ -175,6 +175,7 @@ class JsonSource:
             return shop.note_gap(f"{address.url} repeats an earlier page")
         products = (product_address(one, info, ReadFrom.JSON) for one in self._listed(response))
         shop.list_products(products, shop.api.name)
+        shop.survey.stated = max(shop.survey.stated, total or 0)
         seen = before.get("seen", 0) + len(urls)
         facts = {
             **before,

@@ -55,7 +55,9 @@ class ListSource:
         shop = self._shop
         if self._json and await self._json.advance() is not None:
             return ()
-        pending = shop.queue.first(AddressKind.LINK, 1 if shop.survey.renders else shop.at_once)
+        # Until a list has been found, any one page may change the order of the others.
+        at_once = shop.at_once if shop.survey.products and not shop.survey.renders else 1
+        pending = shop.queue.first(AddressKind.LINK, at_once)
         if not pending or self._gives_up_at(pending[0].rank):
             return None
         pending = [one for one in pending if one.rank == pending[0].rank]
@@ -140,6 +142,7 @@ class ListSource:
         shop, notes, (address, page, *_) = self._shop, self._shop.survey.notes, opened
         before, is_next = shop.survey.products, "seen" in address.data
         found = read_list_page(page, shop.extent, is_start=is_start, is_next=is_next)
+        shop.survey.stated = max(shop.survey.stated, found.total or 0)
         if self._obeys_robots and forbids_following(page):
             if found.is_priced or is_start:
                 shop.note_gap(f"{page.url} asks that its links not be followed")
@@ -175,7 +178,7 @@ class ListSource:
 
     def _product(self, item: ListedItem, opened: Opened) -> ShopAddress:
         if self._details:
-            return product_address(Listed(item.url))
+            return product_address(Listed(item.url))._replace(data={"title": item.title})
         price = item.price and f"{item.price:f}"
         record = record_of({"title": item.title, "price": price, "currency": item.currency})
         return product_address(Listed(item.url, [record]), opened.info, ReadFrom.LIST)

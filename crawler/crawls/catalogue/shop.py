@@ -26,7 +26,6 @@ from crawler.navigation.page_types.blocking_pages import is_captcha
 from crawler.navigation.page_types.kinds import PageKind, kind_of
 from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.network.errors import FetchError
-from crawler.network.sites import downloader_of
 from crawler.store.product_pages import ReadFrom
 from crawler.store.records import FetchInfo
 from crawler.store.shop_addresses import AddressKind, AddressState, ShopAddress, ShopAddresses
@@ -53,13 +52,22 @@ class Shop:
     """Owns the survey of one shop, and its budget of pages."""
 
     def __init__(
-        self, run: Run, fetcher: Fetcher, url: str, *, render: str, budget: int | None
+        self,
+        run: Run,
+        fetcher: Fetcher,
+        url: str,
+        *,
+        render: str,
+        budget: int | None,
+        anew: bool = False,
     ) -> None:
         self.run = run
         self.url = url
         self.site = site_of(url)
         self.budget = budget
         self.queue = ShopAddresses(run.store, run.id, url)
+        if anew:
+            self.queue.clear()
         self.survey = Survey(**self.queue.survey())
         self.api = ShopApi.from_json(self.survey.api) if self.survey.api else None
         self.at_once = run.crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
@@ -74,7 +82,7 @@ class Shop:
 
     @property
     def named_sitemaps(self) -> Sequence[str]:
-        return downloader_of(self.run.crawler).site(site_of(self.extent.url)).sitemaps
+        return self._fetcher.site(site_of(self.extent.url)).sitemaps
 
     def tell(self, message: str) -> None:
         self.run.tell(f"{self.site}: {message}.")

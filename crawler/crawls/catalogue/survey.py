@@ -25,6 +25,7 @@ class Survey:
     pages_fetched: int = 0
     is_over_budget: bool = False
     products: int = 0  # that the sources have listed
+    stated: int = 0  # the size of the longest list that states one
     # The sources that are left, of which the first is being read.
     sources: list[str] = field(default_factory=list)
     has_begun: bool = False

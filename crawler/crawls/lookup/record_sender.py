@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from scrapy.exceptions import DropItem
@@ -25,7 +25,21 @@ from crawler.lookup.outcomes import Outcome
 from crawler.store.held_pages import MatchedPage
 from crawler.store.ledger import Ledger
 from crawler.store.record_updates import Source
-from crawler.subjects.subject import Task
+from crawler.store.records import FetchInfo
+from crawler.subjects.books.record import FIELDS
+from crawler.subjects.subject import BOOKS, Task
+
+
+class MatchedRecord(NamedTuple):
+    """An item's record from the shop's JSON, which needs no wrapper."""
+
+    url: str
+    fields: Mapping[str, Any]
+    task: Task
+    fetch: FetchInfo
+
+
+Match = MatchedPage | MatchedRecord
 
 
 class RecordSender:
@@ -51,8 +65,10 @@ class RecordSender:
                 self._wrappers.held.remove(task.key)
         return outcome
 
-    async def send_or_hold(self, match: MatchedPage) -> Outcome:
+    async def send_or_hold(self, match: Match) -> Outcome:
         """Send the page, unless it must wait for the wrapper to be learned or checked."""
+        if isinstance(match, MatchedRecord):
+            return await self._send_for_key(match) if match.task.asked else Outcome.FOUND
         if self._wrappers.is_learning or self._wrappers.suspect_fields(match.example):
             with self._run.store.unit_of_work():
                 self._wrappers.held.add(match)
@@ -73,13 +89,13 @@ class RecordSender:
                 keyless = match._replace(task=replace(match.task, key=""))
                 await self._send(key, keyless, "", was_held=True)
 
-    async def _send_for_key(self, match: MatchedPage, **context: Any) -> Outcome:
+    async def _send_for_key(self, match: Match, **context: Any) -> Outcome:
         task = match.task
         key = task.key
         # The store knows a book by its ISBN, however it was found.
-        if task.by_title and not self._for_watch:
+        if task.by_title and not self._for_watch and isinstance(match, MatchedPage):
             key = (self._wrappers.subject.described(match.page) or (None,))[0] or key
-        reason = await self._send(key, match, f"verified at {match.page.url}", **context)
+        reason = await self._send(key, match, f"verified at {match.url}", **context)
         if reason is None:
             return Outcome.FOUND
         if isinstance(reason, NoWrapperYet):
@@ -90,7 +106,7 @@ class RecordSender:
             self._refused.add(task.key)
             if is_first:
                 return self.settle(task, Outcome.PENDING)
-            return self.settle(task, Outcome.MISMATCH, f"{reason}: {match.page.url}")
+            return self.settle(task, Outcome.MISMATCH, f"{reason}: {match.url}")
         if isinstance(reason, UnreadablePage):
             return self.settle(task, Outcome.FAILED, str(reason))
         if isinstance(reason, DropItem):
@@ -98,10 +114,13 @@ class RecordSender:
         return self.settle(task, Outcome.FAILED, f"unexpected error: {reason!r}")
 
     async def _send(
-        self, key: str, match: MatchedPage, detail: str, **context: Any
+        self, key: str, match: Match, detail: str, **context: Any
     ) -> BaseException | None:
         """Send an item for each of the key's lines. The last commits the record and the outcome."""
-        page, task, fetch = match
+        task, fetch, fields = match.task, match.fetch, self._fields_of(match)
+        if isinstance(match, MatchedPage):
+            own = replace(task, repeats=()) if task.repeats else task
+            context |= {"page": match.page, "site": self._site, "task": own.to_json()}
         lines = [(task.query, task.columns), *task.repeats]
         name = f"{task.key or key} {self._site}"
         records: list[Item] = []
@@ -109,16 +128,17 @@ class RecordSender:
         def commit(record: Item) -> None:
             records.append(record)
             if is_last:
-                whole = {"query": task.query, "site": self._site, "url": page.url} | records[0]
-                source = Source.SUSPECT if context["was_held"] else Source.CRAWL
-                offers = self._wrappers.offers(page, task.code)
+                whole = {"query": task.query, "site": self._site, "url": match.url} | records[0]
+                source = Source.SUSPECT if context.get("was_held") else Source.CRAWL
+                page = context.get("page")
+                offers = self._wrappers.offers(page, task.code) if page else None
                 self._wrappers.records.save(key, whole, fetch, source, offers, page=page)
                 if task.key:
                     self.settle(task, Outcome.FOUND, detail)
 
         for number, (query, columns) in enumerate(lines, start=1):
             is_last = number == len(lines)
-            item: Item = {"query": query, "site": self._site, "url": page.url}
+            item: Item = {"query": query, "site": self._site, "url": match.url, **fields}
             item |= {"match": task.match} if task.by_title else {}
             item |= {"fetched_at": iso_time(fetch.fetched_at)}
             self._fetcher.stop_if_closing()
@@ -126,16 +146,20 @@ class RecordSender:
                 f"{name} {number}" if number > 1 else name,
                 item | {f"input_{column}": value for column, value in columns.items()},
                 commit=commit,
-                page=page,
-                site=self._site,
                 in_feed=not self._for_watch,
-                task=replace(task, repeats=()).to_json() if task.repeats else task.to_json(),
                 **context,
             )
             if isinstance(reason, QuietDrop):
                 break
             context.pop("lesson", None)
         return reason
+
+    def _fields_of(self, match: Match) -> Mapping[str, Any]:
+        """Return the fields that the item has before the pipelines."""
+        if isinstance(match, MatchedPage):
+            return {}
+        is_book = self._wrappers.subject.name == BOOKS
+        return {name: match.fields.get(name) for name in FIELDS} if is_book else match.fields
 
     def _own_key(self, match: MatchedPage) -> str:
         """The page's key field. Two results may share it, as two films do a title."""

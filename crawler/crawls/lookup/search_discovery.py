@@ -75,6 +75,11 @@ class SearchDiscovery:
         self._has_answered = False
         self._error: FetchError | None = None
 
+    @property
+    def start_page(self) -> Page | None:
+        """The home page, if this run has fetched it."""
+        return self._start[0] if self._start else None
+
     async def find(self, tasks: Sequence[Task], given: Recipe | None = None) -> Finding:
         """Try each way of searching until one finds an item, and by its key if it has one."""
         fallback: Finding | None = None

@@ -14,6 +14,7 @@ from crawler.crawls.lookup.spec import LookupSpec
 from crawler.crawls.lookup.task_runner import TaskRunner
 from crawler.crawls.run import Run
 from crawler.crawls.saved_rules import saved_recipe
+from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
 from crawler.errors import FailureKind
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step, searches, shortcuts
@@ -97,6 +98,10 @@ class SearchKeeper:
     @property
     def template_links(self) -> frozenset[str]:
         return self._discovery.template_links
+
+    @property
+    def start_page(self) -> Page | None:
+        return self._discovery.start_page
 
     def reload(self) -> None:
         """Take up what another worker has learned."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 
 from crawler.crawls.concurrency import for_each
 from crawler.crawls.fetcher import Fetcher
-from crawler.crawls.lookup.record_sender import RecordSender
+from crawler.crawls.lookup.catalogue_route import CatalogueRoute, Verdict
+from crawler.crawls.lookup.record_sender import Match, RecordSender
 from crawler.crawls.lookup.search_keeper import Proof, SearchBrokenError, SearchKeeper
 from crawler.crawls.lookup.spec import LookupSpec
 from crawler.crawls.lookup.task_runner import TaskResult, TaskRunner
@@ -49,6 +50,7 @@ class SiteLookup:
         self._source = TaskSource(
             self._ledger, self.wrappers, spec.samples_for(site), collects_all=spec.collects_all
         )
+        self._catalogue = CatalogueRoute(run, spec, site, fetcher, self._source)
         self._learning_pages = settings.getint("LEARNING_PAGES")
         self._health = SiteHealth(self._learning_pages)
         self._at_once = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
@@ -77,12 +79,45 @@ class SiteLookup:
         anew = may_relearn and self._spec.relearn
         keeper.is_learning |= anew or (may_relearn and keeper.is_outdated(pages_to_come))
         try:
-            await self._find_search(anew=anew)
-            if keeper.is_learning and not keeper.subject.self_teaching:
-                await self._learn_from_samples()
-            await self._look_everything_up()
+            await self._take(self._catalogue.before_the_search())
+            if error := await self._search(anew=anew):
+                self.settled -= self._ledger.move(self._site, [Outcome.BLOCKED], Outcome.PENDING)
+                await self._take(self._catalogue.in_place_of_the_search(error))
+                await self._look_everything_up()
         except FetchError as error:
             await self._give_up(error)
+
+    async def _search(self, *, anew: bool) -> FetchError | None:
+        """Look the keys up by the site's search, or return why the catalogue must stand in."""
+        try:
+            await self._find_search(anew=anew)
+        except FetchError as error:
+            if self._catalogue.can_replace(error):
+                return error
+            raise
+        if self.searches.recipe.render:
+            await self._take(self._catalogue.beside_the_browser())
+        elif self._run_task == self.runner.run:  # Workers share searches, but no catalogue.
+            await self._take(self._catalogue.if_the_shop_is_small(self.searches.start_page))
+        if self.wrappers.is_learning and not self.wrappers.subject.self_teaching:
+            await self._learn_from_samples()
+        try:
+            await self._look_everything_up()
+        except FetchError as error:
+            if error.final or not self._catalogue.refusal_of(self.searches.recipe.url):
+                raise
+        return self._catalogue.refusal_of(self.searches.recipe.url)
+
+    async def _take(self, results: AsyncIterator[Match | Verdict]) -> None:
+        async for result in results:
+            if isinstance(result, Verdict):
+                self._settle(*result)
+                continue
+            self._count(result.task, await self._sender.send_or_hold(result))
+            if Check.LEARN in (due := self._due()):
+                await self._learn()
+            elif Check.WRAPPER in due:
+                await self._check_wrapper()
 
     async def _find_search(self, *, anew: bool) -> None:
         trial = self._source.trial(TRIAL_KEYS)

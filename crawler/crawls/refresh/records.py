@@ -70,7 +70,7 @@ class RecordVisitor:
         self._render = bool(self._recipe and self._recipe.render)
         self._wrappers = WrapperKeeper(run, site, subject_named(subject))
         self._misses = Misses(run.store, site)
-        self._listed = ListedRecords(run, fetcher, site) if subject == PRODUCTS else None
+        self._listed = ListedRecords(run, fetcher, site)
         self._suspects: list[Suspect] = []
         self._missing: list[Revisit] = []
         self._last_seen: str | None = None
@@ -87,8 +87,10 @@ class RecordVisitor:
             await fetch_again(self._fetcher, self._recipe.form_page, render=self._render)
 
     async def visit(self, revisit: Revisit) -> None:
-        if self._listed and (source := self._listed.source_of(revisit.target.url)) != ReadFrom.PAGE:
-            await self._visit_listed(revisit, self._listed, source)
+        may_be_listed = revisit.target.subject == PRODUCTS or not revisit.stored.size
+        source = self._listed.source_of(revisit.target.url) if may_be_listed else ReadFrom.PAGE
+        if source is not ReadFrom.PAGE:
+            await self._visit_listed(revisit, source)
             return
         # A 304 would confirm the page, but not our reading of it.
         key, is_uncorrected = revisit.target.key, UNCORRECTED in revisit.stored.data
@@ -107,14 +109,12 @@ class RecordVisitor:
             if len(self._missing) >= MISSING_PER_CHECK:
                 await self._settle_missing()
 
-    async def _visit_listed(
-        self, revisit: Revisit, listed: ListedRecords, source: ReadFrom
-    ) -> None:
+    async def _visit_listed(self, revisit: Revisit, source: ReadFrom) -> None:
         stored = revisit.stored.data
-        found = first = await self._read_listed(revisit, listed, source)
+        found = first = await self._read_listed(revisit, source)
         is_watched = self._is_watched(revisit)
         if isinstance(first, Relisted) and is_watched and has_jumped(stored, first.fields):
-            found = await self._read_listed(revisit, listed, source)
+            found = await self._read_listed(revisit, source)
             if isinstance(found, Absence) or not is_confirmed(stored, first.fields, found.fields):
                 found = _UNCONFIRMED
         if isinstance(found, Absence):
@@ -122,13 +122,11 @@ class RecordVisitor:
         else:
             await self._seen(revisit, found.fields, found.fetch, page=found.page)
 
-    async def _read_listed(
-        self, revisit: Revisit, listed: ListedRecords, source: ReadFrom
-    ) -> Relisted | Absence:
+    async def _read_listed(self, revisit: Revisit, source: ReadFrom) -> Relisted | Absence:
         """Only the wrapper can read a field that the user has corrected."""
         keeper, stored = self._wrappers, revisit.stored.data
         corrected = [*keeper.pinned, *stored.get(UNCORRECTED, ())]
-        found = await listed.read(stored, source, needs_page=bool(corrected))
+        found = await self._listed.read(stored, source, needs_page=bool(corrected))
         if isinstance(found, Absence) or not (found.page and corrected):
             return found
         code = self._judge.task_of(revisit.target.key, stored).key or None
