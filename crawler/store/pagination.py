@@ -34,15 +34,16 @@ def paginate(
     """Read the screenful with this number. A number past either end gives that end."""
     if total is None:
         total = store.scalar(select(func.count()).select_from(query.order_by(None).subquery()))
-    number = _within(number, total)
+    number = within(number, total)
     rows = store.read(query.limit(size).offset((number - 1) * ROWS)) if total else ()
     return Screenful(rows, total, number)
 
 
 def screenful_of(rows: Sequence[Any], number: int) -> Screenful:
-    number = _within(number, len(rows))
+    number = within(number, len(rows))
     return Screenful(rows[(number - 1) * ROWS : number * ROWS], len(rows), number)
 
 
-def _within(number: int, total: int) -> int:
+def within(number: int, total: int) -> int:
+    """The nearest number that a screenful of so many rows has."""
     return min(max(number, 1), Screenful((), total, 1).last)

@@ -7,14 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, case, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, case, func, literal, or_, select
 
 from crawler.freshness.verdict import Ending
 from crawler.lookup.outcomes import Outcome
 from crawler.store.database import AnyRow, Store
 from crawler.store.exports import LOOKUP_SPIDERS
 from crawler.store.frontier import State
-from crawler.store.pagination import Screenful, paginate
+from crawler.store.pagination import ROWS, Screenful, within
 from crawler.store.tables.deepweb import candidates
 from crawler.store.tables.freshness import revisits
 from crawler.store.tables.frontier import frontier
@@ -27,7 +27,6 @@ Portion = tuple[int, int]  # of a harvest curve: tries, and the hits among them
 ON_TOPIC = 0.25
 _PORTIONS = 200
 _FETCHED_URL = func.coalesce(frontier.c.url, frontier.c.key)
-_HITS = (Outcome.FOUND, Ending.CHANGED)
 
 
 class Outcomes:
@@ -36,6 +35,8 @@ class Outcomes:
     def __init__(self, store: Store, run: AnyRow) -> None:
         self._store = store
         self.by_site: dict[str, Counter[str]] = defaultdict(Counter)
+        # By the first position of each portion of a list: its count of each site and outcome.
+        self._portions: dict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
         self.are_of_lines = run.spider in LOOKUP_SPIDERS or _is_first_check(store, run)
         if self.are_of_lines:
             self.harvest = self._count_lines(run.id)
@@ -52,7 +53,20 @@ class Outcomes:
         """Rows of `query`, `site`, `outcome` and `detail`; for a look-up also `key` and `note`."""
         counts = self.counts_at(site)
         total = counts[outcome] if outcome else counts.total()
-        return paginate(self._store, self._chosen(outcome, site), number, total)
+        number, query = within(number, total), self._chosen(outcome, site)
+        offset = (number - 1) * ROWS
+        for start, portion in sorted(self._portions.items()):  # Whole portions need no reading.
+            size = sum(
+                count
+                for (its_site, its_outcome), count in portion.items()
+                if site in (None, its_site) and outcome in (None, its_outcome)
+            )
+            if offset < size:
+                query = query.where(inputs.c.position >= start)
+                break
+            offset -= size
+        rows = self._store.read(query.limit(ROWS).offset(offset)) if total else ()
+        return Screenful(rows, total, number)
 
     def exported(self, outcome: str | None, site: str | None) -> Iterator[dict[str, Any]]:
         for row in self._store.stream(self._chosen(outcome, site)):
@@ -83,23 +97,20 @@ class Outcomes:
         repeats = select(inputs.c.position, tasks.c.site, tasks.c.outcome).join(tasks, its_tasks)
         repeats = repeats.where(ours, inputs.c.key.in_(several.having(func.count() > 1)))
         firsts = select(*tasks.c["position", "site", "outcome"])
-        tries: Counter[int] = Counter()
-        hits: Counter[int] = Counter()
+        unasked = literal("").label("site"), literal(Outcome.INVALID.value).label("outcome")
         for query in (
             firsts.where(tasks.c.run == run, tasks.c.key != ""),
             repeats.where(inputs.c.position != tasks.c.position),
+            select(inputs.c.position, *unasked).where(ours, inputs.c.key == ""),
         ):
             rows = query.subquery()
             by = ((rows.c.position // size).label("portion"), rows.c.site, rows.c.outcome)
-            for portion, site, outcome, count in self._store.read(
-                select(*by, func.count()).group_by(*by)
-            ):
+            counting = select(*by, func.count()).group_by(*by)
+            for portion, site, outcome, count in self._store.read(counting):
                 self.by_site[site][outcome] += count
-                tries[portion] += count
-                hits[portion] += count * (outcome in _HITS)
-        if invalid := self._store.scalar(select(func.count()).where(ours, inputs.c.key == "")):
-            self.by_site[""][Outcome.INVALID.value] = invalid
-        return [(tries[portion], hits[portion]) for portion in sorted(tries)]
+                self._portions[portion * size][site, outcome] += count
+        harvest = [_tries_and_hits(counts) for _, counts in sorted(self._portions.items())]
+        return [portion for portion in harvest if portion[0]]
 
     def _count_addresses(self, run: AnyRow) -> list[Portion]:
         by = self._query.selected_columns["site", "outcome"]
@@ -122,9 +133,18 @@ class Outcomes:
             done = select(_FETCHED_URL).filter_by(run=run.id, state=State.DONE.value)
             return [url in fruitful for (url,) in read(done.order_by(frontier.c.claimed_at))]
         if run.spider == "refresh":
-            endings = self._query.with_only_columns(revisits.c.outcome)
-            return [ending in _HITS for (ending,) in read(endings)]
+            # As one text, since a row for each of many pages would take most of the page's time.
+            mark = case((revisits.c.outcome == Ending.CHANGED.value, "x"), else_="-")
+            marks = self._query.with_only_columns(mark.label("mark")).subquery()
+            text = self._store.scalar(select(func.aggregate_strings(marks.c.mark, "")))
+            return [mark == "x" for mark in text or ""]
         return []
+
+
+def _tries_and_hits(counts: Counter[tuple[str, str]]) -> Portion:
+    asked = [(outcome, count) for (site, outcome), count in counts.items() if site]
+    hits = sum(count for outcome, count in asked if outcome == Outcome.FOUND)
+    return sum(count for _, count in asked), hits
 
 
 def _is_first_check(store: Store, run: AnyRow) -> bool:
@@ -166,7 +186,8 @@ def _addresses(run: AnyRow) -> Query:
     if run.spider == "refresh":
         visit = revisits.c
         query = _as_outcomes(visit.url, visit.site, visit.outcome, visit.detail)
-        return query.where(visit.run == run.id).order_by(visit.urgency.desc(), visit.url)
+        order = visit["urgency", "site", "subject", "key"]
+        return query.where(visit.run == run.id).order_by(*(column.desc() for column in order))
     link = frontier.c
     query = _as_outcomes(_FETCHED_URL, link.site, link.state, link.detail)
     fetched = query.where(link.run == run.id, link.state != State.QUEUED.value)

@@ -7,7 +7,8 @@ from werkzeug import Response
 
 from crawler.store.bookmarks import add_bookmark, bookmark_list, latest_changes, remove_bookmark
 from crawler.store.search import ask_index
-from crawler.web.submissions import Notice, Undo, go_back
+from crawler.web.launcher import launcher
+from crawler.web.submissions import Notice, Undo, go_back, go_to
 from crawler.web.visit import page_number, store
 
 pages = Blueprint("bookmarks", __name__)
@@ -33,3 +34,8 @@ def change() -> Response:
     is_new = add_bookmark(store(), url := request.form["add"].strip())
     undo = Undo("/bookmarks", {"remove": url})
     return go_back(Notice("Bookmarked.", undo) if is_new else Notice("It was bookmarked already."))
+
+
+@pages.post("/bookmarks/refresh")
+def refresh() -> Response:
+    return go_to(f"/starting/{launcher().crawl('refresh', {})}")

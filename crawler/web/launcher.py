@@ -79,11 +79,12 @@ class Launcher:
         return [launch for launch, one in list(self._processes.items()) if one.poll() is None]
 
     def _start(self, launch: str, command: Sequence[str]) -> subprocess.Popen[bytes]:
+        name, *arguments = command  # Its own settings come last, and so count.
         try:
             self._logs.mkdir(parents=True, exist_ok=True)
             with self._log(launch).open("wb") as log:
                 return subprocess.Popen(
-                    [sys.executable, "-P", "-m", "crawler", *command, *self._options],
+                    [sys.executable, "-P", "-m", "crawler", name, *self._options, *arguments],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=log,

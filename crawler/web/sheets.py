@@ -21,7 +21,7 @@ _KEPT = 12
 # While a crawl goes on, a sheet is worked out anew for at most this share of the time.
 _SHARE_OF_TIME = 0.1
 _NOTICEABLE_SECONDS = 0.1
-_TROUBLES = (Status.UNREACHABLE, Status.NO_PRICE)
+_TROUBLES = (Status.UNREACHABLE, Status.NO_PRICE, Status.UNCORRECTED)
 
 # What the page can show alone: its name, its words and its test.
 VIEWS: dict[str, tuple[str, Callable[[ComparedLine], object]]] = {

@@ -75,7 +75,7 @@ def demo() -> Response:
     if find_watch(store(), _DEMO) is None:
         with as_file(files("crawler.demo") / "stock.csv") as stock:
             columns = ("--mine", "price", "--cost", "cost")
-            launcher().call("watch", _DEMO, "--list", str(stock), *columns)
+            launcher().call("watch", _DEMO, "--list", str(stock), *columns, "-s", "SITES=")
     return _check(watch_named(store(), _DEMO).name)
 
 

@@ -7,6 +7,10 @@ import threading
 
 import pytest
 
+from crawler.inputs.seed import Seed
+from crawler.store.database import Store
+from crawler.store.ledger import Ledger
+from crawler.store.runs import begin_run
 from crawler.web.charts import harvest_chart
 from tests.shops import Shop, book, isbn, isbns
 from tests.web.conftest import visiting
@@ -40,6 +44,29 @@ def test_a_repeated_line_counts_each_time(wrapsmith, serve):
         found = page(client, "/runs/1")
     assert texts(found, ".chips a") == ["all 5", "found 3", "not found 2"]
     assert len(rows(found)) == 5
+
+
+@pytest.mark.parametrize("query", ["", "outcome=found", "outcome=invalid", "site=b&outcome=found"])
+def test_the_pages_of_a_long_list_are_its_download(tmp_path, query):
+    seeds = [Seed(n, f"q{n}", f"k{n % 170}" if n % 4 else None) for n in range(450)]
+    with Store(tmp_path / ".wrapsmith") as store:
+        run, _ = begin_run(store, "j", fresh=False, scrapyd_job=None, spider="lookup", arguments={})
+        (ledger := Ledger(store, run.id)).fill(seeds, ["a", "b"])
+        for number in range(170):
+            ledger.settle("ab"[number % 2], f"k{number}", "found" if number % 3 else "failed")
+    with visiting(tmp_path) as client:
+        shown, path = [], f"/runs/1?{query}"
+        _, *lines = downloaded(client, page(client, path))
+        while path:
+            found = page(client, path)
+            shown += (row[:2] for row in rows(found))
+            path = found.css("a[rel=next]::attr(href)").get()
+    if not query:  # The export has an invalid line for each site.
+        lines = [
+            [q, "" if o == "invalid" else s] for q, s, o, _ in lines if (s, o) != ("b", "invalid")
+        ]
+    assert len(shown) > 50
+    assert shown == [line[:2] for line in lines]
 
 
 def test_a_runs_records_are_in_words(client, crawled):

@@ -144,6 +144,13 @@ def test_a_form_that_is_sent_twice_acts_once(tmp_path, started):
     assert arguments["site"] == "http://a.test/,http://b.test/?x=1,https://c.test/,https://d.test/"
 
 
+def test_bookmarks_are_refreshed_from_their_page(tmp_path, started):
+    with visiting(tmp_path) as client:
+        found = page(client, send(client, "/bookmarks", add="http://a.test/", back="/bookmarks"))
+        send(client, found.xpath("//form[button='Refresh now']/@action").get())
+    assert started == [("refresh", {})]
+
+
 def test_undo_brings_back_a_deleted_profile_whole(tmp_path):
     with visiting(tmp_path) as client:
         send(client, "/profiles", name="ada", profession="potter", like="glaze,clay", dislike="tin")

@@ -145,7 +145,7 @@ def test_the_demo_runs_from_the_first_screen_and_its_links_say_that_it_is_down(p
     (state := wrapsmith.folder / ".wrapsmith").mkdir()
     for name in ("demo-ports.txt", "demo-rival-ports.txt"):
         (state / name).write_text(str(free_port()))
-    with served(wrapsmith.folder) as address:
+    with served(wrapsmith.folder, "-s", f"SITES=http://127.0.0.1:{free_port()}") as address:
         phone.goto(address)
         press(phone, "Try the demo")
         expect(phone.get_by_text("Checked just now")).to_be_visible()

@@ -26,6 +26,9 @@ revisits = Table(
     Column("detail", Text, nullable=False),
     Column("size", Integer, nullable=False),  # of the stored copy, in bytes
     Index("revisits_in_order", "run", "site", "urgency", "subject", "key"),
+    # With these, a run's page counts and lists its visits without reading them all.
+    Index("revisits_by_urgency", "run", "urgency", "site", "subject", "key", "outcome"),
+    Index("revisits_by_outcome", "run", "site", "outcome"),
 )
 
 changes = Table(
