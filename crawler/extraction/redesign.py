@@ -38,6 +38,9 @@ def suspect_fields(
     record, _ = teacher.record(page, readings, key)
     # The record has the key that was asked for, whatever the wrapper read.
     found = [one for one in found if one == teacher.key_field or record.get(one) != stored.get(one)]
+    # A page with variants has a key for each, and no rule is meant to read them.
+    if found == [teacher.key_field] and teacher.self_teaching:
+        return [name for name in found if name in teacher.evident_fields(page)]
     # Many shops show no price for what they cannot sell, however many items that is.
     is_unpriced = found == ["price"] and is_sold_out(record)
     return [] if is_unpriced and "price" not in teacher.evident_fields(page) else found

@@ -1,6 +1,7 @@
 import pytest
 
 from crawler.documents.page import Page
+from crawler.extraction.redesign import suspect_fields
 from crawler.extraction.teacher import Example
 from crawler.subjects.products.subject import Products
 from crawler.subjects.subject import Task, is_page_of
@@ -130,6 +131,16 @@ def test_a_later_page_that_denies_what_its_markup_says():
     markup = json_ld({"@type": "Product", "offers": offer(9, "LimitedAvailability")})
     page = item(5, f"{markup}<p>Nicht mehr verfügbar</p>")
     assert record(learned(lambda _: markup + BUY), page)["availability"] == "OutOfStock"
+
+
+def test_a_page_with_variants_is_no_sign_of_a_redesign():
+    codes = [gtin(7), gtin(8)]
+    variants = json_ld({"@type": "Product", "offers": [offer(9, gtin13=code) for code in codes]})
+    html = item(5, priced(5) + variants).html.replace(f"<li>EAN: {gtin(5)}", "")
+    page, wrapper = Page("https://shop.example/p/5", html), learned()
+    stored = PRODUCTS.record(page, wrapper.read(page), codes[1])[0]
+    assert stored["gtin"] == codes[1]
+    assert suspect_fields(PRODUCTS, wrapper, Example(page, codes[1], {}, stored)) == []
 
 
 def test_a_sale_after_pages_with_none():
