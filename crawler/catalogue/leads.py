@@ -10,6 +10,7 @@ from crawler.catalogue.engines import engine_endpoints
 from crawler.catalogue.lists import ALL_PRODUCTS, read_list_page
 from crawler.documents.page import Page
 from crawler.documents.urls import split_address, without_anchor
+from crawler.navigation.recipes.discovery import recipes
 from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request, shape_of
 from crawler.navigation.words import SEARCH, any_of, is_query_name, words_in
 
@@ -61,6 +62,13 @@ def leads_on(
             rank = LeadRank.OTHER
         leads[url] = min(rank, leads.get(url, rank))
     return leads
+
+
+def empty_search(page: Page, extent: Extent) -> str | None:
+    """Return the address of a search for nothing, which many catalogues answer with everything."""
+    plain = (one for one in recipes(page) if one.method == "GET" and not one.box)
+    addresses = (recipe.submission("").url for recipe in plain)
+    return next(filter(extent.is_on_site, addresses), None)
 
 
 def shows_a_catalogue(page: Page) -> bool:

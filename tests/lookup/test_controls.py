@@ -165,9 +165,19 @@ def test_the_form_that_finds_the_keys_wins_over_one_that_finds_titles(tmp_path):
 
 def test_where_only_titles_are_found_a_bare_isbn_is_not_called_absent(tmp_path):
     rows = [{"isbn": isbn(n), "title": book(n)["title"] * (n < 7)} for n in range(8)]
-    result = look_up(tmp_path, Shop(spelling="none"), tmp_path / write_samples(tmp_path, rows))
+    path = tmp_path / write_samples(tmp_path, rows)
+    result = look_up(tmp_path, Shop(spelling="none"), path, CATALOGUE_SOURCES=[])
     assert result.outcomes == ["found"] * 7 + ["failed"]
-    assert "by its title, but none by ISBN" in result.details[isbn(7)]
+    assert "by its title, but none by" in result.details[isbn(7)]
+
+
+def test_what_a_search_for_titles_misses_is_sought_among_all_that_an_empty_search_lists(tmp_path):
+    shop = Shop(size=12, spelling="none")
+    titles = {1: book(1)["title"], 2: "A Title That The Shop Spells Otherwise", 7: "", 500: "Lost"}
+    rows = [{"isbn": isbn(number), "title": title} for number, title in titles.items()]
+    result = look_up(tmp_path, shop, tmp_path / write_samples(tmp_path, rows))
+    assert result.outcomes == ["found"] * 3 + ["not_found"]
+    assert "the whole catalogue was seen" in result.details[isbn(500)]
 
 
 @pytest.mark.parametrize("can_answer", [True, False])

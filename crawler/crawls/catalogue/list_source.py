@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from crawler.catalogue.addresses import digest_of, pattern_of, plain_list, product_identity
 from crawler.catalogue.api import Listed
-from crawler.catalogue.leads import LeadRank, leads_on
+from crawler.catalogue.leads import LeadRank, empty_search, leads_on
 from crawler.catalogue.lists import ListPage, read_list_page
 from crawler.catalogue.product_pages import is_product_page
 from crawler.catalogue.records import record_of
@@ -47,6 +47,8 @@ class ListSource:
         await self._read(
             start._replace(address=_link(start.page.url, LeadRank.MENU)), is_start=True
         )
+        if self._shop.extent.is_whole_shop:
+            self._shop.survey.notes["last_resort"] = empty_search(start.page, self._shop.extent)
         for url in (plain_list(start.page.url), start.address.url):
             self._shop.queue.settle(_link(url, LeadRank.MENU))
         return ()
@@ -59,7 +61,12 @@ class ListSource:
         at_once = shop.at_once if shop.survey.products and not shop.survey.renders else 1
         pending = shop.queue.first(AddressKind.LINK, at_once)
         if not pending or self._gives_up_at(pending[0].rank):
-            return None
+            if shop.survey.notes["lists"] or not (
+                url := shop.survey.notes.pop("last_resort", None)
+            ):
+                return None
+            shop.queue.add([_link(url, LeadRank.NEXT_PAGE, is_empty_search=True)])
+            return ()
         pending = [one for one in pending if one.rank == pending[0].rank]
         answers: dict[str, Opened] = {}
 
@@ -85,6 +92,9 @@ class ListSource:
         survey, notes = self._shop.survey, self._shop.survey.notes
         if rank == LeadRank.NEXT_PAGE:
             return False
+        # A list of everything had no prices, and each of its items has turned out to be a product.
+        if 0 < notes.get("all_cards", 0) <= survey.products and rank > LeadRank.CARD:
+            return True
         if 0 < survey.products <= notes["all"]:
             is_past_menu = rank > LeadRank.MENU
             return is_past_menu or (survey.is_whole_shop and notes["barren"] >= _PATIENCE_AFTER_ALL)
@@ -141,7 +151,9 @@ class ListSource:
     async def _read(self, opened: Opened, *, is_start: bool = False) -> None:
         shop, notes, (address, page, *_) = self._shop, self._shop.survey.notes, opened
         before, is_next = shop.survey.products, "seen" in address.data
-        found = read_list_page(page, shop.extent, is_start=is_start, is_next=is_next)
+        # Like a front page, an empty search shows either everything or a mere selection.
+        is_broad = is_start or "is_empty_search" in address.data
+        found = read_list_page(page, shop.extent, is_start=is_broad, is_next=is_next)
         shop.survey.stated = max(shop.survey.stated, found.total or 0)
         if self._obeys_robots and forbids_following(page):
             if found.is_priced or is_start:
@@ -207,7 +219,8 @@ class ListSource:
             key = f"next {canonical_url(found.next_url)}"
             shop.queue.add([ShopAddress(key, found.next_url, AddressKind.LINK, rank, known)])
         elif not known["is_priced"] or found.is_selection:
-            return
+            if known["is_all"] and is_new and seen >= (known["total"] or 0):
+                notes["all_cards"] = seen
         elif not is_new and before.get("must_go_on") and seen != known["total"]:
             shop.note_gap(f"a list should go on at {address.url}, and does not")
         elif seen < (known["total"] or 0):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -47,9 +47,9 @@ class CatalogueRoute:
         self._fetcher = fetcher
         self._source = source
         has_sources = bool(source_names(run.crawler.settings))
-        self._is_open = has_sources and spec.subject.self_teaching and not spec.collects_all
+        self.is_open = has_sources and spec.subject.self_teaching and not spec.collects_all
         skips = run.crawler.settings.getbool("SKIP_SEARCHES") and site not in spec.recipes
-        self._may_skip_searches = self._is_open and skips
+        self._may_skip_searches = self.is_open and skips
 
     async def before_the_search(self) -> AsyncIterator[Match | Verdict]:
         """Go straight to the pages that a catalogue has shown, where no plain search is known."""
@@ -82,7 +82,7 @@ class CatalogueRoute:
     async def beside_the_browser(self) -> AsyncIterator[Match | Verdict]:
         """Take what the JSON has of a shop that is drawn by script. The rest is searched for."""
         if (
-            self._is_open
+            self.is_open
             and len(self._source.trial(_KEYS_TO_LEARN_THE_JSON)) == _KEYS_TO_LEARN_THE_JSON
         ):
             with suppress(FetchError):
@@ -92,15 +92,17 @@ class CatalogueRoute:
     def can_replace(self, error: FetchError) -> bool:
         """Return whether no search was found because there is none, or robots.txt forbids it."""
         is_missing = error.outcome is FailureKind.FAILED
-        return self._is_open and not error.final and (is_missing or bool(self._last_forbidden))
+        return self.is_open and not error.final and (is_missing or bool(self._last_forbidden))
 
     def refusal_of(self, search_url: str) -> FetchError | None:
         """Return an error if robots.txt has come to forbid a search that was learned before."""
-        if self._is_open and self._last_forbidden.partition("?")[0] == search_url.partition("?")[0]:
+        if self.is_open and self._last_forbidden.partition("?")[0] == search_url.partition("?")[0]:
             return FetchError(FailureKind.BLOCKED, "robots.txt forbids the search")
         return None
 
-    async def in_place_of_the_search(self, error: FetchError) -> AsyncIterator[Match | Verdict]:
+    async def in_place_of_the_search(
+        self, error: FetchError, why: str = ""
+    ) -> AsyncIterator[Match | Verdict]:
         """Settle every key. Raises `error` again if the shop has no catalogue to be found."""
         search = self._search()
         try:
@@ -111,7 +113,7 @@ class CatalogueRoute:
                 raise
         if not search.shop.survey.used and search.wanted.asked:
             raise error
-        why = (
+        why = why or (
             "robots.txt forbids its search"
             if error.outcome is FailureKind.BLOCKED
             else "it has no search that works"
@@ -123,6 +125,21 @@ class CatalogueRoute:
             if outcome is Outcome.FAILED and is_partial:  # Only the search could have told.
                 outcome, detail = Outcome(error.outcome), f"{error.detail}; {detail}"
             yield Verdict(task, outcome, detail)
+
+    async def after_titles(self, left: Mapping[str, Verdict]) -> AsyncIterator[Match | Verdict]:
+        """Settle the codes that a search for titles has left. A shop may spell a title otherwise.
+
+        Where the catalogue cannot tell either, the search's verdict stands.
+        """
+        verdicts = dict(left)
+        error = FetchError(FailureKind.FAILED, "its search finds only titles")
+        with suppress(FetchError):
+            async for result in self.in_place_of_the_search(error, why=error.detail):
+                if not (isinstance(result, Verdict) and result.outcome is Outcome.FAILED):
+                    verdicts.pop(result.task.key, None)
+                    yield result
+        for verdict in verdicts.values():
+            yield verdict
 
     @property
     def _last_forbidden(self) -> str:

@@ -96,6 +96,13 @@ class SearchKeeper:
         return self._take(await self._discovery.find(trial, self._given))
 
     @property
+    def finds_only_titles(self) -> bool:
+        """Whether an item has been found by its title, and no form has found one by its key."""
+        has_title_hits = self._title_hits > 0 and self._has_sought_key_form
+        spelling = self.recipe.spelling
+        return spelling == TITLE or (spelling == UNKNOWN_SPELLING and has_title_hits)
+
+    @property
     def template_links(self) -> frozenset[str]:
         return self._discovery.template_links
 

@@ -21,13 +21,14 @@ from crawler.lookup.outcomes import FAILURES, OPEN, Outcome
 from crawler.network.errors import FetchError
 from crawler.store.ledger import Ledger
 from crawler.store.misses import Misses
-from crawler.subjects.subject import Task
+from crawler.subjects.subject import TITLE, Task
 
 TRIAL_KEYS = 5
 KNOWN_ITEMS = 3
 REFERENCE_PAGES = 12
 # Reference pages and held ones together: enough to learn from.
 PAGES_FOR_REPAIR = 17
+_ONLY_TITLES = "the search found a known item by its title, but none by its code: add the title"
 
 
 class NothingLearnedError(FetchError):
@@ -55,6 +56,8 @@ class SiteLookup:
         self._health = SiteHealth(self._learning_pages)
         self._at_once = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         self._run_task: Callable[[KeyLookup], Awaitable[TaskResult]] = self.runner.run
+        # Codes that a search for titles cannot settle, each with what that search has shown.
+        self._for_the_catalogue: dict[str, Verdict] = {}
         self.lost_stored_records = False  # to a search that could not be proven
         self.settled = 0  # keys, since this process started
 
@@ -83,6 +86,10 @@ class SiteLookup:
             if error := await self._search(anew=anew):
                 self.settled -= self._ledger.move(self._site, [Outcome.BLOCKED], Outcome.PENDING)
                 await self._take(self._catalogue.in_place_of_the_search(error))
+                await self._look_everything_up()
+            elif left := self._for_the_catalogue:
+                await self._take(self._catalogue.after_titles(left))
+                left.clear()
                 await self._look_everything_up()
         except FetchError as error:
             await self._give_up(error)
@@ -171,7 +178,7 @@ class SiteLookup:
                 "no search found anything, so the search is unproven: add an item that the site has"
             )
             raise SearchBrokenError(FailureKind.FAILED, detail)
-        if self._ledger.task_count(self._site, OPEN):
+        if self._ledger.task_count(self._site, OPEN) > len(self._for_the_catalogue):
             raise FetchError(FailureKind.FAILED, "its look-up was lost between the workers")
 
     async def _run_tasks(self, tasks: Iterator[Task]) -> bool:
@@ -184,7 +191,9 @@ class SiteLookup:
                 if (task := next(tasks, None)) is None:
                     have_run_out = True
                     return
-                if task.key not in self._health.unproven:
+                if self._needs_catalogue(task) and not (task.stored or TITLE in task.facts):
+                    self._settle_miss(task, Outcome.FAILED, _ONLY_TITLES)
+                elif not (task.key in self._health.unproven or task.key in self._for_the_catalogue):
                     yield task
 
         while not (have_run_out or self._must_pause()):
@@ -212,7 +221,7 @@ class SiteLookup:
             searches.note_hit(lookup)
             spelling = lookup.last_step.spelling
             for miss in health.unproven.take_proven(spelling, began_at, searches.miss_page):
-                self._settle(miss.task, miss.outcome, miss.detail)
+                self._settle_miss(miss.task, miss.outcome, miss.detail)
 
     def _due(self, *, at_end: bool = False) -> list[Check]:
         keeper = self.wrappers
@@ -241,7 +250,7 @@ class SiteLookup:
             self.settled -= self._ledger.move(self._site, FAILURES, Outcome.PENDING)
         elif proof.kinds:
             for miss in health.unproven.take_all():
-                self._settle(miss.task, *miss.verdict(proof.kinds, self.searches.miss_page))
+                self._settle_miss(miss.task, *miss.verdict(proof.kinds, self.searches.miss_page))
         health.search_was_checked()
         return was_repaired or reopened
 
@@ -302,6 +311,17 @@ class SiteLookup:
             )
         self._ledger.move(self._site, OPEN, error.outcome, error.detail)
         keeper.held.clear()
+
+    def _needs_catalogue(self, task: Task) -> bool:
+        return bool(
+            task.asked and task.code and self._catalogue.is_open and self.searches.finds_only_titles
+        )
+
+    def _settle_miss(self, task: Task, outcome: Outcome, detail: str) -> None:
+        if self._needs_catalogue(task):
+            self._for_the_catalogue[task.key] = Verdict(task, outcome, detail)
+        else:
+            self._settle(task, outcome, detail)
 
     def _settle(self, task: Task, outcome: Outcome, detail: str) -> None:
         self._count(task, self._sender.settle(task, outcome, detail))
