@@ -180,3 +180,28 @@ def test_an_offers_shipping():
     details = {"shippingRate": {"value": "2.80", "currency": "GBP"}}
     (only,) = read_product(page(stated(offer(9, shippingDetails=details)))).offers
     assert (only.price, only.shipping, only.availability) == (9, Decimal("2.80"), "InStock")
+
+
+def price_boxes(shown):
+    prices = {"HK-S": "<del>£34.00</del> £24.00", "HK-L": "£29.00"}
+    table = json.dumps([{"size": code[-1], "sku": code} for code in prices])
+    boxes = "".join(
+        f'<li id="offer_{code}" {"hidden" * (code != shown)}><b class="price">{price}</b></li>'
+        for code, price in prices.items()
+    )
+    return f"<script>const variants = {table};</script><ul>{boxes}</ul>{BUY}"
+
+
+@pytest.mark.parametrize("shown", ["HK-S", "HK-L"])
+def test_a_variant_has_the_price_in_the_box_that_is_named_after_it(shown):
+    body, expected = price_boxes(shown), {"HK-S": (24, 34), "HK-L": (29, None)}
+    for code in (*expected, None):
+        found = read(body, code=code)
+        assert found["sku"] == (code or shown)
+        assert (found["price"], found["list_price"]) == expected[code or shown]
+    assert shows(body, "HK-L")
+    assert not shows(body, "HK-M")
+
+
+def test_a_script_of_variants_that_no_box_names_is_not_the_products():
+    assert not shows(price_boxes("HK-S").replace("offer_HK", "offer_XY"), "HK-L")

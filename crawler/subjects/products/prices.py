@@ -41,7 +41,8 @@ def list_price_candidates(shelf: Shelf, price: Decimal) -> Iterator[Candidate]:
                 "list_price", offer.list_price, shelf.written.get(offer.list_price, ""), source
             )
     places = [one.position for one in shelf.amounts if one.value == price and not one.is_disowned]
-    for amount in shelf.amounts:
+    variant = shelf.variant_at(price) if shelf.variants[1:] else None
+    for amount in (variant and shelf.boxes.of(variant)) or shelf.amounts:
         marks = amount.evidence & {"struck out", "a list price", "undercut"}
         is_other = amount.evidence & {
             "in a card",

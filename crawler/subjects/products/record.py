@@ -26,6 +26,8 @@ _CHOICES = (
     '"variants"',
     "isVariantOf",
     "variations=",
+    "variations = [",
+    "variants = [",
     "data-variants=",
     "data-formats=",
     '"optionPrices"',

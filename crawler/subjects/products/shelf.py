@@ -7,6 +7,7 @@ from functools import cached_property
 
 from crawler.documents.rows import LabelledRow
 from crawler.subjects.products.offers import NEW, Offer, OfferReader, Variant
+from crawler.subjects.products.price_boxes import PriceBoxes
 from crawler.subjects.products.shown_offers import ShownOffers, condition_in
 from crawler.subjects.products.shown_prices import shown_amounts
 from crawler.subjects.products.state import StateReader
@@ -27,6 +28,7 @@ class Shelf:
         self._view = view
         self.amounts = shown_amounts(view)
         self._shown = ShownOffers(view, self.amounts)
+        self.boxes = PriceBoxes(view, self.amounts)
         self.statements = list(view.statements)
         # Each offer that markup states, with its source.
         self.stated: list[tuple[str, Offer]] = []
@@ -93,7 +95,8 @@ class Shelf:
         stated = [variant for one in self._view.statements for variant in reader.variants(one)]
         codes = [code for one in self._view.statements for code in one.texts("sku")]
         codes += [code for variant in stated for code in variant.keys]
-        return _merged([*stated, *state.variants(codes), *self._shown.variants()])
+        scripted = state.variants([*codes, *self.boxes.codes])
+        return list(map(self.boxes.priced, _merged([*stated, *scripted, *self._shown.variants()])))
 
     def _with_id(self, number: str) -> list[Variant]:
         return [variant for variant in self.variants if number in (variant.id, variant.sku)]

@@ -133,13 +133,15 @@ def _choose(options: dict[Element, list[ShownAmount]]) -> None:
     is_open = sum(map(bool, plain)) > 1 and len({one.value for one in rivals}) > 1
     # Rows that say "List price" and "Our price" are no options.
     is_open &= not any(one.evidence & {"today's", "a list price"} for one in rivals)
+    # A script shows the others when they are chosen.
+    showing = {one.value for one in rivals if "hidden" not in one.evidence}
     for entry, held in options.items():
         for amount in held:
             if len(chosen) == 1:
                 amount.evidence.add(
                     "the chosen option" if entry in chosen else "not the chosen option"
                 )
-            elif is_open and "labelled" not in amount.evidence:
+            elif is_open and "labelled" not in amount.evidence and showing != {amount.value}:
                 amount.evidence.add("one of several")
 
 
