@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from crawler.documents.lines import Line, enclosing, joined
+from crawler.documents.page import Element, text_of
 from crawler.documents.rows import EDGES, LabelledRow
 from crawler.subjects.products.echoes import Echoes, is_described
 from crawler.subjects.products.evidence import Candidate, facts
-from crawler.subjects.products.labels import VAGUE
+from crawler.subjects.products.labels import VAGUE, field_named
 from crawler.subjects.products.offers import GTIN_PROPERTIES
 from crawler.subjects.products.shelf import Shelf
 from crawler.subjects.products.values import as_gtin, clean
@@ -33,6 +34,7 @@ _SKU_INPUT = re.compile(r"(?:product[-_]?)?sku|asin|product[-_]?code", re.I)
 _LONG_NUMBER = re.compile(r"\d[\d -]{8}")
 _MOST_PER_ROW = 8
 _MOST_ROWS = 100
+_LONGEST_ROW_OF_LINKS = 200
 _NEAR = 12
 
 
@@ -45,6 +47,8 @@ def code_candidates(view: View, shelf: Shelf) -> list[Candidate]:
         *_marked(view),
         *(one.given(*facts({"beside a labelled one": has_gtin})) for one in _mentioned(view)),
     ]
+    if not any(one.field == "gtin" for one in found):
+        found += _linked(view)
     # Many shops use the barcode as their own number.
     found += [
         Candidate(
@@ -229,6 +233,38 @@ def _mentioned(view: View) -> Iterator[Candidate]:
             "in a card": view.is_in_card(line.block),
         }
         yield Candidate("gtin", gtin, written, "text", facts(evidence))
+
+
+def _linked(view: View) -> list[Candidate]:
+    """The one ISBN that a record gives only in its links to other catalogues."""
+    if not view.heading or "isbn" not in view.page.html.lower():
+        return []
+    links = {
+        link
+        for position, line in view.nearby
+        if view.offset(position) > 0 and len(line.text) < _LONGEST_ROW_OF_LINKS
+        for piece in line.pieces
+        if (link := enclosing(piece.element, "a")) is not None
+    }
+    found = {
+        gtin: written
+        for link in links
+        for written, gtin in written_isbns(link.get("href", ""))
+        if _cites_record(link, view)
+    }
+    if len(found) != 1 or not is_described(view):
+        return []
+    return [Candidate("gtin", gtin, found[gtin], "text", ("cited by a link",)) for gtin in found]
+
+
+def _cites_record(link: Element, view: View) -> bool:
+    """Whether the link is called "ISBN", or by the name of the site that it asks for an ISBN."""
+    text, url = text_of(link), view.page.absolute(link.get("href", "")) or ""
+    host, name = urlsplit(url).netloc, as_key(text)
+    names_host = len(name) > 3 and name in as_key(host) and "isbn" in url.lower()
+    is_called_so = (field_named(text) or ("",))[0] == "isbn13"
+    is_outside = host not in ("", urlsplit(view.page.url).netloc)
+    return is_outside and (is_called_so or names_host) and not view.is_in_card(link)
 
 
 def _barcodes_in(text: str) -> list[tuple[str, str]]:
