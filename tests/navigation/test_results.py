@@ -375,3 +375,19 @@ def test_a_home_pages_bestsellers_count_only_on_request():
 
 def test_a_page_of_bestsellers_is_a_list():
     assert len(result_links(Page(f"{SITE}/top", f"<h1>Bestsellers</h1><div>{cards(4)}</div>"))) == 4
+
+
+@pytest.mark.parametrize("caption", ['<i class="icon"></i>', "By this"])
+def test_links_that_repeat_the_search_in_another_order_are_no_results(caption):
+    orders = ("newest", "oldest", "az", "za", "cheapest", "dearest", "rated", "named")
+    bar = "".join(f'<a href="/search/{order}?q=It">{caption}</a>' for order in orders)
+    html = f'<h2>1 result for It</h2><div>{bar}</div><div><a href="/work/7">It</a></div>'
+    found = result_list(Page(f"{SITE}/search/best?q=It", html), "It")
+    assert [link.url for link in found.links] == [f"{SITE}/work/7"]
+
+
+@pytest.mark.parametrize("href", ["/search/7?q=It", "/search/show?q=It&n=1", "/shop/it?q=It"])
+def test_a_result_may_carry_the_query(href):
+    html = f'<h2>1 result for It</h2><div><h3><a href="{href}">It</a></h3></div>'
+    found = result_list(Page(f"{SITE}/search/best?q=It", html), "It")
+    assert [link.url for link in found.links] == [SITE + href]

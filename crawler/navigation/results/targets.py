@@ -14,7 +14,7 @@ from crawler.documents.sites import site_of
 from crawler.documents.urls import split_address
 from crawler.navigation.scripted_links import written_address
 from crawler.navigation.side_effects import has_side_effects
-from crawler.navigation.words import DOWNLOAD, any_of, is_query_name, words_in
+from crawler.navigation.words import DOWNLOAD, SEARCH, any_of, is_query_name, words_in
 
 # Stands in for the site of a saved page that does not say where it is from.
 _NO_SITE = "saved.invalid"
@@ -94,9 +94,19 @@ class Targets:
             return target
         if path.partition(";")[0] == self._path and self._is_view(parameters):
             return LinkTarget.NO_ITEM
+        if self._repeats_search(path, parameters):
+            return LinkTarget.NO_ITEM
         if (site := site_of(url)) != self._usual_site and not _related(site, self._site):
             return LinkTarget.ELSEWHERE
         return target
+
+    def _repeats_search(self, path: str, parameters: str) -> bool:
+        """Whether the link asks just the same of a view in the path: `/search/newest?q=emma`."""
+        if not self._search_keys or parameters != self._parameters:
+            return False
+        folder, _, view = path.rstrip("/").rpartition("/")
+        is_search = SEARCH.fullmatch(words_in(folder.rpartition("/")[2]))
+        return bool(is_search) and not any(map(str.isdigit, view))
 
     def _is_view(self, parameters: str) -> bool:
         """Whether the link shows this page again: sorted, narrowed or for another query."""
