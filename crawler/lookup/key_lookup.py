@@ -81,6 +81,7 @@ class KeyLookup:
     passed_over_answer: bool = False
     tried_result_rule: bool = False
     renewed_token: bool = False
+    repeated_searches: int = 0  # because another query's answer came
     wants_browser: bool = False
     met_blocking_page: bool = False  # a captcha or a login page
     failure: LookupFailure | None = None
@@ -161,6 +162,9 @@ def searches(
     else:
         names = [recipe.spelling, TITLE] if recipe.spelling in spellings else list(spellings)
         queries = [(name, spellings[name]) for name in names if name in spellings]
+        # Until a key has found something, the title may be the only way.
+        if recipe.spelling not in spellings and (title := spellings.get(TITLE)):
+            queries = list(dict.fromkeys([*queries, (TITLE, main_title(title))]))
     steps = []
     for name, text in queries:
         if new_token and recipe.form_page:

@@ -54,11 +54,25 @@ class MissPage(NamedTuple):
     noise: int = 0  # how many more lines one of them had
     # The lines that repeat the query, if that alone made the answer pass for the item's page.
     echoes: Sequence[int] | None = None
+    # Where every search is redirected, if the site keeps the query in the session and repeats it.
+    shared_url: str | None = None
 
     @classmethod
-    def of(cls, answer: Answer, page: Page, query: str, *, passes_for_item: bool) -> MissPage:
-        echoes = sorted(_lines_naming(page, query)) if passes_for_item else None
-        return cls(answer.lines, answer.results, echoes=echoes)
+    def of(
+        cls, answer: Answer, page: Page, query: str, *, passes_for_item: bool, redirected: bool
+    ) -> MissPage:
+        echoes = sorted(_lines_naming(page, query))
+        is_shared = redirected and echoes and query not in page.url
+        return cls(
+            answer.lines,
+            answer.results,
+            echoes=echoes if passes_for_item else None,
+            shared_url=page.url if is_shared else None,
+        )
+
+    def is_another_querys(self, page: Page, query: str) -> bool:
+        """Whether a search that ran at the same time has replaced this one in the session."""
+        return page.url == self.shared_url and not _lines_naming(page, query)
 
     def merged(self, other: MissPage) -> MissPage:
         """Return what two controls have in common, or the later one if the site has changed."""

@@ -15,7 +15,7 @@ from crawler.lookup.closeness import Closeness, closest_first
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose, Step
 from crawler.lookup.miss_page import Answer, MissPage, caption_of
 from crawler.lookup.result_rule import ResultRule
-from crawler.lookup.titles import TitleCandidate, worth_opening
+from crawler.lookup.titles import TitleCandidate, links_titled, worth_opening
 from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
 from crawler.navigation.page_types.kinds import PageKind, announces_results, kind_of
 from crawler.navigation.page_types.needs_rendering import needs_browser
@@ -28,6 +28,7 @@ from crawler.subjects.subject import TITLE, Subject, is_page_of
 GONE = (404, 410)
 # A common title, or an author, has many results that are other books.
 _TITLE_PAGES = 5
+_MOST_REPEATS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +79,13 @@ class StepReader:
         query = lookup.steps[0].text
         listed = self._results(lookup, page, query)
         answer = Answer.of(page, query, listed.links if listed else ())
-        return MissPage.of(answer, page, query, passes_for_item=self._is_wanted(lookup, page))
+        return MissPage.of(
+            answer,
+            page,
+            query,
+            passes_for_item=self._is_wanted(lookup, page),
+            redirected=_was_redirected(lookup, page, lookup.steps[0]),
+        )
 
     def fail(self, lookup: KeyLookup, failure: LookupFailure, status: int | None) -> None:
         """Take the look-up's step, whose request brought no page."""
@@ -141,7 +148,7 @@ class StepReader:
         return tuple(self.subject.spellings(lookup.task).values()) if lookup.task.code else ()
 
     def _read_answer(self, lookup: KeyLookup, page: Page, step: Step) -> bool:
-        if _is_blocked(lookup, page):
+        if _is_blocked(lookup, page) or _must_repeat(lookup, page, step):
             return False
         if lookup.passed_over_answer and step.purpose is Purpose.SEARCH:
             lookup.passed_over_answer = False
@@ -202,6 +209,9 @@ class StepReader:
         is_fresh = bool(new)
         if not lookup.collects_all:
             candidates = _worth_a_request(lookup, step, new)
+            if not candidates and lookup.task.by_title:
+                titled = links_titled(lookup.task, page, step.text)
+                candidates = [link for link in titled if not lookup.has_seen(link.url)]
             new = candidates[: self.results_to_open]
             lookup.left_results_unopened |= len(candidates) > len(new)
         steps = [
@@ -288,6 +298,24 @@ def _is_blocked(lookup: KeyLookup, page: Page) -> bool:
         return False
     lookup.met_blocking_page = True
     lookup.steps.clear()
+    return True
+
+
+def _must_repeat(lookup: KeyLookup, page: Page, step: Step) -> bool:
+    """Plan the search again if this is another query's answer, which proves nothing."""
+    miss_page = lookup.miss_page
+    if not (miss_page and miss_page.is_another_querys(page, step.text)):
+        return False
+    if step.purpose is Purpose.SEARCH and lookup.repeated_searches < _MOST_REPEATS:
+        lookup.repeated_searches += 1
+        lookup.steps.insert(0, step)
+    else:
+        detail = (
+            f"the site keeps one search a session, and its answer was not for {step.text};"
+            " name another search with -a search_url="
+        )
+        lookup.failure = LookupFailure(FailureKind.FAILED, detail)
+        lookup.steps.clear()
     return True
 
 

@@ -10,6 +10,7 @@ from crawler.documents.node_text import node_text
 from crawler.documents.own_content import own_text
 from crawler.documents.page import Link, Page
 from crawler.navigation.results.cards import cards_of
+from crawler.navigation.results.targets import LinkTarget, Targets
 from crawler.subjects.subject import TITLE, Task
 from crawler.text.folding import fold
 from crawler.text.titles import author_match, main_title, name_parts, title_match
@@ -91,3 +92,15 @@ def worth_opening(task: Task, links: Sequence[Link]) -> list[Link]:
     if any(score > 0.1 for _, score, _ in rows):
         rows = [row for row in rows if row[1] > 0.1]
     return [link for _, _, link in sorted(rows, key=lambda row: -row[1])]
+
+
+def links_titled(task: Task, page: Page, query: str) -> list[Link]:
+    """The page's links to an item of that title, in case another list was taken for its results."""
+    title, targets = str(task.facts[TITLE]), Targets(page, query)
+    wanted = fold(main_title(title))
+    named = (link for link in page.links if wanted in fold(link.text))
+    return [
+        link
+        for link in named
+        if title_match(title, link.text) and targets.of(link) is LinkTarget.PAGE
+    ]

@@ -3,11 +3,11 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.lookup.key_lookup import KeyLookup, Purpose, Step
+from crawler.lookup.key_lookup import KeyLookup, Purpose, Step, searches
 from crawler.lookup.reading import StepReader
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.subjects.books.subject import Books
-from crawler.subjects.subject import Task
+from crawler.subjects.subject import TITLE, Task, title_key
 
 ISBN = "9780262033848"
 HOME = "https://shop.example"
@@ -76,3 +76,40 @@ def test_another_editions_page_leads_on_to_the_one_asked_for():
 
 def test_an_echo_of_the_query_is_no_item():
     assert looked_up(f"<p>No results for</p><p>ISBN: {ISBN}</p>") == (None, 1)
+
+
+def test_a_link_with_the_title_is_opened_though_another_list_was_taken_for_the_results():
+    task = Task(title_key("It", "Ann Lee"), "It / Ann Lee", {TITLE: "It", "author": "Ann Lee"})
+    recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
+    lookup = KeyLookup("shop.example", task, recipe, searches(task, recipe, {}))
+    echoes = '<a href="/?q=It">It</a> <a href="/tag/it">It</a>'
+    html = f'<p>{echoes}</p><aside><a href="/7">It</a></aside><ul class="results">{OTHERS}</ul>'
+    reader = StepReader(subject=Books(), results_to_open=3, result_pages=1)
+    reader.read(lookup, Page(f"{HOME}/?q=It", html))
+    assert [step.url for step in lookup.steps if step.url] == [f"{HOME}/7"]
+
+
+def test_a_title_is_also_tried_without_its_series_until_a_key_has_found_something():
+    task = Task(ISBN, ISBN, {TITLE: "It (Small Words, #2)"})
+    recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
+    steps = searches(task, recipe, Books().spellings(task))
+    assert [step.text for step in steps[-2:]] == ["It (Small Words, #2)", "It"]
+
+
+@pytest.mark.parametrize(("mix_ups", "outcome"), [(2, None), (99, "failed")])
+def test_another_querys_answer_from_a_shared_session_is_no_miss(mix_ups, outcome):
+    def answer(query, body="<p>No results found.</p>"):
+        return Page(f"{HOME}/last-search", f"<h1>Results for {query}</h1>{body}")
+
+    def lookup_of(key):
+        return KeyLookup("shop.example", Task(key, key), recipe, [Step(Purpose.SEARCH, text=key)])
+
+    recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
+    reader = StepReader(subject=Books(), results_to_open=3, result_pages=1)
+    lookup = lookup_of(ISBN)
+    lookup.miss_page = reader.miss_page(lookup_of("9786711111114"), answer("9786711111114"))
+    pages = [answer("9780306406157")] * mix_ups
+    pages += [answer(ISBN, '<h3><a href="/7">It</a></h3>'), Page(f"{HOME}/7", DETAIL)]
+    while lookup.steps:
+        reader.read(lookup, pages.pop(0))
+    assert (None if lookup.found else lookup.verdict()[0].value) == outcome
