@@ -124,6 +124,20 @@ def test_a_suggestion_in_the_place_of_the_usual_hit_is_verified_and_rejected(tmp
     assert len(result.asked) <= 2 * 46 + 12
 
 
+def test_searches_whose_query_is_kept_in_the_session_do_not_overlap(tmp_path):
+    shop, session = Shop(), {}
+
+    def answer(asked):
+        if asked.path == "/search":
+            session["query"] = asked.fields()["q"]
+            return redirect("/last-search")
+        return shop.results(session["query"]) if asked.path == "/last-search" else shop(asked)
+
+    result = look_up(tmp_path, answer, isbns([*range(12), 500]))
+    assert result.outcomes == ["found"] * 12 + ["not_found"]
+    assert sum(asked.path == "/search" for asked in result.asked) <= 13 + 2
+
+
 def test_a_mismatch_names_the_page_that_it_rejected(tmp_path):
     shop = Shop()
     matching = shop.matching

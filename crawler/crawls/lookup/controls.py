@@ -38,6 +38,11 @@ class Controls:
         self._own_items: list[Task] = []
         self._has_sought_own_item = False
 
+    @property
+    def has_seen_shared_answer(self) -> bool:
+        """Whether a search led to an address that shows whatever the session asked last."""
+        return any(page and page.shared_url for page in self._miss_pages.values())
+
     async def miss_page(self, lookup: KeyLookup, *, new_token: bool) -> MissPage | None:
         """What a miss looks like with the look-up's recipe. The site is asked once."""
         recipe = lookup.recipe

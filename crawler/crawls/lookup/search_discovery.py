@@ -92,7 +92,8 @@ class SearchDiscovery:
                 if finding.spelling != TITLE or not task.code:
                     return finding
                 # The item is there and its key did not find it, so another form may do better.
-                fallback, tasks = finding, [without_title(task)]
+                if not (fallback and fallback.match):
+                    fallback, tasks = finding, [without_title(task)]
             fallback = fallback or finding
             self._has_answered = fallback is not None
             if (tried := tried + 1) == MOST_CANDIDATES:

@@ -67,6 +67,7 @@ class SearchKeeper:
         self._skips_searches = settings.getbool("SKIP_SEARCHES")
         # Where a watch asks again for what the shop lacked, a guessed address is a wasted request.
         self._guesses = not spec.asked_before.get(site)
+        self._last_hits: dict[QueryKind, Task] = {}
         self._found_at: deque[tuple[Mapping[str, str], str]] = deque(maxlen=URLS_TO_COMPARE)
         self._hits = self._title_hits = self._token_renewals = 0
         # Until there is a search, this only says whether pages are rendered.
@@ -77,7 +78,7 @@ class SearchKeeper:
 
     @property
     def needs_new_tokens(self) -> bool:
-        """Whether a token serves one search only. Searches must then take turns."""
+        """Whether a token serves one search only."""
         return self._token_renewals >= 2
 
     async def prepare(self, trial: Sequence[Task], *, anew: bool) -> Finding | None:
@@ -94,6 +95,11 @@ class SearchKeeper:
                 self.is_proven = True
                 return None
         return self._take(await self._discovery.find(trial, self._given))
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether searches go one by one: each needs a token, or the session keeps its query."""
+        return self.needs_new_tokens or self._controls.has_seen_shared_answer
 
     @property
     def finds_only_titles(self) -> bool:
@@ -150,6 +156,8 @@ class SearchKeeper:
         step, url = lookup.last_step, lookup.found_at
         assert step is not None
         assert url is not None
+        if step.spelling and lookup.task.code:
+            self._last_hits[QueryKind.of(step.spelling)] = replace(lookup.task, asked=False)
         if lookup.renewed_token:
             self._token_renewals += 1
             self.recipe = replace(self.recipe, url=lookup.recipe.url, fields=lookup.recipe.fields)
@@ -210,6 +218,8 @@ class SearchKeeper:
 
     def _known_by(self, kind: QueryKind, found: Finding, known: Sequence[Task]) -> list[Task]:
         """Two known items, as tasks for another kind of query than has just found one."""
+        if kind in self._last_hits and kind is not QueryKind.TITLE:
+            return [without_title(self._last_hits[kind])]
         assert found.match is not None
         _, fields = self._subject.described(found.match.page) or (None, {})
         if kind is QueryKind.TITLE:
@@ -261,7 +271,7 @@ class SearchKeeper:
             detail = f"the search stopped working: {error.detail}"
             raise SearchBrokenError(error.outcome, detail) from None
         if not finding.match:
-            detail = f"the search stopped working: it no longer finds {tasks[0].query}, or any item"
+            detail = "the search stopped working: it finds no item that the site has or had"
             raise SearchBrokenError(FailureKind.FAILED, detail)
         return finding
 

@@ -187,7 +187,7 @@ class SiteLookup:
 
         def until_a_pause(*, one_by_one: bool) -> Iterator[Task]:
             nonlocal have_run_out
-            while not self._must_pause() and self.searches.needs_new_tokens == one_by_one:
+            while not self._must_pause() and self.searches.takes_turns == one_by_one:
                 if (task := next(tasks, None)) is None:
                     have_run_out = True
                     return
@@ -197,7 +197,7 @@ class SiteLookup:
                     yield task
 
         while not (have_run_out or self._must_pause()):
-            one_by_one = self.searches.needs_new_tokens
+            one_by_one = self.searches.takes_turns
             at_once = 1 if one_by_one else self._at_once
             await for_each(until_a_pause(one_by_one=one_by_one), self._look_up, at_once)
         if self._health.fatal:
