@@ -141,7 +141,7 @@ class _Headings:
         )
         opens = any(f"{name} ".startswith(f"{title} ") for name in self.titles)
         is_part = title in self.parts
-        # "Amazon.fr - Emma" opens with the shop, and a long heading is seldom there by chance.
+        # "Shop - Emma" opens with the shop, and a long heading is seldom there by chance.
         is_inside = is_part or (len(title) > 12 and any(title in name for name in self.titles))
         link = enclosing(line.pieces[0].element, "a")
         return facts(
