@@ -12,7 +12,7 @@ demo: install
 	$(BIN)/scrapy compare demo -O demo.xlsx
 
 test: .venv/test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/lint
 	$(BIN)/ruff check .

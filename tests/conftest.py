@@ -17,7 +17,8 @@ PROJECT = Path(__file__).parent.parent
 
 os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
 # No crawl finds the sentence encoder, unless its test asks for the fixture `hub_with_model`.
-USERS_ENVIRONMENT = os.environ.copy()
+# The user's value is passed on under another name, as pytest-xdist's workers inherit ours.
+USERS_HUB_CACHE = os.environ.setdefault("USERS_HUB_CACHE", os.environ.get("HF_HUB_CACHE", ""))
 os.environ["HF_HUB_CACHE"] = os.devnull
 # A shell's background job ignores Ctrl-C, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

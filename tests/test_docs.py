@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,8 @@ MANUAL = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 EXAMPLE_SITE = re.compile(r"https://[\w.]*example(\.org)?")
 # These install something or start servers, and have tests of their own.
 NOT_RUN = re.compile(r"scrapy serve|\.scrapyd|STORE_URL")
+# The other commands are forked, which saves each a second of imports.
+NEEDS_A_SHELL = re.compile(r"[|<>&;$*\\]")
 
 
 def commands(document):
@@ -61,7 +64,7 @@ def furnish(folder, shop):
 @pytest.mark.parametrize(
     "document", [one for one in MANUAL if any(commands(one))], ids=lambda path: path.name
 )
-def test_the_commands_run(document, tmp_path):
+def test_the_commands_run(document, tmp_path, wrapsmith):
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         "SCRAPY_SETTINGS_MODULE": "crawler.settings",
@@ -72,6 +75,9 @@ def test_the_commands_run(document, tmp_path):
             # The bundled shop stands in for every example site.
             command = EXAMPLE_SITE.sub(shop, command).replace("http://127.0.0.1:8642", shop)
             assert set(re.findall(r"https?://[\w.:-]+", command)) <= {shop}, command
+            if document.name != "README.md" and not NEEDS_A_SHELL.search(command):
+                wrapsmith(*shlex.split(command, comments=True)[1:], env=environment)
+                continue
             done = subprocess.run(
                 command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
             )

@@ -19,7 +19,7 @@ from crawler.relevance.encoder import Encoder
 from crawler.relevance.meaning import Meaning, link_name, load_meaning
 from crawler.relevance.model_files import MODEL, model_folder
 from crawler.text.topic import Topic
-from tests.conftest import PROJECT, USERS_ENVIRONMENT
+from tests.conftest import PROJECT, USERS_HUB_CACHE
 from tests.focused.web import fetched, page, plain, site_of_pages
 from tests.runs.test_crashes import Tripwire
 from tests.serving import Reply
@@ -33,7 +33,9 @@ ONE_AT_A_TIME = ("-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1")
 
 @pytest.fixture(scope="module")
 def folder():
-    with patch.dict(os.environ, USERS_ENVIRONMENT, clear=True):
+    with patch.dict(os.environ, HF_HUB_CACHE=USERS_HUB_CACHE):
+        if not USERS_HUB_CACHE:
+            del os.environ["HF_HUB_CACHE"]
         if found := model_folder("auto", None):
             return found
     report = pytest.fail if os.environ.get("CI") else pytest.skip

@@ -79,7 +79,7 @@ def test_every_spider_runs_from_the_egg_with_lasting_state_and_its_own_feed(
 
     shop.books[2]["price"] = 77.5
     output = scrapyd.crawl("refresh", "-s", "FEED_SUFFIX=csv", all="yes")
-    assert [(one["field"], one["new"]) for one in feed_of(output)] == [("price", "77.5")]
+    assert [(one["field"], one["new"]) for one in feed_of(output)] == [("price", "77.50")]
 
     rows = [{"code": isbn(number), "name": book(number)["title"]} for number in range(3)]
     samples = tmp_path / write_samples(tmp_path, rows)
