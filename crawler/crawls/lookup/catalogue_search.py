@@ -65,9 +65,10 @@ class CatalogueSearch:
     async def is_cheaper(self, keys: int) -> bool:
         """Return whether all of the shop's products cost fewer requests than searching would."""
         survey, grew_at = self.shop.survey, 0
+        most_pages = 24 + keys // 6  # They are wasted if the answer is no.
         while True:
             patience = min(8 + keys // 20, 30) if survey.products else self._pages_to_start(keys)
-            self._allow(min(grew_at + patience, keys) - survey.pages_fetched)
+            self._allow(min(grew_at + patience, most_pages) - survey.pages_fetched)
             before = survey.products
             if not await self._advance():
                 return survey.is_complete
