@@ -129,15 +129,20 @@ class CatalogueRoute:
     async def after_titles(self, left: Mapping[str, Verdict]) -> AsyncIterator[Match | Verdict]:
         """Settle the codes that a search for titles has left. A shop may spell a title otherwise.
 
-        Where the catalogue cannot tell either, the search's verdict stands.
+        The search's verdict stands where the catalogue cannot tell, or it names another edition.
         """
         verdicts = dict(left)
         error = FetchError(FailureKind.FAILED, "its search finds only titles")
         with suppress(FetchError):
             async for result in self.in_place_of_the_search(error, why=error.detail):
-                if not (isinstance(result, Verdict) and result.outcome is Outcome.FAILED):
-                    verdicts.pop(result.task.key, None)
-                    yield result
+                earlier = left.get(result.task.key)
+                is_mismatch = earlier is not None and earlier.outcome is Outcome.MISMATCH
+                if isinstance(result, Verdict) and (
+                    is_mismatch or result.outcome is Outcome.FAILED
+                ):
+                    continue
+                verdicts.pop(result.task.key, None)
+                yield result
         for verdict in verdicts.values():
             yield verdict
 
