@@ -307,4 +307,4 @@ def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA synchronous=NORMAL")
     # Each checkpoint waits for the disk, so they are few: one for 20 MB.
     connection.execute("PRAGMA wal_autocheckpoint=5000")
-    connection.execute("PRAGMA cache_size=-32000")
+    connection.execute("PRAGMA cache_size=-10000")
