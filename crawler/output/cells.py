@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from crawler.text.money import in_minor_units
 
@@ -14,7 +15,8 @@ _MONEY = ("price", "list_price", "shipping")
 _HIGHEST = 1e15
 
 
-class Cell(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Cell:
     """A cell of a column of prices. A workbook shows all of it, and other formats `plain`."""
 
     plain: Any

@@ -72,7 +72,7 @@ class SpreadsheetCsvExporter(_TableExporter):
         csv.writer(io.StringIO(), **self._options)  # A wrong option fails now, not after the crawl.
 
     def _cell(self, value: Any) -> str:
-        is_list = isinstance(value, list | tuple) and not isinstance(value, Cell)
+        is_list = isinstance(value, list | tuple)
         return spreadsheet_cell(self._joiner.join(map(as_text, value)) if is_list else value)
 
     def finish_exporting(self) -> None:
