@@ -2,7 +2,13 @@
 
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import find_packages, setup
 
 required, _, _ = Path("requirements.txt").read_text().partition("# The extra")
-setup(install_requires=required.splitlines())
+setup(
+    install_requires=required.splitlines(),
+    packages=[
+        *find_packages(include=["crawler*", "wrapsmith"]),
+        *(f"crawler.{name}" for name in ("spiders", "pipelines", "settings")),
+    ],
+)

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from benchmarks.common import argument_parser, print_table, unpacked
 from benchmarks.extraction_sites import Labelled, is_accepted, read_site
-from crawler.correction.learning import Pointer, StoredItem, learn_field
 from crawler.documents.page import Page
 from crawler.errors import InputError
-from crawler.extraction.induction.learner import METHODS, Sample, induce
+from crawler.extraction.correction.learning import Pointer, StoredItem, learn_field
+from crawler.extraction.induction.learner import METHODS, induce
+from crawler.extraction.sampled import SampledItems
+from crawler.extraction.target import Sample
 from crawler.store.database import Store
 from crawler.store.records import FetchInfo, Records
-from crawler.subjects.sampled import SampledItems
 
 PAGES_A_SITE = 40
 RECORDS_SAVED = 2000

@@ -10,9 +10,9 @@ from benchmarks.common import argument_parser, print_table, read_json_lines, unp
 from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
 from crawler.duplicates.methods import METHODS, Method, Probe
-from crawler.inputs.saved_page import SavedPage
+from crawler.duplicates.queries import Originals
+from crawler.io.inputs.saved_page import SavedPage
 from crawler.store.database import Store
-from crawler.store.duplicates import Originals
 
 
 def load(path: Path) -> Page:

@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.common import argument_parser, print_table
 from crawler.documents.page import Page
 from crawler.duplicates.methods import OwnContent
+from crawler.duplicates.queries import Originals
 from crawler.store.database import Store
-from crawler.store.duplicates import Originals
 
 SIZES = (10_000, 100_000)
 METHOD = OwnContent()

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from benchmarks.common import print_table
 from crawler.documents.urls import canonical_url
-from crawler.relevance.ranker import Origin, Ranker
+from crawler.focused.queries import Queue, State
+from crawler.focused.ranker import Origin, Ranker
 from crawler.store.database import Store
-from crawler.store.frontier import Queue, State
 from crawler.text.topic import Topic
 
 SITES = [f"site{number}.example" for number in range(20)]

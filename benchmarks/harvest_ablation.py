@@ -22,13 +22,13 @@ from benchmarks.wiki_topics import (
     read_articles,
 )
 from crawler.documents.page import Page
-from crawler.relevance import link_model, ranker
-from crawler.relevance.encoder import Encoder
-from crawler.relevance.inheritance import mention_shares
-from crawler.relevance.meaning import link_name
-from crawler.relevance.model_files import model_folder
-from crawler.relevance.ranker import Lead, Origin, Ranker, parents_mean, priority, with_meaning
-from crawler.relevance.score import page_score
+from crawler.focused import link_model, ranker
+from crawler.focused.encoder import Encoder
+from crawler.focused.inheritance import mention_shares
+from crawler.focused.meaning import link_name
+from crawler.focused.model_files import model_folder
+from crawler.focused.ranker import Lead, Origin, Ranker, parents_mean, priority, with_meaning
+from crawler.focused.score import page_score
 from crawler.text.topic import Topic
 
 WIKI = "http://wiki.test/wiki/"

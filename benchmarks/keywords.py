@@ -6,7 +6,7 @@ from statistics import mean
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
 from crawler.documents.own_content import own_text
 from crawler.documents.page import Page
-from crawler.relevance.keywords import METHODS, keywords
+from crawler.focused.keywords import METHODS, keywords
 
 
 def f_score(found: list[str], truth: list[str]) -> float:

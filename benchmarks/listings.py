@@ -13,7 +13,7 @@ from benchmarks.navigation import Truth, check_floors, f1_of, is_held_out, label
 from crawler.documents.page import Page, squeeze
 from crawler.documents.sites import site_of
 from crawler.navigation.results.main_list import result_list
-from crawler.subjects.products.listing import listed_items
+from crawler.products.reader.listing import listed_items
 
 Labelled = list[tuple[Page, Truth]]
 

@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
 from crawler.documents.page import Page
 from crawler.extraction.teacher import Example
-from crawler.subjects.books.subject import Books
-from crawler.subjects.reading import read_record
+from crawler.products.book_subject import Books
+from crawler.products.read import read_record
 
 FLOORS = {
     "2021: availability": 0.88,

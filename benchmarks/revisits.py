@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchmarks.common import argument_parser, print_table, read_json_lines
-from crawler.freshness.history import DAY, HOUR, History
+from crawler.refresh.history import DAY, HOUR, History
 
 START, END = 1704067200, 1767225600  # 2024 and 2025
 STEP = 12 * HOUR  # The trace was recorded twice a day, so it shows nothing finer.

@@ -12,10 +12,10 @@ from typing import Any
 
 from benchmarks.common import argument_parser, print_table
 from crawler.search.profiles import Profile
+from crawler.search.queries.index_source import ask_index
 from crawler.search.ranking import SearchAnswer, search
 from crawler.store.database import Store
 from crawler.store.pages import Pages, StoredPage
-from crawler.store.search import ask_index
 
 # A result is relevant to a profession when one of its categories holds one of these.
 # The search never sees this table or the categories.

@@ -12,9 +12,9 @@ from typing import Any
 
 from benchmarks.common import argument_parser, print_table
 from benchmarks.sites import ENVIRONMENT, crawl_command
-from crawler.prices.events import Event
-from crawler.store.alerts import all_alerts
 from crawler.store.database import Store
+from crawler.watches.events import Event
+from crawler.watches.queries.alerts import all_alerts
 from tests.serving import Asked, Reply, serving
 from tests.shops import Shop, book, card_design, isbn, table_design
 from tests.watches.market import Receiver, with_stock

@@ -11,12 +11,12 @@ from benchmarks.common import argument_parser, print_table
 from benchmarks.sheet import fill
 from benchmarks.sites import made_up_isbn
 from crawler.clock import iso_time
-from crawler.inputs.seed import Seed
-from crawler.store.bookmarks import add_bookmark
+from crawler.io.inputs.seed import Seed
+from crawler.refresh.queries.bookmarks import add_bookmark
+from crawler.search.queries.profiles import change_profile
 from crawler.store.changes import save_change
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
-from crawler.store.profiles import change_profile
 from crawler.store.records import all_records
 from crawler.store.rule_files import RuleFile
 from crawler.store.runs import RunItems, begin_run, end_run

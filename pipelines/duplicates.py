@@ -8,10 +8,10 @@ from typing import Any
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from crawler.crawls.items import CONTEXT, context_of
-from crawler.crawls.run import run_of
 from crawler.duplicates.methods import method_named
-from crawler.store.duplicates import Originals, forget_ended_runs
+from crawler.duplicates.queries import Originals, forget_ended_runs
+from crawler.engine.items import CONTEXT, context_of
+from crawler.engine.run import run_of
 from crawler.store.pages import ITEM_FIELDS
 
 

@@ -7,9 +7,9 @@ from typing import Any, Self
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
-from crawler.crawls.items import context_of
-from crawler.crawls.run import run_of
-from crawler.subjects.subject import Task
+from crawler.engine.items import context_of
+from crawler.engine.run import run_of
+from crawler.extraction.subject import Task
 
 _ORIGIN = ("query", "site", "url")
 

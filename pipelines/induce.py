@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 
-from crawler.crawls.items import context_of
-from crawler.crawls.run import run_of
+from crawler.engine.items import context_of
+from crawler.engine.run import run_of
 
 
 class InducePipeline:

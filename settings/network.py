@@ -2,7 +2,7 @@
 
 from crawler import __version__
 
-_NETWORK = "crawler.components.network"
+_NETWORK = "crawler.network"
 _STOCK = "scrapy.downloadermiddlewares"
 
 # Says what is asking. Add a way to reach you before a large crawl.

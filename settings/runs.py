@@ -16,7 +16,7 @@ LOG_FORMATTER = "crawler.components.logs.QuietLogFormatter"
 # Scrapy's default writes other scripts as \u escapes.
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {
-    "csv": "crawler.output.exporters.SpreadsheetCsvExporter",
-    "xlsx": "crawler.output.exporters.XlsxExporter",
+    "csv": "crawler.io.outputs.exporters.SpreadsheetCsvExporter",
+    "xlsx": "crawler.io.outputs.exporters.XlsxExporter",
 }
 FEED_STORAGES = dict.fromkeys(("", "file"), "crawler.components.feeds.StagedFileStorage")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from scrapy import Spider
 
 from crawler.addon import adopt_defaults, merge_components, settings_warnings
-from crawler.crawls.arguments import Arguments
+from crawler.engine.arguments import Arguments
 from crawler.errors import WrapsmithError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
     from crawler.cluster.cluster import Cluster
-    from crawler.crawls.run import Report, Run
+    from crawler.engine.run import Report, Run
 
 
 class RunSpider(Spider):
@@ -45,7 +45,7 @@ class RunSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         from crawler.cluster.joining import join_cluster
         from crawler.components.compat import start_item
-        from crawler.crawls.run import Run
+        from crawler.engine.run import Run
         from crawler.store.database import Store
 
         given = {name: str(value) for name, value in kwargs.items()}
@@ -101,7 +101,7 @@ class RunSpider(Spider):
         return ()
 
     async def start(self) -> AsyncIterator[Any]:
-        from crawler.crawls.fetcher import StoppedError
+        from crawler.engine.fetcher import StoppedError
 
         if self.run.error:
             return

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from crawler.crawls.lookup.arguments import SearchArguments
+from crawler.lookup.crawl.arguments import SearchArguments
 
 from . import lookup
 
 if TYPE_CHECKING:
-    from crawler.inputs.seed import Seed
-    from crawler.subjects.subject import Subject
+    from crawler.extraction.subject import Subject
+    from crawler.io.inputs.seed import Seed
 
 
 class BookstoreArguments(SearchArguments):
@@ -28,22 +28,22 @@ class BookstoreSpider(lookup.LookupSpider):
     _demo_url: str | None = None
 
     def read_inputs(self, arguments: BookstoreArguments) -> tuple[Subject, list[Seed], list[Seed]]:
-        from crawler.inputs.book_lists import read_book_samples, read_isbns
-        from crawler.subjects.books.subject import Books
+        from crawler.io.inputs.book_lists import read_book_samples, read_isbns
+        from crawler.products.book_subject import Books
 
         seeds = read_isbns(arguments.isbns)
         table = arguments.samples
         return Books(), seeds, read_book_samples(table) if table else []
 
     def last_resort(self) -> list[str]:
-        from crawler.crawls.demo_shop import open_demo_shop
+        from crawler.demo.ports import open_demo_shop
         from crawler.store.database import state_folder
 
         self._demo_url = open_demo_shop(state_folder(self.settings))
         return [self._demo_url]
 
     def open_run(self) -> None:
-        from crawler.subjects.books.record import FIELDS
+        from crawler.products.book_record import FIELDS
 
         self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
         shops = ("site",) if len(self._spec.homes) > 1 else ()

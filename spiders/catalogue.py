@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from crawler.crawls.catalogue.arguments import CatalogueArguments
+from crawler.catalogue.crawl.arguments import CatalogueArguments
 
 from .base import RunSpider
 
 if TYPE_CHECKING:
-    from crawler.crawls.run import Report
-    from crawler.crawls.wrapper_keeper import WrapperKeeper
+    from crawler.engine.run import Report
+    from crawler.engine.wrapper_keeper import WrapperKeeper
 
 
 class CatalogueSpider(RunSpider):
@@ -19,15 +19,15 @@ class CatalogueSpider(RunSpider):
     argument_model = CatalogueArguments
 
     def read_arguments(self, arguments: CatalogueArguments) -> Iterable[str]:
-        from crawler.crawls.catalogue.spec import read_spec
+        from crawler.catalogue.crawl.spec import read_spec
 
         self._spec = read_spec(arguments, self.settings)
         self.named_urls = self._spec.urls
         return self._spec.identity()
 
     def open_run(self) -> None:
-        from crawler.crawls.catalogue.job import CatalogueJob
-        from crawler.subjects.products.reader import FIELDS
+        from crawler.catalogue.crawl.job import CatalogueJob
+        from crawler.products.reader.reader import FIELDS
 
         self._job = CatalogueJob(self.run, self._spec)
         self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
@@ -45,11 +45,11 @@ class CatalogueSpider(RunSpider):
         return self._job.progress()
 
     def outcomes(self) -> Iterable[dict[str, Any]]:
-        from crawler.crawls.catalogue.outcomes import shop_outcomes
+        from crawler.catalogue.crawl.outcomes import shop_outcomes
 
         return shop_outcomes(self.run, [part.shop for part in self._job.parts])
 
     def report(self) -> Report:
-        from crawler.crawls.catalogue.report import catalogue_report
+        from crawler.catalogue.crawl.report import catalogue_report
 
         return catalogue_report(self.run, [part.shop for part in self._job.parts])

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from crawler.crawls.arguments import Arguments, Count
-from crawler.crawls.focused.arguments import MeaningArgument
+from crawler.engine.arguments import Arguments, Count
+from crawler.focused.crawl.arguments import MeaningArgument
 
 from .base import RunSpider
 
 if TYPE_CHECKING:
     from scrapy.http import Response
 
-    from crawler.crawls.run import Report
+    from crawler.engine.run import Report
 
 
 class DeepWebArguments(Arguments):
@@ -39,9 +39,9 @@ class DeepWebSpider(RunSpider):
     custom_settings = {"SCHEDULER": "crawler.components.scheduler.FrontierScheduler"}
 
     def read_arguments(self, arguments: DeepWebArguments) -> Iterable[str]:
-        from crawler.inputs.addresses import read_urls
+        from crawler.focused.meaning import load_meaning
+        from crawler.io.inputs.addresses import read_urls
         from crawler.navigation.recipes.recipe import Recipe
-        from crawler.relevance.meaning import load_meaning
         from crawler.text.topic import Topic
 
         self._topic = Topic(arguments.keywords)
@@ -55,7 +55,7 @@ class DeepWebSpider(RunSpider):
         return map(repr, (self._topic.keywords, self.named_urls, self._budget))
 
     def open_run(self) -> None:
-        from crawler.crawls.deepweb.explorer import Explorer
+        from crawler.deepweb.crawl.explorer import Explorer
 
         self._explorer = Explorer(self.run, self._topic, self._engine, self._budget, self._meaning)
         self.frontier = self._explorer.frontier

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from crawler.crawls.focused.arguments import FocusedArguments
+from crawler.focused.crawl.arguments import FocusedArguments
 
 from .base import RunSpider
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from scrapy.http import Response
     from twisted.python.failure import Failure
 
-    from crawler.crawls.run import Report
+    from crawler.engine.run import Report
 
 
 class FocusedSpider(RunSpider):
@@ -27,7 +27,7 @@ class FocusedSpider(RunSpider):
     custom_settings = {"SCHEDULER": "crawler.components.scheduler.FrontierScheduler"}
 
     def read_arguments(self, arguments: FocusedArguments) -> Iterable[str]:
-        from crawler.crawls.focused.spec import read_spec
+        from crawler.focused.crawl.spec import read_spec
 
         self._spec = spec = read_spec(arguments, self.settings)
         self.named_urls = spec.urls
@@ -35,9 +35,9 @@ class FocusedSpider(RunSpider):
         return map(repr, (spec.urls, spec.budget, spec.scope, spec.rubric.to_json()))
 
     def open_run(self) -> None:
-        from crawler.crawls.focused.crawl import FocusedCrawl
-        from crawler.crawls.focused.sitemaps import Sitemaps
-        from crawler.crawls.frontier.frontier import Frontier
+        from crawler.focused.crawl.crawl import FocusedCrawl
+        from crawler.focused.crawl.frontier import Frontier
+        from crawler.focused.crawl.sitemaps import Sitemaps
 
         make_frontier: Callable[..., Frontier] = Frontier
         if self.cluster:
@@ -72,7 +72,7 @@ class FocusedSpider(RunSpider):
         return self.frontier.spent, self.frontier.budget
 
     def report(self) -> Report:
-        from crawler.crawls.focused.report import focused_report
+        from crawler.focused.crawl.report import focused_report
 
         return focused_report(
             self.frontier, self._crawl.start_sites, bool(self._spec.rubric.wrapper)

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from crawler.crawls.arguments import ANY_CASE
-from crawler.crawls.lookup.arguments import SearchArguments
+from crawler.engine.arguments import ANY_CASE
+from crawler.lookup.crawl.arguments import SearchArguments
 
 from .base import RunSpider
 
 if TYPE_CHECKING:
-    from crawler.crawls.run import Report
-    from crawler.crawls.wrapper_keeper import WrapperKeeper
-    from crawler.inputs.seed import Seed
-    from crawler.subjects.subject import Subject
+    from crawler.engine.run import Report
+    from crawler.engine.wrapper_keeper import WrapperKeeper
+    from crawler.extraction.subject import Subject
+    from crawler.io.inputs.seed import Seed
 
 
 class LookupArguments(SearchArguments):
@@ -35,7 +35,7 @@ class LookupSpider(RunSpider):
     item_fields: Sequence[str] = ("query", "site", "url", "fetched_at")
 
     def read_arguments(self, arguments: SearchArguments) -> Iterable[str]:
-        from crawler.crawls.lookup.spec import read_spec
+        from crawler.lookup.crawl.spec import read_spec
 
         subject, self._seeds, samples = self.read_inputs(arguments)
         collects_all = isinstance(arguments, LookupArguments) and arguments.match == "all"
@@ -47,9 +47,9 @@ class LookupSpider(RunSpider):
 
     def read_inputs(self, arguments: Any) -> tuple[Subject, list[Seed], list[Seed]]:
         """What is looked for, the seeds, and the samples."""
-        from crawler.inputs.queries import read_queries
-        from crawler.inputs.samples import read_keyed_samples
-        from crawler.subjects.sampled import SampledItems
+        from crawler.extraction.sampled import SampledItems
+        from crawler.io.inputs.queries import read_queries
+        from crawler.io.inputs.samples import read_keyed_samples
         from crawler.text.keys import as_key
 
         def keyed(seed: Seed) -> Seed:
@@ -65,7 +65,7 @@ class LookupSpider(RunSpider):
         return SampledItems(key_field, columns), seeds, [keyed(sample) for sample in samples]
 
     def default_sites(self) -> list[str]:
-        from crawler.inputs.addresses import read_urls
+        from crawler.io.inputs.addresses import read_urls
 
         if sites := self.settings.getlist("SITES"):
             return [url for site in sites for url in read_urls(site)]
@@ -75,8 +75,8 @@ class LookupSpider(RunSpider):
         raise SearchArguments.missing("site")
 
     def open_run(self) -> None:
-        from crawler.crawls.fetcher import Fetcher
-        from crawler.crawls.lookup.job import LookupJob
+        from crawler.engine.fetcher import Fetcher
+        from crawler.lookup.crawl.job import LookupJob
 
         if self.cluster:
             from crawler.cluster.lookup import SharedLookupJob
@@ -105,6 +105,6 @@ class LookupSpider(RunSpider):
         return Ledger(self.run.store, self.run.id).outcomes()
 
     def report(self) -> Report:
-        from crawler.crawls.lookup.report import ledger_report
+        from crawler.lookup.crawl.report import ledger_report
 
         return ledger_report(self.run, is_partial=self._lookup.lost_stored_records)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from crawler.crawls.lookup.arguments import SearchArguments
+from crawler.lookup.crawl.arguments import SearchArguments
 
 from . import lookup
 
 if TYPE_CHECKING:
-    from crawler.inputs.seed import Seed
-    from crawler.subjects.subject import Subject
+    from crawler.extraction.subject import Subject
+    from crawler.io.inputs.seed import Seed
 
 
 class ProductsArguments(SearchArguments):
@@ -27,8 +27,8 @@ class ProductsSpider(lookup.LookupSpider):
     argument_model = ProductsArguments
 
     def read_inputs(self, arguments: ProductsArguments) -> tuple[Subject, list[Seed], list[Seed]]:
-        from crawler.inputs import product_lists
-        from crawler.subjects.products.subject import Products
+        from crawler.io.inputs import product_lists
+        from crawler.products.subject import Products
 
         if not (arguments.codes or arguments.urls):
             raise arguments.missing("codes")
@@ -38,7 +38,7 @@ class ProductsSpider(lookup.LookupSpider):
         return Products(), seeds, samples
 
     def open_run(self) -> None:
-        from crawler.subjects.books.record import FIELDS
+        from crawler.products.book_record import FIELDS
 
         self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
         shops = ("site",) if len(self._spec.homes) > 1 else ()

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from crawler.crawls.arguments import Arguments, Count, Flag
+from crawler.engine.arguments import Arguments, Count, Flag
 from crawler.errors import InputError
 
 from .base import RunSpider
 
 if TYPE_CHECKING:
-    from crawler.crawls.run import Report
-    from crawler.crawls.wrapper_keeper import WrapperKeeper
+    from crawler.engine.run import Report
+    from crawler.engine.wrapper_keeper import WrapperKeeper
 
 
 class RefreshArguments(Arguments):
@@ -36,8 +36,8 @@ class RefreshSpider(RunSpider):
         return repr(self._everything), repr(self._budget), *filter(None, [self._watch])
 
     def open_run(self) -> None:
-        from crawler.crawls.refresh.job import RefreshJob
-        from crawler.store.watches import watch_named
+        from crawler.refresh.crawl.job import RefreshJob
+        from crawler.watches.queries.watches import watch_named
 
         watch = watch_named(self.run.store, self._watch) if self._watch else None
         if watch and watch.paused:
@@ -58,6 +58,6 @@ class RefreshSpider(RunSpider):
         return self._refresh.progress()
 
     def report(self) -> Report:
-        from crawler.crawls.refresh.report import refresh_report
+        from crawler.refresh.crawl.report import refresh_report
 
         return refresh_report(self.run, self._refresh)

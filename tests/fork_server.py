@@ -32,7 +32,7 @@ LIBRARIES = [
     "twisted.internet.asyncioreactor",
 ]
 # Tests show that a crawl does without the browser, and a migration's `env` runs when imported.
-LEFT_OUT = ("crawler.browser.", "crawler.store.migrations.")
+LEFT_OUT = ("crawler.network.browser.", "crawler.store.migrations.")
 
 
 def preload():

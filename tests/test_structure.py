@@ -85,7 +85,7 @@ def defined(nodes):
 def test_a_setting_names_every_module_of_components():
     naming = [*(PROJECT / "settings").glob("*.py"), *(PROJECT / "spiders").glob("*.py")]
     text = "".join(path.read_text() for path in naming)
-    text = text.replace("{_NETWORK}", "crawler.components.network")
+    text = text.replace("{_NETWORK}", "crawler.network")
     modules = {
         ".".join(path.relative_to(PROJECT).with_suffix("").parts)
         for path in COMPAT.parent.rglob("[!_]*.py")

@@ -22,11 +22,11 @@ from scrapy.settings import Settings
 from crawler.addon import our_settings
 from crawler.api.crawl_call import unimportable
 from crawler.commands.crawl import check_setting, run_to_end
-from crawler.crawls.run import run_of
+from crawler.engine.run import run_of
 from crawler.errors import InputError, WrapsmithError
-from crawler.inputs.book_lists import read_isbns
-from crawler.inputs.product_lists import read_codes
-from crawler.inputs.typed_keys import read_isbn
+from crawler.io.inputs.book_lists import read_isbns
+from crawler.io.inputs.product_lists import read_codes
+from crawler.io.inputs.typed_keys import read_isbn
 
 _SECONDS_PER_COUNT = 0.25
 

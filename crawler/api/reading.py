@@ -15,8 +15,8 @@ from crawler.documents.page import Page
 from crawler.errors import InputError
 from crawler.extraction import wrapper as rules
 from crawler.extraction.target import Sample
-from crawler.inputs.addresses import read_url
-from crawler.inputs.saved_page import SavedPage
+from crawler.io.inputs.addresses import read_url
+from crawler.io.inputs.saved_page import SavedPage
 
 Html = str | bytes
 _NAMES_A_PAGE = re.compile(r"\s*(?:https?://\S+|[^<>\n]+\.html?)\s*", re.I)
@@ -39,7 +39,7 @@ def read(
     A record ends with `confidence`, from 0 to 1 for each field, and with `error`, which says why a
     page gave no record. `url` is the page's address, for its relative links.
     """
-    from crawler.subjects.reading import read_listing, read_record
+    from crawler.products.read import read_listing, read_record
 
     if kind not in ("product", "book", "listing"):
         raise InputError(f'kind must be "product", "book" or "listing", not {kind!r}.')

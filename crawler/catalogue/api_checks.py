@@ -14,8 +14,8 @@ from crawler.catalogue.records import OFFER, Record, keys_of
 from crawler.documents.page import Page
 from crawler.extraction.parts import RuleScope
 from crawler.extraction.wrapper import Field, Wrapper
-from crawler.subjects.books.reader import read_book
-from crawler.subjects.products.statements import are_alike
+from crawler.products.reader.books import read_book
+from crawler.products.reader.statements import are_alike
 
 _FEWEST, _MOST = 3, 6
 

@@ -16,8 +16,8 @@ from crawler.extraction.parts import PagePart
 from crawler.extraction.target import words_in as name_words
 from crawler.extraction.wrapper import Field
 from crawler.navigation.words import any_of, words_in
-from crawler.subjects.products.statements import are_alike
-from crawler.subjects.products.values import stock_class, stock_term
+from crawler.products.reader.statements import are_alike
+from crawler.products.reader.values import stock_class, stock_term
 from crawler.text.folding import fold
 from crawler.text.keys import as_key
 from crawler.text.product_keys import code_key

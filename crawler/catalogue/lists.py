@@ -15,7 +15,7 @@ from crawler.documents.page import Page, text_of
 from crawler.navigation.pagination import next_link, says_load_more
 from crawler.navigation.side_effects import has_side_effects
 from crawler.navigation.words import any_of, words_in
-from crawler.subjects.products.listing import ListedItem, listed_items
+from crawler.products.reader.listing import ListedItem, listed_items
 
 ALL_PRODUCTS = any_of(
     whole="""^shop~all$ all~(?:our~)?(?:products|items|books) products~all collections~all

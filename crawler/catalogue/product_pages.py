@@ -9,9 +9,9 @@ from typing import Any
 from crawler.catalogue.records import CODES, Record, keys_of
 from crawler.documents.page import Page
 from crawler.navigation.page_types.kinds import PageKind, kind_of
-from crawler.subjects.books.reader import read_book
-from crawler.subjects.products.record import as_numbers
-from crawler.subjects.products.statements import are_alike
+from crawler.products.reader.books import read_book
+from crawler.products.reader.statements import are_alike
+from crawler.products.record import as_numbers
 from crawler.text.product_keys import code_key
 
 _BUYABLE = ("price", "availability")

@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from crawler.subjects.books.reader import BOOK_FIELDS, BookReader, is_book
-from crawler.subjects.books.record import with_derived
-from crawler.subjects.products.reader import FIELDS
-from crawler.subjects.products.record import as_numbers
+from crawler.products.book_record import with_derived
+from crawler.products.reader.books import BOOK_FIELDS, BookReader, is_book
+from crawler.products.reader.reader import FIELDS
+from crawler.products.record import as_numbers
 from crawler.text import currencies
 from crawler.text.codes import to_gtin
 from crawler.text.isbn import to_isbn13

@@ -8,7 +8,7 @@ from hashlib import sha256
 from crawler.catalogue.addresses import product_identity
 from crawler.documents.page import Page
 from crawler.errors import InputError
-from crawler.subjects.books.reader import read_book
+from crawler.products.reader.books import read_book
 from crawler.text.keys import as_key
 from crawler.text.product_keys import code_key
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from crawler.subjects.subject import TITLE, Task
+from crawler.extraction.subject import TITLE, Task
 from crawler.text.codes import to_gtin
 from crawler.text.folding import fold
 from crawler.text.keys import as_key, words

@@ -13,7 +13,7 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
 from crawler.errors import WrapsmithError
-from crawler.output.terminal import name_the_program, standard_output
+from crawler.io.outputs.terminal import name_the_program, standard_output
 
 
 class PlainCommand(ScrapyCommand):
@@ -59,6 +59,6 @@ class PlainCommand(ScrapyCommand):
         header: Sequence[str] = (),
     ) -> int:
         """Stream the rows to the `-O` file or the terminal, and return their number."""
-        from crawler.output.rows import print_table, write_rows
+        from crawler.io.outputs.rows import print_table, write_rows
 
         return write_rows(rows, opts.output, header) if opts.output else print_table(rows)

@@ -17,10 +17,10 @@ from scrapy import Request
 
 from crawler.cluster.cluster import KEY_LIFETIME, Cluster
 from crawler.components.compat import wake_engine
-from crawler.crawls.frontier.frontier import Frontier
-from crawler.crawls.frontier.site_picker import SitePick
-from crawler.crawls.run import Run
-from crawler.store.frontier import State
+from crawler.engine.run import Run
+from crawler.focused.crawl.frontier import Frontier
+from crawler.focused.crawl.site_picker import SitePick
+from crawler.focused.queries import State
 
 _SECONDS_PER_POLL = 0.2
 _SECONDS_PER_SURVEY = 5

@@ -16,13 +16,13 @@ from typing import Any
 
 from crawler.cluster.cluster import Cluster
 from crawler.cluster.task_queue import TaskQueue
-from crawler.crawls.concurrency import alongside, for_each
-from crawler.crawls.fetcher import Fetcher
-from crawler.crawls.lookup.job import LookupJob
-from crawler.crawls.lookup.site_lookup import SiteLookup
-from crawler.crawls.lookup.spec import LookupSpec
-from crawler.crawls.lookup.task_runner import TaskResult
-from crawler.crawls.run import Run
+from crawler.engine.concurrency import alongside, for_each
+from crawler.engine.fetcher import Fetcher
+from crawler.engine.run import Run
+from crawler.lookup.crawl.job import LookupJob
+from crawler.lookup.crawl.site_lookup import SiteLookup
+from crawler.lookup.crawl.spec import LookupSpec
+from crawler.lookup.crawl.task_runner import TaskResult
 from crawler.lookup.key_lookup import KeyLookup
 from crawler.lookup.outcomes import OPEN, Outcome
 from crawler.network.errors import FetchError

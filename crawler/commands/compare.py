@@ -26,10 +26,10 @@ class CompareCommand(PlainCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1:
             raise UsageError("name one watch, or one list that was looked up", print_help=False)
-        from crawler.inputs.files import names_file
-        from crawler.output.rows import printable
+        from crawler.io.inputs.files import names_file
+        from crawler.io.outputs.rows import printable
         from crawler.store.database import Store
-        from crawler.store.watches import find_watch, watch_named
+        from crawler.watches.queries.watches import find_watch, watch_named
         from crawler.watches.sheet import SheetOptions, compare_list, compare_watch, sheet_rows
 
         # A long list makes millions of objects that all live to the end.

@@ -12,7 +12,7 @@ from crawler.errors import InputError
 from crawler.wording import counted
 
 if TYPE_CHECKING:
-    from crawler.store.corrections import Corrector, Revision
+    from crawler.engine.corrections import Corrector, Revision
     from crawler.store.database import Store
 
 _ROWS_PRINTED = 20
@@ -46,7 +46,7 @@ class CorrectCommand(PlainCommand):
                 f"Name a site, a field and --undo or an item and its value, as in {_EXAMPLE}."
                 " Put quotes around a value of several words."
             )
-        from crawler.store.corrections import Corrector
+        from crawler.engine.corrections import Corrector
         from crawler.store.database import Store
         from crawler.store.record_names import site_named, wrapped_subjects
 
@@ -69,8 +69,8 @@ class CorrectCommand(PlainCommand):
         self, store: Store, site: str, name: str, opts: argparse.Namespace
     ) -> list[tuple[Corrector, Revision]]:
         """Return a revision for each wrapper of the site that has read the item."""
-        from crawler.correction.learning import Pointer
-        from crawler.store.corrections import Corrector
+        from crawler.engine.corrections import Corrector
+        from crawler.extraction.correction.learning import Pointer
         from crawler.store.record_names import records_named, wrapped_subjects
 
         keys = {} if opts.undo else records_named(store, site, opts.on)
@@ -109,7 +109,7 @@ def _log(corrector: Corrector) -> Iterator[dict[str, Any]]:
 
 
 def _report(corrector: Corrector, revision: Revision, opts: argparse.Namespace) -> Iterator[str]:
-    from crawler.output.terminal import program_name
+    from crawler.io.outputs.terminal import program_name
 
     name, pages = revision.name, counted(revision.pages_read, "stored page")
     verb = "would change" if opts.dry_run else "changed"

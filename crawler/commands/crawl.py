@@ -20,7 +20,7 @@ from scrapy.spiderloader import get_spider_loader
 from crawler.addon import check_reactor
 from crawler.components.compat import preload_tls
 from crawler.errors import InputError, WrapsmithError
-from crawler.output.terminal import name_the_program
+from crawler.io.outputs.terminal import name_the_program
 
 # Times may have a fraction, even where the default is whole.
 _IS_A_TIME = re.compile(r"_(?:DELAY|JITTER|SECONDS|TIMEOUT|WAIT)$|^BACKOFF_")

@@ -14,8 +14,8 @@ from crawler.errors import InputError
 
 if TYPE_CHECKING:
     from crawler.duplicates.methods import Method, Probe
-    from crawler.inputs.saved_page import SavedPage
-    from crawler.store.duplicates import Originals
+    from crawler.duplicates.queries import Originals
+    from crawler.io.inputs.saved_page import SavedPage
 
 
 class DedupeCommand(PlainCommand):
@@ -44,10 +44,10 @@ class DedupeCommand(PlainCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.cli.blocking_fetch import fetcher
         from crawler.duplicates.methods import method_named
-        from crawler.inputs.pages import saved_pages
+        from crawler.duplicates.queries import Originals
+        from crawler.io.inputs.pages import saved_pages
         from crawler.parallel import map_in_order
         from crawler.store.database import Store
-        from crawler.store.duplicates import Originals
 
         if not args:
             raise InputError("Name the pages: dedupe pages/ crawl.warc.gz")

@@ -26,9 +26,9 @@ class ExportCommand(PlainCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1 or args[0] not in KINDS:
             raise UsageError(f"name one of {', '.join(KINDS)}", print_help=False)
-        from crawler.store.catalogue import has_page_records
+        from crawler.exports import HEADERS, exported
         from crawler.store.database import Store
-        from crawler.store.exports import HEADERS, exported
+        from crawler.web.queries.records import has_page_records
 
         with Store.existing(self.settings) as store:
             count = self.write(exported(store, args[0], opts.run), opts, HEADERS.get(args[0], ()))

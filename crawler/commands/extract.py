@@ -14,7 +14,7 @@ from crawler.wording import counted
 
 if TYPE_CHECKING:
     from crawler.extraction.wrapper import Wrapper
-    from crawler.inputs.saved_page import SavedPage
+    from crawler.io.inputs.saved_page import SavedPage
 
 
 class ExtractCommand(PlainCommand):
@@ -33,7 +33,7 @@ class ExtractCommand(PlainCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.cli.blocking_fetch import fetcher
         from crawler.extraction.wrapper import NEARLY_ALWAYS, load_wrapper
-        from crawler.inputs.pages import saved_pages
+        from crawler.io.inputs.pages import saved_pages
         from crawler.parallel import map_in_order
 
         if len(args) < 2:

@@ -28,7 +28,7 @@ class InspectCommand(PlainCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.cli.blocking_fetch import fetcher
-        from crawler.inputs.pages import saved_pages
+        from crawler.io.inputs.pages import saved_pages
 
         if not args:
             raise InputError("Name the pages to inspect: HTML files, folders, WARC files or URLs.")

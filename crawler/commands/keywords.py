@@ -27,8 +27,8 @@ class KeywordsCommand(PlainCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.cli.blocking_fetch import fetcher
-        from crawler.inputs.pages import saved_pages
-        from crawler.relevance.keywords import check_method, keywords
+        from crawler.focused.keywords import check_method, keywords
+        from crawler.io.inputs.pages import saved_pages
 
         if not args:
             raise InputError("Name the pages to read: HTML files, folders, WARC files or URLs.")

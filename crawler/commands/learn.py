@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from crawler.documents.page import Page
     from crawler.extraction.target import Sample
     from crawler.extraction.wrapper import Wrapper
-    from crawler.inputs.pages import Fetch
+    from crawler.io.inputs.pages import Fetch
 
 _MAX_UNLABELLED = 50
 _EXAMPLE_LENGTH = 100
@@ -51,8 +51,8 @@ class LearnCommand(PlainCommand):
         from crawler.cli.blocking_fetch import fetcher
         from crawler.extraction.induction.learner import induce
         from crawler.extraction.wrapper import save_wrapper
-        from crawler.inputs.pages import saved_pages
-        from crawler.output.rows import printable
+        from crawler.io.inputs.pages import saved_pages
+        from crawler.io.outputs.rows import printable
 
         if not args:
             raise InputError("Name the table of samples: learn samples.csv -O wrapper.json")
@@ -78,7 +78,7 @@ class LearnCommand(PlainCommand):
 
 def read_sample_table(table: Path, fetch: Fetch | None = None) -> list[Sample]:
     from crawler.extraction.target import Sample
-    from crawler.inputs.samples import read_samples
+    from crawler.io.inputs.samples import read_samples
 
     rows = read_samples(table)
     if not any("page" in row.values for row in rows):
@@ -96,7 +96,7 @@ def read_sample_table(table: Path, fetch: Fetch | None = None) -> list[Sample]:
 
 
 def _page(cell: str, folder: Path, fetch: Fetch | None) -> Page:
-    from crawler.inputs.pages import saved_pages
+    from crawler.io.inputs.pages import saved_pages
 
     def refuse(problem: str) -> None:
         raise InputError(problem)

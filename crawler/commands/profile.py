@@ -36,9 +36,9 @@ class ProfileCommand(PlainCommand):
         parser.add_argument("--delete", action="store_true", help="delete the profile")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawler.search.queries.index_source import ask_index
+        from crawler.search.queries.profiles import change_profile, check_held, delete_profile
         from crawler.store.database import Store
-        from crawler.store.profiles import change_profile, check_held, delete_profile
-        from crawler.store.search import ask_index
 
         changes = {
             name: getattr(opts, name) for name in ("profession", "like", "dislike", "forget")
@@ -68,8 +68,8 @@ class ProfileCommand(PlainCommand):
     def _list(self, opts: argparse.Namespace) -> None:
         from dataclasses import asdict
 
+        from crawler.search.queries.profiles import load_profile, profile_names
         from crawler.store.database import Store
-        from crawler.store.profiles import load_profile, profile_names
 
         with Store.existing(self.settings) as store:
             rows = [asdict(load_profile(store, name)) for name in profile_names(store)]

@@ -30,7 +30,7 @@ class PruneCommand(PlainCommand):
         if args or opts.older_than is None:
             raise UsageError("say how much to keep, as in --older-than 90", print_help=False)
         days = _days(opts.older_than)
-        from crawler.freshness.history import DAY
+        from crawler.refresh.history import DAY
         from crawler.store.database import Store
         from crawler.store.pruning import prune
         from crawler.store.record_pages import room_for_pages, trim_pages

@@ -12,8 +12,8 @@ from crawler.errors import InputError
 from crawler.wording import counted
 
 if TYPE_CHECKING:
-    from crawler.inputs.pages import Unusable
-    from crawler.inputs.saved_page import SavedPage
+    from crawler.io.inputs.pages import Unusable
+    from crawler.io.inputs.saved_page import SavedPage
 
 KINDS = ("product", "book", "listing")
 LIST_COLUMNS = ("page", "url", "title", "price", "currency")
@@ -48,7 +48,7 @@ class ReadCommand(PlainCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.cli.blocking_fetch import fetcher
-        from crawler.inputs.pages import pages_and_problems
+        from crawler.io.inputs.pages import pages_and_problems
         from crawler.parallel import map_in_order
 
         if not args:
@@ -84,8 +84,8 @@ class ReadCommand(PlainCommand):
 
 
 def _list_rows(saved: SavedPage | Unusable) -> _ListRows:
-    from crawler.inputs.pages import Unusable
-    from crawler.subjects.reading import read_listing
+    from crawler.io.inputs.pages import Unusable
+    from crawler.products.read import read_listing
 
     if isinstance(saved, Unusable):
         return [], saved.problem
@@ -97,8 +97,8 @@ def _list_rows(saved: SavedPage | Unusable) -> _ListRows:
 
 
 def _row(kind: str, code: str | None, saved: SavedPage | Unusable) -> dict[str, Any]:
-    from crawler.inputs.pages import Unusable
-    from crawler.subjects.reading import read_record, unread_record
+    from crawler.io.inputs.pages import Unusable
+    from crawler.products.read import read_record, unread_record
 
     if isinstance(saved, Unusable):
         return {"page": saved.name, **unread_record(kind, saved.problem)}

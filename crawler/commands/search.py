@@ -43,10 +43,10 @@ class SearchCommand(PlainCommand):
         limit = (100 if opts.output else 10) if opts.limit is None else opts.limit
         if limit < 1:
             raise InputError("--limit must be 1 or more.")
+        from crawler.search.queries.index_source import ask_index
+        from crawler.search.queries.profiles import load_profile
         from crawler.search.ranking import search
         from crawler.store.database import Store
-        from crawler.store.profiles import load_profile
-        from crawler.store.search import ask_index
 
         query = " ".join(words)
         with Store.existing(self.settings) as store:
@@ -81,7 +81,7 @@ def _show(answer: SearchAnswer) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from crawler.output.rows import printable
+    from crawler.io.outputs.rows import printable
 
     console = Console()
     for result in answer.results:

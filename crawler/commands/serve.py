@@ -53,7 +53,7 @@ class ServeCommand(PlainCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if args or not 0 <= opts.port < 65536:
             raise InputError("serve takes only options, such as --port N with N from 0 to 65535.")
-        from crawler.output.terminal import program_name
+        from crawler.io.outputs.terminal import program_name
         from crawler.web.app import web_app
 
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # Waiting a turn is no news.

@@ -15,5 +15,5 @@ class ShellCommand(shell.Command):
         if args and guess_scheme(args[0]).startswith("file:"):
             stock = self.settings["DOWNLOAD_HANDLERS_BASE"]["file"]
             self.settings["DOWNLOAD_HANDLERS"].set("file", stock, "cmdline")
-            guard = "crawler.components.network.guard.AddressGuard"
+            guard = "crawler.network.guard.AddressGuard"
             self.settings["DOWNLOADER_MIDDLEWARES"].set(guard, None, "cmdline")

@@ -10,11 +10,11 @@ from scrapy.exceptions import UsageError
 
 from crawler.cli.command import PlainCommand
 from crawler.cli.price_options import PRICE_OPTIONS, add_price_options
-from crawler.output.terminal import program_name
+from crawler.io.outputs.terminal import program_name
 
 if TYPE_CHECKING:
-    from crawler.prices.watch import Shop
     from crawler.store.database import Store
+    from crawler.watches.watch import Shop
 
 _SETTINGS = ("items", "sites", *PRICE_OPTIONS, "when", "every", "render", "paused", "receivers")
 
@@ -49,8 +49,8 @@ class WatchCommand(PlainCommand):
                 "name one watch, as in: watch rivals --list stock.csv", print_help=False
             )
         from crawler.store.database import Store
-        from crawler.store.watches import remove_watch, watch_named
         from crawler.watches.editing import overview
+        from crawler.watches.queries.watches import remove_watch, watch_named
 
         if not (args or Store.exists(self.settings)):
             self._explain_none()
@@ -70,7 +70,7 @@ class WatchCommand(PlainCommand):
             self.warn(f"`{program_name()} crawl refresh` visits it. Run that as often as you like.")
 
     def _edit(self, store: Store, name: str, opts: argparse.Namespace) -> None:
-        from crawler.output.rows import printable
+        from crawler.io.outputs.rows import printable
         from crawler.watches.editing import WatchEdit, edit_watch
 
         edit = WatchEdit(**{name: getattr(opts, name) for name in _SETTINGS})
@@ -79,8 +79,8 @@ class WatchCommand(PlainCommand):
             self.warn(printable(remark))
 
     def _default_shops(self, store: Store, kind: str) -> list[Shop]:
-        from crawler.crawls.demo_shop import open_demo_shop
         from crawler.demo.brands import BRANDS
+        from crawler.demo.ports import open_demo_shop
         from crawler.watches.shops import read_shops
 
         if sites := self.settings.getlist("SITES"):
@@ -92,8 +92,8 @@ class WatchCommand(PlainCommand):
         return read_shops(f"{one.name}={open_demo_shop(store.folder, one)}" for one in BRANDS)
 
     def _test(self, store: Store, name: str) -> None:
-        from crawler.store.watches import watch_named
         from crawler.watches.delivery import send_test
+        from crawler.watches.queries.watches import watch_named
 
         for service, _, succeeded in send_test(watch_named(store, name)):
             outcome = "took the test" if succeeded else "could not be reached, or refused the test"

@@ -16,8 +16,8 @@ from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.url import strip_url
 
 from crawler.clock import iso_time
-from crawler.crawls.run import run_of
 from crawler.duplicates.warc_tail import whole_length
+from crawler.engine.run import run_of
 from crawler.errors import InputError, WrapsmithError
 
 # An archive gets passed around, so it holds no credentials.

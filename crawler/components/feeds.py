@@ -16,12 +16,12 @@ from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedSlot, FileFeedStorage
 
 from crawler.components.compat import GatedFeedExporter
-from crawler.crawls.items import QuietDrop
-from crawler.crawls.run import run_of
+from crawler.engine.items import QuietDrop
+from crawler.engine.run import run_of
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import is_stream, replacing
-from crawler.output.appending import CsvAppender, UnfitTableError
-from crawler.output.terminal import program_name
+from crawler.io.outputs.appending import CsvAppender, UnfitTableError
+from crawler.io.outputs.terminal import program_name
 from crawler.wording import counted
 
 # A second document after the first would leave the file unreadable.

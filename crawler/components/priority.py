@@ -13,8 +13,8 @@ from scrapy.http import HtmlResponse, Response
 from crawler.documents.own_content import own_text
 from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
-from crawler.relevance.ranker import Lead, Origin, Ranker, parents_mean, priority
-from crawler.relevance.score import page_score
+from crawler.focused.ranker import Lead, Origin, Ranker, parents_mean, priority
+from crawler.focused.score import page_score
 from crawler.text.topic import Topic
 
 _ORIGIN = "priority_origin"

@@ -12,10 +12,10 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from crawler.crawls.run import run_of
+from crawler.engine.run import run_of
 from crawler.errors import WrapsmithError
-from crawler.output.rows import print_table
-from crawler.output.terminal import program_name, standard_output
+from crawler.io.outputs.rows import print_table
+from crawler.io.outputs.terminal import program_name, standard_output
 from crawler.store.liveness import note_progress
 
 PREVIEW_ITEMS = 5

@@ -11,11 +11,11 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
 from crawler.components.compat import is_being_scraped, is_in_progress, wake_engine
-from crawler.crawls.frontier.frontier import Frontier
-from crawler.crawls.frontier.site_picker import SitePick
 from crawler.errors import WrapsmithError
+from crawler.focused.crawl.frontier import Frontier
+from crawler.focused.crawl.site_picker import SitePick
+from crawler.focused.queries import State
 from crawler.network.sites import downloader_of
-from crawler.store.frontier import State
 
 
 class FrontierScheduler(BaseScheduler):

@@ -10,12 +10,12 @@ from urllib.parse import parse_qsl
 from crawler.documents.page import Link, Page
 from crawler.documents.sites import site_of
 from crawler.documents.urls import canonical_url
+from crawler.focused.meaning import Meaning, link_name
+from crawler.focused.ranker import Ranker
 from crawler.navigation.forms.leads import form_leads
 from crawler.navigation.link_text import anchor_text, forbids_following, link_score
 from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request
 from crawler.navigation.words import SEARCH, any_of, is_query_name, words_in
-from crawler.relevance.meaning import Meaning, link_name
-from crawler.relevance.ranker import Ranker
 from crawler.text.topic import Topic
 
 _LISTS_SITES = any_of(

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import canonical_url
 from crawler.errors import FailureKind
+from crawler.extraction.subject import TITLE, Task
 from crawler.lookup.miss_page import Answer, MissPage
 from crawler.lookup.outcomes import Outcome
 from crawler.lookup.titles import TitleCandidate, best_candidates, title_searches, why_ambiguous
 from crawler.navigation.recipes.detail_urls import detail_url
 from crawler.navigation.recipes.recipe import Recipe
-from crawler.subjects.subject import TITLE, Task
 from crawler.text.titles import main_title
 from crawler.wording import counted
 

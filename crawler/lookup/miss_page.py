@@ -15,7 +15,7 @@ from zlib import crc32
 from lxml import etree
 
 from crawler.documents.page import Link, Page
-from crawler.subjects.subject import TITLE, Task
+from crawler.extraction.subject import TITLE, Task
 from crawler.text.codes import check_digit
 from crawler.text.keys import words
 

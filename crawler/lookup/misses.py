@@ -6,10 +6,10 @@ from collections.abc import Collection, Set
 from enum import Enum
 from typing import NamedTuple
 
+from crawler.extraction.subject import OWN_CODE, TITLE, Task
 from crawler.lookup.key_lookup import KeyLookup
 from crawler.lookup.miss_page import Answer, MissPage
 from crawler.lookup.outcomes import Outcome
-from crawler.subjects.subject import OWN_CODE, TITLE, Task
 
 
 class QueryKind(Enum):

@@ -9,6 +9,7 @@ from itertools import takewhile
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import leads_home
 from crawler.errors import FailureKind
+from crawler.extraction.subject import TITLE, Subject, is_page_of
 from crawler.extraction.teacher import Readings
 from crawler.extraction.wrapper import Wrapper
 from crawler.lookup.closeness import Closeness, closest_first
@@ -23,7 +24,6 @@ from crawler.navigation.page_types.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
 from crawler.navigation.results.entries import is_entry, link_to_sibling
 from crawler.navigation.results.main_list import ResultList, result_list
-from crawler.subjects.subject import TITLE, Subject, is_page_of
 
 GONE = (404, 410)
 # A common title, or an author, has many results that are other books.

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from crawler.documents.node_text import node_text
 from crawler.documents.own_content import own_text
 from crawler.documents.page import Link, Page
+from crawler.extraction.subject import TITLE, Task
 from crawler.navigation.results.cards import cards_of
 from crawler.navigation.results.targets import LinkTarget, Targets
-from crawler.subjects.subject import TITLE, Task
 from crawler.text.folding import fold
 from crawler.text.titles import author_match, main_title, name_parts, title_match
 

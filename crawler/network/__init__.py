@@ -1,1 +1,1 @@
-"""What crawls and download components both know: fetch errors, address scopes, rate limits."""
+"""Downloads: politeness, retries, cookies, the address guard and the browser."""

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from crawler.clock import iso_time
 from crawler.documents.urls import address_key
-from crawler.freshness.differences import Change
+from crawler.refresh.differences import Change
 from crawler.store.database import Store
 from crawler.store.tables.freshness import changes
 

@@ -13,11 +13,11 @@ from weakref import WeakValueDictionary
 from sqlalchemy import bindparam, select
 
 from crawler.documents.page import Page
+from crawler.extraction.subject import Task
 from crawler.extraction.teacher import Example
 from crawler.store.database import Store
 from crawler.store.records import FetchInfo
 from crawler.store.tables.lookups import waiting
-from crawler.subjects.subject import Task
 
 # The last pages to be held, by whichever site, stay parsed: a reading costs ten times a parse.
 _recent: deque[Page] = deque(maxlen=64)

@@ -11,15 +11,15 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from crawler.clock import iso_time
 from crawler.extraction.teacher import UNCORRECTED, late_corrections
-from crawler.freshness.differences import BACK, GONE, Change, field_changes, shown_fields
-from crawler.prices.offers import DELISTED, Quote, offer_of
+from crawler.refresh.differences import BACK, GONE, Change, field_changes, shown_fields
 from crawler.store.changes import change_item, change_row
 from crawler.store.database import Store
 from crawler.store.record_updates import OfferUpdate, RecordUpdate, Source, offer_columns
-from crawler.store.standings import SiteWatches
 from crawler.store.tables.freshness import changes
 from crawler.store.tables.lookups import records
 from crawler.store.tables.prices import observations
+from crawler.watches.offers import DELISTED, Quote, offer_of
+from crawler.watches.queries.standings import SiteWatches
 
 Row = dict[str, Any]
 

@@ -19,11 +19,11 @@ from sqlalchemy import (
 )
 
 from crawler.documents.sites import site_of
-from crawler.inputs.seed import Seed
+from crawler.extraction.subject import is_address
+from crawler.io.inputs.seed import Seed
 from crawler.lookup.outcomes import FAILURES, OPEN, Outcome
 from crawler.store.database import Store
 from crawler.store.tables.lookups import inputs, records, tasks
-from crawler.subjects.subject import is_address
 
 _ROWS_PER_INSERT = 5000
 

@@ -10,11 +10,11 @@ from sqlalchemy import select
 from crawler.documents.sites import site_of
 from crawler.documents.urls import address_key
 from crawler.errors import InputError
+from crawler.products.reader.codes import CODE_FIELDS
 from crawler.store.database import AnyRow, Store
 from crawler.store.record_pages import HAS_PAGE
 from crawler.store.tables.lookups import records
 from crawler.store.tables.sites import documents
-from crawler.subjects.products.codes import CODE_FIELDS
 from crawler.text.keys import as_key
 from crawler.text.product_keys import code_key
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from crawler.prices.offers import Quote
+from crawler.watches.offers import Quote
 
 
 class Source(Enum):

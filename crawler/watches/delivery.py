@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from crawler.errors import InputError
-from crawler.prices.digest import digest, summary
-from crawler.prices.watch import Watch
-from crawler.store.alerts import Outbox
 from crawler.store.database import Store
-from crawler.store.watches import all_watches
+from crawler.watches.digest import digest, summary
+from crawler.watches.queries.alerts import Outbox
+from crawler.watches.queries.watches import all_watches
+from crawler.watches.watch import Watch
 
 # Apprise gives this limit to mail and webhooks, which in fact take more.
 _NO_REAL_LIMIT = 32_768

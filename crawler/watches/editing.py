@@ -9,12 +9,13 @@ from itertools import chain
 from typing import Any
 
 from crawler.errors import InputError
-from crawler.prices.events import Event, read_triggers
-from crawler.prices.exchange import Exchange, likely_currency, read_currency, read_rates
-from crawler.prices.watch import ListKind, PriceList, Shop, Watch
-from crawler.store.alerts import Outbox
 from crawler.store.database import Store
-from crawler.store.watches import (
+from crawler.watches.delivery import service_name
+from crawler.watches.events import Event, read_triggers
+from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
+from crawler.watches.lists import column_named, readings_of_list
+from crawler.watches.queries.alerts import Outbox
+from crawler.watches.queries.watches import (
     all_watches,
     find_watch,
     likely_currency_of,
@@ -22,9 +23,8 @@ from crawler.store.watches import (
     list_of,
     save_watch,
 )
-from crawler.watches.delivery import service_name
-from crawler.watches.lists import column_named, readings_of_list
 from crawler.watches.shops import read_shops
+from crawler.watches.watch import ListKind, PriceList, Shop, Watch
 
 _NAME = re.compile(r"\w(?:[\w -]{0,58}\w)?")
 _PERIOD = re.compile(r"(\d{1,5}(?:[.,]\d+)?) ?([mhd]?)(?:in(?:ute)?|our|ay)?s?")

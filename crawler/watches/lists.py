@@ -7,15 +7,15 @@ from contextlib import suppress
 
 from crawler.documents.sites import site_of
 from crawler.errors import InputError
-from crawler.inputs.book_columns import is_isbn_column
-from crawler.inputs.book_lists import read_isbns
-from crawler.inputs.files import names_file, no_such_file
-from crawler.inputs.product_lists import read_codes, read_product_addresses
-from crawler.inputs.seed import Seed
-from crawler.inputs.table import Row, Table, distinct, read_table, snake_case
-from crawler.prices.watch import Line, ListKind, PriceList
-from crawler.subjects.subject import is_address
+from crawler.extraction.subject import is_address
+from crawler.io.inputs.book_columns import is_isbn_column
+from crawler.io.inputs.book_lists import read_isbns
+from crawler.io.inputs.files import names_file, no_such_file
+from crawler.io.inputs.product_lists import read_codes, read_product_addresses
+from crawler.io.inputs.seed import Seed
+from crawler.io.inputs.table import Row, Table, distinct, read_table, snake_case
 from crawler.text.codes import to_gtin
+from crawler.watches.watch import Line, ListKind, PriceList
 
 _KEY_COLUMNS = {"isbns": "isbn", "codes": "code", "urls": "url"}
 

@@ -8,15 +8,15 @@ from typing import Any
 
 from crawler.clock import iso_time
 from crawler.errors import InputError
-from crawler.inputs.table import distinct
-from crawler.output.cells import Cell
-from crawler.prices.comparison import Answers, ComparedLine, Comparison, ShopAnswer, Status
-from crawler.prices.exchange import Exchange, likely_currency, read_currency, read_rates
-from crawler.prices.watch import PriceList, Shop, Watch
+from crawler.io.inputs.table import distinct
+from crawler.io.outputs.cells import Cell
 from crawler.store.database import Store
-from crawler.store.offers import shop_answers, with_titles
-from crawler.store.watches import all_watches, list_of
+from crawler.watches.comparison import Answers, ComparedLine, Comparison, ShopAnswer, Status
+from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
 from crawler.watches.lists import column_named, readings_of_list
+from crawler.watches.queries.offers import shop_answers, with_titles
+from crawler.watches.queries.watches import all_watches, list_of
+from crawler.watches.watch import PriceList, Shop, Watch
 
 _RESULTS = ("cheapest_site", "cheapest_price", "difference", "margin")
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from crawler.documents.sites import site_of
 from crawler.errors import InputError
-from crawler.inputs.addresses import read_urls
-from crawler.inputs.files import names_file
-from crawler.inputs.table import read_table, snake_case
-from crawler.prices.watch import Shop
+from crawler.io.inputs.addresses import read_urls
+from crawler.io.inputs.files import names_file
+from crawler.io.inputs.table import read_table, snake_case
+from crawler.watches.watch import Shop
 
 _NAME = re.compile(r"(?:^|,)\s*([^,=/]+?)\s*=\s*")
 _NAME_COLUMNS = ("name", "shop", "shop_name", "store", "store_name", "competitor")

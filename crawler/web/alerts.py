@@ -5,11 +5,11 @@ from __future__ import annotations
 from flask import Blueprint, render_template
 from werkzeug import Response
 
-from crawler.prices.events import Event
-from crawler.store.alerts import Outbox
-from crawler.store.overview import alert_list, change_list
-from crawler.store.watches import all_watches, watch_named
 from crawler.watches.delivery import send_test
+from crawler.watches.events import Event
+from crawler.watches.queries.alerts import Outbox
+from crawler.watches.queries.watches import all_watches, watch_named
+from crawler.web.queries.overview import alert_list, change_list
 from crawler.web.submissions import Notice, go_back
 from crawler.web.visit import argument, page_number, store, typed
 

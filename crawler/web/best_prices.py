@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from crawler.prices.comparison import ComparedLine, Comparison, ShopAnswer, Status
-from crawler.prices.exchange import Exchange, likely_currency
-from crawler.prices.watch import Line, PriceList, Shop
-from crawler.store.catalogue import first_currencies, records_of, watched_lines
 from crawler.store.database import AnyRow, Store
-from crawler.store.offers import shop_answers
 from crawler.text.codes import to_gtin
 from crawler.text.product_keys import code_key
+from crawler.watches.comparison import ComparedLine, Comparison, ShopAnswer, Status
+from crawler.watches.exchange import Exchange, likely_currency
+from crawler.watches.queries.offers import shop_answers
+from crawler.watches.watch import Line, PriceList, Shop
+from crawler.web.queries.records import first_currencies, records_of, watched_lines
 
 
 class ComparedItem(NamedTuple):

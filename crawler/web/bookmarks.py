@@ -5,8 +5,13 @@ from __future__ import annotations
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from crawler.store.bookmarks import add_bookmark, bookmark_list, latest_changes, remove_bookmark
-from crawler.store.search import ask_index
+from crawler.refresh.queries.bookmarks import (
+    add_bookmark,
+    bookmark_list,
+    latest_changes,
+    remove_bookmark,
+)
+from crawler.search.queries.index_source import ask_index
 from crawler.web.launcher import launcher
 from crawler.web.submissions import Notice, Undo, go_back, go_to
 from crawler.web.visit import page_number, store

@@ -9,12 +9,12 @@ from typing import Any
 from flask import Blueprint, abort, render_template
 from werkzeug import Response
 
-from crawler.prices.comparison import ComparedLine, Comparison, Status
 from crawler.store.database import AnyRow
 from crawler.store.pagination import screenful_of
-from crawler.store.run_details import list_of_run
+from crawler.watches.comparison import ComparedLine, Comparison, Status
 from crawler.watches.sheet import SheetOptions, compare_asked, sheet_rows
 from crawler.web.downloads import as_download
+from crawler.web.queries.runs import list_of_run
 from crawler.web.runs import list_argument, run_numbered
 from crawler.web.sheets import VIEWS, Sheet, sheets
 from crawler.web.visit import argument, page_number, store

@@ -9,13 +9,13 @@ from typing import Any
 from flask import Blueprint, render_template, request, url_for
 from werkzeug import Response
 
-from crawler.correction.learning import Pointer, StoredItem
-from crawler.correction.picking import PickablePage
-from crawler.correction.values import FieldValues
+from crawler.engine.corrections import Corrector, Revision
 from crawler.errors import InputError
+from crawler.extraction.correction.learning import Pointer, StoredItem
+from crawler.extraction.correction.picking import PickablePage
+from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.kinds import Kind
 from crawler.search.entries import record_title
-from crawler.store.corrections import Corrector, Revision
 from crawler.web.submissions import Notice, Undo, go_back, go_to
 from crawler.web.visit import store, typed
 from crawler.wording import counted

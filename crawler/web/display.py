@@ -13,9 +13,9 @@ from urllib.parse import quote, unquote, urlencode
 from ada_url import normalize_url
 from flask import current_app, g, request
 
-from crawler.output.cells import as_text
-from crawler.store.watches import all_watches
+from crawler.io.outputs.cells import as_text
 from crawler.text.money import in_minor_units
+from crawler.watches.queries.watches import all_watches
 from crawler.web.visit import store
 from crawler.wording import counted
 

@@ -7,10 +7,10 @@ from tempfile import TemporaryFile
 
 from flask import Blueprint, Response, send_file
 
-from crawler.output.rows import Rows, export_rows
-from crawler.store.catalogue import records_on
-from crawler.store.exports import HEADERS, LOOKUP_SPIDERS, exported
-from crawler.store.run_outcomes import Outcomes
+from crawler.exports import HEADERS, LOOKUP_SPIDERS, exported
+from crawler.io.outputs.rows import Rows, export_rows
+from crawler.web.queries.outcomes import Outcomes
+from crawler.web.queries.records import records_on
 from crawler.web.runs import run_numbered
 from crawler.web.visit import argument, store
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from crawler.inputs.table import snake_case
-from crawler.prices.exchange import typed_amount
-from crawler.prices.watch import PriceList
+from crawler.io.inputs.table import snake_case
+from crawler.watches.exchange import typed_amount
+from crawler.watches.watch import PriceList
 
 _LINES_SAMPLED = 200
 _KEYS = {"isbns": "ISBN to look up", "codes": "Code to look up", "urls": "Page to read"}

@@ -7,14 +7,14 @@ from werkzeug import Response
 
 from crawler.errors import InputError
 from crawler.search.profiles import Profile, is_url, leads_to
-from crawler.store.profiles import (
+from crawler.search.queries.index_source import ask_index
+from crawler.search.queries.profiles import (
     change_profile,
     check_new,
     delete_profile,
     load_profile,
     profile_names,
 )
-from crawler.store.search import ask_index
 from crawler.web.submissions import Notice, Undo, go_back
 from crawler.web.visit import store
 

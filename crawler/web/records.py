@@ -6,8 +6,15 @@ from collections.abc import Sequence
 
 from flask import Blueprint, abort, render_template
 
+from crawler.extraction.subject import BOOKS
 from crawler.search.entries import record_title
-from crawler.store.catalogue import (
+from crawler.store.changes import changes_of
+from crawler.store.database import AnyRow
+from crawler.web.best_prices import as_items, compare_items
+from crawler.web.charts import Chart, Price, price_chart
+from crawler.web.display import shop_name
+from crawler.web.queries.overview import bookmarked_among
+from crawler.web.queries.records import (
     has_page_records,
     item_list,
     key_at,
@@ -15,13 +22,6 @@ from crawler.store.catalogue import (
     records_of,
     shelves,
 )
-from crawler.store.changes import changes_of
-from crawler.store.database import AnyRow
-from crawler.store.overview import bookmarked_among
-from crawler.subjects.subject import BOOKS
-from crawler.web.best_prices import as_items, compare_items
-from crawler.web.charts import Chart, Price, price_chart
-from crawler.web.display import shop_name
 from crawler.web.visit import argument, page_number, store
 
 pages = Blueprint("records", __name__)

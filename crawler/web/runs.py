@@ -6,15 +6,15 @@ from flask import Blueprint, abort, render_template
 from werkzeug import Response
 
 from crawler.errors import InputError
+from crawler.exports import LOOKUP_SPIDERS
 from crawler.store.database import AnyRow
-from crawler.store.exports import LOOKUP_SPIDERS
 from crawler.store.liveness import ask_to_stop, is_running
-from crawler.store.overview import change_list
-from crawler.store.run_details import run_items, run_list
-from crawler.store.run_outcomes import ON_TOPIC, Outcomes
 from crawler.store.runs import find_run
 from crawler.web.charts import harvest_chart
 from crawler.web.launcher import launcher
+from crawler.web.queries.outcomes import ON_TOPIC, Outcomes
+from crawler.web.queries.overview import change_list
+from crawler.web.queries.runs import run_items, run_list
 from crawler.web.submissions import go_back, go_to
 from crawler.web.uploads import upload_at
 from crawler.web.visit import argument, page_number, store

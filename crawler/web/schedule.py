@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from crawler.errors import WrapsmithError
-from crawler.freshness.history import HOUR
-from crawler.prices.watch import Watch
+from crawler.refresh.history import HOUR
 from crawler.store.database import AnyRow, Store
 from crawler.store.liveness import is_running
-from crawler.store.run_details import last_check
-from crawler.store.watches import all_watches
+from crawler.watches.queries.watches import all_watches
+from crawler.watches.watch import Watch
 from crawler.web.launcher import Launcher
+from crawler.web.queries.runs import last_check
 from crawler.web.sheets import Sheets
 
 logger = logging.getLogger(__name__)

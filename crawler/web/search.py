@@ -7,11 +7,11 @@ import math
 from flask import Blueprint, render_template
 
 from crawler.search.profiles import is_url
+from crawler.search.queries.index_source import ask_index
+from crawler.search.queries.profiles import load_profile, profile_names
 from crawler.search.ranking import search
-from crawler.store.overview import bookmarked_among, totals
-from crawler.store.profiles import load_profile, profile_names
-from crawler.store.run_details import run_list
-from crawler.store.search import ask_index
+from crawler.web.queries.overview import bookmarked_among, totals
+from crawler.web.queries.runs import run_list
 from crawler.web.visit import argument, page_number, store
 from crawler.web.watches import watch_rows
 

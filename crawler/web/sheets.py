@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from flask import current_app
 
-from crawler.prices.comparison import ComparedLine, Comparison, Status
-from crawler.prices.watch import Watch
-from crawler.store.catalogue import answers_version, list_version
 from crawler.store.database import Store
-from crawler.store.run_details import is_any_running
+from crawler.watches.comparison import ComparedLine, Comparison, Status
 from crawler.watches.sheet import compare_watch
+from crawler.watches.watch import Watch
+from crawler.web.queries.records import answers_version, list_version
+from crawler.web.queries.runs import is_any_running
 
 _KEPT = 12
 # While a crawl goes on, a sheet is worked out anew for at most this share of the time.

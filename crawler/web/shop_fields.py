@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 
 from flask import request
 
-from crawler.crawls.demo_shop import demo_sites
+from crawler.demo.ports import demo_sites
 from crawler.documents.sites import site_of
 from crawler.errors import InputError
-from crawler.inputs.addresses import read_url
-from crawler.prices.watch import Shop
-from crawler.store.exports import LOOKUP_SPIDERS
-from crawler.store.run_details import latest_arguments
-from crawler.store.watches import all_watches
+from crawler.exports import LOOKUP_SPIDERS
+from crawler.io.inputs.addresses import read_url
+from crawler.watches.queries.watches import all_watches
+from crawler.watches.watch import Shop
+from crawler.web.queries.runs import latest_arguments
 from crawler.web.visit import folder, store, typed
 
 _MOST_SHOPS = 100

@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crawler.correction.learning import StoredItem
+from crawler.engine.corrections import Corrector
 from crawler.errors import InputError
+from crawler.extraction.correction.learning import StoredItem
 from crawler.extraction.wrapper import Field, Wrapper
-from crawler.store.corrections import Corrector
 from crawler.store.database import AnyRow, Store
 from crawler.store.records import Records
 from crawler.store.rule_files import RuleFile, Version

@@ -5,8 +5,8 @@ from __future__ import annotations
 from flask import Blueprint, abort, render_template
 
 from crawler.extraction.rule_format import rule_to_json
-from crawler.store.catalogue import shelves
-from crawler.store.overview import documents_in_force, site_list
+from crawler.web.queries.overview import documents_in_force, site_list
+from crawler.web.queries.records import shelves
 from crawler.web.site_rules import ShownFile, ShownWrapper
 from crawler.web.visit import argument, page_number, store
 

@@ -9,11 +9,11 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from crawler.errors import InputError
-from crawler.prices.watch import PriceList
-from crawler.store.run_details import run_of_launch
-from crawler.store.watches import find_watch, watch_named
+from crawler.watches.queries.watches import find_watch, watch_named
+from crawler.watches.watch import PriceList
 from crawler.web.launcher import launcher
 from crawler.web.list_preview import column_roles, likely_column
+from crawler.web.queries.runs import run_of_launch
 from crawler.web.schedule import check_now
 from crawler.web.shop_fields import known_shops, typed_shops
 from crawler.web.submissions import Notice, go_to

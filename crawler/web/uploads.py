@@ -13,8 +13,8 @@ from flask import abort, request
 
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import replacing
-from crawler.prices.watch import PriceList
 from crawler.watches.lists import readings_of_list
+from crawler.watches.watch import PriceList
 from crawler.web.guards import LARGEST_UPLOAD
 from crawler.web.visit import folder
 

@@ -6,9 +6,9 @@ from flask import Blueprint, abort, render_template, request, url_for
 from werkzeug import Response
 
 from crawler.errors import InputError
-from crawler.prices.watch import Watch
-from crawler.store.watches import all_watches, find_watch, line_counts, remove_watch
 from crawler.watches.editing import WatchEdit, edit_watch
+from crawler.watches.queries.watches import all_watches, find_watch, line_counts, remove_watch
+from crawler.watches.watch import Watch
 from crawler.web.comparison import SheetView
 from crawler.web.launcher import launcher
 from crawler.web.schedule import WatchTimes, check_now, times_of

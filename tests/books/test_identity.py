@@ -1,9 +1,9 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.subjects.books.reader import read_book
-from crawler.subjects.books.subject import Books
-from crawler.subjects.subject import Task
+from crawler.extraction.subject import Task
+from crawler.products.book_subject import Books
+from crawler.products.reader.books import read_book
 from tests.books.shops import BOOKS, SHOPS
 
 ISBN = "9780306406157"

@@ -3,8 +3,8 @@ from stdnum.ean import calc_check_digit
 
 from crawler.extraction.teacher import Example
 from crawler.extraction.wrapper import Reading
-from crawler.subjects.books.record import to_record, wrapper_isbn
-from crawler.subjects.books.subject import Books
+from crawler.products.book_record import to_record, wrapper_isbn
+from crawler.products.book_subject import Books
 from tests.books.shops import BOOKS, SHOPS, Shop
 
 TAUGHT, UNSEEN = BOOKS[:5], BOOKS[5:]

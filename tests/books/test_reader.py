@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.subjects.books.reader import BOOK_FIELDS, read_book
-from crawler.subjects.products.record import as_numbers
+from crawler.products.reader.books import BOOK_FIELDS, read_book
+from crawler.products.record import as_numbers
 from tests.books.shops import BOOKS, SHOPS
 
 

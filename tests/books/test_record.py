@@ -2,7 +2,7 @@ import pytest
 
 from crawler.documents.page import Page
 from crawler.extraction.wrapper import Reading
-from crawler.subjects.books.record import to_record, wrapper_isbn
+from crawler.products.book_record import to_record, wrapper_isbn
 
 ISBN = "9780306406157"
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.subjects.books.people import split_authors
-from crawler.subjects.books.values import clean
-from crawler.subjects.products.currency import currency_of
+from crawler.products.reader.book_values import clean
+from crawler.products.reader.currency import currency_of
+from crawler.products.reader.people import split_authors
 
 CASES = {
     "title": {

@@ -5,10 +5,10 @@ import json
 import pytest
 from sqlalchemy import create_engine
 
-from crawler.correction.learning import Pointer
+from crawler.engine.corrections import Corrector
 from crawler.errors import InputError
-from crawler.store.bookmarks import add_bookmark
-from crawler.store.corrections import Corrector
+from crawler.extraction.correction.learning import Pointer
+from crawler.refresh.queries.bookmarks import add_bookmark
 from crawler.store.database import Store
 from crawler.store.migrations import migrate
 from crawler.store.record_pages import RecordPages, trim_pages

@@ -2,9 +2,9 @@
 
 from crawler.documents.page import Page
 from crawler.extraction.wrapper import Wrapper
+from crawler.products.book_subject import Books
 from crawler.store.records import FetchInfo, Records
 from crawler.store.rule_files import RuleFile
-from crawler.subjects.books.subject import Books
 from tests.shops import Shop, book, table_design
 
 SITE = "shop.test"

@@ -1,12 +1,12 @@
 import pytest
 
-from crawler.crawls.deepweb.locator import Locator
+from crawler.deepweb.crawl.locator import Locator
 from crawler.deepweb.exploration import ExplorationRules, Role
 from crawler.deepweb.links import LinkRanker
+from crawler.deepweb.queries import SiteDatabase
 from crawler.documents.page import Page
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.store.database import Store
-from crawler.store.deepweb import SiteDatabase
 from crawler.text.topic import Topic
 
 BLOG = "<title>Heron Books</title><p>Books by every author, by ISBN. " + "Good books, authors. " * 8

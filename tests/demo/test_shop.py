@@ -6,7 +6,7 @@ import pytest
 from crawler.demo.catalogue import books
 from crawler.demo.server import serving
 from crawler.documents.page import Page
-from crawler.inputs.book_lists import read_isbns
+from crawler.io.inputs.book_lists import read_isbns
 from crawler.text.isbn import spellings, to_isbn13
 
 

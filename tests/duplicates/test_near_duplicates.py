@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from crawler.documents.page import Page
 from crawler.duplicates.methods import OwnContent, WholePage, method_named
+from crawler.duplicates.queries import Originals
 from crawler.duplicates.shingles import jaccard, shingles_of, words_of
 from crawler.errors import InputError
 from crawler.store.database import Store
-from crawler.store.duplicates import Originals
 from tests.duplicates.pages import html, links, page, prose
 
 STORY = f"<p>{prose('story', 200)}</p>"

@@ -6,7 +6,7 @@ from crawler.documents.page import Page
 from crawler.extraction.audit import Audit, confirmed_fields
 from crawler.extraction.redesign import Repair, repair_wrapper
 from crawler.extraction.teacher import Example
-from crawler.subjects.books.subject import Books
+from crawler.products.book_subject import Books
 from tests.shops import Shop, book, table_design
 
 BOOKS = Books()

@@ -3,12 +3,12 @@ import math
 import pytest
 from scrapy import Request, Spider
 
-from crawler.crawls.focused.report import top_level_domain
-from crawler.crawls.frontier.requests import request_from_json, request_key, request_to_json
-from crawler.relevance.link_model import LinkModel
-from crawler.relevance.ranker import Lead
+from crawler.focused.crawl.report import top_level_domain
+from crawler.focused.crawl.requests import request_from_json, request_key, request_to_json
+from crawler.focused.link_model import LinkModel
+from crawler.focused.queries import Queue, State
+from crawler.focused.ranker import Lead
 from crawler.store.database import Store
-from crawler.store.frontier import Queue, State
 
 SITE = "a.example"
 

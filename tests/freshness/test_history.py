@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.freshness.history import DAY, HOUR, History, caught_up
+from crawler.refresh.history import DAY, HOUR, History, caught_up
 
 
 def followed(period, days, history=None):

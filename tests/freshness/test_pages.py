@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from crawler.documents.page import Page
 from crawler.extraction.induction.learner import induce
 from crawler.extraction.target import Sample
-from crawler.freshness.differences import text_change
-from crawler.freshness.pages import copy_of, page_changes
-from crawler.freshness.verdict import Ending
-from crawler.relevance.rubric import Rubric
-from crawler.relevance.score import PaperWeights
+from crawler.focused.rubric import Rubric
+from crawler.focused.score import PaperWeights
+from crawler.refresh.differences import text_change
+from crawler.refresh.pages import copy_of, page_changes
+from crawler.refresh.verdict import Ending
 from crawler.text.topic import Topic
 from tests.shops import CAPTCHA, book, card_design, table_design
 

@@ -3,19 +3,19 @@ import time
 import pytest
 from sqlalchemy import func, select
 
-from crawler.crawls.refresh.plan import due_targets
 from crawler.errors import InputError
-from crawler.freshness.history import DAY
-from crawler.freshness.verdict import Ending
-from crawler.inputs.seed import Seed
-from crawler.store.bookmarks import add_bookmark, all_bookmarks, remove_bookmark
+from crawler.io.inputs.seed import Seed
+from crawler.refresh.crawl.plan import due_targets
+from crawler.refresh.history import DAY
+from crawler.refresh.queries.bookmarks import add_bookmark, all_bookmarks, remove_bookmark
+from crawler.refresh.queries.revisits import Plan
+from crawler.refresh.verdict import Ending
 from crawler.store.changes import changes_of, save_change
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
 from crawler.store.pages import Pages, StoredPage, rubric_of, save_rubric
 from crawler.store.pruning import TABLES_OF_A_RUN, prune
 from crawler.store.records import FetchInfo, Records
-from crawler.store.revisits import Plan
 from crawler.store.runs import RunItems, all_runs, begin_run, end_run
 from crawler.store.tables import all_tables
 

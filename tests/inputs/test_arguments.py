@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from crawler.errors import InputError
-from crawler.inputs.addresses import read_urls
-from crawler.inputs.queries import read_list, read_queries
+from crawler.io.inputs.addresses import read_urls
+from crawler.io.inputs.queries import read_list, read_queries
 
 
 @pytest.fixture(autouse=True)

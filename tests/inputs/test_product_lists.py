@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.errors import InputError
-from crawler.inputs.product_lists import read_codes, read_product_addresses, read_product_samples
+from crawler.io.inputs.product_lists import read_codes, read_product_addresses, read_product_samples
 from crawler.text.codes import check_digit
 
 EAN, OTHER_EAN, UPC = "4006381333931", "4006381333948", "036000291452"

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from crawler.errors import InputError
-from crawler.inputs.files import MAX_FILE_BYTES
-from crawler.inputs.samples import SampleRow, read_keyed_samples, read_samples
-from crawler.inputs.workbook import MAX_UNPACKED_BYTES
+from crawler.io.inputs.files import MAX_FILE_BYTES
+from crawler.io.inputs.samples import SampleRow, read_keyed_samples, read_samples
+from crawler.io.inputs.workbook import MAX_UNPACKED_BYTES
 
 CLEAN = 'model,note\nCaméra 2,"small, black"\n007,=1+1\n'
 VALUES = [{"model": "Caméra 2", "note": "small, black"}, {"model": "007", "note": "=1+1"}]
@@ -134,7 +134,7 @@ def test_limits(path, monkeypatch):
         file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="limit of 50 MB"):
         read_samples(path)
-    monkeypatch.setattr("crawler.inputs.table.MAX_ROWS", 1000)
+    monkeypatch.setattr("crawler.io.inputs.table.MAX_ROWS", 1000)
     path.write_text("a\n" + "1\n" * 1001)
     with pytest.raises(InputError, match="limit of 1,000 rows"):
         read_samples(path)

@@ -12,16 +12,16 @@ from scrapy.settings import Settings
 from scrapy.signalmanager import SignalManager
 from twisted.python.failure import Failure
 
-from crawler.crawls.fetcher import Fetcher, StoppedError
-from crawler.crawls.lookup.arguments import SearchArguments
-from crawler.crawls.lookup.job import LookupJob
-from crawler.crawls.lookup.spec import read_spec
-from crawler.crawls.run import Run
-from crawler.inputs.book_lists import read_isbns
+from crawler.engine.fetcher import Fetcher, StoppedError
+from crawler.engine.run import Run
+from crawler.io.inputs.book_lists import read_isbns
+from crawler.lookup.crawl.arguments import SearchArguments
+from crawler.lookup.crawl.job import LookupJob
+from crawler.lookup.crawl.spec import read_spec
 from crawler.network.sites import Site
+from crawler.products.book_subject import Books
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
-from crawler.subjects.books.subject import Books
 from pipelines.extract import ExtractPipeline
 from pipelines.induce import InducePipeline
 from pipelines.store import StorePipeline

@@ -3,12 +3,12 @@
 import json
 
 from crawler.errors import FailureKind
+from crawler.extraction.subject import Task
 from crawler.lookup.health import Check, SiteHealth
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose, Step
 from crawler.lookup.miss_page import Answer, MissPage
 from crawler.lookup.outcomes import Outcome
 from crawler.navigation.recipes.recipe import Recipe
-from crawler.subjects.subject import Task
 
 RECIPE = Recipe.from_template("http://shop.test/?q={query}")
 

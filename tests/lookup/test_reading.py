@@ -3,11 +3,11 @@
 import pytest
 
 from crawler.documents.page import Page
+from crawler.extraction.subject import TITLE, Task, title_key
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step, searches
 from crawler.lookup.reading import StepReader
 from crawler.navigation.recipes.recipe import Recipe
-from crawler.subjects.books.subject import Books
-from crawler.subjects.subject import TITLE, Task, title_key
+from crawler.products.book_subject import Books
 
 ISBN = "9780262033848"
 HOME = "https://shop.example"

@@ -5,12 +5,12 @@ import threading
 
 import pytest
 
-from crawler.crawls.wrapper_keeper import NoWrapperYet, UnreadablePage, WrapperKeeper
 from crawler.documents.page import Page
+from crawler.engine.wrapper_keeper import NoWrapperYet, UnreadablePage, WrapperKeeper
+from crawler.extraction.subject import Task
+from crawler.products.book_subject import Books
 from crawler.store.held_pages import MatchedPage
 from crawler.store.records import FetchInfo
-from crawler.subjects.books.subject import Books
-from crawler.subjects.subject import Task
 from tests.lookup.offline import OfflineRun
 from tests.shops import Shop, book, card_design, facts, table_design
 

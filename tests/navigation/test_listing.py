@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.subjects.products.listing import listed_items
+from crawler.products.reader.listing import listed_items
 
 SITE = "https://shop.example"
 TITLE = '<h3><a href="/p/{n}">Mug {n}</a></h3>'

@@ -113,7 +113,7 @@ def test_retry_exceptions_says_what_is_tried_again(serve):
         RETRY_EXCEPTIONS=["builtins.LookupError"],
         DOWNLOADER_MIDDLEWARES={
             f"{__name__}.FailsOnce": 800,
-            "crawler.components.network.retry.BackOffMiddleware": 650,
+            "crawler.network.retry.BackOffMiddleware": 650,
             "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
         },
     )

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.errors import InputError
-from crawler.prices.exchange import Exchange, likely_currency, read_rates
+from crawler.watches.exchange import Exchange, likely_currency, read_rates
 
 POUNDS = Exchange("GBP", {"EUR": Decimal("0.85")})
 

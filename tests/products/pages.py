@@ -4,8 +4,8 @@ import json
 from html import escape
 
 from crawler.documents.page import Page
-from crawler.subjects.books.reader import read_book
-from crawler.subjects.products.record import as_numbers
+from crawler.products.reader.books import read_book
+from crawler.products.record import as_numbers
 
 URL = "https://shop.example/p/kettle"
 PAPERBACK, HARDBACK, EBOOK = "9780306406157", "9780804429573", "9783161484100"

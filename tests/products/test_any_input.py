@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.subjects.books.reader import read_book
-from crawler.subjects.reading import read_record
+from crawler.products.read import read_record
+from crawler.products.reader.books import read_book
 from tests.products.pages import EAN, ENGINES, WITH_VARIANTS, json_ld, page
 
 KEYS = st.sampled_from(

@@ -1,7 +1,7 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.subjects.books.reader import read_book
+from crawler.products.reader.books import read_book
 from tests.products.pages import EAN, PAPERBACK, card, json_ld, read, stated
 
 BLURB = "A kettle that boils two cups in a minute, and then keeps them warm for an hour."

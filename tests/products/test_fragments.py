@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from crawler.subjects.books.subject import Books
-from crawler.subjects.subject import Task
+from crawler.extraction.subject import Task
+from crawler.products.book_subject import Books
 from tests.products.pages import page, read
 
 FRAGMENTS = tomllib.loads(Path(__file__).with_name("fragments.toml").read_text("utf-8"))

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.subjects.products.reader import read_product
+from crawler.products.reader.reader import read_product
 from tests.products.pages import BUY, ENGINES, card, json_ld, offer, page, read, stated
 
 OTHER_AMOUNTS = [

@@ -2,9 +2,9 @@ import pytest
 
 from crawler.documents.page import Page
 from crawler.extraction.redesign import suspect_fields
+from crawler.extraction.subject import Task, is_page_of
 from crawler.extraction.teacher import Example
-from crawler.subjects.products.subject import Products
-from crawler.subjects.subject import Task, is_page_of
+from crawler.products.subject import Products
 from crawler.text.codes import check_digit
 from crawler.text.product_keys import code_key
 from tests.products.pages import BUY, PAPERBACK, UPC, WITH_VARIANTS, json_ld, offer

@@ -3,9 +3,9 @@ from decimal import Decimal
 
 import pytest
 
-from crawler.subjects.products.reader import read_product
-from crawler.subjects.products.subject import Products
-from crawler.subjects.subject import Task
+from crawler.extraction.subject import Task
+from crawler.products.reader.reader import read_product
+from crawler.products.subject import Products
 from crawler.text.product_keys import code_key
 from tests.products.pages import (
     BUY,

@@ -157,7 +157,7 @@ def test_our_spiders_have_the_safe_defaults_in_a_project_that_names_none():
     assert (ours["ROBOTSTXT_OBEY"], ours["DOWNLOAD_VERIFY_CERTIFICATES"]) == (True, True)
     assert (ours["TELNETCONSOLE_ENABLED"], ours["REMOTE_CONTROL_ENABLED"]) == (False, False)
     assert (ours["PUBLIC_SITE_DELAY"], ours["DOWNLOAD_HANDLERS"]["file"]) == (0.5, None)
-    assert ours["DOWNLOADER_MIDDLEWARES"]["crawler.components.network.guard.AddressGuard"]
+    assert ours["DOWNLOADER_MIDDLEWARES"]["crawler.network.guard.AddressGuard"]
 
 
 def test_what_the_project_sets_holds_but_its_scheduler_does_not():

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.relevance.drank import word_scores
-from crawler.relevance.keywords import keywords
+from crawler.focused.drank import word_scores
+from crawler.focused.keywords import keywords
 
 needs_wordfreq = pytest.mark.skipif(
     not find_spec("wordfreq"), reason='needs pip install ".[drank]"'

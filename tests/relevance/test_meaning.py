@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from crawler.deepweb.links import LinkRanker
 from crawler.documents.page import Page
 from crawler.errors import InputError
-from crawler.relevance.encoder import Encoder
-from crawler.relevance.meaning import Meaning, link_name, load_meaning
-from crawler.relevance.model_files import MODEL, model_folder
+from crawler.focused.encoder import Encoder
+from crawler.focused.meaning import Meaning, link_name, load_meaning
+from crawler.focused.model_files import MODEL, model_folder
 from crawler.text.topic import Topic
 from tests.conftest import PROJECT, USERS_HUB_CACHE
 from tests.focused.web import fetched, page, plain, site_of_pages
@@ -113,7 +113,7 @@ def test_a_name_is_encoded_once_and_a_page_has_a_limit(encoder):
     meaning = Meaning(encoder, ["bird"])
     with (
         patch.object(encoder, "encode", wraps=encoder.encode) as encode,
-        patch("crawler.relevance.meaning._MAX_NEW_NAMES", 3),
+        patch("crawler.focused.meaning._MAX_NEW_NAMES", 3),
     ):
         assert list(map(len, asyncio.run(read_pages()))) == [2, 2, 3]
     batches = [call.args[0] for call in encode.call_args_list]
@@ -200,7 +200,7 @@ def test_a_crawl_without_the_model_imports_and_downloads_nothing(
     call = wrapsmith.crawl_arguments(spider, keywords=KEYWORDS, urls=site.url, meaning=meaning)
     log = wrapsmith(*call, cold=True, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-    assert "crawler.relevance.meaning" in imported
+    assert "crawler.focused.meaning" in imported
     assert imported & LIBRARIES == set()
     assert hub.asked == []
 

@@ -10,8 +10,8 @@ from scrapy.utils.misc import load_object
 
 from crawler.addon import merge_components
 from crawler.components.feeds import RunFeedExporter
-from crawler.components.network.guard import AddressGuard
 from crawler.components.progress import Preview
+from crawler.network.guard import AddressGuard
 from tests.serving import redirect
 from tests.shops import Shop, isbn
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.output.appending import CsvAppender, UnfitTableError
-from crawler.output.exporters import SpreadsheetCsvExporter
-from crawler.output.rows import export_rows
+from crawler.io.outputs.appending import CsvAppender, UnfitTableError
+from crawler.io.outputs.exporters import SpreadsheetCsvExporter
+from crawler.io.outputs.rows import export_rows
 from tests.shops import Shop, isbn, isbns
 
 NEW = [{"title": "Grün; oder?", "price": 9.5}]

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.output.exporters import spreadsheet_cell
-from crawler.output.rows import export_rows
+from crawler.io.outputs.exporters import spreadsheet_cell
+from crawler.io.outputs.rows import export_rows
 from crawler.store.database import Store
 from crawler.store.runs import RunItems
 from tests.serving import Reply

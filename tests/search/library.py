@@ -2,10 +2,10 @@
 
 import itertools
 
+from crawler.search.queries.index_source import ask_index
 from crawler.search.ranking import search
 from crawler.store.pages import Pages, StoredPage
 from crawler.store.records import FetchInfo, Records
-from crawler.store.search import ask_index
 
 SITE = "http://pages.test"
 TEXTS = {

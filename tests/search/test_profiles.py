@@ -3,7 +3,7 @@ import pytest
 from crawler.errors import InputError
 from crawler.search.concepts import concepts_of
 from crawler.search.profiles import Profile
-from crawler.store.profiles import (
+from crawler.search.queries.profiles import (
     change_profile,
     check_new,
     delete_profile,

@@ -1,15 +1,15 @@
 import pytest
 
-from crawler.store.alerts import all_alerts
-from crawler.store.catalogue import records_of
 from crawler.store.changes import all_changes
 from crawler.store.database import Store
 from crawler.store.history import history
-from crawler.store.offers import all_offers
 from crawler.store.pruning import prune
 from crawler.store.record_updates import Source
 from crawler.store.records import FetchInfo, Records
 from crawler.watches.editing import WatchEdit, edit_watch
+from crawler.watches.queries.alerts import all_alerts
+from crawler.watches.queries.offers import all_offers
+from crawler.web.queries.records import records_of
 from tests.shops import isbn
 
 KEY = isbn(0)

@@ -7,8 +7,8 @@ import pytest
 from openpyxl import load_workbook
 
 from crawler.errors import InputError
-from crawler.output import workbook
-from crawler.output.rows import export_rows
+from crawler.io.outputs import workbook
+from crawler.io.outputs.rows import export_rows
 from crawler.store.database import Store
 from crawler.store.misses import Misses
 from crawler.store.record_updates import Source

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.correction.picking import PickablePage
 from crawler.documents.page import Page
+from crawler.extraction.correction.picking import PickablePage
 from crawler.extraction.kinds import Kind, ValueType
 from crawler.store.database import Store
 from crawler.store.records import all_records

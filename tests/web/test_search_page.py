@@ -2,8 +2,8 @@
 
 import pytest
 
+from crawler.search.queries.profiles import change_profile, load_profile
 from crawler.store.database import Store
-from crawler.store.profiles import change_profile, load_profile
 from tests.search.library import save_page, save_pages, save_record
 from tests.web.conftest import press
 

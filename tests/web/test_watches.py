@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 from crawler.store.database import Store
-from crawler.store.watches import all_watches, list_of, save_watch
+from crawler.watches.queries.watches import all_watches, list_of, save_watch
 from crawler.web.launcher import Launcher
 from tests.search.library import save_record
 from tests.shops import isbn

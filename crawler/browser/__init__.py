@@ -1,1 +1,0 @@
-"""The download handler for pages that a script draws. Imported when the first one needs it."""

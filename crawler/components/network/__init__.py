@@ -1,1 +1,0 @@
-"""The download side of every spider: politeness, limits and the address guard."""

@@ -1,1 +1,0 @@
-"""Correcting one field of a site's wrapper, from a value that the user points out on one page."""

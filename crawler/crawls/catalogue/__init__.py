@@ -1,1 +1,0 @@
-"""The catalogue crawl, and look-ups that go through a catalogue."""

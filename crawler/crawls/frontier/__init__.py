@@ -1,1 +1,0 @@
-"""The queue of addresses that focused and deep-web crawls share."""

@@ -1,0 +1,141 @@
+"""What a deep-web crawl does with each answer, and its closing report."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from scrapy import Request
+from scrapy.http import Response
+from scrapy.spidermiddlewares.httperror import HttpError
+
+from crawler.deepweb.crawl.frontier import SiteFrontier
+from crawler.deepweb.crawl.locator import Locator
+from crawler.deepweb.exploration import ExplorationRules, Role
+from crawler.deepweb.forms import SiteForm
+from crawler.deepweb.links import LinkRanker, is_home
+from crawler.deepweb.queries import Forms, SiteDatabase
+from crawler.documents.page import Page
+from crawler.documents.sites import site_of
+from crawler.engine.run import Report, Run
+from crawler.errors import FailureKind
+from crawler.focused.meaning import Meaning
+from crawler.focused.queries import State
+from crawler.navigation.page_types.blocking_pages import is_captcha
+from crawler.navigation.recipes.recipe import Recipe
+from crawler.network.errors import ClosingError, FetchError, fetch_error_of, page_of
+from crawler.text.topic import Topic
+from crawler.wording import counted
+
+_MOST_FAILURES_SHOWN = 10
+_NEARLY = 0.7
+
+
+class Explorer:
+    """Reads each page for its site's exploration, and saves the forms. Owns the frontier."""
+
+    def __init__(
+        self, run: Run, topic: Topic, engine: Recipe | None, budget: int, meaning: Meaning | None
+    ) -> None:
+        settings = run.crawler.settings
+        self._run = run
+        self._has_engine = engine is not None
+        self._rules = ExplorationRules(
+            topic,
+            LinkRanker(topic, obeys_nofollow=settings.getbool("ROBOTSTXT_OBEY"), meaning=meaning),
+            least_score=settings.getfloat("DEEPWEB_LEAST_SCORE"),
+            pages=settings.getint("DEEPWEB_SITE_PAGES"),
+            patience=settings.getint("DEEPWEB_PATIENCE"),
+        )
+        self._sites = SiteDatabase(run.store, run.id)
+        self._forms = Forms(run.store, run.id)
+        few = settings.getint("DEEPWEB_FEW_CANDIDATES")
+        self._locator = Locator(self._sites, self._rules, engine, few)
+        self.frontier = SiteFrontier(run, self._locator, self._rules, budget)
+
+    def begin(self, urls: list[str]) -> None:
+        for clues, reward in self._sites.lessons():
+            self._rules.ranker.learn(clues, reward)
+        self._locator.seed(urls)
+        self.frontier.begin()
+
+    async def read(self, response: Response) -> None:
+        request = response.request
+        assert request is not None
+        visit, step = self.frontier.visit_of(request)
+        try:
+            page = page_of(response)
+            if step.is_front and is_captcha(page):
+                raise FetchError(FailureKind.BLOCKED, "the site answered with a captcha")
+        except FetchError as error:
+            self._give_up(request, State.DEAD, error)
+            return
+        self.frontier.note_read(page)
+        if visit.exploration.role is Role.SEARCH:
+            self._locator.take_in_results(page)
+            self.frontier.finish(request)
+            return
+        await self._rules.ranker.measure(page)
+        if visit.exploration.role is Role.HUB:
+            self._locator.take_in_hub(visit, page)
+            self.frontier.finish(request)
+        else:
+            await self._explore(request, response, page)
+
+    def fail(self, request: Request, error: BaseException) -> None:
+        if not isinstance(error, ClosingError):  # The continued run asks for that page again.
+            state = State.DEAD if isinstance(error, HttpError) else State.UNREACHED
+            self._give_up(request, state, fetch_error_of(error))
+
+    def report(self) -> Report:
+        nearly = round(_NEARLY * self._rules.least_score, 2)
+        tally, forms = self._sites.tally(nearly), self._forms.count()
+        lines = [
+            f"Run {self._run.id}: {counted(forms, 'search form')} on "
+            f"{counted(tally.with_forms, 'site')}, from {counted(self.frontier.spent, 'page')}. "
+            f"Of {counted(tally.judged, 'site')} judged, {tally.on_topic} fit the topic."
+        ]
+        if tally.near:
+            lines.append(f"{tally.near:,} nearly did; -s DEEPWEB_LEAST_SCORE={nearly} asks less.")
+        starts, searches = self._sites.failures(Role.START), self._sites.failures(Role.SEARCH)
+        lines += [f"Could not read {url}: {why}." for url, why in starts[:_MOST_FAILURES_SHOWN]]
+        if len(starts) > _MOST_FAILURES_SHOWN:
+            lines.append(f"Nor {counted(len(starts) - _MOST_FAILURES_SHOWN, 'more start site')}.")
+        if searches:
+            failed = f"{len(searches)} of {tally.searches} reverse searches failed"
+            lines.append(f"{failed}: {searches[0].detail}.")
+        if self.frontier.budget_left <= 0 and tally.waiting:
+            lines.append(
+                f"The budget left {counted(tally.waiting, 'site')} unread or half read; "
+                "raise -a max_pages for more."
+            )
+        elif self._run.complete and tally.judged and not forms:
+            engine = "" if self._has_engine else ", or name a search engine in -a reverse_search"
+            lines.append(f"Try other keywords or start addresses{engine}.")
+        return Report(lines, troubled=bool(starts) or 0 < len(searches) == tally.searches)
+
+    async def _explore(self, request: Request, response: Response, page: Page) -> None:
+        visit, step = self.frontier.visit_of(request)
+        harvest = visit.exploration.read(page, step, self._rules)
+        items = dict(_item(form, visit.exploration.score) for form in harvest.forms)
+        for key, item in items.items():
+            if key not in self._run.items:
+                await self._run.items.send(key, item, response=response)
+        self._locator.take_in(visit, page, harvest)
+        with self._run.store.unit_of_work():
+            for key, item in items.items():
+                self._forms.save(key, item)
+            self.frontier.finish(request)
+
+    def _give_up(self, request: Request, state: State, error: FetchError) -> None:
+        visit, step = self.frontier.visit_of(request)
+        if error.final:
+            visit.exploration.waiting.clear()
+        elif visit.exploration.role is Role.START and step.is_front and not is_home(step.url):
+            self._run.tell(f"{step.url}: {error}. The crawl goes on from its home page.")
+        self.frontier.finish(request, state, detail=error.detail)
+
+
+def _item(form: SiteForm, score: float) -> tuple[str, dict[str, Any]]:
+    site = site_of(form.url)
+    fields = {"url": form.url, "action": form.action, "method": form.method, "field": form.field}
+    return f"{site} {form.marks[0]}", {"site": site, **fields, "score": round(score, 3)}

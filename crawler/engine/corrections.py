@@ -1,0 +1,234 @@
+"""Correcting a field of a site's wrapper, with the records that it has read, and undoing that."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from crawler.errors import InputError
+from crawler.extraction.correction.learning import Pointer, StoredItem, learn_field, with_field
+from crawler.extraction.correction.values import correctable_fields
+from crawler.extraction.induction.attempts import MAX_UNLABELLED
+from crawler.extraction.teacher import UNCORRECTED
+from crawler.extraction.wrapper import Field, Wrapper
+from crawler.products.registry import subject_named
+from crawler.refresh.records import RevisitJudge
+from crawler.store.database import Store
+from crawler.store.records import Records
+from crawler.store.rule_files import RuleFile
+from crawler.store.tables.runs import runs
+from crawler.text.keys import as_key
+from crawler.wording import counted
+
+_SPIDERS_WITHOUT_RECORDS = ("focused", "deepweb")
+
+
+class Difference(NamedTuple):
+    key: str
+    url: str
+    title: Any
+    field: str
+    old: Any
+    new: Any
+
+
+@dataclass
+class Revision:
+    """A field's other rules, and what they make of the site's records."""
+
+    name: str
+    wrapper: Wrapper
+    # The corrections that are in force with it, the oldest first.
+    log: list[dict[str, Any]]
+    differences: list[Difference] = field(default_factory=list)
+    updates: dict[str, dict[str, Any]] = field(default_factory=dict)  # by key
+    pages_read: int = 0
+    pages_kept: int = 0
+    # The keys of the pages on which the new rules find nothing, and an earlier one does.
+    by_earlier_rule: list[str] = field(default_factory=list)
+    uncorrected: int = 0  # records that have no page
+
+    @property
+    def changed(self) -> list[Difference]:
+        """The differences in the field itself, without those that follow from them."""
+        return [one for one in self.differences if one.field == self.name]
+
+    def cautions(self) -> Iterator[str]:
+        """Yield a sentence on each kind of record that the user should look at."""
+        if blank := sum(one.new is None for one in self.changed):
+            yield f"On {counted(blank, 'page')} the rule finds nothing, so {self.name} is blank."
+        if self.by_earlier_rule:
+            yield (
+                f"On {counted(len(self.by_earlier_rule), 'page')}, such as "
+                f"{self.by_earlier_rule[0]}, the new rule finds nothing and the earlier one serves."
+            )
+        if self.uncorrected:
+            yield (
+                f"Not yet corrected, with no stored page: {counted(self.uncorrected, 'record')}. "
+                f"Each is marked {UNCORRECTED!r} until a crawl reads it again, which is no change."
+            )
+
+
+class Corrector:
+    """Corrects the wrapper of one site and subject. Owns the version that was in force at first."""
+
+    def __init__(self, store: Store, site: str, subject: str) -> None:
+        self.site = site
+        self.subject = subject_named(subject)
+        self._store = store
+        self._records = Records(store, site, subject)
+        self._file = RuleFile(store, site, f"{subject}-wrapper", Wrapper.from_json)
+        if (version := self._file.load()) is None:
+            raise InputError(
+                f"{site} has no wrapper to correct, as its records came from its JSON or its "
+                "lists. Give `crawl catalogue` the right values with `-a samples=FILE`."
+            )
+        self.version = version
+        self.wrapper = version.value
+        self.log: list[dict[str, Any]] = list(version.origin.get("corrections", ()))
+        self._judge = RevisitJudge(self.subject, self.wrapper)
+
+    def item(self, key: str) -> StoredItem:
+        for _, item in self.items([key]):
+            return item
+        raise InputError(
+            f"The page of {key} is not stored. Fetch it with `crawl refresh -a all=yes`, or "
+            "choose another item. The setting KEPT_PAGES_MB says how many pages are kept."
+        )
+
+    def fields(self, item: StoredItem) -> list[str]:
+        return correctable_fields(self.subject, self.wrapper, item.record)
+
+    def correction(
+        self, name: str, key: str, pointer: Pointer, most: int | None = None
+    ) -> Revision:
+        """Return what the correction would do, as seen on `most` pages. Nothing is changed."""
+        name, keys = self._field_named(name, self.fields(pointer.item)), self._records.pages.keys()
+        earlier = {entry["key"] for entry in self.log if entry["field"] == name} - {key}
+        others = _spread([one for one in keys if one != key and one not in earlier], MAX_UNLABELLED)
+        learned, new_rules = learn_field(
+            self.subject,
+            self.wrapper,
+            name,
+            pointer,
+            [item for _, item in self.items(others)],
+            [item for _, item in self.items(sorted(earlier))],
+        )
+        old = self.wrapper.fields.get(name)
+        entry = {"field": name, "key": key, "value": pointer.text, "at": time.time()}
+        entry |= {"before": old and old.to_json(), "after": learned.to_json()}
+        revision = Revision(name, with_field(self.wrapper, name, learned), [*self.log, entry])
+        read = list(dict.fromkeys([key, *_spread(keys, most or len(keys))]))
+        self._reread(revision, read, replace(learned, rules=learned.rules[:new_rules]))
+        revision.pages_kept = len(keys)
+        return revision
+
+    def undoing(self, name: str) -> Revision:
+        """Return what taking back the field's last correction would do. Nothing is changed."""
+        name = self._plain_name(name)
+        if not (own := [entry for entry in self.log if entry["field"] == name]):
+            raise InputError(f"{self.site} has no correction of {name!r} to undo.")
+        before = own[-1]["before"] and Field.from_json(own[-1]["before"])
+        log = [entry for entry in self.log if entry is not own[-1]]
+        revision = Revision(name, with_field(self.wrapper, name, before), log)
+        self._reread(revision, self._records.pages.keys(), None)
+        revision.pages_kept = revision.pages_read
+        return revision
+
+    def apply(self, revision: Revision) -> None:
+        """Put the rules in force and the records right, in one transaction."""
+        assert revision.pages_read >= revision.pages_kept, "A preview reads only some pages."
+        _check_no_crawl(self._store)
+        if (now := self._file.load()) is None or now.created_at != self.version.created_at:
+            raise InputError(f"The wrapper of {self.site} has just changed. Try again.")
+        for key, fields in revision.updates.items():
+            self._records.correct(key, fields)
+        origin = {**self.version.origin, "corrections": revision.log, "reason": "corrected"}
+        self._file.save(revision.wrapper.to_json(), edited=self.version.edited, **origin)
+
+    def items(self, keys: Sequence[str]) -> Iterator[tuple[str, StoredItem]]:
+        for key, page, record in self._records.pages.read(keys):
+            # With the code that a refresh will read it by.
+            yield key, StoredItem(page, record, self._judge.task_of(key, record).key or None)
+
+    def _plain_name(self, name: str) -> str:
+        plain = name.strip().lower().replace(" ", "_").replace("-", "_")
+        if not self.subject.self_teaching:
+            return name
+        return "authors" if plain == "author" else plain
+
+    def _field_named(self, name: str, known: Sequence[str]) -> str:
+        wanted = as_key(self._plain_name(name))
+        if alike := [one for one in known if as_key(one) == wanted]:
+            return name if name in alike else alike[0]
+        close = get_close_matches(name, known, n=1)
+        advice = f"did you mean {close[0]}?" if close else f"choose one of {', '.join(known)}."
+        raise InputError(f"{name!r} is no field that can be corrected: {advice}")
+
+    def _reread(self, revision: Revision, keys: Sequence[str], new: Field | None) -> None:
+        whole = revision.wrapper.fields.get(revision.name)
+        for key, item in self.items(keys):
+            revision.pages_read += 1
+            stored, fields = item.record, self._differing(item, revision)
+            place = key, stored["url"], stored.get("title")
+            revision.differences += [
+                Difference(*place, one, stored.get(one), value) for one, value in fields.items()
+            ]
+            if fields:
+                revision.updates[key] = fields
+            if new and not new.read(item.page).value and whole and whole.read(item.page).value:
+                revision.by_earlier_rule.append(key)
+        self._mark_records_without_pages(revision)
+
+    def _differing(self, item: StoredItem, revision: Revision) -> dict[str, Any]:
+        """Return the field's new value, and those that follow from it, where they differ."""
+        after, name = item.read_with(self.subject, revision.wrapper), revision.name
+        values = {name: None, **after}
+        fields = {one: value for one, value in values.items() if value != item.record.get(one)}
+        if fields.keys() - {name}:
+            before = item.read_with(self.subject, self.wrapper)
+            return {
+                one: new for one, new in fields.items() if one == name or new != before.get(one)
+            }
+        return fields
+
+    def _mark_records_without_pages(self, revision: Revision) -> None:
+        name, history = revision.name, self._file.history()
+        rules = [_rules(one.value, name) == _rules(revision.wrapper, name) for one in history]
+        for key, record, fetched_at in self._records.pages.records_without():
+            marks = record.get(UNCORRECTED, [])
+            # An undoing brings back the rule that a marked record was read by.
+            then = (
+                same
+                for same, one in zip(rules, history, strict=True)
+                if one.created_at <= fetched_at
+            )
+            is_right = name in marks and next(then, rules[-1])
+            revision.uncorrected += not is_right
+            if is_right or name not in marks:
+                others = [one for one in marks if one != name]
+                revision.updates[key] = {UNCORRECTED: others + [name] * (not is_right)}
+
+
+def _check_no_crawl(store: Store) -> None:
+    """A crawl would go on with the old rule, and its readings would look like changes."""
+    reading = runs.c.state == "unfinished", runs.c.spider.not_in(_SPIDERS_WITHOUT_RECORDS)
+    for run in store.read(select(runs).where(*reading)):
+        if store.is_job_locked(run.job):
+            raise InputError(f"Run {run.id} is reading records now. Let it end or stop it first.")
+
+
+def _rules(wrapper: Wrapper, name: str) -> object:
+    own = wrapper.fields.get(name)
+    return own and (own.rules, own.pinned)
+
+
+def _spread(keys: Sequence[str], count: int) -> list[str]:
+    """Return that many keys from all over the list, since neighbours tend to be alike."""
+    count = min(count, len(keys))
+    return [keys[number * len(keys) // count] for number in range(count)]

@@ -1,0 +1,1 @@
+"""Learning a field again from a value that the user points at."""

@@ -1,0 +1,1 @@
+"""Crawling by topic: how links are ranked and pages are scored."""

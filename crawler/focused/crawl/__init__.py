@@ -1,0 +1,1 @@
+"""The focused crawl, and the frontier that it shares with the deep-web crawl."""

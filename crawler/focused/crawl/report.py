@@ -1,0 +1,75 @@
+"""The closing summary of a focused crawl."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from crawler.engine.run import Report
+from crawler.focused.crawl.frontier import Frontier
+from crawler.focused.queries import State
+from crawler.network.sites import downloader_of
+from crawler.store.pages import site_totals
+from crawler.wording import counted
+
+_SHOWN = 10
+
+
+def focused_report(frontier: Frontier, start_sites: Collection[str], has_wrapper: bool) -> Report:
+    failures = _failures(frontier, start_sites)
+    if not (sites := site_totals(frontier.run.store, frontier.run.id)):
+        return Report(failures or ["No page was fetched."], bool(failures))
+    lines = [_totals(frontier, sites), *_by_domain(sites), *failures]
+    if has_wrapper and not any(site.records for site in sites):
+        lines.append("No page fitted the wrapper. `extract WRAPPER URL` tries it on one.")
+    return Report(lines, bool(failures))
+
+
+def _failures(frontier: Frontier, start_sites: Collection[str]) -> list[str]:
+    """What went wrong with the addresses that the user named. Dead links do not count."""
+    failed = [row for row in frontier.queue.starts() if row.state in (State.DEAD, State.UNREACHED)]
+    lines = [f"Could not start from {row.url or row.key}: {row.detail}." for row in failed[:_SHOWN]]
+    if len(failed) > _SHOWN:
+        lines.append(f"Could not start from {len(failed) - _SHOWN:,} more addresses.")
+    for site in sorted(set(start_sites) - {row.site for row in failed}):
+        if error := downloader_of(frontier.run.crawler).site(site).given_up:
+            lines.append(f"Gave up on {site}: {error}.")
+    return lines
+
+
+def _totals(frontier: Frontier, sites: Sequence[Any]) -> str:
+    states = frontier.queue.counts()
+    counts = {
+        "with a record": sum(site.records for site in sites),
+        "repeating another": sum(site.duplicates for site in sites),
+    }
+    line = f"Fetched {counted(sum(site.pages for site in sites), 'page')}"
+    line += "".join(f", {count:,} {what}" for what, count in counts.items() if count) + "."
+    if lost := states[State.DEAD] + states[State.UNREACHED]:
+        line += f" {counted(lost, 'link')} gave no page."
+    if states[State.SKIPPED]:
+        line += f" Learned URL rules saved {counted(states[State.SKIPPED], 'request')}."
+    if states[State.QUEUED] and frontier.spent >= (frontier.budget or 0):
+        line += (
+            f" The budget (-a max_pages) left {counted(states[State.QUEUED], 'link')} unvisited."
+        )
+    return line
+
+
+def _by_domain(sites: Sequence[Any]) -> Iterator[str]:
+    for site in sites[:_SHOWN]:
+        scores = f"mean score {site.mean:.2f}, best {site.best:.2f}"
+        yield f"  {site.site}: {counted(site.pages, 'page')}, {scores}"
+    if len(sites) > _SHOWN:
+        yield f"  and {counted(len(sites) - _SHOWN, 'more domain')}"
+    endings: Counter[str] = Counter()
+    for site in sites:
+        endings[top_level_domain(site.site)] += site.pages
+    shown = ", ".join(f"{ending} {pages:,}" for ending, pages in endings.most_common(_SHOWN))
+    yield f"Pages by top-level domain: {shown}."
+
+
+def top_level_domain(site: str) -> str:
+    _, dot, ending = site.partition(":")[0].rstrip(".").rpartition(".")
+    return f".{ending}" if dot and not ending.isdigit() else "(none)"

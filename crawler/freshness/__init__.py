@@ -1,1 +1,0 @@
-"""Change detection and revisit times."""

@@ -1,1 +1,0 @@
-"""Files that users supply: seed lists, sample tables, saved pages and archives."""

@@ -1,0 +1,1 @@
+"""Reading what users supply: lists, tables, addresses and saved pages."""

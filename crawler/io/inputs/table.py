@@ -1,0 +1,160 @@
+"""One reader for lists and tables: text, CSV, TSV and xlsx, as people save them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from crawler.errors import InputError
+from crawler.io.inputs import workbook
+from crawler.io.inputs.delimited import NumberedCells, separator_of, split_rows
+from crawler.io.inputs.files import decode, read_bytes
+
+MAX_ROWS = 1_000_000
+_TOP_ROWS = 50  # The header is among these.
+
+# ="0439023483" and '=1+1 are two ways of making a spreadsheet leave a text alone.
+_GUARDED = re.compile(r"""="(.*)"|'(\s*[=+\-@].*)""", re.S)
+_JSON = re.compile(r'[\s\[]*\{\s*"|\s*\[\s*"')
+_UNSEEN = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Rows that are not blank, to be read once."""
+
+    path: str | Path
+    top: list[Row]
+    rest: Iterator[Row]
+    text: str = ""  # empty for a workbook
+    separator: str | None = None
+
+    def rows(self, below: Row | None = None) -> Iterator[Row]:
+        """All rows, or those below a header. Files that were joined repeat their header."""
+        rows = chain(self.top, self.rest)
+        if below is None:
+            return rows
+        return (row for row in rows if row.line > below.line and row.cells != below.cells)
+
+    def lines(self) -> Iterator[Row]:
+        """The rows of a plain list, in which a comma is part of the text."""
+        if self.separator is None:
+            return self.rows()
+        return _cleaned(split_rows(self.text, None, self.path), self.path)
+
+    def header_naming(self, is_wanted: Callable[[str], object]) -> Row | None:
+        """The header that has a wanted column. A title above it may use the word too."""
+        naming = [row for row in self.top if any(is_wanted(snake_case(c)) for c in row.cells)]
+        return max(naming, key=lambda row: _width(row) > 1, default=None)
+
+    def header_by_shape(self) -> Row:
+        """The first row that is about as wide as the table, which a title above it is not."""
+        widths = Counter(map(_width, self.top))
+        usual = max(widths, key=lambda width: (width > 1, widths[width], width))
+        for row, below in pairwise(self.top):
+            is_near = 2 * _width(row) > usual and below.line == row.line + 1 and _is_names(row)
+            if (_width(row) >= usual or is_near) and not _groups_columns(row, below):
+                return row
+        return self.top[-1]
+
+    def columns_holding(self, is_wanted: Callable[[str], object]) -> list[int]:
+        """The columns in which at least half of the filled cells are of the wanted kind."""
+        first = self.header_by_shape().line
+        filled: Counter[int] = Counter()
+        wanted: Counter[int] = Counter()
+        for row in self.top:
+            for column, cell in enumerate(row.cells):
+                if cell and row.line >= first:
+                    filled[column] += 1
+                    wanted[column] += bool(is_wanted(cell))
+        return [column for column in sorted(filled) if 2 * wanted[column] >= filled[column]]
+
+    def overflow(self, row: Row, header: Row) -> str:
+        """What is wrong with a row whose cells may have slipped into the wrong columns."""
+        if not self.separator or _width(row) <= len(header.cells):
+            return ""
+        return (
+            f"the row has {_width(row)} cells and the header {len(header.cells)}; "
+            f"put quotation marks around a value that contains {self.separator!r}"
+        )
+
+
+def read_table(path: str | Path, is_wanted: Callable[[str], object] = bool) -> Table:
+    """The file's table. Of a workbook, the first sheet with a wanted column, else the first."""
+    data = read_bytes(path)
+    if workbook.is_workbook(data):
+        found = [_table(path, rows) for rows in workbook.sheets(data, path)]
+    else:
+        text = decode(data, path)
+        if _JSON.match(text):
+            raise InputError(f"{path} is JSON: give a plain list, or a table as CSV or .xlsx.")
+        separator = separator_of(text)
+        found = [_table(path, split_rows(text, separator, path), text, separator)]
+    if not (filled := [table for table in found if table.top]):
+        raise InputError(f"{path} is empty.")
+    return next((table for table in filled if table.header_naming(is_wanted)), filled[0])
+
+
+def snake_case(name: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", name.lower()))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The column names, with `_2` and so on after a repeated one. Empty names stay empty."""
+    seen: Counter[str] = Counter()
+    found = []
+    for name in names:
+        seen[name] += 1
+        found.append(f"{name}_{seen[name]}" if name and seen[name] > 1 else name)
+    return found
+
+
+def _table(
+    path: str | Path, rows: Iterator[NumberedCells], text: str = "", separator: str | None = None
+) -> Table:
+    cleaned = _cleaned(rows, path)
+    return Table(path, list(islice(cleaned, _TOP_ROWS)), cleaned, text, separator)
+
+
+def _cleaned(rows: Iterator[NumberedCells], path: str | Path) -> Iterator[Row]:
+    for count, (line, cells) in enumerate(rows):
+        if count > MAX_ROWS:
+            raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows: split it.")
+        if any(cleaned := [_clean(cell) for cell in cells]):
+            yield Row(line, cleaned)
+
+
+def _clean(cell: str) -> str:
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).translate(_UNSEEN)
+    cell = cell.strip()
+    if guarded := _GUARDED.fullmatch(cell):
+        return (guarded[1] or guarded[2] or "").strip()
+    return cell
+
+
+def _is_names(row: Row) -> bool:
+    """Whether the row may be column names, unlike a line such as "Exported:, 1 May"."""
+    return not any(cell[:1].isdigit() or cell.endswith(":") for cell in row.cells)
+
+
+def _groups_columns(row: Row, below: Row) -> bool:
+    """Whether the row holds merged cells that each stand over several of the column names."""
+    has_gap = bool(row.cells[0]) and "" in row.cells[: _width(row)]
+    return has_gap and all(below.cells) and _is_names(below)
+
+
+def _width(row: Row) -> int:
+    return max(column for column, cell in enumerate(row.cells, start=1) if cell)

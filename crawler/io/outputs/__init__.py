@@ -1,0 +1,1 @@
+"""Writing feeds, workbooks and tables on the terminal."""

@@ -1,0 +1,120 @@
+"""Exporters whose tables have every column and are safe to open in a spreadsheet."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+import pickle
+import re
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from scrapy.exporters import BaseItemExporter, JsonItemExporter, JsonLinesItemExporter
+from scrapy.utils.serialize import ScrapyJSONEncoder
+
+from crawler.io.outputs.cells import Cell, as_text, with_decimal_money
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"-\d+(\.\d+)?")
+_SCRAPY_OPTIONS = {"encoding", "export_empty_fields", "fields_to_export", "indent"}
+_SPOOL_IN_MEMORY = 4 * 1024 * 1024
+
+
+def spreadsheet_cell(value: Any) -> str:
+    text = as_text(value)
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+class _TableExporter(BaseItemExporter):
+    """Holds the rows back until the last, as any of them may bring a new column."""
+
+    def __init__(self, file: IO[bytes], *, include_headers_line: bool = True, **options: Any):
+        super().__init__(**{name: options.pop(name) for name in _SCRAPY_OPTIONS & options.keys()})
+        self._options = options
+        self._file = file
+        self._with_header = include_headers_line
+        self._rows = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
+        self._count = 0
+        chosen = self.fields_to_export or ()
+        self._columns = dict.fromkeys(chosen.values() if isinstance(chosen, Mapping) else chosen)
+
+    def export_item(self, item: Any) -> None:
+        fields = with_decimal_money(self.get_serialized_fields(item))
+        row = {name: self._cell(value) for name, value in fields.items()}
+        self._columns.update(dict.fromkeys(row))
+        pickle.dump(row, self._rows)
+        self._count += 1
+
+    def _cell(self, value: Any) -> Any:
+        raise NotImplementedError
+
+    def _held_rows(self) -> Iterator[dict[str, Any]]:
+        with self._rows:
+            self._rows.seek(0)
+            for _ in range(self._count):
+                yield pickle.load(self._rows)
+
+
+class SpreadsheetCsvExporter(_TableExporter):
+    def __init__(
+        self,
+        file: IO[bytes],
+        *,
+        join_multivalued: str = "; ",
+        errors: str | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(file, **options)
+        self._joiner, self._errors = join_multivalued, errors or "replace"
+        csv.writer(io.StringIO(), **self._options)  # A wrong option fails now, not after the crawl.
+
+    def _cell(self, value: Any) -> str:
+        is_list = isinstance(value, list | tuple)
+        return spreadsheet_cell(self._joiner.join(map(as_text, value)) if is_list else value)
+
+    def finish_exporting(self) -> None:
+        # Without a byte-order mark, Excel reads UTF-8 as its local code page.
+        encoding = "utf-8-sig" if self.encoding in (None, "utf-8") else self.encoding
+        stream = codecs.getwriter(encoding)(self._file, self._errors)
+        writer = csv.DictWriter(stream, list(self._columns), **self._options)
+        if self._with_header and self._columns:
+            writer.writerow({name: spreadsheet_cell(name) for name in self._columns})
+        writer.writerows(self._held_rows())
+
+
+class XlsxExporter(_TableExporter):
+    def _cell(self, value: Any) -> Any:
+        return value if isinstance(value, Cell | Decimal | float | int | None) else as_text(value)
+
+    def finish_exporting(self) -> None:
+        from crawler.io.outputs.workbook import write_workbook
+
+        write_workbook(self._held_rows(), list(self._columns), self._file)
+
+
+class _ExactEncoder(ScrapyJSONEncoder):
+    """Writes a row's decimals as numbers, digit for digit. Scrapy's encoder makes them text."""
+
+    def encode(self, o: Any) -> str:
+        if not isinstance(o, dict) or not any(isinstance(v, Cell | Decimal) for v in o.values()):
+            return super().encode(o)
+        members = (f"{self.encode(name)}: {self._value(value)}" for name, value in o.items())
+        return f"{{{', '.join(members)}}}"
+
+    def _value(self, value: Any) -> str:
+        value = value.plain if isinstance(value, Cell) else value
+        return as_text(value) if isinstance(value, Decimal) else super().encode(value)
+
+
+class ExactJsonExporter(JsonItemExporter):
+    def start_exporting(self) -> None:
+        self.encoder = _ExactEncoder(ensure_ascii=False)
+        super().start_exporting()
+
+
+class ExactJsonLinesExporter(JsonLinesItemExporter):
+    def start_exporting(self) -> None:
+        self.encoder = _ExactEncoder(ensure_ascii=False)

@@ -1,0 +1,135 @@
+"""What a look-up was asked to do, checked once."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from crawler.documents.sites import site_of
+from crawler.errors import InputError
+from crawler.extraction.subject import Subject, Task, is_address
+from crawler.extraction.teacher import Values
+from crawler.io.inputs.addresses import read_urls
+from crawler.io.inputs.seed import Seed
+from crawler.lookup.crawl.arguments import SearchArguments
+from crawler.navigation.recipes.recipe import Recipe
+
+_RECIPE = (
+    "Recipe(method='GET', url={!r}, field=None, fields=(), encoding='utf-8', multipart=False, "
+    "form_page=None, needs_session=False, box=None, spelling='plain', detail_url=None, "
+    "render=False)"
+)
+_SAMPLE = "Task(key={!r}, query={!r}, facts={!r}, columns={{}}, stored=None, asked=False)"
+_SEED = "Seed(line={!r}, query={!r}, key={!r}, note={!r}, facts={!r}, columns={!r})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LookupSpec:
+    subject: Subject
+    homes: Mapping[str, str]  # the address to start from, by site
+    searched_sites: Sequence[str]  # those that are asked for every key, and not just named by one
+    recipes: Mapping[str, Recipe]  # those that the user gave, by site
+    samples: Sequence[Task]
+    unusable_samples: Sequence[Seed]
+    render: str
+    collects_all: bool
+    retry: bool
+    relearn: bool
+    # A watch's records stay out of the feed, and are stored under the keys of its list.
+    for_watch: bool = False
+    asked_before: Mapping[str, int] = field(default_factory=dict)  # keys, by site, in vain
+
+    @property
+    def named_urls(self) -> list[str]:
+        return list(self.homes.values())
+
+    def samples_for(self, site: str) -> list[Task]:
+        """The site's samples. A row that names one of the shops is for that shop.
+
+        A shop with no row of its own learns from the others', as it does from their records.
+        """
+        shops = [self._shop_of(task) for task in self.samples]
+        tasks = [
+            replace(task, facts=_without_site(task.facts)) if shop else task
+            for task, shop in zip(self.samples, shops, strict=True)
+        ]
+        if site not in shops:
+            return tasks
+        own = [task for task, shop in zip(tasks, shops, strict=True) if shop == site]
+        shared = [task for task, shop in zip(tasks, shops, strict=True) if shop is None]
+        return [*own, *(task for task in shared if task.key not in {one.key for one in own})]
+
+    def samples_digest(self, site: str) -> str:
+        facts = sorted(repr(sorted(task.facts.items())) for task in self.samples_for(site))
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16] if facts else ""
+
+    def _shop_of(self, sample: Task) -> str | None:
+        named = str(sample.facts.get("site", ""))
+        site = site_of(named if "://" in named else f"https://{named}")
+        return site if site in self.homes else None
+
+    def identity(self, seeds: Sequence[Seed]) -> Iterator[str]:
+        """What makes this job another than the last. `retry` and `relearn` do not.
+
+        Stored runs are found by a digest of these texts, so their spelling must never change.
+        """
+        recipes = (f"{site!r}: {_RECIPE.format(one.url)}" for site, one in self.recipes.items())
+        yield from (repr(self.subject.name), repr(self.homes), f"{{{', '.join(recipes)}}}")
+        yield from (repr(self.render), repr(self.collects_all))
+        yield from (_SAMPLE.format(one.key, one.query, one.facts) for one in self.samples)
+        for one in seeds:
+            yield _SEED.format(one.line, one.query, one.key, one.note, one.facts, one.columns)
+
+
+def read_spec(
+    arguments: SearchArguments,
+    subject: Subject,
+    seeds: Sequence[Seed],
+    samples: Sequence[Seed],
+    default_sites: Callable[[], list[str]],
+    *,
+    collects_all: bool,
+) -> LookupSpec:
+    usable = [Task(seed.key, seed.query, seed.facts, asked=False) for seed in samples if seed.key]
+    if samples and not usable:
+        raise InputError(f"No sample can be used. Line {samples[0].line}: {samples[0].note}.")
+    recipes = _recipes(arguments.search_url)
+    if named := arguments.site:
+        urls = read_urls(named)
+    else:
+        urls = ["/".join(recipe.url.split("/")[:3]) for recipe in recipes.values()]
+    homes: dict[str, str] = {}
+    addresses = [seed.key for seed in seeds if seed.key and is_address(seed.key)]
+    has_keys = not addresses or any(seed.key and not is_address(seed.key) for seed in seeds)
+    for url in urls or (default_sites() if has_keys else addresses[:1]):
+        homes.setdefault(site_of(url), url)
+    searched_sites = list(homes)
+    for url in addresses:
+        homes.setdefault(site_of(url), url)
+    if strangers := recipes.keys() - homes.keys():
+        raise InputError(f"-a search_url is for {min(strangers)}, which -a site does not name.")
+    return LookupSpec(
+        subject=subject,
+        homes=homes,
+        searched_sites=searched_sites,
+        recipes=recipes,
+        samples=usable,
+        unusable_samples=[seed for seed in samples if not seed.key],
+        render=arguments.render,
+        collects_all=collects_all,
+        retry=arguments.retry,
+        relearn=arguments.relearn,
+    )
+
+
+def _without_site(facts: Values) -> Values:
+    return {name: value for name, value in facts.items() if name != "site"}
+
+
+def _recipes(templates: str | None) -> dict[str, Recipe]:
+    found = map(
+        Recipe.from_template, re.split(r",\s*(?=https?://)", templates) if templates else ()
+    )
+    return {site_of(recipe.url): recipe for recipe in found}

@@ -1,1 +1,0 @@
-"""Rows and messages, for files and the terminal."""

@@ -1,0 +1,1 @@
+"""Products and books: their fields, their records, and how their wrappers are taught."""

@@ -1,0 +1,1 @@
+"""Reading a product's page with no wrapper."""

@@ -1,0 +1,174 @@
+"""What the words and the markup around one amount say of it."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from crawler.documents.node_text import node_text
+from crawler.documents.page import Element
+from crawler.products.reader.amounts import PRICE_NAME, ShownAmount
+from crawler.products.reader.evidence import facts
+from crawler.products.reader.view import View
+from crawler.text.numbers import amounts
+from crawler.text.phrases import Phrases
+
+_PRICE = Phrases("prices", "price")
+_TODAY = Phrases("prices", "today")
+_LIST = Phrases("prices", "list")
+_FORMER = Phrases("prices", "former")
+_OTHER = Phrases("prices", "other")
+_CONDITIONAL = Phrases("prices", "condition_of_sale")
+_FROM = Phrases("prices", "from")
+_SECOND_HAND = Phrases("prices", "used", "refurbished")
+_BEFORE_TAX = Phrases("prices", "before_tax")
+_NO_CHARGE = Phrases("prices", "no_charge")
+_SAVING = Phrases("prices", "saving")
+_PIECE = Phrases("prices", "piece")
+_KNOWN = Phrases("prices", "price", "today", "list", "new", "before_tax", "no_charge", "harmless")
+_WORD = re.compile(r"[^\W\d]{3}")
+# What an element's class or id says of the amount in it.
+_NAMES = {
+    "named in markup": PRICE_NAME.pattern,
+    "today's": r"special|current|final|actual|our[-_]?price|(?<!on-)(?<!on)sale|to-?pay|\bnow\b",
+    "a list price": (
+        r"(?<!with-)list[-_]?price|(?<![a-z])(?:rrp|msrp|uvp|retail)|regular-?price|price-standard"
+    ),
+    "struck out": (
+        r"(?<![a-z])(?:old|was|prev|previous)(?![a-z]|-?(?:slide|next|btn))|compare|non-sale"
+        r"|(?:old|was|original|previous|before)[-_]?price|price[-_]*(?:old|was|original|before)"
+    ),
+    "named as another price": (
+        r"(?<!re)member|club[-_]?price|price[-_]+club|loyal|saving|you-?save|subscri|\bsns\b"
+        r"|instal+ment|financ|monthly|coupon|voucher|warranty|\btier|lowest|omnibus"
+        r"|unit[-_]?price|price[-_]+(?:per[-_]?)?unit|per-?unit|(?:base|grund)[-_]?preis"
+        r"|eco-?(?:tax|part)"
+    ),
+    "a charge": r"shipping|delivery|\b(?:sub)?totals?\b",
+    "before tax": r"excl(?!usi)|ex-?(?:vat|tax)|without-?tax",
+    "used": r"(?<![a-z])used|second-?hand",
+    "an extra": r"accessor|add-?on|bundle",
+}
+_NAME_PATTERNS = {fact: re.compile(pattern) for fact, pattern in _NAMES.items()}
+_HARMLESS = {"named in markup", "today's", "an extra"}
+_PER = re.compile(r"/ ?(?:\d+ ?)?(?=[^\W\d])")
+_TIMES = re.compile(r"\d ?[x×](?: de)?$|^[x×] ?\d")
+_CLAUSE_END = re.compile(r"[|•·;!]|(?<=[^\W\d]{5})\. ")
+_NEW_CLAUSE = re.compile(r"\S+ -?\d+ ?%|[A-Z][a-z]+ [a-z]|Tax")
+_PERCENTAGE = re.compile(r" ?[-–]?\d\d? ?%(?: [^\W\d]+)?$")
+_ASIDE = re.compile(r"^\([^()]*%[^()]*\) (?=\w)")
+_LONGEST_LINE = 200
+
+
+def evidence_on(amount: ShownAmount, view: View) -> set[str]:
+    if view.is_in_card(amount.element):
+        return {"in a card"}
+    return {*_worded(amount, view), *_marked_up(amount, view)}
+
+
+def has_unknown_words(amount: ShownAmount) -> bool:
+    """Whether the amount comes with words that no list explains. They may be a condition."""
+    if _NO_CHARGE.search(amount.after) or _KNOWN.opens(amount.after.lstrip("(* ")):
+        return bool(_WORD.search(_KNOWN.removed_from(amount.before)))
+    return any(_WORD.search(_KNOWN.removed_from(words)) for words in (amount.before, amount.after))
+
+
+def names_other_price(label: str) -> bool:
+    """Whether a label or a class is that of a list, member, used or untaxed price."""
+    worded = any(
+        words.search(label) for words in (_OTHER, _BEFORE_TAX, _LIST, _FORMER, _SECOND_HAND)
+    )
+    return worded or not _facts_in(label.lower()) <= _HARMLESS
+
+
+def _worded(amount: ShownAmount, view: View) -> tuple[str, ...]:
+    before = _without_reduction(_CLAUSE_END.split(amount.before)[-1].strip())
+    after = _ASIDE.sub("", amount.after).lstrip("(*, ")
+    if view.heading and len(view.heading.title) > 3:
+        before = before.replace(view.heading.title, "")  # "Gift Card: $25"
+    if not before and not after:
+        return ("stands alone",)
+    # In "Regular price Sale price $9" the last words count.
+    is_todays = bool(_TODAY.search(before[-20:]) or _TODAY.opens(after))
+    is_added = before.endswith("+") or (
+        before in ("-", "−") and "a range's top" not in amount.evidence
+    )
+    is_other = is_added or _OTHER.search(before) or _TIMES.search(before) or _is_qualified(after)
+    return facts(
+        {
+            "stands alone": len(before) < 3 and len(after) < 3,
+            "before tax": _BEFORE_TAX.search(before) or _BEFORE_TAX.opens(after),
+            "labelled": _PRICE.search(before),
+            "today's": is_todays,
+            "a list price": not is_todays and (_LIST.search(before) or _LIST.opens(after)),
+            "struck out": not is_todays and _FORMER.search(before),
+            "used": _SECOND_HAND.search(before) or _SECOND_HAND.opens(after),
+            "a lowest price": _FROM.search(before[-14:]),
+            "in a sentence": _is_in_sentence(before, after),
+            "worded as another price": is_other,
+        }
+    )
+
+
+def _without_reduction(before: str) -> str:
+    """The words before an amount, less a "Save 20%", which does not make it a saving."""
+    percentage = _PERCENTAGE.search(before)
+    if percentage is None or _BEFORE_TAX.search(before) or _TODAY.search(before):
+        return before
+    words = before[: percentage.start()]
+    return "" if _SAVING.is_all_of(words) else words
+
+
+def _is_in_sentence(before: str, after: str) -> bool:
+    if _PRICE.search(before):
+        return len(before.split()) > 4 and bool(_WORD.search(after))
+    return len(before.split()) > (1 if after[:1].islower() else 4)
+
+
+def _is_qualified(after: str) -> bool:
+    """Whether what follows makes it no price: "off" or "a month" does, "save 20%" does not."""
+    if per := _PER.match(after):
+        return not _PIECE.opens(after[per.end() :])
+    is_label = len(after.split()) <= 3 and _PRICE.search(after) and _OTHER.search(after)
+    if is_label or _TIMES.match(after) or _CONDITIONAL.opens(after):
+        return True
+    is_apart = _SAVING.opens(after) or _NEW_CLAUSE.match(after) or _NO_CHARGE.search(after)
+    return _OTHER.opens(after) and not is_apart
+
+
+def _marked_up(amount: ShownAmount, view: View) -> set[str]:
+    holders = view.holders(amount.element)
+    close = holders[:4]
+    found = {fact for holder in close for fact in _facts_in(view.names(holder))}
+    # "price--compare" on the box that holds both prices only says that there is a sale.
+    if "struck out" in found and not any(
+        "struck out" in _facts_in(view.names(one)) and _holds_one_amount(one) for one in close
+    ):
+        found.discard("struck out")
+    # Further out, "price-and-delivery" names the whole box.
+    if any("a charge" in _facts_in(view.names(one)) for one in close[:2]):
+        found.add("named as another price")
+    found.discard("a charge")
+    found |= {"used"} & {fact for holder in holders[4:] for fact in _facts_in(view.names(holder))}
+    return found.union(
+        facts(
+            {
+                "struck out": any(view.styles.strikes(one) for one in close),
+                "today's": any(holder.tag == "ins" for holder in close),
+                "hidden": view.is_hidden(amount.element),
+                "a link": view.leads_away(amount.element),
+            }
+        )
+    )
+
+
+def _holds_one_amount(element: Element) -> bool:
+    found = amounts(node_text(element, price=True)[:_LONGEST_LINE], dot_groups=True)
+    return len({one.value for one in found if one.currency or one.fraction}) <= 1
+
+
+@lru_cache(maxsize=4096)
+def _facts_in(markup: str) -> frozenset[str]:
+    return frozenset(
+        fact for fact, pattern in _NAME_PATTERNS.items() if markup and pattern.search(markup)
+    )

@@ -1,0 +1,282 @@
+"""Candidates for the codes that a page gives as its own product's. Echoes of a search are none."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from urllib.parse import unquote, urlsplit
+
+from crawler.documents.lines import Line, enclosing, joined
+from crawler.documents.page import Element, text_of
+from crawler.documents.rows import EDGES, LabelledRow
+from crawler.products.reader.evidence import Candidate, facts
+from crawler.products.reader.labels import VAGUE, field_named
+from crawler.products.reader.offers import GTIN_PROPERTIES
+from crawler.products.reader.shelf import Shelf
+from crawler.products.reader.values import as_gtin, clean
+from crawler.products.reader.view import View
+from crawler.products.teaching.echoes import Echoes, is_described
+from crawler.text.codes import find_gtins, to_gtin
+from crawler.text.isbn import to_isbn13, written_isbns
+from crawler.text.keys import as_key
+from crawler.text.phrases import Phrases
+from crawler.text.product_keys import code_key
+
+CODE_FIELDS = ("gtin", "sku", "mpn")
+
+_RESULTS = Phrases("pages", "results")
+_DIGITAL = Phrases("books", "digital")
+_FORMAT = Phrases("books", "format")
+_PROPERTIES = {"sku": "sku", "mpn": "mpn", "productID": "sku", "productGroupID": "sku"}
+_SKU_NAME = re.compile(r"(?<![a-z])sku(?![a-z])|product[-_]?(?:code|reference)|order-?number")
+_SKU_INPUT = re.compile(r"(?:product[-_]?)?sku|asin|product[-_]?code", re.I)
+_LONG_NUMBER = re.compile(r"\d[\d -]{8}")
+_MOST_PER_ROW = 8
+_MOST_ROWS = 100
+_LONGEST_ROW_OF_LINKS = 200
+_NEAR = 12
+
+
+def code_candidates(view: View, shelf: Shelf) -> list[Candidate]:
+    """Candidates for `gtin`, `sku` and `mpn`. An ISBN is a candidate for the GTIN."""
+    labelled = [*_stated(shelf), *_in_rows(view)]
+    has_gtin = any(one.field == "gtin" and one.score > 0 for one in labelled)
+    found = [
+        *labelled,
+        *_marked(view),
+        *(one.given(*facts({"beside a labelled one": has_gtin})) for one in _mentioned(view)),
+    ]
+    if not any(one.field == "gtin" for one in found):
+        found += _linked(view)
+    # Many shops use the barcode as their own number.
+    found += [
+        Candidate(
+            "gtin",
+            gtin,
+            one.text,
+            one.source,
+            (*one.evidence, "under another name", *facts({"beside a labelled one": has_gtin})),
+        )
+        for one in found
+        if one.field != "gtin" and (gtin := _barcode_in(one))
+    ]
+    echoes = Echoes(view)
+    address = as_key(unquote(view.page.url))
+    in_order = sorted(found, key=_is_isbn10)
+    firsts = {
+        one.field: one
+        for one in reversed(in_order)
+        if one.score > 0 and "another edition's" not in one.evidence
+    }
+    return [
+        one.given(
+            *facts(
+                {
+                    "an echo": echoes.is_echo(one),
+                    "in the address": len(one.value) > 4 and as_key(one.value) in address,
+                    "first of its kind": firsts.get(one.field) is one,
+                }
+            )
+        )
+        for one in found
+    ]
+
+
+def is_same_code(one: str, other: str) -> bool:
+    return code_key(one) == code_key(other)
+
+
+def _is_isbn10(candidate: Candidate) -> bool:
+    return candidate.field == "gtin" and len(as_key(str(candidate.text))) == 10
+
+
+def _barcode_in(candidate: Candidate) -> str | None:
+    """One in eleven numbers passes for an ISBN-10, so a shop's internal number does not count."""
+    code = candidate.value
+    if to_isbn13(code) and "an internal number" not in candidate.evidence:
+        return to_isbn13(code)
+    gtin = to_gtin(code)
+    return gtin if gtin and len(gtin) >= 12 and not gtin.startswith(("000", "2")) else None
+
+
+def _stated(shelf: Shelf) -> Iterator[Candidate]:
+    for said in shelf.statements:
+        for text in dict.fromkeys(text for name in GTIN_PROPERTIES for text in said.texts(name)):
+            whole = as_gtin(text)
+            for written, gtin in [(text, whole)] if whole else written_isbns(text):
+                yield Candidate("gtin", gtin, written, said.source)
+        for name, field in _PROPERTIES.items():
+            for text in said.texts(name)[:1]:
+                if code := clean(field, re.sub(r"^(?:isbn|ean|upc):", "", text)):
+                    evidence = facts({"an internal number": name.endswith("ID")})
+                    yield Candidate(field, code, text, said.source, evidence)
+
+
+def _in_rows(view: View) -> Iterator[Candidate]:
+    rows = [row for row in view.rows if row.field in (*CODE_FIELDS, "isbn13")]
+    rows = rows[:_MOST_ROWS]
+    listed = {id(row) for row in _of_other_items(rows, view)}
+    first_format = next(filter(None, (_FORMAT.search(row.label) for row in rows)), "")
+    for row in rows:
+        evidence = facts(
+            {
+                "vague label": row.rank == VAGUE and row.field in ("sku", "mpn"),
+                "far away": row.rank == VAGUE
+                and row.field == "sku"
+                and " " not in row.label
+                and not 0 <= view.offset(row.position) <= _NEAR,
+                "one of a list": id(row) in listed,
+                "in a card": view.is_in_card(row.element),
+                "hidden": view.is_hidden(row.element),
+                "a link": view.leads_away(row.element)
+                and view.leads_away(view.lines[row.position].pieces[0].element),
+                "another edition's": _DIGITAL.search(row.label)
+                or _FORMAT.search(row.label) not in ("", first_format),
+                # A heading that says "ISBN 978…" may only repeat what was asked.
+                "an echo": enclosing(row.element, "h1", "h2") is not None and row.field == "isbn13",
+            }
+        )
+        read = _own_code_in if row.field in ("sku", "mpn") else _gtins_in
+        for one in read(row):
+            yield one._replace(evidence=tuple(dict.fromkeys(evidence + one.evidence)))
+
+
+def _own_code_in(row: LabelledRow) -> Iterator[Candidate]:
+    """The row's value, or its first element's if other words share the line."""
+    texts = (row.text, *(piece.text for piece in row.lines[0][:2]))
+    code = next(filter(None, (clean(row.field, text) for text in texts)), None)
+    if code and (row.rank != VAGUE or any(map(str.isdigit, code))):
+        # Some engines call their own number the "Model".
+        yield Candidate(
+            "sku" if row.rank == VAGUE and to_gtin(code) else row.field, code, code, "row"
+        )
+
+
+def _gtins_in(row: LabelledRow) -> Iterator[Candidate]:
+    for text in (joined(pieces).strip(EDGES) for pieces in row.lines[:_MOST_PER_ROW]):
+        gtins = [whole] if (whole := to_gtin(text)) else find_gtins(text)
+        for written, gtin in list(written_isbns(text)) or [(code, code) for code in gtins]:
+            note = text.partition(written)[2].partition(",")[0][:20]
+            yield Candidate(
+                "gtin", gtin, written, "row", facts({"another edition's": _DIGITAL.search(note)})
+            )
+
+
+def _of_other_items(rows: list[LabelledRow], view: View) -> list[LabelledRow]:
+    """Rows that are laid out alike but differ in value tell of hits, unless they stand together."""
+    alike: defaultdict[tuple[object, ...], list[LabelledRow]] = defaultdict(list)
+    for row in rows:
+        alike[row.label, *(one.tag for one in row.element.iterancestors())].append(row)
+    return [
+        row
+        for group in alike.values()
+        if len({code_key(row.text) for row in group}) > 1
+        and not (
+            view.heading
+            and group[-1].position - group[0].position <= 2 * len(group) - 2
+            and not _has_link_between(view, group)
+        )
+        for row in group
+    ]
+
+
+def _has_link_between(view: View, group: list[LabelledRow]) -> bool:
+    lines = view.lines[max(group[0].position - 1, 0) : group[-1].position + 1]
+    return any(view.leads_away(line.pieces[0].element) for line in lines[1:])
+
+
+def _marked(view: View) -> Iterator[Candidate]:
+    """Codes that only a class, or a field of the buy form, calls so."""
+    for position, line in view.nearby:
+        element = line.pieces[0].element
+        if (
+            len(line.text) <= 30
+            and view.remoteness(position) <= 30
+            and _SKU_NAME.search(view.names(element))
+        ):
+            code = clean("sku", line.text)
+            if code and any(map(str.isdigit, code)) and not view.is_in_card(element):
+                yield Candidate("sku", code, code, "text", ("named in markup",))
+    fields = [
+        one
+        for _, one in view.layout.inputs
+        if one.get("type") == "hidden" and _SKU_INPUT.fullmatch(one.get("name", ""))
+    ]
+    for one in fields[:20]:
+        if (code := clean("sku", one.get("value", ""))) and not view.is_in_card(one):
+            yield Candidate("sku", code, code, "form")
+
+
+def _mentioned(view: View) -> Iterator[Candidate]:
+    """The page's one barcode, with no label that is known."""
+    mentions = [
+        (line, written, gtin)
+        for line in view.lines
+        if _LONG_NUMBER.search(line.text)
+        for written, gtin in _barcodes_in(line.text)
+    ]
+    if len({gtin for _, _, gtin in mentions}) != 1:
+        return
+    boxes = (
+        box.get("value", "")
+        for _, box in view.layout.inputs
+        if box.get("type") in (None, "search", "text")
+    )
+    asked = " | ".join([unquote(view.page.url), *boxes])
+    for line, written, gtin in mentions:
+        was_asked = gtin in (found for _, found in written_isbns(asked)) or gtin in asked
+        evidence = {
+            "the only one mentioned": True,
+            "an echo": _RESULTS.search(line.text) or (was_asked and not is_described(view)),
+            "a link": _is_linked(line, written, view),
+            "in a card": view.is_in_card(line.block),
+        }
+        yield Candidate("gtin", gtin, written, "text", facts(evidence))
+
+
+def _linked(view: View) -> list[Candidate]:
+    """The one ISBN that a record gives only in its links to other catalogues."""
+    if not view.heading or "isbn" not in view.page.html.lower():
+        return []
+    links = {
+        link
+        for position, line in view.nearby
+        if view.offset(position) > 0 and len(line.text) < _LONGEST_ROW_OF_LINKS
+        for piece in line.pieces
+        if (link := enclosing(piece.element, "a")) is not None
+    }
+    found = {
+        gtin: written
+        for link in links
+        for written, gtin in written_isbns(link.get("href", ""))
+        if _cites_record(link, view)
+    }
+    if len(found) != 1 or not is_described(view):
+        return []
+    return [Candidate("gtin", gtin, found[gtin], "text", ("cited by a link",)) for gtin in found]
+
+
+def _cites_record(link: Element, view: View) -> bool:
+    """Whether the link is called "ISBN", or by the name of the site that it asks for an ISBN."""
+    text, url = text_of(link), view.page.absolute(link.get("href", "")) or ""
+    host, name = urlsplit(url).netloc, as_key(text)
+    names_host = len(name) > 3 and name in as_key(host) and "isbn" in url.lower()
+    is_called_so = (field_named(text) or ("",))[0] == "isbn13"
+    is_outside = host not in ("", urlsplit(view.page.url).netloc)
+    return is_outside and (is_called_so or names_host) and not view.is_in_card(link)
+
+
+def _barcodes_in(text: str) -> list[tuple[str, str]]:
+    # One in eleven telephone numbers passes for an ISBN-10.
+    isbns = [
+        one for one in written_isbns(text) if one[0].startswith("97") or "isbn" in text.lower()
+    ]
+    is_named = re.search(r"\b(?:EAN|UPC|GTIN)", text)
+    return isbns or [(code, code) for code in (find_gtins(text) if is_named else ())]
+
+
+def _is_linked(line: Line, written: str, view: View) -> bool:
+    return any(
+        written in piece.text and enclosing(piece.element, "a") is not None for piece in line.pieces
+    )

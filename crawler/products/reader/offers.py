@@ -1,0 +1,222 @@
+"""The offers and variants that a page's structured data states."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Any, NamedTuple
+
+from crawler.documents.structured import Item, items_in, members, texts_in
+from crawler.products.reader.statements import Statement
+from crawler.products.reader.values import as_gtin, clean, stock_term
+from crawler.text.currencies import CODES, minor_units, named_by
+from crawler.text.money import rounded, to_price
+from crawler.text.product_keys import code_key
+
+NEW = "new"
+GTIN_PROPERTIES = ("isbn", "gtin13", "gtin12", "gtin14", "gtin8", "gtin", "ean", "upc")
+
+_CONDITION = re.compile(r"used|refurbished|damaged")
+_LIST_PRICE = re.compile(r"ListPrice|Strikethrough|MSRP|SRP")
+_FOR_SOME = ("validForMemberTier", "billingDuration", "billingIncrement")
+_NOT_A_SALE = re.compile(r"Installment|Subscription|Downpayment|LeaseOut|Reseller|Business\b")
+_MACHINE_NUMBER = re.compile(r"\d{1,9}(?:\.\d+)?")
+_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_MOST_OFFERS = 500
+
+
+class Offer(NamedTuple):
+    """One way to buy the product or one of its variants."""
+
+    condition: str = NEW  # or "used", "refurbished" or "damaged"
+    seller: str | None = None
+    price: Decimal | None = None
+    shipping: Decimal | None = None
+    currency: str | None = None
+    availability: str | None = None
+    list_price: Decimal | None = None
+    # The name or code of the variant that it is for, on a page that has several.
+    variant: str | None = None
+
+
+class Variant(NamedTuple):
+    """One format, size or colour of the page's product, and its offer new."""
+
+    name: str | None = None
+    gtin: str | None = None
+    sku: str | None = None
+    mpn: str | None = None
+    price: Decimal | None = None
+    list_price: Decimal | None = None
+    currency: str | None = None
+    availability: str | None = None
+    image: str | None = None
+    # The shop's own number for it, as addresses and forms give it.
+    id: str | None = None
+    source: str = "json_ld"
+
+    @property
+    def offer(self) -> Offer:
+        name = self.name or self.gtin or self.sku
+        return Offer(
+            NEW, None, self.price, None, self.currency, self.availability, self.list_price, name
+        )
+
+    @property
+    def keys(self) -> set[str]:
+        return {code_key(code) for code in (self.gtin, self.sku, self.mpn) if code}
+
+
+class OfferReader:
+    """Reads stated offers. Owns the amounts that the page shows, which settle what 1.299 means."""
+
+    def __init__(self, shown: Collection[Decimal]) -> None:
+        self._shown = shown
+        # How the markup wrote each amount, which is what a wrapper is taught to find.
+        self.written: dict[Decimal, str] = {}
+
+    def offers(self, item: Item) -> list[Offer]:
+        return [offer for _, offer in self._offered(item)]
+
+    def variants(self, statement: Statement) -> list[Variant]:
+        item, source = statement.item, statement.source
+        parts = items_in(item.get("hasVariant") or item.get("workExample") or item.get("model"))
+        found = [self._variant(part, self.offers(part), source) for part in parts[:_MOST_OFFERS]]
+        own = self._variant(item | {"url": None, "@id": None}, self.offers(item), source)
+        if found and own.gtin and all(own.keys.isdisjoint(one.keys) for one in found):
+            # The page is one edition's, and names others. Those with no offer are sold elsewhere.
+            found = [own, *(one for one in found if one.price or one.availability)]
+        if not found:
+            # Offers that have codes of their own are variants too.
+            for raw, offer in self._offered(item):
+                described = raw | next(iter(items_in(raw.get("itemOffered"))), {})
+                found += [self._variant(described, [offer], source)] * (offer.condition == NEW)
+        return [one for one in found if one.keys or one.id]
+
+    def lowest_price(self, item: Item) -> Decimal | None:
+        """The foot of a range of prices."""
+        ranges = (offer.get("lowPrice") for offer in items_in(item.get("offers")))
+        return next(filter(None, (self.amount(low, None) for low in ranges)), None)
+
+    def amount(self, value: Any, currency: str | None) -> Decimal | None:
+        text = next(iter(texts_in(value)), "")
+        if amount := self._parsed(text, currency):
+            self.written.setdefault(amount, text)
+        return amount
+
+    def _parsed(self, text: str, currency: str | None) -> Decimal | None:
+        if not _MACHINE_NUMBER.fullmatch(text):
+            return to_price(text, currency)
+        places = minor_units(currency)
+        amount = rounded(Decimal(text), currency)
+        if _MAY_BE_THOUSANDS.fullmatch(text) and amount not in self._shown:
+            thousands = Decimal(text.replace(".", ""))
+            if thousands in self._shown or places == 0:
+                return thousands
+        whole = amount.quantize(Decimal(1), ROUND_HALF_UP)
+        return (whole if places == 0 and whole in self._shown else amount) or None
+
+    def _offered(self, item: Item) -> Iterator[tuple[Item, Offer]]:
+        # Open Graph, and careless microdata, put an offer's properties on the product itself.
+        outer = items_in(item.get("offers"))[:_MOST_OFFERS] or [item] * bool(
+            {"price", "availability"} & item.keys()
+        )
+        for group in outer:
+            for raw in items_in(group.get("offers"))[:_MOST_OFFERS] or [group]:
+                if _is_for_anyone(raw):
+                    inherited = {
+                        name: holder[name]
+                        for holder in (item, group)
+                        for name in ("itemCondition", "priceCurrency")
+                        if name in holder
+                    }
+                    yield raw, self._offer(inherited | raw)
+
+    def _offer(self, raw: Item) -> Offer:
+        details = list(filter(_is_for_anyone, items_in(raw.get("priceSpecification"))))
+        lists = [one for one in details if _LIST_PRICE.search(str(one.get("priceType")))]
+        # A price by weight may stand beside the price of the item.
+        plain = sorted(
+            (one for one in details if one not in lists), key=lambda one: "referenceQuantity" in one
+        )
+        currency = _currency(raw, *details)
+        stated = [raw.get("price") or raw.get("Price"), *(one.get("price") for one in plain)]
+        low, high, count = (
+            texts_in(raw.get(name)) for name in ("lowPrice", "highPrice", "offerCount")
+        )
+        stated.append(low if low == high or (count == ["1"] and not high) else None)
+        listed = [raw.get("listPrice"), *(one.get("price") for one in lists)]
+        shipping = items_in(raw.get("shippingDetails"))[:1]
+        rates = [rate for one in shipping for rate in items_in(one.get("shippingRate"))]
+        costs = [cost for rate in rates for cost in texts_in(rate.get("value"))]
+        stock = next(filter(None, map(stock_term, _terms(raw.get("availability")))), None)
+        # A template that has no price to state has no stock to state either.
+        is_unfilled = texts_in(raw.get("price")) in (["0"], ["0.0"], ["0.00"])
+        condition = _CONDITION.search(str(raw.get("itemCondition")).lower())
+        return Offer(
+            condition[0] if condition else NEW,
+            next(iter(texts_in(raw.get("seller") or raw.get("offeredBy"))), None),
+            self._first_amount(stated, currency),
+            (self.amount(costs, currency) or Decimal(0)) if costs else None,
+            currency,
+            None if is_unfilled and stock == "InStock" else stock,
+            self._first_amount(listed, currency),
+        )
+
+    def _first_amount(self, values: Iterable[Any], currency: str | None) -> Decimal | None:
+        return next(filter(None, (self.amount(value, currency) for value in values)), None)
+
+    def _variant(self, part: Item, offers: list[Offer], source: str) -> Variant:
+        offer = next((one for one in offers if one.condition == NEW), None)
+        offer = offer or Offer(availability="OutOfStock" if offers else None)
+        said = Statement(source, next(iter(items_in(part.get("offers"))), {}) | part)
+        gtins = (as_gtin(text) for name in GTIN_PROPERTIES for text in said.texts(name))
+        number = re.search(
+            r"[?&](?:variant|variation_id|sku)=([\w.-]+)", " ".join(said.texts("url", "@id"))
+        )
+        book_format = [name.rpartition("/")[2] for name in said.texts("bookFormat")]
+        return Variant(
+            next(iter(book_format or said.texts("name", "size", "color")), None),
+            next(filter(None, gtins), None),
+            clean("sku", said.texts("sku")),
+            clean("mpn", said.texts("mpn")),
+            offer.price,
+            offer.list_price,
+            offer.currency,
+            offer.availability,
+            next(iter(image_addresses(part.get("image"))), None),
+            number[1] if number else None,
+            source,
+        )
+
+
+def image_addresses(value: Any) -> list[str]:
+    images = (
+        one.get("url") or one.get("contentUrl") if isinstance(one, dict) else one
+        for one in members(value)
+    )
+    return [text for image in images for text in texts_in(image)[:1]]
+
+
+def _terms(value: Any) -> list[str]:
+    return texts_in(
+        [one.get("@id") or one if isinstance(one, dict) else one for one in members(value)]
+    )
+
+
+def _currency(*holders: Item) -> str | None:
+    texts = (text for holder in holders for text in texts_in(holder.get("priceCurrency")))
+    return next((text.upper() if text.upper() in CODES else named_by(text) for text in texts), None)
+
+
+def _is_for_anyone(offer: Item) -> bool:
+    """Not for members or in bulk, and neither an instalment nor a rent."""
+    quantities = items_in(offer.get("eligibleQuantity"))
+    least = {text for one in quantities for text in texts_in(one.get("minValue"))}
+    kinds = ("priceType", "priceComponentType", "businessFunction", "eligibleCustomerType")
+    return not (
+        any(name in offer for name in _FOR_SOME)
+        or least - {"0", "1", "1.0"}
+        or _NOT_A_SALE.search(" ".join(str(offer.get(name)) for name in kinds))
+    )

@@ -1,0 +1,244 @@
+"""Reading any product's page with no samples: each field's candidates, evidence and decision."""
+
+from __future__ import annotations
+
+import operator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from crawler.documents.page import Page
+from crawler.products.reader.codes import (
+    CODE_FIELDS,
+    code_candidates,
+    is_same_code,
+)
+from crawler.products.reader.currency import currency_of_sign, declared_currency
+from crawler.products.reader.details import detail_candidates
+from crawler.products.reader.evidence import Candidate, Decision, Sameness, Text, decide, facts
+from crawler.products.reader.offers import Offer, Variant
+from crawler.products.reader.prices import list_price_candidates, price_candidates
+from crawler.products.reader.shelf import Shelf
+from crawler.products.reader.statements import are_alike
+from crawler.products.reader.stock import is_same_stock, stock_candidates
+from crawler.products.reader.values import clean
+from crawler.products.reader.view import View
+from crawler.products.teaching.echoes import is_result_page
+from crawler.text.product_keys import code_key
+
+FIELDS = (
+    *("title", "brand", "sku", "gtin", "mpn", "price", "list_price", "currency", "availability"),
+    *("image", "description", "category"),
+)
+_MOST_SUGGESTIONS = 3
+# By field and source, what a site's pages have shown to be its template's and no product's.
+Habits = Collection[tuple[str, str, str]]
+
+
+@dataclass(frozen=True)
+class Product:
+    """What one page says of its product. A field that no candidate wins is None."""
+
+    fields: Mapping[str, Any]  # money is Decimal
+    confidence: Mapping[str, float]  # from 0 to 1, for each field that has a value
+    variants: Sequence[Variant]  # none if the page sells just one thing
+    offers: Sequence[Offer]
+    # The page's own codes and its variants', each as `code_key` writes it.
+    keys: Set[str]
+    # False for a listing, an article or an error page.
+    is_product: bool
+    # False where the code asked for is another edition's than the one that the page sells.
+    is_sold: bool
+    candidates: Sequence[Candidate]
+    decisions: Mapping[str, Decision]
+
+
+def read_product(page: Page, code: str | None = None) -> Product:
+    """What the page says of its product. With a `code` of one of its variants, of that variant.
+
+    The page is about that code if `code_key(code)` is among the result's `keys`.
+    """
+    return ProductReader.read(page, code)
+
+
+_readings: WeakKeyDictionary[Page, dict[tuple[type, str | None], Product]] = WeakKeyDictionary()
+
+
+class ProductReader:
+    """One reading of one page. Owns the candidates and the decisions made so far."""
+
+    fields: Sequence[str] = FIELDS
+    # When two candidates count as one value. Any picture of the product will do.
+    sameness: Mapping[str, Sameness] = {
+        **dict.fromkeys(("title", "brand"), are_alike),
+        **dict.fromkeys(CODE_FIELDS, is_same_code),
+        **dict.fromkeys(("image", "description", "category"), lambda *_: True),
+        "availability": is_same_stock,
+    }
+
+    def __init__(self, page: Page, code: str | None = None, habits: Habits = ()) -> None:
+        self.view = View(page, [text for field, _, text in habits if field == "title"])
+        self.key = code_key(code) if code else None
+        self.shelf = Shelf(self.view, self.key)
+        self.variant: Variant | None = None
+        self._habits = habits
+        self._candidates: defaultdict[str, list[Candidate]] = defaultdict(list)
+        self._decisions: dict[str, Decision] = {}
+
+    @classmethod
+    def read(cls, page: Page, code: str | None = None) -> Product:
+        """A page is read once for a code, however many steps ask."""
+        known = _readings.setdefault(page, {})
+        if (cls, code) not in known:
+            plain = known.get((cls, None))
+            is_alike = plain and not plain.variants and len(plain.keys) <= 1
+            known[cls, code] = plain if plain and is_alike else cls(page, code).product()
+        return known[cls, code]
+
+    @staticmethod
+    def has_read(page: Page) -> bool:
+        return page in _readings
+
+    @staticmethod
+    def clean(field: str, text: Text) -> Any:
+        return clean(field, text)
+
+    def product(self) -> Product:
+        codes = code_candidates(self.view, self.shelf)
+        # The price and stock on a record of a printed book are not its e-book's.
+        is_sold = not self._is_other_edition(codes)
+        if is_sold:
+            self._weigh_offer()
+        self.weigh(self._of_variant(codes))
+        self.weigh(self.described())
+        values = {name: self.value(name) for name in self.fields}
+        price = values["price"]
+        currency = values["currency"] = self._currency(price) if price else None
+        decisions = {
+            name: "price" if name == "currency" else name
+            for name in values
+            if values[name] is not None
+        }
+        offers = [one._replace(currency=one.currency or currency) for one in self.shelf.offers]
+        if price and all(offer.price != price for offer in offers):
+            offers.insert(
+                0, Offer(price=price, currency=currency, availability=values["availability"])
+            )
+        variants = [one._replace(currency=one.currency or currency) for one in self.shelf.variants]
+        keys = {code_key(one.value) for one in codes if one.score > 0}
+        if not (is_results := is_result_page(self.view)):
+            keys.update(key for variant in variants for key in variant.keys)
+        return Product(
+            fields=values,
+            confidence={
+                name: round(self._decisions[one].confidence, 2) for name, one in decisions.items()
+            },
+            variants=variants if len(variants) > 1 else [],
+            offers=offers,
+            keys=keys,
+            is_product=self.is_product() and (bool(keys) or not is_results),
+            is_sold=is_sold,
+            candidates=[one for candidates in self._candidates.values() for one in candidates],
+            decisions=self._decisions,
+        )
+
+    def described(self) -> Iterator[Candidate]:
+        """Candidates for the fields that say what the product is. A subclass adds its own."""
+        yield from self.view.titles
+        yield from detail_candidates(self.view)
+        if self.variant and self.variant.image and self.shelf.is_asked:
+            url = self.view.page.absolute(self.variant.image) or ""
+            yield Candidate("image", None, url, self.variant.source, ("asked for",))
+
+    def is_product(self) -> bool:
+        is_stated = any("@type" in one.item for one in self.view.statements)
+        has_offer = any(self.value(name) for name in ("price", *CODE_FIELDS))
+        is_list = sum(amount.is_anothers for amount in self.shelf.amounts) > _MOST_SUGGESTIONS
+        is_sold = self.value("availability") and self.view.buttons and not is_list
+        return bool(is_stated or has_offer or is_sold or self.shelf.offers or self.shelf.variants)
+
+    def weigh(self, candidates: Iterable[Candidate]) -> None:
+        """Add the candidates whose text passes its field's check, and decide their fields anew."""
+        touched = set()
+        for one in candidates:
+            value = self.clean(one.field, one.text) if one.value is None else one.value
+            if value is not None:
+                is_habit = self._habits and (one.field, one.source, str(value)) in self._habits
+                one = one.given("same on every page") if is_habit else one
+                self._candidates[one.field].append(one._replace(value=value))
+                touched.add(one.field)
+        for field in touched:
+            self._decisions.pop(field, None)
+            if decision := decide(self._candidates[field], self.sameness.get(field, operator.eq)):
+                self._decisions[field] = decision
+
+    def value(self, field: str) -> Any:
+        return self._decisions[field].winner.value if field in self._decisions else None
+
+    def candidates(self, field: str) -> list[Candidate]:
+        return self._candidates[field]
+
+    def _weigh_offer(self) -> None:
+        """The price comes first, since it tells which variant is meant."""
+        self.weigh(price_candidates(self.shelf))
+        price = self.value("price")
+        self.variant = self.shelf.variant_at(price)
+        self.weigh(list_price_candidates(self.shelf, price) if price else ())
+        self.weigh(stock_candidates(self.view, self.shelf, self.variant, price is not None))
+
+    def _is_other_edition(self, codes: list[Candidate]) -> bool:
+        gtins = [one for one in codes if one.field == "gtin" and one.score > 0]
+        asked = [one for one in gtins if code_key(one.value) == self.key]
+        is_other = bool(asked) and all("another edition's" in one.evidence for one in asked)
+        return is_other and len(asked) < len(gtins) and not self.shelf.is_asked
+
+    def _of_variant(self, codes: list[Candidate]) -> Iterator[Candidate]:
+        """The codes, with those of the variant that is meant and against those of the others."""
+        variant, variants = self.variant, self.shelf.variants
+        others = {key for one in variants for key in one.keys} - (
+            variant.keys if variant else set()
+        )
+        if variant:
+            own = {
+                "gtin": variant.gtin or (variant.sku and clean("gtin", variant.sku)),
+                "sku": variant.sku,
+                "mpn": variant.mpn,
+            }
+            evidence = (
+                ("asked for",) if self.shelf.is_asked else facts({"a variant's": len(variants) > 1})
+            )
+            yield from (
+                Candidate(name, code, code, variant.source, evidence)
+                for name, code in own.items()
+                if code
+            )
+        for one in codes:
+            key = code_key(one.value)
+            yield one.given(
+                *facts(
+                    {
+                        "another variant's": key in others and len(variants) > 1,
+                        "asked for": key == self.key and one.score > 0,
+                    }
+                )
+            )
+
+    def _currency(self, price: Decimal) -> str | None:
+        page, shelf = self.view.page, self.shelf
+        offers = [offer for _, offer in shelf.terms]
+        stated = [
+            one.currency
+            for one in sorted(offers, key=lambda one: one.price != price)
+            if one.currency
+        ]
+        declared = stated[0] if stated else declared_currency(page)
+        shown = sorted(
+            (one for one in shelf.amounts if one.sign),
+            key=lambda one: (one.value != price, -one.score),
+        )
+        if shown and (shown[0].value == price or not declared):
+            return currency_of_sign(shown[0].sign, page, declared)
+        return declared

@@ -1,0 +1,249 @@
+"""The amounts around a title, weighed against one another and by where they stand."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from decimal import Decimal
+from itertools import islice, pairwise
+
+from crawler.documents.node_text import node_text
+from crawler.documents.page import Element
+from crawler.products.reader.amount_evidence import evidence_on, has_unknown_words
+from crawler.products.reader.amounts import DISOWNING, ShownAmount, amounts_in, rejoined
+from crawler.products.reader.cards import is_alike
+from crawler.products.reader.evidence import facts
+from crawler.products.reader.view import View
+from crawler.text.money import find_prices
+from crawler.text.phrases import Phrases
+
+_SECOND_HAND = Phrases("prices", "used", "refurbished")
+_NEW = Phrases("prices", "new")
+_OPTION = re.compile(r"swatch|option|variant|variation|format|tile|radio|edition|toggle|offer")
+_CHOSEN = re.compile(
+    r"(?<![a-z])(?<!not-)(?:active|selected|checked|current|chosen)(?![a-z]|-?price)"
+)
+_CHOSEN_STATES = ("aria-selected", "aria-checked", "aria-pressed", "aria-current")
+_PERCENT = re.compile(r"(?<![\d.,])(\d\d?)(?:[.,]\d+)? ?%")
+_NO_PAIR = {
+    *("a lowest price", "a range's foot", "one of several", "not the chosen option", "hidden"),
+    "in a sentence",
+}
+_LONGEST_LINE = 200
+_SMALLEST_GRID = 3
+_DEEP = 6
+_HIGHEST_TAX = Decimal("1.3")
+_PLAIN = {"named in markup", "labelled", "stands alone", "today's"}
+_MOST_AMOUNTS = 300
+_NEAR = 12
+_FAR = 45
+
+
+def shown_amounts(view: View) -> list[ShownAmount]:
+    """The amounts around the product's title, in the page's order."""
+    every = (
+        one for position, line in rejoined(view.nearby) for one in amounts_in(view, position, line)
+    )
+    found = list(islice(every, _MOST_AMOUNTS))
+    for amount in found:
+        amount.evidence |= evidence_on(amount, view)
+    own = [amount for amount in found if "in a card" not in amount.evidence]
+    _compare_options(own, view)
+    _find_grids(own, view)
+    _prefer_taxed(own)
+    _compare_neighbours(
+        [one for one in own if one.evidence.isdisjoint(DISOWNING - {"struck out"})], view
+    )
+    _prefer_plain([amount for amount in own if not amount.is_disowned])
+    _place(own, view)
+    return found
+
+
+def _find_grids(found: list[ShownAmount], view: View) -> None:
+    """Amounts that are marked up alike, with links between them, are a list's products'."""
+    alike: defaultdict[tuple[object, ...], list[ShownAmount]] = defaultdict(list)
+    for amount in found:
+        holders = view.holders(amount.element)
+        alike[*(one.tag for one in holders), *(one.get("class") for one in holders[:2])].append(
+            amount
+        )
+    for group in alike.values():
+        places = sorted({amount.position for amount in group})
+        # Deep in a box of their own, two are enough: the product's price stands beside its title.
+        enough = 2 if len(view.holders(group[0].element)) > _DEEP else _SMALLEST_GRID
+        if len(places) < enough or len({amount.value for amount in group}) == 1:
+            continue
+        gaps = (view.lines[start + 1 : end + 1] for start, end in pairwise(places[:_SMALLEST_GRID]))
+        if all(any(view.leads_away(line.pieces[0].element) for line in gap) for gap in gaps):
+            for amount in group:
+                amount.evidence |= (
+                    set() if "the chosen option" in amount.evidence else {"one of a grid"}
+                )
+
+
+def _prefer_taxed(found: list[ShownAmount]) -> None:
+    taxed = [one for one in found if not one.is_disowned and "before tax" not in one.evidence]
+    for amount in found:
+        if "before tax" in amount.evidence and any(
+            amount.value < one.value <= amount.value * _HIGHEST_TAX
+            and abs(one.position - amount.position) <= _NEAR
+            for one in taxed
+        ):
+            amount.evidence.add("worded as another price")
+
+
+def _compare_options(found: list[ShownAmount], view: View) -> None:
+    """Of tiles for formats, sizes or conditions, only the chosen one has the page's price."""
+    lists: defaultdict[Element | None, dict[Element, list[ShownAmount]]] = defaultdict(dict)
+    for amount in found:
+        for holder in view.holders(amount.element)[:8]:
+            if holder.tag in ("li", "label", "button", "tr") or _OPTION.search(view.names(holder)):
+                lists[holder.getparent()].setdefault(holder, []).append(amount)
+    for entries in lists.values():
+        first = next(iter(entries))
+        options = {entry: held for entry, held in entries.items() if is_alike(first, entry)}
+        for entry, held in options.items():
+            plain = [one for one in held if not one.is_disowned]
+            if len(plain) == 1 and _is_second_hand(entry):
+                plain[0].evidence.add("used")
+        if len(options) > 1:
+            _choose(options)
+
+
+def _is_second_hand(entry: Element) -> bool:
+    """Whether a short row or tile names a condition, and it is not "new"."""
+    text = node_text(entry)
+    return (
+        len(text) < _LONGEST_LINE
+        and bool(_SECOND_HAND.search(text))
+        and not _NEW.search(_SECOND_HAND.removed_from(text))
+    )
+
+
+def _choose(options: dict[Element, list[ShownAmount]]) -> None:
+    # A subscription may be ticked in advance.
+    chosen = [
+        one
+        for one, held in options.items()
+        if _is_chosen(one)
+        and not all("worded as another price" in amount.evidence for amount in held)
+    ]
+    plain = [[one for one in held if not one.is_disowned] for held in options.values()]
+    rivals = [one for held in plain for one in held]
+    is_open = sum(map(bool, plain)) > 1 and len({one.value for one in rivals}) > 1
+    # Rows that say "List price" and "Our price" are no options.
+    is_open &= not any(one.evidence & {"today's", "a list price"} for one in rivals)
+    # A script shows the others when they are chosen.
+    showing = {one.value for one in rivals if "hidden" not in one.evidence}
+    for entry, held in options.items():
+        for amount in held:
+            if len(chosen) == 1:
+                amount.evidence.add(
+                    "the chosen option" if entry in chosen else "not the chosen option"
+                )
+            elif is_open and "labelled" not in amount.evidence and showing != {amount.value}:
+                amount.evidence.add("one of several")
+
+
+def _is_chosen(option: Element) -> bool:
+    boxes = list(option.iter("input"))
+    if option.tag == "label":
+        boxes += islice(option.itersiblings("*", preceding=True), 1)
+    return any(box.get("checked") is not None for box in boxes) or any(
+        _CHOSEN.search(one.get("class", "").lower())
+        or any(one.get(state) in ("true", "page") for state in _CHOSEN_STATES)
+        for one in (option, *option.iterchildren("*"))
+    )
+
+
+def _compare_neighbours(found: list[ShownAmount], view: View) -> None:
+    """Of two amounts side by side, a style sheet may strike the higher out."""
+    for first, second in pairwise(found):
+        low, high = sorted((first, second), key=lambda amount: amount.value)
+        if not low.value < high.value < 20 * low.value or low.sign != high.sign or low.is_disowned:
+            continue
+        if second.position - first.position > 2 or (low.evidence | high.evidence) & _NO_PAIR:
+            continue
+        is_beside = first.position == second.position and len(second.before) < 2
+        around = " ".join(
+            line.text for line in view.lines[max(first.position - 1, 0) : second.position + 3]
+        )
+        if _is_reduced(high, low, is_beside) or _states_reduction(around, high.value, low.value):
+            high.evidence.add("undercut")
+            low.evidence.add("undercuts its neighbour")
+
+
+def _is_reduced(high: ShownAmount, low: ShownAmount, is_beside: bool) -> bool:
+    if high.evidence & {"a list price", "struck out"} and "a list price" not in low.evidence:
+        return True
+    if "today's" in high.evidence - low.evidence:
+        return False
+    is_named = "today's" in low.evidence - high.evidence and low.evidence & {
+        "labelled",
+        "named in markup",
+    }
+    return bool(is_named) or (
+        is_beside and high.value < 5 * low.value and "before tax" not in low.evidence
+    )
+
+
+def _states_reduction(text: str, high: Decimal, low: Decimal) -> bool:
+    """Whether the text has the difference between the two, as a percentage or as an amount."""
+    share = 100 - 100 * low / high
+    if any(abs(share - int(number)) <= 1 for number in _PERCENT.findall(text)):
+        return True
+    return high != 2 * low and any(one.value == high - low for one in find_prices(text))
+
+
+def _prefer_plain(found: list[ShownAmount]) -> None:
+    """A lower amount with strings attached often stands just above the price, in any language."""
+    for first, second in pairwise(found):
+        is_next = second.position - first.position <= 2 and first.value < second.value
+        is_plain = second.evidence <= _PLAIN and not (second.after or has_unknown_words(second))
+        is_named = "named in markup" in second.evidence or "named in markup" not in first.evidence
+        if (
+            is_next
+            and is_plain
+            and is_named
+            and "today's" not in first.evidence
+            and has_unknown_words(first)
+        ):
+            first.evidence.add("has strings attached")
+
+
+def _place(own: list[ShownAmount], view: View) -> None:
+    used = {amount.value for amount in own if "used" in amount.evidence}
+    found = [amount for amount in own if not amount.is_disowned]
+    likely = [amount for amount in found if amount.score >= 0]
+    first = next((one for one in likely if view.offset(one.position) >= 0), None)
+    button = view.buttons[0].position if view.buttons else None
+    above = [
+        one
+        for one in likely
+        if button is not None and -1 <= button - one.position <= 2 * _NEAR and one.value not in used
+    ]
+    buyable = max(reversed(above), key=lambda one: one.score, default=None)
+    counts = Counter(value for value, _ in {(one.value, one.position) for one in likely})
+    for amount in found:
+        offset = view.offset(amount.position)
+        is_buyable = amount is buyable or (
+            view.buy_form is not None
+            and amount.score >= 0
+            and view.buy_form in view.holders(amount.element)
+        )
+        amount.evidence.update(
+            facts(
+                {
+                    "first after the title": amount is first
+                    and offset <= (_FAR if amount.score > 1 else _NEAR),
+                    "near the title": 0 <= offset <= _NEAR or (offset >= -2 and first is None),
+                    "before the title": offset < 0
+                    and not is_buyable
+                    and (first is not None or offset < -2),
+                    "far away": abs(offset) > _FAR and not is_buyable and view.heading,
+                    "beside the buy button": is_buyable,
+                    "also shown as used": amount.value in used and not is_buyable,
+                    "repeated": counts[amount.value] > 1,
+                }
+            )
+        )

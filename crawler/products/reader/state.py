@@ -1,0 +1,253 @@
+"""The product and its variants as the page's scripts and data attributes hold them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+from lxml import etree
+
+from crawler.documents.embedded import objects_with, parsed, values_after
+from crawler.documents.page import Element, text_of
+from crawler.documents.structured import Item, items_in, json_text
+from crawler.products.reader.offers import OfferReader, Variant
+from crawler.products.reader.statements import Statement
+from crawler.products.reader.values import as_gtin, clean, stock_term
+from crawler.products.reader.view import View, is_disabled
+from crawler.text.currencies import CODES
+from crawler.text.product_keys import code_key
+
+# What shop engines call each thing, without case and underscores, the surest first.
+_KEYS = {
+    "name": ("publictitle", "title", "name", "format", "label", "attributes"),
+    "gtin": ("gtin", "gtin13", "ean", "ean13", "isbn", "isbn13", "barcode", "upc"),
+    "sku": ("sku", "reference", "productnumber", "ordernumber"),
+    "mpn": ("mpn", "manufacturernumber"),
+    "price": ("displayprice", "priceamount", "finalprice", "saleprice", "currentprice", "price"),
+    "list": ("compareatprice", "displayregularprice", "oldprice", "listprice", "regularprice"),
+    "currency": ("currency", "currencycode", "pricecurrency"),
+    "stock": (
+        *("available", "availableforsale", "isinstock", "instock", "isavailable", "availability"),
+        *("stockstatus", "stock"),
+    ),
+    "id": ("variationid", "variantid", "id"),
+}
+_AMOUNT_KEYS = ("amount", "value", "withtax", "withouttax", "gross", "sales", "current")
+_VARIANT_LIST = re.compile(r"""ari(?:ants|ations)["']?\s*[:=]\s*(?=[\[{])""")
+# Magento keeps each of its variants' properties in a table of its own.
+_TABLES = re.compile(r""""jsonConfig":\s*|"spConfig":\s*""")
+# BigCommerce's state has no name to find it by.
+_OWN_STATE = re.compile(r'"product_attributes":\s*')
+_HOLDERS = etree.XPath(
+    "/descendant::*/@*[contains(., 'rice') and (starts-with(., '[{') or starts-with(., '{'))]"
+)
+_HOLDER_NAME = re.compile(r"varia|combination|format|edition|option|skus|offers")
+# Far cheaper than the search above: a plural attribute that holds JSON, or variants within one.
+_MAY_HOLD = (re.compile(r"""s=["'][\[{]"""), re.compile(r"""aria\w{3,5}(?:&|": ?[\[{])"""))
+_TAGGED = etree.XPath(
+    "/descendant::*[@data-price]"
+    "[@data-sku or @data-isbn or @data-ean or @data-gtin or @data-barcode]"
+)
+_COUNTS_CENTS = {"compareatprice", "publictitle", "requiresshipping"}
+_OPTION_TAGS = ("option", "input", "li", "tr", "label")
+_MOST_VARIANTS = 500
+
+
+class StateReader:
+    """Reads embedded state. Owns the amounts that the page shows, which tell cents from units."""
+
+    def __init__(self, view: View, shown: Collection[Decimal]) -> None:
+        self._view = view
+        self._shown = shown
+        self._amounts = OfferReader(shown)
+
+    def variants(self, own_codes: Collection[str]) -> list[Variant]:
+        """The variants of the page's own product. Scripts also hold those of other products."""
+        found = [variant for table in self._attribute_tables() for variant in self._variants(table)]
+        marks = {*map(code_key, own_codes), *self.chosen_ids()}
+        title = self._view.heading.title if self._view.heading else "\0"
+        distinct = {repr(table[:2]): table for table in self._script_tables()}
+        tables = list(map(self._variants, distinct.values()))
+        is_only = (
+            len({tuple(one.sku or one.gtin for one in table) for table in tables if table}) == 1
+        )
+        for table in tables:
+            is_marked = any(
+                marks & {*one.keys, one.id} or title in (one.name or "") for one in table
+            )
+            if is_marked or (is_only and any(one.price in self._shown for one in table)):
+                found += table
+        return found
+
+    def product(self, *, by_name: bool) -> Statement | None:
+        """The state of the page's own product. Looking for it `by_name` is slow."""
+        view = self._view
+        title = view.heading.title if view.heading and by_name else ""
+        named = (
+            raw
+            for raw in (objects_with(title, view.scripts) if title else ())
+            if title in map(_plain_keys(raw).get, ("name", "title", "productname", "displayname"))
+        )
+        for raw in chain(values_after(_OWN_STATE, view.scripts), named):
+            for own in self._variants([raw], coded=False):
+                if own.price:
+                    offer = {"price": f"{own.price:f}", "priceCurrency": own.currency}
+                    codes = {"sku": own.sku, "gtin": own.gtin, "mpn": own.mpn}
+                    return Statement("state", {**offer, **codes, "availability": own.availability})
+        return None
+
+    def chosen_ids(self) -> list[str]:
+        """The numbers by which the page's address and its buy form name a variant."""
+        inputs = (element for _, element in self._view.layout.inputs)
+        named = [
+            one.get("value", "")
+            for one in inputs
+            if one.get("name") in ("id", "variation_id")
+            and one.get("type") == "hidden"
+            and not self._view.is_in_card(one)
+        ]
+        return [
+            *re.findall(r"[?&](?:variant|variation_id|sku)=([\w.-]+)", self._view.page.url),
+            *named[:1],
+        ]
+
+    def _attribute_tables(self) -> Iterator[list[Item]]:
+        page = self._view.page
+        for value in (
+            _HOLDERS(page.root) if any(sign.search(page.html) for sign in _MAY_HOLD) else ()
+        ):
+            if self._is_own(value.getparent()):
+                yield _table_in(
+                    parsed(str(value)), is_named=bool(_HOLDER_NAME.search(value.attrname))
+                )
+        if "data-price" in page.html:
+            tagged = [one for one in _TAGGED(page.root)[:_MOST_VARIANTS] if self._is_own(one)]
+            # Options stand side by side. A lone one may be a suggestion's button.
+            if len(tagged) > 1 and (
+                all(one.tag in _OPTION_TAGS for one in tagged)
+                or len({one.getparent() for one in tagged}) == 1
+            ):
+                yield list(map(_as_state, tagged))
+
+    def _is_own(self, element: Element) -> bool:
+        names = " ".join(one.get("class", "") for one in self._view.holders(element))
+        return not (
+            re.search("related|up-?sell|recommend", names) or self._view.is_in_card(element)
+        )
+
+    def _script_tables(self) -> Iterator[list[Item]]:
+        for value in values_after(_VARIANT_LIST, self._view.scripts):
+            if isinstance(value, dict):  # A GraphQL connection.
+                value = value.get("nodes") or [
+                    edge.get("node") for edge in items_in(value.get("edges"))
+                ]
+            yield items_in(value)
+        for config in items_in(
+            list(values_after(_TABLES, self._view.scripts))
+            if "Config" in self._view.page.html
+            else None
+        ):
+            codes, prices = config.get("sku"), config.get("optionPrices")
+            if isinstance(codes, dict) and isinstance(prices, dict):
+                yield [
+                    one | {"sku": codes[key], "id": key}
+                    for key in codes
+                    for one in items_in(prices.get(key))
+                ]
+
+    def _variants(self, table: list[Item], *, coded: bool = True) -> list[Variant]:
+        raws = [_plain_keys(raw) for raw in items_in(table[:_MOST_VARIANTS])]
+        scale = self._scale(raws)
+        found = [self._variant(raw, scale) for raw in raws]
+        return [one for one in found if not coded or one.keys or (one.id and one.price)]
+
+    def _scale(self, raws: list[Item]) -> int:
+        """100 where prices are counted in cents."""
+        values = [_amount_in(_first(raw, "price")) for raw in raws]
+        if not all(str(value).isdigit() for value in values):
+            return 1
+        prices = list(filter(None, (self._amounts.amount(value, None) for value in values)))
+        if any(price / 100 in self._shown for price in prices):
+            return 100
+        is_shown = any(price in self._shown for price in prices)
+        return 100 if not is_shown and any(_COUNTS_CENTS & raw.keys() for raw in raws) else 1
+
+    def _variant(self, raw: Item, scale: int) -> Variant:
+        price = _first(raw, "price")
+        holders = (raw, *map(_plain_keys, items_in(price)))
+        currency = next(
+            (code for one in holders if (code := json_text(_first(one, "currency"))) in CODES), None
+        )
+        amounts = (
+            self._amounts.amount(_amount_in(_first(raw, key)), currency)
+            for key in ("price", "list")
+        )
+        price, list_price = (amount and amount / scale for amount in amounts)
+        name = _first(raw, "name")
+        gtins = (as_gtin(json_text(raw.get(key))) for key in _KEYS["gtin"])
+        return Variant(
+            (
+                ", ".join(map(json_text, name.values()))
+                if isinstance(name, dict)
+                else json_text(name)
+            )
+            or None,
+            next(filter(None, gtins), None),
+            clean("sku", json_text(_first(raw, "sku"))),
+            clean("mpn", json_text(_first(raw, "mpn"))),
+            price or None,
+            list_price or None,
+            currency,
+            _availability(raw),
+            id=json_text(_first(raw, "id")).rpartition("/")[2] or None,
+            source="state",
+        )
+
+
+def _table_in(data: Any, *, is_named: bool) -> list[Item]:
+    """The variants in an attribute: all of it if its name says so, or else its `variants`."""
+    if isinstance(data, dict) and (inner := data.get("variants") or data.get("variations")):
+        data, is_named = inner, True
+    return items_in(list(data.values()) if isinstance(data, dict) else data) if is_named else []
+
+
+def _as_state(element: Element) -> Item:
+    data: Item = {name.removeprefix("data-"): value for name, value in element.items()}
+    name = text_of(element)[:80] if element.tag in ("option", "label", "button") else None
+    stock = (
+        {"available": False}
+        if is_disabled(element)
+        else {"availability": name}
+        if name and stock_term(name)
+        else {}
+    )
+    return stock | data | {"name": data.get("format") or name, "id": data.get("value")}
+
+
+def _plain_keys(raw: Item) -> Item:
+    return {key.replace("_", "").replace("-", "").lower(): value for key, value in raw.items()}
+
+
+def _first(raw: Item, meaning: str) -> Any:
+    return next((raw[key] for key in _KEYS[meaning] if raw.get(key) not in (None, "", [])), None)
+
+
+def _amount_in(value: Any) -> Any:
+    for _ in range(3):
+        if isinstance(value, dict):
+            plain = _plain_keys(value)
+            value = next((plain[key] for key in _AMOUNT_KEYS if plain.get(key)), None)
+    return value
+
+
+def _availability(raw: Item) -> str | None:
+    message = re.sub(r"<[^<>]*>", " ", json_text(raw.get("availabilityhtml")))
+    stated = json_text(_first(raw, "stock"))
+    if term := stock_term(message.strip()) or stock_term(stated):
+        return term
+    if stated.lower() in ("false", "0"):
+        return "OutOfStock"
+    return "InStock" if stated.lower() == "true" or stated.isdigit() else None

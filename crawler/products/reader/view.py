@@ -1,0 +1,184 @@
+"""What every field's reader needs to know of a page, worked out once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from functools import cached_property, lru_cache
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from crawler.documents.embedded import scripts_of
+from crawler.documents.lines import Line, Piece, enclosing, layout_of
+from crawler.documents.page import Element, Page
+from crawler.documents.rows import LabelledRow, labelled_rows
+from crawler.documents.styles import Styles
+from crawler.products.reader.cards import Cards
+from crawler.products.reader.heading import Heading, find_heading
+from crawler.products.reader.labels import field_named
+from crawler.products.reader.statements import statements
+from crawler.products.reader.values import BUY
+
+_BUY_NAME = re.compile(
+    r"add[-_ ]?(?:to|2)[-_ ]?(?:cart|basket|bag)|(?:btn|button)[-_]+(?:buy|cart)\b|"
+    r"buy[-_]?(?:btn|button|now)|product-form__(?:submit|cart-submit)|\btocart\b"
+)
+_DIALOG = re.compile(r"modal(?!-open)|pop-?(?:up|over)|tool-?tip|dialog|drawer|off-?canvas|flyout")
+_DISABLED = re.compile(r"(?<![\w:-])(?:[\w-]+-)?disabled(?![\w:-])")
+_NAMING = frozenset(
+    {"class", "id", "name", "itemprop", "data-test", "data-testid", "data-test-id", "data-qa"}
+    | {"data-price-type", "data-hook", "data-automation-id"}
+)
+_LONGEST_BUTTON = 70
+_DEEPEST = 40
+_CARD_DEPTH = 9
+# How many lines before and after the title may still belong to the offer.
+_BEFORE, _AFTER = 200, 150
+_CLOSE = 25
+
+
+class Button(NamedTuple):
+    position: int
+    text: str
+    is_enabled: bool
+
+
+class View:
+    """Owns a page's lines, rows, statements, heading and buy buttons, and where things stand."""
+
+    def __init__(self, page: Page, not_titles: Collection[str] = ()) -> None:
+        self.page = page
+        self.layout = layout_of(page)
+        self.lines = self.layout.lines
+        self.statements = statements(page)
+        self.styles = Styles(page)
+        self.heading: Heading | None
+        self.heading, self.titles = find_heading(page, self.lines, self.statements, not_titles)
+        block = self.lines[self.heading.position].block if self.heading else page.root
+        self._spine = {block, *block.iterancestors(), *page.root.iterchildren("body")}
+        self._cards = Cards(page, self._spine)
+        self._holders: dict[Element, tuple[Element, ...]] = {}
+        self._names: dict[Element, str] = {}
+        self._hidden: dict[Element, bool] = {}
+
+    @cached_property
+    def rows(self) -> list[LabelledRow]:
+        return labelled_rows(self.lines, field_named)
+
+    @cached_property
+    def scripts(self) -> list[str]:
+        return scripts_of(self.page)
+
+    @cached_property
+    def nearby(self) -> list[tuple[int, Line]]:
+        """The numbered lines around the title."""
+        start = self.heading.position if self.heading else 0
+        end = start + _AFTER if self.heading else len(self.lines)
+        return list(enumerate(self.lines))[max(start - _BEFORE, 0) : end]
+
+    @cached_property
+    def buttons(self) -> list[Button]:
+        """The product's own buy buttons that show, the nearest to the title first."""
+        found = [self._button(position, line) for position, line in self.nearby]
+        # Older shops draw the button as a picture.
+        found += [
+            self._button(position, Line([Piece(caption, image)], image, caption))
+            for position, image in self.layout.images
+            if 0 < self.offset(position) <= _AFTER and (caption := image.get("alt", ""))
+        ]
+        # Further off, the first is the main one, and the rest are other sellers' or used copies'.
+        return sorted(
+            filter(None, found), key=lambda one: min(self.remoteness(one.position), _CLOSE)
+        )
+
+    @cached_property
+    def buy_form(self) -> Element | None:
+        """The form of the main buy button, unless it is one that wraps the whole page."""
+        form = (
+            enclosing(self.lines[self.buttons[0].position].block, "form") if self.buttons else None
+        )
+        return None if form in self._spine else form
+
+    def offset(self, position: int) -> int:
+        """How many lines after the title this one stands."""
+        return position - self.heading.position if self.heading else position + 1
+
+    def remoteness(self, position: int) -> int:
+        """The distance from the title. What stands before a title is less often about it."""
+        offset = self.offset(position)
+        return offset if offset >= 0 else -2 * offset
+
+    def holders(self, element: Element) -> tuple[Element, ...]:
+        """The element and its ancestors, up to the first that also holds the title."""
+        if element not in self._holders:
+            outer = takewhile(lambda one: one not in self._spine, element.iterancestors())
+            self._holders[element] = (element, *islice(outer, _DEEPEST))
+        return self._holders[element]
+
+    def names(self, element: Element) -> str:
+        """All that the markup calls an element, in lower case."""
+        if element not in self._names:
+            found = [value for name, value in element.items() if name in _NAMING]
+            self._names[element] = " ".join(found).lower()
+        return self._names[element]
+
+    def is_hidden(self, element: Element) -> bool:
+        """Whether the element is hidden, or waits in a dialog."""
+        for one in self.holders(element):
+            if one not in self._hidden:
+                self._hidden[one] = self.styles.hides(one) or _is_dialog(self.names(one))
+            if self._hidden[one]:
+                return True
+        return False
+
+    def is_in_card(self, element: Element) -> bool:
+        """Whether the element stands in a tile that leads to another product."""
+        return any(map(self._cards.is_card, self.holders(element)[:_CARD_DEPTH]))
+
+    def leads_away(self, element: Element) -> bool:
+        """Whether the element is, or is inside, a link to another page."""
+        link = enclosing(element, "a")
+        return link is not None and self._cards.target(link) is not None
+
+    def is_control(self, line: Line) -> bool:
+        """Whether all of the line's words are a link's, a button's or a form field's label."""
+        words = (piece.element for piece in line.pieces if piece.text.strip())
+        return all(enclosing(one, "a", "button", "label", "input") is not None for one in words)
+
+    def labels_control(self, row: LabelledRow) -> bool:
+        """Whether the row is a form's, whose "value" is only the next field's label."""
+        control = enclosing(row.element, "label", "button", "input")
+        return control is not None and (
+            control.tag != "label" or enclosing(control, "form") is not None
+        )
+
+    def _button(self, position: int, line: Line) -> Button | None:
+        if len(line.text) > _LONGEST_BUTTON:
+            return None
+        element = line.pieces[-1].element
+        control = enclosing(element, "button", "input", "a")
+        is_named = control is not None and _is_buy_name(self.names(control))
+        if not (is_named or BUY.search(line.text)) or line.text.endswith(":"):
+            return None
+        if self.is_hidden(element) or self.is_in_card(element):
+            return None
+        holders = self.holders(element)[:3]
+        return Button(position, line.text, not any(map(is_disabled, holders)))
+
+
+@lru_cache(maxsize=4096)
+def _is_buy_name(names: str) -> bool:
+    return bool(_BUY_NAME.search(names))
+
+
+@lru_cache(maxsize=4096)
+def _is_dialog(names: str) -> bool:
+    return bool(_DIALOG.search(names))
+
+
+def is_disabled(element: Element) -> bool:
+    return (
+        element.get("disabled") is not None
+        or element.get("aria-disabled") == "true"
+        or bool(_DISABLED.search(element.get("class", "")))
+    )

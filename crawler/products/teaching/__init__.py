@@ -1,0 +1,1 @@
+"""Teaching and auditing a wrapper with the reader."""

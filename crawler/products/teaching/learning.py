@@ -1,0 +1,231 @@
+"""A shop's wrapper, from what its pages say with confidence and what is known of their items."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from crawler.documents.page import Page, squeeze
+from crawler.extraction.induction.learner import Induction, induce
+from crawler.extraction.kinds import Kind
+from crawler.extraction.rules import Rule
+from crawler.extraction.target import Sample
+from crawler.extraction.teacher import Example
+from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Wrapper
+from crawler.products.reader.evidence import Text
+from crawler.products.teaching.columns import CODES, Column, columns_for
+from crawler.products.teaching.syllabus import Syllabus
+from crawler.products.teaching.synthetic_pages import (
+    SOLD_OUT,
+    as_shown,
+    reading_only_shown,
+    sold_out,
+    without_echoes,
+)
+from crawler.text.folding import fold
+
+# These stand in the same few places on every site, so a few pages teach them.
+_DETAILS = ("brand", "image", "description", "category")
+# Known values that a rule gives back this often were copied from the shop, a few slips allowed.
+_COPIED = 0.7
+_OFTEN = round(NEARLY_ALWAYS - 0.1, 2)
+_FIRST_PAGES = 10
+_FEW_PAGES = 4
+_NO_TITLE = "no heading, label or markup names it, so give samples with a title column"
+
+
+def learn_wrapper(examples: Sequence[Example], syllabus: Syllabus) -> Induction:
+    """The pages' own words teach first. Known values overrule them where they match exactly."""
+    # An item seen twice would make its values look like the template's words.
+    in_order = sorted(examples, key=lambda example: (example.key or "", example.page.url))
+    by_item = {example.key or example.page.url: example for example in in_order}
+    by_page = {example.page.html: example for example in by_item.values()}
+    return _Lesson(list(by_page.values()), syllabus).induction()
+
+
+class _Lesson:
+    """Owns the pages that one wrapper is learned from, and the values that each is to give."""
+
+    def __init__(self, examples: Sequence[Example], syllabus: Syllabus) -> None:
+        self.syllabus = syllabus
+        self.clean = syllabus.reader.clean
+        self.pages = [example.page for example in examples]
+        # By field: what the pages say themselves, and what the user or other shops know.
+        self.said, self.known = columns_for(examples, syllabus)
+
+    def induction(self) -> Induction:
+        details = [name for name in self.said if name in _DETAILS]
+        main = [name for name in self.said if name not in (*CODES, *_DETAILS, "list_price")]
+        own = self._from_pages(main, _FIRST_PAGES, len(self.pages))
+        fields = {**own.fields, **self._from_pages(details, _FEW_PAGES, _FIRST_PAGES).fields}
+        fields |= self._codes()
+        fields |= self._stock(fields.get("availability"))
+        fields |= self._list_price(fields.get("price"))
+        disputed = {
+            name: column
+            for name, column in self.known.items()
+            if self._is_disputed(name, fields.get(name), column)
+        }
+        taught = self._induce(self.pages, disputed)
+        for name, rival in taught.wrapper.fields.items():
+            if name not in fields or self._overrules(name, rival, fields[name]):
+                fields[name] = rival
+        for name in fields.keys() & self.syllabus.optional:
+            fields[name] = replace(fields[name], present=min(fields[name].present, _OFTEN))
+        failures = {"title": _NO_TITLE, **taught.failures}
+        ordered = {
+            name: fields[name] for name in (*self.syllabus.kinds, *self.known) if name in fields
+        }
+        return Induction(
+            Wrapper(ordered, own.landmarks or taught.wrapper.landmarks),
+            {name: reason for name, reason in failures.items() if name not in fields},
+        )
+
+    def _from_pages(self, names: Sequence[str], first: int, most: int) -> Wrapper:
+        """The `first` pages teach most fields. Only a field that then misses meets the `most`."""
+        columns = {name: self.said[name] for name in names}
+        wrapper = self._induce(self.pages[:first], columns).wrapper
+        fields = dict(wrapper.fields)
+        if len(self.pages) > first:
+            unsettled = {
+                name: column
+                for name, column in columns.items()
+                if name not in fields or self._missed(name, fields[name], column)
+            }
+            fields |= self._induce(self.pages[:most], unsettled).wrapper.fields
+        return replace(wrapper, fields={name: self._counted(one) for name, one in fields.items()})
+
+    def _learned(self, name: str, taught: Sequence[tuple[Page, Text | None]]) -> Field | None:
+        pages, texts = [page for page, _ in taught], [text for _, text in taught]
+        return self._induce(pages, {name: texts}).wrapper.fields.get(name)
+
+    def _having(self, name: str) -> list[tuple[Page, Text]]:
+        pairs = zip(self.pages, self.said.get(name, ()), strict=False)
+        return [(page, text) for page, text in pairs if text]
+
+    def _counted(self, field: Field) -> Field:
+        """A field that the first pages all have may be missing from later ones."""
+        present = sum(field.read(page).value is not None for page in self.pages) / len(self.pages)
+        return replace(field, present=round(present, 2))
+
+    def _codes(self) -> dict[str, Field]:
+        """Each code is learned alone, since a shop may use one number for all of them."""
+        fields: dict[str, Field] = {}
+        for name in filter(self.said.__contains__, CODES):
+            taught = self._having(name)[-_FEW_PAGES:]
+            # The second round adds pages of another layout, if the first rule missed any.
+            for _ in range(2):
+                field = self._learned(
+                    name, [(without_echoes(page, str(code)), code) for page, code in taught]
+                )
+                if field is None:
+                    break
+                fields[name] = self._counted(field)
+                if not (
+                    missed := [
+                        one
+                        for one in self._missed(name, field, self.said[name])
+                        if one not in taught
+                    ]
+                ):
+                    break
+                taught += missed[-2:]
+        return fields
+
+    def _stock(self, field: Field | None) -> dict[str, Field]:
+        """An availability that rests neither on all pages being in stock nor on hidden words."""
+        name, having = "availability", self._having("availability")
+        shown = [str(text) for _, text in having if not str(text).startswith("http")]
+        if not shown:
+            return {}
+        if as_shown(having[0][0]) or as_shown(having[-1][0]):
+            rival = self._learned(name, [(as_shown(page) or page, text) for page, text in having])
+            return {name: reading_only_shown(rival)} if rival else {}
+        taught = having[-_FEW_PAGES:]
+        for at, (page, text) in list(enumerate(taught))[1::2]:
+            if altered := sold_out(page, str(text)):
+                taught[at] = altered, SOLD_OUT
+        rival = self._learned(name, taught) if taught != having[-_FEW_PAGES:] else None
+        if rival is None or (field and self._missed(name, rival, self.said[name])):
+            return {}
+        # The wrapper's example must be the site's own word.
+        return {name: self._counted(replace(rival, example=shown[0]))}
+
+    def _list_price(self, price: Field | None) -> dict[str, Field]:
+        """A rule for the list price must also keep silent on the pages that have none."""
+        name, having = "list_price", self._having("list_price")
+        if not (price and having and (field := self._learned(name, having[:_FEW_PAGES]))):
+            return {}
+
+        def invents_one(rule: Rule, page: Page, text: Text | None) -> bool:
+            paid = self._read("price", price, page)
+            read = self._read(name, replace(field, rules=(rule,)), page)
+            return bool(read and paid and read > paid and read != self.clean(name, text or ""))
+
+        pairs = list(zip(self.pages, self.said[name], strict=True))
+        rules = [one for one in field.rules if not any(invents_one(one, *pair) for pair in pairs)]
+        sound = self._counted(replace(field, rules=tuple(rules)))
+        return {} if self._missed(name, sound, self.said[name]) else {name: sound}
+
+    def _induce(self, pages: Sequence[Page], columns: Mapping[str, Column]) -> Induction:
+        if not columns:
+            return Induction(Wrapper({}), {})
+        samples = [
+            Sample(
+                page,
+                {name: self.syllabus.taught(name, column[at]) for name, column in columns.items()},
+            )
+            for at, page in enumerate(pages)
+        ]
+        # Structured data writes availability and format as schema.org's addresses.
+        addresses = {
+            name: Kind.URL
+            for name, column in columns.items()
+            if all(str(value).startswith("http") for value in column if value)
+        }
+        induction = induce(samples, kinds={**self.syllabus.kinds, **addresses})
+        fields = {
+            name: self.syllabus.adapted(name, field, pages)
+            for name, field in induction.wrapper.fields.items()
+        }
+        return replace(induction, wrapper=replace(induction.wrapper, fields=fields))
+
+    def _read(self, name: str, field: Field, page: Page) -> Any:
+        return self.clean(name, field.read(page).value or "")
+
+    def _missed(self, name: str, field: Field, column: Column) -> list[tuple[Page, Text]]:
+        return [
+            (page, text)
+            for page, text in zip(self.pages, column, strict=True)
+            if text and not _is_same(self.clean(name, text), self._read(name, field, page))
+        ]
+
+    def _is_disputed(self, name: str, field: Field | None, known: Column) -> bool:
+        """Whether another rule might do better: it takes known values that are on their pages."""
+        if field is None:
+            return True
+        missed = self._missed(name, field, known)
+        absent = sum(not self._is_shown(name, value, page) for page, value in missed)
+        return absent < len(missed) and absent <= (1 - _COPIED) * sum(map(bool, known))
+
+    def _overrules(self, name: str, rival: Field, field: Field) -> bool:
+        known = self.known[name]
+        theirs, ours = (len(self._missed(name, one, known)) for one in (rival, field))
+        return theirs < ours and theirs <= (1 - _COPIED) * sum(map(bool, known))
+
+    def _is_shown(self, name: str, value: Text, page: Page) -> bool:
+        taught = self.syllabus.taught(name, value)
+        text = taught if isinstance(taught, str) else "".join(taught[:1])
+        # Shops differ in how they write cents.
+        text = text.partition(".")[0] if name == "price" else text
+        return squeeze(text).casefold() in page.text.casefold()
+
+
+def _is_same(known: Any, read: Any) -> bool:
+    # A sample may name only the first author.
+    if isinstance(known, list) and read:
+        read = read[: len(known)]
+    return bool(
+        known == read or (isinstance(known, str | list) and fold(str(known)) == fold(str(read)))
+    )

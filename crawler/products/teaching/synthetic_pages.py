@@ -1,0 +1,128 @@
+"""Altered copies of a page, which teach the learner what the real samples cannot."""
+
+import re
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from crawler.documents.lines import enclosing, visible_lines
+from crawler.documents.page import Element, Page, squeeze
+from crawler.documents.rows import labelled_rows
+from crawler.extraction.rules import Language, Rule
+from crawler.extraction.wrapper import Field
+from crawler.products.reader.labels import field_named
+from crawler.products.reader.stock import hidden_messages
+from crawler.products.reader.view import View
+from crawler.text.isbn import find_isbns
+
+SOLD_OUT = "Unavailable"
+
+_DEEPEST_VALUE = 20
+_CODE_FIELDS = ("isbn13", "gtin", "sku", "mpn")
+_HIDES = (
+    "@hidden or contains(translate(@style, ' ', ''), 'display:none')"
+    " or contains(concat(' ', @class, ' '), ' hidden ')"
+    " or contains(concat(' ', @class, ' '), ' d-none ')"
+)
+# Further up, what is hidden is a tab that a click opens.
+_HIDDEN = f"ancestor-or-self::*[position() <= 2][{_HIDES}]"
+_IN_STOCK = re.compile(r"in([-_]?)stock")
+_IDENTIFIER = re.compile(r"isbn|ean|gtin|upc|sku|mpn|asin|productid|identifier", re.I)
+
+
+def without_echoes(page: Page, code: str) -> Page:
+    """The page with the code only where it is stated as the product's own.
+
+    The search box, the heading and addresses repeat what was asked for, on a wrong page too.
+    """
+
+    def has_code(text: str) -> bool:
+        return code in text or (len(text) >= 10 and bool(find_isbns(text)))
+
+    copy = _copied(page)
+    copy.json_ld = _scrubbed(page.json_ld, has_code)
+    stating = _stating_elements(copy, has_code)
+    for element in copy.root.iter("*"):
+        is_marked = _IDENTIFIER.search(
+            element.get("itemprop") or element.get("property") or element.get("name") or ""
+        )
+        if is_marked and (element.tag != "input" or element.get("type") == "hidden"):
+            continue
+        for name, value in element.items():
+            if has_code(value):
+                element.attrib.pop(name, None)
+        if element not in stating:
+            _rewrite(element, lambda text: "" if has_code(text) else text)
+    return copy
+
+
+def sold_out(page: Page, availability: str) -> Page | None:
+    """The page as it might look with `SOLD_OUT` in place of its availability, if it shows that.
+
+    When every sample is in stock, the words look like a label and their class like a landmark.
+    """
+    copy = _copied(page)
+    pieces = (piece for line in visible_lines(copy) for piece in line.pieces)
+    holders = {piece.element for piece in pieces if availability in squeeze(piece.text)}
+    for holder in holders:
+        _rewrite(holder, lambda text: squeeze(text).replace(availability, SOLD_OUT))
+        for element in (holder, *holder.iterancestors()):
+            if names := element.get("class"):
+                element.set("class", _IN_STOCK.sub(r"out\1of\1stock", names))
+    return copy if holders else None
+
+
+def as_shown(page: Page) -> Page | None:
+    """The page without the words of the stock messages that it hides, if it has any."""
+    if not hidden_messages(View(page)):
+        return None
+    copy = _copied(page)
+    for element in hidden_messages(View(copy)):
+        _rewrite(element, lambda _: "")
+    return copy
+
+
+def reading_only_shown(field: Field) -> Field:
+    """A field learned on `as_shown` pages, made to pass over hidden messages on the real ones."""
+    return replace(field, rules=tuple(map(_only_shown, field.rules)))
+
+
+def _only_shown(rule: Rule) -> Rule:
+    if rule.source.language is not Language.XPATH:
+        return rule
+    path = f"({rule.source.path})[not({_HIDDEN})]"
+    return replace(rule, source=replace(rule.source, path=path))
+
+
+def _copied(page: Page) -> Page:
+    copy = Page(page.url, page.html)
+    copy.root = deepcopy(page.root)
+    copy.json_ld = page.json_ld
+    return copy
+
+
+def _stating_elements(page: Page, has_code: Callable[[str], bool]) -> set[Element]:
+    lines = visible_lines(page)
+    rows = (row for row in labelled_rows(lines, field_named) if row.field in _CODE_FIELDS)
+    runs = [run for row in rows for run in row.lines if has_code(row.text)]
+    pieces = (piece for run in runs or [line.pieces for line in lines] for piece in run)
+    tags = ("h1",) if runs else ("h1", "a")
+    return {piece.element for piece in pieces if enclosing(piece.element, *tags) is None}
+
+
+def _rewrite(element: Element, change: Callable[[str], str]) -> None:
+    for node, side in ((element, "text"), *((child, "tail") for child in element)):
+        if (text := getattr(node, side)) and (changed := change(text)) != text:
+            # lxml reads control characters, but refuses to write them.
+            setattr(node, side, "".join(filter(str.isprintable, changed)))
+
+
+def _scrubbed(value: Any, has_code: Callable[[str], bool], name: str = "", depth: int = 0) -> Any:
+    if depth > _DEEPEST_VALUE:
+        return None
+    if isinstance(value, dict):
+        return {key: _scrubbed(member, has_code, key, depth + 1) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(member, has_code, name, depth + 1) for member in value]
+    return value if _IDENTIFIER.search(name) or not has_code(str(value)) else ""

@@ -1,0 +1,1 @@
+"""Revisits: what is due, and what has changed."""

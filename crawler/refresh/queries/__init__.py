@@ -1,0 +1,1 @@
+"""What the store keeps for refreshes: visits and bookmarks."""

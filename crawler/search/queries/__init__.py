@@ -1,0 +1,1 @@
+"""What the store keeps for search: the rows to index, and profiles."""

@@ -1,1 +1,0 @@
-"""The kinds of thing that are looked up: their keys and their records."""

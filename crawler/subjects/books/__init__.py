@@ -1,1 +1,0 @@
-"""Books: reading their pages with no samples, and checking their records."""

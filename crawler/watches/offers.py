@@ -1,0 +1,82 @@
+"""What a record says that a shop asks for an item."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from crawler.extraction.teacher import is_sold_out
+from crawler.products.reader.offers import NEW
+from crawler.products.reader.values import stock_term
+from crawler.text.currencies import Places, code_of
+from crawler.text.money import find_prices, in_minor_units, to_price
+
+# A price that halves or doubles is as often a slip of the shop's, or of ours, as a sale.
+_IMPLAUSIBLE_RATIO = 2
+_HIGHEST = 10**15
+
+
+class Quote(NamedTuple):
+    """An offer as it is followed over time: the price for one, new, and the stock."""
+
+    price: Decimal | None
+    currency: str | None
+    availability: str | None
+
+    @property
+    def is_sold_out(self) -> bool:
+        return is_sold_out({"availability": self.availability})
+
+
+Stated = Sequence[Mapping[str, Any]] | None  # a page's offers, with their condition and seller
+DELISTED = Quote(None, None, "Gone")
+
+
+def offer_of(record: Mapping[str, Any]) -> Quote | None:
+    """The record's offer. None for a kind of record that has neither price nor stock."""
+    if "price" not in record and "availability" not in record:
+        return None
+    given, currency = record.get("price"), _text(record.get("currency"))
+    price = None
+    if isinstance(given, str):  # as the user's samples spell it
+        if signed := find_prices(given):
+            currency = code_of(signed[0].currency, currency, Places())
+        price = to_price(given, currency)
+    elif isinstance(given, int | float | Decimal) and 0 < given < _HIGHEST:
+        price = Decimal(str(given))
+    stock = _text(record.get("availability"))
+    price = price and in_minor_units(price, currency)
+    return Quote(price, currency, stock and (stock_term(stock) or stock))
+
+
+def offers_in(record: Mapping[str, Any], stated: Stated) -> list[Mapping[str, Any]]:
+    """Every way to buy the item that is known: the record's own, and those its page has stated."""
+    own, offers = offer_of(record), list(stated or ())
+    if own is None or not any(own) or (offers and own.price is None):
+        return offers
+    is_stated = any(
+        one["condition"] == NEW and one["price"] == record.get("price") for one in offers
+    )
+    return offers if is_stated else [{"condition": NEW, **own._asdict()}, *offers]
+
+
+def is_implausible(old: Decimal | None, new: Decimal | None) -> bool:
+    """Whether a move from one price to the other must be read again before it counts."""
+    return bool(old and new and max(old, new) >= _IMPLAUSIBLE_RATIO * min(old, new))
+
+
+def has_jumped(stored: Mapping[str, Any], read: Mapping[str, Any]) -> bool:
+    old, new = offer_of(stored), offer_of(read)
+    return bool(old and new and is_implausible(old.price, new.price))
+
+
+def is_confirmed(
+    stored: Mapping[str, Any], first: Mapping[str, Any], second: Mapping[str, Any]
+) -> bool:
+    """Whether a jump's second reading counts: it is no jump, or the same one."""
+    return not has_jumped(stored, second) or first["price"] == second["price"]
+
+
+def _text(value: Any) -> str | None:
+    return value if isinstance(value, str) and value else None

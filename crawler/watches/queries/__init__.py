@@ -1,0 +1,1 @@
+"""What the store keeps for watches: their lists, matches and alerts."""

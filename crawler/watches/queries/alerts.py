@@ -1,0 +1,83 @@
+"""The alerts that watches have raised, and the outbox of those that wait for a receiver."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from crawler.clock import iso_time
+from crawler.store.database import AnyRow, Store
+from crawler.store.tables.prices import alerts
+from crawler.watches.digest import Alert
+from crawler.watches.events import Event
+
+_DELIVERED = (
+    alerts.update()
+    .where(alerts.c.id == bindparam("of_id"))
+    .values(delivered_to=alerts.c.delivered_to + bindparam("receiver"))
+)
+
+
+def newest_alerts(
+    store: Store, *, watch: str | None = None, after: int = 0, limit: int | None = None
+) -> list[Alert]:
+    """Those with an id past `after`, the newest first."""
+    query = select(alerts).where(alerts.c.id > after).order_by(alerts.c.id.desc()).limit(limit)
+    return list(map(alert_in, store.read(query.filter_by(watch=watch) if watch else query)))
+
+
+def last_alert_id(store: Store) -> int:
+    return int(store.scalar(select(func.max(alerts.c.id))) or 0)
+
+
+def all_alerts(store: Store) -> Iterator[dict[str, Any]]:
+    """As they are exported, the oldest first."""
+    for alert in map(alert_in, store.stream(select(alerts).order_by(alerts.c.id))):
+        row = alert._asdict() | {"event": alert.event.value, "seen_at": iso_time(alert.seen_at)}
+        del row["id"], row["currency"], row["waiting"]
+        yield row
+
+
+class Outbox:
+    """An alert waits here until each of its watch's receivers has had it.
+
+    A receiver is named by a digest of its URL.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def counts(self) -> dict[str, int]:
+        """By watch."""
+        query = select(alerts.c.watch, func.count()).where(alerts.c.waiting)
+        return {row[0]: row[1] for row in self._store.read(query.group_by(alerts.c.watch))}
+
+    def owed_to(self, receiver: str, watches: Collection[str]) -> list[Alert]:
+        query = select(alerts).where(alerts.c.waiting, alerts.c.watch.in_(watches))
+        query = query.where(~alerts.c.delivered_to.contains(receiver)).order_by(alerts.c.id)
+        return list(map(alert_in, self._store.read(query)))
+
+    def mark_delivered(self, receiver: str, delivered: Sequence[Alert]) -> None:
+        def mark(connection: Connection) -> None:
+            rows = [{"of_id": alert.id, "receiver": f" {receiver}"} for alert in delivered]
+            connection.execute(_DELIVERED, rows)
+
+        self._store.transact(mark)
+
+    def clear(self, watch: str, receivers: Collection[str]) -> None:
+        """Take out the watch's alerts that all these receivers have had."""
+        had = (alerts.c.delivered_to.contains(receiver) for receiver in receivers)
+        done = alerts.update().where(alerts.c.waiting, alerts.c.watch == watch, *had)
+        self._store.execute(done.values(waiting=False, delivered_to=""))
+
+
+def alert_in(row: AnyRow) -> Alert:
+    fields = {name: getattr(row, name) for name in Alert._fields}
+    fields["event"] = Event(row.event)
+    is_of_stock = row.event in (Event.RESTOCK, Event.SOLD_OUT)
+    for name in ("mine",) if is_of_stock else ("old", "new", "mine"):
+        fields[name] = fields[name] and Decimal(fields[name])
+    return Alert(**fields)

@@ -1,0 +1,1 @@
+"""What the web page reads from the store."""

@@ -1,0 +1,62 @@
+"""What the store holds, in brief: totals, alerts, changes, bookmarks and sites."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from sqlalchemy import false, func, select
+
+from crawler.documents.urls import address_key
+from crawler.store.database import AnyRow, Store
+from crawler.store.pagination import Screenful, paginate
+from crawler.store.tables.freshness import bookmarks, changes
+from crawler.store.tables.lookups import records
+from crawler.store.tables.pages import pages
+from crawler.store.tables.prices import alerts
+from crawler.store.tables.runs import runs
+from crawler.store.tables.sites import documents
+from crawler.watches.queries.alerts import alert_in
+
+
+def totals(store: Store) -> dict[str, int]:
+    queries = {
+        "pages": select(func.count()).where(pages.c.gone == false()),
+        "records": select(func.count()).where(records.c.gone == false()),
+        "sites": select(func.count(documents.c.site.distinct())),
+        "runs": select(func.count()).select_from(runs),
+    }
+    return {name: store.scalar(query) for name, query in queries.items()}
+
+
+def alert_list(store: Store, watch: str | None, event: str | None, number: int) -> Screenful:
+    """The alerts, newest first."""
+    chosen = {name: value for name, value in (("watch", watch), ("event", event)) if value}
+    found = paginate(store, select(alerts).filter_by(**chosen).order_by(alerts.c.id.desc()), number)
+    return replace(found, rows=list(map(alert_in, found.rows)))
+
+
+def change_list(store: Store, run: int | None, number: int) -> Screenful:
+    """The changes that one run saw, or any, newest first."""
+    query = select(changes.c.data).order_by(changes.c.id.desc())
+    found = paginate(store, query.filter_by(run=run) if run else query, number)
+    return replace(found, rows=[row.data for row in found.rows])
+
+
+def bookmarked_among(store: Store, urls: Collection[str]) -> set[str]:
+    query = select(bookmarks.c.key).where(bookmarks.c.key.in_(list(map(address_key, urls))))
+    keys = {row.key for row in store.read(query)}
+    return {url for url in urls if address_key(url) in keys}
+
+
+def site_list(store: Store, number: int) -> Screenful:
+    """The sites of which something was learned, the latest first."""
+    learned_at = func.max(documents.c.created_at).label("learned_at")
+    query = select(documents.c.site, learned_at).group_by(documents.c.site)
+    return paginate(store, query.order_by(learned_at.desc(), documents.c.site), number)
+
+
+def documents_in_force(store: Store, sites: Collection[str]) -> Sequence[AnyRow]:
+    newest = select(func.max(documents.c.id)).where(documents.c.site.in_(sites))
+    in_force = documents.c.id.in_(newest.group_by(documents.c.site, documents.c.name))
+    return store.read(select(documents).where(in_force).order_by(documents.c.name))
