@@ -11,7 +11,7 @@ from unicodedata import normalize
 from benchmarks.common import argument_parser, print_table, unpacked
 from benchmarks.navigation import Truth, check_floors, f1_of, is_held_out, labelled_pages
 from crawler.documents.page import Page, squeeze
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.navigation.results.main_list import result_list
 from crawler.products.reader.listing import listed_items
 

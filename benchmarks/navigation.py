@@ -11,7 +11,7 @@ from zlib import crc32
 
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
 from crawler.documents.page import Link, Page
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.navigation.forms.search_forms import search_forms
 from crawler.navigation.page_types.kinds import PageKind, kind_of
 from crawler.navigation.page_types.needs_rendering import needs_browser

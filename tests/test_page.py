@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 
 URL = "https://shop.example/a/b?c=d"
 

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from crawler.catalogue.addresses import Extent, language_of, parameters_of, plain_list, steps_of
+from crawler.catalogue.addresses import Extent, plain_list
 from crawler.catalogue.api import CATEGORY_URLS, NEEDS_PAGE, URL, ShopApi
 from crawler.documents.page import Page
+from crawler.documents.urls import market_of, parameters_of, steps_of
 from crawler.extraction.json_paths import literal
 from crawler.extraction.wrapper import Wrapper
 
@@ -91,7 +92,7 @@ def _shopify(page: Page, extent: Extent) -> Iterator[Endpoint]:
     steps = [] if extent.is_whole_shop else steps_of(extent.url)
     if steps and (len(steps) != 2 or steps[0] != "collections" or parameters_of(extent.url)):
         return
-    root = "/".join(filter(None, [language_of(page.url), "products"]))
+    root = "/".join(filter(None, [market_of(page.url), "products"]))
     products = literal(f"{page.absolute('/')}{root}/")
     fields = {
         URL: {"jmespath": f"join('', [{products}, handle])", "scope": "group", "kind": "url"},
@@ -114,7 +115,7 @@ def _shopify(page: Page, extent: Extent) -> Iterator[Endpoint]:
     }
     parts = {"groups": {"jmespath": "products"}, "rows": {"jmespath": "variants"}}
     wrapper = Wrapper.from_json({"format": 2, **parts, "fields": fields})
-    path = "/".join(filter(None, [language_of(page.url), *steps, "products.json"]))
+    path = "/".join(filter(None, [market_of(page.url), *steps, "products.json"]))
     yield Endpoint(
         ShopApi("Shopify's products.json", wrapper), f"{page.absolute('/')}{path}?limit=250"
     )

@@ -5,11 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection
 from enum import IntEnum
 
-from crawler.catalogue.addresses import Extent, parameters_of, pattern_of, plain_list, steps_of
+from crawler.catalogue.addresses import Extent, plain_list
 from crawler.catalogue.engines import engine_endpoints
 from crawler.catalogue.lists import ALL_PRODUCTS, read_list_page
 from crawler.documents.page import Page
-from crawler.documents.urls import split_address, without_anchor
+from crawler.documents.urls import (
+    parameters_of,
+    split_address,
+    steps_of,
+    url_template,
+    without_anchor,
+)
 from crawler.navigation.recipes.discovery import recipes
 from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request, shape_of
 from crawler.navigation.words import SEARCH, any_of, is_query_name, words_in
@@ -56,7 +62,9 @@ def leads_on(
             rank = LeadRank.ALL_PRODUCTS if is_start else LeadRank.CATEGORY
         elif is_start:
             rank = LeadRank.MENU
-        elif pattern_of(url) in list_patterns or _CATEGORY.search(words_in(url.split("/", 3)[-1])):
+        elif url_template(url) in list_patterns or _CATEGORY.search(
+            words_in(url.split("/", 3)[-1])
+        ):
             rank = LeadRank.CATEGORY
         else:
             rank = LeadRank.OTHER

@@ -8,10 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from crawler.catalogue.addresses import Extent, product_identity
+from crawler.catalogue.addresses import Extent
 from crawler.catalogue.paging import next_by_number
 from crawler.documents.json_data import UnreadableJsonError, parse_json
 from crawler.documents.page import Page, text_of
+from crawler.documents.urls import product_identity
 from crawler.navigation.pagination import next_link, says_load_more
 from crawler.navigation.side_effects import has_side_effects
 from crawler.navigation.words import any_of, words_in

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
-from crawler.catalogue.addresses import product_identity
 from crawler.documents.page import Page
+from crawler.documents.urls import product_identity
 from crawler.errors import InputError
 from crawler.products.reader.books import read_book
 from crawler.text.keys import as_key

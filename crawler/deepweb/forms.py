@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import canonical_url, site_of
 from crawler.navigation.forms.search_forms import SearchForm, search_forms
 
 _MOST_PER_PAGE = 8

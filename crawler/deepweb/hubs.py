@@ -5,7 +5,7 @@ from __future__ import annotations
 from crawler.deepweb.exploration import ExplorationRules, SiteExploration
 from crawler.deepweb.links import SiteLink, outer_links
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.navigation.pagination import next_link
 from crawler.navigation.results.main_list import result_list
 from crawler.navigation.results.regions import Region

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from crawler.documents.page import Link, Page
-from crawler.documents.sites import site_of
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import canonical_url, site_of
 from crawler.focused.meaning import Meaning, link_name
 from crawler.focused.ranker import Ranker
 from crawler.navigation.forms.leads import form_leads

@@ -1,15 +1,18 @@
-"""Says which URLs name the same page. The URL that is requested stays as it was written."""
+"""What an address says: its site and market, which page it names, and what made that page.
+
+These functions return keys to compare. The URL that is requested stays as it was written.
+"""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from string import ascii_letters, digits
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl
 
-from ada_url import normalize_url
+from ada_url import URL, normalize_url
+from babel.core import get_global
 
 # Only names that mean the same on every site. `ref` or `source` may choose the page, so what
 # they do is left to the learned rules.
-_HOME_PATH = re.compile(r"/?(?:[a-z]{2}(?:[-_][a-z]{2})?/?)?(?:(?:index|home)(?:\.\w+)?)?", re.I)
 _NOISE = re.compile(
     r"""(?: utm_\w+ | (?:pk|mtm|piwik)_(?:campaign|kwd|keyword|source|medium|content)
           | gclid | gclsrc | gad_source | gbraid | wbraid | dclid | srsltid | _ga | _gl
@@ -28,6 +31,40 @@ _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\(S\([a-z\d]{24}\
 _ESCAPE = re.compile(r"%[\da-fA-F]{2}|[%\[\]^`{|}]")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPED_MARK = re.compile("%(?:2[1789AC]|3A|40)")  # ! ' ( ) * , : @
+
+_PRODUCT_ID = re.compile(r"(?:products?|prod|item|article)_?id|id_product|pid|anid", re.I)
+# Parameters whose value names the page of a shop that has a single script.
+_ROUTER = re.compile(r"main_page|route|controller|dispatch|cl|rt|action|view", re.I)
+_IN_COLLECTION = re.compile(r"/collections/[^/]+(?=/products/)")
+_EXTENSION = re.compile(r"\.[a-z]{3,5}$")
+
+_HOME_FILE = re.compile(r"(?:(?:index|default|home)(?:\.\w+)?)?", re.I)
+_HOME_ROUTES = ("index", "index/home", "common/home", "home", "start")
+# Parameters that change how the home page is shown, and never lead to another page.
+_HOME_OPTION = re.compile(
+    r"lang(?:uage)?|locale|currency|country|_*(?:from_)?store|ref|(?:sort|order)\w*|dir|limit", re.I
+)
+
+_MARKET = re.compile(r"([a-z]{2})(?:[-_]([a-z]{2,4}|\d{3}))?")
+# Shops offer these languages in any country, and not only where they are spoken.
+_WORLD_LANGUAGES = ("ar", "de", "en", "es", "fr", "it", "nl", "pt", "ru", "zh")
+# What shops write after a language, beside the codes of countries.
+_OTHER_REGIONS = ("uk", "eu", "en", "int", "intl", "row", "ww", "001", "150", "419", "hans", "hant")
+# Codes of a country or a language that more often stand for goods, a brand or a script.
+_NO_MARKETS = ("cd", "gp", "ps", "sd")
+
+
+def site_of(url: str) -> str:
+    """Return the host without `www.`, with any unusual port; empty for no URL."""
+    return _site_of_origin(origin_of(url))
+
+
+@lru_cache(maxsize=4096)
+def _site_of_origin(origin: str) -> str:
+    try:
+        return URL(origin).host.removeprefix("www.")
+    except ValueError:
+        return ""
 
 
 @lru_cache(maxsize=16384)  # A site's menu repeats on every page.
@@ -101,12 +138,119 @@ def _respell(match: re.Match[str]) -> str:
     return character if character in _UNRESERVED else text.upper()
 
 
-def leads_home(asked_url: str, final_url: str) -> bool:
-    return _is_home(final_url) and not _is_home(asked_url)
+def origin_of(url: str) -> str:
+    """Return the scheme and the host as they are written, as in `https://shop.example`."""
+    return "/".join(url.split("/", 3)[:3])
 
 
-def _is_home(url: str) -> bool:
-    address = urlsplit(url)
-    return not (address.query or address.fragment.lstrip("!/")) and bool(
-        _HOME_PATH.fullmatch(address.path)
+def local_part(url: str) -> str:
+    """Return all that follows the host and its slash."""
+    return url[len(origin_of(url)) + 1 :]
+
+
+def path_steps(url: str) -> list[str]:
+    """Return the steps of the path, and of a route after it."""
+    return list(filter(None, local_part(split_address(url)[0]).split("/")))
+
+
+def steps_of(url: str) -> list[str]:
+    """Return the steps of the path, without the market in front."""
+    steps = path_steps(url)
+    return steps[1:] if steps and _names_market(steps[0].lower()) else steps
+
+
+def parameters_of(url: str) -> dict[str, str]:
+    """Return the query's parameters, without those that only track the visitor."""
+    return dict(parse_qsl(split_address(canonical_url(url))[1]))
+
+
+def without_extension(step: str) -> str:
+    return _EXTENSION.sub("", step)
+
+
+def market_of(url: str) -> str:
+    """Return the path's first step, in lower case, if it names a market or a language, or ""."""
+    first = next(iter(path_steps(url)), "").lower()
+    return first if _names_market(first) else ""
+
+
+def _names_market(step: str) -> bool:
+    codes = _MARKET.fullmatch(step)
+    if codes is None:
+        return False
+    first, second = codes.groups()
+    if second is None:
+        return first in _single_market_codes()
+    return _is_locale(first, second) or _is_locale(second, first)
+
+
+def _is_locale(language: str, region: str) -> bool:
+    spoken = get_global("territory_languages").get(region.upper(), {})
+    if language in _WORLD_LANGUAGES:
+        return bool(spoken) or region in _OTHER_REGIONS
+    return language in spoken
+
+
+@cache
+def _single_market_codes() -> frozenset[str]:
+    """Return the official languages, and the countries with the euro or a currency of their own.
+
+    That leaves out the small territories, whose codes (`tv`, `fm`, `io`) have other meanings.
+    """
+    codes = {"eu", "no"}
+    for territory, languages in get_global("territory_languages").items():
+        for language, facts in languages.items():
+            if facts["official_status"] in ("official", "de_facto_official"):
+                codes.add(language.partition("_")[0])
+        for currency, _, ended, _ in get_global("territory_currencies").get(territory, ()):
+            if not ended and currency.startswith((territory, "EUR")):
+                codes.add(territory.lower())
+    return frozenset(codes.difference(_NO_MARKETS))
+
+
+def is_home_page(url: str) -> bool:
+    """Return whether the address is that of a site's home page, in any of its markets."""
+    if not _HOME_FILE.fullmatch("/".join(steps_of(url))):
+        return False
+    if "=" not in (query := split_address(canonical_url(url))[1]):
+        return not query
+    return all(
+        _HOME_OPTION.fullmatch(name) or _routes_home(name, value)
+        for name, value in parameters_of(url).items()
     )
+
+
+def _routes_home(name: str, value: str) -> bool:
+    return value in _HOME_ROUTES and (name == "page" or bool(_ROUTER.fullmatch(name)))
+
+
+def leads_home(asked_url: str, final_url: str) -> bool:
+    """Return whether the request for another page ended on the home page."""
+    return is_home_page(final_url) and not is_home_page(asked_url)
+
+
+@lru_cache(maxsize=4096)
+def product_identity(url: str) -> str:
+    """Return one text for a product's addresses, whichever list they come from. It is stored."""
+    address, _, query = canonical_url(url).partition("?")
+    pairs = parse_qsl(query)
+    if any(_PRODUCT_ID.fullmatch(name) for name, _ in pairs):
+        pairs = [one for one in pairs if _PRODUCT_ID.fullmatch(one[0]) or _ROUTER.fullmatch(one[0])]
+        query = "&".join(map("=".join, pairs))
+    path = _IN_COLLECTION.sub("", f"/{local_part(address)}").rstrip("/")
+    return f"{site_of(url)}{path}?{query}" if query else f"{site_of(url)}{path}"
+
+
+def url_template(url: str, *, names_folder: bool = True) -> str:
+    """Return what the addresses of one kind of page share, such as `products/*.html`."""
+    steps = steps_of(url)
+    template = ["*"] * len(steps)
+    if names_folder and len(steps) > 1 and not any(map(str.isdigit, steps[0])):
+        template[0] = steps[0]
+    if steps and (extension := _EXTENSION.search(steps[-1])):
+        template[-1] += extension[0]
+    asked = [
+        f"{name}={value}" if _ROUTER.fullmatch(name) else name
+        for name, value in parameters_of(url).items()
+    ]
+    return "?".join(["/".join(template), *asked])

@@ -14,7 +14,7 @@ from functools import cached_property
 from crawler.documents.outline import OutlineLine, own_lines
 from crawler.documents.own_content import steady
 from crawler.documents.page import Element, Page
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.duplicates.core import core_of
 from crawler.duplicates.identifiers import (
     declared_identifiers,

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Double, Row, Select, bindparam, case, func, select
 
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.focused.link_model import LinkModel
 from crawler.focused.ranker import Lead, priority
 from crawler.store.database import Store

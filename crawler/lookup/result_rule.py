@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from crawler.documents.page import Link, Page
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.extraction.rules import compiled
 from crawler.navigation.side_effects import has_side_effects
 

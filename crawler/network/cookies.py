@@ -13,7 +13,7 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from crawler.components.compat import OfflineCookiesMiddleware
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.network.cookie_file import belongs_to, jar_form, read_cookies
 
 

@@ -21,7 +21,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.internet.defer import Deferred
 
 from crawler.components.compat import QueuelessDownloader, is_closing, wake_engine
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.network.errors import ClosingError, FetchError
 from crawler.network.rate_limit import LocalRateLimit
 from crawler.network.sites import Site

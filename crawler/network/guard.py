@@ -14,7 +14,7 @@ from scrapy.utils.defer import maybe_deferred_to_future
 from scrapy.utils.httpobj import urlparse_cached
 from twisted.internet.error import DNSLookupError
 
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.errors import FailureKind
 from crawler.network.addresses import Scope, may_reach, scope_of
 from crawler.network.errors import FetchError

@@ -12,7 +12,7 @@ from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.http import Response
 from scrapy.utils.misc import load_object
 
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.errors import FailureKind
 from crawler.network.backoff import BackoffPolicy, Streak, retry_after
 from crawler.network.errors import (

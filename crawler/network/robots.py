@@ -14,7 +14,7 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.httpobj import urlparse_cached
 
 from crawler.components.compat import has_own_proxy
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.errors import FailureKind
 from crawler.network.errors import ClosingError, FetchError, UnreachableError, fetch_error_of
 from crawler.network.robots_rules import RobotsRules

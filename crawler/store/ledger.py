@@ -18,7 +18,7 @@ from sqlalchemy import (
     select,
 )
 
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.extraction.subject import is_address
 from crawler.io.inputs.seed import Seed
 from crawler.lookup.outcomes import FAILURES, OPEN, Outcome

@@ -7,8 +7,7 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from crawler.documents.sites import site_of
-from crawler.documents.urls import address_key
+from crawler.documents.urls import address_key, site_of
 from crawler.errors import InputError
 from crawler.products.reader.codes import CODE_FIELDS
 from crawler.store.database import AnyRow, Store

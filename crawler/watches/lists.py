@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.errors import InputError
 from crawler.extraction.subject import is_address
 from crawler.io.inputs.book_columns import is_isbn_column

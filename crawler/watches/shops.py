@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.errors import InputError
 from crawler.io.inputs.addresses import read_urls
 from crawler.io.inputs.files import names_file

@@ -8,7 +8,7 @@ from flask import Blueprint, abort, g, redirect, render_template, url_for
 from werkzeug import Response
 
 from crawler.demo.ports import demo_sites
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.web.visit import argument, folder
 
 pages = Blueprint("demo", __name__)

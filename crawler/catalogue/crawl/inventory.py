@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Protocol
 
-from crawler.catalogue.addresses import is_front_page, product_identity
 from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.json_source import JsonSource
 from crawler.catalogue.crawl.list_source import ListSource
@@ -17,6 +16,7 @@ from crawler.catalogue.crawl.survey import SourceName
 from crawler.catalogue.lists import read_list_page
 from crawler.catalogue.product_pages import is_product_page
 from crawler.catalogue.queries import AddressKind, AddressState
+from crawler.documents.urls import is_home_page, product_identity
 from crawler.errors import FailureKind
 from crawler.navigation.page_types.blocking_pages import is_login_wall
 from crawler.network.errors import FetchError
@@ -85,8 +85,8 @@ class Inventory:
                 FailureKind.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
             )
         survey.start_url = start.page.url
-        survey.is_whole_shop = is_front_page(shop.url)
-        if not survey.is_whole_shop and is_front_page(start.page.url):
+        survey.is_whole_shop = is_home_page(shop.url)
+        if not survey.is_whole_shop and is_home_page(start.page.url):
             survey.start_url = ""
             raise FetchError(FailureKind.FAILED, f"{shop.url} leads to the front page")
         if not survey.is_whole_shop and is_product_page(start.page):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from crawler.catalogue.crawl.site_catalogue import SiteCatalogue
 from crawler.catalogue.crawl.spec import CatalogueSpec
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.engine.concurrency import for_each
 from crawler.engine.fetcher import Fetcher
 from crawler.engine.run import Run

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from crawler.catalogue.addresses import digest_of, pattern_of, plain_list, product_identity
+from crawler.catalogue.addresses import digest_of, plain_list
 from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.json_source import JsonSource
 from crawler.catalogue.crawl.shop import Opened, Shop, is_gone, product_address
@@ -13,7 +13,7 @@ from crawler.catalogue.lists import ListPage, read_list_page
 from crawler.catalogue.product_pages import is_product_page
 from crawler.catalogue.queries import AddressKind, AddressState, ShopAddress
 from crawler.catalogue.records import record_of
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import canonical_url, product_identity, url_template
 from crawler.engine.concurrency import for_each
 from crawler.errors import FailureKind
 from crawler.navigation.link_text import forbids_following
@@ -117,7 +117,7 @@ class ListSource:
         elif is_next or (
             not is_gone(error)
             and (
-                pattern_of(address.url) in shop.survey.notes["patterns"]
+                url_template(address.url) in shop.survey.notes["patterns"]
                 or (error.outcome is FailureKind.FAILED and address.rank < LeadRank.OTHER)
             )
         ):
@@ -170,7 +170,7 @@ class ListSource:
         if shop.survey.products > before:
             notes |= {"barren": 0, "unlikely": 0}
             if not (is_start or is_next):
-                notes["patterns"] = sorted({pattern_of(address.url), *notes["patterns"]})[
+                notes["patterns"] = sorted({url_template(address.url), *notes["patterns"]})[
                     :_MOST_PATTERNS
                 ]
         leads = leads_on(

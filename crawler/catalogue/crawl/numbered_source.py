@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from crawler.catalogue.addresses import product_identity
 from crawler.catalogue.api import SLOT
 from crawler.catalogue.crawl.shop import Opened, Shop, product_address
 from crawler.catalogue.queries import AddressKind, AddressState
 from crawler.documents.json_data import UnreadableJsonError
+from crawler.documents.urls import product_identity
 from crawler.engine.concurrency import for_each
 from crawler.network.errors import FetchError
 from crawler.store.product_pages import ReadFrom

@@ -8,13 +8,13 @@ from typing import Any
 
 from scrapy.exceptions import DropItem
 
-from crawler.catalogue.addresses import product_identity, steps_of
 from crawler.catalogue.crawl.shop import Shop
 from crawler.catalogue.product_pages import variant_keys
 from crawler.catalogue.queries import ShopAddress
 from crawler.catalogue.records import Record, keys_of
 from crawler.clock import iso_time
 from crawler.documents.page import Page
+from crawler.documents.urls import product_identity, steps_of
 from crawler.engine.items import Item
 from crawler.engine.wrapper_keeper import (
     NoWrapperYet,

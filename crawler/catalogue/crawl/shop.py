@@ -11,7 +11,7 @@ from typing import NamedTuple
 from scrapy import Request
 from scrapy.http import Response
 
-from crawler.catalogue.addresses import Extent, is_front_page, product_identity
+from crawler.catalogue.addresses import Extent
 from crawler.catalogue.api import Listed, ShopApi
 from crawler.catalogue.crawl.survey import Survey
 from crawler.catalogue.queries import AddressKind, AddressState, ShopAddress, ShopAddresses
@@ -19,7 +19,7 @@ from crawler.catalogue.sitemaps import MAX_BYTES
 from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.own_content import content_digest
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
+from crawler.documents.urls import is_home_page, product_identity, site_of
 from crawler.engine.fetcher import Fetcher, StatusError, fetched_from, page_request
 from crawler.engine.run import Run
 from crawler.errors import FailureKind
@@ -117,7 +117,7 @@ class Shop:
         kind = kind_of(page)
         if kind is PageKind.LOGIN:
             raise FetchError(FailureKind.BLOCKED, "the page asks for a login")
-        if kind not in (PageKind.NOT_FOUND, PageKind.RESULTS) and not is_front_page(page.url):
+        if kind not in (PageKind.NOT_FOUND, PageKind.RESULTS) and not is_home_page(page.url):
             # A sitemap also lists other pages, but no two of those are the same.
             if address.data != UNSURE or content_digest(page) in self._other_pages:
                 shown = (page.heading or page.title or page.text)[:60]

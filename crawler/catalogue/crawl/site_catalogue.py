@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from crawler.catalogue.addresses import is_front_page
 from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.inventory import Inventory
 from crawler.catalogue.crawl.product_sender import ProductSender
@@ -16,7 +15,7 @@ from crawler.catalogue.product_pages import is_product_page
 from crawler.catalogue.queries import AddressKind, AddressState, ShopAddress
 from crawler.catalogue.records import CODES
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
+from crawler.documents.urls import is_home_page, site_of
 from crawler.engine.concurrency import for_each
 from crawler.engine.fetcher import Fetcher, StoppedError
 from crawler.engine.run import Run
@@ -153,7 +152,7 @@ class SiteCatalogue:
             return True
         if is_read and not is_expected and self.wrappers.wrapper:
             is_expected = self.wrappers.wrapper.fits(page) and kind_of(page) is not PageKind.RESULTS
-        return is_product_page(page, is_expected=is_expected and not is_front_page(page.url))
+        return is_product_page(page, is_expected=is_expected and not is_home_page(page.url))
 
     @property
     def _is_check_due(self) -> bool:

@@ -7,15 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from crawler.catalogue.addresses import pattern_of, steps_of
 from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.shop import UNSURE, Opened, Shop, is_gone, product_address
 from crawler.catalogue.lists import items_on
 from crawler.catalogue.product_pages import is_product_page
 from crawler.catalogue.queries import AddressKind, ShopAddress
 from crawler.catalogue.sitemaps import Sitemap, absolute_urls, read_sitemap
-from crawler.documents.sites import site_of
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import canonical_url, site_of, steps_of, url_template
 from crawler.navigation.url_shapes import is_worth_a_request
 from crawler.network.errors import FetchError
 from crawler.network.robots_rules import RobotsRules
@@ -184,11 +182,11 @@ def _groups(urls: list[str]) -> list[tuple[str, list[str]]]:
     groups = defaultdict(list)
     for url in urls:
         if steps_of(url) or "?" in url:
-            groups[pattern_of(url)].append(url)
+            groups[url_template(url)].append(url)
     if len(groups) > _SAMPLES:  # What looked like folders may be the products' names.
         for pattern in [one for one, group in groups.items() if len(group) < _SMALL_GROUP]:
             for url in groups.pop(pattern):
-                groups[pattern_of(url, names_folder=False)].append(url)
+                groups[url_template(url, names_folder=False)].append(url)
     return sorted(groups.items(), key=lambda group: -len(group[1]))
 
 

@@ -15,7 +15,7 @@ from crawler.deepweb.forms import SiteForm
 from crawler.deepweb.links import LinkRanker, is_home
 from crawler.deepweb.queries import Forms, SiteDatabase
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.engine.run import Report, Run
 from crawler.errors import FailureKind
 from crawler.focused.meaning import Meaning

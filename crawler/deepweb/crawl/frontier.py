@@ -13,8 +13,7 @@ from crawler.deepweb.exploration import ExplorationRules, Role
 from crawler.deepweb.links import SiteLink
 from crawler.deepweb.queries import SiteQueueName, SiteVisit
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import canonical_url, site_of
 from crawler.engine.run import Run
 from crawler.focused.crawl.frontier import Frontier
 from crawler.focused.crawl.site_picker import SitePick

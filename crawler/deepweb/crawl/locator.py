@@ -11,7 +11,7 @@ from crawler.deepweb.queries import CandidateSite, SiteDatabase, SiteQueueName, 
 from crawler.deepweb.ranks import HUB_RANK, PROMISING, START_RANK, cocited_gain, site_rank
 from crawler.deepweb.score import Evidence
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.navigation.recipes.recipe import Recipe
 
 # The crawl crosses at most this many off-topic sites in a row.

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 
 from crawler.documents.own_content import content_digest, own_text
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import canonical_url, site_of
 from crawler.duplicates.learning import RuleLearner
 from crawler.duplicates.queries import Sightings
 from crawler.duplicates.rulebook import Rulebook

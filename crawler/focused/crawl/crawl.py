@@ -10,8 +10,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler.documents.own_content import content_digest, own_text
 from crawler.documents.page import Element, Page
-from crawler.documents.sites import site_of
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import canonical_url, site_of
 from crawler.engine.items import Item
 from crawler.engine.run import Run
 from crawler.errors import FailureKind

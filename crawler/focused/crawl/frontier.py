@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy import Request
 
-from crawler.documents.sites import site_of
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import canonical_url, site_of
 from crawler.engine.run import Run
 from crawler.focused.crawl.requests import request_from_json, request_key, request_to_json
 from crawler.focused.crawl.site_picker import SitePick, SitePicker

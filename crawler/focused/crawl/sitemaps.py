@@ -10,7 +10,7 @@ from scrapy import Request, signals
 from scrapy.http import Response
 
 from crawler.catalogue.sitemaps import MAX_BYTES, absolute_urls, read_sitemap
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.focused.crawl.crawl import START_PRIORITY, FocusedCrawl
 from crawler.focused.queries import State
 from crawler.focused.ranker import Vote

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
 
-from crawler.catalogue.addresses import is_front_page
 from crawler.catalogue.api import Listed, ShopApi
 from crawler.catalogue.crawl.inventory import Inventory
 from crawler.catalogue.crawl.shop import BudgetSpentError, Opened, Shop, product_address
@@ -15,6 +14,7 @@ from crawler.catalogue.leads import LeadRank
 from crawler.catalogue.queries import AddressKind, ShopAddress
 from crawler.catalogue.wanted import WantedTasks
 from crawler.documents.json_data import UnreadableJsonError
+from crawler.documents.urls import is_home_page
 from crawler.engine.concurrency import for_each, portions
 from crawler.engine.fetcher import Fetcher, fetched_from
 from crawler.engine.run import Run
@@ -41,7 +41,7 @@ class CatalogueSearch:
 
     def __init__(self, run: Run, fetcher: Fetcher, home: str, *, render: str) -> None:
         settings = run.crawler.settings
-        front = home if is_front_page(home) else "/".join(home.split("/")[:3]) + "/"
+        front = home if is_home_page(home) else "/".join(home.split("/")[:3]) + "/"
         self.shop = Shop(run, fetcher, front, render=render, budget=0, anew=True)
         self._inventory = Inventory(self.shop, source_names(settings))
         self._pages = ProductPages(run.store, self.shop.site)

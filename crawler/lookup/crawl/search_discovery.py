@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.engine.fetcher import Fetcher
 from crawler.errors import FailureKind
 from crawler.extraction.subject import TITLE, Task

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.errors import InputError
 from crawler.extraction.subject import Subject, Task, is_address
 from crawler.extraction.teacher import Values

@@ -5,8 +5,7 @@ from __future__ import annotations
 from urllib.parse import urlsplit
 
 from crawler.documents.page import Link, Page
-from crawler.documents.sites import site_of
-from crawler.documents.urls import without_anchor
+from crawler.documents.urls import site_of, without_anchor
 from crawler.navigation.forms.controls import caption
 from crawler.navigation.side_effects import has_side_effects
 from crawler.navigation.words import CHANGE, DOWNLOAD, PERSONAL, SEARCH, any_of, words_in

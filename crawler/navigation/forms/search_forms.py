@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from crawler.documents.page import Element, Page, text_of
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.navigation.forms.controls import (
     Fields,
     button_for,

@@ -51,6 +51,15 @@ _LOGIN = any_of(
 )
 
 
+def wall_of(page: Page) -> str | None:
+    """Return, in words for the user, what the site shows in place of the page, if anything."""
+    if is_captcha(page):
+        return "the site answered with a captcha"
+    if is_login_wall(page):
+        return "the site asks for a login; see the setting COOKIES_FILE"
+    return None
+
+
 def _announcements(page: Page) -> list[str]:
     return [part.lower().strip(" .!…?") for part in (*page.title.split(" | "), page.heading)]
 

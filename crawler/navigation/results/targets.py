@@ -10,8 +10,7 @@ from functools import lru_cache
 from urllib.parse import parse_qsl
 
 from crawler.documents.page import Link, Page
-from crawler.documents.sites import site_of
-from crawler.documents.urls import split_address
+from crawler.documents.urls import site_of, split_address
 from crawler.navigation.scripted_links import written_address
 from crawler.navigation.side_effects import has_side_effects
 from crawler.navigation.words import DOWNLOAD, SEARCH, any_of, is_query_name, words_in

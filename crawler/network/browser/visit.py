@@ -14,7 +14,7 @@ from scrapy.http import HtmlResponse, Response
 from w3lib.encoding import resolve_encoding
 
 from crawler.documents.page import squeeze
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.errors import FailureKind
 from crawler.network.browser.chromium import Check
 from crawler.network.errors import FetchError, binary_error, is_binary_type

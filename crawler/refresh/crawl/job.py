@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from crawler.demo.ports import reopen_demo_shops
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.engine.concurrency import for_each
 from crawler.engine.fetcher import Fetcher, StoppedError
 from crawler.engine.run import Run

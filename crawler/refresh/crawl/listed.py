@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from crawler.catalogue.addresses import product_identity
 from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.shop import json_request
 from crawler.catalogue.paging import next_url
@@ -15,6 +14,7 @@ from crawler.catalogue.product_pages import record_on_page
 from crawler.catalogue.records import OFFER, Record, keys_of
 from crawler.documents.json_data import UnreadableJsonError, parse_json
 from crawler.documents.page import Page
+from crawler.documents.urls import product_identity
 from crawler.engine.fetcher import Fetcher
 from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_api

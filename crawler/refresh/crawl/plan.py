@@ -6,8 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 
-from crawler.documents.sites import site_of
-from crawler.documents.urls import address_key, canonical_url
+from crawler.documents.urls import address_key, canonical_url, site_of
 from crawler.refresh.history import HOUR, History
 from crawler.refresh.queries.bookmarks import Bookmark
 from crawler.refresh.queries.visits import PAGES, RevisitTarget, stored_targets

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, select
 
-from crawler.documents.sites import site_of
-from crawler.documents.urls import address_key
+from crawler.documents.urls import address_key, site_of
 from crawler.errors import InputError
 from crawler.refresh.differences import BACK
 from crawler.refresh.pages import Copy, page_changes

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Text, cast, func, select
 
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.store.database import AnyRow, Store
 from crawler.store.pagination import Screenful, paginate
 from crawler.store.tables.lookups import records

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import func, select
 
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from crawler.extraction.subject import is_address
 from crawler.store.database import AnyRow, Store
 from crawler.store.liveness import is_running

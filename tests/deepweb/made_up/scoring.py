@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from crawler.deepweb.forms import own_forms
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
+from crawler.documents.urls import site_of
 from tests.deepweb.made_up.server import Web
 
 Found = list[tuple[str, str]]  # the URL of each form's page, and its field
