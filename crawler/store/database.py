@@ -291,6 +291,8 @@ def _engine(address: str | URL) -> Engine:
                 f"The store needs SQLite 3.35 or later, and this Python has {found}: "
                 "use a newer Python, or a PostgreSQL STORE_URL."
             )
+        if url.database and url.database != ":memory:" and "uri" not in url.query:
+            _keep_private(Path(url.database))
         # Another crawl may be writing to the same file; wait for it.
         engine = create_engine(url, json_serializer=as_json, connect_args={"timeout": 120})
         event.listen(engine, "connect", _tune_sqlite)
@@ -299,6 +301,18 @@ def _engine(address: str | URL) -> Engine:
         return create_engine(url, json_serializer=as_json, connect_args={"connect_timeout": 10})
     except ImportError as error:
         raise InputError('PostgreSQL needs the cluster extra: pip install ".[cluster]".') from error
+
+
+def _keep_private(file: Path) -> None:
+    """Let only the owner read the store, since it holds the passwords of receivers."""
+    with suppress(OSError):
+        file.touch(0o600, exist_ok=False)
+    # SQLite gives a new WAL or SHM file the mode of the main file.
+    for suffix in ("", "-wal", "-shm"):
+        path = Path(f"{file.resolve()}{suffix}")
+        with suppress(OSError):  # It is absent, or another user's.
+            if path.is_file() and (mode := path.stat().st_mode) & 0o077:
+                path.chmod(mode & 0o700)
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -1,55 +1,53 @@
-"""Sending alerts through Apprise. A receiver's URL holds secrets, so no message repeats it."""
+"""Sending each receiver the alerts that it has not had yet."""
 
 from __future__ import annotations
 
-import hashlib
-import logging
+import asyncio
 from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import NamedTuple
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from crawler.errors import InputError
 from crawler.store.database import Store
-from crawler.watches.digest import digest, summary
+from crawler.watches.digest import Message, digest
 from crawler.watches.queries.alerts import Outbox
 from crawler.watches.queries.watches import all_watches
+from crawler.watches.receivers import Sending, in_daemon_thread, receiver_id, targets_of
 from crawler.watches.watch import Watch
 
-# Apprise gives this limit to mail and webhooks, which in fact take more.
-_NO_REAL_LIMIT = 32_768
-_LONGEST_DIGEST = 1_000_000
-# These log the addresses that they are given, at one level or another.
-_TALKATIVE = ("apprise", "urllib3", "requests_oauthlib", "oauthlib")
+_LOCK_POLL_SECONDS = 0.2
 
 
 class Delivery(NamedTuple):
+    """The result of sending one message to one target."""
+
     service: str
     alerts: int
     succeeded: bool
 
 
-def deliver(store: Store) -> list[Delivery]:
-    """Send each receiver one digest of all that it is owed. What fails goes on waiting."""
+async def deliver(store: Store) -> list[Delivery]:
+    """Send each receiver one digest of the alerts that wait for it. What fails goes on waiting.
+
+    The store is used only on the calling thread, and the event loop is never blocked.
+    """
     outbox, deliveries = Outbox(store), []
-    # Two refreshes may end at once.
-    with FileLock(store.folder / "locks" / "outbox"):
+    async with _outbox_lock(store):
         waiting = outbox.counts()
-        watches = {one.name: one for one in all_watches(store) if one.name in waiting}
-        audiences = defaultdict(list)
+        watches = {watch.name: watch for watch in all_watches(store) if watch.name in waiting}
+        watch_names = defaultdict(list)
         for watch in watches.values():
-            for url in () if watch.paused else watch.receivers:
-                audiences[url].append(watch.name)
-        for url, names in audiences.items():
-            if alerts := outbox.owed_to(_digest_of(url), names):
-                service = _service(url)
-                title = f"{', '.join(sorted({one.watch for one in alerts}))}: {summary(alerts)}"
-                body = digest(alerts, watches, _room(service, title))
-                if succeeded := _send(service, title, body):
-                    outbox.mark_delivered(_digest_of(url), alerts)
-                deliveries.append(Delivery(str(service.service_name), len(alerts), succeeded))
+            if not watch.paused:
+                for url in watch.receivers:
+                    watch_names[url].append(watch.name)
+        for url, names in watch_names.items():
+            deliveries += await _deliver_to(url, names, watches, outbox)
         for watch in watches.values():
-            outbox.clear(watch.name, [_digest_of(url) for url in watch.receivers])
+            outbox.clear(watch.name, [receiver_id(url) for url in watch.receivers])
     return deliveries
 
 
@@ -57,41 +55,47 @@ def send_test(watch: Watch) -> list[Delivery]:
     """Send each of the watch's receivers a message that shows whether alerts would reach it."""
     if not watch.receivers:
         raise InputError(f"{watch.name} has no receiver: give it one with --notify URL.")
-    title, body = f"{watch.name}: a test", f"Alerts of the watch {watch.name} will arrive here."
-    services = map(_service, watch.receivers)
-    return [Delivery(str(one.service_name), 0, _send(one, title, body)) for one in services]
+    test = Message(f"{watch.name}: a test", f"Alerts of the watch {watch.name} will arrive here.")
+    return [
+        Delivery(target.name, 0, Sending(target, lambda fits: test).wait())
+        for url in watch.receivers
+        for target in targets_of(url)
+    ]
 
 
-def service_name(url: str) -> str:
-    """The kind of receiver, such as Telegram. It is all that may be shown of the URL."""
-    return str(_service(url).service_name)
+async def _deliver_to(
+    url: str, names: Sequence[str], watches: Mapping[str, Watch], outbox: Outbox
+) -> list[Delivery]:
+    """Send to each target of one receiver alone, so that one that fails repeats nothing."""
+    owed = outbox.owed_to(receiver_id(url), names)
+    if not owed:
+        return []
+    deliveries, owed_ids = [], {alert.id for alert in owed}
+    # Loading Apprise takes about a second.
+    for target in await asyncio.wrap_future(in_daemon_thread(partial(targets_of, url))):
+        alerts = [alert for alert in outbox.owed_to(target.id, names) if alert.id in owed_ids]
+        if not alerts:
+            continue
+        succeeded = await Sending(target, partial(digest, alerts, watches)).wait_async()
+        if succeeded:
+            outbox.mark_delivered(target.id, alerts)
+        deliveries.append(Delivery(target.name, len(alerts), succeeded))
+    if all(delivery.succeeded for delivery in deliveries):
+        outbox.mark_delivered(receiver_id(url), owed)
+    return deliveries
 
 
-def _service(url: str) -> Any:
-    for name in _TALKATIVE:
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
-    from apprise import Apprise
-
-    if (service := Apprise.instantiate(url, suppress_exceptions=True)) is None:
-        raise InputError(
-            "--notify needs a URL that Apprise knows, such as mailto://user:password@example.org, "
-            "ntfy://topic, or jsons://example.org/hook for a webhook."
-        )
-    return service
-
-
-def _room(service: Any, title: str) -> int:
-    if service.body_maxlen >= _NO_REAL_LIMIT:
-        return _LONGEST_DIGEST
-    return int(service.body_maxlen) - len(title)  # Some services put the title in the body.
-
-
-def _send(service: Any, title: str, body: str) -> bool:
-    from apprise import Apprise, NotifyFormat
-
-    # Declared as text, a title from a shop is escaped for a service that takes HTML.
-    return bool(Apprise(service).notify(body=body, title=title, body_format=NotifyFormat.TEXT))
-
-
-def _digest_of(url: str) -> str:
-    return hashlib.sha256(url.encode(errors="replace")).hexdigest()[:16]
+@asynccontextmanager
+async def _outbox_lock(store: Store) -> AsyncIterator[None]:
+    """Keep two refreshes that end together from sending the same alerts."""
+    lock = FileLock(store.folder / "locks" / "outbox")
+    while True:
+        try:
+            lock.acquire(blocking=False)
+            break
+        except Timeout:
+            await asyncio.sleep(_LOCK_POLL_SECONDS)
+    try:
+        yield
+    finally:
+        lock.release()

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -21,7 +22,6 @@ _HEADINGS = {
     Event.DELISTED: "No longer listed",
 }
 _LONGEST_TITLE = 100
-_ROOM_FOR_THE_REST = 50
 
 
 class Alert(NamedTuple):
@@ -40,6 +40,15 @@ class Alert(NamedTuple):
     waiting: bool  # in the outbox
 
 
+class Message(NamedTuple):
+    title: str
+    body: str
+
+
+# Whether a service can take the message.
+Fits = Callable[[Message], bool]
+
+
 def summary(alerts: Sequence[Alert]) -> str:
     counts = Counter(alert.event for alert in alerts)
     kinds = ", ".join(f"{counts[event]:,} {event}" for event in Event if counts[event])
@@ -47,28 +56,90 @@ def summary(alerts: Sequence[Alert]) -> str:
 
 
 def describe(alert: Alert, watch: Watch) -> str:
-    """The alert in one line, without its event's name."""
-    shop = next((shop.name for shop in watch.shops if shop.site == alert.site), alert.site)
-    title = " ".join((alert.title or "").split())[:_LONGEST_TITLE]
+    """Return the alert in one line, without its event's name."""
+    title = _title(alert)[:_LONGEST_TITLE]
     item = f"{title} ({alert.key})" if title and _is_code(alert.key) else title or alert.key
-    return f"{item} at {shop}{_amounts(alert, watch.rules.exchange.currency)}"
+    return f"{item} at {_shop_name(alert, watch)}{_amounts(alert, watch.rules.exchange.currency)}"
 
 
-def digest(alerts: Sequence[Alert], watches: Mapping[str, Watch], longest: int) -> str:
-    """The alerts by watch and event, the most pressing first. What does not fit is counted."""
+def fold_undercuts(alerts: Sequence[Alert]) -> list[Alert]:
+    """Leave out each `drop` that has a `below-mine` from the same reading. The order is kept.
+
+    The `below-mine` then has the price before the drop as its `old`.
+    """
+    drops = {_reading(alert): alert for alert in alerts if alert.event is Event.DROP}
+    undercuts = {_reading(alert) for alert in alerts if alert.event is Event.BELOW_MINE}
+    folded = []
+    for alert in alerts:
+        if alert.event is Event.BELOW_MINE:
+            folded.append(alert._replace(old=drops.get(_reading(alert), alert).old))
+        elif alert.event is not Event.DROP or _reading(alert) not in undercuts:
+            folded.append(alert)
+    return folded
+
+
+def digest(alerts: Sequence[Alert], watches: Mapping[str, Watch], fits: Fits) -> Message:
+    """List the alerts by watch and event, the most pressing first. What does not fit is counted."""
+    title = f"{', '.join(sorted({alert.watch for alert in alerts}))}: {summary(alerts)}"
     order = list(Event)
-    text, heading = "", ""
-    ranked = sorted(alerts, key=lambda alert: (alert.watch, order.index(alert.event), alert.id))
-    has_several = ranked[0].watch != ranked[-1].watch
-    for shown, alert in enumerate(ranked):
+    ranked = sorted(
+        fold_undercuts(alerts), key=lambda alert: (alert.watch, order.index(alert.event), alert.id)
+    )
+    entries = list(_entries(ranked, watches))
+
+    def with_first(count: int) -> Message:
+        body = "".join(entries[:count])
+        if count < len(entries):
+            body += f"\n{len(entries) - count:,} more are in `export alerts`."
+        return Message(title, body.strip())
+
+    if fits(whole := with_first(len(entries))):
+        return whole
+    shown = bisect_left(range(1, len(entries)), True, key=lambda count: not fits(with_first(count)))
+    if shown:
+        return with_first(shown)
+    first = min(ranked, key=lambda alert: order.index(alert.event))
+    return _short_digest(first, len(ranked) - 1, watches[first.watch], fits)
+
+
+def _entries(ranked: Sequence[Alert], watches: Mapping[str, Watch]) -> Iterator[str]:
+    """Yield the text of each alert. The first of a group starts with the group's heading."""
+    has_several_watches = ranked[0].watch != ranked[-1].watch
+    last_heading = ""
+    for alert in ranked:
+        heading = _HEADINGS[alert.event]
+        if has_several_watches:
+            heading = f"{alert.watch}: {heading}"
         entry = f"- {describe(alert, watches[alert.watch])}\n  {alert.url}\n"
-        if heading != (own := f"{alert.watch}: " * has_several + _HEADINGS[alert.event]):
-            heading, entry = own, f"\n{own}\n{entry}"
-        if len(text) + len(entry) > longest - _ROOM_FOR_THE_REST:
-            text += f"\n{len(alerts) - shown:,} more are in `export alerts`."
-            break
-        text += entry
-    return text.strip()
+        yield entry if heading == last_heading else f"\n{heading}\n{entry}"
+        last_heading = heading
+
+
+def _short_digest(alert: Alert, others: int, watch: Watch, fits: Fits) -> Message:
+    """Give the most pressing alert in one line, for a text message. Its names are cut to fit."""
+    if alert.event is Event.BELOW_MINE:
+        alert = alert._replace(old=None)
+    amounts = _amounts(alert, watch.rules.exchange.currency)
+    more = f" (+{others:,} more)" if others else ""
+    item, shop = _title(alert) or alert.key, _shop_name(alert, watch)
+    for longest in range(_LONGEST_TITLE, 0, -2):
+        message = Message("", f"{alert.event}: {item[:longest]} at {shop[:longest]}{amounts}{more}")
+        if fits(message):
+            return message
+    return Message("", counted(others + 1, "alert"))
+
+
+def _reading(alert: Alert) -> Alert:
+    """Return what the alerts of one item at one shop at one time have in common."""
+    return alert._replace(id=0, event=Event.DROP, old=None, mine=None, waiting=False)
+
+
+def _title(alert: Alert) -> str:
+    return " ".join((alert.title or "").split())
+
+
+def _shop_name(alert: Alert, watch: Watch) -> str:
+    return next((shop.name for shop in watch.shops if shop.site == alert.site), alert.site)
 
 
 def _is_code(key: str) -> bool:
@@ -81,10 +152,10 @@ def _amounts(alert: Alert, own_currency: str | None) -> str:
     if not isinstance(new, Decimal):
         return f": was {_money(old, alert.currency)}" if isinstance(old, Decimal) else ""
     price = _money(new, alert.currency)
+    if isinstance(old, Decimal) and old and old != new:
+        price = f"{old} to {price} ({(new - old) / old:+.1%})"
     if alert.event is Event.BELOW_MINE:
         return f": {price}, yours is {_money(alert.mine, own_currency)}"
-    if isinstance(old, Decimal):
-        return f": {old} to {price} ({(new - old) / old:+.1%})"
     return f": {price}"
 
 

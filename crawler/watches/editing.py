@@ -10,7 +10,6 @@ from typing import Any
 
 from crawler.errors import InputError
 from crawler.store.database import Store
-from crawler.watches.delivery import service_name
 from crawler.watches.events import Event, read_triggers
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
 from crawler.watches.lists import column_named, readings_of_list
@@ -23,6 +22,7 @@ from crawler.watches.queries.watches import (
     list_of,
     save_watch,
 )
+from crawler.watches.receivers import service_name
 from crawler.watches.shops import read_shops
 from crawler.watches.watch import ListKind, PriceList, Shop, Watch
 

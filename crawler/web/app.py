@@ -16,7 +16,7 @@ from werkzeug.exceptions import HTTPException, SecurityError
 from crawler.errors import InputError, WrapsmithError
 from crawler.io.inputs.files import MEGABYTE
 from crawler.store.database import state_folder
-from crawler.watches.delivery import service_name
+from crawler.watches.receivers import service_name
 from crawler.web import (
     alerts,
     bookmarks,

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from flask import request
 
 from crawler.errors import InputError
-from crawler.watches.delivery import service_name
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.events import PRICE_EVENTS, Event, Threshold
+from crawler.watches.receivers import service_name
 from crawler.watches.watch import ListKind, Watch
 from crawler.web.shop_fields import typed_shops
 from crawler.web.uploads import Upload

@@ -148,6 +148,21 @@ def test_alerts_wait_for_a_receiver_whose_secrets_stay_unseen(watched, wrapsmith
     assert [one["title"][8:] for one in other.messages] == ["1 alert: 1 drop", "a test"]
 
 
+def test_ctrl_c_does_not_wait_for_a_receiver(watched, wrapsmith, serve):
+    hanging = Tripwire(Receiver())
+    hanging.countdown = 1
+    wrapsmith("watch", "rivals", "--notify", f"json://{serve(hanging).name}?rto=600")
+    watched.shop.books[1]["price"] = 8.0
+    with wrapsmith.start(*wrapsmith.crawl_arguments("refresh", all="yes")) as process:
+        try:
+            assert hanging.reached.wait(120)
+            process.send_signal(signal.SIGINT)
+            assert "Traceback" not in process.communicate(timeout=40)[1]
+        finally:
+            hanging.released.set()
+            process.kill()
+
+
 def test_a_killed_refresh_loses_no_alert_and_repeats_none(wrapsmith, serve):
     watched = Watched(wrapsmith, serve, size=50)
     for one in watched.shop.books:

@@ -69,7 +69,7 @@ class RefreshJob:
         await self.lookups.run(self.watches)
         for watch in self.watches:
             review_watch(self._run.store, watch.name)
-        self.deliveries = deliver(self._run.store)
+        self.deliveries = await deliver(self._run.store)
 
     async def _visit_site(self, group: tuple[str, str]) -> None:
         site, subject = group
