@@ -11,7 +11,7 @@ from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
 from crawler.duplicates.methods import METHODS, Method, Probe
 from crawler.duplicates.queries import Originals
-from crawler.io.inputs.saved_page import SavedPage
+from crawler.io.inputs.pages import SavedPage
 from crawler.store.database import Store
 
 

@@ -10,7 +10,7 @@ from statistics import mean
 from benchmarks.common import argument_parser, print_table, unpacked
 from benchmarks.extraction_peers import LEARNERS
 from benchmarks.extraction_sites import Labelled, Task, from_other_shops, read_site
-from crawler.io.inputs.saved_page import SavedPage
+from crawler.io.inputs.pages import SavedPage
 
 BIG = 100
 Site = Sequence[Labelled]

@@ -12,7 +12,7 @@ from benchmarks.extraction_sites import Labelled, read_site
 from crawler.extraction.induction.learner import induce
 from crawler.extraction.induction.paper import page_texts, rank, similarity
 from crawler.extraction.target import Sample
-from crawler.io.inputs.saved_page import SavedPage
+from crawler.io.inputs.pages import SavedPage
 
 SITE = "book-booksamillion"
 SIZES = (1, 2, 3, 5, 10, 15, 20, 25, 30)

@@ -10,7 +10,7 @@ from w3lib.encoding import html_to_unicode
 from benchmarks.extraction_sites import Task
 from crawler.commands.learn import read_sample_table
 from crawler.extraction.induction.learner import induce
-from crawler.io.inputs.saved_page import SavedPage
+from crawler.io.inputs.pages import SavedPage
 
 Reader = Callable[[bytes], Mapping[str, object]]
 

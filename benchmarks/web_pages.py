@@ -11,7 +11,7 @@ from benchmarks.common import argument_parser, print_table
 from benchmarks.sheet import fill
 from benchmarks.sites import made_up_isbn
 from crawler.clock import iso_time
-from crawler.io.inputs.seed import Seed
+from crawler.extraction.subject import Seed
 from crawler.refresh.queries.bookmarks import add_bookmark
 from crawler.search.queries.profiles import change_profile
 from crawler.store.changes import save_change

@@ -11,8 +11,7 @@ from crawler.lookup.crawl.arguments import SearchArguments
 from . import lookup
 
 if TYPE_CHECKING:
-    from crawler.extraction.subject import Subject
-    from crawler.io.inputs.seed import Seed
+    from crawler.extraction.subject import Seed, Subject
 
 
 class BookstoreArguments(SearchArguments):

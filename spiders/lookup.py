@@ -16,8 +16,7 @@ from .base import RunSpider
 if TYPE_CHECKING:
     from crawler.engine.run import Report
     from crawler.engine.wrapper_keeper import WrapperKeeper
-    from crawler.extraction.subject import Subject
-    from crawler.io.inputs.seed import Seed
+    from crawler.extraction.subject import Seed, Subject
 
 
 class LookupArguments(SearchArguments):

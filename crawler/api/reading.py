@@ -16,7 +16,7 @@ from crawler.errors import InputError
 from crawler.extraction import wrapper as rules
 from crawler.extraction.target import Sample
 from crawler.io.inputs.addresses import read_url
-from crawler.io.inputs.saved_page import SavedPage
+from crawler.io.inputs.pages import SavedPage
 
 Html = str | bytes
 _NAMES_A_PAGE = re.compile(r"\s*(?:https?://\S+|[^<>\n]+\.html?)\s*", re.I)

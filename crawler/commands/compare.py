@@ -26,7 +26,7 @@ class CompareCommand(PlainCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1:
             raise UsageError("name one watch, or one list that was looked up", print_help=False)
-        from crawler.io.inputs.files import names_file
+        from crawler.files import names_file
         from crawler.io.outputs.rows import printable
         from crawler.store.database import Store
         from crawler.watches.queries.watches import find_watch, watch_named

@@ -15,7 +15,7 @@ from crawler.errors import InputError
 if TYPE_CHECKING:
     from crawler.duplicates.methods import Method, Probe
     from crawler.duplicates.queries import Originals
-    from crawler.io.inputs.saved_page import SavedPage
+    from crawler.io.inputs.pages import SavedPage
 
 
 class DedupeCommand(PlainCommand):

@@ -14,7 +14,7 @@ from crawler.wording import counted
 
 if TYPE_CHECKING:
     from crawler.extraction.wrapper import Wrapper
-    from crawler.io.inputs.saved_page import SavedPage
+    from crawler.io.inputs.pages import SavedPage
 
 
 class ExtractCommand(PlainCommand):

@@ -12,8 +12,7 @@ from crawler.errors import InputError
 from crawler.wording import counted
 
 if TYPE_CHECKING:
-    from crawler.io.inputs.pages import Unusable
-    from crawler.io.inputs.saved_page import SavedPage
+    from crawler.io.inputs.pages import SavedPage, Unusable
 
 KINDS = ("product", "book", "listing")
 LIST_COLUMNS = ("page", "url", "title", "price", "currency")

@@ -19,6 +19,19 @@ _BY_TITLE = "title:"
 
 
 @dataclass(frozen=True, slots=True)
+class Seed:
+    """One row of the user's list or samples."""
+
+    line: int
+    query: str  # as typed
+    key: str | None  # what to look up; None when the row is invalid
+    note: str = ""  # why the row is invalid, or how it was repaired
+    facts: Mapping[str, str] = field(default_factory=dict)  # values that may serve as a sample
+    columns: Mapping[str, str] = field(default_factory=dict)  # passed through as input_<name>
+    cells: Sequence[str] = ()  # as typed, one for each column of the list
+
+
+@dataclass(frozen=True, slots=True)
 class Task:
     """One key to look up on one site. Held pages store it, so its fields keep their names."""
 

@@ -6,7 +6,7 @@ from copy import copy
 from http.cookiejar import Cookie
 
 from crawler.errors import InputError
-from crawler.io.inputs.files import read_bytes
+from crawler.files import read_bytes
 
 
 def read_cookies(path: str) -> list[Cookie]:

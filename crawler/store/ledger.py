@@ -19,8 +19,7 @@ from sqlalchemy import (
 )
 
 from crawler.documents.urls import site_of
-from crawler.extraction.subject import is_address
-from crawler.io.inputs.seed import Seed
+from crawler.extraction.subject import Seed, is_address
 from crawler.lookup.outcomes import FAILURES, OPEN, Outcome
 from crawler.store.database import Store
 from crawler.store.tables.lookups import inputs, records, tasks

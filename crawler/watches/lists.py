@@ -7,12 +7,11 @@ from contextlib import suppress
 
 from crawler.documents.urls import site_of
 from crawler.errors import InputError
-from crawler.extraction.subject import is_address
+from crawler.extraction.subject import Seed, is_address
+from crawler.files import names_file, no_such_file
 from crawler.io.inputs.book_columns import is_isbn_column
 from crawler.io.inputs.book_lists import read_isbns
-from crawler.io.inputs.files import names_file, no_such_file
 from crawler.io.inputs.product_lists import read_codes, read_product_addresses
-from crawler.io.inputs.seed import Seed
 from crawler.io.inputs.table import Row, Table, distinct, read_table, snake_case
 from crawler.text.codes import to_gtin
 from crawler.watches.watch import Line, ListKind, PriceList

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from crawler.documents.urls import site_of
 from crawler.errors import InputError
+from crawler.files import names_file
 from crawler.io.inputs.addresses import read_urls
-from crawler.io.inputs.files import names_file
 from crawler.io.inputs.table import read_table, snake_case
 from crawler.watches.watch import Shop
 

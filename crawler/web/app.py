@@ -14,7 +14,7 @@ from jinja2 import FunctionLoader
 from werkzeug.exceptions import HTTPException, SecurityError
 
 from crawler.errors import InputError, WrapsmithError
-from crawler.io.inputs.files import MEGABYTE
+from crawler.files import MEGABYTE
 from crawler.store.database import state_folder
 from crawler.watches.receivers import service_name
 from crawler.web import (

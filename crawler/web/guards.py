@@ -17,7 +17,7 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import SecurityError, Unauthorized
 
 from crawler.errors import WrapsmithError
-from crawler.io.inputs.files import MEGABYTE
+from crawler.files import MEGABYTE
 
 LARGEST_UPLOAD = 10 * MEGABYTE
 _LARGEST_FORM = LARGEST_UPLOAD + 100_000

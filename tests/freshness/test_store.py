@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import func, select
 
 from crawler.errors import InputError
-from crawler.io.inputs.seed import Seed
+from crawler.extraction.subject import Seed
 from crawler.refresh.crawl.plan import due_targets
 from crawler.refresh.history import DAY
 from crawler.refresh.queries.bookmarks import add_bookmark, all_bookmarks, remove_bookmark

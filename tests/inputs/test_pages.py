@@ -8,8 +8,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from crawler.errors import InputError, WrapsmithError
-from crawler.io.inputs.pages import saved_pages
-from crawler.io.inputs.saved_page import MAX_PAGE_BYTES
+from crawler.io.inputs.pages import MAX_PAGE_BYTES, saved_pages
 
 HTML = "<html><h1>Café</h1><a href='next'>Next</a></html>".encode()
 URL = "https://a.example/shop/"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from crawler.errors import InputError
-from crawler.io.inputs.files import MAX_FILE_BYTES
+from crawler.files import MAX_FILE_BYTES
 from crawler.io.inputs.samples import SampleRow, read_keyed_samples, read_samples
 from crawler.io.inputs.workbook import MAX_UNPACKED_BYTES
 

@@ -1,7 +1,7 @@
 import csv
 import json
 
-from crawler.io.inputs.saved_page import MAX_PAGE_BYTES
+from crawler.io.inputs.pages import MAX_PAGE_BYTES
 from tests.products.pages import ENGINES, PAPERBACK, WITH_VARIANTS, page
 
 

@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.io.inputs.seed import Seed
+from crawler.extraction.subject import Seed
 from crawler.lookup.outcomes import Outcome
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from crawler.io.inputs.seed import Seed
+from crawler.extraction.subject import Seed
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
 from crawler.store.runs import begin_run

@@ -9,7 +9,7 @@ from typing import Any
 from ada_url import URL, HostType
 
 from crawler.errors import InputError
-from crawler.io.inputs.files import decode, names_file, no_such_file, read_bytes
+from crawler.files import decode, names_file, no_such_file, read_bytes
 from crawler.io.inputs.table import read_table, snake_case
 
 ADDRESS_COLUMNS = ("url", "urls", "site", "sites", "website", "address", "link", "domain")

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from crawler.errors import InputError
-from crawler.extraction.subject import title_key
+from crawler.extraction.subject import Seed, title_key
+from crawler.files import names_file, no_such_file
 from crawler.io.inputs.book_columns import field_columns, is_isbn_column
-from crawler.io.inputs.files import names_file, no_such_file
 from crawler.io.inputs.samples import bookkeeping_columns, sample_rows
-from crawler.io.inputs.seed import Seed
 from crawler.io.inputs.table import Row, Table, distinct, read_table, snake_case
 from crawler.io.inputs.typed_keys import TypedKey, looks_like_isbn, read_isbn
 from crawler.text.isbn import find_isbns

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from crawler.errors import InputError
-from crawler.extraction.subject import is_address
+from crawler.extraction.subject import Seed, is_address
+from crawler.files import names_file
 from crawler.io.inputs.addresses import JSON_SUFFIXES, read_url, read_urls
 from crawler.io.inputs.book_columns import field_columns, is_isbn_column
-from crawler.io.inputs.files import names_file
 from crawler.io.inputs.samples import bookkeeping_columns, sample_rows
-from crawler.io.inputs.seed import Seed
 from crawler.io.inputs.table import Row, Table, distinct, read_table, snake_case
 from crawler.io.inputs.typed_keys import TypedKey, read_code, read_isbn
 from crawler.text.codes import to_gtin

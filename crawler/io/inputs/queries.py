@@ -4,8 +4,8 @@ import re
 
 from crawler.documents.page import squeeze
 from crawler.errors import InputError
-from crawler.io.inputs.files import names_file
-from crawler.io.inputs.seed import Seed
+from crawler.extraction.subject import Seed
+from crawler.files import names_file
 from crawler.io.inputs.table import Row, Table, distinct, read_table, snake_case
 
 

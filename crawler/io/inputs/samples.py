@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crawler.documents.page import squeeze
 from crawler.errors import InputError
-from crawler.io.inputs.seed import Seed
+from crawler.extraction.subject import Seed
 from crawler.io.inputs.table import Row, Table, distinct, read_table, snake_case
 
 _BOOKKEEPING = frozenset({"query", "site", "url", "fetched_at"})

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler.errors import InputError
+from crawler.files import decode, read_bytes
 from crawler.io.inputs import workbook
 from crawler.io.inputs.delimited import NumberedCells, separator_of, split_rows
-from crawler.io.inputs.files import decode, read_bytes
 
 MAX_ROWS = 1_000_000
 _TOP_ROWS = 50  # The header is among these.

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from crawler.errors import InputError
+from crawler.files import MEGABYTE, too_large
 from crawler.io.inputs.delimited import NumberedCells
-from crawler.io.inputs.files import MEGABYTE, too_large
 
 MAX_UNPACKED_BYTES = 200 * MEGABYTE
 

@@ -8,7 +8,7 @@ from crawler.engine.concurrency import for_each
 from crawler.engine.fetcher import Fetcher
 from crawler.engine.run import Run
 from crawler.errors import InputError
-from crawler.io.inputs.seed import Seed
+from crawler.extraction.subject import Seed
 from crawler.lookup.crawl.site_lookup import SiteLookup
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.outcomes import OPEN, Outcome

@@ -9,10 +9,9 @@ from dataclasses import dataclass, field, replace
 
 from crawler.documents.urls import site_of
 from crawler.errors import InputError
-from crawler.extraction.subject import Subject, Task, is_address
+from crawler.extraction.subject import Seed, Subject, Task, is_address
 from crawler.extraction.teacher import Values
 from crawler.io.inputs.addresses import read_urls
-from crawler.io.inputs.seed import Seed
 from crawler.lookup.crawl.arguments import SearchArguments
 from crawler.navigation.recipes.recipe import Recipe
 
