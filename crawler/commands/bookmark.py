@@ -6,8 +6,8 @@ import argparse
 
 from scrapy.exceptions import UsageError
 
-from crawler.cli.command import PlainCommand
 from crawler.clock import iso_time
+from crawler.io.command import PlainCommand
 
 
 class BookmarkCommand(PlainCommand):

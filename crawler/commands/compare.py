@@ -7,8 +7,7 @@ import gc
 
 from scrapy.exceptions import UsageError
 
-from crawler.cli.command import PlainCommand
-from crawler.cli.price_options import PRICE_OPTIONS, add_price_options
+from crawler.io.command import PRICE_OPTIONS, PlainCommand, add_price_options
 from crawler.wording import counted
 
 

@@ -6,9 +6,9 @@ import argparse
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from crawler.cli.command import PlainCommand
 from crawler.clock import iso_time
 from crawler.errors import InputError
+from crawler.io.command import PlainCommand
 from crawler.wording import counted
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import argparse
 
 from scrapy.exceptions import UsageError
 
-from crawler.cli.command import PlainCommand
+from crawler.io.command import PlainCommand
 from crawler.wording import counted
 
 KINDS = ("records", "offers", "history", "alerts", "outcomes", "changes", "pages", "forms", "runs")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
+from crawler.io.command import PlainCommand
 
 if TYPE_CHECKING:
     from crawler.documents.page import Page

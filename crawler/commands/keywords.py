@@ -2,8 +2,8 @@
 
 import argparse
 
-from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
+from crawler.io.command import PlainCommand
 
 
 class KeywordsCommand(PlainCommand):

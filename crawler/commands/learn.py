@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
+from crawler.io.command import PlainCommand
 
 if TYPE_CHECKING:
     from crawler.documents.page import Page

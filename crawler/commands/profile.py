@@ -6,8 +6,8 @@ import argparse
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
+from crawler.io.command import PlainCommand
 
 if TYPE_CHECKING:
     from crawler.search.index import Index

@@ -8,8 +8,8 @@ import time
 
 from scrapy.exceptions import UsageError
 
-from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
+from crawler.io.command import PlainCommand
 from crawler.wording import counted
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from crawler.cli.command import PlainCommand
 from crawler.errors import InputError
+from crawler.io.command import PlainCommand
 from crawler.wording import counted
 
 if TYPE_CHECKING:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
-from crawler.cli.command import PlainCommand
-from crawler.cli.price_options import PRICE_OPTIONS, add_price_options
+from crawler.io.command import PRICE_OPTIONS, PlainCommand, add_price_options
 from crawler.io.outputs.terminal import program_name
 
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
 
 from crawler.errors import InputError
 
@@ -27,7 +28,7 @@ class Arguments(BaseModel):
         """Return the arguments, or raise an InputError that says what to do instead."""
         for name, value in given.items():
             if any("\udc80" <= sign <= "\udcff" for sign in value):  # Python could not decode it.
-                raise InputError(f"-a {name} is not text in this locale: try LC_ALL=C.UTF-8.")
+                raise wrong_argument(name, "is not text in this locale: try LC_ALL=C.UTF-8.")
             if name.startswith("_"):  # scrapyd's own
                 continue
             if name not in (known := cls.model_fields):
@@ -35,7 +36,7 @@ class Arguments(BaseModel):
                 advice = f"did you mean {close[0]}?" if close else f"use {', '.join(known)}."
                 raise InputError(f"Unknown argument -a {name}: {advice}")
             if not value.strip():
-                raise InputError(f"-a {name} is empty: give it a value, or leave it out.")
+                raise wrong_argument(name, "is empty: give it a value, or leave it out.")
         try:
             return cls.model_validate(given)
         except ValidationError as error:
@@ -43,26 +44,33 @@ class Arguments(BaseModel):
         if name not in given:
             raise cls.missing(name)
         wanted = _wanted(cls.model_fields[name].annotation)
-        raise InputError(f"-a {name} must be {wanted}, not {given[name]!r}.")
+        raise wrong_argument(name, f"must be {wanted}, not {given[name]!r}.")
 
     @classmethod
     def described(cls) -> str:
-        """A line of help for each argument, the spider's own first."""
+        """Return a line of help for each argument, the spider's own first."""
         declared = (name for base in cls.__mro__ for name in vars(base).get("__annotations__", ()))
-        lines = []
-        for name in dict.fromkeys(name for name in declared if name in cls.model_fields):
-            field = cls.model_fields[name]
-            choices = [one for one in get_args(field.annotation) if isinstance(one, str)]
-            values = "=yes" if field.annotation is bool else f"={'|'.join(choices)}" * bool(choices)
-            lines.append(
-                f"  {name + values:26}{field.description}{' (required)' * field.is_required()}"
-            )
-        return "\n".join(lines)
+        names = dict.fromkeys(name for name in declared if name in cls.model_fields)
+        return "\n".join(_help_line(name, cls.model_fields[name]) for name in names)
 
     @classmethod
     def missing(cls, name: str) -> InputError:
-        example = (cls.model_fields[name].examples or ["..."])[0]
-        return InputError(f"-a {name} is missing: add, for example, -a {name}={example}.")
+        examples = cls.model_fields[name].examples
+        example = f", such as {examples[0]}" if examples else ""
+        return wrong_argument(name, f"is missing: give it a value{example}.")
+
+
+def wrong_argument(name: str, problem: str) -> InputError:
+    return InputError(problem, argument=f"-a {name}")
+
+
+def _help_line(name: str, field: FieldInfo) -> str:
+    if field.annotation is bool:
+        name += "=yes"
+    elif choices := [one for one in get_args(field.annotation) if isinstance(one, str)]:
+        name += f"={'|'.join(choices)}"
+    required = " (required)" if field.is_required() else ""
+    return f"  {name:26}{field.description}{required}"
 
 
 def _wanted(annotation: Any) -> str:

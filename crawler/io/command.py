@@ -1,4 +1,4 @@
-"""What the commands that need no crawl have in common."""
+"""What the commands share. Scrapy would take a module in `commands` for one more command."""
 
 from __future__ import annotations
 
@@ -14,6 +14,14 @@ from scrapy.settings import Settings
 
 from crawler.errors import WrapsmithError
 from crawler.io.outputs.terminal import name_the_program, standard_output
+
+# The options by which `watch` and `compare` read the user's own prices.
+PRICE_OPTIONS = {
+    "mine": ("COLUMN", "the list's column with your own price"),
+    "cost": ("COLUMN", "the list's column with what the item costs you"),
+    "currency": ("CODE", "your currency, if not that of your cells' signs or of most offers"),
+    "rates": ("RATES", "what other currencies are worth in yours, as in EUR=0.85,USD=0.79"),
+}
 
 
 class PlainCommand(ScrapyCommand):
@@ -62,3 +70,8 @@ class PlainCommand(ScrapyCommand):
         from crawler.io.outputs.rows import print_table, write_rows
 
         return write_rows(rows, opts.output, header) if opts.output else print_table(rows)
+
+
+def add_price_options(parser: argparse.ArgumentParser) -> None:
+    for name, (metavar, help_text) in PRICE_OPTIONS.items():
+        parser.add_argument(f"--{name}", metavar=metavar, help=help_text)
