@@ -44,7 +44,7 @@ $(BIN)/pip:
 # The sentence encoder of `-a meaning`, into the Hugging Face cache. See docs/focused.md.
 .PHONY: model
 model: .venv/meaning
-	$(BIN)/python -c "from crawler.focused.model_files import model_folder; model_folder('yes', None)"
+	$(BIN)/python -c "from crawler.focused.meaning import model_folder; model_folder('yes', None)"
 
 # PostgreSQL and Redis for several workers, on loopback until Ctrl-C. See docs/scaling.md.
 SERVER_DATA ?= /var/tmp/wrapsmith

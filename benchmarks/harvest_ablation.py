@@ -23,11 +23,16 @@ from benchmarks.wiki_topics import (
 )
 from crawler.documents.page import Page
 from crawler.focused import link_model, ranker
-from crawler.focused.encoder import Encoder
-from crawler.focused.inheritance import mention_shares
-from crawler.focused.meaning import link_name
-from crawler.focused.model_files import model_folder
-from crawler.focused.ranker import Lead, Origin, Ranker, parents_mean, priority, with_meaning
+from crawler.focused.meaning import Encoder, link_name, model_folder
+from crawler.focused.ranker import (
+    Lead,
+    Origin,
+    Ranker,
+    mention_shares,
+    parents_mean,
+    priority,
+    with_meaning,
+)
 from crawler.focused.score import page_score
 from crawler.text.topic import Topic
 

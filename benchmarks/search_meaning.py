@@ -7,8 +7,7 @@ from statistics import fmean
 from benchmarks.common import argument_parser, print_table
 from benchmarks.search import CATEGORIES, HELD_OUT, TUNING, ask, fill, url_of
 from benchmarks.wiki_topics import read_articles
-from crawler.focused.encoder import Encoder
-from crawler.focused.model_files import model_folder
+from crawler.focused.meaning import Encoder, model_folder
 from crawler.search.profiles import Profile
 from crawler.search.ranking import SearchResult
 from crawler.store.database import Store

@@ -43,7 +43,7 @@ class RunSpider(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        from crawler.cluster.joining import join_cluster
+        from crawler.cluster import join_cluster
         from crawler.components.compat import start_item
         from crawler.engine.run import Run
         from crawler.store.database import Store

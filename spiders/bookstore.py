@@ -35,7 +35,7 @@ class BookstoreSpider(lookup.LookupSpider):
         return Books(), seeds, read_book_samples(table) if table else []
 
     def last_resort(self) -> list[str]:
-        from crawler.demo.ports import open_demo_shop
+        from crawler.demo.server import open_demo_shop
         from crawler.store.database import state_folder
 
         self._demo_url = open_demo_shop(state_folder(self.settings))

@@ -1,4 +1,4 @@
-"""The workers of one job: who is alive, who leads which site, and their messages to each other."""
+"""What the workers of a job share in Redis: who is alive, leases, messages and rate limits."""
 
 from __future__ import annotations
 
@@ -9,14 +9,16 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from redis import ConnectionError, Redis, RedisError, ResponseError, TimeoutError
 from redis.exceptions import LockError
 from redis.lock import Lock
+from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from crawler.errors import InputError, WrapsmithError
+from crawler.network.rate_limit import LocalRateLimit
 
 T = TypeVar("T")
 
@@ -25,6 +27,20 @@ _SECONDS_PER_BID = 0.2
 _OLDEST_REDIS = (6, 2)  # for LPOP with a count
 # Keys of a crawl that nobody finishes leave Redis by themselves.
 KEY_LIFETIME = 24 * 3600
+
+# The site's key lives for as long as nobody may ask it, so only Redis's clock counts.
+_RESERVE = """
+local wait = redis.call('PTTL', KEYS[1])
+if wait >= 0 then return wait + 1 end
+if ARGV[1] ~= '0' then redis.call('SET', KEYS[1], '', 'PX', ARGV[1]) end
+return 0
+"""
+_PAUSE = """
+if redis.call('PTTL', KEYS[1]) < tonumber(ARGV[1]) then
+  redis.call('SET', KEYS[1], '', 'PX', ARGV[1])
+end
+return 0
+"""
 
 
 class Cluster:
@@ -168,3 +184,38 @@ class Cluster:
 
 def _explain(error: RedisError) -> WrapsmithError:
     return WrapsmithError(f"Cannot use Redis: {str(error).rstrip('.')}.")
+
+
+class SharedRateLimit(LocalRateLimit):
+    """Asks Redis when a site is free, and remembers each wait to spare asking again."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__()
+        self._cluster = cluster
+        self._reserve = cluster.redis.register_script(_RESERVE)
+        self._pause = cluster.redis.register_script(_PAUSE)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        spider: Any = crawler.spider
+        return cls(spider.cluster)
+
+    def reserve(self, site: str, gap: float) -> float:
+        if (known_wait := self.ready_at(site) - time.time()) > 0:
+            return known_wait
+        milliseconds = self._cluster.patiently(
+            lambda: self._reserve([_rate_limit_key(site)], [round(gap * 1000)])
+        )
+        wait = int(milliseconds) / 1000
+        super().pause(site, wait or gap)
+        return wait
+
+    def pause(self, site: str, seconds: float) -> None:
+        super().pause(site, seconds)
+        self._cluster.patiently(
+            lambda: self._pause([_rate_limit_key(site)], [round(seconds * 1000) + 1])
+        )
+
+
+def _rate_limit_key(site: str) -> str:
+    return f"wrapsmith:turn:{site}"

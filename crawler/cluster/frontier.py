@@ -23,7 +23,7 @@ from crawler.focused.crawl.site_picker import SitePick
 from crawler.focused.queries import State
 
 _SECONDS_PER_POLL = 0.2
-_SECONDS_PER_SURVEY = 5
+_SECONDS_PER_QUEUE_READ = 5
 
 
 class SharedFrontier(Frontier):
@@ -56,7 +56,7 @@ class SharedFrontier(Frontier):
 
     async def keep_in_step(self) -> None:
         """Return when no worker has anything left to fetch."""
-        surveyed_at = renewed_at = 0.0
+        read_at = renewed_at = 0.0
         while True:
             now = time.time()
             self.sites.workers = len(self._cluster.members)
@@ -66,8 +66,8 @@ class SharedFrontier(Frontier):
             is_idle = not self.claims
             # The order matters: a page's links are queued before its claim ends.
             others_are_busy = is_idle and self.queue.has_claims()
-            if is_idle or now - surveyed_at > _SECONDS_PER_SURVEY:
-                surveyed_at = now
+            if is_idle or now - read_at > _SECONDS_PER_QUEUE_READ:
+                read_at = now
                 self.sites.raise_heads(self.queue.heads())
             if is_idle and not others_are_busy:
                 self._taken = self._count_spent()

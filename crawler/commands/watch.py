@@ -78,8 +78,8 @@ class WatchCommand(PlainCommand):
             self.warn(printable(remark))
 
     def _default_shops(self, store: Store, kind: str) -> list[Shop]:
-        from crawler.demo.brands import BRANDS
-        from crawler.demo.ports import open_demo_shop
+        from crawler.demo.catalogue import BRANDS
+        from crawler.demo.server import open_demo_shop
         from crawler.watches.shops import read_shops
 
         if sites := self.settings.getlist("SITES"):

@@ -7,9 +7,8 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from crawler.deepweb.forms import SiteForm, own_forms
 from crawler.deepweb.links import Exit, LinkRanker, SiteLink, home_of, section_of
-from crawler.deepweb.score import Evidence, is_splash
+from crawler.deepweb.score import Evidence, SiteForm, is_splash, own_forms
 from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
 from crawler.text.topic import Topic

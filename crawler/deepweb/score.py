@@ -1,20 +1,23 @@
-"""Whether a site is about the topic: by its home page or, in doubt, by a few pages together."""
+"""What a site's pages show: whether it is about the topic, and which search forms it has."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from math import sqrt
+from urllib.parse import urlsplit
 
 from crawler.documents.page import Page
+from crawler.documents.urls import canonical_url, site_of
+from crawler.focused.score import mean_match
+from crawler.navigation.forms.search_forms import SearchForm, search_forms
 from crawler.text.topic import Topic
 from crawler.text.words import tokens
 
 # A keyword counts half at this multiple of the root of the words: once in 100, 10 times in 10,000.
 # A plain share would ask too much of long pages, which are mostly menus and names.
 _HALF, _PADDING_WORDS = 0.1, 20
-# Each keyword counts this much of the better matched one before it: a long list dilutes nothing.
-_NEXT_KEYWORD = 0.75
 # One keyword is thin evidence, so it has to be more frequent than each of several.
 _LEAST_TOTAL_WEIGHT = 1.25
 # A journal also has authors, publishers and novel results. It lacks the subject, the first keyword.
@@ -24,6 +27,8 @@ _UNANNOUNCED = 0.85
 # For each page read: the multiples of the least score below and from which the verdict is sure.
 _SURE_BOUNDS = ((0.4, 1.4), (0.65, 1.3), (0.85, 1.2), (1, 1))
 _SPLASH_CHARACTERS = 120
+
+_MOST_FORMS_PER_PAGE = 8
 
 
 @dataclass(frozen=True)
@@ -55,11 +60,9 @@ class Evidence:
         if not any(self.counts):
             return 0
         matches = [count / (count + self._half) for count in self.counts]
-        weights = [_NEXT_KEYWORD**rank for rank in range(len(matches))]
-        total = sum(w * m for w, m in zip(weights, sorted(matches, reverse=True), strict=True))
         subject = 1 - _SUBJECT + _SUBJECT * matches[0] / max(matches)
         announced = 1 if self.is_announced else _UNANNOUNCED
-        return announced * subject * total / max(sum(weights), _LEAST_TOTAL_WEIGHT)
+        return announced * subject * mean_match(matches, _LEAST_TOTAL_WEIGHT)
 
     def verdict(self, least: float) -> bool | None:
         """Whether the site is on the topic. None asks for another page."""
@@ -86,3 +89,44 @@ def _description(page: Page) -> str:
         for meta in page.root.iter("meta")
         if meta.get("name", "").lower() in ("description", "keywords")
     )
+
+
+@dataclass(frozen=True)
+class SiteForm:
+    """A search form of a site."""
+
+    url: str  # of the page that has it
+    action: str
+    method: str
+    field: str
+    marks: list[str]  # Two forms that share one of these are the same search.
+
+
+def own_forms(page: Page) -> list[SiteForm]:
+    """The site's search forms, best first, less any that ask an engine or another shop."""
+    here = site_of(page.url)
+    return [
+        SiteForm(
+            page.url, form.action.partition("#")[0], form.method, form.field, _marks(page, form)
+        )
+        for form in search_forms(page)[:_MOST_FORMS_PER_PAGE]
+        if form.action and _are_related(site_of(form.action), here)
+    ]
+
+
+def _are_related(site: str, other: str) -> bool:
+    return site == other or site.endswith(f".{other}") or other.endswith(f".{site}")
+
+
+def _marks(page: Page, form: SearchForm) -> list[str]:
+    marks = [f"{_place(form.action)} {form.field}"]
+    if _place(form.action) == _place(page.url):
+        # A box in a site's template that submits to the page at hand has a new action on each page.
+        marks.append(f"here {form.field}")
+    return marks
+
+
+def _place(url: str) -> str:
+    """The site and path without numbers: `/books/12/search` and `/books/31/search` are one."""
+    path = urlsplit(canonical_url(url)).path.rstrip("/")
+    return site_of(url) + re.sub(r"\d+", "0", path)

@@ -1,9 +1,10 @@
-"""The shop's stock. Every book, author and publisher is invented."""
+"""The two bundled shops and their stock. Every book, author and publisher is invented."""
 
 import csv
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache
 from importlib.resources import files
@@ -55,10 +56,10 @@ def search(query: str) -> list[Book]:
 
 
 def related(book: Book) -> list[Book]:
-    """The four books that follow this one on its shelf."""
-    shelf = [other for other in books() if other.category == book.category]
-    place = shelf.index(book)
-    return (shelf[place + 1 :] + shelf[:place])[:4]
+    """The four books that follow this one in its category."""
+    category = [other for other in books() if other.category == book.category]
+    place = category.index(book)
+    return (category[place + 1 :] + category[:place])[:4]
 
 
 def slug(text: str) -> str:
@@ -86,3 +87,27 @@ def _book(row: dict[str, str]) -> Book:
         category=row["category"],
         description=row["description"],
     )
+
+
+@dataclass(frozen=True)
+class Brand:
+    """A bundled shop. The rival sells most of the first one's books, at its own prices."""
+
+    name: str
+    usual_port: int
+    ports_file: str
+    is_rival: bool = False
+
+    def stocked(self, books: Iterable[Book]) -> list[Book]:
+        """Those of the books that this shop lists, as it offers them."""
+        return [_at_the_rival(b) for b in books if b.number % 11] if self.is_rival else list(books)
+
+
+THIMBLE_LANE = Brand("Thimble Lane Books", 8642, "demo-ports.txt")
+BRANDS = (THIMBLE_LANE, Brand("Quayside Books", 8643, "demo-rival-ports.txt", is_rival=True))
+
+
+def _at_the_rival(book: Book) -> Book:
+    discount = Decimal(book.number % 7) / 20
+    price = round(book.list_price * (1 - discount), 2)
+    return replace(book, price=price, stock=book.number % 9)

@@ -11,8 +11,7 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-from crawler.demo.brands import Brand
-from crawler.demo.catalogue import Book, books, related, search, slug
+from crawler.demo.catalogue import Book, Brand, books, related, search, slug
 
 PAGE_SIZE = 8
 BASKET_SIZE = 50

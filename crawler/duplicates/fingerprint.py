@@ -8,33 +8,60 @@ from __future__ import annotations
 import json
 import re
 import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cache, cached_property
+from string import punctuation
+from typing import Any
 
 from crawler.documents.outline import OutlineLine, own_lines
 from crawler.documents.own_content import steady
 from crawler.documents.page import Element, Page
 from crawler.documents.urls import site_of
-from crawler.duplicates.core import core_of
-from crawler.duplicates.identifiers import (
-    declared_identifiers,
-    is_declared_an_article,
-    prices_in,
-    written_identifiers,
-)
-from crawler.duplicates.shingles import shingles_of, words_of
+from crawler.text.money import find_prices
 
 # Each line is kept behind a letter for its kind, which is a capital in the core.
 _LINK, _CELL, _TEXT = "l", "c", "t"
 _HEADINGS = frozenset(("h1", "h2", "h3"))
 _LONGEST_FACT = 60
 _WORDS_IN_AN_ARTICLE = 80
-_LABELLED = re.compile(r"(?!(?i:posted|published|updated|last|tags?|filed)\b)[^:]{1,25}: ?\S")
+_LABELLED_FACT = re.compile(r"(?!(?i:posted|published|updated|last|tags?|filed)\b)[^:]{1,25}: ?\S")
 _NUMBER = re.compile(r"\d+")
+
+_SHORTEST_PROSE = 60  # characters in a line
+_SHORTEST_CORE = 200
+_PARAGRAPHS = frozenset(
+    {"p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre"}
+    | {"ul", "ol", "li", "dl", "dt", "dd", "table", "tbody", "thead", "tr", "th", "td"}
+)
+
+_Family = tuple[Element | None, object, str | None]
+
+_PROPERTIES = re.compile(r"(?i)(?:.*:)?(?:sku|mpn|gtin\d*|isbn|productid|retailer_item_id|doi)")
+_PRODUCT_TYPES = re.compile(r"Product|Book|Vehicle|\bCar\b|JobPosting")
+_ARTICLE_TYPES = re.compile(r"[Aa]rticle|BlogPosting")
+_LABELLED_CODE = re.compile(
+    r"""\b(?: isbn(?:-?1[03])? | ean | upc | gtin | asin | sku | mpn | vin
+            | (?:item|model|part|product|article|catalog(?:ue)?|serial|stock|job|ref(?:erence)?)
+              \.?\ ?(?:number|no|code|id|\#) | art(?:ikel)?\.?-?(?:nr|nummer)
+        )(?![a-z]) [\s:.\#]* ((?=[\w.-]{0,30}\d) \w[\w.-]{0,30}\w | \d)
+      | \b(97[89](?:-?\d){10})\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_LONGEST_PRICE_LINE = 40
+
+_WORDS_PER_SHINGLE = 5
+_PUNCTUATION = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
+_TYPOGRAPHY = re.compile("[\u00a1\u00ab\u00bb\u00bf\u2010-\u2027\u3000-\u303f\uff01-\uff0f]")
+# Thai, Japanese and Chinese put no spaces between words, so each character counts as one.
+_UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff])")
 
 
 @dataclass(frozen=True)
 class Fingerprint:
+    """A page's own lines, and what identifies it. Its core is its running text, if any."""
+
     site: str  # empty for a file that does not say where it came from
     record: str  # what a wrapper read from the page, or empty
     title: str
@@ -47,7 +74,7 @@ class Fingerprint:
     @classmethod
     def of(cls, page: Page, record: str = "") -> Fingerprint:
         lines = own_lines(page)
-        body, in_core = core_of(lines)
+        body, in_core = _core_of(lines)
         kinds = (_kind(*pair) for pair in zip(lines, in_core, strict=True))
         tagged = [kind + line.text for kind, line in zip(kinds, lines, strict=True)]
         fingerprint = cls(
@@ -56,8 +83,8 @@ class Fingerprint:
             title=steady(page.title).lower(),
             headings=_headings(lines),
             layout=_layout(body),
-            declared=sorted(declared_identifiers(page)),
-            is_article=is_declared_an_article(page),
+            declared=sorted(_declared_identifiers(page)),
+            is_article=_is_declared_an_article(page),
             packed_lines=_pack(tagged),
         )
         vars(fingerprint)["_lines"] = tagged
@@ -95,12 +122,14 @@ class Fingerprint:
 
     @cached_property
     def identifiers(self) -> set[str]:
-        prices = set() if self.is_article else prices_in(self._of_kind(_CELL, _TEXT))
+        prices = set() if self.is_article else _prices_in(self._of_kind(_CELL, _TEXT))
         return self.codes | prices
 
     @cached_property
     def codes(self) -> set[str]:
-        return written_identifiers("\n".join(line[1:] for line in self._lines)) | set(self.declared)
+        return _written_identifiers("\n".join(line[1:] for line in self._lines)) | set(
+            self.declared
+        )
 
     @property
     def is_record(self) -> bool:
@@ -119,8 +148,8 @@ class Fingerprint:
     def details(self) -> set[str]:
         """The facts that are a table's cells, have a label or are prices."""
         cells = set(map(steady, self._of_kind(_CELL)))
-        labelled = {fact for fact in self.facts if fact in cells or _LABELLED.match(fact)}
-        return labelled | prices_in(self.facts)
+        labelled = {fact for fact in self.facts if fact in cells or _LABELLED_FACT.match(fact)}
+        return labelled | _prices_in(self.facts)
 
     @cached_property
     def links(self) -> set[str]:
@@ -144,7 +173,12 @@ def _pack(lines: list[str]) -> bytes:
 
 
 def _kind(line: OutlineLine, in_core: bool) -> str:
-    kind = _LINK if line.is_link else _CELL if line.holder.tag in ("td", "dd") else _TEXT
+    if line.is_link:
+        kind = _LINK
+    elif line.holder.tag in ("td", "dd"):
+        kind = _CELL
+    else:
+        kind = _TEXT
     return kind.upper() if in_core else kind
 
 
@@ -158,6 +192,7 @@ def _headings(lines: list[OutlineLine]) -> list[str]:
 
 
 def _layout(body: Element | None) -> str:
+    """The tags and classes on the way to the core."""
     if body is None:
         return ""
     path = [body, *body.iterancestors()]
@@ -166,3 +201,100 @@ def _layout(body: Element | None) -> str:
         f"{step.tag!s}.{step.get('class', '').strip().partition(' ')[0]}" for step in path[:-2]
     ]
     return _NUMBER.sub("", " ".join(names)) or "body"
+
+
+def _core_of(lines: list[OutlineLine]) -> tuple[Element | None, list[bool]]:
+    """The element that holds the most prose, and which lines are its own.
+
+    Captions, comments and teasers have boxes of their own, so they fall away. A list or a data
+    sheet has no such element, and all its lines count.
+    """
+    known: dict[Element, Element] = {}
+    family_of = cache(_family)
+    bodies = [_body(line.holder, known) for line in lines]
+    prose: Counter[Element] = Counter()
+    for line, body in zip(lines, bodies, strict=True):
+        if (size := len(line.text) - line.linked) >= _SHORTEST_PROSE:
+            prose[body] += size
+    families: Counter[_Family] = Counter()
+    for body, size in prose.items():
+        families[family_of(body)] += size
+    best = max(prose, key=lambda body: prose[body] + families[family_of(body)], default=None)
+    if best is None or families[family := family_of(best)] < _SHORTEST_CORE:
+        return None, [True] * len(lines)
+    return best, [
+        family_of(body) == family and not line.is_link
+        for line, body in zip(lines, bodies, strict=True)
+    ]
+
+
+def _body(element: Element, known: dict[Element, Element]) -> Element:
+    """The nearest box around a paragraph. `known` saves climbing a deep list for each item."""
+    climbed = []
+    while element.tag in _PARAGRAPHS and element not in known:
+        climbed.append(element)
+        element = next(element.iterancestors())
+    body = known.get(element, element)
+    for step in climbed:
+        known[step] = body
+    return body
+
+
+def _family(body: Element) -> _Family:
+    """The key shared by the boxes of one article: siblings or, with a class, cousins."""
+    ancestor, names = body.getparent(), body.get("class")
+    if ancestor is not None and names:
+        ancestor = ancestor.getparent()
+    return ancestor, body.tag, names
+
+
+def _declared_identifiers(page: Page) -> set[str]:
+    """Codes in the page's JSON-LD and meta tags, and the name of what it declares as a product."""
+    found = {code for item in page.json_ld for code in _codes(item)}
+    for meta in page.root.iter("meta"):
+        name = meta.get("itemprop") or meta.get("property") or meta.get("name") or ""
+        content = meta.get("content")
+        is_code = _PROPERTIES.fullmatch(name) or (name, content) == ("og:type", "product")
+        # A newspaper's articles are part of its subscription, which has a product code.
+        if content and is_code and not meta.xpath("ancestor::*[@itemprop='isPartOf']"):
+            found.add(content)
+    return found
+
+
+def _is_declared_an_article(page: Page) -> bool:
+    kinds = [item.get("@type") for item in page.json_ld]
+    kinds += [m.get("content") for m in page.root.iter("meta") if m.get("property") == "og:type"]
+    return bool(_ARTICLE_TYPES.search(str(kinds)))
+
+
+def _written_identifiers(text: str) -> set[str]:
+    return {
+        (match[1] or match[2]).replace("-", "").lower() for match in _LABELLED_CODE.finditer(text)
+    }
+
+
+def _prices_in(lines: Iterable[str]) -> set[str]:
+    """The prices that stand alone. One in a sentence does not make an article a record."""
+    short = (line for line in lines if len(line) <= _LONGEST_PRICE_LINE)
+    return {line[price.start : price.end] for line in short for price in find_prices(line)}
+
+
+def _codes(item: dict[str, Any]) -> Iterator[str]:
+    if _PRODUCT_TYPES.search(str(item.get("@type"))):
+        yield f"{item.get('name') or item.get('title')} {item.get('color', '')}"
+    offers = item.get("offers")
+    for holder in (item, *(offers if isinstance(offers, list) else [offers])):
+        if isinstance(holder, dict):
+            yield from (str(holder[name]) for name in holder if _PROPERTIES.fullmatch(name))
+
+
+def words_of(text: str) -> list[bytes]:
+    if not text.isascii():
+        text = " ".join(_UNSPACED.split(_TYPOGRAPHY.sub(" ", text)))
+    return text.lower().encode(errors="replace").translate(_PUNCTUATION).split()
+
+
+def shingles_of(words: list[bytes]) -> list[bytes]:
+    """Each run of five words. A shorter text is one shingle."""
+    runs = zip(*(words[start:] for start in range(_WORDS_PER_SHINGLE)), strict=False)
+    return list(map(b" ".join, runs)) or [b" ".join(words)]

@@ -6,8 +6,14 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from crawler.duplicates.rulebook import Example, Rulebook
-from crawler.duplicates.url_rules import Address, IgnoreParameter, Rule, suggested_rules
+from crawler.duplicates.url_rules import (
+    Address,
+    Example,
+    IgnoreParameter,
+    Rule,
+    Rulebook,
+    suggested_rules,
+)
 
 Use = tuple[Rule, str]  # a rule, and the text that it took out of a URL
 
@@ -57,7 +63,7 @@ class RuleLearner:
     def fetched_as(self, key: str) -> str | None:
         return self._first_by_key.get(key)
 
-    def vouches(self, url: str, twin: str) -> bool:
+    def can_stand_for(self, url: str, twin: str) -> bool:
         """Whether `twin`, which has the same key, may stand for `url` without a check.
 
         A rule is checked on each new kind of value and of path, and now and then after that.

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+import math
+from array import array
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
+from hashlib import blake2b
+
+from rensa import RMinHash
 
 from crawler.documents.own_content import content_digest
 from crawler.documents.page import Page
-from crawler.duplicates.fingerprint import Fingerprint
-from crawler.duplicates.shingles import bands_of, jaccard, number_for, shingles_of
+from crawler.duplicates.fingerprint import Fingerprint, shingles_of
 from crawler.errors import InputError
 
 _NAMED_BANDS_OF_A_LONG_PAGE = 6
 _LINKS_IN_A_LIST = 5
+
+_BANDS = 16
+_LEAST_CHANCE_PER_BAND = 0.2  # so that 97% of the pairs at the threshold share a band
 
 
 @dataclass(frozen=True)
@@ -30,43 +37,40 @@ class OwnContent:
     threshold: float = 0.6
 
     def probe(self, page: Page, record: str = "") -> Probe:
-        mark = Fingerprint.of(page, record)
-        if not mark.core_words:
-            return Probe(mark, [])
-        bands = bands_of(shingles_of(mark.core_words), self.threshold)
+        fingerprint = Fingerprint.of(page, record)
+        if not fingerprint.core_words:
+            return Probe(fingerprint, [])
+        bands = bands_of(shingles_of(fingerprint.core_words), self.threshold)
         # A bucket holds one page. Under its name, a page has buckets that its template's
         # other pages cannot take, and under its digest one for exact copies.
-        name = ascii((mark.title, mark.headings, mark.record)).encode()
+        name = ascii((fingerprint.title, fingerprint.headings, fingerprint.record)).encode()
         keys = [name + band for band in bands]
-        if mark.is_long:
+        if fingerprint.is_long:
             keys = keys[:_NAMED_BANDS_OF_A_LONG_PAGE] + bands
-        keys += [name] if record else []
-        keys.append(ascii((mark.site, content_digest(page), mark.declared, record)).encode())
-        return Probe(mark, [number_for(key) for key in keys])
+        if record:
+            keys.append(name)
+        keys.append(
+            ascii((fingerprint.site, content_digest(page), fingerprint.declared, record)).encode()
+        )
+        return Probe(fingerprint, [number_for(key) for key in keys])
 
     def similarity(self, one: Fingerprint, other: Fingerprint) -> float:
         """How alike two pages are: 0 if they stand for different things, whatever they share."""
-        if _are_different_records(one, other) or one.declared != other.declared:
+        if not _may_be_copies(one, other):
             return 0
-        is_elsewhere = bool(one.site and other.site) and one.site != other.site
-        same_template = not is_elsewhere and one.layout == other.layout
-        same_name = (one.title, one.headings) == (other.title, other.headings)
-        if not (same_name or is_elsewhere or _have_related_names(one, other, same_template)):
-            return 0
-        if one.record and same_name and one.codes and one.codes == other.codes:
+        if one.record and _have_same_name(one, other) and one.codes and one.codes == other.codes:
             return 1  # One item under two addresses, such as its page and its review form.
         similarity = jaccard(one.core_shingles, other.core_shingles)
         if similarity < self.threshold:
             return similarity
-        if one.is_long and other.is_long and not (one.is_record or other.is_record):
-            are_different = same_template and _differ(one.details, other.details)
-        else:
-            are_different = not same_name or _are_different_items(one, other, same_template)
-        if are_different or (same_template and _are_different_lists(one, other)):
+        if _state_different_facts(one, other):
+            return 0
+        if not _have_same_template(one, other):
+            return similarity
+        if _are_different_lists(one, other):
             return 0
         # In one template the boilerplate is the same, so whatever else differs is content.
-        rest = jaccard(one.own_shingles, other.own_shingles) if same_template else 1
-        return min(similarity, rest)
+        return min(similarity, jaccard(one.own_shingles, other.own_shingles))
 
 
 @dataclass(frozen=True)
@@ -76,9 +80,9 @@ class WholePage:
     threshold: float = 0.9
 
     def probe(self, page: Page, record: str = "") -> Probe:
-        mark = Fingerprint.of_whole(page, record)
-        bands = bands_of(mark.core_words, self.threshold) if mark.core_words else []
-        return Probe(mark, [number_for(band) for band in bands])
+        fingerprint = Fingerprint.of_whole(page, record)
+        bands = bands_of(fingerprint.core_words, self.threshold) if fingerprint.core_words else []
+        return Probe(fingerprint, [number_for(band) for band in bands])
 
     def similarity(self, one: Fingerprint, other: Fingerprint) -> float:
         if _are_different_records(one, other):
@@ -107,16 +111,45 @@ def _are_different_records(one: Fingerprint, other: Fingerprint) -> bool:
     return one.record != other.record or (bool(one.record) and one.site != other.site)
 
 
-def _have_related_names(one: Fingerprint, other: Fingerprint, same_template: bool) -> bool:
+def _may_be_copies(one: Fingerprint, other: Fingerprint) -> bool:
+    """Whether the pages' records, declared codes and names allow it."""
+    if _are_different_records(one, other) or one.declared != other.declared:
+        return False
+    return (
+        _have_same_name(one, other)
+        or _are_on_two_sites(one, other)
+        or _have_related_names(one, other)
+    )
+
+
+def _are_on_two_sites(one: Fingerprint, other: Fingerprint) -> bool:
+    return bool(one.site and other.site) and one.site != other.site
+
+
+def _have_same_template(one: Fingerprint, other: Fingerprint) -> bool:
+    return one.layout == other.layout and not _are_on_two_sites(one, other)
+
+
+def _have_same_name(one: Fingerprint, other: Fingerprint) -> bool:
+    return (one.title, one.headings) == (other.title, other.headings)
+
+
+def _have_related_names(one: Fingerprint, other: Fingerprint) -> bool:
     """Whether the titles or headlines agree. A print view may add to one, or drop the other."""
-    if same_template:
+    if _have_same_template(one, other):
         return bool(one.headings) and one.headings == other.headings
     shorter, longer = sorted((one.title, other.title), key=len)
     return shorter in longer or (bool(one.headings) and one.headings[:1] == other.headings[:1])
 
 
-def _are_different_items(one: Fingerprint, other: Fingerprint, same_template: bool) -> bool:
-    if one.identifiers != other.identifiers or (one.is_record and one.site != other.site):
+def _state_different_facts(one: Fingerprint, other: Fingerprint) -> bool:
+    """Whether two pages with much the same text are about different things."""
+    same_template = _have_same_template(one, other)
+    if one.is_long and other.is_long and not (one.is_record or other.is_record):
+        return same_template and _differ(one.details, other.details)
+    if not _have_same_name(one, other) or one.identifiers != other.identifiers:
+        return True
+    if one.is_record and one.site != other.site:
         return True
     return _differ(one.facts, other.facts) if same_template else _differ(one.details, other.details)
 
@@ -128,3 +161,26 @@ def _are_different_lists(one: Fingerprint, other: Fingerprint) -> bool:
 def _differ(one: Set[str], other: Set[str]) -> bool:
     """Whether each has something that the other lacks. A copy may add a line, or leave one out."""
     return not (one <= other or other <= one)
+
+
+def jaccard(one: Set[bytes], other: Set[bytes]) -> float:
+    shared = len(one & other)
+    return shared / (len(one) + len(other) - shared) if shared else 0.0
+
+
+def bands_of(members: Iterable[bytes], threshold: float) -> list[bytes]:
+    """The LSH bands, of which two sets that are at least this similar most likely share one."""
+    rows = math.log(_LEAST_CHANCE_PER_BAND) / math.log(min(threshold, 0.85))
+    size = max(1, int(rows))
+    minhash = RMinHash(num_perm=_BANDS * size, seed=1)
+    minhash.update(members)
+    values = minhash.digest()
+    return [
+        array("Q", [band, *values[band * size : (band + 1) * size]]).tobytes()
+        for band in range(_BANDS)
+    ]
+
+
+def number_for(data: bytes) -> int:
+    """A hash that fits a database's BIGINT."""
+    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)

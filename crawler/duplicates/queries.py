@@ -6,16 +6,17 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, func, select
 
 from crawler.duplicates.fingerprint import Fingerprint
-from crawler.duplicates.methods import Method, Probe
-from crawler.duplicates.shingles import number_for
+from crawler.duplicates.methods import Method, Probe, number_for
 from crawler.store.database import Store
-from crawler.store.tables.duplicates import buckets, originals, sightings
+from crawler.store.tables.duplicates import buckets, originals, url_digests
 from crawler.store.tables.runs import runs
 
 _CANDIDATES = 5
 
 
-class Match(NamedTuple):
+class Original(NamedTuple):
+    """The earlier page that a page repeats."""
+
     name: str
     similarity: float
 
@@ -40,11 +41,11 @@ class Originals:
             originals.c.run == run, originals.c.id.in_(closest)
         )
 
-    def match_or_add(self, key: str, name: str, probe: Probe) -> Match | None:
+    def match_or_add(self, key: str, name: str, probe: Probe) -> Original | None:
         """The page's original. A page that has none becomes one, and is reported as `name`."""
         number = number_for(key.encode(errors="replace"))
         matches = [
-            Match(row.name, self._similarity(probe, row.fingerprint))
+            Original(row.name, self._similarity(probe, row.fingerprint))
             for row in self._store.read(self._candidates, {"buckets": probe.buckets})
             if row.id != number
         ]
@@ -66,22 +67,24 @@ class Originals:
 
 
 def forget_ended_runs(store: Store) -> None:
-    """Delete the index and sightings of each run that can no longer be continued."""
+    """Delete the index and URL digests of each run that can no longer be continued."""
     ended = select(runs.c.id).where(runs.c.state != "unfinished")
-    for table in (buckets, originals, sightings):
+    for table in (buckets, originals, url_digests):
         store.execute(table.delete().where(table.c.run.in_(ended)))
 
 
-class Sightings:
+class UrlDigests:
+    """What each URL of a run served, from which a continued run learns its URL rules again."""
+
     def __init__(self, store: Store, run: int) -> None:
         self._store = store
         self._run = run
-        self._insert = sightings.insert()
+        self._insert = url_digests.insert()
 
     def add(self, site: str, url: str, digest: str, declared: str | None) -> None:
         row = {"run": self._run, "site": site, "url": url, "digest": digest, "declared": declared}
         self._store.write(self._insert, row)
 
     def of(self, site: str) -> Iterator[tuple[str, str, str | None]]:
-        query = select(sightings).filter_by(run=self._run, site=site).order_by(sightings.c.id)
+        query = select(url_digests).filter_by(run=self._run, site=site).order_by(url_digests.c.id)
         return ((row.url, row.digest, row.declared) for row in self._store.stream(query))

@@ -1,4 +1,7 @@
-"""How close the name of a link is to the keywords in meaning: "Sparrow" leads toward birds."""
+"""How close the name of a link is to the keywords in meaning: "Sparrow" leads toward birds.
+
+A small sentence encoder measures that. Its files are found, or downloaded, here too.
+"""
 
 from __future__ import annotations
 
@@ -7,19 +10,23 @@ import math
 import os
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
 from itertools import islice
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
-from crawler.errors import InputError
-from crawler.focused.encoder import Encoder
-from crawler.focused.model_files import MeaningMode, model_folder
+from crawler.errors import InputError, WrapsmithError
 from crawler.text.language import language_of
 from crawler.text.topic import Topic, url_text
 from crawler.text.words import tokens
 
 if TYPE_CHECKING:
-    from crawler.focused.encoder import Vectors
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Vectors = NDArray[np.float32]
 
 # A longer list is cut into several sentences, and the closest one counts.
 _KEYWORDS_A_SENTENCE = 8
@@ -29,6 +36,18 @@ _MAX_REMEMBERED = 100_000
 _LANGUAGE_SAMPLE = 1000
 _EXTENSION = re.compile(r"\.\w{2,5}$")
 _WORD = re.compile(r"\b[^\W\d]{2,}\b")
+
+# A text costs by its tokens, and this many say what a link is about.
+_MAX_TOKENS = 24
+_BATCH = 32
+
+MeaningMode = Literal["auto", "yes", "no"]
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+_TOKENIZER = "tokenizer.json"
+# The first is downloaded: it has a quarter of the other's size, and takes 0.6 of its time.
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_LIBRARIES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 
 class Meaning:
@@ -43,7 +62,7 @@ class Meaning:
         self._topic: Vectors = encoder.encode([" ".join(keywords[n::count]) for n in range(count)])
         self._closeness: dict[str, float] = {}
         # Pages that come while the encoder is busy make one batch, which costs less.
-        self._turn = asyncio.Lock()
+        self._encoding = asyncio.Lock()
         self._pending: dict[str, None] = {}
 
     async def measure(self, names: Iterable[str], text: str) -> dict[str, float]:
@@ -59,7 +78,7 @@ class Meaning:
             known.clear()
         unknown = (name for name in wanted if name not in known)
         self._pending.update(dict.fromkeys(islice(unknown, _MAX_NEW_NAMES)))
-        async with self._turn:
+        async with self._encoding:
             new, self._pending = [name for name in self._pending if name not in known], {}
             if new:
                 known.update(zip(new, await asyncio.to_thread(self._cosines, new), strict=True))
@@ -93,3 +112,107 @@ def link_name(anchor: str, url: str) -> str:
 def _is_latin(keyword: str) -> bool:
     letters = [sign for sign in keyword if sign.isalpha()]
     return bool(letters) and all("LATIN" in unicodedata.name(sign, "") for sign in letters)
+
+
+class Encoder:
+    """Turns texts into vectors that lie close when the texts mean alike. It uses one core."""
+
+    def __init__(self, folder: Path) -> None:
+        # Unless told so before its import, onnxruntime reports to its makers.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4  # Errors are raised as well.
+        self._truncation = Truncation(_MAX_TOKENS)
+        try:
+            self._tokenizer = Tokenizer.from_file(folder / _TOKENIZER).compile()
+            self._session = onnxruntime.InferenceSession(
+                _weights_in(folder), options, providers=["CPUExecutionProvider"]
+            )
+            self.encode(["a trial"])
+        except Exception as error:  # The libraries' errors share no narrower class.
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise InputError(f"Cannot load the model in {folder}: {cause}.") from error
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """A row of length 1 for each text, of which there must be at least one."""
+        import numpy as np
+
+        # Texts of one length go together, so that no work is spent on padding.
+        by_length: defaultdict[int, dict[int, list[int]]] = defaultdict(dict)
+        for place, text in enumerate(texts):
+            ids = self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids
+            by_length[len(ids)][place] = ids
+        means: dict[int, Vectors] = {}
+        for group in by_length.values():
+            places = list(group)
+            for start in range(0, len(places), _BATCH):
+                batch = places[start : start + _BATCH]
+                tokens = np.array([group[place] for place in batch], dtype=np.int64)
+                inputs = {
+                    "input_ids": tokens,
+                    "attention_mask": np.ones_like(tokens),
+                    "token_type_ids": np.zeros_like(tokens),
+                }
+                states = self._session.run(None, inputs)[0]
+                means.update(zip(batch, states.mean(axis=1), strict=True))
+        vectors: Vectors = np.stack([means[place] for place in range(len(texts))])
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
+
+
+def model_folder(mode: MeaningMode, named: str | os.PathLike[str] | None) -> Path | None:
+    """The folder of the model that a crawl is to use, if any. Only `yes` downloads.
+
+    `named` is the MEANING_MODEL_DIR setting. Whoever sets it wants the model, as with `yes`.
+    """
+    if mode == "no":
+        return None
+    folder = Path(named).expanduser() if named else _cached_snapshot()
+    if folder and not (os.path.isfile(folder / _TOKENIZER) and _weights_in(folder)):  # noqa: PTH113
+        if named:
+            raise InputError(
+                f"MEANING_MODEL_DIR must hold {_TOKENIZER} and {_WEIGHTS[0]} of {MODEL}, "
+                f"and {folder} does not."
+            )
+        folder = None
+    if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
+        if mode == "auto" and not named:
+            return None
+        raise InputError(f'Ranking by meaning needs {missing[0]}: pip install ".[meaning]".')
+    return folder or (_download() if mode == "yes" else None)
+
+
+def _weights_in(folder: Path) -> Path | None:
+    return next(filter(os.path.isfile, (folder / name for name in _WEIGHTS)), None)
+
+
+def _cached_snapshot() -> Path | None:
+    """Read the hub's documented layout: importing its client would cost each crawl 0.2 s."""
+    variable = os.environ.get
+    home = variable("HF_HOME", f"{variable('XDG_CACHE_HOME', '~/.cache')}/huggingface")
+    cache = variable("HF_HUB_CACHE", variable("HUGGINGFACE_HUB_CACHE", f"{home}/hub"))
+    try:
+        model = Path(os.path.expandvars(cache), f"models--{MODEL.replace('/', '--')}").expanduser()
+        return model / "snapshots" / (model / "refs/main").read_text().strip()
+    except (OSError, RuntimeError):  # The second: a user with no home folder.
+        return None
+
+
+def _download() -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
+    try:
+        tokenizer = hf_hub_download(MODEL, _TOKENIZER)
+        hf_hub_download(MODEL, _WEIGHTS[0])
+    except Exception as error:  # Those of the hub, of its HTTP client and of the disk.
+        cause = str(error.__cause__ or error).partition("\n")[0].rstrip(".")
+        raise WrapsmithError(
+            f"Cannot download the model {MODEL} ({cause}): try again, name a folder that has "
+            "it in MEANING_MODEL_DIR, or use -a meaning=no."
+        ) from error
+    return Path(tokenizer).parent

@@ -25,7 +25,7 @@ class Entry:
     key: str | None = None
     # The index fills these in.
     language: str = "en"
-    gist: Mapping[str, int] = field(default_factory=dict)
+    top_words: Mapping[str, int] = field(default_factory=dict)
 
 
 def page_entry(

@@ -1,22 +1,31 @@
-"""Reading the tantivy index. Queries are built from terms, so no text is ever read as syntax."""
+"""The tantivy index: reading it, and keeping it equal to its source.
+
+Queries are built from terms, so no text is ever read as syntax. The index is only a copy, so a
+damaged one is built anew.
+"""
 
 from __future__ import annotations
 
 import json
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Protocol, TypeVar
 
+import tantivy
+from filelock import FileLock
 from tantivy import DocAddress, Document, Occur, Query, SchemaBuilder, Searcher
 
 from crawler.documents.urls import address_key
+from crawler.errors import WrapsmithError
 from crawler.search.entries import Entry
-from crawler.search.terms import analyse, gist, language_in, terms_of
+from crawler.search.terms import analyse, language_in, terms_of, top_words
 from crawler.text.language import stop_words
 
 # Raise it when the schema, the terms or an entry change: older indexes are then built anew.
-FORMAT = 2
+FORMAT = 3
 SCHEMA = (
     SchemaBuilder()
     .add_integer_field("version", indexed=True, fast=True)
@@ -37,11 +46,18 @@ _SMALL_WORDS = frozenset(
     "the a an and der die das und le la les l et el los las y il lo e de het en och og i и".split()  # noqa: SIM905
 )
 
+T = TypeVar("T")
+
+_WRITER_BYTES = 96_000_000
+# An interrupted build goes on from its last commit.
+_ENTRIES_PER_COMMIT = 20_000
+_WORTH_A_NOTICE = 2_000
+
 
 def document(version: int, entry: Entry) -> Document:
     whole = analyse(f"{entry.title}\n{entry.text}")
     language = language_in(whole.words)
-    entry = replace(entry, language=language, gist=gist(whole.words, language))
+    entry = replace(entry, language=language, top_words=top_words(whole.words, language))
     stored = {field.name: getattr(entry, field.name) for field in fields(entry)}
     made = Document(title=analyse(entry.title).terms, all=whole.terms)
     made.add_integer("version", version)
@@ -77,8 +93,9 @@ class Index:
     def matching(self, words: Sequence[str]) -> Matches:
         """The entries with all of the words or, if there are none, with any that means much."""
         every = _joined(Occur.Must, words)
-        if 0 < len(telling := [word for word in words if word not in _SMALL_WORDS]) < len(words):
-            as_title = _joined(Occur.Must, telling, title=Occur.Must)
+        meaningful = [word for word in words if word not in _SMALL_WORDS]
+        if 0 < len(meaningful) < len(words):
+            as_title = _joined(Occur.Must, meaningful, title=Occur.Must)
             every = Query.disjunction_max_query([every, as_title])
         if (count := self._count(every)) or len(words) < 2:
             return Matches(every, count, False)
@@ -119,9 +136,9 @@ class Index:
                 yield score, self._entry(address)
             done = end
 
-    def gists(self, matches: Matches, limit: int) -> list[Mapping[str, int]]:
+    def top_words_of(self, matches: Matches, limit: int) -> list[Mapping[str, int]]:
         documents = (self._searcher.doc(address) for _, address in self._hits(matches.query, limit))
-        return [json.loads(one["entry"][0])["gist"] for one in documents]
+        return [json.loads(one["entry"][0])["top_words"] for one in documents]
 
     def entry_at(self, url: str) -> Entry | None:
         hits = self._hits(_term("url", address_key(url)), 1)
@@ -164,3 +181,82 @@ def _joined(occur: Occur, words: Sequence[str], title: Occur = Occur.Should) -> 
 
 def _term(field: str, term: str) -> Query:
     return Query.term_query(SCHEMA, field, term, "basic" if field == "url" else "freq")
+
+
+class IndexState(NamedTuple):
+    """A summary of the entries, by which a change is noticed."""
+
+    entries: int
+    checksum: int
+
+
+class EntrySource(Protocol):
+    """The entries to index, each under a version: a number that changes with the entry."""
+
+    def state(self) -> IndexState:
+        """A summary that is quick to get, and differs whenever the versions do."""
+
+    def versions(self) -> Collection[int]: ...
+
+    def entries(self, versions: Collection[int]) -> Iterable[tuple[int, Entry]]: ...
+
+
+def consult(
+    folder: Path, source: EntrySource, question: Callable[[Index], T], tell: Callable[[str], None]
+) -> T:
+    """Bring the index in `folder` up to date, and ask it the question."""
+    try:
+        return question(_current(folder, source, tell, anew=False))
+    except BaseException as error:
+        # tantivy reports a damaged file as a ValueError or, from deep inside, as a Rust panic.
+        if not isinstance(error, ValueError | OSError) and type(error).__name__ != "PanicException":
+            raise
+    try:
+        index = _current(folder, source, tell, anew=True)
+    except (ValueError, OSError) as error:
+        raise WrapsmithError(f"Cannot write the search index in {folder}: {error}.") from error
+    return question(index)
+
+
+def _current(
+    folder: Path, source: EntrySource, tell: Callable[[str], None], *, anew: bool
+) -> Index:
+    files = folder / f"format-{FORMAT}"
+    with FileLock(folder.with_suffix(".lock")):
+        if folder.exists() and (anew or not files.exists()):
+            shutil.rmtree(folder)
+        files.mkdir(parents=True, exist_ok=True)
+        index = tantivy.Index(SCHEMA, str(files))
+        index.config_reader("manual")
+        # Taken first: what a crawl writes during the update then makes the next one look again.
+        state, noted = source.state(), files / "state"
+        is_noted = noted.exists() and noted.read_text() == repr(state)
+        if not is_noted or index.searcher().num_docs != state.entries:
+            noted.unlink(missing_ok=True)
+            _update(index, source, tell)
+            noted.write_text(repr(state))
+        return Index(index.searcher())
+
+
+def _update(index: tantivy.Index, source: EntrySource, tell: Callable[[str], None]) -> None:
+    held, wanted = _versions_in(index.searcher()), set(source.versions())
+    if len(missing := wanted - held) >= _WORTH_A_NOTICE:
+        tell(f"Indexing {len(missing):,} pages and records. Later searches add only what is new.")
+    writer = index.writer(_WRITER_BYTES, num_threads=1)
+    try:
+        for version in held - wanted:
+            writer.delete_documents_by_term("version", version)
+        for count, (version, entry) in enumerate(source.entries(missing), 1):
+            writer.add_document(document(version, entry))
+            if count % _ENTRIES_PER_COMMIT == 0:
+                writer.commit()
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()  # This also gives up tantivy's own lock.
+    index.reload()
+
+
+def _versions_in(searcher: tantivy.Searcher) -> set[int]:
+    hits = searcher.search(tantivy.Query.all_query(), searcher.num_docs + 1, count=False).hits
+    versions = searcher.fast_field_values("version", [address for _, address in hits])
+    return {version for version in versions if isinstance(version, int)}

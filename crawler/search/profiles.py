@@ -65,26 +65,27 @@ def _associations(index: Index, interest: str) -> Weights:
     """The words that set the interest's pages apart from all others, strongest first."""
     if is_url(interest):
         entry = index.entry_at(interest)
-        words, gists = [], [entry.gist] if entry else []
+        words, pages = [], [entry.top_words] if entry else []
     else:
         words = query_words(interest)
-        gists = index.gists(index.matching(words), _PAGES_READ)
+        pages = index.top_words_of(index.matching(words), _PAGES_READ)
     forms = {stem(word): word for word in words}
     shared: Counter[str] = Counter()
-    for gist in gists:
-        for word, weight in prominence(gist).items():
+    for top_words in pages:
+        for word, weight in word_weights(top_words).items():
             shared[forms.setdefault(stem(word), word)] += weight  # type: ignore[assignment]
     weights = {
         word: weight * index.rarity(word) for word, weight in shared.most_common(3 * _WORDS_KEPT)
     }
     # The interest's own words count as much as any that it leads to.
-    asked = [word for word in words if gists and index.rarity(word) > math.log(2)]
+    asked = [word for word in words if pages and index.rarity(word) > math.log(2)]
     weights |= dict.fromkeys(asked, max(weights.values(), default=1))
     return _unit(dict(sorted(weights.items(), key=lambda entry: -entry[1])[:_WORDS_KEPT]))
 
 
-def prominence(gist: Mapping[str, int]) -> Weights:
-    return _unit({word: 1 + math.log(count) for word, count in gist.items()})
+def word_weights(top_words: Mapping[str, int]) -> Weights:
+    """Turn a page's word counts into weights of length 1."""
+    return _unit({word: 1 + math.log(count) for word, count in top_words.items()})
 
 
 def _unit(weights: Weights) -> Weights:

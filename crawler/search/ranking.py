@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from crawler.documents.urls import address_key
-from crawler.search.concepts import Concept, concepts_of
 from crawler.search.entries import Entry
 from crawler.search.index import Index, Matches, ResultCount
-from crawler.search.profiles import Profile, Weights, is_url, preferences, prominence
-from crawler.search.snippets import Highlighter
+from crawler.search.profiles import Profile, Weights, is_url, preferences, word_weights
+from crawler.search.snippets import Concept, Highlighter, concepts_of
 from crawler.search.terms import mistyped_isbns, query_words
 from crawler.text.isbn import to_isbn13
 from crawler.text.words import stem
@@ -24,8 +23,8 @@ _MOST_COPIES = 5000
 _CONCEPT_SHARE = 0.25
 _CONCEPTS_OFFERED = 14
 # How many times its score the result that best fits a profile gains, or the worst loses.
-_STRONGEST_PULL = 3.0
-# Below this, a fit is chance, and is not scaled up to the full pull.
+_STRONGEST_BOOST = 3.0
+# Below this, a fit is chance, and is not scaled up to the full boost.
 _CLEAR_FIT = 0.1
 
 
@@ -83,16 +82,16 @@ def search(
     unwanted = {entry.result for entry in disliked if entry}
     matches = index.without(every, unwanted)
     words += required
-    groups, highlighter = _folded(index, matches, max(limit, POOL)), Highlighter(words)
+    groups, highlighter = _grouped(index, matches, max(limit, POOL)), Highlighter(words)
     entries = [group.original for group in groups]
     snippets = [highlighter.snippet(entry.text) for entry in entries]
     pool = [(snippets[at], entry.language) for at, entry in enumerate(entries[:POOL])]
     concepts = concepts_of(pool, words)
-    pulls = [1.0] * len(pool)
+    boosts = [1.0] * len(pool)
     if profile and pool:
-        pulls = _pulls(entries[:POOL], concepts, preferences(index, profile), words)
-    pulls += [min(pulls, default=1.0)] * (len(groups) - len(pool))
-    scores = [group.score * pull for group, pull in zip(groups, pulls, strict=True)]
+        boosts = _boosts(entries[:POOL], concepts, preferences(index, profile), words)
+    boosts += [min(boosts, default=1.0)] * (len(groups) - len(pool))
+    scores = [group.score * boost for group, boost in zip(groups, boosts, strict=True)]
     best = sorted(zip(entries, snippets, scores, strict=True), key=lambda one: -one[2])[:limit]
     return SearchAnswer(
         _results(index, best),
@@ -105,7 +104,7 @@ def search(
     )
 
 
-def _folded(index: Index, matches: Matches, wanted: int) -> list[_Group]:
+def _grouped(index: Index, matches: Matches, wanted: int) -> list[_Group]:
     groups: dict[int, _Group] = {}
     for score, entry in index.best(matches, min(matches.count, wanted + _MOST_COPIES) or 1):
         if entry.result not in groups and len(groups) == wanted:
@@ -141,7 +140,7 @@ def _isbn_notice(query: str) -> str | None:
     return "No such ISBN is stored." if to_isbn13(query) else None
 
 
-def _pulls(
+def _boosts(
     entries: Sequence[Entry], concepts: Sequence[Concept], liking: Weights, words: Sequence[str]
 ) -> list[float]:
     """For each entry, the factor that its concepts and its commonest words earn it."""
@@ -149,7 +148,10 @@ def _pulls(
     liking = {term: weight for term, weight in liking.items() if term not in asked}
     fits = [
         (1 - _CONCEPT_SHARE)
-        * sum(liking.get(stem(word), 0) * weight for word, weight in prominence(entry.gist).items())
+        * sum(
+            liking.get(stem(word), 0) * weight
+            for word, weight in word_weights(entry.top_words).items()
+        )
         for entry in entries
     ]
     sizes = [sum(at in concept.snippets for concept in concepts) for at in range(len(entries))]
@@ -158,4 +160,4 @@ def _pulls(
         for at in concept.snippets:
             fits[at] += _CONCEPT_SHARE * preference / math.sqrt(sizes[at])
     scale = max(_CLEAR_FIT, *map(abs, fits))
-    return [_STRONGEST_PULL ** (fit / scale) for fit in fits]
+    return [_STRONGEST_BOOST ** (fit / scale) for fit in fits]

@@ -1,16 +1,18 @@
-"""The passage of a text that best shows why it was found."""
+"""The passage that best shows why a text was found, and the concepts that such passages share."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from os.path import commonprefix
 
-from crawler.search.terms import is_unspaced
+from crawler.search.terms import is_meaningful, is_unspaced, words_of
+from crawler.text.language import stop_words
 from crawler.text.words import PLAIN_LETTERS, stem
 
 LENGTH = 240
@@ -20,6 +22,11 @@ _PLACES_TRIED = 12
 _LIGATURES = {plain: letter for letter, plain in PLAIN_LETTERS.items() if len(plain) > 1}
 _LETTER = re.compile("|".join([*_LIGATURES, "."]))
 _SENTENCE_END = re.compile(r"[.!?] |[。！？]")
+
+SUPPORT_THRESHOLD = 0.03
+_PHRASE_END = re.compile(r"[.,;:!?()·…。，、]")
+
+Stems = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,14 +47,16 @@ class Highlighter:
     def snippet(self, text: str) -> str:
         places = list(islice(self._places(text), _PLACES_TRIED))
         best = max(
-            places, key=lambda first: _worth(first, places, text), default=WordSpan(0, 0, "")
+            places, key=lambda first: _passage_rank(first, places, text), default=WordSpan(0, 0, "")
         )
         start = _opening(text, best.start) if len(text) > LENGTH else 0
         end = start + LENGTH
         if end < len(text) and (space := text.rfind(" ", end - _LEAD, end)) > best.end:
             end = space
         passage = " ".join(text[start:end].split())
-        return "… " * (start > 0) + passage + " …" * (end < len(text))
+        if start > 0:
+            passage = f"… {passage}"
+        return f"{passage} …" if end < len(text) else passage
 
     def pieces(self, text: str) -> Iterator[tuple[str, bool]]:
         """All of the text, each piece with whether it is one of the words."""
@@ -66,7 +75,7 @@ class Highlighter:
                 yield WordSpan(match.start(), match.end(), stem(word))
 
 
-def _worth(first: WordSpan, places: list[WordSpan], text: str) -> tuple[int, int]:
+def _passage_rank(first: WordSpan, places: list[WordSpan], text: str) -> tuple[int, int]:
     """A passage's rank: by how many of the words it has, and then prose before a table."""
     reach = first.start + LENGTH - _LEAD
     words = {place.word for place in places if first.start <= place.start < reach}
@@ -104,3 +113,49 @@ def _any_spelling(letter: str) -> str:
     if letter in _LIGATURES:
         return f"(?:[{others}]|{''.join(map(_any_spelling, letter))})"
     return f"[{re.escape(letter + letter.upper()[0] + others)}]"
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    """A word or phrase that recurs in the snippets of a query's results."""
+
+    text: str
+    stems: Stems
+    support: float
+    snippets: frozenset[int]  # the positions of those that have it
+
+
+def concepts_of(snippets: Sequence[tuple[str, str]], query: Collection[str]) -> list[Concept]:
+    """The concepts, best first, of snippets that each come with their language."""
+    asked = {stem(word) for word in query}
+    having: dict[Stems, set[int]] = {}
+    wordings: Counter[tuple[Stems, str]] = Counter()
+    for position, (snippet, language) in enumerate(snippets):
+        for words in _phrases(snippet, stop_words(language)):
+            stems = tuple(map(stem, words))
+            having.setdefault(stems, set()).add(position)
+            wordings[stems, ("" if is_unspaced(words[0]) else " ").join(words)] += 1
+    commonest = dict(wording for wording, _ in reversed(wordings.most_common()))
+    concepts = [
+        Concept(commonest[stems], stems, support, frozenset(positions))
+        for stems, positions in having.items()
+        if (support := len(positions) / len(snippets) * len(stems)) > SUPPORT_THRESHOLD
+        # Among few results, any word would pass the threshold.
+        and len(positions) > 1
+        and not asked.issuperset(stems)
+    ]
+    return sorted(concepts, key=lambda concept: (-concept.support, concept.text))
+
+
+def _phrases(snippet: str, stop: frozenset[str]) -> Iterator[tuple[str, ...]]:
+    """Words and pairs of words, with no stop word and no punctuation in them."""
+    for clause in _PHRASE_END.split(snippet):
+        previous = None
+        for word in words_of(clause):
+            if not is_meaningful(word, stop):
+                previous = None
+                continue
+            yield (word,)
+            if previous and previous != word:
+                yield previous, word
+            previous = word

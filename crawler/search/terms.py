@@ -13,7 +13,7 @@ from crawler.text.language import is_candidate, language_of, stop_words
 from crawler.text.words import chunks, stem, tokens, words_in
 
 QUERY_WORDS = 50
-_GIST_WORDS = 50
+_TOP_WORDS = 50
 _LONGEST_WORD = 64
 _LANGUAGE_SAMPLE = 200
 
@@ -86,18 +86,18 @@ def mistyped_isbns(query: str) -> list[str]:
     return [compact(text).lower() for text in _ISBN_SHAPE.findall(query) if not to_isbn13(text)]
 
 
-def gist(words: Counter[str], language: str) -> dict[str, int]:
+def top_words(words: Counter[str], language: str) -> dict[str, int]:
     """The commonest words that carry meaning. Each stem counts under its commonest form."""
     stop = stop_words(language)
-    telling = (entry for entry in words.most_common() if is_telling(entry[0], stop))
+    meaningful = (entry for entry in words.most_common() if is_meaningful(entry[0], stop))
     forms: dict[str, str] = {}
     counts: Counter[str] = Counter()
-    for word, count in islice(telling, 3 * _GIST_WORDS):
+    for word, count in islice(meaningful, 3 * _TOP_WORDS):
         counts[forms.setdefault(stem(word), word)] += count
-    return dict(counts.most_common(_GIST_WORDS))
+    return dict(counts.most_common(_TOP_WORDS))
 
 
-def is_telling(word: str, stop: frozenset[str]) -> bool:
+def is_meaningful(word: str, stop: frozenset[str]) -> bool:
     return len(word) <= _LONGEST_WORD and not word[0].isdigit() and is_candidate(word, stop)
 
 

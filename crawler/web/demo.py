@@ -7,7 +7,7 @@ import socket
 from flask import Blueprint, abort, g, redirect, render_template, url_for
 from werkzeug import Response
 
-from crawler.demo.ports import demo_sites
+from crawler.demo.server import demo_sites
 from crawler.documents.urls import site_of
 from crawler.web.visit import argument, folder
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from flask import request
 
-from crawler.demo.ports import demo_sites
+from crawler.demo.server import demo_sites
 from crawler.documents.urls import site_of
 from crawler.errors import InputError
 from crawler.exports import LOOKUP_SPIDERS

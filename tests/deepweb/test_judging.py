@@ -1,9 +1,8 @@
 import pytest
 
-from crawler.deepweb.forms import own_forms
 from crawler.deepweb.hubs import hub_links
 from crawler.deepweb.links import LinkRanker, section_of
-from crawler.deepweb.score import Evidence
+from crawler.deepweb.score import Evidence, own_forms
 from crawler.documents.page import Page
 from crawler.text.topic import Topic
 

@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.duplicates.learning import RuleLearner
-from crawler.duplicates.rulebook import Rulebook
-from crawler.duplicates.url_rules import IgnoreParameter
+from crawler.duplicates.url_rules import IgnoreParameter, Rulebook
 from crawler.errors import InputError
 
 SITE = "http://a.test"
@@ -90,13 +89,13 @@ def test_paging_is_never_ignored_as_a_whole():
 )
 def test_a_rule_is_checked_on_a_new_value_or_section(path, query, is_vouched_for):
     learner = learner_after("/p/{}", "/p/{}?view=plain")
-    assert learner.vouches(SITE + path + query, SITE + path) == is_vouched_for
-    assert learner.vouches(SITE + path, SITE + path + query) == is_vouched_for
+    assert learner.can_stand_for(SITE + path + query, SITE + path) == is_vouched_for
+    assert learner.can_stand_for(SITE + path, SITE + path + query) == is_vouched_for
 
 
 def test_a_trusted_rule_is_checked_now_and_then():
     learner = learner_after("/p/{}", "/p/{}?via=x", check_every=4)
-    answers = [learner.vouches(url("/p/{}?via=x", n), url("/p/{}", n)) for n in range(10, 18)]
+    answers = [learner.can_stand_for(url("/p/{}?via=x", n), url("/p/{}", n)) for n in range(10, 18)]
     assert answers == [True, True, True, False] * 2
 
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.duplicates.methods import OwnContent, WholePage, method_named
+from crawler.duplicates.fingerprint import shingles_of, words_of
+from crawler.duplicates.methods import OwnContent, WholePage, jaccard, method_named
 from crawler.duplicates.queries import Originals
-from crawler.duplicates.shingles import jaccard, shingles_of, words_of
 from crawler.errors import InputError
 from crawler.store.database import Store
 from tests.duplicates.pages import html, links, page, prose

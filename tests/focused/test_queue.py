@@ -3,8 +3,8 @@ import math
 import pytest
 from scrapy import Request, Spider
 
+from crawler.focused.crawl.frontier import request_from_json, request_key, request_to_json
 from crawler.focused.crawl.report import top_level_domain
-from crawler.focused.crawl.requests import request_from_json, request_key, request_to_json
 from crawler.focused.link_model import LinkModel
 from crawler.focused.queries import Queue, State
 from crawler.focused.ranker import Lead

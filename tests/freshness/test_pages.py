@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from crawler.documents.page import Page
 from crawler.extraction.induction.learner import induce
 from crawler.extraction.target import Sample
-from crawler.focused.rubric import Rubric
-from crawler.focused.score import PaperWeights
+from crawler.focused.score import PaperWeights, Rubric
 from crawler.refresh.differences import text_change
 from crawler.refresh.pages import copy_of, page_changes
 from crawler.refresh.verdict import Ending

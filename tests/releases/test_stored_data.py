@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from crawler.documents.page import Page
-from crawler.duplicates.rulebook import Rulebook
+from crawler.duplicates.url_rules import Rulebook
 from crawler.extraction.wrapper import load_wrapper
 from crawler.navigation.recipes.recipe import Recipe
 from tests.releases.jobs import BOOKS, FLAGS, JOBS, SITE, through, write_inputs

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.focused.drank import word_scores
-from crawler.focused.keywords import keywords
+from crawler.focused.keywords import keywords, word_scores
 
 needs_wordfreq = pytest.mark.skipif(
     not find_spec("wordfreq"), reason='needs pip install ".[drank]"'

@@ -15,9 +15,7 @@ from hypothesis import strategies as st
 from crawler.deepweb.links import LinkRanker
 from crawler.documents.page import Page
 from crawler.errors import InputError
-from crawler.focused.encoder import Encoder
-from crawler.focused.meaning import Meaning, link_name, load_meaning
-from crawler.focused.model_files import MODEL, model_folder
+from crawler.focused.meaning import MODEL, Encoder, Meaning, link_name, load_meaning, model_folder
 from crawler.text.topic import Topic
 from tests.conftest import PROJECT, USERS_HUB_CACHE
 from tests.focused.web import fetched, page, plain, site_of_pages

@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 
 from crawler.documents.page import Page
 from crawler.extraction.wrapper import Wrapper
-from crawler.focused.inheritance import mention_shares
 from crawler.focused.link_model import LinkModel
-from crawler.focused.rubric import Rubric
-from crawler.focused.score import PaperWeights, page_score, paper_score
+from crawler.focused.ranker import mention_shares
+from crawler.focused.score import PaperWeights, Rubric, page_score, paper_score
 from crawler.navigation.link_text import link_score
 from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request, shape_of
 from crawler.text.topic import Topic, stems

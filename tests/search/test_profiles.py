@@ -1,7 +1,6 @@
 import pytest
 
 from crawler.errors import InputError
-from crawler.search.concepts import concepts_of
 from crawler.search.profiles import Profile
 from crawler.search.queries.profiles import (
     change_profile,
@@ -10,6 +9,7 @@ from crawler.search.queries.profiles import (
     load_profile,
     profile_names,
 )
+from crawler.search.snippets import concepts_of
 from tests.search.library import TEXTS, answer, save_page, save_pages, save_record, titles, url_of
 
 PLANET, ELEMENT = "Mercury (planet)", "Mercury (element)"

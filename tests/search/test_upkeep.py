@@ -4,7 +4,7 @@ import pytest
 
 from crawler.errors import WrapsmithError
 from crawler.search.entries import Entry
-from crawler.search.index_sync import IndexState, consult
+from crawler.search.index import IndexState, consult
 from crawler.store.tables.pages import pages
 from tests.search.library import save_page, save_record, titles, url_of
 

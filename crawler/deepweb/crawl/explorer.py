@@ -11,9 +11,9 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from crawler.deepweb.crawl.frontier import SiteFrontier
 from crawler.deepweb.crawl.locator import Locator
 from crawler.deepweb.exploration import ExplorationRules, Role
-from crawler.deepweb.forms import SiteForm
 from crawler.deepweb.links import LinkRanker, is_home
 from crawler.deepweb.queries import Forms, SiteDatabase
+from crawler.deepweb.score import SiteForm
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
 from crawler.engine.run import Report, Run

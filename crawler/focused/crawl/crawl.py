@@ -11,10 +11,10 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from crawler.documents.own_content import content_digest, own_text
 from crawler.documents.page import Element, Page
 from crawler.documents.urls import canonical_url, site_of
+from crawler.duplicates.crawl import Aliases
 from crawler.engine.items import Item
 from crawler.engine.run import Run
 from crawler.errors import FailureKind
-from crawler.focused.crawl.aliases import Aliases
 from crawler.focused.crawl.frontier import Frontier
 from crawler.focused.crawl.spec import FocusedSpec
 from crawler.focused.keywords import keywords

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
-from scrapy import Request
+from scrapy import Request, Spider
+from scrapy.utils.request import request_from_dict
 
 from crawler.documents.urls import canonical_url, site_of
 from crawler.engine.run import Run
-from crawler.focused.crawl.requests import request_from_json, request_key, request_to_json
 from crawler.focused.crawl.site_picker import SitePick, SitePicker
 from crawler.focused.link_model import LinkModel
 from crawler.focused.queries import COUNTED, Queue, State
@@ -21,11 +23,14 @@ from crawler.focused.ranker import Origin, Vote, parents_mean
 if TYPE_CHECKING:
     from sqlalchemy import Row
 
-    from crawler.focused.crawl.aliases import Aliases
+    from crawler.duplicates.crawl import Aliases
 
 _TICKET = "frontier_ticket"
 _MAX_REMEMBERED = 200_000
 _RERANKED_LINKS = 3000
+
+# Bytes survive a round trip through this encoding.
+_BYTES = "latin-1"
 
 
 @dataclass
@@ -155,7 +160,7 @@ class Frontier:
         if self.claims:
             return True
         if self.budget_left > 0 and not self.sites and self._aliases:
-            self._aliases.settle()
+            self._aliases.requeue_lost()
         return self.budget_left > 0 and bool(self.sites)
 
     def _hand_over(self, pick: SitePick, rows: Sequence[Row[Any]]) -> None:
@@ -210,3 +215,35 @@ class Frontier:
     def _requeue_skipped(self, site: str | None = None) -> None:
         self.queue.release_skipped(site)
         self.sites.raise_heads(self.queue.heads())
+
+
+def request_key(request: Request) -> str:
+    """The canonical URL, unless the request posts, or names a key of its own in `frontier_key`."""
+    if key := request.meta.get("frontier_key"):
+        return str(key)
+    url = canonical_url(request.url)
+    if request.method == "GET":
+        return url
+    return f"{url} {request.method} {blake2b(request.body, digest_size=12).hexdigest()}"
+
+
+def request_to_json(request: Request, spider: Spider | None = None) -> dict[str, Any]:
+    """The request as JSON data. Its callbacks must be the spider's, and its `meta` JSON."""
+    data = request.to_dict(spider=spider)
+    data["body"] = request.body.decode(_BYTES)
+    data["headers"] = {
+        name.decode(_BYTES): [value.decode(_BYTES) for value in values]
+        for name, values in request.headers.items()
+    }
+    # Now, not when the batch commits: a bad value then fails one request and not the store.
+    return dict(json.loads(json.dumps(data)))
+
+
+def request_from_json(data: Mapping[str, Any], spider: Spider | None = None) -> Request:
+    """The request that `request_to_json` described, always as a plain `Request`."""
+    headers = {
+        name: [value.encode(_BYTES) for value in values] for name, values in data["headers"].items()
+    }
+    fields = {**data, "body": data["body"].encode(_BYTES), "headers": headers}
+    fields.pop("_class", None)  # Scrapy would import whatever it names.
+    return request_from_dict(fields, spider=spider)

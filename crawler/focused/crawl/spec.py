@@ -10,8 +10,7 @@ from scrapy.settings import BaseSettings
 from crawler.errors import InputError
 from crawler.focused.crawl.arguments import FocusedArguments
 from crawler.focused.meaning import Meaning, load_meaning
-from crawler.focused.rubric import Rubric
-from crawler.focused.score import PaperWeights
+from crawler.focused.score import PaperWeights, Rubric
 from crawler.io.inputs.addresses import read_urls
 from crawler.text.topic import Topic
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from crawler.demo.ports import reopen_demo_shops
+from crawler.demo.server import reopen_demo_shops
 from crawler.documents.urls import site_of
 from crawler.engine.concurrency import for_each
 from crawler.engine.fetcher import Fetcher, StoppedError

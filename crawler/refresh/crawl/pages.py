@@ -11,7 +11,7 @@ from crawler.documents.page import Page
 from crawler.engine.fetcher import Fetcher
 from crawler.engine.run import Run
 from crawler.focused.keywords import keywords
-from crawler.focused.rubric import Rubric
+from crawler.focused.score import Rubric
 from crawler.refresh.crawl.change_recorder import ChangeRecorder
 from crawler.refresh.crawl.fetch import fetch_again
 from crawler.refresh.differences import Change, field_changes, has_moved, state_digest

@@ -7,11 +7,10 @@ from typing import Any, TypeVar
 
 from sqlalchemy import BigInteger, Table, cast, false, func, select, tuple_
 
-from crawler.duplicates.shingles import number_for
+from crawler.duplicates.methods import number_for
 from crawler.search.copies import PageIdentity, RecordIdentity, result_names
 from crawler.search.entries import Entry, page_entry, record_entry
-from crawler.search.index import Index
-from crawler.search.index_sync import IndexState, consult
+from crawler.search.index import Index, IndexState, consult
 from crawler.store.database import AnyRow, Store
 from crawler.store.tables.lookups import records
 from crawler.store.tables.pages import pages

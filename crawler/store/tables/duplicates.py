@@ -3,7 +3,7 @@ from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, T
 from crawler.store.tables import metadata
 
 # What each URL of a run served. A continued run goes on learning URL rules from it.
-sightings = Table(
+url_digests = Table(
     "sightings",
     metadata,
     Column("id", Integer, primary_key=True),

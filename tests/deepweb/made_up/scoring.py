@@ -4,7 +4,7 @@ import random
 from collections import Counter, deque
 from collections.abc import Iterable
 
-from crawler.deepweb.forms import own_forms
+from crawler.deepweb.score import own_forms
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
 from tests.deepweb.made_up.server import Web

@@ -10,8 +10,8 @@ from crawler.documents.own_content import content_digest, own_text
 from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url, site_of
 from crawler.duplicates.learning import RuleLearner
-from crawler.duplicates.queries import Sightings
-from crawler.duplicates.rulebook import Rulebook
+from crawler.duplicates.queries import UrlDigests
+from crawler.duplicates.url_rules import Rulebook
 from crawler.engine.run import Run
 from crawler.errors import InputError
 from crawler.store.rule_files import RuleFile
@@ -24,7 +24,7 @@ class _Site:
     document: RuleFile[Rulebook]
     learner: RuleLearner
     loaded_at: float
-    on_its_way: dict[str, str] = field(default_factory=dict)  # key: URL
+    in_flight: dict[str, str] = field(default_factory=dict)  # key: URL
     awaited: set[str] = field(default_factory=set)  # keys skipped for a URL that is on its way
     unreliable: set[str] = field(default_factory=set)  # keys whose URL never gave a page
 
@@ -40,11 +40,9 @@ class Aliases:
        marked as such. Spot checks need nothing more: the answer is then no.
     3. The spider calls `observe(url, page)` for each page, with the URL that was asked for, before
        it writes anything of that page: loading or saving rules commits the store's batch.
-    4. When the queue is empty and nothing is in flight, it calls `settle()`, and goes on if that
-       returns True: a URL that others were skipped for gave no page, so they are requeued.
+    4. When the queue is empty and nothing is in flight, it calls `requeue_lost()`: if a URL that
+       others were skipped for gave no page, they are requeued.
     5. A continued run starts by putting all skipped URLs back.
-
-    `saved` is the number of requests saved, and `key(url)` is the same for all aliases of a page.
     """
 
     def __init__(self, run: Run) -> None:
@@ -54,17 +52,9 @@ class Aliases:
         self._enabled = settings.getbool("URL_RULES_ENABLED")
         self._support = _count(settings["URL_RULE_SUPPORT"], "URL_RULE_SUPPORT")
         self._check_every = _count(settings["URL_RULE_CHECK_EVERY"], "URL_RULE_CHECK_EVERY")
-        self._sightings = Sightings(run.store, run.id)
+        self._digests = UrlDigests(run.store, run.id)
         self._sites: dict[str, _Site] = {}
         self._saved: Counter[str] = Counter()
-
-    @property
-    def saved(self) -> int:
-        return self._saved.total()
-
-    def key(self, url: str) -> str:
-        url = canonical_url(url)
-        return self._site(site_of(url)).learner.key(url) if self._enabled else url
 
     def should_skip(self, url: str) -> bool:
         if not self._enabled:
@@ -77,8 +67,8 @@ class Aliases:
         fetched = site.learner.fetched_as(key)
         if not fetched and key in site.unreliable:
             return False
-        twin = fetched or site.on_its_way.setdefault(key, url)
-        if twin == url or not site.learner.vouches(url, twin):
+        twin = fetched or site.in_flight.setdefault(key, url)
+        if twin == url or not site.learner.can_stand_for(url, twin):
             return False
         if not fetched:
             site.awaited.add(key)
@@ -94,17 +84,16 @@ class Aliases:
         # A redirect gives two URLs of one content.
         urls = dict.fromkeys(canonical_url(one) for one in (url, page.url) if site_of(one) == name)
         for one in urls:
-            site.on_its_way.pop(site.learner.key(one), None)
+            site.in_flight.pop(site.learner.key(one), None)
             before = set(site.learner.book.rules)
             if site.learner.observe(one, digest, declared):
                 self._save(site)
                 if before - site.learner.book.rules.keys():
                     self._requeue(name)
         for one in urls:
-            self._sightings.add(name, one, digest, declared)
+            self._digests.add(name, one, digest, declared)
 
-    def settle(self) -> bool:
-        has_requeued = False
+    def requeue_lost(self) -> None:
         for name, site in self._sites.items():
             # A rule learned since may have given the key a shorter form.
             keys = {site.learner.key(key) for key in site.awaited}
@@ -112,8 +101,6 @@ class Aliases:
             if lost := {key for key in keys if not site.learner.fetched_as(key)}:
                 site.unreliable |= lost
                 self._requeue(name)
-                has_requeued = True
-        return has_requeued
 
     def _site(self, name: str) -> _Site:
         if name not in self._sites:
@@ -122,8 +109,8 @@ class Aliases:
             book = version.value if version else Rulebook()
             learner = RuleLearner(book, support=self._support, check_every=self._check_every)
             site = _Site(document, learner, version.created_at if version else 0)
-            earlier = self._sightings.of(name) if self._run.continued else ()
-            if sum(learner.observe(*sighting) for sighting in earlier):
+            earlier = self._digests.of(name) if self._run.continued else ()
+            if sum(learner.observe(*seen) for seen in earlier):
                 self._save(site)
             self._sites[name] = site
         return self._sites[name]
@@ -136,7 +123,7 @@ class Aliases:
         site.document.save(site.learner.book.to_json(), run=self._run.id)
 
     def _requeue(self, name: str) -> None:
-        self._sites[name].on_its_way.clear()
+        self._sites[name].in_flight.clear()
         self._count_saved(name, 0)
         self.requeue(name)
 
