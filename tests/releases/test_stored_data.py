@@ -3,7 +3,6 @@
 import json
 import shutil
 import sqlite3
-import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -13,32 +12,11 @@ from crawler.documents.page import Page
 from crawler.duplicates.url_rules import Rulebook
 from crawler.extraction.wrapper import load_wrapper
 from crawler.navigation.recipes.recipe import Recipe
-from tests.releases.jobs import BOOKS, FLAGS, JOBS, SITE, through, write_inputs
+from tests.releases.jobs import BOOKS, JOBS, SITE
 from tests.shops import Shop, book, by_isbn, isbn, outcomes, table_design
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/finished.tar.xz"))
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-
-
-@pytest.fixture
-def restore(wrapsmith, release):
-    def restore(name):
-        with tarfile.open(release / f"{name}.tar.xz") as archive:
-            archive.extractall(wrapsmith.folder, filter="data")
-        write_inputs(wrapsmith.folder)
-
-    return restore
-
-
-@pytest.fixture
-def crawl(wrapsmith, serve):
-    def crawl(site, *arguments):
-        proxy = serve(site)
-        result = wrapsmith("crawl", *arguments, *FLAGS, "-O", "feed.jsonl", env=through(proxy))
-        result.items, result.paths = wrapsmith.read("feed.jsonl"), proxy.paths
-        return result
-
-    return crawl
 
 
 def test_a_finished_store_is_whole_and_serves_the_next_runs(wrapsmith, restore, crawl):
