@@ -101,7 +101,7 @@ class RunSpider(Spider):
         return ()
 
     async def start(self) -> AsyncIterator[Any]:
-        from crawler.engine.fetcher import StoppedError
+        from crawler.engine.page_loader import StoppedError
 
         if self.run.error:
             return

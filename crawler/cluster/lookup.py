@@ -24,8 +24,8 @@ from crawler.lookup.crawl.site_lookup import SiteLookup
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskResult
 from crawler.lookup.key_lookup import KeyLookup
-from crawler.lookup.outcomes import OPEN, Outcome
 from crawler.network.errors import FetchError
+from crawler.outcomes import OPEN, Outcome
 
 SECONDS_PER_POLL = 0.02
 # A worker may stop with a look-up in hand before the others have noticed that it came.

@@ -8,26 +8,14 @@ from scrapy import Request
 from scrapy.http import Response
 
 from crawler.documents.page import Page
+from crawler.engine.page_loader import StoppedError
 from crawler.engine.run import Run
-from crawler.errors import FailureKind
 from crawler.navigation.consent import asks_only_for_consent, least_consent
-from crawler.network.errors import ClosingError, FetchError, fetch_error_of, page_of
+from crawler.network.errors import ClosingError, FetchError, StatusError, fetch_error_of, page_of
 from crawler.network.fetch_info import fetch_info
 from crawler.network.sites import Site, downloader_of
+from crawler.outcomes import Outcome
 from crawler.store.records import FetchInfo
-
-
-class StoppedError(Exception):
-    """The crawl is closing. That is no page's failure: what is pending waits for the next start."""
-
-
-class StatusError(FetchError):
-    """The site answered, but not with success."""
-
-    def __init__(self, response: Response) -> None:
-        error = fetch_error_of(response)
-        super().__init__(error.outcome, error.detail)
-        self.status = response.status
 
 
 class Fetched(NamedTuple):
@@ -54,7 +42,7 @@ class Fetcher:
             if not asks_only_for_consent(fetched.page):
                 return fetched
         detail = f"{fetched.page.url} asks about cookies; see the setting COOKIES_FILE"
-        raise FetchError(FailureKind.BLOCKED, detail)
+        raise FetchError(Outcome.BLOCKED, detail)
 
     async def page(self, url: str, *, render: bool = False) -> Page:
         return (await self.fetch(page_request(url, render=render))).page
@@ -69,9 +57,7 @@ class Fetcher:
 
     async def download(self, request: Request) -> Response:
         if 0 < self._longest_url < len(request.url):
-            raise FetchError(
-                FailureKind.FAILED, "the address is longer than URLLENGTH_LIMIT allows"
-            )
+            raise FetchError(Outcome.FAILED, "the address is longer than URLLENGTH_LIMIT allows")
         self.stop_if_closing()
         try:
             return await self._run.crawler.engine.download_async(request)
@@ -98,7 +84,7 @@ def page_request(url: str, *, render: bool = False, **options: Any) -> Request:
     try:
         return Request(url, meta=meta | options.pop("meta", {}), dont_filter=True, **options)
     except ValueError:  # Browsers accept a few addresses that Python does not.
-        raise FetchError(FailureKind.FAILED, "the address is not valid") from None
+        raise FetchError(Outcome.FAILED, "the address is not valid") from None
 
 
 def fetched_from(response: Response) -> Fetched:

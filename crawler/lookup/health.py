@@ -8,7 +8,7 @@ from enum import Enum, auto
 from crawler.extraction.subject import Task
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose
 from crawler.lookup.misses import Miss, UnprovenMisses
-from crawler.lookup.outcomes import MISSES, Outcome
+from crawler.outcomes import MISSES, Outcome
 
 # Misses in a row, and suspect pages, before a check. A check that finds nothing amiss raises its
 # number fourfold, so that a list of books that the shop lacks costs few extra requests.

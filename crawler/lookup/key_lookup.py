@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import canonical_url
-from crawler.errors import FailureKind
 from crawler.extraction.subject import TITLE, Task
 from crawler.lookup.miss_page import Answer, MissPage
-from crawler.lookup.outcomes import Outcome
 from crawler.lookup.titles import TitleCandidate, best_candidates, title_searches, why_ambiguous
 from crawler.navigation.recipes.detail_urls import detail_url
 from crawler.navigation.recipes.recipe import Recipe
+from crawler.outcomes import Outcome
 from crawler.text.titles import main_title
 from crawler.wording import counted
 
@@ -44,7 +43,7 @@ class Step(NamedTuple):
 
 
 class LookupFailure(NamedTuple):
-    kind: FailureKind
+    kind: Outcome
     detail: str
     final: bool = False  # The whole site has been given up.
 
@@ -139,7 +138,7 @@ class KeyLookup:
             "miss_page": data["miss_page"] and MissPage(*data["miss_page"]),
             "doubts": [(Answer(*answer), seen) for answer, seen in data["doubts"]],
             "candidates": [TitleCandidate(*one) for one in data["candidates"]],
-            "failure": failure and LookupFailure(FailureKind(failure[0]), *failure[1:]),
+            "failure": failure and LookupFailure(Outcome(failure[0]), *failure[1:]),
         }
         return cls(**{**data, **rebuilt})
 

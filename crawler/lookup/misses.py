@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crawler.extraction.subject import OWN_CODE, TITLE, Task
 from crawler.lookup.key_lookup import KeyLookup
 from crawler.lookup.miss_page import Answer, MissPage
-from crawler.lookup.outcomes import Outcome
+from crawler.outcomes import Outcome
 
 
 class QueryKind(Enum):

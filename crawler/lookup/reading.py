@@ -8,7 +8,6 @@ from itertools import takewhile
 
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import leads_home
-from crawler.errors import FailureKind
 from crawler.extraction.subject import TITLE, Subject, is_page_of
 from crawler.extraction.teacher import Readings
 from crawler.extraction.wrapper import Wrapper
@@ -24,6 +23,7 @@ from crawler.navigation.page_types.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
 from crawler.navigation.results.entries import is_entry, link_to_sibling
 from crawler.navigation.results.main_list import ResultList, result_list
+from crawler.outcomes import Outcome
 
 GONE = (404, 410)
 # A common title, or an author, has many results that are other books.
@@ -228,7 +228,7 @@ class StepReader:
                 steps.append(step._replace(purpose=Purpose.MORE, url=following.url))
             elif lookup.collects_all:
                 lookup.failure = LookupFailure(
-                    FailureKind.FAILED, f"it has more than {self.result_pages} pages of results"
+                    Outcome.FAILED, f"it has more than {self.result_pages} pages of results"
                 )
         return steps
 
@@ -248,7 +248,7 @@ class StepReader:
                 lookup.rejected.append(page.url)
             elif not lookup.wants_browser or lookup.recipe.render:
                 detail = f'the page shows no product, but "{caption_of(page)}"'
-                lookup.failure = LookupFailure(FailureKind.FAILED, detail)
+                lookup.failure = LookupFailure(Outcome.FAILED, detail)
         elif answered and (seen := self._why_unverified(lookup, page, len(answered[2]))):
             # The best result may well be the item. It is no result if a miss has the same links.
             lookup.doubts.append((Answer.of(*answered), seen))
@@ -289,10 +289,10 @@ def _worth_a_request(lookup: KeyLookup, step: Step, links: list[Link]) -> list[L
 
 def _is_blocked(lookup: KeyLookup, page: Page) -> bool:
     if is_captcha(page):
-        lookup.failure = LookupFailure(FailureKind.BLOCKED, "the site answered with a captcha")
+        lookup.failure = LookupFailure(Outcome.BLOCKED, "the site answered with a captcha")
     elif is_login_wall(page):
         lookup.failure = LookupFailure(
-            FailureKind.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
+            Outcome.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
         )
     else:
         return False
@@ -314,7 +314,7 @@ def _must_repeat(lookup: KeyLookup, page: Page, step: Step) -> bool:
             f"the site keeps one search a session, and its answer was not for {step.text};"
             " name another search with -a search_url="
         )
-        lookup.failure = LookupFailure(FailureKind.FAILED, detail)
+        lookup.failure = LookupFailure(Outcome.FAILED, detail)
         lookup.steps.clear()
     return True
 

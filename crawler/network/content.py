@@ -13,9 +13,9 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.httpobj import urlparse_cached
 
 from crawler.components.compat import demote_warnings
-from crawler.errors import FailureKind
 from crawler.network.errors import FetchError, is_binary_type
 from crawler.network.faults import NetworkFault
+from crawler.outcomes import Outcome
 
 
 class ContentMiddleware(HttpCompressionMiddleware):
@@ -41,6 +41,6 @@ class ContentMiddleware(HttpCompressionMiddleware):
         try:
             return super().process_response(request, response)
         except IgnoreRequest:
-            raise FetchError(FailureKind.FAILED, NetworkFault.TOO_LARGE) from None
+            raise FetchError(Outcome.FAILED, NetworkFault.TOO_LARGE) from None
         except Exception as error:  # Each of the four codecs has errors of its own.
-            raise FetchError(FailureKind.FAILED, "the page's compression is broken") from error
+            raise FetchError(Outcome.FAILED, "the page's compression is broken") from error

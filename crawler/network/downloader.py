@@ -22,7 +22,7 @@ from twisted.internet.defer import Deferred
 
 from crawler.components.compat import QueuelessDownloader, is_closing, wake_engine
 from crawler.documents.urls import site_of
-from crawler.network.errors import ClosingError, FetchError
+from crawler.network.errors import ClosingError, RequestError, SiteGivenUpError
 from crawler.network.rate_limit import LocalRateLimit
 from crawler.network.sites import Site
 
@@ -75,11 +75,11 @@ class PoliteDownloader(QueuelessDownloader):
                 return self.per_slot_settings.setdefault(name, self.per_slot_settings[key])
         return {}
 
-    def give_up(self, name: str, error: FetchError) -> FetchError:
-        """Fail the site's other requests at once. Returns the final error, to be raised."""
+    def give_up(self, name: str, error: RequestError) -> RequestError:
+        """Fail the site's other requests at once. Returns the error, to be raised."""
         site = self.site(name)
         if site.given_up is None:
-            site.given_up = FetchError(error.outcome, error.detail, final=True)
+            site.given_up = SiteGivenUpError(error.outcome, error.detail)
             logger.info("Gave up on %s: %s", name, error)
             self.crawler.stats.inc_value("network/sites_given_up")
         return site.given_up.again()

@@ -9,8 +9,8 @@ from scrapy.http import Response, TextResponse
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler.documents.page import MAX_DEPTH, Page
-from crawler.errors import FailureKind
 from crawler.network.faults import network_fault
+from crawler.outcomes import Outcome
 
 REFUSALS = frozenset({401, 403, 429, 451})
 _BINARY_TYPE = re.compile(
@@ -23,24 +23,55 @@ _TEXT_SUFFIXES = (".txt", ".xml", ".xml.gz", ".txt.gz", ".rss", ".json", ".html"
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1f]")
 
 
-class FetchError(exceptions.IgnoreRequest):
-    """A request gave no page. Scrapy logs no error for this class.
+class RequestError(exceptions.IgnoreRequest):
+    """A request gave no page. Scrapy logs no error for this class."""
 
-    `final` says that the whole site has been given up.
-    """
+    final = False
 
-    def __init__(self, outcome: FailureKind, detail: str, final: bool = False) -> None:
-        super().__init__(outcome, detail, final)
+    def __init__(self, outcome: Outcome, detail: str) -> None:
+        super().__init__(outcome, detail)
         self.outcome = outcome
         self.detail = str(detail)
-        self.final = final
 
     def __str__(self) -> str:
         return self.detail
 
-    def again(self) -> FetchError:
+    def again(self) -> RequestError:
         """A copy to raise, since one exception raised many times collects every traceback."""
-        return FetchError(self.outcome, self.detail, self.final)
+        kind = SiteGivenUpError if isinstance(self, SiteGivenUpError) else FetchError
+        return kind(self.outcome, self.detail)
+
+
+class FetchError(RequestError):
+    """This page could not be had. The site's other pages may be."""
+
+    is_gone = False
+
+
+class SiteGivenUpError(FetchError):
+    """No more of the site's pages will be asked for. Only a site's whole crawl catches this."""
+
+    final = True
+
+
+class StatusError(FetchError):
+    """The site answered, but not with success."""
+
+    def __init__(self, response: Response) -> None:
+        retries = response.request.meta.get("retry_times", 0) if response.request else 0
+        detail = f"HTTP {response.status}"
+        if retries:
+            detail += f" after {retries + 1} tries"
+        if response.status in (301, 302, 303, 307, 308):
+            detail += ", a redirect that cannot be followed"
+        super().__init__(Outcome.BLOCKED if response.status in REFUSALS else Outcome.FAILED, detail)
+        self.status = response.status
+        self.url = response.url
+        self.is_gone = response.status in (404, 410)
+
+
+class WallError(FetchError):
+    """A captcha, a login or the like stands in the page's place."""
 
 
 class UnreachableError(FetchError):
@@ -51,19 +82,19 @@ class ClosingError(FetchError):
     """The crawl is closing, so the request was not sent."""
 
     def __init__(self) -> None:
-        super().__init__(FailureKind.FAILED, "the crawl was stopped")
+        super().__init__(Outcome.FAILED, "the crawl was stopped")
 
 
-def fetch_error_of(error: BaseException | Response) -> FetchError:
-    """The FetchError for whatever reaches an errback, or for a response with an error status."""
-    if isinstance(error, FetchError):
+def fetch_error_of(error: BaseException | Response) -> RequestError:
+    """The error for whatever reaches an errback, or for a response with an error status."""
+    if isinstance(error, RequestError):
         return error
     if isinstance(error, HttpError):
         error = error.response
     if isinstance(error, Response):
-        return _of_status(error)
+        return StatusError(error)
     detail = network_fault(error) or " ".join(str(error).split()) or type(error).__name__
-    return FetchError(FailureKind.FAILED, detail)
+    return FetchError(Outcome.FAILED, detail)
 
 
 def page_of(response: Response) -> Page:
@@ -74,7 +105,7 @@ def page_of(response: Response) -> Page:
     page.encoding = response.encoding
     page.robots_tags = tuple(v.decode("latin-1") for v in response.headers.getlist("X-Robots-Tag"))
     if page.too_deep:
-        raise FetchError(FailureKind.FAILED, f"the page nests more than {MAX_DEPTH:,} levels deep")
+        raise FetchError(Outcome.FAILED, f"the page nests more than {MAX_DEPTH:,} levels deep")
     return page
 
 
@@ -93,15 +124,5 @@ def binary_error(response: Response) -> FetchError:
     declared = (response.headers.get("Content-Type") or b"").decode("latin-1")
     kind = re.match(r"(?!text/)[\w.+-]{1,20}/[\w.+-]{1,80}", declared)
     return FetchError(
-        FailureKind.FAILED, f"the address gives {kind[0] if kind else 'binary data'}, not a page"
-    )
-
-
-def _of_status(response: Response) -> FetchError:
-    retries = response.request.meta.get("retry_times", 0) if response.request else 0
-    detail = f"HTTP {response.status}" + (f" after {retries + 1} tries" if retries else "")
-    if response.status in (301, 302, 303, 307, 308):
-        detail += ", a redirect that cannot be followed"
-    return FetchError(
-        FailureKind.BLOCKED if response.status in REFUSALS else FailureKind.FAILED, detail
+        Outcome.FAILED, f"the address gives {kind[0] if kind else 'binary data'}, not a page"
     )

@@ -15,10 +15,10 @@ from scrapy.utils.httpobj import urlparse_cached
 from twisted.internet.error import DNSLookupError
 
 from crawler.documents.urls import site_of
-from crawler.errors import FailureKind
 from crawler.network.addresses import Scope, may_reach, scope_of
 from crawler.network.errors import FetchError
 from crawler.network.sites import downloader_of
+from crawler.outcomes import Outcome
 
 
 class AddressGuard:
@@ -45,18 +45,18 @@ class AddressGuard:
         """Raise FetchError unless the crawl may reach `url`."""
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https"):
-            raise FetchError(FailureKind.BLOCKED, "only http and https addresses are fetched")
+            raise FetchError(Outcome.BLOCKED, "only http and https addresses are fetched")
         # Built from the host that will be dialled, in case two URL parsers disagree about it.
         site = site_of(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}")
         if not site or not parts.hostname:
-            raise FetchError(FailureKind.FAILED, "the address is not valid")
+            raise FetchError(Outcome.FAILED, "the address is not valid")
         self.first_url = self.first_url or url
         scope = await _place(parts.hostname, proxied=proxied)
         if scope is Scope.PUBLIC:
             return
         if not may_reach(site, scope, await self._named_sites(site, proxied=proxied)):
             raise FetchError(
-                FailureKind.BLOCKED, f"{site} is a {scope.value} address that you did not name"
+                Outcome.BLOCKED, f"{site} is a {scope.value} address that you did not name"
             )
         downloader_of(self.crawler).site(site).on_this_machine = scope is Scope.LOOPBACK
 

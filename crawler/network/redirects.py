@@ -10,8 +10,8 @@ from scrapy.downloadermiddlewares import redirect
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from crawler.errors import FailureKind
 from crawler.network.errors import FetchError
+from crawler.outcomes import Outcome
 
 _MENTIONS_REFRESH = re.compile(rb"refresh", re.I)
 
@@ -26,7 +26,7 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
             return _follow(super().process_response, request, response)
         except ValueError:
             raise FetchError(
-                FailureKind.FAILED, "it redirects to an address that is not valid"
+                Outcome.FAILED, "it redirects to an address that is not valid"
             ) from None
 
 
@@ -49,7 +49,7 @@ def _follow(
     try:
         result = process(request, response)
     except IgnoreRequest:
-        raise FetchError(FailureKind.FAILED, "the redirects never end") from None
+        raise FetchError(Outcome.FAILED, "the redirects never end") from None
     # A page may set a cookie and lead back to itself, which the duplicate filter would drop.
     if isinstance(result, Request) and result.url in result.meta["redirect_urls"]:
         result.dont_filter = True

@@ -13,16 +13,17 @@ from scrapy.http import Response
 from scrapy.utils.misc import load_object
 
 from crawler.documents.urls import site_of
-from crawler.errors import FailureKind
 from crawler.network.backoff import BackoffPolicy, Streak, retry_after
 from crawler.network.errors import (
     REFUSALS,
     FetchError,
+    RequestError,
     UnreachableError,
     fetch_error_of,
 )
 from crawler.network.faults import NetworkFault, network_fault
 from crawler.network.sites import downloader_of
+from crawler.outcomes import Outcome
 
 logger = logging.getLogger(__name__)
 
@@ -71,17 +72,17 @@ class BackOffMiddleware:
         return self._retry(request, error, self.retries) or response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        if isinstance(exception, FetchError):
+        if isinstance(exception, RequestError):
             return None
         is_listed = isinstance(exception, self.exceptions or ())
         if not (fault := network_fault(exception)):
             reason = fetch_error_of(exception)
             return self._retry(request, reason, self.retries) if is_listed else None
         if fault is NetworkFault.TOO_LARGE:
-            raise FetchError(FailureKind.FAILED, fault)
+            raise FetchError(Outcome.FAILED, fault)
         by_proxy = request.meta.get("proxy") and fault is not NetworkFault.PROXY_REFUSED
         detail = f"{fault} (by way of a proxy)" if by_proxy else fault
-        error = UnreachableError(FailureKind.FAILED, detail)
+        error = UnreachableError(Outcome.FAILED, detail)
         self._count(request, error, back_off=fault is not NetworkFault.UNTRUSTED)
         retries = min(self.retries, _MOST_RETRIES.get(fault, self.retries))
         may_retry = is_listed or self.exceptions is None
@@ -93,7 +94,7 @@ class BackOffMiddleware:
             raise error
         raise downloader_of(self.crawler).give_up(site, error)
 
-    def _count(self, request: Request, error: FetchError, *, back_off: bool) -> None:
+    def _count(self, request: Request, error: RequestError, *, back_off: bool) -> None:
         site, now = site_of(request.url), time()
         downloader = downloader_of(self.crawler)
         streak = self.streaks.setdefault(site, Streak(self.policy, now))
@@ -107,7 +108,7 @@ class BackOffMiddleware:
                 site, streak.back_off(now, new_page=new_page, retries=retries)
             )
 
-    def _honour_retry_after(self, site: str, response: Response, error: FetchError) -> None:
+    def _honour_retry_after(self, site: str, response: Response, error: RequestError) -> None:
         header, date = (
             (response.headers.get(name) or b"").decode("latin-1")
             for name in ("Retry-After", "Date")
@@ -116,10 +117,10 @@ class BackOffMiddleware:
         downloader = downloader_of(self.crawler)
         if seconds > self.longest_wait:
             detail = f"{error.detail}, and the site asks for a wait of {seconds:,.0f} seconds"
-            raise downloader.give_up(site, FetchError(FailureKind.BLOCKED, detail))
+            raise downloader.give_up(site, FetchError(Outcome.BLOCKED, detail))
         downloader.rate_limit.pause(site, seconds)
 
-    def _retry(self, request: Request, error: FetchError, retries: int) -> Request | None:
+    def _retry(self, request: Request, error: RequestError, retries: int) -> Request | None:
         if request.meta.get("dont_retry"):
             return None
         assert self.crawler.spider

@@ -15,17 +15,24 @@ from scrapy.utils.httpobj import urlparse_cached
 
 from crawler.components.compat import has_own_proxy
 from crawler.documents.urls import site_of
-from crawler.errors import FailureKind
-from crawler.network.errors import ClosingError, FetchError, UnreachableError, fetch_error_of
+from crawler.network.errors import (
+    ClosingError,
+    FetchError,
+    RequestError,
+    SiteGivenUpError,
+    UnreachableError,
+    fetch_error_of,
+)
 from crawler.network.robots_rules import RobotsRules
 from crawler.network.sites import downloader_of
+from crawler.outcomes import Outcome
 
 # RFC 9309 asks for at least 500 KiB to be read.
 _MAX_BYTES = 512 * 1024
 _RECEIVED = "robotstxt_bytes"
 
 # The rules; None where there are none; or why they could not be read.
-Verdict = RobotsRules | FetchError | None
+Verdict = RobotsRules | RequestError | None
 
 
 class RobotsMiddleware:
@@ -70,12 +77,12 @@ class RobotsMiddleware:
             self._apply(reading.result(), url)
 
     def _apply(self, verdict: Verdict, url: str) -> None:
-        if isinstance(verdict, FetchError):
+        if isinstance(verdict, RequestError):
             raise verdict.again()
         if verdict and not verdict.allowed(url, self.agent):
             self.crawler.stats.inc_value("robotstxt/forbidden")
             downloader_of(self.crawler).site(site_of(url)).last_forbidden = url
-            raise FetchError(FailureKind.BLOCKED, "robots.txt forbids this address")
+            raise FetchError(Outcome.BLOCKED, "robots.txt forbids this address")
 
     async def _read(self, first: Request) -> Verdict:
         parts = urlparse_cached(first)
@@ -91,8 +98,8 @@ class RobotsMiddleware:
             response = await self.crawler.engine.download_async(request)
         except IgnoreRequest as error:
             # A file that loops, cannot be unpacked or leads somewhere refused counts as absent.
-            stops = isinstance(error, UnreachableError | ClosingError)
-            return error if isinstance(error, FetchError) and (stops or error.final) else None
+            stops = UnreachableError | ClosingError | SiteGivenUpError
+            return error if isinstance(error, stops) else None
         if response.status >= 500 or response.status == 429:
             refusal = fetch_error_of(response)
             detail = f"robots.txt could not be read ({refusal.detail})"
@@ -128,7 +135,7 @@ class RobotsMiddleware:
         delay = parser.crawl_delay(self.agent) or 0
         if delay > self.longest_wait:
             detail = f"robots.txt asks for {delay:,.0f} seconds between requests"
-            return downloader.give_up(name, FetchError(FailureKind.BLOCKED, detail))
+            return downloader.give_up(name, FetchError(Outcome.BLOCKED, detail))
         site = downloader.site(name)
         site.sitemaps = parser.sitemaps or site.sitemaps
         site.crawl_delay = max(site.crawl_delay, delay)

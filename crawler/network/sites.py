@@ -12,7 +12,7 @@ from scrapy import Request
 from scrapy.core.downloader import Slot
 from scrapy.crawler import Crawler
 
-from crawler.network.errors import FetchError
+from crawler.network.errors import RequestError, SiteGivenUpError
 from crawler.network.rate_limit import LocalRateLimit
 
 
@@ -28,7 +28,7 @@ class Site:
     sitemaps: Sequence[str] = ()  # as its robots.txt names them
     last_forbidden: str = ""  # the address that robots.txt refused last
     on_this_machine: bool = False
-    given_up: FetchError | None = None
+    given_up: SiteGivenUpError | None = None
 
 
 class SiteDownloader(Protocol):
@@ -39,7 +39,7 @@ class SiteDownloader(Protocol):
 
     def site(self, name: str) -> Site: ...
     def ready_at(self, site: str) -> float: ...
-    def give_up(self, name: str, error: FetchError) -> FetchError: ...
+    def give_up(self, name: str, error: RequestError) -> RequestError: ...
     def waiting(self) -> AbstractContextManager[None]: ...
     def stop_if_closing(self) -> None: ...
     def put_back(self, request: Request) -> Request: ...

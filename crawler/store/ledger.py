@@ -20,7 +20,7 @@ from sqlalchemy import (
 
 from crawler.documents.urls import site_of
 from crawler.extraction.subject import Seed, is_address
-from crawler.lookup.outcomes import FAILURES, OPEN, Outcome
+from crawler.outcomes import FAILURES, OPEN, Outcome
 from crawler.store.database import Store
 from crawler.store.tables.lookups import inputs, records, tasks
 

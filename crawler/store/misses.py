@@ -6,7 +6,7 @@ import time
 
 from sqlalchemy import select
 
-from crawler.lookup.outcomes import FAILURES, MISSES
+from crawler.outcomes import FAILURES, MISSES
 from crawler.store.database import Store
 from crawler.store.record_updates import Source
 from crawler.store.records import Records

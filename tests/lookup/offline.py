@@ -12,7 +12,8 @@ from scrapy.settings import Settings
 from scrapy.signalmanager import SignalManager
 from twisted.python.failure import Failure
 
-from crawler.engine.fetcher import Fetcher, StoppedError
+from crawler.engine.fetcher import Fetcher
+from crawler.engine.page_loader import StoppedError
 from crawler.engine.run import Run
 from crawler.io.inputs.book_lists import read_isbns
 from crawler.lookup.crawl.arguments import SearchArguments

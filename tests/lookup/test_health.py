@@ -2,13 +2,12 @@
 
 import json
 
-from crawler.errors import FailureKind
 from crawler.extraction.subject import Task
 from crawler.lookup.health import Check, SiteHealth
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose, Step
 from crawler.lookup.miss_page import Answer, MissPage
-from crawler.lookup.outcomes import Outcome
 from crawler.navigation.recipes.recipe import Recipe
+from crawler.outcomes import Outcome
 
 RECIPE = Recipe.from_template("http://shop.test/?q={query}")
 
@@ -55,7 +54,7 @@ def test_held_pages_call_for_learning_or_for_a_check_of_the_wrapper():
 
 
 def test_eight_blocking_pages_in_a_row_give_the_site_up():
-    health, captcha = SiteHealth(25), LookupFailure(FailureKind.BLOCKED, "a captcha")
+    health, captcha = SiteHealth(25), LookupFailure(Outcome.BLOCKED, "a captcha")
     fatal = []
     for number in range(8):
         lookup = finished(str(number), met_blocking_page=True, failure=captcha)
@@ -84,7 +83,7 @@ def test_a_look_up_survives_the_way_to_another_worker():
     lookup = finished(
         "1",
         last_step=Step(Purpose.SEARCH, text="1"),
-        failure=LookupFailure(FailureKind.FAILED, "HTTP 500"),
+        failure=LookupFailure(Outcome.FAILED, "HTTP 500"),
         miss_page=MissPage([1], 0, echoes=[2]),
         doubts=[(Answer("http://shop.test/", "Oops", [1], 0), "seen")],
     )

@@ -11,7 +11,7 @@ from scrapy import Request, Spider
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
-from crawler.network.errors import FetchError, fetch_error_of, page_of
+from crawler.network.errors import FetchError, SiteGivenUpError, fetch_error_of, page_of
 
 
 class PlainSpider(Spider):
@@ -37,7 +37,9 @@ class PlainSpider(Spider):
         return self.note_error(failure.request.cb_kwargs["step"], fetch_error_of(failure.value))
 
     def note_error(self, step, error, **more):
-        return self.note(step, error=[error.outcome, error.detail, error.final], **more)
+        return self.note(
+            step, error=[error.outcome, error.detail, isinstance(error, SiteGivenUpError)], **more
+        )
 
     def note(self, step, **result):
         result["playwright"] = "playwright" in sys.modules

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.extraction.subject import Seed
-from crawler.lookup.outcomes import Outcome
+from crawler.outcomes import Outcome
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
 

@@ -17,9 +17,9 @@ from crawler.catalogue.lists import read_list_page
 from crawler.catalogue.product_pages import is_product_page
 from crawler.catalogue.queries import AddressKind, AddressState
 from crawler.documents.urls import is_home_page, product_identity
-from crawler.errors import FailureKind
 from crawler.navigation.page_types.blocking_pages import is_login_wall
 from crawler.network.errors import FetchError
+from crawler.outcomes import Outcome
 
 _NUMBERS = "numbers"
 _SUGGESTIONS_TO_OPEN = 3
@@ -82,13 +82,13 @@ class Inventory:
         start = await self._start_page()
         if is_login_wall(start.page):
             raise FetchError(
-                FailureKind.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
+                Outcome.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
             )
         survey.start_url = start.page.url
         survey.is_whole_shop = is_home_page(shop.url)
         if not survey.is_whole_shop and is_home_page(start.page.url):
             survey.start_url = ""
-            raise FetchError(FailureKind.FAILED, f"{shop.url} leads to the front page")
+            raise FetchError(Outcome.FAILED, f"{shop.url} leads to the front page")
         if not survey.is_whole_shop and is_product_page(start.page):
             shop.list_products([start.address], "that product's page")
             survey.is_complete = True

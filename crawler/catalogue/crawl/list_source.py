@@ -15,9 +15,9 @@ from crawler.catalogue.queries import AddressKind, AddressState, ShopAddress
 from crawler.catalogue.records import record_of
 from crawler.documents.urls import canonical_url, product_identity, url_template
 from crawler.engine.concurrency import for_each
-from crawler.errors import FailureKind
 from crawler.navigation.link_text import forbids_following
 from crawler.network.errors import FetchError
+from crawler.outcomes import Outcome
 from crawler.products.reader.listing import ListedItem
 from crawler.store.product_pages import ReadFrom
 
@@ -118,7 +118,7 @@ class ListSource:
             not is_gone(error)
             and (
                 url_template(address.url) in shop.survey.notes["patterns"]
-                or (error.outcome is FailureKind.FAILED and address.rank < LeadRank.OTHER)
+                or (error.outcome is Outcome.FAILED and address.rank < LeadRank.OTHER)
             )
         ):
             shop.note_gap(f"{address.url} could not be read ({error.detail})")

@@ -20,13 +20,13 @@ from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.own_content import content_digest
 from crawler.documents.page import Page
 from crawler.documents.urls import is_home_page, product_identity, site_of
-from crawler.engine.fetcher import Fetcher, StatusError, fetched_from, page_request
+from crawler.engine.fetcher import Fetcher, fetched_from, page_request
 from crawler.engine.run import Run
-from crawler.errors import FailureKind
 from crawler.navigation.page_types.blocking_pages import is_captcha
 from crawler.navigation.page_types.kinds import PageKind, kind_of
 from crawler.navigation.page_types.needs_rendering import needs_browser
-from crawler.network.errors import FetchError
+from crawler.network.errors import FetchError, StatusError
+from crawler.outcomes import Outcome
 from crawler.store.product_pages import ReadFrom
 from crawler.store.records import FetchInfo
 
@@ -116,12 +116,12 @@ class Shop:
         """Settle a page that shows no product. Raises FetchError if it may stand in for one."""
         kind = kind_of(page)
         if kind is PageKind.LOGIN:
-            raise FetchError(FailureKind.BLOCKED, "the page asks for a login")
+            raise FetchError(Outcome.BLOCKED, "the page asks for a login")
         if kind not in (PageKind.NOT_FOUND, PageKind.RESULTS) and not is_home_page(page.url):
             # A sitemap also lists other pages, but no two of those are the same.
             if address.data != UNSURE or content_digest(page) in self._other_pages:
                 shown = (page.heading or page.title or page.text)[:60]
-                raise FetchError(FailureKind.FAILED, f'the page shows "{shown}" and no product')
+                raise FetchError(Outcome.FAILED, f'the page shows "{shown}" and no product')
             self._other_pages.append(content_digest(page))
         self.queue.settle(address, AddressState.PASSED)
 
@@ -141,7 +141,7 @@ class Shop:
         meta = {"api_calls": calls} if render else {}
         page, info = await self._fetcher.fetch(page_request(address.url, render=render, meta=meta))
         if is_captcha(page):
-            raise FetchError(FailureKind.BLOCKED, "the site answered with a captcha")
+            raise FetchError(Outcome.BLOCKED, "the site answered with a captcha")
         if not render and self._render == "auto" and needs_browser(page):
             self.survey.pages_fetched -= 1
             return await self.open(address, render=True)

@@ -17,7 +17,8 @@ from crawler.catalogue.records import CODES
 from crawler.documents.page import Page
 from crawler.documents.urls import is_home_page, site_of
 from crawler.engine.concurrency import for_each
-from crawler.engine.fetcher import Fetcher, StoppedError
+from crawler.engine.fetcher import Fetcher
+from crawler.engine.page_loader import StoppedError
 from crawler.engine.run import Run
 from crawler.engine.wrapper_keeper import WrapperKeeper
 from crawler.errors import WrapsmithError

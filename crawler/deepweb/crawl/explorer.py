@@ -17,12 +17,19 @@ from crawler.deepweb.score import SiteForm
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
 from crawler.engine.run import Report, Run
-from crawler.errors import FailureKind
 from crawler.focused.meaning import Meaning
 from crawler.focused.queries import State
 from crawler.navigation.page_types.blocking_pages import is_captcha
 from crawler.navigation.recipes.recipe import Recipe
-from crawler.network.errors import ClosingError, FetchError, fetch_error_of, page_of
+from crawler.network.errors import (
+    ClosingError,
+    FetchError,
+    RequestError,
+    SiteGivenUpError,
+    fetch_error_of,
+    page_of,
+)
+from crawler.outcomes import Outcome
 from crawler.text.topic import Topic
 from crawler.wording import counted
 
@@ -65,7 +72,7 @@ class Explorer:
         try:
             page = page_of(response)
             if step.is_front and is_captcha(page):
-                raise FetchError(FailureKind.BLOCKED, "the site answered with a captcha")
+                raise FetchError(Outcome.BLOCKED, "the site answered with a captcha")
         except FetchError as error:
             self._give_up(request, State.DEAD, error)
             return
@@ -126,9 +133,9 @@ class Explorer:
                 self._forms.save(key, item)
             self.frontier.finish(request)
 
-    def _give_up(self, request: Request, state: State, error: FetchError) -> None:
+    def _give_up(self, request: Request, state: State, error: RequestError) -> None:
         visit, step = self.frontier.visit_of(request)
-        if error.final:
+        if isinstance(error, SiteGivenUpError):
             visit.exploration.waiting.clear()
         elif visit.exploration.role is Role.START and step.is_front and not is_home(step.url):
             self._run.tell(f"{step.url}: {error}. The crawl goes on from its home page.")

@@ -14,7 +14,6 @@ from crawler.documents.urls import canonical_url, site_of
 from crawler.duplicates.crawl import Aliases
 from crawler.engine.items import Item
 from crawler.engine.run import Run
-from crawler.errors import FailureKind
 from crawler.focused.crawl.frontier import Frontier
 from crawler.focused.crawl.spec import FocusedSpec
 from crawler.focused.keywords import keywords
@@ -26,6 +25,7 @@ from crawler.navigation.page_types.notices import is_not_found
 from crawler.navigation.url_shapes import is_worth_a_request
 from crawler.network.errors import ClosingError, FetchError, binary_error, fetch_error_of, page_of
 from crawler.network.fetch_info import fetch_info
+from crawler.outcomes import Outcome
 from crawler.refresh.queries.bookmarks import BookmarkLog
 from crawler.store.pages import Pages, StoredPage, record_columns, save_rubric
 
@@ -165,9 +165,9 @@ def _readable_page(response: Response) -> Page:
         raise binary_error(response)
     page = page_of(response)
     if is_not_found(page):
-        raise FetchError(FailureKind.FAILED, "the page says that it does not exist")
+        raise FetchError(Outcome.FAILED, "the page says that it does not exist")
     if is_captcha(page):
-        raise FetchError(FailureKind.BLOCKED, "the site shows a bot check")
+        raise FetchError(Outcome.BLOCKED, "the site shows a bot check")
     if is_login_wall(page):
-        raise FetchError(FailureKind.BLOCKED, "the page asks for a login")
+        raise FetchError(Outcome.BLOCKED, "the page asks for a login")
     return page

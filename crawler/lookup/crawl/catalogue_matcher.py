@@ -16,9 +16,9 @@ from crawler.documents.page import Page
 from crawler.engine.concurrency import portions
 from crawler.extraction.subject import Task
 from crawler.lookup.crawl.record_sender import Match, MatchedRecord
-from crawler.lookup.outcomes import Outcome
 from crawler.lookup.titles import TitleCandidate, best_candidates, why_ambiguous
 from crawler.network.errors import FetchError
+from crawler.outcomes import Outcome
 from crawler.products.reader.books import read_book
 from crawler.store.held_pages import MatchedPage
 from crawler.store.product_pages import ProductPages, ReadFrom

@@ -12,14 +12,13 @@ from crawler.documents.page import Page
 from crawler.engine.fetcher import Fetcher
 from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_recipe
-from crawler.errors import FailureKind
 from crawler.extraction.subject import Task
 from crawler.lookup.crawl.catalogue_search import CatalogueSearch
 from crawler.lookup.crawl.record_sender import Match
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_source import TaskSource
-from crawler.lookup.outcomes import Outcome
 from crawler.network.errors import FetchError
+from crawler.outcomes import Outcome
 from crawler.store.product_pages import ProductPages, ReadFrom
 
 # With fewer keys than these, finding out would cost more than it could save.
@@ -91,13 +90,13 @@ class CatalogueRoute:
 
     def can_replace(self, error: FetchError) -> bool:
         """Return whether no search was found because there is none, or robots.txt forbids it."""
-        is_missing = error.outcome is FailureKind.FAILED
+        is_missing = error.outcome is Outcome.FAILED
         return self.is_open and not error.final and (is_missing or bool(self._last_forbidden))
 
     def refusal_of(self, search_url: str) -> FetchError | None:
         """Return an error if robots.txt has come to forbid a search that was learned before."""
         if self.is_open and self._last_forbidden.partition("?")[0] == search_url.partition("?")[0]:
-            return FetchError(FailureKind.BLOCKED, "robots.txt forbids the search")
+            return FetchError(Outcome.BLOCKED, "robots.txt forbids the search")
         return None
 
     async def in_place_of_the_search(
@@ -115,7 +114,7 @@ class CatalogueRoute:
             raise error
         why = why or (
             "robots.txt forbids its search"
-            if error.outcome is FailureKind.BLOCKED
+            if error.outcome is Outcome.BLOCKED
             else "it has no search that works"
         )
         source = " and ".join(search.shop.survey.used) or "its pages"
@@ -132,7 +131,7 @@ class CatalogueRoute:
         The search's verdict stands where the catalogue cannot tell, or it names another edition.
         """
         verdicts = dict(left)
-        error = FetchError(FailureKind.FAILED, "its search finds only titles")
+        error = FetchError(Outcome.FAILED, "its search finds only titles")
         with suppress(FetchError):
             async for result in self.in_place_of_the_search(error, why=error.detail):
                 earlier = left.get(result.task.key)

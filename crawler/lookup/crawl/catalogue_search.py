@@ -22,8 +22,8 @@ from crawler.engine.saved_rules import saved_api
 from crawler.extraction.subject import Task
 from crawler.lookup.crawl.catalogue_matcher import CatalogueMatcher
 from crawler.lookup.crawl.record_sender import Match
-from crawler.lookup.outcomes import Outcome
 from crawler.network.errors import FetchError
+from crawler.outcomes import Outcome
 from crawler.store.product_pages import ProductPages, ReadFrom
 from crawler.wording import counted
 

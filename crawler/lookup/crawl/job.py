@@ -11,7 +11,7 @@ from crawler.errors import InputError
 from crawler.extraction.subject import Seed
 from crawler.lookup.crawl.site_lookup import SiteLookup
 from crawler.lookup.crawl.spec import LookupSpec
-from crawler.lookup.outcomes import OPEN, Outcome
+from crawler.outcomes import OPEN, Outcome
 from crawler.store.ledger import Ledger
 from crawler.store.runs import RunItems, last_finished_run
 

@@ -22,7 +22,7 @@ from crawler.engine.wrapper_keeper import (
     WrapperKeeper,
 )
 from crawler.extraction.subject import BOOKS, Task
-from crawler.lookup.outcomes import Outcome
+from crawler.outcomes import Outcome
 from crawler.products.book_record import FIELDS
 from crawler.store.held_pages import MatchedPage
 from crawler.store.ledger import Ledger

@@ -4,7 +4,7 @@ from collections import Counter
 
 from crawler.engine.run import Report, Run
 from crawler.io.outputs.terminal import program_name
-from crawler.lookup.outcomes import FAILURES, Outcome
+from crawler.outcomes import FAILURES, Outcome
 from crawler.store.ledger import Ledger
 
 _REJECTED = "wrapper/rejected/"

@@ -10,7 +10,6 @@ from itertools import count
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
 from crawler.engine.fetcher import Fetcher
-from crawler.errors import FailureKind
 from crawler.extraction.subject import TITLE, Task
 from crawler.lookup.crawl.controls import Controls
 from crawler.lookup.crawl.spec import LookupSpec
@@ -23,7 +22,8 @@ from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.navigation.recipes.declared import opensearch_links, opensearch_recipes
 from crawler.navigation.recipes.discovery import recipes
 from crawler.navigation.recipes.recipe import Recipe
-from crawler.network.errors import FetchError
+from crawler.network.errors import FetchError, SiteGivenUpError
+from crawler.outcomes import Outcome
 from crawler.store.held_pages import MatchedPage
 from crawler.wording import counted
 
@@ -107,7 +107,7 @@ class SearchDiscovery:
             shown = f', which shows "{caption_of(self._start[0])}"' if self._start else ""
             cause = f"no search form was found on {pages} from {self._home}{shown};"
         raise self._error or FetchError(
-            FailureKind.FAILED, f"{cause} name its search with -a search_url="
+            Outcome.FAILED, f"{cause} name its search with -a search_url="
         )
 
     async def own_items(self, recipe: Recipe) -> list[Task]:
@@ -139,7 +139,9 @@ class SearchDiscovery:
             if match:
                 return Finding(lookup.recipe, lookup, match)
             if lookup.failure:
-                self._error = self._error or FetchError(*lookup.failure)
+                self._error = self._error or (
+                    SiteGivenUpError if lookup.failure.final else FetchError
+                )(*lookup.failure[:2])
             answered |= not lookup.failure and bool(lookup.last_step)
             if lookup.met_blocking_page:
                 break
@@ -221,12 +223,12 @@ class SearchDiscovery:
     async def _open(self, url: str, render: bool) -> tuple[Page, bool]:
         page = await self._fetcher.page(url, render=render)
         if is_captcha(page):
-            raise FetchError(FailureKind.BLOCKED, "the site answered with a captcha")
+            raise FetchError(Outcome.BLOCKED, "the site answered with a captcha")
         if not render and self._render == "auto" and needs_browser(page) and not recipes(page):
             return await self._open(url, render=True)
         if is_login_wall(page) and not recipes(page):
             raise FetchError(
-                FailureKind.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
+                Outcome.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
             )
         return page, render
 

@@ -12,7 +12,6 @@ from crawler.documents.urls import canonical_url
 from crawler.engine.fetcher import Fetcher
 from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_recipe
-from crawler.errors import FailureKind
 from crawler.extraction.subject import TITLE, Task
 from crawler.lookup.crawl.controls import Controls
 from crawler.lookup.crawl.search_discovery import Finding, SearchDiscovery, without_title
@@ -24,6 +23,7 @@ from crawler.lookup.misses import Miss, QueryKind
 from crawler.navigation.recipes.detail_urls import learn_detail_url
 from crawler.navigation.recipes.recipe import QUERY, Recipe
 from crawler.network.errors import FetchError
+from crawler.outcomes import Outcome
 from crawler.text.product_keys import code_key
 
 UNKNOWN_SPELLING = "plain"
@@ -272,7 +272,7 @@ class SearchKeeper:
             raise SearchBrokenError(error.outcome, detail) from None
         if not finding.match:
             detail = "the search stopped working: it finds no item that the site has or had"
-            raise SearchBrokenError(FailureKind.FAILED, detail)
+            raise SearchBrokenError(Outcome.FAILED, detail)
         return finding
 
     async def _find_key_form(self, by_title: Finding) -> bool:

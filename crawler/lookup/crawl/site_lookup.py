@@ -8,7 +8,6 @@ from crawler.engine.concurrency import for_each
 from crawler.engine.fetcher import Fetcher
 from crawler.engine.run import Run
 from crawler.engine.wrapper_keeper import WrapperKeeper
-from crawler.errors import FailureKind
 from crawler.extraction.subject import TITLE, Task
 from crawler.lookup.crawl.catalogue_route import CatalogueRoute, Verdict
 from crawler.lookup.crawl.record_sender import Match, RecordSender
@@ -18,8 +17,8 @@ from crawler.lookup.crawl.task_runner import TaskResult, TaskRunner
 from crawler.lookup.crawl.task_source import TaskSource
 from crawler.lookup.health import Check, SiteHealth
 from crawler.lookup.key_lookup import KeyLookup
-from crawler.lookup.outcomes import FAILURES, OPEN, Outcome
-from crawler.network.errors import FetchError
+from crawler.network.errors import FetchError, SiteGivenUpError
+from crawler.outcomes import FAILURES, OPEN, Outcome
 from crawler.store.ledger import Ledger
 from crawler.store.misses import Misses
 
@@ -154,7 +153,7 @@ class SiteLookup:
             await self._learn()
         if self.wrappers.is_learning:
             detail = "no wrapper was learned: the site shows none of the samples"
-            raise NothingLearnedError(FailureKind.FAILED, detail)
+            raise NothingLearnedError(Outcome.FAILED, detail)
 
     async def _look_everything_up(self) -> None:
         tasks = self._source.tasks()
@@ -166,7 +165,7 @@ class SiteLookup:
                 reopened |= await self._learn()
                 if self.wrappers.is_learning and not (reopened and at_end):
                     detail = "no field could be learned from the site's pages"
-                    raise NothingLearnedError(FailureKind.FAILED, detail)
+                    raise NothingLearnedError(Outcome.FAILED, detail)
             elif Check.WRAPPER in due:
                 reopened |= await self._check_wrapper()
             if reopened:
@@ -177,9 +176,9 @@ class SiteLookup:
             detail = (
                 "no search found anything, so the search is unproven: add an item that the site has"
             )
-            raise SearchBrokenError(FailureKind.FAILED, detail)
+            raise SearchBrokenError(Outcome.FAILED, detail)
         if self._ledger.task_count(self._site, OPEN) > len(self._for_the_catalogue):
-            raise FetchError(FailureKind.FAILED, "its look-up was lost between the workers")
+            raise FetchError(Outcome.FAILED, "its look-up was lost between the workers")
 
     async def _run_tasks(self, tasks: Iterator[Task]) -> bool:
         """Run tasks until a check is due. Return whether they have run out."""
@@ -201,7 +200,9 @@ class SiteLookup:
             at_once = 1 if one_by_one else self._at_once
             await for_each(until_a_pause(one_by_one=one_by_one), self._look_up, at_once)
         if self._health.fatal:
-            raise FetchError(*self._health.fatal)
+            raise (SiteGivenUpError if self._health.fatal.final else FetchError)(
+                *self._health.fatal[:2]
+            )
         return have_run_out
 
     async def _look_up(self, task: Task) -> None:

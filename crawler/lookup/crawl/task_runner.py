@@ -8,19 +8,20 @@ from typing import NamedTuple
 
 from scrapy import Request
 
-from crawler.engine.fetcher import Fetcher, StatusError, StoppedError, page_request
+from crawler.engine.fetcher import Fetcher, page_request
+from crawler.engine.page_loader import StoppedError
 from crawler.engine.run import Run
 from crawler.engine.wrapper_keeper import WrapperKeeper
 from crawler.errors import WrapsmithError
 from crawler.lookup.crawl.record_sender import RecordSender
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose
 from crawler.lookup.miss_page import MissPage
-from crawler.lookup.outcomes import MISSES, Outcome
 from crawler.lookup.reading import StepReader
 from crawler.lookup.result_rule import ResultRule
 from crawler.lookup.titles import best_candidates
 from crawler.navigation.recipes.recipe import Submission
-from crawler.network.errors import FetchError
+from crawler.network.errors import FetchError, SiteGivenUpError, StatusError
+from crawler.outcomes import MISSES, Outcome
 from crawler.store.held_pages import MatchedPage
 
 
@@ -89,7 +90,7 @@ class TaskRunner:
         """Return the key's page, and settle nothing. The wrapper may be in doubt."""
         matches = [match async for match in self._matches(lookup, trusts_wrapper=trusts_wrapper)]
         if lookup.failure and lookup.failure.final:
-            raise FetchError(*lookup.failure)
+            raise (SiteGivenUpError if lookup.failure.final else FetchError)(*lookup.failure[:2])
         return matches[0] if matches else None
 
     async def _matches(

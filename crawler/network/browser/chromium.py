@@ -16,8 +16,8 @@ from scrapy.settings import BaseSettings
 from scrapy_playwright.handler import Config  # type: ignore[import-untyped]
 from scrapy_playwright.provider import PlaywrightBrowserProvider  # type: ignore[import-untyped]
 
-from crawler.errors import FailureKind
-from crawler.network.errors import FetchError
+from crawler.network.errors import RequestError, SiteGivenUpError
+from crawler.outcomes import Outcome
 
 logger = logging.getLogger(__name__)
 
@@ -80,12 +80,12 @@ class Chromium(PlaywrightBrowserProvider):  # type: ignore[misc]
             if found := shutil.which(Path(self.chosen_path).expanduser()):
                 return found
             detail = f"CHROMIUM_PATH names no program ({self.chosen_path}): correct it, or"
-            raise FetchError(FailureKind.FAILED, f"{detail} {_HOW_TO_GET}", final=True)
+            raise SiteGivenUpError(Outcome.FAILED, f"{detail} {_HOW_TO_GET}")
         for program in (*_PROGRAMS, self.browser_type.executable_path):
             if found := shutil.which(program):
                 return found
         detail = f"the site needs a browser and none was found: {_HOW_TO_GET}, or set CHROMIUM_PATH"
-        raise FetchError(FailureKind.FAILED, detail, final=True)
+        raise SiteGivenUpError(Outcome.FAILED, detail)
 
     async def _launch(self, path: str) -> Browser:
         # The sandbox cannot start as root, nor in most containers.
@@ -99,8 +99,8 @@ class Chromium(PlaywrightBrowserProvider):  # type: ignore[misc]
                 )
             except Error as error:
                 logger.info("%s did not start (sandbox: %s): %s", path, sandbox, error.message)
-        raise FetchError(
-            FailureKind.FAILED, f"the browser {path} does not start; -L INFO shows why", final=True
+        raise SiteGivenUpError(
+            Outcome.FAILED, f"the browser {path} does not start; -L INFO shows why"
         )
 
     async def _decide(self, session: CDPSession, event: dict[str, Any]) -> None:
@@ -112,7 +112,7 @@ class Chromium(PlaywrightBrowserProvider):  # type: ignore[misc]
                 await self.check(event["request"]["url"], kind == "Document")
         except CannotResolveHostError:
             reason = "NameNotResolved"
-        except FetchError:
+        except RequestError:
             reason = "BlockedByClient"
         with suppress(Error):  # The page may have closed meanwhile.
             if reason:

@@ -20,13 +20,13 @@ from scrapy.http.cookies import CookieJar
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler  # type: ignore[import-untyped]
 
 from crawler.components.compat import close_playwright_context, demote_warnings, launch_playwright
-from crawler.errors import FailureKind
 from crawler.network.browser.chromium import Check, Chromium
 from crawler.network.browser.cookies import BrowserCookies
 from crawler.network.browser.visit import BrowserVisit
-from crawler.network.errors import FetchError
+from crawler.network.errors import FetchError, RequestError
 from crawler.network.faults import NetworkFault
 from crawler.network.sites import downloader_of
+from crawler.outcomes import Outcome
 
 # Chromium's network errors as Scrapy's, so that they are retried and worded alike.
 _ERRORS: dict[str, type[Exception]] = {
@@ -73,11 +73,11 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
                 with suppress(playwright.Error):
                     await close_playwright_context(self, context)
 
-    async def _start(self) -> FetchError | None:
+    async def _start(self) -> RequestError | None:
         provider = partial(Chromium, settings=self.settings, check=self.check)
         try:
             await launch_playwright(self, provider, _headers)
-        except FetchError as failure:
+        except RequestError as failure:
             return failure
         return None
 
@@ -111,7 +111,7 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         await cookies.take_back(visit.page.context)
         limit = request.meta.get("download_maxsize", self.settings.getint("DOWNLOAD_MAXSIZE"))
         if 0 < limit < len(response.body):
-            raise FetchError(FailureKind.FAILED, NetworkFault.TOO_LARGE)
+            raise FetchError(Outcome.FAILED, NetworkFault.TOO_LARGE)
         if response.url != request.url:
             request.meta["redirect_urls"] = [*request.meta.get("redirect_urls", ()), request.url]
         return response
@@ -150,10 +150,10 @@ def _proxy(request: Request) -> dict[str, str] | None:
 def _translated(message: str) -> Exception:
     """The error for Chromium's code, which Playwright gives only inside its message."""
     if not (found := re.search(r"net::ERR_(\w+)", message)):
-        return FetchError(FailureKind.FAILED, f"the browser failed ({message.splitlines()[0]})")
+        return FetchError(Outcome.FAILED, f"the browser failed ({message.splitlines()[0]})")
     code = found[1]
     if code in _ERRORS:
         return _ERRORS[code](code)
     if code.startswith("CERT_"):
-        return FetchError(FailureKind.FAILED, NetworkFault.UNTRUSTED)
-    return FetchError(FailureKind.FAILED, f"the browser reports: {code.replace('_', ' ').lower()}")
+        return FetchError(Outcome.FAILED, NetworkFault.UNTRUSTED)
+    return FetchError(Outcome.FAILED, f"the browser reports: {code.replace('_', ' ').lower()}")

@@ -15,9 +15,9 @@ from w3lib.encoding import resolve_encoding
 
 from crawler.documents.page import squeeze
 from crawler.documents.urls import site_of
-from crawler.errors import FailureKind
 from crawler.network.browser.chromium import Check
-from crawler.network.errors import FetchError, binary_error, is_binary_type
+from crawler.network.errors import FetchError, RequestError, binary_error, is_binary_type
+from crawler.outcomes import Outcome
 
 _SCRIPT = resources.files(__package__).joinpath("visit.js").read_text(encoding="utf-8")
 _AWAITED = frozenset({"document", "script", "xhr", "fetch"})
@@ -69,7 +69,7 @@ class BrowserVisit:
             return
         box = self.page.locator(f"xpath={xpath}").first
         if not await box.count():
-            raise FetchError(FailureKind.FAILED, "the search box is not on the page")
+            raise FetchError(Outcome.FAILED, "the search box is not on the page")
         await box.evaluate("box => __wrapsmith.reveal(box)")
         await box.fill("")
         await box.press_sequentially(squeeze(text))
@@ -167,7 +167,7 @@ class BrowserVisit:
     async def _open_socket(self, socket: playwright.WebSocketRoute) -> None:
         try:
             await self.check(socket.url.replace("ws", "http", 1), False)
-        except (FetchError, CannotResolveHostError):
+        except (RequestError, CannotResolveHostError):
             with suppress(playwright.Error):
                 await socket.close()
         else:

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from crawler.demo.server import reopen_demo_shops
 from crawler.documents.urls import site_of
 from crawler.engine.concurrency import for_each
-from crawler.engine.fetcher import Fetcher, StoppedError
+from crawler.engine.fetcher import Fetcher
+from crawler.engine.page_loader import StoppedError
 from crawler.engine.run import Run
 from crawler.errors import WrapsmithError
 from crawler.network.sites import downloader_of

@@ -12,7 +12,7 @@ from crawler.engine.wrapper_keeper import WrapperKeeper
 from crawler.extraction.subject import BOOKS, PRODUCTS, is_address
 from crawler.lookup.crawl.job import LookupJob
 from crawler.lookup.crawl.spec import LookupSpec
-from crawler.lookup.outcomes import MISSES
+from crawler.outcomes import MISSES
 from crawler.products.registry import subject_named
 from crawler.refresh.crawl.plan import patience
 from crawler.refresh.verdict import Ending

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import select
 
 from crawler.extraction.subject import Task
-from crawler.lookup.outcomes import FAILURES
+from crawler.outcomes import FAILURES
 from crawler.store.database import AnyRow, Store
 from crawler.store.tables.lookups import records
 from crawler.store.tables.prices import misses

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import Connection, select
 
-from crawler.lookup.outcomes import OPEN, Outcome
+from crawler.outcomes import OPEN, Outcome
 from crawler.store.database import Store
 from crawler.store.tables.lookups import inputs, tasks, waiting
 from crawler.watches.watch import Line

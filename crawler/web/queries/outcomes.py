@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Select, and_, case, func, literal, or_, se
 
 from crawler.exports import LOOKUP_SPIDERS
 from crawler.focused.queries import State
-from crawler.lookup.outcomes import Outcome
+from crawler.outcomes import Outcome
 from crawler.refresh.verdict import Ending
 from crawler.store.database import AnyRow, Store
 from crawler.store.pagination import ROWS, Screenful, within
