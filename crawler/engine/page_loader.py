@@ -16,10 +16,10 @@ from scrapy.http import Response
 
 from crawler.components.compat import is_closing
 from crawler.documents.page import Page
-from crawler.documents.sites import site_of
-from crawler.documents.urls import leads_home
+from crawler.documents.urls import leads_home, site_of
 from crawler.errors import WrapsmithError
 from crawler.navigation.consent import asks_only_for_consent, least_consent
+from crawler.navigation.page_types.blocking_pages import wall_of
 from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.network.errors import FetchError, StatusError, WallError, fetch_error_of, page_of
 from crawler.network.faults import network_fault
