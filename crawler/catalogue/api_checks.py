@@ -12,7 +12,7 @@ from crawler.catalogue.json_induction import FIELDS, JsonExample, agree, learn_f
 from crawler.catalogue.json_values import unlike_one_another, values_in
 from crawler.catalogue.records import OFFER, Record, keys_of
 from crawler.documents.page import Page
-from crawler.extraction.parts import RuleScope
+from crawler.extraction.rules import RuleScope
 from crawler.extraction.wrapper import Field, Wrapper
 from crawler.products.reader.books import read_book
 from crawler.products.reader.statements import are_alike

@@ -12,7 +12,7 @@ from crawler.catalogue.json_values import PRICE_NAME, STOCK_NAME, Values, as_num
 from crawler.catalogue.records import CODES, value_of
 from crawler.documents.page import Page
 from crawler.extraction.json_paths import literal
-from crawler.extraction.parts import PagePart
+from crawler.extraction.rules import PagePart
 from crawler.extraction.target import words_in as name_words
 from crawler.extraction.wrapper import Field
 from crawler.navigation.words import any_of, words_in

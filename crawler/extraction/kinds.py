@@ -92,6 +92,12 @@ class ValueType:
                 keys = [fold(value) or value]
         return keys[0] if keys else ""
 
+    def are_equal(self, values: Sequence[str], others: Sequence[str]) -> bool:
+        """Whether both have the same values in the same order, apart from case and punctuation."""
+        return len(values) == len(others) and all(
+            self.similarity(one, other) >= SAME for one, other in zip(values, others, strict=True)
+        )
+
     def similarity(self, wanted: str, found: str) -> float:
         """1 for the same value. Only text can be nearly right: a number that is close is wrong."""
         if wanted == found:
@@ -172,12 +178,16 @@ def _infer_kind(name: str, samples: Sequence[str]) -> Kind:
     if _CODE_NAME.search(name) and _most(samples, _IDENTIFIER.fullmatch):
         return Kind.IDENTIFIER
     if _most(samples, lambda sample: is_number(sample) and not re.match(r"0\d|\d{8}", sample)):
-        if _PRICE_NAME.search(name) or _most(samples, has_currency):
-            return Kind.PRICE
-        if _YEAR_NAME.search(name) and _most(samples, YEAR.fullmatch):
-            return Kind.YEAR
-        return Kind.TEXT if re.search(r"title|name", name) else Kind.NUMBER
+        return _kind_of_numbers(name, samples)
     return Kind.IDENTIFIER if all(map(_CODE.fullmatch, samples)) else Kind.TEXT
+
+
+def _kind_of_numbers(name: str, samples: Sequence[str]) -> Kind:
+    if _PRICE_NAME.search(name) or _most(samples, has_currency):
+        return Kind.PRICE
+    if _YEAR_NAME.search(name) and _most(samples, YEAR.fullmatch):
+        return Kind.YEAR
+    return Kind.TEXT if re.search(r"title|name", name) else Kind.NUMBER
 
 
 def _joined(base: str, href: str, otherwise: str | None = None) -> str:

@@ -11,8 +11,7 @@ from lxml import etree
 
 from crawler.documents.node_text import clean
 from crawler.extraction.json_paths import check_jmespath
-from crawler.extraction.parts import RuleScope
-from crawler.extraction.rules import Language, Rule, Source, Trim, compiled
+from crawler.extraction.rules import Language, Rule, RuleScope, Source, Trim, compiled
 
 _XPATH_NAMES = frozenset(
     """and or div mod node text comment processing-instruction last position count id local-name

@@ -1,4 +1,4 @@
-"""A rule: where a value stands on a page, and how to cut it out of the text there."""
+"""A rule: where a value is on a page, and how to cut it out of the text there."""
 
 from __future__ import annotations
 
@@ -14,15 +14,12 @@ from typing import Any
 
 from lxml import etree
 
-from crawler.documents.json_data import UnreadableJsonError
+from crawler.documents.json_data import UnreadableJsonError, parse_json
 from crawler.documents.node_text import clean, node_text
 from crawler.documents.page import Element, Page
 from crawler.errors import InputError
-from crawler.extraction.json_paths import selected, value_text
+from crawler.extraction.json_paths import selected, value_text, values_at, values_under
 from crawler.extraction.kinds import Kind, ValueType
-from crawler.extraction.parts import PagePart, RuleScope
-from crawler.extraction.scripts import values_under
-from crawler.extraction.structured import values_at
 from crawler.text.numbers import amounts, write_amount
 
 # What is left of a label or a separator, as in "<b>Publisher</b>: Zebra".
@@ -36,6 +33,48 @@ _FIRST_STEP = re.compile(
     r"//(?![^\]]*(?:position|last)\()"
     r"(?=\w+\[(?:@|normalize-space\(\)=|contains\(|starts-with\()[^\[\]]*\](?!\[))"
 )
+
+
+class RuleScope(StrEnum):
+    """The part that a rule starts from. In a wrapper without rows, the page is the one row."""
+
+    ROW = "row"
+    GROUP = "group"
+    PAGE = "page"
+
+
+class PagePart:
+    """A page or, with `outer`, an element or a JSON value inside another part.
+
+    It owns what has been parsed and read from it, so that its rows and fields share that work.
+    """
+
+    def __init__(self, page: Page, node: Any = None, outer: PagePart | None = None) -> None:
+        self.page = page
+        self.node = node
+        self.outer = outer
+        self.readings: dict[object, tuple[list[str], str]] = {}
+        self._parsed: dict[str, Any] = {}
+
+    def at(self, scope: RuleScope) -> PagePart:
+        if scope is RuleScope.ROW or self.outer is None:
+            return self
+        return self.outer if scope is RuleScope.GROUP else self.outer.at(scope)
+
+    def data(self) -> Any:
+        """The part as JSON. Raises UnreadableJsonError for a page that is none."""
+        return self.node if self.outer else self.parsed(self.page.html, embedded=False)
+
+    def parsed(self, text: str, *, embedded: bool = True) -> Any:
+        """The JSON in a text of this part. Raises UnreadableJsonError."""
+        if text not in self._parsed:
+            try:
+                self._parsed[text] = parse_json(text, embedded=embedded)
+            except UnreadableJsonError as error:
+                self._parsed[text] = error
+        if isinstance(value := self._parsed[text], UnreadableJsonError):
+            raise value
+        return value
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.page import Page
 from crawler.errors import InputError, WrapsmithError
 from crawler.extraction.kinds import Kind, ValueType
-from crawler.extraction.parts import PagePart, RuleScope
 from crawler.extraction.rule_format import (
     check_start,
     checked_xpath,
@@ -24,7 +23,7 @@ from crawler.extraction.rule_format import (
     rule_to_json,
     source_to_json,
 )
-from crawler.extraction.rules import Language, Rule, Source, compiled
+from crawler.extraction.rules import Language, PagePart, Rule, RuleScope, Source, compiled
 from crawler.files import replacing
 
 FORMAT = 2
@@ -107,11 +106,7 @@ class Field:
 
     @classmethod
     def from_json(cls, data: Any) -> Field:
-        if not isinstance(data, dict):
-            data = {"rules": data}
-        elif "rules" not in data and data.keys() & set(Language):
-            rule = {name: value for name, value in data.items() if name not in _SHAPE}
-            data = {"rules": [rule], **{name: data[name] for name in _SHAPE if name in data}}
+        data = _in_full(data)
         if unknown := data.keys() - {"rules", *_SHAPE, *_STATISTICS}:
             raise ValueError(f"{min(unknown)!r} is not something that a field can have")
         rules = data.get("rules")
@@ -254,6 +249,16 @@ class Wrapper:
         with _blaming("landmarks are"):
             landmarks = tuple(map(checked_xpath, entry(data, "landmarks", list, [])))
         return cls(fields, landmarks, **rows)
+
+
+def _in_full(field: Any) -> dict[str, Any]:
+    """Spell out a field that the file gives as an XPath, as one rule or as a list of rules."""
+    if not isinstance(field, dict):
+        return {"rules": field}
+    if "rules" in field or not field.keys() & set(Language):
+        return field
+    rule = {name: value for name, value in field.items() if name not in _SHAPE}
+    return {"rules": [rule], **{name: field[name] for name in _SHAPE if name in field}}
 
 
 def _check_outline(data: Any) -> None:

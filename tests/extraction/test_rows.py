@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from crawler.documents.json_data import MAX_JSON_DEPTH, UnreadableJsonError
 from crawler.documents.page import Page
 from crawler.errors import InputError
-from crawler.extraction import parts
+from crawler.extraction import rules
 from crawler.extraction.repair import merge
 from crawler.extraction.wrapper import Wrapper
 from tests.conftest import PROJECT
@@ -140,8 +140,8 @@ def test_one_record_of_a_page_with_rows_has_what_they_agree_on():
 
 
 def test_what_rows_share_is_parsed_once(monkeypatch):
-    parsed, parse = [], parts.parse_json
-    monkeypatch.setattr(parts, "parse_json", lambda *a, **k: parsed.append(a) or parse(*a, **k))
+    parsed, parse = [], rules.parse_json
+    monkeypatch.setattr(rules, "parse_json", lambda *a, **k: parsed.append(a) or parse(*a, **k))
     shared = {"jmespath": "currency", "in": "//script", "scope": "page"}
     content = {"rows": {"jmespath": "all", "in": "//script"}, "fields": {"a": shared, "b": shared}}
     page = '<script>{"currency": "EUR", "all": [1, 2, 3]}</script>'

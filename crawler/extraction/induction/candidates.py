@@ -1,4 +1,4 @@
-"""The sources that could give a field's value, and how far each can be trusted on sight."""
+"""The sources that could give a field's value, and how far each is trusted before a trial."""
 
 from __future__ import annotations
 
@@ -10,14 +10,12 @@ from typing import NamedTuple
 from crawler.documents.node_text import STRUCK
 from crawler.documents.page import Element, Page
 from crawler.extraction.induction.hits import Node, PageIndex
-from crawler.extraction.induction.label_paths import inner_label_paths, label_paths
-from crawler.extraction.induction.labels import Vocabulary
+from crawler.extraction.induction.labels import Vocabulary, inner_label_paths, label_paths
 from crawler.extraction.induction.trimming import surroundings
 from crawler.extraction.induction.xpaths import Path, markup_paths
+from crawler.extraction.json_paths import SURROUNDINGS, keys_of
 from crawler.extraction.kinds import Kind
 from crawler.extraction.rules import Language, Source, compiled
-from crawler.extraction.scripts import keys_of
-from crawler.extraction.structured import SURROUNDINGS
 from crawler.extraction.target import Target, words_in
 
 _ASIDE_TAGS = frozenset({"aside", "footer", "nav", "select"})
@@ -34,8 +32,11 @@ _VOCABULARY_PAGES = 12
 
 
 class Candidate(NamedTuple):
+    """A source that holds a sample's value."""
+
     source: Source
     trust: float
+    # Whether it counts siblings.
     counts: bool
     # How plainly the markup or the label says the field's name, from 0 to 1.
     named: float
@@ -63,12 +64,12 @@ class Finder:
             if node.element is None:
                 yield from _structured(node, target)
                 continue
-            setting = _setting(node, node.element, target)
+            place = _place_trust(node, node.element, target)
             for path in self._paths(node, node.element, target, target.wanted[at][0]):
                 if self._starts_everywhere(path.xpath, target.pages[at]):
                     continue
                 naming = target.naming(_names_in(path.xpath))
-                trust = path.trust + setting + _NAMED * naming - _misleading(path.xpath, target)
+                trust = path.trust + place + _NAMED * naming - _misleading(path.xpath, target)
                 yield Candidate(Source(path.xpath), trust, path.counts, naming, node)
         for key in keys_of(target.pages[at], target.wanted[at][0]):
             # A script's keys are many and their order means nothing, so only a telling one counts.
@@ -112,7 +113,7 @@ def _structured(node: Node, target: Target) -> Iterator[Candidate]:
     yield Candidate(Source(node.step, Language.JSON_LD), trust, False, named, node)
 
 
-def _setting(node: Node, element: Element, target: Target) -> float:
+def _place_trust(node: Node, element: Element, target: Target) -> float:
     """What the node's place on the page says for or against it."""
     line = [element, *element.iterancestors()][:-2]
     marks = words_in(" ".join(f"{one.get('class', '')} {one.get('id', '')}" for one in line[:6]))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from crawler.extraction.induction.ranking import Trial, merit
 from crawler.extraction.kinds import RELATED, RESPELLED, SAME, Kind
-from crawler.extraction.target import Target
+from crawler.extraction.rules import Language, Rule, Source, Trim, cut
+from crawler.extraction.target import Target, agreement, words_in
 from crawler.text.folding import fold
 
 _MAX_LAYOUTS = 4
@@ -17,10 +18,22 @@ _MAX_SPARES = 3
 _STARTS = 6
 _TRUSTED = 0.45
 _LABELLED = "normalize-space()"
+_FEW_SAMPLES = 3
+_SCHEMA_ORG_PATHS = {
+    "title": ("*.name", "*.headline"),
+    "name": ("*.name",),
+    "author": ("*.author",),
+    "brand": ("*.brand",),
+    "price": ("*.offers.price",),
+    "sku": ("*.sku",),
+    "isbn": ("*.isbn",),
+}
 
 
 @dataclass(frozen=True)
 class Chain:
+    """Rules in their order. On each page, the first that gives a value wins."""
+
     trials: tuple[Trial, ...]
 
     @cached_property
@@ -112,20 +125,10 @@ def with_spares(chain: Chain, trials: Sequence[Trial], target: Target) -> Chain:
 
 
 def _is_spare(trial: Trial, chain: Chain, target: Target) -> bool:
-    if trial.candidate.counts or trial.trust < _TRUSTED:
+    if not _is_firmly_anchored(trial, target):
         return False
-    # Where the price is missing, the first of the other prices is a used copy's or a neighbour's.
-    if (
-        trial.crowded
-        and not target.many
-        and (target.value_type.kind is Kind.PRICE or not trial.candidate.named)
-    ):
-        return False
-    if _LABELLED in trial.rule.source.path and not trial.candidate.named:
-        return False
-    key = target.value_type.key
     for at, (own, usual) in enumerate(zip(trial.values, chain.values, strict=True)):
-        disagrees = own and list(map(key, own)) != list(map(key, usual))
+        disagrees = own and not target.value_type.are_equal(own, usual)
         if disagrees and (usual or at < len(trial.scores)):
             return False
     # Agreeing on one year or one small number may be chance.
@@ -135,6 +138,17 @@ def _is_spare(trial: Trial, chain: Chain, target: Target) -> bool:
         if found and score >= SAME
     }
     return bool(trial.candidate.named) or len(matches) > 2 or any(len(one) > 9 for one in matches)
+
+
+def _is_firmly_anchored(trial: Trial, target: Target) -> bool:
+    """Whether the rule is unlikely to read something else in a layout that no sample shows."""
+    if trial.candidate.counts or trial.trust < _TRUSTED:
+        return False
+    # Where the price is missing, the first of the other prices is a used copy's or a neighbour's.
+    takes_the_first = trial.crowded and not target.many
+    if takes_the_first and (target.value_type.kind is Kind.PRICE or not trial.candidate.named):
+        return False
+    return _LABELLED not in trial.rule.source.path or bool(trial.candidate.named)
 
 
 def _is_alike(one: Trial, other: Trial) -> bool:
@@ -153,3 +167,21 @@ def _is_alike(one: Trial, other: Trial) -> bool:
 
 def _quoted(xpath: str) -> set[str]:
     return {fold(text) for text in re.findall(r"'([^']*)'", xpath)}
+
+
+def schema_org_rules(target: Target, chain: Chain) -> Iterator[Rule]:
+    """Yield schema.org's places for the field, unless a sample contradicts them: a last resort."""
+    if len(target.wanted) > _FEW_SAMPLES:
+        return
+    value_type = target.value_type
+    for path in _SCHEMA_ORG_PATHS.get(" ".join(words_in(target.name)), ()):
+        source = Source(path, Language.JSON_LD)
+        found = (
+            cut(source.texts(page, value_type.kind), Trim(), value_type, target.many)
+            for page in target.pages
+        )
+        if all(
+            not values or (usual and agreement(value_type, usual, values) >= SAME)
+            for usual, values in zip(chain.values, found, strict=True)
+        ):
+            yield Rule(source)

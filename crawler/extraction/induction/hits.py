@@ -12,8 +12,8 @@ from rapidfuzz import fuzz, process
 
 from crawler.documents.node_text import UNSEEN, clean, node_text
 from crawler.documents.page import Element, Page
+from crawler.extraction.json_paths import all_paths
 from crawler.extraction.kinds import RELATED, SELF_DELIMITING, Kind, ValueType
-from crawler.extraction.structured import all_paths
 from crawler.text.folding import fold
 
 _MAX_HITS = 24
@@ -122,14 +122,18 @@ class PageIndex:
                 if _is_telling(name) and 0 < len(value) <= self.longest:
                     yield Node(clean(value), element, f"@{name}")
             if len(element):
-                owners = [(None, element.text), *((child, child.tail) for child in element)]
-                for previous, own in reversed(owners):
-                    if own and not own.isspace() and len(text := clean(own)) <= self.longest:
-                        yield Node(text, element, "text()", previous)
+                yield from self._own_texts(element)
             text = node_text(element) if sizes[element] <= self.longest else ""
             sizes[element.getparent()] += max(len(text), sizes[element]) + 3
             if 0 < len(text) <= self.longest and not _only_wraps(element):
                 yield Node(text, element)
+
+    def _own_texts(self, element: Element) -> Iterator[Node]:
+        """Yield the texts between the element's children, the last first."""
+        owners = [(None, element.text), *((child, child.tail) for child in element)]
+        for previous, own in reversed(owners):
+            if own and not own.isspace() and len(text := clean(own)) <= self.longest:
+                yield Node(text, element, "text()", previous)
 
 
 def is_plain_name(name: object) -> bool:

@@ -4,29 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from zlib import crc32
 
 from crawler.documents.page import Page
 from crawler.errors import InputError
-from crawler.extraction.induction.ambiguity import tell_apart, unclaimed
-from crawler.extraction.induction.attempts import MAX_UNLABELLED, Attempt, best_attempt, targets_for
+from crawler.extraction.induction.attempts import (
+    MAX_UNLABELLED,
+    Attempt,
+    best_attempt,
+    confidence,
+    targets_for,
+    tell_apart,
+    unclaimed,
+    why_not,
+)
 from crawler.extraction.induction.candidates import Finder
-from crawler.extraction.induction.chains import with_spares
-from crawler.extraction.induction.landmarks import landmarks
+from crawler.extraction.induction.chains import schema_org_rules, with_spares
 from crawler.extraction.induction.paper import paper_fields
-from crawler.extraction.induction.schema_org_defaults import customary_rules
-from crawler.extraction.induction.verdict import confidence, why_not
+from crawler.extraction.induction.xpaths import named_ancestors
 from crawler.extraction.kinds import Kind
+from crawler.extraction.rules import compiled
 from crawler.extraction.target import Sample
 from crawler.extraction.wrapper import Field, Wrapper
 
-__all__ = ["METHODS", "Induction", "Kind", "Sample", "induce"]
-
 METHODS = ("default", "paper")
+_LANDMARKS_PER_FIELD = 2
 
 
 @dataclass(frozen=True)
 class Induction:
+    """What was learned from the samples."""
+
     wrapper: Wrapper
     # Why each of the other fields was not learned.
     failures: Mapping[str, str]
@@ -53,18 +62,30 @@ def induce(
     if method == "paper":
         return Induction(Wrapper(paper_fields(samples, given)), failures)
     pages = [sample.page for sample in samples] + sorted(unlabelled, key=_order)[:MAX_UNLABELLED]
-    values = {value for one in samples for name in given for value in one.given(name)}
+    attempts, unlearned = _attempts(given, samples, pages, kinds or {})
+    failures |= unlearned
+    failures |= tell_apart(attempts)
+    fields = {name: field_of(attempts[name], attempts) for name in given if name not in failures}
+    return Induction(Wrapper(fields, _landmarks(fields.values(), pages[: len(samples)])), failures)
+
+
+def _attempts(
+    names: Sequence[str],
+    samples: Sequence[Sample],
+    pages: Sequence[Page],
+    kinds: Mapping[str, Kind],
+) -> tuple[dict[str, Attempt], dict[str, str]]:
+    """Return the best attempt at each field, and why there is none for the others."""
+    values = {value for sample in samples for name in names for value in sample.given(name)}
     finder = Finder(pages, values)
-    attempts = {}
-    for name in given:
-        targets = targets_for(name, samples, pages, (kinds or {}).get(name))
+    attempts, failures = {}, {}
+    for name in names:
+        targets = targets_for(name, samples, pages, kinds.get(name))
         if found := best_attempt(targets, finder):
             attempts[name] = found
         else:
             failures[name] = why_not(targets[0], finder)
-    failures |= tell_apart(attempts)
-    fields = {name: field_of(attempts[name], attempts) for name in given if name not in failures}
-    return Induction(Wrapper(fields, landmarks(fields.values(), pages[: len(samples)])), failures)
+    return attempts, failures
 
 
 def _order(page: Page) -> tuple[int, str]:
@@ -81,12 +102,13 @@ def _field_names(samples: Sequence[Sample]) -> list[str]:
 
 
 def field_of(attempt: Attempt, attempts: Mapping[str, Attempt]) -> Field:
+    """Build the attempt's field. Its spare rules read no node that another field has taken."""
     target = attempt.target
     chain = with_spares(attempt.chain, unclaimed(attempt, attempts.values()), target)
     found = [tuple(values) for values in chain.values if values]
     best = max(range(len(chain.scores)), key=chain.scores.__getitem__)
     return Field(
-        rules=(*(trial.rule for trial in chain.trials), *customary_rules(target, chain)),
+        rules=(*(trial.rule for trial in chain.trials), *schema_org_rules(target, chain)),
         kind=target.value_type.kind,
         form=target.value_type.form,
         many=target.many,
@@ -97,3 +119,24 @@ def field_of(attempt: Attempt, attempts: Mapping[str, Attempt]) -> Field:
         present=round(len(found) / len(chain.values), 2),
         varies=len(set(found)) > 1,
     )
+
+
+def _landmarks(fields: Iterable[Field], pages: Sequence[Page]) -> tuple[str, ...]:
+    """XPaths of the values' nearest named ancestors that every one of the pages has."""
+    found: set[str] = set()
+    for field in fields:
+        shared = (
+            xpath
+            for xpath in _holders(field, pages[0])
+            if xpath in found or all(compiled(xpath)(page.root) for page in pages)
+        )
+        found.update(list(islice(shared, _LANDMARKS_PER_FIELD)))
+    return tuple(sorted(found))
+
+
+def _holders(field: Field, page: Page) -> list[str]:
+    for rule in field.rules:
+        for element in rule.source.elements(page)[:1]:
+            if holders := [f"//{path.xpath}" for _, path in named_ancestors(element)]:
+                return holders
+    return []

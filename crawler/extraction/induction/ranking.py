@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, repeat
 
+from crawler.documents.page import Element, text_of
 from crawler.extraction.induction.candidates import Candidate, Finder
-from crawler.extraction.induction.penalties import doubt_about, surplus
 from crawler.extraction.induction.trimming import Texts, learn_trims
+from crawler.extraction.kinds import SAME
 from crawler.extraction.rules import Rule, Source, Trim, cut
 from crawler.extraction.target import Target, agreement
+from crawler.text.folding import fold
 
 # Candidates are proposed by a few pages and tried on a few more. Only the best meet all pages.
 _PROPOSING_PAGES = 3
-_HEAT_PAGES = 5
+_FIRST_ROUND_PAGES = 5
 _FINALISTS = 12
 _PER_NODE = 3
 _MAX_CANDIDATES = 110
@@ -47,6 +49,8 @@ def merit(scores: Sequence[float], trust: float) -> float:
 
 
 class Ranking:
+    """Tries candidates for one field. Owns the trials made so far."""
+
     def __init__(self, target: Target, finder: Finder) -> None:
         self._target = target
         self._finder = finder
@@ -62,8 +66,8 @@ class Ranking:
         self._asked.update(proposing)
         everything = range(len(self._target.pages))
         others = [at for at in everything if at not in proposing]
-        heat = self._subset([*proposing, *others][:_HEAT_PAGES])
-        first_round = list(self._heat(self._proposed(proposing), *heat))
+        subset = self._subset([*proposing, *others][:_FIRST_ROUND_PAGES])
+        first_round = list(self._first_round(self._proposed(proposing), *subset))
         self._outcomes.clear()
         per_node: Counter[object] = Counter()
         finalists: dict[Candidate, None] = {}
@@ -71,13 +75,13 @@ class Ranking:
             per_node[trial.candidate.node] += 1
             if any(trial.scores) and per_node[trial.candidate.node] <= _PER_NODE:
                 finalists[trial.candidate] = None
-        few = len(everything) <= _HEAT_PAGES
+        few = len(everything) <= _FIRST_ROUND_PAGES
         for candidate in islice(finalists, None if few else _FINALISTS):
             self._trials[candidate.source] = list(self._try(candidate, self._target, everything))
         self._outcomes.clear()
         return _ranked(trial for trials in self._trials.values() for trial in trials)
 
-    def _heat(
+    def _first_round(
         self, candidates: Iterable[Candidate], target: Target, pages: Sequence[int]
     ) -> Iterator[Trial]:
         """Once a rule is right every time, only those that could beat or back it are tried."""
@@ -117,7 +121,10 @@ class Ranking:
             trims = learn_trims(target, texts, apart=apart)
             self._outcomes[texts, apart] = [_outcome(target, texts, trim) for trim in trims]
         for trim, values, scores, doubt in self._outcomes[texts, apart]:
-            order = surplus(candidate.source, target, values) if target.many else -0.12 * crowded
+            if target.many:
+                order = _surplus(candidate.source, target, values)
+            else:
+                order = -0.12 if crowded else 0.0
             rule = Rule(candidate.source, trim)
             yield Trial(rule, candidate, values, scores, candidate.trust - doubt + order, crowded)
 
@@ -132,10 +139,82 @@ def _outcome(target: Target, texts: Texts, trim: Trim) -> _Outcome:
     values = [cut(found, trim, target.value_type, target.many) for found in texts]
     pairs = zip(target.wanted, values, strict=False)
     scores = [agreement(target.value_type, wanted, found) for wanted, found in pairs]
-    return trim, values, scores, doubt_about(trim, texts, values, scores)
+    return trim, values, scores, _doubt_about(trim, texts, values, scores)
 
 
 def _ranked(trials: Iterable[Trial]) -> list[Trial]:
     return sorted(
         trials, key=lambda one: (-round(one.merit, 6), len(one.rule.source.path), one.rule.source)
     )
+
+
+def _doubt_about(
+    trim: Trim, texts: Texts, values: Sequence[Sequence[str]], scores: Sequence[float]
+) -> float:
+    """Return how much a rule's results speak against it, apart from the samples that it misses.
+
+    `values` also covers the unlabelled pages, `scores` only the samples.
+    """
+    doubt = 0.12 * sum(map(bool, (trim.after, trim.after_last, trim.before, trim.before_last)))
+    if trim.index:
+        doubt += 0.15
+    if " " in trim.before:
+        doubt += 0.3
+    given = [(found[0], kept[0]) for found, kept in zip(texts, values, strict=True) if kept]
+    if not given:
+        return doubt
+    doubt += _doubt_about_values(given)
+    # A value is mostly there on other pages too, though an empty cell may mean not.
+    if others := values[len(scores) :]:
+        doubt += 0.2 * sum(not found for found in others) / (len(others) + 2)
+    # Blank beats wrong.
+    wrong = sum(bool(found) and not score for found, score in zip(values, scores, strict=False))
+    return doubt + (0.3 * wrong / len(scores) if max(scores) >= SAME else 0.3)
+
+
+def _doubt_about_values(given: Sequence[tuple[str, str]]) -> float:
+    """Doubt values that are cut from long texts, or never vary. Each comes after its text."""
+    doubt = min(0.25, 0.004 * sum(len(text) - len(value) for text, value in given) / len(given))
+    # Better the value as it stands than one converted, such as an ISBN-13 made from an ISBN-10.
+    if any(_letters(value) not in _letters(text) for text, value in given[:3]):
+        doubt += 0.02
+    if len(given) > 1 and len({text for text, _ in given}) == 1:
+        doubt += 0.3
+    if len(given) > 3 and len({value for _, value in given}) == 1:
+        doubt += 0.4
+    return doubt
+
+
+def _surplus(source: Source, target: Target, values: Sequence[Sequence[str]]) -> float:
+    """Rate values beyond those that a sample names. Co-authors stand together on the page."""
+    sizes = [*map(len, target.wanted), *repeat(1, len(values))]
+    longer = [
+        (page, found)
+        for page, found, size in zip(target.pages, values, sizes, strict=False)
+        if len(found) > size
+    ]
+    if not longer:
+        return 0.0
+    # A director may act in one film. On most pages, it is another field's node that was taken.
+    if 2 * sum(not target.foreign.isdisjoint(found) for _, found in longer) > len(target.wanted):
+        return -0.6
+    return (
+        0.3
+        if all(_are_together(source.elements(page), found) for page, found in longer[:3])
+        else -0.6
+    )
+
+
+def _are_together(elements: Sequence[Element], values: Sequence[str]) -> bool:
+    if len(elements) < 2 or elements[0].tag == "meta":
+        return True
+    around_last = {elements[-1], *elements[-1].iterancestors()}
+    shared = next(one for one in [elements[0], *elements[0].iterancestors()] if one in around_last)
+    is_near = sum(1 for one in elements[0].iterancestors() if one not in around_last) < 3
+    return is_near and len(text_of(shared)) < 60 + sum(
+        min(len(value), 200) + 25 for value in values
+    )
+
+
+def _letters(text: str) -> str:
+    return fold(text).replace(" ", "")

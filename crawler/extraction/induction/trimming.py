@@ -119,21 +119,27 @@ def _is_supported(
         return gained > 2 * harmed
     if " " in trim.before:
         return gained >= 0.8 * len(pairs) and not harmed
-    words = _closing_words(trim)
-    if gained > len(pairs) * (0.7 if words else 0.5):
+    if gained > len(pairs) * (0.7 if _closing_words(trim) else 0.5):
         return gained > 2 * harmed
-    texts = [found[0] for found, _ in pairs]
-    changed = sum(trim.pieces(text) != base.pieces(text) for text in texts)
+    return not harmed and _few_gains_suffice(trim, base, [found[0] for found, _ in pairs], gained)
+
+
+def _few_gains_suffice(trim: Trim, base: Trim, texts: Sequence[str], gained: int) -> bool:
     if replace(trim, before=()) == base and set(trim.before) <= set(_LIST_MARKS):
         # The first of several authors, on the few pages that list several.
-        return gained >= 0.75 * changed and not harmed
-    # Words that stand on every page are the template's, however few samples are exact.
-    is_template = all(
-        sum(mark in text for text in texts) >= 0.9 * len(texts)
-        for mark in (trim.after, trim.after_last, trim.before_last, *trim.before)
+        changed = sum(trim.pieces(text) != base.pieces(text) for text in texts)
+        return gained >= 0.75 * changed
+    return gained > 0 and _cuts_only_the_template(trim, texts)
+
+
+def _cuts_only_the_template(trim: Trim, texts: Sequence[str]) -> bool:
+    """Words that stand on every page are the template's, however few samples are exact."""
+    marks = (trim.after, trim.after_last, trim.before_last, *trim.before)
+    return (
+        len(texts) > 2
+        and all(sum(mark in text for text in texts) >= 0.9 * len(texts) for mark in marks)
+        and all(text.endswith(word) for word in _closing_words(trim) for text in texts)
     )
-    is_template &= all(text.endswith(word) for word in words for text in texts)
-    return is_template and gained > 0 and not harmed and len(texts) > 2
 
 
 def _closing_words(trim: Trim) -> list[str]:
@@ -147,15 +153,7 @@ def _options(target: Target, pairs: _Pairs, base: Trim) -> Iterator[Trim]:
     befores = [around[0] for around in found if around]
     afters = [around[1] for around in found if around]
     if value_type.kind in SELF_DELIMITING:
-        if value_type.kind is Kind.DATE:
-            yield replace(base, day_first=True)
-        marks = Counter(_last_mark(text) for text in befores).most_common(1)
-        yield from (replace(base, after=mark) for mark, _ in marks if re.search(r"[^\W\d]", mark))
-        # A number that is followed by its unit is the last one before that unit.
-        units = Counter(_first_mark(text) for text in afters).most_common(1)
-        for unit in (unit.rstrip() for unit, _ in units if re.search(r"[^\W\d]", unit)):
-            yield replace(base, before=(unit,), index=-1)
-        yield from (replace(base, index=index) for index in (-1, 1, 2))
+        yield from _number_options(value_type.kind, base, befores, afters)
         return
     if target.many:
         found = [surroundings(texts[0], wanted[-1], value_type) for texts, wanted in pairs]
@@ -163,6 +161,21 @@ def _options(target: Target, pairs: _Pairs, base: Trim) -> Iterator[Trim]:
     for start, end in product(_starts(befores), _ends(afters)):
         if trim := {**start, **end}:
             yield replace(base, **trim)  # type: ignore[arg-type]
+
+
+def _number_options(
+    kind: Kind, base: Trim, befores: Sequence[str], afters: Sequence[str]
+) -> Iterator[Trim]:
+    """Yield the ways to choose one of several numbers or dates in a text."""
+    if kind is Kind.DATE:
+        yield replace(base, day_first=True)
+    marks = Counter(map(_last_mark, befores)).most_common(1)
+    yield from (replace(base, after=mark) for mark, _ in marks if re.search(r"[^\W\d]", mark))
+    # A number that is followed by its unit is the last one before that unit.
+    for unit, _ in Counter(map(_first_mark, afters)).most_common(1):
+        if re.search(r"[^\W\d]", unit):
+            yield replace(base, before=(unit.rstrip(),), index=-1)
+    yield from (replace(base, index=index) for index in (-1, 1, 2))
 
 
 def _starts(befores: Sequence[str]) -> Iterator[dict[str, str]]:
@@ -189,20 +202,23 @@ def _ends(afters: Sequence[str]) -> Iterator[dict[str, str | tuple[str, ...]]]:
     shared, count = Counter(texts).most_common(1)[0]
     if len(shared) <= 60 and count > max(1, len(texts) / 2):
         yield {"before_last": shared}
-    marks = Counter(map(_first_mark, texts)).most_common(3)
+    marks = list(dict(Counter(map(_first_mark, texts)).most_common(3)))
+    signs = _without_words(marks)
     # A closing "(May 2010)" is still there on the pages that lack what stood before it.
     if all(re.search(r" \([^()]*\)$", text) for text in texts):
-        if others := sorted(
-            mark for mark, _ in marks if mark != " (" and not re.search(r"\w", mark)
-        ):
-            yield {"before_last": " (", "before": tuple(others)}
+        if others := tuple(sign for sign in signs if sign != " ("):
+            yield {"before_last": " (", "before": others}
         yield {"before_last": " ("}
-    yield {"before": (marks[0][0],)}
-    yield {"before_last": marks[0][0]}
+    yield {"before": (marks[0],)}
+    yield {"before_last": marks[0]}
     if len(marks) > 1:
-        yield {"before": tuple(sorted(mark for mark, _ in marks if not re.search(r"\w", mark)))}
-    if len(texts) > 2 and all(text.startswith(" ") for text in texts):
+        yield {"before": signs}
+    if len(texts) > 2 and {text[0] for text in texts} == {" "}:
         yield {"before": (" ",)}
+
+
+def _without_words(marks: Sequence[str]) -> tuple[str, ...]:
+    return tuple(sorted(mark for mark in marks if not re.search(r"\w", mark)))
 
 
 def _list_marks(target: Target) -> tuple[str, ...]:

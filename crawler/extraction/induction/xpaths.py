@@ -73,20 +73,24 @@ def names(element: Element) -> list[Path]:
         for attribute, trust in _NAMING.items()
         if (value := element.get(attribute)) and _is_stable(value)
     ]
-    classes = element.get("class", "").split()
-    meant = [word for word in classes if _is_stable(word) and not _STYLING.search(word)]
-    if classes and _is_stable(element.get("class", "")):
-        trust = 0.3 if not meant else 0.6 if len(classes) == 1 else 0.5
-        found.append(Path(f"{name}[@class={literal(element.get('class', ''))}]", trust))
-    if len(classes) > 1:
-        found += [Path(f"{name}[contains(@class, {literal(word)})]", 0.55) for word in meant[:3]]
-    for word in classes:
-        # CSS modules add a hash that changes with every build: Price_amount__3xK9p.
-        if (hashed := re.fullmatch(r"(\D{6,}?__)[\w-]{5,8}", word)) and word not in meant:
-            found.append(Path(f"{name}[contains(@class, {literal(hashed[1])})]", 0.5))
+    found += _by_class(name, element.get("class", ""))
     if name in _TELLING_TAGS:
         found.append(Path(name, _TELLING_TAGS[name]))
     return sorted(found, key=lambda path: -path.trust)
+
+
+def _by_class(name: str, attribute: str) -> Iterator[Path]:
+    classes = attribute.split()
+    meant = [word for word in classes if _is_stable(word) and not _STYLING.search(word)]
+    if classes and _is_stable(attribute):
+        trust = 0.6 if len(classes) == 1 else 0.5
+        yield Path(f"{name}[@class={literal(attribute)}]", trust if meant else 0.3)
+    if len(classes) > 1:
+        yield from (Path(f"{name}[contains(@class, {literal(word)})]", 0.55) for word in meant[:3])
+    for word in classes:
+        # CSS modules add a hash that changes with every build: Price_amount__3xK9p.
+        if (hashed := re.fullmatch(r"(\D{6,}?__)[\w-]{5,8}", word)) and word not in meant:
+            yield Path(f"{name}[contains(@class, {literal(hashed[1])})]", 0.5)
 
 
 def named_ancestors(element: Element) -> Iterator[tuple[Element, Path]]:
@@ -146,19 +150,14 @@ def ending(node: Node, element: Element) -> Path:
 
 def descents(ancestor: Element, element: Element, *, many: bool) -> Iterator[Path]:
     """The ways down, child by child. One level may be counted from the end, or not at all."""
-    line = []
-    while element is not ancestor and (parent := element.getparent()) is not None:
-        before = sum(1 for _ in element.itersiblings(tag(element), preceding=True))
-        after = sum(1 for _ in element.itersiblings(tag(element)))
-        line.append((tag(element), before, after))
-        element = parent
-    line.reverse()
+    line = _levels_between(ancestor, element)
     if len(line) > 40:
         return
-    steps = [
-        f"/{name}[{before + 1}]" if before or after else f"/{name}" for name, before, after in line
-    ]
     counted = [level for level, (_, before, after) in enumerate(line) if before or after]
+    steps = [
+        f"/{name}[{before + 1}]" if level in counted else f"/{name}"
+        for level, (name, before, _) in enumerate(line)
+    ]
     trust = 0.97 ** len(line) * 0.7 ** len(counted)
     yield Path("".join(steps), trust, bool(counted))
     for level in counted[-2:]:
@@ -167,7 +166,19 @@ def descents(ancestor: Element, element: Element, *, many: bool) -> Iterator[Pat
         if many or not before:
             yield Path(f"{head}/{name}{rest}", trust / (0.7 if many else 0.95), True)
         if before and after < 2 and not many:
-            yield Path(f"{head}/{name}[last(){' - 1' * after}]{rest}", 0.9 * trust, True)
+            from_the_end = ("last()", "last() - 1")[after]
+            yield Path(f"{head}/{name}[{from_the_end}]{rest}", 0.9 * trust, True)
+
+
+def _levels_between(ancestor: Element, element: Element) -> list[tuple[str, int, int]]:
+    """For each level down to the element: its tag, and how many of that tag precede and follow."""
+    levels = []
+    while element is not ancestor and (parent := element.getparent()) is not None:
+        before = sum(1 for _ in element.itersiblings(tag(element), preceding=True))
+        after = sum(1 for _ in element.itersiblings(tag(element)))
+        levels.append((tag(element), before, after))
+        element = parent
+    return levels[::-1]
 
 
 def _is_stable(name: str) -> bool:
