@@ -27,12 +27,14 @@ class BookstoreSpider(lookup.LookupSpider):
     _demo_url: str | None = None
 
     def read_inputs(self, arguments: BookstoreArguments) -> tuple[Subject, list[Seed], list[Seed]]:
-        from crawler.io.inputs.book_lists import read_book_samples, read_isbns
+        from crawler.io.inputs.key_kinds import BOOK_KEYS
+        from crawler.io.inputs.lists import read_list
+        from crawler.io.inputs.samples import read_item_samples
         from crawler.products.book_subject import Books
 
-        seeds = read_isbns(arguments.isbns)
+        seeds = read_list(arguments.isbns, BOOK_KEYS).rows
         table = arguments.samples
-        return Books(), seeds, read_book_samples(table) if table else []
+        return Books(), seeds, read_item_samples(table, BOOK_KEYS).rows if table else []
 
     def last_resort(self) -> list[str]:
         from crawler.demo.server import open_demo_shop

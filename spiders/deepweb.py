@@ -40,7 +40,7 @@ class DeepWebSpider(RunSpider):
 
     def read_arguments(self, arguments: DeepWebArguments) -> Iterable[str]:
         from crawler.focused.meaning import load_meaning
-        from crawler.io.inputs.addresses import read_urls
+        from crawler.io.inputs.lists import read_urls
         from crawler.navigation.recipes.recipe import Recipe
         from crawler.text.topic import Topic
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
@@ -45,26 +44,21 @@ class LookupSpider(RunSpider):
         return self._spec.identity(self._seeds)
 
     def read_inputs(self, arguments: Any) -> tuple[Subject, list[Seed], list[Seed]]:
-        """What is looked for, the seeds, and the samples."""
+        """Return what is looked for, the rows of the list, and the samples."""
         from crawler.extraction.sampled import SampledItems
-        from crawler.io.inputs.queries import read_queries
+        from crawler.io.inputs.key_kinds import query_keys
+        from crawler.io.inputs.lists import read_list
         from crawler.io.inputs.samples import read_keyed_samples
-        from crawler.text.keys import as_key
-
-        def keyed(seed: Seed) -> Seed:
-            key = as_key(seed.key or "")
-            note = seed.note or ("" if key else "it has no letter or digit")
-            return replace(seed, key=key or None, note=note)
 
         if not arguments.samples:
             raise arguments.missing("samples")
         key_field, samples = read_keyed_samples(arguments.samples, arguments.key)
-        columns = list(dict.fromkeys(name for sample in samples for name in sample.facts))
-        seeds = [keyed(seed) for seed in read_queries(arguments.queries, key_field)]
-        return SampledItems(key_field, columns), seeds, [keyed(sample) for sample in samples]
+        columns = list(dict.fromkeys(name for sample in samples.rows for name in sample.facts))
+        queries = read_list(arguments.queries, query_keys(key_field))
+        return SampledItems(key_field, columns), queries.rows, samples.rows
 
     def default_sites(self) -> list[str]:
-        from crawler.io.inputs.addresses import read_urls
+        from crawler.io.inputs.lists import read_urls
 
         if sites := self.settings.getlist("SITES"):
             return [url for site in sites for url in read_urls(site)]

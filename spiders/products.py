@@ -26,18 +26,20 @@ class ProductsSpider(lookup.LookupSpider):
     argument_model = ProductsArguments
 
     def read_inputs(self, arguments: ProductsArguments) -> tuple[Subject, list[Seed], list[Seed]]:
-        from crawler.io.inputs import product_lists
+        from crawler.io.inputs.key_kinds import PAGE_KEYS, PRODUCT_KEYS
+        from crawler.io.inputs.lists import read_list
+        from crawler.io.inputs.samples import read_item_samples
         from crawler.products.subject import Products
 
         if not (arguments.codes or arguments.urls):
             raise arguments.missing("codes")
-        seeds = product_lists.read_codes(arguments.codes) if arguments.codes else []
-        seeds += product_lists.read_product_addresses(arguments.urls) if arguments.urls else []
-        samples = product_lists.read_product_samples(arguments.samples) if arguments.samples else []
-        return Products(), seeds, samples
+        seeds = read_list(arguments.codes, PRODUCT_KEYS).rows if arguments.codes else []
+        seeds += read_list(arguments.urls, PAGE_KEYS).rows if arguments.urls else []
+        table = arguments.samples
+        return Products(), seeds, read_item_samples(table, PRODUCT_KEYS).rows if table else []
 
     def open_run(self) -> None:
-        from crawler.products.book_record import FIELDS
+        from crawler.products.reader.reader import FIELDS
 
         self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
         shops = ("site",) if len(self._spec.homes) > 1 else ()

@@ -12,7 +12,7 @@ from crawler.errors import InputError
 # A path, a text as `-a` takes it, values, or rows as dicts or as a DataFrame.
 Listing = str | os.PathLike[str] | Iterable[Any]
 
-_PARAMETERS = {"codes": "keys", "isbns": "keys", "site": "sites"}
+_PARAMETERS = {"codes": "keys", "isbns": "keys", "urls": "keys", "site": "sites"}
 _VALUES = {"yes": "True", "no": "False"}
 
 

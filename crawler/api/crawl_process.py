@@ -24,9 +24,7 @@ from crawler.api.crawl_call import unimportable
 from crawler.commands.crawl import check_setting, run_to_end
 from crawler.engine.run import run_of
 from crawler.errors import InputError, WrapsmithError
-from crawler.io.inputs.book_lists import read_isbns
-from crawler.io.inputs.product_lists import read_codes
-from crawler.io.inputs.typed_keys import read_isbn
+from crawler.io.inputs.readings import choose_lookup
 
 _SECONDS_PER_COUNT = 0.25
 
@@ -74,9 +72,11 @@ class Relay:
 
 
 def _crawl(relay: Relay, name: str, arguments: dict[str, str], given: dict[str, bytes]) -> None:
-    if name == "products" and _are_books(arguments.get("codes", "")):
-        name, arguments["isbns"] = "bookstore", arguments.pop("codes")
     process = AsyncCrawlerProcess(_settings(given))
+    if "codes" in arguments:
+        has_sites = "site" in arguments or bool(process.settings.getlist("SITES"))
+        name, argument = choose_lookup(arguments["codes"], has_sites=has_sites)
+        arguments[argument] = arguments.pop("codes")
     crawler = process.create_crawler(name)
     relay.follow(crawler)
     run_to_end(process, crawler, arguments)
@@ -85,17 +85,6 @@ def _crawl(relay: Relay, name: str, arguments: dict[str, str], given: dict[str, 
         raise run.error
     if not (run and (run.complete or run.stopped_by_limit)):
         raise WrapsmithError("The crawl was stopped. The same call continues it.")
-
-
-def _are_books(keys: str) -> bool:
-    """Whether the keys that can be used are all ISBNs, or the list is one of titles and authors."""
-    try:
-        usable = [seed.key for seed in read_codes(keys) if seed.key]
-    except InputError:
-        with suppress(InputError):
-            return bool(read_isbns(keys))
-        return False
-    return bool(usable) and all(read_isbn(key).key == key for key in usable)
 
 
 def _settings(given: Mapping[str, bytes]) -> Settings:

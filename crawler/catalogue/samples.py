@@ -8,14 +8,24 @@ from hashlib import sha256
 from crawler.documents.page import Page
 from crawler.documents.urls import product_identity
 from crawler.errors import InputError
+from crawler.io.inputs.columns import BARCODE_NAMES, bookkeeping_columns
+from crawler.io.inputs.table import snake_case
+from crawler.io.inputs.typed_keys import read_code
 from crawler.products.reader.books import read_book
 from crawler.text.keys import as_key
-from crawler.text.product_keys import code_key
 
 _ADDRESSES = ("url", "page")
-_CODES = ("gtin", "ean", "upc", "isbn", "isbn13", "isbn10", "sku", "mpn", "code")
+_OWN_CODES = ("sku", "mpn", "code")
 # Columns of our own feeds that describe a crawl, and no product.
 _BOOKKEEPING = ("query", "site", "fetched_at")
+
+
+def _identities(row: Mapping[str, str], barcodes: Sequence[str]) -> list[str]:
+    """Return what names the row's product: its addresses and codes, or else its title."""
+    found: list[str | None] = [product_identity(row[name]) for name in _ADDRESSES if name in row]
+    found += [read_code(row[name], is_gtin=True).key for name in barcodes]
+    found += [read_code(row[name], is_gtin=False).key for name in _OWN_CODES if name in row]
+    return list(filter(None, found if any(found) else [as_key(row.get("title", ""))]))
 
 
 class ProductSamples:
@@ -27,12 +37,11 @@ class ProductSamples:
         self._count = len(rows)
         self._by_name: dict[str, dict[str, str]] = {}
         for row in rows:
-            names = [product_identity(row[name]) for name in _ADDRESSES if name in row]
-            names += [code_key(row[name]) for name in _CODES if name in row]
-            names = names or [as_key(row.get("title", ""))]
-            ignored = (*_ADDRESSES, *_CODES, *_BOOKKEEPING)
+            barcodes = [name for name in row if BARCODE_NAMES.fullmatch(snake_case(name))]
+            ignored = {*_ADDRESSES, *barcodes, *_OWN_CODES, *_BOOKKEEPING}
+            ignored |= bookkeeping_columns(row)
             facts = {name: cell for name, cell in row.items() if name not in ignored}
-            self._by_name |= dict.fromkeys(filter(None, names), facts)
+            self._by_name |= dict.fromkeys(_identities(row, barcodes), facts)
         if rows and not any(self._by_name.values()):
             raise InputError(
                 "Samples need a column url, gtin, sku, isbn or title, and one for each field."

@@ -22,7 +22,7 @@ class BookmarkCommand(PlainCommand):
         parser.add_argument("--remove", action="store_true", help="remove these bookmarks")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.io.inputs.addresses import read_urls
+        from crawler.io.inputs.lists import read_urls
         from crawler.refresh.queries.bookmarks import add_bookmark, all_bookmarks, remove_bookmark
         from crawler.store.database import Store
 

@@ -80,12 +80,12 @@ def read_sample_table(table: Path, fetch: Fetch | None = None) -> list[Sample]:
     from crawler.extraction.target import Sample
     from crawler.io.inputs.samples import read_samples
 
-    rows = read_samples(table)
-    if not any("page" in row.values for row in rows):
+    rows = read_samples(table).rows
+    if not any("page" in row.facts for row in rows):
         raise InputError(f"{table} needs a column 'page' with the path or URL of each row's page.")
     samples = []
     for row in rows:
-        values = dict(row.values)
+        values = dict(row.facts)
         try:
             samples.append(Sample(_page(values.pop("page", ""), table.parent, fetch), values))
         except InputError as error:

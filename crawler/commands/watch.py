@@ -80,7 +80,7 @@ class WatchCommand(PlainCommand):
     def _default_shops(self, store: Store, kind: str) -> list[Shop]:
         from crawler.demo.catalogue import BRANDS
         from crawler.demo.server import open_demo_shop
-        from crawler.watches.shops import read_shops
+        from crawler.watches.lists import read_shops
 
         if sites := self.settings.getlist("SITES"):
             return read_shops(sites)

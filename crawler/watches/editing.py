@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import chain
 from typing import Any
 
 from crawler.errors import InputError
+from crawler.io.inputs.readings import choose_reading
 from crawler.store.database import Store
 from crawler.watches.events import Event, read_triggers
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
-from crawler.watches.lists import column_named, readings_of_list
+from crawler.watches.lists import as_price_list, column_named, read_shops, readings_of_list
 from crawler.watches.queries.alerts import Outbox
 from crawler.watches.queries.watches import (
     all_watches,
@@ -23,7 +23,6 @@ from crawler.watches.queries.watches import (
     save_watch,
 )
 from crawler.watches.receivers import service_name
-from crawler.watches.shops import read_shops
 from crawler.watches.watch import ListKind, PriceList, Shop, Watch
 
 _NAME = re.compile(r"\w(?:[\w -]{0,58}\w)?")
@@ -112,11 +111,9 @@ def overview(store: Store) -> list[dict[str, Any]]:
 
 def _chosen_reading(argument: str, old: Watch | None, *, has_sites: bool) -> PriceList:
     """Addresses are followed where no shop is named to search for the codes beside them."""
-    readings = readings_of_list(argument)
-    first = next(readings)
-    wants_urls = old.kind == "urls" if old else not has_sites
-    return next(
-        (one for one in chain([first], readings) if (one.kind == "urls") == wants_urls), first
+    wants_addresses = old.kind == "urls" if old else not has_sites
+    return as_price_list(
+        choose_reading(readings_of_list(argument), wants_addresses=wants_addresses)
     )
 
 

@@ -13,7 +13,7 @@ from crawler.io.outputs.cells import Cell
 from crawler.store.database import Store
 from crawler.watches.comparison import Answers, ComparedLine, Comparison, ShopAnswer, Status
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
-from crawler.watches.lists import column_named, readings_of_list
+from crawler.watches.lists import as_price_list, column_named, readings_of_list
 from crawler.watches.queries.offers import shop_answers, with_titles
 from crawler.watches.queries.watches import all_watches, list_of
 from crawler.watches.watch import PriceList, Shop, Watch
@@ -41,7 +41,7 @@ def compare_watch(store: Store, watch: Watch, options: SheetOptions | None = Non
 
 def compare_list(store: Store, argument: str, options: SheetOptions) -> Comparison:
     """Compare every shop that any crawl has asked for an item of the FILE or LIST."""
-    for price_list in readings_of_list(argument):
+    for price_list in map(as_price_list, readings_of_list(argument)):
         if (comparison := compare_asked(store, price_list, options)).shops:
             return comparison
     raise InputError(f"No shop has been asked for anything in {argument}: look it up, or watch it.")

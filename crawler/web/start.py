@@ -9,22 +9,22 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from crawler.errors import InputError
+from crawler.io.inputs.lists import InputList
+from crawler.io.inputs.readings import choose_reading, spider_for
+from crawler.watches.lists import as_price_list
 from crawler.watches.queries.watches import find_watch, watch_named
-from crawler.watches.watch import PriceList
 from crawler.web.launcher import launcher
-from crawler.web.list_preview import column_roles, likely_column
 from crawler.web.queries.runs import run_of_launch
 from crawler.web.schedule import check_now
 from crawler.web.shop_fields import known_shops, typed_shops
 from crawler.web.submissions import Notice, go_to
-from crawler.web.uploads import Upload, receive_list, upload_with
+from crawler.web.uploads import Upload, likely_column, receive_list, role_labels, upload_with
 from crawler.web.visit import argument, store, typed
 from crawler.web.watch_form import WatchForm, save_typed_watch
 
 pages = Blueprint("start", __name__)
 
 _JOB = "<any(watch, lookup):job>"
-_LOOKUPS = {"isbns": "bookstore", "codes": "products", "urls": "products"}
 _NOTES_SHOWN = 20
 _DEMO = "demo"
 
@@ -92,7 +92,8 @@ def starting(launch: str) -> Answer:
 
 def _second_step(job: str, upload: Upload, problem: InputError | None = None) -> str:
     readings = upload.readings()
-    price_list = _chosen(readings)
+    chosen = _chosen(readings)
+    price_list = as_price_list(chosen)
     noted = [line for line in price_list.lines if line.note]
     replaced = find_watch(store(), argument("replace") or "")
     if problem:
@@ -100,7 +101,7 @@ def _second_step(job: str, upload: Upload, problem: InputError | None = None) ->
     elif replaced:
         form = WatchForm.of(replaced)
     else:
-        mine, cost = likely_column(price_list, "mine"), likely_column(price_list, "cost")
+        mine, cost = likely_column(chosen, "mine"), likely_column(chosen, "cost")
         form = WatchForm(name=_free_name(upload.title), mine=mine, cost=cost)
     return render_template(
         "start_shops.html",
@@ -108,7 +109,7 @@ def _second_step(job: str, upload: Upload, problem: InputError | None = None) ->
         upload=upload,
         price_list=price_list,
         has_other_reading=len(readings) > 1,
-        roles=column_roles(price_list),
+        roles=role_labels(chosen),
         invalid=sum(not line.key for line in noted),
         noted=sorted(noted, key=lambda line: bool(line.key))[:_NOTES_SHOWN],
         notes=len(noted),
@@ -119,12 +120,11 @@ def _second_step(job: str, upload: Upload, problem: InputError | None = None) ->
     )
 
 
-def _chosen(readings: Sequence[PriceList]) -> PriceList:
+def _chosen(readings: Sequence[InputList]) -> InputList:
     """The reading that the user picked, or that a watch whose list is replaced has."""
     replaced = find_watch(store(), argument("replace") or "")
     wanted = replaced.kind if replaced else argument("read")
-    fitting = (one for one in readings if wanted and (one.kind == "urls") == (wanted == "urls"))
-    return next(fitting, readings[0])
+    return choose_reading(readings, wants_addresses=wanted == "urls") if wanted else readings[0]
 
 
 def _free_name(title: str) -> str:
@@ -134,16 +134,17 @@ def _free_name(title: str) -> str:
 
 
 def _start_lookup(upload: Upload) -> Response:
-    kind = _chosen(upload.readings()).kind
-    arguments = {kind: str(upload.path)} | ({} if kind == "urls" else {"site": _sites()})
-    return _follow(launcher().crawl(_LOOKUPS[kind], arguments))
+    chosen = _chosen(upload.readings())
+    spider, name = spider_for(chosen)
+    arguments = {name: str(upload.path)} | ({} if chosen.has_only_addresses else {"site": _sites()})
+    return _follow(launcher().crawl(spider, arguments))
 
 
 def _start_watch(upload: Upload) -> Response:
     replaced = find_watch(store(), argument("replace") or "")
     if not replaced and (taken := find_watch(store(), typed("name"))):
         raise InputError(f"There is a watch called {taken.name} already. Choose another name.")
-    watch = save_typed_watch(replaced, _chosen(upload.readings()).kind, upload)
+    watch = save_typed_watch(replaced, as_price_list(_chosen(upload.readings())).kind, upload)
     if watch.paused:
         return go_to(url_for("watches.one", name=watch.name), Notice("The list is replaced."))
     return _check(watch.name)

@@ -1,11 +1,11 @@
-"""The lists that users upload or paste."""
+"""The lists that users upload or paste, and how their columns are shown before a crawl."""
 
 from __future__ import annotations
 
 import hashlib
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,14 +13,33 @@ from flask import abort, request
 
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import replacing
-from crawler.watches.lists import readings_of_list
-from crawler.watches.watch import PriceList
+from crawler.io.inputs.lists import InputList
+from crawler.io.inputs.readings import list_readings
+from crawler.io.inputs.table import snake_case
+from crawler.watches.exchange import typed_amount
 from crawler.web.guards import LARGEST_UPLOAD
 from crawler.web.visit import folder
 
 _PASTED = "pasted list.txt"
 _ID = re.compile(r"[0-9a-f]{20}")
 _LONGEST_NAME = 60
+_ROWS_SAMPLED = 200
+_ROLE_LABELS = {
+    "isbn": "ISBN to look up",
+    "barcode": "Code to look up",
+    "code": "Code to look up",
+    "url": "Page to read",
+}
+_AMOUNT_NAMES = {
+    "mine": re.compile(
+        r"(?:(?:my|our|own|sale|selling|retail|shop|variant|regular)_)?"
+        r"(?:price|preis|prix|precio|prezzo|preço|prijs|pris|cena)(?:_[a-z]{3})?|mine|vk"
+    ),
+    "cost": re.compile(
+        r"(?:(?:my|our|unit)_)?cost(?:_price|_per_item|_[a-z]{3})?|(?:purchase|buying)_price"
+        r"|einkaufspreis|ek|prix_d_achat|coste?o?|inkoopprijs"
+    ),
+}
 
 
 class Upload(NamedTuple):
@@ -36,12 +55,12 @@ class Upload(NamedTuple):
     def title(self) -> str:
         return "" if self.path.name == _PASTED else self.path.stem
 
-    def readings(self) -> list[PriceList]:
-        """The likeliest way to read it as keys to search for, as addresses, or both."""
-        readings: dict[bool, PriceList] = {}
+    def readings(self) -> list[InputList]:
+        """Return the likeliest way to read it as keys to search for, as addresses, or both."""
+        readings: dict[bool, InputList] = {}
         with self.named():
-            for reading in readings_of_list(str(self.path)):
-                readings.setdefault(reading.kind == "urls", reading)
+            for reading in list_readings(str(self.path)):
+                readings.setdefault(reading.has_only_addresses, reading)
         return list(readings.values())
 
     @contextmanager
@@ -93,9 +112,25 @@ def upload_with(identifier: str) -> Upload:
 
 
 def upload_at(argument: str) -> Upload | None:
-    """The upload that a run's argument names, if it names one."""
+    """Return the upload that a run's argument names, if it names one."""
     path = Path(argument)
     return Upload(path) if path.parent.parent == _lists() and path.exists() else None
+
+
+def role_labels(found: InputList) -> list[str]:
+    """Say what each column serves for, or nothing if it is only kept."""
+    return [_ROLE_LABELS.get(role, role.capitalize()) for role in found.roles]
+
+
+def likely_column(found: InputList, amount: str) -> str:
+    """Return the column whose name and cells say that it is the user's price (`mine`) or `cost`."""
+    for position, name in enumerate(found.columns):
+        if _AMOUNT_NAMES[amount].fullmatch(snake_case(name)):
+            for row in found.rows[:_ROWS_SAMPLED]:
+                with suppress(ValueError):
+                    if typed_amount(row.cells[position]):
+                        return name
+    return ""
 
 
 def _lists() -> Path:

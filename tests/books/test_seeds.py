@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from crawler.errors import InputError
-from crawler.io.inputs.book_lists import read_book_samples, read_isbns
+from tests.inputs.readers import read_book_samples, read_isbns
 
 A, B, C = "9780804429573", "9780520963535", "9791090636071"
 WRONG = "9780804429574"

@@ -6,8 +6,8 @@ import pytest
 from crawler.demo.catalogue import books
 from crawler.demo.server import serving
 from crawler.documents.page import Page
-from crawler.io.inputs.book_lists import read_isbns
 from crawler.text.isbn import spellings, to_isbn13
+from tests.inputs.readers import read_isbns
 
 
 @pytest.fixture(scope="module")

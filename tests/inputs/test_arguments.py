@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 
 from crawler.errors import InputError
-from crawler.io.inputs.addresses import read_urls
-from crawler.io.inputs.queries import read_list, read_queries
+from crawler.io.inputs.lists import read_urls
+from crawler.text.keys import as_key
+from tests.inputs.readers import read_queries
 
 
 @pytest.fixture(autouse=True)
@@ -17,8 +18,14 @@ def saved(text, name="list.txt"):
     return name
 
 
+def usable(seeds):
+    """The query of each row, or None for an invalid one."""
+    assert all(seed.key == as_key(seed.query) for seed in seeds if seed.key)
+    return [seed.query if seed.key else None for seed in seeds]
+
+
 def test_list():
-    assert read_list(" solar  power,wind,,wind ") == ["solar power", "wind"]
+    assert usable(read_queries(" solar  power,wind,,wind ")) == ["solar power", "wind"]
 
 
 @pytest.mark.parametrize(
@@ -26,7 +33,7 @@ def test_list():
     [("EX-S8, EX-S8BK", ["EX-S8", "EX-S8BK"]), ("AC/DC", ["AC/DC"]), ("Node.js", ["Node.js"])],
 )
 def test_a_list_of_queries(argument, expected):
-    assert [seed.key for seed in read_queries(argument)] == expected
+    assert usable(read_queries(argument)) == expected
 
 
 @pytest.mark.parametrize(
@@ -44,7 +51,7 @@ def test_a_list_of_queries(argument, expected):
     ],
 )
 def test_a_file_of_queries(text, expected):
-    assert [seed.key for seed in read_queries(saved(text), "title")] == expected
+    assert usable(read_queries(saved(text), "title")) == expected
 
 
 def test_other_columns_pass_through():

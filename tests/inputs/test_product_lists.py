@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.errors import InputError
-from crawler.io.inputs.product_lists import read_codes, read_product_addresses, read_product_samples
 from crawler.text.codes import check_digit
+from tests.inputs.readers import read_codes, read_product_addresses, read_product_samples
 
 EAN, OTHER_EAN, UPC = "4006381333931", "4006381333948", "036000291452"
 

@@ -9,8 +9,9 @@ from openpyxl import Workbook
 
 from crawler.errors import InputError
 from crawler.files import MAX_FILE_BYTES
-from crawler.io.inputs.samples import SampleRow, read_keyed_samples, read_samples
+from crawler.io.inputs.samples import read_keyed_samples, read_samples
 from crawler.io.inputs.workbook import MAX_UNPACKED_BYTES
+from crawler.text.keys import as_key
 
 CLEAN = 'model,note\nCaméra 2,"small, black"\n007,=1+1\n'
 VALUES = [{"model": "Caméra 2", "note": "small, black"}, {"model": "007", "note": "=1+1"}]
@@ -22,7 +23,7 @@ def path(tmp_path):
 
 
 def values(path):
-    return [row.values for row in read_samples(path)]
+    return [row.facts for row in read_samples(path).rows]
 
 
 @pytest.mark.parametrize(
@@ -77,9 +78,9 @@ def test_rows_above_the_header(path, above):
 
 def test_lines_are_those_of_the_file(path):
     path.write_text('page,a,a\n\n1.html,"x\n\n# y",z\n2.html,,\n')
-    assert read_samples(path) == [
-        SampleRow(3, {"page": "1.html", "a": "x\n\n# y", "a_2": "z"}),
-        SampleRow(6, {"page": "2.html"}),
+    assert [(row.line, row.facts) for row in read_samples(path).rows] == [
+        (3, {"page": "1.html", "a": "x\n\n# y", "a_2": "z"}),
+        (6, {"page": "2.html"}),
     ]
 
 
@@ -155,8 +156,10 @@ def test_limits(path, monkeypatch):
 )
 def test_the_key_column(path, header, key, expected):
     path.write_text(f"{header}\nCasio,EX-S8\n")
-    column, (seed,) = read_keyed_samples(path, key)
-    assert (column, seed.key) == expected
+    column, samples = read_keyed_samples(path, key)
+    (seed,) = samples.rows
+    assert seed.key == as_key(seed.query)
+    assert (column, seed.query) == expected
     assert list(seed.facts.values()) == ["Casio", "EX-S8"]
 
 
@@ -168,7 +171,8 @@ def test_an_unknown_key_column(path):
 
 def test_our_own_feed_is_keyed_by_its_first_field(path):
     path.write_text("query,site,url,fetched_at,model,price\nex s8,a,b,c,EX-S8,9\n")
-    column, (seed,) = read_keyed_samples(path)
+    column, samples = read_keyed_samples(path)
+    (seed,) = samples.rows
     assert (column, seed.facts) == ("model", {"model": "EX-S8", "price": "9"})
 
 

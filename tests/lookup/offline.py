@@ -15,7 +15,6 @@ from twisted.python.failure import Failure
 from crawler.engine.fetcher import Fetcher
 from crawler.engine.page_loader import StoppedError
 from crawler.engine.run import Run
-from crawler.io.inputs.book_lists import read_isbns
 from crawler.lookup.crawl.arguments import SearchArguments
 from crawler.lookup.crawl.job import LookupJob
 from crawler.lookup.crawl.spec import read_spec
@@ -26,6 +25,7 @@ from crawler.store.ledger import Ledger
 from pipelines.extract import ExtractPipeline
 from pipelines.induce import InducePipeline
 from pipelines.store import StorePipeline
+from tests.inputs.readers import read_isbns
 from tests.serving import Asked, Reply
 
 HOME = "http://shop.test"

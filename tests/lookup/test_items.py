@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 from scrapy.exceptions import DropItem
 
-from crawler.io.inputs.book_lists import read_book_samples
+from tests.inputs.readers import read_book_samples
 from tests.lookup.offline import HOME, look_up
 from tests.shops import Shop, book, by_isbn, card_design, isbn, isbns, write_samples
 

@@ -31,6 +31,7 @@ def appended(earlier, rows=NEW, **feed):
         ('"Price","Title"\n"1","Öl"', "\n9.50,Grün; oder?\n"),
         ("\ufefftitle;price\r\nOil;1,00\r\n", '"Grün; oder?";9,50\r\n'),
         ("sep=;\ntitle;price;mine\nÖl;1.00;a,b\n", '"Grün; oder?";9.50;\n'),
+        ("# Our books\n\ntitle;price\nÖl;1\n", '"Grün; oder?";9.50\n'),
         ("title\tprice\nÖl\t1\n", "Grün; oder?\t9.50\n"),
     ],
 )

@@ -14,8 +14,8 @@ from crawler.store.misses import Misses
 from crawler.store.record_updates import Source
 from crawler.store.records import FetchInfo, Records
 from crawler.watches.editing import WatchEdit, edit_watch
+from crawler.watches.lists import read_shops
 from crawler.watches.sheet import SheetOptions, compare_list, compare_watch, sheet_rows
-from crawler.watches.shops import read_shops
 from tests.shops import Shop, isbn, isbns
 
 LIST = f"""Stock list;;;

@@ -114,23 +114,23 @@ def test_a_refused_form_keeps_what_was_typed_but_for_the_receiver(tmp_path, star
 
 
 @pytest.mark.parametrize(
-    ("text", "query", "spider", "argument"),
+    ("text", "query", "spider", "argument", "kind"),
     [
-        ("title,author\nEbb,Ann Lee\nFlood,Bo Ek", "", "bookstore", "isbns"),
-        ("5012345678900\nHW-1000", "", "products", "codes"),
-        ("http://a.test/1\nhttp://a.test/2", "", "products", "urls"),
-        ("sku,url\nHW-1,http://a.test/1", "", "products", "codes"),
-        ("sku,url\nHW-1,http://a.test/1", "&read=urls", "products", "urls"),
+        ("title,author\nEbb,Ann Lee\nFlood,Bo Ek", "", "bookstore", "isbns", "isbns"),
+        ("5012345678900\nHW-1000", "", "products", "codes", "codes"),
+        ("http://a.test/1\nhttp://a.test/2", "", "products", "codes", "urls"),
+        ("sku,url\nHW-1,http://a.test/1", "", "products", "codes", "codes"),
+        ("sku,url\nHW-1,http://a.test/1", "&read=urls", "products", "urls", "urls"),
     ],
 )
-def test_each_kind_of_list_starts_its_crawl(tmp_path, started, text, query, spider, argument):
+def test_each_kind_of_list_starts_its_crawl(tmp_path, started, text, query, spider, argument, kind):
     with visiting(tmp_path) as client:
         step = send(client, "/start/lookup", text=text) + query
-        assert bool(page(client, step).css("#shops")) == (argument != "urls")
+        assert bool(page(client, step).css("#shops")) == (kind != "urls")
         send(client, step, shops="a.test")
         send(client, step.replace("lookup", "watch"), name="w", shops="a.test", event="drop")
     assert (started[0][0], next(iter(started[0][1]))) == (spider, argument)
-    assert watch_in(tmp_path).kind == argument
+    assert watch_in(tmp_path).kind == kind
 
 
 def test_a_form_that_is_sent_twice_acts_once(tmp_path, started):

@@ -11,7 +11,7 @@ from crawler.catalogue.crawl.arguments import CatalogueArguments
 from crawler.catalogue.crawl.survey import SourceName
 from crawler.catalogue.samples import ProductSamples
 from crawler.errors import InputError
-from crawler.io.inputs.addresses import read_urls
+from crawler.io.inputs.lists import read_urls
 from crawler.io.inputs.samples import read_samples
 
 
@@ -36,7 +36,7 @@ def read_spec(arguments: CatalogueArguments, settings: BaseSettings) -> Catalogu
         raise InputError(
             "Samples teach how to read products' pages, which -a details=no leaves out."
         )
-    rows = [row.values for row in read_samples(arguments.samples)] if arguments.samples else []
+    rows = [row.facts for row in read_samples(arguments.samples).rows] if arguments.samples else []
     return CatalogueSpec(
         urls=list(dict.fromkeys(read_urls(arguments.site))),
         details=arguments.details,

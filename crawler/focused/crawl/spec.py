@@ -11,7 +11,7 @@ from crawler.errors import InputError
 from crawler.focused.crawl.arguments import FocusedArguments
 from crawler.focused.meaning import Meaning, load_meaning
 from crawler.focused.score import PaperWeights, Rubric
-from crawler.io.inputs.addresses import read_urls
+from crawler.io.inputs.lists import read_urls
 from crawler.text.topic import Topic
 
 

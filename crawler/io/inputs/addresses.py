@@ -1,4 +1,4 @@
-"""The addresses of sites and pages, from an argument or a file."""
+"""Web addresses as people type them: alone, in a list, or in a JSON feed."""
 
 import json
 import re
@@ -10,10 +10,10 @@ from ada_url import URL, HostType
 
 from crawler.errors import InputError
 from crawler.files import decode, names_file, no_such_file, read_bytes
-from crawler.io.inputs.table import read_table, snake_case
+from crawler.io.inputs.typed_keys import TypedKey
 
-ADDRESS_COLUMNS = ("url", "urls", "site", "sites", "website", "address", "link", "domain")
-JSON_SUFFIXES = (".json", ".jsonl", ".jl", ".jsonlines", ".ndjson")
+SITE_COLUMNS = ("url", "urls", "site", "sites", "website", "address", "link", "domain")
+_JSON_SUFFIXES = (".json", ".jsonl", ".jl", ".jsonlines", ".ndjson")
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)
 _BARE_HOST = (
@@ -22,21 +22,33 @@ _BARE_HOST = (
     r"(?::\d+)?(?=[/?#,\s]|$)"
 )
 _ADDRESS_START = re.compile(rf"[a-z]+://|{_BARE_HOST}", re.I)
+_NAMED_SHOP = re.compile(r"([^=/]+?)\s*(=|\s(?=https?://))\s*(\S.*)")
+_BETWEEN_SHOPS = re.compile(
+    rf"[\r\n]|[,;]\s|[,;](?=https?://)|,(?=[^,=/]+=\s*(?:{_ADDRESS_START.pattern}))", re.I
+)
 
 
-def read_urls(argument: str) -> list[str]:
-    """The http(s) URLs in a FILE or a comma-separated list, each once."""
-    if names_file(argument) and not _is_bare_url(argument):
-        is_json = Path(argument).suffix.lower() in JSON_SUFFIXES
-        found = _from_json(argument) if is_json else _from_table(argument)
-        urls = [read_url(text, f"{argument}, {place}: ") for place, text in found]
-    elif re.fullmatch(r"[\w/-]+", argument) and not _ADDRESS_START.match(argument):
+def starts_as_address(text: str) -> bool:
+    """Return True if the text starts with a scheme or with a host's name."""
+    return bool(_ADDRESS_START.match(text))
+
+
+def is_table_file(argument: str) -> bool:
+    """Return True if an argument that takes addresses names a list or a table, and no JSON."""
+    return _is_file(argument) and Path(argument).suffix.lower() not in _JSON_SUFFIXES
+
+
+def split_argument(argument: str) -> list[str]:
+    """Return the addresses of a typed list or of a JSON file."""
+    if _is_file(argument):
+        return [read_url(text, f"{argument}, {place}: ") for place, text in _from_json(argument)]
+    if re.fullmatch(r"[\w/-]+", argument) and not _ADDRESS_START.match(argument):
         raise no_such_file(argument)
-    else:
-        urls = [read_url(text) for text in _split(argument)]
-    if not urls:
-        raise InputError(f"There are no addresses in {argument or 'the empty list'}.")
-    return list(dict.fromkeys(urls))
+    return split_addresses(argument)
+
+
+def _is_file(argument: str) -> bool:
+    return names_file(argument) and not _is_bare_url(argument)
 
 
 def _is_bare_url(argument: str) -> bool:
@@ -45,7 +57,7 @@ def _is_bare_url(argument: str) -> bool:
     return bool(slash and _ADDRESS_START.match(host)) and not Path(host).is_dir()
 
 
-def _split(text: str) -> list[str]:
+def split_addresses(text: str) -> list[str]:
     """Split at commas, but within a URL's path or query only where another address follows."""
     found: list[str] = []
     for part in re.sub(r"\s+(?=https?://)", ",", text).strip(", \t\r\n").split(","):
@@ -57,7 +69,30 @@ def _split(text: str) -> list[str]:
     return [address.rstrip(",") for address in found]
 
 
+def split_shops(text: str) -> list[tuple[str, str]]:
+    """Return the name, often empty, and the URL of each shop in a typed list. No file is read."""
+    shops = []
+    for part in _BETWEEN_SHOPS.split(text):
+        name, rest = name_and_address(part.strip().rstrip(",;"))
+        for address in split_addresses(rest):
+            shops.append((name, read_url(address)))
+            name = ""
+    return shops
+
+
+def name_and_address(text: str) -> tuple[str, str]:
+    """Split `Tern=tern.example` or `Tern https://tern.example`. The name may be missing."""
+    named = _NAMED_SHOP.fullmatch(text)
+    if not named:
+        return "", text
+    name, sign, address = named.groups()
+    # In `a.example?lang=en` and `a.example https://b.example`, the first part is an address.
+    is_address = starts_as_address(name) and (sign != "=" or "?" in name)
+    return ("", text) if is_address else (name, address)
+
+
 def read_url(text: str, place: str = "") -> str:
+    """Return the full http(s) URL, or raise an InputError that starts with `place`."""
     has_scheme = _SCHEME.match(text)
     try:
         url = URL(text if has_scheme else f"http://{text}")
@@ -72,31 +107,16 @@ def read_url(text: str, place: str = "") -> str:
     return URL(f"https://{text}").href
 
 
+def read_address(text: str) -> TypedKey:
+    try:
+        return TypedKey(read_url(text))
+    except InputError as error:
+        return TypedKey(None, str(error).rstrip(".") if text else "the address's cell is empty")
+
+
 def _is_local(url: URL) -> bool:
     name = url.hostname
     return url.host_type != HostType.DEFAULT or "." not in name or name.endswith(".localhost")
-
-
-def _from_table(path: str) -> Iterator[tuple[str, str]]:
-    table = read_table(path, ADDRESS_COLUMNS.__contains__)
-    header = table.header_naming(ADDRESS_COLUMNS.__contains__)
-    columns = []
-    if header and len(header.cells) > 1:
-        names = [snake_case(cell) for cell in header.cells]
-        columns = [names.index(name) for name in ADDRESS_COLUMNS if name in names]
-    elif len((first := table.header_by_shape()).cells) > 1 and not any(
-        map(_ADDRESS_START.match, first.cells)
-    ):
-        header, columns = first, table.columns_holding(_ADDRESS_START.match)
-    if columns:
-        for row in table.rows(below=header):
-            if text := next(filter(None, map(row.cell, columns)), None):
-                yield f"line {row.line}", text
-        return
-    for row in table.lines():
-        line = re.sub(r"(^|\s)#.*", "", ", ".join(row.cells))
-        if not header or row.line > header.line:
-            yield from ((f"line {row.line}", text) for text in _split(line))
 
 
 def _from_json(path: str) -> Iterator[tuple[str, str]]:

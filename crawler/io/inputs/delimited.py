@@ -6,13 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from crawler.errors import InputError
 
 _SEPARATORS = "\t;,|"  # A tie goes to the first, which is the least likely to be a cell's own text.
-SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.I)
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.I)
 _COMMENT = re.compile(r"\s*(#+ |(#+|```\w*)\s*$)")
 _SNIFFED_CHARACTERS = 200_000
 _SNIFFED_ROWS = 200
@@ -22,11 +22,19 @@ NumberedCells = tuple[int, list[str]]
 
 def separator_of(text: str) -> str | None:
     """The separator that splits the most rows the most evenly; None for a single column."""
-    if declared := SEP_LINE.match(text):
+    if declared := _SEP_LINE.match(text):
         return declared[1]
     start = text[:_SNIFFED_CHARACTERS]
     scores = {mark: _evenness(start, mark) for mark in _SEPARATORS if mark in start}
     return max(filter(scores.get, scores), key=scores.__getitem__, default=None)
+
+
+def split_preamble(text: str) -> tuple[str, str]:
+    """Return the lines before the first row, such as `sep=;` and comments, and the rest."""
+    lines = enumerate(io.StringIO(text, newline=""), start=1)
+    skipped = takewhile(lambda numbered: _is_skipped(*numbered), lines)
+    preamble = "".join(line for _, line in skipped if line.endswith(("\r", "\n")))
+    return preamble, text[len(preamble) :]
 
 
 def split_rows(text: str, separator: str | None, path: str | Path) -> Iterator[NumberedCells]:
@@ -35,7 +43,7 @@ def split_rows(text: str, separator: str | None, path: str | Path) -> Iterator[N
     number = 0
     while line := stream.readline():
         number += 1
-        if line.isspace() or _COMMENT.match(line) or (number == 1 and SEP_LINE.match(line)):
+        if _is_skipped(number, line):
             continue
         if '"' not in line:
             yield number, line.split(separator) if separator else [line]
@@ -45,6 +53,10 @@ def split_rows(text: str, separator: str | None, path: str | Path) -> Iterator[N
             cells, further_lines = _quoted_row(line, stream, separator, f"{path}, line {number}")
             yield number, cells
             number += further_lines
+
+
+def _is_skipped(number: int, line: str) -> bool:
+    return line.isspace() or bool(_COMMENT.match(line) or (number == 1 and _SEP_LINE.match(line)))
 
 
 def _quoted_row(

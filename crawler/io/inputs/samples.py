@@ -1,71 +1,81 @@
-"""Sample tables: one record a row, one field a column."""
+"""Sample tables: one record a row, and one field a column. The cells become each row's `facts`."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from crawler.documents.page import squeeze
 from crawler.errors import InputError
-from crawler.extraction.subject import Seed
+from crawler.io.inputs.columns import FIELD_NAMES, ISBN_NAMES, bookkeeping_columns, field_columns
+from crawler.io.inputs.key_kinds import BOOK_KEYS, PAGE, KeyColumn, KeyKinds, query_keys
+from crawler.io.inputs.layouts import is_code_column
+from crawler.io.inputs.lists import InputList, read_rows
 from crawler.io.inputs.table import Row, Table, distinct, read_table, snake_case
 
-_BOOKKEEPING = frozenset({"query", "site", "url", "fetched_at"})
+# A product's codes are fields too, and `site` says which shop a row teaches.
+_KEPT_FOR_PRODUCTS = frozenset({"site", "sku", "mpn"})
 
 
-@dataclass(frozen=True, slots=True)
-class SampleRow:
-    line: int
-    values: dict[str, str]
+def read_item_samples(path: str | Path, key_kinds: KeyKinds) -> InputList:
+    """Read samples of books or products. Known columns get the names of the record's fields."""
+    are_books = key_kinds is BOOK_KEYS
+    is_key_column = ISBN_NAMES.fullmatch if are_books else is_code_column
+    table = read_table(path, is_key_column)
+    if (header := table.header_naming(is_key_column)) is None:
+        examples = "isbn, isbn13 or isbn10" if are_books else "gtin, sku or mpn"
+        raise InputError(f"{path} needs a header with a column called {examples}.")
+    names = distinct(map(snake_case, header.cells))
+    keys = [key for key in key_kinds.named_columns(header) if key.kind is not PAGE]
+    known = field_columns(names, FIELD_NAMES) | field_columns(names, key_kinds.facts)
+    taken = {names[position] for position in (*known.values(), *(key.position for key in keys))}
+    kept = frozenset() if are_books else _KEPT_FOR_PRODUCTS
+    fields = _positions(names, (taken | bookkeeping_columns(names)) - kept) | known
+    if not fields.keys() - kept:
+        raise InputError(
+            f"{path} has only {key_kinds.noun}: add a column for each field, such as title."
+        )
+    return _read_samples(table, header, keys, key_kinds, fields)
 
 
-def read_samples(path: str | Path) -> list[SampleRow]:
-    """The rows, under trimmed and lower-cased column names, without their empty cells."""
-    return _read(path, "page")[1]
+def read_samples(path: str | Path) -> InputList:
+    """Read samples of any fields, under trimmed and lower-cased column names."""
+    table, header, names = _open(path, "page")
+    return _read_samples(table, header, [], query_keys(), _positions(names))
 
 
-def read_keyed_samples(path: str | Path, key: str | None = None) -> tuple[str, list[Seed]]:
-    """The key column's name (`key`, else "key", else the first), and the rows as seeds."""
+def read_keyed_samples(path: str | Path, key: str | None = None) -> tuple[str, InputList]:
+    """Return the key column's name (`key`, else "key", else the first), and the samples."""
     wanted = snake_case(key or "key")
-    names, rows = _read(path, wanted)
-    column = next((name for name in names if snake_case(name) == wanted), None)
+    table, header, names = _open(path, wanted)
+    named = list(filter(None, names))
+    column = next((name for name in named if snake_case(name) == wanted), None)
     if key and column is None:
-        raise InputError(f"{path} has no column {key!r}; its columns are {', '.join(names)}.")
-    ignored = bookkeeping_columns(names)
-    column = column or next((name for name in names if name not in ignored), names[0])
-    ignored.discard(column)
-    seeds = []
-    for row in rows:
-        query = row.values.get(column, "")
-        facts = {name: value for name, value in row.values.items() if name not in ignored}
-        note = "" if query else f"the {column} cell is empty"
-        seeds.append(Seed(row.line, query, query or None, note, facts))
-    return column, seeds
+        raise InputError(f"{path} has no column {key!r}; its columns are {', '.join(named)}.")
+    ignored = bookkeeping_columns(named)
+    column = column or next((name for name in named if name not in ignored), named[0])
+    key_kinds = query_keys(column)
+    keys = [KeyColumn(names.index(column), key_kinds.plain_kind)]
+    fields = _positions(names, ignored - {column})
+    return column, _read_samples(table, header, keys, key_kinds, fields)
 
 
-def bookkeeping_columns(names: Collection[str]) -> set[str]:
-    """If the table is one of our own feeds, the columns that describe the crawl, not the item."""
-    if not _BOOKKEEPING.issubset(names):
-        return set()
-    return {name for name in names if name in _BOOKKEEPING or name.startswith("input_")}
+def _open(path: str | Path, key: str) -> tuple[Table, Row, list[str]]:
+    table = read_table(path, key.__eq__)
+    header = table.header_by_shape()
+    return table, header, distinct(squeeze(cell).lower() for cell in header.cells)
 
 
-def sample_rows(table: Table, header: Row) -> list[Row]:
-    """The rows below the header. One whose cells have slipped would teach the wrong fields."""
-    rows = list(table.rows(below=header))
-    if not rows:
+def _positions(names: list[str], ignored: Collection[str] = ()) -> dict[str, int]:
+    return {name: at for at, name in enumerate(names) if name and name not in ignored}
+
+
+def _read_samples(
+    table: Table, header: Row, keys: list[KeyColumn], key_kinds: KeyKinds, fields: dict[str, int]
+) -> InputList:
+    """Read the rows. One whose cells have slipped is refused, as it would teach wrong fields."""
+    if not (rows := table.rows(below=header)):
         raise InputError(f"{table.path} has a header but no samples below it.")
     for row in rows:
         if problem := table.overflow(row, header):
             raise InputError(f"{table.path}, line {row.line}: {problem}.")
-    return rows
-
-
-def _read(path: str | Path, key: str) -> tuple[list[str], list[SampleRow]]:
-    table = read_table(path, key.__eq__)
-    header = table.header_by_shape()
-    names = distinct(squeeze(cell).lower() for cell in header.cells)
-    rows = [
-        SampleRow(row.line, {n: c for n, c in zip(names, row.cells, strict=False) if n and c})
-        for row in sample_rows(table, header)
-    ]
-    return list(filter(None, names)), rows
+    return read_rows(table, header, keys, replace(key_kinds, by_title=False), fields)

@@ -5,7 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from functools import cached_property
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,10 @@ _JSON = re.compile(r'[\s\[]*\{\s*"|\s*\[\s*"')
 _UNSEEN = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
 
 
+class TooManyRowsError(InputError):
+    """A list is longer than `MAX_ROWS`."""
+
+
 class Row(NamedTuple):
     line: int
     cells: list[str]
@@ -31,28 +36,31 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Table:
-    """Rows that are not blank, to be read once."""
+    """The rows that are not blank. Those after `top` are read when they are first asked for."""
 
     path: str | Path
     top: list[Row]
-    rest: Iterator[Row]
+    rest: Iterator[NumberedCells]
     text: str = ""  # empty for a workbook
     separator: str | None = None
 
-    def rows(self, below: Row | None = None) -> Iterator[Row]:
-        """All rows, or those below a header. Files that were joined repeat their header."""
-        rows = chain(self.top, self.rest)
-        if below is None:
-            return rows
-        return (row for row in rows if row.line > below.line and row.cells != below.cells)
+    @cached_property
+    def _all_rows(self) -> list[Row]:
+        return [*self.top, *_cleaned(_within_limit(self.rest, len(self.top), self.path))]
 
-    def lines(self) -> Iterator[Row]:
-        """The rows of a plain list, in which a comma is part of the text."""
+    def rows(self, below: Row | None = None) -> list[Row]:
+        """Return all rows, or those below a header. Files that were joined repeat their header."""
+        if below is None:
+            return self._all_rows
+        return [row for row in self._all_rows if row.line > below.line and row.cells != below.cells]
+
+    def lines(self) -> list[Row]:
+        """Return the rows of a plain list, in which a comma is part of the text."""
         if self.separator is None:
             return self.rows()
-        return _cleaned(split_rows(self.text, None, self.path), self.path)
+        return list(_cleaned(_within_limit(split_rows(self.text, None, self.path), 0, self.path)))
 
     def header_naming(self, is_wanted: Callable[[str], object]) -> Row | None:
         """The header that has a wanted column. A title above it may use the word too."""
@@ -91,8 +99,8 @@ class Table:
         )
 
 
-def read_table(path: str | Path, is_wanted: Callable[[str], object] = bool) -> Table:
-    """The file's table. Of a workbook, the first sheet with a wanted column, else the first."""
+def read_table(path: str | Path, *wanted: Callable[[str], object]) -> Table:
+    """Read a file's table. Of a workbook, take the first sheet with a wanted column, if any."""
     data = read_bytes(path)
     if workbook.is_workbook(data):
         found = [_table(path, rows) for rows in workbook.sheets(data, path)]
@@ -100,11 +108,20 @@ def read_table(path: str | Path, is_wanted: Callable[[str], object] = bool) -> T
         text = decode(data, path)
         if _JSON.match(text):
             raise InputError(f"{path} is JSON: give a plain list, or a table as CSV or .xlsx.")
-        separator = separator_of(text)
-        found = [_table(path, split_rows(text, separator, path), text, separator)]
+        found = [text_table(text, separator_of(text), path)]
     if not (filled := [table for table in found if table.top]):
         raise InputError(f"{path} is empty.")
-    return next((table for table in filled if table.header_naming(is_wanted)), filled[0])
+    named = (table for is_wanted in wanted for table in filled if table.header_naming(is_wanted))
+    return next(named, filled[0])
+
+
+def text_table(text: str, separator: str | None, path: str | Path) -> Table:
+    return _table(path, split_rows(text, separator, path), text, separator)
+
+
+def check_row_count(count: int, path: str | Path) -> None:
+    if count > MAX_ROWS:
+        raise TooManyRowsError(f"{path} has more than the limit of {MAX_ROWS:,} rows: split it.")
 
 
 def snake_case(name: str) -> str:
@@ -124,14 +141,20 @@ def distinct(names: Iterable[str]) -> list[str]:
 def _table(
     path: str | Path, rows: Iterator[NumberedCells], text: str = "", separator: str | None = None
 ) -> Table:
-    cleaned = _cleaned(rows, path)
-    return Table(path, list(islice(cleaned, _TOP_ROWS)), cleaned, text, separator)
+    return Table(path, list(islice(_cleaned(rows), _TOP_ROWS)), rows, text, separator)
 
 
-def _cleaned(rows: Iterator[NumberedCells], path: str | Path) -> Iterator[Row]:
-    for count, (line, cells) in enumerate(rows):
-        if count > MAX_ROWS:
-            raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows: split it.")
+def _within_limit(
+    rows: Iterator[NumberedCells], rows_before: int, path: str | Path
+) -> list[NumberedCells]:
+    """Count the rows before any work is spent on them. One of them may be the header."""
+    found = list(islice(rows, MAX_ROWS + 2))
+    check_row_count(rows_before + len(found) - 1, path)
+    return found
+
+
+def _cleaned(rows: Iterable[NumberedCells]) -> Iterator[Row]:
+    for line, cells in rows:
         if any(cleaned := [_clean(cell) for cell in cells]):
             yield Row(line, cleaned)
 

@@ -1,10 +1,11 @@
-"""An ISBN or a code as a person typed it or a spreadsheet left it: repaired, or explained."""
+"""A key as a person typed it or a spreadsheet left it: repaired, or explained."""
 
 import re
 from typing import NamedTuple
 
 from crawler.text.codes import to_gtin
 from crawler.text.isbn import compact, find_isbns, to_isbn13
+from crawler.text.keys import as_key
 from crawler.text.product_keys import code_key
 
 _SCIENTIFIC = re.compile(r"([0-9])(?:[.,]([0-9]+))?E\+?([0-9]{1,2})", re.I)
@@ -19,8 +20,16 @@ _DIGITS = re.compile(r"[0-9]+X?")
 
 
 class TypedKey(NamedTuple):
+    """The key to look up, or None; and why it is invalid, or how it was repaired."""
+
     key: str | None
     note: str = ""
+
+
+def read_query(text: str) -> TypedKey:
+    if key := as_key(text):
+        return TypedKey(key)
+    return TypedKey(None, "it has no letter or digit" if text else "the key's cell is empty")
 
 
 def read_isbn(text: str) -> TypedKey:
@@ -35,24 +44,39 @@ def read_code(text: str, *, is_gtin: bool) -> TypedKey:
     digits = _plain_digits(text.strip("'[]"))
     if (number := _SCIENTIFIC.fullmatch(digits)) and ("+" in digits or number[2]):
         return TypedKey(None, _ROUNDED)
+    if barcode := _read_barcode(digits, is_gtin=is_gtin):
+        return barcode
+    if len(text) > _LONGEST_CODE:
+        return TypedKey(None, f"a code has at most {_LONGEST_CODE} characters")
+    if not (key := code_key(digits if digits.isdecimal() and text.endswith(".0") else text)):
+        return TypedKey(None, "it has no letter or digit" if text else "the code's cell is empty")
+    return TypedKey(key)
+
+
+def _read_barcode(digits: str, *, is_gtin: bool) -> TypedKey | None:
+    """Read a barcode, whole or damaged. Return None for what may be another kind of code."""
     if is_gtin and len(digits) == 10 and to_isbn13(digits) and to_gtin(f"00{digits}"):
         return TypedKey(
             None, "this is an ISBN-10 or a UPC without its zeros: give all 12 or 13 digits"
         )
     if gtin := to_gtin(digits) or to_isbn13(digits) or _without_add_on(digits):
         return TypedKey(code_key(gtin))
-    # One in ten numbers passes the check, so only a UPC's length is reason enough by itself.
-    if digits.isdecimal() and (len(digits) == 11 or (is_gtin and 6 <= len(digits) <= 10)):
-        short = to_gtin(digits.zfill(8 if len(digits) < 8 else 12))
-        if whole := short or (len(digits) == 9 and to_isbn13(f"0{digits}") and f"0{digits}"):
-            return TypedKey(code_key(whole), f"read as {whole}: a leading zero had been dropped")
-    if is_gtin and digits.isdecimal() and len(digits) in (12, 13, 14):
+    if not digits.isdecimal():
+        return None
+    if whole := _with_leading_zeros(digits, is_gtin=is_gtin):
+        return TypedKey(code_key(whole), f"read as {whole}: a leading zero had been dropped")
+    if is_gtin and len(digits) in (12, 13, 14):
         return TypedKey(None, _ROUNDED if digits.endswith("000000") else _MISTYPED)
-    if len(text) > _LONGEST_CODE:
-        return TypedKey(None, f"a code has at most {_LONGEST_CODE} characters")
-    if not (key := code_key(digits if digits.isdecimal() and text.endswith(".0") else text)):
-        return TypedKey(None, "it has no letter or digit" if text else "the code's cell is empty")
-    return TypedKey(key)
+    return None
+
+
+def _with_leading_zeros(digits: str, *, is_gtin: bool) -> str | None:
+    # One in ten numbers passes the check, so only a UPC's length is reason enough by itself.
+    if not (len(digits) == 11 or (is_gtin and 6 <= len(digits) <= 10)):
+        return None
+    if gtin := to_gtin(digits.zfill(8 if len(digits) < 8 else 12)):
+        return gtin
+    return f"0{digits}" if len(digits) == 9 and to_isbn13(f"0{digits}") else None
 
 
 def _without_add_on(text: str) -> str | None:

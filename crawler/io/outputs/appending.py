@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import IO, Any
 
-from crawler.io.inputs.delimited import SEP_LINE, separator_of
+from crawler.io.inputs.delimited import separator_of, split_preamble
 from crawler.io.inputs.table import snake_case
 
 _MARKS = {
@@ -28,7 +28,11 @@ class UnfitTableError(ValueError):
 
 
 class CsvAppender:
-    """Knows the earlier file's encoding, separator, line end, columns and decimal mark."""
+    """Writes in the earlier file's encoding, separator, line end, columns and decimal mark.
+
+    The reader of tables finds the header and the separator. The rows are copied with the strict
+    `csv` reader, because the reader of tables trims cells, and here no cell may change.
+    """
 
     def __init__(self, earlier: bytes, feed: Mapping[str, Any]) -> None:
         options = feed.get("item_export_kwargs") or {}
@@ -36,27 +40,14 @@ class CsvAppender:
         self._feed_dialect = {name: options[name] for name in _DIALECT & options.keys()}
         self._feed_encoding = codecs.lookup(feed.get("encoding") or "utf-8").name
         self._feed_encoding = self._feed_encoding.removesuffix("-sig")
-        self._mark = next((mark for mark in _MARKS if earlier.startswith(mark)), b"")
-        self._encoding = _MARKS.get(
-            self._mark, "utf-8" if _shows_utf8(earlier) else self._feed_encoding
-        )
-        try:
-            text = earlier[len(self._mark) :].decode(self._encoding)
-        except UnicodeError:
-            raise UnfitTableError(
-                f"it is not {self._encoding.upper()}; save it so, or name its encoding, "
-                "as in -s FEED_EXPORT_ENCODING=cp1252"
-            ) from None
-        line_end = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\r\n"
-        declared = SEP_LINE.match(text)
-        self._preamble = declared[0] + line_end if declared else ""
-        self._text = text[len(self._preamble) :]
-        # The header tells best, as its names hold no separator.
-        separator = separator_of(self._preamble + text.lstrip().partition(line_end)[0])
+        self._mark, self._encoding, text = _decode(earlier, self._feed_encoding)
+        self._was_ascii = text.isascii()
+        self._line_end = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\r\n"
+        self._preamble, self._text = split_preamble(text)
         self._dialect = dict(self._feed_dialect)
-        if separator:
+        # The header tells best, as its names hold no separator.
+        if separator := separator_of(self._preamble + self._text.partition(self._line_end)[0]):
             self._dialect["delimiter"] = separator
-        self._line_end = line_end
         self._header = next(filter(None, self._rows()), []) if self._has_header else []
         if any(re.match(r"\d{4}|\d+[.,]\d|https?:", cell) for cell in self._header[:1]):
             raise UnfitTableError(_NO_HEADER)
@@ -69,7 +60,7 @@ class CsvAppender:
         text = later.read().decode(encoding)
         rows = csv.reader(io.StringIO(text, newline=""), **self._feed_dialect)
         # Without a mark, Excel would misread the file's first accent.
-        needs_mark = self._encoding == "utf-8" and self._text.isascii() and not text.isascii()
+        needs_mark = self._encoding == "utf-8" and self._was_ascii and not text.isascii()
         joined.write(codecs.BOM_UTF8 if needs_mark else self._mark)
         lines = self._with_columns(rows) if self._has_header else self._extended(rows)
         joined.writelines(line.encode(self._encoding) for line in chain([self._preamble], lines))
@@ -128,6 +119,19 @@ class CsvAppender:
         )
 
 
+def _decode(earlier: bytes, feed_encoding: str) -> tuple[bytes, str, str]:
+    """Return the file's byte-order mark, encoding and text. A guessed code page could damage it."""
+    mark = next((mark for mark in _MARKS if earlier.startswith(mark)), b"")
+    encoding = _MARKS.get(mark, "utf-8" if _shows_utf8(earlier) else feed_encoding)
+    try:
+        return mark, encoding, earlier[len(mark) :].decode(encoding)
+    except UnicodeError:
+        raise UnfitTableError(
+            f"it is not {encoding.upper()}; save it so, or name its encoding, "
+            "as in -s FEED_EXPORT_ENCODING=cp1252"
+        ) from None
+
+
 def _shows_utf8(data: bytes) -> bool:
-    """Whether it has accents in UTF-8, which a code page would take for other letters."""
+    """Return True if it has accents in UTF-8, which a code page would take for other letters."""
     return not data.isascii() and data.decode(errors="ignore").encode() == data

@@ -11,7 +11,7 @@ from crawler.documents.urls import site_of
 from crawler.errors import InputError
 from crawler.extraction.subject import Seed, Subject, Task, is_address
 from crawler.extraction.teacher import Values
-from crawler.io.inputs.addresses import read_urls
+from crawler.io.inputs.lists import read_urls
 from crawler.lookup.crawl.arguments import SearchArguments
 from crawler.navigation.recipes.recipe import Recipe
 
