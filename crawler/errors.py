@@ -1,5 +1,6 @@
 """Failures that the user can act on. Commands print them as one sentence, with no traceback."""
 
+
 class WrapsmithError(Exception):
     exit_status = 1
 

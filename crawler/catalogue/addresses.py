@@ -16,14 +16,10 @@ from crawler.documents.urls import (
     steps_of,
     without_extension,
 )
-from crawler.navigation.words import any_of, words_in
+from crawler.navigation.words import words_in
+from crawler.text.phrases import Phrases
 
-# Parameters that sort, narrow, page or restyle a list.
-_VIEW = any_of(
-    whole="""dir direction limit count show size mode display layout style grid offset start paged
-        min max price colou?r rating stock availability currency lang language ref per~page ^n$""",
-    within="sort order filter facet",
-)
+_VIEW = Phrases("catalogue", "view_of_list")
 _PAGE_PARAMETER = re.compile(r"(?:page|p|pg|seite|pagina|page_?(?:no|num\w*))=\d+", re.I)
 _PAGE_STEP = re.compile(r"/(?:page|seite|pagina)[-/]\d+(?=/?$)")
 

@@ -15,11 +15,12 @@ from crawler.extraction.json_paths import literal
 from crawler.extraction.rules import PagePart
 from crawler.extraction.target import words_in as name_words
 from crawler.extraction.wrapper import Field
-from crawler.navigation.words import any_of, words_in
+from crawler.navigation.words import words_in
 from crawler.products.reader.statements import are_alike
 from crawler.products.reader.values import stock_class, stock_term
 from crawler.text.folding import fold
 from crawler.text.keys import as_key
+from crawler.text.phrases import Phrases
 from crawler.text.product_keys import code_key
 
 FIELDS = (
@@ -27,9 +28,9 @@ FIELDS = (
     *("image", "description", "category", "authors", "publisher", "year", "pages", "format"),
 )
 _SCALES = (1, 0.01, 0.001, 0.0001, 0.000001)
-_REDUCTION = any_of(within="sale special discount promo deal reduc")
-_CHOICES = any_of(within="variant variation editions formats skus offers")
-_SOLD_OUT = any_of(within="sold~?out out~of unavail")
+_REDUCTION = Phrases("catalogue", "reduction")
+_CHOICES = Phrases("catalogue", "variants")
+_SOLD_OUT = Phrases("catalogue", "sold_out")
 _MOST_AMOUNTS = 8
 
 

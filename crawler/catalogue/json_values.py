@@ -10,14 +10,13 @@ from itertools import combinations
 from typing import Any
 
 from crawler.extraction.json_paths import literal
-from crawler.navigation.words import any_of, words_in
+from crawler.navigation.words import words_in
+from crawler.text.phrases import Phrases
 
 Values = Mapping[str, Any]
 
-PRICE_NAME = any_of(
-    whole="amount cost cents pence gross net was now rrp msrp", within="price preis prix"
-)
-STOCK_NAME = any_of(whole="qty quantity status", within="stock availab inventory sold~?out")
+PRICE_NAME = Phrases("catalogue", "price")
+STOCK_NAME = Phrases("catalogue", "stock")
 
 _NUMBER = re.compile(r"\d{1,12}(?:\.\d{1,8})?", re.ASCII)
 _LABELS = ("name", "label", "key", "code")

@@ -18,18 +18,12 @@ from crawler.documents.urls import (
 )
 from crawler.navigation.recipes.discovery import recipes
 from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request, shape_of
-from crawler.navigation.words import SEARCH, any_of, is_query_name, words_in
+from crawler.navigation.words import SEARCH, is_query_name, words_in
+from crawler.text.phrases import Phrases
 
-_CATEGORY = any_of(
-    whole="cat cid c path dept group section shop",
-    starts="categor kategor collection department catalog",
-)
+_CATEGORY = Phrases("catalogue", "category")
 # Matched against a whole step of the path, so that `contact-lenses` may be a category.
-_NO_LIST = any_of(
-    whole="""about(?:~us)? contact(?:~us)? privacy(?:~policy)? terms.* conditions shipping(?:info)?
-        delivery returns faq help blogs? news authors? policies legal imprint impressum agb
-        datenschutz kontakt cookies? accessibility reviews feed redirect events? calendar"""
-)
+_NO_LIST = Phrases("catalogue", "no_list")
 
 
 class LeadRank(IntEnum):
@@ -95,7 +89,7 @@ def shows_a_catalogue(page: Page) -> bool:
 def _is_search(url: str) -> bool:
     asked = parameters_of(url)
     names = [*steps_of(url)[-1:], *asked.values()]
-    return any(map(is_query_name, asked)) or any(SEARCH.fullmatch(words_in(one)) for one in names)
+    return any(map(is_query_name, asked)) or any(SEARCH.is_all_of(words_in(one)) for one in names)
 
 
 def _is_unlikely(url: str) -> bool:
@@ -104,7 +98,7 @@ def _is_unlikely(url: str) -> bool:
     is_endless = shape_of(url).startswith(ENDLESS) and not _CATEGORY.search(
         words_in(url.split("/", 3)[-1])
     )
-    return is_endless or any(_NO_LIST.fullmatch(words_in(name)) for name in names)
+    return is_endless or any(_NO_LIST.is_all_of(words_in(name)) for name in names)
 
 
 def _narrows(url: str, here: str) -> bool:

@@ -15,18 +15,12 @@ from crawler.documents.page import Page, text_of
 from crawler.documents.urls import product_identity
 from crawler.navigation.pagination import next_link, says_load_more
 from crawler.navigation.side_effects import has_side_effects
-from crawler.navigation.words import any_of, words_in
+from crawler.navigation.words import words_in
 from crawler.products.reader.listing import ListedItem, listed_items
+from crawler.text.phrases import Phrases
 
-ALL_PRODUCTS = any_of(
-    whole="""^shop~all$ all~(?:our~)?(?:products|items|books) products~all collections~all
-        ^(?:full~)?catalog(?:ue)?$ alle~(?:produkte|artikel|producten) tous~les~produits
-        todos~(?:los~productos|os~produtos) tutti~i~prodotti""",
-)
-_SELECTION = any_of(
-    whole="new neu neue neuheiten latest featured sale specials? offers deals popular top trending",
-    starts="best~?sell angebot nouveaut novedad novit promo recommend",
-)
+ALL_PRODUCTS = Phrases("catalogue", "all_products")
+_SELECTION = Phrases("catalogue", "selection")
 _TOTAL = re.compile(
     r"\b(?:of|von|sur|de|di|van|all) (\d{1,3}(?:[,.]\d{3})+|\d{1,7}) "
     r"(?:results|products|items?|produ\w+|artikel|ergebniss\w*|résultats|resulta\w+|articles)\b",

@@ -8,17 +8,15 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from crawler.documents.page import Page
-from crawler.navigation.words import any_of, words_in
+from crawler.navigation.words import words_in
+from crawler.text.phrases import Phrases
 
-_NEXT = any_of(whole="next after end~cursor ^cursor$")
+_NEXT = Phrases("catalogue", "next")
 _TOTAL = re.compile(r"(?:\w+ )?(?:total(?: (?:count|items|results|products|elements))?|count)")
 _PAGE = re.compile(r"(?:current ?)?(?:page|paged|p|pg)(?: (?:no|num|number|index))?")
 _OFFSET = re.compile(r"(?:page )?(?:offset|skip|start|from)(?: index)?")
 _CURSOR = re.compile(r"cursor|after|page token|next")
-_NO_FILTER = any_of(
-    whole="page paged p pg offset skip start from limit size take first cursor after lang locale",
-    within="sort order fields language currency include expand",
-)
+_NO_FILTER = Phrases("catalogue", "no_filter")
 _ALL = re.compile(r"/(?:products?|items|books|articles|catalog(?:ue)?|goods)(?:\.json)?/?$", re.I)
 _PAGE_STEP = re.compile(r"(?<=/page/)\d{1,9}(?=/?$)")
 _TOTAL_HEADERS = ("x-wp-total", "x-total-count", "x-total")

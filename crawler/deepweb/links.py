@@ -14,14 +14,11 @@ from crawler.focused.ranker import Ranker
 from crawler.navigation.forms.leads import form_leads
 from crawler.navigation.link_text import anchor_text, forbids_following, link_score
 from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request
-from crawler.navigation.words import SEARCH, any_of, is_query_name, words_in
+from crawler.navigation.words import SEARCH, is_query_name, words_in
+from crawler.text.phrases import Phrases
 from crawler.text.topic import Topic
 
-_LISTS_SITES = any_of(
-    whole="links websites sites friends blogroll elsewhere liens enlaces ссылки",
-    starts="director(?:y|ies) partner partenaire resource annuaire verzeichnis weblink",
-    within="リンク",
-)
+_LISTS_SITES = Phrases("links", "other_sites")
 _LIST_PROMISE = 0.75
 _PLAIN_PROMISE = 0.3
 # Calendars, filters and single items come by the thousand, and seldom have a form of their own.

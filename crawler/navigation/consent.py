@@ -30,7 +30,8 @@ from crawler.navigation.results.cards import shows_price
 from crawler.navigation.results.main_list import result_list
 from crawler.navigation.scripted_links import written_address
 from crawler.navigation.side_effects import has_side_effects
-from crawler.navigation.words import any_of, words_in
+from crawler.navigation.words import words_in
+from crawler.text.phrases import Phrases
 
 
 class Consent(IntEnum):
@@ -40,39 +41,12 @@ class Consent(IntEnum):
     ALL = 2
 
 
-_COOKIES = any_of(within="cookie ciastecz eväste kakor çerez süti informasjonskapsl куки クッキー")
-_PRIVACY = any_of(
-    whole="before~you~continue bevor~(?:sie|du) avant~de~continuer antes~de~continuar",
-    starts="""consent privacy datenschutz privatsphäre einwilligung zustimmung confidentialité
-        vie~privée privacidad toestemming prywatno samtyck samtykk конфиденциальн""",
-)
-_NECESSARY = any_of(
-    whole="""no deny disagree not~(?:accept|agree|allow|consent) don~t without nein ohne non sans
-        sin senza sem zonder nee niet bez nie nej nei neka required minimal""",
-    starts="""reject declin refus necessar essential essenti essenzi notwendig erforderlich ablehn
-        nécessaire rechaz necesari esencial rifiut rejeit recus necessári weiger afwijz noodzakelijk
-        functione odrzu niezbędn avvis avböj afvis nödvändig nødvendig hylkää välttämät odmítn
-        nezbytn reddet отклон отказ необходим не~соглас""",
-    within="拒否 必須 同意しない",
-)
-_CHOSEN = any_of(
-    whole="save confirm submit continue proceed selected selection weiter ga~verder",
-    starts="""speichern auswahl bestätig fortfahren enregistr continu valider confirm guardar salva
-        opslaan doorgaan zapisz spara сохран продолж""",
-    within="保存",
-)
-_ALL = any_of(
-    whole="ok okay yes got~it understand all alle ja oui s[ií] sim tak",
-    starts="""accept agree allow akzept zustimm einverstanden erlaub annehm j~accepte autoris acept
-        accett acconsent aceit concord akkoord toestaan akcept zgadzam godkänn godta tillåt tillad
-        hyväksy souhlas přijm kabul приня приним соглас""",
-    within="同意 許可",
-)
-# These lead to more questions, or refuse at a price.
-_NO_ANSWER = any_of(
-    whole="more mehr pay policy why leave exit",
-    starts="subscri abonn suscri abbona manage customi[sz] learn verwalten anpassen",
-)
+_COOKIES = Phrases("notices", "cookies")
+_PRIVACY = Phrases("notices", "privacy")
+_NECESSARY = Phrases("notices", "only_necessary")
+_CHOSEN = Phrases("notices", "as_chosen")
+_ALL = Phrases("notices", "accept_all")
+_NO_ANSWER = Phrases("notices", "no_answer")
 _SHOWN_TEXTS = etree.XPath(".//text()[not(parent::script | parent::style)]")
 _LONGEST_WALL = 5000
 _MOST_LINKS = 80

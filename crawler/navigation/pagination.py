@@ -12,31 +12,14 @@ from crawler.documents.urls import split_address
 from crawler.navigation.forms.controls import is_token
 from crawler.navigation.scripted_links import written_address
 from crawler.navigation.side_effects import has_side_effects
-from crawler.navigation.words import any_of, is_query_name, words_in
+from crawler.navigation.words import is_query_name, words_in
+from crawler.text.phrases import Phrases
 
-_NEXT = any_of(
-    whole="""next weiter vor vorwärts nächste[rs]? naechste suivante?s? siguientes? pr[óo]xim[ao]s?
-        seguinte següent successiv[aoie] avanti prossim[ao] volgende nästa neste næste seuraava
-        następn[aey] dalej další ďalš(?:ia|ie|í) következő următoarea înainte sonraki ileri sljedeća
-        berikutnya selanjutnya tiếp sau след следующ(?:ая|ие|ий) далее дальше впер[её]д наступна
-        далі следваща επόμεν[ηοα] بعدی""",
-    within="次へ 次の 次ページ ^次$ 下一页 下一頁 下页 后页 다음 ถัดไป التالي הבא",
-)
-_MORE = any_of(
-    whole="""^(?:load|show|see|view)~(?:\\d+~)?more ^more
-        ^(?:mehr|weitere)~(?:\\w+~)?(?:laden|anzeigen) ^(?:voir|charger|afficher)~plus
-        ^(?:ver|cargar|mostrar|carregar)~m(?:ás|ais) ^(?:carica|mostra)~(?:altr[io]|di~più)
-        ^meer~(?:laden|tonen) ^(?:toon|laad)~meer ^pokaż~więcej ^visa~fler ^показать~ещ[её]""",
-    within="もっと見る 加载更多 더보기",
-)
-_FILLER = any_of(
-    whole="""go to the zur zu la de page pages seite página pagina sida side sivu strona strana
-        sayfa oldal trang страница сторінка results? ergebnisse treffer résultats resultados
-        risultati items products records entries posts einträge beiträge articles \\d+""",
-    within="ページ \\d*件 へ の",
-)
-_OLDER = any_of(whole="^older ^ältere ^ouder anciens antiguas")
-_BACK = any_of(starts="prev last first zurück précéd anterior newer", whole="end")
+_NEXT = Phrases("links", "next")
+_MORE = Phrases("links", "load_more")
+_FILLER = Phrases("links", "beside_next")
+_OLDER = Phrases("links", "older")
+_BACK = Phrases("links", "not_next")
 _ARROW = re.compile("[-=]?[>›＞⟩〉❭❯→⇒⇨⇾⟶➔➜➝➞➡⮕▶►▸▹⏵]\ufe0f?")
 _DOUBLE_ARROW = re.compile("[>›＞] ?[>›＞]|[»≫]")
 _FORWARD_ICON = re.compile(r"next|(?:chevron|angle|arrow|caret)[-_]?(?:right|forward)", re.I)
@@ -103,7 +86,9 @@ def _label_points(element: Element) -> float:
     labels = (e.get(name) for e in inner for name in ("aria-label", "title", "alt"))
     said = [words_in(text), *map(words_in, filter(None, labels))]
     declared = "next" in element.get("rel", "").lower().split()
-    if any(_NEXT.search(s) and not _FILLER.sub("", _NEXT.sub("", s)).strip() for s in said):
+    if any(
+        _NEXT.search(s) and not _FILLER.removed_from(_NEXT.removed_from(s)).strip() for s in said
+    ):
         # The bare word needs some support, since a book may be called "Next".
         return 2.5 + declared + 0.5 * (text.lower() != said[0] or " " in text or not text)
     if _BACK.search(f"{' '.join(said)} {words_in(element.get('class'))}"):

@@ -7,6 +7,8 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
+from crawler.text.phrases import Phrases
+
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[a-zA-Z])(?=\d)")
 # Names and captions are short, and the same on each page of a site, so they are worth caching.
 _MAX_LENGTH = 1000
@@ -22,53 +24,13 @@ def _words(text: str) -> str:
     return _WORD_BREAK.sub(" ", unquote(text)).lower().strip()
 
 
-def any_of(*, whole: str = "", starts: str = "", within: str = "") -> re.Pattern[str]:
-    """A pattern for whole words, beginnings of words and parts of words.
+SEARCH = Phrases("forms", "search")
 
-    Each argument lists expressions apart by white space, with `~` for a space within one.
-    """
-    forms = ((r"\b(?:{})\b", whole), (r"\b(?:{})", starts), ("{}", within))
-    parts = [form.format("|".join(listed.split())) for form, listed in forms if listed]
-    return re.compile("|".join(parts).replace("~", " "))
+QUERY_NAME = Phrases("forms", "query_name")
 
+CHANGE = Phrases("forms", "change")
 
-SEARCH = any_of(
-    whole="find finder look~?up ara arama haku hae etsi sok soek sog leit rech otsi cari",
-    starts="""such(?:e|en|b|f|w|t)  busc busq búsq cerca cerc[ao] ricerc pesquis procur sök søk søg
-        hled hľad hlad keres caut căut traži pretra iskan išči ieško paieš meklē poisk""",
-    within="""(?<!\\bre)search srch suche recherch cherch zoek szuk vyhled vyhľad поиск найти искать
-        пошук знайти шукати търс αναζήτ 検索 さがす 探す 搜索 搜尋 查询 검색 بحث جستجو חיפוש""",
-)
-
-# What a query parameter is commonly called.
-QUERY_NAME = any_of(
-    whole="""^q$ ^s$ ^k$ qs qt kw wd qry terms? words? ^key$ phrase lookfor text$ needle
-        isbn ean""",
-    within="query keyword stichwort begriff mots?~?cl palabra trefwoord キーワード",
-)
-
-# Whatever is called so changes something on the site, whichever method sends it.
-CHANGE = any_of(
-    whole="""add buy order~now pay save send post~comment publish create delete remove update edit
-        vote join alerts? register reserve renew cancel redeem donate upload report reset~password
-        log~?(?:in|out|on|off) sign~?(?:in|up|out|on|off) run~sql execute
-        kaufen bestellen speichern löschen anmelden abmelden einloggen registrieren
-        acheter ajouter commander supprimer enregistrer connexion déconnexion
-        comprar añadir agregar eliminar guardar adicionar aggiungi acquista elimina accedi
-        kopen toevoegen inloggen uitloggen kup dodaj zaloguj wyloguj köp купить войти выйти
-        удалить""",
-    starts="subscri unsubscri abonn suscri iscriv inscri inschrijv prenumer подпис",
-    within="addtocart add2cart ログイン ログアウト 購入 登録 削除 カートに",
-)
-
-# Parts of a site where a form is not a search, unless it says so itself.
-PERSONAL = any_of(
-    whole="""cart basket bag checkout account contact kontakt contacto comments? reviews? sql
-        coupon voucher promo~code discount~code feedback poll panier carrito cesta
-        carrello carrinho koszyk varukorg konto compte cuenta admin register registration""",
-    starts="wish~?list warenkorb merkzettel winkelwagen winkelmand корзин",
-    within="newsletter passw mailing guestbook カート",
-)
+PERSONAL = Phrases("forms", "personal")
 
 DOWNLOAD = re.compile(
     r"\.(?:pdf|zip|gz|tar|rar|7z|exe|dmg|apk|epub|mobi|docx?|xlsx?|pptx?|csv|tsv|json|xml|rss|atom"

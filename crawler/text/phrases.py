@@ -1,7 +1,11 @@
 """The word lists in `wordlists/`, as patterns.
 
 A list is a TOML table with a line for each language. Commas part its phrases, and each phrase is a
-small regular expression, in lower case, for whole words.
+small regular expression, in lower case, for whole words. As in a dictionary, a hyphen at its start
+or end says that the word may go on there: `busc-` is in "buscar", and `-zoek-` in "doorzoeken".
+
+A digit ends a word, as in "9.99each", unless the file sets `digits_in_words`. The lists for names
+and addresses do, so that "add" is not found in the id "7add3".
 """
 
 import re
@@ -11,7 +15,8 @@ from importlib.resources import files
 from typing import Any
 
 # Chinese and Japanese have no word breaks, so only the European alphabets count as neighbours.
-_LETTER = "[a-zà-öø-ӿ]"
+_LETTERS = "a-zà-öø-ӿ"
+_COMMA = re.compile(r",(?!\d*\})")  # not that of `.{0,30}`
 
 
 @cache
@@ -22,8 +27,8 @@ def word_lists(topic: str) -> dict[str, Any]:
 
 
 def listed(by_language: dict[str, str]) -> list[str]:
-    """The phrases of one list, in all its languages."""
-    phrases = (phrase for line in by_language.values() for phrase in line.split(","))
+    """Return the phrases of one list, in all its languages."""
+    phrases = (phrase for line in by_language.values() for phrase in _COMMA.split(line))
     return list(dict.fromkeys(" ".join(phrase.split()) for phrase in phrases))
 
 
@@ -35,14 +40,19 @@ class Phrases:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        """For text in lower case."""
+        """The pattern for text in lower case. It is compiled at its first use."""
         lists = word_lists(self._topic)
-        choices = "|".join(phrase for name in self._names for phrase in listed(lists[name]))
-        ending = rf"(?:(?!{_LETTER})|(?<!{_LETTER}))"
-        return re.compile(rf"(?:(?<!{_LETTER})|(?![\0-ӿ]))(?:{choices}){ending}")
+        letter = f"[0-9{_LETTERS}]" if lists.get("digits_in_words") else f"[{_LETTERS}]"
+        phrases = [phrase for name in self._names for phrase in listed(lists[name])]
+        at_start = [phrase for phrase in phrases if not phrase.startswith("-")]
+        anywhere = [phrase[1:] for phrase in phrases if phrase.startswith("-")]
+        choices = [rf"(?!(?<={letter})[\0-ӿ])(?:{_one_of(at_start, letter)})"] if at_start else []
+        if anywhere:
+            choices.append(_one_of(anywhere, letter))
+        return re.compile("|".join(choices))
 
     def search(self, text: str) -> str:
-        """The first of the phrases in the text, as the text writes it, or ""."""
+        """Return the first of the phrases in the text, as the text writes it, or ""."""
         found = self.pattern.search(_lowered(text)) if text else None
         return text[found.start() : found.end()] if found else ""
 
@@ -56,6 +66,14 @@ class Phrases:
         return self.pattern.sub("", _lowered(text))
 
 
+def _one_of(phrases: list[str], letter: str) -> str:
+    """Return a pattern for the phrases, each up to a word's end unless it ends in a hyphen."""
+    choices = [phrase[:-1] for phrase in phrases if phrase.endswith("-")]
+    if whole := "|".join(phrase for phrase in phrases if not phrase.endswith("-")):
+        choices.insert(0, f"(?:{whole})(?:(?!{letter})|(?<!{letter}))")
+    return "|".join(choices)
+
+
 def _lowered(text: str) -> str:
-    """Keeps every character's place, which the Turkish İ would not."""
+    """Return the text in lower case, with each character in its place, even the Turkish İ."""
     return text.replace("İ", "i").replace("’", "'").lower()

@@ -9,7 +9,8 @@ from itertools import islice
 from w3lib.encoding import resolve_encoding
 
 from crawler.documents.page import Element, Page, text_of
-from crawler.navigation.words import CHANGE, SEARCH, any_of, words_in
+from crawler.navigation.words import CHANGE, SEARCH, words_in
+from crawler.text.phrases import Phrases
 
 Fields = tuple[tuple[str, str], ...]
 
@@ -17,10 +18,7 @@ _CONTROL_TAGS = ("input", "select", "textarea", "button")
 _BUTTONS = ("submit", "image")
 _TYPED = ("text", "search", "textarea", "number", "tel")
 _NEVER_SENT = (*_BUTTONS, "button", "reset", "file")
-_TOKEN_NAME = any_of(
-    whole="sid form~key form~build~id sig signature",
-    within="csrf xsrf token nonce sess view~?state eventvalidation",
-)
+_TOKEN_NAME = Phrases("forms", "token_name")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d+=]{24,}")
 _FORM_TAGS = re.compile(
     r"<(?:!--.*?(?:-->|$)|(script|style)\b.*?(?:</\1|$)"

@@ -8,21 +8,14 @@ from crawler.documents.page import Link, Page
 from crawler.documents.urls import site_of, without_anchor
 from crawler.navigation.forms.controls import caption
 from crawler.navigation.side_effects import has_side_effects
-from crawler.navigation.words import CHANGE, DOWNLOAD, PERSONAL, SEARCH, any_of, words_in
+from crawler.navigation.words import CHANGE, DOWNLOAD, PERSONAL, SEARCH, words_in
+from crawler.text.phrases import Phrases
 
-_ADVANCED = any_of(starts="advanced erweitert avanc avanz avanç uitgebreid zaawans расширен 詳細")
-_CATALOGUE = any_of(
-    whole="opac shop store browse books? products? items records rows tables? enter",
-    starts="""[ck]at[aá]log collection database datenbank librar bibliot bücher livres libros libri
-        boeken boutique tienda negozio sklep produ[ck]t каталог книги""",
-    within="蔵書 目録 商品 書籍",
-)
+_ADVANCED = Phrases("links", "advanced")
+_CATALOGUE = Phrases("links", "catalogue")
 # "500 records" promises a list, and long lists come with a search.
-_COUNTED = any_of(whole=r"\d+~(?:rows|records|items|titles|products|books|entries)")
-_SMALL_PRINT = any_of(
-    whole="about terms help faq legal jobs careers press blog news agb",
-    starts="privacy cookie imprint impressum datenschutz mentions shipping download",
-)
+_COUNTED = Phrases("links", "counted")
+_SMALL_PRINT = Phrases("links", "small_print")
 
 
 def form_leads(page: Page) -> list[tuple[float, str]]:

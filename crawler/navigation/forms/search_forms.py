@@ -26,7 +26,8 @@ from crawler.navigation.forms.controls import (
     type_of,
 )
 from crawler.navigation.scripted_links import scripted_address
-from crawler.navigation.words import CHANGE, PERSONAL, QUERY_NAME, SEARCH, any_of, words_in
+from crawler.navigation.words import CHANGE, PERSONAL, QUERY_NAME, SEARCH, words_in
+from crawler.text.phrases import Phrases
 
 # Signs of a search. A wrong GET costs one request; a wrong POST may change something.
 _ENOUGH = {"GET": 1, "POST": 1.5}
@@ -34,12 +35,8 @@ _MAX_BOXES = 30
 _MAX_FORMS = 50
 _LABEL_TAGS = ("label", "span", "b", "strong", "font", "p", "div", "td", "th", "h2", "h3", "h4")
 _ORIGIN = re.compile(r"^(?:\w+:)?//[^/?]*")
-_NOT_A_QUERY = any_of(
-    whole="""mail user login pass pwd phone tel zip post~?code qty quantity captcha sql coupon
-        message comment price date min max page url years?""",
-    within="e-?mail username passw",
-)
-_CATALOGUE_FIELD = any_of(whole="title titel titre titulo título titolo tytuł isbn название 書名")
+_NOT_A_QUERY = Phrases("forms", "not_a_query")
+_CATALOGUE_FIELD = Phrases("forms", "catalogue_field")
 
 
 @dataclass(frozen=True)

@@ -11,44 +11,19 @@ from crawler.navigation.page_types.items import has_item_facts
 from crawler.navigation.page_types.notices import is_shown, says_no_results
 from crawler.navigation.results.main_list import result_list
 from crawler.navigation.results.regions import Region
-from crawler.navigation.words import any_of
+from crawler.text.phrases import Phrases
 
 # A wall has little to say. Longer pages count only if they announce it in the title or heading.
 _BRIEF = 1500
 _NEARLY_EMPTY = 300
 _MANY_LINKS = 60
-_CHALLENGE = any_of(
-    whole="""(?:are~you|you~are|you.re|that~you~are)~(?:not~)?(?:a~)?(?:real~)?(?:human|robot|bot|person)
-        not~a~(?:ro)?bot (?:ro)?bot~(?:check|detection|protection) human~verification
-        unusual~(?:traffic|activity) automated~(?:access|requests|queries|traffic)
-        checking~(?:your~browser|if~the~site) pardon~our~interruption press~(?:&|and)~hold
-        (?:enter|type)~the~(?:characters|letters|code|text)~(?:you~see|shown|in~the|below|above)
-        (?:complete|solve|enter)~(?:the|this)~(?:captcha|security~check|challenge|puzzle)
-        you~have~been~blocked too~many~requests enable~javascript~and~cookies~to~continue
-        kein~roboter ein~mensch~sind pas~un~robot êtes~(?:un~)?humain no~(?:eres|soy|es)~un~robot
-        eres~(?:un~)?humano non~(?:sei|sono)~un~robot não~(?:é|sou)~um~robô geen~robot
-        nie~jeste[śm]~robotem (?:inte|ikke)~(?:är~|er~)?en~robot не~робот""",
-    within="ロボットではありません ロボットではない 人間であることを 画像認証 人机验证",
-)
-_WALL_TITLE = any_of(
-    whole="""^(?:re|h)?captcha(?:~(?:check|required|challenge|verification))?$ ^just~a~moment$
-        ^attention~required ^access~(?:to~this~page~has~been~)?denied$
-        ^security~(?:check|verification)$
-        ^one~more~step$ ^verification~required$ ^request~(?:blocked|rejected)$ ^ddos-guard$
-        ^sicherheits(?:abfrage|überprüfung|prüfung)$ ^zugriff~verweigert$ ^accès~refusé$
-        ^vérification~de~sécurité$ ^acceso~denegado$ ^доступ~(?:ограничен|запрещ[её]н)$"""
-)
+_CHALLENGE = Phrases("notices", "bot_check")
+_WALL_TITLE = Phrases("notices", "bot_check_title")
 _WIDGET = re.compile(
     r"captcha|cf-turnstile|cf[-_]chl|challenge-form|_incapsula_resource|awswaf|anubis_challenge",
     re.IGNORECASE,
 )
-_LOGIN = any_of(
-    whole="""(?:log|sign)[~-]?(?:in|on) logged~in signed~in members~only authentication anmelden
-        anmeldung einloggen connexion connectez connecter identifiez iniciar?~sesión accedi accesso
-        entrar inloggen zaloguj logowanie logga~in logg?~in[nd] kirjaudu přihlášení вход войти
-        войдите авторизация""",
-    within="ログイン サインイン",
-)
+_LOGIN = Phrases("notices", "login")
 
 
 def wall_of(page: Page) -> str | None:

@@ -11,7 +11,7 @@ from lxml import etree
 from crawler.documents.page import Element, Page, text_of
 from crawler.navigation.page_types.items import has_item_facts, labelled_facts
 from crawler.navigation.results.regions import Region, Regions
-from crawler.navigation.words import any_of
+from crawler.text.phrases import Phrases
 
 _THINGS = r"""(?:results?|match(?:es)?|hits|products?|items?|books?|titles?|records?|rows|entries
     |documents|films|movies)\b"""
@@ -53,12 +53,7 @@ _NO_RESULTS_UNSPACED = re.compile(
     "|결과가 없습니다"
 )
 _SOME_RESULTS = re.compile(r"\b[1-9]\d{0,4} (?:results?|hits?|treffer|résultats?)\b", re.I)
-# "No products in the basket" says nothing about the search.
-_OTHER_SUBJECT = any_of(
-    whole="cart basket bag compare comparison viewed list panier carrito cesta carrello carrinho",
-    starts="wish review comment warenkorb vergleich merk winkel koszyk varukorg корзин",
-    within="カート レビュー",
-)
+_OTHER_SUBJECT = Phrases("notices", "other_subject")
 _OTHER_PART = re.compile(
     "cart|basket|wishlist|compare|review|comment|overlay|modal|drawer|predictive|autocomplete"
 )
@@ -69,21 +64,7 @@ _INLINE_TAGS = ("span", "strong", "b", "em", "i", "font", "mark", "q")
 _MAX_NOTICE = 300
 _TEXTS_WITH = etree.XPath("//text()[contains(., $a) or contains(., $b) or contains(., $c)]")
 
-_NOT_FOUND = any_of(
-    whole="""^404$ ^404~(?:error|page|not|fehler|seite)
-        (?:error|fehler|erreur|errore|ошибка|http)~404
-        not~(?:be~)?found
-        (?:page|product|item|book|record)\\b.{0,30}(?:does~?n.?t|no~longer)~exists?
-        page~(?:is~)?(?:not~available|unavailable)
-        (?:can.?t|cannot|couldn.?t|could~not)~(?:be~found|find~(?:the|that|this))
-        no~such~(?:page|product|item|book|record)
-        nicht~gefunden existiert~nicht introuvable non~trouvée? n.existe~(?:pas|plus)
-        no~encontrad[ao] no~existe non~trovat[ao] non~esiste não~encontrad[ao] niet~gevonden
-        bestaat~niet nie~znaleziono nie~istnieje nie~została~znaleziona hittades~inte
-        kunde~inte~hittas ikke~(?:funnet|fundet) ei~löytynyt nenalezen[ao]? nem~található
-        bulunamadı не~найден[ао]? не~существует не~знайдено δεν~βρέθηκε""",
-    within="見つかりません 存在しません 页面不存在",
-)
+_NOT_FOUND = Phrases("notices", "not_found")
 _TITLE_PARTS = re.compile(r"\s[-–—|·:»]\s|\s?\|\s?")
 
 

@@ -9,13 +9,11 @@ from urllib.parse import urlsplit
 from crawler.documents.page import Element, Link, Page, text_of
 from crawler.navigation.results.regions import HEADINGS, RESULTS_WORDS
 from crawler.navigation.results.targets import LinkTarget, Targets
-from crawler.navigation.words import SEARCH, any_of, run_together, words_in
+from crawler.navigation.words import SEARCH, run_together, words_in
+from crawler.text.phrases import Phrases
 
-_DETAILS = any_of(
-    whole=r"^(?:more|view|mehr|詳細)$ (?:more|further)~info\w* (?:read|view)~more full~record",
-    starts="detail détail detalle dettagl detalh szczegół подробн",
-)
-_SITE_NAME = any_of(whole="logo masthead branding site~(?:title|name)")
+_DETAILS = Phrases("links", "details")
+_SITE_NAME = Phrases("regions", "site_name")
 _LEVELS = 4
 
 

@@ -9,7 +9,8 @@ from itertools import count, islice, takewhile
 from typing import NamedTuple
 
 from crawler.documents.page import Element, Page, text_of
-from crawler.navigation.words import SEARCH, any_of, words_in
+from crawler.navigation.words import SEARCH, words_in
+from crawler.text.phrases import Phrases
 
 
 class Region(IntEnum):
@@ -30,42 +31,13 @@ class Place(NamedTuple):
     path: int
 
 
-RESULTS_WORDS = any_of(
-    whole=r"""\d+~(?:hits?|match(?:es)?|rows?|records?) \d+~\w+~found found~\d+ \w+s~matching
-        (?:hits|matches|search|searched)~for you~searched""",
-    starts="""results? résultat resultad resultat risultat ergebnis treffer wynik výsledk találat
-        tulokset rezultat результат найдено αποτελέσμ""",
-    within="""suchergebnis zoekresulta sökresultat søgeresultat søkeresultat hakutulo
-        検索結果 搜索结果""",
-)
-_PROMOTION_WORDS = any_of(
-    whole="""related similar popular featured trending sponsored top~\\d+
-        top~(?:sell|rated|pick)\\w*
-        also~(?:like|bought|viewed|enjoy) (?:may|might)~like recently~\\w+ staff~picks
-        new~(?:arrivals|releases|in|products) specials special~offers
-        most~(?:read|viewed|wanted)""",
-    starts="""best~?sell recomm?[ae]nd suggest empfehl empfohlen beliebt neuheiten ähnliche zuletzt
-        meilleures~ventes nouveautés coups?~de~c aimerez más~vendid novedades destacad mais~vendid
-        più~vendut consigliat novità aanbevolen populai?r meest~verkocht polecan nowości bästsälj
-        topplist бестселлер хиты новинки рекоменд популярн похожие""",
-    within="おすすめ ランキング 人気 売れ筋 ベストセラー 新着",
-)
-_PROMOTION_NAMES = any_of(
-    whole="related similar popular featured trending promos? promotions? recent ads? banner",
-    starts="best~?sell top~?sell recommend up~?sell cross~?sell carousel advert suggest",
-)
-_TEMPLATE_NAMES = any_of(
-    whole="""nav navi menu footer masthead crumbs social share dropdown
-        cookies? ^header$ site~header mini~?cart""",
-    starts="navbar navigation side~?bar breadcrumb topbar megamenu submenu",
-)
-_MARGIN_NAMES = any_of(
-    whole="""side aside filters? sort sorting toolbar tabs modal widget ^top$ ^secondary$
-        column~(?:left|right) (?:left|right)~(?:col|column|box) pager paging sorter""",
-    starts="pagina facet refine",
-)
-_RESULTS_NAMES = any_of(whole="hits? hitlist serp", within="result treffer ergebnis")
-_CONTENT_NAMES = any_of(whole="^main$ ^content$ main~?content ^products$ product~(?:list|grid)")
+RESULTS_WORDS = Phrases("regions", "results_heading")
+_PROMOTION_WORDS = Phrases("regions", "promotion_heading")
+_PROMOTION_NAMES = Phrases("regions", "promotion_name")
+_TEMPLATE_NAMES = Phrases("regions", "template_name")
+_MARGIN_NAMES = Phrases("regions", "margin_name")
+_RESULTS_NAMES = Phrases("regions", "results_name")
+_CONTENT_NAMES = Phrases("regions", "content_name")
 # Classes that describe the layout or one row's state, such as `has-sidebar` or `product_cat-menu`.
 _MODIFIER = re.compile(
     r"(?:has|with|without|no|not|is|layout|product_cat|product_tag|tag|category)[-_]"
@@ -191,7 +163,7 @@ def _announced(heading: str) -> Region:
     return Region.PROMOTION if short and _PROMOTION_WORDS.search(words) else Region.UNKNOWN
 
 
-_FILTER_HEADING = any_of(starts="^refine ^narrow ^filt[er] ^affine ^categories$ ^kategorien$")
+_FILTER_HEADING = Phrases("regions", "filter_heading")
 
 
 def _headed_sections(page: Page, query: str) -> dict[Element, Region]:
@@ -246,7 +218,7 @@ def _holds_list(elements: list[Element]) -> bool:
 def is_about_results(heading: str) -> bool:
     """Return whether a page with this heading shows a search or its results."""
     words = words_in(heading)
-    return bool(RESULTS_WORDS.search(words) or SEARCH.fullmatch(words))
+    return bool(RESULTS_WORDS.search(words) or SEARCH.is_all_of(words))
 
 
 def is_linked(heading: Element) -> bool:

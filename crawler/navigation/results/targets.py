@@ -13,7 +13,8 @@ from crawler.documents.page import Link, Page
 from crawler.documents.urls import site_of, split_address
 from crawler.navigation.scripted_links import written_address
 from crawler.navigation.side_effects import has_side_effects
-from crawler.navigation.words import DOWNLOAD, SEARCH, any_of, is_query_name, words_in
+from crawler.navigation.words import DOWNLOAD, SEARCH, is_query_name, words_in
+from crawler.text.phrases import Phrases
 
 # Stands in for the site of a saved page that does not say where it is from.
 _NO_SITE = "saved.invalid"
@@ -55,10 +56,7 @@ _ITEM = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ITEM_KEY = re.compile(r"(?:^|&)(?:\w*id|isbn\w*|ean|sku|item|product|record|book)=", re.I)
-_VIEW_KEY = any_of(
-    whole="dir view limit offset start next size lang language currency per~page",
-    within="sort order facet filter ^paged?$",
-)
+_VIEW_KEY = Phrases("links", "view_of_results")
 
 
 class Targets:
@@ -104,7 +102,7 @@ class Targets:
         if not self._search_keys or parameters != self._parameters:
             return False
         folder, _, view = path.rstrip("/").rpartition("/")
-        is_search = SEARCH.fullmatch(words_in(folder.rpartition("/")[2]))
+        is_search = SEARCH.is_all_of(words_in(folder.rpartition("/")[2]))
         return bool(is_search) and not any(map(str.isdigit, view))
 
     def _is_view(self, parameters: str) -> bool:
