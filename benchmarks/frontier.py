@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.common import print_table
 from crawler.documents.urls import canonical_url
 from crawler.focused.queries import Queue, State
-from crawler.focused.ranker import Origin, Ranker
+from crawler.focused.ranker import LinkRanking, Origin, ParentPage, Ranker
 from crawler.store.database import Store
 from crawler.text.topic import Topic
 
@@ -27,7 +27,7 @@ class Crawl:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.queue = Queue(store, 1)
-        self.ranker = Ranker(Topic("planet, orbit"))
+        self.ranker = Ranker(LinkRanking(Topic("planet, orbit")))
         self.random = random.Random(1)
         self.size = 0
 
@@ -38,10 +38,10 @@ class Crawl:
                 f"https://{site}/articles/{self.random.getrandbits(48)}/on-some-subject"
                 for _ in range(LINKS_PER_PAGE)
             ]
-            leads = [self.ranker.lead(canonical_url(url), url) for url in urls]
-            vote = self.ranker.vote(Origin(), self.random.random(), leads)
+            links = [self.ranker.score(canonical_url(url), url) for url in urls]
+            ranked = self.ranker.rank_scored(links, ParentPage(Origin(), self.random.random()))
             with self.store.unit_of_work():
-                self.queue.offer(vote.leads, 1, vote.handed_on, self.ranker.link_model)
+                self.queue.offer(ranked.links, 1)
         self.store.flush()
         self.size += pages * LINKS_PER_PAGE
 

@@ -25,9 +25,11 @@ from crawler.documents.page import Page
 from crawler.focused import link_model, ranker
 from crawler.focused.meaning import Encoder, link_name, model_folder
 from crawler.focused.ranker import (
-    Lead,
+    LinkRanking,
     Origin,
+    ParentPage,
     Ranker,
+    ScoredLink,
     mention_shares,
     parents_mean,
     priority,
@@ -45,7 +47,7 @@ WITHOUT = {
     "More from a list": patch.object(ranker, "list_likeness", lambda links, text: 1),
     "More for a mention": patch.object(ranker, "mention_shares", lambda names, _: [1] * len(names)),
     "Learned words": patch.object(link_model, "_WORDS_WEIGHT", 0),
-    "Crossing poor pages": patch.object(ranker, "_TUNNEL", 0),
+    "Crossing poor pages": patch.object(ranker, "_PASSED_ON", 0),
 }
 
 
@@ -59,7 +61,7 @@ class Reading(NamedTuple):
 class Waiting:
     """A row of the frontier."""
 
-    lead: Lead
+    clues: str
     inherited: float = 0
     parents: int = 0
     rank: float = 0
@@ -79,32 +81,32 @@ class Simulation:
         self._relevant = set(map(unquote, topic.relevant(list(articles.values()))))
 
     def harvest(self, starts: Iterable[str], by_meaning: bool) -> float:
-        self._lead = cache(partial(self._read_link, Ranker(self._topic), by_meaning))
+        self._scored = cache(partial(self._read_link, Ranker(LinkRanking(self._topic)), by_meaning))
         crawls = [self._crawl(unquote(start)) for start in starts]
         return fmean(len(done & self._relevant) / PAGES for done in crawls)
 
     def _crawl(self, start: str) -> set[str]:
-        judge, done = Ranker(self._topic), set[str]()
-        queue = {start: Waiting(Lead(WIKI + start, start, "", 0))}
+        judge, done = Ranker(LinkRanking(self._topic)), set[str]()
+        queue = {start: Waiting("")}
         while queue and len(done) < PAGES:
             names = nlargest(min(AT_ONCE, PAGES - len(done)), queue, lambda n: queue[n].rank)
             done.update(names)
             for name, row in [(name, queue.pop(name)) for name in names]:
                 score, text, links = self._read(name)
-                found = [self._lead(link) for link in links]
-                origin = Origin(row.lead.clues, parents_mean(row.inherited, row.parents))
-                vote = judge.vote(origin, score, found, text=text, links=len(links))
-                for lead in (lead for lead in vote.leads if lead.url not in done):
-                    one = queue.setdefault(lead.url, Waiting(lead))
-                    one.inherited += vote.handed_on * lead.share
+                found = [self._scored(link) for link in links]
+                origin = Origin(row.clues, parents_mean(row.inherited, row.parents))
+                ranked = judge.rank_scored(found, ParentPage(origin, score, text, len(links)))
+                judge.learn([(origin.clues, ranked.reward)])
+                for link in (link for link in ranked.links if link.url not in done):
+                    one = queue.setdefault(link.url, Waiting(link.clues))
+                    one.inherited += link.inherited
                     one.parents += 1
-                    opinion = judge.link_model.opinion(lead.clues)
-                    one.rank = priority(lead.promise, one.inherited, one.parents, *opinion)
+                    one.rank = priority(link.promise, one.inherited, one.parents, *link.adjustment)
         return done
 
-    def _read_link(self, judge: Ranker, by_meaning: bool, name: str) -> Lead:
-        lead = judge.lead(WIKI + name, name, self._anchor(name))
-        return with_meaning([lead], self._closeness)[0] if by_meaning else lead
+    def _read_link(self, judge: Ranker, by_meaning: bool, name: str) -> ScoredLink:
+        link = judge.score(WIKI + name, name, self._anchor(name))
+        return with_meaning([link], self._closeness)[0] if by_meaning else link
 
     def _page(self, name: str) -> Page:
         title = escape(self._articles[name]["title"])

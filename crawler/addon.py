@@ -78,7 +78,9 @@ def settings_warnings(settings: BaseSettings) -> list[str]:
         for key, order in settings.getdict("SPIDER_MIDDLEWARES").items()
         if order is not None
     ]
-    if own := [path for path in middlewares if not path.startswith("scrapy.")]:
+    if own := [
+        path for path in middlewares if not path.startswith(("scrapy.", "crawler.components."))
+    ]:
         warnings.append(
             f"This spider's requests and items pass no spider middleware, so {', '.join(own)} "
             "will not see them. A downloader middleware or an item pipeline would."

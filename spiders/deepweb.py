@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
 from crawler.engine.arguments import Arguments, Count
-from crawler.focused.crawl.arguments import MeaningArgument
 
-from .base import RunSpider
+from .focused import FrontierSpider, MeaningArgument, StartUrls
 
 if TYPE_CHECKING:
     from scrapy.http import Response
@@ -20,9 +19,7 @@ if TYPE_CHECKING:
 
 class DeepWebArguments(Arguments):
     keywords: str = Field(description="The topic", examples=['"books, author, isbn"'])
-    urls: str = Field(
-        description="A file or a list of addresses to start from", examples=["https://example.org"]
-    )
+    urls: StartUrls
     max_pages: Count = Field(None, description="The most pages to fetch")
     reverse_search: str | None = Field(
         None, description="A search engine's URL with {query}, to find who links to a good site"
@@ -30,13 +27,12 @@ class DeepWebArguments(Arguments):
     meaning: MeaningArgument = "auto"
 
 
-class DeepWebSpider(RunSpider):
+class DeepWebSpider(FrontierSpider):
     name = "deepweb"
     argument_model = DeepWebArguments
     exported_as = "forms"
     item_fields = ("site", "url", "action", "method", "field", "score")
     preview_fields = ("site", "url", "field", "score")
-    custom_settings = {"SCHEDULER": "crawler.components.scheduler.FrontierScheduler"}
 
     def read_arguments(self, arguments: DeepWebArguments) -> Iterable[str]:
         from crawler.focused.meaning import load_meaning
@@ -58,19 +54,16 @@ class DeepWebSpider(RunSpider):
         from crawler.deepweb.crawl.explorer import Explorer
 
         self._explorer = Explorer(self.run, self._topic, self._engine, self._budget, self._meaning)
-        self.frontier = self._explorer.frontier
+        self.frontier, self.ranking = self._explorer.frontier, self._explorer.ranking
 
     async def work(self) -> None:
         self._explorer.begin(self._starts)  # The frontier makes all requests.
 
-    async def parse(self, response: Response, **_: Any) -> None:
-        await self._explorer.read(response)
+    def parse(self, response: Response, **_: Any) -> AsyncIterator[object]:
+        return self._explorer.read(response)
 
     def failed(self, failure: Any) -> None:
-        self._explorer.fail(failure.request, failure.value)
-
-    def progress(self) -> tuple[int, int | None]:
-        return self.frontier.spent, self._budget
+        self._explorer.failed(failure.request, failure.value)
 
     def report(self) -> Report:
         return self._explorer.report()

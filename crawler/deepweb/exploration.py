@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from crawler.deepweb.links import Exit, LinkRanker, SiteLink, home_of, section_of
+from crawler.deepweb.links import OuterLink, SiteLink, SitePage, home_of, section_of
 from crawler.deepweb.score import Evidence, SiteForm, is_splash, own_forms
 from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
+from crawler.focused.link_model import Adjustment
 from crawler.text.topic import Topic
 
 # A link that is worth this much is followed even when the exploration has what it came for.
 _STRONG = 0.65
 _PATIENCE_WITH_STRONG = 2
 # Each fruitless page takes this share off the other links of its section.
-_SECTION_TOLL = 0.2
+_SECTION_PENALTY = 0.2
 # A page that names this many new sites on the topic is a list, and costs the exploration nothing.
 _LIST_OF_SITES = 2
 _LIST_REWARD = 0.5
@@ -46,7 +47,6 @@ class ExplorationRules:
     """The topic and the limits that all explorations of a crawl share."""
 
     topic: Topic
-    ranker: LinkRanker
     least_score: float
     pages: int
     patience: int
@@ -56,13 +56,18 @@ class ExplorationRules:
         return page_score >= _ONE_PAGE * self.least_score
 
 
-class Harvest(NamedTuple):
+class Findings(NamedTuple):
     """What one page gave."""
 
     score: float
     forms: list[SiteForm]  # new, and of a site that is now known to be on the topic
-    exits: dict[str, Exit]  # to the sites that this exploration had not met
-    lessons: list[tuple[str, float]]  # a link's clues, and its reward
+    sites: dict[str, OuterLink]  # those that this exploration had not met
+    rewards: list[tuple[str, float]]  # for the clues of the links that led to the page
+
+
+def trail_to(step: SiteLink) -> list[str]:
+    """The clues of the last few links on the way to a step's page, the nearest first."""
+    return [clues for clues in (step.clues, *step.trail) if clues][:_TRAIL]
 
 
 @dataclass
@@ -79,7 +84,7 @@ class SiteExploration:
     sites: set[str] = field(default_factory=set)  # that it links to
     misses: dict[str, int] = field(default_factory=dict)  # by section
     pages: int = 0
-    lists: int = 0
+    lists: int = 0  # pages that listed other sites
     barren: int = 0  # pages since the last that gave something
     is_thorough: bool = False  # a second visit, made when the crawl has nothing better
 
@@ -141,7 +146,8 @@ class SiteExploration:
             self.waiting.remove(step)
             self.seen.add(canonical_url(step.url))
             self.pages += 1
-            self.barren += not step.is_front
+            if not step.is_front:
+                self.barren += 1
             section = section_of(step.url)
             self.misses[section] = self.misses.get(section, 0) + 1
         return step
@@ -157,23 +163,32 @@ class SiteExploration:
         """Record that a step led to another site, as those of a click-counting directory do."""
         self._note_success(step, is_list=True)
 
-    def read(self, page: Page, step: SiteLink, rules: ExplorationRules) -> Harvest:
+    def read(self, found: SitePage, step: SiteLink, rules: ExplorationRules) -> Findings:
+        """Take in a page whose links are ranked."""
+        page, score = found.page, found.evidence.score
         self.seen.add(canonical_url(page.url))
-        found = Evidence.of(rules.topic, page)
-        self._judge(page, step, found, rules.least_score)
+        self._judge(page, step, found.evidence, rules.least_score)
         has_new_form = self._note_forms(page)
-        exits = rules.ranker.exits(page)
-        new = {site: exit for site, exit in exits.items() if site not in self.sites}
+        new = {site: link for site, link in found.ranked.outer.items() if site not in self.sites}
         self.sites.update(new)
-        fitting = sum(exit.promise > 0 or rules.fits(found.score) for exit in new.values())
+        fitting = sum(link.promise > 0 or rules.fits(score) for link in new.values())
         is_list = fitting >= _LIST_OF_SITES
-        reward = 1 if has_new_form and self.on_topic is not False else _LIST_REWARD * is_list
+        reward = _LIST_REWARD if is_list else 0
+        if has_new_form and self.on_topic is not False:
+            reward = 1
         if reward:
             self._note_success(step, is_list=is_list)
-        way = [clues for clues in (step.clues, *step.trail) if clues][:_TRAIL]
-        self._wait_for(rules.ranker.steps(page, way), rules)
-        lessons = [(clues, reward * _CREDIT**back) for back, clues in enumerate(way)]
-        return Harvest(found.score, self._release(rules), new, lessons if reward else lessons[:1])
+        self._wait_for(found.ranked.inner)
+        credited = found.trail if reward else found.trail[:1]
+        rewards = [(clues, reward * _CREDIT**back) for back, clues in enumerate(credited)]
+        return Findings(score, self._release(rules), new, rewards)
+
+    def adjust(self, adjustments: Iterable[Adjustment]) -> None:
+        """Give each waiting link what the link model now says of it."""
+        self.waiting = [
+            step if step.learned == bonus else replace(step, learned=bonus)
+            for step, (bonus, _) in zip(self.waiting, adjustments, strict=True)
+        ]
 
     def _judge(self, page: Page, step: SiteLink, found: Evidence, least: float) -> None:
         if step.is_front and not self.on_topic and found.score > self.score:
@@ -195,7 +210,8 @@ class SiteExploration:
 
     def _note_success(self, step: SiteLink, *, is_list: bool) -> None:
         self.barren = 0
-        self.lists += is_list
+        if is_list:
+            self.lists += 1
         self.misses[section_of(step.url)] = 0
 
     def _note_forms(self, page: Page) -> bool:
@@ -206,12 +222,12 @@ class SiteExploration:
             self.marks.update(form.marks)
         return len(self.held) > count
 
-    def _wait_for(self, steps: Iterable[SiteLink], rules: ExplorationRules) -> None:
+    def _wait_for(self, steps: Iterable[SiteLink]) -> None:
         """Keep the best few links of each section."""
         kept: dict[str, SiteLink] = {}
         sizes: dict[str, int] = {}
         everything = [*self.waiting, *steps]
-        for step in sorted(everything, key=lambda step: -self._worth(step, rules)):
+        for step in sorted(everything, key=lambda step: -self._worth(step)):
             key, section = canonical_url(step.url), section_of(step.url)
             has_room = len(kept) < _MOST_WAITING and sizes.get(section, 0) < _MOST_PER_SECTION
             if key not in kept and key not in self.seen and (has_room or step.is_front):
@@ -222,25 +238,33 @@ class SiteExploration:
     def _unread(self) -> list[SiteLink]:
         return [step for step in self.waiting if canonical_url(step.url) not in self.seen]
 
-    def _worth(self, step: SiteLink, rules: ExplorationRules) -> float:
+    def _worth(self, step: SiteLink) -> float:
         if step.is_front:
             return float("inf")
         is_off = self.on_topic is False
         is_directory = is_off or (self.role is not Role.SITE and not self.marks)
-        worth = rules.ranker.worth(step, wants_forms=not is_off, wants_sites=is_directory)
-        return worth * (1 - _SECTION_TOLL) ** self.misses.get(section_of(step.url), 0)
+        worth = step.worth(wants_forms=not is_off, wants_sites=is_directory)
+        return worth * (1 - _SECTION_PENALTY) ** self.misses.get(section_of(step.url), 0)
 
     def _choice(self, rules: ExplorationRules) -> SiteLink | None:
-        best = max(self.waiting, key=lambda step: self._worth(step, rules), default=None)
+        """The link to follow now, or None to leave the site."""
+        best = max(self.waiting, key=self._worth, default=None)
         if best is None or best.is_front:
             return best
-        if self.pages - self.lists >= rules.pages or self.pages >= _MOST_BUDGETS * rules.pages:
-            return None
-        if self.on_topic is False and self.role is Role.SITE and not self.is_thorough:
+        if self._is_over(rules):
             return None
         if self.on_topic is None and self.score < rules.least_score:
             return next((step for step in self.waiting if step.is_item), best)  # What does it hold?
-        is_strong = self._worth(best, rules) >= _STRONG
+        return best if self._is_worth_following(best, rules) else None
+
+    def _is_over(self, rules: ExplorationRules) -> bool:
+        """Whether the budget is spent, or the site is off the topic and no directory."""
+        if self.pages - self.lists >= rules.pages or self.pages >= _MOST_BUDGETS * rules.pages:
+            return True
+        return self.on_topic is False and self.role is Role.SITE and not self.is_thorough
+
+    def _is_worth_following(self, step: SiteLink, rules: ExplorationRules) -> bool:
+        is_strong = self._worth(step) >= _STRONG
         if self.has_forms or (self.on_topic is False and self.role is not Role.START):
-            return best if is_strong and self.barren < _PATIENCE_WITH_STRONG else None
-        return best if is_strong or self.is_thorough or self.barren < rules.patience else None
+            return is_strong and self.barren < _PATIENCE_WITH_STRONG
+        return is_strong or self.is_thorough or self.barren < rules.patience

@@ -12,13 +12,14 @@ from sqlalchemy import Row, bindparam, case, func, select
 from crawler.deepweb.exploration import Role, SiteExploration
 from crawler.focused.queries import State
 from crawler.store.database import AnyRow, Store
-from crawler.store.tables.deepweb import candidates, forms, link_lessons, site_links
+from crawler.store.tables.deepweb import candidates, forms, link_rewards, site_links
 from crawler.store.tables.frontier import frontier
 from crawler.store.tables.runs import items
 
 _c, _links = candidates.c, site_links.c
 # A further link to a site adds this share of its own rank.
-_SECOND_VOICE = 0.2
+_FURTHER_LINK = 0.2
+_ITEM_FIELDS = ("site", "url", "action", "method", "field", "score")
 
 
 class SiteQueueName(IntEnum):
@@ -33,6 +34,8 @@ class SiteQueueName(IntEnum):
 
 @dataclass(frozen=True)
 class CandidateSite:
+    """A site, a hub page or a search that the crawl may visit."""
+
     key: str
     url: str
     role: Role
@@ -62,24 +65,27 @@ class SiteDatabase:
         self._offer = _offer_statement(store)
         self._seed = store.insert(candidates).on_conflict_do_nothing()
         self._link = store.insert(site_links).on_conflict_do_nothing()
-        self._lesson = link_lessons.insert()
+        self._reward = link_rewards.insert()
         one = candidates.update().where(self._here, _c.key == bindparam("which"))
         self._save = one.values(
-            tour=bindparam("state", type_=_c.tour.type),
+            exploration=bindparam("state", type_=_c.exploration.type),
             on_topic=bindparam("fits"),
             has_forms=bindparam("found"),
-            trouble=bindparam("why"),
+            failure=bindparam("why"),
         )
-        self._move = one.values(queue=bindparam("line"), rank=bindparam("worth"))
+        self._move = one.values(queue=bindparam("which_queue"), rank=bindparam("worth"))
         targets = select(_links.target).where(_links.run == run, _links.source == bindparam("good"))
         self._promote = (
             candidates.update()
             .where(
-                self._here, _c.queue >= SiteQueueName.ASIDE, _c.tour.is_(None), _c.key.in_(targets)
+                self._here,
+                _c.queue >= SiteQueueName.ASIDE,
+                _c.exploration.is_(None),
+                _c.key.in_(targets),
             )
             .values(queue=SiteQueueName.HIGH, detours=0)
         )
-        best = select(_c.key).where(self._here, _c.queue == bindparam("line"))
+        best = select(_c.key).where(self._here, _c.queue == bindparam("which_queue"))
         best = best.order_by(_c.rank.desc(), _c.key).limit(1).with_for_update(skip_locked=True)
         self._claim = (
             candidates.update()
@@ -90,7 +96,7 @@ class SiteDatabase:
 
     def seed(self, candidate: CandidateSite, exploration: SiteExploration) -> None:
         self._store.write(
-            self._seed, {"run": self._run, **vars(candidate), "tour": exploration.to_json()}
+            self._seed, {"run": self._run, **vars(candidate), "exploration": exploration.to_json()}
         )
 
     def offer(self, found: Iterable[CandidateSite]) -> None:
@@ -101,26 +107,26 @@ class SiteDatabase:
         link = {"run": self._run, "source": source, "page": page}
         self._store.write(self._link, *(link | {"target": target} for target in targets))
 
-    def add_lessons(self, lessons: Iterable[tuple[str, float]]) -> None:
-        rows = ({"run": self._run, "clues": clues, "reward": reward} for clues, reward in lessons)
-        self._store.write(self._lesson, *rows)
+    def add_rewards(self, rewards: Iterable[tuple[str, float]]) -> None:
+        rows = ({"run": self._run, "clues": clues, "reward": reward} for clues, reward in rewards)
+        self._store.write(self._reward, *rows)
 
-    def lessons(self) -> Iterator[AnyRow]:
-        query = select(link_lessons.c.clues, link_lessons.c.reward)
-        return self._store.stream(query.where(link_lessons.c.run == self._run))
+    def rewards(self) -> Iterator[tuple[str, float]]:
+        """The clues and reward of each link that was followed."""
+        rows = self._store.stream(select(link_rewards).filter_by(run=self._run))
+        return ((row.clues, row.reward) for row in rows)
 
-    def claim(self, line: SiteQueueName) -> SiteVisit | None:
+    def claim(self, queue: SiteQueueName) -> SiteVisit | None:
         """Take the best candidate of a queue, with its exploration where that had stopped."""
-        for row in self._store.read(self._claim, {"line": line}):
+        for row in self._store.read(self._claim, {"which_queue": queue}):
             role = Role(row.role)
-            exploration = (
-                SiteExploration.from_json(row.tour)
-                if row.tour
-                else SiteExploration.begin(role, row.url)
-            )
+            if stored := row._mapping[_c.exploration]:
+                exploration = SiteExploration.from_json(stored)
+            else:
+                exploration = SiteExploration.begin(role, row.url)
             exploration.role = role
             return SiteVisit(
-                CandidateSite(row.key, row.url, role, line, row.rank, row.detours), exploration
+                CandidateSite(row.key, row.url, role, queue, row.rank, row.detours), exploration
             )
         return None
 
@@ -131,8 +137,8 @@ class SiteDatabase:
             self._save, {"which": visit.candidate.key, "state": exploration.to_json(), **known}
         )
 
-    def move(self, key: str, line: SiteQueueName, rank: float) -> None:
-        self._store.write(self._move, {"which": key, "line": line, "worth": rank})
+    def move(self, key: str, queue: SiteQueueName, rank: float) -> None:
+        self._store.write(self._move, {"which": key, "which_queue": queue, "worth": rank})
 
     def promote_links_of(self, key: str) -> None:
         """Move the sites that this one links to into the high queue."""
@@ -176,14 +182,14 @@ class SiteDatabase:
             .group_by(_links.source, _links.page)
         )
 
-    def raise_links_on(self, hub: Row[Any], line: SiteQueueName, gain: float) -> None:
+    def raise_links_on(self, hub: Row[Any], queue: SiteQueueName, gain: float) -> None:
         """Raise the unvisited sites that a hub page links to."""
         on_page = (_links.run == self._run, _links.source == hub.source, _links.page == hub.page)
         self._change(
             _c.key.in_(select(_links.target).where(*on_page)),
             _c.queue >= SiteQueueName.ASIDE,
-            _c.tour.is_(None),
-            queue=case((_c.queue > line, _c.queue), else_=line),
+            _c.exploration.is_(None),
+            queue=case((_c.queue > queue, _c.queue), else_=queue),
             rank=_c.rank + gain,
         )
 
@@ -192,7 +198,7 @@ class SiteDatabase:
         left = (_c.key == key, _c.role == Role.SITE, ~_c.on_topic, _c.queue != SiteQueueName.OPEN)
         self._change(*left, role=Role.DIRECTORY, queue=SiteQueueName.HIGH, rank=rank, detours=0)
 
-    def tally(self, nearly: float) -> Row[Any]:
+    def totals(self, nearly: float) -> Row[Any]:
         """Count the sites by result. One left as off the topic is `near` from `nearly` up."""
         is_site = _c.role.not_in((Role.HUB, Role.SEARCH))
         counts = {
@@ -202,15 +208,15 @@ class SiteDatabase:
             "near": is_site & ~_c.on_topic & (_c.queue != SiteQueueName.OPEN) & (_c.rank >= nearly),
             "waiting": is_site
             & ((_c.queue >= SiteQueueName.LOW) | (_c.queue == SiteQueueName.OPEN)),
-            "searches": (_c.role == Role.SEARCH) & _c.tour.is_not(None),
+            "searches": (_c.role == Role.SEARCH) & _c.exploration.is_not(None),
         }
         columns = (func.count().filter(test).label(name) for name, test in counts.items())
         return self._store.read(select(*columns).where(self._here))[0]
 
     def failures(self, role: Role) -> Sequence[AnyRow]:
         """The `url` of each that gave no page, and the `detail` of why."""
-        query = select(_c.url, _c.trouble.label("detail")).where(self._here, _c.role == role)
-        return self._store.read(query.where(_c.trouble.is_not(None)).order_by(_c.key))
+        query = select(_c.url, _c.failure.label("detail")).where(self._here, _c.role == role)
+        return self._store.read(query.where(_c.failure.is_not(None)).order_by(_c.key))
 
     def _change(self, *conditions: Any, **values: Any) -> int:
         return self._store.execute(
@@ -226,20 +232,19 @@ def _offer_statement(store: Store) -> Any:
         "role": case((_c.role == Role.SITE, new.role), else_=_c.role),
         "queue": case((new.queue > _c.queue, new.queue), else_=_c.queue),
         "rank": case(
-            (is_better, new.rank + _SECOND_VOICE * _c.rank),
-            else_=_c.rank + _SECOND_VOICE * new.rank,
+            (is_better, new.rank + _FURTHER_LINK * _c.rank),
+            else_=_c.rank + _FURTHER_LINK * new.rank,
         ),
         "detours": case((new.detours < _c.detours, new.detours), else_=_c.detours),
     }
-    is_unvisited = (_c.queue >= SiteQueueName.ASIDE) & _c.tour.is_(None)
+    is_unvisited = (_c.queue >= SiteQueueName.ASIDE) & _c.exploration.is_(None)
     key = list(candidates.primary_key)
     return insert.on_conflict_do_update(index_elements=key, set_=changes, where=is_unvisited)
 
 
-ITEM_FIELDS = ("site", "url", "action", "method", "field", "score")
-
-
 class Forms:
+    """The search forms that a run has found."""
+
     def __init__(self, store: Store, run: int) -> None:
         self._store = store
         self._run = run
@@ -255,7 +260,7 @@ class Forms:
 
 def all_forms(store: Store) -> Iterator[dict[str, Any]]:
     """The forms, with those of the sites that fit their topic best first."""
-    query = select(*(forms.c[name] for name in ITEM_FIELDS))
+    query = select(*(forms.c[name] for name in _ITEM_FIELDS))
     return (
         row._asdict() for row in store.stream(query.order_by(forms.c.score.desc(), forms.c.key))
     )

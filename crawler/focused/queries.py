@@ -11,8 +11,8 @@ from typing import Any
 from sqlalchemy import Connection, Double, Row, Select, bindparam, case, func, select
 
 from crawler.documents.urls import site_of
-from crawler.focused.link_model import LinkModel
-from crawler.focused.ranker import Lead, priority
+from crawler.focused.link_model import Adjustment
+from crawler.focused.ranker import RankedLink, priority
 from crawler.store.database import Store
 from crawler.store.tables.frontier import IS_CLAIMED, IS_QUEUED, frontier
 from crawler.store.tables.runs import runs
@@ -57,7 +57,7 @@ class Queue:
         self._finish = one.values(
             state=bindparam("ending"), reward=bindparam("worth"), detail=bindparam("why")
         )
-        self._rerank = one.where(IS_QUEUED).values(
+        self._adjust = one.where(IS_QUEUED).values(
             priority=priority(_c.promise, _c.inherited, _c.parents, _BONUS, _WEIGHT)
         )
         best = self._best(_c.key).where(_c.priority >= bindparam("floor")).limit(bindparam("count"))
@@ -71,15 +71,11 @@ class Queue:
         )
         self._head = self._best(_c.priority).limit(1)
 
-    def offer(
-        self, leads: Iterable[Lead], depth: int, handed_on: float, link_model: LinkModel
-    ) -> dict[str, float]:
+    def offer(self, links: Iterable[RankedLink], depth: int) -> dict[str, float]:
         """Queue one page's links, or add to their evidence. Returns each site's best, at most."""
         rows, heads = [], dict[str, float]()
-        for key, url, clues, promise, *_, share in leads:
-            inherited = handed_on * share
+        for key, url, clues, promise, inherited, (bonus, weight) in links:
             site = site_of(key)
-            bonus, weight = link_model.opinion(clues)
             rows.append(
                 {
                     "run": self._run,
@@ -151,24 +147,28 @@ class Queue:
 
     def release(self, claimed_before: float) -> int:
         """Queue again what was claimed and never finished."""
-        stale = (IS_CLAIMED, _c.claimed_at < claimed_before)
-        return self._requeue(*stale)
+        return self._requeue(IS_CLAIMED, _c.claimed_at < claimed_before)
 
     def release_skipped(self, site: str | None = None) -> int:
-        return self._requeue(_c.state == State.SKIPPED, *([_c.site == site] if site else []))
+        """Queue again what URL rules have skipped, on one site or on all."""
+        if site is None:
+            return self._requeue(_c.state == State.SKIPPED)
+        return self._requeue(_c.state == State.SKIPPED, _c.site == site)
 
-    def rerank(self, link_model: LinkModel, limit: int) -> None:
-        """Apply what has been learned since to the best links in the queue."""
-        evidence = (_c.key, _c.clues, _c.priority, _c.promise, _c.inherited, _c.parents)
+    def best_links(self, limit: int) -> Sequence[Row[Any]]:
+        """The queued links with the highest priorities, and the evidence for each."""
+        evidence = _c["key", "clues", "priority", "promise", "inherited", "parents"]
         query = select(*evidence).where(self._here, IS_QUEUED, _c.clues != "")
+        return self._store.read(query.order_by(_c.priority.desc()).limit(limit))
+
+    def adjust(self, links: Iterable[Row[Any]], adjustments: Iterable[Adjustment]) -> None:
+        """Store new adjustments for the rows of `best_links`."""
         changes = []
-        for key, clues, old, promise, inherited, parents in self._store.read(
-            query.order_by(_c.priority.desc()).limit(limit)
-        ):
-            bonus, weight = link_model.opinion(clues)
-            if abs(priority(promise, inherited, parents, bonus, weight) - old) > _NOTICEABLE * old:
-                changes.append({"which": key, "bonus": bonus, "weight": weight})
-        self._store.write(self._rerank, *changes)
+        for link, (bonus, weight) in zip(links, adjustments, strict=True):
+            new = priority(link.promise, link.inherited, link.parents, bonus, weight)
+            if abs(new - link.priority) > _NOTICEABLE * link.priority:
+                changes.append({"which": link.key, "bonus": bonus, "weight": weight})
+        self._store.write(self._adjust, *changes)
 
     def head(self, site: str) -> float | None:
         """The site's highest priority."""
@@ -188,7 +188,7 @@ class Queue:
         """The start addresses, and those that they redirected to."""
         return self._store.read(select(frontier).where(self._here, _c.depth == 0))
 
-    def lessons(self) -> Iterator[tuple[str, float]]:
+    def rewards(self) -> Iterator[tuple[str, float]]:
         """The clues and reward of each link that was followed."""
         followed = (_c.reward.is_not(None), _c.clues != "")
         rows = self._store.stream(select(_c.clues, _c.reward).where(self._here, *followed))

@@ -1,15 +1,20 @@
-"""Ranks links by their own words, by the pages that hold them, and by the link model."""
+"""The rules by which `PriorityMiddleware` ranks links.
+
+A link's priority comes from its own words (its promise), from the pages that hold it (what it
+inherits), and from what links like it have led to (the link model).
+"""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from crawler.documents.page import Element
-from crawler.focused.link_model import LinkModel
-from crawler.focused.meaning import link_name
+from crawler.focused.link_model import Adjustment, LinkModel
+from crawler.focused.meaning import Meaning, link_name
 from crawler.navigation.link_text import anchor_text, name_score, surroundings_score
 from crawler.navigation.url_shapes import ENDLESS, shape_of
 from crawler.text.topic import Phrase, Topic, stems, url_text
@@ -26,20 +31,42 @@ _MAX_CLUE_WORDS = 8
 # The mean of the parents' rewards starts as if this many worthless ones had been seen.
 _PARENT_SMOOTHING = 0.5
 # A poor page hands on this share of what it inherited, so that a few of them can be crossed.
-_TUNNEL = 0.3
+_PASSED_ON = 0.3
 # What a start page inherits. It fades with depth, so that of equal links the nearer goes first.
 _START_CREDIT = 0.0001
 # A page that lists new links of a rewarding shape is worth this share of one of them.
 _HUB = 0.6
 # A calendar's or filter's page with nothing new keeps this share of its reward, and after this
 # many such pages in a row, links to more of them are dropped.
-_BARREN = 0.05
-_MAX_BARREN = 30
+_NOTHING_NEW = 0.05
+_MAX_WITH_NOTHING_NEW = 30
 _MAX_REMEMBERED = 300_000
 
+# A usual article, which hands on just its own reward.
+_USUAL_LINKS, _USUAL_CHARACTERS = 22, 14_000
+_MANY_LINKS = 150
+_PADDING_CHARACTERS = 1800
+# Mentions are looked for in this much of the text, and for this many different words.
+_READ_CHARACTERS = 30_000
+_MAX_WORDS = 300
+_LEAST_SHARE, _MOST_SHARE = 0.7, 1.3
 
-class Lead(NamedTuple):
-    """A link to a page that the crawl has not fetched."""
+# A link's canonical URL, its URL, and its anchor. A sitemap's entry has no anchor.
+FoundLink = tuple[str, str, Element | None]
+
+
+@dataclass(frozen=True)
+class LinkRanking:
+    """What a spider of ours tells `PriorityMiddleware` at the start, as its `ranking`."""
+
+    topic: Topic | None
+    meaning: Meaning | None = None
+    seeks_hubs: bool = False  # whether a page earns a reward by listing good ones
+    rewards: Iterable[tuple[str, float]] = ()  # of the links that an earlier start has followed
+
+
+class ScoredLink(NamedTuple):
+    """A link, and what its own words say."""
 
     key: str
     url: str
@@ -47,7 +74,22 @@ class Lead(NamedTuple):
     promise: float
     words: Phrase = ()  # the stems of its anchor
     name: str = ""  # its words as they are written
-    share: float = 1  # of what its page hands on
+
+
+class RankedLink(NamedTuple):
+    """A link, with all the parts of its priority."""
+
+    key: str
+    url: str
+    clues: str
+    promise: float
+    inherited: float
+    adjustment: Adjustment
+
+    @property
+    def priority(self) -> float:
+        """Its priority for as long as no other page links to it."""
+        return float(priority(self.promise, self.inherited, 1, *self.adjustment))
 
 
 class Origin(NamedTuple):
@@ -57,12 +99,37 @@ class Origin(NamedTuple):
     inherited: float = 0  # the mean of what its parents handed on
 
 
-class Vote(NamedTuple):
-    """A page's links, and how much of its worth it hands on to them."""
+class ParentPage(NamedTuple):
+    """The page that holds some links."""
 
-    leads: Sequence[Lead]
-    handed_on: float
-    reward: float  # what the page was worth in the end
+    origin: Origin
+    reward: float
+    text: str = ""  # its own content
+    link_count: int = 0  # with the links that the crawl does not follow
+    keywords: Sequence[str] = ()
+
+
+class RankedPage(NamedTuple):
+    """A page's ranked links, and what the page was worth in the end."""
+
+    links: Sequence[RankedLink]
+    reward: float = 0
+    handed_on: float = 0  # to an average link
+    passed_on: float = 0  # what it would hand on with no reward of its own
+
+    def as_duplicate(self) -> RankedPage:
+        """The same links from a page that repeats another, and so earns nothing."""
+        links = [link._replace(inherited=self.passed_on) for link in self.links]
+        return RankedPage(links, 0, self.passed_on, self.passed_on)
+
+
+@dataclass
+class PageLinks:
+    """What a spider yields in place of a request for each link. The middleware sets `ranked`."""
+
+    links: Sequence[FoundLink]
+    parent: ParentPage | None = None  # None for a sitemap
+    ranked: RankedPage = field(init=False)
 
 
 def parents_mean(inherited: Any, parents: Any) -> Any:
@@ -73,82 +140,87 @@ def parents_mean(inherited: Any, parents: Any) -> Any:
 def priority(promise: Any, inherited: Any, parents: Any, bonus: Any, weight: Any) -> Any:
     """A link's priority, for numbers or SQL columns.
 
-    `inherited` is the sum of what the `parents` handed on. The last two are an `opinion`.
+    `inherited` is the sum of what the `parents` handed on. The last two are an `Adjustment`.
     """
     return weight * (promise + bonus + parents_mean(inherited, parents))
 
 
-def with_meaning(leads: Iterable[Lead], closeness: Mapping[str, float]) -> list[Lead]:
-    """The leads, each raised by how close its name is to the topic."""
-    return [_raised(lead, closeness.get(lead.name, 0)) for lead in leads]
-
-
-def with_assumed_meaning(lead: Lead) -> Lead:
-    """A sitemap's lead, raised if it has a keyword, so that it keeps up with measured ones."""
-    return _raised(lead, _CLOSENESS_OF_A_KEYWORD) if lead.promise > _LEAST_PROMISE else lead
-
-
-def _raised(lead: Lead, closeness: float) -> Lead:
-    return lead._replace(promise=lead.promise + _MEANING * max(closeness - _CHANCE_CLOSENESS, 0))
-
-
 class Ranker:
-    """Judges a crawl's links, and learns from each page. Owns the link model."""
+    """Ranks a crawl's links. Owns the link model, and what the crawl has seen before."""
 
-    def __init__(self, topic: Topic | None, *, seek_hubs: bool = False) -> None:
+    def __init__(self, ranking: LinkRanking) -> None:
         self.link_model = LinkModel()
-        self._topic = topic
-        self._seek_hubs = seek_hubs
+        self.topic = ranking.topic
+        self.meaning = ranking.meaning
+        self._seeks_hubs = ranking.seeks_hubs
         self._seen: set[int] = set()
-        self._barren: Counter[str] = Counter()
+        self._with_nothing_new: Counter[str] = Counter()  # pages in a row, by URL shape
         self._read = lru_cache(maxsize=20_000)(self._read_link)  # Menus repeat on every page.
+        self.learn(ranking.rewards)
 
-    def lead(self, key: str, url: str, anchor: Element | None = None) -> Lead:
+    def learn(self, rewards: Iterable[tuple[str, float]]) -> None:
+        """Credit each reward to the clues of the link that led to it."""
+        for clues, reward in rewards:
+            self.link_model.learn(clues, reward)
+
+    def score(self, key: str, url: str, anchor: Element | None = None) -> ScoredLink:
+        """Score a link by the keywords in its anchor, its URL and the text around it."""
         if anchor is None:
-            return Lead(key, url, *self._read(key, ""))
+            return ScoredLink(key, url, *self._read(key, ""))
         clues, promise, words, name = self._read(key, anchor_text(anchor))
-        if self._topic:
-            promise += _OWN_WORDS * surroundings_score(self._topic, anchor)
-        return Lead(key, url, clues, promise, words, name)
+        if self.topic:
+            promise += _OWN_WORDS * surroundings_score(self.topic, anchor)
+        return ScoredLink(key, url, clues, promise, words, name)
 
-    def vote(
-        self,
-        origin: Origin,
-        reward: float,
-        leads: Iterable[Lead],
-        keywords: Sequence[str] = (),
-        text: str = "",
-        links: int = 0,
-    ) -> Vote:
-        """Learn from a fetched page, and judge its links.
+    async def rank(self, found: PageLinks) -> RankedPage:
+        """Rank the links of a page or a sitemap."""
+        links = [self.score(*link) for link in found.links]
+        if found.parent is None:
+            if self.meaning:
+                links = list(map(_with_assumed_meaning, links))
+            return RankedPage([self.rank_link(link, 0) for link in _best_of_each(links)])
+        if self.meaning:
+            names = [link.name for link in sorted(links, key=lambda link: -link.promise)]
+            links = with_meaning(links, await self.meaning.measure(names, found.parent.text))
+        return self.rank_scored(links, found.parent)
 
-        `keywords` and `text` are the page's own, and `links` is how many it has in all.
-        """
-        best: dict[str, Lead] = {}
-        for lead in leads:
-            if lead.key not in best or lead.promise > best[lead.key].promise:
-                best[lead.key] = lead
-        kept = list(best.values())
-        new = [lead for lead in kept if self._is_new(lead.key)]
-        shape = origin.clues.partition(" ")[0]
-        if shape.startswith(ENDLESS) and self._is_barren(shape, new, keywords):
-            reward *= _BARREN
-            if self._barren[shape] >= _MAX_BARREN:
-                kept = [lead for lead in kept if not lead.clues.startswith(ENDLESS)]
-        elif self._seek_hubs:
-            expected = sum(self.link_model.usual_reward(lead.clues) for lead in new)
-            reward = max(reward, _HUB * expected / (expected + 2))
-        self.link_model.learn(origin.clues, reward)
-        inherited = origin.inherited if origin.clues else _START_CREDIT
-        handed_on = max(reward * list_likeness(links, text), _TUNNEL * inherited)
+    def rank_scored(self, scored: Iterable[ScoredLink], parent: ParentPage) -> RankedPage:
+        """Give each of a page's links its share of what the page hands on."""
+        links, reward = self._judge_page(_best_of_each(scored), parent)
+        origin = parent.origin
+        passed_on = _PASSED_ON * (origin.inherited if origin.clues else _START_CREDIT)
+        handed_on = max(reward * list_likeness(parent.link_count, parent.text), passed_on)
+        shares: Iterable[float] = [1] * len(links)
         if reward >= _LEAST_PROMISE:
-            shares = mention_shares([lead.words for lead in kept], text)
-            kept = [Lead(*lead[:-1], share) for lead, share in zip(kept, shares, strict=True)]
-        return Vote(kept, handed_on, reward)
+            shares = mention_shares([link.words for link in links], parent.text)
+        ranked = [
+            self.rank_link(link, handed_on * share)
+            for link, share in zip(links, shares, strict=True)
+        ]
+        return RankedPage(ranked, reward, handed_on, passed_on)
+
+    def rank_link(self, link: ScoredLink, inherited: float) -> RankedLink:
+        adjustment = self.link_model.adjustment(link.clues)
+        return RankedLink(link.key, link.url, link.clues, link.promise, inherited, adjustment)
+
+    def _judge_page(
+        self, links: list[ScoredLink], parent: ParentPage
+    ) -> tuple[list[ScoredLink], float]:
+        """Return the links to keep, and the page's reward in the light of what is new on it."""
+        new = [link for link in links if self._is_new(link.key)]
+        shape = parent.origin.clues.partition(" ")[0]
+        if shape.startswith(ENDLESS) and self._has_nothing_new(shape, new, parent.keywords):
+            if self._with_nothing_new[shape] >= _MAX_WITH_NOTHING_NEW:
+                links = [link for link in links if not link.clues.startswith(ENDLESS)]
+            return links, _NOTHING_NEW * parent.reward
+        if self._seeks_hubs:
+            expected = sum(self.link_model.usual_reward(link.clues) for link in new)
+            return links, max(parent.reward, _HUB * expected / (expected + 2))
+        return links, parent.reward
 
     def _read_link(self, key: str, text: str) -> tuple[str, float, Phrase, str]:
         anchor, url = stems(text), stems(url_text(key))
-        named = name_score(self._topic, anchor, url) if self._topic else 0
+        named = name_score(self.topic, anchor, url) if self.topic else 0
         # The folders of the path are in the shape already.
         last_step = stems(url_text(key).rstrip("/").rpartition("/")[2])
         words = [word for word in dict.fromkeys(anchor + last_step) if word.isalpha()]
@@ -156,11 +228,15 @@ class Ranker:
         promise = _LEAST_PROMISE + _OWN_WORDS * named
         return clues, promise, anchor[:_MAX_CLUE_WORDS], link_name(text, key)
 
-    def _is_barren(self, shape: str, new: Sequence[Lead], keywords: Iterable[str]) -> bool:
+    def _has_nothing_new(
+        self, shape: str, new: Sequence[ScoredLink], keywords: Iterable[str]
+    ) -> bool:
         new_words = [word for word in keywords if self._is_new((shape, word))]
-        barren = not new_words and all(lead.clues.startswith(ENDLESS) for lead in new)
-        self._barren[shape] = self._barren[shape] + 1 if barren else 0
-        return barren
+        if new_words or not all(link.clues.startswith(ENDLESS) for link in new):
+            self._with_nothing_new[shape] = 0
+            return False
+        self._with_nothing_new[shape] += 1
+        return True
 
     def _is_new(self, thing: object) -> bool:
         if (mark := hash(thing)) in self._seen:
@@ -171,14 +247,27 @@ class Ranker:
         return True
 
 
-# A usual article, which hands on just its own worth.
-_USUAL_LINKS, _USUAL_CHARACTERS = 22, 14_000
-_MANY_LINKS = 150
-_PADDING_CHARACTERS = 1800
-# Mentions are looked for in this much of the text, and for this many different words.
-_READ_CHARACTERS = 30_000
-_MAX_WORDS = 300
-_LEAST_SHARE, _MOST_SHARE = 0.7, 1.3
+def with_meaning(links: Iterable[ScoredLink], closeness: Mapping[str, float]) -> list[ScoredLink]:
+    """The links, each raised by how close its name is to the topic."""
+    return [_raised(link, closeness.get(link.name, 0)) for link in links]
+
+
+def _with_assumed_meaning(link: ScoredLink) -> ScoredLink:
+    """A sitemap's entry, raised if it has a keyword, so that it keeps up with measured links."""
+    return _raised(link, _CLOSENESS_OF_A_KEYWORD) if link.promise > _LEAST_PROMISE else link
+
+
+def _raised(link: ScoredLink, closeness: float) -> ScoredLink:
+    return link._replace(promise=link.promise + _MEANING * max(closeness - _CHANCE_CLOSENESS, 0))
+
+
+def _best_of_each(links: Iterable[ScoredLink]) -> list[ScoredLink]:
+    """The most promising link to each page."""
+    best: dict[str, ScoredLink] = {}
+    for link in links:
+        if link.key not in best or link.promise > best[link.key].promise:
+            best[link.key] = link
+    return list(best.values())
 
 
 def list_likeness(links: int, text: str) -> float:

@@ -1,10 +1,11 @@
 import pytest
 
-from crawler.deepweb.hubs import hub_links
-from crawler.deepweb.links import LinkRanker, section_of
+from crawler.deepweb.links import hub_links, section_of
 from crawler.deepweb.score import Evidence, own_forms
 from crawler.documents.page import Page
+from crawler.focused.ranker import LinkRanking, Ranker
 from crawler.text.topic import Topic
+from tests.deepweb.ranking import ranked
 
 BOOKS = Topic("books, author, isbn, novel")
 HOME = "http://shop.test/"
@@ -68,10 +69,12 @@ def test_an_engines_results_come_first(result, footer):
 def test_a_link_to_another_site_is_ranked_by_its_words_and_its_host():
     html = """<p><a href="http://a.test/">Rare books</a></p><p><a href="http://b.test/">Pay</a></p>
         <p><a href="http://oldbooks.test/">Here</a></p><p><a href="/own">Books</a></p>"""
-    exits = LinkRanker(BOOKS).exits(Page(HOME, html))
+    ranker = Ranker(LinkRanking(BOOKS))
+    exits = ranked(ranker, Page(HOME, html)).ranked.outer
     assert exits["a.test"].promise > exits["oldbooks.test"].promise > exits["b.test"].promise
     assert "shop.test" not in exits
-    assert not LinkRanker(BOOKS).exits(Page(HOME, f'<meta name="robots" content="nofollow">{html}'))
+    closed = Page(HOME, f'<meta name="robots" content="nofollow">{html}')
+    assert not ranked(ranker, closed).ranked.outer
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,13 @@ import pytest
 
 from crawler.deepweb.crawl.locator import Locator
 from crawler.deepweb.exploration import ExplorationRules, Role
-from crawler.deepweb.links import LinkRanker
 from crawler.deepweb.queries import SiteDatabase
 from crawler.documents.page import Page
+from crawler.focused.ranker import LinkRanking, Ranker
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.store.database import Store
 from crawler.text.topic import Topic
+from tests.deepweb.ranking import explore, ranked
 
 BLOG = "<title>Heron Books</title><p>Books by every author, by ISBN. " + "Good books, authors. " * 8
 SHOP = BLOG + '<form action="/search"><input type="search" name="q"></form>'
@@ -24,8 +25,8 @@ def visits(tmp_path):
 
     def crawl(web, *, few=0, engine=None):
         topic = Topic("books, author, isbn")
-        rules = ExplorationRules(topic, LinkRanker(topic), least_score=0.5, pages=20, patience=6)
-        order = []
+        rules = ExplorationRules(topic, least_score=0.5, pages=20, patience=6)
+        ranker, order = Ranker(LinkRanking(topic)), []
         with Store(tmp_path) as store:
             locator = Locator(SiteDatabase(store, 1), rules, engine, few)
             locator.seed(["http://start/"])
@@ -36,9 +37,10 @@ def visits(tmp_path):
                     if visit.exploration.role is Role.SEARCH:
                         locator.take_in_results(page)
                     elif visit.exploration.role is Role.HUB:
-                        locator.take_in_hub(visit, page)
+                        locator.take_in_hub(visit, ranked(ranker, page))
                     else:
-                        locator.take_in(visit, page, visit.exploration.read(page, step, rules))
+                        findings = explore(visit.exploration, page, step, rules, ranker)
+                        locator.take_in(visit, page, findings)
                     locator.sites.save(visit)
                 locator.leave(visit)
         return order

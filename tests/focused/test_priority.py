@@ -1,7 +1,13 @@
+import json
+import os
 import subprocess
 import sys
 
-from tests.focused.web import fetched, page, site_of_pages
+import pytest
+
+from crawler.focused.ranker import LinkRanking, Origin, ParentPage, Ranker
+from crawler.text.topic import Topic
+from tests.focused.web import GOOD, fetched, page, site_of_pages
 
 SPIDER = """
 import scrapy
@@ -31,3 +37,40 @@ def test_the_middleware_orders_a_plain_spider_and_drops_nothing(tmp_path, serve)
     subprocess.run([sys.executable, "-m", "scrapy", *call, *slowly], cwd=tmp_path, check=True)
     assert fetched(site).index("/best") <= 3
     assert sorted(fetched(site)) == sorted(["/", "/best", *poor])
+
+
+SPY = """
+from pathlib import Path
+
+class Spy:
+    async def process_spider_output(self, response, result):
+        Path("responses.txt").open("a").write(response.url + "\\n")
+        async for output in result:
+            raise AssertionError(output)
+            yield
+"""
+
+
+@pytest.mark.parametrize("spider", ["focused", "deepweb"])
+def test_our_spiders_rank_in_the_middleware_beside_the_users_own(wrapsmith, serve, spider):
+    pages = {"/": page("Planets", "/tax", ("/search", "Search planets"), text=GOOD)}
+    site = serve(site_of_pages(pages))
+    (wrapsmith.folder / "spy.py").write_text(SPY)
+    theirs = {"spy.Spy": 543, "crawler.components.priority.PriorityMiddleware": 600}
+    flags = ("-s", f"SPIDER_MIDDLEWARES={json.dumps(theirs)}", "-L", "INFO")
+    job = {"keywords": "planet, orbit", "urls": site.url, "max_pages": 2}
+    call = wrapsmith.crawl_arguments(spider, *flags, **job)
+    said = wrapsmith(*call, cold=True, env=os.environ | {"PYTHONPATH": "."}).stderr
+    assert fetched(site) == ["/", "/search"]
+    assert said.count("PriorityMiddleware") == 1  # in Scrapy's list, and in no warning
+    assert site.url in (wrapsmith.folder / "responses.txt").read_text()
+
+
+def test_a_duplicate_hands_on_only_what_it_inherited():
+    ranker, url = Ranker(LinkRanking(Topic("planet"))), "http://a.example/x"
+    good, poor = (
+        ranker.rank_scored([ranker.score(url, url)], ParentPage(Origin("a/*", 0.5), reward))
+        for reward in (0.9, 0)
+    )
+    assert good.links[0].priority > poor.links[0].priority
+    assert good.as_duplicate() == poor

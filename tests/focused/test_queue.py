@@ -4,18 +4,18 @@ import pytest
 from scrapy import Request, Spider
 
 from crawler.focused.crawl.frontier import request_from_json, request_key, request_to_json
-from crawler.focused.crawl.report import top_level_domain
+from crawler.focused.crawl.job import top_level_domain
 from crawler.focused.link_model import LinkModel
 from crawler.focused.queries import Queue, State
-from crawler.focused.ranker import Lead
+from crawler.focused.ranker import RankedLink
 from crawler.store.database import Store
 
 SITE = "a.example"
 
 
-def lead(name, promise=0.1):
-    url = f"http://{SITE}/{name}"
-    return Lead(url, url, f"{SITE}/* {name}", promise)
+def link(name, promise=0.1, inherited=0):
+    url, clues = f"http://{SITE}/{name}", f"{SITE}/* {name}"
+    return RankedLink(url, url, clues, promise, inherited, LinkModel().adjustment(clues))
 
 
 def claimed(queue, count):
@@ -30,26 +30,27 @@ def store(tmp_path):
 
 def test_every_parent_counts(store):
     queue = Queue(store, 1)
-    queue.offer([lead("up"), lead("down"), lead("same")], 1, 0.5, LinkModel())
-    queue.offer([lead("up")], 1, 0.9, LinkModel())
-    queue.offer([lead("down")], 1, 0, LinkModel())
+    queue.offer([link(name, inherited=0.5) for name in ("up", "down", "same")], 1)
+    queue.offer([link("up", inherited=0.9)], 1)
+    queue.offer([link("down")], 1)
     assert claimed(queue, 9) == ["up", "same", "down"]
 
 
 def test_the_link_model_reaches_links_that_are_already_queued(store):
     queue, link_model = Queue(store, 1), LinkModel()
-    queue.offer([lead("comet", 0.1), lead("tax", 0.15)], 1, 0, link_model)
-    link_model.learn(lead("comet").clues, 1)
-    queue.rerank(link_model, 10)
+    queue.offer([link("comet", 0.1), link("tax", 0.15)], 1)
+    link_model.learn(link("comet").clues, 1)
+    best = queue.best_links(10)
+    queue.adjust(best, [link_model.adjustment(row.clues) for row in best])
     assert claimed(queue, 2) == ["comet", "tax"]
 
 
 def test_a_claim_is_exclusive_and_an_unfinished_one_comes_back(store, tmp_path):
     queue = Queue(store, 1)
-    queue.offer([lead("a", 0.3), lead("b", 0.2), lead("c")], 1, 0, LinkModel())
+    queue.offer([link("a", 0.3), link("b", 0.2), link("c")], 1)
     assert claimed(queue, 2) == ["a", "b"]
-    queue.finish(lead("a").key, State.DONE)
-    queue.offer([lead("a"), lead("b")], 1, 1, LinkModel())
+    queue.finish(link("a").key, State.DONE)
+    queue.offer([link("a", inherited=1), link("b", inherited=1)], 1)
     store.flush()
     with Store(tmp_path) as other:
         assert claimed(Queue(other, 1), 9) == ["c"]

@@ -12,12 +12,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.deepweb.links import LinkRanker
 from crawler.documents.page import Page
 from crawler.errors import InputError
 from crawler.focused.meaning import MODEL, Encoder, Meaning, link_name, load_meaning, model_folder
+from crawler.focused.ranker import LinkRanking, Ranker
 from crawler.text.topic import Topic
 from tests.conftest import PROJECT, USERS_HUB_CACHE
+from tests.deepweb.ranking import ranked
 from tests.focused.web import fetched, page, plain, site_of_pages
 from tests.runs.test_crashes import Tripwire
 from tests.serving import Reply
@@ -173,9 +174,9 @@ def test_deep_web_links_are_ranked_by_meaning(encoder):
         for host, name in (("x", "Income tax"), ("y", "Sparrows and finches"))
     )
     hub = Page("http://hub.example/", f"<p>{ENGLISH}</p><ul>{html}</ul>")
-    ranker = LinkRanker(Topic(KEYWORDS), meaning=Meaning(encoder, Topic(KEYWORDS).keywords))
-    asyncio.run(ranker.measure(hub))
-    exits, fits = ranker.exits(hub), {step.url[-1]: step.fit for step in ranker.steps(hub, [])}
+    ranker = Ranker(LinkRanking(Topic(KEYWORDS), Meaning(encoder, Topic(KEYWORDS).keywords)))
+    steps, exits = ranked(ranker, hub).ranked
+    fits = {step.url[-1]: step.fit for step in steps}
     assert exits["y.example"].promise > exits["x.example"].promise == 0
     assert fits["y"] > fits["x"]
 

@@ -94,9 +94,11 @@ def test_words_and_shapes_are_learned():
     for _ in range(5):
         link_model.learn("a/news/* comet", 0.8)
         link_model.learn("a/legal/* tax", 0)
-    bonus = {word: link_model.opinion(f"a/* {word}")[0] for word in ("comet", "nebula", "tax")}
+    bonus = {
+        word: link_model.adjustment(f"a/* {word}").bonus for word in ("comet", "nebula", "tax")
+    }
     assert bonus["comet"] > bonus["nebula"] == bonus["tax"] == 0
-    assert link_model.opinion("a/news/*")[1] > 1 > link_model.opinion("a/legal/*")[1]
+    assert link_model.adjustment("a/news/*").weight > 1 > link_model.adjustment("a/legal/*").weight
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import AsyncIterator
 from typing import Any
 
 from scrapy import Request
@@ -10,15 +11,17 @@ from scrapy.spidermiddlewares.httperror import HttpError
 
 from crawler.deepweb.crawl.frontier import SiteFrontier
 from crawler.deepweb.crawl.locator import Locator
-from crawler.deepweb.exploration import ExplorationRules, Role
-from crawler.deepweb.links import LinkRanker, is_home
+from crawler.deepweb.exploration import ExplorationRules, Findings, Role, trail_to
+from crawler.deepweb.links import SitePage, is_home
 from crawler.deepweb.queries import Forms, SiteDatabase
-from crawler.deepweb.score import SiteForm
+from crawler.deepweb.score import Evidence, SiteForm
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
 from crawler.engine.run import Report, Run
+from crawler.focused.link_model import FollowedLinks, WaitingLinks
 from crawler.focused.meaning import Meaning
 from crawler.focused.queries import State
+from crawler.focused.ranker import LinkRanking
 from crawler.navigation.page_types.blocking_pages import is_captcha
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.network.errors import (
@@ -46,9 +49,9 @@ class Explorer:
         settings = run.crawler.settings
         self._run = run
         self._has_engine = engine is not None
+        self._obeys_nofollow = settings.getbool("ROBOTSTXT_OBEY")
         self._rules = ExplorationRules(
             topic,
-            LinkRanker(topic, obeys_nofollow=settings.getbool("ROBOTSTXT_OBEY"), meaning=meaning),
             least_score=settings.getfloat("DEEPWEB_LEAST_SCORE"),
             pages=settings.getint("DEEPWEB_SITE_PAGES"),
             patience=settings.getint("DEEPWEB_PATIENCE"),
@@ -58,14 +61,14 @@ class Explorer:
         few = settings.getint("DEEPWEB_FEW_CANDIDATES")
         self._locator = Locator(self._sites, self._rules, engine, few)
         self.frontier = SiteFrontier(run, self._locator, self._rules, budget)
+        self.ranking = LinkRanking(topic, meaning, rewards=self._sites.rewards())
 
     def begin(self, urls: list[str]) -> None:
-        for clues, reward in self._sites.lessons():
-            self._rules.ranker.learn(clues, reward)
         self._locator.seed(urls)
         self.frontier.begin()
 
-    async def read(self, response: Response) -> None:
+    async def read(self, response: Response) -> AsyncIterator[object]:
+        """Read a page. What this yields is for `PriorityMiddleware`."""
         request = response.request
         assert request is not None
         visit, step = self.frontier.visit_of(request)
@@ -81,54 +84,61 @@ class Explorer:
             self._locator.take_in_results(page)
             self.frontier.finish(request)
             return
-        await self._rules.ranker.measure(page)
+        evidence = Evidence.of(self._rules.topic, page)
+        yield (found := SitePage(page, evidence, trail_to(step), self._obeys_nofollow))
         if visit.exploration.role is Role.HUB:
-            self._locator.take_in_hub(visit, page)
+            self._locator.take_in_hub(visit, found)
             self.frontier.finish(request)
-        else:
-            await self._explore(request, response, page)
+            return
+        findings = visit.exploration.read(found, step, self._rules)
+        yield FollowedLinks(findings.rewards)
+        yield (waiting := WaitingLinks([link.clues for link in visit.exploration.waiting]))
+        visit.exploration.adjust(waiting.adjustments)
+        await self._save(request, response, page, findings)
 
-    def fail(self, request: Request, error: BaseException) -> None:
+    def failed(self, request: Request, error: BaseException) -> None:
         if not isinstance(error, ClosingError):  # The continued run asks for that page again.
             state = State.DEAD if isinstance(error, HttpError) else State.UNREACHED
             self._give_up(request, state, fetch_error_of(error))
 
     def report(self) -> Report:
         nearly = round(_NEARLY * self._rules.least_score, 2)
-        tally, forms = self._sites.tally(nearly), self._forms.count()
+        totals, forms = self._sites.totals(nearly), self._forms.count()
         lines = [
             f"Run {self._run.id}: {counted(forms, 'search form')} on "
-            f"{counted(tally.with_forms, 'site')}, from {counted(self.frontier.spent, 'page')}. "
-            f"Of {counted(tally.judged, 'site')} judged, {tally.on_topic} fit the topic."
+            f"{counted(totals.with_forms, 'site')}, from {counted(self.frontier.spent, 'page')}. "
+            f"Of {counted(totals.judged, 'site')} judged, {totals.on_topic} fit the topic."
         ]
-        if tally.near:
-            lines.append(f"{tally.near:,} nearly did; -s DEEPWEB_LEAST_SCORE={nearly} asks less.")
+        if totals.near:
+            lines.append(f"{totals.near:,} nearly did; -s DEEPWEB_LEAST_SCORE={nearly} asks less.")
         starts, searches = self._sites.failures(Role.START), self._sites.failures(Role.SEARCH)
         lines += [f"Could not read {url}: {why}." for url, why in starts[:_MOST_FAILURES_SHOWN]]
         if len(starts) > _MOST_FAILURES_SHOWN:
             lines.append(f"Nor {counted(len(starts) - _MOST_FAILURES_SHOWN, 'more start site')}.")
         if searches:
-            failed = f"{len(searches)} of {tally.searches} reverse searches failed"
+            failed = f"{len(searches)} of {totals.searches} reverse searches failed"
             lines.append(f"{failed}: {searches[0].detail}.")
-        if self.frontier.budget_left <= 0 and tally.waiting:
+        if self.frontier.budget_left <= 0 and totals.waiting:
             lines.append(
-                f"The budget left {counted(tally.waiting, 'site')} unread or half read; "
+                f"The budget left {counted(totals.waiting, 'site')} unread or half read; "
                 "raise -a max_pages for more."
             )
-        elif self._run.complete and tally.judged and not forms:
+        elif self._run.complete and totals.judged and not forms:
             engine = "" if self._has_engine else ", or name a search engine in -a reverse_search"
             lines.append(f"Try other keywords or start addresses{engine}.")
-        return Report(lines, troubled=bool(starts) or 0 < len(searches) == tally.searches)
+        return Report(lines, troubled=bool(starts) or 0 < len(searches) == totals.searches)
 
-    async def _explore(self, request: Request, response: Response, page: Page) -> None:
-        visit, step = self.frontier.visit_of(request)
-        harvest = visit.exploration.read(page, step, self._rules)
-        items = dict(_item(form, visit.exploration.score) for form in harvest.forms)
+    async def _save(
+        self, request: Request, response: Response, page: Page, findings: Findings
+    ) -> None:
+        """Send the page's forms through the pipelines, and commit its links with its done mark."""
+        visit, _ = self.frontier.visit_of(request)
+        items = dict(_item(form, visit.exploration.score) for form in findings.forms)
         for key, item in items.items():
             if key not in self._run.items:
                 await self._run.items.send(key, item, response=response)
-        self._locator.take_in(visit, page, harvest)
         with self._run.store.unit_of_work():
+            self._locator.take_in(visit, page, findings)
             for key, item in items.items():
                 self._forms.save(key, item)
             self.frontier.finish(request)

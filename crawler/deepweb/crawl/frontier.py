@@ -94,8 +94,10 @@ class SiteFrontier(Frontier):
             return self._returned.popleft()
         if len(self._open) >= self._at_once:
             return None
-        lines = (visit.candidate.queue for visit, _ in self._open.values())
-        return self._locator.next_visit(is_idle=all(line is SiteQueueName.ASIDE for line in lines))
+        queues = (visit.candidate.queue for visit, _ in self._open.values())
+        return self._locator.next_visit(
+            is_idle=all(queue is SiteQueueName.ASIDE for queue in queues)
+        )
 
     def _send(self, visit: SiteVisit, step: SiteLink) -> None:
         spider: Any = self.run.crawler.spider

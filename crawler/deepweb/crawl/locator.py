@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from crawler.deepweb.exploration import ExplorationRules, Harvest, Role, SiteExploration
-from crawler.deepweb.hubs import hub_links, next_hub_step
-from crawler.deepweb.links import Exit, SiteLink, home_of, is_home
+from crawler.deepweb.exploration import ExplorationRules, Findings, Role, SiteExploration
+from crawler.deepweb.links import OuterLink, SiteLink, SitePage, home_of, hub_links, is_home
 from crawler.deepweb.queries import CandidateSite, SiteDatabase, SiteQueueName, SiteVisit
-from crawler.deepweb.ranks import HUB_RANK, PROMISING, START_RANK, cocited_gain, site_rank
-from crawler.deepweb.score import Evidence
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
+from crawler.navigation.pagination import next_link
 from crawler.navigation.recipes.recipe import Recipe
 
+# Only the order of ranks matters. These are for sites that no ranked link has led to.
+START_RANK = 100.0
+HUB_RANK = 1.0
+# What one keyword in a link's anchor earns, or a bare link on a page that fits the topic well.
+PROMISING = 0.25
+# What a site gains for each good one that it is listed beside, up to this many.
+PER_GOOD_NEIGHBOUR, MOST_NEIGHBOURS = 0.03, 4
 # The crawl crosses at most this many off-topic sites in a row.
 MOST_DETOURS = 2
 # A page that links to this many good sites is a hub, whatever its own words.
@@ -36,6 +41,7 @@ class Locator:
         self._few = few_candidates
 
     def seed(self, urls: list[str]) -> None:
+        """Queue the start sites."""
         by_site: dict[str, list[str]] = {}
         for url in urls:
             by_site.setdefault(site_of(url), []).append(url)
@@ -63,6 +69,7 @@ class Locator:
         return self.sites.claim(SiteQueueName.ASIDE)
 
     def leave(self, visit: SiteVisit) -> None:
+        """End a visit. A site that may have more is put aside for a second one."""
         candidate, exploration = visit.candidate, visit.exploration
         is_near = exploration.on_topic or candidate.detours < MOST_DETOURS
         returns = is_near and exploration.deserves_return(self._rules)
@@ -72,26 +79,28 @@ class Locator:
             candidate.key, SiteQueueName.ASIDE if returns else SiteQueueName.DONE, exploration.score
         )
 
-    def take_in(self, visit: SiteVisit, page: Page, harvest: Harvest) -> None:
+    def take_in(self, visit: SiteVisit, page: Page, findings: Findings) -> None:
         """Queue what a site's page links to."""
-        for clues, reward in harvest.lessons:
-            self._rules.ranker.learn(clues, reward)
-        self.sites.add_lessons(harvest.lessons)
-        self._queue_exits(visit, page, harvest.score, harvest.exits)
-        if harvest.forms:
+        self.sites.add_rewards(findings.rewards)
+        self._queue_sites(visit, page, findings.score, findings.sites)
+        if findings.forms:
             self.sites.promote_links_of(visit.candidate.key)
 
     def take_in_results(self, page: Page) -> None:
+        """Queue an engine's results as hubs, in the engine's order."""
         for place, url in enumerate(hub_links(page)):
             self._queue_hub(url, HUB_RANK / (1 + place / 10))
 
-    def take_in_hub(self, visit: SiteVisit, page: Page) -> None:
-        score = Evidence.of(self._rules.topic, page).score
-        exits = self._rules.ranker.exits(page)
+    def take_in_hub(self, visit: SiteVisit, found: SitePage) -> None:
+        """Queue the sites that a hub lists and, if it is on the topic, its next page."""
+        page, score, sites = found.page, found.evidence.score, dict(found.ranked.outer)
         if self._rules.fits(score):
-            exits[site_of(page.url)] = Exit(home_of(page.url), 0)  # It may have a form of its own.
-        self._queue_exits(visit, page, score, exits)
-        visit.exploration.waiting += next_hub_step(page, score, visit.exploration, self._rules)
+            # It may have a form of its own.
+            sites[site_of(page.url)] = OuterLink.of(home_of(page.url), 0, score)
+            link = next_link(page) if visit.exploration.pages < self._rules.pages else None
+            if link and site_of(link.url) == site_of(page.url):
+                visit.exploration.waiting.append(SiteLink(link.url, is_front=True))
+        self._queue_sites(visit, page, score, sites)
 
     def moved(self, visit: SiteVisit, step: SiteLink, url: str) -> None:
         """Queue the site that a page redirects to: a new address, or a directory's entry."""
@@ -115,8 +124,9 @@ class Locator:
         """Look for a site's hubs (Algorithm 1). Returns whether an engine's answer is awaited."""
         for hub in self.sites.hubs_of(site):
             is_sure = hub.good >= GOOD_SITES_OF_A_HUB
-            line = SiteQueueName.HIGH if is_sure else SiteQueueName.LOW
-            self.sites.raise_links_on(hub, line, cocited_gain(hub.good))
+            queue = SiteQueueName.HIGH if is_sure else SiteQueueName.LOW
+            gain = PER_GOOD_NEIGHBOUR * min(hub.good, MOST_NEIGHBOURS)
+            self.sites.raise_links_on(hub, queue, gain)
             if is_sure:
                 self.sites.revisit_as_directory(hub.source, HUB_RANK)
         if self._engine:
@@ -128,24 +138,21 @@ class Locator:
         key, role = (site_of(url), Role.DIRECTORY) if is_home(url) else (url, Role.HUB)
         self.sites.offer([CandidateSite(key, url, role, SiteQueueName.HIGH, rank)])
 
-    def _queue_exits(
-        self, visit: SiteVisit, page: Page, score: float, exits: dict[str, Exit]
+    def _queue_sites(
+        self, visit: SiteVisit, page: Page, score: float, links: dict[str, OuterLink]
     ) -> None:
         exploration = visit.exploration
         is_trusted = (
             exploration.on_topic or exploration.role is Role.START or self._rules.fits(score)
         )
+        usual_queue = SiteQueueName.HIGH if exploration.has_forms else SiteQueueName.LOW
         found = []
-        for site, (url, promise) in exits.items():
-            if is_trusted or promise:
-                line, detours = (
-                    SiteQueueName.HIGH if exploration.has_forms else SiteQueueName.LOW,
-                    0,
-                )
+        for site, link in links.items():
+            if is_trusted or link.promise:
+                queue, detours = usual_queue, 0
             else:
-                line, detours = SiteQueueName.ASIDE, visit.candidate.detours + 1
+                queue, detours = SiteQueueName.ASIDE, visit.candidate.detours + 1
             if detours <= MOST_DETOURS:
-                rank = site_rank(promise, score)
-                found.append(CandidateSite(site, url, Role.SITE, line, rank, detours))
+                found.append(CandidateSite(site, link.url, Role.SITE, queue, link.rank, detours))
         self.sites.offer(found)
-        self.sites.add_links(visit.candidate.key, page.url, exits)
+        self.sites.add_links(visit.candidate.key, page.url, links)

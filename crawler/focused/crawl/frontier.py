@@ -16,9 +16,9 @@ from scrapy.utils.request import request_from_dict
 from crawler.documents.urls import canonical_url, site_of
 from crawler.engine.run import Run
 from crawler.focused.crawl.site_picker import SitePick, SitePicker
-from crawler.focused.link_model import LinkModel
+from crawler.focused.link_model import Adjustment
 from crawler.focused.queries import COUNTED, Queue, State
-from crawler.focused.ranker import Origin, Vote, parents_mean
+from crawler.focused.ranker import Origin, RankedLink, parents_mean
 
 if TYPE_CHECKING:
     from sqlalchemy import Row
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 _TICKET = "frontier_ticket"
 _MAX_REMEMBERED = 200_000
-_RERANKED_LINKS = 3000
 
 # Bytes survive a round trip through this encoding.
 _BYTES = "latin-1"
@@ -55,9 +54,9 @@ class Frontier:
 
     A spider keeps one as `self.frontier`, and sets SCHEDULER to `FrontierScheduler`.
 
-    Requests that it yields are queued once by `request_key`, at their own priority. Plain links
-    come in bulk through `offer`, and go to its `parse` and `failed` methods. It calls `finish` for
-    each request, in its `Result.commit` if the page gives one, after yielding the page's requests.
+    Ranked links come in bulk through `offer`, and go to the spider's `parse` and `failed` methods.
+    Other requests are queued once by `request_key`, at their own priority. The spider calls
+    `finish` for each request, in one unit of work with the page's links and results.
 
     `may_follow(url, depth)` judges redirects. With `share_of_best`, links under that share of the
     highest priority wait for the site that has it, unless that site is slow.
@@ -114,11 +113,13 @@ class Frontier:
         self.sites.raise_heads({site_of(request.url): request.priority})
         return True
 
-    def offer(self, vote: Vote, depth: int, link_model: LinkModel) -> None:
-        self.sites.raise_heads(self.queue.offer(vote.leads, depth, vote.handed_on, link_model))
+    def offer(self, links: Iterable[RankedLink], depth: int) -> None:
+        """Queue links that `PriorityMiddleware` has ranked."""
+        self.sites.raise_heads(self.queue.offer(links, depth))
 
-    def rerank(self, link_model: LinkModel) -> None:
-        self.queue.rerank(link_model, _RERANKED_LINKS)
+    def adjust(self, links: Iterable[Row[Any]], adjustments: Iterable[Adjustment]) -> None:
+        """Move queued links that `PriorityMiddleware` has ranked again."""
+        self.queue.adjust(links, adjustments)
         self.sites.raise_heads(self.queue.heads())
 
     def finish(

@@ -10,14 +10,14 @@ candidates = Table(
     Column("key", Text, primary_key=True),  # the site, or the URL of a hub or a search
     Column("url", Text, nullable=False),  # the link by which it was found
     Column("role", Text, nullable=False),
-    Column("queue", Integer, nullable=False),  # see crawler.deepweb.queries.Line
+    Column("queue", Integer, nullable=False),  # see crawler.deepweb.queries.SiteQueueName
     Column("rank", Double, nullable=False),
     Column("detours", Integer, nullable=False),  # off-topic sites in a row on the way to it
-    Column("tour", JSON(none_as_null=True)),  # the state of its exploring
+    Column("tour", JSON(none_as_null=True), key="exploration"),
     Column("on_topic", Boolean),
     Column("has_forms", Boolean),
     Column("is_reversed", Boolean),  # its hubs have been searched for
-    Column("trouble", Text),  # why it gave no page
+    Column("trouble", Text, key="failure"),  # why it gave no page
     Index("candidates_by_rank", "run", "queue", "rank"),
     sqlite_with_rowid=False,
 )
@@ -35,7 +35,7 @@ site_links = Table(
 )
 
 # What each followed link brought, from which the link ranker is rebuilt.
-link_lessons = Table(
+link_rewards = Table(
     "link_lessons",
     metadata,
     Column("run", Integer, nullable=False, index=True),

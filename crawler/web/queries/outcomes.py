@@ -177,11 +177,11 @@ def _addresses(run: AnyRow) -> Query:
         verdict = case(
             (site.has_forms, "found"),
             (site.on_topic, "no_form"),
-            (site.trouble.is_not(None), "unreached"),
+            (site.failure.is_not(None), "unreached"),
             else_="off_topic",
         )
-        judged = or_(site.on_topic.is_not(None), site.trouble.is_not(None))
-        query = _as_outcomes(site.url, site.key, verdict, site.trouble)
+        judged = or_(site.on_topic.is_not(None), site.failure.is_not(None))
+        query = _as_outcomes(site.url, site.key, verdict, site.failure)
         return query.where(site.run == run.id, judged).order_by(site.key)
     if run.spider == "refresh":
         visit = revisits.c

@@ -1,19 +1,71 @@
-"""The closing summary of a focused crawl."""
+"""A focused crawl as the user sees it: what was asked for, and the closing summary."""
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from scrapy.settings import BaseSettings
+
 from crawler.engine.run import Report
+from crawler.errors import InputError
 from crawler.focused.crawl.frontier import Frontier
+from crawler.focused.meaning import Meaning
 from crawler.focused.queries import State
+from crawler.focused.score import PaperWeights, Rubric
 from crawler.network.sites import downloader_of
 from crawler.store.pages import site_totals
+from crawler.text.topic import Topic
 from crawler.wording import counted
 
 _SHOWN = 10
+
+
+@dataclass(frozen=True)
+class FocusedSpec:
+    """The checked arguments and settings of a focused crawl."""
+
+    urls: list[str]
+    budget: int
+    scope: str
+    rubric: Rubric
+    meaning: Meaning | None
+
+
+def read_rubric(keywords: str | None, wrapper_file: str | None, settings: BaseSettings) -> Rubric:
+    """Return what scores the crawl's pages."""
+    wrapper = None
+    if wrapper_file:
+        from crawler.extraction.wrapper import load_wrapper
+
+        wrapper = load_wrapper(wrapper_file)
+    return Rubric(Topic(keywords) if keywords else None, wrapper, _paper_weights(settings))
+
+
+def read_budget(settings: BaseSettings) -> int:
+    """Return the budget of a crawl that names none."""
+    return int(_number(settings, "FOCUSED_MAX_PAGES"))
+
+
+def _paper_weights(settings: BaseSettings) -> PaperWeights | None:
+    scorer = settings["PAGE_SCORER"]
+    if scorer not in ("default", "paper"):
+        raise InputError(f"PAGE_SCORER must be default or paper, not {scorer!r}.")
+    weights = PaperWeights(*(_number(settings, f"PAGE_SCORE_{symbol}") for symbol in "DKM"))
+    return weights if scorer == "paper" else None
+
+
+def _number(settings: BaseSettings, name: str) -> float:
+    try:
+        number = float(settings[name])
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"{name} must be a number, not {settings[name]!r}.")
+    return number
 
 
 def focused_report(frontier: Frontier, start_sites: Collection[str], has_wrapper: bool) -> Report:
