@@ -79,7 +79,7 @@ class FocusedSpider(FrontierSpider):
     def read_arguments(self, arguments: FocusedArguments) -> Iterable[str]:
         from crawler.focused.crawl.job import FocusedSpec, read_budget, read_rubric
         from crawler.focused.meaning import load_meaning
-        from crawler.io.inputs.addresses import read_urls
+        from crawler.io.inputs.lists import read_urls
 
         if not (arguments.keywords or arguments.wrapper):
             raise arguments.missing("keywords")
