@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
 from crawler.documents.page import Page
 from crawler.extraction.teacher import Example
-from crawler.products.book_subject import Books
 from crawler.products.read import read_record
+from crawler.products.subject import Books
 
 FLOORS = {
     "2021: availability": 0.88,
@@ -114,7 +114,7 @@ def _taught_by_pages(folder: Path) -> Iterator[Answer]:
     ]
     wrapper = books.learn(examples[:LEARNING_PAGES]).wrapper
     for page, row in list(zip(pages, rows, strict=True))[LEARNING_PAGES:]:
-        record, _ = books.record(page, wrapper.read(page), None)
+        record = books.columns(books.record(page, wrapper.read(page), None)[0])
         for name, accepted in row["values"].items():
             yield Answer("One shop, self-taught", row["page"], name, record[name], accepted)
 

@@ -30,7 +30,7 @@ class BookstoreSpider(lookup.LookupSpider):
         from crawler.io.inputs.key_kinds import BOOK_KEYS
         from crawler.io.inputs.lists import read_list
         from crawler.io.inputs.samples import read_item_samples
-        from crawler.products.book_subject import Books
+        from crawler.products.subject import Books
 
         seeds = read_list(arguments.isbns, BOOK_KEYS).rows
         table = arguments.samples
@@ -44,9 +44,9 @@ class BookstoreSpider(lookup.LookupSpider):
         return [self._demo_url]
 
     def open_run(self) -> None:
-        from crawler.products.book_record import FIELDS
+        from crawler.products.fields import BOOK_COLUMNS
 
-        self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
+        self.item_fields = ("query", "site", "url", *BOOK_COLUMNS, "fetched_at")
         shops = ("site",) if len(self._spec.homes) > 1 else ()
         self.preview_fields = (*shops, "isbn13", "title", "author", "year", "price")
         if self._demo_url:

@@ -27,10 +27,10 @@ class CatalogueSpider(RunSpider):
 
     def open_run(self) -> None:
         from crawler.catalogue.crawl.job import CatalogueJob
-        from crawler.products.reader.reader import FIELDS
+        from crawler.products.fields import PRODUCT_FIELDS
 
         self._job = CatalogueJob(self.run, self._spec)
-        self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
+        self.item_fields = ("query", "site", "url", *PRODUCT_FIELDS, "fetched_at")
         shops = ("site",) if len(self._job.wrappers) > 1 else ()
         self.preview_fields = (*shops, "title", "sku", "price", "currency", "availability")
 

@@ -39,9 +39,9 @@ class ProductsSpider(lookup.LookupSpider):
         return Products(), seeds, read_item_samples(table, PRODUCT_KEYS).rows if table else []
 
     def open_run(self) -> None:
-        from crawler.products.reader.reader import FIELDS
+        from crawler.products.fields import PRODUCT_FIELDS
 
-        self.item_fields = ("query", "site", "url", *FIELDS, "fetched_at")
+        self.item_fields = ("query", "site", "url", *PRODUCT_FIELDS, "fetched_at")
         shops = ("site",) if len(self._spec.homes) > 1 else ()
         self.preview_fields = (*shops, "query", "title", "price", "currency", "availability")
         super().open_run()

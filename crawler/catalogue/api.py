@@ -9,13 +9,13 @@ from urllib.parse import parse_qsl
 
 from crawler.catalogue.addresses import Extent
 from crawler.catalogue.paging import with_parameter
-from crawler.catalogue.records import Record, keys_of, record_of
 from crawler.documents.json_data import parse_json
 from crawler.documents.page import Page
 from crawler.errors import InputError
 from crawler.extraction.json_paths import selected
 from crawler.extraction.wrapper import Wrapper
 from crawler.navigation.words import is_query_name
+from crawler.products.record import Record, keys_of, record_of
 
 FORMAT = 1
 # Fields of a wrapper that steer the crawl, and are no part of a record.
@@ -127,6 +127,8 @@ def _records(rows: list[dict[str, Any]]) -> list[Record] | None:
     by_key: dict[str, list[Record]] = {}
     for row in rows:
         record = record_of({name: text for name, text in row.items() if name not in STEERING})
+        own_code = record["sku"] or record["gtin"]
+        record["variant"] = (record["variant"] or own_code) if len(rows) > 1 else None
         by_key.setdefault(next(iter(keys_of(record)), ""), []).append(record)
     if any(len({one["price"] for one in alike}) > 1 for alike in by_key.values()):
         return None  # The page shows which of them is the product's price.

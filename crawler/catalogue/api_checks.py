@@ -10,12 +10,13 @@ from crawler.catalogue.api import ShopApi
 from crawler.catalogue.api_learning import SampleProduct, rows_by_url
 from crawler.catalogue.json_induction import FIELDS, JsonExample, agree, learn_fields
 from crawler.catalogue.json_values import unlike_one_another, values_in
-from crawler.catalogue.records import OFFER, Record, keys_of
 from crawler.documents.page import Page
 from crawler.extraction.rules import RuleScope
 from crawler.extraction.wrapper import Field, Wrapper
+from crawler.products.fields import OFFER_FIELDS
 from crawler.products.reader.books import read_book
 from crawler.products.reader.statements import are_alike
+from crawler.products.record import Record, keys_of
 
 _FEWEST, _MOST = 3, 6
 
@@ -78,7 +79,7 @@ def _objection(pairs: Sequence[tuple[Record, Mapping[str, Any]]]) -> str:
     for record, shown in pairs:
         if not are_alike(record["title"] or "", shown["title"] or ""):
             return f"has another title than the page of {record['title']}"
-        for name in OFFER:
+        for name in OFFER_FIELDS:
             if (
                 name != "list_price"
                 and record[name]

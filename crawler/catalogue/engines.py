@@ -112,6 +112,7 @@ def _shopify(page: Page, extent: Extent) -> Iterator[Endpoint]:
         },
         "description": {"jmespath": "body_html", "scope": "group", "html": True},
         "category": {"jmespath": "product_type", "scope": "group"},
+        "variant": {"jmespath": "title"},
     }
     parts = {"groups": {"jmespath": "products"}, "rows": {"jmespath": "variants"}}
     wrapper = Wrapper.from_json({"format": 2, **parts, "fields": fields})

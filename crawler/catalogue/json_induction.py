@@ -9,15 +9,16 @@ from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 from crawler.catalogue.json_values import PRICE_NAME, STOCK_NAME, Values, as_number, values_in
-from crawler.catalogue.records import CODES, value_of
 from crawler.documents.page import Page
 from crawler.extraction.json_paths import literal
 from crawler.extraction.rules import PagePart
 from crawler.extraction.target import words_in as name_words
 from crawler.extraction.wrapper import Field
 from crawler.navigation.words import words_in
+from crawler.products.fields import CODE_FIELDS
 from crawler.products.reader.statements import are_alike
 from crawler.products.reader.values import stock_class, stock_term
+from crawler.products.record import value_of
 from crawler.text.folding import fold
 from crawler.text.keys import as_key
 from crawler.text.phrases import Phrases
@@ -197,7 +198,7 @@ def agree(name: str, value: Any, shown: Any) -> bool:
         return as_key(value[0]) == as_key(shown[0])
     if name == "description":
         return are_alike(value, shown)
-    if name in CODES:
+    if name in CODE_FIELDS:
         return code_key(value) == code_key(shown)
     return fold(str(value)) == fold(str(shown)) and (" " in str(value)) == (
         " " in str(shown)

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from crawler.catalogue.records import CODES, Record, keys_of
 from crawler.documents.page import Page
 from crawler.navigation.page_types.kinds import PageKind, kind_of
+from crawler.products.fields import CODE_FIELDS
 from crawler.products.reader.books import read_book
 from crawler.products.reader.statements import are_alike
-from crawler.products.record import as_numbers
+from crawler.products.record import Record, build_record, keys_of
 from crawler.text.product_keys import code_key
 
 _BUYABLE = ("price", "availability")
@@ -38,16 +38,18 @@ def variant_keys(page: Page) -> list[str]:
     """Return the key of each variant that has a code of its own."""
     variants = read_book(page).variants
     uses = Counter(key for variant in variants for key in variant.keys)
-    keys = ([code_key(code) for name in CODES if (code := getattr(one, name))] for one in variants)
+    keys = (
+        [code_key(code) for name in CODE_FIELDS if (code := getattr(one, name))] for one in variants
+    )
     return list(filter(None, (next((key for key in own if uses[key] == 1), "") for own in keys)))
 
 
 def record_on_page(page: Page, known: Mapping[str, Any]) -> Record | None:
     """Return what the page says of the known product or variant, if it is plainly that one's."""
-    plain, keys = read_book(page), keys_of(known)
+    plain, keys, variant = read_book(page), keys_of(known), known.get("variant")
     if key := next((key for key in keys if key in plain.keys), None):
-        return as_numbers(dict(read_book(page, key).fields))
+        return build_record(read_book(page, key, variant).fields)
     is_alike = are_alike(known["title"] or "", plain.fields["title"] or "")
     if not keys and is_alike and is_product_page(page, is_expected=True):
-        return as_numbers(dict(plain.fields))
+        return build_record(read_book(page, None, variant).fields)
     return None

@@ -16,7 +16,7 @@ from crawler.extraction.correction.values import correctable_fields
 from crawler.extraction.induction.attempts import MAX_UNLABELLED
 from crawler.extraction.teacher import UNCORRECTED
 from crawler.extraction.wrapper import Field, Wrapper
-from crawler.products.registry import subject_named
+from crawler.products.subject import subject_named
 from crawler.refresh.records import RevisitJudge
 from crawler.store.database import Store
 from crawler.store.records import Records

@@ -132,6 +132,7 @@ class WrapperKeeper:
             raise NoWrapperYet("no field could be learned from the site's pages")
         readings = self._vetted(page, task) if was_held else self.read(page)
         fields, rejected = self.subject.record(page, readings, task.code)
+        fields = self.subject.columns(fields)
         for name in rejected:
             self._run.crawler.stats.inc_value(f"wrapper/rejected/{name}")
         self._note_blanks(fields)
@@ -222,7 +223,8 @@ class WrapperKeeper:
             raise OtherItemsPage("the search led only to other items")
         readings = self.corrected(page)
         blank = [name for name in self.symptoms(task.example(page)) if readings[name].value is None]
-        if len(blank) > len(readings) * 2 / 3:
+        # A field that a page may lack, such as a book's among other goods, counts for neither.
+        if len(blank) > 2 * sum(one.value is not None for one in readings.values()):
             raise UnreadablePage(f"the wrapper cannot read {page.url}")
         return readings
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 from lxml import etree
@@ -71,11 +71,14 @@ class SampledItems:
         return induce(Sample(example.page, example.known) for example in examples)
 
     def record(
-        self, page: Page, readings: Readings, key: str | None
+        self, page: Page, readings: Readings, key: str | None, variant: str | None = None
     ) -> tuple[dict[str, Any], list[str]]:
         values = {name: reading.value for name, reading in readings.items()}
         failed = [name for name, (value, raw) in readings.items() if value is None and raw]
         return dict.fromkeys(self._columns) | values, failed
+
+    def columns(self, record: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(record)
 
     def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
         counted = (Kind.PRICE, Kind.NUMBER)

@@ -94,6 +94,9 @@ class Subject(Teacher, Protocol):
     def shows(self, page: Page, task: Task) -> bool:
         """Whether the page is about the task's item, judged without a wrapper."""
 
+    def columns(self, record: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields of a record that this subject's feed shows, in the feed's order."""
+
 
 def is_page_of(
     subject: Subject, task: Task, page: Page, readings: Readings, *, strictly: bool = False

@@ -47,9 +47,12 @@ class Teacher(Protocol):
     def learn(self, examples: Sequence[Example]) -> Induction: ...
 
     def record(
-        self, page: Page, readings: Readings, key: str | None
+        self, page: Page, readings: Readings, key: str | None, variant: str | None = None
     ) -> tuple[dict[str, Any], list[str]]:
-        """The item's fields, and the names of those that failed their check and are blank."""
+        """The item's fields, and the names of those that failed their check and are blank.
+
+        On a page with variants, the record is of the one with this `key`, or else of this name.
+        """
 
     def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
         """The fields that should read the same on every visit."""

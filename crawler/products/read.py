@@ -3,15 +3,14 @@
 from typing import Any
 
 from crawler.documents.page import Page
-from crawler.products import book_record as books
+from crawler.products.fields import BOOK_COLUMNS, FIELD_SPECS, PRODUCT_FIELDS
 from crawler.products.reader.books import read_book
 from crawler.products.reader.listing import listed_items
-from crawler.products.reader.reader import FIELDS, read_product
-from crawler.products.record import as_numbers
+from crawler.products.reader.reader import Product, read_product
+from crawler.products.record import as_numbers, build_record
 from crawler.text.product_keys import code_key
 
-_FIELDS = {"product": FIELDS, "book": books.FIELDS}
-_FOLLOWS = {"author": "authors", "isbn10": "isbn13"}
+_FIELDS = {"product": PRODUCT_FIELDS, "book": BOOK_COLUMNS}
 
 
 def read_record(page: Page, kind: str = "product", code: str | None = None) -> dict[str, Any]:
@@ -24,15 +23,19 @@ def read_record(page: Page, kind: str = "product", code: str | None = None) -> d
         return unread_record(kind, f"This is not a {kind}'s page.")
     if code and code_key(code) not in product.keys:
         return unread_record(kind, f"The page is not about {code}.")
-    values = {**product.fields, **books.with_derived(product.fields)}
-    fields = as_numbers({name: values[name] for name in _FIELDS[kind]})
+    record = build_record(product.fields, as_book=kind == "book")
+    fields = {name: record[name] for name in _FIELDS[kind]}
     confidence = {
-        name: 0.0 if value is None else product.confidence[_FOLLOWS.get(name, name)]
-        for name, value in fields.items()
+        name: 0.0 if value is None else _confidence(product, name) for name, value in fields.items()
     }
-    if [offer.price for offer in product.offers] not in ([], [values["price"]]):
+    if [offer.price for offer in product.offers] not in ([], [product.fields["price"]]):
         fields["offers"] = [as_numbers(offer._asdict()) for offer in product.offers]
     return {**fields, "confidence": confidence}
+
+
+def _confidence(product: Product, name: str) -> float:
+    source = name if name in product.confidence else FIELD_SPECS[name].derived_from
+    return product.confidence[source or name]
 
 
 def read_listing(page: Page) -> list[dict[str, Any]]:

@@ -1,93 +1,127 @@
-"""Any product as the subject of a look-up: by GTIN, SKU or part number, or with no key at all."""
+"""Products as the subject of a crawl. Books are products with another key and other columns."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 from crawler.documents.page import Page
-from crawler.extraction.kinds import Kind
-from crawler.extraction.subject import OWN_CODE, PRODUCTS, TITLE, Task
-from crawler.extraction.teacher import Readings
+from crawler.extraction.induction.learner import Induction
+from crawler.extraction.sampled import SampledItems
+from crawler.extraction.subject import BOOKS, OWN_CODE, PRODUCTS, TITLE, Subject, Task
+from crawler.extraction.teacher import Contradictions, Example, Readings
 from crawler.extraction.wrapper import Wrapper
-from crawler.products import book_record as books
-from crawler.products.reader.books import BOOK_FIELDS, BookReader, is_book
-from crawler.products.reader.codes import CODE_FIELDS
-from crawler.products.reader.evidence import Text
-from crawler.products.reader.reader import FIELDS, Product
-from crawler.products.reader.values import clean
-from crawler.products.record import as_numbers, cleaned, offer_values
-from crawler.products.teaching.books import SYLLABUS
-from crawler.products.teaching.syllabus import confident_texts
-from crawler.products.teaching.teacher import ProductTeacher
+from crawler.products import audit
+from crawler.products.fields import CODE_FIELDS, STABLE_FIELDS, VARIANT_FIELDS, book_columns
+from crawler.products.reader.books import read_book
+from crawler.products.record import Record, isbn_of
+from crawler.products.teaching.learning import learn_wrapper
+from crawler.products.teaching.training_values import confident_texts
+from crawler.products.wrapper_record import keys_in, record_from_readings
 from crawler.text import isbn
 from crawler.text.codes import gtin_spellings, to_gtin
 from crawler.text.product_keys import code_key
 
-_KINDS = {
-    "title": Kind.TEXT,
-    "brand": Kind.TEXT,
-    **dict.fromkeys(CODE_FIELDS, Kind.IDENTIFIER),
-    **{name: kind for name, kind in SYLLABUS.kinds.items() if name != "isbn13"},
-}
 
+class Products:
+    """Any product. The reader teaches and audits its wrappers, so they need no samples.
 
-def _taught_by(product: Product) -> Mapping[str, Text]:
-    """A kettle's "Date first available" is no year of publication."""
-    texts = confident_texts(product)
-    unfit = () if is_book(product.fields) else BOOK_FIELDS
-    return {name: text for name, text in texts.items() if name not in unfit}
-
-
-class Products(ProductTeacher):
-    """A task's key is `code_key` of the code, or empty. A book also gets a book's fields."""
+    A task's key is `code_key` of a GTIN, a SKU or a part number, or is empty.
+    """
 
     name = PRODUCTS
     key_field = "gtin"
     code_fields: Sequence[str] = CODE_FIELDS
     hints: Sequence[str] = ("ean", "gtin", "upc", "sku", "isbn")
-    syllabus = replace(
-        SYLLABUS,
-        kinds=_KINDS,
-        taught_by=_taught_by,
-        optional=("list_price", "mpn", *BOOK_FIELDS),
-        key_field=None,
-    )
+    self_teaching = True
+    audited_fields: Sequence[str] = audit.AUDITED_FIELDS
 
     def spellings(self, task: Task) -> dict[str, str]:
-        typed, title = task.query.strip(), task.facts.get("title")
-        # A shop writes each kind of code in its own way, so each kind has its own names.
-        if isbn.to_isbn13(task.key):
-            found = isbn.spellings(task.key)
-        elif to_gtin(task.key):
-            found = gtin_spellings(task.key)
-            found = dict(sorted(found.items(), key=lambda pair: pair[1] != typed))
-        else:
-            found = {OWN_CODE: typed.removesuffix(".0") if task.key.isdigit() else typed}
-        return found | ({TITLE: title} if isinstance(title, str) else {})
+        title = task.facts.get("title")
+        return self._code_spellings(task) | ({TITLE: title} if isinstance(title, str) else {})
 
     def key_in(self, readings: Readings, wanted: str | None = None) -> str | None:
-        keys = _keys_in(readings)
+        keys = self._keys_in(readings)
         return wanted if wanted in keys else next(iter(keys), None)
 
+    def described(self, page: Page) -> tuple[str | None, Mapping[str, Any]] | None:
+        product = read_book(page)
+        if not product.is_product:
+            return None
+        codes = (product.fields.get(name) for name in self.code_fields)
+        return next((code_key(code) for code in codes if code), None), product.fields
+
+    def shows(self, page: Page, task: Task) -> bool:
+        key = code_key(task.key)
+        return _may_hold(page.html, key) and key in read_book(page).keys
+
+    def learn(self, examples: Sequence[Example]) -> Induction:
+        return learn_wrapper(examples)
+
     def record(
-        self, page: Page, readings: Readings, key: str | None
-    ) -> tuple[dict[str, Any], list[str]]:
-        values, failed = cleaned(readings, BookReader.clean)
-        key = code_key(key) if key else None
-        values |= offer_values(page, readings, values, BookReader, key, _keys_in(readings))
-        values["isbn13"] = isbn.to_isbn13(code_key(values.get("gtin") or ""))
-        own = {name: value for name, value in values.items() if name not in BOOK_FIELDS}
-        if is_book(values):
-            own |= books.book_values(page, readings, values, failed)
-        failed = [name for name in failed if name in own and own[name] is None]
-        return as_numbers(dict.fromkeys(FIELDS) | own), failed
+        self, page: Page, readings: Readings, key: str | None, variant: str | None = None
+    ) -> tuple[Record, list[str]]:
+        return record_from_readings(page, readings, key, variant)
+
+    def columns(self, record: Mapping[str, Any]) -> Record:
+        return dict(record)
 
     def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
-        return ("brand", *CODE_FIELDS, *(name for name in books.STABLE_FIELDS if name != "isbn13"))
+        return STABLE_FIELDS
+
+    def evident_fields(self, page: Page) -> Collection[str]:
+        product = read_book(page)
+        names = set(confident_texts(product))
+        return names.difference(VARIANT_FIELDS) if product.variants else names
+
+    def contradicted(self, page: Page, readings: Readings) -> Contradictions:
+        return audit.contradictions(page, readings)
+
+    def look_of(self, page: Page, readings: Readings) -> Hashable:
+        return audit.layout_signature(page, readings)
+
+    def _keys_in(self, readings: Readings) -> list[str]:
+        return keys_in(readings)
+
+    def _code_spellings(self, task: Task) -> dict[str, str]:
+        """A shop writes each kind of code in its own way, so each kind has its own names."""
+        typed = task.query.strip()
+        if isbn.to_isbn13(task.key):
+            return isbn.spellings(task.key)
+        if to_gtin(task.key):
+            return dict(sorted(gtin_spellings(task.key).items(), key=lambda pair: pair[1] != typed))
+        return {OWN_CODE: typed.removesuffix(".0") if task.key.isdigit() else typed}
 
 
-def _keys_in(readings: Readings) -> list[str]:
-    codes = (clean(name, readings[name].value or "") for name in CODE_FIELDS if name in readings)
-    return [code_key(code) for code in codes if code]
+class Books(Products):
+    """Products whose key is an ISBN-13, in a feed with a book's columns."""
+
+    name = BOOKS
+    code_fields: Sequence[str] = ("isbn13",)
+    hints: Sequence[str] = ("isbn", "ean")
+
+    def columns(self, record: Mapping[str, Any]) -> Record:
+        return book_columns(record)
+
+    def _keys_in(self, readings: Readings) -> list[str]:
+        barcodes = {name: readings[name] for name in ("gtin", "isbn13") if name in readings}
+        return list(filter(isbn_of, keys_in(barcodes)))
+
+    def _code_spellings(self, task: Task) -> dict[str, str]:
+        return isbn.spellings(task.key)
+
+
+def subject_named(name: str) -> Subject:
+    """Return the subject behind a name that the store knows."""
+    if name == PRODUCTS:
+        return Products()
+    return Books() if name == BOOKS else SampledItems(name.removeprefix("by-"))
+
+
+def _may_hold(html: str, key: str) -> bool:
+    """Whether the source has the key in some spelling, which spares most other pages a reading."""
+    core = key[3:12] if key.startswith("978") and len(key) == 13 else key.lstrip("0")
+    if core in html or not core.isascii():
+        return True
+    return re.search(r"[\W_]{0,3}".join(map(re.escape, core[-12:])), html, re.I) is not None

@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 
 from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
-from crawler.extraction.subject import PRODUCTS, Subject, Task
+from crawler.extraction.subject import Subject, Task
 from crawler.extraction.teacher import Readings, sample_values
 from crawler.extraction.wrapper import Wrapper
 from crawler.navigation.page_types.kinds import PageKind, kind_of
-from crawler.products.reader.codes import CODE_FIELDS
 from crawler.refresh.verdict import Absence, Ending, announced_absence
 from crawler.text.keys import as_key
 from crawler.text.product_keys import code_key
@@ -71,8 +70,10 @@ class RevisitJudge:
         """The task that the record's page must still answer."""
         key = stored.get(self._subject.key_field) or ""
         key = as_key(" ".join(key) if isinstance(key, list) else str(key))
-        if self._subject.name == PRODUCTS:  # Any of its codes may be the one that found it.
-            codes = [code_key(stored[name]) for name in CODE_FIELDS if stored.get(name)]
+        if self._subject.self_teaching:  # Any of its codes may be the one that found it.
+            codes = [
+                code_key(stored[name]) for name in self._subject.code_fields if stored.get(name)
+            ]
             was_asked = record_key in (*codes, code_key(stored.get("query", "")))
             key = record_key if was_asked else next(iter(codes), "")
         facts = sample_values(stored, self._stable)
@@ -95,7 +96,7 @@ class RevisitJudge:
         record, _ = subject.record(page, readings, task.key or None)
         fields = {
             name: stored.get(name) if self._stands(name, value, suspect) else value
-            for name, value in record.items()
+            for name, value in subject.columns(record).items()
         }
         self.tally.add(suspect)
         return Sighting(page, task, fields, suspect, key)

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from crawler.documents.urls import address_key, site_of
 from crawler.errors import InputError
-from crawler.products.reader.codes import CODE_FIELDS
+from crawler.products.fields import CODE_FIELDS
 from crawler.store.database import AnyRow, Store
 from crawler.store.record_pages import HAS_PAGE
 from crawler.store.tables.lookups import records

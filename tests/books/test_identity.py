@@ -2,8 +2,8 @@ import pytest
 
 from crawler.documents.page import Page
 from crawler.extraction.subject import Task
-from crawler.products.book_subject import Books
 from crawler.products.reader.books import read_book
+from crawler.products.subject import Books
 from tests.books.shops import BOOKS, SHOPS
 
 ISBN = "9780306406157"

@@ -3,8 +3,7 @@ from stdnum.ean import calc_check_digit
 
 from crawler.extraction.teacher import Example
 from crawler.extraction.wrapper import Reading
-from crawler.products.book_record import to_record, wrapper_isbn
-from crawler.products.book_subject import Books
+from crawler.products.subject import Books, Products
 from tests.books.shops import BOOKS, SHOPS, Shop
 
 TAUGHT, UNSEEN = BOOKS[:5], BOOKS[5:]
@@ -21,7 +20,7 @@ def learned(shop, known=lambda book: {}, books=TAUGHT):
 
 def read(induction, page):
     readings = induction.wrapper.read(page)
-    return to_record(page, readings, wrapper_isbn(readings) or "")[0]
+    return Books().columns(Books().record(page, readings, Books().key_in(readings))[0])
 
 
 @pytest.mark.parametrize("count", [2, 5])
@@ -129,7 +128,7 @@ def test_the_isbn_is_not_read_from_an_echo():
     induction = learned(shop_of(echoes + "<h2>{title}</h2>" + FACTS))
     book = UNSEEN[0]
     assert read(induction, shop_of(echoes + FACTS).page(book))["isbn13"] == book.isbn13
-    assert wrapper_isbn(induction.wrapper.read(shop_of(echoes).page(book))) is None
+    assert Books().key_in(induction.wrapper.read(shop_of(echoes).page(book))) is None
 
 
 def test_names_unlike_the_samples_stay_whole():
@@ -216,7 +215,9 @@ def test_a_role_before_a_name_tells_the_translator():
         'Translator <a href="/2">Bo Sato</a></p><p>ISBN: {isbn}</p>'
     )
     readings = {"authors": Reading(["Ann Lee", "Bo Sato"], "Ann Lee")}
-    assert to_record(shop.page(BOOKS[0]), readings, BOOKS[0].isbn13)[0]["authors"] == ["Ann Lee"]
+    assert Books().record(shop.page(BOOKS[0]), readings, BOOKS[0].isbn13)[0]["authors"] == [
+        "Ann Lee"
+    ]
 
 
 def test_the_lines_below_the_authors_are_no_authors():
@@ -227,3 +228,18 @@ def test_the_lines_below_the_authors_are_no_authors():
     induction = learned(shop, lambda book: {"author": book.authors[0], "publisher": book.publisher})
     for book in UNSEEN:
         assert read(induction, shop.page(book))["authors"] == book.authors
+
+
+def test_books_and_products_learn_one_wrapper():
+    shop = SHOPS["german"]
+    examples = [Example(shop.page(one), one.isbn13) for one in TAUGHT]
+    assert Books().learn(examples).wrapper == Products().learn(examples).wrapper
+
+
+def test_the_audit_notices_a_books_field_that_has_moved():
+    shop = shop_of("<h1>{title}</h1>" + FACTS)
+    moved = shop_of("<h1>{title}</h1><p>by {authors}</p><p>ISBN: {isbn}</p>").page(UNSEEN[0])
+    wrapper, usual = learned(shop).wrapper, shop.page(UNSEEN[0])
+    signs = {Books().look_of(page, wrapper.read(page)) for page in (usual, moved)}
+    assert len(signs) == 2
+    assert Books().contradicted(moved, wrapper.read(moved))["authors"].value == UNSEEN[0].authors

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.products.reader.books import BOOK_FIELDS, read_book
+from crawler.products.fields import BOOK_FIELDS
+from crawler.products.reader.books import read_book
 from crawler.products.record import as_numbers
 from tests.books.shops import BOOKS, SHOPS
 
@@ -11,7 +12,7 @@ from tests.books.shops import BOOKS, SHOPS
 def guessed(page):
     fields = read_book(page).fields
     names = (*BOOK_FIELDS, "title", "price", "availability")
-    return as_numbers({name: fields[name] for name in names if fields[name] is not None})
+    return as_numbers({name: fields[name] for name in names if fields.get(name) is not None})
 
 
 def guessed_in(body):

@@ -1,15 +1,16 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.extraction.wrapper import Reading
-from crawler.products.book_record import to_record, wrapper_isbn
+from crawler.extraction.wrapper import PinnedReading, Reading
+from crawler.products.subject import Books, Products
 
 ISBN = "9780306406157"
 
 
 def record_of(url="https://shop.example/", html="", **texts):
     readings = {name: Reading(text, str(text or "")) for name, text in texts.items()}
-    return to_record(Page(url, html), readings, ISBN)
+    record, failed = Books().record(Page(url, html), readings | {"gtin": Reading(ISBN, ISBN)}, ISBN)
+    return Books().columns(record), failed
 
 
 def test_a_record_has_every_field_in_order():
@@ -51,7 +52,7 @@ def test_values_that_fail_their_check_are_blank_and_named():
 
 def test_text_that_the_wrapper_refused_has_failed_too():
     readings = {"pages": Reading(None, "many"), "year": Reading(None, "")}
-    assert to_record(Page("https://shop.example/", ""), readings, ISBN)[1] == ["pages"]
+    assert Books().record(Page("https://shop.example/", ""), readings, ISBN)[1] == ["pages"]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_currency(price, host, html, currency):
     ("text", "isbn13"), [("0-306-40615-2", ISBN), (ISBN, ISBN), ("12345", None), (None, None)]
 )
 def test_wrapper_isbn(text, isbn13):
-    assert wrapper_isbn({"isbn13": Reading(text, "")}) == isbn13
+    assert Books().key_in({"isbn13": Reading(text, "")}) == isbn13
 
 
 @pytest.mark.parametrize(
@@ -113,3 +114,33 @@ def test_a_link_to_follow_the_author_is_no_author():
 def test_a_placeholder_is_blank_and_no_failure():
     record, failed = record_of(pages="N/A", year="soon")
     assert (record["pages"], failed) == (None, ["year"])
+
+
+OTHER = "9780804429573"
+
+
+@pytest.mark.parametrize("subject", [Books(), Products()])
+@pytest.mark.parametrize(
+    "readings",
+    [
+        {"isbn13": Reading(ISBN, "")},
+        {"gtin": Reading("0-306-40615-2 (pbk.)", "")},
+        {"gtin": Reading(None, ""), "isbn13": Reading(ISBN, "")},
+        {"gtin": Reading(OTHER, ""), "isbn13": PinnedReading(ISBN, "")},
+        {"gtin": PinnedReading(ISBN, ""), "isbn13": Reading(OTHER, "")},
+    ],
+)
+def test_either_rule_gives_the_code_and_a_pin_holds(subject, readings):
+    record, _ = subject.record(Page("https://shop.example/", ""), readings, None)
+    assert (subject.key_in(readings), record["gtin"], record["isbn13"]) == (ISBN, ISBN, ISBN)
+
+
+def test_only_an_isbn_is_a_books_key():
+    readings = {"gtin": Reading("4006381333931", ""), "sku": Reading("AB-1", "")}
+    assert (Books().key_in(readings), Products().key_in(readings)) == (None, "4006381333931")
+
+
+def test_a_page_does_not_get_an_isbn_for_being_asked_for_it():
+    assert (
+        Books().record(Page("https://shop.example/", "<h1>Lamp</h1>"), {}, ISBN)[0]["gtin"] is None
+    )

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.products.reader.book_values import clean
+from crawler.products.fields import clean
 from crawler.products.reader.currency import currency_of
 from crawler.products.reader.people import split_authors
 

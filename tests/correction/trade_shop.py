@@ -2,7 +2,7 @@
 
 from crawler.documents.page import Page
 from crawler.extraction.wrapper import Wrapper
-from crawler.products.book_subject import Books
+from crawler.products.subject import Books
 from crawler.store.records import FetchInfo, Records
 from crawler.store.rule_files import RuleFile
 from tests.shops import Shop, book, table_design
@@ -35,6 +35,7 @@ def stock(store, design=trade_design, *, size=8, wrapper=WRAPPER, room=10**6):
     for one in map(book, range(size)):
         key, html = one["isbn13"], Shop(size=3).framed(one["title"], design(one))
         page = Page(f"http://{SITE}/{key}", html)
-        record = {"site": SITE, "url": page.url, **Books().record(page, rules.read(page), key)[0]}
+        fields = Books().columns(Books().record(page, rules.read(page), key)[0])
+        record = {"site": SITE, "url": page.url, **fields}
         records.save(key, record, FetchInfo(1e9, len(html)), page=page)
     store.flush()

@@ -6,7 +6,7 @@ from crawler.documents.page import Page
 from crawler.extraction.audit import Audit, confirmed_fields
 from crawler.extraction.redesign import Repair, repair_wrapper
 from crawler.extraction.teacher import Example
-from crawler.products.book_subject import Books
+from crawler.products.subject import Books
 from tests.shops import Shop, book, table_design
 
 BOOKS = Books()
@@ -58,7 +58,7 @@ def test_a_valid_but_wrong_value_is_noticed_and_corrected(design, name):
 
 def test_pages_do_not_overrule_what_the_samples_taught():
     _, confirmed = learned(with_list_price, lambda one: {"price": f"{one['price'] + 5:.2f}"})
-    assert confirmed == ["title"]
+    assert confirmed == ["authors", "pages", "publisher", "title", "year"]
 
 
 def test_a_field_that_is_gone_is_broken_and_has_no_repair():

@@ -19,7 +19,7 @@ from crawler.lookup.crawl.arguments import SearchArguments
 from crawler.lookup.crawl.job import LookupJob
 from crawler.lookup.crawl.spec import read_spec
 from crawler.network.sites import Site
-from crawler.products.book_subject import Books
+from crawler.products.subject import Books
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
 from pipelines.extract import ExtractPipeline

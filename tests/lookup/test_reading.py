@@ -7,7 +7,7 @@ from crawler.extraction.subject import TITLE, Task, title_key
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step, searches
 from crawler.lookup.reading import StepReader
 from crawler.navigation.recipes.recipe import Recipe
-from crawler.products.book_subject import Books
+from crawler.products.subject import Books
 
 ISBN = "9780262033848"
 HOME = "https://shop.example"

@@ -8,7 +8,7 @@ import pytest
 from crawler.documents.page import Page
 from crawler.engine.wrapper_keeper import NoWrapperYet, UnreadablePage, WrapperKeeper
 from crawler.extraction.subject import Task
-from crawler.products.book_subject import Books
+from crawler.products.subject import Books
 from crawler.store.held_pages import MatchedPage
 from crawler.store.records import FetchInfo
 from tests.lookup.offline import OfflineRun

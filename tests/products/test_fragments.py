@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from crawler.extraction.subject import Task
-from crawler.products.book_subject import Books
+from crawler.products.subject import Books
 from tests.products.pages import page, read
 
 FRAGMENTS = tomllib.loads(Path(__file__).with_name("fragments.toml").read_text("utf-8"))

@@ -57,6 +57,7 @@ def test_pages_teach_with_no_key_and_no_samples():
         "image": "https://shop.example/i/5.jpg",
         "description": None,
         "category": None,
+        "variant": None,
     }
 
 

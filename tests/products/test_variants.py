@@ -1,9 +1,11 @@
 import json
+import re
 from decimal import Decimal
 
 import pytest
 
 from crawler.extraction.subject import Task
+from crawler.extraction.wrapper import PinnedReading, Reading
 from crawler.products.reader.reader import read_product
 from crawler.products.subject import Products
 from crawler.text.product_keys import code_key
@@ -205,3 +207,68 @@ def test_a_variant_has_the_price_in_the_box_that_is_named_after_it(shown):
 
 def test_a_script_of_variants_that_no_box_names_is_not_the_products():
     assert not shows(price_boxes("HK-S").replace("offer_HK", "offer_XY"), "HK-L")
+
+
+def without_codes(body):
+    return re.sub(r"HK-[SL]|" + f"{EAN}|{UPC}", "", body)
+
+
+def record_of(body, key=None, variant=None, **readings):
+    readings = {"price": Reading("24.00", "£24.00"), **readings}
+    return Products().record(page(body), readings, key and code_key(key), variant)[0]
+
+
+@pytest.mark.parametrize("style", WITH_VARIANTS)
+def test_a_record_names_its_variant(style):
+    body = WITH_VARIANTS[style]
+    small, large = ("HK-S", "HK-L") if style == "offers" else ("Small", "Large")
+    assert [record_of(body, key)["variant"] for key in (None, "HK-L")] == [small, large]
+    named = record_of(body, variant=large)
+    assert (named["variant"], named["sku"], named["price"]) == (large, "HK-L", 32)
+    assert record_of(body, "HK-S", large)["variant"] == small
+    assert record_of(body, variant="Medium")["variant"] == small
+
+
+@pytest.mark.parametrize("style", ["shopify", "woocommerce", "product group"])
+def test_a_variant_with_no_code_is_read_by_its_name(style):
+    record = record_of(without_codes(WITH_VARIANTS[style]), variant="large")
+    assert (record["variant"], record["price"]) == ("Large", 32)
+    assert record["availability"] == "OutOfStock"
+
+
+@pytest.mark.parametrize(
+    ("parts", "names"),
+    [
+        ([{"name": "Heron Kettle - S / Red"}, {"name": "Heron Kettle (L)"}], ["S / Red", "L"]),
+        ([{"size": "S", "color": "Red"}, {"name": "Heron Kettle", "size": "L"}], ["S / Red", "L"]),
+        ([{"name": "Heron Kettle"}, {}], ["HK-0", "HK-1"]),
+        ([{"name": "Red"}, {"name": "Red"}], ["Red (HK-0)", "Red (HK-1)"]),
+    ],
+)
+def test_each_variant_has_a_name_of_its_own(parts, names):
+    parts = [one | {"sku": f"HK-{at}", "offers": offer(9)} for at, one in enumerate(parts)]
+    assert [one.name for one in read_product(page(stated(hasVariant=parts))).variants] == names
+
+
+def test_the_options_in_a_table_of_their_own_name_the_variants():
+    sizes = [{"label": "S", "products": ["11"]}, {"label": "L", "products": ["12"]}]
+    colours = [{"label": "Red", "products": ["11", "12"]}]
+    config = {
+        "attributes": {"1": {"options": sizes}, "2": {"options": colours}},
+        "optionPrices": MAGENTO_CONFIG["optionPrices"],
+    }
+    body = f'<p class="price">$24.00</p><script>{json.dumps({"jsonConfig": config})}</script>'
+    assert record_of(body, variant="L / Red")["price"] == 32
+
+
+def test_one_variant_is_named_only_for_a_caller_who_asks_by_name():
+    body = stated(hasVariant=[{"name": "Small", "sku": "HK-S", "offers": offer(24)}])
+    assert [record_of(body, variant=name)["variant"] for name in (None, "Large")] == [None, "Small"]
+
+
+@pytest.mark.parametrize("style", WITH_VARIANTS)
+@pytest.mark.parametrize(("pinned", "small"), [("24.00", 24), ("21.00", 21), ("32.00", 24)])
+def test_each_variant_keeps_its_price_under_a_pinned_rule(style, pinned, small):
+    pin = PinnedReading(pinned, f"£{pinned}")
+    prices = [record_of(WITH_VARIANTS[style], key, price=pin)["price"] for key in ("HK-S", "HK-L")]
+    assert prices == [small, 32]

@@ -12,13 +12,13 @@ from crawler.catalogue.leads import LeadRank, empty_search, leads_on
 from crawler.catalogue.lists import ListPage, read_list_page
 from crawler.catalogue.product_pages import is_product_page
 from crawler.catalogue.queries import AddressKind, AddressState, ShopAddress
-from crawler.catalogue.records import record_of
 from crawler.documents.urls import canonical_url, product_identity, url_template
 from crawler.engine.concurrency import for_each
 from crawler.navigation.link_text import forbids_following
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.reader.listing import ListedItem
+from crawler.products.record import record_of
 from crawler.store.product_pages import ReadFrom
 
 NAME = "its list pages"

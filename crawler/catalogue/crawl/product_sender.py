@@ -11,7 +11,6 @@ from scrapy.exceptions import DropItem
 from crawler.catalogue.crawl.shop import Shop
 from crawler.catalogue.product_pages import variant_keys
 from crawler.catalogue.queries import ShopAddress
-from crawler.catalogue.records import Record, keys_of
 from crawler.clock import iso_time
 from crawler.documents.page import Page
 from crawler.documents.urls import product_identity, steps_of
@@ -24,7 +23,8 @@ from crawler.engine.wrapper_keeper import (
 )
 from crawler.extraction.teacher import UNCORRECTED
 from crawler.products.reader.books import read_book
-from crawler.products.record import has_choices
+from crawler.products.record import Record, keys_of
+from crawler.products.wrapper_record import has_choices
 from crawler.store.held_pages import MatchedPage
 from crawler.store.product_pages import ProductPages, ReadFrom
 from crawler.store.records import FetchInfo

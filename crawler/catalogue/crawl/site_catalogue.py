@@ -13,7 +13,6 @@ from crawler.catalogue.crawl.shop import UNSURE, BudgetSpentError, Opened, Shop,
 from crawler.catalogue.crawl.spec import CatalogueSpec
 from crawler.catalogue.product_pages import is_product_page
 from crawler.catalogue.queries import AddressKind, AddressState, ShopAddress
-from crawler.catalogue.records import CODES
 from crawler.documents.page import Page
 from crawler.documents.urls import is_home_page, site_of
 from crawler.engine.concurrency import for_each
@@ -26,6 +25,7 @@ from crawler.extraction.subject import Task
 from crawler.navigation.page_types.items import declares_item
 from crawler.navigation.page_types.kinds import PageKind, kind_of
 from crawler.network.errors import FetchError
+from crawler.products.fields import CODE_FIELDS
 from crawler.store.held_pages import MatchedPage
 
 _ROWS_PER_READ = 200
@@ -148,7 +148,7 @@ class SiteCatalogue:
     def _is_product(self, page: Page, *, is_expected: bool) -> bool:
         """The reader is slow, so it is spared a page that declares a product and reads as one."""
         readings = self.wrappers.read(page)
-        is_read = any(readings[name].value for name in (*CODES, "price") if name in readings)
+        is_read = any(readings[name].value for name in (*CODE_FIELDS, "price") if name in readings)
         if is_read and declares_item(page):
             return True
         if is_read and not is_expected and self.wrappers.wrapper:

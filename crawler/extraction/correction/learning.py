@@ -43,7 +43,8 @@ class StoredItem(NamedTuple):
     code: str | None = None
 
     def read_with(self, subject: Subject, wrapper: Wrapper) -> dict[str, Any]:
-        return subject.record(self.page, wrapper.read(self.page), self.code)[0]
+        readings, variant = wrapper.read(self.page), self.record.get("variant")
+        return subject.columns(subject.record(self.page, readings, self.code, variant)[0])
 
 
 class Pointer(NamedTuple):

@@ -18,9 +18,11 @@ from crawler.extraction.subject import PRODUCTS, Subject
 from crawler.extraction.target import several
 from crawler.extraction.teacher import UNCORRECTED
 from crawler.extraction.wrapper import Field, Wrapper
+from crawler.products.fields import KINDS
+from crawler.products.fields import clean as clean_field
 from crawler.products.reader.currency import currency_of_sign
 from crawler.products.reader.values import BUY
-from crawler.products.teaching.teacher import ProductTeacher
+from crawler.products.teaching.learning import as_sample, generalised
 from crawler.text.numbers import has_currency
 
 Text = str | Sequence[str]
@@ -39,7 +41,7 @@ def correctable_fields(subject: Subject, wrapper: Wrapper, record: Mapping[str, 
     names = dict.fromkeys([*record, *wrapper.fields])
     fixed = [*_NOT_READ, *([] if subject.name == PRODUCTS else [subject.key_field])]
     if subject.self_teaching:
-        fixed += ["author", "isbn10", "isbn13"]  # They follow from other fields.
+        fixed += ["author", "isbn10", "isbn13", "variant"]  # They follow from other fields.
     return [name for name in names if name not in fixed and not name.startswith("input_")]
 
 
@@ -48,11 +50,11 @@ class FieldValues:
 
     def __init__(self, subject: Subject, name: str, old: Field | None, typed: str) -> None:
         self.name = name
-        self._syllabus = subject.syllabus if isinstance(subject, ProductTeacher) else None
+        self._is_product = subject.self_teaching
         self._old = old
-        self._is_list = name == "authors" if self._syllabus else bool(old and old.many)
-        if self._syllabus:
-            self.value_type = ValueType(self._syllabus.kinds.get(name, Kind.TEXT))
+        self._is_list = name == "authors" if self._is_product else bool(old and old.many)
+        if self._is_product:
+            self.value_type = ValueType(KINDS.get(name, Kind.TEXT))
         else:
             inferred = infer_type(name, [typed])
             is_vaguer = old and old.kind is Kind.TEXT and inferred.kind in _UNMISTAKABLE
@@ -65,22 +67,22 @@ class FieldValues:
             raise InputError(f"A value can have at most {LONGEST_VALUE:,} characters.")
         if not (meant := self._meaning(text)):
             raise InputError(f"{_shortened(text)!r} cannot be the {self.name}.")
-        if not self._syllabus:
+        if not self._is_product:
             return several(text) if self._is_list else text
         is_bare = self.value_type.kind is Kind.TEXT and self.name != "availability"
-        return self._syllabus.taught(self.name, meant if is_bare else text)
+        return as_sample(self.name, meant if is_bare else text)
 
     def spellings(self, text: str, page: Page) -> Iterator[str]:
         """Yield the text, and then the page's own words for it, as `Sold out` for `OutOfStock`."""
         yield text
-        if self._syllabus and self.name == "availability":
+        if self._is_product and self.name == "availability":
             alike = [one for one in self._texts(page) if self._meaning(one) == self._meaning(text)]
             yield from sorted(alike, key=lambda one: (bool(BUY.search(one)), len(one)))[:_NEAREST]
 
     def is_same(self, text: str, value: Any, page: Page) -> bool:
         """Return whether a record's value is the one that the text means."""
         meant = self._meaning(text)
-        if self._syllabus and self.name == "currency":
+        if self._is_product and self.name == "currency":
             meant = currency_of_sign(text, page)
         if not value or not meant:
             return False
@@ -93,8 +95,8 @@ class FieldValues:
 
     def adapted(self, field: Field, pages: Sequence[Page]) -> Field:
         """Return the field as the site's other fields are made, writing its values as before."""
-        if self._syllabus:
-            return self._syllabus.adapted(self.name, field, pages)
+        if self._is_product:
+            return generalised(self.name, field, pages)
         old = self._old
         return replace(field, form=old.form) if old and old.kind is field.kind else field
 
@@ -120,8 +122,8 @@ class FieldValues:
         return list(dict.fromkeys(best))[:_NEAREST]
 
     def _meaning(self, text: str) -> Any:
-        if self._syllabus:
-            return self._syllabus.reader.clean(self.name, text)
+        if self._is_product:
+            return clean_field(self.name, text)
         return several(text) if self._is_list else text * bool(self.value_type.key(text))
 
     def _texts(self, page: Page) -> list[str]:

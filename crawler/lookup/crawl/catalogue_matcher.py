@@ -10,7 +10,6 @@ from dataclasses import replace
 from crawler.catalogue.crawl.shop import UNSURE, Opened, Shop
 from crawler.catalogue.product_pages import is_product_page
 from crawler.catalogue.queries import AddressKind, ShopAddress
-from crawler.catalogue.records import Record, keys_of
 from crawler.catalogue.wanted import WantedTasks
 from crawler.documents.page import Page
 from crawler.engine.concurrency import portions
@@ -20,6 +19,7 @@ from crawler.lookup.titles import TitleCandidate, best_candidates, why_ambiguous
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.reader.books import read_book
+from crawler.products.record import Record, keys_of
 from crawler.store.held_pages import MatchedPage
 from crawler.store.product_pages import ProductPages, ReadFrom
 from crawler.store.records import FetchInfo

@@ -21,9 +21,8 @@ from crawler.engine.wrapper_keeper import (
     UnreadablePage,
     WrapperKeeper,
 )
-from crawler.extraction.subject import BOOKS, Task
+from crawler.extraction.subject import Task
 from crawler.outcomes import Outcome
-from crawler.products.book_record import FIELDS
 from crawler.store.held_pages import MatchedPage
 from crawler.store.ledger import Ledger
 from crawler.store.record_updates import Source
@@ -158,8 +157,7 @@ class RecordSender:
         """Return the fields that the item has before the pipelines."""
         if isinstance(match, MatchedPage):
             return {}
-        is_book = self._wrappers.subject.name == BOOKS
-        return {name: match.fields.get(name) for name in FIELDS} if is_book else match.fields
+        return self._wrappers.subject.columns(match.fields)
 
     def _own_key(self, match: MatchedPage) -> str:
         """The page's key field. Two results may share it, as two films do a title."""

@@ -1,14 +1,10 @@
-"""A field's text as a clean, typed value, or None when it fails the field's check."""
+"""Turns the text of a book's field into its value, or into None if it cannot be one."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Any
 
 from crawler.documents.rows import EDGES
-from crawler.products.reader import values
-from crawler.products.reader.people import split_authors
-from crawler.text.dates import year_in
 from crawler.text.isbn import find_isbns
 from crawler.text.phrases import Phrases
 
@@ -36,15 +32,6 @@ _SCHEMA_URL = re.compile(r"^(?:https?://schema\.org/|schema:)")
 _BRACKETED_END = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
 _EDITION_NOTE = Phrases("books", "edition_note")
 _CREDIT = re.compile(r" ; |\bby |\bvon ")
-_LONGEST_BYLINE = 2000
-
-
-def clean(field: str, value: str | Sequence[str]) -> Any:
-    """The typed value of a book's or a product's field."""
-    if field != "authors":
-        return values.clean(field, value, _CLEANERS)
-    texts = [text for text in values.texts_of(field, value) if len(text) <= _LONGEST_BYLINE]
-    return list(dict.fromkeys(name for text in texts for name in split_authors(text))) or None
 
 
 def title_and_format(heading: str, authors: Sequence[str]) -> tuple[str, str | None]:
@@ -71,7 +58,7 @@ def _without_credit(title: str, authors: Sequence[str]) -> str:
     return credited[1] if credited else title
 
 
-def _isbn13(text: str) -> str | None:
+def isbn_in(text: str) -> str | None:
     isbns = find_isbns(text) or find_isbns(unicodedata.normalize("NFKC", text))
     return isbns[0] if len(isbns) == 1 else None
 
@@ -91,7 +78,7 @@ def _before_other_facts(text: str) -> str:
     return text
 
 
-def _publisher(text: str) -> str | None:
+def as_publisher(text: str) -> str | None:
     name = _before_other_facts(_AFTER_PUBLISHER.sub("", PLACE.sub("", text)))
     name = re.sub(r"(?<=[ ,](?:Inc|Ltd|LLC))(\.?), .*", r"\1", name)  # The place follows.
     # Catalogues end each part with a stop, as in "Penguin., 1986". "Co." keeps its own.
@@ -102,7 +89,7 @@ def _publisher(text: str) -> str | None:
     )
 
 
-def _pages(text: str) -> int | None:
+def as_pages(text: str) -> int | None:
     text = unicodedata.normalize("NFKC", text)
     count = PAGE_COUNT.search(text) or _BARE_COUNT.fullmatch(text)
     return (int(re.sub(r"\D", "", count[1])) or None) if count else None
@@ -110,7 +97,7 @@ def _pages(text: str) -> int | None:
 
 def checked_pages(number: int, text: str) -> int | None:
     """The number that a rule cut from the text, unless the text says that it counts no pages."""
-    counts = [_pages(count[0]) for count in PAGE_COUNT.finditer(text)]
+    counts = [as_pages(count[0]) for count in PAGE_COUNT.finditer(text)]
     if number in counts:
         return number
     if re.search(rf"(?<![\d.,]){number}{_OTHER_UNIT}", text):
@@ -118,20 +105,10 @@ def checked_pages(number: int, text: str) -> int | None:
     return number
 
 
-def _format(text: str) -> str | None:
+def as_format(text: str) -> str | None:
     name = _SCHEMA_URL.sub("", text).removesuffix("Format")
     name = (end[1] if (end := _BRACKETED.fullmatch(name)) else name).strip()
     # Sizes and page counts share the row with the binding, or stand there alone.
     if re.search(r"\b\d", name):
         return FORMAT.search(name) or None
     return name if any(map(str.isalpha, name)) else None
-
-
-_CLEANERS: values.Cleaners = {
-    **values.CLEANERS,
-    "isbn13": (_isbn13, 200),
-    "publisher": (_publisher, 160),
-    "year": (year_in, 160),
-    "pages": (_pages, 120),
-    "format": (_format, 60),
-}

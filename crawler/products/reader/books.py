@@ -1,22 +1,20 @@
 """Reading a book's page with no samples: a product's fields, and those of a book."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from crawler.documents.lines import Line, Piece, joined
 from crawler.documents.page import Page
 from crawler.documents.rows import EDGES, LabelledRow, without_lists
-from crawler.products.reader.book_values import FORMAT, PAGE_COUNT, PLACE, clean, title_and_format
+from crawler.products.fields import BOOK_FIELDS, PRODUCT_FIELDS, clean
+from crawler.products.reader.book_values import FORMAT, PAGE_COUNT, PLACE, title_and_format
 from crawler.products.reader.bylines import byline_candidates, is_same_author, names_in
 from crawler.products.reader.evidence import Candidate, Text, facts, raw
 from crawler.products.reader.labels import VAGUE, field_named
-from crawler.products.reader.reader import FIELDS as PRODUCT_FIELDS
 from crawler.products.reader.reader import Product, ProductReader
 from crawler.products.reader.statements import are_alike
+from crawler.products.record import is_book
 from crawler.text.isbn import to_isbn13
-
-BOOK_FIELDS = ("isbn13", "authors", "publisher", "year", "pages", "format")
 
 _PROPERTIES = {
     "authors": ("author", "creator"),
@@ -39,27 +37,18 @@ _LONGEST_FACT = 100
 _MOST_ROWS = 200
 
 
-def read_book(page: Page, code: str | None = None) -> Product:
-    """As `read_product`, with a book's fields too."""
-    return BookReader.read(page, code)
-
-
-def is_book(values: Mapping[str, Any]) -> bool:
-    has_imprint = values.get("publisher") or values.get("pages")
-    return bool(values.get("isbn13") or (values.get("authors") and has_imprint))
+def read_book(page: Page, code: str | None = None, variant: str | None = None) -> Product:
+    """As `read_product`, with a book's fields too. `variant` is the name of the one to read."""
+    return BookReader.read(page, code, variant)
 
 
 class BookReader(ProductReader):
-    fields = (*PRODUCT_FIELDS, *BOOK_FIELDS)
+    fields = (*PRODUCT_FIELDS, "isbn13", *_PROPERTIES)
     sameness = {
         **ProductReader.sameness,
         **dict.fromkeys(("publisher", "format"), are_alike),
         "authors": is_same_author,
     }
-
-    @staticmethod
-    def clean(field: str, text: Text) -> Any:
-        return clean(field, text)
 
     def is_product(self) -> bool:
         return super().is_product() or is_book({name: self.value(name) for name in BOOK_FIELDS})

@@ -10,11 +10,12 @@ from urllib.parse import unquote, urlsplit
 from crawler.documents.lines import Line, enclosing, joined
 from crawler.documents.page import Element, text_of
 from crawler.documents.rows import EDGES, LabelledRow
+from crawler.products.fields import KEY_FIELDS, clean
 from crawler.products.reader.evidence import Candidate, facts
 from crawler.products.reader.labels import VAGUE, field_named
 from crawler.products.reader.offers import GTIN_PROPERTIES
 from crawler.products.reader.shelf import Shelf
-from crawler.products.reader.values import as_gtin, clean
+from crawler.products.reader.values import as_gtin
 from crawler.products.reader.view import View
 from crawler.products.teaching.echoes import Echoes, is_described
 from crawler.text.codes import find_gtins, to_gtin
@@ -22,8 +23,6 @@ from crawler.text.isbn import to_isbn13, written_isbns
 from crawler.text.keys import as_key
 from crawler.text.phrases import Phrases
 from crawler.text.product_keys import code_key
-
-CODE_FIELDS = ("gtin", "sku", "mpn")
 
 _RESULTS = Phrases("pages", "results")
 _DIGITAL = Phrases("books", "digital")
@@ -83,10 +82,6 @@ def code_candidates(view: View, shelf: Shelf) -> list[Candidate]:
     ]
 
 
-def is_same_code(one: str, other: str) -> bool:
-    return code_key(one) == code_key(other)
-
-
 def _is_isbn10(candidate: Candidate) -> bool:
     return candidate.field == "gtin" and len(as_key(str(candidate.text))) == 10
 
@@ -114,7 +109,7 @@ def _stated(shelf: Shelf) -> Iterator[Candidate]:
 
 
 def _in_rows(view: View) -> Iterator[Candidate]:
-    rows = [row for row in view.rows if row.field in (*CODE_FIELDS, "isbn13")]
+    rows = [row for row in view.rows if row.field in KEY_FIELDS]
     rows = rows[:_MOST_ROWS]
     listed = {id(row) for row in _of_other_items(rows, view)}
     first_format = next(filter(None, (_FORMAT.search(row.label) for row in rows)), "")

@@ -10,12 +10,13 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from crawler.products.fields import KEY_FIELDS
+
 Text = str | list[str]
 Sameness = Callable[[Any, Any], bool]
 
 # Below this, a field is left blank.
 LEAST_CONFIDENCE = 0.6
-_CODES = ("gtin", "isbn13", "mpn", "sku")
 _MOST_RIVALS = 30
 
 
@@ -79,7 +80,7 @@ def decide(candidates: Iterable[Candidate], same: Sameness = operator.eq) -> Dec
 @cache
 def _weights(field: str) -> dict[str, float]:
     tables = _tables()
-    return {**tables["any"], **tables.get("code" if field in _CODES else field, {})}
+    return {**tables["any"], **tables.get("code" if field in KEY_FIELDS else field, {})}
 
 
 @cache

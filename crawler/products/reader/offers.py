@@ -8,8 +8,9 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, NamedTuple
 
 from crawler.documents.structured import Item, items_in, members, texts_in
+from crawler.products.fields import clean
 from crawler.products.reader.statements import Statement
-from crawler.products.reader.values import as_gtin, clean, stock_term
+from crawler.products.reader.values import as_gtin, stock_term
 from crawler.text.currencies import CODES, minor_units, named_by
 from crawler.text.money import rounded, to_price
 from crawler.text.product_keys import code_key
@@ -58,9 +59,15 @@ class Variant(NamedTuple):
 
     @property
     def offer(self) -> Offer:
-        name = self.name or self.gtin or self.sku
         return Offer(
-            NEW, None, self.price, None, self.currency, self.availability, self.list_price, name
+            NEW,
+            None,
+            self.price,
+            None,
+            self.currency,
+            self.availability,
+            self.list_price,
+            self.name,
         )
 
     @property
@@ -84,15 +91,19 @@ class OfferReader:
         parts = items_in(item.get("hasVariant") or item.get("workExample") or item.get("model"))
         found = [self._variant(part, self.offers(part), source) for part in parts[:_MOST_OFFERS]]
         own = self._variant(item | {"url": None, "@id": None}, self.offers(item), source)
+        # A part with no code is still a variant if it has a name and a price.
+        found = [one for one in found if one.keys or one.id or (one.name and one.price)]
         if found and own.gtin and all(own.keys.isdisjoint(one.keys) for one in found):
             # The page is one edition's, and names others. Those with no offer are sold elsewhere.
             found = [own, *(one for one in found if one.price or one.availability)]
-        if not found:
+        if not parts:
             # Offers that have codes of their own are variants too.
             for raw, offer in self._offered(item):
                 described = raw | next(iter(items_in(raw.get("itemOffered"))), {})
-                found += [self._variant(described, [offer], source)] * (offer.condition == NEW)
-        return [one for one in found if one.keys or one.id]
+                variant = self._variant(described, [offer], source)
+                if offer.condition == NEW and (variant.keys or variant.id):
+                    found.append(variant)
+        return found
 
     def lowest_price(self, item: Item) -> Decimal | None:
         """The foot of a range of prices."""
@@ -175,9 +186,8 @@ class OfferReader:
         number = re.search(
             r"[?&](?:variant|variation_id|sku)=([\w.-]+)", " ".join(said.texts("url", "@id"))
         )
-        book_format = [name.rpartition("/")[2] for name in said.texts("bookFormat")]
         return Variant(
-            next(iter(book_format or said.texts("name", "size", "color")), None),
+            _variant_name(said),
             next(filter(None, gtins), None),
             clean("sku", said.texts("sku")),
             clean("mpn", said.texts("mpn")),
@@ -189,6 +199,17 @@ class OfferReader:
             number[1] if number else None,
             source,
         )
+
+
+def _variant_name(said: Statement) -> str | None:
+    """A book's format, or the options, or else the name, which may repeat the product's."""
+    if formats := said.texts("bookFormat"):
+        return formats[0].rpartition("/")[2]
+    options = [text for name in ("size", "color") for text in said.texts(name)[:1]]
+    name = next(iter(said.texts("name")), "")
+    if options and not all(option in name for option in options):
+        return " / ".join(options)
+    return name or None
 
 
 def image_addresses(value: Any) -> list[str]:

@@ -6,9 +6,10 @@ from typing import Any
 
 from crawler.documents.page import Page
 from crawler.extraction.subject import Subject
+from crawler.products.reader.books import BookReader, read_book
 from crawler.products.reader.offers import NEW
 from crawler.products.record import as_numbers
-from crawler.products.teaching.teacher import ProductTeacher
+from crawler.products.subject import Products
 
 _FIELDS = ("condition", "seller", "price", "shipping", "currency", "availability")
 
@@ -21,12 +22,11 @@ def other_offers(
     Only the reader can tell, and it is slow. A page whose markup has several offers, or that has
     no price, has been through it already.
     """
-    if not isinstance(subject, ProductTeacher):
+    if not isinstance(subject, Products):
         return []
-    reader = subject.syllabus.reader
-    if not (at_any_cost or reader.has_read(page)):
+    if not (at_any_cost or BookReader.has_read(page)):
         return []
-    offers = [offer for offer in reader.read(page, key).offers if offer.variant is None]
+    offers = [offer for offer in read_book(page, key).offers if offer.variant is None]
     if not any(one.condition != NEW or one.seller or one.shipping is not None for one in offers):
         return []
     return [as_numbers({name: getattr(offer, name) for name in _FIELDS}) for offer in offers]

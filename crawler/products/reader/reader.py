@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -11,31 +10,23 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from crawler.documents.page import Page
-from crawler.products.reader.codes import (
-    CODE_FIELDS,
-    code_candidates,
-    is_same_code,
-)
+from crawler.products.fields import CODE_FIELDS, FIELD_SPECS, PRODUCT_FIELDS, clean
+from crawler.products.reader.codes import code_candidates
 from crawler.products.reader.currency import currency_of_sign, declared_currency
 from crawler.products.reader.details import detail_candidates
-from crawler.products.reader.evidence import Candidate, Decision, Sameness, Text, decide, facts
+from crawler.products.reader.evidence import Candidate, Decision, Sameness, decide, facts
 from crawler.products.reader.offers import Offer, Variant
 from crawler.products.reader.prices import list_price_candidates, price_candidates
 from crawler.products.reader.shelf import Shelf
 from crawler.products.reader.statements import are_alike
-from crawler.products.reader.stock import is_same_stock, stock_candidates
-from crawler.products.reader.values import clean
+from crawler.products.reader.stock import stock_candidates
 from crawler.products.reader.view import View
 from crawler.products.teaching.echoes import is_result_page
 from crawler.text.product_keys import code_key
 
-FIELDS = (
-    *("title", "brand", "sku", "gtin", "mpn", "price", "list_price", "currency", "availability"),
-    *("image", "description", "category"),
-)
 _MOST_SUGGESTIONS = 3
 # By field and source, what a site's pages have shown to be its template's and no product's.
-Habits = Collection[tuple[str, str, str]]
+TemplateValues = Collection[tuple[str, str, str]]
 
 
 @dataclass(frozen=True)
@@ -52,6 +43,8 @@ class Product:
     is_product: bool
     # False where the code asked for is another edition's than the one that the page sells.
     is_sold: bool
+    # Whether the code or the name that was asked for picks one of the variants.
+    is_asked: bool
     candidates: Sequence[Candidate]
     decisions: Mapping[str, Decision]
 
@@ -64,47 +57,51 @@ def read_product(page: Page, code: str | None = None) -> Product:
     return ProductReader.read(page, code)
 
 
-_readings: WeakKeyDictionary[Page, dict[tuple[type, str | None], Product]] = WeakKeyDictionary()
+_readings: WeakKeyDictionary[Page, dict[tuple[type, str | None, str | None], Product]] = (
+    WeakKeyDictionary()
+)
 
 
 class ProductReader:
     """One reading of one page. Owns the candidates and the decisions made so far."""
 
-    fields: Sequence[str] = FIELDS
+    fields: Sequence[str] = PRODUCT_FIELDS
     # When two candidates count as one value. Any picture of the product will do.
     sameness: Mapping[str, Sameness] = {
         **dict.fromkeys(("title", "brand"), are_alike),
-        **dict.fromkeys(CODE_FIELDS, is_same_code),
         **dict.fromkeys(("image", "description", "category"), lambda *_: True),
-        "availability": is_same_stock,
     }
 
-    def __init__(self, page: Page, code: str | None = None, habits: Habits = ()) -> None:
-        self.view = View(page, [text for field, _, text in habits if field == "title"])
+    def __init__(
+        self,
+        page: Page,
+        code: str | None = None,
+        variant: str | None = None,
+        template_values: TemplateValues = (),
+    ) -> None:
+        self.view = View(page, [text for field, _, text in template_values if field == "title"])
         self.key = code_key(code) if code else None
-        self.shelf = Shelf(self.view, self.key)
+        self.shelf = Shelf(self.view, self.key, variant)
+        self._asked_name = variant
         self.variant: Variant | None = None
-        self._habits = habits
+        self._template_values = template_values
         self._candidates: defaultdict[str, list[Candidate]] = defaultdict(list)
         self._decisions: dict[str, Decision] = {}
 
     @classmethod
-    def read(cls, page: Page, code: str | None = None) -> Product:
-        """A page is read once for a code, however many steps ask."""
+    def read(cls, page: Page, code: str | None = None, variant: str | None = None) -> Product:
+        """A page is read once for a code and a variant, however many steps ask."""
         known = _readings.setdefault(page, {})
-        if (cls, code) not in known:
-            plain = known.get((cls, None))
-            is_alike = plain and not plain.variants and len(plain.keys) <= 1
-            known[cls, code] = plain if plain and is_alike else cls(page, code).product()
-        return known[cls, code]
+        if (cls, code, variant) not in known:
+            plain = known.get((cls, None, None))
+            if plain and not variant and not plain.variants and len(plain.keys) <= 1:
+                return plain
+            known[cls, code, variant] = cls(page, code, variant).product()
+        return known[cls, code, variant]
 
     @staticmethod
     def has_read(page: Page) -> bool:
         return page in _readings
-
-    @staticmethod
-    def clean(field: str, text: Text) -> Any:
-        return clean(field, text)
 
     def product(self) -> Product:
         codes = code_candidates(self.view, self.shelf)
@@ -115,18 +112,8 @@ class ProductReader:
         self.weigh(self._of_variant(codes))
         self.weigh(self.described())
         values = {name: self.value(name) for name in self.fields}
-        price = values["price"]
-        currency = values["currency"] = self._currency(price) if price else None
-        decisions = {
-            name: "price" if name == "currency" else name
-            for name in values
-            if values[name] is not None
-        }
-        offers = [one._replace(currency=one.currency or currency) for one in self.shelf.offers]
-        if price and all(offer.price != price for offer in offers):
-            offers.insert(
-                0, Offer(price=price, currency=currency, availability=values["availability"])
-            )
+        currency = self._currency(values["price"]) if values["price"] else None
+        values |= {"currency": currency, "variant": self._variant_name()}
         variants = [one._replace(currency=one.currency or currency) for one in self.shelf.variants]
         keys = {code_key(one.value) for one in codes if one.score > 0}
         if not (is_results := is_result_page(self.view)):
@@ -134,13 +121,14 @@ class ProductReader:
         return Product(
             fields=values,
             confidence={
-                name: round(self._decisions[one].confidence, 2) for name, one in decisions.items()
+                name: self._confidence(name) for name in values if values[name] is not None
             },
             variants=variants if len(variants) > 1 else [],
-            offers=offers,
+            offers=self._offers(values),
             keys=keys,
             is_product=self.is_product() and (bool(keys) or not is_results),
             is_sold=is_sold,
+            is_asked=self.shelf.is_asked,
             candidates=[one for candidates in self._candidates.values() for one in candidates],
             decisions=self._decisions,
         )
@@ -164,15 +152,18 @@ class ProductReader:
         """Add the candidates whose text passes its field's check, and decide their fields anew."""
         touched = set()
         for one in candidates:
-            value = self.clean(one.field, one.text) if one.value is None else one.value
+            value = clean(one.field, one.text) if one.value is None else one.value
             if value is not None:
-                is_habit = self._habits and (one.field, one.source, str(value)) in self._habits
-                one = one.given("same on every page") if is_habit else one
+                is_constant = (
+                    self._template_values
+                    and (one.field, one.source, str(value)) in self._template_values
+                )
+                one = one.given("same on every page") if is_constant else one
                 self._candidates[one.field].append(one._replace(value=value))
                 touched.add(one.field)
         for field in touched:
             self._decisions.pop(field, None)
-            if decision := decide(self._candidates[field], self.sameness.get(field, operator.eq)):
+            if decision := decide(self._candidates[field], self._sameness(field)):
                 self._decisions[field] = decision
 
     def value(self, field: str) -> Any:
@@ -180,6 +171,37 @@ class ProductReader:
 
     def candidates(self, field: str) -> list[Candidate]:
         return self._candidates[field]
+
+    def _sameness(self, field: str) -> Sameness:
+        return self.sameness.get(field) or FIELD_SPECS[field].equal
+
+    def _confidence(self, field: str) -> float:
+        """The price tells its currency and, unless a variant was asked for, the variant."""
+        if field == "variant" and (self.shelf.is_asked or "price" not in self._decisions):
+            return 1.0
+        decision = self._decisions["price" if field in ("currency", "variant") else field]
+        return round(decision.confidence, 2)
+
+    def _variant_name(self) -> str | None:
+        """A page's only variant is named just for a caller who knew it as one of several."""
+        variants = self.shelf.variants
+        if len(variants) < 2:
+            return variants[0].name if variants and self._asked_name else None
+        if self.variant:
+            return self.variant.name
+        own = {code_key(code) for code in map(self.value, CODE_FIELDS) if code}
+        names = [one.name for one in variants if one.keys & own]
+        return names[0] if len(names) == 1 else None
+
+    def _offers(self, values: Mapping[str, Any]) -> list[Offer]:
+        price, currency = values["price"], values["currency"]
+        offers = [one._replace(currency=one.currency or currency) for one in self.shelf.offers]
+        if price and all(offer.price != price for offer in offers):
+            return [
+                Offer(price=price, currency=currency, availability=values["availability"]),
+                *offers,
+            ]
+        return offers
 
     def _weigh_offer(self) -> None:
         """The price comes first, since it tells which variant is meant."""

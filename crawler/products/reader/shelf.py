@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from decimal import Decimal
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from crawler.products.reader.state import StateReader
 from crawler.products.reader.statements import Statement
 from crawler.products.reader.values import stock_class
 from crawler.products.reader.view import View
+from crawler.text.keys import as_key, words
 from crawler.text.product_keys import code_key
 
 # A page with this many lines that never says "used" does not sell used goods.
@@ -22,9 +24,9 @@ _NEAR = 40
 
 
 class Shelf:
-    """Owns a page's amounts, offers and variants. `key` is the code that was asked for, if any."""
+    """Owns a page's amounts, offers and variants. `key` and `name` ask for one of the variants."""
 
-    def __init__(self, view: View, key: str | None) -> None:
+    def __init__(self, view: View, key: str | None, name: str | None) -> None:
         self._view = view
         self.amounts = shown_amounts(view)
         self._shown = ShownOffers(view, self.amounts)
@@ -46,7 +48,7 @@ class Shelf:
         self.lowest_prices = [(source, low) for source, low in lows if low and low not in prices]
         self.variants = self._all_variants(reader, state)
 
-        asked = [variant for variant in self.variants if key in variant.keys]
+        asked = _asked(self.variants, key, name)
         chosen = next(filter(None, map(self._with_id, state.chosen_ids())), [])
         self.is_asked = bool(asked) and len(self.variants) > 1
         # Whether what the page shows is about another variant than the one asked for.
@@ -96,7 +98,14 @@ class Shelf:
         codes = [code for one in self._view.statements for code in one.texts("sku")]
         codes += [code for variant in stated for code in variant.keys]
         scripted = state.variants([*codes, *self.boxes.codes])
-        return list(map(self.boxes.priced, _merged([*stated, *scripted, *self._shown.variants()])))
+        titles = [text for one in self._view.statements for text in one.texts("name")[:1]]
+        if self._view.heading:
+            titles.append(self._view.heading.title)
+        found = [
+            one._replace(name=_without_title(one.name, titles))
+            for one in (*stated, *scripted, *self._shown.variants())
+        ]
+        return _with_distinct_names(list(map(self.boxes.priced, _merged(found))))
 
     def _with_id(self, number: str) -> list[Variant]:
         return [variant for variant in self.variants if number in (variant.id, variant.sku)]
@@ -149,6 +158,42 @@ class Shelf:
         ]
 
 
+def _asked(variants: list[Variant], key: str | None, name: str | None) -> list[Variant]:
+    """The variants with this code. Unless that is just one, the name decides."""
+    coded = [one for one in variants if key in one.keys]
+    if len(coded) == 1 or not name:
+        return coded
+    pool = coded or variants
+    named = [one for one in pool if one.name == name]
+    # A shop's JSON and its page may differ in case, or in the order of the options.
+    alike = [one for one in pool if sorted(words(one.name or "")) == sorted(words(name))]
+    return named or (alike if len(alike) == 1 else coded)
+
+
+def _without_title(name: str | None, titles: list[str]) -> str | None:
+    """ "Heron Kettle - Large" is the variant "Large"."""
+    for title in sorted(filter(None, titles), key=len, reverse=True):
+        rest = (name or "")[len(title) :]
+        if name and name.casefold().startswith(title.casefold()) and not rest[:1].isalnum():
+            rest = rest.lstrip(" -–—:,|/")
+            is_bracketed = rest.startswith("(") and rest.endswith(")") and rest.count("(") == 1
+            return (rest[1:-1] if is_bracketed else rest) or None
+    return name
+
+
+def _with_distinct_names(variants: list[Variant]) -> list[Variant]:
+    """Give each of several variants a name of its own: where it has none, its code."""
+    names = Counter(one.name for one in variants)
+    codes = Counter(code for one in variants for code in {one.sku, one.gtin, one.mpn, one.id})
+    named = []
+    for one in variants:
+        own = (code for code in (one.sku, one.gtin, one.mpn, one.id) if code and codes[code] == 1)
+        if (one.name is None or names[one.name] > 1) and (code := next(own, None)):
+            one = one._replace(name=f"{one.name} ({code})" if one.name else code)
+        named.append(one)
+    return named
+
+
 def _is_second_hand(text: str) -> bool:
     return condition_in(text) not in (None, NEW)
 
@@ -158,7 +203,7 @@ def _merged(variants: list[Variant]) -> list[Variant]:
     merged: list[Variant] = []
     index: dict[str, list[int]] = {}
     for variant in variants:
-        marks = [*sorted(variant.keys), *([f"#{variant.id}"] if variant.id else [])]
+        marks = _marks_of(variant)
         places = (place for mark in marks for place in index.get(mark, ())[:5])
         place = next((one for one in places if _may_be_one(merged[one], variant)), len(merged))
         if place == len(merged):
@@ -172,8 +217,21 @@ def _merged(variants: list[Variant]) -> list[Variant]:
     return merged
 
 
+def _marks_of(variant: Variant) -> list[str]:
+    """What two sources may have in common for one variant."""
+    marks = sorted(variant.keys)
+    if variant.id:
+        marks.append(f"#{variant.id}")
+    if variant.name:
+        marks.append(f"={as_key(variant.name)}")
+    return marks
+
+
 def _may_be_one(one: Variant, other: Variant) -> bool:
-    """Variants may share a code, such as their maker's part number."""
+    """Variants may share a code, such as their maker's part number, and they may share a name."""
+    has_common_code = one.keys & other.keys or (one.id and one.id == other.id)
+    if not has_common_code and (one.source == other.source or (one.keys and other.keys)):
+        return one == other
     pairs = (
         (one.id, other.id),
         (one.sku, other.sku),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from decimal import Decimal
 from itertools import chain
@@ -12,29 +13,16 @@ from lxml import etree
 
 from crawler.documents.embedded import objects_with, parsed, values_after
 from crawler.documents.page import Element, text_of
-from crawler.documents.structured import Item, items_in, json_text
+from crawler.documents.structured import Item, items_in, json_text, texts_in
+from crawler.products.fields import FIELD_SPECS, MONEY_FIELDS, clean
 from crawler.products.reader.offers import OfferReader, Variant
 from crawler.products.reader.statements import Statement
-from crawler.products.reader.values import as_gtin, clean, stock_term
+from crawler.products.reader.values import as_gtin, stock_term
 from crawler.products.reader.view import View, is_disabled
 from crawler.text.currencies import CODES
 from crawler.text.product_keys import code_key
 
-# What shop engines call each thing, without case and underscores, the surest first.
-_KEYS = {
-    "name": ("publictitle", "title", "name", "format", "label", "attributes"),
-    "gtin": ("gtin", "gtin13", "ean", "ean13", "isbn", "isbn13", "barcode", "upc"),
-    "sku": ("sku", "reference", "productnumber", "ordernumber"),
-    "mpn": ("mpn", "manufacturernumber"),
-    "price": ("displayprice", "priceamount", "finalprice", "saleprice", "currentprice", "price"),
-    "list": ("compareatprice", "displayregularprice", "oldprice", "listprice", "regularprice"),
-    "currency": ("currency", "currencycode", "pricecurrency"),
-    "stock": (
-        *("available", "availableforsale", "isinstock", "instock", "isavailable", "availability"),
-        *("stockstatus", "stock"),
-    ),
-    "id": ("variationid", "variantid", "id"),
-}
+_ID_KEYS = ("variationid", "variantid", "id")
 _AMOUNT_KEYS = ("amount", "value", "withtax", "withouttax", "gross", "sales", "current")
 _VARIANT_LIST = re.compile(r"""ari(?:ants|ations)["']?\s*[:=]\s*(?=[\[{])""")
 # Magento keeps each of its variants' properties in a table of its own.
@@ -145,24 +133,17 @@ class StateReader:
                     edge.get("node") for edge in items_in(value.get("edges"))
                 ]
             yield items_in(value)
-        for config in items_in(
-            list(values_after(_TABLES, self._view.scripts))
-            if "Config" in self._view.page.html
-            else None
-        ):
-            codes, prices = config.get("sku"), config.get("optionPrices")
-            if isinstance(codes, dict) and isinstance(prices, dict):
-                yield [
-                    one | {"sku": codes[key], "id": key}
-                    for key in codes
-                    for one in items_in(prices.get(key))
-                ]
+        if "Config" in self._view.page.html:
+            for config in items_in(list(values_after(_TABLES, self._view.scripts))):
+                yield _joined_tables(config)
 
     def _variants(self, table: list[Item], *, coded: bool = True) -> list[Variant]:
         raws = [_plain_keys(raw) for raw in items_in(table[:_MOST_VARIANTS])]
         scale = self._scale(raws)
         found = [self._variant(raw, scale) for raw in raws]
-        return [one for one in found if not coded or one.keys or (one.id and one.price)]
+        return [
+            one for one in found if not coded or one.keys or (one.price and (one.id or one.name))
+        ]
 
     def _scale(self, raws: list[Item]) -> int:
         """100 where prices are counted in cents."""
@@ -182,19 +163,12 @@ class StateReader:
             (code for one in holders if (code := json_text(_first(one, "currency"))) in CODES), None
         )
         amounts = (
-            self._amounts.amount(_amount_in(_first(raw, key)), currency)
-            for key in ("price", "list")
+            self._amounts.amount(_amount_in(_first(raw, key)), currency) for key in MONEY_FIELDS
         )
         price, list_price = (amount and amount / scale for amount in amounts)
-        name = _first(raw, "name")
-        gtins = (as_gtin(json_text(raw.get(key))) for key in _KEYS["gtin"])
+        gtins = (as_gtin(json_text(raw.get(key))) for key in FIELD_SPECS["gtin"].json_names)
         return Variant(
-            (
-                ", ".join(map(json_text, name.values()))
-                if isinstance(name, dict)
-                else json_text(name)
-            )
-            or None,
+            _name_in(raw),
             next(filter(None, gtins), None),
             clean("sku", json_text(_first(raw, "sku"))),
             clean("mpn", json_text(_first(raw, "mpn"))),
@@ -231,8 +205,37 @@ def _plain_keys(raw: Item) -> Item:
     return {key.replace("_", "").replace("-", "").lower(): value for key, value in raw.items()}
 
 
-def _first(raw: Item, meaning: str) -> Any:
-    return next((raw[key] for key in _KEYS[meaning] if raw.get(key) not in (None, "", [])), None)
+def _first(raw: Item, field: str) -> Any:
+    keys = _ID_KEYS if field == "id" else FIELD_SPECS[field].json_names
+    return next((raw[key] for key in keys if raw.get(key) not in (None, "", [])), None)
+
+
+def _name_in(raw: Item) -> str | None:
+    """A variant's name, which may be a table of its options."""
+    name = _first(raw, "variant")
+    options = name.values() if isinstance(name, dict) else [name]
+    return " / ".join(filter(None, map(json_text, options))) or None
+
+
+def _joined_tables(config: Item) -> list[Item]:
+    """The variants of a state that has a table for each of their properties."""
+    codes, prices = config.get("sku"), config.get("optionPrices")
+    attributes = config.get("attributes")
+    labels: defaultdict[str, list[str]] = defaultdict(list)
+    for attribute in items_in(
+        list(attributes.values()) if isinstance(attributes, dict) else attributes
+    ):
+        for option in items_in(attribute.get("options")):
+            for key in texts_in(option.get("products")):
+                labels[key].append(json_text(option.get("label")))
+    if not isinstance(prices, dict):
+        return []
+    codes = codes if isinstance(codes, dict) else {}
+    return [
+        price | {"sku": codes.get(key), "id": key, "name": " / ".join(labels[key])}
+        for key in codes or list(labels)
+        for price in items_in(prices.get(key))
+    ]
 
 
 def _amount_in(value: Any) -> Any:
@@ -245,7 +248,7 @@ def _amount_in(value: Any) -> Any:
 
 def _availability(raw: Item) -> str | None:
     message = re.sub(r"<[^<>]*>", " ", json_text(raw.get("availabilityhtml")))
-    stated = json_text(_first(raw, "stock"))
+    stated = json_text(_first(raw, "availability"))
     if term := stock_term(message.strip()) or stock_term(stated):
         return term
     if stated.lower() in ("false", "0"):

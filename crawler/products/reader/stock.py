@@ -9,11 +9,12 @@ from typing import NamedTuple
 from crawler.documents.lines import Line, enclosing
 from crawler.documents.page import Element, squeeze, text_of
 from crawler.documents.rows import LONGEST_LABEL
+from crawler.products.fields import clean
 from crawler.products.reader.evidence import Candidate, facts
 from crawler.products.reader.labels import VAGUE, field_named
 from crawler.products.reader.offers import NEW, Variant
 from crawler.products.reader.shelf import Shelf
-from crawler.products.reader.values import STOCK_TERMS, clean, stock_class, stock_term
+from crawler.products.reader.values import STOCK_TERMS, stock_class, stock_term
 from crawler.products.reader.view import View, is_disabled
 from crawler.text.phrases import Phrases
 
@@ -67,10 +68,6 @@ def _has_only_used_copies(shelf: Shelf) -> bool:
             amount.is_disowned or amount.value in used or "not the chosen option" in amount.evidence
         )
     )
-
-
-def is_same_stock(one: str, other: str) -> bool:
-    return stock_class(one) == stock_class(other)
 
 
 def hidden_messages(view: View) -> list[Element]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,9 +14,16 @@ from crawler.extraction.rules import Rule
 from crawler.extraction.target import Sample
 from crawler.extraction.teacher import Example
 from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Wrapper
+from crawler.products.fields import (
+    CODE_FIELDS,
+    KEY_FIELDS,
+    KINDS,
+    clean,
+    is_same_value,
+    names_where,
+)
+from crawler.products.reader.amount_evidence import names_other_price
 from crawler.products.reader.evidence import Text
-from crawler.products.teaching.columns import CODES, Column, columns_for
-from crawler.products.teaching.syllabus import Syllabus
 from crawler.products.teaching.synthetic_pages import (
     SOLD_OUT,
     as_shown,
@@ -23,10 +31,11 @@ from crawler.products.teaching.synthetic_pages import (
     sold_out,
     without_echoes,
 )
-from crawler.text.folding import fold
+from crawler.products.teaching.training_values import Column, training_columns
+from crawler.text.codes import to_gtin
 
-# These stand in the same few places on every site, so a few pages teach them.
-_DETAILS = ("brand", "image", "description", "category")
+_DETAILS = names_where(lambda spec: spec.is_detail)
+_OPTIONAL = names_where(lambda spec: spec.is_optional)
 # Known values that a rule gives back this often were copied from the shop, a few slips allowed.
 _COPIED = 0.7
 _OFTEN = round(NEARLY_ALWAYS - 0.1, 2)
@@ -35,33 +44,28 @@ _FEW_PAGES = 4
 _NO_TITLE = "no heading, label or markup names it, so give samples with a title column"
 
 
-def learn_wrapper(examples: Sequence[Example], syllabus: Syllabus) -> Induction:
+def learn_wrapper(examples: Sequence[Example]) -> Induction:
     """The pages' own words teach first. Known values overrule them where they match exactly."""
     # An item seen twice would make its values look like the template's words.
     in_order = sorted(examples, key=lambda example: (example.key or "", example.page.url))
     by_item = {example.key or example.page.url: example for example in in_order}
     by_page = {example.page.html: example for example in by_item.values()}
-    return _Lesson(list(by_page.values()), syllabus).induction()
+    return _ProductLearner(list(by_page.values())).induction()
 
 
-class _Lesson:
+class _ProductLearner:
     """Owns the pages that one wrapper is learned from, and the values that each is to give."""
 
-    def __init__(self, examples: Sequence[Example], syllabus: Syllabus) -> None:
-        self.syllabus = syllabus
-        self.clean = syllabus.reader.clean
+    def __init__(self, examples: Sequence[Example]) -> None:
         self.pages = [example.page for example in examples]
         # By field: what the pages say themselves, and what the user or other shops know.
-        self.said, self.known = columns_for(examples, syllabus)
+        self.said, self.known = training_columns(examples)
+        # A repair knows the stored values of the fields that the old wrapper has.
+        self._had_isbn_rule = any(one.stored and "isbn13" in one.known for one in examples)
 
     def induction(self) -> Induction:
-        details = [name for name in self.said if name in _DETAILS]
-        main = [name for name in self.said if name not in (*CODES, *_DETAILS, "list_price")]
-        own = self._from_pages(main, _FIRST_PAGES, len(self.pages))
-        fields = {**own.fields, **self._from_pages(details, _FEW_PAGES, _FIRST_PAGES).fields}
-        fields |= self._codes()
-        fields |= self._stock(fields.get("availability"))
-        fields |= self._list_price(fields.get("price"))
+        own = self._from_reader()
+        fields = dict(own.fields)
         disputed = {
             name: column
             for name, column in self.known.items()
@@ -71,16 +75,25 @@ class _Lesson:
         for name, rival in taught.wrapper.fields.items():
             if name not in fields or self._overrules(name, rival, fields[name]):
                 fields[name] = rival
-        for name in fields.keys() & self.syllabus.optional:
+        for name in fields.keys() & _OPTIONAL:
             fields[name] = replace(fields[name], present=min(fields[name].present, _OFTEN))
         failures = {"title": _NO_TITLE, **taught.failures}
-        ordered = {
-            name: fields[name] for name in (*self.syllabus.kinds, *self.known) if name in fields
-        }
+        ordered = {name: fields[name] for name in (*KINDS, *self.known) if name in fields}
         return Induction(
             Wrapper(ordered, own.landmarks or taught.wrapper.landmarks),
             {name: reason for name, reason in failures.items() if name not in fields},
         )
+
+    def _from_reader(self) -> Wrapper:
+        """Return the wrapper that the pages' own words teach."""
+        details = [name for name in self.said if name in _DETAILS]
+        main = [name for name in self.said if name not in (*KEY_FIELDS, *_DETAILS, "list_price")]
+        wrapper = self._from_pages(main, _FIRST_PAGES, len(self.pages))
+        fields = {**wrapper.fields, **self._from_pages(details, _FEW_PAGES, _FIRST_PAGES).fields}
+        fields |= self._codes()
+        fields |= self._stock(fields.get("availability"))
+        fields |= self._list_price(fields.get("price"))
+        return replace(wrapper, fields=fields)
 
     def _from_pages(self, names: Sequence[str], first: int, most: int) -> Wrapper:
         """The `first` pages teach most fields. Only a field that then misses meets the `most`."""
@@ -111,27 +124,34 @@ class _Lesson:
 
     def _codes(self) -> dict[str, Field]:
         """Each code is learned alone, since a shop may use one number for all of them."""
-        fields: dict[str, Field] = {}
-        for name in filter(self.said.__contains__, CODES):
-            taught = self._having(name)[-_FEW_PAGES:]
-            # The second round adds pages of another layout, if the first rule missed any.
-            for _ in range(2):
-                field = self._learned(
-                    name, [(without_echoes(page, str(code)), code) for page, code in taught]
-                )
-                if field is None:
-                    break
-                fields[name] = self._counted(field)
-                if not (
-                    missed := [
-                        one
-                        for one in self._missed(name, field, self.said[name])
-                        if one not in taught
-                    ]
-                ):
-                    break
-                taught += missed[-2:]
+        fields = {name: field for name in CODE_FIELDS if (field := self._code(name))}
+        is_read = self._reads_isbns(fields.get("gtin"))
+        if (self._had_isbn_rule or not is_read) and (field := self._code("isbn13")):
+            fields["isbn13"] = field
         return fields
+
+    def _reads_isbns(self, barcode: Field | None) -> bool:
+        """Whether the barcode's rule gives each ISBN-13, as it cannot from running text."""
+        return all(
+            barcode and to_gtin(str(barcode.read(page).value)) == clean("isbn13", text)
+            for page, text in self._having("isbn13")
+        )
+
+    def _code(self, name: str) -> Field | None:
+        taught, best = self._having(name)[-_FEW_PAGES:], None
+        # The second round adds pages of another layout, if the first rule missed any.
+        for _ in range(2 if taught else 0):
+            pages = [(without_echoes(page, str(code)), code) for page, code in taught]
+            if (field := self._learned(name, pages)) is None:
+                break
+            best = self._counted(field)
+            missed = [
+                one for one in self._missed(name, field, self.said[name]) if one not in taught
+            ]
+            if not missed:
+                break
+            taught += missed[-2:]
+        return best
 
     def _stock(self, field: Field | None) -> dict[str, Field]:
         """An availability that rests neither on all pages being in stock nor on hidden words."""
@@ -161,7 +181,7 @@ class _Lesson:
         def invents_one(rule: Rule, page: Page, text: Text | None) -> bool:
             paid = self._read("price", price, page)
             read = self._read(name, replace(field, rules=(rule,)), page)
-            return bool(read and paid and read > paid and read != self.clean(name, text or ""))
+            return bool(read and paid and read > paid and read != clean(name, text or ""))
 
         pairs = list(zip(self.pages, self.said[name], strict=True))
         rules = [one for one in field.rules if not any(invents_one(one, *pair) for pair in pairs)]
@@ -174,7 +194,7 @@ class _Lesson:
         samples = [
             Sample(
                 page,
-                {name: self.syllabus.taught(name, column[at]) for name, column in columns.items()},
+                {name: as_sample(name, column[at]) for name, column in columns.items()},
             )
             for at, page in enumerate(pages)
         ]
@@ -184,21 +204,21 @@ class _Lesson:
             for name, column in columns.items()
             if all(str(value).startswith("http") for value in column if value)
         }
-        induction = induce(samples, kinds={**self.syllabus.kinds, **addresses})
+        induction = induce(samples, kinds={**KINDS, **addresses})
         fields = {
-            name: self.syllabus.adapted(name, field, pages)
+            name: generalised(name, field, pages)
             for name, field in induction.wrapper.fields.items()
         }
         return replace(induction, wrapper=replace(induction.wrapper, fields=fields))
 
     def _read(self, name: str, field: Field, page: Page) -> Any:
-        return self.clean(name, field.read(page).value or "")
+        return clean(name, field.read(page).value or "")
 
     def _missed(self, name: str, field: Field, column: Column) -> list[tuple[Page, Text]]:
         return [
             (page, text)
             for page, text in zip(self.pages, column, strict=True)
-            if text and not _is_same(self.clean(name, text), self._read(name, field, page))
+            if text and not is_same_value(name, clean(name, text), self._read(name, field, page))
         ]
 
     def _is_disputed(self, name: str, field: Field | None, known: Column) -> bool:
@@ -215,17 +235,61 @@ class _Lesson:
         return theirs < ours and theirs <= (1 - _COPIED) * sum(map(bool, known))
 
     def _is_shown(self, name: str, value: Text, page: Page) -> bool:
-        taught = self.syllabus.taught(name, value)
+        taught = as_sample(name, value)
         text = taught if isinstance(taught, str) else "".join(taught[:1])
         # Shops differ in how they write cents.
         text = text.partition(".")[0] if name == "price" else text
         return squeeze(text).casefold() in page.text.casefold()
 
 
-def _is_same(known: Any, read: Any) -> bool:
-    # A sample may name only the first author.
-    if isinstance(known, list) and read:
-        read = read[: len(known)]
-    return bool(
-        known == read or (isinstance(known, str | list) and fold(str(known)) == fold(str(read)))
-    )
+def as_sample(name: str, text: Text | None) -> Text:
+    """Return the text as a sample: numbers and names bare, and other text as it is written."""
+    kind = KINDS.get(name)
+    if name != "authors" and kind not in (Kind.YEAR, Kind.NUMBER, Kind.PRICE):
+        return text or ""
+    value = clean(name, text or "")
+    if name == "authors":
+        return value or []
+    if value is None or kind is not Kind.PRICE:
+        return "" if value is None else str(value)
+    return f"{value:.{2 if value == round(value, 2) else 4}f}"
+
+
+def generalised(name: str, field: Field, pages: Sequence[Page]) -> Field:
+    """Return a field that reads these pages as before, and pages unlike them better."""
+    if name in ("availability", "format"):
+        return replace(field, kind=Kind.TEXT)
+    if name == "year":
+        # A node that holds nothing but the year may one day hold Homer's.
+        is_bare = all(value in (raw, None) for value, raw in map(field.read, pages))
+        return replace(field, kind=Kind.TEXT) if is_bare else field
+    changed = replace(field, rules=tuple(_general_rules(name, field, pages)))
+    is_same = all(changed.read(page).value == field.read(page).value for page in pages)
+    return changed if is_same else field
+
+
+def _general_rules(name: str, field: Field, pages: Sequence[Page]) -> Sequence[Rule]:
+    if name == "authors":
+        return [_keeping_commas(rule) for rule in field.rules]
+    if name in ("gtin", "isbn13"):
+        # Newer books have no ISBN-10.
+        return sorted(field.rules, key=lambda rule: not _reads_13_digits(rule, field, pages))
+    if name == "price":
+        # The list price equals the price until there is a sale.
+        return [rule for rule in field.rules if not _names_other_price(rule)]
+    return field.rules
+
+
+def _names_other_price(rule: Rule) -> bool:
+    return any(map(names_other_price, re.findall(r"'([^']*)'", str(rule))))
+
+
+def _keeping_commas(rule: Rule) -> Rule:
+    """The record splits names at commas too, and it knows "Tolkien, J.R.R." for one."""
+    marks = tuple(mark for mark in rule.trim.split if "," not in mark)
+    return replace(rule, trim=replace(rule.trim, split=marks))
+
+
+def _reads_13_digits(rule: Rule, field: Field, pages: Sequence[Page]) -> bool:
+    alone = replace(field, rules=(rule,))
+    return any(re.search(r"97[89](?:\W?\d){10}", alone.read(page).raw) for page in pages)

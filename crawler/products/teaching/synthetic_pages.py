@@ -11,6 +11,7 @@ from crawler.documents.page import Element, Page, squeeze
 from crawler.documents.rows import labelled_rows
 from crawler.extraction.rules import Language, Rule
 from crawler.extraction.wrapper import Field
+from crawler.products.fields import KEY_FIELDS
 from crawler.products.reader.labels import field_named
 from crawler.products.reader.stock import hidden_messages
 from crawler.products.reader.view import View
@@ -19,7 +20,6 @@ from crawler.text.isbn import find_isbns
 SOLD_OUT = "Unavailable"
 
 _DEEPEST_VALUE = 20
-_CODE_FIELDS = ("isbn13", "gtin", "sku", "mpn")
 _HIDES = (
     "@hidden or contains(translate(@style, ' ', ''), 'display:none')"
     " or contains(concat(' ', @class, ' '), ' hidden ')"
@@ -104,7 +104,7 @@ def _copied(page: Page) -> Page:
 
 def _stating_elements(page: Page, has_code: Callable[[str], bool]) -> set[Element]:
     lines = visible_lines(page)
-    rows = (row for row in labelled_rows(lines, field_named) if row.field in _CODE_FIELDS)
+    rows = (row for row in labelled_rows(lines, field_named) if row.field in KEY_FIELDS)
     runs = [run for row in rows for run in row.lines if has_code(row.text)]
     pieces = (piece for run in runs or [line.pieces for line in lines] for piece in run)
     tags = ("h1",) if runs else ("h1", "a")

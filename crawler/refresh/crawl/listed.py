@@ -11,7 +11,6 @@ from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.shop import json_request
 from crawler.catalogue.paging import next_url
 from crawler.catalogue.product_pages import record_on_page
-from crawler.catalogue.records import OFFER, Record, keys_of
 from crawler.documents.json_data import UnreadableJsonError, parse_json
 from crawler.documents.page import Page
 from crawler.documents.urls import product_identity
@@ -20,6 +19,8 @@ from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_api
 from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.network.errors import FetchError
+from crawler.products.fields import OFFER_FIELDS
+from crawler.products.record import Record, keys_of
 from crawler.refresh.crawl.fetch import fetch_again
 from crawler.refresh.verdict import Absence, Ending, announced_absence
 from crawler.store.product_pages import ProductPages, ReadFrom
@@ -84,7 +85,7 @@ class ListedRecords:
     def _note(self, listed: Listed, info: FetchInfo) -> None:
         self._listed.add(product_identity(listed.url))
         for record in listed.records or ():
-            offer = {name: record[name] for name in OFFER}
+            offer = {name: record[name] for name in OFFER_FIELDS}
             self._offers[_name(listed.url, record)] = Relisted(offer, FetchInfo(info.fetched_at, 0))
 
     async def _read_page(self, stored: Mapping[str, Any], source: ReadFrom) -> Relisted | Absence:
@@ -99,7 +100,7 @@ class ListedRecords:
         if (record := record_on_page(answer.page, stored)) is None:
             unclear = Absence(Ending.FAILED, "the page does not show its item")
             return announced_absence(answer.page, stored["url"]) or unclear
-        names = ("price", "currency") if source is ReadFrom.LIST else OFFER
+        names = ("price", "currency") if source is ReadFrom.LIST else OFFER_FIELDS
         return Relisted(
             {name: record[name] for name in names},
             FetchInfo(answer.fetch.fetched_at, answer.fetch.size),

@@ -17,7 +17,7 @@ from crawler.engine.saved_rules import saved_recipe
 from crawler.engine.wrapper_keeper import WrapperKeeper
 from crawler.extraction.subject import PRODUCTS
 from crawler.extraction.teacher import UNCORRECTED, late_corrections, with_followers
-from crawler.products.registry import subject_named
+from crawler.products.subject import subject_named
 from crawler.refresh.crawl.change_recorder import ChangeRecorder
 from crawler.refresh.crawl.fetch import Refetched, fetch_again
 from crawler.refresh.crawl.listed import ListedRecords, Relisted

@@ -13,7 +13,7 @@ from crawler.extraction.subject import BOOKS, PRODUCTS, is_address
 from crawler.lookup.crawl.job import LookupJob
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.outcomes import MISSES
-from crawler.products.registry import subject_named
+from crawler.products.subject import subject_named
 from crawler.refresh.crawl.plan import patience
 from crawler.refresh.verdict import Ending
 from crawler.watches.queries.watch_tasks import open_tasks
