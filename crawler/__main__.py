@@ -1,14 +1,20 @@
-"""The `wrapsmith` script: `scrapy` with this project's settings."""
+"""`python -m crawler`, which a child process runs: `scrapy` with our settings, in any folder."""
 
 import os
+import sys
 
-
-def main() -> None:
-    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawler.settings")
-    from scrapy.cmdline import execute
-
-    execute()
-
+from crawler.engine.child_process import (
+    CHILD_FLAG,
+    SETTINGS_VARIABLE,
+    our_settings_module,
+    run_as_child,
+)
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:2] == [CHILD_FLAG]:
+        run_as_child()
+    else:
+        from scrapy.cmdline import execute
+
+        os.environ.setdefault(SETTINGS_VARIABLE, our_settings_module())
+        execute()

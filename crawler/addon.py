@@ -1,18 +1,23 @@
 """Brings our defaults and components into settings that are the user's."""
 
-from collections.abc import Iterable, Mapping
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from scrapy.settings import BaseSettings
 from scrapy.utils.python import global_object_name
 
+from crawler.engine.child_process import our_settings_module
 from crawler.errors import InputError
 
 # These make a project what it is, so they stay its own.
 _THE_PROJECTS = ("ADDONS", "BOT_NAME", "COMMANDS_MODULE", "SPIDER_MODULES")
 _ASYNCIO_REACTOR = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
+# Times may have a fraction, even where the default is whole.
+_IS_A_TIME = re.compile(r"_(?:DELAY|JITTER|SECONDS|TIMEOUT|WAIT)$|^BACKOFF_")
 
 
 class DownloadTables:
@@ -23,8 +28,7 @@ class DownloadTables:
 
 
 def our_settings() -> dict[str, Any]:
-    # A checkout that is not installed has them at its top level.
-    module = import_module("crawler.settings" if find_spec("crawler.settings") else "settings")
+    module = import_module(our_settings_module())
     return {
         name: value for name, value in vars(module).items() if name.isupper() and name[0] != "_"
     }
@@ -59,6 +63,24 @@ def merge_components(settings: BaseSettings, tables: Iterable[str] | None = None
         named = {key if isinstance(key, str) else global_object_name(key) for key in theirs}
         ours = {key: value for key, value in required[name].items() if key not in named}
         settings.set(name, ours | theirs, settings.getpriority(name) or 0)
+
+
+def check_setting(name: str, value: str, default: object) -> None:
+    """Refuse a value of the wrong type now. Scrapy would, but in the middle of the run."""
+    given = BaseSettings({name: value})
+    read: Callable[[str], float]
+    if isinstance(default, bool):
+        read, kind = given.getbool, "True or False"
+    elif isinstance(default, int) and not _IS_A_TIME.search(name):
+        read, kind = given.getint, f"a whole number, such as {default}"
+    elif isinstance(default, int | float):
+        read, kind = given.getfloat, f"a number, such as {default}"
+    else:
+        return
+    with suppress(ValueError, OverflowError):
+        if math.isfinite(read(name)):
+            return
+    raise InputError(f"must be {kind}, not {value!r}.", argument=name)
 
 
 def check_reactor(settings: BaseSettings) -> None:

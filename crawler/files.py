@@ -16,9 +16,16 @@ def is_stream(path: Path) -> bool:
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
+def open_private(path: Path) -> IO[bytes]:
+    """Create a file that only its owner can read."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+    return path.open("wb")
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` when the block ends well, and else vanishes."""
+def replacing(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
+    """Yield a file that replaces `path` if the block ends well, and is deleted otherwise."""
     if is_stream(path):
         with path.open("wb") as stream:
             yield stream
@@ -27,11 +34,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        with draft.open("wb") as file:
+        with open_private(draft) if private else draft.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if path.is_file():
+        if path.is_file() and not private:
             shutil.copymode(path, draft)
         draft.replace(path)
     finally:

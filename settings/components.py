@@ -29,6 +29,7 @@ EXTENSIONS = {
     "crawler.components.progress.ProgressRecorder": 15,
     "crawler.components.progress.Preview": 20,
     "crawler.components.archive.WarcArchive": 30,
+    "crawler.components.feeds.ResultFeed": 40,
 }
 
 # Each of these two opens a port, and one of them runs any Python that it is sent.

@@ -56,7 +56,7 @@ class JointSpiderLoader:
 
     def list(self) -> builtins.list[str]:
         theirs = self.project.list()
-        return [*theirs, *(_PREFIX * (name in theirs) + name for name in self.our_names())]
+        return [*theirs, *(_PREFIX + name if name in theirs else name for name in self.our_names())]
 
     def our_names(self) -> builtins.list[str]:
         return [] if hidden_by() else self._ours.list()

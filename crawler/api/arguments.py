@@ -34,8 +34,19 @@ def as_cell(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def with_parameter_name(error: InputError, folder: Path) -> InputError:
+    """Return the error with `keys` in place of `-a codes`, or of the table saved in `folder`."""
+    name = error.argument
+    if name and name.startswith("-a "):
+        name = name.removeprefix("-a ")
+        name = _PARAMETERS.get(name, name)
+    elif name and Path(name).parent == folder:
+        name = Path(name).stem
+    return InputError(error.problem, argument=name)
+
+
 def in_pythons_words(message: str) -> str:
-    """The message with `-a retry=yes` as `retry=True`."""
+    """Return a line of the run's advice with `-a retry=yes` as `retry=True`."""
 
     def parameter(found: re.Match[str]) -> str:
         name = _PARAMETERS.get(found[1], found[1])
@@ -49,7 +60,9 @@ def _argument(name: str, value: Any, folder: Path) -> str:
     if isinstance(value, os.PathLike):
         return str(Path(value).expanduser().absolute())
     if isinstance(value, bytes | Mapping):
-        raise InputError(f"{name} must be a list or a file's name, not {type(value).__name__}.")
+        raise InputError(
+            f"must be a list or a file's name, not {type(value).__name__}.", argument=name
+        )
     if isinstance(value, str) or not isinstance(value, Iterable):
         return as_cell(value)
     is_data_frame = hasattr(value, "columns") and hasattr(value, "to_dict")
@@ -57,9 +70,9 @@ def _argument(name: str, value: Any, folder: Path) -> str:
     if entries and all(isinstance(entry, Mapping) for entry in entries):
         return _save_table(entries, folder / f"{name}.csv")
     if any(isinstance(entry, bytes | Mapping | list | tuple) for entry in entries):
-        raise InputError(f"{name} must hold texts or numbers alone, or dicts alone.")
+        raise InputError("must hold texts or numbers alone, or dicts alone.", argument=name)
     if not (texts := list(filter(str.strip, map(as_cell, entries)))):
-        raise InputError(f"{name} is empty.")
+        raise InputError("is empty.", argument=name)
     return (", " if name == "sites" else "\n").join(texts)
 
 

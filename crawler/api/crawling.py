@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from crawler.api.arguments import Listing
-from crawler.api.crawl_call import CrawlCall, Result
+from crawler.api.crawl_call import CrawlCall
+from crawler.engine.child_process import Result
 
 Render = Literal["auto", "always", "never"]
 

@@ -5,25 +5,19 @@ from __future__ import annotations
 import argparse
 import asyncio
 import gc
-import math
-import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from typing import Any
 
+from scrapy import signals
 from scrapy.commands import crawl
-from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.exceptions import UsageError
-from scrapy.settings import BaseSettings
 from scrapy.spiderloader import get_spider_loader
 
-from crawler.addon import check_reactor
+from crawler.addon import check_reactor, check_setting
 from crawler.components.compat import preload_tls
+from crawler.engine.child_process import RESULT_SETTING, ResultFile, chosen_settings
 from crawler.errors import InputError, WrapsmithError
 from crawler.io.outputs.terminal import name_the_program
-
-# Times may have a fraction, even where the default is whole.
-_IS_A_TIME = re.compile(r"_(?:DELAY|JITTER|SECONDS|TIMEOUT|WAIT)$|^BACKOFF_")
 
 
 class CrawlCommand(crawl.Command):
@@ -37,7 +31,10 @@ class CrawlCommand(crawl.Command):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
         for name, _, value in (pair.partition("=") for pair in opts.set):
-            check_setting(name, value, default=self.settings[name])
+            try:
+                check_setting(name, value, default=self.settings[name])
+            except InputError as error:
+                raise UsageError(str(error), print_help=False) from None
         super().process_options(args, opts)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -46,8 +43,12 @@ class CrawlCommand(crawl.Command):
         try:
             self.exitcode = self._crawl(args[0], opts.spargs)
         except WrapsmithError as error:
-            print(f"Error: {error}", file=sys.stderr)
             self.exitcode = error.exit_status
+            assert self.settings is not None
+            if result_path := self.settings[RESULT_SETTING]:
+                ResultFile(result_path).end(error)
+            else:
+                print(f"Error: {error}", file=sys.stderr)
 
     def _describe_spider(self) -> str:
         """The arguments of the spider that the command line names, or else the spiders' names."""
@@ -70,37 +71,36 @@ class CrawlCommand(crawl.Command):
         if hasattr(spider, "argument_model"):
             check_reactor(process.settings)
         crawler = process.create_crawler(spider)
-        run_to_end(process, crawler, arguments)
+        crawler.signals.connect(self._save_settings, signals.spider_opened)
+        crawler.signals.connect(_count_only_new_items, signals.spider_opened)
+        _prepare_interpreter()
+        crawling = process.crawl(crawler, **arguments)
+        process.start()
+        if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
+            crawling.result()  # Raises what kept the crawl from starting.
         if run := getattr(crawler.spider, "run", None):
             return int(run.exit_status)
         return int(process.bootstrap_failed)
 
+    def _save_settings(self, spider: Any) -> None:
+        from crawler.engine.job_settings import save_job_settings
 
-def run_to_end(process: CrawlerProcessBase, crawler: Crawler, arguments: dict[str, str]) -> None:
-    """Run the crawl, or raise what kept it from starting."""
-    _prepare_interpreter()
-    crawling = process.crawl(crawler, **arguments)
-    process.start()
-    if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
-        crawling.result()
+        assert self.settings is not None
+        if hasattr(spider, "argument_model"):
+            run = spider.run
+            try:
+                save_job_settings(run.store.folder, run.job, chosen_settings(self.settings))
+            except WrapsmithError as error:
+                run.abort(error)
 
 
-def check_setting(name: str, value: str, default: object) -> None:
-    """Refuse a value of the wrong type now. Scrapy would, but in the middle of the run."""
-    given = BaseSettings({name: value})
-    read: Callable[[str], float]
-    if isinstance(default, bool):
-        read, kind = given.getbool, "True or False"
-    elif isinstance(default, int) and not _IS_A_TIME.search(name):
-        read, kind = given.getint, f"a whole number, such as {default}"
-    elif isinstance(default, int | float):
-        read, kind = given.getfloat, f"a number, such as {default}"
-    else:
-        return
-    with suppress(ValueError, OverflowError):
-        if math.isfinite(read(name)):
-            return
-    raise UsageError(f"{name} must be {kind}, not {value!r}", print_help=False)
+def _count_only_new_items(spider: Any) -> None:
+    """Raise CLOSESPIDER_ITEMCOUNT by the items that a continued run sends again, or it stalls."""
+    if hasattr(spider, "argument_model") and spider.settings.getint("CLOSESPIDER_ITEMCOUNT"):
+        from scrapy.extensions.closespider import CloseSpider
+
+        if limits := spider.crawler.get_extension(CloseSpider):
+            limits.close_on["itemcount"] += spider.run.items.count_unsent()
 
 
 def _prepare_interpreter() -> None:

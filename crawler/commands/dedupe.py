@@ -42,9 +42,9 @@ class DedupeCommand(PlainCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.cli.blocking_fetch import fetcher
         from crawler.duplicates.methods import method_named
         from crawler.duplicates.queries import Originals
+        from crawler.engine.url_fetcher import UrlFetcher
         from crawler.io.inputs.pages import saved_pages
         from crawler.parallel import map_in_order
         from crawler.store.database import Store
@@ -55,7 +55,7 @@ class DedupeCommand(PlainCommand):
             opts.method or self.settings["DUPLICATES_METHOD"],
             opts.threshold or self.settings["DUPLICATES_THRESHOLD"],
         )
-        pages = saved_pages(args, warn=self.warn, fetch=fetcher(self.settings))
+        pages = saved_pages(args, warn=self.warn, fetch=UrlFetcher(self.settings, args))
         self._duplicates = 0
         # The index is on disk, so that an archive of any size fits.
         with TemporaryDirectory() as folder, Store(Path(folder)) as store:

@@ -31,7 +31,7 @@ class ExtractCommand(PlainCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.cli.blocking_fetch import fetcher
+        from crawler.engine.url_fetcher import UrlFetcher
         from crawler.extraction.wrapper import NEARLY_ALWAYS, load_wrapper
         from crawler.io.inputs.pages import saved_pages
         from crawler.parallel import map_in_order
@@ -39,7 +39,7 @@ class ExtractCommand(PlainCommand):
         if len(args) < 2:
             raise InputError("Name a wrapper and then the pages: extract wrapper.json pages/")
         wrapper = load_wrapper(args[0])
-        fetch = fetcher(self.settings)
+        fetch = UrlFetcher(self.settings, args[1:])
         pages = saved_pages(args[1:], warn=self.warn, fetch=fetch, as_json=wrapper.reads_json)
         tally = _Tally(self.warn)
         count = self.write(tally.records(map_in_order(partial(_extract, wrapper), pages)), opts)

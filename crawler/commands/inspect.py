@@ -27,12 +27,12 @@ class InspectCommand(PlainCommand):
         parser.add_argument("--query", metavar="TEXT", help="the search that the pages answer")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.cli.blocking_fetch import fetcher
+        from crawler.engine.url_fetcher import UrlFetcher
         from crawler.io.inputs.pages import saved_pages
 
         if not args:
             raise InputError("Name the pages to inspect: HTML files, folders, WARC files or URLs.")
-        pages = saved_pages(args, warn=self.warn, fetch=fetcher(self.settings))
+        pages = saved_pages(args, warn=self.warn, fetch=UrlFetcher(self.settings, args))
         rows = ({"page": page.name, **_describe(page.load(), opts.query)} for page in pages)
         self.write(rows if opts.output else map(_shortened, rows), opts)
 

@@ -26,14 +26,14 @@ class KeywordsCommand(PlainCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.cli.blocking_fetch import fetcher
+        from crawler.engine.url_fetcher import UrlFetcher
         from crawler.focused.keywords import check_method, keywords
         from crawler.io.inputs.pages import saved_pages
 
         if not args:
             raise InputError("Name the pages to read: HTML files, folders, WARC files or URLs.")
         check_method(opts.method)
-        pages = saved_pages(args, warn=self.warn, fetch=fetcher(self.settings))
+        pages = saved_pages(args, warn=self.warn, fetch=UrlFetcher(self.settings, args))
         rows = (
             {"page": page.name, "keywords": keywords(page.load(), method=opts.method)}
             for page in pages

@@ -14,9 +14,9 @@ from crawler.io.command import PlainCommand
 
 if TYPE_CHECKING:
     from crawler.documents.page import Page
+    from crawler.engine.url_fetcher import UrlFetcher
     from crawler.extraction.target import Sample
     from crawler.extraction.wrapper import Wrapper
-    from crawler.io.inputs.pages import Fetch
 
 _MAX_UNLABELLED = 50
 _EXAMPLE_LENGTH = 100
@@ -48,7 +48,7 @@ class LearnCommand(PlainCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.cli.blocking_fetch import fetcher
+        from crawler.engine.url_fetcher import UrlFetcher
         from crawler.extraction.induction.learner import induce
         from crawler.extraction.wrapper import save_wrapper
         from crawler.io.inputs.pages import saved_pages
@@ -58,7 +58,7 @@ class LearnCommand(PlainCommand):
             raise InputError("Name the table of samples: learn samples.csv -O wrapper.json")
         if opts.output and Path(opts.output).suffix.lower() != ".json":
             raise InputError(f"A wrapper is JSON, so end {opts.output} in .json.")
-        fetch = fetcher(self.settings)
+        fetch = UrlFetcher(self.settings, args[1 : 1 + _MAX_UNLABELLED])
         samples = read_sample_table(Path(args[0]), fetch)
         others = saved_pages(args[1:], warn=self.warn, fetch=fetch) if args[1:] else iter(())
         unlabelled = [saved.load() for saved in islice(others, _MAX_UNLABELLED)]
@@ -76,13 +76,15 @@ class LearnCommand(PlainCommand):
         self.warn(f"Saved {opts.output}." if opts.output else "Add -O wrapper.json to save it.")
 
 
-def read_sample_table(table: Path, fetch: Fetch | None = None) -> list[Sample]:
+def read_sample_table(table: Path, fetch: UrlFetcher | None = None) -> list[Sample]:
     from crawler.extraction.target import Sample
     from crawler.io.inputs.samples import read_samples
 
     rows = read_samples(table).rows
     if not any("page" in row.facts for row in rows):
         raise InputError(f"{table} needs a column 'page' with the path or URL of each row's page.")
+    if fetch:
+        fetch.expect(row.values.get("page", "") for row in rows)
     samples = []
     for row in rows:
         values = dict(row.facts)
@@ -95,16 +97,15 @@ def read_sample_table(table: Path, fetch: Fetch | None = None) -> list[Sample]:
     return samples
 
 
-def _page(cell: str, folder: Path, fetch: Fetch | None) -> Page:
-    from crawler.io.inputs.pages import saved_pages
+def _page(cell: str, folder: Path, fetch: UrlFetcher | None) -> Page:
+    from crawler.io.inputs.pages import is_url, saved_pages
 
     def refuse(problem: str) -> None:
         raise InputError(problem)
 
     if not cell:
         raise InputError("the page cell is empty.")
-    is_url = cell.lower().startswith(("http://", "https://"))
-    place = cell if is_url else str(folder / cell.replace("\\", "/"))
+    place = cell if is_url(cell) else str(folder / cell.replace("\\", "/"))
     first, *more = islice(saved_pages([place], warn=refuse, fetch=fetch), 2)
     if more:
         raise InputError(f"{cell} holds several pages, and a sample has one.")
@@ -136,5 +137,5 @@ def _report(wrapper: Wrapper) -> Iterator[str]:
             f"confidence {field.confidence:.2f}"
         )
         yield from (f"  {'or' if at else 'rule':<8} {rule}" for at, rule in enumerate(field.rules))
-        is_long = len(field.example) > _EXAMPLE_LENGTH
-        yield f"  example  {field.example[:_EXAMPLE_LENGTH]}{'…' * is_long}"
+        ellipsis = "…" if len(field.example) > _EXAMPLE_LENGTH else ""
+        yield f"  example  {field.example[:_EXAMPLE_LENGTH]}{ellipsis}"

@@ -46,7 +46,7 @@ class ReadCommand(PlainCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.cli.blocking_fetch import fetcher
+        from crawler.engine.url_fetcher import UrlFetcher
         from crawler.io.inputs.pages import pages_and_problems
         from crawler.parallel import map_in_order
 
@@ -56,7 +56,7 @@ class ReadCommand(PlainCommand):
             raise InputError(
                 "--code chooses a variant on a product's page; leave it out for lists."
             )
-        pages = pages_and_problems(args, warn=self.warn, fetch=fetcher(self.settings))
+        pages = pages_and_problems(args, warn=self.warn, fetch=UrlFetcher(self.settings, args))
         if opts.kind == "listing":
             self._write_lists(map_in_order(_list_rows, pages), opts)
             return
@@ -109,5 +109,6 @@ def _row(kind: str, code: str | None, saved: SavedPage | Unusable) -> dict[str, 
 
 def _noting_errors(rows: Iterable[dict[str, Any]], errors: list[str]) -> Iterator[dict[str, Any]]:
     for row in rows:
-        errors += [row["error"]] if "error" in row else []
+        if "error" in row:
+            errors.append(row["error"])
         yield row

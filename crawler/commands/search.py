@@ -89,6 +89,7 @@ def _show(answer: SearchAnswer) -> None:
         pieces = answer.highlighter.pieces(printable(result.snippet))
         console.print(Text(printable(result.entry.title), "bold"))
         console.print(Text(printable(result.entry.url) + others, "cyan"), soft_wrap=True)
-        console.print(Text.assemble(*((text, "yellow" * hit) for text, hit in pieces)), end="\n\n")
+        styled = [(text, "yellow" if is_hit else "") for text, is_hit in pieces]
+        console.print(Text.assemble(*styled), end="\n\n")
     if concepts := ", ".join(concept.text for concept in answer.concepts[:_CONCEPTS_SHOWN]):
         console.print(Text(f"Concepts: {concepts}", "dim"))

@@ -60,14 +60,14 @@ class ServeCommand(PlainCommand):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         # A STORE_URL may hold a password, so the page does not repeat it.
         folders = [one for one in opts.set if one.startswith("STATE_DIR=")]
-        call = [program_name(), *_as_options(folders)]
+        call = [program_name(), *(part for folder in folders for part in ("-s", folder))]
         access = self._access(opts)
-        with web_app(self.settings, call, options=_as_options(opts.set), access=access) as app:
+        with web_app(self.settings, call, access=access) as app:
             server = _listening(app, opts.host, opts.port)
             host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(opts.host, opts.host)
             address = f"{f'[{host}]' if ':' in host else host}:{server.getsockname()[1]}"
             print(f"Open http://{address}/ (Ctrl+C stops it)", flush=True)
-            with app.extensions["schedule"].kept():
+            with app.extensions["schedule"].running():
                 server.run()
 
     def _access(self, opts: argparse.Namespace) -> Access:
@@ -101,7 +101,3 @@ def _listening(app: Flask, host: str, port: int) -> TcpWSGIServer:
         raise InputError(
             f"Cannot use port {port} of {host} ({error.strerror}): choose another with --port."
         ) from error
-
-
-def _as_options(settings: list[str]) -> list[str]:
-    return [part for setting in settings for part in ("-s", setting)]

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import csv
+import json
 import shutil
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
+from itemadapter import ItemAdapter
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.extensions.feedexport import FeedSlot, FileFeedStorage
+from scrapy.extensions.feedexport import FeedSlot, FileFeedStorage, ItemFilter
 
 from crawler.components.compat import GatedFeedExporter
-from crawler.engine.items import QuietDrop
-from crawler.engine.run import run_of
+from crawler.engine.child_process import PICKLING_ERRORS, RESULT_SETTING, ResultFile
+from crawler.engine.items import ITEM_KEY, QuietDrop
+from crawler.engine.run import Run, run_of
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import is_stream, replacing
 from crawler.io.outputs.appending import CsvAppender, UnfitTableError
@@ -38,6 +43,7 @@ class StagedFileStorage(FileFeedStorage):
         self.target = Path(self.path)
         # Scrapy would log a failure with its traceback, and carry on.
         self.on_failure: Callable[[Exception], None] | None = None
+        self.is_stored = False
 
     def open(self, spider: Spider) -> IO[bytes]:
         if is_stream(self.target):
@@ -62,6 +68,8 @@ class StagedFileStorage(FileFeedStorage):
             if self.on_failure is None:
                 raise
             self.on_failure(error)
+        else:
+            self.is_stored = True
 
     def _publish(self, file: IO[bytes]) -> None:
         with file, replacing(self.target) as feed:
@@ -81,6 +89,68 @@ class StagedFileStorage(FileFeedStorage):
         return self.target.is_file() and self.target.stat().st_size > 0
 
 
+class _Write(NamedTuple):
+    """One write of a run's items to a local file."""
+
+    run_started_at: float
+    feed: str  # its URI, with any placeholders
+    file: str
+    size: int  # of the file afterwards
+    appended: bool
+    keys: list[str]
+
+
+class _WriteLog:
+    """Remembers which items an unfinished run has put in which file.
+
+    A continued run sends all its items again, and `-o` must not append them twice.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._path = run.store.folder / "jobs" / f"{run.job}.feeds.jsonl"
+
+    def add(self, slot: FeedSlot, target: Path, keys: list[str]) -> None:
+        file, size = str(target.resolve()), target.stat().st_size
+        appended = not slot.feed_options.get("overwrite")
+        write = _Write(self._run.started_at, slot.uri_template, file, size, appended, keys)
+        self._path.parent.mkdir(exist_ok=True)
+        with self._path.open("a") as log:
+            log.write(f"\n{json.dumps(write)}")
+
+    def writes_to(self, slot: FeedSlot, target: Path) -> list[_Write]:
+        """Return the run's writes that the file still holds, or the files of a feed in batches."""
+        lines = self._path.read_bytes().splitlines() if self._path.exists() else []
+        by_file: dict[str, list[_Write]] = defaultdict(list)
+        for line in lines:
+            with suppress(ValueError, TypeError):  # A kill may have left half a line.
+                write = _Write(*json.loads(line))
+                if write.run_started_at == self._run.started_at and Path(write.file).is_file():
+                    if not write.appended:
+                        by_file[write.file].clear()
+                    by_file[write.file].append(write)
+        own = by_file[str(target.resolve())]
+        if not (own and slot.feed_options["batch_item_count"]):
+            return own
+        writes = (write for writes in by_file.values() for write in writes)
+        return [write for write in writes if write.feed == slot.uri_template]
+
+    def delete(self) -> None:
+        with suppress(OSError):
+            self._path.unlink()
+
+
+class _SkippingFilter(ItemFilter):
+    """A feed's own filter, which also skips the items with these keys."""
+
+    def __init__(self, own: ItemFilter, keys: set[str]) -> None:
+        super().__init__(None)
+        self._own, self._keys = own, keys
+
+    def accepts(self, item: Any) -> bool:
+        return ITEM_KEY.get() not in self._keys and self._own.accepts(item)
+
+
 class RunFeedExporter(GatedFeedExporter):
     """Stops the run when a feed cannot be written, and keeps a failed run's feed to itself."""
 
@@ -93,7 +163,10 @@ class RunFeedExporter(GatedFeedExporter):
             raise
         self._run = run_of(crawler)
         self._dropped = 0
+        self._write_log = _WriteLog(self._run)
+        self._keys_in: dict[FeedSlot, list[str]] = defaultdict(list)
         crawler.signals.connect(self._note_drop, signals.item_dropped)
+        crawler.signals.connect(self._forget_writes, signals.engine_stopped)
 
     def open_spider(self, spider: Spider) -> None:
         try:
@@ -103,6 +176,7 @@ class RunFeedExporter(GatedFeedExporter):
         for slot in self.slots:
             if isinstance(slot.storage, StagedFileStorage):
                 try:
+                    self._skip_written_items(slot, slot.storage)
                     slot.storage.check(spider)
                 except (OSError, LookupError, TypeError, ValueError) as error:
                     self._fail(slot.uri, error)
@@ -121,12 +195,14 @@ class RunFeedExporter(GatedFeedExporter):
         await super().close_spider(spider)
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
+        counts = {slot: slot.itemcount for slot in self.slots}
         try:
             super().item_scraped(item, spider)
-        except (
-            Exception
-        ) as error:  # Scrapy would log it, and go on with a feed that lacks the item.
+        except Exception as error:  # Scrapy would go on with a feed that lacks the item.
             self._fail(", ".join(slot.uri for slot in self.slots), error)
+        for slot, count in counts.items():
+            if slot.itemcount > count:
+                self._keys_in[slot].append(ITEM_KEY.get())
 
     async def close_feed(self, slot: FeedSlot, store: Callable[[], Awaitable[None]]) -> None:
         if not self._is_fit_to_publish(slot):
@@ -139,10 +215,32 @@ class RunFeedExporter(GatedFeedExporter):
         failures = f"feedexport/failed_count/{type(slot.storage).__name__}"
         try:
             await store()
+            self._note_write(slot)
         except Exception as error:  # An exporter may be the user's, and raise anything.
             self._fail(slot.uri, error)
         if self.crawler.stats.get_value(failures):
             self._fail(slot.uri, "the log has the reason")
+
+    def _skip_written_items(self, slot: FeedSlot, storage: StagedFileStorage) -> None:
+        """Keep `-o` from appending what an earlier start of this run has put in the file."""
+        if slot.feed_options.get("overwrite") or not storage.has_content():
+            return
+        if not (writes := self._write_log.writes_to(slot, storage.target)):
+            return
+        if slot.format not in _WHOLE_DOCUMENTS:
+            written = {key for write in writes for key in write.keys}
+            slot.filter = self.filters[slot.uri_template] = _SkippingFilter(slot.filter, written)
+        elif writes[-1].size == storage.target.stat().st_size:
+            storage.write_mode = "wb"  # It holds nothing but this run's items.
+
+    def _note_write(self, slot: FeedSlot) -> None:
+        storage, keys = slot.storage, self._keys_in.pop(slot, [])
+        if isinstance(storage, StagedFileStorage) and storage.is_stored and storage.has_content():
+            self._write_log.add(slot, storage.target, keys)
+
+    def _forget_writes(self) -> None:
+        if self._run.complete:
+            self._write_log.delete()
 
     def _is_fit_to_publish(self, slot: FeedSlot) -> bool:
         run = self._run
@@ -151,20 +249,26 @@ class RunFeedExporter(GatedFeedExporter):
             return True
         if run.error or not (run.complete or run.stopped_by_limit):
             return False
-        storage = slot.storage
-        would_lose = run.report.is_partial and slot.feed_options.get("overwrite")
-        if slot.itemcount and would_lose and isinstance(storage, StagedFileStorage):
-            if is_kept := storage.has_content():
-                export = f"`{program_name()} export records --run {run.id}` has this run's"
-                run.tell(f"A site failed, so {storage.target.name} is left as it was; {export}.")
-            return not is_kept
-        if slot.itemcount or (run.complete and (run.report.empty_is_news or not run.troubled)):
-            return True
         if not isinstance(slot.storage, StagedFileStorage):
+            return bool(slot.itemcount) or self._is_empty_an_answer()
+        if slot.storage.has_content() and (why := self._why_keep(slot, slot.storage.target.name)):
+            run.tell(why)
             return False
-        if is_kept := slot.storage.has_content():
-            run.tell(f"This run gave no item, so {slot.storage.target.name} is left as it was.")
-        return not is_kept
+        return True
+
+    def _why_keep(self, slot: FeedSlot, name: str) -> str | None:
+        """Return why the file that is there is better than this run's feed, if it is."""
+        run = self._run
+        if slot.itemcount and run.report.is_partial and slot.feed_options.get("overwrite"):
+            export = f"`{program_name()} export records --run {run.id}` has this run's"
+            return f"A site failed, so {name} is left as it was; {export}."
+        if not (slot.itemcount or self._is_empty_an_answer()):
+            return f"This run gave no item, so {name} is left as it was."
+        return None
+
+    def _is_empty_an_answer(self) -> bool:
+        run = self._run
+        return run.complete and (run.report.empty_is_news or not run.troubled)
 
     def _note_drop(self, exception: BaseException) -> None:
         self._dropped += not isinstance(exception, QuietDrop)
@@ -172,3 +276,44 @@ class RunFeedExporter(GatedFeedExporter):
     def _fail(self, uri: str, cause: Exception | str) -> None:
         reason = getattr(cause, "strerror", None) or cause
         self._run.abort(WrapsmithError(f"Cannot write the feed {uri}: {reason}."))
+
+
+class ResultFeed:
+    """Writes the `ResultFile` for a caller that waits: the items as the feeds get them."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        if not (path := crawler.settings[RESULT_SETTING]):
+            raise NotConfigured
+        self._run = run_of(crawler)
+        self._file = ResultFile(path)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> ResultFeed:
+        feed = cls(crawler)
+        crawler.signals.connect(feed._add_record, signals.item_scraped)
+        crawler.signals.connect(feed._add_outcomes, signals.spider_closed)
+        crawler.signals.connect(feed._end, signals.engine_stopped)
+        return feed
+
+    def _add_record(self, item: Any) -> None:
+        try:
+            self._file.add("record", ItemAdapter(item).asdict())
+        except PICKLING_ERRORS as error:
+            reason = f"A pipeline gave an item that cannot be returned: {error}."
+            self._run.abort(WrapsmithError(reason))
+        except WrapsmithError as error:
+            self._run.abort(error)
+
+    def _add_outcomes(self, spider: Any) -> None:
+        try:
+            for outcome in spider.outcomes():
+                self._file.add("outcome", outcome)
+        except WrapsmithError as error:
+            self._run.abort(error)
+
+    def _end(self) -> None:
+        run = self._run
+        if run.error or run.complete or run.stopped_by_limit:
+            self._file.end(run.error)
+        else:
+            self._file.end(WrapsmithError("The crawl was stopped. The same call continues it."))

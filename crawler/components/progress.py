@@ -12,6 +12,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from crawler.engine.child_process import RESULT_SETTING
 from crawler.engine.run import run_of
 from crawler.errors import WrapsmithError
 from crawler.io.outputs.rows import print_table
@@ -100,7 +101,8 @@ class Preview:
     """With no feed, shows the first items and the command that exports them all."""
 
     def __init__(self, crawler: Crawler) -> None:
-        if crawler.settings["FEEDS"] or not crawler.settings.getbool("LOG_ENABLED"):
+        settings = crawler.settings
+        if settings["FEEDS"] or settings[RESULT_SETTING] or not settings.getbool("LOG_ENABLED"):
             raise NotConfigured
         self._run = run_of(crawler)
         self._spider: Any = crawler.spider

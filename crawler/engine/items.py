@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -23,6 +24,8 @@ from crawler.store.database import Store
 from crawler.store.runs import RunItems
 
 CONTEXT = "_crawl"
+# The key of the item that this task takes through the pipelines, however they change the item.
+ITEM_KEY: ContextVar[str] = ContextVar("item_key", default="")
 # A slow pipeline behind the store holds the crawl up once it has this many items.
 _MOST_IN_PIPELINES = 1000
 
@@ -82,7 +85,7 @@ class ItemSender:
         fate = asyncio.get_running_loop().create_future()
         self._sent[ticket] = _Sent(item, key, page, commit, fate)
         lost = DropItem("a pipeline did not hand it on")
-        self._start(item, response).add_done_callback(lambda _: self._settle(ticket, lost))
+        self._start(key, item, response).add_done_callback(lambda _: self._settle(ticket, lost))
         reason: BaseException | None = await fate
         if isinstance(reason, WrapsmithError):
             raise reason
@@ -94,7 +97,7 @@ class ItemSender:
         for key, item in self._stored:
             if key not in self._keys:
                 self._keys.add(key)
-                self._start(item, None)
+                self._start(key, item, None)
                 await self._fewer_than(_MOST_IN_PIPELINES)
 
     def count_unsent(self) -> int:
@@ -138,7 +141,8 @@ class ItemSender:
         assert failure.value is not None
         self.dropped(item, failure.value)
 
-    def _start(self, item: Item, response: Response | None) -> asyncio.Task[None]:
+    def _start(self, key: str, item: Item, response: Response | None) -> asyncio.Task[None]:
+        ITEM_KEY.set(key)
         task = self._start_item(item, response)
         self._in_pipelines.add(task)
         task.add_done_callback(self._in_pipelines.discard)

@@ -15,7 +15,6 @@ from werkzeug.exceptions import HTTPException, SecurityError
 
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import MEGABYTE
-from crawler.store.database import state_folder
 from crawler.watches.receivers import service_name
 from crawler.web import (
     alerts,
@@ -59,21 +58,17 @@ def web_app(
     settings: Mapping[Any, Any],
     call: Sequence[str] = ("scrapy",),
     *,
-    options: Sequence[str] = (),
     access: Access | None = None,
 ) -> Iterator[Flask]:
-    """Build the application.
-
-    `call` begins each command that its pages suggest, and `options` end each that they start.
-    """
+    """Build the application. `call` begins each command that its pages suggest."""
     app = Flask(__name__, static_folder=None, template_folder=None)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_loader = FunctionLoader(lambda name: _text("templates", name))
     app.jinja_env.filters.update(display.FILTERS)
-    for function in (demo.link_to, period_in_words, runs.continuing, runs.standing, service_name):
+    for function in (demo.link_to, period_in_words, runs.run_state, service_name):
         app.jinja_env.filters[function.__name__] = function
     app.jinja_env.globals.update(display.GLOBALS, largest_upload=LARGEST_UPLOAD)
-    launcher, sheets = Launcher(state_folder(settings), options), Sheets()
+    launcher, sheets = Launcher(settings), Sheets()
     schedule = Schedule(settings, launcher, sheets)
     app.extensions.update(launcher=launcher, sheets=sheets, schedule=schedule)
     guard(app, access or Access())

@@ -13,6 +13,7 @@ from crawler.refresh.queries.bookmarks import (
 )
 from crawler.search.queries.index_source import ask_index
 from crawler.web.launcher import launcher
+from crawler.web.schedule import refresh_now
 from crawler.web.submissions import Notice, Undo, go_back, go_to
 from crawler.web.visit import page_number, store
 
@@ -43,4 +44,4 @@ def change() -> Response:
 
 @pages.post("/bookmarks/refresh")
 def refresh() -> Response:
-    return go_to(f"/starting/{launcher().crawl('refresh', {})}")
+    return go_to(f"/starting/{refresh_now(launcher())}")

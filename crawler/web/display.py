@@ -133,11 +133,6 @@ def command(arguments: str) -> str:
     return f"{program} {arguments} {shlex.join(options)}".strip()
 
 
-def crawl_arguments(spider: str, arguments: Mapping[str, str]) -> str:
-    named = (part for name, value in arguments.items() for part in ("-a", f"{name}={value}"))
-    return shlex.join(["crawl", spider, *named])
-
-
 def columns_of(rows: Iterable[Mapping[str, Any]]) -> list[str]:
     """The fields that hold something."""
     filled: dict[str, bool] = {}
@@ -153,7 +148,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     **{
         function.__name__: function
         for function in (
-            *(ago, as_text, columns_of, counted, crawl_arguments, duration, element_id, label),
+            *(ago, as_text, columns_of, counted, duration, element_id, label),
             *(moment, money, run_title, shop_name, short_url, web_address, worded),
         )
     },

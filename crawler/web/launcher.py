@@ -4,104 +4,113 @@ from __future__ import annotations
 
 import os
 import secrets
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from flask import current_app
 
+from crawler.engine.child_process import ChildProcess, chosen_settings, crawl_command, last_message
+from crawler.engine.job_settings import JobSettings
 from crawler.errors import InputError, WrapsmithError
+from crawler.store.database import state_folder
 
 MOST_AT_ONCE = 4
 _LOGS_KEPT = 200
 _SECONDS_TO_START = 120
+_SQLITE = "sqlite:///"
 
 
 class Launcher:
     """Owns the processes that this server has started. Each has an id, which its run keeps."""
 
-    def __init__(self, state_folder: Path, options: Sequence[str]) -> None:
-        self._logs = state_folder / "logs"
-        self._options = options
-        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+    def __init__(self, settings: Mapping[Any, Any]) -> None:
+        self._logs = state_folder(settings) / "logs"
+        self._settings = chosen_settings(settings) | _store_settings(settings)
+        self._processes: dict[str, ChildProcess] = {}
         self._commands: dict[str, Sequence[str]] = {}
         self._lock = threading.Lock()
 
     @property
     def has_room(self) -> bool:
-        return len(self._going()) < MOST_AT_ONCE
+        return len(self._running()) < MOST_AT_ONCE
 
-    def crawl(self, spider: str, arguments: Mapping[str, str]) -> str:
-        """Start a crawl and return its id: that of the same crawl, if it is still going."""
-        named = (part for name, value in arguments.items() for part in ("-a", f"{name}={value}"))
-        command = ["crawl", spider, *named]
+    def crawl(
+        self, spider: str, arguments: Mapping[str, str], earlier: JobSettings | None = None
+    ) -> str:
+        """Start a crawl and return its id, or the id of the same crawl if that is still running.
+
+        The settings of an `earlier` start of the job count before the server's.
+        """
+        command = crawl_command(spider, arguments)
+        saved, left_out, folder = earlier or JobSettings({}, [], None)
+        if missing := [name for name in left_out if name not in self._settings]:
+            raise InputError(
+                f"This run was started with {', '.join(missing)}, which may hold a secret and so "
+                "was not saved. Repeat the command or call that started it, or give that setting "
+                "to `serve` with -s."
+            )
         with self._lock:
-            for launch in self._going():
+            for launch in self._running():
                 if self._commands[launch] == command:
                     return launch
             if not self.has_room:
                 raise InputError(
                     f"{MOST_AT_ONCE} crawls are going already. Wait for one, or stop it under Runs."
                 )
-            launch = f"web-{secrets.token_hex(8)}"
-            self._processes[launch] = self._start(launch, [*command, "-a", f"_job={launch}"])
+            launch = _new_id()
+            self._processes[launch] = ChildProcess(
+                [*command, "-a", f"_job={launch}"],
+                self._settings | saved,
+                self._log(launch),
+                folder=folder,
+            )
             self._commands[launch] = command
         return launch
 
     def call(self, *command: str) -> None:
         """Run a short command to its end."""
-        launch = f"web-{secrets.token_hex(8)}"
-        if self._start(launch, command).wait():
-            raise WrapsmithError(self._last_words(launch))
+        log = self._log(_new_id())
+        if ChildProcess(command, self._settings, log).wait():
+            raise WrapsmithError(last_message(log))
 
     def failure(self, launch: str) -> str | None:
-        """Why a process made no run, or None while it still may."""
-        if process := self._processes.get(launch):
-            return None if process.poll() is None else self._last_words(launch)
-        # An earlier server started it.
+        """Return why a process made no run, or None while it still may."""
         log = self._log(launch)
+        if process := self._processes.get(launch):
+            return None if process.is_running else last_message(log)
+        # An earlier server started it.
         is_young = log.exists() and time.time() - log.stat().st_mtime < _SECONDS_TO_START
-        return None if is_young and not log.stat().st_size else self._last_words(launch)
+        return None if is_young and not log.stat().st_size else last_message(log)
 
     def tidy(self) -> None:
         """Reap the processes that have ended, and remove all but the latest logs."""
         with self._lock:
-            self._going()
+            self._running()
             for log in sorted(self._logs.glob("web-*.log"), key=os.path.getmtime)[:-_LOGS_KEPT]:
                 log.unlink(missing_ok=True)
                 self._processes.pop(log.stem, None)
                 self._commands.pop(log.stem, None)
 
-    def _going(self) -> list[str]:
-        return [launch for launch, one in list(self._processes.items()) if one.poll() is None]
-
-    def _start(self, launch: str, command: Sequence[str]) -> subprocess.Popen[bytes]:
-        name, *arguments = command  # Its own settings come last, and so count.
-        try:
-            self._logs.mkdir(parents=True, exist_ok=True)
-            with self._log(launch).open("wb") as log:
-                return subprocess.Popen(
-                    [sys.executable, "-P", "-m", "crawler", name, *self._options, *arguments],
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    stderr=log,
-                    # Scrapy has put the project's folder on the path.
-                    env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONUTF8": "1"},
-                    start_new_session=True,  # Ctrl-C in the server's terminal is not for it.
-                )
-        except OSError as error:
-            raise WrapsmithError(f"Cannot start the crawl: {error.strerror}.") from error
+    def _running(self) -> list[str]:
+        return [launch for launch, child in list(self._processes.items()) if child.is_running]
 
     def _log(self, launch: str) -> Path:
         return self._logs / f"{launch}.log"
 
-    def _last_words(self, launch: str) -> str:
-        log = self._log(launch)
-        lines = log.read_text("utf-8", "replace").strip().splitlines() if log.exists() else []
-        return lines[-1].removeprefix("Error: ") if lines else "It ended before it could begin."
+
+def _new_id() -> str:
+    return f"web-{secrets.token_hex(8)}"
+
+
+def _store_settings(settings: Mapping[Any, Any]) -> dict[str, Any]:
+    """Return the settings that lead to the server's store from any working folder."""
+    url = settings["STORE_URL"]
+    if url and url.startswith(_SQLITE):
+        url = _SQLITE + str(Path(url.removeprefix(_SQLITE)).absolute())
+    return {"STATE_DIR": state_folder(settings).absolute(), "STORE_URL": url}
 
 
 def launcher() -> Launcher:

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import shlex
+from contextlib import suppress
+
 from flask import Blueprint, abort, render_template
 from werkzeug import Response
 
-from crawler.errors import InputError
+from crawler.engine.child_process import crawl_command
+from crawler.engine.job_settings import load_job_settings
+from crawler.errors import InputError, WrapsmithError
 from crawler.exports import LOOKUP_SPIDERS
 from crawler.store.database import AnyRow
 from crawler.store.liveness import ask_to_stop, is_running
@@ -17,7 +22,7 @@ from crawler.web.queries.overview import change_list
 from crawler.web.queries.runs import run_items, run_list
 from crawler.web.submissions import go_back, go_to
 from crawler.web.uploads import upload_at
-from crawler.web.visit import argument, page_number, store
+from crawler.web.visit import argument, folder, page_number, store
 
 pages = Blueprint("runs", __name__)
 
@@ -44,7 +49,7 @@ def list_argument(run: AnyRow) -> str | None:
     return next(filter(None, map(run.arguments.get, names)), None)
 
 
-def standing(run: AnyRow) -> str:
+def run_state(run: AnyRow) -> str:
     if is_running(store(), run):
         return "stopping" if run.stop_asked_at else "running"
     if run.state == "unfinished":
@@ -54,9 +59,17 @@ def standing(run: AnyRow) -> str:
     return "abandoned"
 
 
-def continuing(run: AnyRow) -> dict[str, str]:
-    """The arguments that take the run up again. With `fresh` it would start over."""
+def _arguments_to_continue(run: AnyRow) -> dict[str, str]:
+    """Return the arguments that continue the run. With `fresh` it would start over."""
     return {name: value for name, value in run.arguments.items() if name != "fresh"}
+
+
+def _command_of(run: AnyRow) -> str:
+    """Return the command line that continues the run, with its saved settings and feeds."""
+    options = []
+    with suppress(WrapsmithError):  # Continue says why they cannot be read.
+        options = load_job_settings(folder(), run.job).as_options()
+    return shlex.join([*crawl_command(run.spider, _arguments_to_continue(run)), *options])
 
 
 @pages.get("/runs")
@@ -67,7 +80,7 @@ def listing() -> str:
 @pages.get(_RUN)
 def one(number: int) -> str:
     run = run_numbered(number)
-    state = standing(run)  # first: a run that ends in between must reload the page
+    state = run_state(run)  # first: a run that ends in between must reload the page
     outcomes = Outcomes(store(), run)
     is_lookup = outcomes.are_of_lines
     kind, meaning = _RESULTS.get(run.spider, _LOOKUP_RESULTS)
@@ -94,6 +107,7 @@ def one(number: int) -> str:
         harvest=outcomes.harvest and harvest_chart(outcomes.harvest),
         meaning=_LOOKUP_RESULTS[1] if is_lookup else meaning,
         is_lookup=is_lookup,
+        command_line=_command_of(run),
         listed=listed,
         upload=listed and upload_at(listed),
     )
@@ -106,9 +120,10 @@ def stop(number: int) -> Response:
 
 
 @pages.post(f"{_RUN}/continue")
-def take_up(number: int) -> Response:
+def continue_run(number: int) -> Response:
     """Continue the run or, if it has finished, do its job again."""
     run = run_numbered(number)
     if is_running(store(), run):
         return go_back()
-    return go_to(f"/starting/{launcher().crawl(run.spider, continuing(run))}")
+    earlier = load_job_settings(folder(), run.job)
+    return go_to(f"/starting/{launcher().crawl(run.spider, _arguments_to_continue(run), earlier)}")

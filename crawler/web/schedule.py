@@ -37,7 +37,9 @@ class WatchTimes(NamedTuple):
     @property
     def activity(self) -> str:
         """What a page has to follow, if anything."""
-        return "running" if self.is_running else "due" * self.is_due
+        if self.is_running:
+            return "running"
+        return "due" if self.is_due else ""
 
 
 def times_of(store: Store, watch: Watch) -> WatchTimes:
@@ -50,7 +52,12 @@ def times_of(store: Store, watch: Watch) -> WatchTimes:
 
 
 def check_now(launcher: Launcher, name: str) -> str:
-    return launcher.crawl("refresh", {"watch": name, "all": "yes"})
+    return refresh_now(launcher, watch=name, all="yes")
+
+
+def refresh_now(launcher: Launcher, **arguments: str) -> str:
+    """Start a new refresh. To continue a stopped one would skip the pages that it visited then."""
+    return launcher.crawl("refresh", arguments | {"fresh": "yes"})
 
 
 class Schedule:
@@ -64,9 +71,9 @@ class Schedule:
         self._complaint = ""
 
     @contextmanager
-    def kept(self) -> Iterator[None]:
+    def running(self) -> Iterator[None]:
         leaving = threading.Event()
-        threading.Thread(target=self._keep, args=(leaving,), daemon=True).start()
+        threading.Thread(target=self._tick_regularly, args=(leaving,), daemon=True).start()
         try:
             yield
         finally:
@@ -88,7 +95,7 @@ class Schedule:
                 elif not running:
                     self._sheets.prepare(store, watch)
 
-    def _keep(self, leaving: threading.Event) -> None:
+    def _tick_regularly(self, leaving: threading.Event) -> None:
         while not leaving.is_set():
             try:
                 self.tick(time.time())

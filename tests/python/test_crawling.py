@@ -5,6 +5,9 @@ import logging
 import signal
 import subprocess
 import sys
+import time
+from fractions import Fraction
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -54,6 +57,46 @@ def test_an_address_needs_no_site(serve, settings):
     address = site.url + shop.path_of(shop.books[1])
     (record,) = wrapsmith.lookup([address], settings=settings).records
     assert (record["url"], record["price"]) == (address, shop.books[1]["price"])
+
+
+OWN_PIPELINE = """
+import fractions, pathlib
+class Own:
+    @classmethod
+    def from_crawler(cls, crawler):
+        cls.token = crawler.settings["OWN_TOKEN"]
+        return cls()
+    def process_item(self, item):
+        print("a pipeline prints")
+        command_line = pathlib.Path("/proc/self/cmdline").read_text()
+        return {"third": fractions.Fraction(1, 3), "token": self.token, "call": command_line}
+"""
+
+
+def test_a_notebook_gets_a_counter_and_what_its_own_pipeline_returns(
+    serve, settings, tmp_path, monkeypatch, capsys
+):
+    (tmp_path / "own_pipeline.py").write_text(OWN_PIPELINE)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "ipykernel", None)
+    pipelines = {import_module("own_pipeline").Own: 300}
+    shop, shown = Shop(size=2), []
+
+    def held_until_counted(asked):
+        deadline = time.monotonic() + 60
+        while "of 2 done" not in "".join(shown) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return shop(asked)
+
+    monkeypatch.setattr(sys.stderr, "write", shown.append)
+    own = {"ITEM_PIPELINES": pipelines, "OWN_TOKEN": "hunter2", "ROBOTSTXT_TIMEOUT": 60}
+    site = serve(held_until_counted)
+    result = wrapsmith.lookup([isbn(0), isbn(1)], site.url, settings=settings | own)
+    assert [(one["third"], one["token"]) for one in result.records] == [
+        (Fraction(1, 3), "hunter2")
+    ] * 2
+    assert "hunter2" not in result.records[0]["call"]
+    assert {"\r0 of 2 done", "a pipeline prints"} <= set(shown)
 
 
 def test_a_catalogue_has_an_outcome_for_each_shop(serve, settings):
@@ -122,8 +165,10 @@ def test_ctrl_c_raises_in_the_caller_once_the_run_has_ended_cleanly(serve, tmp_p
 )
 def test_a_wrong_call_is_an_input_error(call, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(wrapsmith.InputError, match=message):
+    with pytest.raises(wrapsmith.InputError, match=message) as raised:
         wrapsmith.lookup(**call)
+    if message.startswith("^"):
+        assert raised.value.argument == message[1:].split()[0]
 
 
 @pytest.mark.parametrize(

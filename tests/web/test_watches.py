@@ -110,7 +110,7 @@ def test_a_refused_form_keeps_what_was_typed_but_for_the_receiver(tmp_path, star
     watch = watch_in(tmp_path)
     assert (watch.when, watch.every) == ("drop:10%", 6)
     assert watch.shops == [("quill.test", "https://quill.test/", "Quill", True)]
-    assert started == [("refresh", {"watch": "Ours", "all": "yes"})]
+    assert started == [("refresh", {"watch": "Ours", "all": "yes", "fresh": "yes"})]
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_bookmarks_are_refreshed_from_their_page(tmp_path, started):
     with visiting(tmp_path) as client:
         found = page(client, send(client, "/bookmarks", add="http://a.test/", back="/bookmarks"))
         send(client, found.xpath("//form[button='Refresh now']/@action").get())
-    assert started == [("refresh", {})]
+    assert started == [("refresh", {"fresh": "yes"})]
 
 
 def test_undo_brings_back_a_deleted_profile_whole(tmp_path):
@@ -217,7 +217,7 @@ def test_a_watch_is_checked_when_its_period_is_over_unless_it_is_paused(own, sta
     send(own, "/watches", name="rivals", do="resume")
     for _ in range(2):
         tick(time.time() + 25 * hour)
-    assert started == [("refresh", {"watch": "rivals", "all": "yes"})]
+    assert started == [("refresh", {"watch": "rivals", "all": "yes", "fresh": "yes"})]
 
 
 def test_settings_that_are_saved_untouched_stay_as_they_were(own, tmp_path):

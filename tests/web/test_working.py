@@ -173,4 +173,8 @@ def test_the_server_checks_a_watch_that_is_due_and_says_why_a_crawl_did_not_star
         expect(phone.get_by_role("alert")).to_contain_text("list.txt: no such file")
         phone.goto(f"{address}/watches")
         expect(phone.get_by_text("Checked just now")).to_be_visible()
-    assert wrapsmith.rows("export", "runs")[0]["arguments"] == {"watch": "due", "all": "yes"}
+    assert wrapsmith.rows("export", "runs")[0]["arguments"] == {
+        "watch": "due",
+        "all": "yes",
+        "fresh": "yes",
+    }

@@ -96,9 +96,9 @@ def pages_and_problems(
 def _checked(arguments: Iterable[str], fetch: Fetch | None) -> list[str]:
     arguments = list(arguments)
     for argument in arguments:
-        if not _is_url(argument) and not os.path.exists(argument):  # noqa: PTH110 (never raises)
+        if not is_url(argument) and not os.path.exists(argument):  # noqa: PTH110 (never raises)
             raise no_such_file(argument)
-        if _is_url(argument) and fetch is None:
+        if is_url(argument) and fetch is None:
             raise InputError(f"{argument} cannot be fetched here: save the page and name the file.")
     return arguments
 
@@ -155,7 +155,7 @@ def _report(problems: list[str], warn: _Warn) -> None:
 
 
 def _pages(argument: str, warn: _Warn, fetch: Fetch | None, as_json: bool) -> Iterable[SavedPage]:
-    if fetch and _is_url(argument):
+    if fetch and is_url(argument):
         url, body, content_type = fetch(argument)
         return [SavedPage(argument, body, url, content_type)]
     if Path(argument).is_dir():
@@ -204,7 +204,7 @@ def _file_pages(path: str, warn: _Warn) -> Iterator[SavedPage]:
         yield SavedPage(path, body)
 
 
-def _is_url(argument: str) -> bool:
+def is_url(argument: str) -> bool:
     return argument.lower().startswith(("http://", "https://"))
 
 

@@ -1,7 +1,7 @@
 import pytest
 from scrapy.settings import Settings
 
-from crawler.cli.blocking_fetch import fetcher
+from crawler.engine.url_fetcher import UrlFetcher
 from crawler.errors import InputError, WrapsmithError
 from tests.network.crawling import QUICK
 from tests.serving import Reply, redirect, serving
@@ -29,8 +29,9 @@ def site():
 
 
 @pytest.fixture(scope="module")
-def fetch():
-    return fetcher(project_settings(DOWNLOAD_MAXSIZE=1000))
+def fetch(site):
+    urls = [site.url + path for path in ("/moved", "/private", "/missing", "/paper", "/large")]
+    return UrlFetcher(project_settings(DOWNLOAD_MAXSIZE=1000), urls)
 
 
 def test_a_page_comes_with_its_final_url_and_type(fetch, site):
@@ -56,4 +57,29 @@ def test_a_failure_is_one_sentence(fetch, site, path, reason):
 
 def test_a_missing_cookie_file_is_the_users_to_put_right(site, tmp_path):
     with pytest.raises(InputError, match="absent"):
-        fetcher(project_settings(COOKIES_FILE=str(tmp_path / "absent.txt")))(f"{site.url}/page")
+        UrlFetcher(project_settings(COOKIES_FILE=str(tmp_path / "absent.txt")))(f"{site.url}/page")
+
+
+def test_a_command_gets_its_pages_in_one_crawl_and_past_a_question_about_cookies(wrapsmith, serve):
+    question = (
+        "<title>Cookies</title><p>We use cookies.</p><form action=/consent method=post>"
+        "<button name=choice value=all>Accept all</button>"
+        "<button name=choice value=none>Reject all</button></form>"
+    )
+
+    def answer(asked):
+        if asked.path == "/consent":
+            return Reply("Thank you", headers={"Set-Cookie": "asked=yes; Path=/"})
+        if asked.path == "/robots.txt":
+            return None
+        if "asked=yes" not in asked.headers.get("Cookie", ""):
+            return question
+        page = f"<title>Café</title><p>{asked.path[1:]}".encode("cp1252")
+        return Reply(page, headers={"Content-Type": "text/html; charset=cp1252"})
+
+    site = serve(answer)
+    urls = [f"{site.url}/{word}" for word in ("harbour", "orchard", "harbour")]
+    rows = wrapsmith.rows("keywords", *urls)
+    assert [set(row["keywords"]) for row in rows] == [{"café", url.split("/")[-1]} for url in urls]
+    assert site.paths.count("/robots.txt") == 1
+    assert [path.name for path in wrapsmith.folder.iterdir()] == ["rows.jsonl"]

@@ -1,1 +1,0 @@
-"""What the commands share. Scrapy takes every module of `commands` for a command."""
