@@ -29,11 +29,11 @@ AUTOTHROTTLE_START_DELAY = 0.05
 AUTOTHROTTLE_TARGET_CONCURRENCY = 2.0
 AUTOTHROTTLE_MAX_DELAY = 15
 # The class that spaces each site's requests.
-SITE_TURNS = "crawler.network.rate_limit.LocalRateLimit"
+SITE_TURNS = "crawler.network.sites.LocalRateLimit"
 
 # Four tries span 3.5 seconds: enough for a hiccup, and a site that is down is soon known.
 RETRY_TIMES = 3
-RETRY_HTTP_CODES = [408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524]
+RETRY_HTTP_CODES = [408, 429, 430, 500, 502, 503, 504, 520, 521, 522, 523, 524]
 # The spider reports what failed.
 RETRY_GIVE_UP_LOG_LEVEL = "INFO"
 # A failure pauses its site for this many seconds, doubling up to the second figure.
@@ -73,7 +73,7 @@ BROWSER_PAGES = 4
 BROWSER_SETTLE_SECONDS = 8
 
 DOWNLOADER = f"{_NETWORK}.downloader.PoliteDownloader"
-SCHEDULER_PRIORITY_QUEUE = f"{_NETWORK}.queue.SiteQueue"
+SCHEDULER_PRIORITY_QUEUE = f"{_NETWORK}.downloader.SiteQueue"
 
 # Each of ours stands where the stock one that it replaces stood.
 DOWNLOADER_MIDDLEWARES = {
@@ -81,11 +81,11 @@ DOWNLOADER_MIDDLEWARES = {
     f"{_NETWORK}.robots.RobotsMiddleware": 100,
     f"{_STOCK}.retry.RetryMiddleware": None,
     f"{_STOCK}.redirect.MetaRefreshMiddleware": None,
-    f"{_NETWORK}.redirects.MetaRefreshMiddleware": 580,
+    f"{_NETWORK}.responses.MetaRefreshMiddleware": 580,
     f"{_STOCK}.httpcompression.HttpCompressionMiddleware": None,
-    f"{_NETWORK}.content.ContentMiddleware": 590,
+    f"{_NETWORK}.responses.ContentMiddleware": 590,
     f"{_STOCK}.redirect.RedirectMiddleware": None,
-    f"{_NETWORK}.redirects.RedirectMiddleware": 600,
+    f"{_NETWORK}.responses.RedirectMiddleware": 600,
     # Ahead of redirects on the way back, since a redirect shows that its site is alive.
     f"{_NETWORK}.retry.BackOffMiddleware": 650,
     f"{_STOCK}.cookies.CookiesMiddleware": None,

@@ -18,7 +18,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from crawler.errors import InputError, WrapsmithError
-from crawler.network.rate_limit import LocalRateLimit
+from crawler.network.sites import LocalRateLimit
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from crawler.engine.page_loader import StoppedError
 from crawler.engine.run import Run
 from crawler.navigation.consent import asks_only_for_consent, least_consent
 from crawler.network.errors import ClosingError, FetchError, StatusError, fetch_error_of, page_of
-from crawler.network.fetch_info import fetch_info
+from crawler.network.responses import fetch_info
 from crawler.network.sites import Site, downloader_of
 from crawler.outcomes import Outcome
 from crawler.store.records import FetchInfo

@@ -21,9 +21,15 @@ from crawler.errors import WrapsmithError
 from crawler.navigation.consent import asks_only_for_consent, least_consent
 from crawler.navigation.page_types.blocking_pages import wall_of
 from crawler.navigation.page_types.needs_rendering import needs_browser
-from crawler.network.errors import FetchError, StatusError, WallError, fetch_error_of, page_of
-from crawler.network.faults import network_fault
-from crawler.network.fetch_info import fetch_info
+from crawler.network.errors import (
+    FetchError,
+    StatusError,
+    WallError,
+    fetch_error_of,
+    network_fault,
+    page_of,
+)
+from crawler.network.responses import fetch_info
 from crawler.network.sites import Site, downloader_of
 from crawler.outcomes import Outcome
 from crawler.store.records import FetchInfo

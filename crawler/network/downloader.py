@@ -17,14 +17,14 @@ from scrapy.core.downloader import Slot
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
+from scrapy.pqueues import DownloaderAwarePriorityQueue
 from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.internet.defer import Deferred
 
 from crawler.components.compat import QueuelessDownloader, is_closing, wake_engine
 from crawler.documents.urls import site_of
 from crawler.network.errors import ClosingError, RequestError, SiteGivenUpError
-from crawler.network.rate_limit import LocalRateLimit
-from crawler.network.sites import Site
+from crawler.network.sites import LocalRateLimit, Site, downloader_of
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -169,3 +169,22 @@ class PoliteDownloader(QueuelessDownloader):
 def _leave(result: T, site: Site) -> T:
     site.taken -= 1
     return result
+
+
+class SiteQueue(DownloaderAwarePriorityQueue):
+    """Serves the least busy site that has room for a request. The engine asks again in time."""
+
+    def pop(self) -> Request | None:
+        downloader = downloader_of(self.crawler)
+        sites = {name: downloader.site(name) for name in self.pqueues}
+        with_room = [name for name, site in sites.items() if site.taken < site.concurrency]
+        if not with_room:
+            return None
+        name = min(with_room, key=lambda name: sites[name].taken)
+        queue = self.pqueues.pop(name)
+        request = queue.pop()
+        if len(queue):
+            self.pqueues[name] = queue  # Now last, so that equally busy sites alternate.
+        else:
+            queue.close()
+        return request

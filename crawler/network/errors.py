@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from enum import StrEnum
 
+from OpenSSL import SSL
 from scrapy import exceptions
+from scrapy.core.downloader.handlers.http11 import TunnelError
 from scrapy.http import Response, TextResponse
 from scrapy.spidermiddlewares.httperror import HttpError
+from service_identity import VerificationError
+from twisted.internet.error import ConnectError, ConnectionClosed
+from twisted.web.client import ResponseFailed
 
 from crawler.documents.page import MAX_DEPTH, Page
-from crawler.network.faults import network_fault
 from crawler.outcomes import Outcome
 
-REFUSALS = frozenset({401, 403, 429, 451})
+SECURITY_REJECTION = 430  # Shopify's own status
+REFUSALS = frozenset({401, 403, 429, SECURITY_REJECTION, 451})
 _BINARY_TYPE = re.compile(
     rb"\s*(?:image|audio|video|font|model|binary)/"
     rb"|\s*application/(?![^;]*(?:html|\bxml\b|json|gzip|script|php))",
@@ -21,6 +28,8 @@ _BINARY_TYPE = re.compile(
 # Servers call whatever they do not know application/octet-stream.
 _TEXT_SUFFIXES = (".txt", ".xml", ".xml.gz", ".txt.gz", ".rss", ".json", ".html", ".htm")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1f]")
+# pyOpenSSL has one class for all errors, and gives OpenSSL's reason by this name alone.
+_VERIFY_FAILED = "certificate verify failed"
 
 
 class RequestError(exceptions.IgnoreRequest):
@@ -97,6 +106,14 @@ def fetch_error_of(error: BaseException | Response) -> RequestError:
     return FetchError(Outcome.FAILED, detail)
 
 
+def firewall_challenge(response: Response) -> WallError | None:
+    """Return the error for a challenge of AWS WAF. Its status, 202 or 405, does not show it."""
+    if (response.headers.get("x-amzn-waf-action") or b"").lower() not in (b"challenge", b"captcha"):
+        return None
+    detail = f"the site's firewall asks for proof of a human visitor (HTTP {response.status})"
+    return WallError(Outcome.BLOCKED, detail)
+
+
 def page_of(response: Response) -> Page:
     """The parsed page. Raises FetchError for binary data and for nesting past the limit."""
     if not isinstance(response, TextResponse) or is_binary(response):
@@ -126,3 +143,56 @@ def binary_error(response: Response) -> FetchError:
     return FetchError(
         Outcome.FAILED, f"the address gives {kind[0] if kind else 'binary data'}, not a page"
     )
+
+
+class NetworkFault(StrEnum):
+    """What went wrong with a download. The value is the wording for the user."""
+
+    UNKNOWN_HOST = "the host name was not found"
+    REFUSED = "the connection was refused"
+    TIMEOUT = "the site took too long to answer"
+    TOO_LARGE = "the page is larger than DOWNLOAD_MAXSIZE allows"
+    CUT_SHORT = "the connection broke in the middle of the page"
+    PROXY_REFUSED = "the proxy refused the connection"
+    UNTRUSTED = "the certificate is not trusted"
+    NO_TLS = "no secure connection could be set up"
+    NOT_HTTP = "the answer was not HTTP"
+    NO_ANSWER = "the connection was closed without an answer"
+    UNREACHABLE = "the site could not be reached"
+
+
+# The first that matches counts.
+_FAULTS = {
+    exceptions.CannotResolveHostError: NetworkFault.UNKNOWN_HOST,
+    exceptions.DownloadConnectionRefusedError: NetworkFault.REFUSED,
+    exceptions.DownloadTimeoutError: NetworkFault.TIMEOUT,
+    exceptions.DownloadCancelledError: NetworkFault.TOO_LARGE,
+    exceptions.ResponseDataLossError: NetworkFault.CUT_SHORT,
+    TunnelError: NetworkFault.PROXY_REFUSED,
+    VerificationError: NetworkFault.UNTRUSTED,
+    ConnectionClosed: NetworkFault.NO_ANSWER,
+    ResponseFailed: NetworkFault.NOT_HTTP,  # The connection held, so it was the parser that failed.
+    exceptions.DownloadFailedError: NetworkFault.NO_ANSWER,
+    ConnectError: NetworkFault.UNREACHABLE,
+    ConnectionError: NetworkFault.UNREACHABLE,
+}
+
+
+def network_fault(error: BaseException) -> NetworkFault | None:
+    """The fault behind an error, or None if the error is not the network's."""
+    causes = list(_causes(error))
+    for cause in causes:
+        if isinstance(cause, SSL.Error):
+            return NetworkFault.UNTRUSTED if _VERIFY_FAILED in str(cause) else NetworkFault.NO_TLS
+    for kind, fault in _FAULTS.items():
+        if any(isinstance(cause, kind) for cause in causes):
+            return fault
+    return None
+
+
+def _causes(error: BaseException) -> Iterator[BaseException]:
+    yield error
+    for failure in getattr(error, "reasons", ()):
+        yield from _causes(failure.value)
+    if error.__cause__:
+        yield from _causes(error.__cause__)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import dataclass, field
+from email.utils import mktime_tz, parsedate_tz
 from time import time
 from typing import Self
 
@@ -13,22 +15,84 @@ from scrapy.http import Response
 from scrapy.utils.misc import load_object
 
 from crawler.documents.urls import site_of
-from crawler.network.backoff import BackoffPolicy, Streak, retry_after
 from crawler.network.errors import (
     REFUSALS,
+    SECURITY_REJECTION,
     FetchError,
+    NetworkFault,
     RequestError,
     UnreachableError,
     fetch_error_of,
+    firewall_challenge,
+    network_fault,
 )
-from crawler.network.faults import NetworkFault, network_fault
 from crawler.network.sites import downloader_of
 from crawler.outcomes import Outcome
 
 logger = logging.getLogger(__name__)
-
 # A certificate will be no better the next time, and each timeout is a long wait.
 _MOST_RETRIES = {NetworkFault.UNTRUSTED: 0, NetworkFault.TIMEOUT: 1}
+
+
+@dataclass(frozen=True)
+class BackoffPolicy:
+    """How long a failing site is paused, and after how many pages and seconds it is given up."""
+
+    first_pause: float
+    longest_pause: float
+    pages: int
+    seconds: float
+
+
+@dataclass
+class Streak:
+    """A site's failures since its last good answer."""
+
+    policy: BackoffPolicy
+    started: float
+    pages: set[object] = field(default_factory=set)
+    rounds: int = 0
+    round_ends: float = 0
+
+    def add(self, page: object) -> bool:
+        """Count a failed page, and return whether it is new to the streak."""
+        known = page in self.pages
+        self.pages.add(page)
+        return not known
+
+    def back_off(self, now: float, *, new_page: bool, retries: int) -> float:
+        """The seconds to pause. Requests that fail together double the pause only once."""
+        if new_page and now >= self.round_ends:
+            self.rounds += 1
+        doublings = min(max(self.rounds - 1, retries), 32)
+        pause = min(self.policy.first_pause * 2.0**doublings, self.policy.longest_pause)
+        self.round_ends = max(self.round_ends, now + pause)
+        return pause
+
+    def is_hopeless(self, now: float, *, by_firewall: bool = False) -> bool:
+        """Whether enough pages have failed for long enough, or three times as many in any time.
+
+        A firewall does not relent, so its refusals need not last long.
+        """
+        long_enough = by_firewall or now - self.started >= self.policy.seconds
+        return len(self.pages) >= self.policy.pages * (1 if long_enough else 3)
+
+
+def retry_after(header: str, now: float, server_date: str = "") -> float:
+    """The seconds that a Retry-After header asks for. A date is read by the server's own clock."""
+    try:
+        seconds = float(header)
+    except ValueError:
+        seconds = (_timestamp(header) or 0) - (_timestamp(server_date) or now)
+    return seconds if seconds > 0 else 0
+
+
+def _timestamp(date: str) -> float | None:
+    try:
+        parts = parsedate_tz(date)
+        return mktime_tz(parts) if parts else None
+    except (ValueError, OverflowError, IndexError):
+        return None
 
 
 class BackOffMiddleware:
@@ -60,16 +124,20 @@ class BackOffMiddleware:
     def process_response(self, request: Request, response: Response) -> Request | Response:
         site = site_of(request.url)
         self.answered.add(site)
-        passing = response.status in self.statuses
-        if not passing and response.status not in REFUSALS:
+        challenge = firewall_challenge(response)
+        may_pass = response.status in self.statuses
+        if not (challenge or may_pass or response.status in REFUSALS):
             self.streaks.pop(site, None)
             return response
-        error = fetch_error_of(response.replace(request=None))
-        self._count(request, error, back_off=passing)
-        if not passing:
-            return response
+        error = challenge or fetch_error_of(response.replace(request=None))
+        by_firewall = challenge is not None or response.status == SECURITY_REJECTION
+        self._count(request, error, back_off=may_pass or by_firewall, by_firewall=by_firewall)
         self._honour_retry_after(site, response, error)
-        return self._retry(request, error, self.retries) or response
+        if challenge:
+            raise challenge
+        if may_pass:
+            return self._retry(request, error, self.retries) or response
+        return response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if isinstance(exception, RequestError):
@@ -94,12 +162,14 @@ class BackOffMiddleware:
             raise error
         raise downloader_of(self.crawler).give_up(site, error)
 
-    def _count(self, request: Request, error: RequestError, *, back_off: bool) -> None:
+    def _count(
+        self, request: Request, error: RequestError, *, back_off: bool, by_firewall: bool = False
+    ) -> None:
         site, now = site_of(request.url), time()
         downloader = downloader_of(self.crawler)
         streak = self.streaks.setdefault(site, Streak(self.policy, now))
         new_page = streak.add((request.url, request.body, repr(request.meta.get("type_into"))))
-        if streak.is_hopeless(now):
+        if streak.is_hopeless(now, by_firewall=by_firewall):
             detail = f"{error.detail}, on {len(streak.pages)} pages in a row"
             raise downloader.give_up(site, FetchError(error.outcome, detail))
         if back_off:
@@ -118,7 +188,8 @@ class BackOffMiddleware:
         if seconds > self.longest_wait:
             detail = f"{error.detail}, and the site asks for a wait of {seconds:,.0f} seconds"
             raise downloader.give_up(site, FetchError(Outcome.BLOCKED, detail))
-        downloader.rate_limit.pause(site, seconds)
+        if seconds:
+            downloader.rate_limit.pause(site, seconds)
 
     def _retry(self, request: Request, error: RequestError, retries: int) -> Request | None:
         if request.meta.get("dont_retry"):

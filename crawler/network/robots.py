@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from typing import Self
 from urllib.parse import urlsplit
 
+from protego import Protego
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured, StopDownload
 from scrapy.http import Headers
 from scrapy.http.request import NO_CALLBACK
+from scrapy.robotstxt import RobotParser
 from scrapy.utils.httpobj import urlparse_cached
+from scrapy.utils.misc import build_from_crawler, load_object
+from scrapy.utils.python import to_unicode
 
 from crawler.components.compat import has_own_proxy
 from crawler.documents.urls import site_of
 from crawler.network.errors import (
+    SECURITY_REJECTION,
     ClosingError,
     FetchError,
     RequestError,
@@ -23,13 +29,49 @@ from crawler.network.errors import (
     UnreachableError,
     fetch_error_of,
 )
-from crawler.network.robots_rules import RobotsRules
 from crawler.network.sites import downloader_of
 from crawler.outcomes import Outcome
 
+_GROUP = re.compile(r"(?:^|\r)[ \t]*user[- ]?agent[ \t]*:?[ \t]*([^#\r\n]+)", re.I | re.M)
 # RFC 9309 asks for at least 500 KiB to be read.
 _MAX_BYTES = 512 * 1024
 _RECEIVED = "robotstxt_bytes"
+
+
+class RobotsRules(RobotParser):
+    """Asks the parser that ROBOTSTXT_PARSER names, and adds `sitemaps` to its interface."""
+
+    def __init__(self, parser: RobotParser, body: bytes) -> None:
+        self._parser = parser
+        self._text = body.decode("utf-8-sig", errors="ignore")
+        self._groups = {product_token(name): name.strip() for name in _GROUP.findall(self._text)}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, robotstxt_body: bytes) -> Self:
+        chosen = load_object(crawler.settings["ROBOTSTXT_PARSER"])
+        return cls(build_from_crawler(chosen, crawler, robotstxt_body), robotstxt_body)
+
+    @property
+    def sitemaps(self) -> list[str]:
+        return list(Protego.parse(self._text).sitemaps)
+
+    def allowed(self, url: str | bytes, user_agent: str | bytes) -> bool:
+        return self._parser.allowed(url, self._group_of(user_agent))
+
+    def crawl_delay(self, user_agent: str | bytes) -> float | None:
+        return self._parser.crawl_delay(self._group_of(user_agent))
+
+    def _group_of(self, user_agent: str | bytes) -> str:
+        """The parsers match any part of the name that they get, such as `es` in an address."""
+        return self._groups.get(product_token(to_unicode(user_agent)), "*")
+
+
+def product_token(user_agent: str) -> str:
+    """Return the name by which robots.txt addresses the agent: `wrapsmith` for `Wrapsmith/1.0`."""
+    name = re.split(r"(?i)\(compatible;", user_agent, maxsplit=1)[-1]
+    token = re.search(r"[\w-]+", name)
+    return token[0].lower() if token else "*"
+
 
 # The rules; None where there are none; or why they could not be read.
 Verdict = RobotsRules | RequestError | None
@@ -100,7 +142,7 @@ class RobotsMiddleware:
             # A file that loops, cannot be unpacked or leads somewhere refused counts as absent.
             stops = UnreachableError | ClosingError | SiteGivenUpError
             return error if isinstance(error, stops) else None
-        if response.status >= 500 or response.status == 429:
+        if response.status >= 500 or response.status in (429, SECURITY_REJECTION):
             refusal = fetch_error_of(response)
             detail = f"robots.txt could not be read ({refusal.detail})"
             return downloader_of(self.crawler).give_up(

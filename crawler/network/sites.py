@@ -1,4 +1,4 @@
-"""What a crawl may ask of the downloader about each site."""
+"""What the downloader knows of each site, and when the site may next be asked."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from time import time
 from typing import Protocol, cast
 
 from scrapy import Request
@@ -13,7 +14,33 @@ from scrapy.core.downloader import Slot
 from scrapy.crawler import Crawler
 
 from crawler.network.errors import RequestError, SiteGivenUpError
-from crawler.network.rate_limit import LocalRateLimit
+
+
+class LocalRateLimit:
+    """Spaces the requests of one process. Owns the time of each site's next request.
+
+    The SITE_TURNS setting names the class. A replacement may have a `from_crawler`, and must
+    answer fast.
+    """
+
+    def __init__(self) -> None:
+        self._next: dict[str, float] = {}
+
+    def reserve(self, site: str, gap: float) -> float:
+        """Allow a request now and the next after `gap`, and return 0; or the seconds to wait."""
+        now = time()
+        if (wait := self.ready_at(site) - now) > 0:
+            return wait
+        self._next[site] = now + gap
+        return 0
+
+    def pause(self, site: str, seconds: float) -> None:
+        """Allow no request for at least this long."""
+        self._next[site] = max(self.ready_at(site), time() + seconds)
+
+    def ready_at(self, site: str) -> float:
+        """The Unix time from which the next request is allowed."""
+        return self._next.get(site, 0)
 
 
 @dataclass(slots=True)
@@ -32,7 +59,7 @@ class Site:
 
 
 class SiteDownloader(Protocol):
-    """The part of `components.network.downloader` that crawls and middlewares use."""
+    """The part of `PoliteDownloader` that crawls and middlewares use."""
 
     slots: dict[str, Slot]
     rate_limit: LocalRateLimit

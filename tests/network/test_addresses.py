@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.network.addresses import Scope, may_reach, scope_of
+from crawler.network.guard import Scope, may_reach, scope_of
 
 PUBLIC, PRIVATE, LOOPBACK, LINK_LOCAL = Scope
 SPELLINGS = {

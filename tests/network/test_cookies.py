@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from crawler.errors import InputError
-from crawler.network.cookie_file import belongs_to, read_cookies
+from crawler.network.cookies import belongs_to, read_cookies
 from tests.conftest import PROJECT
 from tests.network.crawling import crawl, step
 from tests.serving import Reply, redirect

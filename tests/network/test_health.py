@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.network.backoff import BackoffPolicy, Streak, retry_after
-from crawler.network.rate_limit import LocalRateLimit
+from crawler.network.retry import BackoffPolicy, Streak, retry_after
+from crawler.network.sites import LocalRateLimit
 
 POLICY = BackoffPolicy(first_pause=0.5, longest_pause=16, pages=8, seconds=30)
 NOON = 1_000_036_800  # Sun, 09 Sep 2001 12:00:00 GMT

@@ -6,12 +6,16 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
+from scrapy.robotstxt import ProtegoRobotParser
 
-from crawler.network.rate_limit import LocalRateLimit
+from crawler.network.robots import RobotsRules
+from crawler.network.sites import LocalRateLimit
 from tests.network.crawling import crawl, crawling, step, steps_for
 from tests.serving import Reply, redirect, serving
+from tests.shops import Shop, isbns
 
 PATHS = [f"/{number}" for number in range(40)]
+FIREWALL = "the site's firewall asks for proof of a human visitor"
 
 
 class NotedRateLimit(LocalRateLimit):
@@ -27,6 +31,10 @@ class NotedRateLimit(LocalRateLimit):
 
 def with_robots(robots, page="fine"):
     return lambda asked: robots if asked.path == "/robots.txt" else page
+
+
+def challenge(status, action):
+    return Reply("<p>Wait</p>", status, {"x-amzn-waf-action": action, "Retry-After": 5})
 
 
 def busy_once():
@@ -64,6 +72,10 @@ def run():
         "closed today": with_robots(None, Reply(status=503, headers={"Retry-After": 86400})),
         "refusing": with_robots(None, Reply(status=429)),
         "forbidding": with_robots(None, Reply(status=403)),
+        "rejecting": with_robots(None, Reply(status=430, headers={"Retry-After": 9})),
+        "robots rejected": with_robots(Reply(status=430)),
+        "challenging": with_robots(None, challenge(202, "challenge")),
+        "captcha": lambda asked: challenge(405, "captcha"),
         "patchy": lambda asked: Reply(status=500) if asked.path in PATHS[:5] else "fine",
         "crowd": crowd,
     }
@@ -96,10 +108,46 @@ def test_robots_txt_is_read_once_and_obeyed_after_a_redirect_too(run):
     assert sorted(run.sites["ruled"].paths) == sorted(["/robots.txt", *PATHS[1:]])
 
 
+@pytest.mark.parametrize(
+    ("agent", "group", "applies"),
+    [
+        ("wrapsmith (you@example.es)", "es", False),
+        ("wrapsmith/1.0 (+https://example.org/bot)", "bot", False),
+        ("wrapsmith/1.0", "wrap", False),
+        ("wrapsmith/1.0", "wrapsmith-news", False),
+        ("wrapsmith (you@example.es)", "WrapSmith # us", True),
+        ("wrapsmith/1.0", "wrapsmith/0.9", True),
+        ("Mozilla/5.0 (compatible; Ternbot/2.1)", "ternbot", True),
+        ("Mozilla/5.0 (compatible; Ternbot/2.1)", "Mozilla", False),
+    ],
+)
+def test_a_group_applies_only_to_its_product_token(agent, group, applies):
+    body = f"User-agent: {group}\nDisallow: /a\nCrawl-delay: 9\n\nUser-agent: *\nDisallow: /b"
+    rules = RobotsRules(ProtegoRobotParser(body.encode(), None), body.encode())
+    allowed = [rules.allowed(f"http://shop.test/{path}", agent) for path in "ab"]
+    assert allowed == [not applies, applies]
+    assert rules.crawl_delay(agent) == (9 if applies else None)
+
+
+@pytest.mark.parametrize(
+    "refusal", [Reply(status=430), Reply("", 202, {"x-amzn-waf-action": "challenge"})]
+)
+@pytest.mark.parametrize("open_paths", [["/robots.txt"], ["/robots.txt", "/"]])
+def test_a_look_up_behind_a_firewall_is_blocked(wrapsmith, serve, refusal, open_paths):
+    shop = Shop()
+    site = serve(lambda asked: shop(asked) if asked.path in open_paths else refusal)
+    quick = ("-s", "BACKOFF_START=0.01", "-s", "BACKOFF_MAX=0.02")
+    wrapsmith.crawl("bookstore", *quick, isbns=isbns(range(30)), site=site.url, status=1)
+    assert {row["outcome"] for row in wrapsmith.rows("export", "outcomes")} == {"blocked"}
+    assert len(site.asked) <= 35
+
+
 def test_the_waits_that_a_site_asks_for(run):
     assert run.results[f"gap {run.sites['ruled'].name}"] == 3
     assert run.results[f"gap {run.sites['crowd'].name}"] == 0
     assert f"pause {run.sites['busy'].name} 7" in run.results
+    assert f"pause {run.sites['rejecting'].name} 9" in run.results
+    assert f"pause {run.sites['challenging'].name} 5" in run.results
 
 
 @pytest.mark.parametrize(
@@ -110,6 +158,10 @@ def test_the_waits_that_a_site_asks_for(run):
         ("closed today", "blocked", "HTTP 503, and the site asks for a wait of 86,400 seconds", 5),
         ("refusing", "blocked", "HTTP 429, on 24 pages in a row", 30),
         ("forbidding", "blocked", "HTTP 403, on 24 pages in a row", 30),
+        ("rejecting", "blocked", "HTTP 430, on 8 pages in a row", 14),
+        ("robots rejected", "blocked", "robots.txt could not be read (HTTP 430 after 4 tries)", 1),
+        ("challenging", "blocked", f"{FIREWALL} (HTTP 202), on 8 pages in a row", 14),
+        ("captcha", "blocked", f"{FIREWALL} (HTTP 405), on 8 pages in a row", 14),
     ],
 )
 def test_sites_that_are_given_up(run, name, outcome, detail, most_pages):

@@ -16,7 +16,7 @@ from crawler.catalogue.sitemaps import Sitemap, absolute_urls, read_sitemap
 from crawler.documents.urls import canonical_url, site_of, steps_of, url_template
 from crawler.navigation.url_shapes import is_worth_a_request
 from crawler.network.errors import FetchError
-from crawler.network.robots_rules import RobotsRules
+from crawler.network.robots import RobotsRules
 
 NAME = "its sitemap"
 _NAMES_PRODUCTS = re.compile(r"produ[ck]t(?![-_]?(?:cat|tag|brand))|item|artikel|book", re.I)

@@ -21,10 +21,8 @@ from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler  # type: i
 
 from crawler.components.compat import close_playwright_context, demote_warnings, launch_playwright
 from crawler.network.browser.chromium import Check, Chromium
-from crawler.network.browser.cookies import BrowserCookies
-from crawler.network.browser.visit import BrowserVisit
-from crawler.network.errors import FetchError, RequestError
-from crawler.network.faults import NetworkFault
+from crawler.network.browser.visit import BrowserCookies, BrowserVisit
+from crawler.network.errors import FetchError, NetworkFault, RequestError
 from crawler.network.sites import downloader_of
 from crawler.outcomes import Outcome
 
