@@ -30,8 +30,8 @@ from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wa
 from crawler.navigation.page_types.notices import is_not_found
 from crawler.navigation.url_shapes import is_worth_a_request
 from crawler.network.errors import ClosingError, FetchError, binary_error, fetch_error_of, page_of
-from crawler.network.fetch_info import fetch_info
-from crawler.network.robots_rules import RobotsRules
+from crawler.network.responses import fetch_info
+from crawler.network.robots import RobotsRules
 from crawler.outcomes import Outcome
 from crawler.store.pages import ITEM_FIELDS, Pages, StoredPage, record_columns, save_rubric
 
