@@ -9,6 +9,7 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any, Self, TypeVar
 
 from redis import ConnectionError, Redis, RedisError, ResponseError, TimeoutError
@@ -24,6 +25,7 @@ T = TypeVar("T")
 
 OUTAGE_SECONDS = 60
 _SECONDS_PER_BID = 0.2
+_SECONDS_PER_RETRY = 0.5
 _OLDEST_REDIS = (6, 2)  # for LPOP with a count
 # Keys of a crawl that nobody finishes leave Redis by themselves.
 KEY_LIFETIME = 24 * 3600
@@ -41,6 +43,10 @@ if redis.call('PTTL', KEYS[1]) < tonumber(ARGV[1]) then
 end
 return 0
 """
+
+
+class RedisOutageError(Exception):
+    """Redis cannot be reached, but may soon be back."""
 
 
 class Cluster:
@@ -77,20 +83,25 @@ class Cluster:
     def key(self, name: str) -> str:
         return f"{self._prefix}:{name}"
 
-    def patiently(self, action: Callable[[], T]) -> T:
-        """Do something with Redis, waiting out a short outage."""
-        give_up_at = time.monotonic() + OUTAGE_SECONDS
-        while True:
-            try:
-                return action()
-            except (ConnectionError, TimeoutError) as error:
-                self._note_outage()
-                if time.monotonic() > give_up_at or self._leaving.is_set():
-                    self._leaving.set()
-                    raise _explain(error) from error
-                time.sleep(0.5)
-            except RedisError as error:
+    def attempt(self, action: Callable[[], T]) -> T:
+        """Do something with Redis. Raises RedisOutageError if it is worth trying again later."""
+        try:
+            return action()
+        except (ConnectionError, TimeoutError) as error:
+            self._note_outage()
+            if time.monotonic() > self._last_beat + OUTAGE_SECONDS or self._leaving.is_set():
+                self._leaving.set()
                 raise _explain(error) from error
+            raise RedisOutageError from error
+        except RedisError as error:
+            raise _explain(error) from error
+
+    def patiently(self, action: Callable[[], T]) -> T:
+        """Do something with Redis, and block for as long as a short outage lasts."""
+        while True:
+            with suppress(RedisOutageError):
+                return self.attempt(action)
+            time.sleep(_SECONDS_PER_RETRY)
 
     def try_to_lead(self, name: str) -> Lock | None:
         """Take a lease, which ends by itself soon after its worker dies."""
@@ -171,6 +182,7 @@ class Cluster:
         members = {name.decode() for name in alive}
         self.losses += bool(expired or self.members - members)
         self.members = members
+        self._last_beat = time.monotonic()
 
     def _renew(self, lease: Lock) -> None:
         try:
@@ -203,18 +215,19 @@ class SharedRateLimit(LocalRateLimit):
     def reserve(self, site: str, gap: float) -> float:
         if (known_wait := self.ready_at(site) - time.time()) > 0:
             return known_wait
-        milliseconds = self._cluster.patiently(
-            lambda: self._reserve([_rate_limit_key(site)], [round(gap * 1000)])
-        )
-        wait = int(milliseconds) / 1000
+        ask = partial(self._reserve, [_rate_limit_key(site)], [round(gap * 1000)])
+        try:
+            wait = int(self._cluster.attempt(ask)) / 1000
+        except RedisOutageError:
+            wait = _SECONDS_PER_RETRY
         super().pause(site, wait or gap)
         return wait
 
     def pause(self, site: str, seconds: float) -> None:
         super().pause(site, seconds)
-        self._cluster.patiently(
-            lambda: self._pause([_rate_limit_key(site)], [round(seconds * 1000) + 1])
-        )
+        tell = partial(self._pause, [_rate_limit_key(site)], [round(seconds * 1000) + 1])
+        with suppress(RedisOutageError):  # The pause then binds this worker alone.
+            self._cluster.attempt(tell)
 
 
 def _rate_limit_key(site: str) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 
 from scrapy import Request
 
-from crawler.cluster.cluster import KEY_LIFETIME, Cluster
+from crawler.cluster.cluster import KEY_LIFETIME, Cluster, RedisOutageError
 from crawler.components.compat import wake_engine
 from crawler.engine.run import Run
 from crawler.focused.crawl.frontier import Frontier
@@ -43,7 +43,11 @@ class SharedFrontier(Frontier):
         return super().budget_left if self.budget is None else self.budget - self._taken
 
     def take(self, pick: SitePick) -> None:
-        rows = self.queue.claim_granted(pick.site, pick.room, pick.floor, self._grant)
+        try:
+            rows = self.queue.claim_granted(pick.site, pick.room, pick.floor, self._grant)
+        except RedisOutageError:
+            self.sites.set_head(pick.site, None)  # until `keep_in_step` reads the queue again
+            return
         held = len(self.claims)
         self._hand_over(pick, rows)
         self._taken += len(self.claims) - held
@@ -91,12 +95,12 @@ class SharedFrontier(Frontier):
         if self.budget is None:
             return wanted
         cluster, key = self._cluster, self._taken_key
-        at_most: Any = cluster.patiently(lambda: cluster.redis.get(key))
+        at_most: Any = cluster.attempt(lambda: cluster.redis.get(key))
         # After an outage, Redis may have come back with an older number.
         is_known = at_most is not None and self._losses == cluster.losses
         self._losses = cluster.losses
         is_ample = is_known and int(at_most) + wanted < self.budget
         self._taken = int(at_most) if is_ample else count_taken()
         granted = max(min(wanted, self.budget - self._taken), 0)
-        cluster.patiently(lambda: cluster.redis.set(key, self._taken + granted, ex=KEY_LIFETIME))
+        cluster.attempt(lambda: cluster.redis.set(key, self._taken + granted, ex=KEY_LIFETIME))
         return granted

@@ -8,7 +8,7 @@ import pytest
 from redis import Redis
 from scrapy.settings import Settings
 
-from crawler.cluster.cluster import Cluster
+from crawler.cluster.cluster import Cluster, SharedRateLimit
 from crawler.errors import WrapsmithError
 from crawler.store.database import Store, StoreError
 from crawler.store.runs import find_run
@@ -103,3 +103,16 @@ def test_a_living_leader_keeps_its_lease_when_redis_comes_back_empty(redis_serve
     finally:
         leader.release()
         follower.release()
+
+
+def test_the_rate_limit_says_to_wait_while_redis_is_down(redis_server):
+    url = f"redis://127.0.0.1:{redis_server.port}"
+    cluster = Cluster(Settings({"REDIS_URL": url, "WORKER_TIMEOUT": 30}), "limit", shared=True)
+    limit = SharedRateLimit(cluster)
+    redis_server.stop()
+    try:
+        limit.pause("a.example", 9)
+        assert limit.reserve("a.example", 0) > 5 > limit.reserve("b.example", 0) > 0
+    finally:
+        redis_server.start()
+        cluster.release()

@@ -162,3 +162,18 @@ def test_workers_share_a_focused_crawl_and_its_budget(
         (page["score"] for page in pages), reverse=True
     )
     assert len(site.asked) <= expected + 15
+
+
+def test_a_focused_crawl_keeps_its_budget_through_an_outage_of_redis(
+    wrapsmith, serve, cluster_flags, redis_server
+):
+    site = serve(gate := Gate(linked_pages, workers=1, stop_after=10, meet_at=r"/\d+"))
+    job = {"keywords": "planet", "urls": site.url, "max_pages": 30}
+    with workers(wrapsmith, 1, "focused", *cluster_flags, **job) as team:
+        assert gate.stopped.wait(60)
+        redis_server.stop()
+        gate.go_on.set()
+        time.sleep(1)
+        redis_server.start()
+        finish(team)
+    assert len(wrapsmith.read("0.jsonl")) == 30

@@ -126,3 +126,15 @@ def test_a_budget_that_ends_within_a_site_is_named(wrapsmith, serve):
     result = wrapsmith.crawl("deepweb", keywords=KEYWORDS, urls=site.url, max_pages=1)
     assert result.items == []
     assert "left 1 site unread or half read; raise -a max_pages" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("home", "why"),
+    [
+        (f"<title>Sign in</title>{LOGIN}", "asks for a login"),
+        ("<title>Just a moment...</title>Verify you are human", "answered with a captcha"),
+    ],
+)
+def test_a_start_behind_a_wall_is_named(wrapsmith, serve, home, why):
+    site = serve(pages(home=home))
+    assert why in wrapsmith.crawl("deepweb", keywords=KEYWORDS, urls=site.url, status=1).stderr

@@ -22,13 +22,14 @@ from crawler.focused.link_model import FollowedLinks, WaitingLinks
 from crawler.focused.meaning import Meaning
 from crawler.focused.queries import State
 from crawler.focused.ranker import LinkRanking
-from crawler.navigation.page_types.blocking_pages import is_captcha
+from crawler.navigation.page_types.blocking_pages import wall_of
 from crawler.navigation.recipes.recipe import Recipe
 from crawler.network.errors import (
     ClosingError,
     FetchError,
     RequestError,
     SiteGivenUpError,
+    WallError,
     fetch_error_of,
     page_of,
 )
@@ -74,8 +75,10 @@ class Explorer:
         visit, step = self.frontier.visit_of(request)
         try:
             page = page_of(response)
-            if step.is_front and is_captcha(page):
-                raise FetchError(Outcome.BLOCKED, "the site answered with a captcha")
+            evidence = Evidence.of(self._rules.topic, page)
+            # A page on the topic is of use as it came, and an inner page still has the site's menu.
+            if step.is_front and not self._rules.fits(evidence.score) and (wall := wall_of(page)):
+                raise WallError(Outcome.BLOCKED, wall)
         except FetchError as error:
             self._give_up(request, State.DEAD, error)
             return
@@ -84,7 +87,6 @@ class Explorer:
             self._locator.take_in_results(page)
             self.frontier.finish(request)
             return
-        evidence = Evidence.of(self._rules.topic, page)
         yield (found := SitePage(page, evidence, trail_to(step), self._obeys_nofollow))
         if visit.exploration.role is Role.HUB:
             self._locator.take_in_hub(visit, found)

@@ -15,11 +15,9 @@ from crawler.deepweb.queries import SiteQueueName, SiteVisit
 from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url, site_of
 from crawler.engine.run import Run
-from crawler.focused.crawl.frontier import Frontier
+from crawler.focused.crawl.frontier import Frontier, claim_key
 from crawler.focused.crawl.site_picker import SitePick
 from crawler.focused.queries import State
-
-_KEY = "frontier_key"
 
 
 class SiteFrontier(Frontier):
@@ -44,14 +42,14 @@ class SiteFrontier(Frontier):
         self._has_news = True
 
     def visit_of(self, request: Request) -> tuple[SiteVisit, SiteLink]:
-        return self._open[request.meta[_KEY]]
+        return self._open[claim_key(request)]
 
     def note_read(self, page: Page) -> None:
         self._read.add(canonical_url(page.url))
 
     def add_request(self, request: Request) -> bool:
         """Queue a request, unless it is a redirect to another site, which gets its own visit."""
-        if sent := self._open.get(request.meta.get(_KEY, "")):
+        if sent := self._open.get(claim_key(request)):
             visit, step = sent
             if site_of(request.url) != site_of(step.url):
                 self._locator.moved(visit, step, request.url)
@@ -61,10 +59,9 @@ class SiteFrontier(Frontier):
 
     def finish(self, request: Request, state: State = State.DONE, **outcome: Any) -> None:
         super().finish(request, state, **outcome)
-        visit, _ = self._open.pop(request.meta[_KEY])
-        self._locator.sites.save(
-            visit, None if visit.exploration.has_answered else outcome.get("detail")
-        )
+        visit, _ = self._open.pop(claim_key(request))
+        failure = None if visit.exploration.has_answered else outcome.get("detail")
+        self._locator.sites.save(visit, failure)
         self._returned.append(visit)
         self._has_news = True
 
@@ -95,21 +92,14 @@ class SiteFrontier(Frontier):
         if len(self._open) >= self._at_once:
             return None
         queues = (visit.candidate.queue for visit, _ in self._open.values())
-        return self._locator.next_visit(
-            is_idle=all(queue is SiteQueueName.ASIDE for queue in queues)
-        )
+        is_idle = all(queue is SiteQueueName.ASIDE for queue in queues)
+        return self._locator.next_visit(is_idle=is_idle)
 
     def _send(self, visit: SiteVisit, step: SiteLink) -> None:
-        spider: Any = self.run.crawler.spider
         # A hub's page may also be on its site's exploration, which must not find it done.
         key = f"{visit.candidate.key} {step.url}"
-        try:
-            request = Request(step.url, spider.parse, errback=spider.failed, meta={_KEY: key})
-        except ValueError:  # Browsers accept a few addresses that Python does not.
-            pass
-        else:
-            if super().add_request(request):
-                self.take(SitePick(site_of(request.url), 1, -math.inf))
+        self.queue.add(key, step.url, depth=0, rank=0)
+        self.take(SitePick(site_of(step.url), 1, -math.inf))
         if key in self.claims:
             self._open[key] = visit, step
         else:

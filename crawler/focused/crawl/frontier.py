@@ -92,7 +92,7 @@ class Frontier:
         return math.inf if self.budget is None else self.budget - self.spent - len(self.claims)
 
     def claim_of(self, request: Request) -> Claim:
-        return self.claims[request.meta[_TICKET]]
+        return self.claims[claim_key(request)]
 
     def add_urls(self, urls: Iterable[str], rank: float) -> None:
         """Queue start addresses as plain links."""
@@ -103,7 +103,7 @@ class Frontier:
 
     def add_request(self, request: Request) -> bool:
         """Queue a request, and return whether it was taken. A retry or redirect keeps its claim."""
-        if claim := self.claims.get(request.meta.get(_TICKET, "")):
+        if claim := self.claims.get(claim_key(request)):
             return self._go_on(claim, request)
         if (key := request_key(request)) in self.finished:
             return False
@@ -131,7 +131,7 @@ class Frontier:
         detail: str | None = None,
     ) -> None:
         """Write the done mark. It joins the store's batch, beside the page's results."""
-        claim = self.claims.pop(request.meta[_TICKET])
+        claim = self.claims.pop(claim_key(request))
         first = claim.row.key
         self.sites.returned(claim.row.site, first)
         *earlier, last = [first, *claim.redirects]
@@ -218,10 +218,13 @@ class Frontier:
         self.sites.raise_heads(self.queue.heads())
 
 
+def claim_key(request: Request) -> str:
+    """The key under which the request was claimed. It is empty for a new request."""
+    return str(request.meta.get(_TICKET, ""))
+
+
 def request_key(request: Request) -> str:
-    """The canonical URL, unless the request posts, or names a key of its own in `frontier_key`."""
-    if key := request.meta.get("frontier_key"):
-        return str(key)
+    """The key under which a request counts as seen: its canonical URL, unless it posts."""
     url = canonical_url(request.url)
     if request.method == "GET":
         return url

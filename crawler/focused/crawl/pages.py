@@ -26,10 +26,17 @@ from crawler.focused.queries import State
 from crawler.focused.ranker import FoundLink, LinkRanking, PageLinks, ParentPage, RankedPage
 from crawler.focused.score import Assessment
 from crawler.navigation.link_text import forbids_following
-from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
+from crawler.navigation.page_types.blocking_pages import wall_of
 from crawler.navigation.page_types.notices import is_not_found
 from crawler.navigation.url_shapes import is_worth_a_request
-from crawler.network.errors import ClosingError, FetchError, binary_error, fetch_error_of, page_of
+from crawler.network.errors import (
+    ClosingError,
+    FetchError,
+    WallError,
+    binary_error,
+    fetch_error_of,
+    page_of,
+)
 from crawler.network.responses import fetch_info
 from crawler.network.robots import RobotsRules
 from crawler.outcomes import Outcome
@@ -202,10 +209,8 @@ def _readable_page(response: Response) -> Page:
     page = page_of(response)
     if is_not_found(page):
         raise FetchError(Outcome.FAILED, "the page says that it does not exist")
-    if is_captcha(page):
-        raise FetchError(Outcome.BLOCKED, "the site shows a bot check")
-    if is_login_wall(page):
-        raise FetchError(Outcome.BLOCKED, "the page asks for a login")
+    if wall := wall_of(page):
+        raise WallError(Outcome.BLOCKED, wall)
     return page
 
 
