@@ -4,6 +4,7 @@ Its standard input is a socket, and it ends when that closes. Each command has a
 passes on signals, reports the exit status, and kills the command if the test goes away.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -14,6 +15,7 @@ import socket
 import sys
 import threading
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 
 import crawler
@@ -23,10 +25,13 @@ LIBRARIES = [
     "alembic.command",
     "alembic.config",
     "chardet",
+    "pydantic.plugin._loader",
     "rich.console",
     "rich.table",
     "scrapy.cmdline",
-    "scrapy.commands.check",
+    "scrapy.dupefilters",
+    "scrapy.squeues",
+    "scrapy.statscollectors",
     "sqlalchemy.dialects.sqlite",
     "stdnum.isbn",
     "twisted.internet.asyncioreactor",
@@ -39,7 +44,8 @@ def preload():
     from scrapy.settings import Settings
 
     product = [one.name for one in pkgutil.walk_packages(crawler.__path__, "crawler.")]
-    for package in ("crawler.spiders", "crawler.pipelines"):
+    packages = ("crawler.spiders", "crawler.pipelines", "crawler.settings", "scrapy.commands")
+    for package in (*packages, "wrapsmith"):
         found = pkgutil.iter_modules(import_module(package).__path__, f"{package}.")
         product += [one.name for one in found]
     components = [
@@ -51,8 +57,31 @@ def preload():
         if not name.startswith(LEFT_OUT) and not name.endswith("__main__"):
             with suppress(Exception):  # The command that needs a broken module will say so.
                 import_module(name)
+    fill_caches()
     assert "twisted.internet.reactor" not in sys.modules, "a reactor cannot be shared by forks"
     gc.freeze()
+
+
+def fill_caches():
+    """Does once what every crawl does at first use, which is half of a small crawl's work."""
+    import scrapy.cmdline
+    import stdnum.isbn
+
+    from crawler.api.reading import read
+    from crawler.engine.arguments import Arguments
+    from crawler.text.phrases import Phrases
+
+    for one in gc.get_objects():
+        with suppress(Exception):  # As above, the command that needs a broken part will say so.
+            if type(one) is Phrases:
+                one.search("compiled")
+            elif isinstance(one, type) and issubclass(one, Arguments):
+                one.model_rebuild()
+    with suppress(Exception):
+        read("<h1>A Book</h1><p>Author: A. Writer<p>ISBN: 9780306406157<p>£9.99", kind="book")
+    stdnum.isbn.split("9780306406157")
+    scrapy.cmdline.entry_points = cache(scrapy.cmdline.entry_points)
+    scrapy.cmdline.entry_points(group="scrapy.commands")
 
 
 def serve():
@@ -97,13 +126,28 @@ def watch(pid, messages):
 
 
 def run(module, arguments, cwd, env):
-    """Does what `python -m module` does. The interpreter then ends as it always does."""
+    """Does what `python -m module` does."""
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
     sys.path[0] = cwd
     sys.argv[1:] = arguments
-    runpy.run_module(module, run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module(module, run_name="__main__", alter_sys=True)
+    except SystemExit as ending:
+        if isinstance(ending.code, int):
+            end_quickly(ending.code)
+        raise
+
+
+def end_quickly(status):
+    """Ends as the interpreter does, short of freeing the server's objects one by one."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    with suppress(OSError, ValueError):  # The interpreter then reports it in its own way.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
 
 
 if __name__ == "__main__":
