@@ -10,7 +10,6 @@ from typing import Any
 from benchmarks.common import argument_parser, print_table
 from benchmarks.sheet import fill
 from benchmarks.sites import made_up_isbn
-from crawler.clock import iso_time
 from crawler.extraction.subject import Seed
 from crawler.refresh.queries.bookmarks import add_bookmark
 from crawler.search.queries.profiles import change_profile
@@ -24,6 +23,7 @@ from crawler.store.tables.freshness import revisits
 from crawler.store.tables.prices import alerts
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.web.app import web_app
+from crawler.wording import iso_time
 
 VIEWS = 5
 

@@ -35,7 +35,7 @@ def our_settings() -> dict[str, Any]:
 
 
 def adopt_defaults(settings: BaseSettings, *, keep: Iterable[str] = ()) -> None:
-    """In another project, give our default to each setting that it has not set, but for `keep`."""
+    """Give our default to each setting that another project has not set, except for `keep`."""
     if "REQUIRED_COMPONENTS" in settings:
         return
     ours = our_settings()
@@ -93,7 +93,7 @@ def check_reactor(settings: BaseSettings) -> None:
 
 
 def settings_warnings(settings: BaseSettings) -> list[str]:
-    """A sentence for each component of the user's that will not work as they may expect."""
+    """Return a warning for each of the user's components that will not work as expected."""
     warnings = []
     middlewares = [
         key if isinstance(key, str) else global_object_name(key)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from crawler.clock import iso_time
 from crawler.deepweb.queries import all_forms
 from crawler.errors import InputError
 from crawler.store.changes import all_changes
@@ -17,6 +16,7 @@ from crawler.store.records import all_records
 from crawler.store.runs import RunItems, all_runs, find_run
 from crawler.watches.queries.alerts import all_alerts
 from crawler.watches.queries.offers import OFFER_FIELDS, all_offers
+from crawler.wording import iso_time
 
 Rows = Iterable[dict[str, Any]]
 

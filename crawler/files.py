@@ -12,7 +12,7 @@ from crawler.errors import InputError
 
 
 def is_stream(path: Path) -> bool:
-    """Whether this is a device or a pipe, which can be written to but not replaced."""
+    """Return True for a device or a pipe, which can be written to but not replaced."""
     return path.exists() and not path.is_file() and not path.is_dir()
 
 

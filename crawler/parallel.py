@@ -1,4 +1,4 @@
-"""Using every core on a long stream of work, without reordering it or reading it all ahead."""
+"""Use every core on a long stream of work, without reordering it or reading it all ahead."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def map_in_order(
     workers: int | None = None,
     alone_for: float = 0.15,
 ) -> Iterator[Result]:
-    """Like `map`. The function, the items and the results must be picklable.
+    """Work like `map`. The function, the items and the results must be picklable.
 
     Work that is over within `alone_for` seconds starts no process.
     """
@@ -71,7 +71,7 @@ def _cores() -> int:
 
 
 def _follow_parent() -> None:
-    """Ctrl-C is the parent's to handle, and a killed parent must leave no worker behind."""
+    """Leave Ctrl-C to the parent, and end this worker when the parent is killed."""
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():

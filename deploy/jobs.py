@@ -19,7 +19,7 @@ PROJECT = "wrapsmith"
 DEPLOY = Path(__file__).resolve().parent
 SECONDS_TO_WAIT = 120
 SECONDS_PER_POLL = 0.25
-FILE_ARGUMENTS = ("isbns", "queries", "samples", "site", "urls", "wrapper")
+FILE_ARGUMENTS = ("codes", "isbns", "queries", "samples", "site", "urls", "wrapper")
 
 
 class Scrapyd:

@@ -11,7 +11,7 @@ WORKER_TIMEOUT = 10
 
 # A run reports for itself. `-L INFO` shows Scrapy's full log.
 LOG_LEVEL = "WARNING"
-LOG_FORMATTER = "crawler.components.logs.QuietLogFormatter"
+LOG_FORMATTER = "crawler.components.progress.QuietLogFormatter"
 
 # Scrapy's default writes other scripts as \u escapes.
 FEED_EXPORT_ENCODING = "utf-8"

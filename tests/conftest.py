@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -16,6 +17,8 @@ from tests.serving import serving
 PROJECT = Path(__file__).parent.parent
 
 os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
+# Or each new interpreter would compile the project again, which takes longer than its work.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # No crawl finds the sentence encoder, unless its test asks for the fixture `hub_with_model`.
 # The user's value is passed on under another name, as pytest-xdist's workers inherit ours.
 USERS_HUB_CACHE = os.environ.setdefault("USERS_HUB_CACHE", os.environ.get("HF_HUB_CACHE", ""))
@@ -24,6 +27,12 @@ os.environ["HF_HUB_CACHE"] = os.devnull
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector all that is imported by now, as a crawl does."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 class Wrapsmith:

@@ -102,4 +102,6 @@ def serving(answer, host="127.0.0.1"):
         try:
             yield Site(f"http://{host}:{server.server_port}", log)
         finally:
+            with suppress(OSError):  # It wakes the server, which would else finish its poll.
+                server.socket.shutdown(socket.SHUT_RDWR)
             server.shutdown()

@@ -9,7 +9,7 @@ _HOME = Path(__file__).resolve().parent.parent
 
 
 def hidden_by() -> str | None:
-    """A sentence about the module that `import crawler` finds in place of ours, if any."""
+    """Return a warning about the module that `import crawler` finds in place of ours, if any."""
     module = sys.modules.get("crawler")
     spec = module.__spec__ if module else find_spec("crawler")
     origin = Path(spec.origin) if spec and spec.origin else None
@@ -25,7 +25,7 @@ def check_not_hidden() -> None:
 
 
 def hiding_in(project: Path) -> str | None:
-    """A sentence about the project's own `crawler`, if ours is found first.
+    """Return a warning about the project's own `crawler`, if ours is found first.
 
     Scrapy puts a project's folder last on the path.
     """

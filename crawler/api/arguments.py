@@ -17,7 +17,7 @@ _VALUES = {"yes": "True", "no": "False"}
 
 
 def spider_arguments(given: Mapping[str, Any], folder: Path) -> dict[str, str]:
-    """Each value as a text. A table is saved in `folder`, and None is left out."""
+    """Return each value as a text. A table is saved in `folder`, and None is left out."""
     return {
         name: _argument(_PARAMETERS.get(name, name), value, folder)
         for name, value in given.items()
@@ -26,7 +26,7 @@ def spider_arguments(given: Mapping[str, Any], folder: Path) -> dict[str, str]:
 
 
 def as_cell(value: Any) -> str:
-    """The value as a table would have it. pandas holds a blank as NaN, and then 978 as 978.0."""
+    """Return the value as a table's cell. pandas holds a blank as NaN, and then 978 as 978.0."""
     if value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT")):
         return ""
     if isinstance(value, list | tuple):

@@ -19,6 +19,8 @@ _SECONDS_PER_COUNT = 0.5
 
 
 class CrawlCall:
+    """A crawl with Python's values as its arguments, which `run` or `arun` starts."""
+
     def __init__(
         self,
         spider: str,

@@ -49,7 +49,7 @@ async def alookup(
     progress: bool = True,
     settings: Mapping[str, Any] | None = None,
 ) -> Result:
-    """`lookup`, without blocking the event loop. Cancelling it stops the crawl."""
+    """Run `lookup` without blocking the event loop. Cancelling it stops the crawl."""
     arguments = {"codes": keys, "site": sites, "samples": samples, "search_url": search_url}
     options = {"render": render, "retry": retry, "relearn": relearn, "fresh": fresh}
     return await CrawlCall("products", arguments | options, settings, progress=progress).arun()
@@ -88,7 +88,7 @@ async def acatalogue(
     progress: bool = True,
     settings: Mapping[str, Any] | None = None,
 ) -> Result:
-    """`catalogue`, without blocking the event loop. Cancelling it stops the crawl."""
+    """Run `catalogue` without blocking the event loop. Cancelling it stops the crawl."""
     arguments = {"site": sites, "details": details, "max_pages": max_pages, "samples": samples}
     options = {"render": render, "relearn": relearn, "fresh": fresh}
     return await CrawlCall("catalogue", arguments | options, settings, progress=progress).arun()

@@ -74,20 +74,20 @@ class Wrapper:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """The wrapper in a file that `save`, `scrapy learn` or a crawl wrote."""
+        """Load the wrapper in a file that `save`, `scrapy learn` or a crawl wrote."""
         return cls(rules.load_wrapper(Path(path).expanduser()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         rules.save_wrapper(self._rules, Path(path).expanduser())
 
     def extract(self, html: Html, url: str | None = None) -> dict[str, Any]:
-        """The page's record. A field that the page lacks is None."""
+        """Return the page's record. A field that the page lacks is None."""
         if self._rules.rows:
             raise InputError("This wrapper gives a record for each row: use extract_rows.")
         return self.extract_rows(html, url)[0]
 
     def extract_rows(self, html: Html, url: str | None = None) -> list[dict[str, Any]]:
-        """A record for each row of the page. Without `rows` in the wrapper, the page is one."""
+        """Return a record for each row. Without `rows` in the wrapper, the page is one row."""
         try:
             return self._rules.extract_rows(_page(html, url))
         except UnreadableJsonError as error:

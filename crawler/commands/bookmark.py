@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import argparse
+from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
-from crawler.clock import iso_time
 from crawler.io.command import PlainCommand
+from crawler.wording import iso_time
+
+if TYPE_CHECKING:
+    from crawler.store.database import Store
 
 
 class BookmarkCommand(PlainCommand):
@@ -23,7 +27,7 @@ class BookmarkCommand(PlainCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.io.inputs.lists import read_urls
-        from crawler.refresh.queries.bookmarks import add_bookmark, all_bookmarks, remove_bookmark
+        from crawler.refresh.queries.bookmarks import all_bookmarks
         from crawler.store.database import Store
 
         if opts.remove and not args:
@@ -32,13 +36,18 @@ class BookmarkCommand(PlainCommand):
         opened = Store.from_settings if urls and not opts.remove else Store.existing
         with opened(self.settings) as store:
             for url in urls:
-                if opts.remove:
-                    news = "Removed" if remove_bookmark(store, url) else "Not bookmarked"
-                else:
-                    news = "Bookmarked" if add_bookmark(store, url) else "Already bookmarked"
-                self.warn(f"{news}: {url}")
+                self.warn(f"{_change(store, url, remove=opts.remove)}: {url}")
             if opts.output or not urls:
                 marks = all_bookmarks(store)
                 rows = ({"url": one.url, "added_at": iso_time(one.added_at)} for one in marks)
                 if not self.write(rows, opts):
                     self.warn("There are no bookmarks.")
+
+
+def _change(store: Store, url: str, *, remove: bool) -> str:
+    """Add or remove the bookmark, and return what happened."""
+    from crawler.refresh.queries.bookmarks import add_bookmark, remove_bookmark
+
+    if remove:
+        return "Removed" if remove_bookmark(store, url) else "Not bookmarked"
+    return "Bookmarked" if add_bookmark(store, url) else "Already bookmarked"

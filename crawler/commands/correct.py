@@ -6,10 +6,9 @@ import argparse
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from crawler.clock import iso_time
 from crawler.errors import InputError
 from crawler.io.command import PlainCommand
-from crawler.wording import counted
+from crawler.wording import counted, iso_time
 
 if TYPE_CHECKING:
     from crawler.engine.corrections import Corrector, Revision

@@ -51,7 +51,7 @@ class CrawlCommand(crawl.Command):
                 print(f"Error: {error}", file=sys.stderr)
 
     def _describe_spider(self) -> str:
-        """The arguments of the spider that the command line names, or else the spiders' names."""
+        """Describe the arguments of the spider on the command line, or else list the spiders."""
         assert self.settings is not None
         loader = get_spider_loader(self.settings)
         names = sorted(loader.list())

@@ -38,7 +38,7 @@ class InspectCommand(PlainCommand):
 
 
 def _shortened(row: dict[str, Any]) -> dict[str, Any]:
-    """The row for a terminal, which has no room for twenty URLs."""
+    """Shorten the row for a terminal, which has no room for twenty URLs."""
     form, results = row["search_form"], row["results"]
     more = f" and {len(results) - 1} more" if len(results) > 1 else ""
     return {

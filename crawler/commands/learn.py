@@ -113,7 +113,7 @@ def _page(cell: str, folder: Path, fetch: UrlFetcher | None) -> Page:
 
 
 def _with_pins_of(path: Path, new: Wrapper) -> Wrapper:
-    """The new wrapper, with the fields that are pinned in the file that it replaces."""
+    """Return the new wrapper, with the fields that are pinned in the file that it replaces."""
     from crawler.extraction.wrapper import load_wrapper
 
     try:

@@ -15,10 +15,10 @@ from scrapy.http import Headers, Response
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.url import strip_url
 
-from crawler.clock import iso_time
 from crawler.duplicates.warc_tail import whole_length
 from crawler.engine.run import run_of
 from crawler.errors import InputError, WrapsmithError
+from crawler.wording import iso_time
 
 # An archive gets passed around, so it holds no credentials.
 _SECRET = {b"authorization", b"proxy-authorization", b"cookie", b"set-cookie"}

@@ -1,16 +1,20 @@
-"""What shows of a crawl: its progress, on a terminal and in the store, and its first items."""
+"""What shows of a crawl: its progress, its first items, and a quiet log."""
 
 from __future__ import annotations
 
 import asyncio
+import logging
 import sys
 from contextlib import suppress
 from typing import Any
 
 from itemadapter import ItemAdapter
-from scrapy import signals
+from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+from scrapy.logformatter import LogFormatter, LogFormatterResult
+from twisted.python.failure import Failure
 
 from crawler.engine.child_process import RESULT_SETTING
 from crawler.engine.run import run_of
@@ -133,3 +137,27 @@ class Preview:
             kind = self._spider.exported_as
             command = f"{program_name()} export {kind} --run {self._run.id} -O {kind}.csv"
             print(f"\n{len(self._first)} of {self._count} shown. To export them all: {command}")
+
+
+class QuietLogFormatter(LogFormatter):
+    """Logs a WrapsmithError at DEBUG."""
+
+    def spider_error(
+        self, failure: Failure, request: Request, response: Response | Failure, spider: Spider
+    ) -> LogFormatterResult:
+        return _demoted(super().spider_error(failure, request, response, spider), failure.value)
+
+    def item_error(
+        self,
+        item: Any,
+        exception: BaseException,
+        response: Response | Failure | None,
+        spider: Spider,
+    ) -> LogFormatterResult:
+        return _demoted(super().item_error(item, exception, response, spider), exception)
+
+
+def _demoted(entry: LogFormatterResult, error: BaseException | None) -> LogFormatterResult:
+    if isinstance(error, WrapsmithError):
+        entry["level"] = logging.DEBUG
+    return entry

@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlalchemy import select
 
-from crawler.clock import iso_time
 from crawler.documents.urls import address_key
 from crawler.refresh.differences import Change
 from crawler.store.database import Store
 from crawler.store.tables.freshness import changes
+from crawler.wording import iso_time
 
 _INSERT = changes.insert()
 

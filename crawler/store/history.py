@@ -9,7 +9,6 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from crawler.clock import iso_time
 from crawler.extraction.teacher import UNCORRECTED, late_corrections
 from crawler.refresh.differences import BACK, GONE, Change, field_changes, shown_fields
 from crawler.store.changes import change_item, change_row
@@ -20,6 +19,7 @@ from crawler.store.tables.lookups import records
 from crawler.store.tables.prices import observations
 from crawler.watches.offers import DELISTED, Quote, offer_of
 from crawler.watches.queries.standings import SiteWatches
+from crawler.wording import iso_time
 
 Row = dict[str, Any]
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from crawler.clock import iso_time
 from crawler.errors import InputError
 from crawler.io.inputs.table import distinct
 from crawler.io.outputs.cells import Cell
@@ -17,6 +16,7 @@ from crawler.watches.lists import as_price_list, column_named, readings_of_list
 from crawler.watches.queries.offers import shop_answers, with_titles
 from crawler.watches.queries.watches import all_watches, list_of
 from crawler.watches.watch import PriceList, Shop, Watch
+from crawler.wording import iso_time
 
 _RESULTS = ("cheapest_site", "cheapest_price", "difference", "margin")
 

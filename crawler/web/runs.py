@@ -44,7 +44,7 @@ def run_numbered(number: int) -> AnyRow:
 
 
 def list_argument(run: AnyRow) -> str | None:
-    """The FILE or LIST of a look-up whose items have prices."""
+    """Return the FILE or LIST of a look-up whose items have prices."""
     names = ("isbns", "codes", "urls") if run.spider in LOOKUP_SPIDERS else ()
     return next(filter(None, map(run.arguments.get, names)), None)
 

@@ -36,7 +36,7 @@ class WatchTimes(NamedTuple):
 
     @property
     def activity(self) -> str:
-        """What a page has to follow, if anything."""
+        """Return "running" or "due" while a page should keep reloading, and else ""."""
         if self.is_running:
             return "running"
         return "due" if self.is_due else ""

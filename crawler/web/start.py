@@ -33,7 +33,7 @@ Answer = Response | str | tuple[str, int]
 
 @pages.get(f"/start/{_JOB}")
 def ask(job: str) -> str:
-    """The first step or, once there is a list, the second."""
+    """Show the first step or, once there is a list, the second."""
     if identifier := argument("list"):
         return _second_step(job, upload_with(identifier))
     return render_template("start_list.html", job=job)
@@ -81,7 +81,7 @@ def demo() -> Response:
 
 @pages.get("/starting/web-<string(length=16):launch>")
 def starting(launch: str) -> Answer:
-    """Waits until the process has a run to show, or has said why it has none."""
+    """Wait until the process has a run to show, or has said why it has none."""
     failure = launcher().failure(launch := f"web-{launch}")  # first, as it may end in between
     if run := run_of_launch(store(), launch):
         watch = run.arguments.get("watch")
@@ -121,7 +121,7 @@ def _second_step(job: str, upload: Upload, problem: InputError | None = None) ->
 
 
 def _chosen(readings: Sequence[InputList]) -> InputList:
-    """The reading that the user picked, or that a watch whose list is replaced has."""
+    """Return the way to read the list that the user picked, or that its watch already has."""
     replaced = find_watch(store(), argument("replace") or "")
     wanted = replaced.kind if replaced else argument("read")
     return choose_reading(readings, wants_addresses=wanted == "urls") if wanted else readings[0]

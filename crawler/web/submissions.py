@@ -40,7 +40,7 @@ class _Submission:
 
 
 def go_to(location: str, notice: Notice | None = None) -> Response:
-    """The answer to a form that has been acted on."""
+    """Redirect after a form has been acted on, and remember where to."""
     g.submission.location, g.submission.notice = location, notice
     response = redirect(location, 303)
     if notice:
@@ -66,7 +66,7 @@ class Submissions:
         app.teardown_request(self._finish)
 
     def _repeat(self) -> Response | None:
-        """The first answer again, if this very form has been sent before."""
+        """Repeat the first answer if this same form has been sent before."""
         if request.method != "POST":
             return None
         sent = [*request.form.items(multi=True), *(one.filename for one in request.files.values())]

@@ -11,7 +11,6 @@ from scrapy.exceptions import DropItem
 from crawler.catalogue.crawl.shop import Shop
 from crawler.catalogue.product_pages import variant_keys
 from crawler.catalogue.queries import ShopAddress
-from crawler.clock import iso_time
 from crawler.documents.page import Page
 from crawler.documents.urls import product_identity, steps_of
 from crawler.engine.items import Item
@@ -30,6 +29,7 @@ from crawler.store.product_pages import ProductPages, ReadFrom
 from crawler.store.records import FetchInfo
 from crawler.text.keys import as_key
 from crawler.watches.offers import Stated
+from crawler.wording import iso_time
 
 
 class ProductSender:

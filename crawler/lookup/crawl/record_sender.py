@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 
 from scrapy.exceptions import DropItem
 
-from crawler.clock import iso_time
 from crawler.documents.urls import canonical_url
 from crawler.engine.fetcher import Fetcher
 from crawler.engine.items import Item, QuietDrop
@@ -27,6 +26,7 @@ from crawler.store.held_pages import MatchedPage
 from crawler.store.ledger import Ledger
 from crawler.store.record_updates import Source
 from crawler.store.records import FetchInfo
+from crawler.wording import iso_time
 
 
 class MatchedRecord(NamedTuple):

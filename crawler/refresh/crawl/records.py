@@ -9,7 +9,6 @@ from collections.abc import Container, Mapping
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from crawler.clock import iso_time
 from crawler.documents.page import Page
 from crawler.engine.fetcher import Fetcher
 from crawler.engine.run import Run
@@ -32,6 +31,7 @@ from crawler.store.record_updates import Source
 from crawler.store.records import FetchInfo
 from crawler.watches.offers import Stated, has_jumped, is_confirmed
 from crawler.watches.queries.watches import doubted_keys
+from crawler.wording import iso_time
 
 # Suspects wait in memory and are pending in the plan, so a kill costs only their requests.
 SUSPECTS_PER_REVIEW = 8

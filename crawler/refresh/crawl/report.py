@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from rich.filesize import decimal
 
-from crawler.clock import iso_time
 from crawler.engine.run import Report, Run
 from crawler.io.outputs.terminal import program_name
 from crawler.lookup.crawl.report import has_failures, outcome_line
@@ -21,7 +20,7 @@ from crawler.store.ledger import Ledger
 from crawler.watches.digest import describe, summary
 from crawler.watches.queries.alerts import newest_alerts
 from crawler.watches.queries.watches import all_watches
-from crawler.wording import counted
+from crawler.wording import counted, iso_time
 
 TROUBLES_TO_SHOW = 10
 ALERTS_TO_SHOW = 5

@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from crawler.clock import iso_time
 from crawler.store.database import AnyRow, Store
 from crawler.store.tables.prices import alerts
 from crawler.watches.digest import Alert
 from crawler.watches.events import Event
+from crawler.wording import iso_time
 
 _DELIVERED = (
     alerts.update()
