@@ -10,7 +10,7 @@ from crawler.demo.server import demo_sites
 from crawler.documents.urls import site_of
 from crawler.errors import InputError
 from crawler.exports import LOOKUP_SPIDERS
-from crawler.io.inputs.addresses import name_and_address, read_url, split_shops
+from crawler.io.inputs.addresses import BETWEEN_SHOPS, name_and_address, read_url, split_shops
 from crawler.watches.queries.watches import all_watches
 from crawler.watches.watch import Shop
 from crawler.web.queries.runs import latest_arguments
@@ -44,8 +44,8 @@ def typed_shops() -> list[tuple[str, str]]:
     Each is checked here, since the commands would take some texts for the name of a file.
     """
     ticked, text = request.form.getlist("shop"), typed("shops")
-    if any(len(line) > _LONGEST_LINE for line in (*ticked, *text.splitlines())):
-        raise InputError(f"A line of shops can have at most {_LONGEST_LINE:,} characters.")
+    if any(len(line) > _LONGEST_LINE for line in (*ticked, *BETWEEN_SHOPS.split(text))):
+        raise InputError(f"A shop's address can have at most {_LONGEST_LINE:,} characters.")
     shops = [(name, read_url(address)) for name, address in map(name_and_address, ticked)]
     names = {
         url: " ".join(name.replace(",", " ").split())[:_LONGEST_NAME]

@@ -168,7 +168,7 @@ def test_a_mistyped_file_name(name):
     [
         ("", "is empty"),
         ("\n# none\n", "is empty"),
-        ("isbn,title\n", "no ISBNs"),
+        ("isbn,title\n", "no ISBNs in .*: nothing is below its header"),
         ("title,shelf\nMoss,top\nFerns,low\n", "no column of ISBNs"),
     ],
 )

@@ -47,6 +47,7 @@ def test_codes_as_typed(typed, key):
         (EAN[:-1] + "0", "check digit"),
         ("", "empty"),
         ("--", "no letter or digit"),
+        ("Total:", "row of totals"),
     ],
 )
 def test_a_bad_barcode_is_invalid_and_says_why(saved, cell, cause):

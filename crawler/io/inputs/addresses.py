@@ -23,7 +23,7 @@ _BARE_HOST = (
 )
 _ADDRESS_START = re.compile(rf"[a-z]+://|{_BARE_HOST}", re.I)
 _NAMED_SHOP = re.compile(r"([^=/]+?)\s*(=|\s(?=https?://))\s*(\S.*)")
-_BETWEEN_SHOPS = re.compile(
+BETWEEN_SHOPS = re.compile(
     rf"[\r\n]|[,;]\s|[,;](?=https?://)|,(?=[^,=/]+=\s*(?:{_ADDRESS_START.pattern}))", re.I
 )
 
@@ -72,7 +72,7 @@ def split_addresses(text: str) -> list[str]:
 def split_shops(text: str) -> list[tuple[str, str]]:
     """Return the name, often empty, and the URL of each shop in a typed list. No file is read."""
     shops = []
-    for part in _BETWEEN_SHOPS.split(text):
+    for part in BETWEEN_SHOPS.split(text):
         name, rest = name_and_address(part.strip().rstrip(",;"))
         for address in split_addresses(rest):
             shops.append((name, read_url(address)))

@@ -46,7 +46,8 @@ def read_list(source: str, key_kinds: KeyKinds) -> InputList:
     if found.key_kinds.each_once:
         found = replace(found, rows=_each_once(found.rows, file))
     if not found.rows:
-        raise InputError(f"There are no {key_kinds.noun} in {source or 'the empty list'}.")
+        cause = ": nothing is below its header" if found.names_its_keys else ""
+        raise InputError(f"There are no {key_kinds.noun} in {source or 'the empty list'}{cause}.")
     return found
 
 
@@ -64,7 +65,6 @@ def read_rows(
 ) -> InputList:
     """Read the rows below a header. `fields` are the columns of facts, if not the kind's own."""
     rows = table.rows(below=header)
-    check_row_count(len(rows), table.path)
     reader = _RowReader(table, header, keys, key_kinds, fields)
     seeds = [reader.seed(row) for row in rows if not reader.is_commented_out(row)]
     names = (" ".join(header.cells[at].split()) or f"column {at + 1}" for at in reader.kept)
@@ -79,9 +79,11 @@ def read_rows(
 
 def _read_file(table: Table, key_kinds: KeyKinds) -> InputList:
     header = key_kinds.find_header(table)
-    if not key_kinds.is_table(table, header):
-        if key_kinds.otherwise:
-            return _read_file(table, key_kinds.otherwise)
+    is_table = key_kinds.is_table(table, header)
+    if key_kinds.otherwise and not is_table:
+        return _read_file(table, key_kinds.otherwise)
+    table.check_length(has_header=is_table or header is not None)
+    if not is_table:
         return _plain_list(_plain_entries(table, header, key_kinds), key_kinds, header)
     if header:
         return read_rows(table, header, key_kinds.named_columns(header), key_kinds)
@@ -95,7 +97,6 @@ def _read_file(table: Table, key_kinds: KeyKinds) -> InputList:
 
 def _plain_entries(table: Table, header: Row | None, key_kinds: KeyKinds) -> list[_Entry]:
     rows = [row for row in table.lines() if not _is_heading(row, header, key_kinds)]
-    check_row_count(len(rows), table.path)
     entries = [(row.line, text) for row in rows for text in key_kinds.split_line(row.cells)]
     may_have_heading = key_kinds.skips_heading and not header and len(entries) > 2
     if may_have_heading and not has_digit(entries[0][1]):
@@ -116,10 +117,8 @@ def _entries_without_header(
     table: Table, keys: Sequence[KeyColumn], key_kinds: KeyKinds
 ) -> Iterator[_Entry]:
     """Yield the cells of the key columns, so that an order number beside them is no key."""
-    rows = table.rows()
-    check_row_count(len(rows), table.path)
     is_all_keys = all(map(key_kinds.looks_like_key, filter(None, table.header_by_shape().cells)))
-    for row in rows:
+    for row in table.rows():
         cells = [row.cell(key.position) for key in keys]
         if not key_kinds.merges_key_columns:
             yield row.line, cells[0]

@@ -48,7 +48,17 @@ class Table:
 
     @cached_property
     def _all_rows(self) -> list[Row]:
-        return [*self.top, *_cleaned(_within_limit(self.rest, len(self.top), self.path))]
+        # One more row may be the header.
+        rest = list(islice(self.rest, MAX_ROWS + 2))
+        check_row_count(len(self.top) + len(rest) - 1, self.path)
+        return [*self.top, *_cleaned(rest)]
+
+    def check_length(self, has_header: bool) -> None:
+        """Refuse a text that is past the limit, before any work is spent on its rows."""
+        if max(self.text.count("\n"), self.text.count("\r")) >= MAX_ROWS:
+            rows = split_rows(self.text, self.separator, self.path)
+            count = sum(1 for _ in islice(rows, MAX_ROWS + 2))
+            check_row_count(count - 1 if has_header else count, self.path)
 
     def rows(self, below: Row | None = None) -> list[Row]:
         """Return all rows, or those below a header. Files that were joined repeat their header."""
@@ -60,7 +70,7 @@ class Table:
         """Return the rows of a plain list, in which a comma is part of the text."""
         if self.separator is None:
             return self.rows()
-        return list(_cleaned(_within_limit(split_rows(self.text, None, self.path), 0, self.path)))
+        return list(_cleaned(split_rows(self.text, None, self.path)))
 
     def header_naming(self, is_wanted: Callable[[str], object]) -> Row | None:
         """The header that has a wanted column. A title above it may use the word too."""
@@ -108,15 +118,12 @@ def read_table(path: str | Path, *wanted: Callable[[str], object]) -> Table:
         text = decode(data, path)
         if _JSON.match(text):
             raise InputError(f"{path} is JSON: give a plain list, or a table as CSV or .xlsx.")
-        found = [text_table(text, separator_of(text), path)]
+        separator = separator_of(text)
+        found = [_table(path, split_rows(text, separator, path), text, separator)]
     if not (filled := [table for table in found if table.top]):
         raise InputError(f"{path} is empty.")
     named = (table for is_wanted in wanted for table in filled if table.header_naming(is_wanted))
     return next(named, filled[0])
-
-
-def text_table(text: str, separator: str | None, path: str | Path) -> Table:
-    return _table(path, split_rows(text, separator, path), text, separator)
 
 
 def check_row_count(count: int, path: str | Path) -> None:
@@ -142,15 +149,6 @@ def _table(
     path: str | Path, rows: Iterator[NumberedCells], text: str = "", separator: str | None = None
 ) -> Table:
     return Table(path, list(islice(_cleaned(rows), _TOP_ROWS)), rows, text, separator)
-
-
-def _within_limit(
-    rows: Iterator[NumberedCells], rows_before: int, path: str | Path
-) -> list[NumberedCells]:
-    """Count the rows before any work is spent on them. One of them may be the header."""
-    found = list(islice(rows, MAX_ROWS + 2))
-    check_row_count(rows_before + len(found) - 1, path)
-    return found
 
 
 def _cleaned(rows: Iterable[NumberedCells]) -> Iterator[Row]:

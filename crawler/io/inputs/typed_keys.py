@@ -16,6 +16,9 @@ _WITH_ADD_ON = re.compile(r"(97[89][0-9]{10})(?:[0-9]{5}|[0-9]{2})")
 _ROUNDED = "a spreadsheet rounded this number; format the column as text and enter it again"
 _MISTYPED = "the check digit is wrong, so a digit was mistyped"
 _LONGEST_CODE = 64
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub-?)?tota(?:ls?|le|al)|sum(?:me)?|gesamt(?:summe)?|合計):?", re.I
+)
 _DIGITS = re.compile(r"[0-9]+X?")
 
 
@@ -46,6 +49,8 @@ def read_code(text: str, *, is_gtin: bool) -> TypedKey:
         return TypedKey(None, _ROUNDED)
     if barcode := _read_barcode(digits, is_gtin=is_gtin):
         return barcode
+    if _TOTAL.fullmatch(text):
+        return TypedKey(None, "this is a row of totals, and no product")
     if len(text) > _LONGEST_CODE:
         return TypedKey(None, f"a code has at most {_LONGEST_CODE} characters")
     if not (key := code_key(digits if digits.isdecimal() and text.endswith(".0") else text)):
