@@ -84,7 +84,7 @@ def read_sample_table(table: Path, fetch: UrlFetcher | None = None) -> list[Samp
     if not any("page" in row.facts for row in rows):
         raise InputError(f"{table} needs a column 'page' with the path or URL of each row's page.")
     if fetch:
-        fetch.expect(row.values.get("page", "") for row in rows)
+        fetch.expect(row.facts.get("page", "") for row in rows)
     samples = []
     for row in rows:
         values = dict(row.facts)

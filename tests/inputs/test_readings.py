@@ -170,5 +170,6 @@ def test_a_feed_of_products_with_no_rows_has_a_products_header(wrapsmith, serve)
     wrapsmith(*call, "-O", "out.csv")
     assert (wrapsmith.folder / "out.csv").read_text("utf-8-sig").strip().split(",") == [
         *("query", "site", "url", "title", "brand", "sku", "gtin", "mpn", "price", "list_price"),
-        *("currency", "availability", "image", "description", "category", "fetched_at"),
+        *("currency", "availability", "image", "description", "category", "variant"),
+        "fetched_at",
     ]
