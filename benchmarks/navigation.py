@@ -13,8 +13,8 @@ from benchmarks.common import argument_parser, print_table, read_json_lines, unp
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import site_of
 from crawler.navigation.forms.search_forms import search_forms
+from crawler.navigation.page_types.blocking_pages import needs_browser
 from crawler.navigation.page_types.kinds import PageKind, kind_of
-from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.navigation.pagination import labelled_next_link, next_link
 
 Truth = dict[str, Any]

@@ -10,6 +10,7 @@ from crawler.catalogue.engines import engine_endpoints
 from crawler.catalogue.lists import ALL_PRODUCTS, read_list_page
 from crawler.documents.page import Page
 from crawler.documents.urls import (
+    may_be_endless,
     parameters_of,
     split_address,
     steps_of,
@@ -17,7 +18,7 @@ from crawler.documents.urls import (
     without_anchor,
 )
 from crawler.navigation.recipes.discovery import recipes
-from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request, shape_of
+from crawler.navigation.side_effects import is_worth_a_request
 from crawler.navigation.words import SEARCH, is_query_name, words_in
 from crawler.text.phrases import Phrases
 
@@ -46,7 +47,7 @@ def leads_on(
     leads: dict[str, LeadRank] = {}
     here = plain_list(page.url)
     for link in page.links:
-        if not (extent.holds(link.url) and is_worth_a_request(link.url)):
+        if not (extent.holds(link.url) and is_worth_a_request(link.url, page)):
             continue
         if (url := plain_list(without_anchor(link.url))) == here or _is_search(url):
             continue
@@ -95,9 +96,7 @@ def _is_search(url: str) -> bool:
 def _is_unlikely(url: str) -> bool:
     steps = [step.partition(".")[0] for step in steps_of(url)]
     names = [*steps[: 1 + (steps[:1] == ["pages"])], *parameters_of(url).values()]
-    is_endless = shape_of(url).startswith(ENDLESS) and not _CATEGORY.search(
-        words_in(url.split("/", 3)[-1])
-    )
+    is_endless = may_be_endless(url) and not _CATEGORY.search(words_in(url.split("/", 3)[-1]))
     return is_endless or any(_NO_LIST.is_all_of(words_in(name)) for name in names)
 
 

@@ -49,7 +49,7 @@ class ListPage:
 def items_on(page: Page, *, suggestions: bool = False) -> list[ListedItem]:
     """Return the main list's items, each product once. With `suggestions`, any list will do."""
     items = listed_items(page, suggestions=suggestions)
-    safe = (item for item in items if not has_side_effects(item.url))
+    safe = (item for item in items if not has_side_effects(item.url, page))
     return list({product_identity(item.url): item for item in safe}.values())
 
 

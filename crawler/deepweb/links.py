@@ -13,14 +13,14 @@ from urllib.parse import parse_qsl
 
 from crawler.deepweb.score import Evidence
 from crawler.documents.page import Link, Page
-from crawler.documents.urls import canonical_url, site_of
+from crawler.documents.urls import ENDLESS, canonical_url, site_of
 from crawler.focused.meaning import link_name
 from crawler.focused.ranker import Ranker
 from crawler.navigation.forms.leads import form_leads
 from crawler.navigation.link_text import anchor_text, forbids_following, link_score
 from crawler.navigation.results.main_list import result_list
 from crawler.navigation.results.regions import Region
-from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request
+from crawler.navigation.side_effects import is_worth_a_request
 from crawler.navigation.words import SEARCH, is_query_name, words_in
 from crawler.text.phrases import Phrases
 from crawler.text.topic import Topic
@@ -122,7 +122,7 @@ def _rank_inner(
     anchors = {link.url.partition("#")[0]: link.element for link in reversed(page.links)}
     for to_form, url in form_leads(page)[:_MOST_LINKS]:
         # Without a browser, a route such as `#/search` is this page again.
-        if "#" in url or site_of(url) != here or not is_worth_a_request(url):
+        if "#" in url or site_of(url) != here or not is_worth_a_request(url, page):
             continue
         anchor = anchors.get(url)
         link = ranker.score(canonical_url(url), url, anchor)

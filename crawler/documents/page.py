@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ada_url import join_url
@@ -116,6 +117,15 @@ class Page:
             for anchor in self.root.iter("a", "area")
             if (href := anchor.get("href")) is not None and (url := self.absolute(href))
         ]
+
+    def has_more_links_than(self, count: int) -> bool:
+        """Return whether it has so many links. This costs far less than `text` or `links`."""
+        return next(islice(self.root.iter("a"), count, None), None) is not None
+
+    @cached_property
+    def runs_scripts(self) -> bool:
+        kinds = (script.get("type", "").lower() for script in self.root.iter("script"))
+        return any(kind in ("", "module") or "javascript" in kind for kind in kinds)
 
     @cached_property
     def canonical_link(self) -> str | None:

@@ -35,6 +35,13 @@ _ESCAPED_MARK = re.compile("%(?:2[1789AC]|3A|40)")  # ! ' ( ) * , : @
 _PRODUCT_ID = re.compile(r"(?:products?|prod|item|article)_?id|id_product|pid|anid", re.I)
 # Parameters whose value names the page of a shop that has a single script.
 _ROUTER = re.compile(r"main_page|route|controller|dispatch|cl|rt|action|view", re.I)
+_ITEM = re.compile(
+    r"""(?:^|[/?&_-])(?:
+        products?|produkte?|produits?|productos?|items?|books?|buch|livres?|libros?|titles?|records?
+        |details?|artikel|dp|p|isbn|ean|sku
+    )(?:_?id)?[/=.-]|\d{9}""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _IN_COLLECTION = re.compile(r"/collections/[^/]+(?=/products/)")
 _EXTENSION = re.compile(r"\.[a-z]{3,5}$")
 
@@ -45,6 +52,8 @@ _HOME_OPTION = re.compile(
     r"lang(?:uage)?|locale|currency|country|_*(?:from_)?store|ref|(?:sort|order)\w*|dir|limit", re.I
 )
 
+_WAY_BACK = re.compile(r"[?&](?:return|redirect|back|next|continue|to)\w*=(?:/|%2F|http)", re.I)
+
 _MARKET = re.compile(r"([a-z]{2})(?:[-_]([a-z]{2,4}|\d{3}))?")
 # Shops offer these languages in any country, and not only where they are spoken.
 _WORLD_LANGUAGES = ("ar", "de", "en", "es", "fr", "it", "nl", "pt", "ru", "zh")
@@ -52,6 +61,17 @@ _WORLD_LANGUAGES = ("ar", "de", "en", "es", "fr", "it", "nl", "pt", "ru", "zh")
 _OTHER_REGIONS = ("uk", "eu", "en", "int", "intl", "row", "ww", "001", "150", "419", "hans", "hant")
 # Codes of a country or a language that more often stand for goods, a brand or a script.
 _NO_MARKETS = ("cd", "gp", "ps", "sd")
+
+# A shape that starts with this belongs to a calendar or to a combination of filters.
+ENDLESS = "~"
+
+_CALENDAR = re.compile(
+    r"""(?:19|20|21)\d\d[-/_]\d\d?(?:[-/_]\d\d?)?(?:/|\.\w+)?(?:$|[?&])
+      | [?&][\w-]*(?:date|day|week|month|year)=
+      | /(?:calendars?|kalender|calendario|calendrier)(?:\.\w+)?[/?].*\d""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_FILTER = re.compile(r"[?&/](?:sort|order|filter|facet|fq)[\w%-]{0,30}[=/]|&.*&", re.IGNORECASE)
 
 
 def site_of(url: str) -> str:
@@ -148,6 +168,12 @@ def local_part(url: str) -> str:
     return url[len(origin_of(url)) + 1 :]
 
 
+def path_and_query(url: str) -> str:
+    """Return the local part, with a route as the rest of the path and with no anchor."""
+    path, query = split_address(url)
+    return f"{local_part(path)}?{query}" if query else local_part(path)
+
+
 def path_steps(url: str) -> list[str]:
     """Return the steps of the path, and of a route after it."""
     return list(filter(None, local_part(split_address(url)[0]).split("/")))
@@ -224,6 +250,11 @@ def _routes_home(name: str, value: str) -> bool:
     return value in _HOME_ROUTES and (name == "page" or bool(_ROUTER.fullmatch(name)))
 
 
+def has_way_back(url: str) -> bool:
+    """Return whether a parameter names a page to return to, as on a switch or a question."""
+    return bool(_WAY_BACK.search(url))
+
+
 def leads_home(asked_url: str, final_url: str) -> bool:
     """Return whether the request for another page ended on the home page."""
     return is_home_page(final_url) and not is_home_page(asked_url)
@@ -241,6 +272,11 @@ def product_identity(url: str) -> str:
     return f"{site_of(url)}{path}?{query}" if query else f"{site_of(url)}{path}"
 
 
+def looks_like_item(url: str) -> bool:
+    """Return whether the address has a word such as `product`, or a long code."""
+    return bool(_ITEM.search(path_and_query(url)))
+
+
 def url_template(url: str, *, names_folder: bool = True) -> str:
     """Return what the addresses of one kind of page share, such as `products/*.html`."""
     steps = steps_of(url)
@@ -254,3 +290,33 @@ def url_template(url: str, *, names_folder: bool = True) -> str:
         for name, value in parameters_of(url).items()
     ]
     return "?".join(["/".join(template), *asked])
+
+
+def shape_of(url: str) -> str:
+    """Return the template that a topic crawl learns and stores, as in `a.example/de/news/*`.
+
+    Unlike `url_template`, it keeps the host and every folder: a topic may be in just one of them.
+    """
+    address, _, query = url.partition("?")
+    host, *steps = address.partition("://")[2].rstrip("/").split("/")
+    shape = [step if step.isalpha() else "*" for step in steps]
+    # The last step names the item, unless an earlier one or the query does.
+    if steps and query and not any(map(str.isdigit, steps[-1])):
+        shape[-1] = steps[-1]
+    elif steps and "*" not in shape[:-1]:
+        shape[-1] = "*"
+    mark = ENDLESS if may_be_endless(url) else ""
+    return f"{mark}{'/'.join([host, *shape])}{_shape_of_query(query)}"
+
+
+def _shape_of_query(query: str) -> str:
+    if "&" in query:
+        return "?&"
+    if "=" in query:
+        return f"?{query.partition('=')[0]}"
+    return "?" if query else ""
+
+
+def may_be_endless(url: str) -> bool:
+    """Return whether the address belongs to a calendar or to a combination of filters."""
+    return bool(_CALENDAR.search(url) or _FILTER.search(url))

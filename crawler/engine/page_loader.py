@@ -19,8 +19,7 @@ from crawler.documents.page import Page
 from crawler.documents.urls import leads_home, site_of
 from crawler.errors import WrapsmithError
 from crawler.navigation.consent import asks_only_for_consent, least_consent
-from crawler.navigation.page_types.blocking_pages import wall_of
-from crawler.navigation.page_types.needs_rendering import needs_browser
+from crawler.navigation.page_types.blocking_pages import needs_browser, wall_of
 from crawler.network.errors import (
     FetchError,
     StatusError,

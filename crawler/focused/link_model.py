@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler.navigation.url_shapes import ENDLESS
+from crawler.documents.urls import ENDLESS
 
 _WORDS_WEIGHT = 0.5
 # One page proves little: each average starts as if it had seen this many ordinary ones.

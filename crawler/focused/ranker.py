@@ -13,10 +13,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from crawler.documents.page import Element
+from crawler.documents.urls import ENDLESS, shape_of
 from crawler.focused.link_model import Adjustment, LinkModel
 from crawler.focused.meaning import Meaning, link_name
 from crawler.navigation.link_text import anchor_text, name_score, surroundings_score
-from crawler.navigation.url_shapes import ENDLESS, shape_of
 from crawler.text.topic import Phrase, Topic, stems, url_text
 
 # Every link has some promise, or the link model would have nothing to multiply.

@@ -16,9 +16,8 @@ from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose, Step
 from crawler.lookup.miss_page import Answer, MissPage, caption_of
 from crawler.lookup.result_rule import ResultRule
 from crawler.lookup.titles import TitleCandidate, links_titled, worth_opening
-from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
+from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall, needs_browser
 from crawler.navigation.page_types.kinds import PageKind, announces_results, kind_of
-from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.navigation.page_types.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
 from crawler.navigation.results.entries import is_entry, link_to_sibling

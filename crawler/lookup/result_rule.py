@@ -30,5 +30,5 @@ class ResultRule:
     def address_on(self, page: Page) -> str | None:
         anchors = compiled(self._path)(page.root) if self._support >= self._needed else []
         url = page.absolute(anchors[0].get("href", "")) if len(anchors) == 1 else None
-        is_safe = url and site_of(url) == site_of(page.url) and not has_side_effects(url)
+        is_safe = url and site_of(url) == site_of(page.url) and not has_side_effects(url, page)
         return url if is_safe and url != page.url else None

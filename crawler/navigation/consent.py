@@ -8,7 +8,9 @@ from itertools import islice
 
 from lxml import etree
 
+from crawler.documents.outline import own_lines
 from crawler.documents.page import Element, Page, squeeze, text_of
+from crawler.documents.urls import has_way_back, leads_home, local_part
 from crawler.navigation.forms.controls import (
     Fields,
     caption,
@@ -16,14 +18,15 @@ from crawler.navigation.forms.controls import (
     controls_by_form,
     form_setting,
     is_button,
+    method_of,
     option_value,
     pressed_values,
     sent_values,
     type_of,
     usable_options,
 )
+from crawler.navigation.page_types.blocking_pages import needs_browser
 from crawler.navigation.page_types.items import has_item_facts
-from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.navigation.page_types.notices import says_no_results
 from crawler.navigation.recipes.recipe import Recipe, Submission
 from crawler.navigation.results.cards import shows_price
@@ -47,6 +50,7 @@ _NECESSARY = Phrases("notices", "only_necessary")
 _CHOSEN = Phrases("notices", "as_chosen")
 _ALL = Phrases("notices", "accept_all")
 _NO_ANSWER = Phrases("notices", "no_answer")
+_POLICY = Phrases("notices", "policy")
 _SHOWN_TEXTS = etree.XPath(".//text()[not(parent::script | parent::style)]")
 _LONGEST_WALL = 5000
 _MOST_LINKS = 80
@@ -59,27 +63,49 @@ _OPENING = 400
 
 def asks_only_for_consent(page: Page) -> bool:
     """Return whether the question about cookies stands in place of the page, and not over it."""
-    # Every fetched page is asked, and counting links is much cheaper than making its text.
-    if next(islice(page.root.iter("a"), _MOST_LINKS, None), None) is not None:
+    if page.has_more_links_than(_MOST_LINKS):
         return False
-    if len(page.text) > _LONGEST_WALL or not _COOKIES.search(page.text.lower()):
+    if len(page.text) > _LONGEST_WALL or not _COOKIES.search(page.text):
         return False
     choices = [control for _, control in _choices(page)]
     if not choices or has_item_facts(page) or says_no_results(page):
         return False
     box = _question_box(choices[0])
-    headings = [h1 for h1 in page.root.iter("h1") if h1.find(".//a") is None]
-    about = words_in(page.title, *map(text_of, headings))
-    if not (_COOKIES.search(about) or _PRIVACY.search(about)):
-        is_own = any(box not in heading.iterancestors() for heading in headings)
-        has_more = len(page.text) - len(_shown_text(box)) > _BESIDE or shows_price(page.root)
-        # Terms of use may mention cookies in passing.
-        is_aside = not _COOKIES.search(_shown_text(box)[:_OPENING].lower())
-        if is_own or is_aside or has_more or _has_other_way(page, box) or needs_browser(page):
-            return False
+    if _has_more_to_show(page, box):
+        return False
     found = result_list(page)
     return found is None or not (
         found.is_priced or box not in found.links[0].element.iterancestors()
+    )
+
+
+def _own_headings(page: Page) -> list[Element]:
+    return [h1 for h1 in page.root.iter("h1") if h1.find(".//a") is None]
+
+
+def _subject_of(page: Page) -> str:
+    return words_in(page.title, *map(text_of, _own_headings(page)))
+
+
+def _has_more_to_show(page: Page, box: Element) -> bool:
+    """Return whether the page has a purpose of its own, beside the question in the box."""
+    subject = _subject_of(page)
+    if _POLICY.search(subject):
+        inside = set(box.iter("*"))
+        beside = (line for line in own_lines(page) if line.holder not in inside)
+        if sum(len(line.text) for line in beside if not line.is_link) > _BESIDE:
+            return True
+    if _COOKIES.search(subject) or _PRIVACY.search(subject):
+        return False
+    question = _shown_text(box)
+    return (
+        any(box not in heading.iterancestors() for heading in _own_headings(page))
+        # Terms of use may mention cookies in passing.
+        or not _COOKIES.search(question[:_OPENING])
+        or len(page.text) - len(question) > _BESIDE
+        or shows_price(page.root)
+        or _has_other_way(page, box)
+        or needs_browser(page)
     )
 
 
@@ -94,24 +120,46 @@ def least_consent(page: Page) -> Submission | None:
             address = written_address(choice)
             url = address and page.absolute(address)
             request = Submission(url, "GET", b"", {}) if url else None
-        if request and not has_side_effects(request.url):
+        if request and not has_side_effects(request.url, page):
             return request
     return None
 
 
 def _choices(page: Page) -> list[tuple[Consent, Element]]:
     """Return the buttons and links that answer the question, each with what it agrees to."""
-    found = [
+    labelled = (
         (consent, control)
         for control in page.root.iter("a", "button", "input")
-        if control.tag != "input" or type_of(control) in ("submit", "image", "button")
-        if (consent := _consent_in(words_in(text_of(control)) or caption(control))) is not None
-        # "All products" and "Essentials" are links of the site's own.
-        if next(control.iterancestors("nav", "header", "footer"), None) is None
-    ][:_MOST_CHOICES]
+        if (consent := _consent_in(_label_of(control))) is not None
+        and not _is_ordinary_link(page, control, consent)
+    )
+    found = list(islice(labelled, _MOST_CHOICES))
     boxes = [_question_box(control) for _, control in found]
     depths = [sum(1 for _ in box.iterancestors()) for box in boxes]
     return [choice for choice, depth in zip(found, depths, strict=True) if depth == max(depths)]
+
+
+def _label_of(control: Element) -> str:
+    if control.tag == "input" and type_of(control) not in ("submit", "image", "button"):
+        return ""
+    return words_in(text_of(control)) or caption(control)
+
+
+def _is_ordinary_link(page: Page, control: Element, consent: Consent) -> bool:
+    """Return whether the control only leads to another page, whatever its words."""
+    # "All products" and "Essentials" are links of the site's own.
+    if next(control.iterancestors("nav", "header", "footer"), None) is not None:
+        return True
+    address = written_address(control) if control.get("onclick") is None else None
+    if control.tag != "a" or not address or not (url := page.absolute(address)):
+        return False
+    # Many shops end each page of small print with "Continue".
+    if consent is Consent.CHOSEN and leads_home(page.url, url) and not has_way_back(page.url):
+        return True
+    said = words_in(local_part(url))
+    is_answer = _consent_in(said) is not None or "consent" in said or has_way_back(url)
+    is_agreement = consent is not Consent.CHOSEN and bool(_COOKIES.search(said) or "?" in url)
+    return not (is_answer or is_agreement) and bool(_POLICY.search(_subject_of(page)))
 
 
 def _consent_in(words: str) -> Consent | None:
@@ -155,9 +203,8 @@ def _pressing(
     action = page.absolute(form_setting(form, button, "action") or page.url)
     if action is None:
         return None
-    method = "POST" if form_setting(form, button, "method").upper() == "POST" else "GET"
     recipe = Recipe(
-        method=method,
+        method=method_of(form, button),
         url=action,
         fields=(*_least_values(page, controls), *pressed_values(button)),
         encoding=charset_of(page, form),
@@ -169,28 +216,32 @@ def _pressing(
 def _least_values(page: Page, controls: list[Element]) -> Fields:
     """Return the form's values with each optional purpose turned off, whatever was ticked."""
     labels = {label.get("for"): text_of(label) for label in page.root.iter("label")}
+    refusals = _refusals(controls, labels)
+    values: list[tuple[str, str]] = []
+    for control in controls:
+        is_optional = type_of(control) == "checkbox" and control.get("required") is None
+        if control.get("name") not in refusals and (not is_optional or _declines(control, labels)):
+            values += sent_values(control)
+    return (*values, *refusals.items())
 
-    def declines(control: Element) -> bool:
-        label = next(map(text_of, control.iterancestors("label")), control.tail)
-        named = labels.get(control.get("id", "")) or label
-        value = control.get("value", "")
-        is_off = control.get("type") == "radio" and value.lower() in ("0", "false", "off")
-        return is_off or bool(_NECESSARY.search(words_in(value, named, control.get("name"))))
 
-    radios = (c for c in controls if type_of(c) == "radio" and c.get("name") and declines(c))
-    refusals = {radio.get("name", ""): radio.get("value", "on") for radio in radios}
-    for select in (c for c in controls if c.tag == "select" and c.get("name")):
-        for option in usable_options(select):
+def _refusals(controls: list[Element], labels: dict[str | None, str]) -> dict[str, str]:
+    """Return the value that says no, for each group of radio buttons and each list of options."""
+    refusals = {}
+    for control in controls:
+        if not (name := control.get("name")):
+            continue
+        if type_of(control) == "radio" and _declines(control, labels):
+            refusals[name] = control.get("value", "on")
+        for option in usable_options(control):
             if _NECESSARY.search(words_in(text_of(option))):
-                refusals[select.get("name", "")] = option_value(option)
-    kept = (
-        control
-        for control in controls
-        if control.get("name") not in refusals
-        and (
-            type_of(control) != "checkbox"
-            or declines(control)
-            or control.get("required") is not None
-        )
-    )
-    return (*(pair for control in kept for pair in sent_values(control)), *refusals.items())
+                refusals[name] = option_value(option)
+    return refusals
+
+
+def _declines(control: Element, labels: dict[str | None, str]) -> bool:
+    around = next(map(text_of, control.iterancestors("label")), control.tail)
+    label = labels.get(control.get("id", "")) or around
+    value = control.get("value", "")
+    is_off = control.get("type") == "radio" and value.lower() in ("0", "false", "off")
+    return is_off or bool(_NECESSARY.search(words_in(value, label, control.get("name"))))

@@ -125,7 +125,7 @@ def _setting_points(page: Page, element: Element, url: str) -> float:
 
 
 def _leads_on(page: Page, url: str, query: str | None) -> bool:
-    if _address(url) == _address(page.url) or has_side_effects(url):
+    if _address(url) == _address(page.url) or has_side_effects(url, page):
         return False
     if not re.search(r"[\d?]", url.split("/", 3)[-1]):
         return False

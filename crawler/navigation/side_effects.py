@@ -1,8 +1,24 @@
-"""Recognises links that could change a basket, a wish list or an account, or log out."""
+"""Says which links no crawl follows: those that change something, and those that are no pages."""
 
 import re
+from collections import Counter, defaultdict
 from functools import lru_cache
+from itertools import islice, takewhile
 from urllib.parse import unquote
+
+from crawler.documents.page import Element, Page
+from crawler.documents.urls import (
+    has_way_back,
+    is_home_page,
+    is_route,
+    looks_like_item,
+    path_steps,
+    split_address,
+    steps_of,
+)
+from crawler.navigation.results.cards import shows_price
+from crawler.navigation.words import CHANGE, words_in
+from crawler.text.currencies import CODES
 
 
 def _one_of(words: str) -> re.Pattern[str]:
@@ -43,6 +59,11 @@ _PERHAPS_PRIVATE = _one_of(
     f"""{_LIST} accounts? konto compte cuenta conta register registration authentication connexion
     anmelden kasse kassa commande afrekenen"""
 )
+# A shop may sell these, at `/trolley.html`.
+_GOODS = _one_of(
+    """(?:shopping|mini)?(?:basket|bag|trolley) shoppingcart register panier cesta carrito carrello
+    carrinho koszyk kurv korzina корзина kos[aá]r sepet"""
+)
 # What may stand before a site's own pages: a language, a mount point, a script.
 _PREFIX = _one_of(
     r"""[a-z]{2}(?:[-_][a-z]{2})? shop store boutique tienda sklep webshop catalog(?:ue)? \w+\.php
@@ -62,20 +83,74 @@ _ROUTERS = _one_of(
 _SCRIPT = re.compile(r"\.(?:php|aspx?|jsp)$")
 _EXTENSION = re.compile(r"\.(?:php\d?|aspx?|jspa?|html?|s?cgi|pl|cfm|do|action|js(?:on)?)$")
 
+# A visitor's settings, which a cookie then keeps for all later pages.
+_CURRENCY = "currency|currencies|waehrung|währung|devise|moneda|valuta"
+_LANGUAGE = "lang|language|locale|sprache|langue|idioma|lingua|taal"
+_SETTING = f"(?:{_CURRENCY}|{_LANGUAGE}|country)"
+_SET = "(?:set|change|switch(?:er|to)?|select|choose|save|submit|update)"
+_SWITCH = re.compile(f"{_SET}(?:{_SETTING}|region|market|store)(?:code|id)?|{_SETTING}{_SET}")
+# The end of a switch's path, as in `/currency/switch`, `/currency/eur` or `/lang/fr`.
+_SWITCH_ENDING = re.compile(
+    rf"""(?:^|/)(?: (?:{_SETTING}|stores/store)/(?:{_SET}|redirect)(?:/.*)?
+        | (?:{_CURRENCY})/(?:currency|(?P<code>[a-z]{{3}}))
+        | (?:{_LANGUAGE})/(?:language|[a-z]{{2}}) )$""",
+    re.VERBOSE,
+)
+_CODE_PARAMETER = re.compile(r"(?:code|iso|to|set|value)=.+|\w+=[A-Z]{2,3}|[cl]=[a-z]{2,3}")
+# Parameters that a switch sets, but that all of a site's links may carry as well.
+_CURRENCY_PARAMETER = re.compile(
+    rf"(?:\w*[-_])?(?:{_CURRENCY})(?:[-_]?(?:code|id))?=.+|curr?=[a-z]{{3}}|___store=.+", re.I
+)
+_LANGUAGE_PARAMETER = re.compile(rf"(?:id_)?(?:{_LANGUAGE}|lng|hl)(?:[-_]?(?:code|id))?=.+", re.I)
+_COUNTRY_PARAMETER = re.compile(r"(?:country|market|store)(?:[-_]?code)?=.+", re.I)
+
+_MAX_LENGTH = 2083
+_FILE_TYPES = """7z apk atom avi bin bmp bz2 css csv db dmg doc docx epub exe flac gif gz ico iso
+    jpeg jpg json mkv mov mp3 mp4 mpg msi odt ogg pdf png ppt pptx rar rss sqlite svg tar tgz tif
+    tiff tsv ttf wav webm webp woff woff2 xls xlsx xz zip"""
+_NOT_PAGES = frozenset(_FILE_TYPES.split())
+
+
+def is_worth_a_request(url: str, page: Page | None = None, *, in_sitemap: bool = False) -> bool:
+    """Return False for a file, a link with side effects, and a path that grows in circles."""
+    if len(url) > _MAX_LENGTH:
+        return False
+    if has_side_effects(url, page) and not (in_sitemap and _may_be_goods(url)):
+        return False
+    steps = path_steps(url)
+    _, dot, extension = steps[-1].rpartition(".") if steps else ("", "", "")
+    if dot and extension.lower() in _NOT_PAGES:
+        return False
+    return len(steps) < 4 or max(map(steps.count, steps)) < 4
+
+
+def has_side_effects(url: str, page: Page | None = None) -> bool:
+    """Return whether following the link could change what the site keeps for its visitor.
+
+    That is a basket, a list, an account, a login, and the currency, country or language. The pages
+    that lead there, such as the basket itself, count too. `page` is where the link stands: it
+    tells a product's card from a link to the basket, and a switch from what all links carry.
+    """
+    if _is_private(url):
+        return not (page and _may_be_goods(url) and url in _goods_on(page))
+    return switches_market(url, page)
+
+
+def switches_market(url: str, page: Page | None = None) -> bool:
+    """Return whether the link changes the visitor's currency, country or language."""
+    if _is_switch(url):
+        return True
+    return any(_changes_setting(url, setting, page) for setting in _settings_in(url))
+
 
 @lru_cache(maxsize=16384)  # A site's menu repeats on every page.
-def has_side_effects(url: str) -> bool:
-    """Return whether following the link could change a basket, a list or an account, or log out.
-
-    The pages that lead there, such as the basket itself and the login, count too.
-    """
+def _is_private(url: str) -> bool:
     address, _, fragment = url.partition("#")
-    path, _, query = address.partition("?")
-    if _is_private_path(path.split("/")[3:]):
+    if _is_private_path(path_steps(address)):
         return True
-    if fragment.startswith(("/", "!")) and _is_private_path(fragment.partition("?")[0].split("/")):
+    if is_route(fragment) and _is_private_path(fragment.partition("?")[0].split("/")):
         return True
-    for parameter in filter(None, re.split("[&;]", query)):
+    for parameter in _parameters(address):
         key, _, value = parameter.partition("=")
         name = _name(key.removeprefix("submit."))
         if _ORDER.fullmatch(name) or name == "wpnonce":
@@ -85,6 +160,11 @@ def has_side_effects(url: str) -> bool:
         if name in ("action", "act", "do") and re.fullmatch(f"{_VERB}|buy", value.lower()):
             return True
     return False
+
+
+def _parameters(url: str) -> list[str]:
+    """Return each `name=value` as it is written. Some sites part them with semicolons."""
+    return list(filter(None, re.split("[&;]", split_address(url)[1])))
 
 
 def _is_private_path(segments: list[str]) -> bool:
@@ -102,6 +182,119 @@ def _is_private_path(segments: list[str]) -> bool:
             return True
         previous, at_front = name, at_front and bool(_PREFIX.fullmatch(segment.lower()))
     return False
+
+
+def _may_be_goods(url: str) -> bool:
+    """Return whether only its last step, such as `trolley`, makes the address look private."""
+    *folders, last = path_steps(url) or [""]
+    name = _name(last)
+    is_goods = _GOODS.fullmatch(name) or (name == "cart" and last.endswith(".html"))
+    is_plain = not (_parameters(url) or _SCRIPT.search(last) or _is_private_path(folders))
+    return bool(is_goods) and is_plain
+
+
+@lru_cache(maxsize=2)
+def _goods_on(page: Page) -> set[str]:
+    """Return the addresses that look like a basket's, but are linked from a product's card."""
+    return {
+        link.url
+        for link in page.links
+        if _is_private(link.url)
+        and _may_be_goods(link.url)
+        and not CHANGE.search(words_in(link.text))
+        and any(map(_is_one_of_priced_cards, islice(link.element.iterancestors(), 4)))
+    }
+
+
+def _is_one_of_priced_cards(element: Element) -> bool:
+    neighbours = (
+        *islice(element.itersiblings(str(element.tag)), 1),
+        *islice(element.itersiblings(str(element.tag), preceding=True), 1),
+    )
+    # A row's later classes tell of its own product.
+    kind = element.get("class", "").split()[:1]
+    alike = [one for one in neighbours if one.get("class", "").split()[:1] == kind]
+    is_card = element.tag in ("li", "tr", "article") or bool(kind)
+    return is_card and any(map(shows_price, alike)) and shows_price(element)
+
+
+@lru_cache(maxsize=16384)
+def _is_switch(url: str) -> bool:
+    """Return whether the address itself says that it switches, as `/setlang/fr` does."""
+    parameters = _parameters(url)
+    has_code = any(map(_CODE_PARAMETER.fullmatch, parameters))
+    if _is_switch_path(steps_of(url), has_code=has_code):
+        return True
+    for parameter in parameters:
+        key, _, value = parameter.partition("=")
+        if _SWITCH.fullmatch(name := _name(key)):
+            return True
+        steps = re.split("[/.]", unquote(value))
+        if _ROUTERS.fullmatch(name) and _is_switch_path(steps, has_code=has_code):
+            return True
+    return False
+
+
+def _is_switch_path(steps: list[str], *, has_code: bool) -> bool:
+    names = list(takewhile(lambda name: not _CONTENT.fullmatch(name), map(_name, steps)))
+    if any(map(_SWITCH.fullmatch, names)) or names in (["localization"], ["localisation"]):
+        return True
+    if has_code and names and re.fullmatch(f"{_CURRENCY}|{_LANGUAGE}", names[-1]):
+        return True
+    ending = _SWITCH_ENDING.search("/".join(names))
+    return ending is not None and (not ending["code"] or ending["code"].upper() in CODES)
+
+
+@lru_cache(maxsize=16384)
+def _settings_in(url: str) -> tuple[str, ...]:
+    """Return the parameters that state a currency, a language or a country."""
+    kinds = (_CURRENCY_PARAMETER, _LANGUAGE_PARAMETER, _COUNTRY_PARAMETER)
+    return tuple(one for one in _parameters(url) if any(kind.fullmatch(one) for kind in kinds))
+
+
+def _changes_setting(url: str, setting: str, page: Page | None) -> bool:
+    """Return whether a parameter such as `currency=EUR` differs from what the page is in."""
+    is_currency = bool(_CURRENCY_PARAMETER.fullmatch(setting))
+    leads_back = is_home_page(url) or has_way_back(url)
+    if page is None:
+        return is_currency or leads_back
+    own, is_one_of_several = _setting_of(page, setting.partition("=")[0])
+    if setting.lower() == own:
+        return False
+    if leads_back or _without_settings(url) == _without_settings(page.url):
+        return True
+    # A link to another page may only say what it is about: a wine's country, a book's language.
+    if is_currency:
+        return is_one_of_several or not looks_like_item(url)
+    is_language = bool(_LANGUAGE_PARAMETER.fullmatch(setting))
+    return is_language and is_one_of_several and not looks_like_item(url)
+
+
+@lru_cache(maxsize=8)
+def _setting_of(page: Page, name: str) -> tuple[str | None, bool]:
+    """Return the page's own `name=value`, if it has one, and whether a link may differ from it.
+
+    It is in the page's address, or else on more of its links to other pages than any other value.
+    """
+    for setting in _settings_in(page.url):
+        if setting.startswith(f"{name}="):
+            return setting.lower(), True
+    here = _without_settings(page.url)
+    targets: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for link in page.links:
+        for setting in _settings_in(link.url):
+            if setting.startswith(f"{name}="):
+                targets[setting.lower()].add(_without_settings(link.url))
+    counts = Counter({setting: len(pages - {here}) for setting, pages in targets.items()})
+    (usual, most), (_, second) = [*counts.most_common(2), ("", 0), ("", 0)][:2]
+    if most > max(second, 1):
+        return usual, True
+    return None, len(counts) > 1
+
+
+def _without_settings(url: str) -> tuple[str, ...]:
+    others = sorted(set(_parameters(url)).difference(_settings_in(url)))
+    return (*path_steps(url), *others)
 
 
 def _name(segment: str) -> str:

@@ -89,3 +89,24 @@ def test_terms_of_use_that_mention_cookies_are_not_agreed_to():
     terms = "By registering you accept these rules. " * 20
     html = f"<div>{terms} We set a cookie. {TWO_BUTTONS.format('I agree', 'No')}</div>"
     assert not asks_only_for_consent(Page(f"{SITE}/join", html))
+
+
+POLICY = "<title>Privacy and cookie policy</title><h1>Privacy and cookie policy</h1>"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f'<div>{POLICY}{QUESTION}<a href="/index.php">Continue</a></div>',
+        f'<div>{POLICY}{QUESTION}<a href="/mugs">Continue shopping</a></div>',
+        f'<div><h1>Cookies</h1>{QUESTION}<a href="/?route=common/home">Continue</a></div>',
+        f"{POLICY}<p>{'We keep your address for a year. ' * 10}</p>{BANNER}",
+    ],
+)
+def test_a_policy_is_a_page_like_any_other(html):
+    assert not asks_only_for_consent(Page(f"{SITE}/privacy", html))
+
+
+def test_a_wall_may_call_itself_a_policy():
+    assert answer(POLICY + BANNER) == "POST /c to=%2Fs&v=min"
+    assert answer(f'{POLICY}{QUESTION}<a href="/c?ok=1">Continue</a>') == "GET /c?ok=1 "

@@ -304,3 +304,16 @@ def test_opensearch_parameters(entry, expected):
 
 def test_a_route_may_lead_to_the_search():
     assert form_leads(page('<a href="#/search">Search</a>'))[0][1] == f"{SITE}/#/search"
+
+
+@pytest.mark.parametrize(
+    "controls",
+    [
+        '<input type="hidden" name="r" value="s"><input name="q" disabled>',
+        '<fieldset disabled><input type="hidden" name="r" value="s"><input name="q"></fieldset>',
+    ],
+)
+def test_a_box_that_a_script_enables_is_used(controls):
+    form = f'<form action="/find">{controls}</form>'
+    assert sent(f"{form}<script>wake()</script>") == ["GET /find?q=x&r=s"]
+    assert sent(form) == []

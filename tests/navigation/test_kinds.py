@@ -1,14 +1,17 @@
 import pytest
 
 from crawler.documents.page import Page
+from crawler.navigation.consent import asks_only_for_consent
+from crawler.navigation.page_types.blocking_pages import needs_browser, wall_of
 from crawler.navigation.page_types.kinds import PageKind, kind_of
-from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.navigation.page_types.notices import says_no_results
 
 SITE = "https://shop.example"
 FRAME = """<header><a href="/">Shop</a><form action="/search"><input name="q"></form></header>"""
+MENU = FRAME + "<nav>" + "".join(f'<a href="/{n}">Aisle {n}</a>' for n in range(12)) + "</nav>"
 WIDGET = '<div class="g-recaptcha" data-sitekey="k"></div>'
 SCRIPT = '<script src="/app.js"></script>'
+FILLS = '<script>fetch("/api").then(() => show("#{}"))</script>'
 LOGIN = '<form method="post"><input name="user"><input type="password" name="pw"></form>'
 
 
@@ -44,6 +47,10 @@ PAGES = {
         f"{FRAME}<h2>Seite nicht gefunden</h2>",
         f"{FRAME}<h1>Страница не найдена</h1>",
         f"{FRAME}<h1>ページが見つかりません</h1>",
+        f'{MENU}<h1>Shop</h1><div class="alert alert-danger">Oh no. Product not found!</div>',
+        f'{MENU}<div id="sidebar">New: Mug, £4.00</div><p>Sorry, the item was not found.</p>',
+        f"{MENU}<div>0 items, £0.00</div><p>Product not found!</p>",
+        f'{MENU}<h1>Laden</h1><p role="alert">Der Artikel wurde nicht gefunden.</p>',
     ],
     PageKind.LOGIN: [f"{FRAME}<h1>Sign in</h1>{LOGIN}", f"<title>Anmelden</title>{LOGIN}", LOGIN],
     PageKind.DETAIL: [
@@ -57,6 +64,10 @@ PAGES = {
     PageKind.OTHER: [
         "",
         f"{FRAME}<h1>Welcome</h1>",
+        f'{MENU}<h1>Mug</h1><p>£4.00</p><div class="alert">Product not found</div>',
+        f'{MENU}<h1>Mug</h1><div class="alert" hidden>Product not found</div>',
+        f'{MENU}<h1>Gifts</h1><div class="alert">Coupon not found</div>',
+        f"{MENU}<h1>Our error messages</h1><ul><li>Item not found</li></ul>",
         f"{FRAME}<h1>Contact</h1><form><textarea name=message></textarea>{WIDGET}</form>",
         f'{FRAME}<h1>Welcome</h1><script src="/recaptcha/api.js"></script>',
     ],
@@ -116,6 +127,9 @@ def test_an_empty_result_page_that_repeats_the_query(notice):
         (results("Optics") + f'<div id="more-results"></div>{SCRIPT}', False),
         (book("Optics", f'<div id="app"></div>{SCRIPT}'), False),
         ('<script src="/captcha.js"></script>', False),
+        (f'{FRAME}<h1>Mugs</h1><div id="out"></div>{FILLS.format("out")}', True),
+        (f'{FRAME}<h1>Mugs</h1><div id="alert"></div>{FILLS.format("alert")}', False),
+        (f'<h1>Mug</h1>£4<button>Buy now</button><div id="out"></div>{FILLS.format("out")}', False),
     ],
 )
 def test_needs_browser(html, expected):
@@ -143,3 +157,47 @@ def test_an_echo_beside_an_advanced_search_is_no_item(content, kind):
 def test_a_sidebar_headed_search_leaves_an_item_an_item(path):
     side = '<div><h3>Search</h3><form><input name="q"></form><a href="/find">Advanced</a></div>'
     assert kind_of(Page(SITE + path, side + book("Optics")), "9780306406157") is PageKind.DETAIL
+
+
+AGE = '<p>Are you over 18?</p><form method="post"><button name="age">Yes</button></form>'
+MARKETS = '<ul><li><a href="/en-gb/">Britain</a><li><a href="https://de.example/">Germany</a></ul>'
+WINES = '<ul><li><a href="/wine/loire">Loire</a><li><a href="/wine/rioja">Rioja</a></ul>'
+
+
+@pytest.mark.parametrize(
+    ("html", "named"),
+    [
+        (PAGES[PageKind.CAPTCHA][0], "captcha"),
+        (LOGIN, "login"),
+        (AGE, "age"),
+        (f"<h1>The Cellar</h1>{AGE}", "age"),
+        (f"{MENU}<main><h1>Age verification</h1>{AGE}</main>", "age"),
+        ('<p>Bist du schon 18?</p><a href="/ja">Ja</a> <a href="/nein">Nein</a>', "age"),
+        (f"<h1>Choose your country</h1>{MARKETS}", "country"),
+        (f"{MENU}<h2>Select a region</h2>{MARKETS}", "country"),
+        ("<title>Wählen Sie Ihr Land</title><form><select name=c></select></form>", "country"),
+        (book("Wine", f"<div>{AGE}</div>"), None),
+        (book("How Old Are You"), None),
+        (f"{FRAME}<h1>Results</h1><p>No results for Age Check</p>", None),
+        (results("Choose your country"), None),
+        (f"{FRAME}<h1>Rioja</h1><p>£9.00</p>{AGE}", None),
+        (f"{FRAME}<h1>Welcome</h1><div>{AGE}</div>", None),
+        (f'{FRAME}<p>Welcome</p><div class="modal"><h1>Age check</h1>{AGE}</div>', None),
+        (f"{FRAME}<h1>Welcome</h1><footer>You must be 18 to buy from us.</footer>", None),
+        (f"{FRAME}<h1>Welcome</h1><p>You must be 18 to buy from us.</p>{WINES}", None),
+        (f'<div id="app"></div><div>{AGE}</div>{SCRIPT}', None),
+        (f"{FRAME}<h1>Select a region</h1>{WINES}", None),
+        (f"{FRAME}<h1>Welcome</h1><footer>Choose your country {MARKETS}</footer>", None),
+        (f"{FRAME}<h1>Welcome</h1><p>Choose your country:</p>{MARKETS}{WINES}", None),
+    ],
+)
+def test_a_wall_is_named(html, named):
+    wall = wall_of(Page(f"{SITE}/p/1", html))
+    assert named in wall if named else wall is None
+
+
+def test_the_text_of_an_ordinary_page_is_not_made_to_look_for_walls():
+    links = "".join(f'<a href="/{n}">Aisle {n}</a>' for n in range(130))
+    page = Page(f"{SITE}/p?id=1", book("Optics", LOGIN + SCRIPT + links))
+    assert not any(check(page) for check in (wall_of, asks_only_for_consent, needs_browser))
+    assert "text" not in vars(page)

@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
+from crawler.documents.urls import ENDLESS, shape_of
 from crawler.extraction.wrapper import Wrapper
 from crawler.focused.link_model import LinkModel
 from crawler.focused.ranker import mention_shares
 from crawler.focused.score import PaperWeights, Rubric, page_score, paper_score
 from crawler.navigation.link_text import link_score
-from crawler.navigation.url_shapes import ENDLESS, is_worth_a_request, shape_of
+from crawler.navigation.side_effects import is_worth_a_request
 from crawler.text.topic import Topic, stems
 
 SITE = "http://a.example"

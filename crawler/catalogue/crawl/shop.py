@@ -22,9 +22,8 @@ from crawler.documents.page import Page
 from crawler.documents.urls import is_home_page, product_identity, site_of
 from crawler.engine.fetcher import Fetcher, fetched_from, page_request
 from crawler.engine.run import Run
-from crawler.navigation.page_types.blocking_pages import is_captcha
+from crawler.navigation.page_types.blocking_pages import is_captcha, needs_browser
 from crawler.navigation.page_types.kinds import PageKind, kind_of
-from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.network.errors import FetchError, StatusError
 from crawler.outcomes import Outcome
 from crawler.store.product_pages import ReadFrom

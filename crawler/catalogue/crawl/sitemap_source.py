@@ -14,7 +14,7 @@ from crawler.catalogue.product_pages import is_product_page
 from crawler.catalogue.queries import AddressKind, ShopAddress
 from crawler.catalogue.sitemaps import Sitemap, absolute_urls, read_sitemap
 from crawler.documents.urls import canonical_url, site_of, steps_of, url_template
-from crawler.navigation.url_shapes import is_worth_a_request
+from crawler.navigation.side_effects import is_worth_a_request
 from crawler.network.errors import FetchError
 from crawler.network.robots import RobotsRules
 
@@ -127,7 +127,11 @@ class SitemapSource:
         shop, notes = self._shop, self._shop.survey.notes
         opened: list[Opened] = []
         family = re.sub(r"\d+", "", sitemap.url.partition("?")[0].rpartition("/")[2])
-        own = [url for url in urls if shop.extent.holds(url) and is_worth_a_request(url)]
+        own = [
+            url
+            for url in urls
+            if shop.extent.holds(url) and is_worth_a_request(url, in_sitemap=True)
+        ]
         if urls and not any(map(shop.extent.is_on_site, urls)):
             self._complain(sitemap, "lists only another site's addresses")
         for pattern, group in _groups(own):

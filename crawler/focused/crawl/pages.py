@@ -28,7 +28,7 @@ from crawler.focused.score import Assessment
 from crawler.navigation.link_text import forbids_following
 from crawler.navigation.page_types.blocking_pages import wall_of
 from crawler.navigation.page_types.notices import is_not_found
-from crawler.navigation.url_shapes import is_worth_a_request
+from crawler.navigation.side_effects import is_worth_a_request
 from crawler.network.errors import (
     ClosingError,
     FetchError,
@@ -115,7 +115,9 @@ class FocusedCrawl:
         assessment = self._spec.rubric.assess(page, text)
         stored = self._stored_page(response, page, text, assessment, claim.row.depth)
         parent = ParentPage(claim.origin, assessment.reward, text, len(page.links), stored.keywords)
-        links = self.links_to_follow(page.links) if self._may_leave(page, stored.depth) else []
+        links = (
+            self.links_to_follow(page.links, page) if self._may_leave(page, stored.depth) else []
+        )
         yield (found := PageLinks(links, parent))
         await self._save(response, page, stored, found.ranked)
 
@@ -130,14 +132,16 @@ class FocusedCrawl:
         rewards, self._rewards = self._rewards, []
         return FollowedLinks(rewards)
 
-    def links_to_follow(self, links: Iterable[tuple[str, Element | None]]) -> list[FoundLink]:
+    def links_to_follow(
+        self, links: Iterable[tuple[str, Element | None]], page: Page | None = None
+    ) -> list[FoundLink]:
         """Return the links that are in scope and not yet fetched."""
         found = []
         for address, anchor in links:
             url = address.partition("#")[0]
             if self._is_in_scope(url):
                 key = canonical_url(url)
-                if key not in self.frontier.finished and is_worth_a_request(key):
+                if key not in self.frontier.finished and is_worth_a_request(key, page):
                     found.append((key, url, anchor))
         return found
 

@@ -17,8 +17,7 @@ from crawler.lookup.crawl.task_runner import TaskRunner
 from crawler.lookup.key_lookup import KeyLookup, searches
 from crawler.lookup.miss_page import caption_of
 from crawler.navigation.forms.leads import form_leads
-from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
-from crawler.navigation.page_types.needs_rendering import needs_browser
+from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall, needs_browser
 from crawler.navigation.recipes.declared import opensearch_links, opensearch_recipes
 from crawler.navigation.recipes.discovery import recipes
 from crawler.navigation.recipes.recipe import Recipe

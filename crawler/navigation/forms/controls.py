@@ -40,12 +40,17 @@ def is_button(control: Element) -> bool:
     return type_of(control) in _BUTTONS
 
 
+def takes_text(control: Element) -> bool:
+    """Return whether the control is for typing into, even if it is disabled for now."""
+    return type_of(control) in _TYPED
+
+
 def is_text_box(control: Element) -> bool:
     """Return whether a visitor can type a query into the control."""
-    return type_of(control) in _TYPED and not _is_disabled(control)
+    return takes_text(control) and not is_disabled(control)
 
 
-def _is_disabled(control: Element) -> bool:
+def is_disabled(control: Element) -> bool:
     """Return whether it is disabled itself, or by a fieldset in whose legend it does not stand."""
     return control.get("disabled") is not None or any(
         fieldset.get("disabled") is not None
@@ -135,6 +140,10 @@ def form_setting(form: Element, button: Element | None, name: str) -> str:
     return (override or form.get(name, "")).strip()
 
 
+def method_of(form: Element, button: Element | None) -> str:
+    return "POST" if form_setting(form, button, "method").upper() == "POST" else "GET"
+
+
 def charset_of(page: Page, form: Element) -> str:
     accepted = form.get("accept-charset", "").replace(",", " ").split()
     encoding = next(filter(None, map(resolve_encoding, accepted)), page.encoding)
@@ -167,7 +176,7 @@ def option_value(option: Element) -> str:
 def sent_values(control: Element) -> Iterator[tuple[str, str]]:
     """What the control adds to a submission when it is left alone."""
     name, kind = control.get("name"), type_of(control)
-    if not name or kind in _NEVER_SENT or _is_disabled(control):
+    if not name or kind in _NEVER_SENT or is_disabled(control):
         return
     if kind == "select":
         usable = usable_options(control)
@@ -187,7 +196,7 @@ def sent_values(control: Element) -> Iterator[tuple[str, str]]:
 
 def pressed_values(button: Element) -> Fields:
     name = button.get("name")
-    if not name or _is_disabled(button):
+    if not name or is_disabled(button):
         return ()
     if type_of(button) == "image":
         return (f"{name}.x", "1"), (f"{name}.y", "1")

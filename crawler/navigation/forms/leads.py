@@ -5,7 +5,7 @@ from __future__ import annotations
 from urllib.parse import urlsplit
 
 from crawler.documents.page import Link, Page
-from crawler.documents.urls import site_of, without_anchor
+from crawler.documents.urls import path_steps, site_of, without_anchor
 from crawler.navigation.forms.controls import caption
 from crawler.navigation.side_effects import has_side_effects
 from crawler.navigation.words import CHANGE, DOWNLOAD, PERSONAL, SEARCH, words_in
@@ -29,7 +29,8 @@ def form_leads(page: Page) -> list[tuple[float, str]]:
     best: dict[str, float] = {}
     for link in (*page.links, *frames):
         url = without_anchor(link.url)
-        if url != here and _within(site_of(url), site_of(here)) and (score := _score(link)):
+        is_own = url != here and _within(site_of(url), site_of(here))
+        if is_own and not has_side_effects(link.url, page) and (score := _score(link)):
             best[url] = max(score, best.get(url, 0))
     return sorted(((score, url) for url, score in best.items()), key=lambda lead: -lead[0])
 
@@ -44,7 +45,7 @@ def _score(link: Link) -> float:
     words = f"{caption(link.element)} {words_in(address.path, address.query, *pictures)}"
     if DOWNLOAD.search(address.path) or link.element.get("download") is not None:
         return 0
-    if has_side_effects(link.url) or CHANGE.search(words) or PERSONAL.search(words):
+    if CHANGE.search(words) or PERSONAL.search(words):
         return 0
     if SEARCH.search(f"{words} {words_in(link.element.get('class'))}"):
         score = 1.0 if _ADVANCED.search(words) else 0.95
@@ -56,5 +57,5 @@ def _score(link: Link) -> float:
         score = 0.7
     else:
         score = 0.4
-    depth = len([segment for segment in address.path.split("/") if segment])
+    depth = len(path_steps(link.url.partition("#")[0]))
     return round(score * 0.95**depth * (0.8 if address.query else 1), 3)

@@ -19,10 +19,13 @@ from crawler.navigation.forms.controls import (
     form_setting,
     identity,
     is_button,
+    is_disabled,
     is_text_box,
+    method_of,
     postback_target,
     pressed_values,
     sent_values,
+    takes_text,
     type_of,
 )
 from crawler.navigation.scripted_links import scripted_address
@@ -57,6 +60,9 @@ class SearchForm:
     def other_fields(self, field: str) -> Fields:
         """Return all that a browser sends beside the query in `field`."""
         sent = [pair for c in self.controls for pair in sent_values(c) if pair[0] != field]
+        if is_disabled(self.box):  # The script that enables the box enables these too.
+            hidden = (c for c in self.controls if type_of(c) == "hidden" and is_disabled(c))
+            sent += [(name, c.get("value", "")) for c in hidden if (name := c.get("name"))]
         if self.button is not None:
             return (*sent, *pressed_values(self.button))
         if target := postback_target(self.box):
@@ -126,66 +132,86 @@ def box_evidence(box: Element, labels: dict[str | None, str]) -> float:
 def _as_search_form(
     page: Page, index: int, form: Element, controls: list[Element], labels: dict[str | None, str]
 ) -> SearchForm | None:
-    boxes = islice((c for c in controls if c.get("name") and is_text_box(c)), _MAX_BOXES)
-    evidence = {box: box_evidence(box, labels) for box in boxes}
+    evidence = {box: box_evidence(box, labels) for box in _boxes(page, controls)}
     box = max(evidence, key=evidence.__getitem__, default=None)
-    if box is None or (signs := evidence[box]) < 0:
+    if box is None or (signs := evidence[box]) < (1 if is_disabled(box) else 0):
         return None
     button = button_for(box, controls)
     if any(control.get("name", "").startswith("__VIEWSTATE") for control in controls):
         # ASP.NET puts the whole page into one form, so only the box can speak for it.
-        button = button if button is not None and _is_beside(box, button) else None
+        button = button if _is_beside(box, button) else None
         signs += signs >= 1
     elif _may_change_something(form, box, controls, button):
         return None
     else:
-        named = (
-            words_in(form.get("action"), scripted_address(form)),
-            f"{identity(form)} {caption(form)}",
-        )
-        said = (*named, "" if button is None else button_words(button))
-        signs += sum(bool(SEARCH.search(words)) for words in said)
-    method = "POST" if form_setting(form, button, "method").upper() == "POST" else "GET"
+        signs += _form_evidence(form, button)
+    method = method_of(form, button)
     if signs < _ENOUGH[method]:
         return None
-    # A form that also asks for a place or a date may search for something else.
-    signs /= 2 if min(evidence.values()) < 0 else 1
+    if min(evidence.values()) < 0:
+        signs /= 2  # A form that also asks for a place or a date may search for something else.
+    action, is_scripted = _action_of(page, form, box, button)
+    field, score = box.get("name", ""), round(signs / (signs + 1), 3)
+    return SearchForm(
+        index, field, score, action, method, form, box, tuple(controls), button, is_scripted
+    )
+
+
+def _boxes(page: Page, controls: list[Element]) -> list[Element]:
+    """Return the form's named text boxes. If all are disabled, a script may be about to use one."""
+    boxes = [control for control in controls if control.get("name") and takes_text(control)]
+    enabled = list(islice(filter(is_text_box, boxes), _MAX_BOXES))
+    return boxes[:_MAX_BOXES] if boxes and not enabled and page.runs_scripts else enabled
+
+
+def _form_evidence(form: Element, button: Element | None) -> int:
+    """Count which of the form's address, its names and its button speak of a search."""
+    said = (
+        words_in(form.get("action"), scripted_address(form)),
+        f"{identity(form)} {caption(form)}",
+        "" if button is None else button_words(button),
+    )
+    return sum(bool(SEARCH.search(words)) for words in said)
+
+
+def _action_of(page: Page, form: Element, box: Element, button: Element | None) -> tuple[str, bool]:
+    """Return where the form is sent, and whether that address is stated for a script."""
     written = form_setting(form, button, "action")
     stated = None
     if not written or written.startswith(("#", "javascript:")):
         holders = (form, box) if button is None else (form, button, box)
         stated = next(filter(None, map(scripted_address, holders)), None)
-    action = page.absolute(stated or written or page.url) or ""
-    field, score = box.get("name", ""), round(signs / (signs + 1), 3)
-    return SearchForm(
-        index, field, score, action, method, form, box, tuple(controls), button, bool(stated)
-    )
+    return page.absolute(stated or written or page.url) or "", bool(stated)
 
 
-def _is_beside(box: Element, button: Element) -> bool:
+def _is_beside(box: Element, button: Element | None) -> bool:
+    if button is None:
+        return False
     is_near = button.getparent() in list(box.iterancestors())[:2]
     return (is_near or bool(SEARCH.search(button_words(button)))) and not changes_something(button)
 
 
-def _is_message(control: Element, box: Element) -> bool:
-    return control.tag == "textarea" and control is not box and "captcha" not in identity(control)
+def _takes_personal_data(control: Element, box: Element) -> bool:
+    """Return whether it asks for a password, a file, an e-mail address or a message."""
+    kind = type_of(control)
+    if kind == "textarea":
+        return control is not box and "captcha" not in identity(control)
+    if kind == "text":
+        return "mail" in control.get("name", "").lower()
+    return kind in ("password", "file", "email")
 
 
 def _may_change_something(
     form: Element, box: Element, controls: Sequence[Element], button: Element | None
 ) -> bool:
-    for control in controls:
-        kind = type_of(control)
-        if kind in ("password", "file", "email") or _is_message(control, box):
-            return True
-        if kind == "text" and "mail" in control.get("name", "").lower():
-            return True
+    if any(_takes_personal_data(control, box) for control in controls):
+        return True
     written = form_setting(form, button, "action") or scripted_address(form) or ""
     orders = (c.get("value") for c in controls if c.get("name") in ("action", "do", "_method"))
     purpose = words_in(_ORIGIN.sub("", written), form.get("id"), form.get("name"), *orders)
     if CHANGE.search(purpose) or (button is not None and changes_something(button)):
         return True
-    is_get = form_setting(form, button, "method").upper() != "POST"
+    is_get = method_of(form, button) == "GET"
     if SEARCH.search(purpose) or (is_get and any(SEARCH.search(identity(c)) for c in controls)):
         return False
     return box.tag == "textarea" or bool(PERSONAL.search(f"{purpose} {identity(form)}"))

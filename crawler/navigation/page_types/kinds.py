@@ -6,14 +6,13 @@ from enum import StrEnum
 from urllib.parse import parse_qsl, urlsplit
 
 from crawler.documents.page import Page
-from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
+from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall, needs_browser
 from crawler.navigation.page_types.items import declares_item, has_item_facts, labelled_facts
-from crawler.navigation.page_types.needs_rendering import needs_browser
 from crawler.navigation.page_types.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
-from crawler.navigation.results.entries import has_own_heading, is_entry
+from crawler.navigation.results.entries import is_entry
 from crawler.navigation.results.main_list import result_list
-from crawler.navigation.results.regions import RESULTS_WORDS, Region
+from crawler.navigation.results.regions import RESULTS_WORDS, Region, has_own_heading
 from crawler.navigation.words import SEARCH, is_query_name, words_in
 
 # The score of several titled links in a page's content, such as a category's products.

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from lxml import etree
 
+from crawler.documents.outline import own_lines
 from crawler.documents.page import Element, Page, text_of
-from crawler.navigation.page_types.items import has_item_facts, labelled_facts
-from crawler.navigation.results.regions import Region, Regions
+from crawler.navigation.page_types.items import declares_item, has_item_facts, labelled_facts
+from crawler.navigation.results.regions import Region, Regions, has_own_heading
+from crawler.navigation.words import words_in
+from crawler.text.money import find_prices
 from crawler.text.phrases import Phrases
 
 _THINGS = r"""(?:results?|match(?:es)?|hits|products?|items?|books?|titles?|records?|rows|entries
@@ -65,6 +68,10 @@ _MAX_NOTICE = 300
 _TEXTS_WITH = etree.XPath("//text()[contains(., $a) or contains(., $b) or contains(., $c)]")
 
 _NOT_FOUND = Phrases("notices", "not_found")
+_GONE = Phrases("notices", "item_not_found")
+_ALERT = Phrases("regions", "alert_name")
+_LONGEST_MESSAGE = 100
+_LONGEST_BARE_PAGE = 600
 _TITLE_PARTS = re.compile(r"\s[-–—|·:»]\s|\s?\|\s?")
 
 
@@ -141,7 +148,39 @@ def is_not_found(page: Page) -> bool:
     """Whether the page says that it does not exist, whatever its status."""
     said = (text.lower().strip(" .!") for text in _prominent_texts(page))
     missing = any(len(words) < _MAX_NOTICE and _NOT_FOUND.search(words) for words in said)
+    missing = missing or _has_only_a_message(page)
     return missing and not has_item_facts(page) and labelled_facts(page) < 4
+
+
+def _has_only_a_message(page: Page) -> bool:
+    """Return whether the site's template holds little but a message like "Product not found"."""
+    if declares_item(page) or not _GONE.search(page.text):
+        return False
+    lines, regions = own_lines(page), Regions(page)
+    needs_alert = has_own_heading(page)
+    for line in lines:
+        if len(line.text) < _LONGEST_MESSAGE and not line.is_link and _GONE.search(line.text):
+            region = regions.of(line.holder).region
+            is_message = not needs_alert or _is_in_alert(line.holder)
+            if is_message and region > Region.MARGIN and is_shown(line.holder):
+                least = min(region, Region.CONTENT)
+                return _is_bare(one.text for one in lines if regions.of(one.holder).region >= least)
+    return False
+
+
+def _is_bare(lines: Iterable[str]) -> bool:
+    """Return whether the lines are few, and have no price but the zero of an empty basket."""
+    text = " ".join(lines)
+    return len(text) <= _LONGEST_BARE_PAGE and not any(find_prices(text))
+
+
+def _is_in_alert(element: Element) -> bool:
+    return any(map(is_alert, (element, *islice(element.iterancestors(), 3))))
+
+
+def is_alert(element: Element) -> bool:
+    """Return whether the element is a box for the site's messages."""
+    return bool(_ALERT.search(words_in(*map(element.get, ("id", "class", "role")))))
 
 
 def _prominent_texts(page: Page) -> Iterator[str]:
@@ -157,5 +196,5 @@ def _prominent_texts(page: Page) -> Iterator[str]:
                 yield text_of(below)
         if headings:
             break
-    if len(page.html) < 5000 and next(islice(page.root.iter("a"), 9, None), None) is None:
+    if len(page.html) < 5000 and not page.has_more_links_than(9):
         yield page.text

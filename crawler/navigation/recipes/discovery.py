@@ -16,6 +16,7 @@ from crawler.navigation.forms.controls import (
     is_text_box,
     is_token,
     option_value,
+    takes_text,
     type_of,
     usable_options,
 )
@@ -151,7 +152,7 @@ def _formless_boxes(page: Page) -> list[Element]:
     """Search boxes that submit nothing by themselves: outside any form, or without a name."""
     labels = labels_by_id(page)
     scored = []
-    for box in filter(is_text_box, page.root.iter("input")):
+    for box in filter(takes_text if page.runs_scripts else is_text_box, page.root.iter("input")):
         form = next(box.iterancestors("form"), None)
         if form is not None and (box.get("name") or _is_more_than_a_box(form)):
             continue

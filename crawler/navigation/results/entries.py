@@ -7,13 +7,12 @@ from itertools import islice
 from urllib.parse import urlsplit
 
 from crawler.documents.page import Element, Link, Page, text_of
-from crawler.navigation.results.regions import HEADINGS, RESULTS_WORDS
+from crawler.navigation.results.regions import HEADINGS, has_own_heading
 from crawler.navigation.results.targets import LinkTarget, Targets
 from crawler.navigation.words import SEARCH, run_together, words_in
 from crawler.text.phrases import Phrases
 
 _DETAILS = Phrases("links", "details")
-_SITE_NAME = Phrases("regions", "site_name")
 _LEVELS = 4
 
 
@@ -51,18 +50,6 @@ def link_to_sibling(page: Page, keys: Collection[str]) -> Link | None:
         ):
             return link
     return None
-
-
-def has_own_heading(page: Page) -> bool:
-    """Return whether the page is headed by a name that is no link, as an item's page is."""
-    for heading in page.root.iter("h1"):
-        around = [heading, *islice(heading.iterancestors(), 2)]
-        names = words_in(*(one.get(name) for one in around for name in ("class", "id")))
-        is_link = heading.find(".//a") is not None or any(one.tag == "a" for one in around)
-        words = words_in(text_of(heading))
-        if words and not is_link and not _SITE_NAME.search(names):
-            return not (RESULTS_WORDS.search(words) or SEARCH.search(words))
-    return False
 
 
 def _stands_for(link: Link, entry: Element) -> bool:

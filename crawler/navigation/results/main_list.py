@@ -18,10 +18,16 @@ from crawler.documents.page import Element, Link, Page, text_of
 from crawler.documents.urls import split_address, without_anchor
 from crawler.navigation.page_types.notices import no_results_notice
 from crawler.navigation.results.cards import ROW_TAGS, cards_of, shows_price
-from crawler.navigation.results.regions import HEADINGS, RESULTS_WORDS, Place, Region, Regions
+from crawler.navigation.results.regions import (
+    HEADINGS,
+    Place,
+    Region,
+    Regions,
+    speaks_of_search,
+)
 from crawler.navigation.results.targets import LinkTarget, Targets, url_shape
 from crawler.navigation.scripted_links import scripted_address
-from crawler.navigation.words import SEARCH, run_together, words_in
+from crawler.navigation.words import run_together
 
 _Addressed = Callable[[Page], Iterator[tuple[Element, str | None]]]
 
@@ -99,8 +105,7 @@ def _is_consolation(page: Page, found: ResultList, wanted: Sequence[str], region
         return False
     # A category's page keeps such a notice hidden, for its filters.
     is_grid = found.is_priced and len(found.links) >= _WHOLE_PAGE
-    about = words_in(page.title, page.heading, page.url.split("/", 3)[-1])
-    if is_grid and not (wanted or SEARCH.search(about) or RESULTS_WORDS.search(about)):
+    if is_grid and not (wanted or speaks_of_search(page)):
         return False
     notice = no_results_notice(page, regions)
     return notice is not None and (

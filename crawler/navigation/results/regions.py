@@ -9,6 +9,7 @@ from itertools import count, islice, takewhile
 from typing import NamedTuple
 
 from crawler.documents.page import Element, Page, text_of
+from crawler.documents.urls import local_part
 from crawler.navigation.words import SEARCH, words_in
 from crawler.text.phrases import Phrases
 
@@ -33,6 +34,8 @@ class Place(NamedTuple):
 
 RESULTS_WORDS = Phrases("regions", "results_heading")
 _PROMOTION_WORDS = Phrases("regions", "promotion_heading")
+_SITE_NAME = Phrases("regions", "site_name")
+_FILTER_HEADING = Phrases("regions", "filter_heading")
 _PROMOTION_NAMES = Phrases("regions", "promotion_name")
 _TEMPLATE_NAMES = Phrases("regions", "template_name")
 _MARGIN_NAMES = Phrases("regions", "margin_name")
@@ -163,9 +166,6 @@ def _announced(heading: str) -> Region:
     return Region.PROMOTION if short and _PROMOTION_WORDS.search(words) else Region.UNKNOWN
 
 
-_FILTER_HEADING = Phrases("regions", "filter_heading")
-
-
 def _headed_sections(page: Page, query: str) -> dict[Element, Region]:
     """The elements that follow a heading such as "Bestsellers", up to the next heading."""
     sections: dict[Element, Region] = {}
@@ -219,6 +219,24 @@ def is_about_results(heading: str) -> bool:
     """Return whether a page with this heading shows a search or its results."""
     words = words_in(heading)
     return bool(RESULTS_WORDS.search(words) or SEARCH.is_all_of(words))
+
+
+def speaks_of_search(page: Page) -> bool:
+    """Return whether the page's title, heading or address speaks of a search or of results."""
+    about = words_in(page.title, page.heading, local_part(page.url))
+    return bool(SEARCH.search(about) or RESULTS_WORDS.search(about))
+
+
+def has_own_heading(page: Page) -> bool:
+    """Return whether the page is headed by a name that is no link, as an item's page is."""
+    for heading in page.root.iter("h1"):
+        around = [heading, *islice(heading.iterancestors(), 2)]
+        names = words_in(*(one.get(name) for one in around for name in ("class", "id")))
+        is_link = heading.find(".//a") is not None or any(one.tag == "a" for one in around)
+        words = words_in(text_of(heading))
+        if words and not is_link and not _SITE_NAME.search(names):
+            return not (RESULTS_WORDS.search(words) or SEARCH.search(words))
+    return False
 
 
 def is_linked(heading: Element) -> bool:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from urllib.parse import parse_qsl
 
 from crawler.documents.page import Link, Page
-from crawler.documents.urls import site_of, split_address
+from crawler.documents.urls import looks_like_item, path_and_query, site_of, split_address
 from crawler.navigation.scripted_links import written_address
 from crawler.navigation.side_effects import has_side_effects
 from crawler.navigation.words import DOWNLOAD, SEARCH, is_query_name, words_in
@@ -31,8 +31,8 @@ class LinkTarget(Enum):
 
     def points(self, link: Link) -> float:
         """Return the value, and a point more for an address that looks like an item's."""
-        is_item = self is LinkTarget.PAGE and _ITEM.search(_local_address(link.url))
-        return self.value + bool(is_item)
+        is_item = self is LinkTarget.PAGE and looks_like_item(link.url)
+        return self.value + is_item
 
 
 # Matched against whole path segments and parameters, so that "share-and-share-alike" is a title.
@@ -48,13 +48,6 @@ _INDEX = re.compile(
     )(?:_?id)?(?:$|[/?&=.])""",
     re.IGNORECASE | re.VERBOSE,
 )
-_ITEM = re.compile(
-    r"""(?:^|[/?&_-])(?:
-        products?|produkte?|produits?|productos?|items?|books?|buch|livres?|libros?|titles?|records?
-        |details?|artikel|dp|p|isbn|ean|sku
-    )(?:_?id)?[/=.-]|\d{9}""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _ITEM_KEY = re.compile(r"(?:^|&)(?:\w*id|isbn\w*|ean|sku|item|product|record|book)=", re.I)
 _VIEW_KEY = Phrases("links", "view_of_results")
 
@@ -63,6 +56,7 @@ class Targets:
     """Judges the links of one page. Owns what it knows of that page's address and query."""
 
     def __init__(self, page: Page, query: str | None, links: Sequence[Link] = ()) -> None:
+        self._page = page
         path, self._parameters = split_address(page.url)
         self._path = path.partition(";")[0]
         self._site = site_of(page.base_url)
@@ -87,8 +81,9 @@ class Targets:
 
     def _by_address(self, url: str) -> LinkTarget:
         path, parameters = split_address(url)
-        if (target := _target_of(url)) is LinkTarget.NO_ITEM:
-            return target
+        target = _target_of(url)
+        if target is LinkTarget.NO_ITEM or has_side_effects(url, self._page):
+            return LinkTarget.NO_ITEM
         if path.partition(";")[0] == self._path and self._is_view(parameters):
             return LinkTarget.NO_ITEM
         if self._repeats_search(path, parameters):
@@ -136,18 +131,12 @@ def address_of(link: Link) -> str:
 
 @lru_cache(maxsize=4096)  # A site's template links are on each of its result pages.
 def _target_of(url: str) -> LinkTarget:
-    address = _local_address(url)
+    address = path_and_query(url)
     is_file = DOWNLOAD.search(address.partition("?")[0])
-    if not address or is_file or _TOOL.search(address) or has_side_effects(url):
+    if not address or is_file or _TOOL.search(address):
         return LinkTarget.NO_ITEM
-    is_index = _INDEX.search(address) and not _ITEM.search(address)
+    is_index = _INDEX.search(address) and not looks_like_item(url)
     return LinkTarget.INDEX if is_index else LinkTarget.PAGE
-
-
-def _local_address(url: str) -> str:
-    path, parameters = split_address(url)
-    local = path.split("/", 3)[-1]
-    return f"{local}?{parameters}" if parameters else local
 
 
 def _related(site: str, other: str) -> bool:

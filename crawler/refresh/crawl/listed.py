@@ -17,7 +17,7 @@ from crawler.documents.urls import product_identity
 from crawler.engine.fetcher import Fetcher
 from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_api
-from crawler.navigation.page_types.needs_rendering import needs_browser
+from crawler.navigation.page_types.blocking_pages import needs_browser
 from crawler.network.errors import FetchError
 from crawler.products.fields import OFFER_FIELDS
 from crawler.products.record import Record, keys_of
