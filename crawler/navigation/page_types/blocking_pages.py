@@ -6,13 +6,12 @@ import re
 from itertools import islice
 
 from crawler.documents.outline import own_lines
-from crawler.documents.own_content import own_text
 from crawler.documents.page import Element, Link, Page, text_of
 from crawler.documents.urls import is_home_page, market_of, site_of
 from crawler.navigation.forms.controls import caption, identity, is_button, is_text_box, type_of
 from crawler.navigation.forms.search_forms import search_forms
 from crawler.navigation.page_types.items import declares_item, has_item_facts
-from crawler.navigation.page_types.notices import is_alert, is_shown, says_no_results
+from crawler.navigation.page_types.notices import is_alert, is_bare, is_shown, says_no_results
 from crawler.navigation.results.main_list import result_list
 from crawler.navigation.results.regions import (
     HEADINGS,
@@ -23,15 +22,12 @@ from crawler.navigation.results.regions import (
 )
 from crawler.navigation.side_effects import switches_market
 from crawler.navigation.words import words_in
-from crawler.text.money import find_prices
 from crawler.text.phrases import Phrases
 
 # A wall has little to say. Longer pages count only if they announce it in the title or heading.
 _BRIEF = 1500
 _NEARLY_EMPTY = 300
 _MANY_LINKS = 60
-# What a page may say beside its links, and still only ask one question.
-_LONGEST_QUESTION = 800
 _AGE_QUESTION = Phrases("notices", "age_question")
 _AGE_ANSWER = Phrases("notices", "age_question", "accept_all", "enter_site")
 _CHOOSE_COUNTRY = Phrases("notices", "choose_country")
@@ -202,8 +198,7 @@ def _only_asks(page: Page, question: Phrases) -> bool:
     asking = [line.holder for line in lines if question.search(line.text) and is_shown(line.holder)]
     if not asking and not question.search(page.title):
         return False
-    text = " ".join(line.text for line in lines)
-    if len(text) > _LONGEST_QUESTION or any(find_prices(own_text(page))) or has_item_facts(page):
+    if not is_bare(line.text for line in lines) or has_item_facts(page):
         return False
     if asking and not question.search(page.title) and _is_beside_a_page(page, asking[0], question):
         return False

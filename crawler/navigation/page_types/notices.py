@@ -71,7 +71,7 @@ _NOT_FOUND = Phrases("notices", "not_found")
 _GONE = Phrases("notices", "item_not_found")
 _ALERT = Phrases("regions", "alert_name")
 _LONGEST_MESSAGE = 100
-_LONGEST_BARE_PAGE = 600
+_LONGEST_BARE_PAGE = 800
 _TITLE_PARTS = re.compile(r"\s[-–—|·:»]\s|\s?\|\s?")
 
 
@@ -164,14 +164,14 @@ def _has_only_a_message(page: Page) -> bool:
             is_message = not needs_alert or _is_in_alert(line.holder)
             if is_message and region > Region.MARGIN and is_shown(line.holder):
                 least = min(region, Region.CONTENT)
-                return _is_bare(one.text for one in lines if regions.of(one.holder).region >= least)
+                return is_bare(one.text for one in lines if regions.of(one.holder).region >= least)
     return False
 
 
-def _is_bare(lines: Iterable[str]) -> bool:
+def is_bare(lines: Iterable[str]) -> bool:
     """Return whether the lines are few, and have no price but the zero of an empty basket."""
     text = " ".join(lines)
-    return len(text) <= _LONGEST_BARE_PAGE and not any(find_prices(text))
+    return len(text) <= _LONGEST_BARE_PAGE and not any(price.value for price in find_prices(text))
 
 
 def _is_in_alert(element: Element) -> bool:
