@@ -368,11 +368,11 @@ class Simulation:
 
     def _check_reports(self, day, digests):
         shops, faults = self.market.shops.values(), self.score.other_faults
-        status, summary = self.user.result.returncode, self.user.result.stderr
+        status = self.user.result.returncode
         if status == 0 and any(shop.is_blind for shop in shops):
             faults.append((day, "The exit status is 0, though a shop cannot be read."))
         if status == 1 and not any(shop.incident for shop in shops):
-            faults.append((day, f"The exit status is 1, though every shop is sound:\n{summary}"))
+            faults.append((day, "The exit status is 1, though every shop is sound."))
         if digests != min(len(self.user.alerts), 1):
             faults.append((day, f"{len(self.user.alerts)} alerts came in {digests} digests."))
 

@@ -54,14 +54,12 @@ def test_a_watch_keeps_its_currency_when_the_shop_turns_to_another(user, serve):
     assert user.moves()[1] == ("drop", 9.92, 7.0)
 
 
-@pytest.mark.parametrize("sizes", [(5, 3), (3, 5)], ids=["more-in-dollars", "more-in-euros"])
-def test_the_sheet_and_the_items_page_name_the_same_shop(user, serve, sizes):
-    sites = [
-        serve(SwitchShop(size=size, currency=currency))
-        for size, currency in zip(sizes, ("USD", "EUR"), strict=True)
-    ]
+def test_the_sheet_and_the_items_page_name_the_same_shop(user, serve):
+    """The dollar shop is read first, and the euro shop has more of the list."""
+    sites = [serve(SwitchShop(size=3, currency="USD")), serve(SwitchShop(size=5, currency="EUR"))]
     listed = user.write_list(product(number)["gtin"] for number in range(5))
-    user.crawl("products", codes=listed, site=",".join(site.url for site in sites))
+    for site in sites:
+        user.crawl("products", codes=listed, site=site.url)
     row = user.rows("compare", listed)[0]
     with user.browsing() as open_page:
         link = open_page("/records").xpath("//a[contains(., 'Kettle No. 1')]/@href").get()

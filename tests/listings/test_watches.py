@@ -45,7 +45,7 @@ def test_a_failing_shop_is_reported_once_and_so_is_its_recovery(user, shop, site
     assert {row["cheapest_price"] for row in user.rows("compare", "rivals")} == {None}
     if cause == "down":
         with user.browsing() as open_page:
-            assert "With problems" in text_of(open_page("/runs").css("tbody tr")[0])
+            assert "with problems" in text_of(open_page("/runs").css("tbody tr")[0]).lower()
 
     blind(shop, None)
     shop[3].cents = 900

@@ -189,11 +189,18 @@ def test_a_mark_outlasts_the_shop_where_it_was_made(user, serve):
     user.run("profile", "vera", "--dislike", hidden, "--like", liked)
     user.run("bookmark", marked)
 
-    del shops[0].books[4:]
-    user.check()
-    assert len(user.rows("search", isbn(4))) == 1
-    assert user.rows("search", isbn(4), "--as", "vera") == []
-    leads_to = {row["kind"]: row["leads_to"] for row in user.rows("profile", "vera")}
-    assert "meridian" in leads_to["like"]
+    def marks():
+        """Whether the first book is hidden, the second liked, and the third bookmarked."""
+        profile = {row["kind"]: row["leads_to"] for row in user.rows("profile", "vera")}
+        return (
+            user.rows("search", isbn(4), "--as", "vera") == [],
+            "meridian" in profile["like"],
+            bool(open_page(f"/?q={isbn(6)}").xpath("//button[normalize-space()='Bookmarked']")),
+        )
+
     with user.browsing() as open_page:
-        assert open_page(f"/search?q={isbn(6)}").xpath("//main//button[.='Bookmarked']")
+        assert marks() == (True, True, True)
+        del shops[0].books[4:]
+        user.check()
+        assert len(user.rows("search", isbn(4))) == 1
+        assert marks() == (True, True, True)

@@ -3,12 +3,16 @@
 A crawl reads the shop. Then the obstacle appears and one price drops, and the crawl runs again.
 """
 
+import shutil
+from contextlib import ExitStack
+
 import pytest
 
 from tests.catalogue.shops import offers
 from tests.conftest import require_program
 from tests.listings.user import DAYS_BETWEEN_CHECKS, HEALTH_EVENTS
 from tests.one_path.shop import TRADE_DISCOUNT, SwitchShop, make_product
+from tests.serving import serving
 
 CRAWLS = ("look-up", "addresses", "catalogue", "refresh", "watch")
 SWITCHES = {"consent": "asks_consent", "scripts": "draws_by_script", "redesign": "redesigned"}
@@ -20,7 +24,7 @@ class Crawl:
     """One kind of crawl over one shop, which has read the shop once."""
 
     def __init__(self, kind, user, serve, shop):
-        self.kind, self.user, self.shop, self.site = kind, user, shop, serve(shop)
+        self.kind, self.user, self.shop, self.site = kind, user, shop, serve(self._answer)
         codes = [variant.gtin for _, variant in shop.offers()]
         urls = [self.site.url + one.address(variant) for one, variant in shop.offers()]
         jobs = {
@@ -34,6 +38,9 @@ class Crawl:
         spider, arguments = jobs["addresses"] if kind == "refresh" else self.job
         items = user.crawl(spider, **arguments).items
         assert offers(user.rows("export", "records") if kind == "watch" else items) == shop.truth()
+
+    def _answer(self, asked):
+        return self.shop(asked)
 
     def again(self, status=0):
         self.user.days += DAYS_BETWEEN_CHECKS
@@ -57,12 +64,35 @@ class Crawl:
             assert moves == [("drop", *drop)]
 
 
+@pytest.fixture(scope="module")
+def first_runs():
+    """By kind: a crawl of the plain shop and its state folder. The servers last for the module."""
+    with ExitStack() as servers:
+        yield {}, lambda answer: servers.enter_context(serving(answer))
+
+
+@pytest.fixture
+def crawl(kind, user, first_runs, tmp_path_factory):
+    """A crawl that has read the plain shop. Each kind does so once, and its state is copied."""
+    done, serve = first_runs
+    folder = user.wrapsmith.folder
+    if kind not in done:
+        user.hook = f"json://{serve(user.receiver).name}"
+        first = Crawl(kind, user, serve, SwitchShop(size=5))
+        done[kind] = first, shutil.copytree(folder, tmp_path_factory.mktemp(kind) / "saved")
+    crawl, saved = done[kind]
+    shutil.copytree(saved, folder, dirs_exist_ok=True)
+    crawl.user, crawl.shop = user, SwitchShop(size=5)
+    crawl.site.asked.clear()
+    return crawl
+
+
 @every_crawl
 @pytest.mark.parametrize("obstacle", SWITCHES)
-def test_an_obstacle_that_appears_is_passed(user, serve, kind, obstacle):
+def test_an_obstacle_that_appears_is_passed(user, crawl, kind, obstacle):
     if obstacle == "scripts":
         require_program("chromium", "chromium")
-    crawl = Crawl(kind, user, serve, shop := SwitchShop(size=5))
+    shop = crawl.shop
     setattr(shop, SWITCHES[obstacle], True)
     crawl.finds_the_drop(shop[3])
     if kind == "watch":
@@ -82,8 +112,8 @@ def test_a_refresh_passes_the_question_that_the_look_up_passed(user, serve, kind
 
 @every_crawl
 @pytest.mark.parametrize("wall", OUTCOMES)
-def test_a_wall_erases_nothing_and_is_named(user, serve, kind, wall):
-    crawl = Crawl(kind, user, serve, shop := SwitchShop(size=5))
+def test_a_wall_erases_nothing_and_is_named(user, crawl, kind, wall):
+    shop = crawl.shop
     shop.wall = wall
     assert crawl.again(status=1) == []
     assert "complete." not in user.result.stderr
@@ -110,8 +140,8 @@ def test_each_variant_keeps_its_own_price(user, serve, kind):
 
 
 @every_crawl
-def test_a_correction_holds(user, serve, kind):
-    crawl = Crawl(kind, user, serve, shop := SwitchShop(size=5))
+def test_a_correction_holds(user, crawl):
+    shop = crawl.shop
     on = ("--on", crawl.site.url + shop.products[1].path)
     user.run("correct", crawl.site.url, "price", *on, "--to", shop.money(shop[1], TRADE_DISCOUNT))
     crawl.finds_the_drop(shop[3], TRADE_DISCOUNT)
