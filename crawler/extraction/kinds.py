@@ -27,7 +27,10 @@ _CODE = re.compile(r"(?=.*\d)(?:[A-Z\d][A-Z\d./_-]{5,}|[a-z]{0,3}[a-f\d-]{7,})")
 _URL = re.compile(r"https?://\S+|\.{0,2}/\S+|[^\s:]+\.(?:jpe?g|png|gif|webp|avif|svg|pdf|html?)")
 _PRICE_NAME = re.compile(r"price|cost|msrp|preis|prix|precio|prezzo|prijs")
 _YEAR_NAME = re.compile(r"year|date|publi|release|jahr|ann[eo]|\bano\b")
-_CODE_NAME = re.compile(r"\b(?:sku|id|upc|ean|gtin|mpn|asin|zip|postcode)\d*\b")
+_CODE_NAME = re.compile(
+    r"\b(?:sku|id|upc|ean|gtin|mpn|asin|zip|(?:post|bar)?code|ref|reference|serial"
+    r"|(?:part|model|item|article|product|order) (?:no|nr|number))\d*\b"
+)
 
 
 class Kind(StrEnum):
@@ -48,7 +51,7 @@ SELF_DELIMITING = frozenset({Kind.NUMBER, Kind.PRICE, Kind.YEAR, Kind.DATE, Kind
 @dataclass(frozen=True)
 class ValueType:
     kind: Kind = Kind.TEXT
-    # How the samples wrote it: "$1,234.50", "YYYY-MM-DD", "isbn13", "compact" or a site's root.
+    # How the samples wrote it: "$1,234.50", "YYYY-MM-DD", "isbn13" or a site's root.
     form: str = ""
 
     def find(self, text: str, *, day_first: bool = False) -> list[str]:
@@ -158,8 +161,6 @@ def infer_type(name: str, samples: Sequence[str], kind: Kind | None = None) -> V
         form = date_form(samples)
     elif kind is Kind.ISBN and _most(samples, str.isalnum):
         form = "isbn10" if _most(samples, lambda sample: len(sample) == 10) else "isbn13"
-    elif kind is Kind.IDENTIFIER and all(sample.isdigit() for sample in samples):
-        form = "compact"
     elif kind is Kind.URL:
         form = min(filter(None, (_joined(sample, "/", "") for sample in samples)), default="")
     return ValueType(kind, form)

@@ -2,30 +2,48 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from crawler.extraction.repair import merge, reproduces, symptoms
-from crawler.extraction.target import Sample
-from crawler.extraction.teacher import Example, Readings, Teacher, is_sold_out, sample_values
-from crawler.extraction.wrapper import Wrapper
+from crawler.extraction.induction.attempts import is_in_text
+from crawler.extraction.kinds import Kind
+from crawler.extraction.relearning import (
+    MUST_REPRODUCE,
+    Agreement,
+    FieldCheck,
+    check_field,
+    reader_value,
+    reads_a_constant,
+    relearn_fields,
+    stored_samples,
+    with_stored_values,
+)
+from crawler.extraction.repair import as_texts, merge, reproduces, symptoms
+from crawler.extraction.subject import Subject
+from crawler.extraction.teacher import Example, Readings, is_sold_out
+from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Wrapper
 
 # Shops do correct a title now and then. A redesign shows on several pages, and on a good share.
 _PAGES_THAT_PROVE = 3
 _SHARE_THAT_PROVES = 0.3
-_MUST_REPRODUCE = 0.8
 
 
 @dataclass(frozen=True)
 class Repair:
+    """The wrapper to use from now on, and what has happened to its fields."""
+
     wrapper: Wrapper
-    relearned: Sequence[str] = ()  # none if the old wrapper is as good as can be shown
+    relearned: Sequence[str] = ()  # the fields with new rules; none if the old wrapper stays
     lost: Sequence[str] = ()  # broken fields for which no new rule was found
+    # Whether stored records' pages show that the site has changed. If they do not, the new rules
+    # only serve a further layout.
+    is_redesign: bool = False
 
 
 def suspect_fields(
-    teacher: Teacher, wrapper: Wrapper, example: Example, readings: Readings | None = None
+    teacher: Subject, wrapper: Wrapper, example: Example, readings: Readings | None = None
 ) -> list[str]:
     """The fields that went blank, fail their check, or differ from a stable stored value."""
     page, key, _, stored = example
@@ -35,9 +53,8 @@ def suspect_fields(
     found = symptoms(wrapper, readings, stored, teacher.stable_fields(wrapper))
     if not found:
         return []
-    record, _ = teacher.record(page, readings, key)
-    # The record has the key that was asked for, whatever the wrapper read.
-    found = [one for one in found if one == teacher.key_field or record.get(one) != stored.get(one)]
+    record, _ = teacher.record(page, readings, key, stored.get("variant"))
+    found = [name for name in found if _is_unexplained(teacher, wrapper, name, example, record)]
     # A page with variants has a key for each, and no rule is meant to read them.
     if found == [teacher.key_field] and teacher.self_teaching:
         return [name for name in found if name in teacher.evident_fields(page)]
@@ -46,24 +63,18 @@ def suspect_fields(
     return [] if is_unpriced and "price" not in teacher.evident_fields(page) else found
 
 
-def _broken_fields(teacher: Teacher, wrapper: Wrapper, references: Sequence[Example]) -> list[str]:
-    """The fields that are wrong on enough stored records' pages to show a redesign."""
-    counts = Counter(
-        name for example in references for name in suspect_fields(teacher, wrapper, example)
-    )
-    enough = max(min(_PAGES_THAT_PROVE, len(references)), _SHARE_THAT_PROVES * len(references))
-    return [name for name, count in counts.items() if count >= enough]
-
-
 def repair_wrapper(
-    teacher: Teacher, old: Wrapper, examples: Sequence[Example], confirmed: Collection[str] = ()
+    teacher: Subject, old: Wrapper, examples: Sequence[Example], confirmed: Collection[str] = ()
 ) -> Repair:
     """Return the wrapper with new rules for the fields that the pages show to be broken.
 
     On the `confirmed` fields, what the pages say themselves outweighs the wrapper.
     """
     references = [example for example in examples if example.stored]
-    if broken := _broken_fields(teacher, old, references):
+    broken = _broken_fields(teacher, old, references)
+    if old.rows:  # The learner's rules start from the page, and cannot join those of rows.
+        return Repair(old, lost=broken)
+    if broken:
         repair = _relearn(teacher, old, references, broken)
     else:
         repair = _extend(teacher, old, examples, references)
@@ -72,102 +83,156 @@ def repair_wrapper(
     return replace(repair, lost=[name for name in broken if name not in repair.relearned])
 
 
+def _is_unexplained(
+    teacher: Subject, wrapper: Wrapper, name: str, example: Example, record: Mapping[str, Any]
+) -> bool:
+    """Whether the new record differs from the stored one, other than by a renumbered code."""
+    if name == teacher.key_field:  # A record has the key that was asked for, whatever was read.
+        return True
+    if record.get(name) == (example.stored or {}).get(name):
+        return False
+    field, read = wrapper.fields[name], as_texts(record.get(name))
+    if field.kind is not Kind.IDENTIFIER or not read:
+        return True
+    return not field.value_type.are_equal(reader_value(teacher, example, name), read)
+
+
+def _broken_fields(teacher: Subject, wrapper: Wrapper, references: Sequence[Example]) -> list[str]:
+    """Return the fields that are misread on enough stored records' pages to show a redesign."""
+    suspects = defaultdict(list)
+    for example in references:
+        for name in suspect_fields(teacher, wrapper, example):
+            suspects[name].append(example)
+    enough = max(min(_PAGES_THAT_PROVE, len(references)), _SHARE_THAT_PROVES * len(references))
+    broken, doubtful = [], []
+    for name, examples in suspects.items():
+        checks = check_field(teacher, wrapper, name, examples)
+        failures = sum(_is_failure(teacher, wrapper, name, check) for check in checks)
+        unknown = sum(check.agreement is Agreement.UNKNOWN for check in checks)
+        if failures >= enough or (len(checks) >= enough and reads_a_constant(checks)):
+            broken.append(name)
+        elif failures + unknown >= enough:
+            doubtful.append(name)
+    # Alone, new values that nothing contradicts are the site's own changes.
+    return broken + doubtful if broken else []
+
+
+def _is_failure(teacher: Subject, wrapper: Wrapper, name: str, check: FieldCheck) -> bool:
+    """Whether the rule is at fault. A list price, or the like, may simply have left the page."""
+    is_optional = name != "price" and 0 < wrapper.fields[name].present < NEARLY_ALWAYS
+    if check.read or not is_optional or name in teacher.stable_fields(wrapper):
+        return check.agreement in (Agreement.MISSED, Agreement.WRONG)
+    if teacher.self_teaching:
+        return bool(reader_value(teacher, check.example, name))
+    return any(is_in_text(value, check.example.page.text) for value in check.stored)
+
+
+def _relearn(
+    teacher: Subject, old: Wrapper, references: Sequence[Example], broken: Collection[str]
+) -> Repair:
+    """Replace the rules of the broken fields, and of others that have suffered with them."""
+    stable = [name for name in old.fields if name in teacher.stable_fields(old)]
+    damaged = _damaged_fields(old, references, broken)
+    # A price may have changed with the design, and the stored one may now be the list price.
+    # So the stored prices teach only where the pages cannot speak for themselves.
+    own = teacher.learn(with_stored_values(references, stable)).wrapper
+    by_reader = (own.fields.keys() & damaged).difference(stable)
+    merged = merge(old, own)
+    new = {name: merged.fields[name] for name in by_reader}
+    new |= relearn_fields(teacher, old, references, [one for one in damaged if one not in new])
+    relearned = [
+        name
+        for name in damaged
+        if name in new and (name in broken or _differ(old.fields[name], new[name], references))
+    ]
+    if set(relearned).isdisjoint(broken):
+        return Repair(old)
+    dropped = set(broken).intersection(stable, damaged).difference(relearned)
+    wrapper = _with_fields(old, new, relearned)
+    fields = {name: field for name, field in wrapper.fields.items() if name not in dropped}
+    return Repair(Wrapper(fields, own.landmarks), relearned, is_redesign=True)
+
+
+def _damaged_fields(
+    wrapper: Wrapper, references: Sequence[Example], broken: Collection[str]
+) -> list[str]:
+    """Return the broken fields, and others that miss many stored values. None is pinned."""
+    shares = reproduces(wrapper, stored_samples(references, wrapper.fields))
+    return [
+        name
+        for name, field in wrapper.fields.items()
+        if not field.pinned and (name in broken or shares.get(name, 1) < MUST_REPRODUCE)
+    ]
+
+
+def _extend(
+    teacher: Subject, old: Wrapper, examples: Sequence[Example], references: Sequence[Example]
+) -> Repair:
+    """Add fallbacks for pages of a layout that the wrapper has not met."""
+    unread = [(example, _unread_fields(teacher, old, example)) for example in examples]
+    unfamiliar = [example for example, names in unread if names]
+    if not unfamiliar:
+        return Repair(old)
+    extra = teacher.learn(unfamiliar).wrapper
+    merged = merge(extra, old, stored_samples(references, teacher.stable_fields(old)))
+    gained = [
+        name
+        for name, field in old.fields.items()
+        if not field.pinned
+        and _differ(field, merged.fields[name], unfamiliar)
+        and not _reads_too_many(teacher, name, merged.fields[name], unfamiliar)
+    ]
+    return Repair(_with_fields(old, merged.fields, gained), gained)
+
+
 def _correct(
-    teacher: Teacher, repair: Repair, examples: Sequence[Example], confirmed: Collection[str]
+    teacher: Subject, repair: Repair, examples: Sequence[Example], confirmed: Collection[str]
 ) -> Repair:
     """Put new rules before those that several pages contradict."""
 
-    def objections(wrapper: Wrapper) -> Counter[str]:
-        found = (teacher.contradicted(page, wrapper.read(page)) for page, *_ in examples)
+    def objections(wrapper: Wrapper, pages: Sequence[Example]) -> Counter[str]:
+        found = (teacher.contradicted(page, wrapper.read(page)) for page, *_ in pages)
         return Counter(name for names in found for name in names if name in confirmed)
 
     old = repair.wrapper
     enough = min(_PAGES_THAT_PROVE, len(examples))
-    wrong = [name for name, count in objections(old).items() if count >= enough]
-    wrong = [name for name in wrong if not old.fields[name].pinned]
+    wrong = [name for name, count in objections(old, examples).items() if count >= enough]
+    wrong = [name for name in wrong if name in old.fields and not old.fields[name].pinned]
     if not wrong:
         return repair
-    new = teacher.learn([Example(one.page, one.key) for one in examples]).wrapper
-    merged = merge(old, new)
-    remaining = objections(merged)
-    corrected = {name: merged.fields[name] for name in wrong if not remaining[name]}
-    return replace(
-        repair,
-        wrapper=replace(old, fields={**old.fields, **corrected}),
+    merged = merge(old, teacher.learn([Example(one.page, one.key) for one in examples]).wrapper)
+    remaining = objections(merged, examples)
+    corrected = [name for name in wrong if not remaining[name]]
+    on_stored_pages = objections(old, [example for example in examples if example.stored])
+    return Repair(
+        _with_fields(old, merged.fields, corrected),
         relearned=list(dict.fromkeys([*repair.relearned, *corrected])),
+        is_redesign=repair.is_redesign or not on_stored_pages.keys().isdisjoint(corrected),
     )
 
 
-def _relearn(
-    teacher: Teacher, old: Wrapper, references: Sequence[Example], broken: Collection[str]
-) -> Repair:
-    stable = [name for name in old.fields if name in teacher.stable_fields(old)]
-    # A price may have changed with the design, and the stored one may now be the list price.
-    # So the stored prices teach only where the pages cannot speak for themselves.
-    new = teacher.learn(_examples(references, stable)).wrapper
-    if old.fields.keys() - new.fields.keys():
-        fuller = teacher.learn(_examples(references, old.fields)).wrapper
-        new = replace(fuller, fields={**fuller.fields, **new.fields})
-    samples = _samples(references, old.fields)
-    before = reproduces(old, samples)
-    merged = merge(old, new, _samples(references, stable))
-    after = reproduces(merged, samples)
-
-    def reads_otherwise(name: str) -> bool:
-        fields = old.fields[name], merged.fields[name]
-        return any(
-            fields[0].read(page).value != fields[1].read(page).value for page, *_ in references
-        )
-
-    relearned = [
-        name
-        for name in old.fields
-        if name in new.fields
-        and not old.fields[name].pinned
-        and (name in broken or (before.get(name, 1) < _MUST_REPRODUCE and reads_otherwise(name)))
-        and (name not in stable or after.get(name, 0) >= _MUST_REPRODUCE)
-    ]
-    if not set(relearned) & set(broken):
-        return Repair(old)
-    dropped = [name for name in broken if name in stable and name not in relearned]
-    fields = {
-        name: merged.fields[name] if name in relearned else field
-        for name, field in old.fields.items()
-        if field.pinned or name not in dropped
-    }
-    return Repair(replace(old, fields=fields, landmarks=merged.landmarks), relearned)
+def _unread_fields(teacher: Subject, wrapper: Wrapper, example: Example) -> set[str]:
+    """Return the fields that the wrapper leaves blank, though an item's page plainly has them."""
+    blank = {name for name, value in wrapper.extract(example.page).items() if value is None}
+    if not blank or not (example.key or teacher.described(example.page)):
+        return set()
+    return blank.intersection(teacher.evident_fields(example.page))
 
 
-def _extend(
-    teacher: Teacher, old: Wrapper, examples: Sequence[Example], references: Sequence[Example]
-) -> Repair:
-    """Add fallbacks for pages of a layout that the wrapper has not met."""
-    unfamiliar = [
-        (example, blank)
+def _reads_too_many(teacher: Subject, name: str, field: Field, examples: Sequence[Example]) -> bool:
+    """Whether a list's rule takes in a neighbour: on most pages it has more than the reader."""
+    longer = sum(
+        0
+        < len(reader_value(teacher, example, name))
+        < len(as_texts(field.read(example.page).value))
         for example in examples
-        if (blank := {name for name, value in old.extract(example.page).items() if value is None})
-        and blank & set(teacher.evident_fields(example.page))
-    ]
-    if not unfamiliar:
-        return Repair(old)
-    extra = teacher.learn([example for example, _ in unfamiliar]).wrapper
-    merged = merge(extra, old, _samples(references, teacher.stable_fields(old)))
-    gained = [
-        name
-        for name in old.fields
-        if not old.fields[name].pinned
-        and any(
-            name in blank and merged.fields[name].read(example.page).value is not None
-            for example, blank in unfamiliar
-        )
-    ]
-    fields = {name: (merged if name in gained else old).fields[name] for name in old.fields}
-    return Repair(replace(old, fields=fields), gained)
+    )
+    return longer > len(examples) / 2
 
 
-def _examples(references: Sequence[Example], names: Collection[str]) -> list[Example]:
-    return [one._replace(known=sample_values(one.stored or {}, names)) for one in references]
+def _differ(field: Field, other: Field, examples: Sequence[Example]) -> bool:
+    return any(field.read(page).value != other.read(page).value for page, *_ in examples)
 
 
-def _samples(references: Sequence[Example], names: Collection[str]) -> list[Sample]:
-    return [Sample(example.page, example.known) for example in _examples(references, names)]
+def _with_fields(wrapper: Wrapper, fields: Mapping[str, Field], names: Collection[str]) -> Wrapper:
+    return replace(wrapper, fields={**wrapper.fields, **{name: fields[name] for name in names}})

@@ -1,4 +1,4 @@
-"""Noticing that a wrapper has stopped working, and judging and merging its replacement."""
+"""Comparing a wrapper's values with known ones, and merging a wrapper with its successor."""
 
 from __future__ import annotations
 
@@ -86,12 +86,17 @@ def _misreads(wrapper: Wrapper, samples: Iterable[Sample]) -> bool:
     )
 
 
+def as_texts(value: object) -> tuple[str, ...]:
+    """Return a value of a record or a reading as cleaned texts. A blank has none."""
+    values = value if isinstance(value, list | tuple) else [value]
+    return tuple(filter(None, (clean(str(one)) for one in values if one is not None)))
+
+
 def _gives_back(field: Field, value: Value, expected: object) -> bool:
+    """Whether the value is the expected one in some spelling, with no further values."""
     if value == expected:
         return True
-    if isinstance(expected, list | tuple):
-        wanted = tuple(clean(str(one)) for one in expected)
-    else:
-        wanted = several(clean(str(expected))) if field.many else (clean(str(expected)),)
-    found = [value] if isinstance(value, str) else value or []
-    return bool(wanted) and agreement(field.value_type, wanted, found) >= RESPELLED
+    wanted, found = as_texts(expected), as_texts(value)
+    if field.many and isinstance(expected, str):
+        wanted = several(clean(expected))
+    return 0 < len(found) <= len(wanted) and agreement(field.value_type, wanted, found) >= RESPELLED

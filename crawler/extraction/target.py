@@ -9,7 +9,8 @@ from functools import cached_property, lru_cache
 
 from crawler.documents.node_text import clean
 from crawler.documents.page import Page
-from crawler.extraction.kinds import ValueType
+from crawler.extraction.kinds import Kind, ValueType
+from crawler.text.numbers import amounts
 
 # Other words that pages use for a field, in markup and in labels.
 _SYNONYMS = [
@@ -28,6 +29,8 @@ _SYNONYMS = [
 
 @dataclass(frozen=True)
 class Sample:
+    """A page, and some of the values that it shows."""
+
     page: Page
     values: Mapping[str, str | Sequence[str]]
 
@@ -39,6 +42,8 @@ class Sample:
 
 @dataclass(frozen=True)
 class Target:
+    """One field as the samples give it."""
+
     name: str
     value_type: ValueType
     many: bool
@@ -47,6 +52,21 @@ class Target:
     wanted: Sequence[tuple[str, ...]]
     # The samples' values for other fields only.
     foreign: frozenset[str] = frozenset()
+    # Whether each sample has all of its page's values, and not only the first of a list.
+    exact: bool = False
+
+    def score(self, wanted: Sequence[str], found: Sequence[str]) -> float:
+        """How well the values found on a sample's page answer its own, from 0 to 1."""
+        extras = found[len(wanted) :]
+        if extras and (self.exact or self._are_of_another_sort(extras)):
+            return 0.0
+        return agreement(self.value_type, wanted, found)
+
+    def _are_of_another_sort(self, extras: Sequence[str]) -> bool:
+        """A price beside the author is no second author."""
+        if self.value_type.kind is not Kind.TEXT or not any(map(_has_price, extras)):
+            return False
+        return not any(_has_price(value) for values in self.wanted for value in values)
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -74,7 +94,12 @@ def words_in(text: str) -> frozenset[str]:
     return frozenset(word.removesuffix("s") for word in re.findall(r"h1|[^\W\d_]{2,}", spaced))
 
 
+def _has_price(text: str) -> bool:
+    return any(amount.currency for amount in amounts(text, dot_groups=True))
+
+
 def several(cell: str) -> tuple[str, ...]:
+    """Split a cell that lists values, such as `A; B`."""
     return tuple(filter(None, map(str.strip, re.split(r"[;|]", cell))))
 
 

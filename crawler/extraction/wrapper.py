@@ -78,7 +78,10 @@ class Field:
 
     @cached_property
     def value_type(self) -> ValueType:
-        return ValueType(self.kind, self.form)
+        # Only a hand-written field may take the punctuation out of a code. Older files have
+        # "compact" wherever the samples were digits, which would turn MUG-01 into MUG01.
+        is_learned_code = self.kind is Kind.IDENTIFIER and self.samples
+        return ValueType(self.kind, "" if is_learned_code else self.form)
 
     def read(self, page: Page | PagePart) -> Reading:
         """The value from the first rule that gives a valid one."""

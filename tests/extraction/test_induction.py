@@ -358,3 +358,16 @@ def test_rules_hold_no_count_from_the_basket_and_no_invented_label(books, page):
     assert "'Starring:'" in rules
     assert "Items" not in rules
     assert "Starrings" not in rules
+
+
+@pytest.mark.parametrize("name", ["sku", "product code", "part_number"])
+@pytest.mark.parametrize("code", ["MUG-01", "12-345", "002.937.72"])
+def test_a_code_is_read_as_written_after_samples_of_digits(learn, page, name, code):
+    learned, _ = learn("<p class='code'>7{pages}</p>", {name: lambda book: f"7{book['pages']}"})
+    assert learned.wrapper.extract(page(f"<p class='code'>{code}</p>")) == {name: code}
+
+
+def test_a_price_beside_the_author_is_no_second_author(learn):
+    template = "<article><div>{author}</div><div>RRP £99.99 £{price}</div></article>"
+    _, records = learn(template, {"authors": lambda book: book["author"]})
+    assert records[9] == {"authors": ["Vera Kovac"]}

@@ -94,3 +94,13 @@ def test_an_unusable_file_is_refused(tmp_path, content, complaint):
 @given(st.text("a'\" ])|,"))
 def test_a_label_stays_text_inside_an_xpath(text):
     assert etree.Element("a").xpath(literal(text)) == text
+
+
+def test_only_a_hand_written_field_takes_the_punctuation_out_of_a_code(page):
+    by_hand = {"kind": "identifier", "form": "compact", "rules": [{"xpath": "//p"}]}
+    seen = {"confidence": 0.9, "matched": 4, "samples": 4, "example": "1001"}
+    stored = by_hand | seen | {"present": 1.0, "varies": True}
+    data = {"format": 1, "fields": {"mine": by_hand, "sku": stored}, "landmarks": []}
+    wrapper = Wrapper.from_json(data)
+    assert wrapper.extract(page("<p>MUG-01</p>")) == {"mine": "MUG01", "sku": "MUG-01"}
+    assert wrapper.to_json() == data

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from zlib import crc32
 
@@ -47,8 +47,12 @@ def induce(
     unlabelled: Iterable[Page] = (),
     kinds: Mapping[str, Kind] | None = None,
     method: str = "default",
+    exact: bool = False,
 ) -> Induction:
-    """`unlabelled` are more pages of the same kind. They break ties between rules."""
+    """Learn a wrapper. `unlabelled` are more pages of the same kind, which break ties.
+
+    A sample may name only the first values of a list, unless the samples are `exact`.
+    """
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}: use {' or '.join(METHODS)}.")
     samples = sorted(samples, key=lambda one: (_order(one.page), repr(sorted(one.values.items()))))
@@ -62,7 +66,7 @@ def induce(
     if method == "paper":
         return Induction(Wrapper(paper_fields(samples, given)), failures)
     pages = [sample.page for sample in samples] + sorted(unlabelled, key=_order)[:MAX_UNLABELLED]
-    attempts, unlearned = _attempts(given, samples, pages, kinds or {})
+    attempts, unlearned = _attempts(given, samples, pages, kinds or {}, exact)
     failures |= unlearned
     failures |= tell_apart(attempts)
     fields = {name: field_of(attempts[name], attempts) for name in given if name not in failures}
@@ -74,6 +78,7 @@ def _attempts(
     samples: Sequence[Sample],
     pages: Sequence[Page],
     kinds: Mapping[str, Kind],
+    exact: bool,
 ) -> tuple[dict[str, Attempt], dict[str, str]]:
     """Return the best attempt at each field, and why there is none for the others."""
     values = {value for sample in samples for name in names for value in sample.given(name)}
@@ -81,7 +86,7 @@ def _attempts(
     attempts, failures = {}, {}
     for name in names:
         targets = targets_for(name, samples, pages, kinds.get(name))
-        if found := best_attempt(targets, finder):
+        if found := best_attempt([replace(target, exact=exact) for target in targets], finder):
             attempts[name] = found
         else:
             failures[name] = why_not(targets[0], finder)

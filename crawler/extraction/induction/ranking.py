@@ -12,7 +12,7 @@ from crawler.extraction.induction.candidates import Candidate, Finder
 from crawler.extraction.induction.trimming import Texts, learn_trims
 from crawler.extraction.kinds import SAME
 from crawler.extraction.rules import Rule, Source, Trim, cut
-from crawler.extraction.target import Target, agreement
+from crawler.extraction.target import Target
 from crawler.text.folding import fold
 
 # Candidates are proposed by a few pages and tried on a few more. Only the best meet all pages.
@@ -138,7 +138,7 @@ class Ranking:
 def _outcome(target: Target, texts: Texts, trim: Trim) -> _Outcome:
     values = [cut(found, trim, target.value_type, target.many) for found in texts]
     pairs = zip(target.wanted, values, strict=False)
-    scores = [agreement(target.value_type, wanted, found) for wanted, found in pairs]
+    scores = [target.score(wanted, found) for wanted, found in pairs]
     return trim, values, scores, _doubt_about(trim, texts, values, scores)
 
 

@@ -11,7 +11,7 @@ from itertools import product
 from crawler.extraction.induction.labels import COUNTED
 from crawler.extraction.kinds import RESPELLED, SAME, SELF_DELIMITING, Kind, ValueType
 from crawler.extraction.rules import STRAY, Trim, cut
-from crawler.extraction.target import Target, agreement
+from crawler.extraction.target import Target
 
 _LIST_MARKS = ("; ", " | ", ", ", " / ", " & ", " and ", " und ", " et ", "、")
 _FIRST_MARK = re.compile(r" ?[^\w\s]+ ?| ?\w+[:：]? ?")
@@ -104,8 +104,7 @@ def _worth(scores: Sequence[float]) -> float:
 def _scores(target: Target, pairs: _Pairs, trim: Trim) -> list[float]:
     value_type = target.value_type
     return [
-        agreement(value_type, wanted, cut(texts, trim, value_type, target.many))
-        for texts, wanted in pairs
+        target.score(wanted, cut(texts, trim, value_type, target.many)) for texts, wanted in pairs
     ]
 
 
