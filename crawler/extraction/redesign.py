@@ -74,10 +74,9 @@ def repair_wrapper(
     broken = _broken_fields(teacher, old, references)
     if old.rows:  # The learner's rules start from the page, and cannot join those of rows.
         return Repair(old, lost=broken)
-    if broken:
-        repair = _relearn(teacher, old, references, broken)
-    else:
-        repair = _extend(teacher, old, examples, references)
+    repair = _relearn(teacher, old, references, broken) if broken else Repair(old)
+    if repair.relearned or not broken:
+        repair = _extend(teacher, repair, examples, broken)
     if confirmed:
         repair = _correct(teacher, repair, examples, confirmed)
     return replace(repair, lost=[name for name in broken if name not in repair.relearned])
@@ -166,23 +165,27 @@ def _damaged_fields(
 
 
 def _extend(
-    teacher: Subject, old: Wrapper, examples: Sequence[Example], references: Sequence[Example]
+    teacher: Subject, repair: Repair, examples: Sequence[Example], broken: Collection[str]
 ) -> Repair:
-    """Add fallbacks for pages of a layout that the wrapper has not met."""
-    unread = [(example, _unread_fields(teacher, old, example)) for example in examples]
-    unfamiliar = [example for example, names in unread if names]
+    """Add fallbacks for pages of a layout that the wrapper has not met.
+
+    The `broken` fields get none, since their rules must pass the test against stored values.
+    """
+    old = repair.wrapper
+    names = [name for name, field in old.fields.items() if not field.pinned and name not in broken]
+    unfamiliar = [one for one in examples if _unread_fields(teacher, old, one).intersection(names)]
     if not unfamiliar:
-        return Repair(old)
+        return repair
     extra = teacher.learn(unfamiliar).wrapper
-    merged = merge(extra, old, stored_samples(references, teacher.stable_fields(old)))
+    merged = merge(extra, old, stored_samples(examples, teacher.stable_fields(old)))
     gained = [
         name
-        for name, field in old.fields.items()
-        if not field.pinned
-        and _differ(field, merged.fields[name], unfamiliar)
+        for name in names
+        if _differ(old.fields[name], merged.fields[name], unfamiliar)
         and not _reads_too_many(teacher, name, merged.fields[name], unfamiliar)
     ]
-    return Repair(_with_fields(old, merged.fields, gained), gained)
+    relearned = list(dict.fromkeys([*repair.relearned, *gained]))
+    return replace(repair, wrapper=_with_fields(old, merged.fields, gained), relearned=relearned)
 
 
 def _correct(

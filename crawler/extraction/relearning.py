@@ -8,6 +8,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from crawler.documents.page import Page
 from crawler.extraction.induction.attempts import is_in_text
 from crawler.extraction.induction.learner import induce
 from crawler.extraction.kinds import Kind
@@ -177,7 +178,7 @@ def _is_proven(
     wrapper: Wrapper,
     name: str,
     checks: Sequence[FieldCheck],
-    unseen: Collection[object],
+    unseen: Collection[Page],
 ) -> bool:
     """`unseen` are the pages that the old rule fails on, and the new one was not learned from."""
     if name not in subject.stable_fields(wrapper):
@@ -190,19 +191,23 @@ def _is_proven(
     if unseen:
         return any(example.page in unseen for example in right)
     # No page was left to test it on, so it needs other support.
-    is_named = _is_named(name, wrapper.fields[name], len(right))
+    is_named = _is_named(name, wrapper.fields[name], [example.page for example in right])
     return is_named or _reader_agrees(subject, wrapper, name, checks)
 
 
-def _is_named(name: str, field: Field, pages: int) -> bool:
+def _is_named(name: str, field: Field, pages: Sequence[Page]) -> bool:
     """Whether the first rule finds its value by a name or a label, and not by counting.
 
     On a single page any text looks like a label, so there it must be the field's own name.
     """
-    path = _NEXT_TO_A_LABEL.sub("", field.rules[0].source.path)
+    source = field.rules[0].source
+    path = _NEXT_TO_A_LABEL.sub("", source.path)
     if _POSITION.search(path):
         return False
-    if pages == 1:
+    takes_the_first = any(len(set(source.texts(page, field.kind))) > 1 for page in pages)
+    if takes_the_first and not field.many:
+        return False
+    if len(pages) == 1:
         return Target(name, field.value_type, field.many, (), ()).naming(path) > 0
     return bool(_NAME.search(path))
 
