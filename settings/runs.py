@@ -18,5 +18,10 @@ FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {
     "csv": "crawler.io.outputs.exporters.SpreadsheetCsvExporter",
     "xlsx": "crawler.io.outputs.exporters.XlsxExporter",
+    "json": "crawler.io.outputs.exporters.ExactJsonExporter",
+    **dict.fromkeys(
+        ("jsonl", "jsonlines", "jl"), "crawler.io.outputs.exporters.ExactJsonLinesExporter"
+    ),
+    "marshal": "crawler.io.outputs.exporters.NumberMarshalExporter",
 }
 FEED_STORAGES = dict.fromkeys(("", "file"), "crawler.components.feeds.StagedFileStorage")

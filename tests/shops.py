@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from html import escape
 
 from crawler.text.isbn import spellings
+from crawler.text.money import with_json_numbers
 from tests.serving import redirect
 
 ADJECTIVES = ["Quiet", "Salt", "Paper", "Winter", "Copper", "Hollow", "Last", "Green", "Borrowed"]
@@ -37,7 +38,7 @@ def isbns(numbers):
 
 
 def facts(record):
-    return {name: record[name] for name in book(0)}
+    return with_json_numbers({name: record[name] for name in book(0)})
 
 
 def table_design(one):

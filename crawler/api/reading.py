@@ -17,6 +17,7 @@ from crawler.extraction import wrapper as rules
 from crawler.extraction.target import Sample
 from crawler.io.inputs.addresses import read_url
 from crawler.io.inputs.pages import SavedPage
+from crawler.text.money import with_json_numbers
 
 Html = str | bytes
 _NAMES_A_PAGE = re.compile(r"\s*(?:https?://\S+|[^<>\n]+\.html?)\s*", re.I)
@@ -44,7 +45,10 @@ def read(
     if kind not in ("product", "book", "listing"):
         raise InputError(f'kind must be "product", "book" or "listing", not {kind!r}.')
     page = _page(html, url)
-    return read_listing(page) if kind == "listing" else read_record(page, kind)
+    plain: dict[str, Any] | list[dict[str, Any]] = with_json_numbers(
+        read_listing(page) if kind == "listing" else read_record(page, kind)
+    )
+    return plain
 
 
 def learn(samples: Iterable[tuple[Html, Mapping[str, Any]]]) -> Wrapper:

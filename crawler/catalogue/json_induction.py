@@ -4,30 +4,31 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
 from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 from crawler.catalogue.json_values import PRICE_NAME, STOCK_NAME, Values, as_number, values_in
 from crawler.documents.page import Page
 from crawler.extraction.json_paths import literal
+from crawler.extraction.kinds import Kind
 from crawler.extraction.rules import PagePart
 from crawler.extraction.target import words_in as name_words
 from crawler.extraction.wrapper import Field
 from crawler.navigation.words import words_in
-from crawler.products.fields import CODE_FIELDS
-from crawler.products.reader.statements import are_alike
-from crawler.products.reader.values import stock_class, stock_term
-from crawler.products.record import value_of
-from crawler.text.folding import fold
-from crawler.text.keys import as_key
-from crawler.text.phrases import Phrases
-from crawler.text.product_keys import code_key
-
-FIELDS = (
-    *("title", "brand", "sku", "gtin", "mpn", "price", "list_price", "currency", "availability"),
-    *("image", "description", "category", "authors", "publisher", "year", "pages", "format"),
+from crawler.products.fields import (
+    FIELD_SPECS,
+    MONEY_FIELDS,
+    is_same_value,
+    names_where,
 )
+from crawler.products.reader.statements import are_alike
+from crawler.products.reader.values import stock_term
+from crawler.products.record import value_of
+from crawler.text.keys import as_key
+from crawler.text.money import rounded
+from crawler.text.phrases import Phrases
+
+FIELDS = names_where(lambda spec: (spec.kind or spec.is_offer) and not spec.derived_from)
 _SCALES = (1, 0.01, 0.001, 0.0001, 0.000001)
 _REDUCTION = Phrases("catalogue", "reduction")
 _CHOICES = Phrases("catalogue", "variants")
@@ -97,7 +98,7 @@ def _candidates(
 ) -> Iterator[dict[str, Any]]:
     """Yield fields in the file's format, the likeliest first."""
     paths = sorted(paths, key=lambda path: (not _is_called(path, name), "[0]." in path, len(path)))
-    if name in ("price", "list_price"):
+    if name in MONEY_FIELDS:
         yield from _amount_rules(_amount_paths(paths, rows))
     elif name == "availability":
         yield from _stock_rules(paths, rows, examples)
@@ -190,16 +191,12 @@ def _support(name: str, field: Field, examples: Sequence[JsonExample]) -> int:
 
 def agree(name: str, value: Any, shown: Any) -> bool:
     """Return whether a value from the JSON is the one that the page shows."""
-    if name in ("price", "list_price"):
-        return abs(Decimal(str(value)) - Decimal(str(shown))) < Decimal("0.005")
-    if name == "availability":
-        return stock_class(value) == stock_class(shown)
-    if name == "authors":  # A page may name only the first.
-        return as_key(value[0]) == as_key(shown[0])
-    if name == "description":
+    if name == "description":  # A page may shorten it.
         return are_alike(value, shown)
-    if name in CODE_FIELDS:
-        return code_key(value) == code_key(shown)
-    return fold(str(value)) == fold(str(shown)) and (" " in str(value)) == (
-        " " in str(shown)
-    )  # no slug
+    if name == "authors":  # Either may name only the first.
+        return is_same_value(name, shown[:1], value)
+    if name in MONEY_FIELDS:
+        return shown in (value, rounded(value, None))
+    is_text = FIELD_SPECS[name].kind is Kind.TEXT and name != "availability"
+    is_slug = is_text and (" " in str(value)) != (" " in str(shown))
+    return is_same_value(name, shown, value) and not is_slug

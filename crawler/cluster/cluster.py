@@ -126,7 +126,10 @@ class Cluster:
             self._release(lease)
 
     def post(self, box: str, messages: Sequence[Any]) -> None:
-        key, texts = self.key(f"box:{box}"), [json.dumps(message) for message in messages]
+        key, texts = (
+            self.key(f"box:{box}"),
+            [json.dumps(message, default=float) for message in messages],
+        )
         self.patiently(lambda: self.redis.rpush(key, *texts))
         self.patiently(lambda: self.redis.expire(key, KEY_LIFETIME))
 

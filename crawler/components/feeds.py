@@ -27,6 +27,7 @@ from crawler.errors import InputError, WrapsmithError
 from crawler.files import is_stream, replacing
 from crawler.io.outputs.appending import CsvAppender, UnfitTableError
 from crawler.io.outputs.terminal import program_name
+from crawler.text.money import with_json_numbers
 from crawler.wording import counted
 
 # A second document after the first would leave the file unreadable.
@@ -297,7 +298,7 @@ class ResultFeed:
 
     def _add_record(self, item: Any) -> None:
         try:
-            self._file.add("record", ItemAdapter(item).asdict())
+            self._file.add("record", with_json_numbers(ItemAdapter(item).asdict()))
         except PICKLING_ERRORS as error:
             reason = f"A pipeline gave an item that cannot be returned: {error}."
             self._run.abort(WrapsmithError(reason))

@@ -16,7 +16,7 @@ from crawler.products.reader.labels import field_named
 from crawler.products.reader.people import split_authors
 from crawler.text.dates import year_in
 from crawler.text.folding import fold
-from crawler.text.money import to_price
+from crawler.text.money import parse_price
 from crawler.text.product_keys import code_key
 
 
@@ -105,7 +105,7 @@ _TABLE = (
     FieldSpec(
         "price",
         Kind.PRICE,
-        to_price,
+        parse_price,
         80,
         operator.eq,
         json_names=(
@@ -116,7 +116,7 @@ _TABLE = (
     FieldSpec(
         "list_price",
         Kind.PRICE,
-        to_price,
+        parse_price,
         80,
         operator.eq,
         is_optional=True,
@@ -173,7 +173,6 @@ OFFER_FIELDS = names_where(lambda spec: spec.is_offer)
 MONEY_FIELDS = names_where(lambda spec: spec.kind is Kind.PRICE)
 STABLE_FIELDS = names_where(lambda spec: spec.is_stable)
 VARIANT_FIELDS = names_where(lambda spec: spec.is_per_variant)
-DERIVED_FIELDS = names_where(lambda spec: spec.derived_from)
 # The barcode comes first, since it is the same in every shop.
 CODE_FIELDS = (
     "gtin",

@@ -7,7 +7,8 @@ from crawler.products.fields import BOOK_COLUMNS, FIELD_SPECS, PRODUCT_FIELDS
 from crawler.products.reader.books import read_book
 from crawler.products.reader.listing import listed_items
 from crawler.products.reader.reader import Product, read_product
-from crawler.products.record import as_numbers, build_record
+from crawler.products.record import build_record
+from crawler.text.money import with_decimal_money
 from crawler.text.product_keys import code_key
 
 _FIELDS = {"product": PRODUCT_FIELDS, "book": BOOK_COLUMNS}
@@ -29,7 +30,7 @@ def read_record(page: Page, kind: str = "product", code: str | None = None) -> d
         name: 0.0 if value is None else _confidence(product, name) for name, value in fields.items()
     }
     if [offer.price for offer in product.offers] not in ([], [product.fields["price"]]):
-        fields["offers"] = [as_numbers(offer._asdict()) for offer in product.offers]
+        fields["offers"] = [with_decimal_money(offer._asdict()) for offer in product.offers]
     return {**fields, "confidence": confidence}
 
 
@@ -40,7 +41,7 @@ def _confidence(product: Product, name: str) -> float:
 
 def read_listing(page: Page) -> list[dict[str, Any]]:
     """The `url`, `title`, `price` and `currency` of each item in the page's main list."""
-    return [as_numbers(item._asdict()) for item in listed_items(page)]
+    return [with_decimal_money(item._asdict()) for item in listed_items(page)]
 
 
 def unread_record(kind: str, error: str) -> dict[str, Any]:

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any
 
 from crawler.products.fields import BOOK_FIELDS, KEY_FIELDS, MONEY_FIELDS, PRODUCT_FIELDS, clean
 from crawler.text.codes import to_gtin
 from crawler.text.currencies import CODES
 from crawler.text.isbn import to_isbn10, to_isbn13
+from crawler.text.money import Notation, parse_price, with_decimal_money
 from crawler.text.product_keys import code_key
 
 Record = dict[str, Any]
 
-_THREE_PLACES = re.compile(r"\d+\.\d{3}")
 # One in ten of a shop's own numbers passes a check digit, so a short one proves nothing.
 _SHORTEST_BARCODE = 12
 
@@ -38,7 +36,7 @@ def build_record(values: Mapping[str, Any], *, as_book: bool = False) -> Record:
         book["isbn10"] = to_isbn10(isbn13) if isbn13 else None
         book["author"] = book["authors"][0] if book["authors"] else None
         record |= book
-    return as_numbers(record)
+    return with_decimal_money(record)
 
 
 def is_book(values: Mapping[str, Any]) -> bool:
@@ -62,8 +60,8 @@ def record_of(texts: Mapping[str, Any]) -> Record:
 
 def value_of(name: str, text: Any) -> Any:
     """Return the typed value of a text that a machine wrote, or None."""
-    if name in MONEY_FIELDS and _THREE_PLACES.fullmatch(str(text)):
-        text = f"{text}0"
+    if name in MONEY_FIELDS:
+        return parse_price(str(text), Notation.MACHINE)
     if name == "currency":
         return code if (code := str(text).upper()) in CODES else None
     return clean(name, text)
@@ -73,11 +71,3 @@ def keys_of(record: Mapping[str, Any]) -> list[str]:
     """Return the record's codes as keys, the most telling first."""
     codes = filter(None, map(record.get, KEY_FIELDS))
     return list(dict.fromkeys(code_key(str(code)) for code in codes))
-
-
-def as_numbers(record: dict[str, Any]) -> dict[str, Any]:
-    """The record with its money as feeds have it."""
-    return {
-        name: float(value) if isinstance(value, Decimal) else value
-        for name, value in record.items()
-    }

@@ -42,7 +42,7 @@ def shown_fields(record: Mapping[str, Any]) -> dict[str, Any]:
 def state_digest(content: str, fields: Mapping[str, Any] | None, *, gone: bool) -> str:
     """Equal for two copies of a page between which nothing changed."""
     values = {name: value for name, value in shown_fields(fields or {}).items() if value}
-    state = json.dumps([content, values, gone], sort_keys=True)
+    state = json.dumps([content, values, gone], sort_keys=True, default=float)
     return blake2b(state.encode(), digest_size=8).hexdigest()
 
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 from crawler.extraction.teacher import UNCORRECTED
+from crawler.text.money import format_money
 
 _BOOKKEEPING = ("query", "site", "url", "fetched_at", UNCORRECTED)
 _NOT_WORTH_READING = ("author", "isbn10", "currency", "image", "match", "offers")
@@ -79,7 +81,9 @@ def _product_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
         "publisher": fields.get("publisher"),
         "year": fields.get("year"),
         "pages": pages and f"{pages} pages",
-        "price": price and f"{price:.2f} {fields.get('currency') or ''}".strip(),
+        "price": format_money(price, fields.get("currency"))
+        if isinstance(price, Decimal)
+        else price,
     }
     skipped = {*worded, *_NOT_WORTH_READING}
     return worded | {name: value for name, value in fields.items() if name not in skipped}

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from crawler.text.money import format_money
 from crawler.watches.events import Event
 from crawler.watches.watch import Watch
 from crawler.wording import counted
@@ -160,4 +161,4 @@ def _amounts(alert: Alert, own_currency: str | None) -> str:
 
 
 def _money(amount: Decimal | None, currency: str | None) -> str:
-    return f"{amount} {currency or ''}".strip()
+    return "" if amount is None else format_money(amount, currency)

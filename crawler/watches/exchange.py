@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,11 +11,8 @@ from typing import NamedTuple
 
 from crawler.errors import InputError
 from crawler.text.currencies import CODES, Places, code_of, minor_units, named_by
-from crawler.text.numbers import amounts
+from crawler.text.money import Notation, parse_price, typed_sign
 
-_BLANK = re.compile(r"[-–—?]*|#?n/?a", re.I)
-_PLAIN = re.compile(r"\d{1,9}(?:\.\d\d?)?", re.A)
-_LONGEST_AMOUNT, _HIGHEST = 40, 10**9
 _RATE = re.compile(r"([A-Za-z]{3}) *[=:] *(\d{1,9}(?:[.,]\d{1,12})?)")
 
 
@@ -27,36 +23,8 @@ class TypedAmount(NamedTuple):
 
 def typed_amount(cell: str, currency: str | None = None) -> TypedAmount | None:
     """The amount in a cell, or None for a blank or nought. ValueError says why it is neither."""
-    cell = unicodedata.normalize("NFKC", cell)
-    if _BLANK.fullmatch(cell):
-        return None
-    if _PLAIN.fullmatch(cell):
-        return TypedAmount(value, "") if (value := Decimal(cell)) else None
-    found = amounts(cell[:_LONGEST_AMOUNT], dot_groups=True, doubtful_signs=True)
-    if (
-        len(found) != 1
-        or found[0].value >= _HIGHEST
-        or (cell[: found[0].start] + cell[found[0].end :]).strip(" .,-–")
-    ):
-        raise ValueError("it is not one amount")
-    amount = found[0]
-    if cell.startswith("-") or amount.value < 0:
-        raise ValueError("it is below nought")
-    value = amount.value
-    if unclear := re.search(r"(?<![\d.,])([1-9]\d{0,2})[.,](\d{3})(?![\d.,])", cell):
-        places = minor_units(code_of(amount.currency, currency, Places()) or currency)
-        if places == 2 and code_of(amount.currency, currency, Places()) not in _grouping(cell):
-            whole, rest = unclear.groups()
-            raise ValueError(f"it may mean {whole}{rest}.00, or about {whole}.{rest[:2]}")
-        value = Decimal(".".join(unclear.groups())) if places == 3 else value
-    # A spreadsheet's formula leaves 4.4999999999999996.
-    value = round(value, 6).normalize() if len(amount.fraction) > 6 else value
-    return TypedAmount(value, amount.currency) if value else None
-
-
-def _grouping(cell: str) -> tuple[str, ...]:
-    """The currencies whose users set thousands apart with the mark that this cell has."""
-    return ("GBP", "USD", "CAD", "AUD", "NZD", "INR") if "," in cell else ()
+    value = parse_price(cell, Notation.TYPED, currency)
+    return TypedAmount(value, typed_sign(cell)) if value else None
 
 
 def read_currency(text: str) -> str:
@@ -110,13 +78,8 @@ def likely_currency(
     """
     shops = Counter(code for code in offered if code and code not in rates)
     usual = shops.most_common(1)[0][0] if shops else None
-    signs = Counter(
-        one.currency
-        for cell in cells
-        if not _PLAIN.fullmatch(cell)
-        for one in amounts(cell[:_LONGEST_AMOUNT], dot_groups=True)
-        if one.currency and named_by(one.currency) not in rates
-    )
+    typed = filter(None, map(typed_sign, cells))
+    signs = Counter(sign for sign in typed if named_by(sign) not in rates)
     for sign, _ in signs.most_common(1):
         fitting = (code for code, _ in shops.most_common() if code_of(sign, code, Places()) == code)
         return next(fitting, None) or code_of(sign, None, Places())

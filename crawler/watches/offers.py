@@ -10,7 +10,7 @@ from crawler.extraction.teacher import is_sold_out
 from crawler.products.reader.offers import NEW
 from crawler.products.reader.values import stock_term
 from crawler.text.currencies import Places, code_of
-from crawler.text.money import find_prices, in_minor_units, to_price
+from crawler.text.money import find_prices, in_minor_units, parse_price
 
 # A price that halves or doubles is as often a slip of the shop's, or of ours, as a sale.
 _IMPLAUSIBLE_RATIO = 2
@@ -42,7 +42,7 @@ def offer_of(record: Mapping[str, Any]) -> Quote | None:
     if isinstance(given, str):  # as the user's samples spell it
         if signed := find_prices(given):
             currency = code_of(signed[0].currency, currency, Places())
-        price = to_price(given, currency)
+        price = parse_price(given, currency=currency)
     elif isinstance(given, int | float | Decimal) and 0 < given < _HIGHEST:
         price = Decimal(str(given))
     stock = _text(record.get("availability"))

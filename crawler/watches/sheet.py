@@ -10,6 +10,7 @@ from crawler.errors import InputError
 from crawler.io.inputs.table import distinct
 from crawler.io.outputs.cells import Cell
 from crawler.store.database import Store
+from crawler.text.money import format_money
 from crawler.watches.comparison import Answers, ComparedLine, Comparison, ShopAnswer, Status
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
 from crawler.watches.lists import as_price_list, column_named, readings_of_list
@@ -104,7 +105,7 @@ def _comparison(
 
 def _shop_cell(answer: ShopAnswer, own_currency: str | None, *, is_cheapest: bool) -> Cell:
     status, price, currency, url, _, seen_at = answer
-    spelled = f"{price} {currency or ''}".strip()
+    spelled = format_money(price, currency) if price else ""
     if status is Status.FOR_SALE:
         return Cell(
             price if currency == own_currency else spelled, price, currency, url, is_cheapest

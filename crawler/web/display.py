@@ -14,7 +14,7 @@ from ada_url import normalize_url
 from flask import current_app, g, request
 
 from crawler.io.outputs.cells import as_text
-from crawler.text.money import in_minor_units
+from crawler.text.money import format_money
 from crawler.watches.queries.watches import all_watches
 from crawler.web.visit import store
 from crawler.wording import counted
@@ -93,8 +93,8 @@ def money(amount: Any, currency: str | None = None, *, named: bool = True) -> st
     """An amount with its currency's places. What is no number stays as it is."""
     if not isinstance(amount, int | float | Decimal) or not abs(float(amount)) < 1e15:
         return as_text(amount)
-    exact = in_minor_units(Decimal(str(amount)), currency or None)
-    return f"{exact:,f}\u00a0{currency}" if currency and named else f"{exact:,f}"
+    text = format_money(Decimal(str(amount)), currency, named=named, grouped=True)
+    return text.replace(" ", "\u00a0")
 
 
 def shop_name(site: str) -> str:

@@ -4,6 +4,7 @@ from stdnum.ean import calc_check_digit
 from crawler.extraction.teacher import Example
 from crawler.extraction.wrapper import Reading
 from crawler.products.subject import Books, Products
+from crawler.text.money import with_json_numbers
 from tests.books.shops import BOOKS, SHOPS, Shop
 
 TAUGHT, UNSEEN = BOOKS[:5], BOOKS[5:]
@@ -20,7 +21,8 @@ def learned(shop, known=lambda book: {}, books=TAUGHT):
 
 def read(induction, page):
     readings = induction.wrapper.read(page)
-    return Books().columns(Books().record(page, readings, Books().key_in(readings))[0])
+    record, _ = Books().record(page, readings, Books().key_in(readings))
+    return with_json_numbers(Books().columns(record))
 
 
 @pytest.mark.parametrize("count", [2, 5])

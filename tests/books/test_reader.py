@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 from crawler.documents.page import Page
 from crawler.products.fields import BOOK_FIELDS
 from crawler.products.reader.books import read_book
-from crawler.products.record import as_numbers
+from crawler.text.money import with_json_numbers
 from tests.books.shops import BOOKS, SHOPS
 
 
 def guessed(page):
     fields = read_book(page).fields
     names = (*BOOK_FIELDS, "title", "price", "availability")
-    return as_numbers({name: fields[name] for name in names if fields.get(name) is not None})
+    return with_json_numbers({name: fields[name] for name in names if fields.get(name) is not None})
 
 
 def guessed_in(body):

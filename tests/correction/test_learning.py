@@ -13,6 +13,7 @@ from crawler.store.database import Store
 from crawler.store.migrations import migrate
 from crawler.store.record_pages import RecordPages, trim_pages
 from crawler.store.records import FetchInfo, Records, all_records
+from crawler.text.money import with_json_numbers
 from tests.cluster.conftest import postgresql, store_flags  # noqa: F401
 from tests.correction.trade_shop import SITE, WRAPPER, stock, trade_design, trade_price
 from tests.shops import book, isbn, table_design
@@ -40,7 +41,7 @@ def undo(store, name):
 
 
 def column(store, name):
-    return [record.get(name) for record in all_records(store)]
+    return [with_json_numbers(record.get(name)) for record in all_records(store)]
 
 
 def adding(markup):

@@ -8,6 +8,7 @@ from crawler.extraction.redesign import Repair, repair_wrapper, suspect_fields
 from crawler.extraction.sampled import SampledItems
 from crawler.extraction.teacher import Example
 from crawler.products.subject import Books
+from crawler.text.money import with_json_numbers
 from tests.shops import Shop, book, card_design, table_design
 
 BOOKS = Books()
@@ -54,7 +55,7 @@ def test_a_valid_but_wrong_value_is_noticed_and_corrected(design, name):
     repair = repair_wrapper(BOOKS, wrapper, visits, confirmed)
     assert repair.relearned == [name]
     for shown in (design, table_design):
-        assert record(repair.wrapper, visit(20, shown))[name] == book(20)[name]
+        assert with_json_numbers(record(repair.wrapper, visit(20, shown)))[name] == book(20)[name]
 
 
 def test_pages_do_not_overrule_what_the_samples_taught():

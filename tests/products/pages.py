@@ -5,7 +5,7 @@ from html import escape
 
 from crawler.documents.page import Page
 from crawler.products.reader.books import read_book
-from crawler.products.record import as_numbers
+from crawler.text.money import with_json_numbers
 
 URL = "https://shop.example/p/kettle"
 PAPERBACK, HARDBACK, EBOOK = "9780306406157", "9780804429573", "9783161484100"
@@ -41,7 +41,7 @@ def page(body, head="", url=URL):
 
 
 def read(body, head="", code=None):
-    return as_numbers(dict(read_book(page(body, head), code).fields))
+    return with_json_numbers(dict(read_book(page(body, head), code).fields))
 
 
 def card(name, price):

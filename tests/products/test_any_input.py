@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from crawler.documents.page import Page
 from crawler.products.read import read_record
 from crawler.products.reader.books import read_book
+from crawler.text.money import with_json_numbers
 from tests.products.pages import EAN, ENGINES, WITH_VARIANTS, json_ld, page
 
 KEYS = st.sampled_from(
@@ -38,7 +39,9 @@ def check(one, code):
     assert fields["image"] is None or fields["image"].startswith("http")
     assert product.confidence.keys() == {name for name in fields if fields[name] is not None}
     assert all(0.6 <= confidence <= 1 for confidence in product.confidence.values())
-    json.dumps(read_record(one, "book", code), allow_nan=False, ensure_ascii=False).encode()
+    json.dumps(
+        with_json_numbers(read_record(one, "book", code)), allow_nan=False, ensure_ascii=False
+    ).encode()
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

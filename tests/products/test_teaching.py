@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 
 from crawler.documents.page import Page
@@ -151,7 +153,7 @@ def test_a_sale_after_pages_with_none():
 
 @pytest.mark.parametrize(
     ("amount", "currency", "shown", "price"),
-    [("4.12{}", "KWD", "", 4.125), ("17.98{}", "EUR", "", 17.99)],
+    [("4.12{}", "KWD", "", "4.125"), ("17.98{}", "EUR", "", "17.99")],
 )
 def test_three_decimals_in_markup_are_no_thousands(amount, currency, shown, price):
     def body(number):
@@ -160,7 +162,7 @@ def test_three_decimals_in_markup_are_no_thousands(amount, currency, shown, pric
             + shown
         )
 
-    assert record(learned(body), item(5, body(5)))["price"] == price
+    assert record(learned(body), item(5, body(5)))["price"] == Decimal(price)
 
 
 def test_a_price_with_no_currency_is_learned():

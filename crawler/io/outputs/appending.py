@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from crawler.io.inputs.delimited import separator_of, split_preamble
 from crawler.io.inputs.table import snake_case
+from crawler.text.money import AMOUNT_FIELDS
 
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
@@ -19,7 +20,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
 _DIALECT = {"delimiter", "dialect", "doublequote", "escapechar", "quotechar", "quoting"}
-_AMOUNTS = ("price", "list_price", "shipping", "old", "new")
+_AMOUNTS = (*AMOUNT_FIELDS, "old", "new")
 _NO_HEADER = "it has no header that names a column of this feed"
 
 

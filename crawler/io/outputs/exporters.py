@@ -9,13 +9,20 @@ import pickle
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from json import JSONEncoder
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
-from scrapy.exporters import BaseItemExporter, JsonItemExporter, JsonLinesItemExporter
+from scrapy.exporters import (
+    BaseItemExporter,
+    JsonItemExporter,
+    JsonLinesItemExporter,
+    MarshalItemExporter,
+)
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from crawler.io.outputs.cells import Cell, as_text, with_decimal_money
+from crawler.io.outputs.cells import Cell, as_text
+from crawler.text.money import with_decimal_money, with_json_numbers
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
@@ -42,7 +49,7 @@ class _TableExporter(BaseItemExporter):
         self._columns = dict.fromkeys(chosen.values() if isinstance(chosen, Mapping) else chosen)
 
     def export_item(self, item: Any) -> None:
-        fields = with_decimal_money(self.get_serialized_fields(item))
+        fields = with_decimal_money(dict(self.get_serialized_fields(item)))
         row = {name: self._cell(value) for name, value in fields.items()}
         self._columns.update(dict.fromkeys(row))
         pickle.dump(row, self._rows)
@@ -96,13 +103,25 @@ class XlsxExporter(_TableExporter):
 
 
 class _ExactEncoder(ScrapyJSONEncoder):
-    """Writes a row's decimals as numbers, digit for digit. Scrapy's encoder makes them text."""
+    """Writes decimals as numbers, a row's own with all their places. Scrapy's makes them text."""
+
+    @classmethod
+    def like(cls, encoder: JSONEncoder) -> _ExactEncoder:
+        """Return an encoder with the options that the feed has given to another."""
+        made = cls()
+        vars(made).update(vars(encoder))
+        return made
 
     def encode(self, o: Any) -> str:
-        if not isinstance(o, dict) or not any(isinstance(v, Cell | Decimal) for v in o.values()):
+        is_row = isinstance(o, dict) and all(isinstance(name, str) for name in o)
+        if self.indent or not is_row or not any(isinstance(v, Cell | Decimal) for v in o.values()):
             return super().encode(o)
-        members = (f"{self.encode(name)}: {self._value(value)}" for name, value in o.items())
-        return f"{{{', '.join(members)}}}"
+        names = sorted(o) if self.sort_keys else o
+        members = (self.encode(name) + self.key_separator + self._value(o[name]) for name in names)
+        return f"{{{self.item_separator.join(members)}}}"
+
+    def default(self, o: Any) -> Any:
+        return float(o) if isinstance(o, Decimal) else super().default(o)
 
     def _value(self, value: Any) -> str:
         value = value.plain if isinstance(value, Cell) else value
@@ -110,11 +129,22 @@ class _ExactEncoder(ScrapyJSONEncoder):
 
 
 class ExactJsonExporter(JsonItemExporter):
+    """Writes money as a JSON number."""
+
     def start_exporting(self) -> None:
-        self.encoder = _ExactEncoder(ensure_ascii=False)
+        self.encoder = _ExactEncoder.like(self.encoder)
         super().start_exporting()
 
 
 class ExactJsonLinesExporter(JsonLinesItemExporter):
+    """Writes money as a JSON number."""
+
     def start_exporting(self) -> None:
-        self.encoder = _ExactEncoder(ensure_ascii=False)
+        self.encoder = _ExactEncoder.like(self.encoder)
+
+
+class NumberMarshalExporter(MarshalItemExporter):
+    """Writes money as a plain number, since `marshal` has no Decimal."""
+
+    def serialize_field(self, field: Any, name: str, value: Any) -> Any:
+        return with_json_numbers(super().serialize_field(field, name, value))

@@ -13,13 +13,14 @@ from scrapy.exporters import BaseItemExporter
 
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import replacing
-from crawler.io.outputs.cells import as_text, with_decimal_money
+from crawler.io.outputs.cells import as_text
 from crawler.io.outputs.exporters import (
     ExactJsonExporter,
     ExactJsonLinesExporter,
     SpreadsheetCsvExporter,
     XlsxExporter,
 )
+from crawler.text.money import with_decimal_money
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -69,7 +70,7 @@ def export_rows(rows: Rows, file: IO[bytes], format_name: str, header: Sequence[
     exporter.start_exporting()
     count = 0
     for row in chain(first, remaining):
-        exporter.export_item(with_decimal_money(row.items()))
+        exporter.export_item(with_decimal_money(row))
         count += 1
     exporter.finish_exporting()
     return count
@@ -85,7 +86,7 @@ def print_table(rows: Rows, file: IO[str] | None = None) -> int:
     from rich.console import Console
 
     console = Console(file=file)
-    remaining, count = (with_decimal_money(row.items()) for row in rows), 0
+    remaining, count = (with_decimal_money(row) for row in rows), 0
     while batch := list(islice(remaining, _ROWS_PER_TABLE)):
         count += len(batch)
         columns = list(dict.fromkeys(name for row in batch for name in row))

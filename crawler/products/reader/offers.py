@@ -12,7 +12,7 @@ from crawler.products.fields import clean
 from crawler.products.reader.statements import Statement
 from crawler.products.reader.values import as_gtin, stock_term
 from crawler.text.currencies import CODES, minor_units, named_by
-from crawler.text.money import rounded, to_price
+from crawler.text.money import Notation, parse_price, rounded
 from crawler.text.product_keys import code_key
 
 NEW = "new"
@@ -22,8 +22,6 @@ _CONDITION = re.compile(r"used|refurbished|damaged")
 _LIST_PRICE = re.compile(r"ListPrice|Strikethrough|MSRP|SRP")
 _FOR_SOME = ("validForMemberTier", "billingDuration", "billingIncrement")
 _NOT_A_SALE = re.compile(r"Installment|Subscription|Downpayment|LeaseOut|Reseller|Business\b")
-_MACHINE_NUMBER = re.compile(r"\d{1,9}(?:\.\d+)?")
-_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _MOST_OFFERS = 500
 
 
@@ -117,14 +115,13 @@ class OfferReader:
         return amount
 
     def _parsed(self, text: str, currency: str | None) -> Decimal | None:
-        if not _MACHINE_NUMBER.fullmatch(text):
-            return to_price(text, currency)
-        places = minor_units(currency)
-        amount = rounded(Decimal(text), currency)
-        if _MAY_BE_THOUSANDS.fullmatch(text) and amount not in self._shown:
-            thousands = Decimal(text.replace(".", ""))
-            if thousands in self._shown or places == 0:
-                return thousands
+        if (stated := parse_price(text, Notation.MACHINE, currency)) is None:
+            return None
+        amount, places = rounded(stated, currency), minor_units(currency)
+        # Careless themes fill their markup with the text that the page shows.
+        as_shown = parse_price(text) if text[-4:-3] == "." else None
+        if as_shown and amount not in self._shown and (as_shown in self._shown or places == 0):
+            return as_shown
         whole = amount.quantize(Decimal(1), ROUND_HALF_UP)
         return (whole if places == 0 and whole in self._shown else amount) or None
 

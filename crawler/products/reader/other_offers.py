@@ -8,8 +8,8 @@ from crawler.documents.page import Page
 from crawler.extraction.subject import Subject
 from crawler.products.reader.books import BookReader, read_book
 from crawler.products.reader.offers import NEW
-from crawler.products.record import as_numbers
 from crawler.products.subject import Products
+from crawler.text.money import with_decimal_money
 
 _FIELDS = ("condition", "seller", "price", "shipping", "currency", "availability")
 
@@ -29,4 +29,6 @@ def other_offers(
     offers = [offer for offer in read_book(page, key).offers if offer.variant is None]
     if not any(one.condition != NEW or one.seller or one.shipping is not None for one in offers):
         return []
-    return [as_numbers({name: getattr(offer, name) for name in _FIELDS}) for offer in offers]
+    return [
+        with_decimal_money({name: getattr(offer, name) for name in _FIELDS}) for offer in offers
+    ]

@@ -1,6 +1,6 @@
 from sqlalchemy import JSON, Column, Double, Index, Integer, Table, Text
 
-from crawler.store.tables import metadata
+from crawler.store.tables import RecordJSON, metadata
 
 # How far a run has come with each shop's catalogue.
 surveys = Table(
@@ -24,7 +24,7 @@ shop_addresses = Table(
     Column("position", Integer, nullable=False),
     Column("state", Text, nullable=False),
     Column("detail", Text, nullable=False),
-    Column("data", JSON, nullable=False),
+    Column("data", RecordJSON, nullable=False),
     Index("shop_addresses_in_order", "run", "start", "kind", "state", "rank", "position"),
 )
 

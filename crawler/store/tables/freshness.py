@@ -1,6 +1,6 @@
 from sqlalchemy import JSON, Column, Double, Index, Integer, Table, Text
 
-from crawler.store.tables import metadata
+from crawler.store.tables import RecordJSON, metadata
 
 # What revisits have shown of each row of `records`, and of `pages`, whose subject is empty.
 visits = Table(
@@ -37,7 +37,7 @@ changes = Table(
     Column("id", Integer, primary_key=True),
     Column("run", Integer, nullable=False),
     Column("key", Text, nullable=False, index=True),  # the URL's `address_key`
-    Column("data", JSON, nullable=False),  # as exported
+    Column("data", RecordJSON, nullable=False),  # as exported
     Column("seen_at", Double, nullable=False),
 )
 

@@ -1,6 +1,6 @@
 from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
 
-from crawler.store.tables import metadata
+from crawler.store.tables import RecordJSON, metadata
 
 # The lines of a run's list. An invalid line has the empty key.
 inputs = Table(
@@ -39,7 +39,7 @@ waiting = Table(
     Column("key", Text, primary_key=True),
     Column("url", Text, nullable=False),
     Column("html", LargeBinary, nullable=False),  # zlib
-    Column("context", JSON, nullable=False),
+    Column("context", RecordJSON, nullable=False),
 )
 
 # The latest state of each item on each site.
@@ -50,13 +50,15 @@ records = Table(
     Column("subject", Text, primary_key=True),  # "books", or the key column of a look-up
     Column("site", Text, primary_key=True),
     Column("url", Text, nullable=False),
-    Column("data", JSON, nullable=False),  # as exported
+    Column("data", RecordJSON, nullable=False),  # as exported
     Column("etag", Text),
     Column("last_modified", Text),
     Column("size", Integer, nullable=False),  # of the response, in bytes
     Column("fetched_at", Double, nullable=False),
     Column("gone", Boolean, nullable=False),
-    Column("offers", JSON(none_as_null=True)),  # where the page says more than the record's own
+    Column(
+        "offers", RecordJSON(none_as_null=True)
+    ),  # where the page says more than the record's own
     Index("records_by_site", "site", "subject", "fetched_at"),
 )
 

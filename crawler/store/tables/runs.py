@@ -1,6 +1,6 @@
 from sqlalchemy import JSON, BigInteger, Column, Double, Index, Integer, Table, Text
 
-from crawler.store.tables import metadata
+from crawler.store.tables import RecordJSON, metadata
 
 runs = Table(
     "runs",
@@ -28,7 +28,7 @@ items = Table(
     Column("id", Integer, primary_key=True),
     Column("run", Integer, nullable=False),
     Column("key", Text, nullable=False),
-    Column("data", JSON, nullable=False),
+    Column("data", RecordJSON, nullable=False),
     Index("items_by_key", "key", "run", unique=True),
     Index("items_by_run", "run", "id"),
 )
