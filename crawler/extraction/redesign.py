@@ -28,6 +28,8 @@ from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Wrapper
 # Shops do correct a title now and then. A redesign shows on several pages, and on a good share.
 _PAGES_THAT_PROVE = 3
 _SHARE_THAT_PROVES = 0.3
+# A search form may seem to have a title and a SKU. With no key, a page needs more to teach a rule.
+_FIELDS_OF_AN_ITEM = 3
 
 
 @dataclass(frozen=True)
@@ -217,9 +219,13 @@ def _correct(
 def _unread_fields(teacher: Subject, wrapper: Wrapper, example: Example) -> set[str]:
     """Return the fields that the wrapper leaves blank, though an item's page plainly has them."""
     blank = {name for name, value in wrapper.extract(example.page).items() if value is None}
-    if not blank or not (example.key or teacher.described(example.page)):
+    if not blank:
         return set()
-    return blank.intersection(teacher.evident_fields(example.page))
+    evident = teacher.evident_fields(example.page)
+    is_item = example.key or (
+        len(evident) >= _FIELDS_OF_AN_ITEM and teacher.described(example.page)
+    )
+    return blank.intersection(evident) if is_item else set()
 
 
 def _reads_too_many(teacher: Subject, name: str, field: Field, examples: Sequence[Example]) -> bool:

@@ -44,7 +44,8 @@ class RobotsRules(RobotParser):
     def __init__(self, parser: RobotParser, body: bytes) -> None:
         self._parser = parser
         self._text = body.decode("utf-8-sig", errors="ignore")
-        self._groups = {product_token(name): name.strip() for name in _GROUP.findall(self._text)}
+        names: list[str] = _GROUP.findall(self._text)
+        self._groups = {product_token(name): name.strip() for name in names}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, robotstxt_body: bytes) -> Self:

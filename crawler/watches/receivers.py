@@ -168,7 +168,8 @@ def _fits(service: Any, message: Message) -> bool:
     lines = (message.body if service.title_maxlen > 0 else text).count("\n") + 1
     if 0 < service.body_max_line_count < lines:
         return False
-    sent = convert_between(NotifyFormat.TEXT, service.resolve_format(NotifyFormat.TEXT), text)
+    sent_as = service.resolve_format(NotifyFormat.TEXT)
+    sent = convert_between(NotifyFormat.TEXT, sent_as, text)  # type: ignore[no-untyped-call]
     size = len(json.dumps(sent, ensure_ascii=False).encode(errors="replace"))
     is_mail = hasattr(service, "bcc")
     takes_more = is_mail or service.service_name in _WEBHOOKS

@@ -237,9 +237,11 @@ def test_rare_pages_of_an_unchanged_shop_are_no_redesign(rare, has_new_rules):
 
 
 def test_a_search_form_teaches_no_rule():
-    rows = (f"<li><label>{name}</label><div><input></div>" for name in ("Name", "SKU", "Price"))
-    form = Page(
-        "https://shop.example/find", f"<h1>Search</h1><form><ul>{''.join(rows)}</ul></form>"
+    rows = "".join(
+        f'<li><label for="{name}">{name}</label><div><input name="{name}" id="{name}"></div></li>'
+        for name in ("Maker", "SKU", "Colour")
     )
+    html = f"<title>Finder</title><h1>Finder</h1><form><ul>{rows}</ul><button>Go</button></form>"
     wrapper, confirmed = learned(with_sku("A-"))
-    assert repair_wrapper(BOOKS, wrapper, [Example(form)], confirmed) == Repair(wrapper, lost=[])
+    form = Example(Page("https://shop.example/find", html))
+    assert repair_wrapper(BOOKS, wrapper, [form], confirmed) == Repair(wrapper, lost=[])
