@@ -37,7 +37,7 @@ class DeepWebSpider(FrontierSpider):
     def read_arguments(self, arguments: DeepWebArguments) -> Iterable[str]:
         from crawler.focused.meaning import load_meaning
         from crawler.io.inputs.lists import read_urls
-        from crawler.navigation.recipes.recipe import Recipe
+        from crawler.navigation.forms.recipe import Recipe
         from crawler.text.topic import Topic
 
         self._topic = Topic(arguments.keywords)

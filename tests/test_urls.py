@@ -64,3 +64,18 @@ def test_a_products_identity_stays_as_stores_have_it(path, stored):
 )
 def test_template(path, template):
     assert url_template(SITE + path) == template
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_alike"),
+    [
+        ("/products/mug", "/products/cup?variant=2", True),
+        ("/book.php?id=1", "/book.php?id=2&from=search", True),
+        ("/book.php?id=1", "/author.php?id=1", False),
+        ("/?route=book&id=1", "/?route=author&id=1", False),
+        ("/en/book/1", "/en/author/1", False),
+    ],
+)
+def test_the_links_of_one_list_share_a_template(one, other, are_alike):
+    templates = {url_template(SITE + path, all_parameters=False) for path in (one, other)}
+    assert (len(templates) == 1) is are_alike

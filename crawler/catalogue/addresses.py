@@ -16,7 +16,7 @@ from crawler.documents.urls import (
     steps_of,
     without_extension,
 )
-from crawler.navigation.words import words_in
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 
 _VIEW = Phrases("catalogue", "view_of_list")

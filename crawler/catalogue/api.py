@@ -14,7 +14,7 @@ from crawler.documents.page import Page
 from crawler.errors import InputError
 from crawler.extraction.json_paths import selected
 from crawler.extraction.wrapper import Wrapper
-from crawler.navigation.words import is_query_name
+from crawler.navigation.links import is_query_name
 from crawler.products.record import Record, keys_of, record_of
 
 FORMAT = 1

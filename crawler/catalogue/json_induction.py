@@ -12,19 +12,13 @@ from crawler.documents.page import Page
 from crawler.extraction.json_paths import literal
 from crawler.extraction.kinds import Kind
 from crawler.extraction.rules import PagePart
-from crawler.extraction.target import words_in as name_words
+from crawler.extraction.target import name_words
 from crawler.extraction.wrapper import Field
-from crawler.navigation.words import words_in
-from crawler.products.fields import (
-    FIELD_SPECS,
-    MONEY_FIELDS,
-    is_same_value,
-    names_where,
-)
+from crawler.products.fields import FIELD_SPECS, MONEY_FIELDS, is_same_value, names_where
 from crawler.products.reader.statements import are_alike
 from crawler.products.reader.values import stock_term
 from crawler.products.record import value_of
-from crawler.text.keys import as_key
+from crawler.text.keys import as_key, words_in
 from crawler.text.money import rounded
 from crawler.text.phrases import Phrases
 

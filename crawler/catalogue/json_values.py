@@ -10,7 +10,7 @@ from itertools import combinations
 from typing import Any
 
 from crawler.extraction.json_paths import literal
-from crawler.navigation.words import words_in
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 
 Values = Mapping[str, Any]

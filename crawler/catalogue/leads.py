@@ -17,9 +17,10 @@ from crawler.documents.urls import (
     url_template,
     without_anchor,
 )
-from crawler.navigation.recipes.discovery import recipes
+from crawler.navigation.forms.discovery import recipes
+from crawler.navigation.links import SEARCH, is_query_name
 from crawler.navigation.side_effects import is_worth_a_request
-from crawler.navigation.words import SEARCH, is_query_name, words_in
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 
 _CATEGORY = Phrases("catalogue", "category")

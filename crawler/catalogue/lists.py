@@ -15,8 +15,8 @@ from crawler.documents.page import Page, text_of
 from crawler.documents.urls import product_identity
 from crawler.navigation.pagination import next_link, says_load_more
 from crawler.navigation.side_effects import has_side_effects
-from crawler.navigation.words import words_in
 from crawler.products.reader.listing import ListedItem, listed_items
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 
 ALL_PRODUCTS = Phrases("catalogue", "all_products")

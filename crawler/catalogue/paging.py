@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from crawler.documents.page import Page
-from crawler.navigation.words import words_in
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 
 _NEXT = Phrases("catalogue", "next")

@@ -8,8 +8,7 @@ from urllib.parse import unquote
 
 from crawler.extraction.subject import TITLE, Task
 from crawler.text.codes import to_gtin
-from crawler.text.folding import fold
-from crawler.text.keys import as_key, words
+from crawler.text.keys import as_key, fold, words
 from crawler.text.product_keys import code_key
 from crawler.text.titles import main_title
 

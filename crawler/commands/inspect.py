@@ -50,11 +50,11 @@ def _shortened(row: dict[str, Any]) -> dict[str, Any]:
 
 def _describe(page: Page, query: str | None) -> dict[str, Any]:
     from crawler.navigation.forms.search_forms import search_forms
+    from crawler.navigation.links import written_address
     from crawler.navigation.page_types.kinds import PageKind, kind_of
     from crawler.navigation.pagination import inferred_next_link, labelled_next_link
     from crawler.navigation.results.main_list import result_list
     from crawler.navigation.results.targets import address_of, with_address
-    from crawler.navigation.scripted_links import written_address
 
     page = with_address(page)
     kind, forms = kind_of(page, query), search_forms(page)

@@ -16,12 +16,13 @@ from crawler.documents.page import Link, Page
 from crawler.documents.urls import ENDLESS, canonical_url, site_of
 from crawler.focused.meaning import link_name
 from crawler.focused.ranker import Ranker
-from crawler.navigation.forms.leads import form_leads
+from crawler.navigation.forms.search_forms import form_leads
 from crawler.navigation.link_text import anchor_text, forbids_following, link_score
+from crawler.navigation.links import SEARCH, is_query_name
 from crawler.navigation.results.main_list import result_list
 from crawler.navigation.results.regions import Region
 from crawler.navigation.side_effects import is_worth_a_request
-from crawler.navigation.words import SEARCH, is_query_name, words_in
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 from crawler.text.topic import Topic
 

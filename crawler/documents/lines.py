@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from crawler.documents.node_text import clean
 from crawler.documents.page import Element, Page, text_of
+from crawler.documents.visible import clean
 from crawler.text.phrases import Phrases
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -83,10 +83,10 @@ class _Walk:
     def __init__(self, page: Page) -> None:
         self.root = page.root
         # What holds the heading is the page's own, whatever its class says ("has-related").
-        self.spine = {
+        self.around_heading = {
             element for h1 in page.root.iter("h1", "main") for element in (h1, *h1.iterancestors())
         }
-        self.spine.update(page.root.iterchildren("body"))
+        self.around_heading.update(page.root.iterchildren("body"))
         self.found = Layout([], [], [], [])
         self.pieces: list[Piece] = []
         # After "Other editions": the element whose rest is skipped, and the tags that end the skip.
@@ -110,7 +110,7 @@ class _Walk:
                         break
                     self.leave(child, inner, parent)
                     continue
-                if tag in _NOTED and self.skipped is None:
+                if tag in _NOTED:
                     self.note(child, block)
                 if text := child.tail:
                     self.add(text, parent)
@@ -128,7 +128,7 @@ class _Walk:
         if (names and _names_elsewhere(names)) or (identifier and _names_elsewhere(identifier)):
             if "crumb" in names_of(element).lower():
                 self.found.trails.append(element)
-            return element in self.spine
+            return element in self.around_heading
         return True
 
     def verdict_by_tag(self, element: Element, tag: object) -> bool | None:
@@ -137,7 +137,7 @@ class _Walk:
         # A heading that is a link is the title of one of the other items.
         if tag in self.resume_at and next(element.iter("a"), enclosing(element, "a")) is None:
             self.skipped = None
-        if element in self.spine:
+        if element in self.around_heading:
             return True
         if (
             tag == "nav"
@@ -155,10 +155,12 @@ class _Walk:
             self.add(text, parent)
 
     def note(self, element: Element, block: Element) -> None:
+        """Keep the place of a picture or an input. A button's words are a line of their own."""
+        if self.skipped is not None:
+            return
         is_image = element.tag == "img"
-        (self.found.images if is_image else self.found.inputs).append(
-            (len(self.found.lines), element)
-        )
+        kept = self.found.images if is_image else self.found.inputs
+        kept.append((len(self.found.lines), element))
         if not is_image and element.get("type") in ("submit", "button", "image"):
             self.end_line(block)
             self.add(element.get("alt") or element.get("value") or " ", element)
@@ -192,13 +194,12 @@ class _Walk:
 
 
 def _is_frame(element: Element) -> bool:
-    """Whether this is one of the site's menus, or its header or footer."""
+    """Return whether this is one of the site's menus, or its header or footer."""
     if element.tag == "ul":
         return "menu" in element.get("class", "")
     if element.tag == "footer" or (element.tag == "header" and element.find(".//nav") is not None):
-        return enclosing(element, "article", "blockquote", "main") is None and not _has_trail(
-            element
-        )
+        is_in_content = enclosing(element, "article", "blockquote", "main") is not None
+        return not is_in_content and not _has_trail(element)
     return element.tag == "nav"
 
 
@@ -228,5 +229,5 @@ def _means_elsewhere(caption: str) -> bool:
 
 
 def _holds_only(element: Element, line: Line) -> bool:
-    """Whether there is nothing here but the caption, and perhaps a "See all" link."""
+    """Return whether there is nothing here but the caption, and perhaps a "See all" link."""
     return len(element) <= 4 and len(text_of(element)) <= len(line.text) + len("See all titles")

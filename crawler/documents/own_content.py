@@ -1,11 +1,18 @@
-"""A page's own content, without the site's frame, and a digest that ignores what merely ticks."""
+"""A page's own content, without the site's frame, and a digest that ignores clocks and counters."""
+
+from __future__ import annotations
 
 import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
+from itertools import accumulate, compress, takewhile
 from weakref import WeakKeyDictionary
 
-from crawler.documents.outline import OutlineLine, own_lines
-from crawler.documents.page import Page
+from lxml import etree
+
+from crawler.documents.page import Element, Page, text_of
 
 _LONGEST_STATUS_LINE = 240
 _DIGIT = re.compile(r"\d")
@@ -25,7 +32,7 @@ _EVENT_LABEL = re.compile(
     r"|deadline|duration|length|(?:run(?:ning)?|finish|lap|best) ?time)"
     r"(?: (?:time|date|at|on))*:? (?=\d)"
 )
-_TICKING = re.compile(
+_CHANGING = re.compile(
     rf"""\b(?:
         (?:{_DATE}(?:t|,?\ (?:at\ )?))? (?=\d\d?:\d\d:\d\d){_TIME} (?:\ 20\d\d\b)?
       | {_CLOCK_LABEL}:?\ (?:{_DATE}(?:(?:t|,?\ (?:at\ )?){_TIME})? | {_TIME})
@@ -44,12 +51,54 @@ _TICKING = re.compile(
     re.VERBOSE,
 )
 # Far cheaper than the pattern above, and true of few lines.
-_MAY_TICK = re.compile(
+_MAY_CHANGE = re.compile(
     r":\d\d|ed\b|today|now|time|took|ago|view|visit|hits|like|share|online|ing\b|counter"
     r"|token|nonce|csrf|session|request|trace|ray|\w{24}"
 )
 
 _digests: WeakKeyDictionary[Page, str] = WeakKeyDictionary()
+
+_INLINE = frozenset(
+    {"a", "abbr", "b", "bdi", "cite", "code", "em", "font", "i", "img", "ins", "mark", "q", "s"}
+    | {"small", "span", "strong", "sub", "sup", "time", "u", "wbr"}
+)
+_DEPTH_CHANGE = {"start": 1, "end": -1}
+_INLINE_FRAME = frozenset({"ad", "advert", "advertisement", "sponsored", "clock"})
+_UNREAD = frozenset(
+    {"head", "script", "style", "noscript", "template", "svg", "iframe", "select", "button", "nav"}
+)
+_FRAME_TAGS = frozenset({"aside", "footer", "header", "dialog"})
+_FRAME_WORD = re.compile(
+    r"""ads? | adv | advert(?:s|isement|ising)? | adsbygoogle | adslot | sponsor(?:ed)? | promo
+    | banner | anzeige | werbung | publicidad | nav(?:bar|igation)? | menu | breadcrumbs? | sidebar
+    | complementary | footer | contentinfo | masthead | topbar | cookies? | consent | modal | popup
+    | dialog | newsletter | shar(?:e|ing) | social | related | recommend(?:ed|ations) | trending
+    | popular | clock""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_LONGEST_NOTICE = 250  # characters
+_NAMING = ("class", "id", "role")
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+# `has-sidebar` and `category-social` describe the content, and are not the frame's own names.
+_DESCRIPTIVE = re.compile(r"(?:has|with|no|is|tag|category)[-_]", re.IGNORECASE)
+
+# An element that is named like a part of the frame, between its first line and the one after it.
+_FrameBox = tuple[int, int, Element]
+
+_HEADINGS = frozenset(("h2", "h3", "h4", "h5", "h6"))
+_LONGEST_HEADING = 70
+_SUGGESTS = re.compile(
+    r"""recently\ viewed | viewed\ recently | bought\ together | recommended\ (?:for\ you|items)
+    | (?:customers|readers|people|you)\b.*\balso\ (?:bought|viewed|liked?|enjoy)
+    | ^(?:related|similar)\ (?:products|items|books|titles|articles|posts|stories)
+    | zuletzt\ (?:an)?gesehen | ^ähnliche\ (?:produkte|artikel) | kauften\ auch
+    | récemment\ (?:vus|consultés) | ^produits\ similaires | aimerez\ aussi
+    | vistos\ recientemente | ^productos\ relacionados | visti\ di\ recente | ^prodotti\ correlati
+    | 最近(?:チェック|見た) | ^関連商品""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ADVERT = re.compile(r"(?i)(?:ad|advert|advertisement|sponsored(?: by)?|anzeige)\s*(?::|$)")
+_LONGEST_ADVERT = 400
 
 
 def own_text(page: Page) -> str:
@@ -76,7 +125,162 @@ def steady(line: str) -> str:
     if len(line) > _LONGEST_STATUS_LINE or not _DIGIT.search(line):
         return line
     lowered = line.lower()
-    if not _MAY_TICK.search(lowered) or _EVENT_LABEL.match(lowered):
+    if not _MAY_CHANGE.search(lowered) or _EVENT_LABEL.match(lowered):
         return line
-    blanked, count = _TICKING.subn("#", lowered)
+    blanked, count = _CHANGING.subn("#", lowered)
     return blanked if count else line
+
+
+@dataclass(slots=True)
+class OutlineLine:
+    text: str
+    linked: int  # how many of its characters are in links
+    holder: Element
+
+    @property
+    def is_link(self) -> bool:
+        return self.linked * 2 >= len(self.text)
+
+
+_own_lines: WeakKeyDictionary[Page, list[OutlineLine]] = WeakKeyDictionary()
+
+
+def own_lines(page: Page) -> list[OutlineLine]:
+    """Return the lines of text, without menus, sidebars, footers and adverts."""
+    if page not in _own_lines:
+        _own_lines[page] = _without_frame(*_read(page.root))
+    return _own_lines[page]
+
+
+def _read(root: Element) -> tuple[list[OutlineLine], list[_FrameBox]]:
+    """Return all lines, and the boxes that may be frame. It runs for every element of a page."""
+    lines = _Lines(root)
+    pieces = lines.pieces
+    links_open = 0
+    walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
+    for event, element in walk:
+        tag = element.tag
+        starts = event == "start"
+        text = element.text if starts else element.tail
+        if tag in _INLINE:
+            if tag == "a":
+                links_open += _DEPTH_CHANGE[event]
+            if starts and element.get("class") in _INLINE_FRAME:
+                walk.skip_subtree()
+                text = None
+        elif tag not in _UNREAD:
+            lines.pass_edge(event, element)
+        elif starts:
+            walk.skip_subtree()
+            text = " "
+        if text and (pieces or not text.isspace()):
+            pieces.append(text)
+            if links_open:
+                lines.linked += len(text.strip())
+    return lines.finished, lines.frame_boxes
+
+
+class _Lines:
+    """The lines of a page so far, and the one that is being put together."""
+
+    def __init__(self, root: Element) -> None:
+        self.finished: list[OutlineLine] = []
+        self.frame_boxes: list[_FrameBox] = []
+        self.pieces: list[str] = []
+        self.linked = 0
+        self._open_blocks = [(0, root)]
+
+    def pass_edge(self, event: str, block: Element) -> None:
+        """End the line where a block starts or ends."""
+        if event not in ("start", "end"):
+            return
+        if self.pieces:
+            text = " ".join("".join(self.pieces).split())
+            self.finished.append(OutlineLine(text, self.linked, self._open_blocks[-1][1]))
+            self.pieces.clear()
+            self.linked = 0
+        count = len(self.finished)
+        if event == "start":
+            self._open_blocks.append((count, block))
+        elif (start := self._open_blocks.pop()[0]) < count and _is_named_as_frame(block):
+            self.frame_boxes.append((start, count, block))
+
+
+def _without_frame(lines: list[OutlineLine], frame_boxes: list[_FrameBox]) -> list[OutlineLine]:
+    plain = [0, *accumulate([max(0, len(line.text) - line.linked) for line in lines])]
+    aside: set[Element] = set()
+    for line in lines:
+        if line.holder not in aside:
+            aside |= _aside_opened_by(line.holder, line.text)
+    is_own = [line.holder not in aside and not _ADVERT.match(line.text) for line in lines]
+    # Boxes of one kind are judged together: on a site of small ads, each result is an `ad`.
+    sizes: Counter[object] = Counter()
+    for start, end, element in frame_boxes:
+        sizes[_kind(element)] += plain[end] - plain[start]
+    for start, end, element in frame_boxes:
+        if not _holds_content(element, sizes[_kind(element)], plain[-1]):
+            is_own[start:end] = [False] * (end - start)
+    return list(compress(lines, is_own)) or lines
+
+
+def _kind(element: Element) -> object:
+    return element.getparent(), element.tag, element.get("class")
+
+
+def _is_named_as_frame(element: Element) -> bool:
+    if element.tag in _FRAME_TAGS:
+        return True
+    names = [value for name, value in element.items() if name in _NAMING]
+    return any(map(_has_frame_word, names)) if names else False
+
+
+@lru_cache(maxsize=8192)
+def _has_frame_word(attribute: str) -> bool:
+    names = attribute.split()
+    words = _NAME_WORD.findall(" ".join(name for name in names if not _DESCRIPTIVE.match(name)))
+    return any(map(_FRAME_WORD.fullmatch, words))
+
+
+def _holds_content(element: Element, size: int, page_size: int) -> bool:
+    """Names mislead: a box called `sidebar-layout` may hold the whole page."""
+    share = size / (page_size or 1)
+    is_most = share > 0.5 and size > _LONGEST_NOTICE
+    if element.tag == "header":
+        return next(element.iterancestors("article", "main"), None) is not None or is_most
+    if element.tag in ("html", "body", "main") or next(element.iter("main"), None) is not None:
+        return True
+    if element.tag in _FRAME_TAGS or element.get("role"):
+        return is_most and share > 0.9
+    return is_most or (share > 0.1 and next(element.iter("h1"), None) is not None)
+
+
+def _aside_opened_by(holder: Element, text: str) -> set[Element]:
+    """Return the elements of the advert or the suggestions that this line announces, if any."""
+    if len(text) > _LONGEST_HEADING:
+        return set()
+    if holder.tag in _HEADINGS and _SUGGESTS.search(text):
+        return _suggestions(holder)
+    return _advert(holder, text) if _ADVERT.fullmatch(text) else set()
+
+
+def _advert(holder: Element, label: str) -> set[Element]:
+    box = holder if text_of(holder) != label else holder.getparent()
+    if box is None or box.tag not in ("div", "section", "figure", "li", "p"):
+        return set()
+    text = text_of(box)
+    is_advert = text.startswith(label) and len(text) <= _LONGEST_ADVERT
+    return set(box.iter("*")) if is_advert and box.find(".//h1") is None else set()
+
+
+def _suggestions(heading: Element) -> set[Element]:
+    top = heading
+    while top.getnext() is None and (parent := top.getparent()) is not None and len(parent) == 1:
+        top = parent
+    siblings = top.itersiblings("*")
+    first = next(siblings, None)
+    if first is None or next(first.iter("a"), None) is None:
+        return set()
+    # The items may stand in one list, or each in a box of one class.
+    names = first.get("class")
+    boxes = [first, *takewhile(lambda box: names and box.get("class") == names, siblings)]
+    return {heading, *(element for box in boxes for element in box.iter("*"))}

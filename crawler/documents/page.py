@@ -148,7 +148,7 @@ class Page:
 
     @property
     def too_deep(self) -> bool:
-        """Whether the parser gave up. It then ends on its deepest element."""
+        """Return whether the parser gave up. It then ends on its deepest element."""
         element, depth = self.root, 0
         while (last := next(element.iterchildren(reversed=True), None)) is not None:
             element, depth = last, depth + 1

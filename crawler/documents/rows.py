@@ -7,8 +7,8 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from crawler.documents.lines import Line, Piece, enclosing, joined
-from crawler.documents.node_text import clean
 from crawler.documents.page import Element, squeeze, text_of
+from crawler.documents.visible import clean
 from crawler.text.isbn import to_isbn13
 
 # The edges of a value: what parts it from its label, from the next one, and direction marks.
@@ -145,7 +145,7 @@ def _value_after(lines: list[Line], index: int) -> list[list[Piece]]:
 
 
 def _is_name(pieces: list[Piece], field_named: Labels) -> bool:
-    """Whether what follows a label is the next label."""
+    """Return whether what follows a label is the next label."""
     return field_named(joined(pieces)[: LONGEST_LABEL + 1]) is not None
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from lxml import etree
 
-from crawler.documents.node_text import clean, node_text
 from crawler.documents.page import Element, Page, squeeze
+from crawler.documents.visible import clean, node_text
 
 Item = dict[str, Any]
 

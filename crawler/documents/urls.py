@@ -45,6 +45,13 @@ _ITEM = re.compile(
 _IN_COLLECTION = re.compile(r"/collections/[^/]+(?=/products/)")
 _EXTENSION = re.compile(r"\.[a-z]{3,5}$")
 
+_FILE = re.compile(
+    r"""\.(?:7z|apk|atom|avi|bib|bin|bmp|bz2|css|[ct]sv|db|dmg|docx?|epub|exe|flac|gif|t?gz|ico|iso
+    |jpe?g|json|mkv|mobi|mov|mp[34g]|msi|odt|ogg|pdf|png|pptx?|rar|ris|rss|sqlite3?|svg|tar|tiff?
+    |ttf|wav|web[mp]|woff2?|xlsx?|xz|zip|(?P<text>js|txt|xml))$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
 _HOME_FILE = re.compile(r"(?:(?:index|default|home)(?:\.\w+)?)?", re.I)
 _HOME_ROUTES = ("index", "index/home", "common/home", "home", "start")
 # Parameters that change how the home page is shown, and never lead to another page.
@@ -272,24 +279,37 @@ def product_identity(url: str) -> str:
     return f"{site_of(url)}{path}?{query}" if query else f"{site_of(url)}{path}"
 
 
+def is_file(url: str, *, or_text: bool = True) -> bool:
+    """Return whether the address ends like a file that is no page. A topic crawl can read text."""
+    ending = _FILE.search(local_part(split_address(url)[0]))
+    return ending is not None and (or_text or not ending["text"])
+
+
 def looks_like_item(url: str) -> bool:
     """Return whether the address has a word such as `product`, or a long code."""
     return bool(_ITEM.search(path_and_query(url)))
 
 
-def url_template(url: str, *, names_folder: bool = True) -> str:
-    """Return what the addresses of one kind of page share, such as `products/*.html`."""
+def url_template(url: str, *, names_folder: bool = True, all_parameters: bool = True) -> str:
+    """Return what the addresses of one kind of page share, such as `products/*.html`.
+
+    The links of one list differ in what they add, such as `?variant=2`. Without `all_parameters`,
+    the query counts only after a lone step, which may be a script, and only by its first name.
+    """
     steps = steps_of(url)
     template = ["*"] * len(steps)
     if names_folder and len(steps) > 1 and not any(map(str.isdigit, steps[0])):
         template[0] = steps[0]
     if steps and (extension := _EXTENSION.search(steps[-1])):
         template[-1] += extension[0]
-    asked = [
-        f"{name}={value}" if _ROUTER.fullmatch(name) else name
-        for name, value in parameters_of(url).items()
-    ]
-    return "?".join(["/".join(template), *asked])
+    if all_parameters:
+        asked = list(parameters_of(url).items())
+    elif len(steps) < 2 and (asked := parse_qsl(split_address(url)[1])[:1]):
+        template = steps
+    else:
+        asked = []
+    names = [f"{name}={value}" if _ROUTER.fullmatch(name) else name for name, value in asked]
+    return "?".join(["/".join(template), *names])
 
 
 def shape_of(url: str) -> str:

@@ -15,8 +15,7 @@ from functools import cache, cached_property
 from string import punctuation
 from typing import Any
 
-from crawler.documents.outline import OutlineLine, own_lines
-from crawler.documents.own_content import steady
+from crawler.documents.own_content import OutlineLine, own_lines, steady
 from crawler.documents.page import Element, Page
 from crawler.documents.urls import site_of
 from crawler.text.money import find_prices
@@ -110,7 +109,7 @@ class Fingerprint:
 
     @cached_property
     def core_words(self) -> list[bytes]:
-        return words_of(" ".join([line[1:] for line in self._lines if line[0].isupper()]))
+        return shingle_words(" ".join([line[1:] for line in self._lines if line[0].isupper()]))
 
     @cached_property
     def core_shingles(self) -> set[bytes]:
@@ -165,7 +164,7 @@ class Fingerprint:
 
     @staticmethod
     def _steady_shingles(lines: list[str]) -> set[bytes]:
-        return set(shingles_of(words_of(" ".join([steady(line[1:]) for line in lines]))))
+        return set(shingles_of(shingle_words(" ".join([steady(line[1:]) for line in lines]))))
 
 
 def _pack(lines: list[str]) -> bytes:
@@ -288,7 +287,7 @@ def _codes(item: dict[str, Any]) -> Iterator[str]:
             yield from (str(holder[name]) for name in holder if _PROPERTIES.fullmatch(name))
 
 
-def words_of(text: str) -> list[bytes]:
+def shingle_words(text: str) -> list[bytes]:
     if not text.isascii():
         text = " ".join(_UNSPACED.split(_TYPOGRAPHY.sub(" ", text)))
     return text.lower().encode(errors="replace").translate(_PUNCTUATION).split()

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from crawler.catalogue.api import ShopApi
 from crawler.engine.run import Run
 from crawler.extraction.wrapper import Wrapper
-from crawler.navigation.recipes.recipe import Recipe
+from crawler.navigation.forms.recipe import Recipe
 from crawler.store.rule_files import RuleFile
 
 T = TypeVar("T")

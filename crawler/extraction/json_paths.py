@@ -16,9 +16,9 @@ import jmespath
 from jmespath.exceptions import ArityError, JMESPathTypeError, UnknownFunctionError
 from jmespath.functions import Functions
 
-from crawler.documents.node_text import node_text
 from crawler.documents.page import Page
 from crawler.documents.structured import json_text, members, resolved, types_of
+from crawler.documents.visible import node_text
 from crawler.extraction.kinds import Kind
 
 MAX_PATH_DEPTH = 50

@@ -11,8 +11,8 @@ from ada_url import join_url
 from rapidfuzz import fuzz
 
 from crawler.text.dates import YEAR, date_form, dates, is_date
-from crawler.text.folding import fold
 from crawler.text.isbn import find_isbns, to_isbn10, to_isbn13, written_isbns
+from crawler.text.keys import fold
 from crawler.text.numbers import (
     Amount,
     amounts,

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from crawler.documents.node_text import clean
+from crawler.documents.visible import clean
 from crawler.extraction.kinds import RESPELLED
 from crawler.extraction.target import Sample, agreement, several
 from crawler.extraction.teacher import UNCORRECTED

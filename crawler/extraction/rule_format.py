@@ -9,7 +9,7 @@ from typing import Any
 
 from lxml import etree
 
-from crawler.documents.node_text import clean
+from crawler.documents.visible import clean
 from crawler.extraction.json_paths import check_jmespath
 from crawler.extraction.rules import Language, Rule, RuleScope, Source, Trim, compiled
 

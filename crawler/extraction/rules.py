@@ -15,8 +15,8 @@ from typing import Any
 from lxml import etree
 
 from crawler.documents.json_data import UnreadableJsonError, parse_json
-from crawler.documents.node_text import clean, node_text
 from crawler.documents.page import Element, Page
+from crawler.documents.visible import clean, node_text
 from crawler.errors import InputError
 from crawler.extraction.json_paths import selected, value_text, values_at, values_under
 from crawler.extraction.kinds import Kind, ValueType

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from crawler.documents.node_text import clean
 from crawler.documents.page import Page
+from crawler.documents.visible import clean
 from crawler.extraction.kinds import Kind, ValueType
 from crawler.text.numbers import amounts
 
@@ -70,25 +70,25 @@ class Target:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        own = words_in(self.name) - {"of", "the", "number"}
+        own = name_words(self.name) - {"of", "the", "number"}
         related = [group.split() for group in _SYNONYMS if own.intersection(group.split())]
         return own.union(*related)
 
     def naming(self, text: str) -> float:
         """How plainly the text says the field's name: 0 not at all, 1 with every word of it."""
-        said = words_in(text)
+        said = name_words(text)
         if not any(
             word == other or (len(word) > 4 and word in other)
             for other in said
             for word in self.words
         ):
             return 0.0
-        own = words_in(self.name)
+        own = name_words(self.name)
         return 0.8 + 0.2 * (1.0 if len(own) == 1 else len(own & said) / len(own))
 
 
 @lru_cache(maxsize=4096)
-def words_in(text: str) -> frozenset[str]:
+def name_words(text: str) -> frozenset[str]:
     """The words of a name such as `productAuthors` or `product_authors`, in the singular."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
     return frozenset(word.removesuffix("s") for word in re.findall(r"h1|[^\W\d_]{2,}", spaced))

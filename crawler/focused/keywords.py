@@ -18,7 +18,7 @@ from crawler.documents.own_content import own_text
 from crawler.documents.page import Page
 from crawler.errors import InputError
 from crawler.text.language import is_candidate, language_of, stop_words
-from crawler.text.words import chunks, stem, tokens, words_in
+from crawler.text.words import chunk_tokens, chunks, stem, tokens
 
 METHODS = ("default", "drank", "tf")
 _COUNT = 10
@@ -156,7 +156,7 @@ def _repeated_words(text: str, opening: str) -> tuple[dict[str, int], dict[str, 
     early = set(chunks(opening))
     for chunk, number in Counter(chunks(text)).items():
         if number > 1 or chunk in early or chunk[-1] >= _FIRST_CJK:
-            for word in words_in(chunk):
+            for word in chunk_tokens(chunk):
                 times[word] = times.get(word, 0) + number
                 if chunk.lower() != chunk and chunk[-1] < _FIRST_CJK:
                     capitalised[word] = capitalised.get(word, 0) + number

@@ -13,8 +13,7 @@ from crawler.documents.urls import canonical_url
 from crawler.extraction.subject import TITLE, Task
 from crawler.lookup.miss_page import Answer, MissPage
 from crawler.lookup.titles import TitleCandidate, best_candidates, title_searches, why_ambiguous
-from crawler.navigation.recipes.detail_urls import detail_url
-from crawler.navigation.recipes.recipe import Recipe
+from crawler.navigation.forms.recipe import Recipe, detail_url
 from crawler.outcomes import Outcome
 from crawler.text.titles import main_title
 from crawler.wording import counted

@@ -20,8 +20,8 @@ from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wa
 from crawler.navigation.page_types.kinds import PageKind, announces_results, kind_of
 from crawler.navigation.page_types.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
-from crawler.navigation.results.entries import is_entry, link_to_sibling
 from crawler.navigation.results.main_list import ResultList, result_list
+from crawler.navigation.results.targets import is_entry, link_to_sibling
 from crawler.outcomes import Outcome
 
 GONE = (404, 410)

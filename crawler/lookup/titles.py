@@ -6,13 +6,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from crawler.documents.node_text import node_text
 from crawler.documents.own_content import own_text
 from crawler.documents.page import Link, Page
+from crawler.documents.visible import node_text
 from crawler.extraction.subject import TITLE, Task
 from crawler.navigation.results.cards import cards_of
 from crawler.navigation.results.targets import LinkTarget, Targets
-from crawler.text.folding import fold
+from crawler.text.keys import fold
 from crawler.text.titles import author_match, main_title, name_parts, title_match
 
 # The author is named in the page's own text, but no field could be read as the author.

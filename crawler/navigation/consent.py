@@ -8,7 +8,7 @@ from itertools import islice
 
 from lxml import etree
 
-from crawler.documents.outline import own_lines
+from crawler.documents.own_content import own_lines
 from crawler.documents.page import Element, Page, squeeze, text_of
 from crawler.documents.urls import has_way_back, leads_home, local_part
 from crawler.navigation.forms.controls import (
@@ -25,15 +25,15 @@ from crawler.navigation.forms.controls import (
     type_of,
     usable_options,
 )
+from crawler.navigation.forms.recipe import Recipe, Submission
+from crawler.navigation.links import written_address
 from crawler.navigation.page_types.blocking_pages import needs_browser
 from crawler.navigation.page_types.items import has_item_facts
 from crawler.navigation.page_types.notices import says_no_results
-from crawler.navigation.recipes.recipe import Recipe, Submission
 from crawler.navigation.results.cards import shows_price
 from crawler.navigation.results.main_list import result_list
-from crawler.navigation.scripted_links import written_address
 from crawler.navigation.side_effects import has_side_effects
-from crawler.navigation.words import words_in
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 
 

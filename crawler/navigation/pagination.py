@@ -8,11 +8,11 @@ from itertools import islice
 from urllib.parse import parse_qsl, unquote_plus
 
 from crawler.documents.page import Element, Link, Page, text_of
-from crawler.documents.urls import split_address
+from crawler.documents.urls import local_part, split_address
 from crawler.navigation.forms.controls import is_token
-from crawler.navigation.scripted_links import written_address
+from crawler.navigation.links import is_query_name, written_address
 from crawler.navigation.side_effects import has_side_effects
-from crawler.navigation.words import is_query_name, words_in
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 
 _NEXT = Phrases("links", "next")
@@ -64,14 +64,14 @@ def inferred_next_link(page: Page, query: str | None = None) -> Link | None:
             is_next = _number(_text_beside(element, after=False)) == number - 1
         else:
             is_next = bool(_OLDER.search(text.lower()))
-        is_declared = element.tag == "link" and "next" in element.get("rel", "").lower().split()
+        is_declared = element.tag == "link" and _declares_next(element)
         if (is_next or is_declared) and (url := page.absolute(element.get("href", ""))):
             if is_next and _setting_points(page, element, url) > 0:
                 found.append(Link(url, element))
             elif is_declared and _PAGED.search(url):
                 declared.append(Link(url, element))
     # Some sites declare a next page even where the pager ends with the current one.
-    links = [*found[:_MOST_TRIED], *declared[: not is_last]]
+    links = found[:_MOST_TRIED] if is_last else found[:_MOST_TRIED] + declared[:1]
     return next((link for link in links if _leads_on(page, link.url, query)), None)
 
 
@@ -80,32 +80,46 @@ def says_load_more(text: str) -> bool:
 
 
 def _label_points(element: Element) -> float:
+    """Score how clearly the link's words, or else its signs, say "next"."""
     if len(text := text_of(element)) > 40:
         return 0
     inner = list(islice(element.iter("*"), 4))
     labels = (e.get(name) for e in inner for name in ("aria-label", "title", "alt"))
     said = [words_in(text), *map(words_in, filter(None, labels))]
-    declared = "next" in element.get("rel", "").lower().split()
-    if any(
-        _NEXT.search(s) and not _FILLER.removed_from(_NEXT.removed_from(s)).strip() for s in said
-    ):
+    if any(map(_says_only_next, said)):
         # The bare word needs some support, since a book may be called "Next".
-        return 2.5 + declared + 0.5 * (text.lower() != said[0] or " " in text or not text)
+        is_bare_word = text and text.lower() == said[0] and " " not in text
+        return (2.5 if is_bare_word else 3) + _declares_next(element)
     if _BACK.search(f"{' '.join(said)} {words_in(element.get('class'))}"):
         return 0
     if _MORE.search(said[0]):
         return 2 if _PAGED.search(written_address(element) or "") else 0
+    return _sign_points(element, text, inner)
+
+
+def _says_only_next(words: str) -> bool:
+    return bool(_NEXT.search(words)) and not _FILLER.removed_from(_NEXT.removed_from(words)).strip()
+
+
+def _declares_next(element: Element) -> bool:
+    return "next" in element.get("rel", "").lower().split()
+
+
+def _sign_points(element: Element, text: str, inner: list[Element]) -> float:
+    """Score a link that has no known word, by its arrow, its icon and its class."""
     around = (*inner, *islice(element.iterancestors(), 1))
     names = " ".join(
         f"{e.get('src', '')[-25:]} {e.get('class', '')} {e.get('id', '')}" for e in around
     )
-    is_marked = declared or "next" in names.lower()
-    if said[0] and not (declared and _number(text)):
+    is_declared = _declares_next(element)
+    is_marked = is_declared or "next" in names.lower()
+    if words_in(text) and not (is_declared and _number(text)):
         # It may be a word of a language that is not listed, or "Next article".
         return 1.5 if is_marked and not _number(text) else 0
     if is_marked or _ARROW.fullmatch(text):
-        return 2 + declared
-    return 1.5 if _DOUBLE_ARROW.fullmatch(text) or (not text and _FORWARD_ICON.search(names)) else 0
+        return 2 + is_declared
+    has_sign = _DOUBLE_ARROW.fullmatch(text) if text else _FORWARD_ICON.search(names)
+    return 1.5 if has_sign else 0
 
 
 def _setting_points(page: Page, element: Element, url: str) -> float:
@@ -120,26 +134,31 @@ def _setting_points(page: Page, element: Element, url: str) -> float:
     row = _cell(element).getparent()
     links = () if row is None else islice(row.iter("a"), 30)
     in_pager = _PAGER.search(names) or any(_number(text_of(a)) for a in links)
-    turns = _PAGED.search(url.split("/", 3)[-1]) or url.startswith(f"{page.url.split('?')[0]}?")
+    turns = _PAGED.search(local_part(url)) or url.startswith(f"{page.url.partition('?')[0]}?")
     return bool(in_pager) + bool(turns)
 
 
 def _leads_on(page: Page, url: str, query: str | None) -> bool:
     if _address(url) == _address(page.url) or has_side_effects(url, page):
         return False
-    if not re.search(r"[\d?]", url.split("/", 3)[-1]):
+    if not re.search(r"[\d?]", local_part(url)):
         return False
     # On the last page, some pagers wrap around to the first.
     if _page_number(url) == 1 < _page_number(page.url):
         return False
+    return _keeps_query(page, url, query)
+
+
+def _keeps_query(page: Page, url: str, query: str | None) -> bool:
+    """Return whether the link stays within the search that the page answers, if any."""
     here = dict(_address(page.url)[1])
     asked = query or next((value for name, value in here.items() if _is_query(name, value)), "")
     if not _holds(page.url, asked) or _holds(url, asked):
         return True
     # A site that keeps the search in its session leaves it out of all the pager's links.
     numbered = [link.url for link in page.links if _number(link.text) and _PAGED.search(link.url)]
-    has_ticket = any(n not in here and not _PAGED.search(f"{n}=") for n, _ in _address(url)[1])
-    return not any(_holds(other, asked) for other in numbered) and bool(numbered or has_ticket)
+    has_search_id = any(n not in here and not _PAGED.search(f"{n}=") for n, _ in _address(url)[1])
+    return not any(_holds(other, asked) for other in numbered) and bool(numbered or has_search_id)
 
 
 def _is_query(name: str, value: str) -> bool:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from crawler.documents.page import Element, Page
 from crawler.documents.urls import (
     has_way_back,
+    is_file,
     is_home_page,
     is_route,
     looks_like_item,
@@ -16,9 +17,10 @@ from crawler.documents.urls import (
     split_address,
     steps_of,
 )
+from crawler.navigation.links import CHANGE
 from crawler.navigation.results.cards import shows_price
-from crawler.navigation.words import CHANGE, words_in
 from crawler.text.currencies import CODES
+from crawler.text.keys import words_in
 
 
 def _one_of(words: str) -> re.Pattern[str]:
@@ -105,22 +107,15 @@ _LANGUAGE_PARAMETER = re.compile(rf"(?:id_)?(?:{_LANGUAGE}|lng|hl)(?:[-_]?(?:cod
 _COUNTRY_PARAMETER = re.compile(r"(?:country|market|store)(?:[-_]?code)?=.+", re.I)
 
 _MAX_LENGTH = 2083
-_FILE_TYPES = """7z apk atom avi bin bmp bz2 css csv db dmg doc docx epub exe flac gif gz ico iso
-    jpeg jpg json mkv mov mp3 mp4 mpg msi odt ogg pdf png ppt pptx rar rss sqlite svg tar tgz tif
-    tiff tsv ttf wav webm webp woff woff2 xls xlsx xz zip"""
-_NOT_PAGES = frozenset(_FILE_TYPES.split())
 
 
 def is_worth_a_request(url: str, page: Page | None = None, *, in_sitemap: bool = False) -> bool:
     """Return False for a file, a link with side effects, and a path that grows in circles."""
-    if len(url) > _MAX_LENGTH:
+    if len(url) > _MAX_LENGTH or is_file(url, or_text=False):
         return False
     if has_side_effects(url, page) and not (in_sitemap and _may_be_goods(url)):
         return False
     steps = path_steps(url)
-    _, dot, extension = steps[-1].rpartition(".") if steps else ("", "", "")
-    if dot and extension.lower() in _NOT_PAGES:
-        return False
     return len(steps) < 4 or max(map(steps.count, steps)) < 4
 
 

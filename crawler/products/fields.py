@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
-from crawler.documents.node_text import clean as tidy
 from crawler.documents.rows import EDGES, LONGEST_LABEL
+from crawler.documents.visible import clean as tidy
 from crawler.extraction.kinds import Kind
 from crawler.products.reader import book_values, values
 from crawler.products.reader.labels import field_named
 from crawler.products.reader.people import split_authors
 from crawler.text.dates import year_in
-from crawler.text.folding import fold
+from crawler.text.keys import fold
 from crawler.text.money import parse_price
 from crawler.text.product_keys import code_key
 

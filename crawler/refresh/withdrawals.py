@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from crawler.documents.outline import own_lines
-from crawler.documents.own_content import steady
+from crawler.documents.own_content import own_lines, steady
 from crawler.documents.page import Page
 from crawler.text.keys import as_key
 

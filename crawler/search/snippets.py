@@ -11,7 +11,7 @@ from functools import cache
 from itertools import islice
 from os.path import commonprefix
 
-from crawler.search.terms import is_meaningful, is_unspaced, words_of
+from crawler.search.terms import index_words, is_meaningful, is_unspaced
 from crawler.text.language import stop_words
 from crawler.text.words import PLAIN_LETTERS, stem
 
@@ -151,7 +151,7 @@ def _phrases(snippet: str, stop: frozenset[str]) -> Iterator[tuple[str, ...]]:
     """Words and pairs of words, with no stop word and no punctuation in them."""
     for clause in _PHRASE_END.split(snippet):
         previous = None
-        for word in words_of(clause):
+        for word in index_words(clause):
             if not is_meaningful(word, stop):
                 previous = None
                 continue

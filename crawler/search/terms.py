@@ -10,7 +10,7 @@ from itertools import islice
 
 from crawler.text.isbn import compact, find_isbns, to_isbn13
 from crawler.text.language import is_candidate, language_of, stop_words
-from crawler.text.words import chunks, stem, tokens, words_in
+from crawler.text.words import chunk_tokens, chunks, stem, tokens
 
 QUERY_WORDS = 50
 _TOP_WORDS = 50
@@ -44,7 +44,7 @@ class Analysis:
 def analyse(text: str) -> Analysis:
     words: Counter[str] = Counter()
     for chunk, count in Counter(chunks(_spaced(text))).items():
-        for word in words_in(chunk):
+        for word in chunk_tokens(chunk):
             words[word] = words.get(word, 0) + count
     terms = [
         f"{stem(word)} " * count
@@ -58,7 +58,7 @@ def analyse(text: str) -> Analysis:
     return Analysis(" ".join(terms + find_isbns(text)), words)
 
 
-def words_of(text: str) -> list[str]:
+def index_words(text: str) -> list[str]:
     return tokens(_spaced(text))
 
 
@@ -75,7 +75,7 @@ def query_words(query: str) -> list[str]:
     """The query's first words, each once. An ISBN in any spelling is one word, its ISBN-13."""
     if isbn := to_isbn13(query):
         return [isbn]
-    words = words_of(query)
+    words = index_words(query)
     if isbns := find_isbns(query) or mistyped_isbns(query):
         words = isbns + [word for word in words if not _PART_OF_ISBN.fullmatch(word)]
     return list(dict.fromkeys(word[: _LONGEST_WORD + 1] for word in words))[:QUERY_WORDS]

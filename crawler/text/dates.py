@@ -109,9 +109,8 @@ def _month_and_day(match: re.Match[str], day_first: bool) -> tuple[int, int]:
     if match["m1"]:
         return int(match["m1"]), int(match["d1"])
     if name := (match["m3"] or match["m4"] or "").lower():
-        return _MONTH_OF.get(name[:4]) or _MONTH_OF.get(name[:3], 0), int(
-            match["d3"] or match["d4"]
-        )
+        month = _MONTH_OF.get(name[:4]) or _MONTH_OF.get(name[:3], 0)
+        return month, int(match["d3"] or match["d4"])
     first, second = int(match["first"]), int(match["second"])
     if first > 12 or (second <= 12 and (day_first or match["mark"] == ".")):
         return second, first

@@ -4,8 +4,7 @@ import re
 
 from rapidfuzz.distance import Indel
 
-from crawler.text.folding import fold
-from crawler.text.keys import words
+from crawler.text.keys import fold, words
 
 _BRACKETS = re.compile(r"\s*[(\[][^()\[\]]*[)\]]")
 _SUBTITLE = re.compile(r"\s*(?::|;|\s[-–—/]\s|,? or,? )")

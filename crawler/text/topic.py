@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
 from crawler.errors import InputError
-from crawler.text.words import chunks, stem, tokens, words_in
+from crawler.text.words import chunk_tokens, chunks, stem, tokens
 
 MAX_KEYWORDS = 1000
 
@@ -72,7 +72,7 @@ class Topic:
         totals: Counter[str] = Counter()
         length = len(pieces)
         for piece, times in Counter(close).items():
-            words = words_in(piece)
+            words = chunk_tokens(piece)
             length += (len(words) - 1) * times
             for word in words:
                 if (root := stem(word)) in self.stems:

@@ -49,7 +49,7 @@ def tokens(text: str) -> list[str]:
         if chunk.isascii():
             words.append(chunk.lower())
         else:
-            words += words_in(chunk)
+            words += chunk_tokens(chunk)
     return words
 
 
@@ -71,7 +71,7 @@ def stem(word: str) -> str:
     return _ENDING.sub("", _STEMMERS[script].stemWord(_PLURAL_IN_I.sub("", bare)))
 
 
-def words_in(chunk: str) -> tuple[str, ...]:
+def chunk_tokens(chunk: str) -> tuple[str, ...]:
     """The lower-cased words in one of `chunks`."""
     if chunk.isascii():
         return (chunk.lower(),)
@@ -106,7 +106,7 @@ def _segment(run: str) -> list[str]:
 
 
 def _is_japanese(run: str) -> bool:
-    """Whether the run has kana, or a form of a character that only Japan uses."""
+    """Return whether the run has kana, or a form of a character that only Japan uses."""
 
     def fits(charset: str) -> bool:
         return b"?" not in run.encode(charset, "replace")

@@ -5,7 +5,7 @@ from crawler.deepweb.exploration import ExplorationRules, Role
 from crawler.deepweb.queries import SiteDatabase
 from crawler.documents.page import Page
 from crawler.focused.ranker import LinkRanking, Ranker
-from crawler.navigation.recipes.recipe import Recipe
+from crawler.navigation.forms.recipe import Recipe
 from crawler.store.database import Store
 from crawler.text.topic import Topic
 from tests.deepweb.ranking import explore, ranked

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
-from crawler.duplicates.fingerprint import shingles_of, words_of
+from crawler.duplicates.fingerprint import shingle_words, shingles_of
 from crawler.duplicates.methods import OwnContent, WholePage, jaccard, method_named
 from crawler.duplicates.queries import Originals
 from crawler.errors import InputError
@@ -142,4 +142,4 @@ def test_any_text_gives_a_probe_that_survives_a_pipe(title, content):
 
 def test_case_and_punctuation_do_not_count():
     one, other = "“It\u2019s low,” she said at the shore.", "it's LOW she said - at the shore"
-    assert jaccard(*(set(shingles_of(words_of(text))) for text in (one, other))) == 1
+    assert jaccard(*(set(shingles_of(shingle_words(text))) for text in (one, other))) == 1

@@ -6,7 +6,7 @@ from crawler.extraction.subject import Task
 from crawler.lookup.health import Check, SiteHealth
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose, Step
 from crawler.lookup.miss_page import Answer, MissPage
-from crawler.navigation.recipes.recipe import Recipe
+from crawler.navigation.forms.recipe import Recipe
 from crawler.outcomes import Outcome
 
 RECIPE = Recipe.from_template("http://shop.test/?q={query}")

@@ -6,7 +6,7 @@ from crawler.documents.page import Page
 from crawler.extraction.subject import TITLE, Task, title_key
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step, searches
 from crawler.lookup.reading import StepReader
-from crawler.navigation.recipes.recipe import Recipe
+from crawler.navigation.forms.recipe import Recipe
 from crawler.products.subject import Books
 
 ISBN = "9780262033848"

@@ -1,10 +1,8 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.navigation.forms.leads import form_leads
-from crawler.navigation.forms.search_forms import search_forms
-from crawler.navigation.recipes.declared import opensearch_links, opensearch_recipes
-from crawler.navigation.recipes.discovery import recipes
+from crawler.navigation.forms.discovery import opensearch_links, opensearch_recipes, recipes
+from crawler.navigation.forms.search_forms import form_leads, search_forms
 
 SITE = "https://shop.example"
 

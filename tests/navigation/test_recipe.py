@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 from crawler.documents.page import Page
 from crawler.errors import InputError
-from crawler.navigation.recipes.detail_urls import detail_url, learn_detail_url
-from crawler.navigation.recipes.discovery import recipes
-from crawler.navigation.recipes.recipe import Recipe
+from crawler.navigation.forms.discovery import recipes
+from crawler.navigation.forms.recipe import Recipe, detail_url, learn_detail_url
 
 SITE = "https://shop.example"
 quick = settings(derandomize=True, max_examples=100, deadline=None)

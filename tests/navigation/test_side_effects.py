@@ -1,7 +1,7 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.navigation.forms.leads import form_leads
+from crawler.navigation.forms.search_forms import form_leads
 from crawler.navigation.link_text import forbids_following
 from crawler.navigation.results.main_list import result_list
 from crawler.navigation.side_effects import has_side_effects, is_worth_a_request

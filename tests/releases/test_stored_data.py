@@ -11,7 +11,7 @@ import pytest
 from crawler.documents.page import Page
 from crawler.duplicates.url_rules import Rulebook
 from crawler.extraction.wrapper import load_wrapper
-from crawler.navigation.recipes.recipe import Recipe
+from crawler.navigation.forms.recipe import Recipe
 from tests.releases.jobs import BOOKS, JOBS, SITE
 from tests.shops import Shop, book, by_isbn, isbn, outcomes, table_design
 

@@ -22,8 +22,8 @@ from crawler.focused.link_model import FollowedLinks, WaitingLinks
 from crawler.focused.meaning import Meaning
 from crawler.focused.queries import State
 from crawler.focused.ranker import LinkRanking
+from crawler.navigation.forms.recipe import Recipe
 from crawler.navigation.page_types.blocking_pages import wall_of
-from crawler.navigation.recipes.recipe import Recipe
 from crawler.network.errors import (
     ClosingError,
     FetchError,

@@ -9,8 +9,8 @@ from crawler.deepweb.links import OuterLink, SiteLink, SitePage, home_of, hub_li
 from crawler.deepweb.queries import CandidateSite, SiteDatabase, SiteQueueName, SiteVisit
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
+from crawler.navigation.forms.recipe import Recipe
 from crawler.navigation.pagination import next_link
-from crawler.navigation.recipes.recipe import Recipe
 
 # Only the order of ranks matters. These are for sites that no ranked link has led to.
 START_RANK = 100.0

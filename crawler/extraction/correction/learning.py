@@ -11,8 +11,8 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from crawler.documents.node_text import node_text
 from crawler.documents.page import Element, Page
+from crawler.documents.visible import node_text
 from crawler.errors import InputError
 from crawler.extraction.correction.values import FieldValues, Text
 from crawler.extraction.induction.attempts import Attempt, best_attempt, targets_for

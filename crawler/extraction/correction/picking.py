@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 from lxml import etree
 
-from crawler.documents.node_text import STRUCK, UNSEEN, clean, node_text
 from crawler.documents.page import Element, Page
+from crawler.documents.visible import STRUCK, UNSEEN, clean, node_text
 from crawler.extraction.kinds import SELF_DELIMITING, Kind, ValueType
 
 _LOOKS = {

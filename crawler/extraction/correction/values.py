@@ -9,8 +9,8 @@ from typing import Any
 
 from rapidfuzz import fuzz
 
-from crawler.documents.node_text import clean
 from crawler.documents.page import Page
+from crawler.documents.visible import clean
 from crawler.errors import InputError
 from crawler.extraction.induction.hits import PageIndex
 from crawler.extraction.kinds import SAME, Kind, ValueType, infer_type

@@ -13,7 +13,7 @@ from crawler.extraction.induction.chains import Chain, best_chain
 from crawler.extraction.induction.ranking import Ranking, Trial
 from crawler.extraction.kinds import RELATED, RESPELLED, Kind, infer_type
 from crawler.extraction.target import Sample, Target, several
-from crawler.text.folding import fold
+from crawler.text.keys import fold
 
 MAX_UNLABELLED = 12
 _ROUNDS = 3

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from crawler.documents.node_text import STRUCK
 from crawler.documents.page import Element, Page
+from crawler.documents.visible import STRUCK
 from crawler.extraction.induction.hits import Node, PageIndex
 from crawler.extraction.induction.labels import Vocabulary, inner_label_paths, label_paths
 from crawler.extraction.induction.trimming import surroundings
@@ -16,15 +16,15 @@ from crawler.extraction.induction.xpaths import Path, markup_paths
 from crawler.extraction.json_paths import SURROUNDINGS, keys_of
 from crawler.extraction.kinds import Kind
 from crawler.extraction.rules import Language, Source, compiled
-from crawler.extraction.target import Target, words_in
+from crawler.extraction.target import Target, name_words
 
 _ASIDE_TAGS = frozenset({"aside", "footer", "nav", "select"})
 # Parts of a page that speak of other things, and words for a price that nobody pays.
-_ASIDE = words_in(
+_ASIDE = name_words(
     """related recommended recommendations similar upsell carousel bestsellers comments footer
     sidebar sponsored recently breadcrumbs copyright reviews"""
 )
-_OTHER_PRICE = words_in("old was list rrp msrp retail compare strike original member club used")
+_OTHER_PRICE = name_words("old was list rrp msrp retail compare strike original member club used")
 _ANCHOR = re.compile(r"""\(?(//[\w*-]+(?:/text\(\))?\[(?:[^]['"]|'[^']*'|"[^"]*")*\])""")
 _MAX_ANCHORS = 200
 _NAMED = 0.25
@@ -116,7 +116,7 @@ def _structured(node: Node, target: Target) -> Iterator[Candidate]:
 def _place_trust(node: Node, element: Element, target: Target) -> float:
     """What the node's place on the page says for or against it."""
     line = [element, *element.iterancestors()][:-2]
-    marks = words_in(" ".join(f"{one.get('class', '')} {one.get('id', '')}" for one in line[:6]))
+    marks = name_words(" ".join(f"{one.get('class', '')} {one.get('id', '')}" for one in line[:6]))
     trust = 0.0
     if (marks & _ASIDE) - target.words or any(one.tag in _ASIDE_TAGS for one in line):
         trust -= 0.25
@@ -141,5 +141,5 @@ def _names_in(xpath: str) -> str:
 
 
 def _misleading(xpath: str, target: Target) -> float:
-    is_other = (words_in(_names_in(xpath)) & _OTHER_PRICE) - target.words
+    is_other = (name_words(_names_in(xpath)) & _OTHER_PRICE) - target.words
     return 0.3 if is_other and target.value_type.kind is Kind.PRICE else 0.0

@@ -10,8 +10,8 @@ from functools import cached_property
 from crawler.extraction.induction.ranking import Trial, merit
 from crawler.extraction.kinds import RELATED, RESPELLED, SAME, Kind
 from crawler.extraction.rules import Language, Rule, Source, Trim, cut
-from crawler.extraction.target import Target, agreement, words_in
-from crawler.text.folding import fold
+from crawler.extraction.target import Target, agreement, name_words
+from crawler.text.keys import fold
 
 _MAX_LAYOUTS = 4
 _MAX_SPARES = 3
@@ -174,7 +174,7 @@ def schema_org_rules(target: Target, chain: Chain) -> Iterator[Rule]:
     if len(target.wanted) > _FEW_SAMPLES:
         return
     value_type = target.value_type
-    for path in _SCHEMA_ORG_PATHS.get(" ".join(words_in(target.name)), ()):
+    for path in _SCHEMA_ORG_PATHS.get(" ".join(name_words(target.name)), ()):
         source = Source(path, Language.JSON_LD)
         found = (
             cut(source.texts(page, value_type.kind), Trim(), value_type, target.many)

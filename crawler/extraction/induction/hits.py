@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from crawler.documents.node_text import UNSEEN, clean, node_text
 from crawler.documents.page import Element, Page
+from crawler.documents.visible import UNSEEN, clean, node_text
 from crawler.extraction.json_paths import all_paths
 from crawler.extraction.kinds import RELATED, SELF_DELIMITING, Kind, ValueType
-from crawler.text.folding import fold
+from crawler.text.keys import fold
 
 _MAX_HITS = 24
 _TEXT_ATTRIBUTES = frozenset({"content", "value", "title", "alt", "datetime", "aria-label"})

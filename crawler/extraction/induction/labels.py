@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from crawler.documents.node_text import UNSEEN
 from crawler.documents.page import Element, Page
+from crawler.documents.visible import UNSEEN
 from crawler.extraction.induction.hits import Node
 from crawler.extraction.induction.xpaths import (
     Path,

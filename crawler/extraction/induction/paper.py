@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import JaroWinkler
 
-from crawler.documents.node_text import clean
 from crawler.documents.page import Element, Page, text_of
+from crawler.documents.visible import clean
 from crawler.extraction.induction.hits import is_plain_name
 from crawler.extraction.induction.xpaths import literal, tag
 from crawler.extraction.rules import Rule, Source, Trim

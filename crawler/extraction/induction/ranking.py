@@ -13,7 +13,7 @@ from crawler.extraction.induction.trimming import Texts, learn_trims
 from crawler.extraction.kinds import SAME
 from crawler.extraction.rules import Rule, Source, Trim, cut
 from crawler.extraction.target import Target
-from crawler.text.folding import fold
+from crawler.text.keys import fold
 
 # Candidates are proposed by a few pages and tried on a few more. Only the best meet all pages.
 _PROPOSING_PAGES = 3

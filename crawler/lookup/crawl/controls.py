@@ -13,9 +13,9 @@ from crawler.extraction.subject import TITLE, Subject, Task
 from crawler.lookup.crawl.task_runner import TaskRunner
 from crawler.lookup.key_lookup import KeyLookup, searches, shortcuts
 from crawler.lookup.miss_page import MissPage, impossible_task
-from crawler.navigation.recipes.recipe import Recipe
-from crawler.navigation.results.main_list import result_list
-from crawler.navigation.results.targets import LinkTarget, Targets, url_shape
+from crawler.navigation.forms.recipe import Recipe
+from crawler.navigation.results.main_list import result_list, template_of
+from crawler.navigation.results.targets import LinkTarget, Targets
 from crawler.network.errors import FetchError
 from crawler.text.product_keys import code_key
 
@@ -110,8 +110,8 @@ def _leads(page: Page, seen: set[str]) -> tuple[list[str], list[str]]:
     seen.update(items)
     targets = Targets(page, None)
     links = [one for one in page.links if targets.of(one) in (LinkTarget.PAGE, LinkTarget.INDEX)]
-    shapes = Counter(url_shape(link.url) for link in links)
-    menu = [link.url for link in sorted(links, key=lambda link: -shapes[url_shape(link.url)])]
+    shapes = Counter(template_of(link) for link in links)
+    menu = [link.url for link in sorted(links, key=lambda link: -shapes[template_of(link)])]
     others = [url for url in dict.fromkeys(menu) if url not in seen][:3]
     seen.update(others)
     return items, others

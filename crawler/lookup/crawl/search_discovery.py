@@ -16,11 +16,10 @@ from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskRunner
 from crawler.lookup.key_lookup import KeyLookup, searches
 from crawler.lookup.miss_page import caption_of
-from crawler.navigation.forms.leads import form_leads
+from crawler.navigation.forms.discovery import opensearch_links, opensearch_recipes, recipes
+from crawler.navigation.forms.recipe import Recipe
+from crawler.navigation.forms.search_forms import form_leads
 from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall, needs_browser
-from crawler.navigation.recipes.declared import opensearch_links, opensearch_recipes
-from crawler.navigation.recipes.discovery import recipes
-from crawler.navigation.recipes.recipe import Recipe
 from crawler.network.errors import FetchError, SiteGivenUpError
 from crawler.outcomes import Outcome
 from crawler.store.held_pages import MatchedPage

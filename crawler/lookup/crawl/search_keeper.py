@@ -20,8 +20,7 @@ from crawler.lookup.crawl.task_runner import TaskRunner
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step, searches, shortcuts
 from crawler.lookup.miss_page import MissPage
 from crawler.lookup.misses import Miss, QueryKind
-from crawler.navigation.recipes.detail_urls import learn_detail_url
-from crawler.navigation.recipes.recipe import QUERY, Recipe
+from crawler.navigation.forms.recipe import QUERY, Recipe, learn_detail_url
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.text.product_keys import code_key

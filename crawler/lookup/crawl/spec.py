@@ -13,7 +13,7 @@ from crawler.extraction.subject import Seed, Subject, Task, is_address
 from crawler.extraction.teacher import Values
 from crawler.io.inputs.lists import read_urls
 from crawler.lookup.crawl.arguments import SearchArguments
-from crawler.navigation.recipes.recipe import Recipe
+from crawler.navigation.forms.recipe import Recipe
 
 _RECIPE = (
     "Recipe(method='GET', url={!r}, field=None, fields=(), encoding='utf-8', multipart=False, "

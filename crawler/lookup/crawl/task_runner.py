@@ -19,7 +19,7 @@ from crawler.lookup.miss_page import MissPage
 from crawler.lookup.reading import StepReader
 from crawler.lookup.result_rule import ResultRule
 from crawler.lookup.titles import best_candidates
-from crawler.navigation.recipes.recipe import Submission
+from crawler.navigation.forms.recipe import Submission
 from crawler.network.errors import FetchError, SiteGivenUpError, StatusError
 from crawler.outcomes import MISSES, Outcome
 from crawler.store.held_pages import MatchedPage

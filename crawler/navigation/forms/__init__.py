@@ -1,1 +1,1 @@
-"""Finds a page's search forms, and says what a browser would send for them."""
+"""Finds how to search a site, and keeps that as a recipe: how to turn a query into a request."""

@@ -9,7 +9,8 @@ from itertools import islice
 from w3lib.encoding import resolve_encoding
 
 from crawler.documents.page import Element, Page, text_of
-from crawler.navigation.words import CHANGE, SEARCH, words_in
+from crawler.navigation.links import CHANGE, SEARCH
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 
 Fields = tuple[tuple[str, str], ...]
@@ -94,7 +95,7 @@ def _open_forms(html: str, forms: list[Element]) -> list[Element | None]:
 
 
 def is_token(name: str, value: str) -> bool:
-    """Whether a parameter looks as if it were issued for one visit."""
+    """Return whether a parameter looks as if it were issued for one visit."""
     return bool(
         _TOKEN_NAME.search(words_in(name)) or _RANDOM.fullmatch(value) or _RANDOM.fullmatch(name)
     )

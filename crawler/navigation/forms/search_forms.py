@@ -1,4 +1,4 @@
-"""Finds a page's search forms, and the box in each that takes the query."""
+"""Finds a page's search forms and the box that takes the query, or else links that lead to one."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from urllib.parse import urlsplit
 
-from crawler.documents.page import Element, Page, text_of
-from crawler.documents.urls import site_of
+from crawler.documents.page import Element, Link, Page, text_of
+from crawler.documents.urls import is_file, path_steps, site_of, without_anchor
 from crawler.navigation.forms.controls import (
     Fields,
     button_for,
@@ -28,8 +29,9 @@ from crawler.navigation.forms.controls import (
     takes_text,
     type_of,
 )
-from crawler.navigation.scripted_links import scripted_address
-from crawler.navigation.words import CHANGE, PERSONAL, QUERY_NAME, SEARCH, words_in
+from crawler.navigation.links import CHANGE, PERSONAL, QUERY_NAME, SEARCH, scripted_address
+from crawler.navigation.side_effects import has_side_effects
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 
 # Signs of a search. A wrong GET costs one request; a wrong POST may change something.
@@ -40,6 +42,12 @@ _LABEL_TAGS = ("label", "span", "b", "strong", "font", "p", "div", "td", "th", "
 _ORIGIN = re.compile(r"^(?:\w+:)?//[^/?]*")
 _NOT_A_QUERY = Phrases("forms", "not_a_query")
 _CATALOGUE_FIELD = Phrases("forms", "catalogue_field")
+
+_ADVANCED = Phrases("links", "advanced")
+_CATALOGUE = Phrases("links", "catalogue")
+# "500 records" promises a list, and long lists come with a search.
+_COUNTED = Phrases("links", "counted")
+_SMALL_PRINT = Phrases("links", "small_print")
 
 
 @dataclass(frozen=True)
@@ -215,3 +223,46 @@ def _may_change_something(
     if SEARCH.search(purpose) or (is_get and any(SEARCH.search(identity(c)) for c in controls)):
         return False
     return box.tag == "textarea" or bool(PERSONAL.search(f"{purpose} {identity(form)}"))
+
+
+def form_leads(page: Page) -> list[tuple[float, str]]:
+    """Return the site's own links, best first, scored from 0 to 1 for leading to a search form."""
+    here = without_anchor(page.url)
+    frames = (
+        Link(url, frame)
+        for frame in page.root.iter("frame", "iframe")
+        if (url := page.absolute(frame.get("src", "")))
+    )
+    best: dict[str, float] = {}
+    for link in (*page.links, *frames):
+        url = without_anchor(link.url)
+        is_own = url != here and _within(site_of(url), site_of(here))
+        if is_own and not has_side_effects(link.url, page) and (score := _score(link)):
+            best[url] = max(score, best.get(url, 0))
+    return sorted(((score, url) for url, score in best.items()), key=lambda lead: -lead[0])
+
+
+def _within(site: str, home: str) -> bool:
+    return site == home or site.endswith(f".{home}")
+
+
+def _score(link: Link) -> float:
+    address = urlsplit(link.url)
+    pictures = (picture.get("alt") for picture in link.element.iter("img"))
+    words = f"{caption(link.element)} {words_in(address.path, address.query, *pictures)}"
+    if is_file(link.url) or link.element.get("download") is not None:
+        return 0
+    if CHANGE.search(words) or PERSONAL.search(words):
+        return 0
+    if SEARCH.search(f"{words} {words_in(link.element.get('class'))}"):
+        score = 1.0 if _ADVANCED.search(words) else 0.95
+    elif _SMALL_PRINT.search(words):
+        score = 0.15
+    elif _COUNTED.search(caption(link.element)):
+        score = 0.8
+    elif _CATALOGUE.search(words) or link.element.tag == "frame":
+        score = 0.7
+    else:
+        score = 0.4
+    depth = len(path_steps(link.url.partition("#")[0]))
+    return round(score * 0.95**depth * (0.8 if address.query else 1), 3)

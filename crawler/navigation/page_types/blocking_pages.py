@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from itertools import islice
 
-from crawler.documents.outline import own_lines
+from crawler.documents.lines import HEADINGS
+from crawler.documents.own_content import own_lines
 from crawler.documents.page import Element, Link, Page, text_of
 from crawler.documents.urls import is_home_page, market_of, site_of
 from crawler.navigation.forms.controls import caption, identity, is_button, is_text_box, type_of
@@ -13,15 +14,9 @@ from crawler.navigation.forms.search_forms import search_forms
 from crawler.navigation.page_types.items import declares_item, has_item_facts
 from crawler.navigation.page_types.notices import is_alert, is_bare, is_shown, says_no_results
 from crawler.navigation.results.main_list import result_list
-from crawler.navigation.results.regions import (
-    HEADINGS,
-    RESULTS_WORDS,
-    Region,
-    is_linked,
-    speaks_of_search,
-)
+from crawler.navigation.results.regions import RESULTS_WORDS, Region, is_linked, speaks_of_search
 from crawler.navigation.side_effects import switches_market
-from crawler.navigation.words import words_in
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 
 # A wall has little to say. Longer pages count only if they announce it in the title or heading.
@@ -82,7 +77,7 @@ def _announces(page: Page, phrases: Phrases) -> bool:
 
 
 def is_captcha(page: Page) -> bool:
-    """Whether the page is a bot check or a block notice in place of what was asked for."""
+    """Return whether the page is a bot check or a block notice in place of what was asked for."""
     announced = _announces(page, _WALL_TITLE) or _announces(page, _CHALLENGE)
     if not announced and page.has_more_links_than(_MANY_LINKS):
         return False
@@ -119,7 +114,7 @@ def is_blank(page: Page) -> bool:
 
 
 def _guards_another_form(page: Page) -> bool:
-    """Whether the captcha belongs to a review, contact, newsletter or login form."""
+    """Return whether the captcha belongs to a review, contact, newsletter or login form."""
     return any(
         type_of(control) in ("password", "email", "textarea")
         and not _WIDGET.search(identity(control))
@@ -128,7 +123,7 @@ def _guards_another_form(page: Page) -> bool:
 
 
 def is_login_wall(page: Page) -> bool:
-    """Whether signing in is what the page is for, and not merely offered in a corner."""
+    """Return whether signing in is what the page is for, and not merely offered in a corner."""
     passwords = [box for box in page.root.iter("input") if type_of(box) == "password"]
     if not any(map(is_shown, passwords)):
         return False
@@ -196,16 +191,17 @@ def _only_asks(page: Page, question: Phrases) -> bool:
     """Return whether the page's own content, without its frame, is the question and no more."""
     lines = [line for line in own_lines(page) if not line.is_link]
     asking = [line.holder for line in lines if question.search(line.text) and is_shown(line.holder)]
-    if not asking and not question.search(page.title):
-        return False
     if not is_bare(line.text for line in lines) or has_item_facts(page):
         return False
-    if asking and not question.search(page.title) and _is_beside_a_page(page, asking[0], question):
+    is_titled = question.search(page.title)
+    if not is_titled and (not asking or _is_beside_a_page(page, asking[0], question)):
         return False
+    return not (_lists_goods(page) or says_no_results(page) or needs_browser(page))
+
+
+def _lists_goods(page: Page) -> bool:
     found = result_list(page)
-    if found and (found.is_priced or found.region is Region.RESULTS):
-        return False
-    return not says_no_results(page) and not needs_browser(page)
+    return found is not None and (found.is_priced or found.region is Region.RESULTS)
 
 
 def _is_beside_a_page(page: Page, asking: Element, question: Phrases) -> bool:

@@ -6,19 +6,23 @@ import re
 from itertools import islice
 
 from crawler.documents.page import Element, Page, text_of
-from crawler.navigation.results.regions import is_about_results, is_linked
+from crawler.navigation.links import SEARCH
+from crawler.navigation.results.regions import RESULTS_WORDS, is_about_results, is_linked
+from crawler.text.keys import words_in
+from crawler.text.phrases import Phrases
 
 _ITEM_TYPES = re.compile(
     r"\b(?:Product(?:Group)?|Book|Movie|Recipe|JobPosting|Vehicle|Car|MusicAlbum|VideoGame|Event)\b"
 )
 _ITEM_OG_TYPE = re.compile(r"product(?![.:_]group)|book|movie", re.IGNORECASE)
+_SITE_NAME = Phrases("regions", "site_name")
 _IDENTIFIER = re.compile(
     r"\b(?:ISBN|EAN|UPC|SKU|ASIN|GTIN)(?:[- ]?1[03])?\W{0,4}[A-Z]{0,4}\d[\dA-Z-]{4}", re.IGNORECASE
 )
 
 
 def declares_item(page: Page) -> bool:
-    """Whether its metadata says so: Open Graph, or schema.org for exactly one thing."""
+    """Return whether its metadata says so: Open Graph, or schema.org for exactly one thing."""
     for meta in page.root.iter("meta"):
         says_so = meta.get("property") == "og:type" and _ITEM_OG_TYPE.search(
             meta.get("content", "")
@@ -41,6 +45,18 @@ def _is_headed_by_name(page: Page) -> bool:
         text = text_of(heading)
         if text and (heading.tag == "h1" or page.title.startswith(text)) and not is_linked(heading):
             return not is_about_results(text)
+    return False
+
+
+def has_own_heading(page: Page) -> bool:
+    """Return whether the page is headed by a name that is no link, as an item's page is."""
+    for heading in page.root.iter("h1"):
+        around = [heading, *islice(heading.iterancestors(), 2)]
+        names = words_in(*(one.get(name) for one in around for name in ("class", "id")))
+        is_link = heading.find(".//a") is not None or any(one.tag == "a" for one in around)
+        words = words_in(text_of(heading))
+        if words and not is_link and not _SITE_NAME.search(names):
+            return not (RESULTS_WORDS.search(words) or SEARCH.search(words))
     return False
 
 
@@ -69,7 +85,7 @@ def _is_prompt(label: Element) -> bool:
 
 
 def has_item_facts(page: Page) -> bool:
-    """Whether alarming words on the page are more likely an item's title than a message."""
+    """Return whether alarming words on the page are more likely an item's title than a message."""
     if declares_item(page):
         return True
     return bool(_IDENTIFIER.search(page.text)) and labelled_facts(page) > 1

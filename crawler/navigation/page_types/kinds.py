@@ -6,14 +6,20 @@ from enum import StrEnum
 from urllib.parse import parse_qsl, urlsplit
 
 from crawler.documents.page import Page
+from crawler.navigation.links import SEARCH, is_query_name
 from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall, needs_browser
-from crawler.navigation.page_types.items import declares_item, has_item_facts, labelled_facts
+from crawler.navigation.page_types.items import (
+    declares_item,
+    has_item_facts,
+    has_own_heading,
+    labelled_facts,
+)
 from crawler.navigation.page_types.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
-from crawler.navigation.results.entries import is_entry
-from crawler.navigation.results.main_list import result_list
-from crawler.navigation.results.regions import RESULTS_WORDS, Region, has_own_heading
-from crawler.navigation.words import SEARCH, is_query_name, words_in
+from crawler.navigation.results.main_list import ResultList, result_list
+from crawler.navigation.results.regions import RESULTS_WORDS, Region
+from crawler.navigation.results.targets import is_entry
+from crawler.text.keys import words_in
 
 # The score of several titled links in a page's content, such as a category's products.
 _PLAINLY_A_LIST = 5
@@ -85,6 +91,19 @@ def _kind_by_content(page: Page, query: str | None) -> PageKind:
     found = result_list(page)
     if found and found.region <= Region.MARGIN and len(found.links) < A_GRID:
         found = None
+    if kind := _list_or_item(page, found):
+        return kind
+    if says_no_results(page):
+        return PageKind.EMPTY
+    if query:
+        is_list = result_list(page, query) is not None
+    else:
+        is_list = found is not None and len(found.links) > 3 and found.score >= _PLAINLY_A_LIST
+    return PageKind.RESULTS if is_list else PageKind.OTHER
+
+
+def _list_or_item(page: Page, found: ResultList | None) -> PageKind | None:
+    """Weigh the page's main list against its facts about one item. None if neither is clear."""
     size = len(found.links) if found else 0
     if found and found.region is Region.RESULTS and (size > 1 or not has_item_facts(page)):
         return PageKind.RESULTS
@@ -94,10 +113,5 @@ def _kind_by_content(page: Page, query: str | None) -> PageKind:
     if size > 2 and next_link(page):
         return PageKind.RESULTS
     # Filters and counts have labels too.
-    if labelled_facts(page) >= (8 if is_grid else 3):
-        return PageKind.DETAIL
-    if says_no_results(page):
-        return PageKind.EMPTY
-    is_plain = found is not None and size > 3 and found.score >= _PLAINLY_A_LIST
-    is_list = result_list(page, query) if query else is_plain
-    return PageKind.RESULTS if is_list else PageKind.OTHER
+    enough_facts = 8 if is_grid else 3
+    return PageKind.DETAIL if labelled_facts(page) >= enough_facts else None

@@ -8,11 +8,16 @@ from itertools import islice
 
 from lxml import etree
 
-from crawler.documents.outline import own_lines
+from crawler.documents.own_content import own_lines
 from crawler.documents.page import Element, Page, text_of
-from crawler.navigation.page_types.items import declares_item, has_item_facts, labelled_facts
-from crawler.navigation.results.regions import Region, Regions, has_own_heading
-from crawler.navigation.words import words_in
+from crawler.navigation.page_types.items import (
+    declares_item,
+    has_item_facts,
+    has_own_heading,
+    labelled_facts,
+)
+from crawler.navigation.results.regions import Region, Regions
+from crawler.text.keys import words_in
 from crawler.text.money import find_prices
 from crawler.text.phrases import Phrases
 
@@ -81,7 +86,7 @@ def says_no_results(page: Page) -> bool:
 
 def no_results_notice(page: Page, regions: Regions | None = None) -> Element | None:
     """The visible sentence in the page's content that says that the search found nothing."""
-    for element in _suspects(page):
+    for element in _holders_of_denials(page):
         if not _has_own_text(element) or len(element) > 12:
             continue
         text = _own_sentence(element)
@@ -94,10 +99,11 @@ def no_results_notice(page: Page, regions: Regions | None = None) -> Element | N
     return None
 
 
-def _suspects(page: Page) -> Iterator[Element]:
+def _holders_of_denials(page: Page) -> Iterator[Element]:
     """Yield the elements that hold the longest word of a denial in the page's text."""
     denials = _NO_RESULTS.findall(f" {page.text.lower().replace('(', ' ')}")
-    denials += [] if page.text.isascii() else _NO_RESULTS_UNSPACED.findall(page.text)
+    if not page.text.isascii():
+        denials += _NO_RESULTS_UNSPACED.findall(page.text)
     words = dict.fromkeys(max(denial.split(), key=len) for denial in denials)
     for word in islice(words, 8):
         for text in _TEXTS_WITH(page.root, a=word, b=word.capitalize(), c=word.upper()):
@@ -145,7 +151,7 @@ def is_shown(element: Element) -> bool:
 
 
 def is_not_found(page: Page) -> bool:
-    """Whether the page says that it does not exist, whatever its status."""
+    """Return whether the page says that it does not exist, whatever its status."""
     said = (text.lower().strip(" .!") for text in _prominent_texts(page))
     missing = any(len(words) < _MAX_NOTICE and _NOT_FOUND.search(words) for words in said)
     missing = missing or _has_only_a_message(page)

@@ -9,27 +9,23 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 
+from crawler.documents.lines import HEADINGS
 from crawler.documents.page import Element, Link, Page, text_of
-from crawler.documents.urls import split_address, without_anchor
+from crawler.documents.urls import local_part, split_address, url_template, without_anchor
+from crawler.navigation.links import scripted_address
 from crawler.navigation.page_types.notices import no_results_notice
 from crawler.navigation.results.cards import ROW_TAGS, cards_of, shows_price
-from crawler.navigation.results.regions import (
-    HEADINGS,
-    Place,
-    Region,
-    Regions,
-    speaks_of_search,
-)
-from crawler.navigation.results.targets import LinkTarget, Targets, url_shape
-from crawler.navigation.scripted_links import scripted_address
-from crawler.navigation.words import run_together
+from crawler.navigation.results.regions import Place, Region, Regions, speaks_of_search
+from crawler.navigation.results.targets import LinkTarget, Targets
+from crawler.text.keys import run_together
 
 _Addressed = Callable[[Page], Iterator[tuple[Element, str | None]]]
+_Group = tuple[Place, LinkTarget, list[Link]]
 
 _REGION_POINTS = {
     Region.PROMOTION: -4,
@@ -77,29 +73,42 @@ def result_list(
     box of bestsellers will do where there is nothing better, as on a shop's home page.
     """
     wanted = [key for text in (query, *hints) if text and (key := run_together(text))]
-    shortest_promotion = 1 if suggestions else 0 if wanted else _WHOLE_PAGE
-    lists: list[ResultList] = []
+    shortest_promotion = 0 if wanted else _WHOLE_PAGE
+    if suggestions:
+        shortest_promotion = 1
     for addressed in (_anchors, _scripted_rows):
-        for place, target, links in _groups(page, addressed, query, bool(shortest_promotion)):
-            if lists and lists[0].region is Region.RESULTS and place.region <= Region.MARGIN:
-                break
-            if place.region is not Region.PROMOTION or len(links) >= shortest_promotion:
-                columns = _columns(_without_template_boxes(links, template_links))
-                judged = (_judged(c, place.region, target, wanted, template_links) for c in columns)
-                lists += filter(None, judged)
-        if lists:
+        groups = _groups(page, addressed, query, bool(shortest_promotion))
+        if lists := _lists_among(groups, shortest_promotion, wanted, template_links):
             break
     else:
         return None
     best = max(lists, key=lambda candidate: candidate.score)
-    if not suggestions and _is_consolation(page, best, wanted, _regions(page, query)):
+    if not suggestions and _follows_nothing_found(page, best, wanted, _regions(page, query)):
         return None
     if len(best.links) == 1:
         return replace(best, rivals=_rivals(best, lists))
     return replace(best, links=_wanted_first(_completed(page, best, lists), wanted))
 
 
-def _is_consolation(page: Page, found: ResultList, wanted: Sequence[str], regions: Regions) -> bool:
+def _lists_among(
+    groups: list[_Group], shortest_promotion: int, wanted: Sequence[str], template_links: Set[str]
+) -> list[ResultList]:
+    """Return each group of links, or column of a group, that can pass for a list."""
+    lists: list[ResultList] = []
+    for place, target, links in groups:
+        if lists and lists[0].region is Region.RESULTS and place.region <= Region.MARGIN:
+            break
+        if place.region is Region.PROMOTION and len(links) < shortest_promotion:
+            continue
+        for column in _columns(_without_template_boxes(links, template_links)):
+            if judged := _judged(column, place.region, target, wanted, template_links):
+                lists.append(judged)
+    return lists
+
+
+def _follows_nothing_found(
+    page: Page, found: ResultList, wanted: Sequence[str], regions: Regions
+) -> bool:
     """Return whether the list is what a shop offers under "nothing found"."""
     if any(key in run_together(found.links[0].text) for key in wanted):
         return False
@@ -131,7 +140,7 @@ def _scripted_rows(page: Page) -> Iterator[tuple[Element, str | None]]:
 @lru_cache(maxsize=4)  # The page's kind and its results are asked for in a row.
 def _groups(
     page: Page, addressed: _Addressed, query: str | None, with_promotions: bool
-) -> list[tuple[Place, LinkTarget, list[Link]]]:
+) -> list[_Group]:
     """Return the links that one template made for one kind of page, the likeliest region first."""
     regions, placed = _regions(page, query), []
     for anchor, href in addressed(page):
@@ -165,14 +174,19 @@ def _without_template_boxes(links: list[Link], template_links: Set[str]) -> list
     return kept or links
 
 
+def template_of(link: Link) -> str:
+    """Return what a page's links to one kind of page share."""
+    return url_template(link.url, all_parameters=False)
+
+
 def _columns(links: list[Link]) -> list[list[Link]]:
-    """Split links that share rows, such as title and series, by the shape of their URLs."""
+    """Split links that share rows, such as title and series, by the template of their URLs."""
     rows = {next(link.element.iterancestors(*ROW_TAGS, "p", "div"), None) for link in links}
     if len(rows) == len(links):
         return [links]
     columns: defaultdict[str, list[Link]] = defaultdict(list)
     for link in links:
-        columns[url_shape(link.url)].append(link)
+        columns[template_of(link)].append(link)
     sizes = [len(column) for column in columns.values()]
     return list(columns.values()) if len(sizes) <= 4 and max(sizes) >= len(rows) else [links]
 
@@ -202,14 +216,19 @@ def _judged(
         score += 2 + 1.25 * math.log2(len(links))
     else:
         score += is_priced + 0.5 * min(math.log2(len(links)), 4)
-    if template_links and all(link.url in template_links for link in links):
-        # A table of records may well be on the form's page too, unfiltered.
-        row = _row(links[0])
-        score -= 0.5 if row.tag == "tr" and len(row) > 1 else 2.5
-    elif template_links:
-        # What a search has added to the page counts even if its title is as short as "It".
-        score += 0.5
+    if template_links:
+        score += _novelty_points(links, template_links)
     return ResultList(links, region, score, is_priced) if score >= _ENOUGH else None
+
+
+def _novelty_points(links: list[Link], template_links: Set[str]) -> float:
+    """Score the list by whether the page with the search form had its links already."""
+    if not all(link.url in template_links for link in links):
+        # What a search has added to the page counts even if its title is as short as "It".
+        return 0.5
+    # A table of records may well be on the form's page too, unfiltered.
+    row = _row(links[0])
+    return -0.5 if row.tag == "tr" and len(row) > 1 else -2.5
 
 
 def _row(link: Link) -> Element:
@@ -241,22 +260,18 @@ def _rivals(best: ResultList, lists: list[ResultList]) -> list[Link]:
 def _completed(page: Page, best: ResultList, lists: list[ResultList]) -> list[Link]:
     """Return the links without the grid's banners, and with its cards of another build."""
     cards = dict(zip(cards_of(best.links), best.links, strict=True))
-    shapes = Counter(url_shape(link.url) for link in best.links)
-    usual = shapes.most_common(1)[0][0]
-    grids = {(card.getparent(), card.tag) for card in cards}
-    seen = {without_anchor(link.url) for link in best.links}
-    for other in sorted(lists, key=lambda one: -one.score) if best.is_priced else ():
-        for link in other.links if other is not best and other.region >= best.region else ():
-            if url_shape(link.url) == usual and without_anchor(link.url) not in seen:
-                around = (link.element, *link.element.iterancestors())
-                card = next((e for e in around if (e.getparent(), e.tag) in grids), None)
-                if card is not None and card not in cards and shows_price(card):
-                    cards[card] = link
-                    seen.add(without_anchor(link.url))
+    templates = Counter(template_of(link) for link in best.links)
+    usual = templates.most_common(1)[0][0]
+    if best.is_priced:
+        others = [one for one in lists if one is not best and one.region >= best.region]
+        others.sort(key=lambda one: -one.score)
+        _add_cards(
+            cards, (link for one in others for link in one.links if template_of(link) == usual)
+        )
     links = [
         link
         for card, link in cards.items()
-        if not best.is_priced or url_shape(link.url) == usual or shows_price(card)
+        if not best.is_priced or template_of(link) == usual or shows_price(card)
     ]
     if len(cards) > len(best.links):
         order = {element: at for at, element in enumerate(page.root.iter("a", "div", *ROW_TAGS))}
@@ -264,14 +279,26 @@ def _completed(page: Page, best: ResultList, lists: list[ResultList]) -> list[Li
     return links
 
 
+def _add_cards(cards: dict[Element, Link], candidates: Iterable[Link]) -> None:
+    """Add each link to a new page whose card has a price, and stands in the same grid."""
+    grids = {(card.getparent(), card.tag) for card in cards}
+    seen = {without_anchor(link.url) for link in cards.values()}
+    for link in candidates:
+        if without_anchor(link.url) in seen:
+            continue
+        around = (link.element, *link.element.iterancestors())
+        card = next((one for one in around if (one.getparent(), one.tag) in grids), None)
+        if card is not None and card not in cards and shows_price(card):
+            cards[card] = link
+            seen.add(without_anchor(link.url))
+
+
 def _shown(link: Link, row: Element, wanted: Sequence[str]) -> int:
     """Return 2 for a link that shows the first of `wanted`, 1 for any other, else 0."""
     # Shops copy the query into every result's query string, where it proves nothing.
     path, parameters = split_address(link.url)
     own = parameters if "&" not in parameters else ""
-    shown = run_together(
-        f"{path.split('/', 3)[-1]}|{own}|{text_of(row)}|{link.element.get('title', '')}"
-    )
+    shown = run_together(f"{local_part(path)}|{own}|{text_of(row)}|{link.element.get('title', '')}")
     return 2 if wanted[0] in shown else int(any(key in shown for key in wanted[1:]))
 
 

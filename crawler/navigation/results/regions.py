@@ -8,9 +8,11 @@ from functools import lru_cache
 from itertools import count, islice, takewhile
 from typing import NamedTuple
 
+from crawler.documents.lines import HEADINGS
 from crawler.documents.page import Element, Page, text_of
 from crawler.documents.urls import local_part
-from crawler.navigation.words import SEARCH, words_in
+from crawler.navigation.links import SEARCH
+from crawler.text.keys import words_in
 from crawler.text.phrases import Phrases
 
 
@@ -34,13 +36,15 @@ class Place(NamedTuple):
 
 RESULTS_WORDS = Phrases("regions", "results_heading")
 _PROMOTION_WORDS = Phrases("regions", "promotion_heading")
-_SITE_NAME = Phrases("regions", "site_name")
 _FILTER_HEADING = Phrases("regions", "filter_heading")
-_PROMOTION_NAMES = Phrases("regions", "promotion_name")
-_TEMPLATE_NAMES = Phrases("regions", "template_name")
-_MARGIN_NAMES = Phrases("regions", "margin_name")
-_RESULTS_NAMES = Phrases("regions", "results_name")
-_CONTENT_NAMES = Phrases("regions", "content_name")
+# The first that fits counts.
+_REGION_NAMES = {
+    Region.PROMOTION: Phrases("regions", "promotion_name"),
+    Region.TEMPLATE: Phrases("regions", "template_name"),
+    Region.RESULTS: Phrases("regions", "results_name"),
+    Region.MARGIN: Phrases("regions", "margin_name"),
+    Region.CONTENT: Phrases("regions", "content_name"),
+}
 # Classes that describe the layout or one row's state, such as `has-sidebar` or `product_cat-menu`.
 _MODIFIER = re.compile(
     r"(?:has|with|without|no|not|is|layout|product_cat|product_tag|tag|category)[-_]"
@@ -52,7 +56,6 @@ _MENU_TAGS = frozenset(("a", "li", "span"))
 _MOST_KINDS = 50
 _GRID_PICTURES = 12
 _ROW_TAGS = ("li", "tr", "td", "article", "dd", "dt")
-HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
 class Regions:
@@ -141,18 +144,16 @@ def _read(
     if tag == "main" or role == "main":
         return step, Region.CONTENT
     # A row's classes describe the product: a result may well be "featured" or a "bestseller".
-    if tag not in ("body", "li", "article", "tr", "a"):
-        names = [words_in(name) for name in (*tokens, id_) if name]
-        for region, pattern in (
-            (Region.PROMOTION, _PROMOTION_NAMES),
-            (Region.TEMPLATE, _TEMPLATE_NAMES),
-            (Region.RESULTS, _RESULTS_NAMES),
-            (Region.MARGIN, _MARGIN_NAMES),
-            (Region.CONTENT, _CONTENT_NAMES),
-        ):
-            if any(map(pattern.search, names)):
-                return step, region
-    return step, Region.UNKNOWN
+    if tag in ("body", "li", "article", "tr", "a"):
+        return step, Region.UNKNOWN
+    return step, _region_named([words_in(name) for name in (*tokens, id_) if name])
+
+
+def _region_named(names: list[str]) -> Region:
+    for region, phrases in _REGION_NAMES.items():
+        if any(map(phrases.search, names)):
+            return region
+    return Region.UNKNOWN
 
 
 @lru_cache(maxsize=1024)
@@ -178,12 +179,7 @@ def _headed_sections(page: Page, query: str) -> dict[Element, Region]:
             continue
         if region is Region.PROMOTION and heading.tag == "h1":
             continue  # The page is the list of bestsellers.
-        start = heading
-        for wrapper in islice(heading.iterancestors(), 3):
-            if len(wrapper) > 2 or next(wrapper.iter("a", "input", "select"), None) is not None:
-                break
-            start = wrapper
-        body = list(takewhile(lambda e: not _opens_section(e), start.itersiblings("*")))
+        body = _elements_under(heading)
         if region is Region.MARGIN:
             body = list(takewhile(lambda e: e.find(".//img") is None, body))
         # Without a list under it, "Popular Science" is the title of one result.
@@ -192,14 +188,24 @@ def _headed_sections(page: Page, query: str) -> dict[Element, Region]:
     return sections
 
 
+def _elements_under(heading: Element) -> list[Element]:
+    """Return what follows the heading, or the box that only wraps it, up to the next one."""
+    start = heading
+    for wrapper in islice(heading.iterancestors(), 3):
+        if len(wrapper) > 2 or next(wrapper.iter("a", "input", "select"), None) is not None:
+            break
+        start = wrapper
+    return list(takewhile(lambda one: not _opens_section(one), start.itersiblings("*")))
+
+
 def _opens_section(element: Element) -> bool:
-    """True of a heading that is no link, and of an element that only wraps one."""
+    """Return whether it is a heading that is no link, or only wraps one."""
     heading = element if len(element) > 2 else next(element.iter(*HEADINGS), element)
     return heading.tag in HEADINGS and not is_linked(element)
 
 
 def _is_alone(heading: Element) -> bool:
-    """Whether the heading is not in one of several rows that are built alike."""
+    """Return whether the heading is not in one of several rows that are built alike."""
     parent = heading.getparent()
     if heading.tag == "h1" or parent is None:
         return True
@@ -225,18 +231,6 @@ def speaks_of_search(page: Page) -> bool:
     """Return whether the page's title, heading or address speaks of a search or of results."""
     about = words_in(page.title, page.heading, local_part(page.url))
     return bool(SEARCH.search(about) or RESULTS_WORDS.search(about))
-
-
-def has_own_heading(page: Page) -> bool:
-    """Return whether the page is headed by a name that is no link, as an item's page is."""
-    for heading in page.root.iter("h1"):
-        around = [heading, *islice(heading.iterancestors(), 2)]
-        names = words_in(*(one.get(name) for one in around for name in ("class", "id")))
-        is_link = heading.find(".//a") is not None or any(one.tag == "a" for one in around)
-        words = words_in(text_of(heading))
-        if words and not is_link and not _SITE_NAME.search(names):
-            return not (RESULTS_WORDS.search(words) or SEARCH.search(words))
-    return False
 
 
 def is_linked(heading: Element) -> bool:

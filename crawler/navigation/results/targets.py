@@ -1,39 +1,26 @@
-"""Says what a link on a result page leads to, as far as its address and words tell."""
+"""Says what a link on a result page leads to, and whether it stands for the item that is wanted."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import Enum
 from functools import lru_cache
-from urllib.parse import parse_qsl
+from itertools import islice
+from urllib.parse import parse_qsl, urlsplit
 
-from crawler.documents.page import Link, Page
-from crawler.documents.urls import looks_like_item, path_and_query, site_of, split_address
-from crawler.navigation.scripted_links import written_address
+from crawler.documents.lines import HEADINGS
+from crawler.documents.page import Element, Link, Page, text_of
+from crawler.documents.urls import is_file, looks_like_item, path_and_query, site_of, split_address
+from crawler.navigation.links import SEARCH, is_query_name, written_address
+from crawler.navigation.page_types.items import has_own_heading
 from crawler.navigation.side_effects import has_side_effects
-from crawler.navigation.words import DOWNLOAD, SEARCH, is_query_name, words_in
+from crawler.text.keys import run_together, words_in
 from crawler.text.phrases import Phrases
 
 # Stands in for the site of a saved page that does not say where it is from.
 _NO_SITE = "saved.invalid"
-
-
-class LinkTarget(Enum):
-    """The values are points towards being a result."""
-
-    PAGE = 0.0
-    ELSEWHERE = -2.0
-    # The page of an author, a category or the like. Some searches are for just those.
-    INDEX = -3.0
-    NO_ITEM = -100.0
-
-    def points(self, link: Link) -> float:
-        """Return the value, and a point more for an address that looks like an item's."""
-        is_item = self is LinkTarget.PAGE and looks_like_item(link.url)
-        return self.value + is_item
-
 
 # Matched against whole path segments and parameters, so that "share-and-share-alike" is a title.
 _TOOL = re.compile(
@@ -50,6 +37,24 @@ _INDEX = re.compile(
 )
 _ITEM_KEY = re.compile(r"(?:^|&)(?:\w*id|isbn\w*|ean|sku|item|product|record|book)=", re.I)
 _VIEW_KEY = Phrases("links", "view_of_results")
+
+_DETAILS = Phrases("links", "details")
+_LEVELS = 4
+
+
+class LinkTarget(Enum):
+    """The values are points towards being a result."""
+
+    PAGE = 0.0
+    ELSEWHERE = -2.0
+    # The page of an author, a category or the like. Some searches are for just those.
+    INDEX = -3.0
+    NO_ITEM = -100.0
+
+    def points(self, link: Link) -> float:
+        """Return the value, and a point more for an address that looks like an item's."""
+        is_item = self is LinkTarget.PAGE and looks_like_item(link.url)
+        return self.value + is_item
 
 
 class Targets:
@@ -93,7 +98,7 @@ class Targets:
         return target
 
     def _repeats_search(self, path: str, parameters: str) -> bool:
-        """Whether the link asks just the same of a view in the path: `/search/newest?q=emma`."""
+        """Return whether the link only adds a view to the path: `/search/newest?q=emma`."""
         if not self._search_keys or parameters != self._parameters:
             return False
         folder, _, view = path.rstrip("/").rpartition("/")
@@ -101,7 +106,7 @@ class Targets:
         return bool(is_search) and not any(map(str.isdigit, view))
 
     def _is_view(self, parameters: str) -> bool:
-        """Whether the link shows this page again: sorted, narrowed or for another query."""
+        """Return whether the link shows this page again: sorted, narrowed or for another query."""
         return parameters in ("", self._parameters) or _changes_view(parameters, self._search_keys)
 
 
@@ -132,22 +137,62 @@ def address_of(link: Link) -> str:
 @lru_cache(maxsize=4096)  # A site's template links are on each of its result pages.
 def _target_of(url: str) -> LinkTarget:
     address = path_and_query(url)
-    is_file = DOWNLOAD.search(address.partition("?")[0])
-    if not address or is_file or _TOOL.search(address):
+    if not address or is_file(url) or _TOOL.search(address):
         return LinkTarget.NO_ITEM
     is_index = _INDEX.search(address) and not looks_like_item(url)
     return LinkTarget.INDEX if is_index else LinkTarget.PAGE
 
 
 def _related(site: str, other: str) -> bool:
-    """True of search.shop.example and shop.example."""
+    """Return True for search.shop.example and shop.example."""
     return site == other or site.split(".")[-2:] == other.split(".")[-2:]
 
 
-def url_shape(url: str) -> str:
-    """Return what URLs of one kind of page share: their first folder, or script and parameter."""
-    path, parameters = split_address(url)
-    segments = path.rstrip("/").split("/")[3:]
-    if parameters and len(segments) <= 1:
-        return f"{path}?{parameters.partition('=')[0]}"
-    return f"{segments[0]}/{len(segments)}" if len(segments) > 1 else ""
+def is_entry(page: Page, link: Link, wanted: Sequence[str]) -> bool:
+    """Return whether the link leads from a summary that shows one of `wanted` to the item's page.
+
+    Such an entry may be mistaken for that page.
+    """
+    if has_own_heading(page):
+        return False
+    if any(page.absolute(str(thing.get("url"))) == link.url for thing in page.json_ld):
+        return True
+    keys = [key for text in wanted if (key := run_together(text))]
+    for holder in islice(link.element.iterancestors(), _LEVELS):
+        if holder.tag == "body":
+            break
+        stated = "".join(meta.get("content", "") for meta in holder.iter("meta"))
+        shown = run_together(text_of(holder) + stated)
+        if any(key in shown for key in keys):
+            return _stands_for(link, holder)
+    return False
+
+
+def link_to_sibling(page: Page, keys: Collection[str]) -> Link | None:
+    """On one item's page, the link to the item with one of these keys, such as another edition."""
+    wanted = list(map(run_together, keys))
+    targets = Targets(page, None)
+    for link in page.links:
+        # Shops copy the query into the query strings of all their links.
+        path = urlsplit(link.url).path
+        row = next(link.element.iterancestors("li", "tr"), None)
+        holder = row if row is not None and row.find(".//a") is link.element else link.element
+        shown = run_together(f"{path} {text_of(holder)}")
+        if (
+            any(key in shown for key in wanted)
+            and targets.of(link) is LinkTarget.PAGE
+            and not SEARCH.search(words_in(path))
+        ):
+            return link
+    return None
+
+
+def _stands_for(link: Link, entry: Element) -> bool:
+    """Return whether the link is a title, a "More details" or a cell, and no labelled fact."""
+    anchor = link.element
+    if entry.tag == "tr" or _DETAILS.search(words_in(link.text)):
+        return True
+    if next(anchor.iterancestors(*HEADINGS), None) is not None:
+        return True
+    # Results may be numbered.
+    return text_of(entry).lstrip("0123456789. ").startswith(link.text.lstrip("0123456789. "))

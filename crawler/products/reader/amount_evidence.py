@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from crawler.documents.node_text import node_text
 from crawler.documents.page import Element
+from crawler.documents.visible import node_text
 from crawler.products.reader.amounts import PRICE_NAME, ShownAmount
 from crawler.products.reader.evidence import facts
 from crawler.products.reader.view import View

@@ -9,7 +9,7 @@ from crawler.products.reader.book_values import FORMAT
 from crawler.products.reader.evidence import Candidate, raw
 from crawler.products.reader.people import BY, split_authors
 from crawler.products.reader.view import View
-from crawler.text.folding import fold
+from crawler.text.keys import fold
 
 _FIELD_IN_NAME = re.compile(
     r"(?<![a-z])(?:(?P<authors>authors?|byline|contributors?|auteurs?|autor(?:e|es|en)?)"

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from crawler.documents.page import Element
-from crawler.documents.styles import Styles
+from crawler.documents.visible import Styles
 from crawler.text.money import SEAM, with_decimal_points
 from crawler.text.numbers import Amount, amounts
 from crawler.text.phrases import Phrases

@@ -6,17 +6,17 @@ import re
 from collections.abc import Iterator
 
 from crawler.documents.lines import HEADINGS, enclosing, joined
-from crawler.documents.node_text import node_text
 from crawler.documents.page import text_of
 from crawler.documents.rows import EDGES, without_lists
 from crawler.documents.structured import Item, items_in, meta_tags, texts_in
+from crawler.documents.visible import node_text
 from crawler.products.reader.evidence import Candidate, facts, raw
 from crawler.products.reader.images import image_candidates
 from crawler.products.reader.labels import VAGUE
 from crawler.products.reader.statements import are_alike
 from crawler.products.reader.values import HOME
 from crawler.products.reader.view import View
-from crawler.text.folding import fold
+from crawler.text.keys import fold
 from crawler.text.phrases import Phrases
 
 _DESCRIPTION = Phrases("pages", "description")

@@ -12,8 +12,8 @@ from crawler.documents.structured import meta_tags
 from crawler.products.reader.evidence import Candidate, facts
 from crawler.products.reader.labels import field_named
 from crawler.products.reader.statements import Statement, are_alike
-from crawler.text.folding import fold
 from crawler.text.isbn import find_isbns
+from crawler.text.keys import fold
 
 _TITLE_BREAK = re.compile(r" [|–—·•-] |: | :: | by |｜")
 _ADDITION = re.compile(

@@ -9,7 +9,7 @@ from crawler.documents.page import Element
 from crawler.products.reader.evidence import Candidate, facts, raw
 from crawler.products.reader.offers import image_addresses
 from crawler.products.reader.view import View
-from crawler.text.folding import fold
+from crawler.text.keys import fold
 
 _PHOTO_NAME = re.compile(r"product|gallery|main|cover|zoom|landing|hero|primary|featured")
 _NO_PHOTO_NAME = re.compile(

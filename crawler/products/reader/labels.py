@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from crawler.text.folding import fold
+from crawler.text.keys import fold
 from crawler.text.phrases import Phrases, listed, word_lists
 
 PLAIN, VAGUE = 0, 1

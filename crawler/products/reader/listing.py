@@ -6,10 +6,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from crawler.documents.page import Page
-from crawler.documents.styles import Styles
+from crawler.documents.visible import Styles
 from crawler.navigation.page_types.kinds import A_GRID, PageKind, kind_of
-from crawler.navigation.results.card_titles import card_titles
-from crawler.navigation.results.cards import cards_of
+from crawler.navigation.results.cards import card_titles, cards_of
 from crawler.navigation.results.main_list import ResultList, result_list
 from crawler.navigation.results.regions import Region
 from crawler.navigation.results.targets import address_of, with_address

@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from decimal import Decimal
 from itertools import islice, pairwise
 
-from crawler.documents.node_text import node_text
 from crawler.documents.page import Element
+from crawler.documents.visible import node_text
 from crawler.products.reader.amount_evidence import evidence_on, has_unknown_words
 from crawler.products.reader.amounts import DISOWNING, ShownAmount, amounts_in, rejoined
 from crawler.products.reader.cards import is_alike

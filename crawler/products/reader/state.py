@@ -11,7 +11,7 @@ from typing import Any
 
 from lxml import etree
 
-from crawler.documents.embedded import objects_with, parsed, values_after
+from crawler.documents.json_data import objects_with, parsed, values_after
 from crawler.documents.page import Element, text_of
 from crawler.documents.structured import Item, items_in, json_text, texts_in
 from crawler.products.fields import FIELD_SPECS, MONEY_FIELDS, clean

@@ -17,7 +17,7 @@ from crawler.documents.structured import (
     texts_in,
     type_of,
 )
-from crawler.text.folding import fold
+from crawler.text.keys import fold
 
 _PRODUCT = re.compile(
     r"\b(?:Book|Audiobook|(?:Individual|Some)?Products?(?:Group|Model)?|Vehicle|Car)\b", re.I

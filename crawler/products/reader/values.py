@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from crawler.documents.node_text import clean as tidy
 from crawler.documents.rows import EDGES, LONGEST_LABEL
+from crawler.documents.visible import clean as tidy
 from crawler.text.codes import to_gtin
 from crawler.text.isbn import find_isbns, to_isbn13
 from crawler.text.phrases import Phrases

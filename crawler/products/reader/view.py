@@ -8,11 +8,11 @@ from functools import cached_property, lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from crawler.documents.embedded import scripts_of
+from crawler.documents.json_data import scripts_of
 from crawler.documents.lines import Line, Piece, enclosing, layout_of
 from crawler.documents.page import Element, Page
 from crawler.documents.rows import LabelledRow, labelled_rows
-from crawler.documents.styles import Styles
+from crawler.documents.visible import Styles
 from crawler.products.reader.cards import Cards
 from crawler.products.reader.heading import Heading, find_heading
 from crawler.products.reader.labels import field_named

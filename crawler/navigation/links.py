@@ -1,9 +1,20 @@
-"""Finds the address that a script opens or sends to, where the markup states it."""
+"""What links and forms say: the words that they are known by, and the addresses that they state.
+
+The word lists are written for the output of `words_in`: lower case, with identifiers split.
+"""
 
 import re
+from functools import lru_cache
 
 from crawler.documents.page import Element
 from crawler.documents.urls import without_anchor
+from crawler.text.keys import words_in
+from crawler.text.phrases import Phrases
+
+SEARCH = Phrases("forms", "search")
+QUERY_NAME = Phrases("forms", "query_name")
+CHANGE = Phrases("forms", "change")
+PERSONAL = Phrases("forms", "personal")
 
 _ATTRIBUTE = re.compile(
     r"data-(?:(?:search|form|submit|results?|next|next-?page|load-?more|more|ajax)-?)?"
@@ -11,6 +22,13 @@ _ATTRIBUTE = re.compile(
 )
 _ADDRESS = re.compile(r"(?:https?:|\.{0,2}/|\?|#!?/|[\w-]+(?:/|\.(?:php|aspx?|jsp|html?)\b))\S*")
 _OPENS = re.compile(r"""location(?:\.href|\.assign)?\s*[=(]\s*['"]([^'"]+)['"](?!\s*\+)""")
+
+
+@lru_cache(maxsize=1024)
+def is_query_name(name: str) -> bool:
+    """Return whether a URL's parameter of this name holds what was searched for."""
+    words = words_in(name)
+    return bool(SEARCH.search(words) or QUERY_NAME.search(words)) and words not in ("isbn", "ean")
 
 
 def written_address(element: Element) -> str | None:

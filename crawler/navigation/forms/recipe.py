@@ -1,8 +1,14 @@
-"""How to search one site: learned once, saved as JSON, and turned into a request per query."""
+"""How to search one site: learned once, saved as JSON, and turned into a request per query.
+
+Where the address of an item's page follows from its key, the recipe has that template too.
+"""
 
 from __future__ import annotations
 
 import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from hashlib import sha1
 from typing import Any, NamedTuple
@@ -12,9 +18,10 @@ from ada_url import check_url
 from lxml import etree
 
 from crawler.documents.page import Page
+from crawler.documents.urls import origin_of
 from crawler.errors import InputError
 from crawler.navigation.forms.controls import Fields, is_token, sent_values, type_of
-from crawler.navigation.forms.search_forms import search_forms
+from crawler.navigation.forms.search_forms import SearchForm, search_forms
 
 FORMAT = 1
 QUERY = "{query}"
@@ -23,6 +30,10 @@ _UNENCODABLE = "xmlcharrefreplace"
 _TEXTS = ("url", "method", "encoding", "spelling")
 _OPTIONAL_TEXTS = ("field", "form_page", "box", "detail_url")
 _FLAGS = ("multipart", "needs_session", "render")
+
+_AGREEING = 3
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_ADDRESS = re.compile(r"(\w+://[^/?#]*)([^#]*)")
 
 
 class Submission(NamedTuple):
@@ -85,6 +96,15 @@ class Recipe:
         """This recipe with the tokens that `page` gives today; None if its form is gone."""
         if self.field is None:
             return self
+        if (form := self._form_on(page)) is None:
+            return None
+        hidden = (control for control in form.controls if type_of(control) == "hidden")
+        tokens = [pair for control in hidden for pair in sent_values(control) if is_token(*pair)]
+        renewed = dict(tokens)
+        kept = [pair for pair in self.fields if pair[0] not in renewed and not is_token(*pair)]
+        return replace(self, url=form.action, fields=(*kept, *tokens))
+
+    def _form_on(self, page: Page) -> SearchForm | None:
         forms = [
             form
             for form in search_forms(page)
@@ -92,14 +112,7 @@ class Recipe:
             and form.method == self.method
             and any(control.get("name") == self.field for control in form.controls)
         ]
-        if not forms:
-            return None
-        form = max(forms, key=lambda candidate: _path(candidate.action) == _path(self.url))
-        hidden = (control for control in form.controls if type_of(control) == "hidden")
-        tokens = [pair for control in hidden for pair in sent_values(control) if is_token(*pair)]
-        renewed = dict(tokens)
-        kept = [pair for pair in self.fields if pair[0] not in renewed and not is_token(*pair)]
-        return replace(self, url=form.action, fields=(*kept, *tokens))
+        return max(forms, key=lambda form: _path(form.action) == _path(self.url), default=None)
 
     def to_json(self) -> str:
         grouped: dict[str, list[str]] = {}
@@ -143,7 +156,7 @@ class Recipe:
 
 def _is_address(url: str) -> bool:
     web = url.lower().startswith(("http://", "https://")) and check_url(url)
-    return web and "{" not in url.split("/")[2].partition("?")[0]
+    return web and "{" not in origin_of(url).partition("?")[0]
 
 
 def _path(url: str) -> str:
@@ -187,3 +200,36 @@ def _multipart(pairs: list[tuple[str, str]], encoding: str, boundary: str) -> tu
     )
     body = f"{parts}--{boundary}--\r\n".encode(encoding, _UNENCODABLE)
     return body, f"multipart/form-data; boundary={boundary}"
+
+
+def learn_detail_url(found: Sequence[tuple[Mapping[str, str], str]]) -> str | None:
+    """A template such as `https://shop.example/book/{isbn13}`, from (spellings, URL) pairs.
+
+    Three different pages must agree, and they must be most of those seen, or misses would cost
+    more requests than hits save. URLs that also hold a slug never agree.
+    """
+    pages: defaultdict[str, set[str]] = defaultdict(set)
+    for spellings, url in found:
+        for template in _templates(spellings, url):
+            pages[template].add(url)
+    best = max(pages, key=lambda template: len(pages[template]), default=None)
+    if best is None or len(pages[best]) < _AGREEING:
+        return None
+    return best if 2 * len(pages[best]) > len({url for _, url in found}) else None
+
+
+def detail_url(template: str, spellings: Mapping[str, str]) -> str | None:
+    """The template filled in; None if the key has no such spelling."""
+    if not all(spellings.get(name, "").strip(".") for name in _PLACEHOLDER.findall(template)):
+        return None
+    return _PLACEHOLDER.sub(lambda name: quote(spellings[name[1]], safe=""), template)
+
+
+def _templates(spellings: Mapping[str, str], url: str) -> Iterator[str]:
+    if not (address := _ADDRESS.match(url)):
+        return
+    origin, rest = address[1], address[2].replace("{", "%7B").replace("}", "%7D")
+    for name, spelling in spellings.items():
+        parts = re.split(rf"(?<!\d){re.escape(quote(spelling, safe=''))}(?!\d)", rest)
+        if spelling and len(parts) > 1:
+            yield origin + f"{{{name}}}".join(parts)

@@ -1,12 +1,25 @@
-"""Whether an element is hidden or struck out, as far as the page's own HTML tells."""
+"""What a reader sees of an element: its text, and whether it is hidden or struck out."""
+
+from __future__ import annotations
 
 import re
 from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-from crawler.documents.node_text import STRUCK
-from crawler.documents.page import Element, Page
+from lxml import etree
+
+from crawler.documents.page import Element, Page, squeeze
+from crawler.text.money import SEAM, with_decimal_points
+
+UNSEEN = frozenset({"script", "style", "noscript", "template", "svg"})
+STRUCK = frozenset({"del", "s", "strike"})
+_INLINE = frozenset(
+    "a abbr b bdi cite code em font i ins mark small span strong sub sup time u wbr".split()  # noqa: SIM905
+)
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff\ufffe\uffff]"
+)
 
 # Text for screen readers is no less the page's word, so it does not count as hidden.
 _HIDING_CLASS = re.compile(
@@ -21,6 +34,36 @@ _SELECTOR = re.compile(r"(?:[a-z\d]*+(?:[.#][\w-]++)*+[ >]*+){1,6}")
 # A longer sheet is a framework's, whose classes say what they do.
 _LONGEST_SHEET = 20_000
 _MOST_SHEETS = 40_000
+
+
+def clean(text: str) -> str:
+    text = squeeze(text)
+    return text if text.isprintable() else squeeze(_INVISIBLE.sub("", text))
+
+
+def node_text(element: Element, *, price: bool = False) -> str:
+    """What a reader sees. A price loses what is struck out and gains its decimal point."""
+    if not len(element) and not (price and "€" in (element.text or "")):
+        return clean(element.text or "")
+    text = squeeze("".join(_text_parts(element, price=price)))
+    return clean(with_decimal_points(text) if price else text)
+
+
+def _text_parts(element: Element, *, price: bool) -> list[str]:
+    """Return the runs of text, with a space at each block's edge. A price gets a mark at others."""
+    parts = []
+    inline_start = SEAM if price else ""
+    walk = etree.iterwalk(element, events=("start", "end", "comment", "pi"))
+    for event, node in walk:
+        gap = "" if node.tag in _INLINE or event in ("comment", "pi") else " "
+        if event != "start":
+            if node is not element:
+                parts += [gap, node.tail or ""]
+        elif node.tag in UNSEEN or (price and node.tag in STRUCK and node is not element):
+            walk.skip_subtree()
+        else:
+            parts += [gap or inline_start, node.text or ""]
+    return parts
 
 
 class _Rule(NamedTuple):
@@ -44,7 +87,7 @@ class Styles:
                     self._add(selector, effect)
 
     def hides(self, element: Element) -> bool:
-        """Whether this very element is hidden. Its ancestors may be, too."""
+        """Return whether this very element is hidden. Its ancestors may be, too."""
         effects = self._effects(element)
         return element.get("hidden") is not None or ("hide" in effects and "show" not in effects)
 
