@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -17,6 +18,8 @@ import wrapsmith
 from crawler.api.arguments import in_pythons_words, spider_arguments
 from crawler.demo.catalogue import books
 from crawler.demo.server import serving
+from crawler.store.database import Store
+from crawler.store.runs import find_run
 from tests.runs.test_crashes import Tripwire
 from tests.serving import Reply
 from tests.shops import Shop, by_isbn, isbn
@@ -150,6 +153,22 @@ def test_ctrl_c_raises_in_the_caller_once_the_run_has_ended_cleanly(serve, tmp_p
         printed, said = process.communicate(timeout=60)
     assert printed == "interrupted False\n"
     assert said.endswith("Run 1 is unfinished. Make the same call again to continue it.\n")
+
+
+def test_a_killed_caller_leaves_no_crawl_running(serve, tmp_path):
+    site = serve(tripwire := Tripwire(Shop(size=300)))
+    tripwire.countdown = 3
+    script = "import sys, wrapsmith; wrapsmith.lookup(sys.argv[2:], sys.argv[1])"
+    call = [sys.executable, "-c", script, site.url, *map(isbn, range(300))]
+    with subprocess.Popen(call, cwd=tmp_path, env=os.environ | {"TMPDIR": tmp_path}) as process:
+        assert tripwire.reached.wait(60)
+        process.kill()
+    tripwire.released.set()
+    deadline = time.monotonic() + 60
+    with Store(tmp_path / ".wrapsmith") as store:
+        while not (run := find_run(store, 1)).ended_at and time.monotonic() < deadline:
+            time.sleep(0.05)
+    assert (run.state, run.exit_status) == ("unfinished", 1)
 
 
 @pytest.mark.parametrize(

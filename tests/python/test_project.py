@@ -112,6 +112,21 @@ def test_its_parts_apply_to_our_spiders_and_our_commands_find_its_store(project,
     assert "not_found" in project("export", "outcomes", program="wrapsmith").stdout
 
 
+def test_a_command_fetches_with_its_middlewares_and_leaves_its_feed_alone(project, serve):
+    site = serve(shop := Shop())
+    project.add("shop/parts.py", PARTS)
+    project.add(
+        "shop/settings.py",
+        'DOWNLOADER_MIDDLEWARES = {"shop.parts.Sign": 543}\n'
+        'FEEDS = {"out.jsonl": {"format": "jsonlines"}}\n',
+    )
+    url = site.url + shop.path_of(shop.books[0])
+    said = project("read", url, "-O", "-:jsonl", *QUIET, program="wrapsmith").stdout
+    assert json.loads(said)["title"] == shop.books[0]["title"]
+    assert {asked.headers["X-Signed"] for asked in site.asked} == {"yes"}
+    assert not (project.folder / "out.jsonl").exists()
+
+
 def test_our_spiders_keep_the_address_guard_and_their_exit_status(project, serve):
     private = serve(Shop())
     proxy = serve(lambda asked: redirect(private.url) if asked.path == "/" else None)
