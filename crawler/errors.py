@@ -1,5 +1,7 @@
 """Failures that the user can act on. Commands print them as one sentence, with no traceback."""
 
+from os import PathLike
+
 
 class WrapsmithError(Exception):
     exit_status = 1
@@ -8,19 +10,22 @@ class WrapsmithError(Exception):
 class InputError(WrapsmithError):
     """A wrong call, or input that cannot be used.
 
-    `argument` is what the user got wrong, such as `-a site`. It starts the message, and `problem`
-    is the rest. The Python interface and the web page put their own name for it in its place.
+    `argument` is what the user got wrong, such as `-a site` or a file. It starts the message, and
+    `problem` is the rest. The Python interface and the web page put their own name in its place.
     """
 
     exit_status = 2
 
-    def __init__(self, problem: str, *, argument: str | None = None) -> None:
+    def __init__(self, problem: str, *, argument: str | PathLike[str] | None = None) -> None:
         super().__init__(problem)
         self.problem = problem
-        self.argument = argument
+        self.argument = str(argument) if argument else None
 
     def __str__(self) -> str:
-        return f"{self.argument} {self.problem}" if self.argument else self.problem
+        if not self.argument:
+            return self.problem
+        space = "" if self.problem.startswith((",", ":")) else " "
+        return f"{self.argument}{space}{self.problem}"
 
 
 class AlreadyRunningError(WrapsmithError):

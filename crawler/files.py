@@ -78,10 +78,10 @@ def read_start(path: str | Path, size: int) -> bytes:
     except FileNotFoundError:
         raise no_such_file(path) from None
     except IsADirectoryError:
-        raise InputError(f"{path} is a folder, not a file.") from None
+        raise InputError("is a folder, not a file.", argument=path) from None
     except (OSError, RuntimeError) as error:
         reason = getattr(error, "strerror", error)
-        raise InputError(f"{path} cannot be read: {reason}.") from None
+        raise InputError(f"cannot be read: {reason}.", argument=path) from None
 
 
 def decode(data: bytes, path: str | Path) -> str:
@@ -93,14 +93,16 @@ def decode(data: bytes, path: str | Path) -> str:
     with suppress(UnicodeError):
         if encoding and "\0" not in (text := data.decode(encoding)):
             return text
-    raise InputError(f"{path} holds bytes that are not text: save it as CSV in UTF-8, or as .xlsx.")
+    raise InputError(
+        "holds bytes that are not text: save it as CSV in UTF-8, or as .xlsx.", argument=path
+    )
 
 
 def no_such_file(path: str | Path) -> InputError:
     # Under scrapyd or cron the working folder is seldom the one that the user has in mind.
     where = "" if str(path).startswith("~") or Path(path).is_absolute() else f" in {Path.cwd()}"
-    return InputError(f"{path}: no such file{where}.")
+    return InputError(f": no such file{where}.", argument=path)
 
 
-def too_large(name: str | Path, limit: int) -> InputError:
-    return InputError(f"{name} is larger than the limit of {limit // MEGABYTE} MB.")
+def too_large(name: str | Path, limit: int, remark: str = "") -> InputError:
+    return InputError(f"{remark}is larger than the limit of {limit // MEGABYTE} MB.", argument=name)

@@ -69,8 +69,9 @@ class Upload(NamedTuple):
         try:
             yield
         except InputError as error:
-            name = self.path.name if self.title else "Your list"
-            raise InputError(str(error).replace(str(self.path), name)) from error
+            if error.argument == str(self.path):
+                error.argument = self.path.name if self.title else "Your list"
+            raise
 
 
 def receive_list() -> Upload:

@@ -177,6 +177,7 @@ def test_a_killed_caller_leaves_no_crawl_running(serve, tmp_path):
         ({"keys": ["AB-1"]}, "^sites is missing"),
         ({"keys": [isbn(1)], "settings": {"RETRY_TIMES": "few"}}, "must be a whole number"),
         ({"keys": [isbn(1)], "settings": {"FEEDS": lambda: 1}}, "cannot import what FEEDS holds"),
+        ({"keys": [{"colour": "red", "size": "L"}], "sites": "localhost"}, "^keys has "),
         ({"keys": []}, "^keys is empty"),
         ({"keys": {"isbn": 1}}, "^keys must be a list"),
         ({"keys": [isbn(1)], "settings": "mine.settings"}, "^settings must be a dict"),

@@ -34,7 +34,8 @@ class CatalogueSpec:
 def read_spec(arguments: CatalogueArguments, settings: BaseSettings) -> CatalogueSpec:
     if arguments.samples and not arguments.details:
         raise InputError(
-            "Samples teach how to read products' pages, which -a details=no leaves out."
+            "teach how to read products' pages, which a crawl without details leaves out.",
+            argument="-a samples",
         )
     rows = [row.facts for row in read_samples(arguments.samples).rows] if arguments.samples else []
     return CatalogueSpec(

@@ -41,7 +41,7 @@ def is_table_file(argument: str) -> bool:
 def split_argument(argument: str) -> list[str]:
     """Return the addresses of a typed list or of a JSON file."""
     if _is_file(argument):
-        return [read_url(text, f"{argument}, {place}: ") for place, text in _from_json(argument)]
+        return [read_url(text, argument, f", {place}: ") for place, text in _from_json(argument)]
     if re.fullmatch(r"[\w/-]+", argument) and not _ADDRESS_START.match(argument):
         raise no_such_file(argument)
     return split_addresses(argument)
@@ -91,17 +91,20 @@ def name_and_address(text: str) -> tuple[str, str]:
     return ("", text) if is_address else (name, address)
 
 
-def read_url(text: str, place: str = "") -> str:
-    """Return the full http(s) URL, or raise an InputError that starts with `place`."""
+def read_url(text: str, file: str = "", place: str = "") -> str:
+    """Return the full http(s) URL, or raise an InputError that names the file and the place."""
     has_scheme = _SCHEME.match(text)
     try:
         url = URL(text if has_scheme else f"http://{text}")
     except ValueError:
         url = None
     if url is None or not (has_scheme or _ADDRESS_START.match(text)):
-        raise InputError(f"{place}{text!r} is not a web address such as https://example.org.")
+        problem = f"{text!r} is not a web address such as https://example.org."
+        raise InputError(place + problem, argument=file)
     if url.protocol not in ("http:", "https:"):
-        raise InputError(f"{place}{text!r} cannot be crawled: only http and https can.")
+        raise InputError(
+            f"{place}{text!r} cannot be crawled: only http and https can.", argument=file
+        )
     if has_scheme or _is_local(url):
         return url.href
     return URL(f"https://{text}").href
@@ -129,7 +132,7 @@ def _from_json(path: str) -> Iterator[tuple[str, str]]:
     for number, record in enumerate(records, start=1):
         address = record.get("url") or record.get("site") if isinstance(record, dict) else record
         if not isinstance(address, str):
-            raise InputError(f"{path}, record {number}: there is no url or site.")
+            raise InputError(f", record {number}: there is no url or site.", argument=path)
         yield f"record {number}", address.strip()
 
 
@@ -138,4 +141,4 @@ def _parse_json(text: str, path: str, first_line: int) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         line = first_line + getattr(error, "lineno", 1) - 1
-        raise InputError(f"{path}, line {line}: this is not valid JSON.") from None
+        raise InputError(f", line {line}: this is not valid JSON.", argument=path) from None

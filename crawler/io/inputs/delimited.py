@@ -50,7 +50,7 @@ def split_rows(text: str, separator: str | None, path: str | Path) -> Iterator[N
         elif separator is None:
             yield number, [_unquoted(line.strip())]
         else:
-            cells, further_lines = _quoted_row(line, stream, separator, f"{path}, line {number}")
+            cells, further_lines = _quoted_row(line, stream, separator, path, number)
             yield number, cells
             number += further_lines
 
@@ -60,7 +60,7 @@ def _is_skipped(number: int, line: str) -> bool:
 
 
 def _quoted_row(
-    line: str, stream: io.StringIO, separator: str, place: str
+    line: str, stream: io.StringIO, separator: str, path: str | Path, number: int
 ) -> tuple[list[str], int]:
     """The row that starts with `line`, and how many more lines it took from the stream."""
 
@@ -79,7 +79,8 @@ def _quoted_row(
         with suppress(csv.Error):
             return next(csv.reader([line], delimiter=separator, skipinitialspace=True)), 0
     limit = csv.field_size_limit()
-    raise InputError(f"{place}: a quotation mark is not closed within {limit:,} characters.")
+    problem = f"a quotation mark is not closed within {limit:,} characters"
+    raise InputError(f", line {number}: {problem}.", argument=path)
 
 
 def _unquoted(cell: str) -> str:

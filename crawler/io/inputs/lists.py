@@ -47,7 +47,9 @@ def read_list(source: str, key_kinds: KeyKinds) -> InputList:
         found = replace(found, rows=_each_once(found.rows, file))
     if not found.rows:
         cause = ": nothing is below its header" if found.names_its_keys else ""
-        raise InputError(f"There are no {key_kinds.noun} in {source or 'the empty list'}{cause}.")
+        if file:
+            raise InputError(f"has no {key_kinds.noun} in it{cause}.", argument=file)
+        raise InputError(f"There are no {key_kinds.noun} in {source or 'the empty list'}.")
     return found
 
 
@@ -88,7 +90,7 @@ def _read_file(table: Table, key_kinds: KeyKinds) -> InputList:
     if header:
         return read_rows(table, header, key_kinds.named_columns(header), key_kinds)
     if not (keys := key_kinds.columns_by_cells(table)):
-        raise InputError(f"{table.path} {key_kinds.no_column}.")
+        raise InputError(f"{key_kinds.no_column}.", argument=table.path)
     first = table.header_by_shape()
     if not any(map(key_kinds.looks_like_key, first.cells)):
         return read_rows(table, first, keys, key_kinds)
@@ -165,8 +167,8 @@ def _each_once(rows: Sequence[Seed], file: str) -> list[Seed]:
     unique: dict[str, Seed] = {}
     for row in rows:
         if row.key is None and row.query:
-            place = f"{file}, line {row.line}: " if file else ""
-            raise InputError(f"{place}{row.note}.")
+            place = f", line {row.line}: " if file else ""
+            raise InputError(f"{place}{row.note}.", argument=file)
         if row.key and row.key not in unique:
             unique[row.key] = Seed(len(unique) + 1, row.key, row.key, cells=row.cells)
     return list(unique.values())

@@ -23,7 +23,7 @@ def read_item_samples(path: str | Path, key_kinds: KeyKinds) -> InputList:
     table = read_table(path, is_key_column)
     if (header := table.header_naming(is_key_column)) is None:
         examples = "isbn, isbn13 or isbn10" if are_books else "gtin, sku or mpn"
-        raise InputError(f"{path} needs a header with a column called {examples}.")
+        raise InputError(f"needs a header with a column called {examples}.", argument=path)
     names = distinct(map(snake_case, header.cells))
     keys = [key for key in key_kinds.named_columns(header) if key.kind is not PAGE]
     known = field_columns(names, FIELD_NAMES) | field_columns(names, key_kinds.facts)
@@ -32,7 +32,7 @@ def read_item_samples(path: str | Path, key_kinds: KeyKinds) -> InputList:
     fields = _positions(names, (taken | bookkeeping_columns(names)) - kept) | known
     if not fields.keys() - kept:
         raise InputError(
-            f"{path} has only {key_kinds.noun}: add a column for each field, such as title."
+            f"has only {key_kinds.noun}: add a column for each field, such as title.", argument=path
         )
     return _read_samples(table, header, keys, key_kinds, fields)
 
@@ -50,7 +50,9 @@ def read_keyed_samples(path: str | Path, key: str | None = None) -> tuple[str, I
     named = list(filter(None, names))
     column = next((name for name in named if snake_case(name) == wanted), None)
     if key and column is None:
-        raise InputError(f"{path} has no column {key!r}; its columns are {', '.join(named)}.")
+        raise InputError(
+            f"has no column {key!r}; its columns are {', '.join(named)}.", argument=path
+        )
     ignored = bookkeeping_columns(named)
     column = column or next((name for name in named if name not in ignored), named[0])
     key_kinds = query_keys(column)
@@ -74,8 +76,8 @@ def _read_samples(
 ) -> InputList:
     """Read the rows. One whose cells have slipped is refused, as it would teach wrong fields."""
     if not (rows := table.rows(below=header)):
-        raise InputError(f"{table.path} has a header but no samples below it.")
+        raise InputError("has a header but no samples below it.", argument=table.path)
     for row in rows:
         if problem := table.overflow(row, header):
-            raise InputError(f"{table.path}, line {row.line}: {problem}.")
+            raise InputError(f", line {row.line}: {problem}.", argument=table.path)
     return read_rows(table, header, keys, replace(key_kinds, by_title=False), fields)

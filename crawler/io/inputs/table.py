@@ -117,18 +117,22 @@ def read_table(path: str | Path, *wanted: Callable[[str], object]) -> Table:
     else:
         text = decode(data, path)
         if _JSON.match(text):
-            raise InputError(f"{path} is JSON: give a plain list, or a table as CSV or .xlsx.")
+            raise InputError(
+                "is JSON: give a plain list, or a table as CSV or .xlsx.", argument=path
+            )
         separator = separator_of(text)
         found = [_table(path, split_rows(text, separator, path), text, separator)]
     if not (filled := [table for table in found if table.top]):
-        raise InputError(f"{path} is empty.")
+        raise InputError("is empty.", argument=path)
     named = (table for is_wanted in wanted for table in filled if table.header_naming(is_wanted))
     return next(named, filled[0])
 
 
 def check_row_count(count: int, path: str | Path) -> None:
     if count > MAX_ROWS:
-        raise TooManyRowsError(f"{path} has more than the limit of {MAX_ROWS:,} rows: split it.")
+        raise TooManyRowsError(
+            f"has more than the limit of {MAX_ROWS:,} rows: split it.", argument=path
+        )
 
 
 def snake_case(name: str) -> str:

@@ -30,7 +30,7 @@ def sheets(data: bytes, path: str | Path) -> list[Iterator[NumberedCells]]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise too_large(f"{path}, unpacked,", MAX_UNPACKED_BYTES)
+                raise too_large(path, MAX_UNPACKED_BYTES, ", unpacked, ")
         with warnings.catch_warnings(action="ignore"):  # About styles, which do not matter here.
             workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     except InputError:
@@ -67,5 +67,6 @@ def _text(cell: Any) -> str:
 
 def _unreadable(path: str | Path) -> InputError:
     return InputError(
-        f"{path} is not a workbook that can be read: save it as .xlsx, with no password, or as CSV."
+        "is not a workbook that can be read: save it as .xlsx, with no password, or as CSV.",
+        argument=path,
     )

@@ -33,7 +33,9 @@ class LookupJob:
         run, ledger = self._run, self._ledger
         earlier = last_finished_run(run.store, run.job) if self._spec.retry else None
         if self._spec.retry and earlier is None and not run.continued:
-            raise InputError("-a retry=yes needs a finished run with the same inputs and sites.")
+            raise InputError(
+                "needs a finished run with the same inputs and sites.", argument="-a retry"
+            )
         ledger.fill(seeds, list(self._spec.searched_sites))
         if earlier is not None:
             RunItems(run.store, run.id).copy_from(earlier)

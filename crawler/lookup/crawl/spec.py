@@ -108,7 +108,9 @@ def read_spec(
     for url in addresses:
         homes.setdefault(site_of(url), url)
     if strangers := recipes.keys() - homes.keys():
-        raise InputError(f"-a search_url is for {min(strangers)}, which -a site does not name.")
+        raise InputError(
+            f"is for {min(strangers)}, which is not one of the sites.", argument="-a search_url"
+        )
     return LookupSpec(
         subject=subject,
         homes=homes,
