@@ -96,7 +96,6 @@ class Simulation:
                 found = [self._scored(link) for link in links]
                 origin = Origin(row.clues, parents_mean(row.inherited, row.parents))
                 ranked = judge.rank_scored(found, ParentPage(origin, score, text, len(links)))
-                judge.learn([(origin.clues, ranked.reward)])
                 for link in (link for link in ranked.links if link.url not in done):
                     one = queue.setdefault(link.url, Waiting(link.clues))
                     one.inherited += link.inherited

@@ -71,7 +71,7 @@ class PriorityMiddleware:
                 case WaitingLinks():
                     output.adjustments = list(map(self._ranker.link_model.adjustment, output.clues))
                 case FollowedLinks():
-                    self._ranker.learn(output.rewards)
+                    self._ranker.learn(output)
                 case Request():
                     self._rank_request(output, links, page.handed_on)
                     yield output
@@ -79,16 +79,14 @@ class PriorityMiddleware:
                     yield output
 
     async def _read(self, response: Response) -> RankedPage:
-        """Score a plain spider's page, rank its links, and learn from it, as `focused` does."""
+        """Score a plain spider's page and rank its links, as `focused` does."""
         if not isinstance(response, HtmlResponse) or not (topic := self._ranker.topic):
             return RankedPage([])
         page = Page(response.url, response.text)
         text, origin = own_text(page), Origin(*response.meta.get(_ORIGIN, ()))
         parent = ParentPage(origin, page_score(topic, page, text), text, len(page.links))
         links = [(canonical_url(url), url, anchor) for url, anchor in page.links]
-        ranked = await self._ranker.rank(PageLinks(links, parent))
-        self._ranker.learn([(origin.clues, ranked.reward)])
-        return ranked
+        return await self._ranker.rank(PageLinks(links, parent))
 
     def _rank_request(
         self, request: Request, links: Mapping[str, RankedLink], handed_on: float

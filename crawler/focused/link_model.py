@@ -30,9 +30,13 @@ class Adjustment(NamedTuple):
 
 @dataclass(frozen=True)
 class FollowedLinks:
-    """What a spider yields to teach `PriorityMiddleware`: each link's clues, and its reward."""
+    """What a spider yields to teach `PriorityMiddleware` what a page's own ranking could not.
 
-    rewards: Sequence[tuple[str, float]]
+    Each entry is a link's clues and a reward.
+    """
+
+    rewards: list[tuple[str, float]] = field(default_factory=list)
+    withdrawn: list[tuple[str, float]] = field(default_factory=list)  # The page was a duplicate.
 
 
 @dataclass
@@ -51,9 +55,9 @@ class _Rewards:
     pages: int = 0
     mean: float = 0  # smoothed
 
-    def add(self, reward: float) -> None:
-        self.total += reward
-        self.pages += 1
+    def add(self, reward: float, pages: int = 1) -> None:
+        self.total = max(self.total + reward, 0)
+        self.pages += pages
         self.mean = self.total / (self.pages + _WORD_SMOOTHING)
 
 
@@ -78,6 +82,13 @@ class LinkModel:
             self._by_clue = {clue: one for clue, one in self._by_clue.items() if one.pages > 2}
         for clue in clues.split():
             self._by_clue.setdefault(clue, _Rewards()).add(reward)
+
+    def withdraw(self, clues: str, reward: float) -> None:
+        """Take back a reward that was learned, so that its page counts as worthless."""
+        if clues:
+            self._all.add(-reward, pages=0)
+        for rewards in filter(None, map(self._by_clue.get, clues.split())):
+            rewards.add(-reward, pages=0)
 
     def adjustment(self, clues: str) -> Adjustment:
         shape, *words = clues.split(" ")

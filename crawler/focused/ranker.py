@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from crawler.documents.page import Element
 from crawler.documents.urls import ENDLESS, shape_of
-from crawler.focused.link_model import Adjustment, LinkModel
+from crawler.focused.link_model import Adjustment, FollowedLinks, LinkModel
 from crawler.focused.meaning import Meaning, link_name
 from crawler.navigation.link_text import anchor_text, name_score, surroundings_score
 from crawler.text.topic import Phrase, Topic, stems, url_text
@@ -156,12 +156,13 @@ class Ranker:
         self._seen: set[int] = set()
         self._with_nothing_new: Counter[str] = Counter()  # pages in a row, by URL shape
         self._read = lru_cache(maxsize=20_000)(self._read_link)  # Menus repeat on every page.
-        self.learn(ranking.rewards)
+        self.learn(FollowedLinks(list(ranking.rewards)))
 
-    def learn(self, rewards: Iterable[tuple[str, float]]) -> None:
-        """Credit each reward to the clues of the link that led to it."""
-        for clues, reward in rewards:
+    def learn(self, followed: FollowedLinks) -> None:
+        for clues, reward in followed.rewards:
             self.link_model.learn(clues, reward)
+        for clues, reward in followed.withdrawn:
+            self.link_model.withdraw(clues, reward)
 
     def score(self, key: str, url: str, anchor: Element | None = None) -> ScoredLink:
         """Score a link by the keywords in its anchor, its URL and the text around it."""
@@ -173,7 +174,7 @@ class Ranker:
         return ScoredLink(key, url, clues, promise, words, name)
 
     async def rank(self, found: PageLinks) -> RankedPage:
-        """Rank the links of a page or a sitemap."""
+        """Rank the links of a sitemap, or those of a page after learning from it."""
         links = [self.score(*link) for link in found.links]
         if found.parent is None:
             if self.meaning:
@@ -185,9 +186,10 @@ class Ranker:
         return self.rank_scored(links, found.parent)
 
     def rank_scored(self, scored: Iterable[ScoredLink], parent: ParentPage) -> RankedPage:
-        """Give each of a page's links its share of what the page hands on."""
+        """Learn from the page, and give each of its links a share of what it hands on."""
         links, reward = self._judge_page(_best_of_each(scored), parent)
         origin = parent.origin
+        self.link_model.learn(origin.clues, reward)
         passed_on = _PASSED_ON * (origin.inherited if origin.clues else _START_CREDIT)
         handed_on = max(reward * list_likeness(parent.link_count, parent.text), passed_on)
         shares: Iterable[float] = [1] * len(links)

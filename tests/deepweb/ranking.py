@@ -5,6 +5,7 @@ import asyncio
 from crawler.deepweb.exploration import trail_to
 from crawler.deepweb.links import SitePage, rank_site_page
 from crawler.deepweb.score import Evidence
+from crawler.focused.link_model import FollowedLinks
 
 
 def ranked(ranker, page, trail=()):
@@ -15,6 +16,6 @@ def ranked(ranker, page, trail=()):
 
 def explore(exploration, page, step, rules, ranker):
     findings = exploration.read(ranked(ranker, page, trail_to(step)), step, rules)
-    ranker.learn(findings.rewards)
+    ranker.learn(FollowedLinks(findings.rewards))
     exploration.adjust(ranker.link_model.adjustment(link.clues) for link in exploration.waiting)
     return findings

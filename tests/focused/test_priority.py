@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from crawler.focused.link_model import FollowedLinks
 from crawler.focused.ranker import LinkRanking, Origin, ParentPage, Ranker
 from crawler.text.topic import Topic
 from tests.focused.web import GOOD, fetched, page, site_of_pages
@@ -66,11 +67,15 @@ def test_our_spiders_rank_in_the_middleware_beside_the_users_own(wrapsmith, serv
     assert site.url in (wrapsmith.folder / "responses.txt").read_text()
 
 
-def test_a_duplicate_hands_on_only_what_it_inherited():
-    ranker, url = Ranker(LinkRanking(Topic("planet"))), "http://a.example/x"
-    good, poor = (
-        ranker.rank_scored([ranker.score(url, url)], ParentPage(Origin("a/*", 0.5), reward))
-        for reward in (0.9, 0)
-    )
-    assert good.links[0].priority > poor.links[0].priority
-    assert good.as_duplicate() == poor
+def test_a_duplicate_counts_as_a_worthless_page():
+    def rank(reward):
+        ranker, url = Ranker(LinkRanking(Topic("planet"))), "http://a.example/x"
+        parent = ParentPage(Origin("a/* comet", 0.5), reward)
+        return ranker, ranker.rank_scored([ranker.score(url, url)], parent)
+
+    (misled, good), (other, poor) = rank(0.9), rank(0)
+    assert good.links[0].inherited > good.as_duplicate().links[0].inherited
+    assert good.as_duplicate().links[0].inherited == poor.links[0].inherited
+    assert misled.link_model.adjustment("a/* comet").bonus > 0
+    misled.learn(FollowedLinks(withdrawn=[("a/* comet", good.reward)]))
+    assert misled.link_model.adjustment("a/* comet") == other.link_model.adjustment("a/* comet")

@@ -76,7 +76,7 @@ class FocusedCrawl:
         self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
         self._depth_limit = settings.getint("DEPTH_LIMIT")
         self._rerank_at = _FIRST_RERANK
-        self._rewards: list[tuple[str, float]] = []  # that the middleware has not yet heard of
+        self._followed = FollowedLinks()  # what the middleware has not yet heard of
         self.frontier = make_frontier(
             run,
             budget=spec.budget,
@@ -102,9 +102,9 @@ class FocusedCrawl:
         try:
             page = _readable_page(response)
         except FetchError as error:
-            self._finish(request, State.DEAD, 0, error.detail)
+            self._finish_dead(request, error.detail)
             return
-        yield self.take_rewards()
+        yield self.take_followed()
         if self.frontier.spent >= self._rerank_at:
             self._rerank_at = 2 * self.frontier.spent
             best = self.frontier.queue.best_links(_RERANKED_LINKS)
@@ -123,14 +123,14 @@ class FocusedCrawl:
 
     def failed(self, request: Request, error: BaseException) -> None:
         if isinstance(error, HttpError):
-            self._finish(request, State.DEAD, 0, fetch_error_of(error).detail)
+            self._finish_dead(request, fetch_error_of(error).detail)
         elif not isinstance(error, ClosingError):  # It stays claimed, so the next start asks again.
             self.frontier.finish(request, State.UNREACHED, detail=fetch_error_of(error).detail)
 
-    def take_rewards(self) -> FollowedLinks:
-        """Return what links have led to since the last call, dead ones included."""
-        rewards, self._rewards = self._rewards, []
-        return FollowedLinks(rewards)
+    def take_followed(self) -> FollowedLinks:
+        """Return the links that have led to no page, or to a duplicate, since the last call."""
+        followed, self._followed = self._followed, FollowedLinks()
+        return followed
 
     def links_to_follow(
         self, links: Iterable[tuple[str, Element | None]], page: Page | None = None
@@ -178,9 +178,13 @@ class FocusedCrawl:
             final = replace(stored, duplicate_of=item.get("duplicate_of"))
             self._before_save(final)
             self._pages.save(final)
-            outcome = ranked.as_duplicate() if final.duplicate_of else ranked
+            outcome = ranked
+            if final.duplicate_of:
+                outcome = ranked.as_duplicate()
+                clues = self.frontier.claim_of(request).origin.clues
+                self._followed.withdrawn.append((clues, ranked.reward))
             self.frontier.offer(outcome.links, stored.depth + 1)
-            self._finish(request, State.DONE, outcome.reward)
+            self.frontier.finish(request, reward=outcome.reward)
 
         item = {name: getattr(stored, name) for name in ITEM_FIELDS}
         item |= record_columns(stored.record or {})
@@ -188,11 +192,10 @@ class FocusedCrawl:
             with self.run.store.unit_of_work():  # A page that a pipeline dropped still has links.
                 commit(item)
 
-    def _finish(
-        self, request: Request, state: State, reward: float, detail: str | None = None
-    ) -> None:
-        self._rewards.append((self.frontier.claim_of(request).origin.clues, reward))
-        self.frontier.finish(request, state, reward=reward, detail=detail)
+    def _finish_dead(self, request: Request, detail: str) -> None:
+        """Finish a request that gave no page, and count that against links of its kind."""
+        self._followed.rewards.append((self.frontier.claim_of(request).origin.clues, 0))
+        self.frontier.finish(request, State.DEAD, reward=0, detail=detail)
 
     def _may_leave(self, page: Page, depth: int) -> bool:
         is_at_limit = 0 < self._depth_limit <= depth
@@ -247,7 +250,7 @@ class Sitemaps:
             allowed = {site, *self._crawl.start_sites}
             self._ask(site, (url for url in sitemap.urls if site_of(url) in allowed))
         else:
-            yield self._crawl.take_rewards()
+            yield self._crawl.take_followed()
             links = self._crawl.links_to_follow((url, None) for url in sitemap.urls)
             yield (found := PageLinks(links))
             self._crawl.frontier.offer(found.ranked.links, 1)
