@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 from crawler.documents.page import Page
 from crawler.extraction.teacher import Readings
-from crawler.extraction.wrapper import PinnedReading, Reading
+from crawler.extraction.wrapper import PinnedReading
 from crawler.products.fields import (
     KEY_FIELDS,
     MONEY_FIELDS,
@@ -21,38 +22,24 @@ from crawler.products.fields import (
     VARIANT_FIELDS,
     clean,
 )
+from crawler.products.offer_source import BLANK, OfferSource
 from crawler.products.reader.book_values import checked_pages
 from crawler.products.reader.books import BookReader, read_book
 from crawler.products.reader.currency import currency_of, currency_of_sign
 from crawler.products.reader.people import without_contributors
 from crawler.products.reader.reader import Product
 from crawler.products.reader.values import is_placeholder, stock_term
+from crawler.products.reader.view import View
 from crawler.products.record import Record, build_record, isbn_of
+from crawler.products.teaching.training_values import confident_texts
 from crawler.text.currencies import minor_units
 from crawler.text.keys import as_key
-from crawler.text.money import rounded
+from crawler.text.money import any_spelling, rounded
 from crawler.text.phrases import Phrases
 from crawler.text.product_keys import code_key
 
-BLANK = Reading(None, "")
-
-# Signs in a page's source that it sells several variants, or copies in several conditions.
-_CHOICES = (
-    *("hasVariant", "isVariantOf", "workExample", "UsedCondition", "RefurbishedCondition"),
-    *('"variants"', "variations=", "variations = [", "variants = [", '"optionPrices"'),
-    *("data-variants=", "data-formats=", "data-isbn=", "data-ean="),
-)
-_OFFERS = ('"Offer"', 'org/Offer"')
-_PRICED_OPTION = re.compile(r"<(?:option|input|label)\b[^<>]{0,300}\bdata-price=")
-_STRUCK = re.compile(
-    r"<(?:del|s|strike)[ >]|line-through|(?:old|was|compare)[-_]?(?:at[-_])?price"
-    r"|price[-_]+(?:old|was)"
-)
-_AMOUNT = re.compile(r"\d[\d.,]+\d")
 _MAY_BE_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}[.,]\d{3}(?![.,]?\d)")
 _NO_STOCK_MESSAGE = Phrases("stock", "buy", "as_a_rule")
-_SECOND_HAND = Phrases("prices", "used", "refurbished")
-_NEAR = 500
 
 
 def record_from_readings(
@@ -68,13 +55,16 @@ def keys_in(readings: Readings) -> list[str]:
     return [code_key(codes[name]) for name in ("gtin", "isbn13", "sku", "mpn") if codes.get(name)]
 
 
-def has_choices(html: str, price: str) -> bool:
-    """Return whether a page's source has a sign of several variants, or of used copies."""
-    if any(sign in html for sign in _CHOICES) or any(html.count(sign) > 1 for sign in _OFFERS):
-        return True
-    if "data-price=" in html and _PRICED_OPTION.search(html):
-        return True
-    return bool(_SECOND_HAND.search(_around(price, html)))
+def is_elsewhere(value: str | Decimal, page: Page) -> bool:
+    """Return whether the page shows a text or an amount only in what it says of other products."""
+    is_amount = isinstance(value, Decimal)
+    spelling = any_spelling(f"{value:.2f}") if is_amount else re.escape(str(value))
+    pattern = re.compile(rf"(?<![\d.,]){spelling}(?!\d)")
+    if not pattern.search(page.text):
+        return False
+    view = View(page)
+    own = (line for line in view.lines if pattern.search(line.text))
+    return all(view.is_in_card(line.pieces[-1].element) for line in own)
 
 
 class _WrapperRecord:
@@ -88,6 +78,7 @@ class _WrapperRecord:
         self._key = key
         self._variant = variant
         self._price_text = readings.get("price", BLANK).raw
+        self._source = OfferSource(page, readings)
         self._pins = [name for name, one in readings.items() if isinstance(one, PinnedReading)]
         self._values, self._failed = _cleaned(readings)
         self._is_key_unread = key is not None and key not in keys_in(readings)
@@ -97,6 +88,7 @@ class _WrapperRecord:
         self._read_currency()
         self._read_decimals()
         pinned = self._pinned_values()
+        values |= {name: self._product.fields[name] for name in self._unruled_fields()}
         self._read_list_price()
         self._read_stock()
         if self._may_have_choices():
@@ -165,12 +157,27 @@ class _WrapperRecord:
             pinned |= {name: values.get(name) for name in ("gtin", "isbn13")}
         return pinned
 
+    def _unruled_fields(self) -> list[str]:
+        """Return the offer's fields that this page has, though none of the first pages did."""
+        names = []
+        if "availability" not in self._readings and self._source.speaks_of_stock():
+            names.append("availability")
+        if "price" not in self._readings and self._source.has_amount():
+            names.append("price")
+        names = [name for name in names if name in confident_texts(self._product)]
+        return [*names, "currency"] if "price" in names else names
+
     def _read_list_price(self) -> None:
-        """Ask the reader where there may be a sale, of which the rules know nothing."""
-        page, price = self._page, self._values.get("price")
-        if not price or self._values.get("list_price"):
+        """Ask the reader where there may be a sale, or where the rule may have strayed."""
+        price, listed = self._values.get("price"), self._values.get("list_price")
+        if not price:
             return
-        if BookReader.has_read(page) or _STRUCK.search(_around(self._price_text, page.html)):
+        if listed:
+            is_beside = self._source.is_beside_price(self._readings["list_price"].raw)
+            asks_reader = listed > price and not is_beside and is_elsewhere(listed, self._page)
+        else:
+            asks_reader = BookReader.has_read(self._page) or self._source.may_be_reduced()
+        if asks_reader:
             own = self._product.fields
             self._values["list_price"] = own["list_price"] if own["price"] == price else None
 
@@ -185,7 +192,7 @@ class _WrapperRecord:
             return True
         if BookReader.has_read(self._page) and self._product.variants:
             return True
-        return has_choices(self._page.html, self._price_text)
+        return self._source.has_choices()
 
     def _of_choice(self) -> dict[str, Any]:
         """Return the reader's values for the fields in which the rules may read another offer."""
@@ -264,6 +271,8 @@ def _cleaned(readings: Readings) -> tuple[dict[str, Any], list[str]]:
     for name, reading in readings.items():
         field = "authors" if name == "author" else name
         value = clean(field, reading.value) if reading.value else None
+        if value and field in ("sku", "mpn"):
+            value = _as_written(value, reading.raw)
         # A shop's own "no picture" is no failure of the rule.
         is_blank = name == "image" or is_placeholder(str(reading.value or reading.raw))
         if value is None and not is_blank:
@@ -280,15 +289,14 @@ def _cleaned(readings: Readings) -> tuple[dict[str, Any], list[str]]:
     return values, failed
 
 
+def _as_written(code: str, text: str) -> str:
+    """A rule that was learned from codes of digits alone writes "MUG-01" as "MUG01"."""
+    written = None if code in text else re.search(r"[-_./]?".join(map(re.escape, code)), text)
+    return written[0] if written else code
+
+
 def _needs_context(stock: object) -> bool:
     """A button or a time of dispatch means stock only if the page says nothing else."""
     return (
         not isinstance(stock, str) or not stock_term(stock) or bool(_NO_STOCK_MESSAGE.search(stock))
     )
-
-
-def _around(price: str, html: str) -> str:
-    """Return the source near the first place where the body has the price."""
-    digits = _AMOUNT.search(price)
-    at = html.find(digits[0], max(html.find("<body"), 0)) if digits else -1
-    return html[max(at - _NEAR, 0) : at + _NEAR] if at >= 0 else ""

@@ -37,6 +37,13 @@ def category(card, count=4, url=f"{SITE}/mugs"):
         ("<p>4,50 €</p><p>(3,00 € / kg)</p>", "4.50", "EUR"),
         ("<p>£9.19 with Readers' Club card</p><p>£11.49</p>", "11.49", "GBP"),
         ('<p>$75</p><p class="member-price">$63</p>', "75", "USD"),
+        *(
+            (f'<span class="price">£20.00</span> <span class="{name}">£15.00</span>', "20", "GBP")
+            for name in ("club-price", "used-price", "tier-price", "price-without-tax")
+        ),
+        ("<p>Now $9, discount of 25%</p>", "9", "USD"),
+        ('<p class="price-original">$9</p>', "9", "USD"),
+        ('<p class="price-original">$12</p><p>$9</p>', "9", "USD"),
         ('<p hidden>$5</p><p class="productBasePrice">$9</p>', "9", "USD"),
         ('<p class="price"><del>$12</del> Sold out</p>', None, None),
         ('<p class="price">$0.00</p>', None, None),

@@ -6,6 +6,7 @@ from crawler.documents.page import Page
 from crawler.extraction.redesign import suspect_fields
 from crawler.extraction.subject import Task, is_page_of
 from crawler.extraction.teacher import Example
+from crawler.extraction.wrapper import Wrapper
 from crawler.products.subject import Products
 from crawler.text.codes import check_digit
 from crawler.text.product_keys import code_key
@@ -238,3 +239,83 @@ def test_a_book_has_a_books_fields_too():
 )
 def test_spellings(code, spellings):
     assert list(PRODUCTS.spellings(Task(code_key(code), code)).values()) == spellings
+
+
+def unbuyable(number):
+    return f'<p class="price">£{number + 10}.50</p>'
+
+
+@pytest.mark.parametrize(
+    ("news", "term"),
+    [
+        ('<p class="note">Sold out</p>', "OutOfStock"),
+        ("<p>Availability: Not in stock</p>", "OutOfStock"),
+        ("<p>Leider ausverkauft</p>", "OutOfStock"),
+        (json_ld({"@type": "Product", "offers": offer(15.5, "PreOrder")}), "PreOrder"),
+    ],
+)
+def test_stock_that_only_later_pages_speak_of(news, term):
+    wrapper = learned(unbuyable)
+    pages = [item(5, unbuyable(5) + more) for more in ("", news)]
+    assert "availability" not in wrapper.fields
+    assert len({PRODUCTS.look_of(page, wrapper.read(page)) for page in pages}) == 2
+    assert PRODUCTS.contradicted(pages[1], wrapper.read(pages[1]))["availability"].value == term
+    records = [PRODUCTS.record(page, wrapper.read(page), None)[0] for page in pages]
+    assert [one["availability"] for one in records] == [None, term]
+
+
+def test_a_price_that_only_later_pages_have():
+    page = item(5, priced(5))
+    fields, _ = PRODUCTS.record(page, learned(lambda _: "").read(page), None)
+    assert (fields["price"], fields["currency"]) == (15.5, "GBP")
+
+
+def test_pages_that_differ_only_in_their_values_look_alike():
+    wrapper, pages = learned(), [item(number, priced(number)) for number in (0, 1, 5)]
+    assert len({PRODUCTS.look_of(page, wrapper.read(page)) for page in pages}) == 1
+
+
+def suggestion(more):
+    link = '<a href="/p/lamp"><img src="/lamp.jpg" alt=""></a><a href="/p/lamp">Lamp</a>'
+    return f'<div class="box">{link}{more}</div>'
+
+
+@pytest.mark.parametrize("section", ["{}", "<section><h2>You may also like</h2>{}</section>"])
+def test_no_rule_reaches_into_another_products_card(section):
+    rules = {
+        "price": {"xpath": "//p[@class='price']", "kind": "price"},
+        "list_price": {"xpath": "//span[.='Regular Price:']/following::b", "kind": "price"},
+        "availability": "//p[@class='stock']",
+        "sku": "//i",
+    }
+    wrapper = Wrapper.from_json({"fields": rules})
+    more = '<p><span>Regular Price:</span> <b>£45.00</b></p><p class="stock">Sold out</p><i>L-2</i>'
+    own, other = (item(5, unbuyable(5) + body) for body in (more, section.format(suggestion(more))))
+    assert record(wrapper, own)["list_price"] == 45
+    assert PRODUCTS.look_of(own, wrapper.read(own)) != PRODUCTS.look_of(other, wrapper.read(other))
+    fields = record(wrapper, other)
+    assert (fields["list_price"], fields["availability"], fields["sku"]) == (None, None, "AB-517")
+
+
+def test_a_code_stays_as_written_though_the_first_were_all_digits():
+    def coded(number, code):
+        page = item(number, priced(number))
+        return Page(page.url, page.html.replace(f"AB-{number}17", code))
+
+    wrapper = PRODUCTS.learn([Example(coded(at, f"7{at}17")) for at in range(5)]).wrapper
+    assert record(wrapper, coded(5, "MUG-01"))["sku"] == "MUG-01"
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        "<li><label>{}</label><div><input></div></li>",
+        "<tr><td>{}:</td><td><input type='text'></td></tr>",
+        "<label>{}:</label><input>",
+        "<dt>{}</dt><dd><input></dd>",
+    ],
+)
+def test_an_advanced_search_form_is_no_product(field):
+    fields = "".join(map(field.format, ("SKU", "Price", "Author", "Name", "Publisher", "Words")))
+    html = f"<h1>Find it</h1><form><table>{fields}</table><button>Go</button></form>"
+    assert PRODUCTS.described(Page("https://shop.example/find", html)) is None

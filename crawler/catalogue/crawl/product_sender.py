@@ -21,9 +21,9 @@ from crawler.engine.wrapper_keeper import (
     WrapperKeeper,
 )
 from crawler.extraction.teacher import UNCORRECTED
+from crawler.products.offer_source import has_choices
 from crawler.products.reader.books import read_book
 from crawler.products.record import Record, keys_of
-from crawler.products.wrapper_record import has_choices
 from crawler.store.held_pages import MatchedPage
 from crawler.store.product_pages import ProductPages, ReadFrom
 from crawler.store.records import FetchInfo

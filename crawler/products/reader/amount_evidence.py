@@ -9,7 +9,7 @@ from crawler.documents.page import Element
 from crawler.documents.visible import node_text
 from crawler.products.reader.amounts import PRICE_NAME, ShownAmount
 from crawler.products.reader.evidence import facts
-from crawler.products.reader.view import View
+from crawler.products.reader.view import TextView
 from crawler.text.numbers import amounts
 from crawler.text.phrases import Phrases
 
@@ -56,13 +56,13 @@ _TIMES = re.compile(r"\d ?[x×](?: de)?$|^[x×] ?\d")
 _CLAUSE_END = re.compile(r"[|•·;!]|(?<=[^\W\d]{5})\. ")
 _NEW_CLAUSE = re.compile(r"\S+ -?\d+ ?%|[A-Z][a-z]+ [a-z]|Tax")
 _PERCENTAGE = re.compile(r" ?[-–]?\d\d? ?%(?: [^\W\d]+)?$")
-_ASIDE = re.compile(r"^\([^()]*%[^()]*\) (?=\w)")
+# "(20% off)", or ", a discount of 20%", after the amount.
+_ASIDE = re.compile(r"^\([^()]*%[^()]*\) (?=\w)|^,\D*\d\d? ?% ?\w*$")
 _LONGEST_LINE = 200
 
 
-def evidence_on(amount: ShownAmount, view: View) -> set[str]:
-    if view.is_in_card(amount.element):
-        return {"in a card"}
+def evidence_on(amount: ShownAmount, view: TextView) -> set[str]:
+    """Return what the words and the markup around an amount say of it, on a page or a card."""
     return {*_worded(amount, view), *_marked_up(amount, view)}
 
 
@@ -81,11 +81,11 @@ def names_other_price(label: str) -> bool:
     return worded or not _facts_in(label.lower()) <= _HARMLESS
 
 
-def _worded(amount: ShownAmount, view: View) -> tuple[str, ...]:
+def _worded(amount: ShownAmount, view: TextView) -> tuple[str, ...]:
     before = _without_reduction(_CLAUSE_END.split(amount.before)[-1].strip())
     after = _ASIDE.sub("", amount.after).lstrip("(*, ")
-    if view.heading and len(view.heading.title) > 3:
-        before = before.replace(view.heading.title, "")  # "Gift Card: $25"
+    if len(view.title) > 3:
+        before = before.replace(view.title, "")  # "Gift Card: $25"
     if not before and not after:
         return ("stands alone",)
     # In "Regular price Sale price $9" the last words count.
@@ -136,7 +136,7 @@ def _is_qualified(after: str) -> bool:
     return _OTHER.opens(after) and not is_apart
 
 
-def _marked_up(amount: ShownAmount, view: View) -> set[str]:
+def _marked_up(amount: ShownAmount, view: TextView) -> set[str]:
     holders = view.holders(amount.element)
     close = holders[:4]
     found = {fact for holder in close for fact in _facts_in(view.names(holder))}
@@ -156,7 +156,6 @@ def _marked_up(amount: ShownAmount, view: View) -> set[str]:
                 "struck out": any(view.styles.strikes(one) for one in close),
                 "today's": any(holder.tag == "ins" for holder in close),
                 "hidden": view.is_hidden(amount.element),
-                "a link": view.leads_away(amount.element),
             }
         )
     )

@@ -11,9 +11,9 @@ from itertools import groupby, pairwise
 from crawler.documents.lines import Line, Piece
 from crawler.documents.page import Element, text_of
 from crawler.products.reader.evidence import facts, score_of
-from crawler.products.reader.view import View
+from crawler.products.reader.view import TextView
 from crawler.text.currencies import SIGN
-from crawler.text.money import SEAM, with_decimal_points
+from crawler.text.money import HIGHEST_PRICE, SEAM, with_decimal_points
 from crawler.text.numbers import Amount, amounts
 from crawler.text.phrases import Phrases
 
@@ -30,7 +30,6 @@ DISOWNING = frozenset(
     {"struck out", "undercut", "named as another price", "worded as another price", "used"}
     | {"in a card", "one of a grid"}
 )
-_HIGHEST = 10**9
 _LONGEST_LINE = 200
 _LONGEST_LABEL = 45
 
@@ -60,7 +59,7 @@ class ShownAmount:
         return score_of("price", *self.evidence)
 
 
-def amounts_in(view: View, position: int, line: Line) -> Iterator[ShownAmount]:
+def amounts_in(view: TextView, position: int, line: Line) -> Iterator[ShownAmount]:
     if len(line.text) > _LONGEST_LINE or not _DIGIT.search(line.text):
         return
     text = _spelled_out(line.pieces)
@@ -79,7 +78,7 @@ def amounts_in(view: View, position: int, line: Line) -> Iterator[ShownAmount]:
     }
     words = _words_around(found, text)
     for amount, (before, after) in zip(found, words, strict=True):
-        if 0 < abs(amount.value) < _HIGHEST:
+        if 0 < abs(amount.value) < HIGHEST_PRICE:
             yield ShownAmount(
                 abs(amount.value),
                 amount.currency,
@@ -127,7 +126,7 @@ def _spelled_out(pieces: list[Piece]) -> str:
     return " ".join(text.replace(SEAM, " ").split())
 
 
-def _without_sure_sign(text: str, label: str, line: Line, view: View) -> list[Amount]:
+def _without_sure_sign(text: str, label: str, line: Line, view: TextView) -> list[Amount]:
     """Bare numbers, and "R 250", are prices only where something else says so."""
     found = amounts(text, dot_groups=True, doubtful_signs=True)
     words = text
@@ -165,10 +164,10 @@ def _owner(pieces: list[Piece], digits_before: int) -> Element:
     return pieces[-1].element
 
 
-def _label_of(view: View, position: int) -> str:
+def _label_of(view: TextView, position: int) -> str:
     """The line before, if it is likely to be this one's label."""
     above, line = view.lines[position - 1], view.lines[position]
-    if not position or len(above.text) > _LONGEST_LABEL or view.offset(position) == 1:
+    if not position or len(above.text) > _LONGEST_LABEL or view.follows_title(position):
         return ""
     is_cell = line.block.tag in ("dd", "td") and line.block.getprevious() is not None
     if is_cell or above.text.endswith((":", "：")):
@@ -184,7 +183,7 @@ def _label_of(view: View, position: int) -> str:
     )
 
 
-def _note_on(view: View, position: int) -> str:
+def _note_on(view: TextView, position: int) -> str:
     """The line after, if it says what it takes to get the amount."""
     line = view.lines[position]
     for below in view.lines[position + 1 : position + 2]:

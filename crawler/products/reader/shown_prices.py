@@ -46,7 +46,11 @@ def shown_amounts(view: View) -> list[ShownAmount]:
     )
     found = list(islice(every, _MOST_AMOUNTS))
     for amount in found:
-        amount.evidence |= evidence_on(amount, view)
+        if view.is_in_card(amount.element):
+            amount.evidence.add("in a card")
+        else:
+            amount.evidence |= evidence_on(amount, view)
+            amount.evidence.update(facts({"a link": view.leads_away(amount.element)}))
     own = [amount for amount in found if "in a card" not in amount.evidence]
     _compare_options(own, view)
     _find_grids(own, view)

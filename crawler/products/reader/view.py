@@ -29,6 +29,7 @@ _NAMING = frozenset(
     {"class", "id", "name", "itemprop", "data-test", "data-testid", "data-test-id", "data-qa"}
     | {"data-price-type", "data-hook", "data-automation-id"}
 )
+_TEXT_BOXES = ("text", "search")
 _LONGEST_BUTTON = 70
 _DEEPEST = 40
 _CARD_DEPTH = 9
@@ -43,27 +44,70 @@ class Button(NamedTuple):
     is_enabled: bool
 
 
-class View:
+class TextView:
+    """The lines of a page or of one card in a list, and what the markup around them says.
+
+    The `spine` is the elements that hold all of it, whose names say nothing of any one line.
+    """
+
+    def __init__(
+        self, lines: list[Line], styles: Styles, spine: Collection[Element], title: str
+    ) -> None:
+        self.lines = lines
+        self.styles = styles
+        self.title = title
+        self._spine = spine
+        self._holders: dict[Element, tuple[Element, ...]] = {}
+        self._names: dict[Element, str] = {}
+        self._hidden: dict[Element, bool] = {}
+
+    def holders(self, element: Element) -> tuple[Element, ...]:
+        """The element and its ancestors, up to the first that also holds the title."""
+        if element not in self._holders:
+            outer = takewhile(lambda one: one not in self._spine, element.iterancestors())
+            self._holders[element] = (element, *islice(outer, _DEEPEST))
+        return self._holders[element]
+
+    def names(self, element: Element) -> str:
+        """All that the markup calls an element, in lower case."""
+        if element not in self._names:
+            found = [value for name, value in element.items() if name in _NAMING]
+            self._names[element] = " ".join(found).lower()
+        return self._names[element]
+
+    def is_hidden(self, element: Element) -> bool:
+        """Whether the element is hidden, or waits in a dialog."""
+        for one in self.holders(element):
+            if one not in self._hidden:
+                self._hidden[one] = self.styles.hides(one) or _is_dialog(self.names(one))
+            if self._hidden[one]:
+                return True
+        return False
+
+    def follows_title(self, position: int) -> bool:
+        return position == 0
+
+
+class View(TextView):
     """Owns a page's lines, rows, statements, heading and buy buttons, and where things stand."""
 
     def __init__(self, page: Page, not_titles: Collection[str] = ()) -> None:
         self.page = page
         self.layout = layout_of(page)
-        self.lines = self.layout.lines
         self.statements = statements(page)
-        self.styles = Styles(page)
+        lines = self.layout.lines
         self.heading: Heading | None
-        self.heading, self.titles = find_heading(page, self.lines, self.statements, not_titles)
-        block = self.lines[self.heading.position].block if self.heading else page.root
-        self._spine = {block, *block.iterancestors(), *page.root.iterchildren("body")}
-        self._cards = Cards(page, self._spine)
-        self._holders: dict[Element, tuple[Element, ...]] = {}
-        self._names: dict[Element, str] = {}
-        self._hidden: dict[Element, bool] = {}
+        self.heading, self.titles = find_heading(page, lines, self.statements, not_titles)
+        block = lines[self.heading.position].block if self.heading else page.root
+        spine = {block, *block.iterancestors(), *page.root.iterchildren("body")}
+        super().__init__(lines, Styles(page), spine, self.heading.title if self.heading else "")
+        self._cards = Cards(page, spine)
 
     @cached_property
     def rows(self) -> list[LabelledRow]:
-        return labelled_rows(self.lines, field_named)
+        rows = labelled_rows(self.lines, field_named)
+        boxes = {at for at, one in self.layout.inputs if one.get("type", "text") in _TEXT_BOXES}
+        return [row for row in rows if not self._labels_empty_box(row, boxes)]
 
     @cached_property
     def scripts(self) -> list[str]:
@@ -103,33 +147,13 @@ class View:
         """How many lines after the title this one stands."""
         return position - self.heading.position if self.heading else position + 1
 
+    def follows_title(self, position: int) -> bool:
+        return self.offset(position) == 1
+
     def remoteness(self, position: int) -> int:
         """The distance from the title. What stands before a title is less often about it."""
         offset = self.offset(position)
         return offset if offset >= 0 else -2 * offset
-
-    def holders(self, element: Element) -> tuple[Element, ...]:
-        """The element and its ancestors, up to the first that also holds the title."""
-        if element not in self._holders:
-            outer = takewhile(lambda one: one not in self._spine, element.iterancestors())
-            self._holders[element] = (element, *islice(outer, _DEEPEST))
-        return self._holders[element]
-
-    def names(self, element: Element) -> str:
-        """All that the markup calls an element, in lower case."""
-        if element not in self._names:
-            found = [value for name, value in element.items() if name in _NAMING]
-            self._names[element] = " ".join(found).lower()
-        return self._names[element]
-
-    def is_hidden(self, element: Element) -> bool:
-        """Whether the element is hidden, or waits in a dialog."""
-        for one in self.holders(element):
-            if one not in self._hidden:
-                self._hidden[one] = self.styles.hides(one) or _is_dialog(self.names(one))
-            if self._hidden[one]:
-                return True
-        return False
 
     def is_in_card(self, element: Element) -> bool:
         """Whether the element stands in a tile that leads to another product."""
@@ -151,6 +175,14 @@ class View:
         return control is not None and (
             control.tag != "label" or enclosing(control, "form") is not None
         )
+
+    def _labels_empty_box(self, row: LabelledRow, boxes: Collection[int]) -> bool:
+        """Whether the row is a search form's: "SKU", a box to type in, and then "Price"."""
+        if not boxes or any(map(str.isdigit, row.text)):
+            return False
+        is_apart = row.lines[0][0] not in self.lines[row.position].pieces
+        is_beside_box = row.position in boxes or row.position + 1 in boxes
+        return is_beside_box and (is_apart or self.labels_control(row))
 
     def _button(self, position: int, line: Line) -> Button | None:
         if len(line.text) > _LONGEST_BUTTON:

@@ -1,0 +1,151 @@
+"""Cheap signs in a page's source that its offer is more than a wrapper's rules can read.
+
+The reader takes many times as long as a wrapper, so these signs decide when it is asked.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from functools import cached_property
+from html import unescape
+
+from crawler.documents.page import Page, squeeze
+from crawler.extraction.teacher import Readings
+from crawler.extraction.wrapper import Reading
+from crawler.products.reader.values import STOCK_TERMS
+from crawler.text.money import find_prices
+from crawler.text.phrases import Phrases
+
+BLANK = Reading(None, "")
+
+# Signs in a page's source that it sells several variants, or copies in several conditions.
+_CHOICES = (
+    *("hasVariant", "isVariantOf", "workExample", "UsedCondition", "RefurbishedCondition"),
+    *('"variants"', "variations=", "variations = [", "variants = [", '"optionPrices"'),
+    *("data-variants=", "data-formats=", "data-isbn=", "data-ean="),
+)
+_OFFERS = ('"Offer"', 'org/Offer"')
+_PRICED_OPTION = re.compile(r"<(?:option|input|label)\b[^<>]{0,300}\bdata-price=")
+_STRUCK = re.compile(
+    r"<(?:del|s|strike)[ >]|line-through|(?:old|was|compare)[-_]?(?:at[-_])?price"
+    r"|price[-_]+(?:old|was)"
+)
+_AMOUNT = re.compile(r"\d[\d.,]+\d")
+_AMOUNT_END = re.compile(r"[.,]\d\d\d?(?!\d|[.,]\d)")
+_SECOND_HAND = Phrases("prices", "used", "refurbished")
+_CONDITIONS = Phrases("prices", "other", "condition_of_sale", "from", "before_tax", "former")
+_UNAVAILABLE = Phrases("stock", *(term for term in STOCK_TERMS if term != "InStock"), "notify")
+_STATED_UNAVAILABLE = re.compile(
+    r"OutOfStock|SoldOut|Discontinued|PreOrder|PreSale|BackOrder|content=.(?:out of stock|oos\b)"
+)
+_AVAILABLE = Phrases("stock", "InStock")
+_UNSEEN = re.compile(r"<(script|style|svg)\b.*?(?:</\1>|\Z)|<[^<>]*>|^[^<>]*>|<[^<>]*\Z", re.S)
+_HIDING = re.compile(r"hidden|display: ?none|d-none|disabled")
+# In characters of the source: the price's label, what is beside it, and what is near it.
+_LABEL, _BESIDE = 150, 500
+_BEFORE, _AFTER = 1500, 6000
+# How many of the places that repeat the price are looked at.
+_PLACES = 4
+_MOST_LINKS = 8
+
+
+def has_choices(html: str, price: str) -> bool:
+    """Return whether a page's source has a sign of several variants, or of used copies."""
+    if any(sign in html for sign in _CHOICES) or any(html.count(sign) > 1 for sign in _OFFERS):
+        return True
+    if "data-price=" in html and _PRICED_OPTION.search(html):
+        return True
+    return bool(_SECOND_HAND.search(_beside(html, _place_of(price, html, _body_of(html)))))
+
+
+class OfferSource:
+    """The source of a page around its title and the price that the wrapper read."""
+
+    def __init__(self, page: Page, readings: Readings) -> None:
+        self._html = html = page.html
+        self._price_text = readings.get("price", BLANK).raw
+        body = _body_of(html)
+        title = str(readings.get("title", BLANK).value or "\0")[:20]
+        headings = (html.find(sign, body) for sign in ("<h1", f">{title}"))
+        self._title_at = next((at for at in headings if at >= 0), body)
+        places = (_place_of(self._price_text, html, start) for start in (self._title_at, body))
+        self._price_at = next((at for at in places if at >= 0), -1)
+
+    def signature(self) -> Hashable:
+        """Return a value that is the same for two pages whose offers differ only in numbers."""
+        beside = _beside(self._html, self._price_at)
+        return (
+            self._amounts_around(),
+            _phrases_in(_CONDITIONS, _shown_text(_beside(self._html, self._price_at, _LABEL))),
+            _phrases_in(_UNAVAILABLE, self._text),
+            _phrases_in(_AVAILABLE, self._text),
+            frozenset(_STATED_UNAVAILABLE.findall(self._html)),
+            len(_HIDING.findall(beside)),
+            # What is sold out loses its buy button, or has it disabled.
+            (self._html.count("<form"), self._html.count("disabled")),
+        )
+
+    def has_choices(self) -> bool:
+        return has_choices(self._html, self._price_text)
+
+    def has_amount(self) -> bool:
+        return bool(find_prices(self._text))
+
+    def may_be_reduced(self) -> bool:
+        return bool(_STRUCK.search(_beside(self._html, self._price_at)))
+
+    def speaks_of_stock(self) -> bool:
+        """Words for being in stock count too, since "not" may stand before them."""
+        words = _UNAVAILABLE.search(self._text) or _AVAILABLE.search(self._text)
+        return bool(words or _STATED_UNAVAILABLE.search(self._html))
+
+    def is_beside_price(self, amount: str) -> bool:
+        """Return whether the amount stands close to the price, with no link between them."""
+        at = _place_of(amount, self._html, max(self._price_at - _BESIDE, 0))
+        start, end = sorted((at, self._price_at))
+        return start >= 0 and end - start <= _BESIDE and "<a " not in self._html[start:end]
+
+    def links_before(self, text: str) -> int:
+        """Count the links from the title to the text. Another product's card starts with one."""
+        at = self._html.find(text[:20], self._title_at) if text else -1
+        return min(self._html.count("<a ", self._title_at, at), _MOST_LINKS) if at >= 0 else -1
+
+    @cached_property
+    def _text(self) -> str:
+        """The words near the title and the price."""
+        start, end = max(self._title_at - _BEFORE, 0), self._title_at + _AFTER
+        source = self._html[start:end]
+        if self._price_at >= 0:
+            source += self._html[max(self._price_at - _BEFORE, end) : self._price_at + _AFTER]
+        return _shown_text(source)
+
+    def _amounts_around(self) -> tuple[int, ...]:
+        """A sale puts a second amount near the first, and may change nothing else."""
+        counts: list[int] = []
+        at = _place_of(self._price_text, self._html, 0)
+        while at >= 0 and len(counts) < _PLACES:
+            counts.append(len(_AMOUNT_END.findall(_beside(self._html, at))))
+            at = _place_of(self._price_text, self._html, at + _BESIDE)
+        return tuple(counts)
+
+
+def _body_of(html: str) -> int:
+    return max(html.find("<body"), 0)
+
+
+def _place_of(amount: str, html: str, start: int) -> int:
+    digits = _AMOUNT.search(amount)
+    return html.find(digits[0], start) if digits else -1
+
+
+def _beside(html: str, at: int, reach: int = _BESIDE) -> str:
+    return html[max(at - reach, 0) : at + reach] if at >= 0 else ""
+
+
+def _shown_text(source: str) -> str:
+    return squeeze(unescape(_UNSEEN.sub(" ", source))).lower()
+
+
+def _phrases_in(phrases: Phrases, text: str) -> frozenset[str]:
+    return frozenset(re.sub(r"\d+", "", found[0]) for found in phrases.pattern.finditer(text))
