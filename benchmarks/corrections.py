@@ -15,7 +15,7 @@ from crawler.extraction.induction.learner import METHODS, induce
 from crawler.extraction.sampled import SampledItems
 from crawler.extraction.target import Sample
 from crawler.store.database import Store
-from crawler.store.records import FetchInfo, Records
+from crawler.store.listings import FetchInfo, Listings
 
 PAGES_A_SITE = 40
 RECORDS_SAVED = 2000
@@ -65,11 +65,11 @@ def saving(pages: Sequence[Page], room: int) -> tuple[float, float]:
     """Milliseconds of CPU and kilobytes of disk for each record."""
     with tempfile.TemporaryDirectory() as folder:
         with Store(Path(folder)) as store:
-            records, started = Records(store, "a.test", "books", room=room), time.process_time()
+            records, started = Listings(store, "a.test", "products", room=room), time.process_time()
             for number in range(RECORDS_SAVED):
                 page = pages[number % len(pages)]
                 with store.unit_of_work():
-                    records.save(str(number), {"url": page.url}, FetchInfo(0, 1), page=page)
+                    records.save({"url": f"{page.url}?{number}"}, FetchInfo(0, 1), page=page)
         spent, size = time.process_time() - started, Path(folder, "store.sqlite").stat().st_size
     return 1000 * spent / RECORDS_SAVED, size / 1000 / RECORDS_SAVED
 

@@ -10,9 +10,8 @@ from pathlib import Path
 from benchmarks.common import argument_parser, print_table
 from benchmarks.sites import made_up_isbn, measured
 from crawler.store.database import Store
-from crawler.store.history import history
-from crawler.store.records import FetchInfo, Records
-from crawler.store.tables.prices import observations
+from crawler.store.listings import FetchInfo, Listings, history
+from crawler.store.tables.listings import observations
 from crawler.watches.editing import WatchEdit, edit_watch
 from tests.shops import book
 
@@ -26,11 +25,11 @@ def fill(store: Store, keys: list[str], sites: list[str], past_prices: int) -> N
             seen |= {"price": f"{day + 1}.50", "availability": "InStock"}
             store.write(observe, *({**seen, "key": key, "url": url} for key, url in urls.items()))
             store.flush()
-        records = Records(store, site, "books")
+        records = Listings(store, site, "products")
         for number, (key, url) in enumerate(urls.items()):
             offer = {"price": chance.randrange(300, 4000) / 100, "currency": "GBP"}
             page = {"url": url, "availability": "InStock", "description": "A few words. " * 40}
-            records.save(key, book(number) | offer | page, FetchInfo(time.time(), 1))
+            records.save(book(number) | offer | page, FetchInfo(time.time(), 1), asked=key)
         store.flush()
 
 

@@ -4,26 +4,28 @@ import random
 import statistics
 import tempfile
 import time
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks.common import argument_parser, print_table
 from benchmarks.sheet import fill
 from benchmarks.sites import made_up_isbn
-from crawler.extraction.subject import Seed
+from crawler.extraction.changes import Change
+from crawler.extraction.subject import KEYS, VISITS, Seed
+from crawler.outcomes import Outcome
 from crawler.refresh.queries.bookmarks import add_bookmark
 from crawler.search.queries.profiles import change_profile
-from crawler.store.changes import save_change
+from crawler.store.changes import ChangeSubject, save_changes
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
-from crawler.store.records import all_records
+from crawler.store.listings import all_records
 from crawler.store.rule_files import RuleFile
 from crawler.store.runs import RunItems, begin_run, end_run
-from crawler.store.tables.freshness import revisits
-from crawler.store.tables.prices import alerts
+from crawler.store.tables.watches import alerts
+from crawler.store.work import WorkItem, WorkQueue
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.web.app import web_app
-from crawler.wording import iso_time
 
 VIEWS = 5
 
@@ -47,25 +49,25 @@ def make_store(folder: Path, keys: list[str], sites: list[str]) -> None:
         refresh = finished_run(store, "refresh", watch="rivals")
         ledger, items = Ledger(store, lookup), RunItems(store, lookup)
         ledger.fill([Seed(line, key, key) for line, key in enumerate(keys)], sites)
-        revisit, alert = revisits.insert(), alerts.insert()
+        alert, queue = alerts.insert(), cache(partial(WorkQueue, store))
         for record in all_records(store):
             site, key = record["url"].split("/")[2], record["url"].rpartition("/")[2]
             place = {"key": key, "site": site, "url": record["url"]}
-            ledger.settle(site, key, "found" if chance.random() < 0.99 else "not_found")
+            outcome = Outcome.FOUND if chance.random() < 0.99 else Outcome.NOT_FOUND
+            queue(lookup, site, KEYS).settle(key, outcome)
             items.add(f"{key} {site}", record | place)
             has_changed = chance.random() < 0.2
-            visit = {"outcome": "changed" if has_changed else "unchanged", "detail": "", "size": 1}
-            visit |= {"run": refresh, "subject": "books", "urgency": chance.random()}
-            store.write(revisit, place | visit)
+            outcome = Outcome.CHANGED if has_changed else Outcome.UNCHANGED
+            queue(refresh, site, VISITS).add([WorkItem(key, record["url"], "products")], outcome)
             if has_changed:
                 move = place | {"title": record["title"], "currency": "GBP"}
-                change = {"field": "price", "old": 9.5, "new": 8.5, "seen_at": iso_time(now)}
-                save_change(store, refresh, move | change, now)
+                about = ChangeSubject(record["url"], site, key, record)
+                save_changes(store, refresh, [Change("price", 9.5, 8.5)], about, 0, now)
                 news = {"watch": "rivals", "event": "drop", "old": "9.50", "new": "8.50"}
                 news |= {"mine": "12.50", "seen_at": now, "waiting": False, "delivered_to": ""}
                 store.write(alert, move | news)
         for site in sites:
-            RuleFile(store, site, "books-wrapper", dict).save({"fields": {"title": "//h1"}})
+            RuleFile(store, site, "products-wrapper", dict).save({"fields": {"title": "//h1"}})
         for key in keys[:50]:
             add_bookmark(store, f"https://{sites[0]}/books/a-title-of-the-usual-length/{key}")
         change_profile(store, "vera", profession="sailor", like=["harbour"])

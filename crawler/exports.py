@@ -9,10 +9,9 @@ from crawler.deepweb.queries import all_forms
 from crawler.errors import InputError
 from crawler.store.changes import all_changes
 from crawler.store.database import Store
-from crawler.store.history import history
 from crawler.store.ledger import Ledger
+from crawler.store.listings import all_records, history
 from crawler.store.pages import all_pages
-from crawler.store.records import all_records
 from crawler.store.runs import RunItems, all_runs, find_run
 from crawler.watches.queries.alerts import all_alerts
 from crawler.watches.queries.offers import OFFER_FIELDS, all_offers
@@ -44,7 +43,19 @@ HEADERS = {
     "runs": ("id", "spider", "state", "exit_status", "started_at", "ended_at"),
     "offers": ("key", "site", "url", *OFFER_FIELDS),
     "history": ("key", "site", "url", "price", "currency", "availability", "seen_at"),
-    "alerts": ("watch", "event", "key", "title", "site", "url", "old", "new", "mine", "seen_at"),
+    "alerts": (
+        "watch",
+        "event",
+        "key",
+        "title",
+        "variant",
+        "site",
+        "url",
+        "old",
+        "new",
+        "mine",
+        "seen_at",
+    ),
     "changes": ("url", "field", "old", "new", "seen_at", "key", "title", "site", "currency"),
 }
 

@@ -9,7 +9,6 @@ from scrapy.crawler import Crawler
 
 from crawler.engine.items import context_of
 from crawler.engine.run import run_of
-from crawler.extraction.subject import Task
 
 _ORIGIN = ("query", "site", "url")
 
@@ -17,7 +16,7 @@ _ORIGIN = ("query", "site", "url")
 class ExtractPipeline:
     def __init__(self, crawler: Crawler) -> None:
         self._items = run_of(crawler).items
-        self._spider: Any = crawler.spider
+        self._writers = run_of(crawler).writers
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -27,9 +26,8 @@ class ExtractPipeline:
         context = context_of(item)
         if "task" not in context:
             return item
-        fields = self._spider.wrapper_keeper(context["site"]).extract(
-            self._items.page_of(context), Task(**context["task"]), was_held=context["was_held"]
-        )
+        writer = self._writers[context["site"], context["subject"]]
+        fields = writer.sender.extract(context["task"], self._items.page_of(context))
         own = dict(ItemAdapter(item))
         # For the order of the columns. What the item has already is never overwritten.
         return {name: own[name] for name in _ORIGIN if name in own} | fields | own

@@ -1,4 +1,4 @@
-"""The first step: induce a site's wrapper from the held pages that an item names as its lesson."""
+"""The first step: learn or repair a site's wrapper from the pages that wait for it."""
 
 from __future__ import annotations
 
@@ -14,8 +14,7 @@ class InducePipeline:
     """The site's other pages wait in the store until this item has passed."""
 
     def __init__(self, crawler: Crawler) -> None:
-        run_of(crawler)
-        self._spider: Any = crawler.spider
+        self._writers = run_of(crawler).writers
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -23,6 +22,6 @@ class InducePipeline:
 
     async def process_item(self, item: Any) -> Any:
         context = context_of(item)
-        if lesson := context.get("lesson"):
-            await self._spider.wrapper_keeper(context["site"]).learn(lesson)
+        if "task" in context:
+            await self._writers[context["site"], context["subject"]].update_rules()
         return item

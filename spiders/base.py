@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import AsyncIterator, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -33,6 +32,7 @@ class RunSpider(Spider):
     preview_fields: Sequence[str] = ()
     named_urls: Sequence[str] = ()  # what the user named, which the address guard lets through
     shares_its_work = False  # whether several workers can run one job together
+    samples_digest = ""  # A run is continued only with the samples that it began with.
     run: Run
     cluster: Cluster | None
 
@@ -47,6 +47,8 @@ class RunSpider(Spider):
         from crawler.components.compat import start_item
         from crawler.engine.run import Run
         from crawler.store.database import Store
+        from crawler.store.runs import job_id
+        from crawler.watches.queries.matches import watch_observer
 
         given = {name: str(value) for name, value in kwargs.items()}
         arguments = cls.argument_model.checked(given)
@@ -54,10 +56,8 @@ class RunSpider(Spider):
         # Feed URIs may name scrapyd's arguments, as in %(_job)s.
         scrapyd_arguments = {name: kwargs[name] for name in kwargs if name.startswith("_")}
         spider = super().from_crawler(crawler, *args, **scrapyd_arguments)
-        digest = hashlib.sha256(cls.name.encode())
-        for part in spider.read_arguments(arguments):
-            digest.update(part.encode(errors="replace") + b"\n")
-        job, store = digest.hexdigest()[:24], Store.from_settings(crawler.settings)
+        job = job_id(cls.name, spider.read_arguments(arguments))
+        store = Store.from_settings(crawler.settings)
         spider.cluster = join_cluster(crawler.settings, store, job, shared=cls.shares_its_work)
         spider.run = Run(
             crawler,
@@ -68,6 +68,9 @@ class RunSpider(Spider):
             lock=spider.cluster,
             start_item=partial(start_item, crawler),
             report=spider.report,
+            observer_for=partial(watch_observer, store),
+            samples=spider.samples_digest,
+            feeds_records=cls.exported_as == "records",
         )
         try:
             spider.open_run()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from crawler.lookup.crawl.arguments import SearchArguments
+from crawler.lookup.arguments import SearchArguments
 
 from . import lookup
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from crawler.catalogue.crawl.arguments import CatalogueArguments
+from crawler.catalogue.arguments import CatalogueArguments
 
 from .base import RunSpider
 
 if TYPE_CHECKING:
     from crawler.engine.run import Report
-    from crawler.engine.wrapper_keeper import WrapperKeeper
 
 
 class CatalogueSpider(RunSpider):
@@ -31,25 +30,18 @@ class CatalogueSpider(RunSpider):
 
         self._job = CatalogueJob(self.run, self._spec)
         self.item_fields = ("query", "site", "url", *PRODUCT_FIELDS, "fetched_at")
-        shops = ("site",) if len(self._job.wrappers) > 1 else ()
+        shops = ("site",) if len(self._job.sites) > 1 else ()
         self.preview_fields = (*shops, "title", "sku", "price", "currency", "availability")
 
     async def work(self) -> None:
         await self._job.run()
-
-    def wrapper_keeper(self, site: str) -> WrapperKeeper:
-        """For the induce and extract pipelines."""
-        return self._job.wrappers[site]
+        self._job.raise_if_interrupted()
 
     def progress(self) -> tuple[int, int | None]:
         return self._job.progress()
 
     def outcomes(self) -> Iterable[dict[str, Any]]:
-        from crawler.catalogue.crawl.outcomes import shop_outcomes
-
-        return shop_outcomes(self.run, [part.shop for part in self._job.parts])
+        return self._job.outcomes()
 
     def report(self) -> Report:
-        from crawler.catalogue.crawl.report import catalogue_report
-
-        return catalogue_report(self.run, [part.shop for part in self._job.parts])
+        return self._job.report()

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field
 
 from crawler.engine.arguments import ANY_CASE
-from crawler.lookup.crawl.arguments import SearchArguments
+from crawler.lookup.arguments import SearchArguments
 
 from .base import RunSpider
 
 if TYPE_CHECKING:
     from crawler.engine.run import Report
-    from crawler.engine.wrapper_keeper import WrapperKeeper
     from crawler.extraction.subject import Seed, Subject
 
 
@@ -34,6 +33,7 @@ class LookupSpider(RunSpider):
 
     def read_arguments(self, arguments: SearchArguments) -> Iterable[str]:
         from crawler.lookup.crawl.spec import read_spec
+        from crawler.store.runs import lookup_identity
 
         subject, self._seeds, samples = self.read_inputs(arguments)
         collects_all = isinstance(arguments, LookupArguments) and arguments.match == "all"
@@ -41,7 +41,10 @@ class LookupSpider(RunSpider):
             arguments, subject, self._seeds, samples, self.default_sites, collects_all=collects_all
         )
         self.named_urls = self._spec.named_urls
-        return self._spec.identity(self._seeds)
+        self.samples_digest = self._spec.samples_digest()
+        given = {name: str(value) for name, value in arguments if value is not None}
+        lines = ((seed.line, seed.query, seed.columns) for seed in self._seeds)
+        return lookup_identity(given, self._spec.sites_asked(self._seeds), lines)
 
     def read_inputs(self, arguments: Any) -> tuple[Subject, list[Seed], list[Seed]]:
         """Return what is looked for, the rows of the list, and the samples."""
@@ -68,26 +71,19 @@ class LookupSpider(RunSpider):
         raise SearchArguments.missing("site")
 
     def open_run(self) -> None:
-        from crawler.engine.fetcher import Fetcher
         from crawler.lookup.crawl.job import LookupJob
 
         if self.cluster:
             from crawler.cluster.lookup import SharedLookupJob
 
-            self._lookup: LookupJob = SharedLookupJob(
-                self.run, self._spec, Fetcher(self.run), self.cluster
-            )
+            self._lookup: LookupJob = SharedLookupJob(self.run, self._spec, self.cluster)
         else:
-            self._lookup = LookupJob(self.run, self._spec, Fetcher(self.run))
+            self._lookup = LookupJob(self.run, self._spec)
         self._lookup.open_ledger(self._seeds)
         self._seeds = []  # From here on the ledger has them.
 
     async def work(self) -> None:
         await self._lookup.run()
-
-    def wrapper_keeper(self, site: str) -> WrapperKeeper:
-        """For the induce and extract pipelines."""
-        return self._lookup.sites[site].wrappers
 
     def progress(self) -> tuple[int, int | None]:
         return self._lookup.progress()
@@ -98,6 +94,4 @@ class LookupSpider(RunSpider):
         return Ledger(self.run.store, self.run.id).outcomes()
 
     def report(self) -> Report:
-        from crawler.lookup.crawl.report import ledger_report
-
-        return ledger_report(self.run, is_partial=self._lookup.lost_stored_records)
+        return self._lookup.report()

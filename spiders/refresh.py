@@ -14,7 +14,6 @@ from .base import RunSpider
 
 if TYPE_CHECKING:
     from crawler.engine.run import Report
-    from crawler.engine.wrapper_keeper import WrapperKeeper
 
 
 class RefreshArguments(Arguments):
@@ -49,10 +48,6 @@ class RefreshSpider(RunSpider):
 
     async def work(self) -> None:
         await self._refresh.run()
-
-    def wrapper_keeper(self, site: str) -> WrapperKeeper:
-        """For the induce and extract pipelines, which the watches' look-ups pass."""
-        return self._refresh.lookups.wrapper_keeper(site)
 
     def progress(self) -> tuple[int, int | None]:
         return self._refresh.progress()

@@ -17,14 +17,13 @@ from typing import Any
 from crawler.cluster.cluster import Cluster
 from crawler.cluster.task_queue import TaskQueue
 from crawler.engine.concurrency import alongside, for_each
-from crawler.engine.fetcher import Fetcher
 from crawler.engine.run import Run
 from crawler.lookup.crawl.job import LookupJob
 from crawler.lookup.crawl.site_lookup import SiteLookup
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskResult
 from crawler.lookup.key_lookup import KeyLookup
-from crawler.network.errors import FetchError
+from crawler.network.errors import SiteGivenUpError
 from crawler.outcomes import OPEN, Outcome
 
 SECONDS_PER_POLL = 0.02
@@ -59,15 +58,15 @@ class RedisTaskRunner:
         key = result.lookup.task.key
         if awaited := self._awaited.pop(key, None):
             if result.outcome is Outcome.WAITING:
-                self._site.wrappers.held.names.add(key)
+                self._site.writer.held.names.add(key)
             awaited.set_result(result)
 
 
 class SharedLookupJob(LookupJob):
     """Owns the runners of the sites that this worker leads, and its results for other leaders."""
 
-    def __init__(self, run: Run, spec: LookupSpec, fetcher: Fetcher, cluster: Cluster) -> None:
-        super().__init__(run, spec, fetcher)
+    def __init__(self, run: Run, spec: LookupSpec, cluster: Cluster) -> None:
+        super().__init__(run, spec)
         self._cluster = cluster
         self._led: dict[str, RedisTaskRunner] = {}
         self._unposted: dict[str, list[Any]] = defaultdict(list)
@@ -83,14 +82,15 @@ class SharedLookupJob(LookupJob):
 
     async def _get_cookies(self, site: str) -> None:
         """Visit the site's home page, whose cookies its search may expect."""
-        if self._ledger.task_count(site, OPEN):
-            with suppress(FetchError):
-                await self._fetcher.page(self._spec.homes[site])
+        if self._ledger.queue(site).count(OPEN):
+            with suppress(SiteGivenUpError):  # Its leader will hear that, and settle its keys.
+                await self.sites[site].writer.loader.open_session(self._spec.homes[site])
 
     async def _lead(self, site: str) -> None:
         async with self._cluster.leading(site):
             # An earlier leader may have learned rules, and held pages.
-            lookup = self.sites[site] = SiteLookup(self._run, self._spec, site, self._fetcher)
+            del self._run.writers[site, self._spec.subject.name]
+            lookup = self.sites[site] = SiteLookup(self._run, self._spec, site)
             runner = self._led[site] = RedisTaskRunner(self._cluster, self._queue, lookup)
             try:
                 await lookup.run(runner.run)
@@ -104,7 +104,7 @@ class SharedLookupJob(LookupJob):
         exchanged_at = 0.0
         async with asyncio.TaskGroup() as group:
             while True:
-                self._fetcher.stop_if_closing()
+                self._run.stop_if_closing()
                 self._news.clear()
                 # Each exchange is a commit, so results gather while there is work in hand.
                 if not self._in_hand or time.monotonic() > exchanged_at + SECONDS_PER_POLL:
@@ -120,7 +120,7 @@ class SharedLookupJob(LookupJob):
 
     async def _work_on(self, lookup: KeyLookup) -> None:
         site = self.sites[lookup.site]
-        if lookup.site not in self._led and site.wrappers.follow(lookup.wrapper_version):
+        if lookup.site not in self._led and site.writer.wrappers.follow(lookup.wrapper_version):
             site.searches.reload()
         lookup.template_links = site.searches.template_links
         result = await site.runner.run(lookup)

@@ -48,6 +48,7 @@ class CorrectCommand(PlainCommand):
         from crawler.engine.corrections import Corrector
         from crawler.store.database import Store
         from crawler.store.record_names import site_named, wrapped_subjects
+        from crawler.watches.queries.matches import watch_observer
 
         with Store.existing(self.settings) as store:
             site = site_named(store, args[0])
@@ -60,7 +61,7 @@ class CorrectCommand(PlainCommand):
             self._show([revision for _, revision in plans], opts)
             for corrector, revision in plans:
                 if not opts.dry_run:
-                    corrector.apply(revision)
+                    corrector.apply(revision, watch_observer(store, site))
                 for line in _report(corrector, revision, opts):
                     self.warn(line)
 
@@ -70,16 +71,17 @@ class CorrectCommand(PlainCommand):
         """Return a revision for each wrapper of the site that has read the item."""
         from crawler.engine.corrections import Corrector
         from crawler.extraction.correction.learning import Pointer
-        from crawler.store.record_names import records_named, wrapped_subjects
+        from crawler.store.record_names import listings_named, wrapped_subjects
 
-        keys = {} if opts.undo else records_named(store, site, opts.on)
+        keys = {} if opts.undo else listings_named(store, site, opts.on)
         plans, errors = [], []
         for subject in keys or wrapped_subjects(store, site):
             try:
                 corrector = Corrector(store, site, subject)
                 if key := keys.get(subject):
-                    pointer = Pointer(corrector.item(key), opts.to)
-                    plans.append((corrector, corrector.correction(name, key, pointer)))
+                    listing, item = corrector.item(key)
+                    revision = corrector.correction(name, listing, Pointer(item, opts.to))
+                    plans.append((corrector, revision))
                 else:
                     plans.append((corrector, corrector.undoing(name)))
             except InputError as error:

@@ -32,8 +32,8 @@ class PruneCommand(PlainCommand):
         days = _days(opts.older_than)
         from crawler.refresh.history import DAY
         from crawler.store.database import Store
+        from crawler.store.listing_pages import room_for_pages, trim_pages
         from crawler.store.pruning import prune
-        from crawler.store.record_pages import room_for_pages, trim_pages
 
         room = room_for_pages(self.settings)
         with Store.existing(self.settings) as store:

@@ -13,7 +13,7 @@ from crawler.io.outputs.terminal import program_name
 
 if TYPE_CHECKING:
     from crawler.store.database import Store
-    from crawler.watches.watch import Shop
+    from crawler.watches.watch import WatchedShop
 
 _SETTINGS = ("items", "sites", *PRICE_OPTIONS, "when", "every", "render", "paused", "receivers")
 
@@ -28,7 +28,9 @@ class WatchCommand(PlainCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         add = parser.add_argument
-        add("--list", dest="items", metavar="FILE", help="ISBNs, product codes or addresses")
+        add(
+            "--list", dest="items", metavar="FILE", help="ISBNs, codes or addresses; by default all"
+        )
         add("--site", dest="sites", action="append", metavar="SHOPS", help="FILE, URL or NAME=URL")
         add_price_options(parser)
         add("--when", metavar="EVENTS", help="as in below-mine,drop:10%%,restock; by default all")
@@ -54,7 +56,9 @@ class WatchCommand(PlainCommand):
         if not (args or Store.exists(self.settings)):
             self._explain_none()
             return
-        with (Store.from_settings if opts.items else Store.existing)(self.settings) as store:
+        with (Store.from_settings if opts.items or opts.sites else Store.existing)(
+            self.settings
+        ) as store:
             if is_edit and not opts.remove:
                 self._edit(store, args[0], opts)
             name = watch_named(store, args[0]).name if args else None
@@ -77,7 +81,7 @@ class WatchCommand(PlainCommand):
         for remark in remarks:
             self.warn(printable(remark))
 
-    def _default_shops(self, store: Store, kind: str) -> list[Shop]:
+    def _default_shops(self, store: Store, kind: str) -> list[WatchedShop]:
         from crawler.demo.catalogue import BRANDS
         from crawler.demo.server import open_demo_shop
         from crawler.watches.lists import read_shops

@@ -21,7 +21,7 @@ from crawler.engine.run import run_of
 from crawler.errors import WrapsmithError
 from crawler.io.outputs.rows import print_table
 from crawler.io.outputs.terminal import program_name, standard_output
-from crawler.store.liveness import note_progress
+from crawler.store.runs import note_progress
 
 PREVIEW_ITEMS = 5
 SECONDS_PER_REDRAW = 0.2

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
+from crawler.engine.record_checks import task_of
 from crawler.errors import InputError
 from crawler.extraction.correction.learning import Pointer, StoredItem, learn_field, with_field
 from crawler.extraction.correction.values import correctable_fields
@@ -17,9 +18,11 @@ from crawler.extraction.induction.attempts import MAX_UNLABELLED
 from crawler.extraction.teacher import UNCORRECTED
 from crawler.extraction.wrapper import Field, Wrapper
 from crawler.products.subject import subject_named
-from crawler.refresh.records import RevisitJudge
-from crawler.store.database import Store
-from crawler.store.records import Records
+from crawler.store.database import AnyRow, Store
+from crawler.store.history import OfferObserver
+from crawler.store.listing_pages import ListingPages
+from crawler.store.listings import Listings
+from crawler.store.record_names import listings_named
 from crawler.store.rule_files import RuleFile
 from crawler.store.tables.runs import runs
 from crawler.text.keys import as_key
@@ -46,7 +49,7 @@ class Revision:
     # The corrections that are in force with it, the oldest first.
     log: list[dict[str, Any]]
     differences: list[Difference] = field(default_factory=list)
-    updates: dict[str, dict[str, Any]] = field(default_factory=dict)  # by key
+    updates: dict[str, dict[str, Any]] = field(default_factory=dict)  # by listing
     pages_read: int = 0
     pages_kept: int = 0
     # The keys of the pages on which the new rules find nothing, and an earlier one does.
@@ -81,7 +84,7 @@ class Corrector:
         self.site = site
         self.subject = subject_named(subject)
         self._store = store
-        self._records = Records(store, site, subject)
+        self._pages = ListingPages(store, site, subject)
         self._file = RuleFile(store, site, f"{subject}-wrapper", Wrapper.from_json)
         if (version := self._file.load()) is None:
             raise InputError(
@@ -91,13 +94,14 @@ class Corrector:
         self.version = version
         self.wrapper = version.value
         self.log: list[dict[str, Any]] = list(version.origin.get("corrections", ()))
-        self._judge = RevisitJudge(self.subject, self.wrapper)
 
-    def item(self, key: str) -> StoredItem:
-        for _, item in self.items([key]):
-            return item
+    def item(self, name: str) -> tuple[AnyRow, StoredItem]:
+        """Return the listing that has this id, key or address, with its stored page."""
+        listing = listings_named(self._store, self.site, name).get(self.subject.name, "")
+        for found in self.items([listing]):
+            return found
         raise InputError(
-            f"The page of {key} is not stored. Fetch it with `crawl refresh -a all=yes`, or "
+            f"The page of {name} is not stored. Fetch it with `crawl refresh -a all=yes`, or "
             "choose another item. The setting KEPT_PAGES_MB says how many pages are kept."
         )
 
@@ -105,11 +109,12 @@ class Corrector:
         return correctable_fields(self.subject, self.wrapper, item.record)
 
     def correction(
-        self, name: str, key: str, pointer: Pointer, most: int | None = None
+        self, name: str, listing: AnyRow, pointer: Pointer, most: int | None = None
     ) -> Revision:
         """Return what the correction would do, as seen on `most` pages. Nothing is changed."""
-        name, keys = self._field_named(name, self.fields(pointer.item)), self._records.pages.keys()
-        earlier = {entry["key"] for entry in self.log if entry["field"] == name} - {key}
+        name, keys = self._field_named(name, self.fields(pointer.item)), self._pages.ids()
+        key = listing.id
+        earlier = {entry["listing"] for entry in self.log if entry["field"] == name} - {key}
         others = _spread([one for one in keys if one != key and one not in earlier], MAX_UNLABELLED)
         learned, new_rules = learn_field(
             self.subject,
@@ -120,7 +125,13 @@ class Corrector:
             [item for _, item in self.items(sorted(earlier))],
         )
         old = self.wrapper.fields.get(name)
-        entry = {"field": name, "key": key, "value": pointer.text, "at": time.time()}
+        entry = {
+            "field": name,
+            "key": listing.key,
+            "listing": key,
+            "value": pointer.text,
+            "at": time.time(),
+        }
         entry |= {"before": old and old.to_json(), "after": learned.to_json()}
         revision = Revision(name, with_field(self.wrapper, name, learned), [*self.log, entry])
         read = list(dict.fromkeys([key, *_spread(keys, most or len(keys))]))
@@ -136,25 +147,27 @@ class Corrector:
         before = own[-1]["before"] and Field.from_json(own[-1]["before"])
         log = [entry for entry in self.log if entry is not own[-1]]
         revision = Revision(name, with_field(self.wrapper, name, before), log)
-        self._reread(revision, self._records.pages.keys(), None)
+        self._reread(revision, self._pages.ids(), None)
         revision.pages_kept = revision.pages_read
         return revision
 
-    def apply(self, revision: Revision) -> None:
+    def apply(self, revision: Revision, observer: OfferObserver | None) -> None:
         """Put the rules in force and the records right, in one transaction."""
         assert revision.pages_read >= revision.pages_kept, "A preview reads only some pages."
         _check_no_crawl(self._store)
         if (now := self._file.load()) is None or now.created_at != self.version.created_at:
             raise InputError(f"The wrapper of {self.site} has just changed. Try again.")
-        for key, fields in revision.updates.items():
-            self._records.correct(key, fields)
+        records = Listings(self._store, self.site, self.subject.name, observer=observer)
+        for listing, fields in revision.updates.items():
+            records.correct(listing, fields)
         origin = {**self.version.origin, "corrections": revision.log, "reason": "corrected"}
         self._file.save(revision.wrapper.to_json(), edited=self.version.edited, **origin)
 
-    def items(self, keys: Sequence[str]) -> Iterator[tuple[str, StoredItem]]:
-        for key, page, record in self._records.pages.read(keys):
+    def items(self, ids: Sequence[str]) -> Iterator[tuple[AnyRow, StoredItem]]:
+        for listing, page in self._pages.read(ids):
             # With the code that a refresh will read it by.
-            yield key, StoredItem(page, record, self._judge.task_of(key, record).key or None)
+            code = task_of(self.subject, self.wrapper, listing).code
+            yield listing, StoredItem(page, listing.data, code)
 
     def _plain_name(self, name: str) -> str:
         plain = name.strip().lower().replace(" ", "_").replace("-", "_")
@@ -172,17 +185,17 @@ class Corrector:
 
     def _reread(self, revision: Revision, keys: Sequence[str], new: Field | None) -> None:
         whole = revision.wrapper.fields.get(revision.name)
-        for key, item in self.items(keys):
+        for listing, item in self.items(keys):
             revision.pages_read += 1
             stored, fields = item.record, self._differing(item, revision)
-            place = key, stored["url"], stored.get("title")
+            place = listing.key, stored["url"], stored.get("title")
             revision.differences += [
                 Difference(*place, one, stored.get(one), value) for one, value in fields.items()
             ]
             if fields:
-                revision.updates[key] = fields
+                revision.updates[listing.id] = fields
             if new and not new.read(item.page).value and whole and whole.read(item.page).value:
-                revision.by_earlier_rule.append(key)
+                revision.by_earlier_rule.append(listing.key)
         self._mark_records_without_pages(revision)
 
     def _differing(self, item: StoredItem, revision: Revision) -> dict[str, Any]:
@@ -200,7 +213,7 @@ class Corrector:
     def _mark_records_without_pages(self, revision: Revision) -> None:
         name, history = revision.name, self._file.history()
         rules = [_rules(one.value, name) == _rules(revision.wrapper, name) for one in history]
-        for key, record, fetched_at in self._records.pages.records_without():
+        for key, record, fetched_at in self._pages.listings_without():
             marks = record.get(UNCORRECTED, [])
             # An undoing brings back the rule that a marked record was read by.
             then = (
@@ -212,7 +225,7 @@ class Corrector:
             revision.uncorrected += not is_right
             if is_right or name not in marks:
                 others = [one for one in marks if one != name]
-                revision.updates[key] = {UNCORRECTED: others + [name] * (not is_right)}
+                revision.updates[key] = {UNCORRECTED: others if is_right else [*others, name]}
 
 
 def _check_no_crawl(store: Store) -> None:

@@ -43,7 +43,7 @@ class QuietDrop(DropItem):
 @dataclass(slots=True)
 class _Sent:
     item: Item
-    key: str
+    key: str | Callable[[], str]
     page: Page | None
     commit: Callable[[Item], None] | None
     fate: asyncio.Future[BaseException | None]
@@ -64,9 +64,13 @@ class ItemSender:
     def __contains__(self, key: str) -> bool:
         return key in self._keys
 
+    def get(self, key: str) -> Item | None:
+        """Return the stored item with this key, if the feeds have had one."""
+        return self._stored.get(key) if key in self._keys else None
+
     async def send(
         self,
-        key: str,
+        key: str | Callable[[], str],
         fields: Mapping[str, Any],
         *,
         commit: Callable[[Item], None] | None = None,
@@ -76,16 +80,20 @@ class ItemSender:
     ) -> BaseException | None:
         """Send an item through the pipelines. Return None once it is stored, or why it was not.
 
-        `key` tells it from the run's other items. `commit` gets the finished item, and makes the
-        writes that belong in one unit of work with it, such as its page's done mark.
+        `key` tells it from the run's other items; a function is asked once the item is finished.
+        `commit` gets the finished item, and makes the writes that belong in one unit of work with
+        it, such as its page's done mark.
         """
         ticket = next(self._tickets)
         html = {"url": page.url, "html": page.html} if page else {}
-        item = {**fields, CONTEXT: {"ticket": ticket, "key": key, **html, **context}}
+        named = {"key": key} if isinstance(key, str) else {}
+        item = {**fields, CONTEXT: {"ticket": ticket, **named, **html, **context}}
         fate = asyncio.get_running_loop().create_future()
         self._sent[ticket] = _Sent(item, key, page, commit, fate)
         lost = DropItem("a pipeline did not hand it on")
-        self._start(key, item, response).add_done_callback(lambda _: self._settle(ticket, lost))
+        self._start(named.get("key", ""), item, response).add_done_callback(
+            lambda _: self._settle(ticket, lost)
+        )
         reason: BaseException | None = await fate
         if isinstance(reason, WrapsmithError):
             raise reason
@@ -119,11 +127,15 @@ class ItemSender:
         fields = dict(ItemAdapter(item))
         context = fields.pop(CONTEXT)
         sent = self._sent[context["ticket"]]
-        is_new = context.get("in_feed", True) and sent.key not in self._keys
+        key = None
+        if context.get("in_feed", True):
+            key = sent.key if isinstance(sent.key, str) else sent.key()
+            ITEM_KEY.set(key)
+        is_new = key is not None and key not in self._keys
         with self._store.unit_of_work():
-            if is_new:
-                self._stored.add(sent.key, fields)
-                self._keys.add(sent.key)
+            if key is not None and is_new:
+                self._stored.add(key, fields)
+                self._keys.add(key)
             if sent.commit:
                 sent.commit(fields)
         self._settle(context["ticket"], None)

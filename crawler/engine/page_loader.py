@@ -6,6 +6,7 @@ import logging
 import time
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -22,6 +23,8 @@ from crawler.navigation.consent import asks_only_for_consent, least_consent
 from crawler.navigation.page_types.blocking_pages import needs_browser, wall_of
 from crawler.network.errors import (
     FetchError,
+    RequestError,
+    SiteGivenUpError,
     StatusError,
     WallError,
     fetch_error_of,
@@ -31,12 +34,13 @@ from crawler.network.errors import (
 from crawler.network.responses import fetch_info
 from crawler.network.sites import Site, downloader_of
 from crawler.outcomes import Outcome
-from crawler.store.records import FetchInfo
+from crawler.store.listings import FetchInfo
 
 logger = logging.getLogger(__name__)
 
 # After so many pages in a row that needed the browser, the site's pages go straight to it.
 _PAGES_THAT_PROVE_SCRIPTS = 3
+_WALLS_TO_GIVE_UP = 8
 _MIDDLEWARE_METHODS = ("process_request", "process_response", "process_exception")
 
 
@@ -63,16 +67,25 @@ class PageLoader:
     """Loads one site's pages. Owns consent, walls, and the choice of the browser.
 
     A page that is gone, blocked or failed is a FetchError. SiteGivenUpError ends the whole site.
-    `render` is the user's choice: auto, always or never.
+    `render` is the user's choice: auto, always or never. `on_browser` hears that auto has become
+    always.
     """
 
-    def __init__(self, crawler: Crawler, site: str, render: str = "auto") -> None:
+    def __init__(
+        self,
+        crawler: Crawler,
+        site: str,
+        render: str = "auto",
+        on_browser: Callable[[], None] = lambda: None,
+    ) -> None:
         self.site = site
         self.render = render
         self.uses_browser = render == "always"
         self._crawler = crawler
         self._longest_url = crawler.settings.getint("URLLENGTH_LIMIT")
-        self._drawn_in_a_row = 0
+        self._on_browser = on_browser
+        self._drawn_in_a_row = self._walls_in_a_row = 0
+        self._given_up: SiteGivenUpError | None = None
 
     @property
     def downloads(self) -> Site:
@@ -84,7 +97,14 @@ class PageLoader:
 
     def use_browser(self) -> None:
         """Render the site's pages from now on, unless the user has forbidden that."""
-        self.uses_browser = self.render != "never"
+        if self.render == "auto" and not self.uses_browser:
+            self.uses_browser = True
+            self._on_browser()
+
+    async def open_session(self, url: str) -> None:
+        """Visit a page for the cookies that the site's other pages expect."""
+        with suppress(FetchError):
+            await self.load(url, is_usable=bool)
 
     async def load(
         self,
@@ -97,31 +117,42 @@ class PageLoader:
 
         A page that `is_usable` as it came is not taken for a wall, nor sent to the browser.
         """
+        if self._given_up:
+            raise self._given_up.again()
         request = page_request(target) if isinstance(target, str) else target
         is_rendered = self.uses_browser if render is None else render
         loaded = await self._past_consent(request, is_rendered)
-        if wall := wall_of(loaded.page):
-            if not (is_usable and is_usable(loaded.page)):
-                raise WallError(Outcome.BLOCKED, wall)
-        elif render is None and not is_rendered and self.render == "auto":
-            if needs_browser(loaded.page) and not (is_usable and is_usable(loaded.page)):
-                return await self._load_drawn(request)
+        may_render = render is None and not is_rendered and self.render == "auto"
+        wall = wall_of(loaded.page)
+        is_undrawn = may_render and not wall and needs_browser(loaded.page)
+        if (wall or is_undrawn) and not (is_usable and is_usable(loaded.page)):
+            if wall:
+                raise self._blocked(wall)
+            return await self._load_drawn(request)
+        self._walls_in_a_row = 0
+        if may_render:
             self._drawn_in_a_row = 0
         return loaded
 
-    async def reload(self, url: str, stored: FetchInfo | None) -> Loaded | NotModified:
+    async def reload(
+        self,
+        url: str,
+        stored: FetchInfo | None,
+        *,
+        is_usable: Callable[[Page], object] | None = None,
+    ) -> Loaded | NotModified:
         """Load a stored page again, at the cost of a 304 if it has not changed."""
         # A script's data can change while the page that loads it does not.
         conditions = _conditions(stored) if stored and not self.uses_browser else {}
         request = page_request(url, headers=conditions)
         try:
-            loaded = await self.load(request)
+            loaded = await self.load(request, is_usable=is_usable)
         except StatusError as error:
             if not (stored and conditions and error.status == 304):
                 raise
             # After a redirect only an ETag shows that it is the same page: any page has a date.
             if error.url != request.url and (stored.last_modified or leads_home(url, error.url)):
-                return await self.reload(url, None)
+                return await self.reload(url, None, is_usable=is_usable)
             return NotModified(replace(stored, fetched_at=time.time()))
         if loaded.page.url != request.url:
             return loaded._replace(fetch=replace(loaded.fetch, last_modified=None))
@@ -152,6 +183,13 @@ class PageLoader:
     def stop_if_closing(self) -> None:
         if is_closing(self._crawler):
             raise StoppedError
+
+    def _blocked(self, wall: str) -> RequestError:
+        self._walls_in_a_row += 1
+        if self._walls_in_a_row < _WALLS_TO_GIVE_UP:
+            return WallError(Outcome.BLOCKED, wall)
+        self._given_up = SiteGivenUpError(Outcome.BLOCKED, wall)
+        return self._given_up.again()
 
     async def _load_drawn(self, request: Request) -> Loaded:
         self._drawn_in_a_row += 1

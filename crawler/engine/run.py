@@ -5,21 +5,29 @@ from __future__ import annotations
 import asyncio
 import logging
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from twisted.python.failure import Failure
 
+from crawler.components.compat import is_closing
 from crawler.engine.items import ItemSender, StartItem
+from crawler.engine.page_loader import StoppedError
 from crawler.errors import AlreadyRunningError, WrapsmithError
 from crawler.io.outputs.rows import printable
+from crawler.network.errors import FetchError, SiteGivenUpError
+from crawler.outcomes import Outcome
 from crawler.store.database import Store
 from crawler.store.runs import begin_run, end_run
+
+if TYPE_CHECKING:
+    from crawler.engine.record_writer import RecordWriter
+    from crawler.store.history import OfferObserver
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +52,11 @@ class JobLock(Protocol):
 
 
 class Run:
-    """One run of a job. Starting a job whose last run is unfinished continues that run."""
+    """One run of a job. Starting a job whose last run is unfinished continues that run.
+
+    `observer_for` gives whoever must hear of a site's offers. A refresh stores records but
+    `feeds_records` is False, since its feed is of changes.
+    """
 
     def __init__(
         self,
@@ -57,10 +69,16 @@ class Run:
         lock: JobLock | None,
         start_item: StartItem,
         report: Callable[[], Report],
+        observer_for: Callable[[str], OfferObserver | None],
+        samples: str = "",
+        feeds_records: bool = True,
     ) -> None:
         self.crawler = crawler
         self.job = job
         self.store = store
+        self.observer_for = observer_for
+        self.feeds_records = feeds_records
+        self.writers: dict[tuple[str, str], RecordWriter] = {}  # by site and subject
         self._leave = lock.release if lock else lambda: None
         if not store.lock_job(job, shared=bool(lock)) or (lock and not lock.acquire()):
             store.close()
@@ -72,6 +90,7 @@ class Run:
             self.store,
             job,
             fresh=fresh,
+            samples=samples,
             scrapyd_job=arguments.get("_job"),
             spider=crawler.spidercls.name,
             arguments={name: value for name, value in arguments.items() if name[0] != "_"},
@@ -119,10 +138,23 @@ class Run:
             closing = self.crawler.engine.close_spider_async(reason=reason)
             self._closing = asyncio.ensure_future(closing)
 
-    def note_crash(self) -> None:
-        """Log the exception that is being handled. Its page fails alone, and the run goes on."""
-        logger.exception("Could not read a page")
-        self._crashes += 1
+    def stop_if_closing(self) -> None:
+        if self.error or is_closing(self.crawler):
+            raise StoppedError
+
+    @contextmanager
+    def failing_alone(self, fail: Callable[[Outcome, str], object]) -> Iterator[None]:
+        """Let a strange page fail alone. Left pending, it would hold up every later start."""
+        try:
+            yield
+        except (WrapsmithError, StoppedError, SiteGivenUpError):
+            raise
+        except FetchError as error:
+            fail(error.outcome, error.detail)
+        except Exception as error:
+            logger.exception("Could not read a page")
+            self._crashes += 1
+            fail(Outcome.FAILED, f"unexpected error: {error!r}")
 
     def refuse(self, error: WrapsmithError) -> None:
         """End a run whose crawl cannot start. The caller reports the error."""
@@ -154,7 +186,9 @@ class Run:
         else:
             self.exit_status = 0 if self.complete and not self.troubled else 1
         if not self.complete and self.exit_status == 1:
-            again = f"Run the same command again{', without -a fresh,' * self._is_fresh}"
+            again = "Run the same command again"
+            if self._is_fresh:
+                again += ", without -a fresh,"
             self.tell(f"Run {self.id} is unfinished. {again} to continue it.")
         try:
             with self.store:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from crawler.catalogue.api import ShopApi
 from crawler.engine.run import Run
+from crawler.extraction.subject import BOOKS, Subject
 from crawler.extraction.wrapper import Wrapper
 from crawler.navigation.forms.recipe import Recipe
 from crawler.store.rule_files import RuleFile
@@ -23,14 +24,23 @@ class SavedRules(Generic[T]):
     """
 
     def __init__(
-        self, run: Run, site: str, name: str, parse: Callable[[Any], T], dump: Callable[[T], Any]
+        self,
+        run: Run,
+        site: str,
+        name: str,
+        parse: Callable[[Any], T],
+        dump: Callable[[T], Any],
+        label: str = "",
     ) -> None:
         self._run = run
         self._dump = dump
-        self._file = RuleFile(run.store, site, name, parse)
-        self._proposal = RuleFile(run.store, site, f"{name}.proposed", parse)
-        self.path = self._file.path
+        self._file = RuleFile(run.store, site, name, parse, label)
+        self._proposal = RuleFile(run.store, site, f"{name}.proposed", parse, label)
         self.reload()
+
+    @property
+    def path(self) -> Path:
+        return self._file.path
 
     def reload(self) -> None:
         version = self._file.load()
@@ -56,19 +66,22 @@ class SavedRules(Generic[T]):
         )
 
 
-def saved_wrapper(run: Run, site: str, subject: str) -> SavedRules[Wrapper]:
-    return SavedRules(run, site, f"{subject}-wrapper", Wrapper.from_json, Wrapper.to_json)
+def saved_wrapper(run: Run, site: str, subject: Subject) -> SavedRules[Wrapper]:
+    name, label = f"{subject.name}-wrapper", _label(run, subject)
+    return SavedRules(run, site, name, Wrapper.from_json, Wrapper.to_json, label)
 
 
-def saved_api(run: Run, site: str) -> SavedRules[ShopApi]:
-    return SavedRules(run, site, "products-api", ShopApi.from_json, ShopApi.to_json)
-
-
-def saved_recipe(run: Run, site: str, subject: str) -> SavedRules[Recipe]:
+def saved_recipe(run: Run, site: str, subject: Subject) -> SavedRules[Recipe]:
     return SavedRules(
         run,
         site,
-        f"{subject}-search",
+        f"{subject.name}-search",
         lambda content: Recipe.from_json(json.dumps(content)),
         lambda recipe: json.loads(recipe.to_json()),
+        _label(run, subject),
     )
+
+
+def _label(run: Run, subject: Subject) -> str:
+    """Return the name of the crawl's own files. A refresh makes do with those that are there."""
+    return subject.label if run.feeds_records or subject.label == BOOKS else ""

@@ -9,60 +9,58 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from crawler.documents.page import Page
+from crawler.engine.absences import Absence
 from crawler.engine.items import QuietDrop
+from crawler.engine.record_checks import Tally, kept_values, unreadable_fields
 from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_wrapper
 from crawler.extraction.audit import Audit, confirmed_fields
 from crawler.extraction.redesign import repair_wrapper, suspect_fields
-from crawler.extraction.subject import Subject, Task, is_page_of
-from crawler.extraction.teacher import Example, Readings, sample_values
+from crawler.extraction.subject import KEYS, VISITS, Subject, Task, is_page_of
+from crawler.extraction.teacher import Example, Readings, sample_values, with_followers
 from crawler.extraction.wrapper import Wrapper
-from crawler.products.reader.other_offers import other_offers
-from crawler.store.held_pages import HeldPages
-from crawler.store.record_pages import room_for_pages
-from crawler.store.records import Records
+from crawler.outcomes import Outcome
+from crawler.products.quotes import offer_of
+from crawler.store.listings import Listings
+from crawler.text.keys import fold
 from crawler.wording import counted
 
 # Shops differ in price and stock, so only these carry over from one to the next.
 _SHARED_BY_SHOPS = ("title", "authors", "publisher", "year", "pages")
 # A wrapper from fewer pages is learned again when a run has many more to offer.
 _WELL_TAUGHT = 10
+Record = Mapping[str, Any]
 
 
-class NoWrapperYet(QuietDrop):
-    """The held pages taught nothing, so they go on waiting."""
+class RefusedPage(QuietDrop):
+    """The page gives no record. The arguments are an Absence's, and become its task's outcome."""
 
-
-class OtherItemsPage(QuietDrop):
-    """The new wrapper reads another key than the page was held for."""
-
-
-class UnreadablePage(QuietDrop):
-    """The wrapper has been checked, and still reads little of the page."""
+    def __init__(self, outcome: Outcome, detail: str, is_stated: bool = True) -> None:
+        super().__init__(detail)
+        self.absence = Absence(outcome, detail, is_stated)
 
 
 class WrapperKeeper:
-    """Owns a site's wrapper and the pages that wait for it: learning, audit and repair.
+    """Owns a site's wrapper for its RecordWriter: learning, reading, audit and repair.
 
-    It needs no key. `samples` is a digest of the user's samples, which is saved with the wrapper.
+    `samples` is a digest of the user's samples, which is saved with the wrapper.
     """
 
-    def __init__(self, run: Run, site: str, subject: Subject, *, samples: str = "") -> None:
+    def __init__(
+        self, run: Run, site: str, subject: Subject, listings: Listings, *, samples: str = ""
+    ) -> None:
         self.site = site
         self.subject = subject
-        room = room_for_pages(run.crawler.settings)
-        self.records = Records(run.store, site, subject.name, run.id, room)
-        self.held = HeldPages(run.store, run.id, site)
+        self.tally = Tally()
+        self._listings = listings
         self._run = run
         self._samples = samples
-        self._saved = saved_wrapper(run, site, subject.name)
+        self._saved = saved_wrapper(run, site, subject)
         self._audit = Audit(subject)
         self._readings: WeakKeyDictionary[Page, tuple[Wrapper, Readings]] = WeakKeyDictionary()
-        self._told_lost: set[str] = set()
+        self._lost: set[str] = set()  # broken fields for which no new rule was found
+        self._was_repaired = False
         self._blank: list[str] | None = None
-        # A few more than were asked for may have been on their way.
-        self._most_pages = 2 * run.crawler.settings.getint("LEARNING_PAGES")
-        self._reads_all_offers = run.crawler.settings.getbool("READ_ALL_OFFERS")
         self.is_learning = self._saved.value is None
 
     @property
@@ -86,6 +84,12 @@ class WrapperKeeper:
         return [name for name, field in fields.items() if field.pinned]
 
     @property
+    def why_unlearned(self) -> str:
+        if self.subject.self_teaching:
+            return "no field could be learned from the site's pages"
+        return "no wrapper was learned: the site shows none of the samples"
+
+    @property
     def was_learned_in_this_run(self) -> bool:
         return self._saved.origin.get("run") == self._run.id
 
@@ -96,7 +100,12 @@ class WrapperKeeper:
             self._saved.reload()
         return is_new
 
-    def is_outdated(self, pages_to_come: int) -> bool:
+    def start_learning_if_outdated(self, pages_to_come: int, *, relearn: bool = False) -> None:
+        """Learn anew, once in a run, if the user asks for that or the wrapper is outdated."""
+        if not self.was_learned_in_this_run:
+            self.is_learning |= relearn or self._is_outdated(pages_to_come)
+
+    def _is_outdated(self, pages_to_come: int) -> bool:
         """Whether new samples, or many more pages, are a reason to learn the wrapper again."""
         if self._saved.edited:
             return False
@@ -120,37 +129,65 @@ class WrapperKeeper:
         return suspect_fields(self.subject, self.wrapper, example, self.read(example.page))
 
     def suspect_fields(self, example: Example) -> list[str]:
-        """The fields that have symptoms, or else those that the page itself contradicts."""
-        page = example.page
-        return self.symptoms(example) or self._audit.objections(
-            page, self.read(page), self._confirmed
-        )
+        """Return the fields that have symptoms, or else those that the page itself contradicts.
 
-    def extract(self, page: Page, task: Task, *, was_held: bool) -> dict[str, Any]:
-        """Return the page's fields. A page that `was_held` is doubted, and may be refused."""
+        A page with a stored record counts towards the evidence of a redesign.
+        """
+        page = example.page
+        symptoms = self.symptoms(example)
+        if example.stored:
+            self.tally.add(list(sample_values(example.stored, symptoms)))
+        return symptoms or self._audit.objections(page, self.read(page), self._confirmed)
+
+    def extract(
+        self, page: Page, task: Task, *, was_held: bool, variant: str | None = None
+    ) -> tuple[dict[str, Any], list[str]]:
+        """Return the page's record, and the fields that are blank because their rule is broken.
+
+        A page that `was_held` is doubted, and may be refused.
+        """
         if self.is_learning:
-            raise NoWrapperYet("no field could be learned from the site's pages")
+            raise RefusedPage(Outcome.FAILED, self.why_unlearned)
         readings = self._vetted(page, task) if was_held else self.read(page)
-        fields, rejected = self.subject.record(page, readings, task.code)
-        fields = self.subject.columns(fields)
+        key = task.code
+        if key and task.queue == VISITS and not is_page_of(self.subject, task, page, readings):
+            key = None  # The shop may have given the item another code.
+        record, rejected = self.subject.record(page, readings, key, variant)
+        if task.stored and not was_held and offer_of(record) != offer_of(task.stored):
+            record, rejected = self.subject.record(page, self.corrected(page), key, variant)
         for name in rejected:
             self._run.crawler.stats.inc_value(f"wrapper/rejected/{name}")
-        self._note_blanks(fields)
-        return fields
+        unreadable = self._unreadable(page, task, record, was_held=was_held)
+        if task.stored:
+            self._refuse_if_redesigned(task, unreadable)
+        record |= dict.fromkeys(with_followers(record, unreadable))
+        self._note_blanks(self.subject.columns(record))
+        return record, unreadable
 
-    def offers(
-        self, page: Page, key: str | None, *, expected: bool = False
-    ) -> list[dict[str, Any]]:
-        """What to save with the page's record. They are `expected` if it had some before."""
-        return other_offers(self.subject, page, key, at_any_cost=expected or self._reads_all_offers)
+    def confirm_offer(self, page: Page, record: Record, stored: Record) -> None:
+        """Refuse a new price that the reader reads otherwise, unless the user taught the rule."""
+        price = record.get("price")
+        is_ours = "price" in self._confirmed and not self._saved.origin.get("samples")
+        if is_ours and price and price != stored.get("price") and not record.get("variant"):
+            _, own = self.subject.described(page) or (None, {})
+            if own.get("price") and own["price"] != price:
+                detail = (
+                    f"the new price is not confirmed: the page may say {price} or {own['price']}"
+                )
+                raise RefusedPage(Outcome.FAILED, detail)
 
-    def lesson(self) -> list[str]:
-        """The names of the held pages to learn from."""
-        return sorted(self.held.names)[: self._most_pages]
+    def kept_values(self, stored: Record, record: Record, unreadable: Collection[str]) -> Record:
+        """Return the stored values that stay: no rule reads them, or a new design respells them."""
+        assert self.wrapper is not None
+        kept = kept_values(self.wrapper, stored, record, with_followers(record, unreadable))
+        for name in self.subject.stable_fields(self.wrapper) if self._was_repaired else ():
+            if stored.get(name) and fold(str(stored[name])) == fold(str(record.get(name))):
+                kept |= with_followers(stored, [name])
+        return kept
 
-    async def learn(self, lesson: Collection[str]) -> None:
-        """Induce the wrapper from these held pages. If they teach nothing, an older one stays."""
-        examples = self._with_other_shops([match.example for match in self.held.named(lesson)])
+    async def learn(self, examples: list[Example]) -> None:
+        """Induce the wrapper from these pages. If they teach nothing, an older one stays."""
+        examples = self._with_other_shops(examples)
         induction = await asyncio.to_thread(self.subject.learn, examples)
         for name, reason in induction.failures.items():
             self._run.tell(f"{self.site}: could not learn {name}: {reason.rstrip('.')}.")
@@ -165,26 +202,28 @@ class WrapperKeeper:
         self.is_learning = self._saved.value is None
 
     async def repair(self, examples: Sequence[Example]) -> bool:
-        """Learn again what these pages and the held ones show to be broken. Return if any was."""
+        """Learn again what these pages show to be broken. Return whether any rule is new."""
         assert self.wrapper is not None
-        examples = [*examples, *(match.example for match in self.held.named(self.lesson()))]
         repair = await asyncio.to_thread(
             repair_wrapper, self.subject, self.wrapper, examples, self._confirmed
         )
-        if lost := [name for name in repair.lost if name not in self._told_lost]:
-            self._told_lost.update(lost)
+        if lost := [name for name in repair.lost if name not in self._lost]:
+            self._lost.update(lost)
             self._run.tell(
                 f"{self.site}: its pages no longer show {', '.join(lost)} as they did, "
-                "and no new rule was found."
+                "and no new rule was found. Such values are left blank."
             )
         if repair.relearned:
-            self._run.tell(
-                f"{self.site}: its pages have changed, so the rules for "
-                f"{', '.join(repair.relearned)} were learned again. "
-                "The old wrapper is kept beside the new one."
-            )
+            names = ", ".join(repair.relearned)
+            news = f"some of its pages have another layout, so rules for {names} were added."
+            if repair.is_redesign:
+                news = f"its pages have changed, so the rules for {names} were learned again."
+            self._run.tell(f"{self.site}: {news} The old wrapper is kept beside the new one.")
             self._saved.adopt(repair.wrapper, reason="repaired")
-            self._run.crawler.stats.inc_value("wrapper/repairs")
+            if repair.is_redesign:
+                self._run.crawler.stats.inc_value("wrapper/repairs")
+            self._lost.difference_update(repair.relearned)
+            self.tally, self._was_repaired = Tally(), True
         return bool(repair.relearned)
 
     @property
@@ -219,14 +258,45 @@ class WrapperKeeper:
         return readings
 
     def _vetted(self, page: Page, task: Task) -> Readings:
-        if task.code and not is_page_of(self.subject, task, page, self.read(page), strictly=True):
-            raise OtherItemsPage("the search led only to other items")
+        is_search_result = task.code and task.queue == KEYS
+        if is_search_result and not is_page_of(
+            self.subject, task, page, self.read(page), strictly=True
+        ):
+            raise RefusedPage(Outcome.MISMATCH, f"the search led only to other items: {page.url}")
         readings = self.corrected(page)
         blank = [name for name in self.symptoms(task.example(page)) if readings[name].value is None]
-        # A field that a page may lack, such as a book's among other goods, counts for neither.
-        if len(blank) > 2 * sum(one.value is not None for one in readings.values()):
-            raise UnreadablePage(f"the wrapper cannot read {page.url}")
+        read = sum(one.value is not None for one in readings.values())
+        if len(blank) > 2 * read and not task.stored:
+            raise RefusedPage(Outcome.FAILED, f"the wrapper cannot read {page.url}")
         return readings
+
+    def _unreadable(self, page: Page, task: Task, record: Record, *, was_held: bool) -> list[str]:
+        """Return the fields whose rule is broken, as far as this page goes."""
+        assert self.wrapper is not None
+        stored = task.stored
+        if stored is None:
+            doubted = [name for name in self._lost if record.get(name) is not None]
+        elif was_held:
+            doubted = list(sample_values(stored, self.symptoms(task.example(page))))
+            if self.wrapper.fits(page):
+                doubted = [
+                    name
+                    for name in doubted
+                    if self.tally.is_misread(name, record.get(name), stored[name], page)
+                ]
+        else:
+            doubted = []
+        return unreadable_fields(self.subject, page, record, doubted)
+
+    def _refuse_if_redesigned(self, task: Task, unreadable: Collection[str]) -> None:
+        """Refuse a reading that has lost its price or most of its fields. The record stays."""
+        known = sample_values(task.stored or {}, self.field_names)
+        is_only_news = task.queue == VISITS and not self.subject.self_teaching
+        if unreadable and (
+            "price" in unreadable or is_only_news or 2 * len(unreadable) > len(known)
+        ):
+            detail = f"the design has changed, and {', '.join(unreadable)} cannot be read"
+            raise RefusedPage(Outcome.FAILED, detail)
 
     def _with_pins(self, wrapper: Wrapper) -> Wrapper:
         earlier = self._saved.value.fields if self._saved.value else {}
@@ -236,7 +306,7 @@ class WrapperKeeper:
     def _with_other_shops(self, examples: list[Example]) -> list[Example]:
         if not self.subject.self_teaching:
             return examples
-        elsewhere = self.records.elsewhere([example.key for example in examples if example.key])
+        elsewhere = self._listings.elsewhere([example.key for example in examples if example.key])
         enriched = []
         for example in examples:
             known = sample_values(elsewhere.get(example.key or "", {}), _SHARED_BY_SHOPS)

@@ -29,7 +29,7 @@ class SampledItems:
     audited_fields: Sequence[str] = ()
 
     def __init__(self, key_field: str, columns: Sequence[str] = ()) -> None:
-        self.name = f"by-{key_field}"
+        self.name = self.label = f"by-{key_field}"
         self.key_field = key_field
         self.hints: Sequence[str] = (key_field,)
         self._columns = columns

@@ -16,6 +16,8 @@ TITLE = "title"  # The spelling of last resort: a search for the title that the 
 
 OWN_CODE = "code"  # The spelling of a SKU or a part number.
 _BY_TITLE = "title:"
+# A look-up's work queue and a refresh's. A catalogue's is named by its start address.
+KEYS, VISITS = "keys", "visits"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +35,7 @@ class Seed:
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    """One key to look up on one site. Held pages store it, so its fields keep their names."""
+    """What a crawl wants of one item on one site. Held pages store it by its fields' names."""
 
     key: str  # a code, a `title_key` or an address; empty for a page that was reached without one
     query: str  # as typed
@@ -44,10 +46,14 @@ class Task:
     # Further lines of the list with this key: the query and the columns of each.
     repeats: Sequence[tuple[str, Mapping[str, str]]] = ()
     match: float | None = None  # how well its page matched, if it was found by its title
+    listing: str | None = None  # the id of the listing that `stored` is the record of
+    # The work item that waits for the result: its queue, and its key if that is not `key`.
+    queue: str = KEYS
+    work: str | None = None
 
     @property
     def by_title(self) -> bool:
-        return self.key.startswith(_BY_TITLE)
+        return is_title_key(self.key)
 
     @property
     def by_address(self) -> bool:
@@ -57,6 +63,15 @@ class Task:
     def code(self) -> str | None:
         """The key, if the item's page must show it."""
         return None if self.by_title or self.by_address else self.key or None
+
+    @property
+    def name(self) -> str:
+        """The key of its work item."""
+        return self.work or self.key
+
+    @property
+    def is_of_catalogue(self) -> bool:
+        return self.queue not in (KEYS, VISITS)
 
     def example(self, page: Page) -> Example:
         return Example(page, self.code, self.facts, self.stored)
@@ -69,6 +84,10 @@ def is_address(key: str) -> bool:
     return key.startswith(("http://", "https://"))
 
 
+def is_title_key(key: str) -> bool:
+    return key.startswith(_BY_TITLE)
+
+
 def title_key(title: str, author: str) -> str:
     return f"{_BY_TITLE}{as_key(title)}:{as_key(author)}"
 
@@ -76,7 +95,8 @@ def title_key(title: str, author: str) -> str:
 class Subject(Teacher, Protocol):
     """A kind of record, and the kind of key that finds it."""
 
-    name: str
+    name: str  # of its listings and rules in the store
+    label: str  # at the start of its files' names
     # Words by which a search form may name the key.
     hints: Sequence[str]
     # The fields that `described` gives which are keys too, the best first.

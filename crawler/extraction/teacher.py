@@ -18,6 +18,7 @@ Values = Mapping[str, str | list[str]]
 
 # In a stored record, the fields whose rule has been corrected since its page was read.
 UNCORRECTED = "uncorrected"
+SOLD_OUT_TERMS = ("OutOfStock", "SoldOut", "Discontinued")
 # What a record works out from a field.
 _FOLLOWERS = {
     "price": ("currency", "list_price"),
@@ -88,5 +89,10 @@ def with_followers(record: Mapping[str, Any], names: Collection[str]) -> dict[st
     return {name: record[name] for name in every if name in record}
 
 
+def sources_of(name: str) -> list[str]:
+    """Return the field, and those that a record may work it out from."""
+    return [name, *(source for source, derived in _FOLLOWERS.items() if name in derived)]
+
+
 def is_sold_out(record: Mapping[str, Any]) -> bool:
-    return record.get("availability") in ("OutOfStock", "SoldOut", "Discontinued")
+    return record.get("availability") in SOLD_OUT_TERMS

@@ -42,9 +42,9 @@ class Step(NamedTuple):
 
 
 class LookupFailure(NamedTuple):
-    kind: Outcome
+    outcome: Outcome
     detail: str
-    final: bool = False  # The whole site has been given up.
+    ends_site: bool = False  # The whole site has been given up.
 
 
 @dataclass(slots=True)
@@ -81,7 +81,7 @@ class KeyLookup:
     renewed_token: bool = False
     repeated_searches: int = 0  # because another query's answer came
     wants_browser: bool = False
-    met_blocking_page: bool = False  # a captcha or a login page
+    met_wall: bool = False  # a captcha, a login or the like
     failure: LookupFailure | None = None
 
     def has_seen(self, url: str) -> bool:
@@ -97,7 +97,7 @@ class KeyLookup:
         """The outcome and its detail, once no step is left."""
         if self.failure:
             progress = f" (after {self.found} results)" if self.found else ""
-            return Outcome(self.failure.kind), self.failure.detail + progress
+            return self.failure.outcome, self.failure.detail + progress
         if self.collects_all and self.found:
             return Outcome.FOUND, counted(self.found, "result")
         if len(best := best_candidates(self.candidates)) > 1:
@@ -115,7 +115,7 @@ class KeyLookup:
         if self.gone:
             return Outcome.NOT_FOUND, f"{self.gone} does not exist"
         queries = " or ".join(dict.fromkeys(self.searched.values()))
-        other = " with that title" * self.task.by_title
+        other = " with that title" if self.task.by_title else ""
         return Outcome.NOT_FOUND, f"the search for {queries} gave no result{other}"
 
     def to_json(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import leads_home
-from crawler.extraction.subject import TITLE, Subject, is_page_of
+from crawler.extraction.subject import TITLE, Subject, Task, is_page_of
 from crawler.extraction.teacher import Readings
 from crawler.extraction.wrapper import Wrapper
 from crawler.lookup.closeness import Closeness, closest_first
@@ -16,7 +16,7 @@ from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose, Step
 from crawler.lookup.miss_page import Answer, MissPage, caption_of
 from crawler.lookup.result_rule import ResultRule
 from crawler.lookup.titles import TitleCandidate, links_titled, worth_opening
-from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall, needs_browser
+from crawler.navigation.page_types.blocking_pages import needs_browser
 from crawler.navigation.page_types.kinds import PageKind, announces_results, kind_of
 from crawler.navigation.page_types.notices import is_not_found, says_no_results
 from crawler.navigation.pagination import next_link
@@ -86,15 +86,21 @@ class StepReader:
             redirected=_was_redirected(lookup, page, lookup.steps[0]),
         )
 
+    def has_key(self, task: Task, page: Page) -> bool:
+        """Return whether the page is about the task's code."""
+        return bool(task.code) and is_page_of(self.subject, task, page, self.readings_of(page))
+
+    def stop_at_wall(self, lookup: KeyLookup, failure: LookupFailure) -> None:
+        """End the look-up: its other steps would meet the same captcha or login."""
+        lookup.failure, lookup.met_wall = failure, True
+        lookup.steps.clear()
+
     def fail(self, lookup: KeyLookup, failure: LookupFailure, status: int | None) -> None:
         """Take the look-up's step, whose request brought no page."""
         step = lookup.steps.pop(0)
         recipe = lookup.recipe
         refused = step.purpose is Purpose.SEARCH and status is not None and status not in GONE
-        if failure.final:
-            lookup.failure = failure
-            lookup.steps.clear()
-        elif refused and recipe.needs_session and recipe.form_page and not lookup.renewed_token:
+        if refused and recipe.needs_session and recipe.form_page and not lookup.renewed_token:
             lookup.renewed_token = True
             lookup.steps[:0] = [Step(Purpose.FORM, recipe.form_page), step]
         elif status in GONE and step.purpose is Purpose.SEARCH:  # Some sites answer a miss so.
@@ -123,7 +129,7 @@ class StepReader:
             return self._fits(page) and not is_not_found(page)
         task = lookup.task
         if task.code:
-            return is_page_of(self.subject, task, page, self.readings_of(page))
+            return self.has_key(task, page)
         if not (item := self.subject.described(page)):
             return False
         if task.by_address:
@@ -147,7 +153,7 @@ class StepReader:
         return tuple(self.subject.spellings(lookup.task).values()) if lookup.task.code else ()
 
     def _read_answer(self, lookup: KeyLookup, page: Page, step: Step) -> bool:
-        if _is_blocked(lookup, page) or _must_repeat(lookup, page, step):
+        if _must_repeat(lookup, page, step):
             return False
         if lookup.passed_over_answer and step.purpose is Purpose.SEARCH:
             lookup.passed_over_answer = False
@@ -232,8 +238,6 @@ class StepReader:
         return steps
 
     def _note_dead_end(self, lookup: KeyLookup, page: Page, step: Step) -> None:
-        if _is_blocked(lookup, page):
-            return
         lookup.wants_browser |= needs_browser(page)
         answered, lookup.answered = lookup.answered, None
         if step.purpose is Purpose.LIKELY_RESULT and self.result_rule:
@@ -284,20 +288,6 @@ def _worth_a_request(lookup: KeyLookup, step: Step, links: list[Link]) -> list[L
     # Past the first page, only links that mention the query are worth a request.
     worst = Closeness.UNRELATED if step.purpose is Purpose.SEARCH else Closeness.CONTAINS_IT
     return closest_first(links, step.text, worst)
-
-
-def _is_blocked(lookup: KeyLookup, page: Page) -> bool:
-    if is_captcha(page):
-        lookup.failure = LookupFailure(Outcome.BLOCKED, "the site answered with a captcha")
-    elif is_login_wall(page):
-        lookup.failure = LookupFailure(
-            Outcome.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
-        )
-    else:
-        return False
-    lookup.met_blocking_page = True
-    lookup.steps.clear()
-    return True
 
 
 def _must_repeat(lookup: KeyLookup, page: Page, step: Step) -> bool:

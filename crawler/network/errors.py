@@ -35,8 +35,6 @@ _VERIFY_FAILED = "certificate verify failed"
 class RequestError(exceptions.IgnoreRequest):
     """A request gave no page. Scrapy logs no error for this class."""
 
-    final = False
-
     def __init__(self, outcome: Outcome, detail: str) -> None:
         super().__init__(outcome, detail)
         self.outcome = outcome
@@ -57,10 +55,8 @@ class FetchError(RequestError):
     is_gone = False
 
 
-class SiteGivenUpError(FetchError):
+class SiteGivenUpError(RequestError):
     """No more of the site's pages will be asked for. Only a site's whole crawl catches this."""
-
-    final = True
 
 
 class StatusError(FetchError):

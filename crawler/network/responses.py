@@ -19,7 +19,7 @@ from scrapy.utils.httpobj import urlparse_cached
 from crawler.components.compat import demote_warnings
 from crawler.network.errors import FetchError, NetworkFault, is_binary_type
 from crawler.outcomes import Outcome
-from crawler.store.records import FetchInfo
+from crawler.store.listings import FetchInfo
 
 _MENTIONS_REFRESH = re.compile(rb"refresh", re.I)
 

@@ -30,7 +30,7 @@ class Products:
     A task's key is `code_key` of a GTIN, a SKU or a part number, or is empty.
     """
 
-    name = PRODUCTS
+    name = label = PRODUCTS
     key_field = "gtin"
     code_fields: Sequence[str] = CODE_FIELDS
     hints: Sequence[str] = ("ean", "gtin", "upc", "sku", "isbn")
@@ -97,7 +97,7 @@ class Products:
 class Books(Products):
     """Products whose key is an ISBN-13, in a feed with a book's columns."""
 
-    name = BOOKS
+    label = BOOKS
     code_fields: Sequence[str] = ("isbn13",)
     hints: Sequence[str] = ("isbn", "ean")
 
@@ -114,9 +114,7 @@ class Books(Products):
 
 def subject_named(name: str) -> Subject:
     """Return the subject behind a name that the store knows."""
-    if name == PRODUCTS:
-        return Products()
-    return Books() if name == BOOKS else SampledItems(name.removeprefix("by-"))
+    return Products() if name == PRODUCTS else SampledItems(name.removeprefix("by-"))
 
 
 def _may_hold(html: str, key: str) -> bool:

@@ -10,6 +10,7 @@ SHORTEST, LONGEST = HOUR, 30 * DAY
 
 Pace = Literal["hourly", "daily", "static"]
 
+_SAME_VISIT = 0.0005  # seconds
 # Each visit leaves this much of the weight of those before it: changes come in bursts.
 _MEMORY = 0.87
 # Two changes in a row suggest that visits are too rare, so the quiet past fades faster.
@@ -53,6 +54,10 @@ class History(NamedTuple):
             return self.failed_at + min(self.interval, DAY)
         return self.failed_at if self.failures else self.visited_at + self.interval
 
+    @property
+    def last_tried_at(self) -> float:
+        return max(self.visited_at, self.failed_at)
+
     def urgency(self, now: float) -> float:
         """The days of staleness that a visit now is expected to remove.
 
@@ -84,6 +89,7 @@ def caught_up(history: History | None, fetched_at: float, digest: str) -> Histor
     """The history of a stored copy, counting a visit that another crawl has made since."""
     if history is None:
         return History(fetched_at, digest)
-    if fetched_at <= history.visited_at:
+    # A visit dated later than the stored copy had a wrong clock, and is forgotten.
+    if abs(fetched_at - history.visited_at) < _SAME_VISIT:
         return history
     return history.after_visit(fetched_at, digest, changed=digest != history.digest)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
-from crawler.documents.own_content import content_digest, own_text, steady
+from crawler.documents.own_content import content_digest, own_lines, own_text, steady
 from crawler.documents.page import Page
+from crawler.engine.absences import Absence, announced_absence
+from crawler.extraction.changes import Change, has_moved, text_change
 from crawler.extraction.repair import symptoms
 from crawler.extraction.wrapper import Wrapper
 from crawler.navigation.page_types.blocking_pages import is_blank
-from crawler.refresh.differences import Change, has_moved, text_change
-from crawler.refresh.verdict import Absence, Ending, announced_absence
-from crawler.refresh.withdrawals import was_taken_off
+from crawler.outcomes import Outcome
+from crawler.text.keys import as_key
 
 
 class Assessor(Protocol):
@@ -42,12 +44,12 @@ def copy_of(page: Page, url: str, rubric: Assessor | None, old: Copy | None) -> 
     if absence := announced_absence(page, url):
         return absence
     if is_blank(page) and not text:
-        return Absence(Ending.FAILED, "the page is empty")
+        return Absence(Outcome.FAILED, "the page is empty")
     if old and old.record and rubric and rubric.wrapper:
         lost = symptoms(rubric.wrapper, rubric.wrapper.read(page))
         values = filter(None, map(old.record.get, lost))
         if record is None or not all(was_taken_off(value, old.text, page) for value in values):
-            return Absence(Ending.FAILED, "its wrapper no longer fits: learn it and crawl again")
+            return Absence(Outcome.FAILED, "its wrapper no longer fits: learn it and crawl again")
     return Copy(page.title or page.heading, text, digest, score, record)
 
 
@@ -61,3 +63,16 @@ def page_changes(old: Copy, new: Copy, score_share: float) -> list[Change]:
     if old.digest != new.digest and (content := text_change(old.text, new.text)):
         changes.append(content)
     return changes
+
+
+_NUMBER = re.compile(r"\d+")
+
+
+def was_taken_off(value: Any, old_text: str, page: Page) -> bool:
+    """Whether a value that stood in the page's own text is gone, with no number in its place."""
+    parts = [as_key(str(part)) for part in (value if isinstance(value, list) else [value])]
+    lines = [line.text for line in own_lines(page)]
+    before, after = as_key(old_text), as_key(page.text)
+    numbers = {number for line in lines for number in _NUMBER.findall(steady(line))}
+    has_left = all(part in before and part not in after for part in parts)
+    return has_left and numbers <= set(_NUMBER.findall(old_text))

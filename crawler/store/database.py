@@ -79,7 +79,7 @@ class Store:
             self._name = self._engine.url.render_as_string() if url else f"in {folder}"
             with FileLock(folder / "store.lock"):
                 self._connection = self._engine.connect()
-                bring_up_to_date(self._connection)
+                bring_up_to_date(self._connection, folder)
         except OSError as error:
             raise StoreError(f"Cannot use the state folder {folder}: {error.strerror}.") from error
         except DBAPIError as error:
@@ -190,6 +190,14 @@ class Store:
 
     def read(self, statement: Executable, values: Values | None = None) -> Sequence[AnyRow]:
         return self.transact(lambda connection: connection.execute(statement, values).all())
+
+    def read_committed(self, statement: Executable, values: Values) -> Sequence[AnyRow]:
+        """Read without committing the batch, whose writes are therefore not seen."""
+        with suppress(DBAPIError):  # `read` waits out an outage, or explains the error.
+            if not self._connection.invalidated:
+                with self._connection.begin():
+                    return self._connection.execute(statement, values).all()
+        return self.read(statement, values)
 
     def scalar(self, statement: Executable, values: Values | None = None) -> Any:
         return self.transact(lambda connection: connection.scalar(statement, values))

@@ -16,14 +16,14 @@ from crawler.documents.page import Page
 from crawler.extraction.subject import Task
 from crawler.extraction.teacher import Example
 from crawler.store.database import Store
-from crawler.store.records import FetchInfo
-from crawler.store.tables.lookups import waiting
+from crawler.store.listings import FetchInfo
+from crawler.store.tables.runs import held_pages
 
 # The last pages to be held, by whichever site, stay parsed: a reading costs ten times a parse.
 _recent: deque[Page] = deque(maxlen=64)
 
 
-class MatchedPage(NamedTuple):
+class ItemPage(NamedTuple):
     """An item's page, with the task that led to it."""
 
     page: Page
@@ -36,7 +36,7 @@ class MatchedPage(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.task.key or self.page.url
+        return self.task.name or self.page.url
 
     @property
     def example(self) -> Example:
@@ -49,14 +49,16 @@ class HeldPages:
     def __init__(self, store: Store, run: int, site: str) -> None:
         self._store = store
         self._identity = {"run": run, "site": site}
-        self._here = (waiting.c.run == run, waiting.c.site == site)
-        self._upsert = store.upsert(waiting)
-        self._delete = waiting.delete().where(*self._here, waiting.c.key == bindparam("of_key"))
-        rows = self._store.read(select(waiting.c.key).where(*self._here))
+        self._here = (held_pages.c.run == run, held_pages.c.site == site)
+        self._upsert = store.upsert(held_pages)
+        self._delete = held_pages.delete().where(
+            *self._here, held_pages.c.key == bindparam("of_key")
+        )
+        rows = self._store.read(select(held_pages.c.key).where(*self._here))
         self._in_memory: WeakValueDictionary[str, Page] = WeakValueDictionary()
         self.names = {row.key for row in rows}
 
-    def add(self, match: MatchedPage) -> None:
+    def add(self, match: ItemPage) -> None:
         page, task, fetch = match
         html = zlib.compress(page.html.encode(errors="replace"), level=1)
         context = {"task": task.to_json(), "fetch": asdict(fetch)}
@@ -73,21 +75,23 @@ class HeldPages:
             with suppress(KeyError, ValueError):
                 _recent.remove(self._in_memory.pop(name))
 
-    def clear(self) -> None:
-        self._store.execute(waiting.delete().where(*self._here))
-        self.names.clear()
-
-    def named(self, names: Collection[str]) -> Iterator[MatchedPage]:
+    def named(self, names: Collection[str]) -> Iterator[ItemPage]:
         for name in sorted(names):
-            for row in self._store.read(select(waiting).where(*self._here, waiting.c.key == name)):
+            for row in self._store.read(
+                select(held_pages).where(*self._here, held_pages.c.key == name)
+            ):
                 page = self._in_memory.get(name) or Page(
                     row.url, zlib.decompress(row.html).decode()
                 )
                 task, fetch = Task(**row.context["task"]), FetchInfo(**row.context["fetch"])
-                yield MatchedPage(page, task, fetch)
+                yield ItemPage(page, task, fetch)
 
-    def __iter__(self) -> Iterator[MatchedPage]:
+    def __iter__(self) -> Iterator[ItemPage]:
         return self.named(self.names)
 
     def __len__(self) -> int:
         return len(self.names)
+
+
+def discard_held_pages(store: Store, run: int) -> None:
+    store.execute(held_pages.delete().filter_by(run=run))

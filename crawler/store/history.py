@@ -1,157 +1,347 @@
-"""The history of offers. Every record that is saved passes through here."""
+"""Writes each change of a listing with all that follows from it, in one transaction."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from decimal import Decimal
-from itertools import groupby, islice
-from typing import Any
+import secrets
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from crawler.extraction.changes import BACK, GONE, Change, field_changes, shown_fields
+from crawler.extraction.subject import is_title_key
 from crawler.extraction.teacher import UNCORRECTED, late_corrections
-from crawler.refresh.differences import BACK, GONE, Change, field_changes, shown_fields
-from crawler.store.changes import change_item, change_row
+from crawler.products.identity import Identity, Likeness, ReadFrom, catalogue_key, likeness
+from crawler.products.quotes import DELISTED, Quote, Stated, offer_of
+from crawler.store.changes import ChangeSubject, add_changes
 from crawler.store.database import Store
-from crawler.store.record_updates import OfferUpdate, RecordUpdate, Source, offer_columns
-from crawler.store.tables.freshness import changes
-from crawler.store.tables.lookups import records
-from crawler.store.tables.prices import observations
-from crawler.watches.offers import DELISTED, Quote, offer_of
-from crawler.watches.queries.standings import SiteWatches
+from crawler.store.listing_pages import ListingPages, PackedPage
+from crawler.store.tables.listings import listing_keys, listings, misses, observations
+from crawler.text.keys import as_key
 from crawler.wording import iso_time
 
 Row = dict[str, Any]
-
-_KEYS_PER_READ = 500
-_STORED = (
-    select(records)
-    .where(records.c.key.in_(bindparam("keys", expanding=True)))
-    .where(records.c.subject == bindparam("subject"), records.c.site == bindparam("site"))
-    .with_for_update()
+_UPDATES_PER_READ = 200
+LISTINGS_NAMED = (
+    select(listings, listing_keys.c.key.label("name"))
+    .join(listing_keys, listing_keys.c.listing == listings.c.id)
+    .where(listing_keys.c.key.in_(bindparam("keys", expanding=True)))
+    .where(listing_keys.c.site == bindparam("site"), listings.c.subject == bindparam("subject"))
+    .order_by(listings.c.gone.desc(), listing_keys.c.noted_at, listings.c.id)
 )
-_OBSERVE, _NOTE_CHANGE = observations.insert(), changes.insert()
+LISTINGS_WITH_IDS = select(listings).where(listings.c.id.in_(bindparam("ids", expanding=True)))
+
+
+_FORGET_MISSES = misses.delete().where(
+    misses.c.site == bindparam("site"),
+    misses.c.key.in_(
+        select(listing_keys.c.key).where(
+            listing_keys.c.listing.in_(bindparam("ids", expanding=True))
+        )
+    ),
+)
+
+
+class NewReading(NamedTuple):
+    """A record that was just read, of a listing that is yet to be told."""
+
+    record: Mapping[str, Any]
+    fetch: Mapping[str, Any]  # a FetchInfo's fields
+    identity: Identity
+    expected: str | None  # the listing whose address or key led to it
+    page: PackedPage | None
+    asked: str = ""  # the key that was looked up
+    start: str = ""  # the address of the catalogue that listed it
+    offers: Stated = None  # Without them the stored ones stay.
+    watch_only: bool = False  # Nothing but a watch has asked for it.
+
+
+class Confirmation(NamedTuple):
+    listing: str
+    at: float
+
+
+class Removal(NamedTuple):
+    listing: str
+    at: float
+    is_confirmed: bool
+
+
+class FailedVisit(NamedTuple):
+    listing: str
+    detail: str
+
+
+class Correction(NamedTuple):
+    listing: str
+    fields: Mapping[str, Any]
+
+
+ListingUpdate = NewReading | Confirmation | Removal | FailedVisit | Correction
+
+
+class OfferUpdate(NamedTuple):
+    """A listing's offer after an update, as the watches need it."""
+
+    listing: str
+    record: Mapping[str, Any]
+    offer: Quote
+    previous: Quote | None
+    at: float
+    keys: Sequence[str] = ()  # of the items that it may be
+    asked: str = ""  # the one of them that was looked up
+    start: str = ""  # the address of the catalogue that listed it
+    is_correction: bool = False
+    is_confirmed: bool = True
+
+
+OfferObserver = Callable[[Connection, Sequence[OfferUpdate]], None]
 
 
 class HistoryWriter:
-    """Writes a site's records with what follows from them, inside the batch's transaction.
+    """Writes a batch of one site's updates. One read serves the whole batch."""
 
-    One read serves the whole batch, and a record commits with its changes and alerts or not at all.
-    """
-
-    def __init__(self, store: Store, site: str, subject: str, run: int) -> None:
-        self._identity = {"site": site, "subject": subject}
+    def __init__(
+        self,
+        store: Store,
+        site: str,
+        subject: str,
+        run: int,
+        pages: ListingPages,
+        observer: OfferObserver | None,
+    ) -> None:
+        self._place = {"site": site, "subject": subject}
         self._run = run
-        self._upsert = store.upsert(records)
-        self._watches = SiteWatches(store, site)
+        self._pages = pages
+        self._observer = observer
+        self._save_listings, self._save_keys = store.upsert(listings), store.upsert(listing_keys)
 
-    def write(self, connection: Connection, updates: Sequence[RecordUpdate]) -> None:
-        # A correction rewrites an observation, which must be in the table by then.
-        for _, alike in groupby(updates, lambda update: update.source is Source.CORRECTION):
-            while portion := list(islice(alike, _KEYS_PER_READ)):
-                self._write(connection, portion)
+    def write(self, connection: Connection, updates: Sequence[ListingUpdate]) -> None:
+        for start in range(0, len(updates), _UPDATES_PER_READ):
+            portion = updates[start : start + _UPDATES_PER_READ]
+            batch = _Batch(connection, self._place, self._run)
+            batch.load(portion)
+            for update in portion:
+                batch.apply(update)
+            self._save(connection, batch)
 
-    def _write(self, connection: Connection, updates: Sequence[RecordUpdate]) -> None:
-        wanted = {**self._identity, "keys": [update.key for update in updates]}
-        stored = {row.key: row._asdict() for row in connection.execute(_STORED, wanted)}
-        saved: dict[str, Row] = {}
-        observed: list[Row] = []
-        changed: list[Row] = []
-        offers: list[OfferUpdate] = []
-        for update in _with_late_corrections(updates, stored):
-            key, _, _, at, source = update
-            old = saved.get(key) or stored.get(key)
-            if (new := self._updated(old, update)) is None:
-                if source is not Source.CORRECTION:
-                    offers.append(OfferUpdate(key, {}, DELISTED, None, at, source))
-                continue
-            saved[key] = new
-            if old and source in (Source.CRAWL, Source.SUSPECT):
-                changed += (self._change(new, change, at) for change in _changes(old, new))
-            if (offer := _offer_in(new)) is None:
-                continue
-            previous = old and _offer_in(old)
-            if offer != previous or source is not Source.CORRECTION:
-                offers.append(OfferUpdate(key, new["data"], offer, previous or None, at, source))
-            if offer != previous and source is Source.CORRECTION:
-                self._correct_last_observation(connection, key, offer)
-            elif offer != previous:
-                place = {**self._identity, "key": key, "url": new["url"]}
-                observed.append({**place, **offer_columns(offer), "seen_at": at})
-        writes = (self._upsert, [*saved.values()]), (_OBSERVE, observed), (_NOTE_CHANGE, changed)
-        for statement, rows in writes:
+    def _save(self, connection: Connection, batch: _Batch) -> None:
+        batch.save_observations()
+        for statement, rows in ((self._save_listings, batch.saved), (self._save_keys, batch.keys)):
             if rows:
-                connection.execute(statement, rows)
-        self._watches.judge(connection, offers)
-
-    def _updated(self, old: Row | None, update: RecordUpdate) -> Row | None:
-        """The row of `records` after the update."""
-        if update.data is None:
-            return old and old | {"gone": True}
-        if update.source is Source.CORRECTION:
-            corrected = {**old["data"], **update.data} if old else {}
-            if not corrected.get(UNCORRECTED):
-                corrected.pop(UNCORRECTED, None)
-            # The search index takes a row's time for its version.
-            return old and old | {"data": corrected, "fetched_at": old["fetched_at"] + 0.001}
-        data = update.data
-        if old:  # A shorter list does not erase the columns of the user's full one.
-            lacking = (name for name in old["data"] if name not in data)
-            data = {**data, **{n: old["data"][n] for n in lacking if n.startswith("input_")}}
-        place = {**self._identity, "key": update.key, "url": data["url"]}
-        kept = (
-            {"size": old["size"], "offers": old["offers"]} if old else {"size": 0, "offers": None}
-        )
-        return {**place, **kept, "data": data, **update.columns, "gone": False}
-
-    def _change(self, row: Row, change: Change, at: float) -> Row:
-        item = change_item(change, row["url"], row["site"], row["key"], row["data"], at)
-        return change_row(self._run, item, at)
-
-    def _correct_last_observation(self, connection: Connection, key: str, offer: Quote) -> None:
-        last = select(func.max(observations.c.id)).filter_by(key=key, **self._identity)
-        correction = observations.update().where(observations.c.id == last.scalar_subquery())
-        connection.execute(correction.values(offer_columns(offer)))
+                connection.execute(statement, list(rows.values()))
+        if batch.seen:
+            connection.execute(_FORGET_MISSES, {"site": self._place["site"], "ids": batch.seen})
+        self._pages.replace(connection, batch.pages)
+        if self._observer and batch.offers:
+            self._observer(connection, batch.offers)
 
 
-def _with_late_corrections(
-    updates: Sequence[RecordUpdate], stored: Mapping[str, Row]
-) -> Iterator[RecordUpdate]:
-    """Put a correction before the first new reading of each record that awaits one."""
-    awaiting = {key: row["data"] for key, row in stored.items() if UNCORRECTED in row["data"]}
-    for update in updates:
-        key, data, _, _, source = update
-        if key in awaiting and data and UNCORRECTED not in data and source is not Source.CORRECTION:
-            fields = late_corrections(awaiting.pop(key), data)
-            yield RecordUpdate(key, fields, {}, 0, Source.CORRECTION)
-        yield update
+class _Batch:
+    """Owns the listings that some updates concern, and the rows that those updates give."""
+
+    def __init__(self, connection: Connection, place: Mapping[str, str], run: int) -> None:
+        self._connection = connection
+        self._place = place
+        self._run = run
+        self._rows: dict[str, Row] = {}
+        self._named: dict[str, dict[str, None]] = defaultdict(dict)  # ids by key, the latest last
+        self._observed: list[Row] = []
+        self.saved: dict[str, Row] = {}
+        self.keys: dict[tuple[str, str], Row] = {}
+        self.seen: list[str] = []
+        self.pages: dict[str, PackedPage | None] = {}
+        self.offers: list[OfferUpdate] = []
+
+    def load(self, updates: Sequence[ListingUpdate]) -> None:
+        ids, keys = set(), set()
+        for update in updates:
+            if isinstance(update, NewReading):
+                keys.update(update.identity.index_keys)
+                ids.add(update.expected)
+            else:
+                ids.add(update.listing)
+        if keys:
+            named = LISTINGS_NAMED.with_for_update(of=listings)
+            for found in self._connection.execute(named, {**self._place, "keys": list(keys)}):
+                self._rows[found.id] = row = found._asdict()
+                self._named[row.pop("name")][found.id] = None
+        if unread := list(ids - self._rows.keys() - {None}):
+            rows = self._connection.execute(LISTINGS_WITH_IDS.with_for_update(), {"ids": unread})
+            self._rows |= {row.id: row._asdict() for row in rows}
+
+    def apply(self, update: ListingUpdate) -> None:
+        if isinstance(update, NewReading):
+            self._read(update)
+            return
+        if (old := self._rows.get(update.listing)) is None:
+            return
+        if isinstance(update, Correction):
+            self._correct(old, update.fields)
+        elif isinstance(update, FailedVisit):
+            self._keep(old | {"failure": update.detail})
+        elif isinstance(update, Removal):
+            self._visit(old, old | {"gone": True}, update.at, is_confirmed=update.is_confirmed)
+        else:
+            data = old["data"] | {"fetched_at": iso_time(update.at)}
+            self._visit(old, old | {"data": data, "fetched_at": update.at}, update.at)
+
+    def save_observations(self) -> None:
+        if self._observed:
+            self._connection.execute(observations.insert(), self._observed)
+            self._observed = []
+
+    def _read(self, reading: NewReading) -> None:
+        identity, at = reading.identity, reading.fetch["fetched_at"]
+        old = self._same_listing(reading)
+        if old and identity.source is ReadFrom.LIST and not self._takes_card(old, reading):
+            self._name(old["id"], reading, at)
+            return
+        if old and UNCORRECTED in old["data"] and UNCORRECTED not in reading.record:
+            old = self._correct(old, late_corrections(old["data"], reading.record))
+        new = self._with_reading(old, reading) if old else self._new_listing(reading)
+        self._name(new["id"], reading, at)
+        self.pages[new["id"]] = reading.page
+        keys = [key for key in (reading.asked, *identity.codes) if key]
+        self._visit(old, new, at, keys=keys, asked=reading.asked, start=reading.start)
+
+    def _same_listing(self, reading: NewReading) -> Row | None:
+        """Return the stored listing that the reading is of. One with its very codes comes first."""
+        new = reading.identity
+        named = (one for key in new.index_keys for one in reversed(self._named.get(key, {})))
+        same = []
+        for listing in dict.fromkeys([reading.expected, *named]):
+            if row := self._rows.get(listing or ""):
+                old = Identity.of(self._place["subject"], row["data"], row["source"])
+                is_expected = listing == reading.expected or (row["gone"] and bool(new.codes))
+                if likeness(old, new, is_expected=is_expected) is Likeness.SAME:
+                    same.append((row, old.codes == new.codes, old.page == new.page))
+        return max(same, key=lambda found: found[1:])[0] if same else None
+
+    def _takes_card(self, old: Row, card: NewReading) -> bool:
+        """What a card shows never takes the place of a fuller record, or of a corrected one."""
+        return old["source"] == ReadFrom.LIST and UNCORRECTED not in card.record
+
+    def _new_listing(self, reading: NewReading) -> Row:
+        at = reading.fetch["fetched_at"]
+        return {
+            **self._place,
+            **_read_columns(reading),
+            "id": secrets.token_hex(8),
+            "key": _key_of(reading),
+            "data": reading.record,
+            "offers": reading.offers or None,
+            "first_seen_at": at,
+            "changed_at": 0,
+            "watch_only": reading.watch_only,
+        }
+
+    def _with_reading(self, old: Row, reading: NewReading) -> Row:
+        # A shorter list does not erase the columns of the user's full one.
+        own_columns = {
+            name: value
+            for name, value in old["data"].items()
+            if name.startswith("input_") and name not in reading.record
+        }
+        before = Identity.of(self._place["subject"], old["data"], old["source"])
+        was_address = old["key"] == before.page
+        was_code = old["key"] in before.codes and bool(reading.identity.codes)
+        is_outdated = was_address or (was_code and old["key"] not in reading.identity.codes)
+        return {
+            **old,
+            **_read_columns(reading),
+            "key": _key_of(reading) if is_outdated else old["key"],
+            "data": {**reading.record, **own_columns},
+            "size": reading.fetch["size"] or old["size"],
+            "offers": old["offers"] if reading.offers is None else reading.offers or None,
+            "watch_only": old["watch_only"] and reading.watch_only,
+        }
+
+    def _name(self, listing: str, reading: NewReading, at: float) -> None:
+        """Note the keys that lead to the listing."""
+        new = [key for key in reading.identity.index_keys if listing not in self._named[key]]
+        for key in new:
+            self._named[key][listing] = None
+        for key in filter(
+            None, (*new, reading.asked, reading.start and catalogue_key(reading.start))
+        ):
+            row = {"key": key, "site": self._place["site"], "listing": listing, "noted_at": at}
+            self.keys[key, listing] = row
+
+    def _visit(self, old: Row | None, new: Row, at: float, **facts: Any) -> None:
+        """Keep what a visit has made of the listing, with its changes and its observation."""
+        new |= {"checked_at": at, "failure": None}
+        if old and (found := listing_changes(old, new)):
+            new["changed_at"] = at
+            about = ChangeSubject(new["url"], new["site"], new["key"], new["data"], new["id"])
+            add_changes(self._connection, self._run, found, about, old["checked_at"], at)
+        self._keep(new)
+        if not new["gone"]:
+            self.seen.append(new["id"])
+        if offer := _offer_in(new):
+            previous = _offer_in(old) if old else None
+            self.offers.append(OfferUpdate(new["id"], new["data"], offer, previous, at, **facts))
+            if offer != previous:
+                place = {"listing": new["id"], "url": new["url"], "seen_at": at}
+                self._observed.append(place | offer_columns(offer))
+
+    def _correct(self, old: Row, fields: Mapping[str, Any]) -> Row:
+        data = {**old["data"], **fields}
+        if not data.get(UNCORRECTED):
+            data.pop(UNCORRECTED, None)
+        # The search index takes a row's time for its version.
+        new = self._keep(old | {"data": data, "fetched_at": old["fetched_at"] + 0.001})
+        offer, previous = _offer_in(new), _offer_in(old)
+        if offer and offer != previous:
+            self.save_observations()
+            last = select(func.max(observations.c.id)).filter_by(listing=new["id"])
+            update = observations.update().where(observations.c.id == last.scalar_subquery())
+            self._connection.execute(update.values(offer_columns(offer)))
+            self.offers.append(OfferUpdate(new["id"], data, offer, previous, 0, is_correction=True))
+        return new
+
+    def _keep(self, row: Row) -> Row:
+        self._rows[row["id"]] = self.saved[row["id"]] = row
+        return row
+
+
+def listing_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Change]:
+    """Return what differs between two states of a listing: its `data`, `source` and `gone`."""
+    if new["gone"]:
+        return [] if old["gone"] else [GONE]
+    # A field that the old record did not have says that we read more, not that the page changed.
+    compared = old["data"].keys()
+    if ReadFrom.LIST in (old["source"], new["source"]) and old["source"] != new["source"]:
+        compared &= {"price", "currency"}
+    elif old["source"] != new["source"]:  # A page words a description otherwise than JSON does.
+        compared &= {"price", "list_price", "currency", "availability"}
+    fields = {name: one for name, one in shown_fields(new["data"]).items() if name in compared}
+    found = field_changes(old["data"], fields)
+    return [BACK, *found] if old["gone"] else found
+
+
+def offer_columns(offer: Quote) -> dict[str, str | None]:
+    price, currency, availability = offer
+    text = None if price is None else f"{price:f}"
+    return {"price": text, "currency": currency, "availability": availability}
+
+
+def _read_columns(reading: NewReading) -> Row:
+    source = reading.identity.source.value
+    return {**reading.fetch, "url": reading.record["url"], "source": source, "gone": False}
+
+
+def _key_of(reading: NewReading) -> str:
+    """Return what exports call the listing: the key that found it, unless a code says more."""
+    identity, asked = reading.identity, reading.asked
+    if asked and not (is_title_key(asked) and identity.gtin):
+        return asked
+    if not identity.is_product:
+        return as_key(identity.title) or identity.page
+    return next(iter(identity.codes), identity.page)
 
 
 def _offer_in(row: Mapping[str, Any]) -> Quote | None:
     offer = offer_of(row["data"])
     return DELISTED if offer and row["gone"] else offer
-
-
-def _changes(old: Row, new: Row) -> list[Change]:
-    if new["gone"]:
-        return [] if old["gone"] else [GONE]
-    # A field that the old record did not have says that we read more, not that the page changed.
-    fields = {name: one for name, one in shown_fields(new["data"]).items() if name in old["data"]}
-    return [BACK] * old["gone"] + field_changes(old["data"], fields)
-
-
-def history(store: Store, keys: Collection[str] | None = None) -> Iterator[dict[str, Any]]:
-    """The observations of these items, or of all, at every shop. Oldest first."""
-    query = select(observations).order_by(observations.c.id)
-    if keys is not None:
-        query = query.where(observations.c.key.in_(keys))
-    for _, key, _, site, url, price, currency, availability, seen_at in store.stream(query):
-        yield {
-            "key": key,
-            "site": site,
-            "url": url,
-            "price": price and Decimal(price),
-            "currency": currency,
-            "availability": availability,
-            "seen_at": iso_time(seen_at),
-        }

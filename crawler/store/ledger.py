@@ -1,47 +1,43 @@
-"""The ledger: one outcome for each input line and site."""
+"""The ledger of a look-up: its input lines, and each one's outcome on each site."""
 
 from __future__ import annotations
 
+import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Row,
-    Select,
-    and_,
-    bindparam,
-    func,
-    literal,
-    select,
-)
+from sqlalchemy import JSON, ColumnElement, Connection, Select, and_, func, literal, select
 
 from crawler.documents.urls import site_of
-from crawler.extraction.subject import Seed, is_address
-from crawler.outcomes import FAILURES, OPEN, Outcome
-from crawler.store.database import Store
-from crawler.store.tables.lookups import inputs, records, tasks
+from crawler.extraction.subject import KEYS, Seed, is_address
+from crawler.outcomes import FAILURES, MISSES, OPEN, Outcome
+from crawler.store.database import AnyRow, Store
+from crawler.store.tables.listings import listing_keys, listings, misses
+from crawler.store.tables.runs import inputs, work_items
+from crawler.store.work import WorkQueue
 
+KEY = "key"  # the kind of a look-up's work items
 _ROWS_PER_INSERT = 5000
-
-
-_SETTLE = tasks.update().where(
-    tasks.c.run == bindparam("of_run"),
-    tasks.c.site == bindparam("of_site"),
-    tasks.c.key == bindparam("of_key"),
-    tasks.c.outcome != Outcome.FOUND.value,  # A repeated request cannot undo a record.
+_KEYS_PER_COMMIT = 2000
+ITS_WORK = and_(
+    work_items.c.run == inputs.c.run, work_items.c.queue == KEYS, work_items.c.key == inputs.c.key
 )
-_LEDGER = inputs.join(tasks, and_(tasks.c.run == inputs.c.run, tasks.c.key == inputs.c.key))
 
 
 class Ledger:
-    """Owns the inputs of one run, and the outcome of each on each site."""
+    """Owns the inputs of one run. Each distinct key is a work item on each site."""
 
     def __init__(self, store: Store, run: int) -> None:
         self._store = store
         self._run = run
+        self._ours = (work_items.c.run == run, work_items.c.queue == KEYS)
+        self._pending = {"run": run, "queue": KEYS, "kind": KEY, "url": "", "rank": 0}
+        self._pending |= {"outcome": Outcome.PENDING.value, "detail": ""}
+
+    def queue(self, site: str) -> WorkQueue:
+        return WorkQueue(self._store, self._run, site, KEYS)
 
     def fill(self, seeds: Sequence[Seed], sites: Sequence[str]) -> None:
         """Enter every input for every site, in one transaction, unless that has been done."""
@@ -55,41 +51,57 @@ class Ledger:
             for start in range(0, len(seeds), _ROWS_PER_INSERT):
                 portion = enumerate(seeds[start : start + _ROWS_PER_INSERT], start)
                 connection.execute(insert, [self._input_row(*entry) for entry in portion])
-            add_tasks = self._store.insert(tasks).on_conflict_do_nothing()
+            add = self._store.insert(work_items).on_conflict_do_nothing()
             # An address is asked of its own site alone.
-            own = [
-                {"run": self._run, "key": key, "site": site_of(key), "position": position}
-                for key, position in addresses.items()
-            ]
-            if own:
-                connection.execute(add_tasks.values(outcome=Outcome.PENDING, detail=""), own)
+            if own := [self._work_row(site_of(url), url, at) for url, at in addresses.items()]:
+                connection.execute(add, own)
             for site in sites:
-                connection.execute(add_tasks.from_select(tasks.c.keys(), self._first_inputs(site)))
-            invalid = tasks.update().where(tasks.c.run == self._run, tasks.c.key == "")
+                firsts = self._first_inputs(site)
+                connection.execute(add.from_select(firsts.selected_columns.keys(), firsts))
+            invalid = work_items.update().where(*self._ours, work_items.c.key == "")
             connection.execute(invalid.values(outcome=Outcome.INVALID))
 
-        if not self._store.read(select(tasks.c.run).where(tasks.c.run == self._run).limit(1)):
+        if not self._store.read(select(work_items.c.run).where(*self._ours).limit(1)):
             self._store.transact(fill)
 
+    def open_only(self, wanted: Mapping[str, Sequence[Seed]]) -> None:
+        """Make these inputs, by site, those sites' only open keys, for one watch of a refresh."""
+
+        def fill(connection: Connection) -> None:
+            # What a killed run left open may be another watch's, with another kind of key.
+            ours = work_items.delete().where(*self._ours, work_items.c.site.in_(wanted))
+            connection.execute(ours.where(work_items.c.outcome.in_(OPEN)))
+            known = select(*inputs.c["key", "position"]).filter_by(run=self._run)
+            positions = {row.key: row.position for row in connection.execute(known)}
+            new, rows = [], []
+            for site, seeds in wanted.items():
+                for key, seed in {seed.key or "": seed for seed in seeds}.items():
+                    if key not in positions:
+                        positions[key] = len(positions)
+                        new.append(self._input_row(positions[key], seed))
+                    rows.append(self._work_row(site, key, positions[key]))
+            if new:
+                connection.execute(inputs.insert(), new)
+            connection.execute(self._store.upsert(work_items), rows)
+
+        self._store.transact(fill)
+
     def pending(
-        self, site: str, subject: str, *, after: int = -1, limit: int, keys: Collection[str] = ()
-    ) -> Sequence[Row[Any]]:
-        """Pending tasks past a position, each with its input and its stored record, if any."""
-        its_input = and_(inputs.c.run == tasks.c.run, inputs.c.position == tasks.c.position)
-        its_record = and_(
-            records.c.key == tasks.c.key, records.c.subject == subject, records.c.site == site
-        )
+        self, site: str, *, after: int = -1, limit: int, keys: Collection[str] = ()
+    ) -> Sequence[AnyRow]:
+        """Return the first input of each pending key past a position."""
+        its_input = and_(inputs.c.run == self._run, inputs.c.position == work_items.c.position)
         query = (
-            select(inputs, records.c.data.label("stored"), records.c.gone)
-            .select_from(tasks.join(inputs, its_input).outerjoin(records, its_record))
-            .where(self._of(site, [Outcome.PENDING]), tasks.c.position > after)
-            .order_by(tasks.c.position)
+            select(inputs)
+            .select_from(work_items.join(inputs, its_input))
+            .where(*self._of(site, [Outcome.PENDING]), work_items.c.position > after)
+            .order_by(work_items.c.position)
             .limit(limit)
         )
-        return self._store.read(query.where(tasks.c.key.in_(keys)) if keys else query)
+        return self._store.read(query.where(work_items.c.key.in_(keys)) if keys else query)
 
-    def repeats(self, keys: Collection[str]) -> defaultdict[str, list[Row[Any]]]:
-        """The `query` and `columns` of each line, for those of the keys that have several."""
+    def repeats(self, keys: Collection[str]) -> defaultdict[str, list[AnyRow]]:
+        """Return the `query` and `columns` of each line, for the keys that have several."""
         ours = (inputs.c.run == self._run, inputs.c.key.in_(keys))
         several = select(inputs.c.key).where(*ours).group_by(inputs.c.key).having(func.count() > 1)
         query = select(*inputs.c["key", "query", "columns"]).where(
@@ -100,65 +112,84 @@ class Ledger:
             lines[row.key].append(row)
         return lines
 
-    def settle(self, site: str, key: str, outcome: str, detail: str = "") -> None:
-        task = {"of_run": self._run, "of_site": site, "of_key": key}
-        self._store.write(_SETTLE, {**task, "outcome": str(outcome), "detail": detail})
-
-    def move(self, site: str, outcomes: Collection[Outcome], to: str, detail: str = "") -> int:
-        """Give all of a site's tasks with one of these outcomes another."""
-        update = tasks.update().where(self._of(site, outcomes))
-        return self._store.execute(update.values(outcome=str(to), detail=detail))
-
     def carry_over(self, earlier_run: int) -> None:
         """Take over what an earlier run of the job settled, so that only its failures remain."""
-        settled = select(tasks).where(
-            tasks.c.run == earlier_run, tasks.c.outcome.not_in([*FAILURES, *OPEN])
-        )
-        for task in self._store.stream(settled):
-            self.settle(task.site, task.key, task.outcome, task.detail)
+        settled = select(work_items).filter_by(run=earlier_run, queue=KEYS)
+        queue_of = cache(self.queue)
+        for row in self._store.stream(settled.where(work_items.c.outcome.not_in(FAILURES + OPEN))):
+            queue_of(row.site).settle(row.key, row.outcome, row.detail)
 
-    def counts(self) -> dict[str, Counter[str]]:
-        """How many input lines have each outcome, by site."""
-        query = select(tasks.c.site, tasks.c.outcome, func.count().label("lines")).select_from(
-            _LEDGER
-        )
-        query = query.where(inputs.c.run == self._run).group_by(tasks.c.site, tasks.c.outcome)
-        counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for row in self._store.read(query):
-            counts[row.site][row.outcome] = row.lines
+    def keep_misses(self, site: str, *, is_retry: bool) -> list[str]:
+        """Keep the outcomes of a site whose look-up has ended, and return the keys that it lacks.
+
+        Until then a miss may be withdrawn, if the search turns out to have been broken.
+        """
+        query = select(*work_items.c["key", "outcome", "detail"])
+        query = query.where(*self._of(site, MISSES + FAILURES))
+        if is_retry:  # Its ledger also has an earlier run's misses, which are no news.
+            failed = select(misses.c.key).where(misses.c.outcome.in_(FAILURES))
+            query = query.where(work_items.c.key.in_(failed.filter_by(site=site)))
+        rows, upsert = self._store.read(query), self._store.upsert(misses)
+        asked = {"site": site, "asked_at": time.time()}
+        for start in range(0, len(rows), _KEYS_PER_COMMIT):
+            portion = rows[start : start + _KEYS_PER_COMMIT]
+            self._store.write(upsert, *(row._asdict() | asked for row in portion))
+            self._store.flush()
+        return [row.key for row in rows if row.outcome in MISSES]
+
+    def counts(self) -> dict[str, Counter[Outcome]]:
+        """Return how many input lines have each outcome, by site."""
+        by = work_items.c["site", "outcome"]
+        query = select(*by, func.count()).select_from(inputs.join(work_items, ITS_WORK))
+        counts: dict[str, Counter[Outcome]] = defaultdict(Counter)
+        for site, outcome, lines in self._store.read(
+            query.where(inputs.c.run == self._run).group_by(*by)
+        ):
+            counts[site][Outcome(outcome)] = lines
         return dict(counts)
 
-    def task_count(self, site: str, outcomes: Collection[Outcome]) -> int:
-        return int(self._store.scalar(select(func.count()).where(self._of(site, outcomes))))
-
-    def has_stored(self, site: str, subject: str, outcomes: Collection[Outcome]) -> bool:
-        """Whether a key with one of these outcomes has a record from an earlier run."""
-        its_record = select(records.c.key).filter_by(site=site, subject=subject, gone=False)
-        query = select(tasks.c.key).where(self._of(site, outcomes), tasks.c.key.in_(its_record))
+    def has_open_listing(self, site: str) -> bool:
+        """Return whether a key that is still open has a listing from an earlier run."""
+        known = select(listing_keys.c.key).filter_by(site=site)
+        known = known.join(listings, listings.c.id == listing_keys.c.listing)
+        query = select(work_items.c.key).where(
+            *self._of(site, OPEN), work_items.c.key.in_(known.where(~listings.c.gone))
+        )
         return bool(self._store.read(query.limit(1)))
 
-    def commonest_failure(self, site: str) -> str | None:
-        query = select(tasks.c.detail).where(self._of(site, FAILURES)).group_by(tasks.c.detail)
-        detail: str | None = self._store.scalar(query.order_by(func.count().desc()).limit(1))
-        return detail
-
     def outcomes(self) -> Iterator[dict[str, Any]]:
-        query = select(inputs.c.query, inputs.c.note, tasks.c.site, tasks.c.outcome, tasks.c.detail)
-        query = query.select_from(_LEDGER).where(inputs.c.run == self._run)
-        for row in self._store.stream(query.order_by(inputs.c.position, tasks.c.site)):
+        query = select(*inputs.c["query", "note"], *work_items.c["site", "outcome", "detail"])
+        query = query.select_from(inputs.join(work_items, ITS_WORK)).where(
+            inputs.c.run == self._run
+        )
+        for row in self._store.stream(query.order_by(inputs.c.position, work_items.c.site)):
             detail = "; ".join(filter(None, (row.detail, row.note)))
             yield {"query": row.query, "site": row.site, "outcome": row.outcome, "detail": detail}
 
-    def _of(self, site: str, outcomes: Collection[Outcome]) -> ColumnElement[bool]:
-        return and_(tasks.c.run == self._run, tasks.c.site == site, tasks.c.outcome.in_(outcomes))
+    def _of(self, site: str, outcomes: Collection[Outcome]) -> list[ColumnElement[bool]]:
+        own = work_items.c
+        return [
+            *self._ours,
+            own.site == site,
+            own.kind == KEY,
+            own.outcome.in_(outcomes),
+            own.rank == 0,
+        ]
 
     def _first_inputs(self, site: str) -> Select[*tuple[Any, ...]]:
-        first = func.min(inputs.c.position)
-        columns = (literal(self._run), inputs.c.key, literal(site), first)
-        query = select(*columns, literal(Outcome.PENDING.value), literal(""))
-        return query.where(inputs.c.run == self._run, ~inputs.c.key.contains("://")).group_by(
-            inputs.c.key
+        same = (literal(value).label(name) for name, value in self._pending.items())
+        query = select(
+            *same,
+            literal(site).label("site"),
+            literal({}, JSON).label("data"),
+            inputs.c.key,
+            func.min(inputs.c.position).label("position"),
         )
+        keys = query.where(inputs.c.run == self._run, ~inputs.c.key.contains("://"))
+        return keys.group_by(inputs.c.key)
+
+    def _work_row(self, site: str, key: str, position: int) -> dict[str, Any]:
+        return {**self._pending, "site": site, "key": key, "position": position, "data": {}}
 
     def _input_row(self, position: int, seed: Seed) -> dict[str, Any]:
         return {

@@ -8,17 +8,16 @@ from sqlalchemy import Connection, func, select
 
 from crawler.store.database import Store
 from crawler.store.tables import all_tables
-from crawler.store.tables.freshness import changes
-from crawler.store.tables.pages import pages, rubrics
-from crawler.store.tables.prices import alerts, observations
+from crawler.store.tables.listings import observations
+from crawler.store.tables.pages import changes, pages, rubrics
 from crawler.store.tables.runs import runs
+from crawler.store.tables.watches import alerts
 
 # What a run needed for itself. Elsewhere a `run` column only says where current data came from.
 TABLES_OF_A_RUN = (
-    *("items", "inputs", "tasks", "waiting", "revisits"),
-    *("frontier", "sightings", "originals", "buckets"),
-    *("candidates", "site_links", "link_lessons"),
-    *("surveys", "shop_addresses"),
+    *("items", "inputs", "work_items", "held_pages", "catalogue_states"),
+    *("frontier", "url_digests", "originals", "buckets"),
+    *("candidates", "site_links", "link_rewards"),
 )
 
 
@@ -41,7 +40,7 @@ def prune(store: Store, before: float) -> tuple[int, int]:
     in_use = select(pages.c.run).union(select(runs.c.id))
     store.execute(rubrics.delete().where(rubrics.c.run.not_in(in_use)))
     store.execute(alerts.delete().where(alerts.c.seen_at < before, ~alerts.c.waiting))
-    last = select(func.max(observations.c.id)).group_by(*observations.c["key", "site", "subject"])
+    last = select(func.max(observations.c.id)).group_by(observations.c.listing)
     past = observations.c.seen_at < before, observations.c.id.not_in(last)
     store.execute(observations.delete().where(*past))
     going_on = select(runs.c.id).where(runs.c.state == "unfinished")

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-from sqlalchemy import select
+from sqlalchemy import or_, select
 
-from crawler.documents.urls import address_key, site_of
+from crawler.documents.urls import site_of
 from crawler.errors import InputError
-from crawler.products.fields import CODE_FIELDS
-from crawler.store.database import AnyRow, Store
-from crawler.store.record_pages import HAS_PAGE
-from crawler.store.tables.lookups import records
-from crawler.store.tables.sites import documents
+from crawler.products.identity import page_key
+from crawler.store.database import Store
+from crawler.store.listing_pages import HAS_PAGE
+from crawler.store.tables.listings import listing_keys, listings
+from crawler.store.tables.shops import documents
 from crawler.text.keys import as_key
 from crawler.text.product_keys import code_key
 
@@ -22,7 +22,7 @@ _SITES_NAMED = 10
 
 def site_named(store: Store, text: str) -> str:
     """Return the site of which the text is the name or an address."""
-    sites = [row.site for row in store.read(select(records.c.site).distinct())]
+    sites = [row.site for row in store.read(select(listings.c.site).distinct())]
     site = site_of(text.strip() if "://" in text else f"http://{text.strip()}")
     if site in sites:
         return site
@@ -38,22 +38,15 @@ def wrapped_subjects(store: Store, site: str) -> list[str]:
     return [name.removesuffix("-wrapper") for name in names if name.endswith("-wrapper")]
 
 
-def records_named(store: Store, site: str, text: str) -> Mapping[str, str]:
-    """Return, by subject, the key of the site's record that has this key, code or address."""
-    query = select(*records.c["subject", "key", "url"], HAS_PAGE.label("has_page"))
-    query = query.where(records.c.site == site)
-    spellings = [text, as_key(text), code_key(text)]
-    found = list(store.read(query.where(records.c.key.in_(spellings))))
-    if not any(row.has_page for row in found):
-        names = {address_key(text.strip()), code_key(text)} - {""}
-        rows = store.stream(query.add_columns(records.c.data).order_by(records.c.key))
-        found += [row for row in rows if not names.isdisjoint(_other_names(row))]
-    if not found:
+def listings_named(store: Store, site: str, text: str) -> Mapping[str, str]:
+    """Return, by subject, the id of the site's listing that has this id, key, code or address."""
+    spellings = [text, as_key(text), code_key(text), page_key(text.strip())]
+    named = select(listing_keys.c.listing).where(listing_keys.c.key.in_(spellings))
+    query = select(*listings.c["subject", "id"]).where(
+        listings.c.site == site,
+        or_(listings.c.id == text, listings.c.key.in_(spellings), listings.c.id.in_(named)),
+    )
+    best_last = (HAS_PAGE, listings.c.key.in_(spellings), ~listings.c.gone, listings.c.key.desc())
+    if not (found := store.read(query.order_by(*best_last))):
         raise InputError(f"{site} has no record with the key or address {text[:200]!r}.")
-    found.sort(key=lambda row: not row.has_page)
-    return {row.subject: row.key for row in reversed(found)}
-
-
-def _other_names(row: AnyRow) -> list[str]:
-    codes = filter(None, map(row.data.get, CODE_FIELDS))
-    return [address_key(row.url), *(code_key(str(code)) for code in codes)]
+    return {row.subject: row.id for row in found}

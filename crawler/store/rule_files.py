@@ -14,9 +14,10 @@ from typing import Any, Generic, TypeVar
 from sqlalchemy import Row, select
 
 from crawler.errors import InputError
+from crawler.extraction.subject import BOOKS, PRODUCTS
 from crawler.files import replacing
 from crawler.store.database import Store, StoreError
-from crawler.store.tables.sites import documents
+from crawler.store.tables.shops import documents
 
 T = TypeVar("T")
 
@@ -30,28 +31,49 @@ class Version(Generic[T]):
 
 
 class RuleFile(Generic[T]):
-    """`parse` turns the JSON into its object, or raises InputError."""
+    """`parse` turns the JSON into its object, or raises InputError.
 
-    def __init__(self, store: Store, site: str, name: str, parse: Callable[[Any], T]) -> None:
+    A shop has one wrapper and one search for its products, books among them. Each crawl mirrors
+    them under its own `label`, and an edit to either file wins.
+    """
+
+    def __init__(
+        self, store: Store, site: str, name: str, parse: Callable[[Any], T], label: str = ""
+    ) -> None:
         self._store = store
         self._identity = {"site": site, "name": name}
         self._parse = parse
-        self.path = store.folder / "sites" / _file_name(site) / f"{_file_name(name)}.json"
+        subject, _, kind = name.partition("-")
+        is_shared = subject == PRODUCTS and not kind.startswith("api")
+        labels = (PRODUCTS, BOOKS) if is_shared else (subject,)
+        folder = store.folder / "sites" / file_name(site)
+        self._paths = {one: folder / f"{file_name(f'{one}-{kind}')}.json" for one in labels}
+        self._label = label if label in labels else ""
+        self._last_label = subject
+
+    @property
+    def path(self) -> Path:
+        """The file to name to the user."""
+        existing = (label for label, path in self._paths.items() if path.exists())
+        return self._paths[self._label or next(existing, self._last_label)]
 
     def load(self) -> Version[T] | None:
         """The version in force. An edit to the file wins, and is taken into the store."""
-        # The file first: another process saves to the store first, so its file is never an edit.
-        content = self._read_file() if (has_file := self.path.exists()) else None
+        # The files first: another process saves to the store first, so its file is never an edit.
+        files = {path: _read_json(path) for path in self._mirrors() if path.exists()}
         versions = self._versions()
-        if has_file and self._is_edit(content, versions):
-            value = self._parsed(content)
-            origin = versions[0].origin if versions else {}
-            return Version(value, True, origin, self._insert(content, origin, edited=True))
+        origin = versions[0].origin if versions else {}
+        self._last_label = origin.get("label", self._last_label)
+        if edits := [path for path in files if _is_edit(path, files[path], versions)]:
+            latest = max(edits, key=lambda path: path.stat().st_mtime)
+            value = self._parsed(files[latest], latest)
+            created_at = self._insert(files[latest], origin, edited=True)
+            self._mirror(files[latest], files, keeps_previous=True)
+            return Version(value, True, origin, created_at)
         if not versions:
             return None
         newest = versions[0]
-        if content != newest.content:
-            _write_json(self.path, newest.content)
+        self._mirror(newest.content, files, keeps_previous=False)
         value = self._parsed(newest.content)
         return Version(value, newest.edited, newest.origin, newest.created_at)
 
@@ -67,18 +89,25 @@ class RuleFile(Generic[T]):
 
         `edited` says that it still holds an edit of the user's, which no crawl may replace.
         """
-        if self.path.exists():
-            _write_json(self.path.with_suffix(".previous.json"), self._read_file())
+        files = {path: _read_json(path) for path in self._mirrors() if path.exists()}
+        if self._label:
+            origin["label"] = self._label
         created_at = self._insert(content, origin, edited=edited)
-        _write_json(self.path, content)
+        self._mirror(content, files, keeps_previous=True)
         return created_at
 
-    def _is_edit(self, content: Any, versions: Sequence[Row[Any]]) -> bool:
-        if all(content != version.content for version in versions):
-            return True
-        # An older version is a mirror that fell behind, unless the user has put it back since.
-        newest = versions[0]
-        return bool(content != newest.content and self.path.stat().st_mtime > newest.created_at)
+    def _mirrors(self) -> list[Path]:
+        own = self.path
+        return [path for path in self._paths.values() if path == own or path.exists()]
+
+    def _mirror(self, content: Any, files: Mapping[Path, Any], *, keeps_previous: bool) -> None:
+        """Write the content to each file that lacks it. `files` is what they hold now."""
+        for path in self._mirrors():
+            if path in files and files[path] == content:
+                continue
+            if keeps_previous and path in files:
+                _write_json(path.with_suffix(".previous.json"), files[path])
+            _write_json(path, content)
 
     def _versions(self) -> Sequence[Row[Any]]:
         query = select(documents).filter_by(**self._identity).order_by(documents.c.id.desc())
@@ -90,22 +119,31 @@ class RuleFile(Generic[T]):
         self._store.execute(documents.insert(), self._identity | row)
         return now
 
-    def _read_file(self) -> Any:
-        try:
-            return json.loads(self.path.read_bytes())
-        except (OSError, ValueError, RecursionError) as error:
-            raise InputError(
-                f"Cannot read {self.path} ({error}): correct it, or delete it to undo the edit."
-            ) from error
-
-    def _parsed(self, content: Any) -> T:
+    def _parsed(self, content: Any, path: Path | None = None) -> T:
         try:
             return self._parse(content)
         except InputError as error:
-            raise InputError(f"{self.path}: {error}") from error
+            raise InputError(f"{path or self.path}: {error}") from error
 
 
-def _file_name(text: str) -> str:
+def _is_edit(path: Path, content: Any, versions: Sequence[Row[Any]]) -> bool:
+    if all(content != version.content for version in versions):
+        return True
+    # An older version is a mirror that fell behind, unless the user has put it back since.
+    newest = versions[0]
+    return bool(content != newest.content and path.stat().st_mtime > newest.created_at)
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(
+            f"Cannot read {path} ({error}): correct it, or delete it to undo the edit."
+        ) from error
+
+
+def file_name(text: str) -> str:
     return re.sub(r"[^\w.-]", "_", text).strip(".") or "_"
 
 

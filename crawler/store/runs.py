@@ -1,29 +1,61 @@
-"""Runs, and the items that each run's feed carries."""
+"""Runs: their jobs, whether their processes live, and the items that their feeds carry."""
 
 from __future__ import annotations
 
+import hashlib
+import json
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, literal, select, text
 
 from crawler.errors import InputError
-from crawler.store.database import Store
+from crawler.store.database import AnyRow, Store
 from crawler.store.tables.runs import items, runs
 
 
+def job_id(spider: str, parts: Iterable[str]) -> str:
+    """Return the name of the job that these texts tell from others. Stored runs are found by it."""
+    digest = hashlib.sha256(spider.encode())
+    for part in parts:
+        digest.update(part.encode(errors="replace") + b"\n")
+    return digest.hexdigest()[:24]
+
+
+def lookup_identity(
+    arguments: Mapping[str, str], sites: Iterable[str], lines: Iterable[Sequence[Any]]
+) -> Iterator[str]:
+    """Yield what tells a look-up from others, all of which its run keeps in the store.
+
+    Each line is its number, its query and its own columns.
+    """
+    usual = {"render": "auto", "match": "exact", "search_url": "", "key": ""}
+    chosen = [arguments.get(name, value).strip().lower() for name, value in usual.items()]
+    yield json.dumps([chosen, sorted(sites)])
+    yield from map(json.dumps, map(list, lines))
+
+
 def begin_run(
-    store: Store, job: str, *, fresh: bool, scrapyd_job: str | None, **description: Any
+    store: Store,
+    job: str,
+    *,
+    fresh: bool,
+    scrapyd_job: str | None,
+    samples: str = "",
+    **description: Any,
 ) -> tuple[Row[Any], bool]:
-    """The job's unfinished run and True, or a new run and False."""
+    """Return the job's unfinished run and True, or a new run and False.
+
+    A run that had other `samples`, which is their digest, is not continued.
+    """
     unfinished = runs.update().where(runs.c.job == job, runs.c.state == "unfinished")
 
     def begin(connection: Connection) -> tuple[Row[Any], bool]:
         if not store.is_sqlite:  # Workers that start together must agree on one run.
             connection.execute(text("LOCK TABLE runs IN EXCLUSIVE MODE"))
-        if fresh:
-            connection.execute(unfinished.values(state="abandoned"))
+        outdated = unfinished if fresh else unfinished.where(runs.c.samples != samples)
+        connection.execute(outdated.values(state="abandoned"))
         taken_up = unfinished.values(
             exit_status=None, ended_at=None, stop_asked_at=None, scrapyd_job=scrapyd_job
         )
@@ -33,6 +65,7 @@ def begin_run(
             job=job,
             state="unfinished",
             scrapyd_job=scrapyd_job,
+            samples=samples,
             started_at=time.time(),
             **description,
         )
@@ -86,6 +119,12 @@ class RunItems:
             self._insert.from_select(["run", "key", "data"], theirs.order_by(items.c.id))
         )
 
+    def get(self, key: str) -> dict[str, Any] | None:
+        data: dict[str, Any] | None = self._store.scalar(
+            select(items.c.data).filter_by(run=self._run, key=key)
+        )
+        return data
+
     def count(self) -> int:
         return int(self._store.scalar(select(func.count()).where(items.c.run == self._run)))
 
@@ -97,3 +136,26 @@ class RunItems:
     def __iter__(self) -> Iterator[tuple[str, dict[str, Any]]]:
         query = select(items.c.key, items.c.data).where(items.c.run == self._run)
         return ((row.key, row.data) for row in self._store.stream(query.order_by(items.c.id)))
+
+
+def is_running(store: Store, run: AnyRow) -> bool:
+    """Whether a process works on the run, or did so when this row was read.
+
+    Its job's lock shows that, because it ends with its process, even after `kill -9`.
+    """
+    if run.state != "unfinished":
+        return False
+    if store.is_job_locked(run.job):
+        return True
+    ended_at = select(runs.c.ended_at).where(runs.c.id == run.id)
+    return run.ended_at is None and store.scalar(ended_at) is not None
+
+
+def note_progress(store: Store, run: int, done: int, total: int | None) -> bool:
+    """Keep how far the run has come, and return whether it has been asked to stop."""
+    update = runs.update().where(runs.c.id == run).values(done=done, total=total)
+    return store.scalar(update.returning(runs.c.stop_asked_at)) is not None
+
+
+def ask_to_stop(store: Store, run: int) -> None:
+    store.execute(runs.update().where(runs.c.id == run).values(stop_asked_at=time.time()))

@@ -10,11 +10,11 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from crawler.extraction.teacher import UNCORRECTED
+from crawler.products.quotes import Quote, Stated, offer_of
 from crawler.products.reader.offers import NEW
 from crawler.text.money import in_minor_units
 from crawler.watches.exchange import Exchange
-from crawler.watches.offers import Quote, Stated, offer_of
-from crawler.watches.watch import Line, PriceList, Shop
+from crawler.watches.watch import Line, PriceList, WatchedShop
 from crawler.wording import counted
 
 
@@ -71,7 +71,7 @@ class ComparedLine(NamedTuple):
     line: Line
     title: str | None
     answers: Mapping[str, ShopAnswer]  # by site; none from a shop that the line is not for
-    cheapest: Sequence[Shop]  # several if they tie
+    cheapest: Sequence[WatchedShop]  # several if they tie
     cheapest_price: Decimal | None
     mine: Decimal | None
     cost: Decimal | None
@@ -90,7 +90,7 @@ class ComparedLine(NamedTuple):
 @dataclass(frozen=True)
 class Comparison:
     price_list: PriceList
-    shops: Sequence[Shop]
+    shops: Sequence[WatchedShop]
     answers: Answers
     exchange: Exchange
     mine: str = ""  # a column

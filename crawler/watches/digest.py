@@ -9,11 +9,13 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from crawler.text.money import format_money
-from crawler.watches.events import Event
+from crawler.watches.events import SHOP_EVENTS, Event
 from crawler.watches.watch import Watch
 from crawler.wording import counted
 
 _HEADINGS = {
+    Event.SHOP_FAILING: "Shops whose prices cannot be seen",
+    Event.SHOP_RECOVERED: "Shops that answer again",
     Event.BELOW_MINE: "Below your price",
     Event.DROP: "Price drops",
     Event.RISE: "Price rises",
@@ -31,9 +33,10 @@ class Alert(NamedTuple):
     event: Event
     key: str
     title: str | None
+    variant: str | None
     site: str
     url: str
-    old: Decimal | str | None  # a price, or for stock the availability
+    old: Decimal | str | None  # a price, or for stock the availability, and for a shop the cause
     new: Decimal | str | None
     currency: str | None
     mine: Decimal | None
@@ -58,6 +61,8 @@ def summary(alerts: Sequence[Alert]) -> str:
 
 def describe(alert: Alert, watch: Watch) -> str:
     """Return the alert in one line, without its event's name."""
+    if alert.event in SHOP_EVENTS:
+        return f"{_shop_name(alert, watch)}: {alert.new or 'its prices can be seen again'}"
     title = _title(alert)[:_LONGEST_TITLE]
     item = f"{title} ({alert.key})" if title and _is_code(alert.key) else title or alert.key
     return f"{item} at {_shop_name(alert, watch)}{_amounts(alert, watch.rules.exchange.currency)}"
@@ -124,7 +129,8 @@ def _short_digest(alert: Alert, others: int, watch: Watch, fits: Fits) -> Messag
     more = f" (+{others:,} more)" if others else ""
     item, shop = _title(alert) or alert.key, _shop_name(alert, watch)
     for longest in range(_LONGEST_TITLE, 0, -2):
-        message = Message("", f"{alert.event}: {item[:longest]} at {shop[:longest]}{amounts}{more}")
+        about = f"{item[:longest]} at {shop[:longest]}{amounts}" if item else shop[:longest]
+        message = Message("", f"{alert.event}: {about}{more}")
         if fits(message):
             return message
     return Message("", counted(others + 1, "alert"))
@@ -136,7 +142,7 @@ def _reading(alert: Alert) -> Alert:
 
 
 def _title(alert: Alert) -> str:
-    return " ".join((alert.title or "").split())
+    return " ".join(", ".join(filter(None, (alert.title, alert.variant))).split())
 
 
 def _shop_name(alert: Alert, watch: Watch) -> str:

@@ -23,7 +23,7 @@ from crawler.watches.queries.watches import (
     save_watch,
 )
 from crawler.watches.receivers import service_name
-from crawler.watches.watch import ListKind, PriceList, Shop, Watch
+from crawler.watches.watch import ListKind, PriceList, Watch, WatchedShop
 
 _NAME = re.compile(r"\w(?:[\w -]{0,58}\w)?")
 _PERIOD = re.compile(r"(\d{1,5}(?:[.,]\d+)?) ?([mhd]?)(?:in(?:ute)?|our|ay)?s?")
@@ -52,7 +52,7 @@ def edit_watch(
     store: Store,
     name: str,
     edit: WatchEdit,
-    default_shops: Callable[[ListKind], list[Shop]] = lambda kind: [],
+    default_shops: Callable[[ListKind], list[WatchedShop]] = lambda kind: [],
 ) -> tuple[Watch, list[str]]:
     """Make or change the watch. Return it, and what to tell the user about lines of its list."""
     old = find_watch(store, name)
@@ -63,8 +63,12 @@ def edit_watch(
         price_list = _chosen_reading(edit.items, old, has_sites=bool(edit.sites))
     elif old:
         price_list = list_of(store, old)
+    elif edit.sites:
+        price_list = PriceList("catalogue", ["url"], [])
     else:
-        raise InputError(f"There is no watch {name!r} yet: give it a list, with --list FILE.")
+        raise InputError(
+            f"There is no watch {name!r} yet: give it a --list FILE, a --site URL or both."
+        )
     watch = replace(
         old or Watch(name=name, kind=price_list.kind, columns=(), shops=()),
         kind=price_list.kind,

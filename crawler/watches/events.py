@@ -1,17 +1,17 @@
-"""What a watch believes of an offer, and the events between one belief and the next."""
+"""The events between two readings of one listing."""
 
 from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple
 
 from crawler.errors import InputError
+from crawler.products.quotes import DELISTED, Quote
 from crawler.watches.exchange import Exchange
-from crawler.watches.offers import DELISTED, Quote
 
 _THRESHOLD = re.compile(r"(\d{1,9}(?:[.,]\d{1,4})?) ?(%?)")
 
@@ -19,6 +19,7 @@ _THRESHOLD = re.compile(r"(\d{1,9}(?:[.,]\d{1,4})?) ?(%?)")
 class Event(StrEnum):
     """The most pressing first."""
 
+    SHOP_FAILING = "shop-failing"
     BELOW_MINE = "below-mine"
     DROP = "drop"
     RISE = "rise"
@@ -26,8 +27,12 @@ class Event(StrEnum):
     SOLD_OUT = "sold-out"
     LISTED = "listed"
     DELISTED = "delisted"
+    SHOP_RECOVERED = "shop-recovered"
 
 
+# Every watch raises these two. The user chooses among the others.
+SHOP_EVENTS = (Event.SHOP_FAILING, Event.SHOP_RECOVERED)
+ITEM_EVENTS = tuple(event for event in Event if event not in SHOP_EVENTS)
 PRICE_EVENTS = (Event.BELOW_MINE, Event.DROP, Event.RISE)
 
 
@@ -44,17 +49,22 @@ class Threshold(NamedTuple):
 Triggers = Mapping[Event, Threshold]
 
 
-class Standing(NamedTuple):
-    """What a watch believes of one item at one shop."""
+class Baseline(NamedTuple):
+    """What the next reading of a listing is compared with."""
 
     offer: Quote  # Its price is the last that was known, and does not move while it is sold out.
     is_below_mine: bool = False
+    # A move is measured from these, so that small ones add up. None stands for the offer's price.
+    highest: Decimal | None = None  # since the last drop
+    lowest: Decimal | None = None  # since the last rise
+    former: Quote | None = None  # the last in another currency, in case the shop returns to that
 
 
 class Occurrence(NamedTuple):
     event: Event
     old: Decimal | str | None  # a price, or for stock the availability
     new: Decimal | str | None
+    currency: str | None
 
 
 def read_triggers(text: str) -> dict[Event, Threshold]:
@@ -65,7 +75,7 @@ def read_triggers(text: str) -> dict[Event, Threshold]:
         name = re.sub(r"[ _]", "-", name.lower())
         if name not in list(Event):
             close = difflib.get_close_matches(name, list(Event), n=1)
-            advice = f"did you mean {close[0]}?" if close else f"use {', '.join(Event)}."
+            advice = f"did you mean {close[0]}?" if close else f"use {', '.join(ITEM_EVENTS)}."
             raise InputError(f"There is no event {name!r}: {advice}")
         if colon and name not in PRICE_EVENTS:
             raise InputError(f"{name} takes no threshold: only {', '.join(PRICE_EVENTS)} do.")
@@ -73,7 +83,7 @@ def read_triggers(text: str) -> dict[Event, Threshold]:
             raise InputError(f"{part!r} has no threshold such as {name}:10% or {name}:0.50.")
         triggers[Event(name)] = Threshold(Decimal(given[1].replace(",", ".")), bool(given[2]))
     if not triggers:
-        raise InputError(f"Name at least one event of {', '.join(Event)}.")
+        raise InputError(f"Name at least one event of {', '.join(ITEM_EVENTS)}.")
     return triggers
 
 
@@ -82,42 +92,68 @@ class AlertRules(NamedTuple):
     exchange: Exchange
 
     def judge(
-        self, before: Standing | None, offer: Quote, mine: Decimal | None
-    ) -> tuple[Standing, list[Occurrence]]:
-        """The standing after this reading, and the events to alert. `before` is None at first."""
-        old = before.offer if before else None
-        if old and DELISTED not in (old, offer) and (offer.is_sold_out or offer.price is None):
-            if offer.price is None and offer.availability is None:
-                offer = old  # Nothing could be read, which is no news.
-            elif old.price:
-                offer = old._replace(availability=offer.availability)
-        after = Standing(offer, self._is_below(offer, mine))
-        events = list(self._between(old, offer)) if old else []
-        if after.is_below_mine and not (before and before.is_below_mine):
-            was = old.price if old and old.currency == offer.currency else None
-            events.insert(0, Occurrence(Event.BELOW_MINE, was, offer.price))
+        self, before: Baseline | None, offer: Quote, mine: Decimal | None
+    ) -> tuple[Baseline, list[Occurrence]]:
+        """Return the new baseline and the events to alert. `before` is None at first."""
+        after, events = Baseline(offer), list[Occurrence]()
+        if before:
+            offer = _with_last_price(before.offer, offer)
+            after, events = self._after_move(before, offer)
+            events[:0] = _stock_events(before.offer, offer)
+        was_below = bool(before and before.is_below_mine)
+        after = after._replace(is_below_mine=self._is_below(offer, mine, was_below))
+        if after.is_below_mine and not was_below:
+            was = before.offer.price if before and before.offer.currency == offer.currency else None
+            events.insert(0, Occurrence(Event.BELOW_MINE, was, offer.price, offer.currency))
         return after, [one for one in events if one.event in self.triggers]
 
-    def _is_below(self, offer: Quote, mine: Decimal | None) -> bool:
-        price = self.exchange.convert(offer.price, offer.currency)
+    def _is_below(self, offer: Quote, mine: Decimal | None, was_below: bool) -> bool:
         threshold = self.triggers.get(Event.BELOW_MINE)
-        if price is None or mine is None or threshold is None or offer.is_sold_out:
+        if offer.price is None or mine is None or threshold is None or offer.is_sold_out:
             return False
-        return threshold.is_met(mine - price, mine)
+        price = self.exchange.convert(offer.price, offer.currency)
+        # A price that cannot be compared neither begins the condition nor ends it.
+        return was_below if price is None else threshold.is_met(mine - price, mine)
 
-    def _between(self, old: Quote, new: Quote) -> Iterator[Occurrence]:
-        if DELISTED in (old, new):
-            if old != new:
-                event = Event.LISTED if old == DELISTED else Event.DELISTED
-                yield Occurrence(event, old.price, new.price)
-            return
-        if old.is_sold_out != new.is_sold_out:
-            event = Event.SOLD_OUT if new.is_sold_out else Event.RESTOCK
-            yield Occurrence(event, old.availability, new.availability)
-        if old.price and new.price and old.currency == new.currency:
-            event = Event.DROP if new.price < old.price else Event.RISE
-            threshold, gap = self.triggers.get(event, Threshold()), abs(new.price - old.price)
-            if not threshold.is_percentage:
-                gap = self.exchange.convert(gap, new.currency) or gap
-            if threshold.is_met(gap, old.price):
-                yield Occurrence(event, old.price, new.price)
+    def _after_move(self, before: Baseline, offer: Quote) -> tuple[Baseline, list[Occurrence]]:
+        """Return the baseline at the new price, and its drop or rise if it has come far enough."""
+        old, new = before.offer.price, offer.price
+        if not (old and new):
+            return Baseline(offer), []
+        if before.offer.currency != offer.currency:
+            has_returned = before.former and before.former.currency == offer.currency
+            earlier = before.former if before.former and has_returned else offer
+            return self._after_move(Baseline(earlier, former=before.offer), offer)
+        if new == old:
+            return before._replace(offer=offer), []
+        highest, lowest = before.highest or old, before.lowest or old
+        after = Baseline(offer, False, max(highest, new), min(lowest, new), before.former)
+        event, start = (Event.DROP, highest) if new < old else (Event.RISE, lowest)
+        threshold, gap = self.triggers.get(event, Threshold()), abs(new - start)
+        if not threshold.is_percentage:
+            gap = self.exchange.convert(gap, offer.currency) or gap
+        if not threshold.is_met(gap, start):
+            return after, []
+        after = after._replace(highest=new) if event is Event.DROP else after._replace(lowest=new)
+        return after, [Occurrence(event, start, new, offer.currency)]
+
+
+def _with_last_price(old: Quote, offer: Quote) -> Quote:
+    """Return the offer with the last known price, if it is sold out or shows none."""
+    if DELISTED in (old, offer) or (offer.price and not offer.is_sold_out):
+        return offer
+    if offer.price is None and offer.availability is None:
+        return old  # Nothing could be read, which is no news.
+    return old._replace(availability=offer.availability) if old.price else offer
+
+
+def _stock_events(old: Quote, new: Quote) -> list[Occurrence]:
+    if old == new:
+        return []
+    if DELISTED in (old, new):
+        event = Event.LISTED if old == DELISTED else Event.DELISTED
+        return [Occurrence(event, old.price, new.price, new.currency or old.currency)]
+    if old.is_sold_out == new.is_sold_out:
+        return []
+    event = Event.SOLD_OUT if new.is_sold_out else Event.RESTOCK
+    return [Occurrence(event, old.availability, new.availability, new.currency)]

@@ -15,7 +15,7 @@ from crawler.io.inputs.key_kinds import SITE_KEYS
 from crawler.io.inputs.lists import InputList, read_list
 from crawler.io.inputs.readings import list_readings
 from crawler.io.inputs.table import snake_case
-from crawler.watches.watch import Line, ListKind, PriceList, Shop
+from crawler.watches.watch import Line, ListKind, PriceList, WatchedShop
 
 
 def readings_of_list(argument: str) -> Iterator[InputList]:
@@ -40,13 +40,13 @@ def column_named(name: str, columns: Sequence[str], option: str) -> str:
     raise InputError(f"{option}: the list has no column {name!r}. It has {', '.join(columns)}.")
 
 
-def read_shops(arguments: Iterable[str]) -> list[Shop]:
+def read_shops(arguments: Iterable[str]) -> list[WatchedShop]:
     """Read the shops in files and in lists such as `Quill=https://quill.example,tern.example`."""
-    shops: dict[str, Shop] = {}
+    shops: dict[str, WatchedShop] = {}
     for argument in arguments:
         for name, url in _named_addresses(argument):
             site = site_of(url)
-            shops.setdefault(site, Shop(site, url, " ".join(name.split()) or site))
+            shops.setdefault(site, WatchedShop(site, url, " ".join(name.split()) or site))
     names = [shop.name for shop in shops.values()]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two shops are called {repeated[0]}: give each a name of its own.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from crawler.errors import InputError
@@ -14,9 +14,9 @@ from crawler.text.money import format_money
 from crawler.watches.comparison import Answers, ComparedLine, Comparison, ShopAnswer, Status
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
 from crawler.watches.lists import as_price_list, column_named, readings_of_list
-from crawler.watches.queries.offers import shop_answers, with_titles
+from crawler.watches.queries.offers import shop_answers
 from crawler.watches.queries.watches import all_watches, list_of
-from crawler.watches.watch import PriceList, Shop, Watch
+from crawler.watches.watch import PriceList, Watch, WatchedShop
 from crawler.wording import iso_time
 
 _RESULTS = ("cheapest_site", "cheapest_price", "difference", "margin")
@@ -36,7 +36,9 @@ def compare_watch(store: Store, watch: Watch, options: SheetOptions | None = Non
     given = vars(options or SheetOptions())
     options = SheetOptions(**{name: value or getattr(watch, name) for name, value in given.items()})
     price_list = list_of(store, watch)
-    answers = shop_answers(store, price_list.keys, {shop.site for shop in watch.shops})
+    answers = shop_answers(store, price_list.keys, watch)
+    if not options.currency and watch.likely_currency:
+        options = replace(options, currency=watch.likely_currency)
     return _comparison(price_list, watch.shops, answers, options)
 
 
@@ -49,10 +51,10 @@ def compare_list(store: Store, argument: str, options: SheetOptions) -> Comparis
 
 
 def compare_asked(store: Store, price_list: PriceList, options: SheetOptions) -> Comparison:
-    answers = with_titles(store, price_list.lines, shop_answers(store, price_list.keys))
+    answers = shop_answers(store, price_list.keys)
     named = {shop.site: shop.name for watch in all_watches(store) for shop in watch.shops}
     sites = sorted({site for by_site in answers.values() for site in by_site})
-    shops = [Shop(site, "", named.get(site, site)) for site in sites]
+    shops = [WatchedShop(site, "", named.get(site, site)) for site in sites]
     return _comparison(price_list, shops, answers, options)
 
 
@@ -85,7 +87,7 @@ def sheet_rows(
 
 
 def _comparison(
-    price_list: PriceList, shops: Sequence[Shop], answers: Answers, options: SheetOptions
+    price_list: PriceList, shops: Sequence[WatchedShop], answers: Answers, options: SheetOptions
 ) -> Comparison:
     mine = column_named(options.mine, price_list.columns, "--mine")
     cost = column_named(options.cost, price_list.columns, "--cost")

@@ -7,13 +7,15 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from crawler.watches.events import AlertRules, Event, read_triggers
+from crawler.watches.events import ITEM_EVENTS, AlertRules, read_triggers
 from crawler.watches.exchange import Exchange, read_rates
 
-ListKind = Literal["isbns", "codes", "urls"]
+ListKind = Literal["isbns", "codes", "urls", "catalogue"]  # The last has no list.
+# A daily run must not skip what yesterday's reached a little later in its course.
+_SLACK = 0.9
 
 
-class Shop(NamedTuple):
+class WatchedShop(NamedTuple):
     site: str
     url: str
     name: str  # the site, unless the user gave one
@@ -46,14 +48,16 @@ class PriceList(NamedTuple):
         position = self.columns.index(column) if column else None
         return [] if position is None else [line.cells[position] for line in self.lines]
 
-    def shops(self, named: Sequence[Shop]) -> list[Shop]:
+    def shops(self, named: Sequence[WatchedShop]) -> list[WatchedShop]:
         """The shops that the user has named, and those of the list's addresses."""
+        if self.kind == "catalogue":
+            return list(named)
         homes = {line.site: line.key for line in self.lines if line.site}
         is_searched = self.kind != "urls"
         kept = [shop for shop in named if shop.site in homes or (is_searched and shop.is_searched)]
         known = {shop.site for shop in kept}
         return kept + [
-            Shop(site, url, site, False) for site, url in homes.items() if site not in known
+            WatchedShop(site, url, site, False) for site, url in homes.items() if site not in known
         ]
 
 
@@ -64,23 +68,28 @@ class Watch:
     name: str
     kind: ListKind
     columns: Sequence[str]
-    shops: Sequence[Shop]
+    shops: Sequence[WatchedShop]
     mine: str = ""  # a column
     cost: str = ""
     currency: str = ""
     rates: str = ""
-    when: str = ",".join(Event)
+    when: str = ",".join(ITEM_EVENTS)
     every: float = 24  # hours, at most, between two readings of an offer
     render: str = "auto"
     paused: bool = False
     receivers: Sequence[str] = field(default=(), repr=False)  # They hold passwords.
-    # The currency that the last refresh found, which is empty if there was none to find.
+    # The currency that the first refresh found, which is empty if there was none to find.
     likely_currency: str | None = None
 
     @cached_property
     def rules(self) -> AlertRules:
         currency = self.currency or self.likely_currency or None
         return AlertRules(read_triggers(self.when), Exchange(currency, read_rates(self.rates)))
+
+    @property
+    def longest_wait(self) -> float:
+        """The seconds after which an offer is to be read again."""
+        return self.every * 3600 * _SLACK
 
     @property
     def knows_currency(self) -> bool:
@@ -91,4 +100,4 @@ class Watch:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Watch:
-        return cls(**{**data, "shops": [Shop(*shop) for shop in data["shops"]]})
+        return cls(**{**data, "shops": [WatchedShop(*shop) for shop in data["shops"]]})

@@ -11,7 +11,7 @@ from crawler.text.product_keys import code_key
 from crawler.watches.comparison import ComparedLine, Comparison, ShopAnswer, Status
 from crawler.watches.exchange import Exchange, likely_currency
 from crawler.watches.queries.offers import shop_answers
-from crawler.watches.watch import Line, PriceList, Shop
+from crawler.watches.watch import Line, PriceList, WatchedShop
 from crawler.web.queries.records import first_currencies, records_of, watched_lines
 
 
@@ -65,7 +65,7 @@ def compare_items(store: Store, items: Sequence[Sequence[AnyRow]]) -> list[Compa
             exchange, mine = watch.rules.exchange, watch.mine
             columns, cells = watch.columns, watched[key][1]
         price_list = PriceList("codes", columns, [Line(1, key, key, "", "", {}, cells)])
-        shops = [Shop(site, "", site) for site in sorted(theirs)]
+        shops = [WatchedShop(site, "", site) for site in sorted(theirs)]
         [line] = Comparison(price_list, shops, answers, exchange, mine).lines()
         compared.append(ComparedItem(line, exchange))
     return compared

@@ -11,11 +11,12 @@ from werkzeug import Response
 
 from crawler.engine.corrections import Corrector, Revision
 from crawler.errors import InputError
-from crawler.extraction.correction.learning import Pointer, StoredItem
+from crawler.extraction.correction.learning import Pointer
 from crawler.extraction.correction.picking import PickablePage
 from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.kinds import Kind
 from crawler.search.entries import record_title
+from crawler.watches.queries.matches import watch_observer
 from crawler.web.submissions import Notice, Undo, go_back, go_to
 from crawler.web.visit import store, typed
 from crawler.wording import counted
@@ -35,7 +36,7 @@ class _Choice:
             for one in ("site", "subject", "key", "field", "at", "to")
         )
         self.corrector = Corrector(store(), site, subject)
-        self.item: StoredItem = self.corrector.item(self.key)
+        self.listing, self.item = self.corrector.item(self.key)
         self.fields = self.corrector.fields(self.item)
         if not self.fields:
             raise InputError("The record has no field but its key, which cannot be corrected.")
@@ -84,7 +85,7 @@ class _Choice:
     def revision(self, most: int | None = None) -> Revision:
         if self.pointer is None:
             raise InputError("Click the right value in the page, or type it.")
-        return self.corrector.correction(self.name, self.key, self.pointer, most)
+        return self.corrector.correction(self.name, self.listing, self.pointer, most)
 
     def _field_values(self, text: str) -> FieldValues:
         old = self.corrector.wrapper.fields.get(self.name)
@@ -98,7 +99,7 @@ def choose() -> str:
         revision = choice.revision(_PAGES_PREVIEWED) if choice.pointer else None
     except InputError as error:
         problem = str(error)
-    title = record_title(choice.corrector.subject.name, choice.key, choice.item.record)
+    title = record_title(choice.corrector.subject.name, choice.listing.key, choice.item.record)
     return render_template(
         "correct.html", choice=choice, revision=revision, problem=problem, title=title
     )
@@ -107,8 +108,8 @@ def choose() -> str:
 @pages.post("/correct")
 def correct() -> Response:
     choice = _Choice(request.form)
-    choice.corrector.apply(revision := choice.revision())
     site, subject = choice.corrector.site, choice.corrector.subject.name
+    choice.corrector.apply(revision := choice.revision(), watch_observer(store(), site))
     undo = Undo(url_for(".undo"), {"site": site, "subject": subject, "field": choice.name})
     return go_to(url_for("sites.one", name=site), Notice(_told("Corrected", revision), undo))
 
@@ -117,7 +118,7 @@ def correct() -> Response:
 def undo() -> Response:
     site, subject, name = (typed(one) for one in ("site", "subject", "field"))
     corrector = Corrector(store(), site, subject)
-    corrector.apply(revision := corrector.undoing(name))
+    corrector.apply(revision := corrector.undoing(name), watch_observer(store(), site))
     return go_back(Notice(_told("Undid the correction of", revision)))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from flask import Blueprint, abort, render_template
 
-from crawler.extraction.subject import BOOKS
+from crawler.extraction.subject import BOOKS, PRODUCTS
 from crawler.search.entries import record_title
 from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow
@@ -19,34 +19,34 @@ from crawler.web.queries.records import (
     item_list,
     key_at,
     price_history,
+    record_sets,
     records_of,
-    shelves,
 )
 from crawler.web.visit import argument, page_number, store
 
 pages = Blueprint("records", __name__)
 
 _CHANGES_SHOWN = 50
-_PRICED = (BOOKS, "products")
 
 
 @pages.get("/records")
 def listing() -> str:
-    known = shelves(store())
-    subjects = sorted({shelf.subject for shelf in known}, key=_priced_first)
+    known = record_sets(store())
+    subjects = sorted({one.subject for one in known}, key=_priced_first)
     site = argument("site")
     usual = (one for one in subjects if not site or (site, one) in (row[:2] for row in known))
-    subject = argument("subject") or next(usual, BOOKS)
+    subject = _stored_subject(argument("subject")) or next(usual, PRODUCTS)
     found = item_list(store(), subject, site, page_number())
     items = [item for records in found.rows for item in as_items(records)]
     return render_template(
         "records.html",
         subjects=subjects,
         subject=subject,
-        sites=[shelf.site for shelf in known if shelf.subject == subject],
+        sites=[one.site for one in known if one.subject == subject],
         site=site,
         found=found,
-        compared=subject in _PRICED
+        are_books=bool(items) and all(item[0].data.get("isbn13") for item in items),
+        compared=subject == PRODUCTS
         and list(zip(items, compare_items(store(), items), strict=True)),
         has_catalogue=not known and has_page_records(store()),
     )
@@ -57,10 +57,9 @@ def one() -> str:
     subject, offers = _of_one_kind(_asked_for(), argument("subject"))
     key = offers[0].key
     changes = [
-        {**change, "site": site}
-        for site, url in dict.fromkeys((offer.site, offer.url) for offer in offers)
-        for change in changes_of(store(), url)
-        if change.get("key") in (None, key) or "://" in change["key"]  # not another variant's
+        {**change, "site": offer.site}
+        for offer in offers
+        for change in changes_of(store(), offer.url, offer.id)
     ]
     changes.sort(key=lambda change: change["seen_at"], reverse=True)
     shared = {
@@ -69,7 +68,7 @@ def one() -> str:
         "changes": changes[:_CHANGES_SHOWN],
         "bookmarked": bookmarked_among(store(), [offer.url for offer in offers]),
     }
-    if subject not in _PRICED:
+    if subject != PRODUCTS:
         return render_template("record.html", **shared)
     [item] = compare_items(store(), [offers])
     return render_template("item.html", item=item, charts=_price_charts(offers), **shared)
@@ -89,15 +88,19 @@ def _asked_for() -> Sequence[AnyRow]:
 
 
 def _of_one_kind(found: Sequence[AnyRow], subject: str | None) -> tuple[str, list[AnyRow]]:
-    """The records of this subject, or else of any. A book is one item with its product."""
+    """The records of this subject, or else of any."""
     subjects = sorted({row.subject for row in found}, key=_priced_first)
-    subject = subject or next(iter(subjects), BOOKS)
-    kind = _PRICED if subject in _PRICED else (subject,)
-    return subject, [row for row in found if row.subject in kind] or abort(404)
+    subject = _stored_subject(subject) or next(iter(subjects), PRODUCTS)
+    return subject, [row for row in found if row.subject == subject] or abort(404)
+
+
+def _stored_subject(subject: str | None) -> str | None:
+    """A search result may call itself a book, which the store keeps as a product."""
+    return PRODUCTS if subject == BOOKS else subject
 
 
 def _priced_first(subject: str) -> tuple[bool, str]:
-    return subject not in _PRICED, subject
+    return subject != PRODUCTS, subject
 
 
 def _price_charts(offers: Sequence[AnyRow]) -> dict[str, Chart]:

@@ -13,8 +13,7 @@ from crawler.engine.job_settings import load_job_settings
 from crawler.errors import InputError, WrapsmithError
 from crawler.exports import LOOKUP_SPIDERS
 from crawler.store.database import AnyRow
-from crawler.store.liveness import ask_to_stop, is_running
-from crawler.store.runs import find_run
+from crawler.store.runs import ask_to_stop, find_run, is_running
 from crawler.web.charts import harvest_chart
 from crawler.web.launcher import launcher
 from crawler.web.queries.outcomes import ON_TOPIC, Outcomes

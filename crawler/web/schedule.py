@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from crawler.errors import WrapsmithError
 from crawler.refresh.history import HOUR
 from crawler.store.database import AnyRow, Store
-from crawler.store.liveness import is_running
+from crawler.store.runs import is_running
 from crawler.watches.queries.watches import all_watches
 from crawler.watches.watch import Watch
 from crawler.web.launcher import Launcher

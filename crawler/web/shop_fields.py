@@ -12,7 +12,7 @@ from crawler.errors import InputError
 from crawler.exports import LOOKUP_SPIDERS
 from crawler.io.inputs.addresses import BETWEEN_SHOPS, name_and_address, read_url, split_shops
 from crawler.watches.queries.watches import all_watches
-from crawler.watches.watch import Shop
+from crawler.watches.watch import WatchedShop
 from crawler.web.queries.runs import latest_arguments
 from crawler.web.visit import folder, store, typed
 
@@ -22,12 +22,12 @@ _LONGEST_NAME = 60
 _LONGEST_LINE = 2000
 
 
-def known_shops(own: Sequence[Shop] = ()) -> list[Shop]:
+def known_shops(own: Sequence[WatchedShop] = ()) -> list[WatchedShop]:
     """Return these shops, then others that were watched or searched, except the demo's."""
     watched = [shop for one in all_watches(store()) for shop in one.shops if shop.is_searched]
     arguments = latest_arguments(store(), LOOKUP_SPIDERS)
     urls = (url for one in arguments for url in one.get("site", "").split(",") if "://" in url)
-    searched = (Shop(site_of(url), url, site_of(url)) for url in urls)
+    searched = (WatchedShop(site_of(url), url, site_of(url)) for url in urls)
     shops, left_out = (
         {shop.site: shop for shop in own if shop.is_searched},
         {"", *demo_sites(folder())},

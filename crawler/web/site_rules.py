@@ -14,7 +14,8 @@ from crawler.errors import InputError
 from crawler.extraction.correction.learning import StoredItem
 from crawler.extraction.wrapper import Field, Wrapper
 from crawler.store.database import AnyRow, Store
-from crawler.store.records import Records
+from crawler.store.listing_pages import ListingPages
+from crawler.store.listings import Listings
 from crawler.store.rule_files import RuleFile, Version
 
 _PAGES_TRIED = 8
@@ -28,11 +29,11 @@ class ShownFile:
         self.problem = ""
         self.version = Version(row.content, row.edited, row.origin, row.created_at)
         file = RuleFile(store, row.site, row.name, self._checked)
-        self.path = file.path
         try:
             self.version = file.load() or self.version
         except InputError as error:
             self.problem = str(error)
+        self.path = file.path
 
     @property
     def proposal(self) -> Path | None:
@@ -94,10 +95,11 @@ class ShownWrapper:
     @cached_property
     def example(self) -> ExampleItem | None:
         """The values of one item: as its page reads now or, with no page, as they were stored."""
-        for key, item in sorted(self._items, key=lambda one: -_filled(one[1]))[:1]:
+        for listing, item in sorted(self._items, key=lambda one: -_filled(one[1]))[:1]:
             values = {name: _read(field, item) for name, field in self._wrapper.fields.items()}
-            return ExampleItem(key, item.page.url, values, True)
-        for key, record in Records(self.store, self.site, self.subject).newest(1).items():
+            return ExampleItem(listing.id, item.page.url, values, True)
+        for listing in Listings(self.store, self.site, self.subject).newest(1):
+            key, record = listing.id, listing.data
             names = (name for name, shown in self.fields.items() if not shown.is_edited)
             return ExampleItem(
                 key, record["url"], {name: record.get(name) for name in names}, False
@@ -117,8 +119,8 @@ class ShownWrapper:
         return Corrector(self.store, self.site, self.subject)
 
     @cached_property
-    def _items(self) -> Sequence[tuple[str, StoredItem]]:
-        keys = Records(self.store, self.site, self.subject).pages.keys(_PAGES_TRIED)
+    def _items(self) -> Sequence[tuple[AnyRow, StoredItem]]:
+        keys = ListingPages(self.store, self.site, self.subject).ids(_PAGES_TRIED)
         return [] if self.file.problem or not keys else list(self._corrector.items(keys))
 
     @cached_property

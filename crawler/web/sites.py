@@ -6,7 +6,7 @@ from flask import Blueprint, abort, render_template
 
 from crawler.extraction.rule_format import rule_to_json
 from crawler.web.queries.overview import documents_in_force, site_list
-from crawler.web.queries.records import shelves
+from crawler.web.queries.records import record_sets
 from crawler.web.site_rules import ShownFile, ShownWrapper
 from crawler.web.visit import argument, page_number, store
 
@@ -19,7 +19,7 @@ def listing() -> str:
     files = {row.site: _files(row.site) for row in found.rows}
     wrappers = {site: _wrappers(site, own) for site, own in files.items()}
     return render_template(
-        "sites.html", found=found, files=files, wrappers=wrappers, shelves=shelves(store())
+        "sites.html", found=found, files=files, wrappers=wrappers, record_sets=record_sets(store())
     )
 
 

@@ -10,7 +10,7 @@ from flask import request
 
 from crawler.errors import InputError
 from crawler.watches.editing import WatchEdit, edit_watch
-from crawler.watches.events import PRICE_EVENTS, Event, Threshold
+from crawler.watches.events import ITEM_EVENTS, PRICE_EVENTS, Event, Threshold
 from crawler.watches.receivers import service_name
 from crawler.watches.watch import ListKind, Watch
 from crawler.web.shop_fields import typed_shops
@@ -50,7 +50,7 @@ class WatchForm:
     rates: str = ""
     shops: str = ""  # as typed
     ticked: Sequence[str] = ()  # the addresses of known shops
-    events: Sequence[str] = tuple(Event)
+    events: Sequence[str] = ITEM_EVENTS
     thresholds: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -117,8 +117,8 @@ def _spelled(threshold: Threshold) -> str:
 
 
 def _when(form: WatchForm) -> str:
-    events = [event for event in Event if event in form.events]
-    if events == list(Event) and not any(form.thresholds.values()):
+    events = [event for event in ITEM_EVENTS if event in form.events]
+    if events == list(ITEM_EVENTS) and not any(form.thresholds.values()):
         return ""
     triggers = []
     for event in events:

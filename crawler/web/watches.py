@@ -7,6 +7,7 @@ from werkzeug import Response
 
 from crawler.errors import InputError
 from crawler.watches.editing import WatchEdit, edit_watch
+from crawler.watches.queries.health import failing_shops
 from crawler.watches.queries.watches import all_watches, find_watch, line_counts, remove_watch
 from crawler.watches.watch import Watch
 from crawler.web.comparison import SheetView
@@ -37,7 +38,13 @@ def one() -> str:
     watch = _named(argument("name"))
     times = times_of(store(), watch)  # first: a check that ends in between must reload the page
     view = SheetView(sheets().of_watch(store(), watch))
-    return render_template("watch.html", watch=watch, times=times, view=view)
+    return render_template(
+        "watch.html",
+        watch=watch,
+        times=times,
+        view=view,
+        failing=failing_shops(store(), watch.name),
+    )
 
 
 @pages.get("/watch.<any(xlsx, csv, json):format_name>")

@@ -10,9 +10,9 @@ from crawler.errors import InputError
 from crawler.extraction.correction.learning import Pointer
 from crawler.refresh.queries.bookmarks import add_bookmark
 from crawler.store.database import Store
+from crawler.store.listing_pages import ListingPages, trim_pages
+from crawler.store.listings import FetchInfo, Listings, all_records
 from crawler.store.migrations import migrate
-from crawler.store.record_pages import RecordPages, trim_pages
-from crawler.store.records import FetchInfo, Records, all_records
 from crawler.text.money import with_json_numbers
 from tests.cluster.conftest import postgresql, store_flags  # noqa: F401
 from tests.correction.trade_shop import SITE, WRAPPER, stock, trade_design, trade_price
@@ -28,16 +28,16 @@ def store(tmp_path):
 
 
 def correct(store, name, number, text, clicked=None):
-    corrector = Corrector(store, SITE, "books")
-    item = corrector.item(isbn(number))
+    corrector = Corrector(store, SITE, "products")
+    listing, item = corrector.item(isbn(number))
     pointer = Pointer(item, text, clicked and item.page.root.xpath(clicked)[0])
-    corrector.apply(revision := corrector.correction(name, isbn(number), pointer))
+    corrector.apply(revision := corrector.correction(name, listing, pointer), None)
     return revision
 
 
 def undo(store, name):
-    corrector = Corrector(store, SITE, "books")
-    corrector.apply(corrector.undoing(name))
+    corrector = Corrector(store, SITE, "products")
+    corrector.apply(corrector.undoing(name), None)
 
 
 def column(store, name):
@@ -54,7 +54,7 @@ def test_one_price_corrects_all_and_no_other_field(store, typed):
     before = list(all_records(store))
     correct(store, "Price", 1, typed)
     assert list(all_records(store)) == [one | {"price": trade_price(one)} for one in before]
-    fields = Corrector(store, SITE, "books").wrapper.fields
+    fields = Corrector(store, SITE, "products").wrapper.fields
     assert [name for name in fields if fields[name].pinned] == ["price"]
     undo(store, "price")
     assert list(all_records(store)) == before
@@ -150,7 +150,7 @@ def test_a_refusal_says_why_and_changes_nothing(store, name, text, message):
     stock(store)
     with pytest.raises(InputError, match=message):
         correct(store, name, 1, text)
-    assert Corrector(store, SITE, "books").log == []
+    assert Corrector(store, SITE, "products").log == []
 
 
 def test_an_edit_of_the_users_stays_theirs(store):
@@ -160,12 +160,12 @@ def test_an_edit_of_the_users_stays_theirs(store):
     correct(store, "price", 1, "6.49")
     saved = json.loads(path.read_text())
     assert (saved["format"], saved["fields"]["title"]["rules"]) == (2, [{"xpath": "//article/h1"}])
-    assert Corrector(store, SITE, "books").version.edited
+    assert Corrector(store, SITE, "products").version.edited
 
 
 def test_records_past_the_room_are_marked_until_the_correction_is_undone(store):
     stock(store, room=1200)
-    kept = RecordPages(store, SITE, "books").keys()
+    kept = ListingPages(store, SITE, "products").ids()
     assert 1 < len(kept) < 8
     assert correct(store, "price", 1, "6.49").uncorrected == 8 - len(kept)
     assert column(store, "uncorrected") == [None] * len(kept) + [["price"]] * (8 - len(kept))
@@ -175,9 +175,10 @@ def test_records_past_the_room_are_marked_until_the_correction_is_undone(store):
 
 def test_a_page_does_not_outlive_its_reading_and_can_be_trimmed(store):
     stock(store)
-    records = Records(store, SITE, "books", room=10**6)
-    records.save(isbn(0), records.get(isbn(0)), FetchInfo(2e9, 0))
-    assert records.pages.keys() == list(map(isbn, range(1, 8)))
+    records = Listings(store, SITE, "products", room=10**6)
+    records.save(records.with_keys([isbn(0)])[isbn(0)].data, FetchInfo(2e9, 0))
+    kept = records.pages.read(records.pages.ids())
+    assert [listing.key for listing, _ in kept] == list(map(isbn, range(1, 8)))
     assert (trim_pages(store, 10**6), trim_pages(store, 1), trim_pages(store, 0)) == (0, 6, 1)
 
 

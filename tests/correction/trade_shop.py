@@ -3,7 +3,7 @@
 from crawler.documents.page import Page
 from crawler.extraction.wrapper import Wrapper
 from crawler.products.subject import Books
-from crawler.store.records import FetchInfo, Records
+from crawler.store.listings import FetchInfo, Listings
 from crawler.store.rule_files import RuleFile
 from tests.shops import Shop, book, table_design
 
@@ -30,12 +30,12 @@ def trade_design(one):
 
 def stock(store, design=trade_design, *, size=8, wrapper=WRAPPER, room=10**6):
     """Store the shop's wrapper, records and pages, as a look-up would."""
-    records, rules = Records(store, SITE, "books", room=room), Wrapper.from_json(wrapper)
-    RuleFile(store, SITE, "books-wrapper", dict).save(wrapper, reason="learned")
+    records, rules = Listings(store, SITE, "products", room=room), Wrapper.from_json(wrapper)
+    RuleFile(store, SITE, "products-wrapper", dict, "books").save(wrapper, reason="learned")
     for one in map(book, range(size)):
         key, html = one["isbn13"], Shop(size=3).framed(one["title"], design(one))
         page = Page(f"http://{SITE}/{key}", html)
-        fields = Books().columns(Books().record(page, rules.read(page), key)[0])
+        fields = Books().record(page, rules.read(page), key)[0]
         record = {"site": SITE, "url": page.url, **fields}
-        records.save(key, record, FetchInfo(1e9, len(html)), page=page)
+        records.save(record, FetchInfo(1e9, len(html)), page=page, asked=key)
     store.flush()

@@ -146,7 +146,7 @@ def test_a_variant_that_leaves_the_json_is_delisted(user, serve):
     assert user.check() == []
     shop.deleted = {"HW-1010-L", "HW-1000-L"}
     assert user.check() == ["delisted"]
-    assert user.cells(site.name) == [GONE, 19.09, 11.23]
+    assert user.cells(site.name) == [GONE, "sold out", 11.23]
     assert user.check() == []
     assert sorted(one["sku"] for one in user.rows("export", "records")) == [
         f"HW-{1000 + number}" for number in range(12)

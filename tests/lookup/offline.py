@@ -1,4 +1,4 @@
-"""A look-up in this process: the real flow, pipelines and store, with a fake fetcher."""
+"""A look-up in this process: the real flow, pipelines and store, with a fake downloader."""
 
 import asyncio
 import inspect
@@ -12,12 +12,12 @@ from scrapy.settings import Settings
 from scrapy.signalmanager import SignalManager
 from twisted.python.failure import Failure
 
-from crawler.engine.fetcher import Fetcher
 from crawler.engine.page_loader import StoppedError
 from crawler.engine.run import Run
-from crawler.lookup.crawl.arguments import SearchArguments
+from crawler.lookup.arguments import SearchArguments
 from crawler.lookup.crawl.job import LookupJob
 from crawler.lookup.crawl.spec import read_spec
+from crawler.network.errors import ClosingError
 from crawler.network.sites import Site
 from crawler.products.subject import Books
 from crawler.store.database import Store
@@ -31,16 +31,22 @@ from tests.serving import Asked, Reply
 HOME = "http://shop.test"
 
 
-class FakeFetcher(Fetcher):
+class FakeEngine:
     """Answers with a function of the kind that `tests.serving` serves."""
 
-    def __init__(self, run, answer, stop_after=None):
-        super().__init__(run)
+    def __init__(self, answer, stop_after=None):
         self.answer, self.stop_after, self.asked = answer, stop_after, []
+        self.downloader = SimpleNamespace(site=lambda name: Site(1, asyncio.Semaphore()))
 
-    async def download(self, request):
+    @property
+    def _slot(self):
+        is_stopped = self.stop_after is not None and len(self.asked) >= self.stop_after
+        return None if is_stopped else SimpleNamespace(closing=None)
+
+    async def download_async(self, request):
         await asyncio.sleep(0)
-        self.stop_if_closing()
+        if self._slot is None:
+            raise ClosingError
         target = urlsplit(request.url)._replace(scheme="", netloc="").geturl() or "/"
         self.asked.append(Asked(request.method, target, {}, request.body, 0))
         reply = self.answer(self.asked[-1])
@@ -48,21 +54,15 @@ class FakeFetcher(Fetcher):
             reply = Reply("Not found", 404) if reply is None else Reply(reply)
         if location := reply.headers.get("Location"):
             again = request.replace(url=urljoin(request.url, location), method="GET", body=b"")
-            return await self.download(again)
-        return HtmlResponse(request.url, reply.status, body=reply.body, encoding="utf-8")
-
-    def site(self, name):
-        return Site(1, asyncio.Semaphore())
-
-    def stop_if_closing(self):
-        if self.stop_after is not None and len(self.asked) >= self.stop_after:
-            raise StoppedError
+            return await self.download_async(again)
+        body = reply.body
+        return HtmlResponse(request.url, reply.status, body=body, encoding="utf-8", request=request)
 
 
 class OfflineRun:
     """A run whose items pass our pipelines, after any `first_pipeline` of a user's."""
 
-    def __init__(self, folder, first_pipeline=None, **overrides):
+    def __init__(self, folder, answer=None, stop_after=None, first_pipeline=None, **overrides):
         settings = Settings({"LOG_ENABLED": False, **overrides})
         settings.setmodule("settings", "default")
         self.crawler = SimpleNamespace(
@@ -71,6 +71,7 @@ class OfflineRun:
             stats=SimpleNamespace(inc_value=lambda *_: None, set_value=lambda *_: None),
             spidercls=SimpleNamespace(name="bookstore"),
             spider=self,
+            engine=FakeEngine(answer, stop_after),
         )
         self.store = Store(folder)
         self.run = Run(
@@ -82,16 +83,13 @@ class OfflineRun:
             lock=None,
             start_item=lambda item, response: asyncio.create_task(self._process(item)),
             report=None,
+            observer_for=lambda site: None,
         )
         self.items, self.dropped, self.told = [], [], []
         self.run.tell = self.told.append
-        self.keepers = {}
         ours = (InducePipeline, ExtractPipeline, StorePipeline)
         self._steps = [one(self.crawler).process_item for one in ours]
         self._steps[:0] = filter(None, [first_pipeline])
-
-    def wrapper_keeper(self, site):
-        return self.keepers[site]
 
     def close(self, *, finished=True):
         self.run.close_reason = "finished" if finished else "shutdown"
@@ -117,10 +115,8 @@ def look_up(folder, answer, keys, *, subject=None, samples=(), stop_after=None, 
     seeds = read_isbns(str(keys)) if not isinstance(keys, list) else keys
     arguments = SearchArguments(site=options.pop("site", HOME), **options.pop("arguments", {}))
     spec = read_spec(arguments, subject or Books(), seeds, samples, list, collects_all=False)
-    result = OfflineRun(folder / "state", **options)
-    fetcher = FakeFetcher(result.run, answer, stop_after)
-    job = LookupJob(result.run, spec, fetcher)
-    result.keepers = {name: site.wrappers for name, site in job.sites.items()}
+    result = OfflineRun(folder / "state", answer, stop_after, **options)
+    job = LookupJob(result.run, spec)
     job.open_ledger(seeds)
     try:
         asyncio.run(asyncio.wait_for(job.run(), 120))
@@ -129,6 +125,6 @@ def look_up(folder, answer, keys, *, subject=None, samples=(), stop_after=None, 
     result.ledger = list(Ledger(result.store, result.run.id).outcomes())
     result.outcomes = [row["outcome"] for row in result.ledger]
     result.details = {row["query"]: row["detail"] for row in result.ledger}
-    result.asked, result.job = fetcher.asked, job
+    result.asked, result.job = result.crawler.engine.asked, job
     result.close(finished=stop_after is None)
     return result

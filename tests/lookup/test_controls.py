@@ -56,7 +56,7 @@ def test_a_shop_that_is_down_on_the_second_run_keeps_its_records(tmp_path):
     result = look_up(tmp_path, lambda asked: "<h1>Down for maintenance</h1>", isbns(range(40)))
     assert set(result.outcomes) == {"failed"}
     assert "Down for maintenance" in result.details[isbn(39)]
-    assert result.job.lost_stored_records
+    assert result.job.sites["shop.test"].lost_stored_records
     assert by_isbn(look_up(tmp_path, Shop(), isbns(range(40))).items) == Shop().books
 
 

@@ -3,7 +3,7 @@
 import json
 
 from crawler.extraction.subject import Task
-from crawler.lookup.health import Check, SiteHealth
+from crawler.lookup.health import SiteHealth
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose, Step
 from crawler.lookup.miss_page import Answer, MissPage
 from crawler.navigation.forms.recipe import Recipe
@@ -23,7 +23,7 @@ def hit(purpose):
 def misses_until_a_check(health):
     for count in range(1, 1000):
         health.count(finished(str(count)), Outcome.NOT_FOUND)
-        if health.due(0, is_learning=False):
+        if health.is_check_due():
             health.unproven.take_all()
             health.search_was_checked()
             return count
@@ -31,12 +31,12 @@ def misses_until_a_check(health):
 
 
 def test_checks_grow_rarer_up_to_a_limit():
-    health = SiteHealth(25)
+    health = SiteHealth()
     assert [misses_until_a_check(health) for _ in range(5)] == [10, 40, 160, 200, 200]
 
 
 def test_only_a_hit_by_search_ends_a_run_of_misses():
-    health = SiteHealth(25)
+    health = SiteHealth()
     health.count(finished("1"), Outcome.MISMATCH)
     health.count(hit(Purpose.SHORTCUT), Outcome.FOUND)
     assert (health.misses, health.mismatches) == (1, 1)
@@ -44,27 +44,8 @@ def test_only_a_hit_by_search_ends_a_run_of_misses():
     assert (health.misses, health.mismatches) == (0, 0)
 
 
-def test_held_pages_call_for_learning_or_for_a_check_of_the_wrapper():
-    health = SiteHealth(25)
-    assert [health.due(n, is_learning=True) for n in (24, 25)] == [[], [Check.LEARN]]
-    assert [health.due(n, is_learning=False) for n in (4, 5)] == [[], [Check.WRAPPER]]
-    health.suspects_were_sound()
-    assert health.due(19, is_learning=False) == []
-    assert health.due(1, is_learning=False, at_end=True) == [Check.WRAPPER]
-
-
-def test_eight_blocking_pages_in_a_row_give_the_site_up():
-    health, captcha = SiteHealth(25), LookupFailure(Outcome.BLOCKED, "a captcha")
-    fatal = []
-    for number in range(8):
-        lookup = finished(str(number), met_blocking_page=True, failure=captcha)
-        health.count(lookup, Outcome.BLOCKED)
-        fatal.append(health.fatal)
-    assert fatal == [None] * 7 + [captcha]
-
-
 def test_a_hit_bears_out_only_earlier_misses_in_its_spelling_that_look_like_misses():
-    health, strange = SiteHealth(25), Answer("http://shop.test/", "Oops", [1, 2], 0)
+    health, strange = SiteHealth(), Answer("http://shop.test/", "Oops", [1, 2], 0)
     health.count(finished("early"), Outcome.NOT_FOUND)
     health.count(finished("strange", doubts=[(strange, "it said Oops")]), Outcome.NOT_FOUND)
     began_at = health.unproven.count

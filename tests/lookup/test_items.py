@@ -3,6 +3,7 @@
 import copy
 import json
 from datetime import date
+from decimal import Decimal
 
 import pytest
 from scrapy.exceptions import DropItem
@@ -23,7 +24,7 @@ def test_items_are_plain_data_and_a_clean_run_drops_none(tmp_path):
     shop = Shop(size=60)
     result = look_up(tmp_path, shop, isbns(range(40)), samples=samples, first_pipeline=through_json)
     assert (by_isbn(result.items), result.dropped) == (shop.books[:40], [])
-    assert [bool(item["_crawl"].get("lesson")) for item in seen] == [True] + [False] * 39
+    assert len(seen) == 40
 
 
 def drop(item):
@@ -34,7 +35,7 @@ def drop(item):
     ("treatment", "outcome"),
     [(drop, "found"), (lambda item: None, "found"), (lambda item: 1 / 0, "failed")],
 )
-@pytest.mark.parametrize("number", [0, 35])  # The first carries the lesson.
+@pytest.mark.parametrize("number", [0, 35])  # The first has the wrapper learned.
 def test_an_early_pipeline_may_swallow_an_item(tmp_path, treatment, outcome, number):
     def pipeline(item):
         return treatment(item) if item["query"] == isbn(number) else item
@@ -80,6 +81,6 @@ def test_a_sample_that_names_a_shop_teaches_that_shop_alone(tmp_path):
     result = look_up(tmp_path, shop, isbn(20), samples=samples, site=sites)
     prices = {item["site"]: item["price"] for item in result.items}
     assert prices == {
-        "shop.test": book(20)["price"],
-        "other.test": float(f"{book(20)['price'] / 2:.2f}"),
+        "shop.test": Decimal(str(book(20)["price"])),
+        "other.test": Decimal(f"{book(20)['price'] / 2:.2f}"),
     }

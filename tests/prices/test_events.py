@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.errors import InputError
+from crawler.products.quotes import DELISTED, Quote, offer_of, offers_in
 from crawler.watches.events import AlertRules, Event, read_triggers
 from crawler.watches.exchange import Exchange
-from crawler.watches.offers import DELISTED, Quote, offer_of, offers_in
 
 ALL = ",".join(Event)
 

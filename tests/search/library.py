@@ -4,8 +4,8 @@ import itertools
 
 from crawler.search.queries.index_source import ask_index
 from crawler.search.ranking import search
+from crawler.store.listings import FetchInfo, Listings
 from crawler.store.pages import Pages, StoredPage
-from crawler.store.records import FetchInfo, Records
 
 SITE = "http://pages.test"
 TEXTS = {
@@ -43,9 +43,9 @@ def save_pages(store, texts=TEXTS):
         save_page(store, title, text)
 
 
-def save_record(store, site, key, subject="books", **fields):
+def save_record(store, site, key, subject="products", **fields):
     data = {"site": site, "url": f"http://{site}/item/{key}", **fields}
-    Records(store, site, subject).save(key, data, FetchInfo(next(_clock), 100))
+    Listings(store, site, subject).save(data, FetchInfo(next(_clock), 100), asked=key)
 
 
 def answer(store, query, profile=None, limit=20, **options):

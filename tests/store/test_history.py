@@ -2,12 +2,11 @@ import pytest
 
 from crawler.store.changes import all_changes
 from crawler.store.database import Store
-from crawler.store.history import history
+from crawler.store.listings import FetchInfo, Listings, history
 from crawler.store.pruning import prune
-from crawler.store.record_updates import Source
-from crawler.store.records import FetchInfo, Records
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.queries.alerts import all_alerts
+from crawler.watches.queries.matches import watch_observer
 from crawler.watches.queries.offers import all_offers
 from crawler.web.queries.records import records_of
 from tests.shops import isbn
@@ -24,12 +23,16 @@ def store(tmp_path):
 
 @pytest.fixture
 def records(store):
-    return Records(store, "a.test", "books")
+    return Listings(store, "a.test", "products", observer=watch_observer(store, "a.test"))
 
 
-def save(records, at, price, source=Source.CRAWL, **fields):
+def save(records, at, price, **fields):
     record = {"url": "http://a.test/0", "title": "Tides", "price": price, "currency": "GBP"}
-    records.save(KEY, record | fields, FetchInfo(at, 1), source)
+    records.save(record | fields, FetchInfo(at, 1), asked=KEY)
+
+
+def stored(records):
+    return records.with_keys([KEY])[KEY]
 
 
 def prices(store):
@@ -50,8 +53,8 @@ def test_an_observation_is_stored_only_when_it_differs(store, records):
 def test_what_is_gone_keeps_the_time_it_was_seen_and_can_return(store, records):
     save(records, 1, 9.5)
     for at in (2, 3):
-        records.mark_gone([KEY], at, Source.CRAWL)
-    assert [(row.fetched_at, row.gone) for row in records_of(store, "books", KEY)] == [(1, True)]
+        records.mark_gone(stored(records).id, at)
+    assert [(row.fetched_at, row.gone) for row in records_of(store, KEY)] == [(1, True)]
     assert list(all_offers(store)) == []
     save(records, 4, 9.5)
     assert prices(store) == [("9.50", 1), ("None", 2), ("9.50", 4)]
@@ -69,25 +72,30 @@ def test_pruning_keeps_each_offers_last_observation(store, records):
 def test_a_shorter_list_leaves_the_stored_columns(records):
     save(records, 1, 9.5, input_shelf="top", input_mine="9")
     save(records, 2, 9.5, input_mine="8")
-    assert [records.get(KEY)[name] for name in ("input_shelf", "input_mine")] == ["top", "8"]
+    assert [stored(records).data[name] for name in ("input_shelf", "input_mine")] == ["top", "8"]
 
 
 def test_a_correction_is_no_change_and_no_alert_then_or_later(store, records):
     save(records, 1, 12.0)
-    records.correct(KEY, {"price": 9.5})
+    records.correct(stored(records).id, {"price": 9.5})
     records.correct("unknown", {"price": 1.0})
-    save(records, 2, 9.5, Source.REVISIT)
+    save(records, 2, 9.5)
     assert (prices(store), list(all_changes(store)), events(store)) == ([("9.50", 1)], [], [])
     save(records, 3, 9.0)
     assert events(store) == [("drop", "9.50", "9.00")]
 
 
-@pytest.mark.parametrize(("price", "source"), [(1.0, Source.CRAWL), (9.0, Source.SUSPECT)])
-def test_a_doubtful_reading_waits_for_a_second(store, records, price, source):
-    for at, reading in enumerate(
-        [(10.0,), (price, source), (10.0, Source.REVISIT), (price, source)]
-    ):
-        save(records, at, *reading)
+def test_a_jump_waits_for_a_second_reading(store, records):
+    for at, price in enumerate([10.0, 1.0, 10.0, 1.0]):
+        save(records, at, price)
     assert events(store) == []
-    save(records, 5, price, Source.REVISIT)
-    assert events(store) == [("drop", "10.00", f"{price:.2f}")]
+    save(records, 5, 1.0)
+    assert events(store) == [("drop", "10.00", "1.00")]
+
+
+def test_an_unconfirmed_removal_waits_for_its_confirmation(store, records):
+    save(records, 1, 10.0)
+    records.mark_gone(stored(records).id, 2, is_confirmed=False)
+    assert events(store) == []
+    records.mark_gone(stored(records).id, 3)
+    assert events(store) == [("delisted", "10.00", "None")]

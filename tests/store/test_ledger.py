@@ -19,7 +19,7 @@ def test_every_line_has_one_outcome_on_every_site(tmp_path_factory, keys):
         for _ in range(2):
             ledger.fill(seeds, SITES)
         for outcome in (Outcome.FOUND, Outcome.FAILED):
-            ledger.settle("a.example", "x", outcome)
+            ledger.queue("a.example").settle("x", outcome)
         expected = [
             (seed.query, site, {"x": on_x, None: "invalid"}.get(seed.key, "pending"))
             for seed in seeds
@@ -38,11 +38,11 @@ def sqlite_steps(folder, count):
         connection.set_progress_handler(lambda: steps.append(1), 100)
         ledger = Ledger(store, 1)
         ledger.fill([Seed(line, str(line), str(line)) for line in range(count)], SITES)
-        after = -1
-        while rows := ledger.pending(SITES[0], "books", after=after, limit=20):
+        after, queue = -1, ledger.queue(SITES[0])
+        while rows := ledger.pending(SITES[0], after=after, limit=20):
             after = rows[-1].position
             for row in rows:
-                ledger.settle(SITES[0], row.key, Outcome.FOUND)
+                queue.settle(row.key, Outcome.FOUND)
         assert ledger.counts()[SITES[0]] == {"found": count}
         assert len(list(ledger.outcomes())) == 2 * count
     return len(steps)

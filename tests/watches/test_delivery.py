@@ -12,18 +12,18 @@ import pytest
 from filelock import FileLock
 
 from crawler.store.database import Store
-from crawler.store.tables.prices import alerts as alerts_table
+from crawler.store.tables.watches import alerts as alerts_table
 from crawler.watches import receivers
 from crawler.watches.delivery import deliver, send_test
 from crawler.watches.digest import Alert, digest, fold_undercuts
 from crawler.watches.events import Event
 from crawler.watches.queries.alerts import Outbox
 from crawler.watches.queries.watches import save_watch
-from crawler.watches.watch import Shop, Watch
+from crawler.watches.watch import Watch, WatchedShop
 from tests.serving import Reply
 from tests.watches.market import Receiver
 
-TERN = Shop("tern.example", "https://tern.example", "Tern")
+TERN = WatchedShop("tern.example", "https://tern.example", "Tern")
 
 
 def watch_of(*urls):
@@ -37,6 +37,7 @@ def alert(number, event=Event.DROP, **changes):
         id=number,
         watch="rivals",
         event=event,
+        variant=None,
         key=f"K{number}",
         title=f"Tides & “Tables” of the northern coast, volume {number}",
         site=TERN.site,

@@ -10,9 +10,8 @@ from crawler.errors import InputError
 from crawler.io.outputs import workbook
 from crawler.io.outputs.rows import export_rows
 from crawler.store.database import Store
-from crawler.store.misses import Misses
-from crawler.store.record_updates import Source
-from crawler.store.records import FetchInfo, Records
+from crawler.store.listings import FetchInfo, Listings
+from crawler.store.tables.listings import misses
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.lists import read_shops
 from crawler.watches.sheet import SheetOptions, compare_list, compare_watch, sheet_rows
@@ -27,6 +26,10 @@ ISBN;title;Mine;Cost
 {isbn(2)};;9;
 """
 USED = [{"condition": "used", "price": 1.0, "currency": "GBP"}]
+
+
+def miss(site, number, outcome):
+    return {"site": site, "key": isbn(number), "outcome": outcome, "detail": "", "asked_at": 2}
 
 
 @pytest.fixture
@@ -44,13 +47,18 @@ def store(tmp_path, monkeypatch):
         ]:
             known = {"url": f"http://{site}/{number}", "title": "Tides", "currency": "GBP"}
             record, used = known | {"price": price} | fields, [] if price else USED
-            Records(store, site, "books").save(isbn(number), record, FetchInfo(1, 1), offers=used)
-        store.flush()
-        Records(store, "a.test", "books").mark_gone([isbn(2)], 2, Source.REVISIT)
-        Misses(store, "a.test").note(isbn(1), "not_found", "", 2)
-        Misses(store, "b.test").note(isbn(1), "blocked", "", 2)
-        Misses(store, "c.test").note(isbn(2), "failed", "", 2)
-        Misses(store, "a.test").note(isbn(0), "failed", "", 0)
+            if (site, number) == ("a.test", 0):  # A later reading overrules this.
+                store.execute(misses.insert().values(miss(site, 0, "failed")))
+            listings = Listings(store, site, "products")
+            listings.save(record, FetchInfo(1, 1), offers=used, asked=isbn(number))
+        listings = Listings(store, "a.test", "products")
+        listings.mark_gone(listings.with_keys([isbn(2)])[isbn(2)].id, 2)
+        asked = [
+            miss("a.test", 1, "not_found"),
+            miss("b.test", 1, "blocked"),
+            miss("c.test", 2, "failed"),
+        ]
+        store.execute(misses.insert().values(asked))
         yield store
 
 
@@ -133,7 +141,7 @@ def test_a_missing_column_is_refused_with_those_there_are(store):
         {"sites": ["A=a.test,A=b.test"]},
         {"sites": ["file:///etc"]},
         {"sites": None},
-        {"items": None},
+        {"items": None, "sites": None},
     ],
     ids=str,
 )

@@ -31,7 +31,7 @@ class Watched:
         assert self.refresh() == [("below-mine", 0)]
 
     def refresh(self, *flags, status=0, **arguments):
-        """The new alerts, each as its event and its book's number."""
+        """The new alerts, each as its event and its book's number, or -1 for the shop."""
         arguments = {"all": "yes"} | arguments
         flags = ("-s", "RETRY_ENABLED=0", *flags)
         self.result = self.wrapsmith.crawl("refresh", *flags, status=status, **arguments)
@@ -40,7 +40,7 @@ class Watched:
     def new_alerts(self):
         self.alerts = self.wrapsmith.rows("export", "alerts")[self._seen :]
         self._seen += len(self.alerts)
-        return sorted((one["event"], int(one["key"][5:-1])) for one in self.alerts)
+        return sorted((one["event"], int(one["key"][5:-1] or -1)) for one in self.alerts)
 
     def cells(self):
         return [row["Tern"] for row in self.wrapsmith.rows("compare", "rivals")]
@@ -69,6 +69,7 @@ def test_each_event_is_alerted_once_in_one_digest(watched):
         "event": "drop",
         "key": isbn(1),
         "title": book(1)["title"],
+        "variant": None,
         "site": site.name,
         "url": site.url + watched.shop.path_of(books[1]),
         "old": 8.49,
@@ -87,16 +88,16 @@ def test_each_event_is_alerted_once_in_one_digest(watched):
     assert watched.refresh() == [("listed", 4), ("restock", 3)]
 
 
-def test_outages_redesigns_and_moved_pages_are_no_events(watched):
+def test_outages_redesigns_and_moved_pages_are_no_events_of_an_item(watched):
     shop = watched.shop
     watched.answer = lambda asked: Reply(status=503)
-    assert watched.refresh("-s", "BACKOFF_START=0", status=1) == []
+    assert watched.refresh("-s", "BACKOFF_START=0", status=1) == [("shop-failing", -1)]
     assert {cell[:18] for cell in watched.cells()} == {"could not be asked"}
     watched.answer = lambda asked: None
     assert watched.refresh(status=1) == []
     watched.answer = shop
     shop.design = with_stock(card_design)
-    assert watched.refresh() == []
+    assert watched.refresh() == [("shop-recovered", -1)]
     shop.isbn_in_url = True
     assert watched.refresh() == []
     assert watched.cells() == [*(one["price"] for one in shop.books), "lacks it"]

@@ -10,7 +10,7 @@ from crawler.documents.page import Page
 from crawler.extraction.correction.picking import PickablePage
 from crawler.extraction.kinds import Kind, ValueType
 from crawler.store.database import Store
-from crawler.store.records import all_records
+from crawler.store.listings import all_records
 from tests.correction.trade_shop import SITE, WRAPPER, stock, trade_design, trade_price
 from tests.shops import book, isbn
 from tests.web.browsing import PHONE, cells, check_on_a_phone

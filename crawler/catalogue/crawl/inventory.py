@@ -10,16 +10,14 @@ from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.json_source import JsonSource
 from crawler.catalogue.crawl.list_source import ListSource
 from crawler.catalogue.crawl.numbered_source import NumberedSource
-from crawler.catalogue.crawl.shop import Opened, Shop, product_address
+from crawler.catalogue.crawl.shop import Opened, Shop, SourceName, product_address
 from crawler.catalogue.crawl.sitemap_source import SitemapSource
-from crawler.catalogue.crawl.survey import SourceName
 from crawler.catalogue.lists import read_list_page
-from crawler.catalogue.product_pages import is_product_page
-from crawler.catalogue.queries import AddressKind, AddressState
+from crawler.catalogue.queries import AddressKind
 from crawler.documents.urls import is_home_page, product_identity
-from crawler.navigation.page_types.blocking_pages import is_login_wall
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
+from crawler.products.product_pages import is_product_page
 
 _NUMBERS = "numbers"
 _SUGGESTIONS_TO_OPEN = 3
@@ -61,73 +59,70 @@ class Inventory:
             _NUMBERS: NumberedSource(shop) if json else None,
         }
         self._sources = {str(name): source for name, source in sources.items() if source}
-        shop.survey.sources = [name for name in shop.survey.sources if name in self._sources]
+        shop.state.sources = [name for name in shop.state.sources if name in self._sources]
 
     async def advance(self) -> Sequence[Opened] | None:
         """Take a step and return the product pages that it opened, or None if there is none left.
 
         Those pages are still pending in the queue.
         """
-        survey = self._shop.survey
-        if survey.start_url and not survey.sources:
+        state = self._shop.state
+        if state.start_url and not state.sources:
             return None
-        opened = await (self._step() if survey.start_url else self._open_the_shop())
-        if not survey.sources:
-            self._shop.queue.accept_suggestions()
+        opened = await (self._step() if state.start_url else self._open_the_shop())
+        if not state.sources:
+            self._shop.queue.move([Outcome.SUGGESTED], Outcome.PENDING)
         self._shop.save()
         return opened
 
     async def _open_the_shop(self) -> Sequence[Opened]:
-        shop, survey = self._shop, self._shop.survey
+        shop, state = self._shop, self._shop.state
         start = await self._start_page()
-        if is_login_wall(start.page):
-            raise FetchError(
-                Outcome.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
-            )
-        survey.start_url = start.page.url
-        survey.is_whole_shop = is_home_page(shop.url)
-        if not survey.is_whole_shop and is_home_page(start.page.url):
-            survey.start_url = ""
+        state.start_url = start.page.url
+        state.is_whole_shop = is_home_page(shop.url)
+        if not state.is_whole_shop and is_home_page(start.page.url):
+            state.start_url = ""
             raise FetchError(Outcome.FAILED, f"{shop.url} leads to the front page")
-        if not survey.is_whole_shop and is_product_page(start.page):
+        if not state.is_whole_shop and is_product_page(start.page):
             shop.list_products([start.address], "that product's page")
-            survey.is_complete = True
+            state.is_complete = True
             return [start]
-        survey.sources = list(self._sources)
+        state.sources = list(self._sources)
         found = read_list_page(start.page, shop.extent, is_start=True)
-        if found.is_priced and survey.sources[:1] != [SourceName.LISTS]:
+        if found.is_priced and state.sources[:1] != [SourceName.LISTS]:
             shop.suggest(product_address(Listed(item.url)) for item in found.items)
         return ()
 
     async def _start_page(self) -> Opened:
         if self._start is None:
             self._start = await self._shop.open(product_address(Listed(self._shop.url)))
-            self._shop.survey.renders |= self._start.was_drawn
+            if self._start.was_drawn:
+                self._shop.loader.use_browser()
         return self._start
 
     async def _step(self) -> Sequence[Opened]:
-        survey = self._shop.survey
-        source = self._sources[survey.sources[0]]
-        if not survey.has_begun:
-            survey.notes = {}
+        state = self._shop.state
+        source = self._sources[state.sources[0]]
+        if not state.has_begun:
+            state.notes = {}
             opened = await source.begin(await self._start_page())
-            survey.has_begun = True
+            state.has_begun = True
             return opened
         if (found := await source.advance()) is not None:
             return found
-        if source.has_listed_all() and not survey.gap and survey.products:
+        if source.has_listed_all() and not state.gap and state.products:
             await self._check_suggestions()
-            survey.is_complete = not survey.gap
-        survey.sources = [] if survey.is_complete else survey.sources[1:]
-        survey.has_begun = False
-        survey.last_gap, survey.gap = survey.gap or survey.last_gap, ""
+            state.is_complete = not state.gap
+        state.sources = [] if state.is_complete else state.sources[1:]
+        state.has_begun = False
+        state.last_gap, state.gap = state.gap or state.last_gap, ""
         return ()
 
     async def _check_suggestions(self) -> None:
         """Note a gap if a product that some page showed is not among those listed."""
         shop = self._shop
         for address in shop.queue.first(
-            AddressKind.PRODUCT, _SUGGESTIONS_TO_OPEN, AddressState.SUGGESTED
+            AddressKind.PRODUCT, _SUGGESTIONS_TO_OPEN, Outcome.SUGGESTED
         ):
             is_missed = "records" in address.data  # Without details, no product's page is opened.
             with suppress(FetchError):
@@ -140,4 +135,4 @@ class Inventory:
             if is_missed:
                 shop.note_gap(f"{address.url} is in no list that was read")
                 return
-            shop.queue.settle(address, AddressState.PASSED)
+            shop.queue.settle(address.key, Outcome.NOT_FOUND)

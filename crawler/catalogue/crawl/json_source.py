@@ -12,21 +12,23 @@ from crawler.catalogue.addresses import digest_of
 from crawler.catalogue.api import Listed, ShopApi
 from crawler.catalogue.api_checks import checked_api, pages_to_check
 from crawler.catalogue.api_learning import SampleProduct, find_list_call, learn_api
+from crawler.catalogue.crawl.json_rows import saved_api
 from crawler.catalogue.crawl.shop import Opened, Shop, product_address
 from crawler.catalogue.engines import Endpoint, engine_endpoints
 from crawler.catalogue.lists import items_on
 from crawler.catalogue.paging import lists_everything, next_url, stated_total
-from crawler.catalogue.product_pages import is_product_page
-from crawler.catalogue.queries import AddressKind, ShopAddress
+from crawler.catalogue.queries import AddressKind
 from crawler.documents.json_data import UnreadableJsonError, parse_json
 from crawler.documents.urls import canonical_url
 from crawler.engine.concurrency import for_each
-from crawler.engine.fetcher import fetched_from
-from crawler.engine.saved_rules import saved_api
-from crawler.network.errors import FetchError
+from crawler.engine.page_loader import page_and_fetch
+from crawler.network.errors import FetchError, StatusError
+from crawler.outcomes import Outcome
+from crawler.products.identity import ReadFrom
+from crawler.products.product_pages import is_product_page
 from crawler.products.reader.books import read_book
 from crawler.products.reader.listing import ListedItem
-from crawler.store.product_pages import ReadFrom
+from crawler.store.work import WorkItem
 
 _ATTEMPTS = 2
 _PAGES_WITH_NO_LIST_CALL = 4
@@ -53,22 +55,20 @@ class JsonSource:
             return None
         address = pending[0]
         try:
-            response = await self._shop.json(address.url)
+            self._take(address, await self._shop.json(address.url))
+        except (FetchError, UnreadableJsonError) as error:
             # Many an API refuses the page after its last.
-            if response.status in _REFUSALS and address.data.get("may_be_past_the_end"):
+            is_refused = isinstance(error, StatusError) and error.status in _REFUSALS
+            if is_refused and address.data.get("may_be_past_the_end"):
                 self._end(address)
             else:
-                self._take(address, response)
-        except (FetchError, UnreadableJsonError) as error:
-            if isinstance(error, FetchError) and error.final:
-                raise
-            self._shop.tell(f"{address.url} could not be read: {error}")
-            self._shop.note_gap(f"{address.url} could not be read")
-        self._shop.queue.settle(address)
+                self._shop.tell(f"{address.url} could not be read: {error}")
+                self._shop.note_gap(f"{address.url} could not be read")
+        self._shop.queue.settle(address.key, Outcome.FOUND)
         return ()
 
     def has_listed_all(self) -> bool:
-        return bool(self._shop.survey.notes.get("has_ended"))
+        return bool(self._shop.state.notes.get("has_ended"))
 
     async def follow(self, drawn: Opened, items: Sequence[ListedItem]) -> bool:
         """Go on in JSON with a list that the browser drew. Return whether that could be done."""
@@ -78,8 +78,8 @@ class JsonSource:
         call = find_list_call(drawn.calls, {item.url: item.title or "" for item in items})
         response = await self._plainly(call.answer.url) if call else None
         call = call if response else None
-        if shop.api is None and drawn.calls and shop.survey.api_attempts < _ATTEMPTS:
-            shop.survey.api_attempts += 1
+        if shop.api is None and drawn.calls and shop.state.api_attempts < _ATTEMPTS:
+            shop.state.api_attempts += 1
             urls = [item.url for item in items[:_PAGES_WITH_NO_LIST_CALL]]
             urls = pages_to_check(call.answer, call.wrapper) if call else urls
             if len(products := await self._read_pages(urls)) > 1:
@@ -103,7 +103,7 @@ class JsonSource:
         """Take up the engine's list if it answers, and return the pages that it was checked on."""
         if (response := await self._plainly(endpoint.url)) is None:
             return None
-        answer, api = fetched_from(response).page, endpoint.api
+        answer, api = page_and_fetch(response)[0], endpoint.api
         assert api.lists is not None
         if not api.products_in(answer):
             return None
@@ -122,10 +122,8 @@ class JsonSource:
         """Return the answer, if the address gives JSON to a request with no browser."""
         try:
             response = await self._shop.json(url)
-            parse_json(fetched_from(response).page.html)
-        except (FetchError, UnreadableJsonError) as error:
-            if isinstance(error, FetchError) and error.final and self._shop.extent.is_on_site(url):
-                raise
+            parse_json(page_and_fetch(response)[0].html)
+        except (FetchError, UnreadableJsonError):
             return None
         return response
 
@@ -133,7 +131,7 @@ class JsonSource:
         found = {}
 
         async def read(url: str) -> None:
-            with suppress(FetchError):  # If the site is gone, the next step says so.
+            with suppress(FetchError):
                 opened = await self._shop.open(product_address(Listed(url)))
                 if is_product_page(page := opened.page, is_expected=True):
                     found[url] = (
@@ -152,16 +150,16 @@ class JsonSource:
         elif not self._saved.value or self._saved.value.to_json() != api.to_json():
             self._saved.adopt(api, reason="learned")
         self._shop.api = api if self._trusts_values else api.for_addresses()
-        self._shop.survey.api = self._shop.api.to_json()
+        self._shop.state.api = self._shop.api.to_json()
 
     def _listed(self, response: Response) -> list[Listed]:
         assert self._shop.api is not None
-        listed = self._shop.api.products_in(fetched_from(response).page, self._shop.extent)
+        listed = self._shop.api.products_in(page_and_fetch(response)[0], self._shop.extent)
         return [one for one in listed if self._shop.extent.is_on_site(one.url)]
 
-    def _take(self, address: ShopAddress, response: Response) -> None:
+    def _take(self, address: WorkItem, response: Response) -> None:
         """Queue the answer's products, and the next page unless the list has ended."""
-        shop, (answer, info) = self._shop, fetched_from(response)
+        shop, (answer, info) = self._shop, page_and_fetch(response)
         assert shop.api is not None
         data, before = parse_json(answer.html), address.data
         urls = shop.api.urls_in(answer)
@@ -175,7 +173,7 @@ class JsonSource:
             return shop.note_gap(f"{address.url} repeats an earlier page")
         products = (product_address(one, info, ReadFrom.JSON) for one in self._listed(response))
         shop.list_products(products, shop.api.name)
-        shop.survey.stated = max(shop.survey.stated, total or 0)
+        shop.state.stated = max(shop.state.stated, total or 0)
         seen = before.get("seen", 0) + len(urls)
         facts = {
             **before,
@@ -194,16 +192,16 @@ class JsonSource:
         }
         return shop.queue.add([_address(following, **facts)])
 
-    def _end(self, last: ShopAddress) -> None:
+    def _end(self, last: WorkItem) -> None:
         seen, total = last.data.get("seen", 0), last.data.get("total")
         if total and seen < total:
             self._shop.note_gap(f"its JSON gave {seen:,} of the {total:,} products that it states")
         elif last.data["is_all"]:
-            self._shop.survey.notes["has_ended"] = True
+            self._shop.state.notes["has_ended"] = True
 
 
-def _address(url: str, **facts: object) -> ShopAddress:
-    return ShopAddress(f"json {canonical_url(url)}", url, AddressKind.JSON, data=facts)
+def _address(url: str, **facts: object) -> WorkItem:
+    return WorkItem(f"json {canonical_url(url)}", url, AddressKind.JSON, data=facts)
 
 
 def _headers(response: Response) -> Mapping[str, str]:

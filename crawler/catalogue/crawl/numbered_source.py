@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from crawler.catalogue.api import SLOT
 from crawler.catalogue.crawl.shop import Opened, Shop, product_address
-from crawler.catalogue.queries import AddressKind, AddressState
+from crawler.catalogue.queries import AddressKind
 from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.urls import product_identity
 from crawler.engine.concurrency import for_each
 from crawler.network.errors import FetchError
-from crawler.store.product_pages import ReadFrom
+from crawler.outcomes import Outcome
+from crawler.products.identity import ReadFrom
 
 # The walk in each direction ends after a step that finds no product.
 _STEP = 20
@@ -26,7 +28,7 @@ class NumberedSource:
 
     async def begin(self, start: Opened) -> Sequence[Opened]:
         shop, api = self._shop, self._shop.api
-        states = (AddressState.DONE, AddressState.PENDING)
+        states = (Outcome.FOUND, Outcome.PENDING)
         known = [
             one for state in states for one in shop.queue.first(AddressKind.PRODUCT, _KNOWN, state)
         ]
@@ -38,14 +40,14 @@ class NumberedSource:
         numbers = [int(name) for name in names if name.isdecimal() and len(name) < 10]
         # Numbers that lie far apart would mostly miss.
         if len(numbers) > len(names) / 2 and max(numbers) - min(numbers) < _STEP * len(numbers):
-            shop.survey.notes = {
+            shop.state.notes = {
                 "walks": [[min(numbers), 1], [min(numbers) - 1, -1]],
                 "highest": max(numbers),
             }
         return ()
 
     async def advance(self) -> Sequence[Opened] | None:
-        shop, notes = self._shop, self._shop.survey.notes
+        shop, notes = self._shop, self._shop.state.notes
         if not notes.get("walks") or not (api := shop.api):
             return None
         (first, direction), *others = notes["walks"]
@@ -55,12 +57,8 @@ class NumberedSource:
         found = {}
 
         async def ask(url: str) -> None:
-            try:
+            with suppress(FetchError, UnreadableJsonError):
                 listed, info = await shop.item(url)
-            except (FetchError, UnreadableJsonError) as error:
-                if isinstance(error, FetchError) and error.final:
-                    raise
-            else:
                 if listed:
                     found[url] = product_address(listed, info, ReadFrom.JSON)
 
@@ -70,7 +68,7 @@ class NumberedSource:
         shop.list_products((found[url] for url in urls if url in found), api.name)
         goes_on = found or known or (direction > 0 and first < notes["highest"])
         notes["walks"] = [[first + direction * _STEP, direction], *others] if goes_on else others
-        shop.survey.gap = (
+        shop.state.gap = (
             f"its products were asked for by number, until {_STEP} in a row were missing"
         )
         return ()

@@ -8,15 +8,17 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from crawler.catalogue.api import Listed
-from crawler.catalogue.crawl.shop import UNSURE, Opened, Shop, is_gone, product_address
+from crawler.catalogue.crawl.shop import UNSURE, Opened, Shop, product_address
 from crawler.catalogue.lists import items_on
-from crawler.catalogue.product_pages import is_product_page
-from crawler.catalogue.queries import AddressKind, ShopAddress
+from crawler.catalogue.queries import AddressKind
 from crawler.catalogue.sitemaps import Sitemap, absolute_urls, read_sitemap
-from crawler.documents.urls import canonical_url, site_of, steps_of, url_template
+from crawler.documents.urls import canonical_url, steps_of, url_template
 from crawler.navigation.side_effects import is_worth_a_request
 from crawler.network.errors import FetchError
 from crawler.network.robots import RobotsRules
+from crawler.outcomes import Outcome
+from crawler.products.product_pages import is_product_page
+from crawler.store.work import WorkItem
 
 NAME = "its sitemap"
 _NAMES_PRODUCTS = re.compile(r"produ[ck]t(?![-_]?(?:cat|tag|brand))|item|artikel|book", re.I)
@@ -39,7 +41,7 @@ class SitemapSource:
 
     async def begin(self, start: Opened) -> Sequence[Opened]:
         shop = self._shop
-        shop.survey.notes = {
+        shop.state.notes = {
             "patterns": {},
             "barren_sitemaps": 0,
             "barren_pages": 0,
@@ -53,7 +55,7 @@ class SitemapSource:
         return ()
 
     async def advance(self) -> Sequence[Opened] | None:
-        shop, notes = self._shop, self._shop.survey.notes
+        shop, notes = self._shop, self._shop.state.notes
         if not (pending := shop.queue.first(AddressKind.SITEMAP, 1)):
             return None
         if notes["barren_sitemaps"] >= _BARREN_SITEMAPS or notes["barren_pages"] >= _BARREN_PAGES:
@@ -61,20 +63,20 @@ class SitemapSource:
                 pending[0], "is one of a long row that lists no products, so the rest are left"
             )
             return None
-        address, opened, before = pending[0], [], shop.survey.products
+        address, opened, before = pending[0], [], shop.state.products
         sitemap = await self._read(address)
         if sitemap and sitemap.is_index:
             self._follow(address, sitemap.urls)
         elif sitemap:
             opened = await self._take(address, sitemap.urls)
         notes["barren_sitemaps"] = (
-            0 if shop.survey.products > before else notes["barren_sitemaps"] + 1
+            0 if shop.state.products > before else notes["barren_sitemaps"] + 1
         )
-        shop.queue.settle(address)
+        shop.queue.settle(address.key, Outcome.FOUND)
         return opened
 
     def has_listed_all(self) -> bool:
-        return bool(self._shop.survey.notes["found"])
+        return bool(self._shop.state.notes["found"])
 
     async def _named(self, start: Opened) -> Sequence[str]:
         if self._shop.run.crawler.settings.getbool("ROBOTSTXT_OBEY"):
@@ -89,7 +91,7 @@ class SitemapSource:
         own = [url for url in urls if not self._shop.extent.is_translation(url)]
         data = {"above": above, "is_guess": is_guess}
         self._shop.queue.add(
-            ShopAddress(
+            WorkItem(
                 _key(url),
                 url,
                 AddressKind.SITEMAP,
@@ -99,14 +101,12 @@ class SitemapSource:
             for url in own or urls
         )
 
-    async def _read(self, address: ShopAddress) -> Sitemap | None:
+    async def _read(self, address: WorkItem) -> Sitemap | None:
         sitemap, problem = None, "is not a sitemap"
         try:
             response = await self._shop.file(address.url)
             sitemap = read_sitemap(response.url, response.body)
         except FetchError as error:
-            if error.final and site_of(address.url) == site_of(self._shop.extent.url):
-                raise
             problem = f"could not be read ({error.detail})"
         if sitemap and sitemap.problem:
             self._complain(address, sitemap.problem)
@@ -114,7 +114,7 @@ class SitemapSource:
             self._complain(address, problem)
         return sitemap
 
-    def _follow(self, index: ShopAddress, urls: list[str]) -> None:
+    def _follow(self, index: WorkItem, urls: list[str]) -> None:
         above = [*index.data["above"], index.key]
         if any(_key(url) in above for url in urls):
             self._complain(index, "lists itself or an index above it, in a loop")
@@ -123,8 +123,8 @@ class SitemapSource:
         else:
             self._complain(index, f"is nested more than {_DEEPEST} indexes deep")
 
-    async def _take(self, sitemap: ShopAddress, urls: list[str]) -> list[Opened]:
-        shop, notes = self._shop, self._shop.survey.notes
+    async def _take(self, sitemap: WorkItem, urls: list[str]) -> list[Opened]:
+        shop, notes = self._shop, self._shop.state.notes
         opened: list[Opened] = []
         family = re.sub(r"\d+", "", sitemap.url.partition("?")[0].rpartition("/")[2])
         own = [
@@ -154,14 +154,12 @@ class SitemapSource:
 
     async def _sample(self, urls: list[str], most: int) -> Opened | None:
         """Return the first product among a few pages from all over the group."""
-        shop, notes = self._shop, self._shop.survey.notes
+        shop, notes = self._shop, self._shop.state.notes
         for url in urls[:: -max(len(urls) // most, 1)][: 2 * most]:
             try:
-                opened = await shop.open(product_address(Listed(url)))
+                opened = await shop.open(product_address(Listed(url)), may_be_login=True)
             except FetchError as error:
-                if error.final:
-                    raise
-                if not is_gone(error):
+                if not error.is_gone:
                     shop.note_gap(f"{url} could not be read ({error.detail})")
             else:
                 if is_product_page(opened.page):
@@ -174,10 +172,10 @@ class SitemapSource:
             notes["barren_pages"] += 1
         return None
 
-    def _complain(self, sitemap: ShopAddress, problem: str) -> None:
-        if not self._shop.survey.notes.get("has_complained"):
+    def _complain(self, sitemap: WorkItem, problem: str) -> None:
+        if not self._shop.state.notes.get("has_complained"):
             self._shop.tell(f"the sitemap {sitemap.url} {problem}")
-        self._shop.survey.notes["has_complained"] = True
+        self._shop.state.notes["has_complained"] = True
         self._shop.note_gap(f"the sitemap {sitemap.url} {problem}")
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from scrapy.settings import BaseSettings
 
-from crawler.catalogue.crawl.arguments import CatalogueArguments
-from crawler.catalogue.crawl.survey import SourceName
+from crawler.catalogue.arguments import CatalogueArguments
+from crawler.catalogue.crawl.shop import SourceName
 from crawler.catalogue.samples import ProductSamples
 from crawler.errors import InputError
 from crawler.io.inputs.lists import read_urls
@@ -18,12 +18,12 @@ from crawler.io.inputs.samples import read_samples
 @dataclass(frozen=True, kw_only=True)
 class CatalogueSpec:
     urls: Sequence[str]
-    details: bool
-    budget: int | None
-    samples: ProductSamples
-    render: str
-    relearn: bool
     sources: Sequence[str]
+    details: bool = True
+    budget: int | None = None
+    samples: ProductSamples = field(default_factory=lambda: ProductSamples([]))
+    render: str = "auto"
+    relearn: bool = False
 
     def identity(self) -> Iterator[str]:
         """What makes this job another than the last. Stored runs are found by these texts."""

@@ -9,17 +9,16 @@ from typing import NamedTuple
 from crawler.catalogue.crawl.spec import source_names
 from crawler.catalogue.leads import shows_a_catalogue
 from crawler.documents.page import Page
-from crawler.engine.fetcher import Fetcher
-from crawler.engine.run import Run
+from crawler.engine.record_writer import RecordWriter
 from crawler.engine.saved_rules import saved_recipe
 from crawler.extraction.subject import Task
+from crawler.lookup.crawl.catalogue_matcher import Found
 from crawler.lookup.crawl.catalogue_search import CatalogueSearch
-from crawler.lookup.crawl.record_sender import Match
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_source import TaskSource
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
-from crawler.store.product_pages import ProductPages, ReadFrom
+from crawler.store.shops import ProductPages
 
 # With fewer keys than these, finding out would cost more than it could save.
 _KEYS_TO_SIZE_THE_SHOP = 100
@@ -37,36 +36,34 @@ class Verdict(NamedTuple):
 class CatalogueRoute:
     """One site's other way to its items. Each method yields the keys that it can settle."""
 
-    def __init__(
-        self, run: Run, spec: LookupSpec, site: str, fetcher: Fetcher, source: TaskSource
-    ) -> None:
-        self._run = run
+    def __init__(self, spec: LookupSpec, writer: RecordWriter, source: TaskSource) -> None:
+        self._run = run = writer.run
+        self._site = site = writer.site
         self._spec = spec
-        self._site = site
-        self._fetcher = fetcher
+        self._writer = writer
         self._source = source
         has_sources = bool(source_names(run.crawler.settings))
         self.is_open = has_sources and spec.subject.self_teaching and not spec.collects_all
         skips = run.crawler.settings.getbool("SKIP_SEARCHES") and site not in spec.recipes
         self._may_skip_searches = self.is_open and skips
 
-    async def before_the_search(self) -> AsyncIterator[Match | Verdict]:
+    async def before_the_search(self) -> AsyncIterator[Found | Verdict]:
         """Go straight to the pages that a catalogue has shown, where no plain search is known."""
         run, site = self._run, self._site
-        recipe = saved_recipe(run, site, self._spec.subject.name).value
+        recipe = saved_recipe(run, site, self._spec.subject).value
         is_slow = self._may_skip_searches and (not recipe or recipe.render)
-        if is_slow and ProductPages(run.store, site).has_any(list(ReadFrom)):
-            with suppress(FetchError):  # If the site is down, its search says so.
+        if is_slow and ProductPages(run.store, site):
+            with suppress(FetchError):
                 async for match in self._search().known(self._source.tasks()):
                     yield match
 
-    async def if_the_shop_is_small(self, start: Page | None) -> AsyncIterator[Match | Verdict]:
+    async def if_the_shop_is_small(self, start: Page | None) -> AsyncIterator[Found | Verdict]:
         """Read the whole catalogue if that is cheaper. `start` is the home page, if at hand."""
         tasks = self._source.tasks() if self._may_skip_searches else ()
         unknown = sum(task.asked and not task.stored and not task.by_address for task in tasks)
         if unknown < _KEYS_TO_SIZE_THE_SHOP:
             return
-        if start and not self._fetcher.site(self._site).sitemaps and not shows_a_catalogue(start):
+        if start and not self._writer.loader.downloads.sitemaps and not shows_a_catalogue(start):
             return
         with suppress(FetchError):
             search = self._search()
@@ -78,7 +75,7 @@ class CatalogueRoute:
                     if verdict.outcome is not Outcome.FAILED:  # The search may do better.
                         yield verdict
 
-    async def beside_the_browser(self) -> AsyncIterator[Match | Verdict]:
+    async def beside_the_browser(self) -> AsyncIterator[Found | Verdict]:
         """Take what the JSON has of a shop that is drawn by script. The rest is searched for."""
         if (
             self.is_open
@@ -91,7 +88,7 @@ class CatalogueRoute:
     def can_replace(self, error: FetchError) -> bool:
         """Return whether no search was found because there is none, or robots.txt forbids it."""
         is_missing = error.outcome is Outcome.FAILED
-        return self.is_open and not error.final and (is_missing or bool(self._last_forbidden))
+        return self.is_open and (is_missing or bool(self._last_forbidden))
 
     def refusal_of(self, search_url: str) -> FetchError | None:
         """Return an error if robots.txt has come to forbid a search that was learned before."""
@@ -101,31 +98,31 @@ class CatalogueRoute:
 
     async def in_place_of_the_search(
         self, error: FetchError, why: str = ""
-    ) -> AsyncIterator[Match | Verdict]:
+    ) -> AsyncIterator[Found | Verdict]:
         """Settle every key. Raises `error` again if the shop has no catalogue to be found."""
         search = self._search()
         try:
             async for match in search.find(self._source.tasks()):
                 yield match
         except FetchError:
-            if search.shop.survey.products:
+            if search.shop.state.products:
                 raise
-        if not search.shop.survey.used and search.wanted.asked:
+        if not search.shop.state.used and search.wanted.asked:
             raise error
         why = why or (
             "robots.txt forbids its search"
             if error.outcome is Outcome.BLOCKED
             else "it has no search that works"
         )
-        source = " and ".join(search.shop.survey.used) or "its pages"
+        source = " and ".join(search.shop.state.used) or "its pages"
         search.shop.tell(f"{why}, so the keys were looked for by way of {source}")
-        is_partial = not (search.shop.survey.is_complete or search.shop.survey.is_over_budget)
+        is_partial = not (search.shop.state.is_complete or search.shop.state.is_over_budget)
         for task, outcome, detail in search.misses():
             if outcome is Outcome.FAILED and is_partial:  # Only the search could have told.
                 outcome, detail = Outcome(error.outcome), f"{error.detail}; {detail}"
             yield Verdict(task, outcome, detail)
 
-    async def after_titles(self, left: Mapping[str, Verdict]) -> AsyncIterator[Match | Verdict]:
+    async def after_titles(self, left: Mapping[str, Verdict]) -> AsyncIterator[Found | Verdict]:
         """Settle the codes that a search for titles has left. A shop may spell a title otherwise.
 
         The search's verdict stands where the catalogue cannot tell, or it names another edition.
@@ -147,8 +144,7 @@ class CatalogueRoute:
 
     @property
     def _last_forbidden(self) -> str:
-        return self._fetcher.site(self._site).last_forbidden
+        return self._writer.loader.downloads.last_forbidden
 
     def _search(self) -> CatalogueSearch:
-        home = self._spec.homes[self._site]
-        return CatalogueSearch(self._run, self._fetcher, home, render=self._spec.render)
+        return CatalogueSearch(self._writer, self._spec.homes[self._site])

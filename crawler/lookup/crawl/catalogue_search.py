@@ -7,24 +7,24 @@ from contextlib import suppress
 
 from crawler.catalogue.api import Listed, ShopApi
 from crawler.catalogue.crawl.inventory import Inventory
-from crawler.catalogue.crawl.shop import BudgetSpentError, Opened, Shop, product_address
+from crawler.catalogue.crawl.json_rows import saved_api
+from crawler.catalogue.crawl.shop import BudgetSpentError, Opened, Shop, SourceName, product_address
 from crawler.catalogue.crawl.spec import source_names
-from crawler.catalogue.crawl.survey import SourceName
 from crawler.catalogue.leads import LeadRank
-from crawler.catalogue.queries import AddressKind, ShopAddress
+from crawler.catalogue.queries import AddressKind
 from crawler.catalogue.wanted import WantedTasks
 from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.urls import is_home_page
 from crawler.engine.concurrency import for_each, portions
-from crawler.engine.fetcher import Fetcher, fetched_from
-from crawler.engine.run import Run
-from crawler.engine.saved_rules import saved_api
+from crawler.engine.page_loader import page_and_fetch
+from crawler.engine.record_writer import RecordWriter
 from crawler.extraction.subject import Task
-from crawler.lookup.crawl.catalogue_matcher import CatalogueMatcher
-from crawler.lookup.crawl.record_sender import Match
+from crawler.lookup.crawl.catalogue_matcher import CatalogueMatcher, Found
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
-from crawler.store.product_pages import ProductPages, ReadFrom
+from crawler.products.identity import ReadFrom
+from crawler.store.shops import ProductPages
+from crawler.store.work import WorkItem
 from crawler.wording import counted
 
 _PER_READ = 500
@@ -39,18 +39,20 @@ class CatalogueSearch:
     and then the rest.
     """
 
-    def __init__(self, run: Run, fetcher: Fetcher, home: str, *, render: str) -> None:
-        settings = run.crawler.settings
+    def __init__(self, writer: RecordWriter, home: str) -> None:
+        settings = writer.run.crawler.settings
         front = home if is_home_page(home) else "/".join(home.split("/")[:3]) + "/"
-        self.shop = Shop(run, fetcher, front, render=render, budget=0, anew=True)
-        self._inventory = Inventory(self.shop, source_names(settings))
-        self._pages = ProductPages(run.store, self.shop.site)
+        self.shop = Shop(writer, front, budget=0, anew=True)
+        self._inventory = Inventory(
+            self.shop, source_names(settings), trusts_json=not writer.wrappers.pinned
+        )
+        self._pages = ProductPages(writer.run.store, writer.site)
         self._most_pages = settings.getint("CATALOGUE_LOOKUP_PAGES")
         self.wanted = WantedTasks()
         self._matcher = CatalogueMatcher(self.shop, self.wanted)
         self._opened: dict[str, Opened] = {}  # by a source, and not yet looked at
 
-    async def known(self, tasks: Iterable[Task]) -> AsyncIterator[Match]:
+    async def known(self, tasks: Iterable[Task]) -> AsyncIterator[Found]:
         """Yield the keys that are still where an earlier run saw them, for a request each."""
         shop, saved = self.shop, saved_api(self.shop.run, self.shop.site).value
         shop.api = shop.api or (saved if saved and saved.items else None)
@@ -64,27 +66,27 @@ class CatalogueSearch:
 
     async def is_cheaper(self, keys: int) -> bool:
         """Return whether all of the shop's products cost fewer requests than searching would."""
-        survey, grew_at = self.shop.survey, 0
+        state, grew_at = self.shop.state, 0
         most_pages = 24 + keys // 6  # They are wasted if the answer is no.
         while True:
-            patience = min(8 + keys // 20, 30) if survey.products else self._pages_to_start(keys)
-            self._allow(min(grew_at + patience, most_pages) - survey.pages_fetched)
-            before = survey.products
+            patience = min(8 + keys // 20, 30) if state.products else self._pages_to_start(keys)
+            self._allow(min(grew_at + patience, most_pages) - state.pages_fetched)
+            before = state.products
             if not await self._advance():
-                return survey.is_complete
-            grew_at = survey.pages_fetched if survey.products > before else grew_at
+                return state.is_complete
+            grew_at = state.pages_fetched if state.products > before else grew_at
             per_request = 25 if self.shop.api and self.shop.api.has_values else 1
-            if max(survey.products, survey.stated) > keys * per_request:
+            if max(state.products, state.stated) > keys * per_request:
                 return False
 
     def _pages_to_start(self, keys: int) -> int:
         """Return after how many pages some product must have been listed. Most shops are large."""
-        if self.shop.survey.sources[:1] != [SourceName.LISTS]:
+        if self.shop.state.sources[:1] != [SourceName.LISTS]:
             return 16
         links = self.shop.queue.first(AddressKind.LINK, 1)
         return 3 + keys // 200 if links and links[0].rank <= LeadRank.MENU else 0
 
-    async def find(self, tasks: Iterable[Task], *, thorough: bool = True) -> AsyncIterator[Match]:
+    async def find(self, tasks: Iterable[Task], *, thorough: bool = True) -> AsyncIterator[Found]:
         """Yield the keys' pages or records. Unless `thorough`, only the shop's JSON is searched."""
         shop, queue = self.shop, self.shop.queue
         self.wanted.add(tasks)
@@ -97,14 +99,14 @@ class CatalogueSearch:
             thorough or (shop.api and shop.api.items and not shop.api.search_for(""))
         ):
             rest = queue.first(AddressKind.PRODUCT, _PER_STEP)
-            if not rest or shop.survey.is_over_budget:
+            if not rest or shop.state.is_over_budget:
                 break
             async for match in self._open(rest):
                 yield match
         for match in self._matcher.best_titles() if thorough else ():
             yield match
 
-    async def _listed(self, *, thorough: bool) -> AsyncIterator[Match]:
+    async def _listed(self, *, thorough: bool) -> AsyncIterator[Found]:
         """Read the sources, and yield what the products that hint at a key have."""
         shop = self.shop
         while self.wanted.asked:
@@ -114,7 +116,7 @@ class CatalogueSearch:
                 async for match in self._ask_the_json(shop.api):
                     yield match
                 return
-            is_in_vain = not thorough and not shop.api and shop.survey.api_attempts
+            is_in_vain = not thorough and not shop.api and shop.state.api_attempts
             if is_in_vain or not self.wanted.asked or not await self._advance():
                 return
 
@@ -134,30 +136,31 @@ class CatalogueSearch:
 
     def _doubt(self) -> str:
         """Return why the whole catalogue was not seen, if it was not."""
-        survey = self.shop.survey
-        if survey.is_over_budget:
+        state = self.shop.state
+        if state.is_over_budget:
             pages = counted(self._most_pages, "page")
             advice = "raise CATALOGUE_LOOKUP_PAGES, or run again to read on"
             return f"it was not on {pages} of a larger catalogue: {advice}"
-        if not survey.is_complete:
-            why = survey.last_gap or "no source was read to its end"
+        if not state.is_complete:
+            why = state.last_gap or "no source was read to its end"
             return f"it was not found, but the catalogue is not known to be complete: {why}"
-        for detail, _, url in self.shop.queue.troubles(1):
-            return f"the catalogue was not seen whole: {url} could not be read ({detail})"
+        for failure in self.shop.queue.failures(1):
+            why = f"{failure.url} could not be read ({failure.detail})"
+            return f"the catalogue was not seen whole: {why}"
         return ""
 
     def _allow(self, pages: int) -> None:
-        self.shop.budget = self.shop.survey.pages_fetched + pages
-        self.shop.survey.is_over_budget = False
+        self.shop.budget = self.shop.state.pages_fetched + pages
+        self.shop.state.is_over_budget = False
 
     async def _open(
-        self, addresses: Iterable[ShopAddress], *, is_free: bool = False
-    ) -> AsyncIterator[Match]:
+        self, addresses: Iterable[WorkItem], *, is_free: bool = False
+    ) -> AsyncIterator[Found]:
         """Yield what these products match. Those that are `is_free` cost none of the budget."""
         shop = self.shop
-        found: list[Match] = []
+        found: list[Found] = []
 
-        async def look_at(address: ShopAddress) -> None:
+        async def look_at(address: WorkItem) -> None:
             if self.wanted.asked:
                 with suppress(BudgetSpentError):
                     found.extend(
@@ -165,7 +168,7 @@ class CatalogueSearch:
                     )
 
         for portion in portions(addresses, _PER_STEP):
-            left = (shop.budget or 0) - shop.survey.pages_fetched
+            left = (shop.budget or 0) - shop.state.pages_fetched
             if is_free:
                 self._allow(2 * len(portion))
             await for_each(portion, look_at, shop.at_once)
@@ -174,13 +177,13 @@ class CatalogueSearch:
             while found:
                 yield found.pop(0)
 
-    async def _ask_the_json(self, api: ShopApi) -> AsyncIterator[Match]:
+    async def _ask_the_json(self, api: ShopApi) -> AsyncIterator[Found]:
         """Yield the keys that the list's own search finds."""
-        shop, found = self.shop, list[ShopAddress]()
+        shop, found = self.shop, list[WorkItem]()
 
         async def ask(task: Task) -> None:
             with suppress(FetchError, UnreadableJsonError, BudgetSpentError):
-                answer, info = fetched_from(await shop.json(api.search_for(task.key) or ""))
+                answer, info = page_and_fetch(await shop.json(api.search_for(task.key) or ""))
                 listed = api.products_in(answer)[:_RESULTS]
                 found.extend(product_address(one, info, ReadFrom.JSON) for one in listed)
 

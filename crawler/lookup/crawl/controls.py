@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
 from crawler.documents.page import Page
-from crawler.engine.fetcher import Fetcher
+from crawler.engine.page_loader import PageLoader
 from crawler.extraction.subject import TITLE, Subject, Task
 from crawler.lookup.crawl.task_runner import TaskRunner
 from crawler.lookup.key_lookup import KeyLookup, searches, shortcuts
 from crawler.lookup.miss_page import MissPage, impossible_task
 from crawler.navigation.forms.recipe import Recipe
+from crawler.navigation.page_types.blocking_pages import is_login_wall
 from crawler.navigation.results.main_list import result_list, template_of
 from crawler.navigation.results.targets import LinkTarget, Targets
 from crawler.network.errors import FetchError
@@ -26,10 +28,10 @@ PAGES_FOR_OWN_ITEM = 8
 class Controls:
     """Owns what one site's controls have shown in this run."""
 
-    def __init__(self, site: str, subject: Subject, fetcher: Fetcher, runner: TaskRunner) -> None:
+    def __init__(self, site: str, subject: Subject, loader: PageLoader, runner: TaskRunner) -> None:
         self._site = site
         self._subject = subject
-        self._fetcher = fetcher
+        self._loader = loader
         self._runner = runner
         self._numbers = count()
         self._lock = asyncio.Lock()
@@ -92,11 +94,11 @@ class Controls:
             waiting = [*listed, *waiting, *others]
             if not waiting:
                 break
-            try:
-                page = await self._fetcher.page(waiting.pop(0), render=render)
-            except FetchError as error:
-                if error.final:
-                    raise
+            with suppress(FetchError):
+                loaded = await self._loader.load(
+                    waiting.pop(0), render=render, is_usable=is_login_wall
+                )
+                page = loaded.page
         return self._own_items
 
     def _impossible(self, like: Task) -> Task:

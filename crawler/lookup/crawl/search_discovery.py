@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
-from crawler.engine.fetcher import Fetcher
+from crawler.engine.page_loader import PageLoader
 from crawler.extraction.subject import TITLE, Task
 from crawler.lookup.crawl.controls import Controls
 from crawler.lookup.crawl.spec import LookupSpec
@@ -19,10 +20,10 @@ from crawler.lookup.miss_page import caption_of
 from crawler.navigation.forms.discovery import opensearch_links, opensearch_recipes, recipes
 from crawler.navigation.forms.recipe import Recipe
 from crawler.navigation.forms.search_forms import form_leads
-from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall, needs_browser
+from crawler.navigation.page_types.blocking_pages import is_captcha
 from crawler.network.errors import FetchError, SiteGivenUpError
 from crawler.outcomes import Outcome
-from crawler.store.held_pages import MatchedPage
+from crawler.store.held_pages import ItemPage
 from crawler.wording import counted
 
 MOST_CANDIDATES = 6
@@ -39,7 +40,7 @@ class Finding:
     recipe: Recipe
     # The look-up that proved it. Without one, it only answers: the site may lack the items.
     lookup: KeyLookup | None = None
-    match: MatchedPage | None = None
+    match: ItemPage | None = None
 
     @property
     def spelling(self) -> str | None:
@@ -54,7 +55,7 @@ class SearchDiscovery:
         self,
         spec: LookupSpec,
         site: str,
-        fetcher: Fetcher,
+        loader: PageLoader,
         runner: TaskRunner,
         controls: Controls,
         most_pages: int,
@@ -65,7 +66,7 @@ class SearchDiscovery:
         self._subject = spec.subject
         self._home = spec.homes[site]
         self._render = spec.render
-        self._fetcher = fetcher
+        self._loader = loader
         self._runner = runner
         self._most_pages = most_pages
         self.template_links: frozenset[str] = frozenset()
@@ -112,9 +113,7 @@ class SearchDiscovery:
         """An item that the site's own pages show, if there is one."""
         try:
             self._start = self._start or await self._open(self._home, self._render == "always")
-        except FetchError as error:
-            if error.final:
-                raise
+        except FetchError:
             return []
         page, rendered = self._start
         return await self._controls.own_items(page, recipe, render=rendered)
@@ -137,27 +136,25 @@ class SearchDiscovery:
             if match:
                 return Finding(lookup.recipe, lookup, match)
             if lookup.failure:
-                self._error = self._error or (
-                    SiteGivenUpError if lookup.failure.final else FetchError
-                )(*lookup.failure[:2])
+                self._error = self._error or FetchError(
+                    lookup.failure.outcome, lookup.failure.detail
+                )
             answered |= not lookup.failure and bool(lookup.last_step)
-            if lookup.met_blocking_page:
+            if lookup.met_wall:
                 break
         return Finding(recipe) if answered else None
 
     async def renewed(self, recipe: Recipe) -> Recipe:
         """The recipe with the cookies and tokens of a new visit to its form."""
         if recipe.form_page:
-            try:
-                page = await self._fetcher.page(recipe.form_page, render=recipe.render)
-            except FetchError as error:
-                if error.final:
-                    raise
-            else:
-                return recipe.refreshed(page) or recipe
+            with suppress(FetchError):
+                form = await self._loader.load(
+                    recipe.form_page, render=recipe.render, is_usable=bool
+                )
+                return recipe.refreshed(form.page) or recipe
         return recipe
 
-    async def _try(self, recipe: Recipe, task: Task) -> tuple[KeyLookup, MatchedPage | None]:
+    async def _try(self, recipe: Recipe, task: Task) -> tuple[KeyLookup, ItemPage | None]:
         steps = searches(task, recipe, self._subject.spellings(task))
         lookup = KeyLookup(self._site, task, recipe, steps, template_links=self.template_links)
         lookup.miss_page = await self._controls.miss_page(lookup, new_token=recipe.needs_session)
@@ -186,8 +183,9 @@ class SearchDiscovery:
             if recipe not in last_resorts:
                 yield recipe
         for url in opensearch_links(page)[:2]:
-            for recipe in opensearch_recipes(await self._fetcher.body(url), url):
-                yield recipe
+            with suppress(FetchError, SiteGivenUpError):  # It may be another site's file.
+                for recipe in opensearch_recipes((await self._loader.file(url)).body, url):
+                    yield recipe
         # A browser or another site's search is not worth trying beside a form that answers.
         for recipe in last_resorts:
             if not self._has_answered:
@@ -204,8 +202,8 @@ class SearchDiscovery:
             *_, depth, url = heapq.heappop(leads)
             try:
                 page, render = await self._open(url, render)
-            except FetchError as error:
-                if error.final or depth == 0:
+            except FetchError:
+                if depth == 0:
                     raise
             else:
                 self._start = (page, render) if depth == 0 else self._start
@@ -219,16 +217,13 @@ class SearchDiscovery:
                 return
 
     async def _open(self, url: str, render: bool) -> tuple[Page, bool]:
-        page = await self._fetcher.page(url, render=render)
-        if is_captcha(page):
-            raise FetchError(Outcome.BLOCKED, "the site answered with a captcha")
-        if not render and self._render == "auto" and needs_browser(page) and not recipes(page):
-            return await self._open(url, render=True)
-        if is_login_wall(page) and not recipes(page):
-            raise FetchError(
-                Outcome.BLOCKED, "the site asks for a login; see the setting COOKIES_FILE"
-            )
-        return page, render
+        """Return the page, and whether it was rendered. One that has a search form will do."""
+        loaded = await self._loader.load(
+            url,
+            render=render or None,
+            is_usable=lambda page: recipes(page) and not is_captcha(page),
+        )
+        return loaded.page, loaded.is_rendered
 
 
 def without_title(task: Task) -> Task:

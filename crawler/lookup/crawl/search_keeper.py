@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
-from crawler.engine.fetcher import Fetcher
+from crawler.engine.page_loader import PageLoader
 from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_recipe
 from crawler.extraction.subject import TITLE, Task
@@ -49,9 +49,9 @@ class Proof(NamedTuple):
 class SearchKeeper:
     """Owns a site's recipe, its proof and its versions."""
 
-    def __init__(
-        self, run: Run, spec: LookupSpec, site: str, fetcher: Fetcher, runner: TaskRunner
-    ) -> None:
+    def __init__(self, run: Run, spec: LookupSpec, loader: PageLoader, runner: TaskRunner) -> None:
+        site = loader.site
+        self._loader = loader
         settings = run.crawler.settings
         self._run = run
         self._site = site
@@ -60,9 +60,9 @@ class SearchKeeper:
         self._given = spec.recipes.get(site)
         self._runner = runner
         most_pages = settings.getint("FORM_SEARCH_PAGES")
-        self._controls = Controls(site, spec.subject, fetcher, runner)
-        self._discovery = SearchDiscovery(spec, site, fetcher, runner, self._controls, most_pages)
-        self._saved = saved_recipe(run, site, spec.subject.name)
+        self._controls = Controls(site, spec.subject, loader, runner)
+        self._discovery = SearchDiscovery(spec, site, loader, runner, self._controls, most_pages)
+        self._saved = saved_recipe(run, site, spec.subject)
         self._skips_searches = settings.getbool("SKIP_SEARCHES")
         # Where a watch asks again for what the shop lacked, a guessed address is a wasted request.
         self._guesses = not spec.asked_before.get(site)
@@ -142,13 +142,6 @@ class SearchKeeper:
             template = await self._controls.trusted_template(recipe, task) if guesses else None
             lookup.steps[:0] = shortcuts(task, template, spellings)
         return lookup
-
-    def use_browser(self) -> bool:
-        """Render the site's pages from now on, if that is allowed. Return whether it is."""
-        if self._render == "auto" and not self.recipe.render:
-            self.recipe = replace(self.recipe, render=True)
-            self._run.tell(f"{self._site} needs a browser, so its pages are rendered.")
-        return self.recipe.render
 
     def note_hit(self, lookup: KeyLookup) -> None:
         """Learn from a look-up that has found its item."""
@@ -291,22 +284,24 @@ class SearchKeeper:
         self._hits, self.miss_page = 0, None
         self.recipe = replace(finding.recipe, spelling=UNKNOWN_SPELLING)
         self.recipe = replace(self.recipe, spelling=self._spelling(finding.spelling))
+        if self.recipe.render:
+            self._loader.use_browser()
         self._save("repaired")
 
     def _recall_template_links(self) -> None:
-        self._discovery.template_links = frozenset(self._saved.origin.get("frame", ()))
+        self._discovery.template_links = frozenset(self._saved.origin.get("template_links", ()))
 
     def _save(self, reason: str) -> None:
         links = sorted(self.template_links)[:TEMPLATE_LINKS_TO_SAVE]
-        self._saved.adopt(self.recipe, reason=reason, frame=links)
+        self._saved.adopt(self.recipe, reason=reason, template_links=links)
 
     def _take(self, finding: Finding) -> Finding:
         self.recipe = finding.recipe
         self._has_sought_key_form |= bool(finding.match and finding.match.task.code)
         if finding.lookup and finding.match:
             self.note_hit(finding.lookup)
-            if self.recipe.render and self._render == "auto":
-                self._run.tell(f"{self._site} needs a browser, so its pages are rendered.")
+            if self.recipe.render:
+                self._loader.use_browser()
         return finding
 
     def _spelling(self, found_by: str) -> str:

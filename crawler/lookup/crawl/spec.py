@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from crawler.documents.urls import site_of
@@ -12,16 +12,8 @@ from crawler.errors import InputError
 from crawler.extraction.subject import Seed, Subject, Task, is_address
 from crawler.extraction.teacher import Values
 from crawler.io.inputs.lists import read_urls
-from crawler.lookup.crawl.arguments import SearchArguments
+from crawler.lookup.arguments import SearchArguments
 from crawler.navigation.forms.recipe import Recipe
-
-_RECIPE = (
-    "Recipe(method='GET', url={!r}, field=None, fields=(), encoding='utf-8', multipart=False, "
-    "form_page=None, needs_session=False, box=None, spelling='plain', detail_url=None, "
-    "render=False)"
-)
-_SAMPLE = "Task(key={!r}, query={!r}, facts={!r}, columns={{}}, stored=None, asked=False)"
-_SEED = "Seed(line={!r}, query={!r}, key={!r}, note={!r}, facts={!r}, columns={!r})"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,15 +21,14 @@ class LookupSpec:
     subject: Subject
     homes: Mapping[str, str]  # the address to start from, by site
     searched_sites: Sequence[str]  # those that are asked for every key, and not just named by one
-    recipes: Mapping[str, Recipe]  # those that the user gave, by site
-    samples: Sequence[Task]
-    unusable_samples: Sequence[Seed]
-    render: str
-    collects_all: bool
-    retry: bool
-    relearn: bool
-    # A watch's records stay out of the feed, and are stored under the keys of its list.
-    for_watch: bool = False
+    # Those that the user gave, by site.
+    recipes: Mapping[str, Recipe] = field(default_factory=dict)
+    samples: Sequence[Task] = ()
+    unusable_samples: Sequence[Seed] = ()
+    render: str = "auto"
+    collects_all: bool = False
+    retry: bool = False
+    relearn: bool = False
     asked_before: Mapping[str, int] = field(default_factory=dict)  # keys, by site, in vain
 
     @property
@@ -60,8 +51,10 @@ class LookupSpec:
         shared = [task for task, shop in zip(tasks, shops, strict=True) if shop is None]
         return [*own, *(task for task in shared if task.key not in {one.key for one in own})]
 
-    def samples_digest(self, site: str) -> str:
-        facts = sorted(repr(sorted(task.facts.items())) for task in self.samples_for(site))
+    def samples_digest(self, site: str = "") -> str:
+        """Return a name for the site's samples, or for all. It is empty if there are none."""
+        samples = self.samples_for(site) if site else self.samples
+        facts = sorted(repr(sorted(task.facts.items())) for task in samples)
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16] if facts else ""
 
     def _shop_of(self, sample: Task) -> str | None:
@@ -69,17 +62,11 @@ class LookupSpec:
         site = site_of(named if "://" in named else f"https://{named}")
         return site if site in self.homes else None
 
-    def identity(self, seeds: Sequence[Seed]) -> Iterator[str]:
-        """What makes this job another than the last. `retry` and `relearn` do not.
-
-        Stored runs are found by a digest of these texts, so their spelling must never change.
-        """
-        recipes = (f"{site!r}: {_RECIPE.format(one.url)}" for site, one in self.recipes.items())
-        yield from (repr(self.subject.name), repr(self.homes), f"{{{', '.join(recipes)}}}")
-        yield from (repr(self.render), repr(self.collects_all))
-        yield from (_SAMPLE.format(one.key, one.query, one.facts) for one in self.samples)
-        for one in seeds:
-            yield _SEED.format(one.line, one.query, one.key, one.note, one.facts, one.columns)
+    def sites_asked(self, seeds: Sequence[Seed]) -> set[str]:
+        """Return the sites that get any of these lines."""
+        addresses = [seed.key for seed in seeds if seed.key and is_address(seed.key)]
+        searched = self.searched_sites if len(addresses) < len(seeds) else ()
+        return {*searched, *map(site_of, addresses)}
 
 
 def read_spec(

@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from scrapy import Request
 
-from crawler.engine.fetcher import Fetcher, page_request
-from crawler.engine.page_loader import StoppedError
-from crawler.engine.run import Run
-from crawler.engine.wrapper_keeper import WrapperKeeper
-from crawler.errors import WrapsmithError
-from crawler.lookup.crawl.record_sender import RecordSender
+from crawler.engine.page_loader import Loaded, page_request
+from crawler.engine.record_writer import RecordWriter
+from crawler.extraction.subject import Subject
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose
 from crawler.lookup.miss_page import MissPage
 from crawler.lookup.reading import StepReader
 from crawler.lookup.result_rule import ResultRule
 from crawler.lookup.titles import best_candidates
 from crawler.navigation.forms.recipe import Submission
-from crawler.network.errors import FetchError, SiteGivenUpError, StatusError
+from crawler.network.errors import FetchError, SiteGivenUpError, StatusError, WallError
 from crawler.outcomes import MISSES, Outcome
-from crawler.store.held_pages import MatchedPage
+from crawler.store.held_pages import ItemPage
 
 
 class TaskResult(NamedTuple):
@@ -35,15 +34,11 @@ class TaskResult(NamedTuple):
 class TaskRunner:
     """Runs one site's look-ups in this process."""
 
-    def __init__(
-        self, run: Run, fetcher: Fetcher, wrappers: WrapperKeeper, sender: RecordSender
-    ) -> None:
-        self._run = run
-        self._fetcher = fetcher
-        self._wrappers = wrappers
-        self._sender = sender
+    def __init__(self, writer: RecordWriter, subject: Subject) -> None:
+        self._writer = writer
+        self._subject = subject
         self._result_rule = ResultRule()
-        settings = run.crawler.settings
+        settings = writer.run.crawler.settings
         self._sends_referrer = settings.getbool("REFERER_ENABLED")
         self._results_to_open = settings.getint("RESULTS_TO_OPEN")
         self._result_pages = {
@@ -52,76 +47,88 @@ class TaskRunner:
         }
 
     async def run(self, lookup: KeyLookup) -> TaskResult:
-        outcome = None
+        outcome: Outcome | None = None
+
+        def fail(failure: Outcome, detail: str) -> None:
+            nonlocal outcome
+            outcome = self._writer.settle(lookup.task, failure, detail)
+
         try:
-            async for match in self._matches(lookup, trusts_wrapper=True):
-                if lookup.collects_all:
-                    await self._sender.send_one_of_many(match)
-                else:
-                    outcome = await self._sender.send_or_hold(match)
-        except (WrapsmithError, StoppedError):
-            raise  # A broken rule is no fault of this key's, which stays pending.
-        except Exception as error:
-            self._run.note_crash()
-            outcome = self._sender.settle(
-                lookup.task, Outcome.FAILED, f"unexpected error: {error!r}"
-            )
+            with self._writer.run.failing_alone(fail):
+                async for match in self._matches(lookup, trusts_wrapper=True):
+                    if lookup.collects_all:  # The query is settled when all results are sent.
+                        keyless = replace(match.task, key="", stored=None, listing=None)
+                        await self._writer.sender.send_page(
+                            match._replace(task=keyless), was_held=True
+                        )
+                    else:
+                        outcome = await self._writer.submit(match)
+        except SiteGivenUpError as error:  # As a value, it reaches a leader in another process.
+            lookup.failure = LookupFailure(error.outcome, error.detail, ends_site=True)
         if outcome is None:
             outcome, detail = lookup.verdict()
             if outcome not in MISSES or lookup.task.by_address or lookup.found:
-                self._sender.settle(lookup.task, outcome, detail)
+                self._writer.settle(lookup.task, outcome, detail)
         return TaskResult(lookup, outcome)
 
     async def miss_page(self, lookup: KeyLookup) -> MissPage | None:
         """Take the first search of a look-up that must find nothing, and return how that looks."""
         reader = self._reader(lookup, trusts_wrapper=False)
-        try:
+        with suppress(FetchError):
             if lookup.steps[0].purpose is Purpose.FORM:
-                reader.read(lookup, (await self._fetcher.fetch(_request(lookup, None))).page)
-            return reader.miss_page(
-                lookup, (await self._fetcher.fetch(_request(lookup, None))).page
-            )
-        except FetchError as error:
-            if error.final:
-                raise
-            return None
+                reader.read(lookup, (await self._load(lookup, reader)).page)
+            return reader.miss_page(lookup, (await self._load(lookup, reader)).page)
+        return None
 
-    async def probe(self, lookup: KeyLookup, *, trusts_wrapper: bool = False) -> MatchedPage | None:
+    async def probe(self, lookup: KeyLookup, *, trusts_wrapper: bool = False) -> ItemPage | None:
         """Return the key's page, and settle nothing. The wrapper may be in doubt."""
         matches = [match async for match in self._matches(lookup, trusts_wrapper=trusts_wrapper)]
-        if lookup.failure and lookup.failure.final:
-            raise (SiteGivenUpError if lookup.failure.final else FetchError)(*lookup.failure[:2])
         return matches[0] if matches else None
 
-    async def _matches(
-        self, lookup: KeyLookup, *, trusts_wrapper: bool
-    ) -> AsyncIterator[MatchedPage]:
+    async def _load(
+        self, lookup: KeyLookup, reader: StepReader, referrer: str | None = None
+    ) -> Loaded:
+        """Load the page of the look-up's next step. The recipe alone says how to load a search."""
+        request, render = _request(lookup, referrer), lookup.recipe.render
+        load, purpose = self._writer.loader.load, lookup.steps[0].purpose
+        if purpose in (Purpose.FORM, Purpose.SEARCH, Purpose.MORE):
+            return await load(request, render=render, is_usable=lambda _: purpose is Purpose.FORM)
+        return await load(
+            request, render=render or None, is_usable=partial(reader.has_key, lookup.task)
+        )
+
+    async def _matches(self, lookup: KeyLookup, *, trusts_wrapper: bool) -> AsyncIterator[ItemPage]:
         referrer, by_title = None, {}
         while lookup.steps:
+            reader = self._reader(lookup, trusts_wrapper)
             try:
-                page, info = await self._fetcher.fetch(_request(lookup, referrer))
+                page, info, *_ = await self._load(lookup, reader, referrer)
             except FetchError as error:
-                failure = LookupFailure(error.outcome, error.detail, error.final)
-                status = error.status if isinstance(error, StatusError) else None
-                self._reader(lookup, trusts_wrapper).fail(lookup, failure, status)
+                failure = LookupFailure(error.outcome, error.detail)
+                if isinstance(error, WallError):
+                    reader.stop_at_wall(lookup, failure)
+                else:
+                    reader.fail(
+                        lookup, failure, error.status if isinstance(error, StatusError) else None
+                    )
                 continue
             if self._sends_referrer and lookup.steps[0].purpose in (Purpose.SEARCH, Purpose.MORE):
                 referrer = page.url
             if not self._reader(lookup, trusts_wrapper).read(lookup, page):
                 continue
             if lookup.task.by_title:
-                by_title[page.url] = MatchedPage(page, lookup.task, info)
+                by_title[page.url] = ItemPage(page, lookup.task, info)
             else:
-                yield MatchedPage(page, lookup.task, info)
+                yield ItemPage(page, lookup.task, info)
         # After a failure, a better candidate may be unread.
         if len(best := best_candidates(lookup.candidates)) == 1 and not lookup.failure:
             match = by_title[best[0].url]
             yield match._replace(task=replace(match.task, match=best[0].match))
 
     def _reader(self, lookup: KeyLookup, trusts_wrapper: bool) -> StepReader:
-        keeper = self._wrappers
+        keeper = self._writer.wrappers
         return StepReader(
-            subject=keeper.subject,
+            subject=self._subject,
             results_to_open=self._results_to_open,
             result_pages=self._result_pages[lookup.collects_all],
             wrapper=keeper.wrapper if trusts_wrapper else None,
@@ -141,6 +148,4 @@ def _request(lookup: KeyLookup, referrer: str | None) -> Request:
     # The address holds the user's key, so only its own origin is told of it.
     elif referrer and referrer.split("/")[:3] == url.split("/")[:3]:
         headers["Referer"] = referrer.partition("#")[0]
-    return page_request(
-        url, render=recipe.render, method=method, headers=headers, body=body, meta=meta
-    )
+    return page_request(url, method=method, headers=headers, body=body, meta=meta)

@@ -7,9 +7,11 @@ from dataclasses import replace
 from itertools import chain, islice, takewhile
 from typing import Any
 
-from crawler.engine.wrapper_keeper import WrapperKeeper
-from crawler.extraction.subject import Task
+from crawler.engine.record_writer import RecordWriter
+from crawler.extraction.subject import KEYS, Task
 from crawler.extraction.teacher import sample_values
+from crawler.lookup.crawl.spec import LookupSpec
+from crawler.store.database import AnyRow
 from crawler.store.ledger import Ledger
 from crawler.text.keys import as_key
 from crawler.text.product_keys import code_key
@@ -21,19 +23,15 @@ MOST_SAMPLES = 300
 
 
 class TaskSource:
-    def __init__(
-        self,
-        ledger: Ledger,
-        wrappers: WrapperKeeper,
-        samples: Sequence[Task],
-        *,
-        collects_all: bool,
-    ) -> None:
+    """Gives one site's tasks, each with the listing that its key last led to."""
+
+    def __init__(self, ledger: Ledger, writer: RecordWriter, spec: LookupSpec) -> None:
         self._ledger = ledger
-        self._wrappers = wrappers
-        self._place = (wrappers.site, wrappers.subject.name)
-        self._samples = {task.key: task for task in samples[:MOST_SAMPLES]}
-        self._collects_all = collects_all
+        self._writer = writer
+        self._wrappers = writer.wrappers
+        self._subject = spec.subject
+        self._samples = {task.key: task for task in spec.samples_for(writer.site)[:MOST_SAMPLES]}
+        self._collects_all = spec.collects_all
 
     def tasks(self) -> Iterator[Task]:
         taken = set()
@@ -55,50 +53,60 @@ class TaskSource:
 
     def known_items(self, count: int) -> list[Task]:
         """Items that the site had, as tasks that nobody asked for."""
-        keeper = self._wrappers
-        tasks = [
-            Task(
-                key,
-                _query_of(key, record, (keeper.subject.key_field, *keeper.subject.code_fields)),
-                sample_values(record, keeper.field_names),
-                stored=record,
-                asked=False,
-            )
-            for key, record in keeper.records.newest(count + len(keeper.held)).items()
-            if key not in keeper.held.names and " " not in key
-        ]
-        held = (replace(match.task, asked=False) for match in keeper.held)
-        usable = [task for task in tasks if not task.by_title]  # Its record lacks what was asked.
-        return list(islice(usable or held, count))
+        writer = self._writer
+        # A shop's newest listings may lack the kind of code that is looked up.
+        newest = writer.listings.newest(10 * count + len(writer.held) + len(writer.missing))
+        tasks = (
+            self._known_item(listing) for listing in newest if listing.id not in writer.missing
+        )
+        stored = [task for task in tasks if task and task.key not in writer.held.names]
+        held = (
+            replace(entry.task, asked=False) for entry in writer.held if entry.task.queue == KEYS
+        )
+        return list(islice((task for task in stored or held if not task.by_address), count))
+
+    def _known_item(self, listing: AnyRow) -> Task | None:
+        record, subject = listing.data, self._subject
+        written = {as_key(str(record.get(subject.key_field) or "")): record.get(subject.key_field)}
+        if subject.self_teaching:
+            written = {
+                code_key(record[name]): record[name]
+                for name in subject.code_fields
+                if record.get(name)
+            }
+        if not (key := listing.key if listing.key in written else next(iter(written), "")):
+            return None
+        facts = sample_values(record, self._wrappers.field_names)
+        return Task(key, str(written[key]), facts, stored=record, asked=False)
 
     def _sample_tasks(self) -> Iterator[Task]:
         """A sample that was also asked for is that input's task."""
         asked = {}
         if self._samples and not self._collects_all:
-            rows = self._ledger.pending(*self._place, limit=MOST_SAMPLES, keys=list(self._samples))
+            rows = self._ledger.pending(
+                self._writer.site, limit=MOST_SAMPLES, keys=list(self._samples)
+            )
             asked = {task.key: task for task in self._tasks_of(rows)}
         for key, sample in self._samples.items():
-            if key not in self._wrappers.held.names:
+            if key not in self._writer.held.names:
                 task = asked.get(key, sample)
                 yield replace(task, facts={**task.facts, **sample.facts})
 
     def _pending(self) -> Iterator[Task]:
         after = -1
-        while rows := self._ledger.pending(*self._place, after=after, limit=ROWS_PER_READ):
+        while rows := self._ledger.pending(self._writer.site, after=after, limit=ROWS_PER_READ):
             after = rows[-1].position
             yield from self._tasks_of(rows)
 
     def _tasks_of(self, rows: Sequence[Any]) -> Iterator[Task]:
-        repeats = self._ledger.repeats([row.key for row in rows])
+        keys = [row.key for row in rows]
+        repeats, known = self._ledger.repeats(keys), self._writer.listings.with_keys(keys)
         for row in rows:
             # A line that only repeats another adds nothing to the feed.
             lines = {repr(one.columns): (one.query, one.columns) for one in repeats[row.key]}
             lines.pop(repr(row.columns), None)
-            stored, further = None if row.gone else row.stored, tuple(lines.values())
-            yield Task(row.key, row.query, row.facts, row.columns, stored, repeats=further)
-
-
-def _query_of(key: str, record: dict[str, Any], fields: Sequence[str]) -> str:
-    """The key as the page, or else the user, wrote it."""
-    written = (str(record.get(name) or "") for name in (*fields, "query"))
-    return next((text for text in written if key in (as_key(text), code_key(text))), key)
+            task = Task(row.key, row.query, row.facts, row.columns, repeats=tuple(lines.values()))
+            if listing := known.get(row.key):
+                is_there = not listing.gone and listing.id not in self._writer.missing
+                task = replace(task, stored=listing.data if is_there else None, listing=listing.id)
+            yield task

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -9,41 +10,52 @@ from collections.abc import Iterator
 from rich.filesize import decimal
 
 from crawler.engine.run import Report, Run
+from crawler.extraction.subject import VISITS
 from crawler.io.outputs.terminal import program_name
-from crawler.lookup.crawl.report import has_failures, outcome_line
+from crawler.lookup.crawl.job import has_failures, outcome_line
+from crawler.outcomes import Outcome
 from crawler.refresh.crawl.job import RefreshJob
-from crawler.refresh.crawl.plan import deadlines_of, due_at
-from crawler.refresh.queries.revisits import Plan
-from crawler.refresh.queries.visits import stored_targets
-from crawler.refresh.verdict import Ending
+from crawler.refresh.queries.plan import Plan, stored_targets
 from crawler.store.ledger import Ledger
+from crawler.store.work import commonest_failures, in_words
 from crawler.watches.digest import describe, summary
 from crawler.watches.queries.alerts import newest_alerts
+from crawler.watches.queries.health import failing_shops
 from crawler.watches.queries.watches import all_watches
 from crawler.wording import counted, iso_time
 
-TROUBLES_TO_SHOW = 10
+FAILURES_TO_SHOW = 10
 ALERTS_TO_SHOW = 5
-
-Totals = dict[Ending, tuple[int, int]]
 
 
 def refresh_report(run: Run, job: RefreshJob) -> Report:
     revisits, ledger = _revisit_report(run, job), Ledger(run.store, run.id)
-    if not revisits.lines and not job.watches:
+    if not revisits.lines and not job.checks.watches:
         return Report(
             ["The store has nothing to refresh: crawl, bookmark or watch something first."]
         )
-    counts = ledger.counts()
+    counts, blind_spots = ledger.counts(), list(_failing_shops(run, job))
     looked_up = [f"Looked up at {outcome_line(ledger, *one)}" for one in sorted(counts.items())]
-    lines = [*revisits.lines, *looked_up, *_alerts(run, job)]
-    is_undelivered = not all(one.succeeded for one in job.deliveries)
-    troubled = revisits.troubled or is_undelivered or any(map(has_failures, counts.values()))
-    return Report(lines, troubled, empty_is_news=revisits.empty_is_news)
+    lines = [*revisits.lines, *looked_up, *blind_spots, *_alerts(run, job)]
+    problems = (
+        revisits.troubled,
+        blind_spots,
+        any(map(has_failures, counts.values())),
+        not all(one.succeeded for one in job.deliveries),
+    )
+    return Report(lines, any(problems), empty_is_news=revisits.empty_is_news)
+
+
+def _failing_shops(run: Run, job: RefreshJob) -> Iterator[str]:
+    for watch in job.checks.watches:
+        names = {shop.site: shop.name for shop in watch.shops}
+        for shop in failing_shops(run.store, watch.name):
+            name, since = names[shop.site], iso_time(shop.failing_since)
+            yield f"Watch {watch.name}: {name} has been failing since {since}: {shop.failure}."
 
 
 def _alerts(run: Run, job: RefreshJob) -> Iterator[str]:
-    visited = {watch.name for watch in job.watches}
+    visited = {watch.name for watch in job.checks.watches}
     for watch in (one for one in all_watches(run.store) if one.name in visited):  # as reviewed
         alerts = newest_alerts(run.store, watch=watch.name, after=job.last_earlier_alert)
         yield f"Watch {watch.name}: {summary(alerts) if alerts else 'no alerts'}."
@@ -63,53 +75,46 @@ def _alerts(run: Run, job: RefreshJob) -> Iterator[str]:
 
 
 def _revisit_report(run: Run, job: RefreshJob) -> Report:
-    plan = Plan(run.store, run.id)
-    totals, troubles = plan.totals(), plan.troubles(TROUBLES_TO_SHOW)
-    unplanned = job.left_out
-    if not unplanned[0] and not any(count for count, _ in totals.values()):
+    plan, counts = job.plan, job.plan.counts()
+    if not (plan.not_due or counts):
         return Report()
-    lines = [_visited(totals)]
-    for one in troubles:
-        example = f"{'such as ' * (one.pages > 1)}{one.url}"
+    failures = commonest_failures(run.store, FAILURES_TO_SHOW, run=run.id, queue=VISITS)
+    visited = counts - Counter({Outcome.DEFERRED: counts[Outcome.DEFERRED]})
+    visited[Outcome.UNCHANGED] += visited.pop(Outcome.NOT_MODIFIED, 0)
+    lines = ["Nothing is due; -a all=yes visits every page anyway."]
+    if visited.total():
+        lines = [f"{counted(visited.total(), 'page')}: {in_words(visited)}."]
+    for one in failures:
+        example = f"such as {one.url}" if one.pages > 1 else one.url
         lines.append(f"{one.site}: {one.pages} {one.outcome} ({one.detail}), {example}")
     if run.complete:
-        lines += [_saved(totals, unplanned), *_outlook(run, job)]
-    unchanged = totals[Ending.UNCHANGED][0] + totals[Ending.NOT_MODIFIED][0]
+        lines += [_saved(plan, counts), *_outlook(run, job)]
     # A reader would take the last run's changes, left in place, for new ones.
-    return Report(lines, bool(troubles), empty_is_news=bool(unchanged or unplanned[0]))
+    is_news = bool(visited[Outcome.UNCHANGED] or plan.not_due)
+    return Report(lines, bool(failures), empty_is_news=is_news)
 
 
-def _visited(totals: Totals) -> str:
-    counts = Counter({ending: count for ending, (count, _) in totals.items()})
-    counts[Ending.UNCHANGED] += counts.pop(Ending.NOT_MODIFIED)
-    del counts[Ending.DEFERRED]
-    parts = ", ".join(f"{count} {ending}" for ending, count in counts.items() if count)
-    if not parts:
-        return "Nothing is due; -a all=yes visits every page anyway."
-    return f"{counted(counts.total(), 'page')}: {parts}."
-
-
-def _saved(totals: Totals, unplanned: tuple[int, int]) -> str:
+def _saved(plan: Plan, counts: Counter[Outcome]) -> str:
     savings = {
-        "not due": unplanned,
-        "left for a later run by max_pages": totals[Ending.DEFERRED],
-        "answered with 304": totals[Ending.NOT_MODIFIED],
+        "not due": plan.not_due,
+        "left for a later run by max_pages": counts[Outcome.DEFERRED],
+        "answered with 304": counts[Outcome.NOT_MODIFIED],
     }
-    requests = counted(unplanned[0] + totals[Ending.DEFERRED][0], "request")
-    size = decimal(sum(size for _, size in savings.values()))
-    reasons = ", ".join(f"{count} {reason}" for reason, (count, _) in savings.items() if count)
-    return f"Saved {requests} and {size}{f' ({reasons})' if reasons else ''}."
+    requests = counted(plan.not_due + counts[Outcome.DEFERRED], "request")
+    size = plan.not_due_bytes + plan.stored_bytes([Outcome.DEFERRED, Outcome.NOT_MODIFIED])
+    reasons = ", ".join(f"{count} {reason}" for reason, count in savings.items() if count)
+    return f"Saved {requests} and {decimal(size)}{f' ({reasons})' if reasons else ''}."
 
 
 def _outlook(run: Run, job: RefreshJob) -> list[str]:
     paces: Counter[str] = Counter(hourly=0, daily=0, static=0)
-    next_due = float("inf")
-    deadlines = deadlines_of(run.store, job.watches)
-    for target, history in stored_targets(run.store):
-        paces[history.pace] += 1
-        next_due = min(next_due, due_at(target, history, deadlines))
+    now, next_due, deadlines = time.time(), math.inf, job.checks.deadlines()
+    for target in stored_targets(run.store):
+        if target.history:
+            paces[target.history.pace] += 1
+            next_due = min(next_due, target.due_at(deadlines, now))
     if not paces.total():
         return []
     classes = ", ".join(f"{count} {pace}" for pace, count in paces.items())
-    when = "now" if next_due <= time.time() else f"at {iso_time(next_due)}"
+    when = "now" if next_due <= now else f"at {iso_time(next_due)}"
     return [f"Classes: {classes}. The next visit is due {when}."]

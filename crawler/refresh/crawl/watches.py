@@ -1,83 +1,204 @@
-"""The look-ups of a refresh: what its watches have yet to ask of their shops."""
+"""What a refresh does for its watches: catalogues, look-ups, second readings and health."""
 
 from __future__ import annotations
 
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
-from crawler.engine.fetcher import Fetcher
+from crawler.catalogue.crawl.job import why_nothing
+from crawler.catalogue.crawl.site_catalogue import SiteCatalogue
+from crawler.catalogue.crawl.spec import CatalogueSpec, source_names
+from crawler.catalogue.queries import CatalogueQueue
+from crawler.engine.concurrency import for_each, portions
+from crawler.engine.record_writer import RecordWriter, writer_for
 from crawler.engine.run import Run
-from crawler.engine.wrapper_keeper import WrapperKeeper
-from crawler.extraction.subject import BOOKS, PRODUCTS, is_address
+from crawler.extraction.subject import PRODUCTS, VISITS, Seed, Subject, is_address, is_title_key
 from crawler.lookup.crawl.job import LookupJob
 from crawler.lookup.crawl.spec import LookupSpec
-from crawler.outcomes import MISSES
-from crawler.products.subject import subject_named
-from crawler.refresh.crawl.plan import patience
-from crawler.refresh.verdict import Ending
-from crawler.watches.queries.watch_tasks import open_tasks
-from crawler.watches.queries.watches import WatchedOffer, list_of, watched_offers
-from crawler.watches.watch import Watch
+from crawler.outcomes import FAILURES, MISSES, Outcome
+from crawler.products.record import keys_of
+from crawler.products.subject import Books, Products
+from crawler.refresh.history import HOUR
+from crawler.refresh.queries.plan import Deadlines
+from crawler.store.ledger import Ledger
+from crawler.store.work import WorkQueue
+from crawler.text.codes import to_gtin
+from crawler.text.product_keys import code_key
+from crawler.watches.queries.health import catalogue_times, note_catalogue, review_shops
+from crawler.watches.queries.matches import MatchState
+from crawler.watches.queries.watches import (
+    WatchedOffer,
+    list_of,
+    match_known_listings,
+    review_watch,
+    watched_offers,
+)
+from crawler.watches.watch import Watch, WatchedShop
 
 
-class WatchLookups:
-    """Asks each watch's shops for the items of which they have no page. Owns the current job."""
+class WatchChecks:
+    """Asks each watch's shops for what its revisits cannot tell. Owns the current look-up."""
 
-    def __init__(self, run: Run, fetcher: Fetcher, *, everything: bool) -> None:
+    def __init__(
+        self, run: Run, watches: Sequence[Watch], *, everything: bool, done_since: float
+    ) -> None:
+        self.watches = watches
         self._run = run
-        self._fetcher = fetcher
+        self._store = run.store
         self._everything = everything
+        self._done_since = done_since
         self._job: LookupJob | None = None
         self._settled = self._total = 0
-
-    def wrapper_keeper(self, site: str) -> WrapperKeeper:
-        assert self._job is not None
-        return self._job.sites[site].wrappers
+        self._searched_as: dict[str, str] = {}  # the key by which each missing listing was sought
+        # By watch and site, why a catalogue could not be read.
+        self.catalogue_failures: dict[str, dict[str, str]] = defaultdict(dict)
 
     def progress(self) -> tuple[int, int]:
         under_way = sum(site.settled for site in self._job.sites.values()) if self._job else 0
         return self._settled + under_way, self._total
 
-    async def run(self, watches: Sequence[Watch]) -> None:
+    def writer(self, site: str, subject: Subject) -> RecordWriter:
+        """Return the shop's writer. A watch's own choice of a browser comes first."""
+        ours = (one for one in self.watches if any(shop.site == site for shop in one.shops))
+        render = next((watch.render for watch in ours if watch.render != "auto"), None)
+        return writer_for(self._run, site, subject, render=render)
+
+    def deadlines(self) -> Deadlines:
+        """Return how long each watched listing may wait between two visits."""
+        deadlines: dict[str, float] = {}
+        for watch in self.watches:
+            match_known_listings(self._store, watch)
+            for offer in watched_offers(self._store, watch):
+                if offer.listing:
+                    wait = watch.longest_wait if offer.state == MatchState.SETTLED else 0
+                    deadlines[offer.listing] = min(wait, deadlines.get(offer.listing, wait))
+        return deadlines
+
+    async def read_catalogues(self) -> None:
+        """Crawl the shops of the watches that have no list, where that is due."""
+        for watch in (one for one in self.watches if one.kind == "catalogue"):
+            listed_at = catalogue_times(self._store, watch.name)
+            due = [one for one in watch.shops if self._is_due(listed_at.get(one.site), watch)]
+            await for_each(due, partial(self._read_catalogue, watch), len(due))
+
+    async def look_up(self) -> None:
         # In turn, so that what two watches share is asked for once.
-        for watch in watches:
-            offers = watched_offers(self._run.store, watch)
-            if wanted := [offer for offer in offers if self._is_due(offer, watch)]:
+        for watch in (one for one in self.watches if one.kind != "catalogue"):
+            offers = watched_offers(self._store, watch)
+            if wanted := [offer for offer in offers if self._needs_search(offer, watch)]:
                 await self._look_up(watch, wanted)
 
+    def searches_for_missing(self, writer: RecordWriter) -> tuple[set[str], dict[str, str]]:
+        """Return the missing listings that the search lacked, and why it failed for others."""
+        queue = Ledger(self._store, self._run.id).queue(writer.site)
+        sought = [listing for listing in writer.missing if listing in self._searched_as]
+        lacked, unproven = set(), {}
+        for portion in portions(sought, 500):
+            rows = {
+                row.key: row for row in queue.with_keys([self._searched_as[one] for one in portion])
+            }
+            for listing in portion:
+                row = rows[self._searched_as[listing]]
+                if row.outcome in FAILURES:
+                    unproven[listing] = row.detail
+                else:
+                    lacked.add(listing)
+        return lacked, unproven
+
+    def to_read_again(self, writer: RecordWriter) -> set[str]:
+        """Return the listings whose price has jumped, and those that failed before a recovery."""
+        visited = WorkQueue(self._store, self._run.id, writer.site, VISITS)
+        has_answered = bool(
+            visited.count([Outcome.CHANGED, Outcome.UNCHANGED, Outcome.NOT_MODIFIED])
+        )
+        again, failed = set(), set()
+        for watch in self.watches:
+            for offer in watched_offers(self._store, watch, writer.site):
+                if offer.listing and not offer.is_gone:
+                    if offer.state == MatchState.DOUBTED and not offer.failure:
+                        again.add(offer.listing)
+                    elif offer.failure and has_answered:
+                        failed.add(offer.listing)
+        for portion in portions(list(failed), 500):
+            failed.difference_update(row.key for row in visited.with_keys(portion))
+        return again | failed
+
+    def review(self) -> None:
+        """Raise the alerts that no single reading does: of the user's prices, and of the shops."""
+        for watch in self.watches:
+            review_watch(self._store, watch.name, asked_since=self._run.started_at)
+            review_shops(self._store, watch, self.catalogue_failures[watch.name])
+
+    def _is_due(self, last: float | None, watch: Watch) -> bool:
+        """Return whether to ask again what was last asked at that time."""
+        now = time.time()
+        if last is None or last > now + HOUR:  # The clock was wrong.
+            return True
+        return last < self._done_since and (self._everything or now - last >= watch.longest_wait)
+
+    def _needs_search(self, offer: WatchedOffer, watch: Watch) -> bool:
+        if offer.listing:  # If its page is missing, it may only have moved.
+            writer = self._run.writers.get((offer.site, PRODUCTS))
+            is_missing = writer is not None and offer.listing in writer.missing
+            return (
+                is_missing and not is_address(offer.key) and offer.listing not in self._searched_as
+            )
+        if self._done_since <= offer.missed_at <= time.time():
+            return False
+        return not offer.state or offer.miss not in MISSES or self._is_due(offer.missed_at, watch)
+
+    async def _read_catalogue(self, watch: Watch, shop: WatchedShop) -> None:
+        writer = self.writer(shop.site, Products())
+        spec = CatalogueSpec(urls=[shop.url], sources=source_names(self._run.crawler.settings))
+        CatalogueQueue(self._store, self._run.id, shop.site, shop.url).clear()
+        crawl = SiteCatalogue(spec, shop.url, writer)
+        await crawl.run()
+        if crawl.shop.state.failure or not crawl.shop.state.products:
+            self.catalogue_failures[watch.name][shop.site] = why_nothing(crawl.shop)
+        else:
+            note_catalogue(self._store, watch.name, shop.site, time.time())
+
     async def _look_up(self, watch: Watch, wanted: list[WatchedOffer]) -> None:
-        run, keys = self._run, defaultdict(set)
+        subject = Books() if watch.kind == "isbns" else Products()
+        lines = {line.key: line for line in reversed(list_of(self._store, watch).lines)}
+        seeds: dict[str, list[Seed]] = defaultdict(list)
         for offer in wanted:
-            keys[offer.site].add(offer.key)
-        homes = {shop.site: shop.url for shop in watch.shops if shop.site in keys}
+            line = lines[offer.key]
+            seed = Seed(line.number, line.query, line.key, facts=line.facts)
+            if offer.listing:
+                seed = self._for_listing(seed, self.writer(offer.site, subject), offer.listing)
+            seeds[offer.site].append(seed)
+        homes = {shop.site: shop.url for shop in watch.shops if shop.site in seeds}
+        for site in homes:
+            self.writer(site, subject)
+        asked_before = Counter(one.site for one in wanted if one.listing or one.miss in MISSES)
         spec = LookupSpec(
-            subject=subject_named(BOOKS if watch.kind == "isbns" else PRODUCTS),
+            subject=subject,
             homes=homes,
             searched_sites=list(homes),
-            recipes={},
-            samples=(),
-            unusable_samples=(),
             render=watch.render,
-            collects_all=False,
-            retry=False,
-            relearn=False,
-            for_watch=True,
-            asked_before=Counter(one.site for one in wanted if one.miss in (*MISSES, Ending.GONE)),
+            asked_before=asked_before,
         )
-        open_tasks(run.store, run.id, list_of(run.store, watch).lines, keys)
+        Ledger(self._store, self._run.id).open_only(seeds)
         self._total += len(wanted)
-        self._job = LookupJob(run, spec, self._fetcher)
+        self._job = LookupJob(self._run, spec)
         await self._job.run()
         self._job, self._settled = None, self._total
 
-    def _is_due(self, offer: WatchedOffer, watch: Watch) -> bool:
-        if offer.is_listed or (offer.is_stored and is_address(offer.key)):
-            return False  # Its page is revisited.
-        if offer.miss == Ending.GONE:
-            return True  # The page may only have moved.
-        if offer.missed_at >= self._run.started_at:
-            return False
-        if self._everything or not offer.is_settled or offer.miss not in MISSES:
-            return True
-        return time.time() - offer.missed_at >= patience(watch)
+    def _for_listing(self, seed: Seed, writer: RecordWriter, listing: str) -> Seed:
+        """Return the line with a key that can find its listing, which may have been renumbered."""
+        assert seed.key is not None
+        key = writer.missing[listing].task.key
+        stored = writer.missing[listing].task.stored or {}
+        if not (is_title_key(seed.key) or to_gtin(seed.key) or seed.key in keys_of(stored)) and key:
+            written = (stored.get(name) for name in writer.subject.code_fields)
+            seed = replace(
+                seed,
+                key=key,
+                query=next((one for one in written if one and code_key(one) == key), key),
+            )
+        self._searched_as[listing] = seed.key or ""
+        return seed

@@ -10,14 +10,14 @@ from sqlalchemy import bindparam, select
 
 from crawler.documents.urls import address_key, site_of
 from crawler.errors import InputError
-from crawler.refresh.differences import BACK
+from crawler.extraction.changes import BACK
+from crawler.outcomes import Outcome
 from crawler.refresh.pages import Copy, page_changes
-from crawler.refresh.verdict import Ending
-from crawler.store.changes import change_item, save_change
+from crawler.store.changes import ChangeSubject, save_changes
 from crawler.store.database import Store
 from crawler.store.pages import Pages, StoredPage
 from crawler.store.pagination import Screenful, paginate
-from crawler.store.tables.freshness import bookmarks, changes
+from crawler.store.tables.pages import bookmarks, changes
 
 # PostgreSQL indexes no key above some 2,700 bytes.
 MAX_URL_LENGTH = 2000
@@ -70,9 +70,9 @@ class BookmarkLog:
         self._store = store
         self._run = run
 
-    def note_visit(self, url: str, ending: Ending, detail: str = "") -> None:
+    def note_visit(self, url: str, outcome: Outcome, detail: str = "") -> None:
         if self._has(url):
-            row = {"of_key": address_key(url), "outcome": ending.value, "detail": detail}
+            row = {"of_key": address_key(url), "outcome": outcome.value, "detail": detail}
             self._store.write(_NOTE_VISIT, row)
 
     def note_fetch(self, page: StoredPage) -> None:
@@ -83,12 +83,11 @@ class BookmarkLog:
         if old := Pages(self._store).get(page.key):
             # Another crawl scores and reads a page in its own way, so only the words compare.
             was, now = (Copy(one.title, one.text, one.digest, 0, None) for one in (old, page))
-            found = [BACK] * old.gone + page_changes(was, now, score_share=0)
-        for change in found:
-            about = {"title": page.title}
-            item = change_item(change, page.url, page.site, page.key, about, page.fetched_at)
-            save_change(self._store, self._run, item, page.fetched_at)
-        self.note_visit(page.url, Ending.CHANGED if found else Ending.UNCHANGED)
+            found = page_changes(was, now, score_share=0)
+            found = [BACK, *found] if old.gone else found
+            about = ChangeSubject(page.url, page.site, page.key, {"title": page.title})
+            save_changes(self._store, self._run, found, about, old.fetched_at, page.fetched_at)
+        self.note_visit(page.url, Outcome.CHANGED if found else Outcome.UNCHANGED)
 
     def _has(self, url: str) -> bool:
         return bool(self._keys) and address_key(url) in self._keys

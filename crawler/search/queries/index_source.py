@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import BigInteger, Table, cast, false, func, select, tuple_
+from sqlalchemy import BigInteger, Table, cast, false, func, select
 
 from crawler.duplicates.methods import number_for
+from crawler.extraction.subject import BOOKS, PRODUCTS
 from crawler.search.copies import PageIdentity, RecordIdentity, result_names
 from crawler.search.entries import Entry, page_entry, record_entry
 from crawler.search.index import Index, IndexState, consult
 from crawler.store.database import AnyRow, Store
-from crawler.store.tables.lookups import records
+from crawler.store.tables.listings import listings
 from crawler.store.tables.pages import pages
 
 T = TypeVar("T")
@@ -24,7 +25,7 @@ _PRIME = 1_000_000_007  # Keeps a sum of any number of times within 64 bits.
 def ask_index(
     store: Store, question: Callable[[Index], T], tell: Callable[[str], None] = lambda notice: None
 ) -> T:
-    """Ask the index of the store's pages and records, after bringing it up to date."""
+    """Ask the index of the store's pages and listings, after bringing it up to date."""
     return consult(store.folder / "index", _Rows(store), question, tell)
 
 
@@ -41,7 +42,7 @@ class _Rows:
 
     def state(self) -> IndexState:
         count = checksum = 0
-        for table in (pages, records):
+        for table in (pages, listings):
             times = func.sum(cast(table.c.fetched_at * 1_000_000, BigInteger) % _PRIME)
             query = select(func.count(), times).where(table.c.gone == false())
             [(rows, total)] = self._store.read(query)
@@ -51,7 +52,9 @@ class _Rows:
     def versions(self) -> Collection[int]:
         columns = pages.c["key", "fetched_at", "url", "duplicate_of", "digest"]
         own_pages = list(self._store.stream(select(*columns).where(~pages.c.gone)))
-        query = select(*records.primary_key, *records.c["fetched_at", "url"]).where(~records.c.gone)
+        query = select(*listings.c["id", "subject", "key", "fetched_at", "url"]).where(
+            ~listings.c.gone
+        )
         own_records = list(self._store.stream(query))
         shared = self._shared_digests()
         names = result_names(
@@ -62,7 +65,7 @@ class _Rows:
             [RecordIdentity(row.url, row.subject, row.key) for row in own_records],
         )
         results = (number_for(name.encode(errors="replace")) for name in names)
-        for table, rows in ((pages, own_pages), (records, own_records)):
+        for table, rows in ((pages, own_pages), (listings, own_records)):
             size, self._keys[table] = len(table.primary_key), {}
             for row in rows:
                 result = self._results[key := row[:size]] = next(results)
@@ -85,9 +88,8 @@ class _Rows:
         return {row.digest for row in self._store.stream(query)}
 
     def _read(self, table: Table, keys: Sequence[tuple[Any, ...]]) -> Sequence[AnyRow]:
-        # SQLite uses no index for the test of whole keys alone.
-        near = table.c.key.in_([key[0] for key in keys])
-        return self._store.read(select(table).where(near, tuple_(*table.primary_key).in_(keys)))
+        [column] = table.primary_key
+        return self._store.read(select(table).where(column.in_([key[0] for key in keys])))
 
 
 def _version(key: Sequence[Any], fetched_at: float, result: int) -> int:
@@ -95,9 +97,14 @@ def _version(key: Sequence[Any], fetched_at: float, result: int) -> int:
 
 
 def _entry(table: Table, row: AnyRow, result: int) -> Entry:
-    if table is records:
+    if table is listings:
+        is_book = row.subject == PRODUCTS and row.data.get("isbn13")
         return record_entry(
-            url=row.url, result=result, subject=row.subject, key=row.key, data=row.data
+            url=row.url,
+            result=result,
+            subject=BOOKS if is_book else row.subject,
+            key=row.key,
+            data=row.data,
         )
     return page_entry(
         url=row.url,

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from crawler.errors import InputError
 from crawler.search.profiles import Profile, is_url
 from crawler.store.database import Store
-from crawler.store.tables.profiles import interests, profiles
+from crawler.store.tables.pages import interests, profiles
 
 _LONGEST_NAME = 60  # characters
 _LONGEST_TEXT = 2000  # bytes of UTF-8: PostgreSQL indexes no key above some 2,700

@@ -9,12 +9,12 @@ from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, sel
 from crawler.errors import InputError
 from crawler.store.tables import all_tables
 
-HEAD = "0007"
+HEAD = "0010"
 
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
-def bring_up_to_date(connection: Connection) -> None:
+def bring_up_to_date(connection: Connection, state_folder: Path) -> None:
     """A new or current store needs no Alembic, which is slow to import."""
     with connection.begin():
         if _revision(connection) == HEAD:
@@ -31,10 +31,12 @@ def bring_up_to_date(connection: Connection) -> None:
         elif revision > HEAD:
             raise InputError("This store was written by a newer wrapsmith: upgrade to open it.")
         elif revision < HEAD:
-            migrate(connection)
+            migrate(connection, state_folder=state_folder)
 
 
-def migrate(connection: Connection, revision: str = "head") -> None:
+def migrate(
+    connection: Connection, revision: str = "head", state_folder: Path | None = None
+) -> None:
     from alembic.command import upgrade
     from alembic.config import Config
 
@@ -46,7 +48,7 @@ def migrate(connection: Connection, revision: str = "head") -> None:
         for script in (package / "versions").iterdir():
             if script.name.startswith("r") and script.name.endswith(".py"):
                 (versions / script.name).write_bytes(script.read_bytes())
-        config = Config(attributes={"connection": connection})
+        config = Config(attributes={"connection": connection, "folder": state_folder})
         config.set_main_option("script_location", folder)
         upgrade(config, revision)
 

@@ -13,11 +13,11 @@ candidates = Table(
     Column("queue", Integer, nullable=False),  # see crawler.deepweb.queries.SiteQueueName
     Column("rank", Double, nullable=False),
     Column("detours", Integer, nullable=False),  # off-topic sites in a row on the way to it
-    Column("tour", JSON(none_as_null=True), key="exploration"),
+    Column("exploration", JSON(none_as_null=True)),
     Column("on_topic", Boolean),
     Column("has_forms", Boolean),
     Column("is_reversed", Boolean),  # its hubs have been searched for
-    Column("trouble", Text, key="failure"),  # why it gave no page
+    Column("failure", Text),  # why it gave no page
     Index("candidates_by_rank", "run", "queue", "rank"),
     sqlite_with_rowid=False,
 )
@@ -36,7 +36,7 @@ site_links = Table(
 
 # What each followed link brought, from which the link ranker is rebuilt.
 link_rewards = Table(
-    "link_lessons",
+    "link_rewards",
     metadata,
     Column("run", Integer, nullable=False, index=True),
     Column("clues", Text, nullable=False),

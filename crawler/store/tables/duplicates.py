@@ -4,7 +4,7 @@ from crawler.store.tables import metadata
 
 # What each URL of a run served. A continued run goes on learning URL rules from it.
 url_digests = Table(
-    "sightings",
+    "url_digests",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("run", Integer, nullable=False),

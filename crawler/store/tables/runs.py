@@ -1,4 +1,6 @@
-from sqlalchemy import JSON, BigInteger, Column, Double, Index, Integer, Table, Text
+"""Runs, and what each has to do and has given."""
+
+from sqlalchemy import JSON, BigInteger, Column, Double, Index, Integer, LargeBinary, Table, Text
 
 from crawler.store.tables import RecordJSON, metadata
 
@@ -18,6 +20,7 @@ runs = Table(
     Column("done", BigInteger),  # as the progress bar counts
     Column("total", BigInteger),
     Column("stop_asked_at", Double),
+    Column("samples", Text),  # their digest; null if it is not known
     sqlite_autoincrement=True,  # A pruned run's number is never given out again.
 )
 
@@ -31,4 +34,60 @@ items = Table(
     Column("data", RecordJSON, nullable=False),
     Index("items_by_key", "key", "run", unique=True),
     Index("items_by_run", "run", "id"),
+)
+
+# The lines of a run's list. An invalid line has the empty key.
+inputs = Table(
+    "inputs",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("line", Integer, nullable=False),
+    Column("query", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("facts", JSON, nullable=False),
+    Column("columns", JSON, nullable=False),
+    Index("inputs_by_key", "run", "key"),
+)
+
+# What a run has to do on each site, and the outcome of each piece.
+work_items = Table(
+    "work_items",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("queue", Text, primary_key=True),  # "keys", "visits", or a catalogue's start address
+    Column("key", Text, primary_key=True),
+    Column("site", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("url", Text, nullable=False),  # empty for a key
+    Column("rank", Integer, nullable=False),  # The lowest comes first, and then by position.
+    Column("position", Integer, nullable=False),  # for a key, that of its first input
+    Column("outcome", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("data", RecordJSON, nullable=False),  # what is known of it before it is fetched
+    Index("work_items_in_order", "run", "queue", "site", "kind", "outcome", "rank", "position"),
+    # With this, the web page lists a long run's work without reading it all.
+    Index("work_items_by_position", "run", "queue", "position"),
+)
+
+# Items' pages that wait for a wrapper to be learned or repaired.
+held_pages = Table(
+    "held_pages",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("site", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("html", LargeBinary, nullable=False),  # zlib
+    Column("context", RecordJSON, nullable=False),
+)
+
+# How far a run has come with each catalogue.
+catalogue_states = Table(
+    "catalogue_states",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("start", Text, primary_key=True),  # the address that the user gave
+    Column("state", JSON, nullable=False),
 )

@@ -9,9 +9,10 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, func, select
 
 from crawler.store.database import AnyRow, Store
-from crawler.store.tables.prices import alerts
+from crawler.store.tables.watches import alerts
 from crawler.watches.digest import Alert
-from crawler.watches.events import Event
+from crawler.watches.events import SHOP_EVENTS, Event
+from crawler.watches.watch import Watch
 from crawler.wording import iso_time
 
 _DELIVERED = (
@@ -74,10 +75,20 @@ class Outbox:
         self._store.execute(done.values(waiting=False, delivered_to=""))
 
 
+def alert_row(
+    watch: Watch, event: Event, site: str, url: str, at: float, key: str = "", **values: object
+) -> dict[str, Any]:
+    """Return a new alert's row. It waits in the outbox if the watch has a receiver."""
+    names = ("title", "variant", "old", "new", "currency", "mine")
+    texts = {name: None if values.get(name) is None else str(values[name]) for name in names}
+    place = {"watch": watch.name, "event": event.value, "key": key, "site": site, "url": url}
+    return {**place, **texts, "seen_at": at, "waiting": bool(watch.receivers), "delivered_to": ""}
+
+
 def alert_in(row: AnyRow) -> Alert:
     fields = {name: getattr(row, name) for name in Alert._fields}
     fields["event"] = Event(row.event)
-    is_of_stock = row.event in (Event.RESTOCK, Event.SOLD_OUT)
-    for name in ("mine",) if is_of_stock else ("old", "new", "mine"):
+    is_in_words = row.event in (Event.RESTOCK, Event.SOLD_OUT, *SHOP_EVENTS)
+    for name in ("mine",) if is_in_words else ("old", "new", "mine"):
         fields[name] = fields[name] and Decimal(fields[name])
     return Alert(**fields)

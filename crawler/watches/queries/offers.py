@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import and_, select
 
-from crawler.extraction.subject import Task
 from crawler.outcomes import FAILURES
+from crawler.products.quotes import offers_in
 from crawler.store.database import AnyRow, Store
-from crawler.store.tables.lookups import records
-from crawler.store.tables.prices import misses
+from crawler.store.listings import IN_ORDER
+from crawler.store.tables.listings import listing_keys, listings, misses
+from crawler.store.tables.watches import matches
 from crawler.watches.comparison import Answers, ShopAnswer, Status, answer_in
-from crawler.watches.offers import offers_in
-from crawler.watches.watch import Line
+from crawler.watches.watch import Watch
 
 OFFER_FIELDS = ("condition", "seller", "price", "shipping", "currency", "availability")
 _KEYS_PER_READ = 500
@@ -23,46 +23,71 @@ _KEYS_PER_READ = 500
 
 def all_offers(store: Store) -> Iterator[dict[str, Any]]:
     """Each way to buy each item that is still listed: new or used, and from any seller."""
-    query = select(*records.c["key", "site", "url", "data", "offers"]).where(~records.c.gone)
-    for key, site, url, data, stated in store.stream(query.order_by(*records.primary_key)):
+    query = select(*listings.c["key", "site", "url", "data", "offers"]).where(~listings.c.gone)
+    for key, site, url, data, stated in store.stream(query.order_by(*IN_ORDER)):
         for offer in offers_in(data, stated):
             yield {"key": key, "site": site, "url": url} | {n: offer.get(n) for n in OFFER_FIELDS}
 
 
-def shop_answers(store: Store, keys: Collection[str], sites: Collection[str] = ()) -> Answers:
-    """What these sites, or all that were asked, last said of each item."""
+def shop_answers(store: Store, keys: Collection[str], watch: Watch | None = None) -> Answers:
+    """Return what the watch's shops, or all that were asked, last said of each item.
+
+    An item is the listing that the watch has matched it with, or else that its key last led to.
+    """
     answers: dict[str, dict[str, ShopAnswer]] = defaultdict(dict)
+    sites = {shop.site for shop in watch.shops} if watch else None
     wanted = list(keys)
     for start in range(0, len(wanted), _KEYS_PER_READ):
         portion = wanted[start : start + _KEYS_PER_READ]
-        found = select(*records.c["key", "site", "data", "offers", "fetched_at", "gone"])
-        found = found.where(records.c.key.in_(portion)).order_by(records.c.fetched_at)
-        for key, site, data, stated, fetched_at, gone in store.read(found):
-            if not sites or site in sites:
-                answers[key][site] = answer_in(data, stated, fetched_at, gone=gone)
+        for (key, site), listing in _listings_of(store, portion, watch).items():
+            if sites is None or site in sites:
+                answers[key][site] = _answer_in(listing)
         for miss in store.read(select(misses).where(misses.c.key.in_(portion))):
-            if not sites or miss.site in sites:
+            if sites is None or miss.site in sites:
                 answers[miss.key][miss.site] = _after(miss, answers[miss.key].get(miss.site))
     return dict(answers)
 
 
-def with_titles(store: Store, lines: Iterable[Line], answers: Answers) -> Answers:
-    """The answers, with those to lines that a look-up found by title and stored by ISBN."""
-    titled = {line.query: line.key for line in lines if Task(line.key, "").by_title}
-    query = select(*records.c["site", "data", "offers", "fetched_at", "gone"])
-    merged = {key: dict(by_site) for key, by_site in answers.items()}
-    for site, data, stated, fetched_at, gone in store.stream(query) if titled else ():
-        if key := titled.get(data.get("query")):
-            known = merged.setdefault(key, {}).get(site)
-            if known is None or (known.seen_at or 0) < fetched_at:
-                merged[key][site] = answer_in(data, stated, fetched_at, gone=gone)
-    return merged
+def _listings_of(
+    store: Store, keys: Sequence[str], watch: Watch | None
+) -> dict[tuple[str, str], AnyRow]:
+    """Return each item's listing, by key and site."""
+    columns = listings.c["site", "data", "offers", "fetched_at", "gone", "failure"]
+    found: dict[tuple[str, str], AnyRow] = {}
+    named = select(listing_keys.c.key, *columns).join(
+        listings, listings.c.id == listing_keys.c.listing
+    )
+    named = named.where(listing_keys.c.key.in_(keys))
+    if watch:
+        is_ours = and_(
+            matches.c.watch == watch.name, matches.c.site.in_(shop.site for shop in watch.shops)
+        )
+        matched = select(matches.c.key, *columns).join(listings, listings.c.id == matches.c.listing)
+        found = {
+            (row.key, row.site): row
+            for row in store.read(matched.where(is_ours, matches.c.key.in_(keys)))
+        }
+        has_match = select(matches.c.key).where(
+            matches.c.watch == watch.name,
+            matches.c.site == listing_keys.c.site,
+            matches.c.key == listing_keys.c.key,
+            matches.c.listing.is_not(None),
+        )
+        named = named.where(~has_match.exists())
+    best_last = store.read(named.order_by(listings.c.gone.desc(), listing_keys.c.noted_at))
+    return {(row.key, row.site): row for row in best_last} | found
+
+
+def _answer_in(listing: AnyRow) -> ShopAnswer:
+    answer = answer_in(listing.data, listing.offers, listing.fetched_at, gone=listing.gone)
+    has_failed = listing.failure and not listing.gone
+    return answer._replace(status=Status.UNREACHABLE) if has_failed else answer
 
 
 def _after(miss: AnyRow, earlier: ShopAnswer | None) -> ShopAnswer:
     has_failed = miss.outcome in FAILURES
     if earlier is None:
         return ShopAnswer(Status.UNREACHABLE if has_failed else Status.LACKS_IT)
-    if miss.asked_at <= (earlier.seen_at or 0):
+    if earlier.status is Status.UNREACHABLE:  # Its own page has yet to bear the miss out.
         return earlier
     return earlier._replace(status=Status.UNREACHABLE if has_failed else Status.GONE)

@@ -6,17 +6,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, and_, func, select
 
 from crawler.errors import InputError
+from crawler.extraction.subject import PRODUCTS
+from crawler.extraction.teacher import SOLD_OUT_TERMS
+from crawler.outcomes import MISSES
+from crawler.products.quotes import DELISTED
 from crawler.store.database import Store
-from crawler.store.tables.lookups import records
-from crawler.store.tables.prices import alerts, misses, standings, watch_lines, watches
+from crawler.store.listings import IN_ORDER
+from crawler.store.tables.listings import listing_keys, listings, misses
+from crawler.store.tables.watches import alerts, matches, watch_lines, watched_shops, watches
+from crawler.watches.events import Baseline
 from crawler.watches.exchange import likely_currency, read_rates
-from crawler.watches.queries.standings import WatchJudge
-from crawler.watches.watch import Line, PriceList, Watch
+from crawler.watches.queries.matches import Match, MatchState, WatchJudge
+from crawler.watches.watch import Line, PriceList, Watch, WatchedShop
 
 _ROWS_PER_INSERT = 5000
+_ITS_LISTING = listings.c.id == matches.c.listing
 
 
 class WatchedOffer(NamedTuple):
@@ -24,10 +31,13 @@ class WatchedOffer(NamedTuple):
 
     site: str
     key: str
-    is_settled: bool  # The watch has a standing for it, which is not in doubt.
-    is_stored: bool
-    is_listed: bool
-    miss: str | None  # the outcome of the last question that gave no record
+    listing: str | None
+    state: str | None  # a MatchState, or None if the item has no match there yet
+    is_gone: bool | None
+    failure: str | None  # why the listing's last visit gave no reading
+    has_lost_price: bool | None
+    miss: str | None  # the outcome of the last question that gave no listing
+    miss_detail: str | None
     missed_at: float
 
 
@@ -62,25 +72,35 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Line] | None = None) 
         # What leaves the watch and joins it again gets a first visit.
         keys = select(watch_lines.c.key).filter_by(watch=watch.name)
         sites = [shop.site for shop in watch.shops]
-        left = standings.c.key.not_in(keys) | standings.c.site.not_in(sites)
-        connection.execute(standings.delete().where(standings.c.watch == watch.name, left))
+        for table in (matches, watched_shops):
+            ours = table.delete().filter_by(watch=watch.name)
+            connection.execute(ours.where(table.c.site.not_in(sites)))
+        if watch.kind != "catalogue":
+            ours = matches.delete().filter_by(watch=watch.name)
+            connection.execute(ours.where(matches.c.key.not_in(keys)))
 
     store.transact(save)
 
 
 def remove_watch(store: Store, name: str) -> None:
-    """Its records, their history and its past alerts stay. Those that wait are not sent."""
+    """Its listings, their history and its past alerts stay. Those that wait are not sent."""
 
     def remove(connection: Connection) -> None:
         connection.execute(watches.delete().filter_by(name=name))
         connection.execute(alerts.update().filter_by(watch=name).values(waiting=False))
-        for table in (watch_lines, standings):
+        for table in (watch_lines, matches, watched_shops):
             connection.execute(table.delete().filter_by(watch=name))
 
     store.transact(remove)
 
 
 def list_of(store: Store, watch: Watch) -> PriceList:
+    """Return the watch's list. One that has none gets a line for each of its listings."""
+    if watch.kind == "catalogue":
+        matched = select(*listings.c["id", "site", "url"]).join(matches, _ITS_LISTING)
+        rows = store.stream(matched.where(matches.c.watch == watch.name).order_by(*IN_ORDER))
+        own = [Line(n, url, key, site, "", {}, [url]) for n, (key, site, url) in enumerate(rows, 1)]
+        return PriceList(watch.kind, watch.columns, own)
     query = select(*watch_lines.c[Line._fields]).filter_by(watch=watch.name)
     lines = [Line(*row) for row in store.stream(query.order_by(watch_lines.c.position))]
     return PriceList(watch.kind, watch.columns, lines)
@@ -88,53 +108,88 @@ def list_of(store: Store, watch: Watch) -> PriceList:
 
 def line_counts(store: Store) -> dict[str, int]:
     query = select(watch_lines.c.watch, func.count()).group_by(watch_lines.c.watch)
-    return {row[0]: row[1] for row in store.read(query)}
+    listed = select(matches.c.watch, func.count()).group_by(matches.c.watch)
+    return {row[0]: row[1] for row in (*store.read(listed), *store.read(query))}
 
 
-def watched_offers(store: Store, watch: Watch) -> Iterator[WatchedOffer]:
-    for site, _, _, is_searched in watch.shops:
-        lines = select(watch_lines.c.key).filter_by(watch=watch.name).distinct()
-        item = lines.where(
-            watch_lines.c.key != "", watch_lines.c.site.in_(("", site) if is_searched else (site,))
-        ).subquery()
-        standing = select(standings.c.key).filter_by(watch=watch.name, site=site, key=item.c.key)
-        stored = select(records.c.key).filter_by(key=item.c.key, site=site)
-        query = select(
-            item.c.key,
-            standing.where(~standings.c.doubted).exists(),
-            stored.exists(),
-            stored.where(~records.c.gone).exists(),
-            misses.c.outcome,
-            func.coalesce(misses.c.asked_at, 0),
-        ).outerjoin_from(item, misses, (misses.c.key == item.c.key) & (misses.c.site == site))
-        yield from (WatchedOffer(site, *row) for row in store.read(query))
+def watched_offers(store: Store, watch: Watch, site: str | None = None) -> Iterator[WatchedOffer]:
+    """Yield each of the watch's items at each of its shops, or at this one."""
+    record = listings.c.data
+    is_unpriced = and_(
+        record["price"].as_string().is_(None),
+        func.coalesce(record["availability"].as_string(), "").not_in(SOLD_OUT_TERMS),
+    )
+    for shop in (shop for shop in watch.shops if site in (None, shop.site)):
+        item = _keys_at(watch, shop).subquery()
+        its_match = and_(
+            matches.c.watch == watch.name, matches.c.site == shop.site, matches.c.key == item.c.key
+        )
+        query = (
+            select(
+                item.c.key,
+                *matches.c["listing", "state"],
+                *listings.c["gone", "failure"],
+                and_(matches.c.price.is_not(None), is_unpriced),
+                *misses.c["outcome", "detail"],
+                func.coalesce(misses.c.asked_at, 0),
+            )
+            .outerjoin_from(item, matches, its_match)
+            .outerjoin(listings, _ITS_LISTING)
+            .outerjoin(misses, and_(misses.c.key == item.c.key, misses.c.site == shop.site))
+        )
+        yield from (WatchedOffer(shop.site, *row) for row in store.read(query))
 
 
-def doubted_keys(store: Store, site: str) -> set[str]:
-    """The site's items whose last reading a watch wants confirmed."""
-    query = select(standings.c.key).where(standings.c.site == site, standings.c.doubted)
-    return {row.key for row in store.read(query)}
+def match_known_listings(store: Store, watch: Watch) -> None:
+    """Match the items that have no listing yet with those that other crawls have stored."""
+    for shop in watch.shops if watch.kind != "catalogue" else ():
+        matched = select(matches.c.key).filter_by(watch=watch.name, site=shop.site)
+        keys = _keys_at(watch, shop).where(watch_lines.c.key.not_in(matched))
+        query = select(*listing_keys.c["key", "listing"]).filter_by(site=shop.site)
+        query = query.join(listings, listings.c.id == listing_keys.c.listing)
+        query = query.where(listing_keys.c.key.in_(keys), listings.c.subject == PRODUCTS)
+        best_last = store.read(query.order_by(listings.c.gone.desc(), listing_keys.c.noted_at))
+        found = {key: Match(listing, None, MatchState.UNREAD) for key, listing in best_last}
+        rows = (match.as_row(watch.name, shop.site, key) for key, match in found.items())
+        store.write(store.insert(matches).on_conflict_do_nothing(), *rows)
+
+
+def doubted_listings(store: Store) -> set[str]:
+    """Return the listings whose last reading a watch wants confirmed."""
+    query = select(matches.c.listing).where(matches.c.state == MatchState.DOUBTED)
+    return {row.listing for row in store.read(query)}
 
 
 def likely_currency_of(store: Store, watch: Watch, price_list: PriceList) -> str | None:
-    """The user's currency: empty if nothing names one, and None before any shop has answered."""
-    query = select(*standings.c["site", "currency"]).filter_by(watch=watch.name)
-    order = {shop.site: position for position, shop in enumerate(watch.shops)}
-    offered = sorted(store.read(query), key=lambda row: order.get(row.site, len(order)))
+    """Return the user's currency: empty if nothing names one, None before any shop has answered.
+
+    Once the shops have shown one, a shop that switches does not change it.
+    """
+    offered = [watch.likely_currency]
+    if not watch.likely_currency:
+        query = select(*matches.c["site", "currency"]).filter_by(watch=watch.name)
+        order = {shop.site: position for position, shop in enumerate(watch.shops)}
+        rows = sorted(store.read(query), key=lambda row: order.get(row.site, len(order)))
+        offered = [row.currency for row in rows]
     cells, rates = price_list.cells_of(watch.mine or watch.cost), read_rates(watch.rates)
-    likely = likely_currency(cells, (row.currency for row in offered), rates)
-    return (likely or "") if offered else None
+    return (likely_currency(cells, offered, rates) or "") if offered else None
 
 
-def review_watch(store: Store, name: str) -> None:
-    """Work out the watch's currency, and raise `below-mine` for what that or a new list reveals."""
+def review_watch(store: Store, name: str, *, asked_since: float) -> None:
+    """Note what the shops lack, and raise `below-mine` for what a new list or currency reveals."""
     if (watch := find_watch(store, name)) is None:
         return
+    lacking = [
+        Match(None, Baseline(DELISTED)).as_row(name, offer.site, offer.key)
+        for offer in watched_offers(store, watch)
+        if offer.state is None and offer.miss in MISSES and offer.missed_at >= asked_since
+    ]
+    store.write(store.insert(matches).on_conflict_do_nothing(), *lacking)
     likely = likely_currency_of(store, watch, list_of(store, watch))
 
     def review(connection: Connection) -> None:
         row = watches.update().filter_by(name=name)
-        # A write first, so that no other process moves the watch or a standing in between.
+        # A write first, so that no other process moves the watch or a match in between.
         settings = connection.scalar(row.values(name=name).returning(watches.c.settings))
         if settings and not settings["paused"]:
             current = replace(Watch.from_json(settings), likely_currency=likely)
@@ -142,3 +197,12 @@ def review_watch(store: Store, name: str) -> None:
             WatchJudge(store, current).review(connection)
 
     store.transact(review)
+
+
+def _keys_at(watch: Watch, shop: WatchedShop) -> Select[str]:
+    """Return the query for the keys of the items that the watch follows at the shop."""
+    if watch.kind == "catalogue":
+        return select(matches.c.key).filter_by(watch=watch.name, site=shop.site)
+    is_for_shop = watch_lines.c.site.in_(("", shop.site) if shop.is_searched else (shop.site,))
+    lines = select(watch_lines.c.key).filter_by(watch=watch.name).distinct()
+    return lines.where(watch_lines.c.key != "", is_for_shop)

@@ -10,16 +10,16 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, and_, case, func, literal, or_, select
 
 from crawler.exports import LOOKUP_SPIDERS
+from crawler.extraction.subject import KEYS, VISITS
 from crawler.focused.queries import State
 from crawler.outcomes import Outcome
-from crawler.refresh.verdict import Ending
 from crawler.store.database import AnyRow, Store
+from crawler.store.ledger import ITS_WORK
 from crawler.store.pagination import ROWS, Screenful, within
 from crawler.store.tables.deepweb import candidates
-from crawler.store.tables.freshness import revisits
 from crawler.store.tables.frontier import frontier
-from crawler.store.tables.lookups import inputs, records, tasks
-from crawler.store.tables.runs import items
+from crawler.store.tables.listings import listing_keys, listings
+from crawler.store.tables.runs import inputs, items, work_items
 
 Query = Select[*tuple[Any, ...]]
 Portion = tuple[int, int]  # of a harvest curve: tries, and the hits among them
@@ -77,7 +77,10 @@ class Outcomes:
         """By key, the title that any shop or else the list gives, and the subject of its record."""
         titles: dict[str, tuple[str, str | None]]
         titles = {row.key: (row.facts.get("title", ""), None) for row in lines if row.key}
-        query = select(*records.c["key", "subject", "data"]).where(records.c.key.in_(titles))
+        query = select(listing_keys.c.key, *listings.c["subject", "data"])
+        query = query.join(listings, listings.c.id == listing_keys.c.listing).where(
+            listing_keys.c.key.in_(titles)
+        )
         for key, subject, data in self._store.read(query):
             titles[key] = (data.get("title") or titles[key][0], subject)
         return titles
@@ -93,14 +96,17 @@ class Outcomes:
         last = self._store.scalar(select(func.max(inputs.c.position)).where(ours)) or 0
         size = last // _PORTIONS + 1
         several = select(inputs.c.key).where(ours, inputs.c.key != "").group_by(inputs.c.key)
-        its_tasks = and_(tasks.c.run == run, tasks.c.key == inputs.c.key)
-        repeats = select(inputs.c.position, tasks.c.site, tasks.c.outcome).join(tasks, its_tasks)
+        repeats = select(inputs.c.position, work_items.c.site, work_items.c.outcome).join(
+            work_items, ITS_WORK
+        )
         repeats = repeats.where(ours, inputs.c.key.in_(several.having(func.count() > 1)))
-        firsts = select(*tasks.c["position", "site", "outcome"])
+        firsts = select(*work_items.c["position", "site", "outcome"])
         unasked = literal("").label("site"), literal(Outcome.INVALID.value).label("outcome")
         for query in (
-            firsts.where(tasks.c.run == run, tasks.c.key != ""),
-            repeats.where(inputs.c.position != tasks.c.position),
+            firsts.where(
+                work_items.c.run == run, work_items.c.queue == KEYS, work_items.c.key != ""
+            ),
+            repeats.where(inputs.c.position != work_items.c.position),
             select(inputs.c.position, *unasked).where(ours, inputs.c.key == ""),
         ):
             rows = query.subquery()
@@ -134,7 +140,7 @@ class Outcomes:
             return [url in fruitful for (url,) in read(done.order_by(frontier.c.claimed_at))]
         if run.spider == "refresh":
             # As one text, since a row for each of many pages would take most of the page's time.
-            mark = case((revisits.c.outcome == Ending.CHANGED.value, "x"), else_="-")
+            mark = case((work_items.c.outcome == Outcome.CHANGED.value, "x"), else_="-")
             marks = self._query.with_only_columns(mark.label("mark")).subquery()
             text = self._store.scalar(select(func.aggregate_strings(marks.c.mark, "")))
             return [mark == "x" for mark in text or ""]
@@ -149,26 +155,25 @@ def _tries_and_hits(counts: Counter[tuple[str, str]]) -> Portion:
 
 def _is_first_check(store: Store, run: AnyRow) -> bool:
     """Whether it is a refresh that had no page to revisit, and so only looked a watch's list up."""
-    revisited = select(revisits.c.run).filter_by(run=run.id).limit(1)
+    revisited = select(work_items.c.run).filter_by(run=run.id, queue=VISITS).limit(1)
     return run.spider == "refresh" and not store.read(revisited)
 
 
 def _lines(run: int, sites: Sequence[str]) -> Query:
     # Naming the sites lets each line find its tasks by their primary key.
     its_tasks = and_(
-        tasks.c.run == inputs.c.run,
-        tasks.c.site.in_(sites),
-        tasks.c.key == inputs.c.key,
+        ITS_WORK,
+        work_items.c.site.in_(sites),
         inputs.c.key != "",
     )
     query = select(
         *inputs.c["query", "key", "note", "facts"],
-        func.coalesce(tasks.c.site, "").label("site"),
-        func.coalesce(tasks.c.outcome, Outcome.INVALID.value).label("outcome"),
-        tasks.c.detail,
+        func.coalesce(work_items.c.site, "").label("site"),
+        func.coalesce(work_items.c.outcome, Outcome.INVALID.value).label("outcome"),
+        work_items.c.detail,
     )
-    query = query.select_from(inputs.outerjoin(tasks, its_tasks)).where(inputs.c.run == run)
-    return query.order_by(inputs.c.position, tasks.c.site)
+    query = query.select_from(inputs.outerjoin(work_items, its_tasks)).where(inputs.c.run == run)
+    return query.order_by(inputs.c.position, work_items.c.site)
 
 
 def _addresses(run: AnyRow) -> Query:
@@ -184,10 +189,11 @@ def _addresses(run: AnyRow) -> Query:
         query = _as_outcomes(site.url, site.key, verdict, site.failure)
         return query.where(site.run == run.id, judged).order_by(site.key)
     if run.spider == "refresh":
-        visit = revisits.c
+        visit = work_items.c
         query = _as_outcomes(visit.url, visit.site, visit.outcome, visit.detail)
-        order = visit["urgency", "site", "subject", "key"]
-        return query.where(visit.run == run.id).order_by(*(column.desc() for column in order))
+        return query.where(visit.run == run.id, visit.queue == VISITS).order_by(
+            visit.position, visit.site
+        )
     link = frontier.c
     query = _as_outcomes(_FETCHED_URL, link.site, link.state, link.detail)
     fetched = query.where(link.run == run.id, link.state != State.QUEUED.value)

@@ -10,19 +10,18 @@ from sqlalchemy import false, func, select
 from crawler.documents.urls import address_key
 from crawler.store.database import AnyRow, Store
 from crawler.store.pagination import Screenful, paginate
-from crawler.store.tables.freshness import bookmarks, changes
-from crawler.store.tables.lookups import records
-from crawler.store.tables.pages import pages
-from crawler.store.tables.prices import alerts
+from crawler.store.tables.listings import listings
+from crawler.store.tables.pages import bookmarks, changes, pages
 from crawler.store.tables.runs import runs
-from crawler.store.tables.sites import documents
+from crawler.store.tables.shops import documents
+from crawler.store.tables.watches import alerts
 from crawler.watches.queries.alerts import alert_in
 
 
 def totals(store: Store) -> dict[str, int]:
     queries = {
         "pages": select(func.count()).where(pages.c.gone == false()),
-        "records": select(func.count()).where(records.c.gone == false()),
+        "records": select(func.count()).where(listings.c.gone == false()),
         "sites": select(func.count(documents.c.site.distinct())),
         "runs": select(func.count()).select_from(runs),
     }

@@ -8,15 +8,16 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import BigInteger, Text, cast, func, select
+from sqlalchemy import BigInteger, Text, cast, func, or_, select
 
 from crawler.documents.urls import site_of
+from crawler.products.quotes import DELISTED, Quote
 from crawler.store.database import AnyRow, Store
+from crawler.store.listings import IN_ORDER
 from crawler.store.pagination import Screenful, paginate
-from crawler.store.tables.lookups import records
+from crawler.store.tables.listings import listing_keys, listings, misses, observations
 from crawler.store.tables.pages import pages
-from crawler.store.tables.prices import misses, observations, watch_lines
-from crawler.watches.offers import DELISTED, Quote
+from crawler.store.tables.watches import matches, watch_lines
 from crawler.watches.queries.watches import all_watches
 from crawler.watches.watch import Watch
 
@@ -24,40 +25,46 @@ _OBSERVATIONS_PLOTTED = 150
 _PRIME = 1_000_000_007  # Keeps a sum of any number of times within 64 bits.
 
 
-def shelves(store: Store) -> Sequence[AnyRow]:
+def record_sets(store: Store) -> Sequence[AnyRow]:
     """The `site` and `subject` of each set of records, and its `size`."""
-    by = (records.c.site, records.c.subject)
+    by = (listings.c.site, listings.c.subject)
     return store.read(select(*by, func.count().label("size")).group_by(*by).order_by(*by))
 
 
 def item_list(store: Store, subject: str, site: str | None, number: int) -> Screenful:
     """A screenful of items, each a list of one key's records: the chosen site's, or every one's."""
-    chosen = [records.c.subject == subject, *([records.c.site == site] if site else [])]
-    keys = select(records.c.key).where(*chosen).distinct().order_by(records.c.key)
+    chosen = [listings.c.subject == subject, *([listings.c.site == site] if site else [])]
+    keys = select(listings.c.key).where(*chosen).distinct().order_by(listings.c.key)
     found = paginate(store, keys, number)
-    theirs = select(records).where(records.c.key.in_([row.key for row in found.rows]))
+    theirs = select(listings).where(listings.c.key.in_([row.key for row in found.rows]))
     rows = [
         row
-        for row in store.read(theirs.order_by(records.c.key, records.c.gone, records.c.site))
+        for row in store.read(theirs.order_by(listings.c.key, listings.c.gone, listings.c.site))
         if row.subject == subject and site in (None, row.site)
     ]
     return replace(found, rows=[list(group) for _, group in groupby(rows, lambda row: row.key)])
 
 
 def records_on(store: Store, subject: str, site: str | None) -> Iterator[dict[str, Any]]:
-    query = select(records.c.data).filter_by(subject=subject, gone=False)
+    query = select(listings.c.data).filter_by(subject=subject, gone=False)
     query = query.filter_by(site=site) if site else query
-    return (row.data for row in store.stream(query.order_by(*records.primary_key)))
+    return (row.data for row in store.stream(query.order_by(*IN_ORDER)))
 
 
 def records_of(store: Store, *keys: str) -> Sequence[AnyRow]:
-    query = select(records).where(records.c.key.in_(keys))
-    return store.read(query.order_by(records.c.gone, records.c.site, records.c.fetched_at.desc()))
+    """Return the listings that have these keys, or that have had one of them."""
+    named = select(listing_keys.c.listing).where(listing_keys.c.key.in_(keys))
+    query = select(listings).where(
+        or_(listings.c.key.in_(keys), listings.c.id.in_(named), listings.c.id.in_(keys))
+    )
+    return store.read(
+        query.order_by(listings.c.gone, listings.c.site, listings.c.fetched_at.desc())
+    )
 
 
 def key_at(store: Store, url: str) -> str | None:
     """The key of the record that was read from this page."""
-    query = select(records.c.key).filter_by(site=site_of(url), url=url)
+    query = select(listings.c.key).filter_by(site=site_of(url), url=url)
     key: str | None = store.scalar(query.limit(1))
     return key
 
@@ -73,7 +80,7 @@ def price_history(store: Store, record: AnyRow) -> dict[str, list[tuple[float, f
     None stands for the start of a time in which the item could not be bought in that currency.
     """
     query = select(*observations.c["seen_at", "price", "currency", "availability"])
-    query = query.filter_by(key=record.key, site=record.site, subject=record.subject)
+    query = query.filter_by(listing=record.id)
     rows = store.read(query.order_by(observations.c.id.desc()).limit(_OBSERVATIONS_PLOTTED))
     histories: dict[str, list[tuple[float, float | None]]] = {}
     line = None
@@ -93,8 +100,12 @@ def price_history(store: Store, record: AnyRow) -> dict[str, list[tuple[float, f
 def first_currencies(store: Store, keys: Collection[str]) -> dict[str, list[str]]:
     """For each item, the currency in which each shop first priced it, the earliest first."""
     seen = observations.c
-    firsts = select(func.min(seen.id)).where(seen.key.in_(keys), seen.currency.is_not(None))
-    query = select(seen.key, seen.currency).where(seen.id.in_(firsts.group_by(seen.key, seen.site)))
+    priced = select(listings.c.key, seen.currency).join(observations, seen.listing == listings.c.id)
+    priced = priced.where(listings.c.key.in_(keys), seen.currency.is_not(None))
+    firsts = priced.with_only_columns(func.min(seen.id), maintain_column_froms=True).group_by(
+        seen.listing
+    )
+    query = priced.where(seen.id.in_(firsts.correlate(None)))
     currencies = defaultdict(list)
     for key, currency in store.read(query.order_by(seen.id)):
         currencies[key].append(currency)
@@ -120,9 +131,12 @@ def list_version(store: Store, watch: str) -> Hashable:
 
 def answers_version(store: Store) -> Hashable:
     """A value that differs once any shop has said anything more."""
-    listed = func.sum(cast(records.c.fetched_at * 10_000, BigInteger) % _PRIME)
+    listed = func.sum(cast(listings.c.fetched_at * 10_000, BigInteger) % _PRIME)
     queries = (
-        select(records.c.gone, func.count(), listed).group_by(records.c.gone),
+        select(listings.c.gone, func.count(), func.count(listings.c.failure), listed).group_by(
+            listings.c.gone
+        ),
         select(func.count(), func.max(misses.c.asked_at)),
+        select(func.count(matches.c.listing)),
     )
     return tuple(frozenset(map(tuple, store.read(query))) for query in queries)

@@ -11,10 +11,9 @@ from sqlalchemy import func, select
 from crawler.documents.urls import site_of
 from crawler.extraction.subject import is_address
 from crawler.store.database import AnyRow, Store
-from crawler.store.liveness import is_running
 from crawler.store.pagination import ROWS, Screenful, paginate
-from crawler.store.tables.lookups import inputs
-from crawler.store.tables.runs import items, runs
+from crawler.store.runs import is_running
+from crawler.store.tables.runs import inputs, items, runs
 from crawler.watches.watch import Line, PriceList, Watch
 
 _NEWEST = select(runs).order_by(runs.c.id.desc())

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from crawler.documents.urls import canonical_url
-from crawler.watches.offers import DELISTED, Quote, offer_of
+from crawler.products.quotes import DELISTED, Quote, offer_of
 
 revision = "0002"
 down_revision = "0001"

@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
+from crawler.extraction.changes import text_change
 from crawler.extraction.induction.learner import induce
 from crawler.extraction.target import Sample
 from crawler.focused.score import PaperWeights, Rubric
-from crawler.refresh.differences import text_change
+from crawler.outcomes import Outcome
 from crawler.refresh.pages import copy_of, page_changes
-from crawler.refresh.verdict import Ending
 from crawler.text.topic import Topic
-from tests.shops import CAPTCHA, book, card_design, table_design
+from tests.shops import book, card_design, table_design
 
 URL = "http://site.test/kettles/steel"
 PROSE = "It boils a litre of water in three minutes, and its handle stays cool to the touch. " * 5
@@ -48,18 +48,16 @@ def test_an_advert_cannot_move_the_papers_score_either():
 
 
 @pytest.mark.parametrize(
-    ("html", "url", "ending"),
+    ("html", "url", "outcome"),
     [
-        (CAPTCHA, URL, Ending.BLOCKED),
-        ("<h1>Sign in</h1><form><input name=u><input type=password></form>", URL, Ending.BLOCKED),
-        ("<h1>Page not found</h1>", URL, Ending.GONE),
-        ("<h1>Welcome</h1>", "http://site.test/en/", Ending.GONE),
-        ("", URL, Ending.FAILED),
-        ("<title>Down for maintenance</title><p>Back in an hour.</p>", URL, Ending.FAILED),
+        ("<h1>Page not found</h1>", URL, Outcome.GONE),
+        ("<h1>Welcome</h1>", "http://site.test/en/", Outcome.GONE),
+        ("", URL, Outcome.FAILED),
+        ("<title>Down for maintenance</title><p>Back in an hour.</p>", URL, Outcome.FAILED),
     ],
 )
-def test_a_page_in_its_place_is_no_change_of_content(html, url, ending):
-    assert reread(article(), html, url=url)[1].ending is ending
+def test_a_page_in_its_place_is_no_change_of_content(html, url, outcome):
+    assert reread(article(), html, url=url)[1].outcome is outcome
 
 
 def test_a_redesign_does_not_blank_the_record_of_a_page():
@@ -70,7 +68,7 @@ def test_a_redesign_does_not_blank_the_record_of_a_page():
     rubric = Rubric(None, induce(samples).wrapper)
     old, new = reread(table_design(book(5)), card_design(book(5)), rubric)
     assert old.record["title"] == book(5)["title"]
-    assert new.ending is Ending.FAILED
+    assert new.outcome is Outcome.FAILED
 
 
 @pytest.mark.parametrize(
@@ -91,7 +89,7 @@ def test_a_value_is_blank_only_if_the_page_no_longer_shows_one(in_its_place, is_
     if is_blank:
         assert new.record == old.record | {"price": None}
     else:
-        assert new.ending is Ending.FAILED
+        assert new.outcome is Outcome.FAILED
 
 
 def test_a_change_of_content_shows_only_the_passages_that_differ():

@@ -66,17 +66,5 @@ def is_implausible(old: Decimal | None, new: Decimal | None) -> bool:
     return bool(old and new and max(old, new) >= _IMPLAUSIBLE_RATIO * min(old, new))
 
 
-def has_jumped(stored: Mapping[str, Any], read: Mapping[str, Any]) -> bool:
-    old, new = offer_of(stored), offer_of(read)
-    return bool(old and new and is_implausible(old.price, new.price))
-
-
-def is_confirmed(
-    stored: Mapping[str, Any], first: Mapping[str, Any], second: Mapping[str, Any]
-) -> bool:
-    """Whether a jump's second reading counts: it is no jump, or the same one."""
-    return not has_jumped(stored, second) or first["price"] == second["price"]
-
-
 def _text(value: Any) -> str | None:
     return value if isinstance(value, str) and value else None

@@ -4,18 +4,18 @@ import pytest
 from sqlalchemy import func, select
 
 from crawler.errors import InputError
+from crawler.extraction.changes import Change
 from crawler.extraction.subject import Seed
-from crawler.refresh.crawl.plan import due_targets
+from crawler.outcomes import Outcome
 from crawler.refresh.history import DAY
 from crawler.refresh.queries.bookmarks import add_bookmark, all_bookmarks, remove_bookmark
-from crawler.refresh.queries.revisits import Plan
-from crawler.refresh.verdict import Ending
-from crawler.store.changes import changes_of, save_change
+from crawler.refresh.queries.plan import Plan
+from crawler.store.changes import ChangeSubject, changes_of, save_changes
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
+from crawler.store.listings import FetchInfo, Listings
 from crawler.store.pages import Pages, StoredPage, rubric_of, save_rubric
 from crawler.store.pruning import TABLES_OF_A_RUN, prune
-from crawler.store.records import FetchInfo, Records
 from crawler.store.runs import RunItems, all_runs, begin_run, end_run
 from crawler.store.tables import all_tables
 
@@ -52,20 +52,24 @@ def test_a_bookmark_is_one_page_however_it_is_spelled(store):
 
 
 def test_a_budget_goes_to_bookmarks_and_then_to_the_stalest(store):
-    records = Records(store, "a.test", "books")
+    listings = Listings(store, "a.test", "products")
     for age in range(100):
-        records.save(str(age), {"url": f"http://a.test/{age}"}, FetchInfo(NOW - age * DAY, 10))
+        listings.save({"url": f"http://a.test/{age}"}, FetchInfo(NOW - age * DAY, 10))
     save_page(store, "http://a.test/fresh", 0)
     add_bookmark(store, "http://a.test/3")
     add_bookmark(store, "http://a.test/unstored")
-    plan = Plan(store, new_run(store, "refresh"))
-    plan.fill(due_targets(store, all_bookmarks(store), NOW, everything=False), 60)
-    plan.fill(due_targets(store, [], NOW, everything=True), None)  # as when the run continues
-    keys = [revisit.target.key for revisit in plan.pending("a.test", "books")]
-    assert keys == ["3", *map(str, range(99, 41, -1))]
-    assert [revisit.stored for revisit in plan.pending("a.test", "")] == [None]
-    assert plan.totals()[Ending.DEFERRED] == (40, 400)
-    assert plan.left_out() == (2, 17)
+    run = new_run(store, "refresh")
+    for _ in range(2):  # as when the run continues
+        plan = Plan(store, run)
+        plan.fill({}, NOW, done_since=NOW + 1, budget=60)
+
+    def pending(kind):
+        return [item.url[14:] for portion in plan.pending("a.test", kind) for item in portion]
+
+    assert pending("products") == ["3", *map(str, range(99, 41, -1))]
+    assert pending("page") == ["unstored"]
+    assert (plan.counts()[Outcome.DEFERRED], plan.stored_bytes([Outcome.DEFERRED])) == (40, 400)
+    assert (plan.not_due, plan.not_due_bytes) == (2, 17)
 
 
 def test_prune_takes_old_history_and_nothing_current(store):
@@ -73,10 +77,11 @@ def test_prune_takes_old_history_and_nothing_current(store):
     for run in runs:
         RunItems(store, run).add("k", {})
         Ledger(store, run).fill([Seed(line=1, query="q", key="q")], ["a.test"])
-        save_change(store, run, {"url": "http://a.test/1", "new": run}, time.time())
+        about = ChangeSubject("http://a.test/1", "a.test", "k", {})
+        save_changes(store, run, [Change("price", 0, run)], about, 0, time.time())
         save_rubric(store, run, {"keywords": ["k"]})
     save_page(store, "http://a.test/1", scored)
-    Records(store, "a.test", "books").save("k", {"url": "http://a.test/1"}, FetchInfo(0, 1))
+    Listings(store, "a.test", "products").save({"url": "http://a.test/1"}, FetchInfo(0, 1))
     for run in (scored, plain):
         end_run(store, run, finished=True, exit_status=0, summary="")
 
@@ -85,7 +90,7 @@ def test_prune_takes_old_history_and_nothing_current(store):
     assert [run.id for run in all_runs(store)] == [unfinished]
     assert [change["new"] for change in changes_of(store, "http://a.test/1#x")] == [unfinished]
     assert [bool(rubric_of(store, run)) for run in runs] == [True, False, True]
-    for name in ("items", "inputs", "tasks", "pages", "records"):
+    for name in ("items", "inputs", "work_items", "pages", "listings"):
         assert store.scalar(select(func.count()).select_from(all_tables().tables[name])) == 1
 
 
@@ -99,6 +104,6 @@ def test_the_outcomes_of_the_last_ten_refreshes_that_visited_anything_are_kept(s
     plans = []
     for everything in [True] * 12 + [False] * 12 + [True]:
         plans.append(Plan(store, run := new_run(store, "refresh")))
-        plans[-1].fill(due_targets(store, [], NOW, everything=everything), None)
+        plans[-1].fill({}, NOW, done_since=NOW + 1, everything=everything)
         end_run(store, run, finished=True, exit_status=0, summary="")
-    assert [at for at, plan in enumerate(plans) if plan.groups()] == [*range(3, 12), 24]
+    assert [at for at, plan in enumerate(plans) if plan.counts()] == [*range(3, 12), 24]

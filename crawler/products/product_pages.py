@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
 
 from crawler.documents.page import Page
 from crawler.navigation.page_types.kinds import PageKind, kind_of
 from crawler.products.fields import CODE_FIELDS
 from crawler.products.reader.books import read_book
-from crawler.products.reader.statements import are_alike
-from crawler.products.record import Record, build_record, keys_of
 from crawler.text.product_keys import code_key
 
 _BUYABLE = ("price", "availability")
@@ -42,14 +38,3 @@ def variant_keys(page: Page) -> list[str]:
         [code_key(code) for name in CODE_FIELDS if (code := getattr(one, name))] for one in variants
     )
     return list(filter(None, (next((key for key in own if uses[key] == 1), "") for own in keys)))
-
-
-def record_on_page(page: Page, known: Mapping[str, Any]) -> Record | None:
-    """Return what the page says of the known product or variant, if it is plainly that one's."""
-    plain, keys, variant = read_book(page), keys_of(known), known.get("variant")
-    if key := next((key for key in keys if key in plain.keys), None):
-        return build_record(read_book(page, key, variant).fields)
-    is_alike = are_alike(known["title"] or "", plain.fields["title"] or "")
-    if not keys and is_alike and is_product_page(page, is_expected=True):
-        return build_record(read_book(page, None, variant).fields)
-    return None

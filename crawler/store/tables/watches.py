@@ -1,35 +1,8 @@
-"""Amounts are decimals, kept as text: SQLite has no exact type for them."""
+"""Watches, their items and their alerts. Amounts are decimals, kept as text."""
 
 from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, Table, Text
 
 from crawler.store.tables import metadata
-
-# Each reading of an offer that differed from the one before it.
-observations = Table(
-    "observations",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("key", Text, nullable=False),
-    Column("subject", Text, nullable=False),
-    Column("site", Text, nullable=False),
-    Column("url", Text, nullable=False),
-    Column("price", Text),
-    Column("currency", Text),
-    Column("availability", Text),
-    Column("seen_at", Double, nullable=False),
-    Index("observations_by_item", "key", "site", "id"),
-)
-
-# The last time that asking a site for an item gave no record. A later record overrules it.
-misses = Table(
-    "misses",
-    metadata,
-    Column("key", Text, primary_key=True),
-    Column("site", Text, primary_key=True),
-    Column("outcome", Text, nullable=False),
-    Column("detail", Text, nullable=False),
-    Column("asked_at", Double, nullable=False),
-)
 
 watches = Table(
     "watches",
@@ -53,18 +26,35 @@ watch_lines = Table(
     Index("watch_lines_by_key", "watch", "key"),
 )
 
-# What each watch believes of each offer. An alert is a change in this.
-standings = Table(
-    "standings",
+# Which listing a watch's item is at each shop, and the offer that its alerts start from.
+matches = Table(
+    "matches",
     metadata,
     Column("watch", Text, primary_key=True),
     Column("site", Text, primary_key=True),
-    Column("key", Text, primary_key=True),
+    Column("key", Text, primary_key=True),  # the item's; in a watch with no list, the listing's id
+    Column("listing", Text, index=True),  # null if the shop lacks the item
+    Column("state", Text, nullable=False),  # a MatchState
     Column("price", Text),
     Column("currency", Text),
     Column("availability", Text),
+    Column("highest", Text),  # since the last `drop`
+    Column("lowest", Text),  # since the last `rise`
+    # The last price in another currency, in case the shop returns to that.
+    Column("former_price", Text),
+    Column("former_currency", Text),
     Column("below_mine", Boolean, nullable=False),
-    Column("doubted", Boolean, nullable=False),  # The last reading awaits a second.
+)
+
+# How each of a watch's shops is doing.
+watched_shops = Table(
+    "watched_shops",
+    metadata,
+    Column("watch", Text, primary_key=True),
+    Column("site", Text, primary_key=True),
+    Column("failure", Text),  # why the watch cannot see its prices
+    Column("failing_since", Double),
+    Column("listed_at", Double),  # in a watch with no list, when its catalogue was last read
 )
 
 # Those that are `waiting` are the outbox.
@@ -76,6 +66,7 @@ alerts = Table(
     Column("event", Text, nullable=False),
     Column("key", Text, nullable=False),
     Column("title", Text),
+    Column("variant", Text),
     Column("site", Text, nullable=False),
     Column("url", Text, nullable=False),
     Column("old", Text),

@@ -1,0 +1,142 @@
+"""Reading stored listings again, and proving that one is gone."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Awaitable, Callable, Collection, Container, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from urllib.parse import urljoin
+
+from crawler.engine.absences import announced_absence
+from crawler.engine.concurrency import for_each, portions
+from crawler.engine.page_loader import NotModified
+from crawler.engine.record_writer import ItemRows, RecordWriter
+from crawler.extraction.subject import VISITS, Task
+from crawler.extraction.teacher import UNCORRECTED
+from crawler.network.errors import FetchError
+from crawler.outcomes import Outcome
+from crawler.products.identity import ReadFrom
+from crawler.store.database import AnyRow
+from crawler.store.held_pages import ItemPage
+from crawler.store.listings import fetch_of
+from crawler.store.work import WorkQueue
+
+_CONTROL_PAGES = 3
+# So many pages that vanish while no other answers are the shop's failure.
+_MANY = 3
+_SHOP_IS_DOWN = "all of the site's pages are missing, so it seems to be down"
+RowSource = Callable[[Task, str], Awaitable[ItemRows | None]]
+
+
+class Revisitor:
+    """Gives a shop's writer the pages of its listings. `rows` reads one that came from JSON."""
+
+    def __init__(self, writer: RecordWriter, rows: RowSource | None = None) -> None:
+        self._writer = writer
+        self._listings = writer.listings
+        self._rows = rows
+
+    async def visit(self, listing: AnyRow, *, whole: bool = False, is_planned: bool = True) -> None:
+        """Read the listing again. Unless it is wanted `whole`, a 304 will do."""
+        writer = self._writer
+        task = writer.task_of(listing)
+        if not is_planned:  # It leaves the outcome of a planned visit as it is.
+            task = replace(task, work=f"again {listing.id}")
+        with writer.run.failing_alone(partial(writer.settle, task)):
+            try:
+                await self._read(listing, task, whole=whole)
+            except FetchError as error:
+                writer.settle(task, Outcome.GONE if error.is_gone else error.outcome, error.detail)
+        await writer.check_if_due()
+
+    async def visit_all(self, ids: Collection[str], *, is_planned: bool = True) -> None:
+        """Read these listings whole, and release any that wait for the wrapper."""
+        at_once = self._writer.loader.downloads.concurrency
+        for portion in portions(ids, 500):
+            listings = self._listings.with_ids(portion).values()
+            await for_each(
+                listings, partial(self.visit, whole=True, is_planned=is_planned), at_once
+            )
+        if self._writer.held:
+            await self._writer.check()
+
+    async def settle_missing(
+        self,
+        *,
+        lacked: Container[str] = (),
+        unproven: Mapping[str, str] | None = None,
+        is_confirmed: bool = True,
+    ) -> None:
+        """Settle the listings whose pages were missing.
+
+        One is gone if the shop's search or catalogue has `lacked` it, or if another listing still
+        answers. It is not if a search for it was `unproven`, for the reason given.
+        """
+        writer, now = self._writer, time.time()
+        queue = WorkQueue(writer.run.store, writer.run.id, writer.site, VISITS)
+        shop_answers: bool | None = None
+        for portion in portions(writer.missing, 500):
+            for listing in self._listings.with_ids(portion).values():
+                task, absence, at = writer.missing[listing.id]
+                if not listing.gone and at <= listing.fetched_at <= now:  # The page has moved.
+                    has_changed = listing.changed_at >= at
+                    writer.settle(task, Outcome.CHANGED if has_changed else Outcome.UNCHANGED)
+                    continue
+                doubt = (unproven or {}).get(listing.id)
+                if not (doubt or listing.gone or listing.id in lacked):
+                    if shop_answers is None:
+                        shop_answers = await self._shop_answers()
+                    doubt = None if shop_answers else _SHOP_IS_DOWN
+                if doubt:
+                    writer.settle(
+                        task, Outcome.UNCHANGED if listing.gone else Outcome.FAILED, doubt
+                    )
+                    continue
+                with writer.run.store.unit_of_work():
+                    self._listings.mark_gone(listing.id, now, is_confirmed=is_confirmed)
+                    outcome = Outcome.UNCHANGED if listing.gone else Outcome.GONE
+                    queue.settle(listing.id, outcome, absence.detail)
+        writer.missing.clear()
+
+    async def _read(self, listing: AnyRow, task: Task, *, whole: bool) -> None:
+        writer = self._writer
+        # Only the wrapper can read a field that the user has corrected.
+        is_corrected = bool(writer.wrappers.pinned) or UNCORRECTED in listing.data
+        is_from_json = listing.source == ReadFrom.JSON and not is_corrected
+        if is_from_json and self._rows and (rows := await self._rows(task, listing.url)):
+            await writer.submit(rows)
+            return
+        # A 304 would confirm the page, but not our reading of it.
+        whole = whole or listing.gone or listing.source != ReadFrom.PAGE
+        whole = whole or UNCORRECTED in listing.data or self._listings.pages.wants(listing.id)
+        answer = await writer.loader.reload(listing.url, None if whole else fetch_of(listing))
+        if isinstance(answer, NotModified):
+            writer.wrappers.tally.add(())
+            with writer.run.store.unit_of_work():
+                self._listings.confirm(listing.id, answer.fetch.fetched_at)
+                writer.settle(task, Outcome.NOT_MODIFIED)
+        else:
+            await writer.submit(ItemPage(answer.page, task, answer.fetch))
+
+    async def _shop_answers(self) -> bool:
+        """Return whether the missing pages can be believed: the shop still shows its others."""
+        writer, missing = self._writer, self._writer.missing
+        newest = self._listings.newest(len(missing) + _CONTROL_PAGES)
+        others = [listing for listing in newest if listing.id not in missing][:_CONTROL_PAGES]
+        for listing in others:
+            with suppress(FetchError):
+                page = (await writer.loader.load(listing.url)).page
+                absence = writer.absence_on(page, writer.task_of(listing), listing)
+                if absence is None:
+                    return True
+        lost = [missing[listing.id] for listing in newest if listing.id in missing]
+        if len(lost) + len(others) == 1:
+            return True  # A lone page has only its own word to go by.
+        if len(lost) + len(others) >= _MANY or not all(one.absence.is_stated for one in lost):
+            return False
+        with suppress(FetchError):
+            home = urljoin(newest[0].url, "/")
+            return not announced_absence((await writer.loader.load(home)).page, home)
+        return False
