@@ -33,7 +33,7 @@ class FetchSpider(RunSpider):
 
     def read_arguments(self, arguments: FetchArguments) -> Iterable[str]:
         self.named_urls = json.loads(arguments.urls)
-        return self.named_urls
+        return [arguments.urls]
 
     def open_run(self) -> None:
         self._loaders: dict[str, PageLoader] = {}

@@ -48,9 +48,9 @@ class Launcher:
         saved, left_out, folder = earlier or JobSettings({}, [], None)
         if missing := [name for name in left_out if name not in self._settings]:
             raise InputError(
-                f"This run was started with {', '.join(missing)}, which may hold a secret and so "
-                "was not saved. Repeat the command or call that started it, or give that setting "
-                "to `serve` with -s."
+                f"This run was started with {', '.join(missing)}, which was not saved, as it may "
+                "hold a secret or is no plain data. Repeat the command or call that started it, "
+                "or give that setting to `serve` with -s."
             )
         with self._lock:
             for launch in self._running():
