@@ -207,6 +207,12 @@ def market_of(url: str) -> str:
     return first if _names_market(first) else ""
 
 
+def shop_of(url: str) -> str:
+    """Return the name of the shop at an address that the user gives: a site in one market."""
+    market = market_of(url)
+    return f"{site_of(url)}/{market}" if market else site_of(url)
+
+
 def _names_market(step: str) -> bool:
     codes = _MARKET.fullmatch(step)
     if codes is None:

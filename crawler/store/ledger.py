@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import JSON, ColumnElement, Connection, Select, and_, func, literal, select
 
-from crawler.documents.urls import site_of
+from crawler.documents.urls import shop_of
 from crawler.extraction.subject import KEYS, Seed, is_address
 from crawler.outcomes import FAILURES, MISSES, OPEN, Outcome
 from crawler.store.database import AnyRow, Store
@@ -53,7 +53,7 @@ class Ledger:
                 connection.execute(insert, [self._input_row(*entry) for entry in portion])
             add = self._store.insert(work_items).on_conflict_do_nothing()
             # An address is asked of its own site alone.
-            if own := [self._work_row(site_of(url), url, at) for url, at in addresses.items()]:
+            if own := [self._work_row(shop_of(url), url, at) for url, at in addresses.items()]:
                 connection.execute(add, own)
             for site in sites:
                 firsts = self._first_inputs(site)

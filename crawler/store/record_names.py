@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from sqlalchemy import or_, select
 
-from crawler.documents.urls import site_of
+from crawler.documents.urls import shop_of, site_of
 from crawler.errors import InputError
 from crawler.products.identity import page_key
 from crawler.store.database import Store
@@ -23,9 +23,12 @@ _SITES_NAMED = 10
 def site_named(store: Store, text: str) -> str:
     """Return the site of which the text is the name or an address."""
     sites = [row.site for row in store.read(select(listings.c.site).distinct())]
-    site = site_of(text.strip() if "://" in text else f"http://{text.strip()}")
-    if site in sites:
-        return site
+    url = text.strip() if "://" in text else f"http://{text.strip()}"
+    site = site_of(url)
+    in_a_market = [one for one in sites if one.partition("/")[0] == site]
+    for name in (shop_of(url), site, *(in_a_market if len(in_a_market) == 1 else ())):
+        if name in sites:
+            return str(name)
     known = get_close_matches(site or text, sites, n=_SITES_NAMED, cutoff=0)
     advice = f"the store has {', '.join(known)}" if known else "crawl it first"
     raise InputError(f"There are no records of the site {text[:80]!r}: {advice}.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import cast
 
-from crawler.documents.urls import site_of
+from crawler.documents.urls import shop_of
 from crawler.errors import InputError
 from crawler.extraction.subject import Seed, is_address
 from crawler.files import names_file, no_such_file
@@ -45,7 +45,7 @@ def read_shops(arguments: Iterable[str]) -> list[WatchedShop]:
     shops: dict[str, WatchedShop] = {}
     for argument in arguments:
         for name, url in _named_addresses(argument):
-            site = site_of(url)
+            site = shop_of(url)
             shops.setdefault(site, WatchedShop(site, url, " ".join(name.split()) or site))
     names = [shop.name for shop in shops.values()]
     if repeated := [name for name in names if names.count(name) > 1]:
@@ -66,5 +66,5 @@ def _named_addresses(argument: str) -> list[tuple[str, str]]:
 
 def _line(seed: Seed) -> Line:
     key = seed.key or ""
-    site = site_of(key) if is_address(key) else ""
+    site = shop_of(key) if is_address(key) else ""
     return Line(seed.line, seed.query, key, site, seed.note, seed.facts, list(seed.cells))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from flask import request
 
 from crawler.demo.server import demo_sites
-from crawler.documents.urls import site_of
+from crawler.documents.urls import shop_of
 from crawler.errors import InputError
 from crawler.exports import LOOKUP_SPIDERS
 from crawler.io.inputs.addresses import BETWEEN_SHOPS, name_and_address, read_url, split_shops
@@ -27,7 +27,7 @@ def known_shops(own: Sequence[WatchedShop] = ()) -> list[WatchedShop]:
     watched = [shop for one in all_watches(store()) for shop in one.shops if shop.is_searched]
     arguments = latest_arguments(store(), LOOKUP_SPIDERS)
     urls = (url for one in arguments for url in one.get("site", "").split(",") if "://" in url)
-    searched = (WatchedShop(site_of(url), url, site_of(url)) for url in urls)
+    searched = (WatchedShop(shop_of(url), url, shop_of(url)) for url in urls)
     shops, left_out = (
         {shop.site: shop for shop in own if shop.is_searched},
         {"", *demo_sites(folder())},

@@ -9,7 +9,7 @@ from crawler.catalogue.crawl.shop import Shop
 from crawler.catalogue.crawl.site_catalogue import SiteCatalogue
 from crawler.catalogue.crawl.spec import CatalogueSpec
 from crawler.catalogue.queries import AddressKind, records_by_start
-from crawler.documents.urls import site_of
+from crawler.documents.urls import shop_of
 from crawler.engine.concurrency import for_each
 from crawler.engine.record_writer import writer_for
 from crawler.engine.run import Report, Run
@@ -29,7 +29,7 @@ class CatalogueJob:
         self._run = run
         options = {"render": spec.render, "samples": spec.samples.digest}
         self.parts = [
-            SiteCatalogue(spec, url, writer_for(run, site_of(url), Products(), **options))
+            SiteCatalogue(spec, url, writer_for(run, shop_of(url), Products(), **options))
             for url in spec.urls
         ]
         self.sites = list(dict.fromkeys(part.shop.site for part in self.parts))

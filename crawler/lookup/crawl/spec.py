@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from crawler.documents.urls import site_of
+from crawler.documents.urls import market_of, shop_of, site_of
 from crawler.errors import InputError
 from crawler.extraction.subject import Seed, Subject, Task, is_address
 from crawler.extraction.teacher import Values
@@ -59,14 +59,14 @@ class LookupSpec:
 
     def _shop_of(self, sample: Task) -> str | None:
         named = str(sample.facts.get("site", ""))
-        site = site_of(named if "://" in named else f"https://{named}")
+        site = shop_of(named if "://" in named else f"https://{named}")
         return site if site in self.homes else None
 
     def sites_asked(self, seeds: Sequence[Seed]) -> set[str]:
         """Return the sites that get any of these lines."""
         addresses = [seed.key for seed in seeds if seed.key and is_address(seed.key)]
         searched = self.searched_sites if len(addresses) < len(seeds) else ()
-        return {*searched, *map(site_of, addresses)}
+        return {*searched, *map(shop_of, addresses)}
 
 
 def read_spec(
@@ -81,28 +81,18 @@ def read_spec(
     usable = [Task(seed.key, seed.query, seed.facts, asked=False) for seed in samples if seed.key]
     if samples and not usable:
         raise InputError(f"No sample can be used. Line {samples[0].line}: {samples[0].note}.")
-    recipes = _recipes(arguments.search_url)
-    if named := arguments.site:
-        urls = read_urls(named)
-    else:
-        urls = ["/".join(recipe.url.split("/")[:3]) for recipe in recipes.values()]
-    homes: dict[str, str] = {}
+    given = _recipes(arguments.search_url)
     addresses = [seed.key for seed in seeds if seed.key and is_address(seed.key)]
-    has_keys = not addresses or any(seed.key and not is_address(seed.key) for seed in seeds)
-    for url in urls or (default_sites() if has_keys else addresses[:1]):
-        homes.setdefault(site_of(url), url)
-    searched_sites = list(homes)
-    for url in addresses:
-        homes.setdefault(site_of(url), url)
-    if strangers := recipes.keys() - homes.keys():
-        raise InputError(
-            f"is for {min(strangers)}, which is not one of the sites.", argument="-a search_url"
-        )
+    urls = read_urls(arguments.site) if arguments.site else [_home_of(one.url) for one in given]
+    if not urls:
+        has_only_addresses = addresses and len(addresses) == sum(bool(seed.key) for seed in seeds)
+        urls = addresses[:1] if has_only_addresses else default_sites()
+    homes = _by_shop([*urls, *addresses])
     return LookupSpec(
         subject=subject,
         homes=homes,
-        searched_sites=searched_sites,
-        recipes=recipes,
+        searched_sites=list(_by_shop(urls)),
+        recipes={_shop_for(recipe, homes): recipe for recipe in given},
         samples=usable,
         unusable_samples=[seed for seed in samples if not seed.key],
         render=arguments.render,
@@ -116,8 +106,31 @@ def _without_site(facts: Values) -> Values:
     return {name: value for name, value in facts.items() if name != "site"}
 
 
-def _recipes(templates: str | None) -> dict[str, Recipe]:
-    found = map(
-        Recipe.from_template, re.split(r",\s*(?=https?://)", templates) if templates else ()
-    )
-    return {site_of(recipe.url): recipe for recipe in found}
+def _by_shop(urls: Sequence[str]) -> dict[str, str]:
+    """Return the first address of each shop."""
+    homes: dict[str, str] = {}
+    for url in urls:
+        homes.setdefault(shop_of(url), url)
+    return homes
+
+
+def _recipes(templates: str | None) -> list[Recipe]:
+    parts = re.split(r",\s*(?=https?://)", templates) if templates else []
+    return list(map(Recipe.from_template, parts))
+
+
+def _home_of(url: str) -> str:
+    """Return the address of the site's home page, in the same market."""
+    return "/".join(url.split("/")[: 4 if market_of(url) else 3])
+
+
+def _shop_for(recipe: Recipe, homes: Mapping[str, str]) -> str:
+    """Return the shop that a search is for: that of its market, or the only one on its site."""
+    if shop_of(recipe.url) in homes:
+        return shop_of(recipe.url)
+    on_site = [shop for shop, url in homes.items() if site_of(url) == site_of(recipe.url)]
+    if len(on_site) != 1:
+        raise InputError(
+            f"-a search_url is for {shop_of(recipe.url)}, which -a site does not name."
+        )
+    return on_site[0]

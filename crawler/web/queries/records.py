@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Text, cast, func, or_, select
 
-from crawler.documents.urls import site_of
+from crawler.documents.urls import shop_of, site_of
 from crawler.products.quotes import DELISTED, Quote
 from crawler.store.database import AnyRow, Store
 from crawler.store.listings import IN_ORDER
@@ -64,7 +64,11 @@ def records_of(store: Store, *keys: str) -> Sequence[AnyRow]:
 
 def key_at(store: Store, url: str) -> str | None:
     """The key of the record that was read from this page."""
-    query = select(listings.c.key).filter_by(site=site_of(url), url=url)
+    query = (
+        select(listings.c.key)
+        .filter_by(url=url)
+        .where(listings.c.site.in_([site_of(url), shop_of(url)]))
+    )
     key: str | None = store.scalar(query.limit(1))
     return key
 

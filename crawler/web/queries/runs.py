@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import func, select
 
-from crawler.documents.urls import site_of
+from crawler.documents.urls import shop_of
 from crawler.extraction.subject import is_address
 from crawler.store.database import AnyRow, Store
 from crawler.store.pagination import ROWS, Screenful, paginate
@@ -44,7 +44,7 @@ def list_of_run(store: Store, run: int) -> PriceList:
     lines = []
     for _, _, number, query, key, note, facts, columns in rows:
         cells = [query, *(columns.get(name, "") for name in own)]
-        site = site_of(key) if is_address(key) else ""
+        site = shop_of(key) if is_address(key) else ""
         lines.append(Line(number, query, key, site, note.partition(": ")[2], facts, cells))
     return PriceList("codes", ["query", *own], lines)
 

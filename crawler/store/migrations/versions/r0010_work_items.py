@@ -1,4 +1,4 @@
-"""Keys, addresses and visits become one table of work, and a look-up's job gets a plain name."""
+"""Keys, addresses and visits become one table of work."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ import sqlalchemy as sa
 from alembic import op
 
 from crawler.documents.urls import site_of
-from crawler.store.runs import job_id, lookup_identity
 
 revision = "0010"
 down_revision = "0009"
@@ -34,7 +33,6 @@ def upgrade() -> None:
     work = chain(*(rows(connection, tables) for rows in (_keys, _addresses, _visits)))
     while portion := list(islice(work, _ROWS_PER_INSERT)):
         connection.execute(tables["work_items"].insert(), portion)
-    _rename_lookups(connection, tables)
     _update_catalogues(connection, tables)
     # A continued refresh sends its feed the changes that the store has, under other names.
     runs, items = tables["runs"], tables["items"]
@@ -107,23 +105,6 @@ def _visits(connection: sa.Connection, tables: Tables) -> Iterator[dict[str, Any
                 "position": position,
                 "data": {},
             }
-
-
-def _rename_lookups(connection: sa.Connection, tables: Tables) -> None:
-    """Name each look-up's job by what its run has stored, as the next start will."""
-    runs, inputs, tasks = tables["runs"], tables["inputs"], tables["tasks"]
-    lookups = sa.select(runs).where(runs.c.spider.in_(("bookstore", "products", "lookup")))
-    for run in connection.execute(lookups.order_by(runs.c.id)).all():
-        sites = connection.scalars(sa.select(tasks.c.site).filter_by(run=run.id).distinct()).all()
-        lines = sa.select(*inputs.c["line", "query", "columns"]).filter_by(run=run.id)
-        identity = lookup_identity(
-            run.arguments, sites, connection.execute(lines.order_by(inputs.c.position))
-        )
-        job = job_id(run.spider, identity)
-        connection.execute(
-            runs.update().filter_by(job=job, state="unfinished").values(state="abandoned")
-        )
-        connection.execute(runs.update().filter_by(id=run.id).values(job=job))
 
 
 def _update_catalogues(connection: sa.Connection, tables: Tables) -> None:
