@@ -69,11 +69,17 @@ def untaught_cases(examples: Sequence[JsonExample], price: Field | None) -> str:
             cases.append(f"({path} && to_number({path}) != `0`)")
         if _CHOICES.search(words_in(holder := path.partition("[")[0])) and "(" not in holder:
             cases.append(f"{holder}[1]")
-    used = " ".join(rule.source.path for rule in price.rules) if price else ""
+    if price:
+        cases += _equal_amounts(price, paths, rows)
+    return f"!!({' || '.join(dict.fromkeys(cases))})" if cases else ""
+
+
+def _equal_amounts(price: Field, paths: list[str], rows: Sequence[Values]) -> Iterator[str]:
+    """Yield a test for each amount that equals the price in every example, and may not always."""
+    used = " ".join(rule.source.path for rule in price.rules)
     for one, other in combinations(_amount_paths(paths, rows), 2):
         if used in (one, other) and all(row.get(one) == row.get(other) for row in rows):
-            cases.append(f"{one} != {other}")
-    return f"!!({' || '.join(dict.fromkeys(cases))})" if cases else ""
+            yield f"{one} != {other}"
 
 
 def _is_called(path: str, name: str) -> bool:

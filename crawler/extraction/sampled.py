@@ -8,12 +8,13 @@ from typing import Any
 from lxml import etree
 
 from crawler.documents.page import Page
+from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.induction.learner import Induction, induce
 from crawler.extraction.kinds import Kind
 from crawler.extraction.subject import Task
 from crawler.extraction.target import Sample
 from crawler.extraction.teacher import Contradictions, Example, Readings
-from crawler.extraction.wrapper import Wrapper
+from crawler.extraction.wrapper import Field, Wrapper
 from crawler.text.keys import as_key, mentions
 
 # A link names another page, such as a related model's.
@@ -24,6 +25,8 @@ _OWN_TEXTS = etree.XPath(
 
 
 class SampledItems:
+    """A subject whose fields are the columns of the samples, one of which is the key."""
+
     self_teaching = False
     code_fields: Sequence[str] = ()
     audited_fields: Sequence[str] = ()
@@ -32,6 +35,7 @@ class SampledItems:
         self.name = self.label = f"by-{key_field}"
         self.key_field = key_field
         self.hints: Sequence[str] = (key_field,)
+        self.fixed_fields: Sequence[str] = (key_field,)
         self._columns = columns
 
     def spellings(self, task: Task) -> dict[str, str]:
@@ -79,6 +83,9 @@ class SampledItems:
 
     def columns(self, record: Mapping[str, Any]) -> dict[str, Any]:
         return dict(record)
+
+    def field_values(self, name: str, old: Field | None, typed: str) -> FieldValues:
+        return FieldValues(name, old, typed)
 
     def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
         counted = (Kind.PRICE, Kind.NUMBER)

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from crawler.documents.page import Page
 from crawler.extraction.teacher import Example, Readings, Teacher, Values
 from crawler.text.keys import as_key
+
+if TYPE_CHECKING:
+    from crawler.extraction.correction.values import FieldValues
+    from crawler.extraction.wrapper import Field
 
 BOOKS = "books"
 PRODUCTS = "products"
@@ -101,6 +105,8 @@ class Subject(Teacher, Protocol):
     hints: Sequence[str]
     # The fields that `described` gives which are keys too, the best first.
     code_fields: Sequence[str]
+    # The fields that the user cannot correct: they name the record, or follow from others.
+    fixed_fields: Sequence[str]
 
     def spellings(self, task: Task) -> dict[str, str]:
         """The ways to write the key in a search, by name, the likeliest first."""
@@ -116,6 +122,9 @@ class Subject(Teacher, Protocol):
 
     def columns(self, record: Mapping[str, Any]) -> dict[str, Any]:
         """The fields of a record that this subject's feed shows, in the feed's order."""
+
+    def field_values(self, name: str, old: Field | None, typed: str) -> FieldValues:
+        """What judges the values of a field that the user corrects to `typed`."""
 
 
 def is_page_of(

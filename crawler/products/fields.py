@@ -11,9 +11,9 @@ from typing import Any
 from crawler.documents.rows import EDGES, LONGEST_LABEL
 from crawler.documents.visible import clean as tidy
 from crawler.extraction.kinds import Kind
-from crawler.products.reader import book_values, values
-from crawler.products.reader.labels import field_named
+from crawler.products.reader import values
 from crawler.products.reader.people import split_authors
+from crawler.products.reader.values import field_named
 from crawler.text.dates import year_in
 from crawler.text.keys import fold
 from crawler.text.money import parse_price
@@ -148,16 +148,16 @@ _TABLE = (
         json_names=("publictitle", "title", "name", "format", "label", "attributes"),
     ),
     # It has a rule only where one for the barcode cannot read the shop's ISBNs, or in an old file.
-    FieldSpec("isbn13", Kind.ISBN, book_values.isbn_in, 200, derived_from="gtin", **_CODE, **_BOOK),
+    FieldSpec("isbn13", Kind.ISBN, values.isbn_in, 200, derived_from="gtin", **_CODE, **_BOOK),
     FieldSpec("isbn10", None, derived_from="isbn13", **_BOOK),
     FieldSpec("author", None, derived_from="authors", **_BOOK),
     FieldSpec(
         "authors", Kind.TEXT, split_authors, 2000, _starts_with_names, is_stable=True, **_BOOK
     ),
-    FieldSpec("publisher", Kind.TEXT, book_values.as_publisher, 160, is_stable=True, **_BOOK),
+    FieldSpec("publisher", Kind.TEXT, values.as_publisher, 160, is_stable=True, **_BOOK),
     FieldSpec("year", Kind.YEAR, year_in, 160, is_stable=True, **_BOOK),
-    FieldSpec("pages", Kind.NUMBER, book_values.as_pages, 120, is_stable=True, **_BOOK),
-    FieldSpec("format", Kind.TEXT, book_values.as_format, 60, is_per_variant=True, **_BOOK),
+    FieldSpec("pages", Kind.NUMBER, values.as_pages, 120, is_stable=True, **_BOOK),
+    FieldSpec("format", Kind.TEXT, values.as_format, 60, is_per_variant=True, **_BOOK),
 )
 FIELD_SPECS = {spec.name: spec for spec in _TABLE}
 

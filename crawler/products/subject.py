@@ -7,21 +7,33 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 from crawler.documents.page import Page
+from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.induction.learner import Induction
 from crawler.extraction.sampled import SampledItems
 from crawler.extraction.subject import BOOKS, OWN_CODE, PRODUCTS, TITLE, Subject, Task
 from crawler.extraction.teacher import Contradictions, Example, Readings
-from crawler.extraction.wrapper import Wrapper
+from crawler.extraction.wrapper import Field, Wrapper
 from crawler.products import audit
-from crawler.products.fields import CODE_FIELDS, STABLE_FIELDS, VARIANT_FIELDS, book_columns
-from crawler.products.reader.books import read_book
+from crawler.products.fields import (
+    CODE_FIELDS,
+    STABLE_FIELDS,
+    VARIANT_FIELDS,
+    book_columns,
+    names_where,
+)
+from crawler.products.reader.books import BookReader, read_book
+from crawler.products.reader.offers import NEW
 from crawler.products.record import Record, isbn_of
+from crawler.products.teaching.corrections import ProductFieldValues
 from crawler.products.teaching.learning import learn_wrapper
 from crawler.products.teaching.training_values import confident_texts
 from crawler.products.wrapper_record import keys_in, record_from_readings
 from crawler.text import isbn
 from crawler.text.codes import gtin_spellings, to_gtin
+from crawler.text.money import with_decimal_money
 from crawler.text.product_keys import code_key
+
+_OFFER_COLUMNS = ("condition", "seller", "price", "shipping", "currency", "availability")
 
 
 class Products:
@@ -34,6 +46,7 @@ class Products:
     key_field = "gtin"
     code_fields: Sequence[str] = CODE_FIELDS
     hints: Sequence[str] = ("ean", "gtin", "upc", "sku", "isbn")
+    fixed_fields: Sequence[str] = ("variant", *names_where(lambda spec: spec.derived_from))
     self_teaching = True
     audited_fields: Sequence[str] = audit.AUDITED_FIELDS
 
@@ -66,6 +79,9 @@ class Products:
 
     def columns(self, record: Mapping[str, Any]) -> Record:
         return dict(record)
+
+    def field_values(self, name: str, old: Field | None, typed: str) -> FieldValues:
+        return ProductFieldValues(name, old, typed)
 
     def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
         return STABLE_FIELDS
@@ -123,3 +139,24 @@ def _may_hold(html: str, key: str) -> bool:
     if core in html or not core.isascii():
         return True
     return re.search(r"[\W_]{0,3}".join(map(re.escape, core[-12:])), html, re.I) is not None
+
+
+def other_offers(
+    subject: Subject, page: Page, key: str | None, *, at_any_cost: bool
+) -> list[dict[str, Any]]:
+    """The item's offers, if any is used, or names a seller or a cost of shipping.
+
+    Only the reader can tell, and it is slow. A page whose markup has several offers, or that has
+    no price, has been through it already.
+    """
+    if not isinstance(subject, Products):
+        return []
+    if not (at_any_cost or BookReader.has_read(page)):
+        return []
+    offers = [offer for offer in read_book(page, key).offers if offer.variant is None]
+    if not any(one.condition != NEW or one.seller or one.shipping is not None for one in offers):
+        return []
+    return [
+        with_decimal_money({name: getattr(offer, name) for name in _OFFER_COLUMNS})
+        for offer in offers
+    ]

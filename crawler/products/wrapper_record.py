@@ -23,12 +23,11 @@ from crawler.products.fields import (
     clean,
 )
 from crawler.products.offer_source import BLANK, OfferSource
-from crawler.products.reader.book_values import checked_pages
 from crawler.products.reader.books import BookReader, read_book
 from crawler.products.reader.currency import currency_of, currency_of_sign
 from crawler.products.reader.people import without_contributors
 from crawler.products.reader.reader import Product
-from crawler.products.reader.values import is_placeholder, stock_term
+from crawler.products.reader.values import checked_pages, is_placeholder, stock_term
 from crawler.products.reader.view import View
 from crawler.products.record import Record, build_record, isbn_of
 from crawler.products.teaching.training_values import confident_texts
@@ -278,15 +277,15 @@ def _cleaned(readings: Readings) -> tuple[dict[str, Any], list[str]]:
         if value is None and not is_blank:
             failed.append(field)
         values[field] = values.get(field) if value is None else value
-    # A wrapper may have a rule for either code, or for both. A pin on one holds for the other.
-    is_gtin_pinned, is_isbn_pinned = (
-        isinstance(readings.get(name), PinnedReading) for name in ("gtin", "isbn13")
-    )
-    if is_gtin_pinned and not is_isbn_pinned:
-        values["isbn13"] = isbn_of(values["gtin"])
-    elif is_isbn_pinned and not is_gtin_pinned and isbn_of(values.get("gtin")):
-        values["gtin"] = values["isbn13"]
-    return values, failed
+    return values | _pinned_barcode(readings, values), failed
+
+
+def _pinned_barcode(readings: Readings, values: Mapping[str, Any]) -> dict[str, Any]:
+    """A wrapper may have a rule for either code, or for both. A pin on one holds for the other."""
+    pins = [name for name in ("gtin", "isbn13") if isinstance(readings.get(name), PinnedReading)]
+    if pins == ["gtin"]:
+        return {"isbn13": isbn_of(values["gtin"])}
+    return {"gtin": values["isbn13"]} if pins == ["isbn13"] and isbn_of(values.get("gtin")) else {}
 
 
 def _as_written(code: str, text: str) -> str:

@@ -96,17 +96,23 @@ def _sign_of(number: re.Match[str], free: int, doubtful: bool) -> tuple[str, int
             _DOUBTFUL_BEFORE.search(text, reach, start),
             _DOUBTFUL_AFTER.match(text, end),
         )
-    if after and (gap := _DIGIT_NEXT.match(text, after.end())):
-        # A sign between two numbers is the second's, as in "2 $5", unless that has one behind it.
-        following = _NUMBER.match(text, gap.end())
-        has_own = following and _SIGN_AFTER.match(text, following.end())
-        if before or not (has_own or number["fraction"]):
-            after = None
+    if after and _is_next_numbers(after, number, has_sign=bool(before)):
+        after = None
     if before and after and after[1].isalpha() and named_by(after[1]):  # "$9.99 CAD"
         return after[1], before.start(), after.end()
     if before:
         return before[1], before.start(), end
     return (after[1], start, after.end()) if after else ("", start, end)
+
+
+def _is_next_numbers(sign: re.Match[str], number: re.Match[str], *, has_sign: bool) -> bool:
+    """A sign between two numbers is the second's, as in "2 $5", unless that has one behind it."""
+    text = number.string
+    if not (gap := _DIGIT_NEXT.match(text, sign.end())):
+        return False
+    following = _NUMBER.match(text, gap.end())
+    has_own = following and _SIGN_AFTER.match(text, following.end())
+    return has_sign or not (has_own or number["fraction"])
 
 
 def number_form(samples: Sequence[str], *, dot_groups: bool) -> str:

@@ -89,7 +89,7 @@ class _Choice:
 
     def _field_values(self, text: str) -> FieldValues:
         old = self.corrector.wrapper.fields.get(self.name)
-        return FieldValues(self.corrector.subject, self.name, old, text)
+        return self.corrector.subject.field_values(self.name, old, text)
 
 
 @pages.get("/correct")

@@ -73,16 +73,18 @@ def learn_field(
 
     Raises InputError, with the nearest values, if the page does not show the value.
     """
-    values = FieldValues(subject, name, wrapper.fields.get(name), pointer.text)
-    lesson = _Correction(subject, wrapper, values, pointer, others)
+    values = subject.field_values(name, wrapper.fields.get(name), pointer.text)
+    correction = _Correction(subject, wrapper, values, pointer, others)
     page = pointer.item.page
-    earlier = [Sample(one.page, {name: text}) for one in confirmed if (text := lesson.read(one))]
+    earlier = [
+        Sample(one.page, {name: text}) for one in confirmed if (text := correction.read(one))
+    ]
     for text in values.spellings(pointer.text, page):
         sample = Sample(page, {name: values.sample(text)})
         # The latest word wins over earlier ones that no rule can join with it.
         for samples in ([sample, *earlier], [sample]) if earlier else ([sample],):
             for element in dict.fromkeys([pointer.element, None]):
-                if learned := lesson.learn(samples, element):
+                if learned := correction.learn(samples, element):
                     return learned
     raise InputError(_why_not(values, pointer))
 
@@ -189,21 +191,23 @@ class _Correction:
         return [rule for rule in old.rules if self._may_be_right(rule, field, read)]
 
     def _may_be_right(self, rule: Rule, field: Field, read: Sequence[Text | None]) -> bool:
-        alone, (item, _, _) = replace(field, rules=(rule,)), self._pointer
-        theirs = [alone.read(page).value for page in self._others]
-        pairs = [pair for pair in zip(read, theirs, strict=True) if all(pair)]
-        own, misread = field.read(item.page).value, alone.read(item.page).value
-        agreed = [new == old for new, old in [*pairs, *[(own, misread)] * bool(misread)]]
+        alone, page = replace(field, rules=(rule,)), self._pointer.item.page
+        theirs = [alone.read(other).value for other in self._others]
+        misread = alone.read(page).value
+        pairs = [*zip(read, theirs, strict=True), (field.read(page).value, misread)]
+        agreed = [new == old for new, old in pairs if new and old]
         if all(agreed) or sum(agreed) > len(agreed) / 2:
             return True
-        fields = self._wrapper.extract(item.page)
-        foreign = (fields[name] for name in fields if self._is_unlike(name))
-        if misread and any(one in (misread, [misread]) or [one] == misread for one in foreign):
+        is_constant = len(theirs) > 2 and len(set(map(str, filter(None, theirs)))) == 1
+        if is_constant or (misread and self._is_another_fields(misread)):
             return False
-        if len(theirs) > 2 and len({str(value) for value in theirs if value}) == 1:
-            return False  # the template's own words
         is_exception = sum(map(bool, read)) < len(read) / 2
-        return is_exception or (field.kind is Kind.PRICE and _share_a_box(rule, field, item.page))
+        return is_exception or (field.kind is Kind.PRICE and _share_a_box(rule, field, page))
+
+    def _is_another_fields(self, value: Text) -> bool:
+        fields = self._wrapper.extract(self._pointer.item.page)
+        foreign = (fields[name] for name in fields if self._is_unlike(name))
+        return any(one in (value, [value]) or [one] == value for one in foreign)
 
     def _is_unlike(self, name: str) -> bool:
         """Whether another field's value cannot be this one's too, as a list price can."""

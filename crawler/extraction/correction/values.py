@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rapidfuzz import fuzz
 
@@ -13,17 +13,14 @@ from crawler.documents.page import Page
 from crawler.documents.visible import clean
 from crawler.errors import InputError
 from crawler.extraction.induction.hits import PageIndex
-from crawler.extraction.kinds import SAME, Kind, ValueType, infer_type
-from crawler.extraction.subject import PRODUCTS, Subject
+from crawler.extraction.kinds import SAME, Kind, infer_type
 from crawler.extraction.target import several
 from crawler.extraction.teacher import UNCORRECTED
 from crawler.extraction.wrapper import Field, Wrapper
-from crawler.products.fields import KINDS
-from crawler.products.fields import clean as clean_field
-from crawler.products.reader.currency import currency_of_sign
-from crawler.products.reader.values import BUY
-from crawler.products.teaching.learning import as_sample, generalised
 from crawler.text.numbers import has_currency
+
+if TYPE_CHECKING:
+    from crawler.extraction.subject import Subject
 
 Text = str | Sequence[str]
 
@@ -39,55 +36,48 @@ _NOT_READ = ("query", "site", "url", "fetched_at", "match", UNCORRECTED)
 def correctable_fields(subject: Subject, wrapper: Wrapper, record: Mapping[str, Any]) -> list[str]:
     """Return the record's fields that a rule can read, without the key that names it."""
     names = dict.fromkeys([*record, *wrapper.fields])
-    fixed = [*_NOT_READ, *([] if subject.name == PRODUCTS else [subject.key_field])]
-    if subject.self_teaching:
-        fixed += ["author", "isbn10", "isbn13", "variant"]  # They follow from other fields.
+    fixed = (*_NOT_READ, *subject.fixed_fields)
     return [name for name in names if name not in fixed and not name.startswith("input_")]
 
 
 class FieldValues:
-    """Knows how one field's values are written, checked and compared."""
+    """Knows how one field's values are written, checked and compared.
 
-    def __init__(self, subject: Subject, name: str, old: Field | None, typed: str) -> None:
+    This one goes by the old rule and the typed value. A subject that knows its fields has its own.
+    """
+
+    def __init__(self, name: str, old: Field | None, typed: str) -> None:
         self.name = name
-        self._is_product = subject.self_teaching
         self._old = old
-        self._is_list = name == "authors" if self._is_product else bool(old and old.many)
-        if self._is_product:
-            self.value_type = ValueType(KINDS.get(name, Kind.TEXT))
-        else:
-            inferred = infer_type(name, [typed])
-            is_vaguer = old and old.kind is Kind.TEXT and inferred.kind in _UNMISTAKABLE
-            fits = old and old.value_type.key(typed) and not is_vaguer
-            self.value_type = old.value_type if old and fits else inferred
+        inferred = infer_type(name, [typed])
+        is_vaguer = old and old.kind is Kind.TEXT and inferred.kind in _UNMISTAKABLE
+        fits = old and old.value_type.key(typed) and not is_vaguer
+        self.value_type = old.value_type if old and fits else inferred
+
+    def meaning(self, text: str) -> Any:
+        """Return the value that the text means, or something false if the field cannot have it."""
+        if self._old and self._old.many:
+            return several(text)
+        return text if self.value_type.key(text) else None
 
     def sample(self, text: str) -> Text:
         """Return the text as a sample. Raise InputError if the field cannot have such a value."""
         if len(text) > LONGEST_VALUE:
             raise InputError(f"A value can have at most {LONGEST_VALUE:,} characters.")
-        if not (meant := self._meaning(text)):
+        if not (meant := self.meaning(text)):
             raise InputError(f"{_shortened(text)!r} cannot be the {self.name}.")
-        if not self._is_product:
-            return several(text) if self._is_list else text
-        is_bare = self.value_type.kind is Kind.TEXT and self.name != "availability"
-        return as_sample(self.name, meant if is_bare else text)
+        return self._as_sample(text, meant)
 
     def spellings(self, text: str, page: Page) -> Iterator[str]:
-        """Yield the text, and then the page's own words for it, as `Sold out` for `OutOfStock`."""
+        """Yield the text, and then any other words that the page has for it."""
         yield text
-        if self._is_product and self.name == "availability":
-            alike = [one for one in self._texts(page) if self._meaning(one) == self._meaning(text)]
-            yield from sorted(alike, key=lambda one: (bool(BUY.search(one)), len(one)))[:_NEAREST]
 
     def is_same(self, text: str, value: Any, page: Page) -> bool:
         """Return whether a record's value is the one that the text means."""
-        meant = self._meaning(text)
-        if self._is_product and self.name == "currency":
-            meant = currency_of_sign(text, page)
-        if not value or not meant:
+        if not value or not (meant := self.meaning(text)):
             return False
         wanted, found = (one if isinstance(one, list | tuple) else [one] for one in (meant, value))
-        # The user may name only the first of several authors.
+        # The user may name only the first of several values.
         return len(found) >= len(wanted) and all(
             self.value_type.similarity(str(one), str(other)) >= SAME
             for one, other in zip(wanted, found, strict=False)
@@ -95,8 +85,6 @@ class FieldValues:
 
     def adapted(self, field: Field, pages: Sequence[Page]) -> Field:
         """Return the field as the site's other fields are made, writing its values as before."""
-        if self._is_product:
-            return generalised(self.name, field, pages)
         old = self._old
         return replace(field, form=old.form) if old and old.kind is field.kind else field
 
@@ -104,7 +92,7 @@ class FieldValues:
         """Return the page's values that are most like the text, as the page writes them."""
         value_type, texts = self.value_type, self._texts(page)
         if value_type.kind not in _COUNTED:
-            valid = [one for one in texts if self._meaning(one)]
+            valid = [one for one in texts if self.meaning(one)]
             ranked = sorted(valid, key=lambda one: -_likeness(text, one))
             return [_shortened(one) for one in ranked[:_NEAREST]]
         shown: dict[str, str] = {}
@@ -121,10 +109,8 @@ class FieldValues:
         best = [shown[one] for pair in zip(by_size, by_digits, strict=True) for one in pair]
         return list(dict.fromkeys(best))[:_NEAREST]
 
-    def _meaning(self, text: str) -> Any:
-        if self._is_product:
-            return clean_field(self.name, text)
-        return several(text) if self._is_list else text * bool(self.value_type.key(text))
+    def _as_sample(self, text: str, meant: Any) -> Text:
+        return meant if isinstance(meant, tuple) else text
 
     def _texts(self, page: Page) -> list[str]:
         nodes = PageIndex(page, 4 * _LONGEST_SHOWN).nodes

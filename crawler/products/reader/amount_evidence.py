@@ -90,10 +90,6 @@ def _worded(amount: ShownAmount, view: TextView) -> tuple[str, ...]:
         return ("stands alone",)
     # In "Regular price Sale price $9" the last words count.
     is_todays = bool(_TODAY.search(before[-20:]) or _TODAY.opens(after))
-    is_added = before.endswith("+") or (
-        before in ("-", "−") and "a range's top" not in amount.evidence
-    )
-    is_other = is_added or _OTHER.search(before) or _TIMES.search(before) or _is_qualified(after)
     return facts(
         {
             "stands alone": len(before) < 3 and len(after) < 3,
@@ -105,9 +101,16 @@ def _worded(amount: ShownAmount, view: TextView) -> tuple[str, ...]:
             "used": _SECOND_HAND.search(before) or _SECOND_HAND.opens(after),
             "a lowest price": _FROM.search(before[-14:]),
             "in a sentence": _is_in_sentence(before, after),
-            "worded as another price": is_other,
+            "worded as another price": _is_called_otherwise(amount, before) or _is_qualified(after),
         }
     )
+
+
+def _is_called_otherwise(amount: ShownAmount, before: str) -> bool:
+    """Whether the words before it make it a charge, a reduction or an instalment."""
+    is_subtracted = before in ("-", "−") and "a range's top" not in amount.evidence
+    is_named = _OTHER.search(before) or _TIMES.search(before)
+    return before.endswith("+") or is_subtracted or bool(is_named)
 
 
 def _without_reduction(before: str) -> str:

@@ -26,7 +26,7 @@ _DIGIT = re.compile(r"\d")
 _SPLIT_POINT = re.compile(r"(?<=\d)\0([.,]) ?\0?(?=\d)|(?<=\d)([.,])\0(?=\d)")
 PRICE_NAME = re.compile(r"price|preis|prix|precio|prezzo|prijs|preco|\bcena|\bpris\b|\bcost\b")
 # What rules an amount out as today's price, whatever else speaks for it.
-DISOWNING = frozenset(
+RULING_OUT = frozenset(
     {"struck out", "undercut", "named as another price", "worded as another price", "used"}
     | {"in a card", "one of a grid"}
 )
@@ -47,11 +47,11 @@ class ShownAmount:
     evidence: set[str] = field(default_factory=set)
 
     @property
-    def is_disowned(self) -> bool:
-        return not DISOWNING.isdisjoint(self.evidence)
+    def is_ruled_out(self) -> bool:
+        return not RULING_OUT.isdisjoint(self.evidence)
 
     @property
-    def is_anothers(self) -> bool:
+    def is_other_products(self) -> bool:
         return "in a card" in self.evidence or "one of a grid" in self.evidence
 
     @property
@@ -63,21 +63,17 @@ def amounts_in(view: TextView, position: int, line: Line) -> Iterator[ShownAmoun
     if len(line.text) > _LONGEST_LINE or not _DIGIT.search(line.text):
         return
     text = _spelled_out(line.pieces)
-    numbers = amounts(text, dot_groups=True)
-    found = [number for number in _sharing_signs(numbers, text) if number.currency]
+    found = _signed_amounts(text)
     if not found and len(text) > _LONGEST_LABEL:
         return
     label = _label_of(view, position)
-    if not found:
-        found = _without_sure_sign(text, label, line, view)
-    ranges = {
-        amount: end
-        for low, high in pairwise(found)
-        if low.value < high.value and _RANGE.fullmatch(text[low.end : high.start].strip())
-        for amount, end in ((low, "a range's foot"), (high, "a range's top"))
-    }
-    words = _words_around(found, text)
-    for amount, (before, after) in zip(found, words, strict=True):
+    found = found or _without_sure_sign(text, label, line, view)
+    ranges = _range_ends(found, text)
+    for amount, (before, after) in zip(found, _words_around(found, text), strict=True):
+        if amount is found[0]:
+            before = before or label
+        if amount is found[-1]:
+            after = after or _note_on(view, position)
         if 0 < abs(amount.value) < HIGHEST_PRICE:
             yield ShownAmount(
                 abs(amount.value),
@@ -85,32 +81,45 @@ def amounts_in(view: TextView, position: int, line: Line) -> Iterator[ShownAmoun
                 text[amount.start : amount.end],
                 position,
                 _owner(line.pieces, len(_DIGIT.findall(text, 0, amount.start))),
-                (before or (label if amount is found[0] else "")) + "-" * (amount.value < 0),
-                after or (_note_on(view, position) if amount is found[-1] else ""),
+                f"{before}-" if amount.value < 0 else before,
+                after,
                 {*facts({"no currency": not amount.currency}), *filter(None, [ranges.get(amount)])},
             )
 
 
-def _sharing_signs(numbers: list[Amount], text: str) -> list[Amount]:
-    """The two ends of "10,50 – 20,50 €" have one sign between them."""
+def _range_ends(found: list[Amount], text: str) -> dict[Amount, str]:
+    ends = {}
+    for low, high in pairwise(found):
+        if _is_range(low, high, text):
+            ends |= {low: "a range's foot", high: "a range's top"}
+    return ends
+
+
+def _is_range(low: Amount, high: Amount, text: str) -> bool:
+    return low.value < high.value and bool(_RANGE.fullmatch(text[low.end : high.start].strip()))
+
+
+def _signed_amounts(text: str) -> list[Amount]:
+    """Return the amounts with a sign. The two ends of "10,50 – 20,50 €" have one between them."""
+    numbers = amounts(text, dot_groups=True)
     for at, (low, high) in enumerate(pairwise(numbers)):
-        is_range = low.value < high.value and _RANGE.fullmatch(text[low.end : high.start].strip())
         if (
-            is_range
+            _is_range(low, high, text)
             and high.currency
             and not low.currency
             and len(low.fraction) == len(high.fraction)
             and text[high.start].isdigit()
         ):
             numbers[at] = low._replace(currency=high.currency)
-    return numbers
+    return [number for number in numbers if number.currency]
 
 
 def _words_around(found: list[Amount], text: str) -> list[tuple[str, str]]:
     """Words between two amounts are the second's label, unless they qualify the first."""
     edges = [0, *(edge for amount in found for edge in (amount.start, amount.end)), len(text)]
     gaps = [text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    befores, afters = gaps[:-1], [*[""] * (len(found) - 1), gaps[-1]][: len(found)]
+    befores = gaps[:-1]
+    afters = [gaps[-1] if amount is found[-1] else "" for amount in found]
     for at, gap in enumerate(gaps[1:-1]):
         if not gap.endswith(":") and (gap.startswith("/") or _QUALIFIER.opens(gap.lstrip("( "))):
             afters[at] = gap
@@ -133,27 +142,21 @@ def _without_sure_sign(text: str, label: str, line: Line, view: TextView) -> lis
     for amount in reversed(found):
         words = words[: amount.start] + words[amount.end :]
     words = words.strip(" ,.-–:*")
-    if words and not _PRICE.search(words):
+    if "%" in text or (words and not _PRICE.search(words)):
         return []
-    holders = {
-        holder
-        for piece in line.pieces
-        for holder in (piece.element, line.block, line.block.getparent())
-        if holder is not None
-    }
-    is_named = any(PRICE_NAME.search(view.names(holder)) for holder in holders)
-    is_labelled = bool(words or _PRICE.search(label))
+    if words or _PRICE.search(label):
+        return found
+    is_named = _is_named_price(line, view)
     return [
         amount
         for amount in found
-        if "%" not in text
-        and (
-            amount.currency
-            or is_labelled
-            or (len(amount.fraction) == 2)
-            or (is_named and amount.value > 9)
-        )
+        if amount.currency or len(amount.fraction) == 2 or (is_named and amount.value > 9)
     ]
+
+
+def _is_named_price(line: Line, view: TextView) -> bool:
+    holders = {line.block, line.block.getparent(), *(piece.element for piece in line.pieces)}
+    return any(PRICE_NAME.search(view.names(one)) for one in holders if one is not None)
 
 
 def _owner(pieces: list[Piece], digits_before: int) -> Element:
@@ -174,13 +177,13 @@ def _label_of(view: TextView, position: int) -> str:
         return above.text if not re.search(r"\d[.,]\d\d", above.text) else ""
     if _DIGIT.search(above.text) or _QUALIFIER.opens(above.text):
         return ""
+    is_label = _is_caption(above, line) or _are_a_pair(above, line)
+    return above.text if is_label or "label" in view.names(above.block) else ""
+
+
+def _is_caption(above: Line, line: Line) -> bool:
     is_beside = above.block is line.block.getprevious() and text_of(above.block) == above.text
-    is_caption = is_beside and len(above.text.split()) <= 3 and _CAPTION.search(above.text)
-    return (
-        above.text
-        if is_caption or _are_a_pair(above, line) or "label" in view.names(above.block)
-        else ""
-    )
+    return is_beside and len(above.text.split()) <= 3 and bool(_CAPTION.search(above.text))
 
 
 def _note_on(view: TextView, position: int) -> str:

@@ -7,12 +7,18 @@ from crawler.documents.lines import Line, Piece, joined
 from crawler.documents.page import Page
 from crawler.documents.rows import EDGES, LabelledRow, without_lists
 from crawler.products.fields import BOOK_FIELDS, PRODUCT_FIELDS, clean
-from crawler.products.reader.book_values import FORMAT, PAGE_COUNT, PLACE, title_and_format
 from crawler.products.reader.bylines import byline_candidates, is_same_author, names_in
 from crawler.products.reader.evidence import Candidate, Text, facts, raw
-from crawler.products.reader.labels import VAGUE, field_named
 from crawler.products.reader.reader import Product, ProductReader
 from crawler.products.reader.statements import are_alike
+from crawler.products.reader.values import (
+    FORMAT,
+    PAGE_COUNT,
+    PLACE,
+    VAGUE,
+    field_named,
+    title_and_format,
+)
 from crawler.products.record import is_book
 from crawler.text.isbn import to_isbn13
 
@@ -72,7 +78,7 @@ class BookReader(ProductReader):
                 yield one._replace(field="isbn13", value=isbn13)
 
     def _stated(self) -> Iterator[Candidate]:
-        for said in self.shelf.statements:
+        for said in self.offered.statements:
             # A work with one edition says the rest in that edition.
             editions = said.item.get("workExample")
             if isinstance(editions, list) and len(editions) == 1 and isinstance(editions[0], dict):
@@ -82,7 +88,7 @@ class BookReader(ProductReader):
                     yield raw(field, texts if field == "authors" else texts[0], said.source)
         if self.variant and (name := FORMAT.search(self.variant.name or "")):
             yield raw(
-                "format", name, self.variant.source, *facts({"asked for": self.shelf.is_asked})
+                "format", name, self.variant.source, *facts({"asked for": self.offered.is_asked})
             )
 
     def _from_rows(self, rows: list[LabelledRow]) -> Iterator[Candidate]:
@@ -149,8 +155,7 @@ class BookReader(ProductReader):
 
 def _values_in(row: LabelledRow) -> Iterator[tuple[str, Text]]:
     """A row's value, and a second field in it: "Vintage (2009)", "Paperback, 320 pages"."""
-    text, is_vague = row.text, row.rank == VAGUE
-    count = PAGE_COUNT.search(text)
+    text = row.text
     if row.field == "authors":
         yield "authors", names_in(row.lines)
     elif row.field == "publisher" and (name := clean("publisher", text)):
@@ -159,8 +164,14 @@ def _values_in(row: LabelledRow) -> Iterator[tuple[str, Text]]:
     elif row.field == "year":
         yield "year", " ".join(map(joined, row.lines[:2]))
         yield "publisher", (clean("publisher", text) or "") if PLACE.match(text) else ""
-    # "Description" and "Length" mostly head something else, and "Format" the size of the page.
-    elif row.field == "pages" and (not is_vague or text.isdigit() or count):
+    yield from _extent_in(row)
+
+
+def _extent_in(row: LabelledRow) -> Iterator[tuple[str, Text]]:
+    """ "Description" and "Length" mostly head something else, and "Format" the size of the page."""
+    text, is_vague = row.text, row.rank == VAGUE
+    count = PAGE_COUNT.search(text)
+    if row.field == "pages" and (not is_vague or text.isdigit() or count):
         yield "pages", text
     elif row.field == "format" and (not is_vague or FORMAT.search(text)):
         yield "format", clean("format", text) or ""

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from crawler.documents.lines import Line, Piece, enclosing, joined, names_of
 from crawler.documents.rows import EDGES
-from crawler.products.reader.book_values import FORMAT
 from crawler.products.reader.evidence import Candidate, raw
 from crawler.products.reader.people import BY, split_authors
+from crawler.products.reader.values import FORMAT
 from crawler.products.reader.view import View
 from crawler.text.keys import fold
 
@@ -46,6 +46,11 @@ def byline_candidates(view: View) -> Iterator[Candidate]:
                 " ".join(line.text.split(",")[0].split()[:2])
             ):
                 yield raw("authors", names_in([line.pieces]), "text", "byline")
+    yield from _opening_description(view, at)
+
+
+def _opening_description(view: View, at: int) -> Iterator[Candidate]:
+    """The first paragraph further down that is nothing but a byline."""
     for line in view.lines[at + 1 + _REACH : at + _DESCRIPTION_REACH]:
         by = re.match(r"[Bb]y |von |par |door ", line.text)
         if (
@@ -105,11 +110,14 @@ def _in_line(line: Line, view: View) -> Iterator[Candidate]:
         if pieces := [piece for piece in values if _named_field(piece, line) == field]:
             text = names_in([pieces]) if field == "authors" else joined(pieces).strip(EDGES)
             yield raw(field, text, "text", "named in markup")
-            # "Teasel Press / 2008 / Paperback"
-            for part in re.split(r" [/|·•] ", str(text))[1:] if field == "publisher" else ():
-                yield raw(
-                    "format" if FORMAT.is_all_of(part) else "year", part, "text", "loose fact"
-                )
+            if field == "publisher":
+                yield from _after_publisher(str(text))
+
+
+def _after_publisher(text: str) -> Iterator[Candidate]:
+    """The other facts in "Teasel Press / 2008 / Paperback"."""
+    for part in re.split(r" [/|·•] ", text)[1:]:
+        yield raw("format" if FORMAT.is_all_of(part) else "year", part, "text", "loose fact")
 
 
 def _may_be_name(piece: Piece) -> bool:

@@ -5,19 +5,18 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
-from crawler.documents.lines import Line, enclosing, joined
+from crawler.documents.lines import HEADINGS, Line, enclosing, joined
 from crawler.documents.page import Element, text_of
 from crawler.documents.rows import EDGES, LabelledRow
 from crawler.products.fields import KEY_FIELDS, clean
 from crawler.products.reader.evidence import Candidate, facts
-from crawler.products.reader.labels import VAGUE, field_named
 from crawler.products.reader.offers import GTIN_PROPERTIES
-from crawler.products.reader.shelf import Shelf
-from crawler.products.reader.values import as_gtin
+from crawler.products.reader.page_offers import PageOffers
+from crawler.products.reader.values import VAGUE, as_gtin, field_named
 from crawler.products.reader.view import View
-from crawler.products.teaching.echoes import Echoes, is_described
 from crawler.text.codes import find_gtins, to_gtin
 from crawler.text.isbn import to_isbn13, written_isbns
 from crawler.text.keys import as_key
@@ -35,11 +34,15 @@ _MOST_PER_ROW = 8
 _MOST_ROWS = 100
 _LONGEST_ROW_OF_LINKS = 200
 _NEAR = 12
+_SEARCH = Phrases("pages", "search")
+_NOTHING_FOUND = Phrases("pages", "nothing_found")
+_DESCRIBING = frozenset({"authors", "publisher", "year", "pages", "brand"})
+_LONGEST_NOTICE = 200
 
 
-def code_candidates(view: View, shelf: Shelf) -> list[Candidate]:
+def code_candidates(view: View, offered: PageOffers) -> list[Candidate]:
     """Candidates for `gtin`, `sku` and `mpn`. An ISBN is a candidate for the GTIN."""
-    labelled = [*_stated(shelf), *_in_rows(view)]
+    labelled = [*_stated(offered), *_in_rows(view)]
     has_gtin = any(one.field == "gtin" and one.score > 0 for one in labelled)
     found = [
         *labelled,
@@ -95,8 +98,8 @@ def _barcode_in(candidate: Candidate) -> str | None:
     return gtin if gtin and len(gtin) >= 12 and not gtin.startswith(("000", "2")) else None
 
 
-def _stated(shelf: Shelf) -> Iterator[Candidate]:
-    for said in shelf.statements:
+def _stated(offered: PageOffers) -> Iterator[Candidate]:
+    for said in offered.statements:
         for text in dict.fromkeys(text for name in GTIN_PROPERTIES for text in said.texts(name)):
             whole = as_gtin(text)
             for written, gtin in [(text, whole)] if whole else written_isbns(text):
@@ -275,3 +278,71 @@ def _is_linked(line: Line, written: str, view: View) -> bool:
     return any(
         written in piece.text and enclosing(piece.element, "a") is not None for piece in line.pieces
     )
+
+
+def is_result_page(view: View) -> bool:
+    """Whether the page calls itself a result list. A book may be "The Search for Life"."""
+    page = view.page
+    if any(one.texts("name")[:1] == [page.heading] for one in view.statements):
+        return False
+    captions = (re.split(r" [|–—:-]+ ", page.title)[0], page.heading)
+    return any(
+        _SEARCH.is_all_of(text)
+        or _RESULTS.is_all_of(text)
+        or (_RESULTS.search(text) and re.search(r"[\d\"“«„]", text))
+        for text in captions
+    )
+
+
+def is_described(view: View) -> bool:
+    """Whether rows say more of the item than its code."""
+    return len({row.field for row in view.rows if not view.labels_control(row)} & _DESCRIBING) >= 2
+
+
+class Echoes:
+    """Owns what makes a page suspect: it calls itself a result list, or says it found nothing."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._is_results = is_result_page(view)
+        headings = (line.text for line in view.lines if line.block.tag in HEADINGS)
+        self._result_headings = [
+            text for text in headings if _RESULTS.search(text[:_LONGEST_NOTICE])
+        ]
+
+    def is_echo(self, candidate: Candidate) -> bool:
+        view = self._view
+        if candidate.score <= 0:
+            return False
+        is_stated = candidate.source not in ("row", "text", "form")
+        is_listed = self._is_results or (
+            not is_stated
+            and any(
+                _RESULTS.is_all_of(text) or as_key(str(candidate.text)) in as_key(text)
+                for text in self._result_headings
+            )
+        )
+        if is_listed:
+            # A site that has no detail pages shows the whole record as its answer.
+            return is_stated or not is_described(view) or self._has_link_beside(candidate)
+        return not is_stated and not view.buttons and not is_described(view) and self._finds_nothing
+
+    @cached_property
+    def _finds_nothing(self) -> bool:
+        view = self._view
+        notices = (
+            line.text
+            for position, line in view.nearby
+            if len(line.text) < _LONGEST_NOTICE
+            and (not view.heading or view.remoteness(position) <= _NEAR)
+            and not view.is_hidden(line.block)
+        )
+        return any(map(_NOTHING_FOUND.search, (self._view.page.title, *notices)))
+
+    def _has_link_beside(self, candidate: Candidate) -> bool:
+        lines = (line for line in self._view.lines if str(candidate.text) in line.text)
+        # The last two are the body and the root, whose links are the site's menu.
+        holders = (
+            one for line in lines for one in [line.block, *line.block.iterancestors()][:-2][:5]
+        )
+        return any(holder.find(".//a[@href]") is not None for holder in holders)

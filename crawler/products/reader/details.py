@@ -1,20 +1,20 @@
-"""Candidates for a product's brand, description and category."""
+"""Candidates for a product's brand, picture, description and category."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from crawler.documents.lines import HEADINGS, enclosing, joined
-from crawler.documents.page import text_of
+from crawler.documents.lines import HEADINGS, Line, enclosing, joined
+from crawler.documents.page import Element, text_of
 from crawler.documents.rows import EDGES, without_lists
 from crawler.documents.structured import Item, items_in, meta_tags, texts_in
 from crawler.documents.visible import node_text
 from crawler.products.reader.evidence import Candidate, facts, raw
-from crawler.products.reader.images import image_candidates
-from crawler.products.reader.labels import VAGUE
+from crawler.products.reader.offers import image_addresses
 from crawler.products.reader.statements import are_alike
-from crawler.products.reader.values import HOME
+from crawler.products.reader.values import HOME, VAGUE
 from crawler.products.reader.view import View
 from crawler.text.keys import fold
 from crawler.text.phrases import Phrases
@@ -32,6 +32,22 @@ _PROPERTIES = {
 _BESIDE = 3
 _LONGEST_BRAND = 40
 _SHORTEST_DESCRIPTION = 20
+_PHOTO_NAME = re.compile(r"product|gallery|main|cover|zoom|landing|hero|primary|featured")
+_NO_PHOTO_NAME = re.compile(
+    r"logo|icon|badge|payment|avatar|sprite|banner|placeholder|flag|rating|stars?\b"
+)
+_LOGO = re.compile(r"(?<![a-z])(?:logo|favicon|sprite|og[-_]?(?:default|image)|social[-_]?shar\w+)")
+# Where the address is, if the picture is loaded late or can be enlarged.
+_ADDRESSES = (
+    *("data-zoom-image", "data-large_image", "data-old-hires", "data-src", "data-lazy-src"),
+    *("data-original", "src"),
+)
+_ICON_SIZE = re.compile(r"[0-4]?[0-9]")
+_WIDTH = re.compile(r" \d+[wx](?:,.*)?$")
+_NEAR = 25
+_MOST_IMAGES = 60
+# How many of a page's first pictures may be its logo.
+_FIRST = 5
 
 
 def detail_candidates(view: View) -> Iterator[Candidate]:
@@ -87,27 +103,32 @@ def _descriptions(view: View) -> Iterator[Candidate]:
         # One that has no word of the title is the shop's, and stands on every page.
         if name == "description" and title & set(fold(content).split()):
             yield raw("description", content, "meta", "for search engines")
-    if not view.heading or any(
-        said.source != "meta" and said.texts("description") for said in view.statements
-    ):
-        return
-    for position, line in view.nearby:
-        if view.offset(position) <= 0 or len(line.text) < _SHORTEST_DESCRIPTION:
-            continue
-        above = view.lines[position - 1]
-        is_headed = (
-            len(above.text) < 30
-            and _DESCRIPTION.is_all_of(above.text.strip(EDGES))
-            and (above.block.tag in (*HEADINGS, "summary", "dt", "th") or len(line.text) > 80)
-        )
-        holders = view.holders(line.block)[:3] if is_headed or len(line.text) > 40 else []
-        named = next((one for one in holders if _DESCRIPTION_NAME.search(view.names(one))), None)
-        if (is_headed or named is not None) and not view.is_in_card(line.block):
-            text = line.text if named is None or above.block in named.iter() else node_text(named)
-            yield raw(
-                "description", text, "text", "under its heading" if is_headed else "named in markup"
-            )
-            return
+    is_stated = any(said.source != "meta" and said.texts("description") for said in view.statements)
+    if view.heading and not is_stated:
+        shown = (_description_at(view, at) for at, _ in view.nearby if view.offset(at) > 0)
+        yield from islice(filter(None, shown), 1)
+
+
+def _description_at(view: View, position: int) -> Candidate | None:
+    """Return the text that starts on this line, if a heading or a class calls it a description."""
+    line, above = view.lines[position], view.lines[position - 1]
+    if len(line.text) < _SHORTEST_DESCRIPTION:
+        return None
+    is_headed = _heads_description(above, line)
+    holders = view.holders(line.block)[:3] if is_headed or len(line.text) > 40 else []
+    named = next((one for one in holders if _DESCRIPTION_NAME.search(view.names(one))), None)
+    if (named is None and not is_headed) or view.is_in_card(line.block):
+        return None
+    text = line.text if named is None or above.block in named.iter() else node_text(named)
+    return raw("description", text, "text", "under its heading" if is_headed else "named in markup")
+
+
+def _heads_description(above: Line, line: Line) -> bool:
+    return (
+        len(above.text) < 30
+        and _DESCRIPTION.is_all_of(above.text.strip(EDGES))
+        and (above.block.tag in (*HEADINGS, "summary", "dt", "th") or len(line.text) > 80)
+    )
 
 
 def _trails(view: View) -> Iterator[Candidate]:
@@ -117,17 +138,20 @@ def _trails(view: View) -> Iterator[Candidate]:
     )
     trails = [_steps(item) for item in holders if "BreadcrumbList" in str(item.get("@type"))]
     trails += [list(map(text_of, trail.iter("a"))) for trail in view.layout.trails[:1]]
-    title = view.heading.title if view.heading else view.page.title
     brands = {fold(name) for said in view.statements for name in said.texts("brand")}
     for trail in trails:
-        # The first of several steps is the home page, whatever it is called.
-        steps = [step for step in trail[1:] or trail if step and not HOME.is_all_of(step)]
-        if steps and are_alike(steps[-1], title) and 2 * len(steps[-1]) >= min(len(title), 40):
-            steps.pop()
-        if len(steps) > 1 and fold(steps[-1]) in brands:
-            steps.pop()
-        if steps:
-            yield raw("category", steps[-1], "text", "in the trail")
+        if category := _category_in(trail, view.title or view.page.title, brands):
+            yield raw("category", category, "text", "in the trail")
+
+
+def _category_in(trail: list[str], title: str, brands: set[str]) -> str | None:
+    # The first of several steps is the home page, whatever it is called.
+    steps = [step for step in trail[1:] or trail if step and not HOME.is_all_of(step)]
+    if steps and are_alike(steps[-1], title) and 2 * len(steps[-1]) >= min(len(title), 40):
+        steps.pop()
+    if len(steps) > 1 and fold(steps[-1]) in brands:
+        steps.pop()
+    return steps[-1] if steps else None
 
 
 def _steps(trail: Item) -> list[str]:
@@ -136,3 +160,58 @@ def _steps(trail: Item) -> list[str]:
         for step in items_in(trail.get("itemListElement"))
     )
     return [text for name in names for text in texts_in(name)[:1]]
+
+
+def image_candidates(view: View) -> Iterator[Candidate]:
+    title = fold(view.heading.title) if view.heading else ""
+    # A shirt may have a logo, and be named after it.
+    has_logo = "logo" in title
+    logos = set() if has_logo else _logos(view)
+    for one in (*_stated(view), *_shown(view, title)):
+        address = _WIDTH.sub("", str(one.text))
+        url = view.page.absolute(address) if address else None
+        if (
+            url
+            and url not in logos
+            and (has_logo or not _LOGO.search(url.lower().rpartition("/")[2]))
+        ):
+            yield one._replace(text=url)
+
+
+def _logos(view: View) -> set[str | None]:
+    stated = [one for item in view.page.json_ld for one in image_addresses(item.get("logo"))]
+    images = (image for _, image in view.layout.images[:_FIRST])
+    shown = [
+        _address(one) for one in images if "logo" in view.names(one) + one.get("alt", "").lower()
+    ]
+    return set(map(view.page.absolute, stated + shown))
+
+
+def _stated(view: View) -> Iterator[Candidate]:
+    for said in view.statements:
+        for address in image_addresses(said.item.get("image"))[:3]:
+            yield raw("image", address, said.source)
+
+
+def _shown(view: View, title: str) -> Iterator[Candidate]:
+    placed = ((abs(view.offset(position)), image) for position, image in view.layout.images)
+    near = [pair for pair in placed if title and pair[0] <= 2 * _NEAR]
+    for distance, image in near[:_MOST_IMAGES]:
+        caption = fold(image.get("alt") or image.get("title") or "")
+        markup = " ".join(map(view.names, view.holders(image)[:3]))
+        is_captioned, is_named = title[:40] in caption, _PHOTO_NAME.search(markup)
+        if not (is_captioned or is_named) or _NO_PHOTO_NAME.search(markup):
+            continue
+        is_icon = any(_ICON_SIZE.fullmatch(image.get(side, "")) for side in ("width", "height"))
+        if not is_icon and not view.leads_away(image):
+            evidence = {
+                "captioned with the title": is_captioned,
+                "named in markup": is_named,
+                "near the title": distance <= _NEAR,
+            }
+            yield raw("image", _address(image), "text", *facts(evidence))
+
+
+def _address(image: Element) -> str:
+    addresses = (*map(image.get, _ADDRESSES), image.get("srcset", "").partition(" ")[0])
+    return next((one for one in addresses if one and not one.startswith("data:")), "")

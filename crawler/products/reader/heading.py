@@ -10,8 +10,8 @@ from crawler.documents.page import Page
 from crawler.documents.rows import EDGES, LONGEST_LABEL
 from crawler.documents.structured import meta_tags
 from crawler.products.reader.evidence import Candidate, facts
-from crawler.products.reader.labels import field_named
 from crawler.products.reader.statements import Statement, are_alike
+from crawler.products.reader.values import field_named
 from crawler.text.isbn import find_isbns
 from crawler.text.keys import fold
 
@@ -153,15 +153,18 @@ class _Headings:
                 "opens the page title": opens,
                 "a fragment": opens and not is_part and 4 * len(title) < len(self.first_part),
                 "in the page title": is_inside and not opens,
-                "like the page title": is_h1
-                and not (is_part and not opens and len(title.split()) < 3)
-                and any(are_alike(title, name) for name in (*self.stated, *self.titles)),
+                "like the page title": is_h1 and self._is_like_a_title(title, opens=opens),
                 "a link": link is not None and not is_h1,
                 "hidden": line.block.get("hidden") is not None
                 or "hid" in line.block.get("class", ""),
                 "the shop's name": self._names_shop(line, title),
             }
         )
+
+    def _is_like_a_title(self, title: str, *, opens: bool) -> bool:
+        """A short part at the end of the page's title is more often the shop's name."""
+        is_tail = title in self.parts and not opens and len(title.split()) < 3
+        return not is_tail and any(are_alike(title, name) for name in (*self.stated, *self.titles))
 
     def _names_shop(self, line: Line, title: str) -> bool:
         link = enclosing(line.pieces[0].element, "a")

@@ -98,7 +98,7 @@ def _possible_prices(view: TextView) -> list[ShownAmount]:
                 found.append(amount)
     if len(found) == 1 and _is_unreduced(found[0], view):
         found[0].evidence.discard("struck out")
-    return [one for one in found if not one.is_disowned]
+    return [one for one in found if not one.is_ruled_out]
 
 
 def _is_unreduced(amount: ShownAmount, view: TextView) -> bool:

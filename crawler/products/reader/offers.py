@@ -69,6 +69,11 @@ class Variant(NamedTuple):
         )
 
     @property
+    def is_identified(self) -> bool:
+        """Whether it can be told from the others: by a code, an id, or a name with a price."""
+        return bool(self.keys or self.id or (self.name and self.price))
+
+    @property
     def keys(self) -> set[str]:
         return {code_key(code) for code in (self.gtin, self.sku, self.mpn) if code}
 
@@ -87,20 +92,23 @@ class OfferReader:
     def variants(self, statement: Statement) -> list[Variant]:
         item, source = statement.item, statement.source
         parts = items_in(item.get("hasVariant") or item.get("workExample") or item.get("model"))
+        if not parts:
+            return self._coded_offers(item, source)
         found = [self._variant(part, self.offers(part), source) for part in parts[:_MOST_OFFERS]]
         own = self._variant(item | {"url": None, "@id": None}, self.offers(item), source)
-        # A part with no code is still a variant if it has a name and a price.
-        found = [one for one in found if one.keys or one.id or (one.name and one.price)]
-        if found and own.gtin and all(own.keys.isdisjoint(one.keys) for one in found):
+        if own.gtin and all(own.keys.isdisjoint(one.keys) for one in found):
             # The page is one edition's, and names others. Those with no offer are sold elsewhere.
             found = [own, *(one for one in found if one.price or one.availability)]
-        if not parts:
-            # Offers that have codes of their own are variants too.
-            for raw, offer in self._offered(item):
-                described = raw | next(iter(items_in(raw.get("itemOffered"))), {})
-                variant = self._variant(described, [offer], source)
-                if offer.condition == NEW and (variant.keys or variant.id):
-                    found.append(variant)
+        return [one for one in found if one.is_identified]
+
+    def _coded_offers(self, item: Item, source: str) -> list[Variant]:
+        """Offers that have codes of their own are variants too."""
+        found = []
+        for raw, offer in self._offered(item):
+            described = raw | next(iter(items_in(raw.get("itemOffered"))), {})
+            variant = self._variant(described, [offer], source)
+            if offer.condition == NEW and (variant.keys or variant.id):
+                found.append(variant)
         return found
 
     def lowest_price(self, item: Item) -> Decimal | None:
@@ -127,9 +135,9 @@ class OfferReader:
 
     def _offered(self, item: Item) -> Iterator[tuple[Item, Offer]]:
         # Open Graph, and careless microdata, put an offer's properties on the product itself.
-        outer = items_in(item.get("offers"))[:_MOST_OFFERS] or [item] * bool(
-            {"price", "availability"} & item.keys()
-        )
+        outer = items_in(item.get("offers"))[:_MOST_OFFERS]
+        if not outer and {"price", "availability"} & item.keys():
+            outer = [item]
         for group in outer:
             for raw in items_in(group.get("offers"))[:_MOST_OFFERS] or [group]:
                 if _is_for_anyone(raw):
@@ -144,33 +152,25 @@ class OfferReader:
     def _offer(self, raw: Item) -> Offer:
         details = list(filter(_is_for_anyone, items_in(raw.get("priceSpecification"))))
         lists = [one for one in details if _LIST_PRICE.search(str(one.get("priceType")))]
-        # A price by weight may stand beside the price of the item.
-        plain = sorted(
-            (one for one in details if one not in lists), key=lambda one: "referenceQuantity" in one
-        )
         currency = _currency(raw, *details)
-        stated = [raw.get("price") or raw.get("Price"), *(one.get("price") for one in plain)]
-        low, high, count = (
-            texts_in(raw.get(name)) for name in ("lowPrice", "highPrice", "offerCount")
-        )
-        stated.append(low if low == high or (count == ["1"] and not high) else None)
+        stated = _stated_prices(raw, [one for one in details if one not in lists])
         listed = [raw.get("listPrice"), *(one.get("price") for one in lists)]
-        shipping = items_in(raw.get("shippingDetails"))[:1]
-        rates = [rate for one in shipping for rate in items_in(one.get("shippingRate"))]
-        costs = [cost for rate in rates for cost in texts_in(rate.get("value"))]
-        stock = next(filter(None, map(stock_term, _terms(raw.get("availability")))), None)
-        # A template that has no price to state has no stock to state either.
-        is_unfilled = texts_in(raw.get("price")) in (["0"], ["0.0"], ["0.00"])
         condition = _CONDITION.search(str(raw.get("itemCondition")).lower())
         return Offer(
             condition[0] if condition else NEW,
             next(iter(texts_in(raw.get("seller") or raw.get("offeredBy"))), None),
             self._first_amount(stated, currency),
-            (self.amount(costs, currency) or Decimal(0)) if costs else None,
+            self._shipping(raw, currency),
             currency,
-            None if is_unfilled and stock == "InStock" else stock,
+            _stated_stock(raw),
             self._first_amount(listed, currency),
         )
+
+    def _shipping(self, raw: Item, currency: str | None) -> Decimal | None:
+        details = items_in(raw.get("shippingDetails"))[:1]
+        rates = [rate for one in details for rate in items_in(one.get("shippingRate"))]
+        costs = [cost for rate in rates for cost in texts_in(rate.get("value"))]
+        return (self.amount(costs, currency) or Decimal(0)) if costs else None
 
     def _first_amount(self, values: Iterable[Any], currency: str | None) -> Decimal | None:
         return next(filter(None, (self.amount(value, currency) for value in values)), None)
@@ -196,6 +196,22 @@ class OfferReader:
             number[1] if number else None,
             source,
         )
+
+
+def _stated_prices(raw: Item, details: list[Item]) -> list[Any]:
+    """What may be an offer's price, the likeliest first."""
+    # A price by weight may stand beside the price of the item.
+    plain = sorted(details, key=lambda one: "referenceQuantity" in one)
+    stated = [raw.get("price") or raw.get("Price"), *(one.get("price") for one in plain)]
+    low, high, count = (texts_in(raw.get(name)) for name in ("lowPrice", "highPrice", "offerCount"))
+    return [*stated, low] if low == high or (count == ["1"] and not high) else stated
+
+
+def _stated_stock(raw: Item) -> str | None:
+    stock = next(filter(None, map(stock_term, _terms(raw.get("availability")))), None)
+    # A template that has no price to state has no stock to state either.
+    is_unfilled = texts_in(raw.get("price")) in (["0"], ["0.0"], ["0.00"])
+    return None if is_unfilled and stock == "InStock" else stock
 
 
 def _variant_name(said: Statement) -> str | None:

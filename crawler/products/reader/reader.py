@@ -6,22 +6,22 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from crawler.documents.page import Page
 from crawler.products.fields import CODE_FIELDS, FIELD_SPECS, PRODUCT_FIELDS, clean
-from crawler.products.reader.codes import code_candidates
+from crawler.products.reader.codes import code_candidates, is_result_page
 from crawler.products.reader.currency import currency_of_sign, declared_currency
 from crawler.products.reader.details import detail_candidates
 from crawler.products.reader.evidence import Candidate, Decision, Sameness, decide, facts
 from crawler.products.reader.offers import Offer, Variant
+from crawler.products.reader.page_offers import PageOffers
 from crawler.products.reader.prices import list_price_candidates, price_candidates
-from crawler.products.reader.shelf import Shelf
 from crawler.products.reader.statements import are_alike
 from crawler.products.reader.stock import stock_candidates
 from crawler.products.reader.view import View
-from crawler.products.teaching.echoes import is_result_page
 from crawler.text.product_keys import code_key
 
 _MOST_SUGGESTIONS = 3
@@ -81,7 +81,7 @@ class ProductReader:
     ) -> None:
         self.view = View(page, [text for field, _, text in template_values if field == "title"])
         self.key = code_key(code) if code else None
-        self.shelf = Shelf(self.view, self.key, variant)
+        self.offered = PageOffers(self.view, self.key, variant)
         self._asked_name = variant
         self.variant: Variant | None = None
         self._template_values = template_values
@@ -104,7 +104,7 @@ class ProductReader:
         return page in _readings
 
     def product(self) -> Product:
-        codes = code_candidates(self.view, self.shelf)
+        codes = code_candidates(self.view, self.offered)
         # The price and stock on a record of a printed book are not its e-book's.
         is_sold = not self._is_other_edition(codes)
         if is_sold:
@@ -114,10 +114,11 @@ class ProductReader:
         values = {name: self.value(name) for name in self.fields}
         currency = self._currency(values["price"]) if values["price"] else None
         values |= {"currency": currency, "variant": self._variant_name()}
-        variants = [one._replace(currency=one.currency or currency) for one in self.shelf.variants]
-        keys = {code_key(one.value) for one in codes if one.score > 0}
-        if not (is_results := is_result_page(self.view)):
-            keys.update(key for variant in variants for key in variant.keys)
+        variants = [
+            one._replace(currency=one.currency or currency) for one in self.offered.variants
+        ]
+        is_results = is_result_page(self.view)
+        keys = _keys_of(codes, [] if is_results else variants)
         return Product(
             fields=values,
             confidence={
@@ -128,8 +129,8 @@ class ProductReader:
             keys=keys,
             is_product=self.is_product() and (bool(keys) or not is_results),
             is_sold=is_sold,
-            is_asked=self.shelf.is_asked,
-            candidates=[one for candidates in self._candidates.values() for one in candidates],
+            is_asked=self.offered.is_asked,
+            candidates=list(chain.from_iterable(self._candidates.values())),
             decisions=self._decisions,
         )
 
@@ -137,16 +138,20 @@ class ProductReader:
         """Candidates for the fields that say what the product is. A subclass adds its own."""
         yield from self.view.titles
         yield from detail_candidates(self.view)
-        if self.variant and self.variant.image and self.shelf.is_asked:
+        if self.variant and self.variant.image and self.offered.is_asked:
             url = self.view.page.absolute(self.variant.image) or ""
             yield Candidate("image", None, url, self.variant.source, ("asked for",))
 
     def is_product(self) -> bool:
         is_stated = any("@type" in one.item for one in self.view.statements)
         has_offer = any(self.value(name) for name in ("price", *CODE_FIELDS))
-        is_list = sum(amount.is_anothers for amount in self.shelf.amounts) > _MOST_SUGGESTIONS
+        is_list = (
+            sum(amount.is_other_products for amount in self.offered.amounts) > _MOST_SUGGESTIONS
+        )
         is_sold = self.value("availability") and self.view.buttons and not is_list
-        return bool(is_stated or has_offer or is_sold or self.shelf.offers or self.shelf.variants)
+        return bool(
+            is_stated or has_offer or is_sold or self.offered.offers or self.offered.variants
+        )
 
     def weigh(self, candidates: Iterable[Candidate]) -> None:
         """Add the candidates whose text passes its field's check, and decide their fields anew."""
@@ -177,14 +182,14 @@ class ProductReader:
 
     def _confidence(self, field: str) -> float:
         """The price tells its currency and, unless a variant was asked for, the variant."""
-        if field == "variant" and (self.shelf.is_asked or "price" not in self._decisions):
+        if field == "variant" and (self.offered.is_asked or "price" not in self._decisions):
             return 1.0
         decision = self._decisions["price" if field in ("currency", "variant") else field]
         return round(decision.confidence, 2)
 
     def _variant_name(self) -> str | None:
         """A page's only variant is named just for a caller who knew it as one of several."""
-        variants = self.shelf.variants
+        variants = self.offered.variants
         if len(variants) < 2:
             return variants[0].name if variants and self._asked_name else None
         if self.variant:
@@ -195,7 +200,7 @@ class ProductReader:
 
     def _offers(self, values: Mapping[str, Any]) -> list[Offer]:
         price, currency = values["price"], values["currency"]
-        offers = [one._replace(currency=one.currency or currency) for one in self.shelf.offers]
+        offers = [one._replace(currency=one.currency or currency) for one in self.offered.offers]
         if price and all(offer.price != price for offer in offers):
             return [
                 Offer(price=price, currency=currency, availability=values["availability"]),
@@ -205,21 +210,21 @@ class ProductReader:
 
     def _weigh_offer(self) -> None:
         """The price comes first, since it tells which variant is meant."""
-        self.weigh(price_candidates(self.shelf))
+        self.weigh(price_candidates(self.offered))
         price = self.value("price")
-        self.variant = self.shelf.variant_at(price)
-        self.weigh(list_price_candidates(self.shelf, price) if price else ())
-        self.weigh(stock_candidates(self.view, self.shelf, self.variant, price is not None))
+        self.variant = self.offered.variant_at(price)
+        self.weigh(list_price_candidates(self.offered, price) if price else ())
+        self.weigh(stock_candidates(self.view, self.offered, self.variant, price is not None))
 
     def _is_other_edition(self, codes: list[Candidate]) -> bool:
         gtins = [one for one in codes if one.field == "gtin" and one.score > 0]
         asked = [one for one in gtins if code_key(one.value) == self.key]
         is_other = bool(asked) and all("another edition's" in one.evidence for one in asked)
-        return is_other and len(asked) < len(gtins) and not self.shelf.is_asked
+        return is_other and len(asked) < len(gtins) and not self.offered.is_asked
 
     def _of_variant(self, codes: list[Candidate]) -> Iterator[Candidate]:
         """The codes, with those of the variant that is meant and against those of the others."""
-        variant, variants = self.variant, self.shelf.variants
+        variant, variants = self.variant, self.offered.variants
         others = {key for one in variants for key in one.keys} - (
             variant.keys if variant else set()
         )
@@ -230,7 +235,9 @@ class ProductReader:
                 "mpn": variant.mpn,
             }
             evidence = (
-                ("asked for",) if self.shelf.is_asked else facts({"a variant's": len(variants) > 1})
+                ("asked for",)
+                if self.offered.is_asked
+                else facts({"a variant's": len(variants) > 1})
             )
             yield from (
                 Candidate(name, code, code, variant.source, evidence)
@@ -249,8 +256,8 @@ class ProductReader:
             )
 
     def _currency(self, price: Decimal) -> str | None:
-        page, shelf = self.view.page, self.shelf
-        offers = [offer for _, offer in shelf.terms]
+        page, offered = self.view.page, self.offered
+        offers = [offer for _, offer in offered.sourced]
         stated = [
             one.currency
             for one in sorted(offers, key=lambda one: one.price != price)
@@ -258,9 +265,14 @@ class ProductReader:
         ]
         declared = stated[0] if stated else declared_currency(page)
         shown = sorted(
-            (one for one in shelf.amounts if one.sign),
+            (one for one in offered.amounts if one.sign),
             key=lambda one: (one.value != price, -one.score),
         )
         if shown and (shown[0].value == price or not declared):
             return currency_of_sign(shown[0].sign, page, declared)
         return declared
+
+
+def _keys_of(codes: Iterable[Candidate], variants: Iterable[Variant]) -> set[str]:
+    keys = {code_key(one.value) for one in codes if one.score > 0}
+    return keys.union(*(variant.keys for variant in variants))

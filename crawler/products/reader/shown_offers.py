@@ -1,20 +1,20 @@
-"""The offers and variants that a page shows as rows or tiles, one beside another."""
+"""The offers and variants that a page shows as rows, tiles or a box for each variant."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from crawler.documents.page import Element, squeeze, text_of
 from crawler.products.reader.amounts import ShownAmount
-from crawler.products.reader.cards import is_alike
 from crawler.products.reader.currency import currency_of_sign
 from crawler.products.reader.offers import NEW, Offer, Variant
 from crawler.products.reader.values import stock_term
-from crawler.products.reader.view import View
+from crawler.products.reader.view import View, is_alike
 from crawler.text.codes import find_gtins
 from crawler.text.phrases import Phrases
+from crawler.text.product_keys import code_key
 
 _CONDITIONS = {name: Phrases("prices", name) for name in ("refurbished", "used", NEW)}
 _SHIPPING = Phrases("prices", "shipping")
@@ -23,6 +23,10 @@ _FORMAT = Phrases("books", "format")
 _NO_OFFER = {"worded as another price", "struck out", "hidden"}
 _LONGEST_ROW = 250
 _DEEPEST = 5
+_BOX_DEPTH = 4
+_LONGEST_ID = 80
+# A shorter number may be a row's.
+_FEWEST_DIGITS = 4
 
 
 class ShownOffers:
@@ -30,7 +34,7 @@ class ShownOffers:
 
     def __init__(self, view: View, amounts: list[ShownAmount]) -> None:
         self._view = view
-        self._amounts = [amount for amount in amounts if not amount.is_anothers]
+        self._amounts = [amount for amount in amounts if not amount.is_other_products]
         holders: defaultdict[Element, list[ShownAmount]] = defaultdict(list)
         for amount in self._amounts:
             for holder in view.holders(amount.element)[:_DEEPEST]:
@@ -44,7 +48,7 @@ class ShownOffers:
             text = " ".join(_texts_in(entry))
             codes, price = (
                 find_gtins(text),
-                _only_price([one for one in held if not one.is_disowned]),
+                _only_price([one for one in held if not one.is_ruled_out]),
             )
             if len(codes) == 1 and price and not any(map(self._view.leads_away, entry.iter("a"))):
                 variant = Variant(_FORMAT.search(text) or None, codes[0], source="row")
@@ -108,7 +112,7 @@ def _is_shipping(amount: ShownAmount) -> bool:
 
 
 def _may_be_offered(amount: ShownAmount) -> bool:
-    return not amount.is_disowned or amount.evidence & {"used", "struck out"} == {"used"}
+    return not amount.is_ruled_out or amount.evidence & {"used", "struck out"} == {"used"}
 
 
 def _only_price(amounts: list[ShownAmount]) -> ShownAmount | None:
@@ -121,3 +125,37 @@ def _seller_in(texts: list[str]) -> str | None:
             name = text.partition(label)[2].strip(": ") or following
             return re.split(r" [|·–-] |[,(]", name)[0].strip() or None
     return None
+
+
+class PriceBoxes:
+    """Owns a page's amounts, by each code that may end their box's id: HK-L ends `price-HK-L`."""
+
+    def __init__(self, view: View, amounts: Iterable[ShownAmount]) -> None:
+        self._page = view.page
+        self._amounts: dict[str, list[ShownAmount]] = {}
+        for amount in (one for one in amounts if not one.is_other_products):
+            names = (one.get("id", "") for one in view.holders(amount.element)[:_BOX_DEPTH])
+            for key in {key for name in names for key in _endings(name)}:
+                self._amounts.setdefault(key, []).append(amount)
+
+    @property
+    def codes(self) -> list[str]:
+        return list(self._amounts)
+
+    def of(self, variant: Variant) -> list[ShownAmount]:
+        """The amounts in the box that is named after the variant, if there is one."""
+        return next(filter(None, map(self._amounts.get, sorted(variant.keys))), [])
+
+    def priced(self, variant: Variant) -> Variant:
+        """The variant with its box's one price, unless it has a price already."""
+        shown = [one for one in self.of(variant) if not one.is_ruled_out]
+        if variant.price or len({one.value for one in shown}) != 1:
+            return variant
+        currency = variant.currency or currency_of_sign(shown[0].sign, self._page)
+        return variant._replace(price=shown[0].value, currency=currency)
+
+
+def _endings(name: str) -> list[str]:
+    parts = re.finditer(r"[^\W_]+", name) if len(name) <= _LONGEST_ID else ()
+    keys = (code_key(name[part.start() :]) for part in parts)
+    return [key for key in keys if not key.isdigit() or len(key) >= _FEWEST_DIGITS]

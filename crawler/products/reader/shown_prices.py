@@ -5,15 +5,14 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from decimal import Decimal
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 from crawler.documents.page import Element
 from crawler.documents.visible import node_text
 from crawler.products.reader.amount_evidence import evidence_on, has_unknown_words
-from crawler.products.reader.amounts import DISOWNING, ShownAmount, amounts_in, rejoined
-from crawler.products.reader.cards import is_alike
+from crawler.products.reader.amounts import RULING_OUT, ShownAmount, amounts_in, rejoined
 from crawler.products.reader.evidence import facts
-from crawler.products.reader.view import View
+from crawler.products.reader.view import View, is_alike
 from crawler.text.money import find_prices
 from crawler.text.phrases import Phrases
 
@@ -56,9 +55,9 @@ def shown_amounts(view: View) -> list[ShownAmount]:
     _find_grids(own, view)
     _prefer_taxed(own)
     _compare_neighbours(
-        [one for one in own if one.evidence.isdisjoint(DISOWNING - {"struck out"})], view
+        [one for one in own if one.evidence.isdisjoint(RULING_OUT - {"struck out"})], view
     )
-    _prefer_plain([amount for amount in own if not amount.is_disowned])
+    _prefer_plain([amount for amount in own if not amount.is_ruled_out])
     _place(own, view)
     return found
 
@@ -72,21 +71,25 @@ def _find_grids(found: list[ShownAmount], view: View) -> None:
             amount
         )
     for group in alike.values():
-        places = sorted({amount.position for amount in group})
-        # Deep in a box of their own, two are enough: the product's price stands beside its title.
-        enough = 2 if len(view.holders(group[0].element)) > _DEEP else _SMALLEST_GRID
-        if len(places) < enough or len({amount.value for amount in group}) == 1:
-            continue
-        gaps = (view.lines[start + 1 : end + 1] for start, end in pairwise(places[:_SMALLEST_GRID]))
-        if all(any(view.leads_away(line.pieces[0].element) for line in gap) for gap in gaps):
+        if _is_grid(group, view):
             for amount in group:
-                amount.evidence |= (
-                    set() if "the chosen option" in amount.evidence else {"one of a grid"}
+                amount.evidence.update(
+                    facts({"one of a grid": "the chosen option" not in amount.evidence})
                 )
 
 
+def _is_grid(group: list[ShownAmount], view: View) -> bool:
+    places = sorted({amount.position for amount in group})
+    # Deep in a box of their own, two are enough: the product's price stands beside its title.
+    enough = 2 if len(view.holders(group[0].element)) > _DEEP else _SMALLEST_GRID
+    if len(places) < enough or len({amount.value for amount in group}) == 1:
+        return False
+    gaps = (view.lines[start + 1 : end + 1] for start, end in pairwise(places[:_SMALLEST_GRID]))
+    return all(any(view.leads_away(line.pieces[0].element) for line in gap) for gap in gaps)
+
+
 def _prefer_taxed(found: list[ShownAmount]) -> None:
-    taxed = [one for one in found if not one.is_disowned and "before tax" not in one.evidence]
+    taxed = [one for one in found if not one.is_ruled_out and "before tax" not in one.evidence]
     for amount in found:
         if "before tax" in amount.evidence and any(
             amount.value < one.value <= amount.value * _HIGHEST_TAX
@@ -107,7 +110,7 @@ def _compare_options(found: list[ShownAmount], view: View) -> None:
         first = next(iter(entries))
         options = {entry: held for entry, held in entries.items() if is_alike(first, entry)}
         for entry, held in options.items():
-            plain = [one for one in held if not one.is_disowned]
+            plain = [one for one in held if not one.is_ruled_out]
             if len(plain) == 1 and _is_second_hand(entry):
                 plain[0].evidence.add("used")
         if len(options) > 1:
@@ -132,21 +135,28 @@ def _choose(options: dict[Element, list[ShownAmount]]) -> None:
         if _is_chosen(one)
         and not all("worded as another price" in amount.evidence for amount in held)
     ]
-    plain = [[one for one in held if not one.is_disowned] for held in options.values()]
-    rivals = [one for held in plain for one in held]
-    is_open = sum(map(bool, plain)) > 1 and len({one.value for one in rivals}) > 1
-    # Rows that say "List price" and "Our price" are no options.
-    is_open &= not any(one.evidence & {"today's", "a list price"} for one in rivals)
-    # A script shows the others when they are chosen.
-    showing = {one.value for one in rivals if "hidden" not in one.evidence}
+    if len(chosen) != 1:
+        _leave_open(list(options.values()))
+        return
     for entry, held in options.items():
         for amount in held:
-            if len(chosen) == 1:
-                amount.evidence.add(
-                    "the chosen option" if entry in chosen else "not the chosen option"
-                )
-            elif is_open and "labelled" not in amount.evidence and showing != {amount.value}:
-                amount.evidence.add("one of several")
+            amount.evidence.add("the chosen option" if entry in chosen else "not the chosen option")
+
+
+def _leave_open(options: list[list[ShownAmount]]) -> None:
+    """Mark the amounts of options among which the page has not chosen."""
+    plain = [[one for one in held if not one.is_ruled_out] for held in options]
+    rivals = list(chain.from_iterable(plain))
+    if sum(map(bool, plain)) < 2 or len({one.value for one in rivals}) < 2:
+        return
+    # Rows that say "List price" and "Our price" are no options.
+    if any(one.evidence & {"today's", "a list price"} for one in rivals):
+        return
+    # A script shows the others when they are chosen.
+    showing = {one.value for one in rivals if "hidden" not in one.evidence}
+    for amount in chain.from_iterable(options):
+        if "labelled" not in amount.evidence and showing != {amount.value}:
+            amount.evidence.add("one of several")
 
 
 def _is_chosen(option: Element) -> bool:
@@ -164,7 +174,7 @@ def _compare_neighbours(found: list[ShownAmount], view: View) -> None:
     """Of two amounts side by side, a style sheet may strike the higher out."""
     for first, second in pairwise(found):
         low, high = sorted((first, second), key=lambda amount: amount.value)
-        if not low.value < high.value < 20 * low.value or low.sign != high.sign or low.is_disowned:
+        if not low.value < high.value < 20 * low.value or low.sign != high.sign or low.is_ruled_out:
             continue
         if second.position - first.position > 2 or (low.evidence | high.evidence) & _NO_PAIR:
             continue
@@ -216,38 +226,48 @@ def _prefer_plain(found: list[ShownAmount]) -> None:
 
 
 def _place(own: list[ShownAmount], view: View) -> None:
+    """Note where each amount stands, relative to the title and the buy button."""
     used = {amount.value for amount in own if "used" in amount.evidence}
-    found = [amount for amount in own if not amount.is_disowned]
+    found = [amount for amount in own if not amount.is_ruled_out]
     likely = [amount for amount in found if amount.score >= 0]
     first = next((one for one in likely if view.offset(one.position) >= 0), None)
-    button = view.buttons[0].position if view.buttons else None
-    above = [
-        one
-        for one in likely
-        if button is not None and -1 <= button - one.position <= 2 * _NEAR and one.value not in used
-    ]
-    buyable = max(reversed(above), key=lambda one: one.score, default=None)
+    buyable = _beside_button(likely, used, view)
     counts = Counter(value for value, _ in {(one.value, one.position) for one in likely})
     for amount in found:
-        offset = view.offset(amount.position)
-        is_buyable = amount is buyable or (
-            view.buy_form is not None
-            and amount.score >= 0
-            and view.buy_form in view.holders(amount.element)
-        )
-        amount.evidence.update(
-            facts(
-                {
-                    "first after the title": amount is first
-                    and offset <= (_FAR if amount.score > 1 else _NEAR),
-                    "near the title": 0 <= offset <= _NEAR or (offset >= -2 and first is None),
-                    "before the title": offset < 0
-                    and not is_buyable
-                    and (first is not None or offset < -2),
-                    "far away": abs(offset) > _FAR and not is_buyable and view.heading,
-                    "beside the buy button": is_buyable,
-                    "also shown as used": amount.value in used and not is_buyable,
-                    "repeated": counts[amount.value] > 1,
-                }
-            )
-        )
+        is_buyable = any(amount is one for one in buyable)
+        more = {
+            "beside the buy button": is_buyable,
+            "also shown as used": amount.value in used and not is_buyable,
+            "repeated": counts[amount.value] > 1,
+        }
+        amount.evidence.update(_from_title(amount, first, view, is_buyable=is_buyable), facts(more))
+
+
+def _beside_button(likely: list[ShownAmount], used: set[Decimal], view: View) -> list[ShownAmount]:
+    """Return the best amount above the buy button, and those in its form."""
+    if not view.buttons:
+        return []
+    button = view.buttons[0].position
+    above = [
+        one for one in likely if -1 <= button - one.position <= 2 * _NEAR and one.value not in used
+    ]
+    best = sorted(above, key=lambda one: one.score)[-1:]
+    return best + [one for one in likely if view.buy_form in view.holders(one.element)]
+
+
+def _from_title(
+    amount: ShownAmount, first: ShownAmount | None, view: View, *, is_buyable: bool
+) -> tuple[str, ...]:
+    """`first` is the first likely amount after the title."""
+    offset = view.offset(amount.position)
+    return facts(
+        {
+            "first after the title": amount is first
+            and offset <= (_FAR if amount.score > 1 else _NEAR),
+            "near the title": 0 <= offset <= _NEAR or (offset >= -2 and first is None),
+            "before the title": offset < 0
+            and not is_buyable
+            and (first is not None or offset < -2),
+            "far away": abs(offset) > _FAR and not is_buyable and view.heading,
+        }
+    )

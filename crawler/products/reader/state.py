@@ -56,19 +56,19 @@ class StateReader:
         """The variants of the page's own product. Scripts also hold those of other products."""
         found = [variant for table in self._attribute_tables() for variant in self._variants(table)]
         marks = {*map(code_key, own_codes), *self.chosen_ids()}
-        title = self._view.heading.title if self._view.heading else "\0"
         distinct = {repr(table[:2]): table for table in self._script_tables()}
-        tables = list(map(self._variants, distinct.values()))
-        is_only = (
-            len({tuple(one.sku or one.gtin for one in table) for table in tables if table}) == 1
-        )
+        tables = list(filter(None, map(self._variants, distinct.values())))
+        is_only = len({tuple(one.sku or one.gtin for one in table) for table in tables}) == 1
         for table in tables:
-            is_marked = any(
-                marks & {*one.keys, one.id} or title in (one.name or "") for one in table
-            )
-            if is_marked or (is_only and any(one.price in self._shown for one in table)):
+            is_shown = is_only and any(one.price in self._shown for one in table)
+            if is_shown or any(self._is_marked(one, marks) for one in table):
                 found += table
         return found
+
+    def _is_marked(self, variant: Variant, marks: set[str]) -> bool:
+        """Whether the variant has one of the page's own codes, or its title."""
+        has_title = bool(self._view.title) and self._view.title in (variant.name or "")
+        return has_title or not marks.isdisjoint({*variant.keys, variant.id})
 
     def product(self, *, by_name: bool) -> Statement | None:
         """The state of the page's own product. Looking for it `by_name` is slow."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from crawler.documents.page import Page, text_of
+from crawler.documents.page import Element, Page, text_of
 from crawler.documents.structured import (
     Item,
     items_in,
@@ -114,25 +114,32 @@ def _own(items: list[Item], page: Page) -> list[Item]:
     groups = [item for item in items if "Group" in str(item.get("@type"))]
     if variants and len(groups) == 1 and "hasVariant" not in groups[0]:
         return [groups[0] | {"hasVariant": variants}]
-    if len(items) > 1:
-        names = {name for item in items for name in texts_in(item.get("name"))[:1]}
-        ranks = [_closeness(item, page) for item in items]
-        if len(names) > 1 or not names:
-            codes = {code for item in items for code in _codes(item)[:1]}
-            is_one = not names and len(codes) <= 1
-            items = [
-                item
-                for item, rank in zip(items, ranks, strict=True)
-                if is_one or 0 < rank == max(ranks)
-            ]
-    codes = {code for item in items for code in _codes(item)[:1]}
+    items = _closest(items, page) if len(items) > 1 else items
     kinds = [str(item.get("@type")) for item in items]
-    if len(codes) > 1 and len(set(kinds)) < len(kinds):
-        shared = {
-            name: items[0][name] for name in items[0] if items[0][name] == items[-1].get(name)
-        }
-        return [{key: shared[key] for key in shared if key != "offers"} | {"hasVariant": items}]
+    if _count_codes(items) > 1 and len(set(kinds)) < len(kinds):
+        return [_as_group(items)]
     return items
+
+
+def _closest(items: list[Item], page: Page) -> list[Item]:
+    """Return the items that are most like the page, unless they all are one product."""
+    names = {name for item in items for name in texts_in(item.get("name"))[:1]}
+    if len(names) == 1 or (not names and _count_codes(items) <= 1):
+        return items
+    ranks = [_closeness(item, page) for item in items]
+    return [item for item, rank in zip(items, ranks, strict=True) if 0 < rank == max(ranks)]
+
+
+def _as_group(variants: list[Item]) -> Item:
+    first, last = variants[0], variants[-1]
+    shared = {
+        name: first[name] for name in first.keys() - {"offers"} if first[name] == last.get(name)
+    }
+    return shared | {"hasVariant": variants}
+
+
+def _count_codes(items: list[Item]) -> int:
+    return len({code for item in items for code in _codes(item)[:1]})
 
 
 def _codes(item: Item) -> list[str]:
@@ -157,28 +164,29 @@ def _marked_up_products(page: Page) -> list[Item]:
     scopes = [scope for scope in outermost if _PRODUCT.search(type_of(scope))][:_MOST_ITEMS]
     # Among the tiles of other products, the page's own is the one with the heading.
     if headed := [scope for scope in scopes if scope.find(".//h1") is not None]:
-        main = headed[-1] if headed[0] in headed[-1].iterancestors() else headed[0]
-        # Some themes state the product once more, in meta tags alone.
-        unseen = (
-            marked_up_item(scope)
-            for scope in scopes[:2]
-            if scope not in headed and not text_of(scope)
-        )
-        return [
-            marked_up_item(main),
-            *(item for item in unseen if "name" in item and _is_named(item, page)),
-        ]
+        return _headed_product(headed, scopes, page)
     if not scopes:
-        offers = [scope for scope in outermost if type_of(scope).endswith("Offer")]
-        if len(offers) == 1:
-            return [{"offers": marked_up_item(offers[0])}]
-        return (
-            [loose]
-            if 'itemprop="price"' in page.html and _is_one(loose := marked_up_item(page.root))
-            else []
-        )
+        return _loose_offer(outermost, page)
     items = list(map(marked_up_item, scopes))
     return _own([item for item in items if "name" not in item or _is_named(item, page)], page)
+
+
+def _headed_product(headed: list[Element], scopes: list[Element], page: Page) -> list[Item]:
+    main = headed[-1] if headed[0] in headed[-1].iterancestors() else headed[0]
+    # Some themes state the product once more, in meta tags alone.
+    unseen = [marked_up_item(one) for one in scopes[:2] if one not in headed and not text_of(one)]
+    named = [item for item in unseen if "name" in item and _is_named(item, page)]
+    return [marked_up_item(main), *named]
+
+
+def _loose_offer(scopes: list[Element], page: Page) -> list[Item]:
+    """Return the one offer of a page that marks up no product."""
+    offers = [scope for scope in scopes if type_of(scope).endswith("Offer")]
+    if len(offers) == 1:
+        return [{"offers": marked_up_item(offers[0])}]
+    if 'itemprop="price"' in page.html and _is_one(loose := marked_up_item(page.root)):
+        return [loose]
+    return []
 
 
 def _is_one(loose: Item) -> bool:

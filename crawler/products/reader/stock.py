@@ -11,10 +11,9 @@ from crawler.documents.page import Element, squeeze, text_of
 from crawler.documents.rows import LONGEST_LABEL
 from crawler.products.fields import clean
 from crawler.products.reader.evidence import Candidate, facts
-from crawler.products.reader.labels import VAGUE, field_named
 from crawler.products.reader.offers import NEW, Variant
-from crawler.products.reader.shelf import Shelf
-from crawler.products.reader.values import STOCK_TERMS, stock_class, stock_term
+from crawler.products.reader.page_offers import PageOffers
+from crawler.products.reader.values import STOCK_TERMS, VAGUE, field_named, stock_class, stock_term
 from crawler.products.reader.view import View, is_disabled
 from crawler.text.phrases import Phrases
 
@@ -41,31 +40,33 @@ class _Message(NamedTuple):
 
 
 def stock_candidates(
-    view: View, shelf: Shelf, variant: Variant | None, has_price: bool
+    view: View, offered: PageOffers, variant: Variant | None, has_price: bool
 ) -> list[Candidate]:
     shown = [*_messages(view), *_buttons(view)]
     found = [
-        *_stated(shelf, variant),
-        *(one.given(*facts({"another variant's": shelf.shows_another})) for one in shown),
+        *_stated(offered, variant),
+        *(one.given(*facts({"another variant's": offered.shows_another})) for one in shown),
     ]
     # A buy button also takes orders for what has yet to come.
     if any(stock_class(one.value) in ("PreOrder", "BackOrder") and one.score > 0 for one in found):
         found = [one for one in found if one.source != "button" or one.value != "InStock"]
-    if not has_price and _has_only_used_copies(shelf):
+    if not has_price and _has_only_used_copies(offered):
         return [Candidate("availability", "OutOfStock", "", "text", ("only used copies",))]
     return found
 
 
-def _has_only_used_copies(shelf: Shelf) -> bool:
+def _has_only_used_copies(offered: PageOffers) -> bool:
     """Whether every offer is second-hand, and no other amount might be the price of a new one."""
-    if not shelf.offers or any(offer.condition == NEW for offer in shelf.offers):
+    if not offered.offers or any(offer.condition == NEW for offer in offered.offers):
         return False
-    used = {offer.price for offer in shelf.offers}
+    used = {offer.price for offer in offered.offers}
     return not any(
         amount.score > -3 or "named in markup" in amount.evidence
-        for amount in shelf.amounts
+        for amount in offered.amounts
         if not (
-            amount.is_disowned or amount.value in used or "not the chosen option" in amount.evidence
+            amount.is_ruled_out
+            or amount.value in used
+            or "not the chosen option" in amount.evidence
         )
     )
 
@@ -81,13 +82,13 @@ def hidden_messages(view: View) -> list[Element]:
     ]
 
 
-def _stated(shelf: Shelf, variant: Variant | None) -> Iterator[Candidate]:
+def _stated(offered: PageOffers, variant: Variant | None) -> Iterator[Candidate]:
     terms: dict[str, list[str]] = {}
     if variant and variant.availability:
         terms[variant.source] = [variant.availability]
     own = set(terms)
-    if not (shelf.shows_another or (shelf.is_asked and own)):
-        for source, offer in shelf.terms:
+    if not (offered.shows_another or (offered.is_asked and own)):
+        for source, offer in offered.sourced:
             if offer.availability and source not in own and offer.condition == NEW:
                 terms.setdefault(source, []).append(offer.availability)
     for source, said in terms.items():
@@ -97,7 +98,7 @@ def _stated(shelf: Shelf, variant: Variant | None) -> Iterator[Candidate]:
         )
         evidence = facts(
             {
-                "asked for": shelf.shows_another,
+                "asked for": offered.shows_another,
                 "sold out": stock_class(term) == "OutOfStock",
             }
         )
@@ -124,16 +125,19 @@ def _told(view: View) -> Iterator[_Message]:
         vague = facts({"vague label": row.rank == VAGUE})
         yield _Message(row.position, row.text, row.element, "row", vague)
     taken = {row.element for row in rows}
+    for position, line in _lines_on_stock(view):
+        for text, element in _parts(line):
+            if element not in taken:
+                yield _Message(position, text, element, "text", facts({"terse": _is_terse(text)}))
+
+
+def _lines_on_stock(view: View) -> Iterator[tuple[int, Line]]:
     buttons = {button.position for button in view.buttons}
     for position, line in view.nearby:
         if len(line.text) > _LONGEST_MESSAGE or position in buttons or not view.offset(position):
             continue
         if _ANY_STOCK_WORD.search(line.text) and not (buttons and _NOTIFY.search(line.text)):
-            for text, element in _parts(line):
-                if element not in taken:
-                    yield _Message(
-                        position, text, element, "text", facts({"terse": _is_terse(text)})
-                    )
+            yield position, line
 
 
 def _parts(line: Line) -> list[tuple[str, Element]]:
@@ -181,12 +185,7 @@ def _evidence(view: View, message: _Message, term: str) -> tuple[str, ...]:
     markup = " ".join(map(view.names, holders[:3]))
     is_gone = stock_class(term) == "OutOfStock"
     is_hedged = term == "InStock" and (not stock_term(text) or _AS_A_RULE.search(text))
-    control = enclosing(element, "button", "input")
-    is_barred = (
-        is_disabled(control)
-        if control is not None
-        else view.buttons and not any(one.is_enabled for one in view.buttons)
-    )
+    is_barred = _is_barred(element, view)
     distance = min(
         [view.remoteness(position), *(abs(position - one.position) for one in view.buttons[:1])]
     )
@@ -209,6 +208,13 @@ def _evidence(view: View, message: _Message, term: str) -> tuple[str, ...]:
             and not any(one.is_enabled for one in view.buttons),
         }
     )
+
+
+def _is_barred(element: Element, view: View) -> bool:
+    """Whether the message's own control is disabled, or else every buy button."""
+    if (control := enclosing(element, "button", "input")) is not None:
+        return is_disabled(control)
+    return bool(view.buttons) and not any(one.is_enabled for one in view.buttons)
 
 
 def _buttons(view: View) -> Iterator[Candidate]:

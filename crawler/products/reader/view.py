@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 from crawler.documents.json_data import scripts_of
 from crawler.documents.lines import Line, Piece, enclosing, layout_of
-from crawler.documents.page import Element, Page
+from crawler.documents.page import Element, Page, text_of
 from crawler.documents.rows import LabelledRow, labelled_rows
 from crawler.documents.visible import Styles
-from crawler.products.reader.cards import Cards
 from crawler.products.reader.heading import Heading, find_heading
-from crawler.products.reader.labels import field_named
 from crawler.products.reader.statements import statements
-from crawler.products.reader.values import BUY
+from crawler.products.reader.values import BUY, field_named
+from crawler.text.money import find_prices
 
 _BUY_NAME = re.compile(
     r"add[-_ ]?(?:to|2)[-_ ]?(?:cart|basket|bag)|(?:btn|button)[-_]+(?:buy|cart)\b|"
@@ -36,6 +35,16 @@ _CARD_DEPTH = 9
 # How many lines before and after the title may still belong to the offer.
 _BEFORE, _AFTER = 200, 150
 _CLOSE = 25
+_CARD_NAME = re.compile(
+    r"(?:carousel|product|item)[-_]+(?:card|tile|miniature)\b|swiper-slide|slick-slide"
+)
+_NO_PAGE = re.compile(
+    r"^\s*(?:javascript|mailto|tel):|\.(?:jpe?g|png|webp|gif|avif)(?:\?|$)|add.?to.?(?:cart"
+    r"|basket)",
+    re.I,
+)
+_LONGEST_CARD = 500
+_MOST_LINKS = 6
 
 
 class Button(NamedTuple):
@@ -47,16 +56,16 @@ class Button(NamedTuple):
 class TextView:
     """The lines of a page or of one card in a list, and what the markup around them says.
 
-    The `spine` is the elements that hold all of it, whose names say nothing of any one line.
+    The `outer` elements hold all of it, so their names say nothing of any one line.
     """
 
     def __init__(
-        self, lines: list[Line], styles: Styles, spine: Collection[Element], title: str
+        self, lines: list[Line], styles: Styles, outer: Collection[Element], title: str
     ) -> None:
         self.lines = lines
         self.styles = styles
         self.title = title
-        self._spine = spine
+        self._outer = outer
         self._holders: dict[Element, tuple[Element, ...]] = {}
         self._names: dict[Element, str] = {}
         self._hidden: dict[Element, bool] = {}
@@ -64,7 +73,7 @@ class TextView:
     def holders(self, element: Element) -> tuple[Element, ...]:
         """The element and its ancestors, up to the first that also holds the title."""
         if element not in self._holders:
-            outer = takewhile(lambda one: one not in self._spine, element.iterancestors())
+            outer = takewhile(lambda one: one not in self._outer, element.iterancestors())
             self._holders[element] = (element, *islice(outer, _DEEPEST))
         return self._holders[element]
 
@@ -99,9 +108,9 @@ class View(TextView):
         self.heading: Heading | None
         self.heading, self.titles = find_heading(page, lines, self.statements, not_titles)
         block = lines[self.heading.position].block if self.heading else page.root
-        spine = {block, *block.iterancestors(), *page.root.iterchildren("body")}
-        super().__init__(lines, Styles(page), spine, self.heading.title if self.heading else "")
-        self._cards = Cards(page, spine)
+        outer = {block, *block.iterancestors(), *page.root.iterchildren("body")}
+        super().__init__(lines, Styles(page), outer, self.heading.title if self.heading else "")
+        self._cards = Cards(page, outer)
 
     @cached_property
     def rows(self) -> list[LabelledRow]:
@@ -141,7 +150,7 @@ class View(TextView):
         form = (
             enclosing(self.lines[self.buttons[0].position].block, "form") if self.buttons else None
         )
-        return None if form in self._spine else form
+        return None if form in self._outer else form
 
     def offset(self, position: int) -> int:
         """How many lines after the title this one stands."""
@@ -213,4 +222,75 @@ def is_disabled(element: Element) -> bool:
         element.get("disabled") is not None
         or element.get("aria-disabled") == "true"
         or bool(_DISABLED.search(element.get("class", "")))
+    )
+
+
+class Cards:
+    """Owns what is known of a page's elements: which are cards, and where their links lead."""
+
+    def __init__(self, page: Page, own: Collection[Element]) -> None:
+        self._page = page
+        self._own_ending = page.url.rstrip("/").rpartition("/")[2]
+        self._verdicts = dict.fromkeys(own, False)
+        self._targets: dict[Element, str | None] = {}
+
+    def is_card(self, element: Element) -> bool:
+        if element not in self._verdicts:
+            self._verdicts[element] = self._looks_like_card(element)
+        return self._verdicts[element]
+
+    def target(self, link: Element) -> str | None:
+        """The link's address, if it leads to another page."""
+        if link not in self._targets:
+            href = link.get("href", "").partition("#")[0]
+            is_self = self._own_ending in href and self._page.absolute(href) == self._page.url
+            self._targets[link] = None if is_self or _NO_PAGE.search(href) else href or None
+        return self._targets[link]
+
+    def _looks_like_card(self, element: Element) -> bool:
+        """It has a picture and a name that lead to one page, or is one of a row of linked items."""
+        links = self._links_in(element)
+        if not links:
+            return False
+        has_picture = next(links[0].iter("img"), None) is not None
+        if has_picture and _CARD_NAME.search(element.get("class", "")):
+            return True
+        siblings = (element.getprevious(), element.getnext())
+        alike = [other for other in siblings if other is not None and is_alike(element, other)]
+        if not (has_picture or alike) or len(text := text_of(element)) > _LONGEST_CARD:
+            return False
+        if has_picture and self._is_named_by_link(text, links):
+            return True
+        is_item = has_picture or _heads_text(links[0], text)
+        return is_item and any(self._is_next_item(other, links[0], text) for other in alike)
+
+    def _is_named_by_link(self, text: str, links: list[Element]) -> bool:
+        """A name is longer than the "Details" beside a payment scheme's logo, or stands first."""
+        name, target = text_of(links[0]), self.target(links[0])
+        twins = [text_of(other) for other in links[1:] if self.target(other) == target]
+        is_named = bool(name) and text.startswith(name)
+        return is_named or any(text.startswith(twin) or len(twin) > 15 for twin in twins)
+
+    def _is_next_item(self, sibling: Element, link: Element, text: str) -> bool:
+        """Whether the sibling leads to another page, and has a price just if this text has."""
+        theirs = self._links_in(sibling)
+        if not theirs or self.target(theirs[0]) == self.target(link):
+            return False
+        return bool(find_prices(text_of(sibling)[:_LONGEST_CARD])) == bool(find_prices(text))
+
+    def _links_in(self, element: Element) -> list[Element]:
+        return list(filter(self.target, islice(element.iter("a"), _MOST_LINKS)))
+
+
+def _heads_text(link: Element, text: str) -> bool:
+    name = text_of(link)
+    is_first = bool(name) and text.startswith(name) and text != name
+    return is_first or enclosing(link, "h2", "h3", "h4", "h5") is not None
+
+
+def is_alike(element: Element, other: Element) -> bool:
+    """Whether two siblings are entries of one list."""
+    return element.tag == other.tag and (
+        element.tag in ("li", "label", "tr")
+        or element.get("class", "").split()[:1] == other.get("class", "").split()[:1]
     )

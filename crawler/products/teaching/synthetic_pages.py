@@ -12,8 +12,8 @@ from crawler.documents.rows import labelled_rows
 from crawler.extraction.rules import Language, Rule
 from crawler.extraction.wrapper import Field
 from crawler.products.fields import KEY_FIELDS
-from crawler.products.reader.labels import field_named
 from crawler.products.reader.stock import hidden_messages
+from crawler.products.reader.values import field_named
 from crawler.products.reader.view import View
 from crawler.text.isbn import find_isbns
 

@@ -8,8 +8,7 @@ from functools import cached_property
 
 from crawler.documents.rows import LabelledRow
 from crawler.products.reader.offers import NEW, Offer, OfferReader, Variant
-from crawler.products.reader.price_boxes import PriceBoxes
-from crawler.products.reader.shown_offers import ShownOffers, condition_in
+from crawler.products.reader.shown_offers import PriceBoxes, ShownOffers, condition_in
 from crawler.products.reader.shown_prices import shown_amounts
 from crawler.products.reader.state import StateReader
 from crawler.products.reader.statements import Statement
@@ -23,7 +22,7 @@ _WHOLE_PAGE = 30
 _NEAR = 40
 
 
-class Shelf:
+class PageOffers:
     """Owns a page's amounts, offers and variants. `key` and `name` ask for one of the variants."""
 
     def __init__(self, view: View, key: str | None, name: str | None) -> None:
@@ -34,7 +33,7 @@ class Shelf:
         self.statements = list(view.statements)
         # Each offer that markup states, with its source.
         self.stated: list[tuple[str, Offer]] = []
-        shown = {amount.value for amount in self.amounts if not amount.is_anothers}
+        shown = {amount.value for amount in self.amounts if not amount.is_other_products}
         reader = OfferReader(shown)
         self.written = reader.written
         self._add_offers(reader, view.statements)
@@ -54,17 +53,17 @@ class Shelf:
         # Whether what the page shows is about another variant than the one asked for.
         self.shows_another = self.is_asked and not self._shows(asked, chosen)
         # The variants that may be the one meant.
-        self.pool = asked or chosen or self.variants
+        self.possible = asked or chosen or self.variants
 
     @property
-    def terms(self) -> list[tuple[str, Offer]]:
+    def sourced(self) -> list[tuple[str, Offer]]:
         """By source, the offers of the variants that may be meant, and then all stated offers."""
-        return [*((variant.source, variant.offer) for variant in self.pool), *self.stated]
+        return [*((variant.source, variant.offer) for variant in self.possible), *self.stated]
 
     def variant_at(self, price: Decimal | None) -> Variant | None:
         """The variant that is meant, once the price is known."""
-        priced = [one for one in self.pool if price is not None and one.price == price]
-        matches = priced or (self.pool if self.is_asked or len(self.pool) == 1 else [])
+        priced = [one for one in self.possible if price is not None and one.price == price]
+        matches = priced or (self.possible if self.is_asked or len(self.possible) == 1 else [])
         return min(
             matches, key=lambda one: stock_class(one.availability) != "InStock", default=None
         )
@@ -163,10 +162,10 @@ def _asked(variants: list[Variant], key: str | None, name: str | None) -> list[V
     coded = [one for one in variants if key in one.keys]
     if len(coded) == 1 or not name:
         return coded
-    pool = coded or variants
-    named = [one for one in pool if one.name == name]
+    among = coded or variants
+    named = [one for one in among if one.name == name]
     # A shop's JSON and its page may differ in case, or in the order of the options.
-    alike = [one for one in pool if sorted(words(one.name or "")) == sorted(words(name))]
+    alike = [one for one in among if sorted(words(one.name or "")) == sorted(words(name))]
     return named or (alike if len(alike) == 1 else coded)
 
 
