@@ -22,8 +22,8 @@ from crawler.outcomes import Outcome
 from crawler.products.identity import Identity, Likeness, ReadFrom, likeness
 from crawler.products.offer_source import has_choices
 from crawler.products.product_pages import variant_keys
-from crawler.products.reader.other_offers import other_offers
 from crawler.products.record import keys_of
+from crawler.products.subject import other_offers
 from crawler.store.database import AnyRow
 from crawler.store.held_pages import ItemPage
 from crawler.store.history import listing_changes
