@@ -236,7 +236,7 @@ def _share_a_box(rule: Rule, field: Field, page: Page) -> bool:
 def _why_not(values: FieldValues, pointer: Pointer) -> str:
     (page, _, _), text, _ = pointer
     nearest = values.nearest(text, page)
-    if any(values.is_same(text, one, page) for one in nearest):
+    if any(values.is_same(text, values.meaning(one), page) for one in nearest):
         reason = (
             "a list price must be above the price"
             if values.name == "list_price"

@@ -147,9 +147,11 @@ class View(TextView):
     @cached_property
     def buy_form(self) -> Element | None:
         """The form of the main buy button, unless it is one that wraps the whole page."""
-        form = (
-            enclosing(self.lines[self.buttons[0].position].block, "form") if self.buttons else None
-        )
+        if not self.buttons:
+            return None
+        # A button that is a picture may stand after the last line.
+        lines = self.lines[self.buttons[0].position :]
+        form = enclosing(lines[0].block, "form") if lines else None
         return None if form in self._outer else form
 
     def offset(self, position: int) -> int:
