@@ -62,7 +62,7 @@ _INLINE = frozenset(
     {"a", "abbr", "b", "bdi", "cite", "code", "em", "font", "i", "img", "ins", "mark", "q", "s"}
     | {"small", "span", "strong", "sub", "sup", "time", "u", "wbr"}
 )
-_DEPTH_CHANGE = {"start": 1, "end": -1}
+_LINKS_OPENED: dict[object, int] = {("a", "start"): 1, ("a", "end"): -1}
 _INLINE_FRAME = frozenset({"ad", "advert", "advertisement", "sponsored", "clock"})
 _UNREAD = frozenset(
     {"head", "script", "style", "noscript", "template", "svg", "iframe", "select", "button", "nav"}
@@ -163,8 +163,7 @@ def _read(root: Element) -> tuple[list[OutlineLine], list[_FrameBox]]:
         starts = event == "start"
         text = element.text if starts else element.tail
         if tag in _INLINE:
-            if tag == "a":
-                links_open += _DEPTH_CHANGE[event]
+            links_open += _LINKS_OPENED.get((tag, event), 0)
             if starts and element.get("class") in _INLINE_FRAME:
                 walk.skip_subtree()
                 text = None
