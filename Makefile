@@ -14,11 +14,15 @@ demo: install
 test: .venv/test
 	$(BIN)/pytest -n auto --dist worksteal
 
+# The last step fails for a function with a complexity over 15.
+SOURCE := crawler pipelines settings spiders wrapsmith
 lint: .venv/lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@$(BIN)/radon cc --min C --show-complexity $(SOURCE) | awk -F '[()]' \
+	  'NF == 1 { file = $$0 } $$2 > 15 { print file ":" $$0; status = 1 } END { exit status }'
 
 # The figures on real pages. It fails if one has fallen. See docs/benchmarks.md for DATA.
 DATA ?= ../shared

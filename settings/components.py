@@ -59,5 +59,5 @@ REQUIRED_COMPONENTS = {
     "FEED_STORAGES": _runs.FEED_STORAGES,
 }
 
-# Scrapy's default starts a hundred tasks for every response, and our callbacks yield nothing.
+# Scrapy's default starts a hundred tasks for every response, and our callbacks yield no item.
 CONCURRENT_ITEMS = 1

@@ -29,7 +29,7 @@ AUTOTHROTTLE_START_DELAY = 0.05
 AUTOTHROTTLE_TARGET_CONCURRENCY = 2.0
 AUTOTHROTTLE_MAX_DELAY = 15
 # The class that spaces each site's requests.
-SITE_TURNS = "crawler.network.sites.LocalRateLimit"
+SITE_RATE_LIMIT = "crawler.network.sites.LocalRateLimit"
 
 # Four tries span 3.5 seconds: enough for a hiccup, and a site that is down is soon known.
 RETRY_TIMES = 3

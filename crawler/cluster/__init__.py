@@ -26,5 +26,5 @@ def join_cluster(settings: BaseSettings, store: Store, job: str, *, shared: bool
         from crawler.cluster.cluster import Cluster
     except ImportError as error:
         raise InputError('REDIS_URL needs the cluster extra: pip install ".[cluster]".') from error
-    settings.set("SITE_TURNS", "crawler.cluster.cluster.SharedRateLimit", "spider")
+    settings.set("SITE_RATE_LIMIT", "crawler.cluster.cluster.SharedRateLimit", "spider")
     return Cluster(settings, job, shared=shared)

@@ -15,9 +15,9 @@ from scrapy.http import Headers, Response
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.url import strip_url
 
-from crawler.duplicates.warc_tail import whole_length
 from crawler.engine.run import run_of
 from crawler.errors import InputError, WrapsmithError
+from crawler.io.outputs.warc_tail import whole_length
 from crawler.wording import iso_time
 
 # An archive gets passed around, so it holds no credentials.

@@ -85,7 +85,7 @@ class SiteExploration:
     misses: dict[str, int] = field(default_factory=dict)  # by section
     pages: int = 0
     lists: int = 0  # pages that listed other sites
-    barren: int = 0  # pages since the last that gave something
+    pages_without_find: int = 0  # in a row
     is_thorough: bool = False  # a second visit, made when the crawl has nothing better
 
     @classmethod
@@ -147,7 +147,7 @@ class SiteExploration:
             self.seen.add(canonical_url(step.url))
             self.pages += 1
             if not step.is_front:
-                self.barren += 1
+                self.pages_without_find += 1
             section = section_of(step.url)
             self.misses[section] = self.misses.get(section, 0) + 1
         return step
@@ -209,7 +209,7 @@ class SiteExploration:
         return forms
 
     def _note_success(self, step: SiteLink, *, is_list: bool) -> None:
-        self.barren = 0
+        self.pages_without_find = 0
         if is_list:
             self.lists += 1
         self.misses[section_of(step.url)] = 0
@@ -266,5 +266,5 @@ class SiteExploration:
     def _is_worth_following(self, step: SiteLink, rules: ExplorationRules) -> bool:
         is_strong = self._worth(step) >= _STRONG
         if self.has_forms or (self.on_topic is False and self.role is not Role.START):
-            return is_strong and self.barren < _PATIENCE_WITH_STRONG
-        return is_strong or self.is_thorough or self.barren < rules.patience
+            return is_strong and self.pages_without_find < _PATIENCE_WITH_STRONG
+        return is_strong or self.is_thorough or self.pages_without_find < rules.patience

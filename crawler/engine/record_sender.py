@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -70,6 +70,7 @@ class RecordSender:
         self._settle = settle
         self._index = ProductPages(run.store, self._site)
         self._outgoing: dict[int, _Outgoing] = {}
+        self._was_listed = cache(partial(listings.was_listed_before, time=run.started_at))
         self._refused_keys: set[str] = set()
         self._reads_all_offers = run.crawler.settings.getbool("READ_ALL_OFFERS")
 
@@ -240,6 +241,7 @@ class RecordSender:
             expected=listing.id if listing else None,
             asked=task.key if task.queue == KEYS else "",
             start=task.queue if task.is_of_catalogue else "",
+            is_news=task.is_of_catalogue and self._was_listed(task.queue),
             offers=offers,
             watch_only=not self._is_exported(task),
         )

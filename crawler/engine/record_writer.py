@@ -91,7 +91,7 @@ class RecordWriter:
         self._has_listings = bool(self.listings.newest(1))
         self._sound: deque[Example] = deque(maxlen=_REFERENCE_PAGES // 2)
         self._checking = asyncio.Lock()
-        self._rules_are_due = False
+        self._rules_are_due = self._has_tried = False
         run.writers[site, subject.name] = self
 
     @property
@@ -117,6 +117,9 @@ class RecordWriter:
             return self.settle(entry.task, *absence)
         if self.wrappers.is_learning or suspect:
             return self.hold(entry)
+        if entry.task.is_of_catalogue and self._is_untried:
+            self._has_tried = True  # A look-up does this itself, before its first search.
+            await self.check()
         if not entry.task.asked:
             return Outcome.FOUND
         return await self.sender.send_page(entry, was_held=False)
@@ -163,8 +166,9 @@ class RecordWriter:
             # The first page to reach the induce pipeline has the rules made from all of them.
             for entry in chain(self._held(asked=True), self._held(asked=False)):
                 if entry.task.asked or self._rules_are_due:
-                    outcome = await self.sender.send_page(entry, was_held=True)
-                    results.append((entry.task, outcome))
+                    with self.run.failing_alone(partial(self.settle, entry.task)):
+                        outcome = await self.sender.send_page(entry, was_held=True)
+                        results.append((entry.task, outcome))
                 self.held.remove(entry.name)
             self._rules_are_due = False
             self.with_samples.clear()
@@ -195,6 +199,13 @@ class RecordWriter:
 
     def task_of(self, listing: AnyRow) -> Task:
         return task_of(self.subject, self.wrappers.wrapper, listing)
+
+    @property
+    def _is_untried(self) -> bool:
+        """Whether an earlier run's wrapper has yet to meet a stored record's page in this one."""
+        wrappers = self.wrappers
+        is_inherited = self._has_listings and not wrappers.was_learned_in_this_run
+        return is_inherited and not (self._has_tried or wrappers.tally.pages)
 
     def _examined(self, entry: ItemPage) -> tuple[ItemPage, list[str], Absence | None]:
         """Return the entry with its stored record, its suspect fields, and why it is no item's."""

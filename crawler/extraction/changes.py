@@ -29,6 +29,7 @@ class Change(NamedTuple):
 
 GONE = Change("page", "present", "gone")
 BACK = Change("page", "gone", "present")
+NEW = Change("page", None, "present")
 
 
 def shown_fields(record: Mapping[str, Any]) -> dict[str, Any]:

@@ -43,7 +43,7 @@ class PoliteDownloader(QueuelessDownloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self.rate_limit: LocalRateLimit = build_from_crawler(
-            load_object(self.settings["SITE_TURNS"]), crawler
+            load_object(self.settings["SITE_RATE_LIMIT"]), crawler
         )
         self._public_delay = self.settings.getfloat("PUBLIC_SITE_DELAY")
         self._limit = self.total_concurrency or sys.maxsize

@@ -19,7 +19,7 @@ from crawler.network.errors import RequestError, SiteGivenUpError
 class LocalRateLimit:
     """Spaces the requests of one process. Owns the time of each site's next request.
 
-    The SITE_TURNS setting names the class. A replacement may have a `from_crawler`, and must
+    The SITE_RATE_LIMIT setting names the class. A replacement may have a `from_crawler`, and must
     answer fast.
     """
 

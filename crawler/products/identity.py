@@ -119,22 +119,26 @@ def _by_variant(old: Identity, new: Identity) -> Likeness | None:
 
 def _by_the_rest(old: Identity, new: Identity, is_expected: bool) -> Likeness:
     same_page = old.page == new.page
-    same_gtin = _agree(old.gtin, new.gtin)
     same_code = _agree(old.sku, new.sku) if old.sku and new.sku else _agree(old.mpn, new.mpn)
-    if same_gtin is None and same_code is None:
+    if old.gtin and new.gtin:
+        is_same = _is_same_by_barcode(old, new, same_code, is_expected)
+    elif same_code is None:
         return _by_title(old, new, is_expected)
-    if same_gtin is False:  # A barcode may be corrected, but another ISBN is another book.
-        is_same = bool(same_code) and same_page and _same_title(old, new)
-        is_same = is_same and not to_isbn13(old.gtin)
-    elif same_gtin:
-        has_moved_unseen = not (same_page or is_expected)
-        differences = (same_code is False, _titles_differ(old, new), has_moved_unseen)
-        is_same = same_page or sum(differences) <= 1
     elif same_code:
         is_same = same_page or not _titles_differ(old, new)
     else:
         is_same = same_page and _same_title(old, new)
     return Likeness.SAME if is_same else Likeness.OTHER
+
+
+def _is_same_by_barcode(
+    old: Identity, new: Identity, same_code: bool | None, is_expected: bool
+) -> bool:
+    same_page = old.page == new.page
+    if old.gtin != new.gtin:  # A barcode may be corrected, but another ISBN is another book.
+        return bool(same_code) and same_page and _same_title(old, new) and not to_isbn13(old.gtin)
+    differences = (same_code is False, _titles_differ(old, new), not is_expected)
+    return same_page or sum(differences) <= 1
 
 
 def _by_title(old: Identity, new: Identity, is_expected: bool) -> Likeness:

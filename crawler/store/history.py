@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from crawler.extraction.changes import BACK, GONE, Change, field_changes, shown_fields
+from crawler.extraction.changes import BACK, GONE, NEW, Change, field_changes, shown_fields
 from crawler.extraction.subject import is_title_key
 from crawler.extraction.teacher import UNCORRECTED, late_corrections
 from crawler.products.identity import Identity, Likeness, ReadFrom, catalogue_key, likeness
@@ -53,6 +53,7 @@ class NewReading(NamedTuple):
     page: PackedPage | None
     asked: str = ""  # the key that was looked up
     start: str = ""  # the address of the catalogue that listed it
+    is_news: bool = False  # An earlier crawl of that catalogue would have seen it.
     offers: Stated = None  # Without them the stored ones stay.
     watch_only: bool = False  # Nothing but a watch has asked for it.
 
@@ -201,6 +202,8 @@ class _Batch:
         if old and UNCORRECTED in old["data"] and UNCORRECTED not in reading.record:
             old = self._correct(old, late_corrections(old["data"], reading.record))
         new = self._with_reading(old, reading) if old else self._new_listing(reading)
+        if old is None and reading.is_news:
+            self._note_changes(new, [NEW], 0, at)
         self._name(new["id"], reading, at)
         self.pages[new["id"]] = reading.page
         keys = [key for key in (reading.asked, *identity.codes) if key]
@@ -273,9 +276,7 @@ class _Batch:
         """Keep what a visit has made of the listing, with its changes and its observation."""
         new |= {"checked_at": at, "failure": None}
         if old and (found := listing_changes(old, new)):
-            new["changed_at"] = at
-            about = ChangeSubject(new["url"], new["site"], new["key"], new["data"], new["id"])
-            add_changes(self._connection, self._run, found, about, old["checked_at"], at)
+            self._note_changes(new, found, old["checked_at"], at)
         self._keep(new)
         if not new["gone"]:
             self.seen.append(new["id"])
@@ -285,6 +286,11 @@ class _Batch:
             if offer != previous:
                 place = {"listing": new["id"], "url": new["url"], "seen_at": at}
                 self._observed.append(place | offer_columns(offer))
+
+    def _note_changes(self, row: Row, found: Sequence[Change], since: float, at: float) -> None:
+        row["changed_at"] = at
+        about = ChangeSubject(row["url"], row["site"], row["key"], row["data"], row["id"])
+        add_changes(self._connection, self._run, found, about, since, at)
 
     def _correct(self, old: Row, fields: Mapping[str, Any]) -> Row:
         data = {**old["data"], **fields}

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import func, select
 
 from crawler.documents.page import Page
 from crawler.products.identity import Identity, ReadFrom, catalogue_key, page_key
@@ -135,13 +135,21 @@ class Listings:
         )
         return self._store.read(query if anywhere else query.where(listings.c.id.in_(listed)))
 
+    def was_listed_before(self, start: str, time: float) -> bool:
+        """Return whether a catalogue crawl from this address listed anything before that time."""
+        query = select(listing_keys.c.key).filter_by(
+            key=catalogue_key(start), site=self._place["site"]
+        )
+        return bool(self._store.read(query.where(listing_keys.c.noted_at < time).limit(1)))
+
     def count_new_and_gone(self, since: float) -> tuple[int, int]:
-        """Return how many listings have come and gone since then. None have if all are new."""
-        is_new = listings.c.first_seen_at >= since
-        has_left = and_(listings.c.gone, listings.c.changed_at >= since)
-        counts = (func.count().filter(one) for one in (~is_new, is_new, has_left))
-        [(earlier, new, gone)] = self._store.read(select(*counts).where(*self._here))
-        return (new, gone) if earlier else (0, 0)
+        """Return how many listings a catalogue has gained since then, and how many have gone."""
+        counts = (
+            func.count().filter(one) for one in (listings.c.first_seen_at >= since, listings.c.gone)
+        )
+        query = select(*counts).where(*self._here, listings.c.changed_at >= since)
+        [(new, gone)] = self._store.read(query)
+        return new, gone
 
     def elsewhere(self, keys: Collection[str]) -> dict[str, dict[str, Any]]:
         """Return what other sites say about the items with these keys."""

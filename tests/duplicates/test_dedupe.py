@@ -4,7 +4,7 @@ from io import BytesIO
 import pytest
 from warcio.warcwriter import BufferWARCWriter
 
-from crawler.duplicates.warc_tail import whole_length
+from crawler.io.outputs.warc_tail import whole_length
 from tests.duplicates.pages import html, prose
 
 STORY = f"<p>{prose('story')}</p>"

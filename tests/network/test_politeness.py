@@ -89,7 +89,7 @@ def run():
             for name, site in sites.items()
             for path in (PATHS[:1] if name == "referrer" else PATHS)
         ]
-        results = crawl(steps, SITE_TURNS="tests.network.test_politeness.NotedRateLimit")
+        results = crawl(steps, SITE_RATE_LIMIT="tests.network.test_politeness.NotedRateLimit")
         yield SimpleNamespace(results=results, sites=sites, crowd=crowd)
 
 
@@ -186,7 +186,7 @@ def test_a_public_site_has_a_least_delay_and_cannot_redirect_into_the_machine(se
     results = crawl(
         [step(host, f"http://shop.test/?to={host}", dont_filter=True) for host in hosts],
         environment={"http_proxy": proxy.url, "no_proxy": "127.0.0.1,localhost"},
-        SITE_TURNS="tests.network.test_politeness.NotedRateLimit",
+        SITE_RATE_LIMIT="tests.network.test_politeness.NotedRateLimit",
     )
     assert results["gap shop.test"] == 0.5
     for host in hosts:

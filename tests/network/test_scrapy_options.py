@@ -14,7 +14,7 @@ from tests.network.crawling import crawl, step
 from tests.network.rough import rough_site, self_signed
 from tests.serving import Reply, redirect
 
-NOTED = {"SITE_TURNS": "tests.network.test_politeness.NotedRateLimit"}
+NOTED = {"SITE_RATE_LIMIT": "tests.network.test_politeness.NotedRateLimit"}
 
 
 class ForbidsSecrets(RobotParser):

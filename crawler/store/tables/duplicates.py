@@ -12,7 +12,7 @@ url_digests = Table(
     Column("url", Text, nullable=False),  # canonical
     Column("digest", Text, nullable=False),
     Column("declared", Text),  # the page's canonical link
-    Index("sightings_by_site", "run", "site", "id"),
+    Index("url_digests_by_site", "run", "site", "id"),
 )
 
 # The pages of a run that were no duplicates, to compare later ones with.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from enum import StrEnum
@@ -100,13 +100,7 @@ class WatchJudge:
     def take(self, connection: Connection, site: str, updates: Sequence[OfferUpdate]) -> None:
         shop = next(shop for shop in self._watch.shops if shop.site == site)
         keys = {key for update in updates for key in update.keys}
-        ids = [update.listing for update in updates]
-        ours = self._matches.where(matches.c.site == site)
-        stored = {
-            row.key: Match.of(row)
-            for named in (matches.c.key.in_(keys), matches.c.listing.in_(ids))
-            for row in connection.execute(ours.where(named))
-        }
+        stored = self._stored_matches(connection, site, keys, [one.listing for one in updates])
         is_for_shop = watch_lines.c.site.in_(("", site) if shop.is_searched else (site,))
         lines = self._lines.where(watch_lines.c.key.in_(keys | stored.keys()), is_for_shop)
         mine = self._own_prices(connection.execute(lines))
@@ -143,6 +137,17 @@ class WatchJudge:
                 )
                 raised.append(self._alert(event._replace(old=None), row.site, row.key, update, own))
         self._save(connection, moved, raised)
+
+    def _stored_matches(
+        self, connection: Connection, site: str, keys: Collection[str], ids: Collection[str]
+    ) -> dict[str, Match]:
+        """Return, by key, the site's matches of these items and of these listings."""
+        ours = self._matches.where(matches.c.site == site)
+        return {
+            row.key: Match.of(row)
+            for named in (matches.c.key.in_(keys), matches.c.listing.in_(ids))
+            for row in connection.execute(ours.where(named))
+        }
 
     def _new_matches(
         self,

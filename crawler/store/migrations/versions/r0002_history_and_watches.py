@@ -109,14 +109,7 @@ def _observations(connection: sa.Connection, record: Any) -> Iterator[dict[str, 
 
 def _past_offers(record: Any, items: Any, changes: Any) -> Iterator[tuple[float, Quote]]:
     """Replay what look-ups saw whole, and what refreshes saw change, in the order of time."""
-    # A focused crawl's wrapper may have read the same page, and gives its price as text.
-    is_text = isinstance(record.get("price"), str)
-    changes = [
-        one
-        for one in changes
-        if one["field"] in (*_OFFER, "page")
-        and (one["field"] != "price" or is_text or str not in map(type, (one["old"], one["new"])))
-    ]
+    changes = [one for one in changes if _is_of_the_offer(one, record)]
     steps = [
         (one["fetched_at"], {"page": "present", **{name: one.get(name) for name in _OFFER}})
         for one in items
@@ -132,6 +125,13 @@ def _past_offers(record: Any, items: Any, changes: Any) -> Iterator[tuple[float,
         state |= values
         if offer := (DELISTED if state.get("page") == "gone" else offer_of(state)):
             yield _seconds(at), offer
+
+
+def _is_of_the_offer(change: Any, record: Any) -> bool:
+    # A focused crawl's wrapper may have read the same page, and gives its price as text.
+    if change["field"] == "price" and not isinstance(record.get("price"), str):
+        return str not in (type(change["old"]), type(change["new"]))
+    return change["field"] in (*_OFFER, "page")
 
 
 def _seconds(time: str) -> float:

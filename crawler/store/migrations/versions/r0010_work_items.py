@@ -34,6 +34,7 @@ def upgrade() -> None:
     while portion := list(islice(work, _ROWS_PER_INSERT)):
         connection.execute(tables["work_items"].insert(), portion)
     _update_catalogues(connection, tables)
+    _update_explorations(connection, tables["candidates"])
     # A continued refresh sends its feed the changes that the store has, under other names.
     runs, items = tables["runs"], tables["items"]
     unfinished = sa.select(runs.c.id).filter_by(spider="refresh", state="unfinished")
@@ -60,6 +61,8 @@ def _change_tables() -> None:
     op.add_column("runs", sa.Column("samples", sa.Text()))
     for old, new in _RENAMED_TABLES.items():
         op.rename_table(old, new)
+    op.drop_index("sightings_by_site")
+    op.create_index("url_digests_by_site", "url_digests", ["run", "site", "id"])
     op.drop_index("ix_link_lessons_run")
     op.create_index("ix_link_rewards_run", "link_rewards", ["run"])
     op.execute("ALTER TABLE candidates RENAME COLUMN tour TO exploration")
@@ -119,3 +122,13 @@ def _update_catalogues(connection: sa.Connection, tables: Tables) -> None:
             context = row.context | {"task": task | {"queue": task["query"], "work": row.key}}
             update = held.update().filter_by(run=row.run, site=row.site, key=row.key)
             connection.execute(update.values(context=context))
+
+
+def _update_explorations(connection: sa.Connection, candidates: sa.Table) -> None:
+    explored = sa.select(*candidates.c["run", "key", "exploration"])
+    for run, key, state in connection.execute(explored).all():
+        if state and "barren" in state:
+            state["pages_without_find"] = state.pop("barren")
+            connection.execute(
+                candidates.update().filter_by(run=run, key=key).values(exploration=state)
+            )
