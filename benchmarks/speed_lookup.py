@@ -12,7 +12,7 @@ from urllib.request import ProxyHandler, build_opener
 
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
 from benchmarks.sites import Cost, crawl_command, made_up_isbn, measured, served
-from crawler.text.isbn import to_isbn10
+from crawler.text.codes import to_isbn10
 
 COLUMNS = ["Pages", "Books", "Spider", "Requests", "CPU, s", "Ratio", "Peak, MB"]
 

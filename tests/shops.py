@@ -4,7 +4,7 @@ import csv
 from dataclasses import dataclass, field
 from html import escape
 
-from crawler.text.isbn import spellings
+from crawler.text.codes import isbn_spellings
 from crawler.text.money import with_json_numbers
 from tests.serving import redirect
 
@@ -127,7 +127,7 @@ class Shop:
         return (
             one["isbn13"]
             if self.spelling == "isbn13"
-            else spellings(one["isbn13"]).get(self.spelling)
+            else isbn_spellings(one["isbn13"]).get(self.spelling)
         )
 
     def results(self, query, number=1):

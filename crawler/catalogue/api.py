@@ -132,6 +132,10 @@ def _records(rows: list[dict[str, Any]]) -> list[Record] | None:
         by_key.setdefault(next(iter(keys_of(record)), ""), []).append(record)
     if any(len({one["price"] for one in alike}) > 1 for alike in by_key.values()):
         return None  # The page shows which of them is the product's price.
-    return [
-        min(alike, key=lambda one: one["availability"] != "InStock") for alike in by_key.values()
-    ]
+    return list(map(_joined, by_key.values()))
+
+
+def _joined(alike: list[Record]) -> Record:
+    """Return one record for variants that no code tells apart. It bears the name of none."""
+    best = min(alike, key=lambda one: one["availability"] != "InStock")
+    return best | {"variant": None} if len(alike) > 1 else best

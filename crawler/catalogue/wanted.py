@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from crawler.extraction.subject import TITLE, Task
-from crawler.text.codes import to_gtin
+from crawler.text.codes import code_key, to_gtin
 from crawler.text.keys import as_key, fold, words
-from crawler.text.product_keys import code_key
 from crawler.text.titles import main_title
 
 _LONGEST_NAME = 12  # in words

@@ -26,7 +26,7 @@ class CompareCommand(PlainCommand):
         if len(args) != 1:
             raise UsageError("name one watch, or one list that was looked up", print_help=False)
         from crawler.files import names_file
-        from crawler.io.outputs.rows import printable
+        from crawler.io.outputs.terminal import printable
         from crawler.store.database import Store
         from crawler.watches.queries.watches import find_watch, watch_named
         from crawler.watches.sheet import SheetOptions, compare_list, compare_watch, sheet_rows

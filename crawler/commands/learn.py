@@ -52,7 +52,7 @@ class LearnCommand(PlainCommand):
         from crawler.extraction.induction.learner import induce
         from crawler.extraction.wrapper import save_wrapper
         from crawler.io.inputs.pages import saved_pages
-        from crawler.io.outputs.rows import printable
+        from crawler.io.outputs.terminal import printable
 
         if not args:
             raise InputError("Name the table of samples: learn samples.csv -O wrapper.json")

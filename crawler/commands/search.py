@@ -81,7 +81,7 @@ def _show(answer: SearchAnswer) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from crawler.io.outputs.rows import printable
+    from crawler.io.outputs.terminal import printable
 
     console = Console()
     for result in answer.results:

@@ -73,7 +73,7 @@ class WatchCommand(PlainCommand):
             self.warn(f"`{program_name()} crawl refresh` visits it. Run that as often as you like.")
 
     def _edit(self, store: Store, name: str, opts: argparse.Namespace) -> None:
-        from crawler.io.outputs.rows import printable
+        from crawler.io.outputs.terminal import printable
         from crawler.watches.editing import WatchEdit, edit_watch
 
         edit = WatchEdit(**{name: getattr(opts, name) for name in _SETTINGS})

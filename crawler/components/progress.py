@@ -19,8 +19,7 @@ from twisted.python.failure import Failure
 from crawler.engine.child_process import RESULT_SETTING
 from crawler.engine.run import run_of
 from crawler.errors import WrapsmithError
-from crawler.io.outputs.rows import print_table
-from crawler.io.outputs.terminal import program_name, standard_output
+from crawler.io.outputs.terminal import print_table, program_name, standard_output
 from crawler.store.runs import note_progress
 
 PREVIEW_ITEMS = 5

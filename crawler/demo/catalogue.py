@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import cache
 from importlib.resources import files
 
-from crawler.text.isbn import to_isbn10, to_isbn13
+from crawler.text.codes import to_isbn10, to_isbn13
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crawler.documents.lines import Line, Piece, enclosing, joined
 from crawler.documents.page import Element, squeeze, text_of
 from crawler.documents.visible import clean
-from crawler.text.isbn import to_isbn13
+from crawler.text.codes import to_isbn13
 
 # The edges of a value: what parts it from its label, from the next one, and direction marks.
 EDGES = " :：|·•,;/\u200e\u200f"

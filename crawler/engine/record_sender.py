@@ -21,7 +21,7 @@ from crawler.extraction.teacher import UNCORRECTED, late_corrections
 from crawler.outcomes import Outcome
 from crawler.products.identity import Identity, Likeness, ReadFrom, likeness
 from crawler.products.offer_source import has_choices
-from crawler.products.product_pages import variant_keys
+from crawler.products.read import variant_keys
 from crawler.products.record import keys_of
 from crawler.products.subject import other_offers
 from crawler.store.database import AnyRow

@@ -19,7 +19,7 @@ from crawler.components.compat import is_closing
 from crawler.engine.items import ItemSender, StartItem
 from crawler.engine.page_loader import StoppedError
 from crawler.errors import AlreadyRunningError, WrapsmithError
-from crawler.io.outputs.rows import printable
+from crawler.io.outputs.terminal import printable
 from crawler.network.errors import FetchError, SiteGivenUpError
 from crawler.outcomes import Outcome
 from crawler.store.database import Store

@@ -21,7 +21,6 @@ from crawler.extraction.teacher import Example, Readings, sample_values, with_fo
 from crawler.extraction.wrapper import Wrapper
 from crawler.outcomes import Outcome
 from crawler.products.quotes import offer_of
-from crawler.products.subject import other_offers
 from crawler.store.listings import Listings
 from crawler.text.keys import fold
 from crawler.wording import counted

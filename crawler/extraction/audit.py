@@ -44,7 +44,7 @@ class Audit:
         if not confirmed:
             return []
         self._pages += 1
-        look = self._teacher.look_of(page, readings)
+        look = self._teacher.layout_signature(page, readings)
         if look in self._passed and self._pages % _PAGES_PER_AUDIT:
             return []
         names = [name for name in self._teacher.contradicted(page, readings) if name in confirmed]

@@ -10,8 +10,8 @@ from enum import StrEnum
 from ada_url import join_url
 from rapidfuzz import fuzz
 
+from crawler.text.codes import find_isbns, to_isbn10, to_isbn13, written_isbns
 from crawler.text.dates import YEAR, date_form, dates, is_date
-from crawler.text.isbn import find_isbns, to_isbn10, to_isbn13, written_isbns
 from crawler.text.keys import fold
 from crawler.text.numbers import (
     Amount,

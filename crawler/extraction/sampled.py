@@ -68,7 +68,7 @@ class SampledItems:
     def contradicted(self, page: Page, readings: Readings) -> Contradictions:
         return {}
 
-    def look_of(self, page: Page, readings: Readings) -> Hashable:
+    def layout_signature(self, page: Page, readings: Readings) -> Hashable:
         return None
 
     def learn(self, examples: Sequence[Example]) -> Induction:

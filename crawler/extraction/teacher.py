@@ -64,7 +64,7 @@ class Teacher(Protocol):
     def contradicted(self, page: Page, readings: Readings) -> Contradictions:
         """The fields for which the page plainly gives another value than the wrapper read."""
 
-    def look_of(self, page: Page, readings: Readings) -> Hashable:
+    def layout_signature(self, page: Page, readings: Readings) -> Hashable:
         """A cheap sign that stays the same while the audited fields' rules read the same things."""
 
 

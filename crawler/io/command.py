@@ -67,7 +67,8 @@ class PlainCommand(ScrapyCommand):
         header: Sequence[str] = (),
     ) -> int:
         """Stream the rows to the `-O` file or the terminal, and return their number."""
-        from crawler.io.outputs.rows import print_table, write_rows
+        from crawler.io.outputs.exporters import write_rows
+        from crawler.io.outputs.terminal import print_table
 
         return write_rows(rows, opts.output, header) if opts.output else print_table(rows)
 

@@ -14,10 +14,10 @@ from crawler.extraction.kinds import Kind
 from crawler.products.reader import values
 from crawler.products.reader.people import split_authors
 from crawler.products.reader.values import field_named
+from crawler.text.codes import code_key
 from crawler.text.dates import year_in
 from crawler.text.keys import fold
 from crawler.text.money import parse_price
-from crawler.text.product_keys import code_key
 
 
 def _is_same_text(one: Any, other: Any) -> bool:

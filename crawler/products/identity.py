@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 
 from crawler.documents.urls import product_identity, steps_of
 from crawler.extraction.subject import PRODUCTS
-from crawler.text.isbn import to_isbn13
+from crawler.text.codes import code_key, to_isbn13
 from crawler.text.keys import as_key, words
-from crawler.text.product_keys import code_key
 
 _ADDRESS, _ENDING, _CATALOGUE = "at ", "named ", "in "
 

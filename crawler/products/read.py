@@ -1,17 +1,22 @@
-"""One page as a plain record, read with no samples."""
+"""What one page is and says, read with no wrapper: its record, its list, or its variants."""
 
+from __future__ import annotations
+
+from collections import Counter
 from typing import Any
 
 from crawler.documents.page import Page
-from crawler.products.fields import BOOK_COLUMNS, FIELD_SPECS, PRODUCT_FIELDS
+from crawler.navigation.page_types.kinds import PageKind, kind_of
+from crawler.products.fields import BOOK_COLUMNS, CODE_FIELDS, FIELD_SPECS, PRODUCT_FIELDS
 from crawler.products.reader.books import read_book
 from crawler.products.reader.listing import listed_items
 from crawler.products.reader.reader import Product, read_product
 from crawler.products.record import build_record
+from crawler.text.codes import code_key
 from crawler.text.money import with_decimal_money
-from crawler.text.product_keys import code_key
 
 _FIELDS = {"product": PRODUCT_FIELDS, "book": BOOK_COLUMNS}
+_BUYABLE = ("price", "availability")
 
 
 def read_record(page: Page, kind: str = "product", code: str | None = None) -> dict[str, Any]:
@@ -48,3 +53,30 @@ def unread_record(kind: str, error: str) -> dict[str, Any]:
     """A record in the same shape, for a page that could not be read."""
     fields = _FIELDS[kind]
     return {**dict.fromkeys(fields), "confidence": dict.fromkeys(fields, 0.0), "error": error}
+
+
+def is_product_page(page: Page, *, is_expected: bool = False) -> bool:
+    """Return whether the page is one product's. It `is_expected` to be if a source says so."""
+    kind = kind_of(page)
+    if kind not in (PageKind.DETAIL, PageKind.OTHER, PageKind.RESULTS):
+        return False
+    if kind is PageKind.RESULTS and not is_expected:
+        return False
+    product = read_book(page)
+    if not (product.is_product and product.fields["title"]):
+        return False
+    if product.keys or (kind is PageKind.DETAIL and is_expected):
+        return True
+    # A page about delivery has a heading and an amount too.
+    offered = [name for name in _BUYABLE if product.fields[name]]
+    return len(offered) >= (1 if is_expected or kind is PageKind.DETAIL else 2)
+
+
+def variant_keys(page: Page) -> list[str]:
+    """Return the key of each variant that has a code of its own."""
+    variants = read_book(page).variants
+    uses = Counter(key for variant in variants for key in variant.keys)
+    keys = (
+        [code_key(code) for name in CODE_FIELDS if (code := getattr(one, name))] for one in variants
+    )
+    return list(filter(None, (next((key for key in own if uses[key] == 1), "") for own in keys)))

@@ -6,11 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from crawler.products.fields import BOOK_FIELDS, KEY_FIELDS, MONEY_FIELDS, PRODUCT_FIELDS, clean
-from crawler.text.codes import to_gtin
+from crawler.text.codes import code_key, to_gtin, to_isbn10, to_isbn13
 from crawler.text.currencies import CODES
-from crawler.text.isbn import to_isbn10, to_isbn13
 from crawler.text.money import Notation, parse_price, with_decimal_money
-from crawler.text.product_keys import code_key
 
 Record = dict[str, Any]
 

@@ -28,10 +28,8 @@ from crawler.products.teaching.corrections import ProductFieldValues
 from crawler.products.teaching.learning import learn_wrapper
 from crawler.products.teaching.training_values import confident_texts
 from crawler.products.wrapper_record import keys_in, record_from_readings
-from crawler.text import isbn
-from crawler.text.codes import gtin_spellings, to_gtin
+from crawler.text.codes import code_key, gtin_spellings, isbn_spellings, to_gtin, to_isbn13
 from crawler.text.money import with_decimal_money
-from crawler.text.product_keys import code_key
 
 _OFFER_COLUMNS = ("condition", "seller", "price", "shipping", "currency", "availability")
 
@@ -94,7 +92,7 @@ class Products:
     def contradicted(self, page: Page, readings: Readings) -> Contradictions:
         return audit.contradictions(page, readings)
 
-    def look_of(self, page: Page, readings: Readings) -> Hashable:
+    def layout_signature(self, page: Page, readings: Readings) -> Hashable:
         return audit.layout_signature(page, readings)
 
     def _keys_in(self, readings: Readings) -> list[str]:
@@ -103,8 +101,8 @@ class Products:
     def _code_spellings(self, task: Task) -> dict[str, str]:
         """A shop writes each kind of code in its own way, so each kind has its own names."""
         typed = task.query.strip()
-        if isbn.to_isbn13(task.key):
-            return isbn.spellings(task.key)
+        if to_isbn13(task.key):
+            return isbn_spellings(task.key)
         if to_gtin(task.key):
             return dict(sorted(gtin_spellings(task.key).items(), key=lambda pair: pair[1] != typed))
         return {OWN_CODE: typed.removesuffix(".0") if task.key.isdigit() else typed}
@@ -125,7 +123,7 @@ class Books(Products):
         return list(filter(isbn_of, keys_in(barcodes)))
 
     def _code_spellings(self, task: Task) -> dict[str, str]:
-        return isbn.spellings(task.key)
+        return isbn_spellings(task.key)
 
 
 def subject_named(name: str) -> Subject:

@@ -31,11 +31,11 @@ from crawler.products.reader.values import checked_pages, is_placeholder, stock_
 from crawler.products.reader.view import View
 from crawler.products.record import Record, build_record, isbn_of
 from crawler.products.teaching.training_values import confident_texts
+from crawler.text.codes import code_key
 from crawler.text.currencies import minor_units
 from crawler.text.keys import as_key
 from crawler.text.money import any_spelling, rounded
 from crawler.text.phrases import Phrases
-from crawler.text.product_keys import code_key
 
 _MAY_BE_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}[.,]\d{3}(?![.,]?\d)")
 _NO_STOCK_MESSAGE = Phrases("stock", "buy", "as_a_rule")

@@ -13,7 +13,7 @@ from crawler.search.index import Index, Matches, ResultCount
 from crawler.search.profiles import Profile, Weights, is_url, preferences, word_weights
 from crawler.search.snippets import Concept, Highlighter, concepts_of
 from crawler.search.terms import mistyped_isbns, query_words
-from crawler.text.isbn import to_isbn13
+from crawler.text.codes import to_isbn13
 from crawler.text.words import stem
 
 # These many results give the concepts, and are ranked again.

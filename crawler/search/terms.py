@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
-from crawler.text.isbn import compact, find_isbns, to_isbn13
+from crawler.text.codes import compact, find_isbns, to_isbn13
 from crawler.text.language import is_candidate, language_of, stop_words
 from crawler.text.words import chunk_tokens, chunks, stem, tokens
 

@@ -14,8 +14,8 @@ from crawler.store.database import Store
 from crawler.store.listing_pages import HAS_PAGE
 from crawler.store.tables.listings import listing_keys, listings
 from crawler.store.tables.shops import documents
+from crawler.text.codes import code_key
 from crawler.text.keys import as_key
-from crawler.text.product_keys import code_key
 
 _SITES_NAMED = 10
 

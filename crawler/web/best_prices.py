@@ -6,8 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from crawler.store.database import AnyRow, Store
-from crawler.text.codes import to_gtin
-from crawler.text.product_keys import code_key
+from crawler.text.codes import code_key, to_gtin
 from crawler.watches.comparison import ComparedLine, Comparison, ShopAnswer, Status
 from crawler.watches.exchange import Exchange, likely_currency
 from crawler.watches.queries.offers import shop_answers

@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 from flask import Blueprint, Response, send_file
 
 from crawler.exports import HEADERS, LOOKUP_SPIDERS, exported
-from crawler.io.outputs.rows import Rows, export_rows
+from crawler.io.outputs.exporters import Rows, export_rows
 from crawler.web.queries.outcomes import Outcomes
 from crawler.web.queries.records import records_on
 from crawler.web.runs import run_numbered

@@ -4,7 +4,7 @@ from html import escape
 from typing import NamedTuple
 
 from crawler.documents.page import Page
-from crawler.text.isbn import spellings
+from crawler.text.codes import isbn_spellings
 
 
 class Book(NamedTuple):
@@ -41,7 +41,7 @@ class Shop(NamedTuple):
         names = [escape(name) for name in book.authors]
         html = (template or self.template).format(
             isbn=book.isbn13,
-            hyphenated=spellings(book.isbn13)["hyphenated"],
+            hyphenated=isbn_spellings(book.isbn13)["hyphenated"],
             title=escape(book.title),
             authors=", ".join(names),
             links=" ".join(f'<a href="/p/{len(name)}">{name}</a>' for name in names),

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from stdnum import ean
 from stdnum import isbn as reference
 
-from crawler.text.isbn import find_isbns, spellings, to_isbn10, to_isbn13
+from crawler.text.codes import find_isbns, isbn_spellings, to_isbn10, to_isbn13
 
 BOOK = "9780804429573"
 OTHER = "9791090636071"
@@ -44,12 +44,12 @@ def test_to_isbn13(text, expected):
 
 
 def test_spellings():
-    assert spellings(BOOK) == {
+    assert isbn_spellings(BOOK) == {
         "isbn13": BOOK,
         "isbn10": "080442957X",
         "hyphenated": "978-0-8044-2957-3",
     }
-    assert spellings(OTHER) == {"isbn13": OTHER, "hyphenated": "979-10-90636-07-1"}
+    assert isbn_spellings(OTHER) == {"isbn13": OTHER, "hyphenated": "979-10-90636-07-1"}
     assert to_isbn10(OTHER) is None
 
 
@@ -79,7 +79,7 @@ def test_find_isbns(text, expected):
 @quick
 @given(isbns)
 def test_every_spelling_leads_back(isbn13):
-    for spelling in spellings(isbn13).values():
+    for spelling in isbn_spellings(isbn13).values():
         assert reference.is_valid(spelling)
         assert to_isbn13(spelling) == isbn13
         assert find_isbns(f"ISBN: {spelling} (paperback)") == [isbn13]

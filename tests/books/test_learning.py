@@ -242,6 +242,6 @@ def test_the_audit_notices_a_books_field_that_has_moved():
     shop = shop_of("<h1>{title}</h1>" + FACTS)
     moved = shop_of("<h1>{title}</h1><p>by {authors}</p><p>ISBN: {isbn}</p>").page(UNSEEN[0])
     wrapper, usual = learned(shop).wrapper, shop.page(UNSEEN[0])
-    signs = {Books().look_of(page, wrapper.read(page)) for page in (usual, moved)}
+    signs = {Books().layout_signature(page, wrapper.read(page)) for page in (usual, moved)}
     assert len(signs) == 2
     assert Books().contradicted(moved, wrapper.read(moved))["authors"].value == UNSEEN[0].authors

@@ -6,7 +6,7 @@ import pytest
 from crawler.demo.catalogue import books
 from crawler.demo.server import serving
 from crawler.documents.page import Page
-from crawler.text.isbn import spellings, to_isbn13
+from crawler.text.codes import isbn_spellings, to_isbn13
 from tests.inputs.readers import read_isbns
 
 
@@ -44,7 +44,7 @@ def test_the_seed_list_holds_the_shop_s_books():
 
 def test_every_book_is_found_by_every_spelling_and_shown(visit):
     for book in books():
-        for spelling in spellings(book.isbn13).values():
+        for spelling in isbn_spellings(book.isbn13).values():
             assert results(visit(f"/search?q={spelling}")[1]) == [book.path]
         _, page = visit(book.path)
         assert page.heading == book.title

@@ -8,8 +8,7 @@ from crawler.extraction.subject import Task, is_page_of
 from crawler.extraction.teacher import Example
 from crawler.extraction.wrapper import Wrapper
 from crawler.products.subject import Products
-from crawler.text.codes import check_digit
-from crawler.text.product_keys import code_key
+from crawler.text.codes import check_digit, code_key
 from tests.products.pages import BUY, PAPERBACK, UPC, WITH_VARIANTS, json_ld, offer
 
 PRODUCTS = Products()
@@ -258,7 +257,7 @@ def test_stock_that_only_later_pages_speak_of(news, term):
     wrapper = learned(unbuyable)
     pages = [item(5, unbuyable(5) + more) for more in ("", news)]
     assert "availability" not in wrapper.fields
-    assert len({PRODUCTS.look_of(page, wrapper.read(page)) for page in pages}) == 2
+    assert len({PRODUCTS.layout_signature(page, wrapper.read(page)) for page in pages}) == 2
     assert PRODUCTS.contradicted(pages[1], wrapper.read(pages[1]))["availability"].value == term
     records = [PRODUCTS.record(page, wrapper.read(page), None)[0] for page in pages]
     assert [one["availability"] for one in records] == [None, term]
@@ -272,7 +271,7 @@ def test_a_price_that_only_later_pages_have():
 
 def test_pages_that_differ_only_in_their_values_look_alike():
     wrapper, pages = learned(), [item(number, priced(number)) for number in (0, 1, 5)]
-    assert len({PRODUCTS.look_of(page, wrapper.read(page)) for page in pages}) == 1
+    assert len({PRODUCTS.layout_signature(page, wrapper.read(page)) for page in pages}) == 1
 
 
 def suggestion(more):
@@ -292,7 +291,9 @@ def test_no_rule_reaches_into_another_products_card(section):
     more = '<p><span>Regular Price:</span> <b>£45.00</b></p><p class="stock">Sold out</p><i>L-2</i>'
     own, other = (item(5, unbuyable(5) + body) for body in (more, section.format(suggestion(more))))
     assert record(wrapper, own)["list_price"] == 45
-    assert PRODUCTS.look_of(own, wrapper.read(own)) != PRODUCTS.look_of(other, wrapper.read(other))
+    assert PRODUCTS.layout_signature(own, wrapper.read(own)) != PRODUCTS.layout_signature(
+        other, wrapper.read(other)
+    )
     fields = record(wrapper, other)
     assert (fields["list_price"], fields["availability"], fields["sku"]) == (None, None, "AB-517")
 

@@ -8,7 +8,7 @@ from crawler.extraction.subject import Task
 from crawler.extraction.wrapper import PinnedReading, Reading
 from crawler.products.reader.reader import read_product
 from crawler.products.subject import Products
-from crawler.text.product_keys import code_key
+from crawler.text.codes import code_key
 from tests.products.pages import (
     BUY,
     EAN,

@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.io.outputs.appending import CsvAppender, UnfitTableError
-from crawler.io.outputs.exporters import SpreadsheetCsvExporter
-from crawler.io.outputs.rows import export_rows
+from crawler.io.outputs.exporters import SpreadsheetCsvExporter, export_rows
 from tests.shops import Shop, isbn, isbns
 
 NEW = [{"title": "Grün; oder?", "price": 9.5}]

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.io.outputs.exporters import spreadsheet_cell
-from crawler.io.outputs.rows import export_rows
+from crawler.io.outputs.exporters import export_rows, spreadsheet_cell
 from crawler.store.database import Store
 from crawler.store.runs import RunItems
 from tests.serving import Reply

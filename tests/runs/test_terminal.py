@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from crawler.io.outputs.rows import print_table
+from crawler.io.outputs.terminal import print_table
 from crawler.store.database import Store
 from crawler.store.tables.runs import runs
 from tests.shops import Shop, isbn

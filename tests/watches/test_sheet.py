@@ -8,7 +8,7 @@ from openpyxl import load_workbook
 
 from crawler.errors import InputError
 from crawler.io.outputs import workbook
-from crawler.io.outputs.rows import export_rows
+from crawler.io.outputs.exporters import export_rows
 from crawler.store.database import Store
 from crawler.store.listings import FetchInfo, Listings
 from crawler.store.tables.listings import misses

@@ -17,7 +17,7 @@ from crawler.catalogue.queries import AddressKind
 from crawler.documents.urls import is_home_page, product_identity
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
-from crawler.products.product_pages import is_product_page
+from crawler.products.read import is_product_page
 
 _NUMBERS = "numbers"
 _SUGGESTIONS_TO_OPEN = 3

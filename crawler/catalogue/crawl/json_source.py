@@ -25,7 +25,7 @@ from crawler.engine.page_loader import page_and_fetch
 from crawler.network.errors import FetchError, StatusError
 from crawler.outcomes import Outcome
 from crawler.products.identity import ReadFrom
-from crawler.products.product_pages import is_product_page
+from crawler.products.read import is_product_page
 from crawler.products.reader.books import read_book
 from crawler.products.reader.listing import ListedItem
 from crawler.store.work import WorkItem

@@ -17,7 +17,7 @@ from crawler.navigation.link_text import forbids_following
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.identity import ReadFrom
-from crawler.products.product_pages import is_product_page
+from crawler.products.read import is_product_page
 from crawler.products.reader.listing import ListedItem
 from crawler.products.record import record_of
 from crawler.store.work import WorkItem

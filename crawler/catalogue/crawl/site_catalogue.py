@@ -27,7 +27,7 @@ from crawler.network.errors import FetchError, SiteGivenUpError
 from crawler.outcomes import Outcome
 from crawler.products.fields import CODE_FIELDS
 from crawler.products.identity import ReadFrom
-from crawler.products.product_pages import is_product_page
+from crawler.products.read import is_product_page
 from crawler.store.held_pages import ItemPage
 from crawler.store.listings import FetchInfo
 from crawler.store.work import WorkItem

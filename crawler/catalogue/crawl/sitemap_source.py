@@ -17,7 +17,7 @@ from crawler.navigation.side_effects import is_worth_a_request
 from crawler.network.errors import FetchError
 from crawler.network.robots import RobotsRules
 from crawler.outcomes import Outcome
-from crawler.products.product_pages import is_product_page
+from crawler.products.read import is_product_page
 from crawler.store.work import WorkItem
 
 NAME = "its sitemap"

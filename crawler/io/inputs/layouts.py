@@ -9,8 +9,7 @@ from crawler.io.inputs import columns
 from crawler.io.inputs.addresses import SITE_COLUMNS, starts_as_address
 from crawler.io.inputs.table import Row, Table, snake_case
 from crawler.io.inputs.typed_keys import looks_like_isbn, read_isbn
-from crawler.text.codes import to_gtin
-from crawler.text.isbn import find_isbns
+from crawler.text.codes import find_isbns, to_gtin
 
 _COMMENT = re.compile(r"(^|\s)#.*")
 _BETWEEN_CODES = re.compile(r"[;|\t\n]|(?<!\d),|,(?!\d+E\+\d)", re.I)

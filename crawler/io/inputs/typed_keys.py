@@ -3,10 +3,8 @@
 import re
 from typing import NamedTuple
 
-from crawler.text.codes import to_gtin
-from crawler.text.isbn import compact, find_isbns, to_isbn13
+from crawler.text.codes import code_key, compact, find_isbns, to_gtin, to_isbn13
 from crawler.text.keys import as_key
-from crawler.text.product_keys import code_key
 
 _SCIENTIFIC = re.compile(r"([0-9])(?:[.,]([0-9]+))?E\+?([0-9]{1,2})", re.I)
 _NUMBER = re.compile(r"([0-9]+|[0-9]{1,3}(?:[,.'’ ][0-9]{3})+)(?:[.,]00?)?")

@@ -1,4 +1,4 @@
-"""Exporters whose tables have every column and are safe to open in a spreadsheet."""
+"""Writes feeds and commands' rows. A table has every column, and is safe in a spreadsheet."""
 
 from __future__ import annotations
 
@@ -7,9 +7,12 @@ import csv
 import io
 import pickle
 import re
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from itertools import chain, islice
 from json import JSONEncoder
+from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -21,6 +24,8 @@ from scrapy.exporters import (
 )
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
+from crawler.errors import InputError, WrapsmithError
+from crawler.files import replacing
 from crawler.io.outputs.cells import Cell, as_text
 from crawler.text.money import with_decimal_money, with_json_numbers
 
@@ -28,6 +33,7 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
 _SCRAPY_OPTIONS = {"encoding", "export_empty_fields", "fields_to_export", "indent"}
 _SPOOL_IN_MEMORY = 4 * 1024 * 1024
+Rows = Iterable[Mapping[str, Any]]
 
 
 def spreadsheet_cell(value: Any) -> str:
@@ -148,3 +154,47 @@ class NumberMarshalExporter(MarshalItemExporter):
 
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
         return with_json_numbers(super().serialize_field(field, name, value))
+
+
+_EXPORTERS: dict[str, Any] = {
+    "csv": SpreadsheetCsvExporter,
+    "xlsx": XlsxExporter,
+    "json": ExactJsonExporter,
+    "jsonl": ExactJsonLinesExporter,
+    "jsonlines": ExactJsonLinesExporter,
+    "jl": ExactJsonLinesExporter,
+}
+
+
+def write_rows(rows: Rows, target: str, header: Sequence[str] = ()) -> int:
+    """Write the rows to FILE, or FILE:FORMAT with `-` for standard output, and count them."""
+    name, _, format_name = target.rpartition(":")
+    if format_name not in _EXPORTERS:
+        name, format_name = target, Path(target).suffix.lstrip(".").lower()
+    if format_name not in _EXPORTERS:
+        raise InputError(
+            f"Cannot tell the format of {target}: end it in .xlsx, .csv, .json or .jsonl."
+        )
+    if name == "-":
+        return export_rows(rows, sys.stdout.buffer, format_name, header)
+    try:
+        with replacing(Path(name)) as file:
+            return export_rows(rows, file, format_name, header)
+    except OSError as error:
+        raise WrapsmithError(f"Cannot write {name}: {error.strerror or error}.") from error
+
+
+def export_rows(rows: Rows, file: IO[bytes], format_name: str, header: Sequence[str] = ()) -> int:
+    """Write the rows, and count them. A table with no rows has the `header`."""
+    remaining = iter(rows)
+    first = list(islice(remaining, 1))
+    exporter: BaseItemExporter = _EXPORTERS[format_name](
+        file, encoding="utf-8", indent=0, fields_to_export=None if first else header
+    )
+    exporter.start_exporting()
+    count = 0
+    for row in chain(first, remaining):
+        exporter.export_item(with_decimal_money(row))
+        count += 1
+    exporter.finish_exporting()
+    return count

@@ -19,7 +19,7 @@ from crawler.navigation.page_types.blocking_pages import is_login_wall
 from crawler.navigation.results.main_list import result_list, template_of
 from crawler.navigation.results.targets import LinkTarget, Targets
 from crawler.network.errors import FetchError
-from crawler.text.product_keys import code_key
+from crawler.text.codes import code_key
 
 # The most pages to open in search of an item that the site has.
 PAGES_FOR_OWN_ITEM = 8

@@ -23,7 +23,7 @@ from crawler.lookup.misses import Miss, QueryKind
 from crawler.navigation.forms.recipe import QUERY, Recipe, learn_detail_url
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
-from crawler.text.product_keys import code_key
+from crawler.text.codes import code_key
 
 UNKNOWN_SPELLING = "plain"
 # After this many items that only their title found, the site is taken not to know the keys.

@@ -13,8 +13,8 @@ from crawler.extraction.teacher import sample_values
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.store.database import AnyRow
 from crawler.store.ledger import Ledger
+from crawler.text.codes import code_key
 from crawler.text.keys import as_key
-from crawler.text.product_keys import code_key
 
 # Read from the ledger at a time, so that memory does not grow with the list.
 ROWS_PER_READ = 500

@@ -20,7 +20,7 @@ from crawler.products.reader.values import (
     title_and_format,
 )
 from crawler.products.record import is_book
-from crawler.text.isbn import to_isbn13
+from crawler.text.codes import to_isbn13
 
 _PROPERTIES = {
     "authors": ("author", "creator"),

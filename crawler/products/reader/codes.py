@@ -17,11 +17,9 @@ from crawler.products.reader.offers import GTIN_PROPERTIES
 from crawler.products.reader.page_offers import PageOffers
 from crawler.products.reader.values import VAGUE, as_gtin, field_named
 from crawler.products.reader.view import View
-from crawler.text.codes import find_gtins, to_gtin
-from crawler.text.isbn import to_isbn13, written_isbns
+from crawler.text.codes import code_key, find_gtins, to_gtin, to_isbn13, written_isbns
 from crawler.text.keys import as_key
 from crawler.text.phrases import Phrases
-from crawler.text.product_keys import code_key
 
 _RESULTS = Phrases("pages", "results")
 _DIGITAL = Phrases("books", "digital")

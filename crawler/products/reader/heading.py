@@ -12,7 +12,7 @@ from crawler.documents.structured import meta_tags
 from crawler.products.reader.evidence import Candidate, facts
 from crawler.products.reader.statements import Statement, are_alike
 from crawler.products.reader.values import field_named
-from crawler.text.isbn import find_isbns
+from crawler.text.codes import find_isbns
 from crawler.text.keys import fold
 
 _TITLE_BREAK = re.compile(r" [|–—·•-] |: | :: | by |｜")

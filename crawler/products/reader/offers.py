@@ -11,9 +11,9 @@ from crawler.documents.structured import Item, items_in, members, texts_in
 from crawler.products.fields import clean
 from crawler.products.reader.statements import Statement
 from crawler.products.reader.values import as_gtin, stock_term
+from crawler.text.codes import code_key
 from crawler.text.currencies import CODES, minor_units, named_by
 from crawler.text.money import Notation, parse_price, rounded
-from crawler.text.product_keys import code_key
 
 NEW = "new"
 GTIN_PROPERTIES = ("isbn", "gtin13", "gtin12", "gtin14", "gtin8", "gtin", "ean", "upc")

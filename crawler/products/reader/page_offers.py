@@ -14,8 +14,8 @@ from crawler.products.reader.state import StateReader
 from crawler.products.reader.statements import Statement
 from crawler.products.reader.values import stock_class
 from crawler.products.reader.view import View
+from crawler.text.codes import code_key
 from crawler.text.keys import as_key, words
-from crawler.text.product_keys import code_key
 
 # A page with this many lines that never says "used" does not sell used goods.
 _WHOLE_PAGE = 30

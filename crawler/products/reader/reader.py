@@ -22,7 +22,7 @@ from crawler.products.reader.prices import list_price_candidates, price_candidat
 from crawler.products.reader.statements import are_alike
 from crawler.products.reader.stock import stock_candidates
 from crawler.products.reader.view import View
-from crawler.text.product_keys import code_key
+from crawler.text.codes import code_key
 
 _MOST_SUGGESTIONS = 3
 # By field and source, what a site's pages have shown to be its template's and no product's.

@@ -12,9 +12,8 @@ from crawler.products.reader.currency import currency_of_sign
 from crawler.products.reader.offers import NEW, Offer, Variant
 from crawler.products.reader.values import stock_term
 from crawler.products.reader.view import View, is_alike
-from crawler.text.codes import find_gtins
+from crawler.text.codes import code_key, find_gtins
 from crawler.text.phrases import Phrases
-from crawler.text.product_keys import code_key
 
 _CONDITIONS = {name: Phrases("prices", name) for name in ("refurbished", "used", NEW)}
 _SHIPPING = Phrases("prices", "shipping")

@@ -19,8 +19,8 @@ from crawler.products.reader.offers import OfferReader, Variant
 from crawler.products.reader.statements import Statement
 from crawler.products.reader.values import as_gtin, stock_term
 from crawler.products.reader.view import View, is_disabled
+from crawler.text.codes import code_key
 from crawler.text.currencies import CODES
-from crawler.text.product_keys import code_key
 
 _ID_KEYS = ("variationid", "variantid", "id")
 _AMOUNT_KEYS = ("amount", "value", "withtax", "withouttax", "gross", "sales", "current")

@@ -7,8 +7,7 @@ from functools import cache, lru_cache
 
 from crawler.documents.rows import EDGES, LONGEST_LABEL
 from crawler.documents.visible import clean as tidy
-from crawler.text.codes import to_gtin
-from crawler.text.isbn import find_isbns, to_isbn13
+from crawler.text.codes import find_isbns, to_gtin, to_isbn13
 from crawler.text.keys import fold
 from crawler.text.phrases import Phrases, listed, word_lists
 

@@ -15,7 +15,7 @@ from crawler.products.fields import KEY_FIELDS
 from crawler.products.reader.stock import hidden_messages
 from crawler.products.reader.values import field_named
 from crawler.products.reader.view import View
-from crawler.text.isbn import find_isbns
+from crawler.text.codes import find_isbns
 
 SOLD_OUT = "Unavailable"
 

@@ -25,8 +25,7 @@ from crawler.refresh.history import HOUR
 from crawler.refresh.queries.plan import Deadlines
 from crawler.store.ledger import Ledger
 from crawler.store.work import WorkQueue
-from crawler.text.codes import to_gtin
-from crawler.text.product_keys import code_key
+from crawler.text.codes import code_key, to_gtin
 from crawler.watches.queries.health import catalogue_times, note_catalogue, review_shops
 from crawler.watches.queries.matches import MatchState
 from crawler.watches.queries.watches import (
