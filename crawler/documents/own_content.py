@@ -62,7 +62,6 @@ _INLINE = frozenset(
     {"a", "abbr", "b", "bdi", "cite", "code", "em", "font", "i", "img", "ins", "mark", "q", "s"}
     | {"small", "span", "strong", "sub", "sup", "time", "u", "wbr"}
 )
-_LINKS_OPENED: dict[object, int] = {("a", "start"): 1, ("a", "end"): -1}
 _INLINE_FRAME = frozenset({"ad", "advert", "advertisement", "sponsored", "clock"})
 _UNREAD = frozenset(
     {"head", "script", "style", "noscript", "template", "svg", "iframe", "select", "button", "nav"}
@@ -163,7 +162,8 @@ def _read(root: Element) -> tuple[list[OutlineLine], list[_FrameBox]]:
         starts = event == "start"
         text = element.text if starts else element.tail
         if tag in _INLINE:
-            links_open += _LINKS_OPENED.get((tag, event), 0)
+            if tag == "a":
+                links_open += 1 if starts else -1
             if starts and element.get("class") in _INLINE_FRAME:
                 walk.skip_subtree()
                 text = None

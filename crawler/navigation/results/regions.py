@@ -137,16 +137,23 @@ def _read(
 ) -> tuple[frozenset[str], Region]:
     """Return the marks that the element shares with its like, and the region that it opens."""
     tokens = [token for token in (classes or "").split() if not _MODIFIER.match(token)]
-    named = tokens or [id_ if id_ and not any(map(str.isdigit, id_)) else ""]
-    step = frozenset([""] if tag in _ROW_TAGS else (_ROW_STATE.sub("", name) for name in named))
+    marks = _marks_of(tag, tokens, id_)
     if tag in _TEMPLATE_TAGS or role in _TEMPLATE_ROLES:
-        return step, Region.TEMPLATE
+        return marks, Region.TEMPLATE
     if tag == "main" or role == "main":
-        return step, Region.CONTENT
+        return marks, Region.CONTENT
     # A row's classes describe the product: a result may well be "featured" or a "bestseller".
     if tag in ("body", "li", "article", "tr", "a"):
-        return step, Region.UNKNOWN
-    return step, _region_named([words_in(name) for name in (*tokens, id_) if name])
+        return marks, Region.UNKNOWN
+    return marks, _region_named([words_in(name) for name in (*tokens, id_) if name])
+
+
+def _marks_of(tag: str, classes: list[str], id_: str | None) -> frozenset[str]:
+    """Return the names by which the element's like are known, without a row's number or state."""
+    if tag in _ROW_TAGS:
+        return frozenset([""])
+    plain_id = id_ if id_ and not any(map(str.isdigit, id_)) else ""
+    return frozenset(_ROW_STATE.sub("", name) for name in classes or [plain_id])
 
 
 def _region_named(names: list[str]) -> Region:
