@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -73,6 +74,7 @@ class WatchChecks:
             for offer in watched_offers(self._store, watch):
                 if offer.listing:
                     wait = watch.longest_wait if offer.state == MatchState.SETTLED else 0
+                    wait = math.inf if _is_left_to_the_search(offer) else wait
                     deadlines[offer.listing] = min(wait, deadlines.get(offer.listing, wait))
         return deadlines
 
@@ -139,7 +141,8 @@ class WatchChecks:
         return last < self._done_since and (self._everything or now - last >= watch.longest_wait)
 
     def _needs_search(self, offer: WatchedOffer, watch: Watch) -> bool:
-        if offer.listing:  # If its page is missing, it may only have moved.
+        # If a listing's page is missing, it may only have moved.
+        if offer.listing and not _is_left_to_the_search(offer):
             writer = self._run.writers.get((offer.site, PRODUCTS))
             is_missing = writer is not None and offer.listing in writer.missing
             return (
@@ -167,12 +170,11 @@ class WatchChecks:
         for offer in wanted:
             line = lines[offer.key]
             seed = Seed(line.number, line.query, line.key, facts=line.facts)
-            if offer.listing:
-                seed = self._for_listing(seed, self.writer(offer.site, subject), offer.listing)
+            writer = self.writer(offer.site, subject)
+            if offer.listing and offer.listing in writer.missing:
+                seed = self._for_listing(seed, writer, offer.listing)
             seeds[offer.site].append(seed)
         homes = {shop.site: shop.url for shop in watch.shops if shop.site in seeds}
-        for site in homes:
-            self.writer(site, subject)
         asked_before = Counter(one.site for one in wanted if one.listing or one.miss in MISSES)
         spec = LookupSpec(
             subject=subject,
@@ -201,3 +203,9 @@ class WatchChecks:
             )
         self._searched_as[listing] = seed.key or ""
         return seed
+
+
+def _is_left_to_the_search(offer: WatchedOffer) -> bool:
+    """Return whether the listing is gone, and a search would show its return at any address."""
+    has_lasting_key = is_title_key(offer.key) or bool(to_gtin(offer.key))
+    return bool(offer.is_gone) and offer.state == MatchState.SETTLED and has_lasting_key
