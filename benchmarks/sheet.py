@@ -5,13 +5,16 @@ import statistics
 import sys
 import tempfile
 import time
+from decimal import Decimal
 from pathlib import Path
+
+from sqlalchemy import select
 
 from benchmarks.common import argument_parser, print_table
 from benchmarks.sites import made_up_isbn, measured
 from crawler.store.database import Store
 from crawler.store.listings import FetchInfo, Listings, history
-from crawler.store.tables.listings import observations
+from crawler.store.tables.listings import listings, observations
 from crawler.watches.editing import WatchEdit, edit_watch
 from tests.shops import book
 
@@ -20,17 +23,18 @@ def fill(store: Store, keys: list[str], sites: list[str], past_prices: int) -> N
     chance, observe = random.Random(1), observations.insert()
     for site in sites:
         urls = {key: f"https://{site}/books/a-title-of-the-usual-length/{key}" for key in keys}
-        for day in range(past_prices):
-            seen = {"subject": "books", "site": site, "currency": "GBP", "seen_at": day * 86400}
-            seen |= {"price": f"{day + 1}.50", "availability": "InStock"}
-            store.write(observe, *({**seen, "key": key, "url": url} for key, url in urls.items()))
-            store.flush()
         records = Listings(store, site, "products")
         for number, (key, url) in enumerate(urls.items()):
-            offer = {"price": chance.randrange(300, 4000) / 100, "currency": "GBP"}
+            offer = {"price": Decimal(chance.randrange(300, 4000)) / 100, "currency": "GBP"}
             page = {"url": url, "availability": "InStock", "description": "A few words. " * 40}
-            records.save(book(number) | offer | page, FetchInfo(time.time(), 1), asked=key)
-        store.flush()
+            codes = {"isbn13": key, "gtin": key}
+            records.save(book(number) | codes | offer | page, FetchInfo(time.time(), 1), asked=key)
+        stored = store.read(select(*listings.c["id", "url"]).filter_by(site=site))
+        for day in range(past_prices):
+            seen = {"price": f"{day + 1}.50", "currency": "GBP", "seen_at": day * 86400}
+            seen["availability"] = "InStock"
+            store.write(observe, *(seen | {"listing": row.id, "url": row.url} for row in stored))
+            store.flush()
 
 
 def main() -> None:

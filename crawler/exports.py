@@ -8,7 +8,7 @@ from typing import Any
 from crawler.deepweb.queries import all_forms
 from crawler.errors import InputError
 from crawler.store.changes import all_changes
-from crawler.store.database import Store
+from crawler.store.database import AnyRow, Store
 from crawler.store.ledger import Ledger
 from crawler.store.listings import all_records, history
 from crawler.store.pages import all_pages
@@ -61,6 +61,7 @@ HEADERS = {
 
 
 def exported(store: Store, kind: str, run_id: int | None = None) -> Rows:
+    """Return the rows of this kind: those of one run, or all that the store has."""
     if run_id is not None and not 0 < run_id <= _LAST_RUN:
         raise InputError(f"The store has no run {run_id}; `export runs` lists them.")
     if kind in _LASTING_KINDS:
@@ -73,19 +74,31 @@ def exported(store: Store, kind: str, run_id: int | None = None) -> Rows:
         return all_changes(store, run_id)
     if kind == "runs":
         return (row for row in _runs(store) if run_id in (None, row["id"]))
-    spiders, everything = _ITEM_KINDS["records" if kind == "outcomes" else kind]
-    spiders = LOOKUP_SPIDERS if kind == "outcomes" else spiders
-    if run_id is None and kind != "outcomes":
-        return everything(store)
-    if (run := find_run(store, run_id, spiders)) is None:
-        return ()
-    has_looked_up = (kind, run.spider) == ("outcomes", "refresh")  # for its watches
-    if run.spider not in spiders and not has_looked_up:
-        raise InputError(f"Run {run.id} is a {run.spider} crawl, which has no {kind}.")
     if kind == "outcomes":
-        return Ledger(store, run.id).outcomes()
+        return _outcomes(store, run_id)
+    return _items(store, kind, run_id)
+
+
+def _outcomes(store: Store, run_id: int | None) -> Rows:
+    """Return the outcomes of this run, or of the last look-up."""
+    if (run := find_run(store, run_id, LOOKUP_SPIDERS)) is None:
+        return ()
+    _check_spider(run, (*LOOKUP_SPIDERS, "refresh"), "outcomes")  # A refresh looks up for watches.
+    return Ledger(store, run.id).outcomes()
+
+
+def _items(store: Store, kind: str, run_id: int | None) -> Rows:
+    spiders, everything = _ITEM_KINDS[kind]
+    if run_id is None or (run := find_run(store, run_id)) is None:
+        return everything(store)
+    _check_spider(run, spiders, kind)
     items = RunItems(store, run.id)
     return items.best_first() if kind == "pages" else (data for _, data in items)
+
+
+def _check_spider(run: AnyRow, spiders: tuple[str, ...], kind: str) -> None:
+    if run.spider not in spiders:
+        raise InputError(f"Run {run.id} is a {run.spider} crawl, which has no {kind}.")
 
 
 def _runs(store: Store) -> Iterator[dict[str, Any]]:

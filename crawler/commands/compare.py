@@ -28,6 +28,7 @@ class CompareCommand(PlainCommand):
         from crawler.files import names_file
         from crawler.io.outputs.terminal import printable
         from crawler.store.database import Store
+        from crawler.watches.editing import failure_notes
         from crawler.watches.queries.watches import find_watch, watch_named
         from crawler.watches.sheet import SheetOptions, compare_list, compare_watch, sheet_rows
 
@@ -36,12 +37,14 @@ class CompareCommand(PlainCommand):
         options = SheetOptions(**{name: getattr(opts, name) or "" for name in PRICE_OPTIONS})
         with Store.existing(self.settings) as store:
             if names_file(args[0]) and not find_watch(store, args[0]):
-                comparison = compare_list(store, args[0], options)
+                comparison, failures = compare_list(store, args[0], options), []
             else:
-                comparison = compare_watch(store, watch_named(store, args[0]), options)
+                watch = watch_named(store, args[0])
+                comparison = compare_watch(store, watch, options)
+                failures = failure_notes(store, watch)
         lines = list(comparison.lines())
         self.write(sheet_rows(comparison, lines), opts)
-        for caveat in comparison.caveats(lines):
+        for caveat in (*comparison.caveats(lines), *failures):
             self.warn(printable(caveat))
         if opts.output and not opts.output.startswith("-"):
             size = f"{counted(len(lines), 'line')} and {counted(len(comparison.shops), 'shop')}"

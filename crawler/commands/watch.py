@@ -13,23 +13,26 @@ from crawler.io.outputs.terminal import program_name
 
 if TYPE_CHECKING:
     from crawler.store.database import Store
-    from crawler.watches.watch import WatchedShop
+    from crawler.watches.watch import Watch, WatchedShop
 
 _SETTINGS = ("items", "sites", *PRICE_OPTIONS, "when", "every", "render", "paused", "receivers")
 
 
 class WatchCommand(PlainCommand):
     def syntax(self) -> str:
-        return "[NAME --list FILE --site FILE|URL,... [--mine COLUMN] [--notify URL] [options]]"
+        return "[NAME [--list FILE] --site FILE|URL,... [--mine COLUMN] [--notify URL] [options]]"
 
     def short_desc(self) -> str:
-        return "Watch a list's prices at several shops; with no arguments, show the watches"
+        return "Watch the prices of a list or of whole shops; with no arguments, show the watches"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         add = parser.add_argument
         add(
-            "--list", dest="items", metavar="FILE", help="ISBNs, codes or addresses; by default all"
+            "--list",
+            dest="items",
+            metavar="FILE",
+            help="ISBNs, codes or URLs; by default all products",
         )
         add("--site", dest="sites", action="append", metavar="SHOPS", help="FILE, URL or NAME=URL")
         add_price_options(parser)
@@ -50,27 +53,47 @@ class WatchCommand(PlainCommand):
                 "name one watch, as in: watch rivals --list stock.csv", print_help=False
             )
         from crawler.store.database import Store
-        from crawler.watches.editing import overview
-        from crawler.watches.queries.watches import remove_watch, watch_named
 
         if not (args or Store.exists(self.settings)):
             self._explain_none()
             return
-        with (Store.from_settings if opts.items or opts.sites else Store.existing)(
-            self.settings
-        ) as store:
-            if is_edit and not opts.remove:
-                self._edit(store, args[0], opts)
-            name = watch_named(store, args[0]).name if args else None
-            if name and opts.remove:
-                remove_watch(store, name)
-                self.warn(f"Removed the watch {name}. Its history and alerts stay.")
-            elif name and opts.test:
-                self._test(store, name)
-            elif not self.write((r for r in overview(store) if name in (None, r["watch"])), opts):
-                self._explain_none()
-        if opts.items and not opts.remove:
+        open_store = Store.from_settings if opts.items or opts.sites else Store.existing
+        with open_store(self.settings) as store:
+            if args:
+                self._act_on(store, args[0], opts, is_edit=is_edit)
+            else:
+                self._show(store, None, opts)
+
+    def _act_on(self, store: Store, name: str, opts: argparse.Namespace, *, is_edit: bool) -> None:
+        from crawler.watches.queries.watches import remove_watch, watch_named
+
+        if is_edit and not opts.remove:
+            self._edit(store, name, opts)
+        watch = watch_named(store, name)
+        if opts.remove:
+            remove_watch(store, watch.name)
+            self.warn(f"Removed the watch {watch.name}. Its history and alerts stay.")
+            return
+        if opts.test:
+            self._test(watch)
+        else:
+            self._show(store, watch.name, opts)
+        if watch.kind == "catalogue":
+            self.warn(f"{watch.name} has no list: each product that its shops show is a line.")
+        if opts.items or opts.sites:
             self.warn(f"`{program_name()} crawl refresh` visits it. Run that as often as you like.")
+
+    def _show(self, store: Store, name: str | None, opts: argparse.Namespace) -> None:
+        """Write the row of this watch, or of each, and say which of their shops are failing."""
+        from crawler.io.outputs.terminal import printable
+        from crawler.watches.editing import failure_notes, overview
+        from crawler.watches.queries.watches import all_watches
+
+        if not self.write((row for row in overview(store) if name in (None, row["watch"])), opts):
+            self._explain_none()
+        for watch in (one for one in all_watches(store) if name in (None, one.name)):
+            for note in failure_notes(store, watch):
+                self.warn(printable(note))
 
     def _edit(self, store: Store, name: str, opts: argparse.Namespace) -> None:
         from crawler.io.outputs.terminal import printable
@@ -94,11 +117,10 @@ class WatchCommand(PlainCommand):
         self.warn("To watch a real shop, add --site https://shop.example")
         return read_shops(f"{one.name}={open_demo_shop(store.folder, one)}" for one in BRANDS)
 
-    def _test(self, store: Store, name: str) -> None:
+    def _test(self, watch: Watch) -> None:
         from crawler.watches.delivery import send_test
-        from crawler.watches.queries.watches import watch_named
 
-        for service, _, succeeded in send_test(watch_named(store, name)):
+        for service, _, succeeded in send_test(watch):
             outcome = "took the test" if succeeded else "could not be reached, or refused the test"
             self.warn(f"The {service} receiver {outcome}.")
             self.exitcode |= not succeeded

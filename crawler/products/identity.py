@@ -16,7 +16,7 @@ from crawler.extraction.subject import PRODUCTS
 from crawler.text.codes import code_key, to_isbn13
 from crawler.text.keys import as_key, words
 
-_ADDRESS, _ENDING, _CATALOGUE = "at ", "named ", "in "
+PAGE_KEY_START, _ENDING, _CATALOGUE = "at ", "named ", "in "
 
 
 class ReadFrom(StrEnum):
@@ -83,7 +83,7 @@ class Identity(NamedTuple):
 
 def page_key(url: str) -> str:
     """Return the key of the listings that have been read at this address."""
-    return _ADDRESS + product_identity(url)
+    return PAGE_KEY_START + product_identity(url)
 
 
 def catalogue_key(start: str) -> str:

@@ -65,6 +65,12 @@ def value_of(name: str, text: Any) -> Any:
     return clean(name, text)
 
 
+def gtin_of(record: Mapping[str, Any]) -> str | None:
+    """Return the key of the record's GTIN or ISBN, which means the same item at every shop."""
+    code = str(record.get("gtin") or record.get("isbn13") or "")
+    return code_key(code) if to_gtin(code) else None
+
+
 def keys_of(record: Mapping[str, Any]) -> list[str]:
     """Return the record's codes as keys, the most telling first."""
     codes = filter(None, map(record.get, KEY_FIELDS))

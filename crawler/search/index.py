@@ -20,17 +20,18 @@ from tantivy import DocAddress, Document, Occur, Query, SchemaBuilder, Searcher
 
 from crawler.documents.urls import address_key
 from crawler.errors import WrapsmithError
-from crawler.search.entries import Entry
+from crawler.search.entries import Entry, mark_keys
 from crawler.search.terms import analyse, language_in, terms_of, top_words
 from crawler.text.language import stop_words
 
 # Raise it when the schema, the terms or an entry change: older indexes are then built anew.
-FORMAT = 3
+FORMAT = 4
 SCHEMA = (
     SchemaBuilder()
     .add_integer_field("version", indexed=True, fast=True)
     .add_integer_field("result", indexed=True, fast=True)
     .add_text_field("url", tokenizer_name="raw", index_option="basic")
+    .add_text_field("former", tokenizer_name="raw", index_option="basic")
     .add_text_field("title", tokenizer_name="whitespace", index_option="freq")
     .add_text_field("all", tokenizer_name="whitespace", index_option="freq")
     .add_bytes_field("entry", stored=True)
@@ -63,6 +64,8 @@ def document(version: int, entry: Entry) -> Document:
     made.add_integer("version", version)
     made.add_integer("result", entry.result)
     made.add_text("url", address_key(entry.url))
+    for key in entry.former:
+        made.add_text("former", key)
     made.add_bytes("text", stored.pop("text").encode(errors="replace"))
     made.add_bytes("entry", json.dumps(stored).encode())
     return made
@@ -91,7 +94,7 @@ class Index:
         self._searcher = searcher
 
     def matching(self, words: Sequence[str]) -> Matches:
-        """The entries with all of the words or, if there are none, with any that means much."""
+        """Find the entries with all of the words or, if none has, with any that means much."""
         every = _joined(Occur.Must, words)
         meaningful = [word for word in words if word not in _SMALL_WORDS]
         if 0 < len(meaningful) < len(words):
@@ -129,7 +132,7 @@ class Index:
         return {result: sorted(urls) for result, urls in found.items()}
 
     def best(self, matches: Matches, limit: int) -> Iterator[tuple[float, Entry]]:
-        """The best entries by BM25, each read only when it is asked for."""
+        """Yield the best entries by BM25, each read only when it is asked for."""
         done = 0
         for end in (min(limit, _FIRST_HITS), limit):
             for score, address in self._hits(matches.query, end)[done:]:
@@ -141,11 +144,15 @@ class Index:
         return [json.loads(one["entry"][0])["top_words"] for one in documents]
 
     def entry_at(self, url: str) -> Entry | None:
-        hits = self._hits(_term("url", address_key(url)), 1)
-        return self._entry(hits[0][1]) if hits else None
+        """Return the entry at this address, or else one of the item that used to be there."""
+        formerly = (_term("former", key) for key in mark_keys(url))
+        for query in (_term("url", address_key(url)), *formerly):
+            if hits := self._hits(query, 1):
+                return self._entry(hits[0][1])
+        return None
 
     def rarity(self, word: str) -> float:
-        """The inverse document frequency: near 0 for a word that every entry has."""
+        """Return the inverse document frequency: near 0 for a word that every entry has."""
         having = min(self._searcher.doc_freq("all", term) for term in terms_of(word))
         return math.log(
             (self._searcher.num_docs + 1) / (min(having, self._searcher.num_docs) + 0.5)
@@ -180,7 +187,7 @@ def _joined(occur: Occur, words: Sequence[str], title: Occur = Occur.Should) -> 
 
 
 def _term(field: str, term: str) -> Query:
-    return Query.term_query(SCHEMA, field, term, "basic" if field == "url" else "freq")
+    return Query.term_query(SCHEMA, field, term, "basic" if field in ("url", "former") else "freq")
 
 
 class IndexState(NamedTuple):
@@ -194,7 +201,7 @@ class EntrySource(Protocol):
     """The entries to index, each under a version: a number that changes with the entry."""
 
     def state(self) -> IndexState:
-        """A summary that is quick to get, and differs whenever the versions do."""
+        """Return a summary that is quick to get, and differs whenever the versions do."""
 
     def versions(self) -> Collection[int]: ...
 

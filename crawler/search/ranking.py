@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from crawler.documents.urls import address_key
-from crawler.search.entries import Entry
+from crawler.search.entries import Entry, mark_keys
 from crawler.search.index import Index, Matches, ResultCount
 from crawler.search.profiles import Profile, Weights, is_url, preferences, word_weights
 from crawler.search.snippets import Concept, Highlighter, concepts_of
@@ -35,10 +35,15 @@ class SearchResult:
     score: float
     also_at: list[str]
 
-    def marked_in(self, urls: Iterable[str]) -> str | None:
-        """Return the first of the URLs that names this result, by whichever of its addresses."""
-        own = set(map(address_key, [self.entry.url, *self.also_at]))
-        return next((url for url in urls if address_key(url) in own), None)
+
+def marks_of(results: Sequence[SearchResult], marked: Iterable[str]) -> list[str | None]:
+    """Return for each result the marked URL that names it, by any address that it has had."""
+    by_key = {key: url for url in filter(is_url, marked) for key in mark_keys(url)}
+    marks = []
+    for result in results:
+        own = [*map(address_key, [result.entry.url, *result.also_at]), *result.entry.former]
+        marks.append(next((by_key[key] for key in own if key in by_key), None))
+    return marks
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +148,7 @@ def _isbn_notice(query: str) -> str | None:
 def _boosts(
     entries: Sequence[Entry], concepts: Sequence[Concept], liking: Weights, words: Sequence[str]
 ) -> list[float]:
-    """For each entry, the factor that its concepts and its commonest words earn it."""
+    """Return for each entry the factor that its concepts and its commonest words earn it."""
     asked = set(map(stem, words))  # Every result has these, so they tell none from another.
     liking = {term: weight for term, weight in liking.items() if term not in asked}
     fits = [

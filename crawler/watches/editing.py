@@ -14,6 +14,7 @@ from crawler.watches.events import Event, read_triggers
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
 from crawler.watches.lists import as_price_list, column_named, read_shops, readings_of_list
 from crawler.watches.queries.alerts import Outbox
+from crawler.watches.queries.health import failing_shops
 from crawler.watches.queries.watches import (
     all_watches,
     find_watch,
@@ -24,6 +25,7 @@ from crawler.watches.queries.watches import (
 )
 from crawler.watches.receivers import service_name
 from crawler.watches.watch import ListKind, PriceList, Watch, WatchedShop
+from crawler.wording import iso_time
 
 _NAME = re.compile(r"\w(?:[\w -]{0,58}\w)?")
 _PERIOD = re.compile(r"(\d{1,5}(?:[.,]\d+)?) ?([mhd]?)(?:in(?:ute)?|our|ay)?s?")
@@ -59,34 +61,21 @@ def edit_watch(
     if old is None and not _NAME.fullmatch(name):
         raise InputError(f"{name!r} cannot name a watch: use up to 60 letters, digits, - and _.")
     shops = read_shops(edit.sites) if edit.sites else list(old.shops) if old else []
-    if edit.items is not None:
-        price_list = _chosen_reading(edit.items, old, has_sites=bool(edit.sites))
-    elif old:
-        price_list = list_of(store, old)
-    elif edit.sites:
-        price_list = PriceList("catalogue", ["url"], [])
-    else:
-        raise InputError(
-            f"There is no watch {name!r} yet: give it a --list FILE, a --site URL or both."
-        )
+    price_list = _list_after(store, name, old, edit)
     watch = replace(
         old or Watch(name=name, kind=price_list.kind, columns=(), shops=()),
         kind=price_list.kind,
         columns=price_list.columns,
         **dict(_settings(edit)),
     )
-    watch = replace(
-        watch,
-        mine=column_named(watch.mine, watch.columns, "--mine"),
-        cost=column_named(watch.cost, watch.columns, "--cost"),
-    )
-    if edit.when and Event.BELOW_MINE in watch.rules.triggers and not watch.mine:
-        raise InputError("below-mine needs your own prices: name their column with --mine.")
+    watch = _with_own_prices(watch, edit)
     if watch.kind != "urls" and not any(shop.is_searched for shop in shops):
         shops = default_shops(watch.kind)
         if not shops:
             raise InputError("Name the shops to watch, as in --site https://shop.example.")
     watch = replace(watch, shops=price_list.shops(shops))
+    if old and old.kind == "catalogue":
+        _forget_replaced_addresses(store, old, watch)
     watch = replace(watch, likely_currency=likely_currency_of(store, watch, price_list))
     save_watch(store, watch, price_list.lines if edit.items is not None else None)
     is_news = (edit.items, edit.mine, edit.cost) != (None, None, None)
@@ -94,12 +83,12 @@ def edit_watch(
 
 
 def overview(store: Store) -> list[dict[str, Any]]:
-    """A row for each watch. Of a receiver it names the service alone."""
+    """Return a row for each watch. Of a receiver it names the service alone."""
     lines, waiting = line_counts(store), Outbox(store).counts()
     return [
         {
             "watch": watch.name,
-            "state": "paused" if watch.paused else "active",
+            "state": _state(store, watch),
             "lines": lines.get(watch.name, 0),
             "shops": [shop.name for shop in watch.shops],
             "mine": watch.mine,
@@ -113,19 +102,69 @@ def overview(store: Store) -> list[dict[str, Any]]:
     ]
 
 
-def _chosen_reading(argument: str, old: Watch | None, *, has_sites: bool) -> PriceList:
-    """Addresses are followed where no shop is named to search for the codes beside them."""
-    wants_addresses = old.kind == "urls" if old else not has_sites
-    return as_price_list(
-        choose_reading(readings_of_list(argument), wants_addresses=wants_addresses)
-    )
+def failure_notes(store: Store, watch: Watch) -> list[str]:
+    """Return a sentence for each shop whose prices the watch cannot see."""
+    names = {shop.site: shop.name for shop in watch.shops}
+    return [
+        f"{watch.name}: {names.get(shop.site, shop.site)} has been failing since "
+        f"{iso_time(shop.failing_since)}: {shop.failure.rstrip('.')}."
+        for shop in failing_shops(store, watch.name)
+    ]
+
+
+def _state(store: Store, watch: Watch) -> str:
+    if watch.paused:
+        return "paused"
+    return "with problems" if failing_shops(store, watch.name) else "active"
+
+
+def _list_after(store: Store, name: str, old: Watch | None, edit: WatchEdit) -> PriceList:
+    """Return the list that the watch is to have."""
+    if edit.items is None:
+        if old:
+            return list_of(store, old)
+        if edit.sites:
+            return PriceList("catalogue", ["url"], [])
+        raise InputError(
+            f"There is no watch {name!r} yet: give it a --list FILE, a --site URL or both."
+        )
+    if old and old.kind == "catalogue":
+        raise InputError(
+            f"{old.name} watches all that its shops sell, so it takes no list. "
+            "Watch the list under another name, or remove this watch first."
+        )
+    # Addresses are followed where no shop is named to search for the codes beside them.
+    wants_addresses = old.kind == "urls" if old else not edit.sites
+    readings = readings_of_list(edit.items)
+    return as_price_list(choose_reading(readings, wants_addresses=wants_addresses))
+
+
+def _with_own_prices(watch: Watch, edit: WatchEdit) -> Watch:
+    """Return the watch with the list's own spelling of the user's price and cost columns."""
+    wants_below_mine = bool(edit.when) and Event.BELOW_MINE in watch.rules.triggers
+    if watch.kind == "catalogue" and (watch.mine or watch.cost or wants_below_mine):
+        raise InputError("--mine, --cost and below-mine need a watch with a --list of your own.")
+    if wants_below_mine and not watch.mine:
+        raise InputError("below-mine needs your own prices: name their column with --mine.")
+    mine = column_named(watch.mine, watch.columns, "--mine")
+    return replace(watch, mine=mine, cost=column_named(watch.cost, watch.columns, "--cost"))
+
+
+def _forget_replaced_addresses(store: Store, old: Watch, new: Watch) -> None:
+    """Start anew at a shop that has another address, so that its products are not called new."""
+    addresses = {shop.url for shop in new.shops}
+    kept = [shop for shop in old.shops if shop.url in addresses]
+    if len(kept) < len(old.shops):
+        save_watch(store, replace(old, shops=kept))
 
 
 def _settings(edit: WatchEdit) -> Iterator[tuple[str, Any]]:
+    """Return the settings that the edit gives, once they are checked."""
     given = {name: value for name, value in asdict(edit).items() if value is not None}
     read_rates(edit.rates or "")
     read_triggers(edit.when or Watch.when)
-    given |= {"when": Watch.when} if edit.when == "" else {}
+    if edit.when == "":
+        given["when"] = Watch.when
     if edit.currency:
         given["currency"] = read_currency(edit.currency)
     if edit.every is not None:
@@ -147,6 +186,7 @@ def _hours(text: str) -> float:
 
 
 def _remarks(watch: Watch, price_list: PriceList) -> list[str]:
+    """Return what is wrong with the list's lines, or was repaired in them."""
     rates = read_rates(watch.rates)
     cells = price_list.cells_of(watch.mine or watch.cost)
     exchange = Exchange(watch.rules.exchange.currency or likely_currency(cells, (), rates), rates)
@@ -154,12 +194,12 @@ def _remarks(watch: Watch, price_list: PriceList) -> list[str]:
     for line in price_list.lines:
         if line.note:
             verdict = "" if line.key else " is invalid"
-            remarks.append(f"Line {line.number} ({line.query[:60]}){verdict}: {line.note}.")
+            remarks.append(f"Line {line.line} ({line.query[:60]}){verdict}: {line.note}.")
         for column in filter(None, (watch.mine, watch.cost)):
             try:
                 exchange.own(cell := line.cells[watch.columns.index(column)])
             except ValueError as error:
-                remarks.append(f"Line {line.number}: {column} ({cell[:60]}) is not used: {error}.")
+                remarks.append(f"Line {line.line}: {column} ({cell[:60]}) is not used: {error}.")
     if (more := len(remarks) - _NOTES_TO_SHOW) > 0:
         remarks[_NOTES_TO_SHOW:] = [f"There are {more:,} more, in the `note` column of `compare`."]
     return remarks

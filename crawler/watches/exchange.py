@@ -22,7 +22,7 @@ class TypedAmount(NamedTuple):
 
 
 def typed_amount(cell: str, currency: str | None = None) -> TypedAmount | None:
-    """The amount in a cell, or None for a blank or nought. ValueError says why it is neither."""
+    """Return a cell's amount, or None for a blank or zero. ValueError says why it is neither."""
     value = parse_price(cell, Notation.TYPED, currency)
     return TypedAmount(value, typed_sign(cell)) if value else None
 
@@ -35,7 +35,7 @@ def read_currency(text: str) -> str:
 
 
 def read_rates(text: str) -> dict[str, Decimal]:
-    """The rates in a text such as `EUR=0.85,USD=0.79`."""
+    """Read the rates in a text such as `EUR=0.85,USD=0.79`."""
     rates = {read_currency(code): Decimal(n.replace(",", ".")) for code, n in _RATE.findall(text)}
     if _RATE.sub("", text).strip(" ,;") or not all(rates.values()):
         raise InputError(
@@ -52,7 +52,7 @@ class Exchange:
     rates: Mapping[str, Decimal] = field(default_factory=dict)
 
     def convert(self, amount: Decimal | None, currency: str | None) -> Decimal | None:
-        """The amount in the user's currency. None if there is no rate for it."""
+        """Return the amount in the user's currency, or None if there is no rate for it."""
         if amount is None or currency == self.currency:
             return amount
         if (rate := self.rates.get(currency or "")) is None:
@@ -60,7 +60,7 @@ class Exchange:
         return round(amount * rate, minor_units(self.currency))
 
     def own(self, cell: str) -> Decimal | None:
-        """The amount in a cell of the user's list. ValueError says why it cannot be used."""
+        """Return the amount in a cell of the user's list. ValueError says why it cannot be used."""
         if (typed := typed_amount(cell, self.currency)) is None:
             return None
         currency = code_of(typed.sign, self.currency, Places()) if typed.sign else self.currency
@@ -72,7 +72,7 @@ class Exchange:
 def likely_currency(
     cells: Iterable[str], offered: Iterable[str | None], rates: Mapping[str, Decimal]
 ) -> str | None:
-    """The currency of the user's cells by their signs, or else that of most offers.
+    """Return the currency of the user's cells by their signs, or else that of most offers.
 
     One that has a rate is foreign.
     """

@@ -6,16 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import cast
 
-from crawler.documents.urls import shop_of
+from crawler.documents.urls import product_identity, shop_of
 from crawler.errors import InputError
-from crawler.extraction.subject import Seed, is_address
 from crawler.files import names_file, no_such_file
 from crawler.io.inputs.addresses import split_shops
 from crawler.io.inputs.key_kinds import SITE_KEYS
 from crawler.io.inputs.lists import InputList, read_list
 from crawler.io.inputs.readings import list_readings
 from crawler.io.inputs.table import snake_case
-from crawler.watches.watch import Line, ListKind, PriceList, WatchedShop
+from crawler.watches.watch import ListKind, PriceList, WatchedShop
 
 
 def readings_of_list(argument: str) -> Iterator[InputList]:
@@ -27,7 +26,7 @@ def readings_of_list(argument: str) -> Iterator[InputList]:
 
 def as_price_list(found: InputList) -> PriceList:
     kind = "urls" if found.has_only_addresses else cast(ListKind, found.key_kinds.name)
-    return PriceList(kind, found.columns, [_line(row) for row in found.rows])
+    return PriceList(kind, found.columns, found.rows)
 
 
 def column_named(name: str, columns: Sequence[str], option: str) -> str:
@@ -46,7 +45,12 @@ def read_shops(arguments: Iterable[str]) -> list[WatchedShop]:
     for argument in arguments:
         for name, url in _named_addresses(argument):
             site = shop_of(url)
-            shops.setdefault(site, WatchedShop(site, url, " ".join(name.split()) or site))
+            shop = shops.setdefault(site, WatchedShop(site, url, " ".join(name.split()) or site))
+            if product_identity(shop.url) != product_identity(url):
+                raise InputError(
+                    f"{shop.url} and {url} are of one shop, and a watch has one address for each "
+                    "shop. Give one of them, or make a watch for each."
+                )
     names = [shop.name for shop in shops.values()]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two shops are called {repeated[0]}: give each a name of its own.")
@@ -62,9 +66,3 @@ def _named_addresses(argument: str) -> list[tuple[str, str]]:
     if "shop" not in found.roles:
         return [("", row.query) for row in found.rows]
     return [(row.cells[found.roles.index("shop")], row.query) for row in found.rows]
-
-
-def _line(seed: Seed) -> Line:
-    key = seed.key or ""
-    site = shop_of(key) if is_address(key) else ""
-    return Line(seed.line, seed.query, key, site, seed.note, seed.facts, list(seed.cells))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from crawler.errors import InputError
+from crawler.extraction.subject import Seed
 from crawler.io.inputs.table import distinct
 from crawler.io.outputs.cells import Cell
 from crawler.store.database import Store
@@ -14,17 +15,17 @@ from crawler.text.money import format_money
 from crawler.watches.comparison import Answers, ComparedLine, Comparison, ShopAnswer, Status
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
 from crawler.watches.lists import as_price_list, column_named, readings_of_list
-from crawler.watches.queries.offers import shop_answers
+from crawler.watches.queries.offers import currencies_by_use, shop_answers
 from crawler.watches.queries.watches import all_watches, list_of
 from crawler.watches.watch import PriceList, Watch, WatchedShop
 from crawler.wording import iso_time
 
-_RESULTS = ("cheapest_site", "cheapest_price", "difference", "margin")
+_AMOUNTS = ("cheapest_price", "difference", "margin")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SheetOptions:
-    """As the user typed them. For a watch, each takes the place of its own."""
+    """The options of `compare`, as typed. For a watch, each takes the place of its own."""
 
     mine: str = ""
     cost: str = ""
@@ -32,14 +33,22 @@ class SheetOptions:
     rates: str = ""
 
 
-def compare_watch(store: Store, watch: Watch, options: SheetOptions | None = None) -> Comparison:
+def compare_watch(
+    store: Store,
+    watch: Watch,
+    options: SheetOptions | None = None,
+    keys: Collection[str] | None = None,
+) -> Comparison:
+    """Compare the watch's shops for its whole list, or for the lines with these keys."""
     given = vars(options or SheetOptions())
     options = SheetOptions(**{name: value or getattr(watch, name) for name, value in given.items()})
-    price_list = list_of(store, watch)
+    options = replace(options, currency=options.currency or watch.likely_currency or "")
+    # Until the watch's currency is fixed, the whole list decides it.
+    price_list = list_of(store, watch, keys if watch.knows_currency else None)
     answers = shop_answers(store, price_list.keys, watch)
-    if not options.currency and watch.likely_currency:
-        options = replace(options, currency=watch.likely_currency)
-    return _comparison(price_list, watch.shops, answers, options)
+    if watch.kind == "catalogue":
+        price_list, answers = _joined_by_gtin(price_list, answers)
+    return _comparison(store, price_list, watch.shops, answers, options)
 
 
 def compare_list(store: Store, argument: str, options: SheetOptions) -> Comparison:
@@ -51,62 +60,109 @@ def compare_list(store: Store, argument: str, options: SheetOptions) -> Comparis
 
 
 def compare_asked(store: Store, price_list: PriceList, options: SheetOptions) -> Comparison:
+    """Compare every shop that any crawl has asked for an item of the list."""
     answers = shop_answers(store, price_list.keys)
     named = {shop.site: shop.name for watch in all_watches(store) for shop in watch.shops}
     sites = sorted({site for by_site in answers.values() for site in by_site})
     shops = [WatchedShop(site, "", named.get(site, site)) for site in sites]
-    return _comparison(price_list, shops, answers, options)
+    return _comparison(store, price_list, shops, answers, options)
+
+
+def usual_currencies(
+    offered: Iterable[str | None], by_use: Callable[[], Sequence[str]]
+) -> list[str]:
+    """Return the offered currencies, with the one first that the store has most listings in.
+
+    That does not depend on which items are compared, so a list and an item of it agree.
+    """
+    codes = list(dict.fromkeys(filter(None, offered)))
+    if len(codes) < 2:
+        return codes
+    return list(dict.fromkeys([*(code for code in by_use() if code in codes), *codes]))
 
 
 def sheet_rows(
     comparison: Comparison, lines: Iterable[ComparedLine] | None = None
 ) -> Iterator[dict[str, Any]]:
-    """Rows for an exporter: of all the lines, or of those that the caller has chosen."""
+    """Yield rows for an exporter: of all the lines, or of those that the caller has chosen."""
     chosen = list(comparison.lines() if lines is None else lines)
-    has_notes = any(line.notes for line in chosen)
-    shops, currency = comparison.shops, comparison.exchange.currency
-    ours = distinct(["title", *_RESULTS, "note", *(shop.name for shop in shops)])
-    own, names = comparison.price_list.columns, ours[len(ours) - len(shops) :]
-    taken = ours if has_notes else [name for name in ours if name != "note"]
-    own_names = distinct(f"input_{name}" if name in taken else name for name in own)
+    before = ["title", "variant"] if any(line.variant for line in chosen) else ["title"]
+    after = ["cheapest_site", *_AMOUNTS]
+    if any(line.notes for line in chosen):
+        after.append("note")
+    shops = distinct([*before, *after, *comparison.names.values()])[len(before) + len(after) :]
+    ours = [*before, *shops, *after]
+    own = distinct(
+        f"input_{name}" if name in ours else name for name in comparison.price_list.columns
+    )
     for line in chosen:
-        amounts = {comparison.mine: line.mine, comparison.cost: line.cost}
-        row: dict[str, Any] = {
-            name: Cell(cell, amounts[column], currency) if amounts.get(column) else cell
-            for name, column, cell in zip(own_names, own, line.line.cells, strict=True)
-        }
-        row["title"] = line.title
-        for name, shop in zip(names, shops, strict=True):
-            answer = line.answers.get(shop.site)
-            row[name] = answer and _shop_cell(answer, currency, is_cheapest=shop in line.cheapest)
-        row["cheapest_site"] = line.cheapest[0].name if line.cheapest else None
-        for name in _RESULTS[1:]:
-            amount = getattr(line, name)
-            row[name] = None if amount is None else Cell(amount, amount, currency)
-        yield row | {"note": "; ".join(line.notes)} if has_notes else row
+        cells = _result_cells(comparison, line)
+        cells.update(zip(shops, _shop_cells(comparison, line), strict=True))
+        row = dict(zip(own, _own_cells(comparison, line), strict=True))
+        yield row | {name: cells[name] for name in ours}
 
 
 def _comparison(
-    price_list: PriceList, shops: Sequence[WatchedShop], answers: Answers, options: SheetOptions
+    store: Store,
+    price_list: PriceList,
+    shops: Sequence[WatchedShop],
+    answers: Answers,
+    options: SheetOptions,
 ) -> Comparison:
     mine = column_named(options.mine, price_list.columns, "--mine")
     cost = column_named(options.cost, price_list.columns, "--cost")
     rates = read_rates(options.rates)
-    offered = (
-        by_site[shop.site].currency
-        for shop in shops
-        for by_site in answers.values()
-        if shop.site in by_site
-    )
     if options.currency:
         currency: str | None = read_currency(options.currency)
     else:
-        currency = likely_currency(price_list.cells_of(mine or cost), offered, rates)
+        offered = (one.currency for by_site in answers.values() for one in by_site.values())
+        usual = usual_currencies(offered, lambda: currencies_by_use(store))
+        currency = likely_currency(price_list.cells_of(mine or cost), usual, rates)
     return Comparison(price_list, shops, answers, Exchange(currency, rates), mine, cost)
 
 
+def _joined_by_gtin(price_list: PriceList, answers: Answers) -> tuple[PriceList, Answers]:
+    """Make one line of the listings of different shops that have one GTIN."""
+    lines: list[Seed] = []
+    joined: dict[str, dict[str, ShopAnswer]] = {}
+    first_with: dict[str | None, dict[str, ShopAnswer]] = {}
+    for line in price_list.lines:
+        for site, answer in answers.get(line.key or "", {}).items():
+            shared = first_with.get(answer.gtin) if answer.gtin else None
+            if shared is None or site in shared:
+                shared = joined[line.key or ""] = {}
+                first_with.setdefault(answer.gtin, shared)
+                lines.append(replace(line, line=len(lines) + 1))
+            shared[site] = answer
+    return price_list._replace(lines=lines), joined
+
+
+def _own_cells(comparison: Comparison, line: ComparedLine) -> Iterator[Cell | str]:
+    """Yield the line as it was typed. In a workbook, the user's price and cost are numbers."""
+    amounts = {comparison.mine: line.mine, comparison.cost: line.cost}
+    for column, cell in zip(comparison.price_list.columns, line.line.cells, strict=True):
+        amount = amounts.get(column)
+        yield Cell(cell, amount, comparison.exchange.currency) if amount else cell
+
+
+def _result_cells(comparison: Comparison, line: ComparedLine) -> dict[str, Any]:
+    cells: dict[str, Any] = {"title": line.title, "variant": line.variant}
+    cheapest = line.offers.cheapest
+    cells["cheapest_site"] = comparison.names[cheapest[0]] if cheapest else None
+    for name in _AMOUNTS:
+        amount = getattr(line, name)
+        cells[name] = None if amount is None else Cell(amount, amount, comparison.exchange.currency)
+    return cells | {"note": "; ".join(line.notes)}
+
+
+def _shop_cells(comparison: Comparison, line: ComparedLine) -> Iterator[Cell | None]:
+    for site in comparison.names:
+        answer, is_cheapest = line.offers.answers.get(site), site in line.offers.cheapest
+        yield answer and _shop_cell(answer, comparison.exchange.currency, is_cheapest=is_cheapest)
+
+
 def _shop_cell(answer: ShopAnswer, own_currency: str | None, *, is_cheapest: bool) -> Cell:
-    status, price, currency, url, _, seen_at = answer
+    status, price, currency, url, _, seen_at, *_ = answer
     spelled = format_money(price, currency) if price else ""
     if status is Status.FOR_SALE:
         return Cell(

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from crawler.documents.urls import shop_of
+from crawler.extraction.subject import Seed, is_address
 from crawler.watches.events import ITEM_EVENTS, AlertRules, read_triggers
 from crawler.watches.exchange import Exchange, read_rates
 
@@ -21,24 +23,18 @@ class WatchedShop(NamedTuple):
     name: str  # the site, unless the user gave one
     is_searched: bool = True  # False for one that only the list's addresses name
 
-    def is_asked_for(self, line: Line) -> bool:
-        return line.site == self.site if line.site else bool(line.key) and self.is_searched
 
-
-class Line(NamedTuple):
-    number: int  # in the file
-    query: str  # as typed
-    key: str  # empty if the line is invalid
-    site: str  # empty, unless the line is an address
-    note: str  # why it is invalid, or how it was repaired
-    facts: Mapping[str, str]
-    cells: Sequence[str]
+def site_of_line(line: Seed) -> str:
+    """Return the one shop that the line is for, or "" unless it is an address."""
+    return shop_of(line.key) if line.key and is_address(line.key) else ""
 
 
 class PriceList(NamedTuple):
+    """The lines to compare. With no list, a line's key is the id of a listing."""
+
     kind: ListKind
     columns: Sequence[str]
-    lines: Sequence[Line]
+    lines: Sequence[Seed]
 
     @property
     def keys(self) -> set[str]:
@@ -49,10 +45,10 @@ class PriceList(NamedTuple):
         return [] if position is None else [line.cells[position] for line in self.lines]
 
     def shops(self, named: Sequence[WatchedShop]) -> list[WatchedShop]:
-        """The shops that the user has named, and those of the list's addresses."""
+        """Return the shops that the user has named, and those of the list's addresses."""
         if self.kind == "catalogue":
             return list(named)
-        homes = {line.site: line.key for line in self.lines if line.site}
+        homes = {site: line.key or "" for line in self.lines if (site := site_of_line(line))}
         is_searched = self.kind != "urls"
         kept = [shop for shop in named if shop.site in homes or (is_searched and shop.is_searched)]
         known = {shop.site for shop in kept}
@@ -63,7 +59,7 @@ class PriceList(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Watch:
-    """Its texts are as the user typed them, and have been checked."""
+    """A watch's settings. Its texts are as the user typed them, and have been checked."""
 
     name: str
     kind: ListKind

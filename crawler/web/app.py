@@ -17,14 +17,10 @@ from crawler.errors import InputError, WrapsmithError
 from crawler.files import MEGABYTE
 from crawler.watches.receivers import service_name
 from crawler.web import (
-    alerts,
-    bookmarks,
     comparison,
     corrections,
-    demo,
     display,
     downloads,
-    profiles,
     records,
     runs,
     search,
@@ -32,20 +28,16 @@ from crawler.web import (
     start,
     watches,
 )
+from crawler.web.comparison import Sheets
+from crawler.web.forms import period_in_words
 from crawler.web.guards import LARGEST_UPLOAD, Access, guard
 from crawler.web.launcher import Launcher
 from crawler.web.schedule import Schedule
-from crawler.web.sheets import Sheets
-from crawler.web.submissions import Submissions
-from crawler.web.visit import close_store
-from crawler.web.watch_form import period_in_words
+from crawler.web.visit import Submissions, close_store
 
 _FILES = files("crawler.web")
 _ASSETS = {"style.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
-_PARTS = (
-    *(search, start, watches, comparison, alerts, records, runs),
-    *(sites, corrections, profiles, bookmarks, downloads, demo),
-)
+_PARTS = (search, start, watches, comparison, records, runs, sites, corrections, downloads)
 _EXPLANATIONS = {
     404: "There is no such page. A run may have been pruned, or a watch removed.",
     413: f"That is larger than the limit of {LARGEST_UPLOAD // MEGABYTE} MB. Split the list.",
@@ -65,7 +57,7 @@ def web_app(
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_loader = FunctionLoader(lambda name: _text("templates", name))
     app.jinja_env.filters.update(display.FILTERS)
-    for function in (demo.link_to, period_in_words, runs.run_state, service_name):
+    for function in (period_in_words, runs.run_state, service_name):
         app.jinja_env.filters[function.__name__] = function
     app.jinja_env.globals.update(display.GLOBALS, largest_upload=LARGEST_UPLOAD)
     launcher, sheets = Launcher(settings), Sheets()

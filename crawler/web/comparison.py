@@ -1,23 +1,112 @@
-"""A comparison as the page shows it, and that of a look-up's list."""
+"""A list's comparison as the page shows it. It is kept, as a long one takes seconds."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from decimal import Decimal
-from typing import Any
+import threading
+import time
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
 
-from flask import Blueprint, abort, render_template
+from flask import Blueprint, abort, current_app, render_template
 from werkzeug import Response
 
-from crawler.store.database import AnyRow
+from crawler.store.database import AnyRow, Store
 from crawler.store.pagination import screenful_of
 from crawler.watches.comparison import ComparedLine, Comparison, Status
-from crawler.watches.sheet import SheetOptions, compare_asked, sheet_rows
+from crawler.watches.sheet import SheetOptions, compare_asked, compare_watch, sheet_rows
+from crawler.watches.watch import Watch
 from crawler.web.downloads import as_download
-from crawler.web.queries.runs import list_of_run
+from crawler.web.queries.records import answers_version, list_version
+from crawler.web.queries.runs import is_any_running, list_of_run
 from crawler.web.runs import list_argument, run_numbered
-from crawler.web.sheets import VIEWS, Sheet, sheets
 from crawler.web.visit import argument, page_number, store
+
+_KEPT = 12
+# While a crawl goes on, a sheet is worked out anew for at most this share of the time.
+_SHARE_OF_TIME = 0.1
+_NOTICEABLE_SECONDS = 0.1
+_DOUBTFUL = (Status.UNREACHABLE, Status.NO_PRICE, Status.UNCORRECTED)
+
+# What the page can show alone: its name, its words and its test.
+VIEWS: dict[str, tuple[str, Callable[[ComparedLine], object]]] = {
+    "undercut": ("a shop is cheaper", lambda line: (line.difference or 0) > 0),
+    "cheapest": (
+        "no shop is cheaper",
+        lambda line: line.difference is not None and line.difference <= 0,
+    ),
+    "unsold": ("no price to compare", lambda line: line.line.key and not line.offers.cheapest),
+    "attention": (
+        "needs a look",
+        lambda line: (
+            line.notes or any(one.status in _DOUBTFUL for one in line.offers.answers.values())
+        ),
+    ),
+}
+
+
+class Sheet(NamedTuple):
+    """A comparison that has been worked out."""
+
+    comparison: Comparison
+    lines: list[ComparedLine]
+    counts: Counter[str]  # by view
+    foreign: list[tuple[str, str | None, int]]  # See `Comparison.foreign_shops`.
+    version: tuple[Hashable, Hashable]
+    made_at: float
+    cost: float  # seconds
+
+
+class Sheets:
+    """Owns the latest comparisons. One serves for as long as what it was made from is the same."""
+
+    def __init__(self) -> None:
+        self._kept: OrderedDict[Hashable, Sheet] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def of_watch(self, store: Store, watch: Watch) -> Sheet:
+        source = (repr(watch), list_version(store, watch.name))
+        return self.get(store, watch.name, source, lambda: compare_watch(store, watch))
+
+    def prepare(self, store: Store, watch: Watch) -> None:
+        """Work a watch's sheet out before it is asked for, unless that would push another out."""
+        if watch.name in self._kept or len(self._kept) < _KEPT:
+            self.of_watch(store, watch)
+
+    def get(
+        self, store: Store, name: Hashable, source: Hashable, compare: Callable[[], Comparison]
+    ) -> Sheet:
+        """Return the sheet of this name. `source` differs whenever the list or its settings do."""
+        version = (source, answers_version(store))
+        if (kept := self._kept.get(name)) and self._serves(store, kept, version):
+            return kept
+        with self._lock:
+            if (kept := self._kept.get(name)) and kept.version == version:
+                return kept  # Another thread has just made it.
+            started = time.monotonic()
+            comparison = compare()
+            lines = list(comparison.lines())
+            counts = Counter(v for line in lines for v, (_, shows) in VIEWS.items() if shows(line))
+            foreign, now = comparison.foreign_shops(lines), time.monotonic()
+            sheet = Sheet(comparison, lines, counts, foreign, version, now, now - started)
+            self._kept[name] = sheet
+            self._kept.move_to_end(name)
+            if len(self._kept) > _KEPT:
+                self._kept.popitem(last=False)
+        return sheet
+
+    def _serves(self, store: Store, kept: Sheet, version: tuple[Hashable, Hashable]) -> bool:
+        if kept.version == version:
+            return True
+        is_recent = time.monotonic() - kept.made_at < kept.cost / _SHARE_OF_TIME
+        is_slow = kept.cost > _NOTICEABLE_SECONDS
+        return is_slow and is_recent and kept.version[0] == version[0] and is_any_running(store)
+
+
+def sheets() -> Sheets:
+    own: Sheets = current_app.extensions["sheets"]
+    return own
+
 
 pages = Blueprint("comparison", __name__)
 
@@ -30,6 +119,7 @@ class SheetView:
 
     def __init__(self, sheet: Sheet) -> None:
         self.comparison, self.counts, self.total = sheet.comparison, sheet.counts, len(sheet.lines)
+        self.foreign = sheet.foreign
         self.views = {name: words for name, (words, _) in VIEWS.items()}
         self.lines = self._sorted(self._filtered(sheet.lines))
         self.found = screenful_of(self.lines, page_number())
@@ -47,32 +137,27 @@ class SheetView:
         if view := VIEWS.get(argument("show") or ""):
             lines = list(filter(view[1], lines))
         if site := argument("cheapest"):
-            lines = [line for line in lines if any(shop.site == site for shop in line.cheapest)]
+            lines = [line for line in lines if site in line.offers.cheapest]
         for word in (argument("q") or "").casefold().split():
             lines = [line for line in lines if word in _text_of(line)]
         return lines
 
     def _sorted(self, lines: list[ComparedLine]) -> list[ComparedLine]:
-        """A line that has no such value comes last, whichever way they run."""
+        """Sort the lines. One that has no such value comes last, whichever way they run."""
         order = argument("sort") or ""
-        if (value_of := self._sort_key(order.removeprefix("-"))) is None:
-            return lines
+        value_of = self._sort_key(order.removeprefix("-"))
         valued = [(value_of(line), line) for line in lines]
         known = [pair for pair in valued if pair[0] is not None]
         known.sort(key=lambda pair: pair[0], reverse=order.startswith("-"))
         return [line for _, line in known] + [line for value, line in valued if value is None]
 
-    def _sort_key(self, column: str) -> Callable[[ComparedLine], Any] | None:
-        def price_at(line: ComparedLine) -> Decimal | None:
-            if (answer := line.answers.get(column)) and answer.status is Status.FOR_SALE:
-                return self.comparison.exchange.convert(answer.price, answer.currency)
-            return None
-
+    def _sort_key(self, column: str) -> Callable[[ComparedLine], Any]:
+        """Return how to read the column from a line. Any but ours is a shop's."""
         if column == "title":
             return lambda line: self.title_of(line).casefold()
         if column in _AMOUNTS:
             return lambda line: getattr(line, column)
-        return price_at if any(shop.site == column for shop in self.comparison.shops) else None
+        return lambda line: line.offers.prices.get(column)
 
 
 @pages.get(f"{_RUN}/comparison")
@@ -98,4 +183,5 @@ def _view_of(run: AnyRow) -> SheetView:
 
 
 def _text_of(line: ComparedLine) -> str:
-    return f"{line.title or ''} {line.line.key} {' '.join(line.line.cells)}".casefold()
+    texts = (line.title, line.variant, line.line.key, *line.line.cells)
+    return " ".join(filter(None, texts)).casefold()

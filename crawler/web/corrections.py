@@ -17,8 +17,7 @@ from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.kinds import Kind
 from crawler.search.entries import record_title
 from crawler.watches.queries.matches import watch_observer
-from crawler.web.submissions import Notice, Undo, go_back, go_to
-from crawler.web.visit import store, typed
+from crawler.web.visit import Notice, Undo, go_back, go_to, store, typed
 from crawler.wording import counted
 
 pages = Blueprint("corrections", __name__)

@@ -11,18 +11,21 @@ from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
 from ada_url import normalize_url
-from flask import current_app, g, request
+from babel.dates import format_timedelta
+from flask import current_app, g, request, url_for
 
+from crawler.demo.server import demo_sites
+from crawler.documents.urls import site_of
 from crawler.io.outputs.cells import as_text
 from crawler.text.money import format_money
 from crawler.watches.queries.watches import all_watches
-from crawler.web.visit import store
+from crawler.web.visit import folder, store
 from crawler.wording import counted
 
 _TONES = {
     "good": (
         *("found", "finished", "done", "unchanged", "not_modified", "InStock"),
-        *("for sale", "restock", "listed"),
+        *("for sale", "restock", "listed", "shop-recovered"),
     ),
     "note": (
         *("changed", "new", "pending", "waiting", "claimed", "no_form", "PreOrder"),
@@ -32,7 +35,10 @@ _TONES = {
         *("mismatch", "invalid", "stopped", "gone", "dead", "with problems", "OutOfStock"),
         *("paused", "sold out", "no longer listed", "used only", "sold-out", "delisted"),
     ),
-    "bad": ("blocked", "failed", "unreached", "interrupted", "could not be asked", "below-mine"),
+    "bad": (
+        *("blocked", "failed", "unreached", "interrupted", "could not be asked"),
+        *("below-mine", "shop-failing"),
+    ),
 }
 _WORDS = {"below-mine": "Below your price", "drop": "Price drop", "rise": "Price rise"}
 _WORDS |= {"restock": "Back in stock", "listed": "Newly listed", "delisted": "No longer listed"}
@@ -47,12 +53,23 @@ _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
 
 
 def web_address(text: Any) -> str | None:
-    """The address as a browser would read it, if it is http(s): no other may become a link."""
+    """Return the address as a browser reads it, if it is http(s): no other may be a link."""
     try:
         url = normalize_url(text) if isinstance(text, str) else ""
     except ValueError:
         return None
     return url if url.startswith(("http://", "https://")) else None
+
+
+def is_demo(url: str) -> bool:
+    if "demo_sites" not in g:
+        g.demo_sites = demo_sites(folder())
+    return site_of(url) in g.demo_sites
+
+
+def link_to(url: str) -> str:
+    """Return the address or, for a bundled shop, the page that knows whether the shop is up."""
+    return url_for("start.demo_page", url=url) if is_demo(url) else url
 
 
 def short_url(url: str) -> str:
@@ -61,36 +78,32 @@ def short_url(url: str) -> str:
 
 
 def here(path: str = "", **changes: Any) -> str:
-    """This page's address with some arguments changed, or another path. None takes one out."""
+    """Return this page's address with other arguments, or another path. None takes one out."""
     arguments = {name: value for name, value in (request.args.to_dict() | changes).items() if value}
     return quote(path or request.path) + (f"?{urlencode(arguments)}" if arguments else "")
 
 
 def moment(time: float | str) -> str:
-    """A time in words, in the time zone of this machine, which is the reader's."""
+    """Write a time in the time zone of this machine, which is the reader's."""
     when = datetime.fromisoformat(time) if isinstance(time, str) else datetime.fromtimestamp(time)
     when = when.astimezone()
     return f"{when.day} {when:%b %Y, %H:%M}"
 
 
 def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    return format_timedelta(max(round(seconds), 1), threshold=1.5, format="short", locale="en")
 
 
 def ago(time: float) -> str:
-    """How far a time is from now, as in "5 min ago" and "in 3 h"."""
-    seconds = abs(ahead := time - datetime.now().timestamp())
-    if seconds < 60:
+    """Say how far a time is from now, as in "5 minutes ago" and "in 3 hours"."""
+    ahead = time - datetime.now().timestamp()
+    if abs(ahead) < 90:
         return "in a moment" if ahead > 0 else "just now"
-    units = ((48 * 3600, 86_400, "days"), (5400, 3600, "h"), (0, 60, "min"))
-    span = next(f"{seconds / size:.0f} {name}" for least, size, name in units if seconds >= least)
-    return f"in {span}" if ahead > 0 else f"{span} ago"
+    return format_timedelta(int(ahead), threshold=1.5, add_direction=True, locale="en")
 
 
 def money(amount: Any, currency: str | None = None, *, named: bool = True) -> str:
-    """An amount with its currency's places. What is no number stays as it is."""
+    """Write an amount with its currency's places. What is no number stays as it is."""
     if not isinstance(amount, int | float | Decimal) or not abs(float(amount)) < 1e15:
         return as_text(amount)
     text = format_money(Decimal(str(amount)), currency, named=named, grouped=True)
@@ -98,7 +111,7 @@ def money(amount: Any, currency: str | None = None, *, named: bool = True) -> st
 
 
 def shop_name(site: str) -> str:
-    """What the user calls a site in any watch, or else the site."""
+    """Return what the user calls a site in any watch, or else the site."""
     if "shop_names" not in g:
         shops = (shop for watch in all_watches(store()) for shop in watch.shops)
         g.shop_names = {shop.site: shop.name for shop in shops if shop.name != shop.site}
@@ -106,17 +119,17 @@ def shop_name(site: str) -> str:
 
 
 def label(code: str) -> str:
-    """A code as the start of a sentence: `InStock` becomes "In stock"."""
+    """Write a code as the start of a sentence: `InStock` becomes "In stock"."""
     return _WORDS.get(code) or worded(code).replace("-", " ").capitalize()
 
 
 def element_id(text: str) -> str:
-    """An id that follows a thing about the page, so that the focus can follow it too."""
+    """Return an id that follows a thing about the page, so that the focus can follow it too."""
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
 def worded(name: str) -> str:
-    """A code as words: `not_found` and `InStock` become "not found" and "in stock"."""
+    """Write a code as words: `not_found` and `InStock` become "not found" and "in stock"."""
     spaced = "".join(f" {letter}" if letter.isupper() else letter for letter in name)
     return spaced.replace("_", " ").strip().lower()
 
@@ -128,13 +141,13 @@ def run_title(run: Any) -> str:
 
 
 def command(arguments: str) -> str:
-    """A command that works where the server was started, and on the store that it shows."""
+    """Return a command that works where the server was started, and on the store that it shows."""
     program, *options = current_app.config["CALL"]
     return f"{program} {arguments} {shlex.join(options)}".strip()
 
 
 def columns_of(rows: Iterable[Mapping[str, Any]]) -> list[str]:
-    """The fields that hold something."""
+    """Return the fields that hold something."""
     filled: dict[str, bool] = {}
     for row in rows:
         for name, value in row.items():
@@ -148,7 +161,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     **{
         function.__name__: function
         for function in (
-            *(ago, as_text, columns_of, counted, duration, element_id, label),
+            *(ago, as_text, columns_of, counted, duration, element_id, label, link_to),
             *(moment, money, run_title, shop_name, short_url, web_address, worded),
         )
     },

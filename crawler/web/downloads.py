@@ -9,8 +9,8 @@ from flask import Blueprint, Response, send_file
 
 from crawler.exports import HEADERS, LOOKUP_SPIDERS, exported
 from crawler.io.outputs.exporters import Rows, export_rows
-from crawler.web.queries.outcomes import Outcomes
 from crawler.web.queries.records import records_on
+from crawler.web.queries.runs import Outcomes
 from crawler.web.runs import run_numbered
 from crawler.web.visit import argument, store
 

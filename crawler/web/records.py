@@ -10,17 +10,17 @@ from crawler.extraction.subject import BOOKS, PRODUCTS
 from crawler.search.entries import record_title
 from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow
-from crawler.web.best_prices import as_items, compare_items
+from crawler.watches.items import compare_items, item_name
+from crawler.watches.queries.offers import listings_named
 from crawler.web.charts import Chart, Price, price_chart
 from crawler.web.display import shop_name
 from crawler.web.queries.overview import bookmarked_among
 from crawler.web.queries.records import (
     has_page_records,
     item_list,
-    key_at,
+    listings_at,
     price_history,
     record_sets,
-    records_of,
 )
 from crawler.web.visit import argument, page_number, store
 
@@ -31,13 +31,11 @@ _CHANGES_SHOWN = 50
 
 @pages.get("/records")
 def listing() -> str:
-    known = record_sets(store())
-    subjects = sorted({one.subject for one in known}, key=_priced_first)
-    site = argument("site")
-    usual = (one for one in subjects if not site or (site, one) in (row[:2] for row in known))
-    subject = _stored_subject(argument("subject")) or next(usual, PRODUCTS)
+    known, site = record_sets(store()), argument("site")
+    subjects = sorted({one.subject for one in known}, key=_products_first)
+    at_site = [one.subject for one in known if site in (None, one.site)]
+    subject = _asked_subject() or min(at_site, key=_products_first, default=PRODUCTS)
     found = item_list(store(), subject, site, page_number())
-    items = [item for records in found.rows for item in as_items(records)]
     return render_template(
         "records.html",
         subjects=subjects,
@@ -45,70 +43,74 @@ def listing() -> str:
         sites=[one.site for one in known if one.subject == subject],
         site=site,
         found=found,
-        are_books=bool(items) and all(item[0].data.get("isbn13") for item in items),
-        compared=subject == PRODUCTS
-        and list(zip(items, compare_items(store(), items), strict=True)),
+        items=compare_items(store(), _one_of_each_item(found.rows)) if subject == PRODUCTS else [],
         has_catalogue=not known and has_page_records(store()),
     )
 
 
 @pages.get("/record")
 def one() -> str:
-    subject, offers = _of_one_kind(_asked_for(), argument("subject"))
-    key = offers[0].key
+    """Show an item at every shop or, if it is no product, each site's record of it."""
+    records, item = _asked_for(), None
+    first = records[0]
+    if first.subject == PRODUCTS:
+        [item] = compare_items(store(), [first])
+        records = item.listings
     changes = [
-        {**change, "site": offer.site}
-        for offer in offers
-        for change in changes_of(store(), offer.url, offer.id)
+        {**change, "site": record.site}
+        for record in records
+        for change in changes_of(store(), record.url, record.id)
     ]
     changes.sort(key=lambda change: change["seen_at"], reverse=True)
-    shared = {
-        "title": record_title(subject, key, offers[0].data),
-        "offers": offers,
-        "changes": changes[:_CHANGES_SHOWN],
-        "bookmarked": bookmarked_among(store(), [offer.url for offer in offers]),
-    }
-    if subject != PRODUCTS:
-        return render_template("record.html", **shared)
-    [item] = compare_items(store(), [offers])
-    return render_template("item.html", item=item, charts=_price_charts(offers), **shared)
+    return render_template(
+        "item.html" if item else "record.html",
+        title=record_title(first.subject, first.key, first.data),
+        item=item,
+        records=records,
+        charts=_price_charts(records),
+        changes=changes[:_CHANGES_SHOWN],
+        bookmarked=bookmarked_among(store(), [record.url for record in records]),
+    )
+
+
+def _one_of_each_item(listings: Sequence[AnyRow]) -> list[AnyRow]:
+    firsts: dict[str, AnyRow] = {}
+    for row in listings:
+        firsts.setdefault(item_name(row), row)
+    return list(firsts.values())
 
 
 def _asked_for() -> Sequence[AnyRow]:
-    """The records of the `key`. The page `at` tells which item is meant where the key does not.
+    """Return the listings of the `key`, all of one subject, with the one that is meant first.
 
-    A book that was found by its title, for one, is stored by its ISBN.
+    The page `at` and the `variant` tell which that is where the key does not.
     """
-    at = argument("at")
-    found = records_of(store(), argument("key") or "")
-    if not found and at and (key := key_at(store(), at)):
-        found = records_of(store(), key)
-    items = as_items(found) or abort(404)
-    return next((item for item in items if any(row.url == at for row in item)), items[0])
+    at, variant = argument("at"), argument("variant")
+    found = listings_named(store(), [argument("key") or ""])
+    if not found and at:
+        found = listings_at(store(), at)
+    subjects = (row.subject for row in found)
+    subject = _asked_subject() or min(subjects, key=_products_first, default=None)
+    chosen = [row for row in found if row.subject == subject] or abort(404)
+    return sorted(chosen, key=lambda row: (row.url != at, row.data.get("variant") != variant))
 
 
-def _of_one_kind(found: Sequence[AnyRow], subject: str | None) -> tuple[str, list[AnyRow]]:
-    """The records of this subject, or else of any."""
-    subjects = sorted({row.subject for row in found}, key=_priced_first)
-    subject = _stored_subject(subject) or next(iter(subjects), PRODUCTS)
-    return subject, [row for row in found if row.subject == subject] or abort(404)
-
-
-def _stored_subject(subject: str | None) -> str | None:
-    """A search result may call itself a book, which the store keeps as a product."""
+def _asked_subject() -> str | None:
+    """Return the `subject` argument. A search result may be a book, which is a product."""
+    subject = argument("subject")
     return PRODUCTS if subject == BOOKS else subject
 
 
-def _priced_first(subject: str) -> tuple[bool, str]:
+def _products_first(subject: str) -> tuple[bool, str]:
     return subject != PRODUCTS, subject
 
 
-def _price_charts(offers: Sequence[AnyRow]) -> dict[str, Chart]:
-    """A chart for each currency in which some shop has been seen twice."""
+def _price_charts(records: Sequence[AnyRow]) -> dict[str, Chart]:
+    """Return a chart for each currency in which some shop has been seen twice."""
     histories: dict[str, dict[str, list[Price]]] = {}
-    for offer in offers:
-        for currency, history in price_history(store(), offer).items():
-            line = histories.setdefault(currency, {}).setdefault(shop_name(offer.site), [])
+    for record in records:
+        for currency, history in price_history(store(), record).items():
+            line = histories.setdefault(currency, {}).setdefault(shop_name(record.site), [])
             line[:] = sorted([*line, *history], key=lambda point: point[0])
     return {
         currency: price_chart(shops)

@@ -16,12 +16,10 @@ from crawler.store.database import AnyRow
 from crawler.store.runs import ask_to_stop, find_run, is_running
 from crawler.web.charts import harvest_chart
 from crawler.web.launcher import launcher
-from crawler.web.queries.outcomes import ON_TOPIC, Outcomes
 from crawler.web.queries.overview import change_list
-from crawler.web.queries.runs import run_items, run_list
-from crawler.web.submissions import go_back, go_to
+from crawler.web.queries.runs import ON_TOPIC, Outcomes, run_items, run_list
 from crawler.web.uploads import upload_at
-from crawler.web.visit import argument, folder, page_number, store
+from crawler.web.visit import argument, folder, go_back, go_to, page_number, store
 
 pages = Blueprint("runs", __name__)
 

@@ -15,9 +15,9 @@ from crawler.store.database import AnyRow, Store
 from crawler.store.runs import is_running
 from crawler.watches.queries.watches import all_watches
 from crawler.watches.watch import Watch
+from crawler.web.comparison import Sheets
 from crawler.web.launcher import Launcher
 from crawler.web.queries.runs import last_check
-from crawler.web.sheets import Sheets
 
 logger = logging.getLogger(__name__)
 

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+import socket
 from collections.abc import Sequence
 from importlib.resources import as_file, files
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 
+from crawler.documents.urls import site_of
 from crawler.errors import InputError
 from crawler.io.inputs.lists import InputList
 from crawler.io.inputs.readings import choose_reading, spider_for
 from crawler.watches.lists import as_price_list
 from crawler.watches.queries.watches import find_watch, watch_named
+from crawler.web.display import is_demo
+from crawler.web.forms import WatchForm, known_shops, save_typed_watch, typed_shops
 from crawler.web.launcher import launcher
 from crawler.web.queries.runs import run_of_launch
 from crawler.web.schedule import check_now
-from crawler.web.shop_fields import known_shops, typed_shops
-from crawler.web.submissions import Notice, go_to
 from crawler.web.uploads import Upload, likely_column, receive_list, role_labels, upload_with
-from crawler.web.visit import argument, store, typed
-from crawler.web.watch_form import WatchForm, save_typed_watch
+from crawler.web.visit import Notice, argument, go_to, store, typed
 
 pages = Blueprint("start", __name__)
 
@@ -70,6 +71,19 @@ def catalogue() -> Answer:
         return render_template("start_catalogue.html", problem=error), 400
 
 
+@pages.route("/start/shop-watch", methods=["GET", "POST"])
+def shop_watch() -> Answer:
+    """Make a watch that has no list."""
+    form, problem = WatchForm(name=_free_name("Shops")), None
+    if request.method == "POST":
+        try:
+            return _check(save_typed_watch(None, "catalogue").name)
+        except InputError as error:
+            form, problem = WatchForm.as_sent(), error
+    page = render_template("start_shop_watch.html", form=form, known=known_shops(), problem=problem)
+    return page, 400 if problem else 200
+
+
 @pages.post("/start/demo")
 def demo() -> Response:
     if find_watch(store(), _DEMO) is None:
@@ -77,6 +91,19 @@ def demo() -> Response:
             columns = ("--mine", "price", "--cost", "cost")
             launcher().call("watch", _DEMO, "--list", str(stock), *columns, "-s", "SITES=")
     return _check(watch_named(store(), _DEMO).name)
+
+
+@pages.get("/demo")
+def demo_page() -> Answer:
+    """Lead to a page of a bundled shop, which is up only while a crawl visits it."""
+    url = argument("url") or ""
+    if not (url.startswith("http://127.0.0.1:") and url.isprintable() and is_demo(url)):
+        abort(404)
+    try:
+        socket.create_connection(("127.0.0.1", int(site_of(url).rpartition(":")[2])), 1).close()
+    except OSError:
+        return render_template("demo.html", url=url)
+    return redirect(url)
 
 
 @pages.get("/starting/web-<string(length=16):launch>")
@@ -142,8 +169,6 @@ def _start_lookup(upload: Upload) -> Response:
 
 def _start_watch(upload: Upload) -> Response:
     replaced = find_watch(store(), argument("replace") or "")
-    if not replaced and (taken := find_watch(store(), typed("name"))):
-        raise InputError(f"There is a watch called {taken.name} already. Choose another name.")
     watch = save_typed_watch(replaced, as_price_list(_chosen(upload.readings())).kind, upload)
     if watch.paused:
         return go_to(url_for("watches.one", name=watch.name), Notice("The list is replaced."))

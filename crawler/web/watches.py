@@ -1,31 +1,44 @@
-"""The watches: their list, each one's comparison, and its settings."""
+"""The watches: their list, each one's comparison and settings, and their alerts."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 from flask import Blueprint, abort, render_template, request, url_for
 from werkzeug import Response
 
 from crawler.errors import InputError
+from crawler.store.database import AnyRow
+from crawler.watches.delivery import send_test
 from crawler.watches.editing import WatchEdit, edit_watch
+from crawler.watches.events import Event
+from crawler.watches.queries.alerts import Outbox
 from crawler.watches.queries.health import failing_shops
-from crawler.watches.queries.watches import all_watches, find_watch, line_counts, remove_watch
+from crawler.watches.queries.watches import (
+    all_watches,
+    find_watch,
+    line_counts,
+    remove_watch,
+    watch_named,
+)
 from crawler.watches.watch import Watch
-from crawler.web.comparison import SheetView
+from crawler.web.comparison import SheetView, sheets
+from crawler.web.forms import WatchForm, known_shops, save_typed_watch
 from crawler.web.launcher import launcher
+from crawler.web.queries.overview import alert_list, change_list
 from crawler.web.schedule import WatchTimes, check_now, times_of
-from crawler.web.sheets import sheets
-from crawler.web.shop_fields import known_shops
-from crawler.web.submissions import Notice, Undo, go_back, go_to
-from crawler.web.visit import argument, store, typed
-from crawler.web.watch_form import WatchForm, save_typed_watch
+from crawler.web.visit import Notice, Undo, argument, go_back, go_to, page_number, store, typed
 
 pages = Blueprint("watches", __name__)
 
 
-def watch_rows() -> list[tuple[Watch, int, WatchTimes]]:
-    """Each watch, with the length of its list and its times."""
+def watch_rows() -> list[tuple[Watch, int, WatchTimes, Sequence[AnyRow]]]:
+    """Return each watch with the length of its list, its times and its failing shops."""
     lines = line_counts(store())
-    return [(one, lines.get(one.name, 0), times_of(store(), one)) for one in all_watches(store())]
+    return [
+        (one, lines.get(one.name, 0), times_of(store(), one), failing_shops(store(), one.name))
+        for one in all_watches(store())
+    ]
 
 
 @pages.get("/watches")
@@ -38,13 +51,8 @@ def one() -> str:
     watch = _named(argument("name"))
     times = times_of(store(), watch)  # first: a check that ends in between must reload the page
     view = SheetView(sheets().of_watch(store(), watch))
-    return render_template(
-        "watch.html",
-        watch=watch,
-        times=times,
-        view=view,
-        failing=failing_shops(store(), watch.name),
-    )
+    failing = failing_shops(store(), watch.name)
+    return render_template("watch.html", watch=watch, times=times, view=view, failing=failing)
 
 
 @pages.get("/watch.<any(xlsx, csv, json):format_name>")
@@ -87,3 +95,37 @@ def settings() -> Response | tuple[str, int]:
 
 def _named(name: str | None) -> Watch:
     return find_watch(store(), name or "") or abort(404)
+
+
+@pages.get("/alerts")
+def alerts() -> str:
+    watches = all_watches(store())
+    return render_template(
+        "alerts.html",
+        watches=watches,
+        currencies={watch.name: watch.rules.exchange.currency for watch in watches},
+        events=list(Event),
+        waiting=Outbox(store()).counts(),
+        found=alert_list(store(), argument("watch"), argument("event"), page_number()),
+    )
+
+
+@pages.post("/alerts/test")
+def test_receivers() -> Response:
+    watch = watch_named(store(), typed("name"))
+    if not watch.receivers:
+        return go_back(Notice(f"{watch.name} has nowhere to send alerts yet.", is_bad=True))
+    deliveries = send_test(watch)
+    sentences = (
+        f"A test was sent by {one.service}."
+        if one.succeeded
+        else f"{one.service} could not be reached, or refused the test: check its address."
+        for one in deliveries
+    )
+    has_failed = not all(one.succeeded for one in deliveries)
+    return go_back(Notice(" ".join(sentences), is_bad=has_failed))
+
+
+@pages.get("/changes")
+def changes() -> str:
+    return render_template("changes.html", found=change_list(store(), None, page_number()))

@@ -9,8 +9,11 @@ from crawler.search.queries.profiles import (
     load_profile,
     profile_names,
 )
+from crawler.search.ranking import marks_of
 from crawler.search.snippets import concepts_of
+from crawler.store.listings import Listings
 from tests.search.library import TEXTS, answer, save_page, save_pages, save_record, titles, url_of
+from tests.shops import isbn
 
 PLANET, ELEMENT = "Mercury (planet)", "Mercury (element)"
 
@@ -54,6 +57,24 @@ def test_a_hidden_result_goes_with_its_copies(store):
     found = answer(store, "mercury", Profile("p", dislikes=(url_of(PLANET) + "#top",)))
     assert [result.entry.title for result in found.results] == [ELEMENT, "Amalgams", "Transits"]
     assert (found.count.number, found.hidden) == (3, 1)
+
+
+@pytest.mark.parametrize("change", ["dropped", "moved"])
+def test_a_mark_follows_a_book_that_leaves_its_address(store, change):
+    book = {"title": "Ferries", "gtin": isbn(0)}
+    for site, key in (("a.test", isbn(0)), ("b.test", "sku1"), ("c.test", "title:ferries")):
+        save_record(store, site, key, **book)
+    marked = f"http://a.test/item/{isbn(0)}"
+    assert [len(result.also_at) for result in answer(store, "ferries").results] == [2]
+    if change == "dropped":
+        listings = Listings(store, "a.test", "products")
+        listings.mark_gone(listings.with_keys([isbn(0)])[isbn(0)].id, 2e9)
+    else:
+        save_record(store, "a.test", isbn(0), **book, url="http://a.test/new/ferries")
+    [result] = answer(store, "ferries").results
+    assert marked not in (result.entry.url, *result.also_at)
+    assert marks_of([result], ["http://a.test/other", marked]) == [marked]
+    assert titles(store, "ferries", Profile("p", dislikes=(marked,))) == []
 
 
 def test_a_longer_list_begins_like_a_shorter_one(store):
@@ -110,8 +131,8 @@ def test_a_hidden_book_goes_from_every_shop_with_its_pages(store, hidden_at):
     assert answer(store, "tides shop").count.number == 2
     for site in ("a.test", "b.test"):
         save_record(store, site, isbn, title="Tides")
-    assert titles(store, "tides") == ["Tides", "Sailing"]
+    assert titles(store, "ferries") == ["Tides", "Sailing"]
     assert answer(store, "tides shop").count.number == 1  # Only the pages have both words.
-    found = answer(store, "tides", Profile("p", dislikes=(f"http://{hidden_at.format(isbn)}",)))
+    found = answer(store, "ferries", Profile("p", dislikes=(f"http://{hidden_at.format(isbn)}",)))
     assert [result.entry.title for result in found.results] == ["Sailing"]
     assert (found.count.number, found.hidden) == (1, 1)

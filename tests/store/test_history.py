@@ -7,8 +7,7 @@ from crawler.store.pruning import prune
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.queries.alerts import all_alerts
 from crawler.watches.queries.matches import watch_observer
-from crawler.watches.queries.offers import all_offers
-from crawler.web.queries.records import records_of
+from crawler.watches.queries.offers import all_offers, listings_named
 from tests.shops import isbn
 
 KEY = isbn(0)
@@ -54,7 +53,7 @@ def test_what_is_gone_keeps_the_time_it_was_seen_and_can_return(store, records):
     save(records, 1, 9.5)
     for at in (2, 3):
         records.mark_gone(stored(records).id, at)
-    assert [(row.fetched_at, row.gone) for row in records_of(store, KEY)] == [(1, True)]
+    assert [(row.fetched_at, row.gone) for row in listings_named(store, [KEY])] == [(1, True)]
     assert list(all_offers(store)) == []
     save(records, 4, 9.5)
     assert prices(store) == [("9.50", 1), ("None", 2), ("9.50", 4)]

@@ -90,9 +90,11 @@ def test_a_row_for_each_line_says_what_each_shop_said(store):
         ["12.30", "sold out", "10.00 EUR", "a.test", "12.30", "-0.30", ""],
         ["no longer listed", "used only", stale, "", "", "", ""],
     ]
-    assert rows[0][-1] == "c.test left out: no rate for EUR"
+    assert rows[0][-1] == "c.test cannot be compared: no rate for EUR"
     assert "Mine was not used" in rows[2][-1]
-    assert "c.test is left out for 2 items" in comparison.caveats(list(comparison.lines()))[0]
+    assert (
+        "c.test cannot be compared for 2 items" in comparison.caveats(list(comparison.lines()))[0]
+    )
 
 
 def test_with_a_rate_a_foreign_shop_can_be_the_cheapest(store):
@@ -141,6 +143,9 @@ def test_a_missing_column_is_refused_with_those_there_are(store):
         {"sites": ["A=a.test,A=b.test"]},
         {"sites": ["file:///etc"]},
         {"sites": None},
+        {"sites": ["a.test/mugs,a.test/pans"]},
+        {"items": None, "mine": "url"},
+        {"items": None, "when": "below-mine"},
         {"items": None, "sites": None},
     ],
     ids=str,

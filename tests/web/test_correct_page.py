@@ -26,7 +26,7 @@ def store(tmp_path):
 
 
 def prices(store):
-    return [record["price"] for record in all_records(store)]
+    return [float(record["price"]) for record in all_records(store)]
 
 
 def test_a_click_corrects_a_price_from_a_page_that_runs_and_loads_nothing(store, tab, serve):

@@ -5,6 +5,9 @@ import csv
 import pytest
 
 from crawler.store.database import Store
+from crawler.watches.editing import WatchEdit, edit_watch
+from crawler.watches.queries.watches import match_known_listings
+from crawler.watches.sheet import SheetOptions, compare_list, sheet_rows
 from crawler.web.charts import price_chart
 from tests.search.library import save_record
 from tests.shops import Shop, book, isbn, isbns, write_samples
@@ -132,3 +135,70 @@ def test_a_price_holds_until_the_next_is_seen_or_the_item_cannot_be_bought():
     chart = price_chart({"shop": [(0, 10), (25, 20), (50, None), (100, 10)]})
     low, high = ({label: y for y, label in chart.up}[price] for price in ("10.00", "20.00"))
     assert chart.lines[0].strokes == [[(0, low), (25, low), (25, high), (50, high)], [(100, low)]]
+
+
+def sell(store, site, number, price, currency="GBP", **fields):
+    offer = {"title": f"Book {number}", "price": price, "currency": currency}
+    save_record(store, site, isbn(number), gtin=isbn(number), **offer, **fields)
+
+
+def test_a_list_and_its_items_are_compared_in_one_currency(tmp_path):
+    """Most of the list's offers are in dollars, and most of the store's in euros."""
+    with Store(tmp_path / ".wrapsmith") as store:
+        for number in (0, 1):
+            sell(store, "usd.test", number, 5, "USD")
+        for number in (0, 2, 3):
+            sell(store, "eur.test", number, 9, "EUR")
+        row, _ = sheet_rows(compare_list(store, isbns([0, 1]), SheetOptions()))
+    assert row["cheapest_site"] == "eur.test"
+    with visiting(tmp_path) as client:
+        assert texts(page(client, BOOK), ".best") == ["Best price9.00 EURat eur.test"]
+        assert rows(page(client, "/records"))[0][-1] == "9.00 EUR eur.test"
+
+
+def test_a_watched_item_has_the_shops_and_the_currency_of_its_watch(tmp_path):
+    with Store(tmp_path / ".wrapsmith") as store:
+        for offer in (("a.test", 0, 8), ("b.test", 0, 1, "EUR"), ("c.test", 0, 2)):
+            sell(store, *offer)
+        edit_watch(store, "w", WatchEdit(items=isbn(0), sites=["a.test,b.test"], currency="GBP"))
+    with visiting(tmp_path) as client:
+        found, sheet = page(client, BOOK), page(client, "/watch?name=w")
+        assert rows(page(client, "/records"))[0][-1] == "8.00 GBP a.test, of the shops in w"
+    assert texts(found, ".best") == ["Best price of the shops in w8.00 GBPat a.test"]
+    assert rows(found)[2][:3] == [
+        "c.test",
+        "2.00 GBP",
+        "Not stated Not in the watch, so not compared",
+    ]
+    assert rows(sheet)[0][-1] == "8.00 a.test"
+    assert texts(sheet, ".problem")[0].startswith(
+        "b.test cannot be compared for 1 item: its prices"
+    )
+
+
+def test_a_watched_item_stays_the_listing_that_it_is_matched_with(tmp_path):
+    """The shop gives the code to another product."""
+    with Store(tmp_path / ".wrapsmith") as store:
+        save_record(store, "a.test", "hw1", title="Kettle", price=20, currency="GBP", sku="HW-1")
+        watch, _ = edit_watch(store, "w", WatchEdit(items="HW-1", sites=["a.test"]))
+        match_known_listings(store, watch)
+        spoon = {"title": "Spoon", "price": 2, "currency": "GBP", "url": "http://a.test/spoon"}
+        save_record(store, "a.test", "hw1", sku="HW-1", **spoon)
+    with visiting(tmp_path) as client:
+        sheet = page(client, "/watch?name=w")
+        item = page(client, sheet.css("tbody a::attr(href)").get())
+    assert rows(sheet)[0][-1] == "20.00 a.test"
+    assert texts(item, "h1, .best strong") == ["Kettle", "20.00 GBP"]
+
+
+def test_a_gtin_makes_one_item_of_listings_that_were_found_by_other_keys(tmp_path):
+    with Store(tmp_path / ".wrapsmith") as store:
+        sell(store, "a.test", 0, 8, variant="Large")
+        save_record(store, "b.test", "hw1", gtin=isbn(0), sku="HW-1", price=7, currency="GBP")
+    with visiting(tmp_path) as client:
+        [row] = rows(page(client, "/records"))
+        assert row[::4] == ["Book 0 Large", "7.00 GBP b.test"]
+        assert [row[0] for row in rows(page(client, "/record?key=hw1"))] == [
+            "b.test",
+            "a.testLarge",
+        ]

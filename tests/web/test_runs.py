@@ -53,7 +53,7 @@ def test_the_pages_of_a_long_list_are_its_download(tmp_path, query):
         run, _ = begin_run(store, "j", fresh=False, scrapyd_job=None, spider="lookup", arguments={})
         (ledger := Ledger(store, run.id)).fill(seeds, ["a", "b"])
         for number in range(170):
-            ledger.settle("ab"[number % 2], f"k{number}", "found" if number % 3 else "failed")
+            ledger.queue("ab"[number % 2]).settle(f"k{number}", "found" if number % 3 else "failed")
     with visiting(tmp_path) as client:
         shown, path = [], f"/runs/1?{query}"
         _, *lines = downloaded(client, page(client, path))

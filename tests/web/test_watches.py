@@ -4,15 +4,19 @@ import csv
 import shutil
 import time
 from dataclasses import replace
+from decimal import Decimal
 from io import BytesIO
 
 import openpyxl
 import pytest
 
 from crawler.store.database import Store
+from crawler.store.listings import FetchInfo, Listings
+from crawler.watches.editing import WatchEdit, edit_watch
+from crawler.watches.queries.health import review_shops
+from crawler.watches.queries.matches import watch_observer
 from crawler.watches.queries.watches import all_watches, list_of, save_watch
 from crawler.web.launcher import Launcher
-from tests.search.library import save_record
 from tests.shops import isbn
 from tests.web.conftest import visiting
 from tests.web.reading import page, rows, send, texts
@@ -200,11 +204,13 @@ def test_the_comparison_is_downloaded_as_it_is_shown(client, crawled, query, exp
 def test_a_kept_comparison_follows_the_shops_and_the_list(own, tmp_path, crawled):
     assert rows(page(own, WATCH))[1][1:3] == ["9.49", "8.49"]
     with Store(tmp_path / ".wrapsmith") as store:
-        save_record(store, crawled.shops[0], isbn(1), price=7.5, currency="GBP")
+        listings = Listings(store, crawled.shops[0], "products")
+        record = listings.with_keys([isbn(1)])[isbn(1)].data
+        listings.save(record | {"price": Decimal("7.50")}, FetchInfo(time.time(), 1))
     assert rows(page(own, WATCH))[1][1:3] == ["9.49", "7.50"]
     with Store(tmp_path / ".wrapsmith") as store:
         lines = list_of(store, watch := all_watches(store)[0]).lines
-        save_watch(store, watch, [line._replace(cells=[line.key, "1.11", "3"]) for line in lines])
+        save_watch(store, watch, [replace(line, cells=[line.key, "1.11", "3"]) for line in lines])
     assert rows(page(own, WATCH))[1][1:3] == ["1.11", "7.50"]
 
 
@@ -247,3 +253,71 @@ def test_a_watch_gets_a_new_list_and_is_removed(own, tmp_path, crawled, started)
     assert keys(page(own, WATCH)) == [2]
     assert tuple(shop.site for shop in watch_in(tmp_path).shops) == crawled.shops
     assert "No watches yet" in own.get(send(own, "/watches", name="rivals", do="remove")).text
+
+
+def offer(store, site, number, price, **fields):
+    """Save what a catalogue of the site would, and tell its watches."""
+    url = f"https://{site}/item/{number}"
+    record = {"url": url, "title": f"Book {number}", "gtin": isbn(number), "currency": "GBP"}
+    listings = Listings(store, site, "products", observer=watch_observer(store, site))
+    fetch = FetchInfo(time.time(), 1)
+    listings.save(record | fields | {"price": Decimal(price)}, fetch, start=f"https://{site}/")
+    store.flush()
+
+
+def test_an_undercut_is_one_alert_that_names_its_variant(tmp_path):
+    (tmp_path / "list.csv").write_text(f"isbn,mine\n{isbn(0)},8\n")
+    given = {"items": str(tmp_path / "list.csv"), "sites": ["a.test"], "mine": "mine"}
+    with Store(tmp_path / ".wrapsmith") as store:
+        edit_watch(store, "rivals", WatchEdit(**given, currency="GBP"))
+        for price in (9, 7):
+            offer(store, "a.test", 0, price, variant="Large")
+    with visiting(tmp_path) as client:
+        [row] = rows(page(client, "/alerts"))
+        assert row[:2] == ["Book 0 Large", "Below your price"]
+        assert row[3:6] == ["9.00 GBP", "7.00 GBP", "8.00 GBP"]
+        assert [row[1] for row in rows(page(client, "/alerts?event=drop"))] == ["Price drop"]
+        assert texts(page(client, WATCH), ".variant") == ["Large"]
+
+
+def test_a_failing_shop_is_shown_with_its_cause_until_it_recovers(own, tmp_path, crawled):
+    def review(failures):
+        with Store(tmp_path / ".wrapsmith") as store:
+            review_shops(store, all_watches(store)[0], failures)
+        return [" ".join(texts(page(own, path), "main")) for path in ("/", "/watches", WATCH)]
+
+    for text in review({crawled.shops[0]: "HTTP 503"}):
+        assert "With problems" in text
+        assert f"{crawled.shops[0]} has been failing since" in text
+        assert "HTTP 503." in text
+    assert not any("HTTP 503" in text for text in review({}))
+    assert [row[:2] for row in rows(page(own, "/alerts"))[:2]] == [
+        ["Its prices can be seen again The cause was: HTTP 503", "Shop recovered"],
+        ["Its prices cannot be seen Cause: HTTP 503", "Shop failing"],
+    ]
+
+
+def test_a_watch_with_no_list_is_made_compared_and_changed(tmp_path, started):
+    with visiting(tmp_path) as client:
+        events = page(client, "/start/shop-watch").css("[name=event]::attr(value)").getall()
+        form = {"name": "rivals", "event": events}
+        refused = send(client, "/start/shop-watch", 400, shops="a.test/1\na.test/2", **form)
+        assert "are of one shop" in texts(refused, ".problem")[0]
+        send(client, "/start/shop-watch", shops="a.test,b.test", **form)
+        assert (watch_in(tmp_path).kind, len(started)) == ("catalogue", 1)
+        assert "No products yet" in client.get(WATCH).text
+        with Store(tmp_path / ".wrapsmith") as store:
+            for one in (("a.test", 0, 9), ("b.test", 0, 7), ("a.test", 1, 5)):
+                offer(store, *one)
+        assert rows(page(client, WATCH)) == [
+            ["Book 0", "9.00", "7.00", "7.00 b.test"],
+            ["Book 1", "5.00", "", "5.00 a.test"],
+        ]
+        step = send(client, "/start/watch?replace=rivals", text=isbn(0))
+        refused = send(client, step, 400, shops="a.test", event="drop")
+        assert "takes no list" in texts(refused, ".problem")[0]
+        settings = "/watch/settings?name=rivals"
+        assert not page(client, settings).css("#mine")
+        # What the shop's old address listed is no longer watched.
+        send(client, settings, shops="a.test/mugs\nb.test", event="drop")
+        assert rows(page(client, WATCH)) == [["Book 0", "", "7.00", "7.00 b.test"]]

@@ -169,7 +169,7 @@ class WatchChecks:
         seeds: dict[str, list[Seed]] = defaultdict(list)
         for offer in wanted:
             line = lines[offer.key]
-            seed = Seed(line.number, line.query, line.key, facts=line.facts)
+            seed = Seed(line.line, line.query, line.key, facts=line.facts)
             writer = self.writer(offer.site, subject)
             if offer.listing and offer.listing in writer.missing:
                 seed = self._for_listing(seed, writer, offer.listing)

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import and_, select
+from sqlalchemy import and_, func, select
 
 from crawler.outcomes import FAILURES
 from crawler.products.quotes import offers_in
 from crawler.store.database import AnyRow, Store
 from crawler.store.listings import IN_ORDER
-from crawler.store.tables.listings import listing_keys, listings, misses
-from crawler.store.tables.watches import matches
+from crawler.store.tables.listings import listing_keys, listings, misses, observations
+from crawler.store.tables.watches import matches, watch_lines
 from crawler.watches.comparison import Answers, ShopAnswer, Status, answer_in
 from crawler.watches.watch import Watch
 
@@ -22,7 +22,7 @@ _KEYS_PER_READ = 500
 
 
 def all_offers(store: Store) -> Iterator[dict[str, Any]]:
-    """Each way to buy each item that is still listed: new or used, and from any seller."""
+    """Yield each way to buy each item that is still listed: new or used, and from any seller."""
     query = select(*listings.c["key", "site", "url", "data", "offers"]).where(~listings.c.gone)
     for key, site, url, data, stated in store.stream(query.order_by(*IN_ORDER)):
         for offer in offers_in(data, stated):
@@ -41,18 +41,42 @@ def shop_answers(store: Store, keys: Collection[str], watch: Watch | None = None
         portion = wanted[start : start + _KEYS_PER_READ]
         for (key, site), listing in _listings_of(store, portion, watch).items():
             if sites is None or site in sites:
-                answers[key][site] = _answer_in(listing)
+                answers[key][site] = answer_of(listing)
         for miss in store.read(select(misses).where(misses.c.key.in_(portion))):
             if sites is None or miss.site in sites:
                 answers[miss.key][miss.site] = _after(miss, answers[miss.key].get(miss.site))
     return dict(answers)
 
 
+def currencies_by_use(store: Store) -> list[str]:
+    """Return the currencies in which listings were first priced, the commonest first."""
+    seen = observations.c
+    firsts = select(func.min(seen.id)).where(seen.currency.is_not(None)).group_by(seen.listing)
+    query = select(seen.currency).where(seen.id.in_(firsts)).group_by(seen.currency)
+    return [code for (code,) in store.read(query.order_by(func.count().desc(), func.min(seen.id)))]
+
+
+def listings_named(store: Store, keys: Collection[str]) -> Sequence[AnyRow]:
+    """Return the listings that one of these keys has led to, or is the key or the id of."""
+    named = select(listing_keys.c.listing).where(listing_keys.c.key.in_(keys))
+    is_named = listings.c.key.in_(keys) | listings.c.id.in_(keys) | listings.c.id.in_(named)
+    order = listings.c.gone, listings.c.site, listings.c.fetched_at.desc()
+    return store.read(select(listings).where(is_named).order_by(*order))
+
+
+def watched_keys(store: Store, watch: Watch, ids: Collection[str]) -> set[str]:
+    """Return the keys of those of the watch's lines that may be one of these listings."""
+    matched = select(matches.c.key).filter_by(watch=watch.name).where(matches.c.listing.in_(ids))
+    names = select(listing_keys.c.key).where(listing_keys.c.listing.in_(ids))
+    named = select(watch_lines.c.key).filter_by(watch=watch.name)
+    return {key for (key,) in store.read(matched.union(named.where(watch_lines.c.key.in_(names))))}
+
+
 def _listings_of(
     store: Store, keys: Sequence[str], watch: Watch | None
 ) -> dict[tuple[str, str], AnyRow]:
     """Return each item's listing, by key and site."""
-    columns = listings.c["site", "data", "offers", "fetched_at", "gone", "failure"]
+    columns = listings.c["id", "site", "data", "offers", "fetched_at", "gone", "failure"]
     found: dict[tuple[str, str], AnyRow] = {}
     named = select(listing_keys.c.key, *columns).join(
         listings, listings.c.id == listing_keys.c.listing
@@ -78,13 +102,17 @@ def _listings_of(
     return {(row.key, row.site): row for row in best_last} | found
 
 
-def _answer_in(listing: AnyRow) -> ShopAnswer:
-    answer = answer_in(listing.data, listing.offers, listing.fetched_at, gone=listing.gone)
+def answer_of(listing: AnyRow) -> ShopAnswer:
+    """Return what a stored listing says, unless its last visit failed."""
+    answer = answer_in(
+        listing.id, listing.data, listing.offers, listing.fetched_at, gone=listing.gone
+    )
     has_failed = listing.failure and not listing.gone
     return answer._replace(status=Status.UNREACHABLE) if has_failed else answer
 
 
 def _after(miss: AnyRow, earlier: ShopAnswer | None) -> ShopAnswer:
+    """Return the shop's answer, given that its last look-up found no listing."""
     has_failed = miss.outcome in FAILURES
     if earlier is None:
         return ShopAnswer(Status.UNREACHABLE if has_failed else Status.LACKS_IT)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, and_, func, select
 
 from crawler.errors import InputError
-from crawler.extraction.subject import PRODUCTS
+from crawler.extraction.subject import PRODUCTS, Seed
 from crawler.extraction.teacher import SOLD_OUT_TERMS
 from crawler.outcomes import MISSES
 from crawler.products.quotes import DELISTED
@@ -20,7 +20,7 @@ from crawler.store.tables.watches import alerts, matches, watch_lines, watched_s
 from crawler.watches.events import Baseline
 from crawler.watches.exchange import likely_currency, read_rates
 from crawler.watches.queries.matches import Match, MatchState, WatchJudge
-from crawler.watches.watch import Line, PriceList, Watch, WatchedShop
+from crawler.watches.watch import PriceList, Watch, WatchedShop, site_of_line
 
 _ROWS_PER_INSERT = 5000
 _ITS_LISTING = listings.c.id == matches.c.listing
@@ -58,7 +58,7 @@ def watch_named(store: Store, name: str) -> Watch:
     raise InputError(f"There is no watch {name!r}: {known}.")
 
 
-def save_watch(store: Store, watch: Watch, lines: Sequence[Line] | None = None) -> None:
+def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) -> None:
     """Add or replace the watch. Without `lines` it keeps its list."""
 
     def save(connection: Connection) -> None:
@@ -67,7 +67,7 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Line] | None = None) 
             connection.execute(watch_lines.delete().filter_by(watch=watch.name))
         for start in range(0, len(lines or ()), _ROWS_PER_INSERT):
             portion = enumerate((lines or ())[start : start + _ROWS_PER_INSERT], start)
-            rows = [{"watch": watch.name, "position": at, **line._asdict()} for at, line in portion]
+            rows = [{"watch": watch.name, "position": at, **_stored(line)} for at, line in portion]
             connection.execute(watch_lines.insert(), rows)
         # What leaves the watch and joins it again gets a first visit.
         keys = select(watch_lines.c.key).filter_by(watch=watch.name)
@@ -94,15 +94,20 @@ def remove_watch(store: Store, name: str) -> None:
     store.transact(remove)
 
 
-def list_of(store: Store, watch: Watch) -> PriceList:
-    """Return the watch's list. One that has none gets a line for each of its listings."""
+def list_of(store: Store, watch: Watch, keys: Collection[str] | None = None) -> PriceList:
+    """Return the watch's lines, or those with these keys. With no list, a listing is a line."""
     if watch.kind == "catalogue":
-        matched = select(*listings.c["id", "site", "url"]).join(matches, _ITS_LISTING)
-        rows = store.stream(matched.where(matches.c.watch == watch.name).order_by(*IN_ORDER))
-        own = [Line(n, url, key, site, "", {}, [url]) for n, (key, site, url) in enumerate(rows, 1)]
+        query = select(*listings.c["id", "url"]).join(matches, _ITS_LISTING)
+        query = query.where(matches.c.watch == watch.name).order_by(*IN_ORDER)
+        rows = store.stream(query if keys is None else query.where(matches.c.key.in_(keys)))
+        own = [Seed(number, url, key, cells=[url]) for number, (key, url) in enumerate(rows, 1)]
         return PriceList(watch.kind, watch.columns, own)
-    query = select(*watch_lines.c[Line._fields]).filter_by(watch=watch.name)
-    lines = [Line(*row) for row in store.stream(query.order_by(watch_lines.c.position))]
+    query = select(watch_lines).filter_by(watch=watch.name).order_by(watch_lines.c.position)
+    rows = store.stream(query if keys is None else query.where(watch_lines.c.key.in_(keys)))
+    lines = [
+        Seed(row.number, row.query, row.key or None, row.note, row.facts, cells=row.cells)
+        for row in rows
+    ]
     return PriceList(watch.kind, watch.columns, lines)
 
 
@@ -206,3 +211,9 @@ def _keys_at(watch: Watch, shop: WatchedShop) -> Select[str]:
     is_for_shop = watch_lines.c.site.in_(("", shop.site) if shop.is_searched else (shop.site,))
     lines = select(watch_lines.c.key).filter_by(watch=watch.name).distinct()
     return lines.where(watch_lines.c.key != "", is_for_shop)
+
+
+def _stored(line: Seed) -> dict[str, Any]:
+    """Return the line as the columns of `watch_lines`."""
+    place = {"number": line.line, "key": line.key or "", "site": site_of_line(line)}
+    return place | {name: getattr(line, name) for name in ("query", "note", "facts", "cells")}

@@ -15,6 +15,8 @@ from crawler.store.tables.pages import bookmarks, changes, pages
 from crawler.store.tables.runs import runs
 from crawler.store.tables.shops import documents
 from crawler.store.tables.watches import alerts
+from crawler.watches.digest import fold_undercuts
+from crawler.watches.events import Event
 from crawler.watches.queries.alerts import alert_in
 
 
@@ -29,14 +31,23 @@ def totals(store: Store) -> dict[str, int]:
 
 
 def alert_list(store: Store, watch: str | None, event: str | None, number: int) -> Screenful:
-    """The alerts, newest first."""
+    """Return the alerts, newest first. An undercut is one, unless drops are asked for."""
     chosen = {name: value for name, value in (("watch", watch), ("event", event)) if value}
     found = paginate(store, select(alerts).filter_by(**chosen).order_by(alerts.c.id.desc()), number)
-    return replace(found, rows=list(map(alert_in, found.rows)))
+    shown = list(map(alert_in, found.rows))
+    if event != Event.DROP:
+        # The other half of an undercut may be on the next screenful, or not be of the chosen kind.
+        at_once = select(alerts).where(
+            alerts.c.seen_at.in_({alert.seen_at for alert in shown}),
+            alerts.c.key.in_({alert.key for alert in shown}),
+        )
+        folded = {one.id: one for one in fold_undercuts(list(map(alert_in, store.read(at_once))))}
+        shown = [folded[alert.id] for alert in shown if alert.id in folded]
+    return replace(found, rows=shown)
 
 
 def change_list(store: Store, run: int | None, number: int) -> Screenful:
-    """The changes that one run saw, or any, newest first."""
+    """Return the changes that one run saw, or any, newest first."""
     query = select(changes.c.data).order_by(changes.c.id.desc())
     found = paginate(store, query.filter_by(run=run) if run else query, number)
     return replace(found, rows=[row.data for row in found.rows])
@@ -49,7 +60,7 @@ def bookmarked_among(store: Store, urls: Collection[str]) -> set[str]:
 
 
 def site_list(store: Store, number: int) -> Screenful:
-    """The sites of which something was learned, the latest first."""
+    """Return the sites of which something was learned, the latest first."""
     learned_at = func.max(documents.c.created_at).label("learned_at")
     query = select(documents.c.site, learned_at).group_by(documents.c.site)
     return paginate(store, query.order_by(learned_at.desc(), documents.c.site), number)

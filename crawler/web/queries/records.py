@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 from typing import Any
 
-from sqlalchemy import BigInteger, Text, cast, func, or_, select
+from sqlalchemy import BigInteger, Text, cast, func, select
 
 from crawler.documents.urls import shop_of, site_of
 from crawler.products.quotes import DELISTED, Quote
 from crawler.store.database import AnyRow, Store
 from crawler.store.listings import IN_ORDER
 from crawler.store.pagination import Screenful, paginate
-from crawler.store.tables.listings import listing_keys, listings, misses, observations
+from crawler.store.tables.listings import listings, misses, observations
 from crawler.store.tables.pages import pages
 from crawler.store.tables.watches import matches, watch_lines
-from crawler.watches.queries.watches import all_watches
-from crawler.watches.watch import Watch
 
 _OBSERVATIONS_PLOTTED = 150
 _PRIME = 1_000_000_007  # Keeps a sum of any number of times within 64 bits.
@@ -32,17 +28,17 @@ def record_sets(store: Store) -> Sequence[AnyRow]:
 
 
 def item_list(store: Store, subject: str, site: str | None, number: int) -> Screenful:
-    """A screenful of items, each a list of one key's records: the chosen site's, or every one's."""
-    chosen = [listings.c.subject == subject, *([listings.c.site == site] if site else [])]
+    """Return the listings of a screenful of keys, at the chosen site or at all."""
+    chosen = [listings.c.subject == subject]
+    if site:
+        chosen.append(listings.c.site == site)
     keys = select(listings.c.key).where(*chosen).distinct().order_by(listings.c.key)
     found = paginate(store, keys, number)
     theirs = select(listings).where(listings.c.key.in_([row.key for row in found.rows]))
-    rows = [
-        row
-        for row in store.read(theirs.order_by(listings.c.key, listings.c.gone, listings.c.site))
-        if row.subject == subject and site in (None, row.site)
-    ]
-    return replace(found, rows=[list(group) for _, group in groupby(rows, lambda row: row.key)])
+    # Choosing here, and not in the query, makes the database use the index of keys.
+    rows = store.read(theirs.order_by(listings.c.key, listings.c.gone, listings.c.site))
+    rows = [row for row in rows if row.subject == subject and site in (None, row.site)]
+    return replace(found, rows=rows)
 
 
 def records_on(store: Store, subject: str, site: str | None) -> Iterator[dict[str, Any]]:
@@ -51,26 +47,10 @@ def records_on(store: Store, subject: str, site: str | None) -> Iterator[dict[st
     return (row.data for row in store.stream(query.order_by(*IN_ORDER)))
 
 
-def records_of(store: Store, *keys: str) -> Sequence[AnyRow]:
-    """Return the listings that have these keys, or that have had one of them."""
-    named = select(listing_keys.c.listing).where(listing_keys.c.key.in_(keys))
-    query = select(listings).where(
-        or_(listings.c.key.in_(keys), listings.c.id.in_(named), listings.c.id.in_(keys))
-    )
-    return store.read(
-        query.order_by(listings.c.gone, listings.c.site, listings.c.fetched_at.desc())
-    )
-
-
-def key_at(store: Store, url: str) -> str | None:
-    """The key of the record that was read from this page."""
-    query = (
-        select(listings.c.key)
-        .filter_by(url=url)
-        .where(listings.c.site.in_([site_of(url), shop_of(url)]))
-    )
-    key: str | None = store.scalar(query.limit(1))
-    return key
+def listings_at(store: Store, url: str) -> Sequence[AnyRow]:
+    """Return the listings that were last read at this address."""
+    query = select(listings).where(listings.c.site.in_([site_of(url), shop_of(url)]))
+    return store.read(query.filter_by(url=url))
 
 
 def has_page_records(store: Store) -> bool:
@@ -99,31 +79,6 @@ def price_history(store: Store, record: AnyRow) -> dict[str, list[tuple[float, f
     if line and record.fetched_at > line[-1][0] + 1:
         line.append((record.fetched_at, line[-1][1]))
     return histories
-
-
-def first_currencies(store: Store, keys: Collection[str]) -> dict[str, list[str]]:
-    """For each item, the currency in which each shop first priced it, the earliest first."""
-    seen = observations.c
-    priced = select(listings.c.key, seen.currency).join(observations, seen.listing == listings.c.id)
-    priced = priced.where(listings.c.key.in_(keys), seen.currency.is_not(None))
-    firsts = priced.with_only_columns(func.min(seen.id), maintain_column_froms=True).group_by(
-        seen.listing
-    )
-    query = priced.where(seen.id.in_(firsts.correlate(None)))
-    currencies = defaultdict(list)
-    for key, currency in store.read(query.order_by(seen.id)):
-        currencies[key].append(currency)
-    return currencies
-
-
-def watched_lines(store: Store, keys: Collection[str]) -> dict[str, tuple[Watch, list[str]]]:
-    """For each item that is watched, its first watch and the cells of a line that has it."""
-    lines: dict[str, tuple[Watch, list[str]]] = {}
-    for watch in all_watches(store):
-        query = select(*watch_lines.c["key", "cells"]).filter_by(watch=watch.name)
-        for key, cells in store.read(query.where(watch_lines.c.key.in_(keys))):
-            lines.setdefault(key, (watch, cells))
-    return lines
 
 
 def list_version(store: Store, watch: str) -> Hashable:

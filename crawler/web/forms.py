@@ -1,4 +1,4 @@
-"""A watch's settings as the fields of a form, and back."""
+"""The fields of the forms that start a crawl or set up a watch: shops and settings."""
 
 from __future__ import annotations
 
@@ -8,14 +8,19 @@ from dataclasses import dataclass, field
 
 from flask import request
 
+from crawler.demo.server import demo_sites
+from crawler.documents.urls import shop_of
 from crawler.errors import InputError
+from crawler.exports import LOOKUP_SPIDERS
+from crawler.io.inputs.addresses import BETWEEN_SHOPS, name_and_address, read_url, split_shops
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.events import ITEM_EVENTS, PRICE_EVENTS, Event, Threshold
+from crawler.watches.queries.watches import all_watches, find_watch
 from crawler.watches.receivers import service_name
-from crawler.watches.watch import ListKind, Watch
-from crawler.web.shop_fields import typed_shops
+from crawler.watches.watch import ListKind, Watch, WatchedShop
+from crawler.web.queries.runs import latest_arguments
 from crawler.web.uploads import Upload
-from crawler.web.visit import store, typed
+from crawler.web.visit import folder, store, typed
 
 _PERIODS = {
     "15m": "Every 15 minutes",
@@ -78,17 +83,19 @@ class WatchForm:
         )
 
     def periods(self) -> dict[str, str]:
-        """The usual periods, and the watch's own if the command line gave it another."""
+        """Return the usual periods, and the watch's own if the command line gave it another."""
         return _PERIODS | {self.every: _PERIODS.get(self.every, f"Every {self.every}")}
 
     def choices(self) -> list[tuple[str, str, bool]]:
-        """Each event, its words and whether it takes a threshold."""
+        """Return each event, its words and whether it takes a threshold."""
         return [(event.value, words, event in PRICE_EVENTS) for event, words in _WHEN.items()]
 
 
 def save_typed_watch(old: Watch | None, kind: ListKind, upload: Upload | None = None) -> Watch:
     """Make or change a watch as the form that was sent says."""
     form = WatchForm.as_sent()
+    if not old and (taken := find_watch(store(), form.name)):
+        raise InputError(f"There is a watch called {taken.name} already. Choose another name.")
     shops = [] if kind == "urls" else typed_shops()
     edit = WatchEdit(
         items=str(upload.path) if upload else None,
@@ -97,7 +104,7 @@ def save_typed_watch(old: Watch | None, kind: ListKind, upload: Upload | None = 
         cost=form.cost,
         currency=form.currency,
         rates=form.rates,
-        when=_when(form),
+        when=_when(form, has_list=kind != "catalogue"),
         every=form.every or None,
         receivers=_receivers(old),
     )
@@ -113,15 +120,18 @@ def _period(hours: float) -> str:
 
 
 def _spelled(threshold: Threshold) -> str:
-    return f"{threshold.size}{'%' * threshold.is_percentage}" if threshold.size else ""
+    if not threshold.size:
+        return ""
+    return f"{threshold.size}%" if threshold.is_percentage else str(threshold.size)
 
 
-def _when(form: WatchForm) -> str:
-    events = [event for event in ITEM_EVENTS if event in form.events]
-    if events == list(ITEM_EVENTS) and not any(form.thresholds.values()):
+def _when(form: WatchForm, *, has_list: bool) -> str:
+    """Return the ticked events as `--when` takes them, or "" for every one."""
+    offered = [event for event in ITEM_EVENTS if has_list or event is not Event.BELOW_MINE]
+    if set(offered) <= set(form.events) and not any(form.thresholds.values()):
         return ""
     triggers = []
-    for event in events:
+    for event in (event for event in offered if event in form.events):
         least = form.thresholds.get(event, "")
         if least and not _THRESHOLD.fullmatch(least):
             raise InputError(
@@ -130,7 +140,7 @@ def _when(form: WatchForm) -> str:
         if form.mine or event is not Event.BELOW_MINE:
             triggers.append(f"{event}:{least}" if least else event)
     if not triggers:
-        raise InputError("Tick something to be told of. To hear of lower prices, choose your own.")
+        raise InputError('Select at least one alert. "Below my price" needs your price column.')
     return ";".join(triggers)
 
 
@@ -145,3 +155,45 @@ def _receivers(old: Watch | None) -> list[str]:
                 "Alerts cannot be sent to that address. Write it as in the examples below its box."
             ) from None
     return [*kept, added] if added else kept
+
+
+_MOST_SHOPS = 100
+_MOST_OFFERED = 20
+_LONGEST_NAME = 60
+_LONGEST_LINE = 2000
+
+
+def known_shops(own: Sequence[WatchedShop] = ()) -> list[WatchedShop]:
+    """Return these shops, then others that were watched or searched, except the demo's."""
+    watched = [shop for one in all_watches(store()) for shop in one.shops if shop.is_searched]
+    arguments = latest_arguments(store(), LOOKUP_SPIDERS)
+    urls = (url for one in arguments for url in one.get("site", "").split(",") if "://" in url)
+    searched = (WatchedShop(shop_of(url), url, shop_of(url)) for url in urls)
+    shops, left_out = (
+        {shop.site: shop for shop in own if shop.is_searched},
+        {"", *demo_sites(folder())},
+    )
+    for shop in (*watched, *searched):
+        if shop.site not in left_out and len(shops) < _MOST_OFFERED:
+            shops.setdefault(shop.site, shop)
+    return list(shops.values())
+
+
+def typed_shops() -> list[tuple[str, str]]:
+    """Return the name, often empty, and the address of each shop that the form ticks or lists.
+
+    Each is checked here, since the commands would take some texts for the name of a file.
+    """
+    ticked, text = request.form.getlist("shop"), typed("shops")
+    if any(len(line) > _LONGEST_LINE for line in (*ticked, *BETWEEN_SHOPS.split(text))):
+        raise InputError(f"A shop's address can have at most {_LONGEST_LINE:,} characters.")
+    shops = [(name, read_url(address)) for name, address in map(name_and_address, ticked)]
+    names = {
+        url: " ".join(name.replace(",", " ").split())[:_LONGEST_NAME]
+        for name, url in (*shops, *split_shops(text))
+    }
+    if len(names) > _MOST_SHOPS:
+        raise InputError(f"That is more than the limit of {_MOST_SHOPS} shops.")
+    if not names:
+        raise InputError("Add a shop's address, such as https://shop.example.")
+    return [(name, url) for url, name in names.items()]
