@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
 
+from crawler.documents.page import Page
 from crawler.documents.urls import (
     market_of,
     parameters_of,
@@ -52,16 +54,21 @@ class Extent:
 
     url: str
     is_whole_shop: bool
+    # What the shop's paths may start with, "" being no market. By default, also that of `url`.
+    markets: Sequence[str] = ()
 
     def is_on_site(self, url: str) -> bool:
         return site_of(url) == site_of(self.url)
 
-    def is_translation(self, url: str) -> bool:
-        return market_of(url) not in ("", market_of(self.url))
+    def is_in_market(self, url: str) -> bool:
+        return market_of(url) in (self.markets or ("", market_of(self.url)))
+
+    def is_in_shop(self, url: str) -> bool:
+        return self.is_on_site(url) and self.is_in_market(url)
 
     def holds(self, url: str) -> bool:
         """Return whether a list at this address is part of it."""
-        if not self.is_on_site(url) or self.is_translation(url):
+        if not self.is_in_shop(url):
             return False
         if self.is_whole_shop:
             return True
@@ -74,3 +81,14 @@ class Extent:
             re.match(rf"{re.escape(value)}(?:$|[_/])", asked.get(name, ""))
             for name, value in parameters_of(plain_list(self.url)).items()
         )
+
+
+def markets_of(given_url: str, start: Page) -> list[str]:
+    """Return an Extent's markets. An address that names none gets the one that the site chooses."""
+    own = market_of(start.url)
+    if market_of(given_url):
+        return [own]
+    links = [link.url for link in start.links if site_of(link.url) == site_of(start.url)]
+    counts = Counter(map(market_of, links))
+    usual = next((market for market, count in counts.items() if count > len(links) / 2), "")
+    return ["", own or usual]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
@@ -19,9 +20,11 @@ from crawler.products.record import Record, keys_of, record_of
 
 FORMAT = 1
 # Fields of a wrapper that steer the crawl, and are no part of a record.
-URL, NEEDS_PAGE, CATEGORY_URLS = STEERING = ("url", "needs_page", "category_urls")
+STEERING = ("url", "needs_page", "category_urls", "variants_url")
+URL, NEEDS_PAGE, CATEGORY_URLS, VARIANTS_URL = STEERING
 SLOT = "{}"
-_URLS = ("page_url", "item_url", "list_url")
+_TEXTS = ("page_url", "item_url", "list_url", "currency")
+_WRAPPERS = ("lists", "items", "variants")
 
 
 class Listed(NamedTuple):
@@ -29,6 +32,8 @@ class Listed(NamedTuple):
 
     url: str
     records: list[Record] | None = None
+    # Its row in a list, if that names the address of variants that its page lacks.
+    row: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,9 @@ class ShopApi:
     page_url: str = ""
     item_url: str = ""
     list_url: str = ""  # the first page of the list that was read last
+    # Reads what the list leaves out of a product's variants, at `item_url` or its `variants_url`.
+    variants: Wrapper | None = None
+    currency: str = ""  # that every request asks for
 
     def products_in(self, answer: Page, extent: Extent | None = None) -> list[Listed]:
         """Return a list's products, or those in the extent. Raises UnreadableJsonError."""
@@ -52,7 +60,10 @@ class ShopApi:
             is_outside = extent and CATEGORY_URLS in row and not any(map(extent.holds, categories))
             if isinstance(url := row.get(URL), str) and not is_outside:
                 by_url.setdefault(url, []).append(row)
-        return [Listed(url, _records(rows)) for url, rows in by_url.items()]
+        return [
+            Listed(url, records_in(rows), rows[0] if rows[0].get(VARIANTS_URL) else None)
+            for url, rows in by_url.items()
+        ]
 
     def urls_in(self, answer: Page) -> list[str]:
         """Return the addresses of a list's products. Raises UnreadableJsonError."""
@@ -72,24 +83,45 @@ class ShopApi:
         fields = {
             name: one for name, one in self.lists.fields.items() if name in (URL, CATEGORY_URLS)
         }
-        return ShopApi(self.name, replace(self.lists, fields=fields))
+        return ShopApi(self.name, replace(self.lists, fields=fields), currency=self.currency)
 
     def product_in(self, answer: Page, url: str) -> Listed | None:
         """Return the product of the page `url` from its own JSON. Raises UnreadableJsonError."""
         assert self.items is not None
         rows = [row for row in self.items.extract_rows(answer) if row.get("title")]
-        return Listed(url, _records(rows)) if rows else None
+        return Listed(url, records_in(rows)) if rows else None
 
     def name_in(self, page_url: str) -> str | None:
         """Return what fills the slot of a product's page, if its JSON can be asked for."""
         before, _, after = self.page_url.partition(SLOT)
         found = re.fullmatch(f"{re.escape(before)}([^/?&#]+){re.escape(after)}", page_url)
-        return found[1] if found and self.items else None
+        return found[1] if found else None
 
     def json_of(self, page_url: str) -> str | None:
         """Return the address of the JSON for the product of this page, if there is one."""
+        return self._item_url_of(page_url) if self.items else None
+
+    def variants_url(self, listed: Listed) -> str | None:
+        """Return the address of the JSON for the product's variants, if there is one."""
+        if not self.variants:
+            return None
+        return listed.row[VARIANTS_URL] if listed.row else self._item_url_of(listed.url)
+
+    def _item_url_of(self, page_url: str) -> str | None:
         name = self.name_in(page_url)
         return name and self.item_url.replace(SLOT, name)
+
+    def in_currency(self, url: str) -> str:
+        return with_parameter(url, "currency", self.currency) if self.currency else url
+
+    @property
+    def assumed_currency(self) -> str:
+        """The currency that the rules give every price, where the JSON itself names none."""
+        for wrapper in filter(None, (self.lists, self.items)):
+            field = wrapper.fields.get("currency")
+            if field and (code := re.fullmatch("'([A-Z]{3})'", field.rules[0].source.path)):
+                return code[1]
+        return ""
 
     def search_for(self, code: str) -> str | None:
         """Return the address that searches the list, if the pages left a query in it empty."""
@@ -102,25 +134,23 @@ class ShopApi:
         return bool(self.lists and "title" in self.lists.fields)
 
     def to_json(self) -> dict[str, Any]:
-        wrappers = {"lists": self.lists, "items": self.items}
-        urls = {name: url for name in _URLS if (url := getattr(self, name))}
-        rules = {name: wrapper.to_json() for name, wrapper in wrappers.items() if wrapper}
-        return {"format": FORMAT, "name": self.name, **urls, **rules}
+        texts = {name: text for name in _TEXTS if (text := getattr(self, name))}
+        rules = {name: one.to_json() for name in _WRAPPERS if (one := getattr(self, name))}
+        return {"format": FORMAT, "name": self.name, **texts, **rules}
 
     @classmethod
     def from_json(cls, data: Any) -> ShopApi:
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise InputError(f'The rules for a shop\'s JSON are an object with "format": {FORMAT}.')
-        page_url, item_url, list_url = (str(data.get(name, "")) for name in _URLS)
-        lists, items = (
-            Wrapper.from_json(data[k]) if k in data else None for k in ("lists", "items")
-        )
-        if items and not (SLOT in page_url and SLOT in item_url):
+        parts: dict[str, Any] = {name: str(data.get(name, "")) for name in _TEXTS}
+        parts |= {name: Wrapper.from_json(data[name]) for name in _WRAPPERS if name in data}
+        api = cls(str(data.get("name", "its JSON")), **parts)
+        if api.items and not (SLOT in api.page_url and SLOT in api.item_url):
             raise InputError(f'"items" needs "page_url" and "item_url", each with {SLOT} in it.')
-        return cls(str(data.get("name", "its JSON")), lists, items, page_url, item_url, list_url)
+        return api
 
 
-def _records(rows: list[dict[str, Any]]) -> list[Record] | None:
+def records_in(rows: list[dict[str, Any]]) -> list[Record] | None:
     """Return a record for each variant that has its own code, and one for all the others."""
     if any(row.get(NEEDS_PAGE) == "true" or not row.get("title") for row in rows):
         return None

@@ -1,24 +1,36 @@
-"""Learns a shop's API from the calls that its pages made while a browser drew them."""
+"""Compares a shop's JSON with its pages, to learn an unknown API and to check an engine's."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from crawler.catalogue.api import NEEDS_PAGE, SLOT, URL, ShopApi
-from crawler.catalogue.json_induction import JsonExample, learn_fields, untaught_cases
-from crawler.catalogue.json_values import lists_in, values_in
+from crawler.catalogue.json_induction import (
+    FIELDS,
+    JsonExample,
+    agree,
+    learn_fields,
+    untaught_cases,
+)
+from crawler.catalogue.json_values import lists_in, unlike_one_another, values_in
 from crawler.documents.json_data import UnreadableJsonError, parse_json
 from crawler.documents.page import Page
 from crawler.extraction.json_paths import literal, selected
-from crawler.extraction.rules import Language, Source
+from crawler.extraction.rules import Language, RuleScope, Source
 from crawler.extraction.wrapper import Field, Wrapper
+from crawler.products.fields import OFFER_FIELDS
+from crawler.products.reader.books import read_book
+from crawler.products.reader.statements import are_alike
+from crawler.products.record import Record, keys_of
 from crawler.text.keys import as_key
 
 NAME = "the JSON that its pages load"
+_FEWEST_PAGES, _MOST_PAGES = 3, 6  # to compare with the JSON
 _MOST_ROWS = 120
 _MOST_VALUES_IN_URL = 6
 
@@ -172,3 +184,93 @@ def _data(answer: Page) -> Any:
     with suppress(UnreadableJsonError):
         return parse_json(answer.html)
     return None
+
+
+def pages_to_check(
+    answer: Page, wrapper: Wrapper, among: Collection[str] | None = None
+) -> list[str]:
+    """Return the addresses of a few products that are unlike one another."""
+    rows = {
+        url: row
+        for url, row in rows_by_url(answer, wrapper).items()
+        if among is None or url in among
+    }
+    urls = list(rows)
+    chosen = unlike_one_another(
+        [dict(values_in(row)) for row in rows.values()], _FEWEST_PAGES, _MOST_PAGES
+    )
+    return [urls[place] for place in chosen]
+
+
+def checked_api(
+    api: ShopApi, answer: Page, products: Sequence[SampleProduct]
+) -> tuple[ShopApi, str]:
+    """Return the rules with what the pages add, or rules for the addresses alone and the reason."""
+    lists = api.lists
+    assert lists is not None
+    # A product with variants can be compared too, by its lowest price.
+    values = {name: field for name, field in lists.fields.items() if name != NEEDS_PAGE}
+    listed = replace(api, lists=replace(lists, fields=values)).products_in(answer)
+    records = {one.url: one.records or [] for one in listed}
+    if objection := objection_to([(records[one.url], one.page) for one in products]):
+        return api.for_addresses(), objection
+    rows = rows_by_url(answer, lists)
+    examples = [JsonExample(rows[one.url], one.page, one.shown) for one in products]
+    # A variant's codes and prices are not the product's, so only the engine's own rules read them.
+    lacking = [name for name in FIELDS if name not in (*lists.fields, "gtin", "mpn", "list_price")]
+    learned = learn_fields(examples, lacking)
+    if lists.groups:
+        learned = {name: _for_the_group(field) for name, field in learned.items()}
+    if api.variants and "currency" in learned:
+        api = replace(api, variants=_with_fields(api.variants, {"currency": learned["currency"]}))
+    return replace(api, lists=_with_fields(lists, learned)), ""
+
+
+def objection_to(products: Sequence[tuple[list[Record], Page]]) -> str:
+    """Return how the JSON's records differ from their products' pages, or "" if they agree."""
+    pairs = [
+        (record, read_book(page, next(iter(keys_of(record)), None)).fields)
+        for records, page in products
+        for record in _comparable(records, page)
+    ]
+    if not any(shown["price"] or not record["price"] for record, shown in pairs):
+        return "could not be checked against any product's page"
+    for record, shown in pairs:
+        if name := _differing_field(record, shown):
+            return f"has another {name} than the page of {record['title']}"
+    if all(not keys_of(record) and keys_of(shown) for record, shown in pairs):
+        return "lacks the codes that the pages show"
+    return ""
+
+
+def _comparable(records: list[Record], page: Page) -> list[Record]:
+    """Return the records of which the page speaks: it may show just one of the variants."""
+    keys = set(read_book(page).keys)
+    named = [record for record in records if keys.intersection(keys_of(record))]
+    price = read_book(page).fields["price"]
+    alike = [
+        one for one in records if price and one["price"] and agree("price", one["price"], price)
+    ]
+    if len(named) > 1 and not read_book(page).variants:
+        named = []
+    return named[:_MOST_PAGES] or (alike or records)[:1]
+
+
+def _differing_field(record: Record, shown: Mapping[str, Any]) -> str | None:
+    if not are_alike(record["title"] or "", shown["title"] or ""):
+        return "title"
+    stated = (
+        name for name in OFFER_FIELDS if name != "list_price" and record[name] and shown[name]
+    )
+    return next((name for name in stated if not agree(name, record[name], shown[name])), None)
+
+
+def _with_fields(wrapper: Wrapper, more: Mapping[str, Field]) -> Wrapper:
+    return replace(wrapper, fields={**wrapper.fields, **more})
+
+
+def _for_the_group(field: Field) -> Field:
+    rules = (
+        replace(rule, source=replace(rule.source, scope=RuleScope.GROUP)) for rule in field.rules
+    )
+    return replace(field, rules=tuple(rules))

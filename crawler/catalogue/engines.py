@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from crawler.catalogue.addresses import Extent, plain_list
-from crawler.catalogue.api import CATEGORY_URLS, NEEDS_PAGE, URL, ShopApi
+from crawler.catalogue.api import CATEGORY_URLS, NEEDS_PAGE, SLOT, URL, VARIANTS_URL, ShopApi
 from crawler.documents.page import Page
-from crawler.documents.urls import market_of, parameters_of, steps_of
+from crawler.documents.urls import market_of, origin_of, parameters_of, steps_of
 from crawler.extraction.json_paths import literal
 from crawler.extraction.wrapper import Wrapper
 
 _SHOPIFY = re.compile(r"shopify|/cdn/shop/|href=\"[^\"]*/collections/", re.I)
 _STOCK = {"true": "InStock", "false": "OutOfStock"}
 _MINOR_UNITS = (2, 0, 3, 1, 4)
+# Without this, a shop that hides sold-out products leaves them out, and out of its total.
+_ANY_STOCK = "&".join(
+    f"stock_status%5B%5D={one}" for one in ("instock", "outofstock", "onbackorder")
+)
+_VARIATIONS_ON_A_PAGE = 30  # With more, WooCommerce's page fetches each one when it is chosen.
 
 
 class Endpoint(NamedTuple):
@@ -23,6 +28,7 @@ class Endpoint(NamedTuple):
 
     api: ShopApi
     url: str
+    takes_currency: bool = False  # Its prices are in the visitor's, unless another is asked for.
 
 
 def engine_endpoints(page: Page, extent: Extent) -> Iterator[Endpoint]:
@@ -38,11 +44,21 @@ def engine_endpoints(page: Page, extent: Extent) -> Iterator[Endpoint]:
 def _woocommerce(page: Page, extent: Extent) -> Iterator[Endpoint]:
     """The Store API gives at most 100 products a page, with prices in the currency's minor unit."""
     classes = " ".join(body.get("class", "") for body in page.root.iter("body"))
-    query = "per_page=100&orderby=id&order=asc"  # A new product then shifts no page.
-    fields = {
+    root = (_rest_root(page) or f"{_shop_root(page)}/wp-json").rstrip("/")
+    # In this order, a new product shifts no page.
+    query = f"per_page=100&orderby=id&order=asc&{_ANY_STOCK}"
+    url = f"{root}/wc/store/v1/products{'&' if '?' in root else '?'}{query}"
+    variations = f"join('', [{literal(f'{url}&type=variation&parent=')}, to_string(id)])"
+    steering = {
         URL: {"jmespath": "permalink", "kind": "url"},
         # A variable product's row has neither the codes nor the prices of its variations.
         NEEDS_PAGE: {"jmespath": "!!(variations || prices.price_range || is_password_protected)"},
+        VARIANTS_URL: {
+            "jmespath": f"variations[{_VARIATIONS_ON_A_PAGE}] && {variations}",
+            "kind": "url",
+        },
+    }
+    fields = {
         "title": {"jmespath": "name", "html": True},
         "brand": {"jmespath": "brands[0].name", "html": True},
         "sku": {"jmespath": "sku"},
@@ -60,15 +76,17 @@ def _woocommerce(page: Page, extent: Extent) -> Iterator[Endpoint]:
         "category": {"jmespath": "categories[0].name", "html": True},
     }
     if "tax-product_cat" in classes and (term := re.search(r"\bterm-(\d+)(?!\S)", classes)):
-        query += f"&category={term[1]}"
-        fields[CATEGORY_URLS] = {"jmespath": "categories[].link", "kind": "url", "many": True}
+        url += f"&category={term[1]}"
+        steering[CATEGORY_URLS] = {"jmespath": "categories[].link", "kind": "url", "many": True}
     elif not (extent.is_whole_shop or "post-type-archive-product" in classes):
         return
     if "search-results" not in classes:
-        root = (_rest_root(page) or page.absolute("/wp-json/") or "").rstrip("/")
-        url = f"{root}/wc/store/v1/products{'&' if '?' in root else '?'}{query}"
-        wrapper = Wrapper.from_json({"format": 2, "rows": {"jmespath": "@"}, "fields": fields})
-        yield Endpoint(ShopApi("WooCommerce's Store API", wrapper), url)
+        lists = _wrapper(steering | fields, rows="@")
+        variants = _wrapper(
+            fields | {"variant": {"jmespath": "variation", "html": True}},
+            rows="[?type == 'variation']",
+        )
+        yield Endpoint(ShopApi("WooCommerce's Store API", lists, variants=variants), url)
 
 
 def _in_minor_units(name: str) -> dict[str, Any]:
@@ -92,10 +110,9 @@ def _shopify(page: Page, extent: Extent) -> Iterator[Endpoint]:
     steps = [] if extent.is_whole_shop else steps_of(extent.url)
     if steps and (len(steps) != 2 or steps[0] != "collections" or parameters_of(extent.url)):
         return
-    root = "/".join(filter(None, [market_of(page.url), "products"]))
-    products = literal(f"{page.absolute('/')}{root}/")
+    root = _shop_root(page)
+    address = f"join('', [{literal(f'{root}/products/')}, handle])"
     fields = {
-        URL: {"jmespath": f"join('', [{products}, handle])", "scope": "group", "kind": "url"},
         "title": {"jmespath": "title", "scope": "group"},
         "brand": {"jmespath": "vendor", "scope": "group"},
         "sku": {"jmespath": "sku"},
@@ -107,16 +124,36 @@ def _shopify(page: Page, extent: Extent) -> Iterator[Endpoint]:
             "kind": "url",
             "rules": [
                 {"jmespath": "featured_image.src"},
-                {"jmespath": "images[0].src", "scope": "group"},
+                {"jmespath": "images[0].src || images[0]", "scope": "group"},
             ],
         },
         "description": {"jmespath": "body_html", "scope": "group", "html": True},
         "category": {"jmespath": "product_type", "scope": "group"},
         "variant": {"jmespath": "title"},
     }
-    parts = {"groups": {"jmespath": "products"}, "rows": {"jmespath": "variants"}}
-    wrapper = Wrapper.from_json({"format": 2, **parts, "fields": fields})
-    path = "/".join(filter(None, [market_of(page.url), *steps, "products.json"]))
-    yield Endpoint(
-        ShopApi("Shopify's products.json", wrapper), f"{page.absolute('/')}{path}?limit=250"
+    url = {"jmespath": address, "scope": "group", "kind": "url"}
+    # Only a product's own answer has its barcodes. Its prices are in hundredths.
+    own_fields = fields | {
+        "price": {"jmespath": "price", "kind": "price", "scale": 0.01},
+        "list_price": {"jmespath": "compare_at_price", "kind": "price", "scale": 0.01},
+        "description": {"jmespath": "description", "scope": "group", "html": True},
+        "category": {"jmespath": "type", "scope": "group"},
+    }
+    api = ShopApi(
+        "Shopify's products.json",
+        _wrapper({URL: url} | fields, groups="products", rows="variants"),
+        variants=_wrapper(own_fields, groups="@", rows="variants"),
+        page_url=f"{root}/products/{SLOT}",
+        item_url=f"{root}/products/{SLOT}.js",
     )
+    yield Endpoint(api, "/".join([root, *steps, "products.json?limit=250"]), takes_currency=True)
+
+
+def _shop_root(page: Page) -> str:
+    """Return the address of the page's site and market, with no slash at its end."""
+    return f"{origin_of(page.url)}/{market_of(page.url)}".rstrip("/")
+
+
+def _wrapper(fields: Mapping[str, Any], **paths: str) -> Wrapper:
+    parts = {name: {"jmespath": path} for name, path in paths.items()}
+    return Wrapper.from_json({"format": 2, **parts, "fields": fields})

@@ -10,6 +10,7 @@ from crawler.catalogue.engines import engine_endpoints
 from crawler.catalogue.lists import ALL_PRODUCTS, read_list_page
 from crawler.documents.page import Page
 from crawler.documents.urls import (
+    local_part,
     may_be_endless,
     parameters_of,
     split_address,
@@ -54,13 +55,11 @@ def leads_on(
             continue
         if _is_unlikely(url) or (has_items and _narrows(url, here)):
             rank = LeadRank.UNLIKELY
-        elif any(ALL_PRODUCTS.search(words_in(one)) for one in (link.text, url.split("/", 3)[-1])):
+        elif any(ALL_PRODUCTS.search(words_in(one)) for one in (link.text, local_part(url))):
             rank = LeadRank.ALL_PRODUCTS if is_start else LeadRank.CATEGORY
         elif is_start:
             rank = LeadRank.MENU
-        elif url_template(url) in list_patterns or _CATEGORY.search(
-            words_in(url.split("/", 3)[-1])
-        ):
+        elif url_template(url) in list_patterns or _CATEGORY.search(words_in(local_part(url))):
             rank = LeadRank.CATEGORY
         else:
             rank = LeadRank.OTHER
@@ -72,14 +71,14 @@ def empty_search(page: Page, extent: Extent) -> str | None:
     """Return the address of a search for nothing, which many catalogues answer with everything."""
     plain = (one for one in recipes(page) if one.method == "GET" and not one.box)
     addresses = (recipe.submission("").url for recipe in plain)
-    return next(filter(extent.is_on_site, addresses), None)
+    return next(filter(extent.is_in_shop, addresses), None)
 
 
 def shows_a_catalogue(page: Page) -> bool:
     """Return whether a start page shows an engine with JSON, categories or a long list."""
     extent = Extent(page.url, is_whole_shop=True)
     own = (link for link in page.links if extent.holds(link.url))
-    names = (words_in(text) for link in own for text in (link.text, link.url.split("/", 3)[-1]))
+    names = (words_in(text) for link in own for text in (link.text, local_part(link.url)))
     if any(ALL_PRODUCTS.search(name) or _CATEGORY.search(name) for name in names):
         return True
     return (
@@ -97,7 +96,7 @@ def _is_search(url: str) -> bool:
 def _is_unlikely(url: str) -> bool:
     steps = [step.partition(".")[0] for step in steps_of(url)]
     names = [*steps[: 1 + (steps[:1] == ["pages"])], *parameters_of(url).values()]
-    is_endless = may_be_endless(url) and not _CATEGORY.search(words_in(url.split("/", 3)[-1]))
+    is_endless = may_be_endless(url) and not _CATEGORY.search(words_in(local_part(url)))
     return is_endless or any(_NO_LIST.is_all_of(words_in(name)) for name in names)
 
 

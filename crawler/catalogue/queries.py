@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import func, select
 
+from crawler.documents.urls import product_identity
 from crawler.engine.concurrency import portions
 from crawler.outcomes import Outcome
 from crawler.store.database import AnyRow, Store
@@ -23,6 +24,8 @@ class AddressKind(StrEnum):
     JSON = "json"
     SITEMAP = "sitemap"
     LINK = "link"  # a list, or whatever else a page links to
+    CANDIDATE = "candidate"  # a sitemap's product that may be in the category
+    ENTRY = "entry"  # no address to fetch: a note that one list has shown one product
 
 
 class CatalogueQueue(WorkQueue):
@@ -48,6 +51,14 @@ class CatalogueQueue(WorkQueue):
             self.put(new.values(), outcome)
             added += len(new)
         return added
+
+    def count_new(self, list_name: str, urls: Iterable[str]) -> int:
+        """Note the products of a list's page. Return how many its earlier pages have not shown."""
+        keys = {f"entry {list_name} {product_identity(url)}" for url in urls}
+        for portion in portions(list(keys), _ROWS_PER_QUERY):
+            keys.difference_update(row.key for row in self.with_keys(portion))
+        self.add((WorkItem(key, "", AddressKind.ENTRY) for key in keys), Outcome.FOUND)
+        return len(keys)
 
     def listed(self, keys: Collection[str]) -> set[str]:
         """Return those of the keys under which a source has listed a product."""

@@ -6,7 +6,6 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from io import BytesIO
 
 from ada_url import join_url
 from lxml import etree
@@ -19,6 +18,9 @@ MAX_BYTES = 50 * 1024 * 1024
 _LONGEST_URL = 2048
 
 _HEAD = 4096
+# XML is parsed in pieces. What lies between two entries stays in memory, at 30 times its size.
+_PIECE = 32 * 1024
+_LONGEST_ENTRY = 512 * 1024
 _ROOT = re.compile(rb"(?:<[?!][^>]*>\s*)*<(?:\w+:)?(urlset|sitemapindex|rss|feed)\b")
 _FIRST_LINE = re.compile(rb"https?://[^\s<>]+[ \t]*(?:[\r\n]|$)")
 _LINE = re.compile(rb"[^\r\n]+")
@@ -32,6 +34,10 @@ class Sitemap:
     urls: list[str] = field(default_factory=list)
     # Why `urls` is not all that it should list, as a clause that follows the sitemap's name.
     problem: str = ""
+
+
+class _NoEntryError(Exception):
+    """The XML has more between two entries than may be kept in memory."""
 
 
 def read_sitemap(url: str, body: bytes) -> Sitemap | None:
@@ -53,6 +59,8 @@ def read_sitemap(url: str, body: bytes) -> Sitemap | None:
                 sitemap.urls.append(listed)
     except etree.XMLSyntaxError as error:
         problem = problem or f"is broken XML from line {error.lineno}"
+    except _NoEntryError:
+        problem = problem or f"goes on for {_LONGEST_ENTRY // 1024} kB without an entry"
     sitemap.problem = problem
     return sitemap
 
@@ -84,14 +92,33 @@ def _in_text(body: bytes, *, is_cut: bool) -> Iterator[str]:
 
 
 def _in_xml(body: bytes, tag: str) -> Iterator[str]:
-    if b"<![CDATA[" not in body:  # Many shops forget to escape their queries.
-        body = _BARE_AMPERSAND.sub(b"&amp;", body)
-    entries = etree.iterparse(BytesIO(body), tag=f"{{*}}{tag}", resolve_entities=False)
-    for _, entry in entries:
+    pieces = _XmlPieces(body)
+    for _, entry in etree.iterparse(pieces, tag=f"{{*}}{tag}", resolve_entities=False):
+        pieces.last_entry = pieces.position
         yield _address_of(entry)
         entry.clear()
-        while entry.getprevious() is not None and (parent := entry.getparent()) is not None:
-            del parent[0]
+        while (parent := entry.getparent()) is not None:
+            del parent[: parent.index(entry)]
+            entry = parent
+
+
+class _XmlPieces:
+    """A sitemap's XML as a file for the parser. Raises _NoEntryError if entries stop coming."""
+
+    def __init__(self, body: bytes) -> None:
+        self._body = body
+        self._has_cdata = b"<![CDATA[" in body
+        self.position = self.last_entry = 0
+
+    def read(self, size: int = -1) -> bytes:
+        body, start = self._body, self.position
+        # A piece ends with a tag, so that no escape is cut in two.
+        end = body.rfind(b">", start, start + _PIECE) + 1 or body.find(b">", start) + 1 or len(body)
+        if end - self.last_entry > _LONGEST_ENTRY:
+            raise _NoEntryError
+        piece, self.position = body[start:end], end
+        # Many shops forget to escape their queries.
+        return piece if self._has_cdata else _BARE_AMPERSAND.sub(b"&amp;", piece)
 
 
 def _address_of(entry: Element) -> str:

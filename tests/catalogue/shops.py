@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from html import escape
+from urllib.parse import unquote
 
 from crawler.text.codes import check_digit
 from tests.serving import Reply
@@ -305,23 +306,48 @@ class ShopifyShop(SitemapShop):
 
 @dataclass
 class WooShop(ListShop):
-    """The Store API, without pretty addresses for it, and with prices to three decimal places."""
+    """The Store API, without pretty addresses for it, and with prices to three decimal places.
 
+    The shop hides what is sold out. No page shows a product's variations.
+    """
+
+    sizes: dict = field(default_factory=dict)  # by number: how many variations it has
     head = '<link rel="https://api.w.org/" href="/index.php?rest_route=/">'
 
     def category_class(self, room):
         return f"archive tax-product_cat term-{room} term-{ROOMS.index(room) + 7} woocommerce"
 
-    def answer(self, path, fields):
-        if fields.get("rest_route") != "/wc/store/v1/products":
-            return super().answer(path, fields)
+    def __call__(self, asked):
+        self.origin = f"http://{asked.headers['Host']}"
+        if asked.fields().get("rest_route") != "/wc/store/v1/products":
+            return super().__call__(asked)
+        return self.store_api(asked.fields(), "stock_status[]=outofstock" in unquote(asked.target))
+
+    def store_api(self, fields, asks_for_sold_out):
         size, page = int(fields.get("per_page", 10)), int(fields.get("page", 1))
         if size > 100:
             return as_json({"code": "rest_invalid_param"}, 400)
         room = ROOMS[int(fields["category"]) - 7] if "category" in fields else None
         numbers = self.numbers_in(room) if room else range(self.size)
-        shown = map(self.product, numbers[(page - 1) * size : page * size])
-        return as_json(list(map(self.row, shown)), **{"X-WP-Total": len(numbers)})
+        if fields.get("type") == "variation":
+            rows = self.variations(self.product(int(fields["parent"])))
+        else:
+            rows = [self.row(self.product(number)) for number in numbers]
+        if not asks_for_sold_out:
+            rows = [row for row in rows if row["is_in_stock"]]
+        return as_json(rows[(page - 1) * size : page * size], **{"X-WP-Total": len(rows)})
+
+    def variations(self, one):
+        return [
+            self.row(one | {"sku": f"{one['sku']}-{size}", "cents": one["cents"] + size})
+            | {
+                "type": "variation",
+                "variation": f"Size: {size}",
+                "variations": [],
+                "categories": [],
+            }
+            for size in range(self.sizes[one["number"]])
+        ]
 
     def row(self, one):
         prices = {
@@ -329,6 +355,7 @@ class WooShop(ListShop):
             "regular_price": str((one["was"] or one["cents"]) * 10),
         }
         return {
+            "id": one["number"],
             "name": one["title"],
             "permalink": self.origin + self.path_of(one),
             "sku": one["sku"],
@@ -337,7 +364,7 @@ class WooShop(ListShop):
             "categories": [
                 {"name": one["room"], "link": self.origin + self.list_path(one["room"])}
             ],
-            "variations": [],
+            "variations": [{"id": size} for size in range(self.sizes.get(one["number"], 0))],
             "is_in_stock": one["in_stock"],
             "is_on_backorder": False,
         }

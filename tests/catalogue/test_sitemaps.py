@@ -52,6 +52,20 @@ def test_the_limits_of_the_protocol_are_named(monkeypatch):
     assert (bomb.urls, "larger than the 1 MB" in bomb.problem) == ([A], True)
 
 
+@pytest.mark.parametrize("opening", [b"", b"<url>"])
+@pytest.mark.parametrize("filler", [b"<a/>", b"&&&&"])
+def test_xml_without_entries_is_not_parsed_to_its_end(opening, filler):
+    """As a tree, its 48 MB would take 1.6 GB."""
+    body = urlset(A).removesuffix(b"</urlset>") + opening
+    sitemap = read_sitemap(AT, gzip.compress(body + filler * 12_000_000, 1))
+    assert (sitemap.urls, sitemap.problem) == ([A], "goes on for 512 kB without an entry")
+
+
+def test_a_long_sitemap_is_read_whole():
+    urls = [f"{B}{number}" for number in range(20_000)]
+    assert read_sitemap(AT, urlset(*urls)).urls == urls
+
+
 def test_entities_are_never_expanded(tmp_path):
     (secret := tmp_path / "secret").write_text("/secret")
     body = f'<!DOCTYPE u [<!ENTITY e SYSTEM "{secret.as_uri()}">]>'.encode() + urlset("&e;")

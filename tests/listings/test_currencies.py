@@ -78,6 +78,7 @@ class MarketsShop:
 
     visitors_currency: str = "GBP"
     grants_wishes: bool = True
+    sets_cookie: bool = True
 
     def __call__(self, asked):
         found = re.match(rf"/({'|'.join(MARKETS)})(?=/|$)", asked.path)
@@ -92,7 +93,8 @@ class MarketsShop:
         if prefix and "sitemap" in inner.path:
             host = asked.headers["Host"]
             reply.body = reply.body.replace(f"{host}/", f"{host}{prefix}/")
-        reply.headers["Set-Cookie"] = f"cart_currency={currency}; Path=/"
+        if self.sets_cookie:
+            reply.headers["Set-Cookie"] = f"cart_currency={currency}; Path=/"
         return reply
 
     def currency_for(self, asked):
@@ -169,3 +171,18 @@ def test_each_market_has_its_own_prices(user, serve, paths, expected):
     assert prices(result.items) == truth
     assert user.crawl("refresh", all="yes").items == []
     assert prices(user.rows("export", "records")) == truth
+
+
+def test_a_page_shows_the_currency_that_no_cookie_names(user, serve):
+    site = serve(shop := MarketsShop(grants_wishes=False, sets_cookie=False))
+    user.crawl("catalogue", site=site.url)
+    shop.visitors_currency = "EUR"
+    user.crawl("refresh", all="yes", status=None)
+    assert prices(user.rows("export", "records")) == true_prices(site.name, "EUR")
+
+
+def test_a_market_has_its_own_sitemap(user, serve):
+    site = serve(MarketsShop())
+    result = user.crawl("catalogue", "-s", "CATALOGUE_SOURCES=sitemap", site=f"{site.url}/en-ca")
+    assert prices(result.items) == true_prices(f"{site.name}/en-ca", "CAD")
+    assert not [path for path in site.paths if path.startswith("/products/")]

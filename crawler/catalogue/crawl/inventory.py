@@ -6,20 +6,23 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Protocol
 
+from crawler.catalogue.addresses import markets_of
 from crawler.catalogue.api import Listed
-from crawler.catalogue.crawl.json_source import JsonSource
+from crawler.catalogue.crawl.json_source import JsonSource, NumberedSource
 from crawler.catalogue.crawl.list_source import ListSource
-from crawler.catalogue.crawl.numbered_source import NumberedSource
-from crawler.catalogue.crawl.shop import Opened, Shop, SourceName, product_address
+from crawler.catalogue.crawl.shop import Opened, Shop, product_address
 from crawler.catalogue.crawl.sitemap_source import SitemapSource
 from crawler.catalogue.lists import read_list_page
 from crawler.catalogue.queries import AddressKind
-from crawler.documents.urls import is_home_page, product_identity
+from crawler.catalogue.state import NUMBERS, SourceName
+from crawler.documents.urls import is_home_page, market_of, product_identity
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.read import is_product_page
 
-_NUMBERS = "numbers"
+_SHOP_ORDER = (SourceName.JSON, SourceName.SITEMAP, SourceName.LISTS, NUMBERS)
+# A sitemap does not say which products are in a category, so each of them must be opened.
+_CATEGORY_ORDER = (SourceName.JSON, SourceName.LISTS, SourceName.SITEMAP)
 _SUGGESTIONS_TO_OPEN = 3
 
 
@@ -43,22 +46,15 @@ class Inventory:
     ) -> None:
         self._shop = shop
         self._start: Opened | None = None
-        json = (
-            JsonSource(shop, trusts_values=trusts_json)
-            if details and SourceName.JSON in names
-            else None
-        )
-        sources: dict[str, CatalogueSource | None] = {
-            SourceName.JSON: json,
-            SourceName.SITEMAP: SitemapSource(shop)
-            if details and SourceName.SITEMAP in names
-            else None,
-            SourceName.LISTS: ListSource(shop, json, details=details)
-            if SourceName.LISTS in names
-            else None,
-            _NUMBERS: NumberedSource(shop) if json else None,
-        }
-        self._sources = {str(name): source for name, source in sources.items() if source}
+        self._sources: dict[str, CatalogueSource] = {}
+        json = None
+        if details and SourceName.JSON in names:
+            json = JsonSource(shop, trusts_values=trusts_json)
+            self._sources |= {SourceName.JSON: json, NUMBERS: NumberedSource(shop)}
+        if details and SourceName.SITEMAP in names:
+            self._sources[SourceName.SITEMAP] = SitemapSource(shop)
+        if SourceName.LISTS in names:
+            self._sources[SourceName.LISTS] = ListSource(shop, json, details=details)
         shop.state.sources = [name for name in shop.state.sources if name in self._sources]
 
     async def advance(self) -> Sequence[Opened] | None:
@@ -78,17 +74,22 @@ class Inventory:
     async def _open_the_shop(self) -> Sequence[Opened]:
         shop, state = self._shop, self._shop.state
         start = await self._start_page()
-        state.start_url = start.page.url
         state.is_whole_shop = is_home_page(shop.url)
         if not state.is_whole_shop and is_home_page(start.page.url):
-            state.start_url = ""
             raise FetchError(Outcome.FAILED, f"{shop.url} leads to the front page")
+        if not market_of(start.page.url).startswith(market_of(shop.url)):
+            raise FetchError(
+                Outcome.FAILED, f"{shop.url} leads to another market: {start.page.url}"
+            )
+        state.start_url, state.markets = start.page.url, markets_of(shop.url, start.page)
         if not state.is_whole_shop and is_product_page(start.page):
             shop.list_products([start.address], "that product's page")
             state.is_complete = True
             return [start]
-        state.sources = list(self._sources)
+        order = _SHOP_ORDER if state.is_whole_shop else _CATEGORY_ORDER
+        state.sources = [str(name) for name in order if name in self._sources]
         found = read_list_page(start.page, shop.extent, is_start=True)
+        shop.note_size(found.total, is_of_products=found.is_priced)
         if found.is_priced and state.sources[:1] != [SourceName.LISTS]:
             shop.suggest(product_address(Listed(item.url)) for item in found.items)
         return ()
@@ -104,23 +105,26 @@ class Inventory:
         state = self._shop.state
         source = self._sources[state.sources[0]]
         if not state.has_begun:
-            state.notes = {}
             opened = await source.begin(await self._start_page())
             state.has_begun = True
             return opened
         if (found := await source.advance()) is not None:
             return found
         if source.has_listed_all() and not state.gap and state.products:
-            await self._check_suggestions()
+            await self._look_for_gaps()
             state.is_complete = not state.gap
         state.sources = [] if state.is_complete else state.sources[1:]
         state.has_begun = False
         state.last_gap, state.gap = state.gap or state.last_gap, ""
         return ()
 
-    async def _check_suggestions(self) -> None:
-        """Note a gap if a product that some page showed is not among those listed."""
-        shop = self._shop
+    async def _look_for_gaps(self) -> None:
+        """Note a gap if the shop has counted more products, or shown one that is not listed."""
+        shop, state = self._shop, self._shop.state
+        if state.products < state.stated_products:
+            stated = f"{state.stated_products:,} products that the shop states"
+            shop.note_gap(f"only {state.products:,} of the {stated} were listed")
+            return
         for address in shop.queue.first(
             AddressKind.PRODUCT, _SUGGESTIONS_TO_OPEN, Outcome.SUGGESTED
         ):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from crawler.catalogue.addresses import digest_of, plain_list
+from crawler.catalogue.addresses import plain_list
 from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.json_source import JsonSource
 from crawler.catalogue.crawl.shop import Opened, Shop, product_address
@@ -31,6 +32,19 @@ _PATIENCE_WITH_UNLIKELY = 8
 _MOST_PATTERNS = 50
 
 
+class _Progress(NamedTuple):
+    """How far one list has been read. It is stored with the address of the list's next page."""
+
+    name: str
+    total: int | None  # as its first page states it
+    is_all: bool  # It may hold everything.
+    is_priced: bool
+    seen: int = 0  # distinct items
+    # What the last page said of the next.
+    is_guess: bool = False
+    must_go_on: bool = False
+
+
 class ListSource:
     """Reads a few pages at a step, the likeliest lists first. `json` may take over a drawn list.
 
@@ -42,14 +56,14 @@ class ListSource:
         self._json = json
         self._details = details
         self._obeys_robots = shop.run.crawler.settings.getbool("ROBOTSTXT_OBEY")
+        self._state = shop.state.lists
 
     async def begin(self, start: Opened) -> Sequence[Opened]:
-        self._shop.state.notes = {"barren": 0, "unlikely": 0, "all": 0, "lists": 0, "patterns": []}
         await self._read(
             start._replace(address=_link(start.page.url, LeadRank.MENU)), is_start=True
         )
         if self._shop.extent.is_whole_shop:
-            self._shop.state.notes["last_resort"] = empty_search(start.page, self._shop.extent)
+            self._state.last_resort = empty_search(start.page, self._shop.extent)
         own = {plain_list(start.page.url), start.address.url}
         links = {link.key: link for link in (_link(url, LeadRank.MENU) for url in own)}
         self._shop.queue.put(links.values(), Outcome.FOUND)
@@ -63,12 +77,14 @@ class ListSource:
         at_once = shop.at_once if shop.state.products and not shop.loader.uses_browser else 1
         pending = shop.queue.first(AddressKind.LINK, at_once)
         if not pending or self._gives_up_at(pending[0].rank):
-            if shop.state.notes["lists"] or not (url := shop.state.notes.pop("last_resort", None)):
-                return None
-            shop.queue.add([_link(url, LeadRank.NEXT_PAGE, is_empty_search=True)])
-            return ()
+            return self._search_for_nothing()
         pending = [one for one in pending if one.rank == pending[0].rank]
-        answers: dict[str, Opened] = {}
+        products = [await self._take(opened) for opened in await self._open_all(pending)]
+        return list(filter(None, products))
+
+    async def _open_all(self, pending: Sequence[WorkItem]) -> list[Opened]:
+        """Return those of the pages that could be had, in their order."""
+        shop, answers = self._shop, dict[str, Opened]()
 
         async def fetch(address: WorkItem) -> None:
             try:
@@ -79,48 +95,52 @@ class ListSource:
                 self._failed(address, error)
 
         await for_each(pending, fetch, shop.at_once)
-        shop.state.notes["unlikely" if pending[0].rank == LeadRank.UNLIKELY else "barren"] += len(
-            pending
-        )
-        products = [await self._take(answers[one.key]) for one in pending if one.key in answers]
-        return [one for one in products if one]
+        if pending[0].rank == LeadRank.UNLIKELY:
+            self._state.unlikely += len(pending)
+        else:
+            self._state.barren += len(pending)
+        return [answers[one.key] for one in pending if one.key in answers]
+
+    def _search_for_nothing(self) -> Sequence[Opened] | None:
+        """Queue the empty search as the last step, unless a list has been found."""
+        url, self._state.last_resort = self._state.last_resort, None
+        if self._state.lists or not url:
+            return None
+        self._shop.queue.add([_link(url, LeadRank.NEXT_PAGE, is_empty_search=True)])
+        return ()
 
     def has_listed_all(self) -> bool:
-        if not self._shop.state.notes["lists"]:
+        if not self._state.lists:
             self._shop.note_gap("it shows selections of products, but no categories")
         return True
 
     def _gives_up_at(self, rank: int) -> bool:
-        state, notes = self._shop.state, self._shop.state.notes
+        state, own = self._shop.state, self._state
         if rank == LeadRank.NEXT_PAGE:
             return False
         # A list of everything had no prices, and each of its items has turned out to be a product.
-        if 0 < notes.get("all_cards", 0) <= state.products and rank > LeadRank.CARD:
+        if 0 < own.all_cards <= state.products and rank > LeadRank.CARD:
             return True
-        if 0 < state.products <= notes["all"]:
+        if 0 < state.products <= own.all:
             is_past_menu = rank > LeadRank.MENU
-            return is_past_menu or (state.is_whole_shop and notes["barren"] >= _PATIENCE_AFTER_ALL)
+            return is_past_menu or (state.is_whole_shop and own.barren >= _PATIENCE_AFTER_ALL)
         if rank == LeadRank.UNLIKELY:
-            return bool(notes["unlikely"] >= _PATIENCE_WITH_UNLIKELY)
-        if rank > LeadRank.MENU and notes["barren"] >= max(_PATIENCE, state.products // 2):
-            self._shop.note_gap(
-                f"links were left after {notes['barren']:,} pages with no new product"
-            )
+            return own.unlikely >= _PATIENCE_WITH_UNLIKELY
+        if rank > LeadRank.MENU and own.barren >= max(_PATIENCE, state.products // 2):
+            self._shop.note_gap(f"links were left after {own.barren:,} pages with no new product")
             return True
         return False
 
     def _failed(self, address: WorkItem, error: FetchError) -> None:
         """A dead or forbidden link is no loss, unless it is known to be a list."""
         shop, is_next = self._shop, "seen" in address.data
+        is_like_a_list = url_template(address.url) in self._state.patterns
+        is_likely = error.outcome is Outcome.FAILED and address.rank < LeadRank.OTHER
         if is_next and address.data["is_guess"] and error.is_gone:
             self._go_on(address, ListPage(()), is_fruitful=False)
-        elif is_next or (
-            not error.is_gone
-            and (
-                url_template(address.url) in shop.state.notes["patterns"]
-                or (error.outcome is Outcome.FAILED and address.rank < LeadRank.OTHER)
-            )
-        ):
+        elif is_next or (not error.is_gone and (is_like_a_list or is_likely)):
+            if is_next and error.outcome is Outcome.BLOCKED:
+                shop.state.blocked_pages.append(address.key)
             shop.note_gap(f"{address.url} could not be read ({error.detail})")
             shop.settle_failure(address, error)
             return
@@ -136,47 +156,54 @@ class ListSource:
         # Of a category, only what its lists show is a part.
         elif (
             self._details
-            and shop.extent.is_on_site(page.url)
+            and shop.extent.is_in_shop(page.url)
             and (shop.extent.is_whole_shop or is_item)
         ):
             product = product_address(Listed(address.url))
             if shop.list_products([product], NAME):
-                shop.state.notes |= {"barren": 0, "unlikely": 0}
-                shop.state.notes["lists"] += bool(address.data.get("of_a_category"))
+                self._state.barren = self._state.unlikely = 0
+                if address.data.get("of_a_category"):
+                    self._state.lists += 1
                 return opened._replace(address=product)
             return None
         shop.queue.settle(address.key, Outcome.FOUND)
         return None
 
     async def _read(self, opened: Opened, *, is_start: bool = False) -> None:
-        shop, notes, (address, page, *_) = self._shop, self._shop.state.notes, opened
+        shop, own, (address, page, *_) = self._shop, self._state, opened
         before, is_next = shop.state.products, "seen" in address.data
         # Like a front page, an empty search shows either everything or a mere selection.
         is_broad = is_start or "is_empty_search" in address.data
         found = read_list_page(page, shop.extent, is_start=is_broad, is_next=is_next)
-        shop.state.stated = max(shop.state.stated, found.total or 0)
+        shop.note_size(found.total, is_of_products=found.is_priced)
         if self._obeys_robots and forbids_following(page):
             if found.is_priced or is_start:
                 shop.note_gap(f"{page.url} asks that its links not be followed")
             return
         # What a blog or a calendar links to is as unlikely as itself.
         least = address.rank if address.rank == LeadRank.UNLIKELY and not found.is_priced else 0
-        if self._json and not is_start and await self._json.follow(opened, found.items):
-            notes["lists"] += not found.is_selection
-        else:
-            self._queue_items(opened, found, max(least, LeadRank.CARD), is_start=is_start)
-            if not least:
-                self._go_on(address, found, is_fruitful=shop.state.products > before)
+        await self._take_list(opened, found, least, is_start=is_start)
         if shop.state.products > before:
-            notes |= {"barren": 0, "unlikely": 0}
+            own.barren = own.unlikely = 0
             if not (is_start or is_next):
-                notes["patterns"] = sorted({url_template(address.url), *notes["patterns"]})[
-                    :_MOST_PATTERNS
-                ]
+                own.patterns = sorted({url_template(address.url), *own.patterns})[:_MOST_PATTERNS]
         leads = leads_on(
-            page, shop.extent, notes["patterns"], is_start=is_start, has_items=found.is_priced
+            page, shop.extent, own.patterns, is_start=is_start, has_items=found.is_priced
         )
         shop.queue.add(_link(url, max(least, rank)) for url, rank in leads.items())
+
+    async def _take_list(
+        self, opened: Opened, found: ListPage, least_rank: int, *, is_start: bool
+    ) -> None:
+        """Queue the list's items and its next page, or leave both to the JSON behind it."""
+        before = self._shop.state.products
+        if self._json and not is_start and await self._json.follow(opened, found.items):
+            if not found.is_selection:
+                self._state.lists += 1
+            return
+        self._queue_items(opened, found, max(least_rank, LeadRank.CARD), is_start=is_start)
+        if not least_rank:
+            self._go_on(opened.address, found, is_fruitful=self._shop.state.products > before)
 
     def _queue_items(self, opened: Opened, found: ListPage, rank: int, *, is_start: bool) -> None:
         shop = self._shop
@@ -197,39 +224,40 @@ class ListSource:
 
     def _go_on(self, address: WorkItem, found: ListPage, *, is_fruitful: bool) -> None:
         """Queue the list's next page, or note that it has ended."""
-        shop, notes, before = self._shop, self._shop.state.notes, address.data
-        digest = digest_of(item.url for item in found.items)
-        is_new = bool(found.items) and digest not in (before.get("first"), before.get("last"))
-        seen = before.get("seen", 0) + len(found.items) * is_new
-        known = {
-            "total": found.total,
-            "is_all": found.may_hold_everything,
-            "is_priced": found.is_priced,
-            "first": digest,
-            **before,
-        }
-        if is_new and found.next_url:
-            known |= {
-                "seen": seen,
-                "last": digest,
-                "is_guess": found.next_is_guess,
-                "must_go_on": found.must_go_on,
-            }
-            rank = LeadRank.NEXT_PAGE if is_fruitful else LeadRank.OLD_NEXT_PAGE
-            key = f"next {canonical_url(found.next_url)}"
-            shop.queue.add([WorkItem(key, found.next_url, AddressKind.LINK, rank, known)])
-        elif not known["is_priced"] or found.is_selection:
-            if known["is_all"] and is_new and seen >= (known["total"] or 0):
-                notes["all_cards"] = seen
-        elif not is_new and before.get("must_go_on") and seen != known["total"]:
-            shop.note_gap(f"a list should go on at {address.url}, and does not")
-        elif seen < (known["total"] or 0):
-            shop.note_gap(
-                f"the list at {address.url} gave {seen:,} of its {known['total']:,} products"
-            )
+        queue = self._shop.queue
+        first = _Progress(address.key, found.total, found.may_hold_everything, found.is_priced)
+        progress = first._replace(
+            **{name: address.data[name] for name in first._fields if name in address.data}
+        )
+        is_whole = "seen" not in address.data and not found.next_url
+        urls = [item.url for item in found.items]
+        new = len(urls) if is_whole else queue.count_new(progress.name, urls)
+        progress = progress._replace(seen=progress.seen + new)
+        has_all = found.next_is_guess and progress.seen == progress.total
+        if not new or not found.next_url or has_all:
+            self._end(address, progress, found, has_grown=new > 0)
+            return
+        progress = progress._replace(is_guess=found.next_is_guess, must_go_on=found.must_go_on)
+        rank = LeadRank.NEXT_PAGE if is_fruitful else LeadRank.OLD_NEXT_PAGE
+        key = f"next {canonical_url(found.next_url)}"
+        queue.add([WorkItem(key, found.next_url, AddressKind.LINK, rank, progress._asdict())])
+
+    def _end(
+        self, last: WorkItem, progress: _Progress, found: ListPage, *, has_grown: bool
+    ) -> None:
+        """Note a list that was read whole, or why it may not have been."""
+        shop, seen, total = self._shop, progress.seen, progress.total or 0
+        if not progress.is_priced or found.is_selection:
+            if progress.is_all and has_grown and seen >= total:
+                self._state.all_cards = seen
+        elif seen < total:
+            shop.note_gap(f"the list at {last.url} gave {seen:,} of its {total:,} products")
+        elif not has_grown and progress.must_go_on and seen != total:
+            shop.note_gap(f"a list should go on at {last.url}, and does not")
         else:
-            notes["lists"] += 1
-            notes["all"] = max(notes["all"], seen * known["is_all"])
+            self._state.lists += 1
+            if progress.is_all:
+                self._state.all = max(self._state.all, seen)
 
 
 def _link(url: str, rank: int, **data: object) -> WorkItem:

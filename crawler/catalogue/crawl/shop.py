@@ -5,22 +5,20 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from copy import deepcopy
-from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any, NamedTuple
 
 from scrapy.http import Response
 
 from crawler.catalogue.addresses import Extent
 from crawler.catalogue.api import Listed, ShopApi
-from crawler.catalogue.crawl.json_rows import ACCEPT_JSON
+from crawler.catalogue.crawl.json_rows import fetch_json, with_variants
 from crawler.catalogue.queries import AddressKind, CatalogueQueue
 from crawler.catalogue.sitemaps import MAX_BYTES
+from crawler.catalogue.state import CatalogueState
 from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.own_content import content_digest
 from crawler.documents.page import Page
-from crawler.documents.urls import is_home_page, product_identity
+from crawler.documents.urls import canonical_url, is_home_page, product_identity
 from crawler.engine.page_loader import StoppedError, page_and_fetch
 from crawler.engine.record_writer import RecordWriter
 from crawler.navigation.page_types.blocking_pages import is_login_wall
@@ -33,42 +31,12 @@ from crawler.store.work import WorkItem
 
 # The data of an address that looks like a product's, and may yet be another page's.
 UNSURE = {"is_unsure": True}
+# A shop has no JSON for each product's barcodes, if that of so many in a row is missing.
+_MISSING_TO_STOP = 3
 
 
 class BudgetSpentError(StoppedError):
     """The crawl has fetched as many of the shop's pages as it may."""
-
-
-class SourceName(StrEnum):
-    """The values of the setting CATALOGUE_SOURCES, the cheapest first."""
-
-    JSON = "json"
-    SITEMAP = "sitemap"
-    LISTS = "lists"
-
-
-@dataclass
-class CatalogueState:
-    """Plain data, which the store keeps so that an interrupted run goes on where it was."""
-
-    start_url: str = ""  # after redirects; empty until that page has been read
-    is_whole_shop: bool = False
-    pages_fetched: int = 0
-    is_over_budget: bool = False
-    products: int = 0  # that the sources have listed
-    stated: int = 0  # the size of the longest list that states one
-    # The sources that are left, of which the first is being read.
-    sources: list[str] = field(default_factory=list)
-    has_begun: bool = False
-    # That source's own notes, and why it may have missed products.
-    notes: dict[str, Any] = field(default_factory=dict)
-    gap: str = ""
-    last_gap: str = ""  # of the sources before it
-    used: list[str] = field(default_factory=list)  # in words, the sources that listed products
-    api: dict[str, Any] | None = None
-    api_attempts: int = 0
-    is_complete: bool = False
-    failure: str = ""  # why the shop could not be read at all
 
 
 class Opened(NamedTuple):
@@ -93,27 +61,30 @@ class Shop:
         self.queue = CatalogueQueue(self.run.store, self.run.id, self.site, url)
         if anew:
             self.queue.clear()
-        self.state = CatalogueState(**self.queue.saved_state())
+        self.state = CatalogueState.from_json(self.queue.saved_state())
         self.api = ShopApi.from_json(self.state.api) if self.state.api else None
         self.at_once = self.run.crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         self._other_pages: deque[str] = deque(maxlen=100)  # their digests
+        self._missing_in_a_row = 0
 
     @property
     def extent(self) -> Extent:
-        return Extent(self.state.start_url, self.state.is_whole_shop)
-
-    @property
-    def named_sitemaps(self) -> Sequence[str]:
-        return self.loader.downloads_of(self.extent.url).sitemaps
+        return Extent(self.state.start_url, self.state.is_whole_shop, self.state.markets)
 
     def tell(self, message: str) -> None:
         self.run.tell(f"{self.site}: {message}.")
 
     def save(self) -> None:
-        self.queue.save_state(deepcopy(vars(self.state)))
+        self.queue.save_state(self.state.to_json())
 
     def note_gap(self, why: str) -> None:
         self.state.gap = self.state.gap or why
+
+    def note_size(self, size: int | None, *, is_of_products: bool) -> None:
+        """Note what a list says of its size. The catalogue has no fewer products than that."""
+        self.state.stated = max(self.state.stated, size or 0)
+        if is_of_products:
+            self.state.stated_products = max(self.state.stated_products, size or 0)
 
     def list_products(self, products: Iterable[WorkItem], source: str) -> int:
         """Queue the products that a source lists, and return how many of them are new."""
@@ -142,23 +113,53 @@ class Shop:
             self._other_pages.append(content_digest(page))
         self.queue.settle(address.key, Outcome.NOT_FOUND)
 
-    async def with_own_json(self, address: WorkItem) -> WorkItem:
-        """Return the product with its records, if the shop has JSON for each product."""
-        if "records" not in address.data and self.api and self.api.json_of(address.url):
+    async def with_own_json(self, address: WorkItem, *, barcodes: bool = True) -> WorkItem:
+        """Return the product with the records from its own JSON, where that adds to its list's.
+
+        Unless `barcodes` are wanted, those alone are not worth a request.
+        """
+        api, records = self.api, address.data.get("records")
+        if api and not records and api.json_of(address.url):
             with suppress(FetchError, UnreadableJsonError):  # Its page may do better.
                 listed, info = await self.item(address.url)
                 return product_address(listed, info, ReadFrom.JSON) if listed else address
+        product = Listed(address.url, row=address.data.get("row"))
+        lacks_barcodes = barcodes and not (records and all(one["gtin"] for one in records))
+        if api and (product.row or lacks_barcodes) and api.variants_url(product):
+            return await self._with_variants(api, product) or address
         return address
+
+    async def _with_variants(self, api: ShopApi, product: Listed) -> WorkItem | None:
+        """Return the product's records. Without them its page is read, which may lack some."""
+        if not product.row and self._missing_in_a_row >= _MISSING_TO_STOP:
+            return None
+        try:
+            listed, info = await with_variants(self.json, api, product)
+        except (FetchError, UnreadableJsonError) as error:
+            if isinstance(error, FetchError) and error.is_gone and not product.row:
+                self._missing_in_a_row += 1
+            else:
+                unread = json_address(api.variants_url(product) or "")
+                self.queue.put([unread], Outcome.FAILED)
+                self.queue.settle(unread.key, Outcome.FAILED, str(error))
+            return None
+        self._missing_in_a_row = 0
+        return product_address(listed, info, ReadFrom.JSON) if listed.records else None
 
     async def open(self, address: WorkItem, *, may_be_login: bool = False) -> Opened:
         """Return the page. Among a shop's links, one to its login page is no wall."""
         self._spend()
         is_usable = is_login_wall if may_be_login else None
-        return Opened(address, *await self.loader.load(address.url, is_usable=is_usable))
+        opened = Opened(address, *await self.loader.load(address.url, is_usable=is_usable))
+        extent, url = self.extent, opened.page.url
+        has_left_market = extent.is_in_shop(address.url) and not extent.is_in_market(url)
+        if has_left_market and address.kind != AddressKind.LINK and not is_home_page(url):
+            raise FetchError(Outcome.FAILED, "it leads to another market")
+        return opened
 
     async def json(self, url: str) -> Response:
         self._spend()
-        return await self._file(url, headers=ACCEPT_JSON)
+        return await fetch_json(self._file, self.api, url)
 
     async def item(self, url: str) -> tuple[Listed | None, FetchInfo]:
         """Return the product of this page from its own JSON. Raises UnreadableJsonError too."""
@@ -189,7 +190,11 @@ class Shop:
 
 def product_address(listed: Listed, info: FetchInfo | None = None, source: str = "") -> WorkItem:
     """Return the product as the queue keeps it, with any records and where they were read."""
-    data = {}
+    data: dict[str, Any] = {"row": listed.row} if listed.row else {}
     if listed.records and info:
         data = {"records": listed.records, "at": info.fetched_at, "source": source}
     return WorkItem(product_identity(listed.url), listed.url, AddressKind.PRODUCT, data=data)
+
+
+def json_address(url: str) -> WorkItem:
+    return WorkItem(f"json {canonical_url(url)}", url, AddressKind.JSON)

@@ -15,7 +15,7 @@ from crawler.catalogue.crawl.shop import UNSURE, BudgetSpentError, Opened, Shop,
 from crawler.catalogue.crawl.spec import CatalogueSpec
 from crawler.catalogue.queries import AddressKind
 from crawler.documents.page import Page
-from crawler.documents.urls import is_home_page, product_identity, site_of
+from crawler.documents.urls import is_home_page, product_identity, shop_of
 from crawler.engine.concurrency import for_each, portions
 from crawler.engine.record_writer import ItemRows, RecordWriter
 from crawler.engine.revisits import Revisitor
@@ -88,7 +88,7 @@ class SiteCatalogue:
         shop, writer = self.shop, self._writer
         if writer.held or not writer.wrappers.is_learning:
             return
-        urls = [url for url in self._samples.urls if site_of(url) == site_of(shop.url)]
+        urls = [url for url in self._samples.urls if shop_of(url) == shop_of(shop.url)]
         for url in urls[: shop.run.crawler.settings.getint("LEARNING_PAGES")]:
             with suppress(FetchError):
                 address, page, info, *_ = await shop.open(product_address(Listed(url)))
@@ -113,7 +113,8 @@ class SiteCatalogue:
         shop = self.shop
         with shop.run.failing_alone(partial(shop.queue.settle, address.key)):
             try:
-                await self._submit(address if opened else await shop.with_own_json(address), opened)
+                product = address if opened else await shop.with_own_json(address, barcodes=False)
+                await self._submit(product, opened)
             except FetchError as error:
                 shop.settle_failure(address, error)
         self.settled += 1

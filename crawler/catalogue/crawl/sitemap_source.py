@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.shop import UNSURE, Opened, Shop, product_address
-from crawler.catalogue.lists import items_on
+from crawler.catalogue.lists import breadcrumb_urls, items_on
 from crawler.catalogue.queries import AddressKind
 from crawler.catalogue.sitemaps import Sitemap, absolute_urls, read_sitemap
-from crawler.documents.urls import canonical_url, steps_of, url_template
+from crawler.documents.urls import canonical_url, local_part, market_of, steps_of, url_template
+from crawler.engine.concurrency import for_each
 from crawler.navigation.side_effects import is_worth_a_request
 from crawler.network.errors import FetchError
 from crawler.network.robots import RobotsRules
@@ -34,31 +35,33 @@ _PAGES_TO_KEEP = 25
 
 
 class SitemapSource:
-    """Reads one sitemap at a step, and learns from a few pages which addresses are products."""
+    """Reads one sitemap at a step, and learns from a few pages which addresses are products.
+
+    A category needs it only if a list's next page is blocked. Each product's page then tells
+    whether it is in the category.
+    """
 
     def __init__(self, shop: Shop) -> None:
         self._shop = shop
+        self._state = shop.state.sitemap
 
     async def begin(self, start: Opened) -> Sequence[Opened]:
-        shop = self._shop
-        shop.state.notes = {
-            "patterns": {},
-            "barren_sitemaps": 0,
-            "barren_pages": 0,
-            "found": False,
-        }
-        if shop.extent.is_whole_shop:
-            named = absolute_urls(start.page.url, await self._named(start))
-            self._queue(
-                named or absolute_urls(start.page.url, ["/sitemap.xml"]), [], is_guess=not named
-            )
+        shop, url = self._shop, start.page.url
+        if not (shop.extent.is_whole_shop or shop.state.blocked_pages):
+            return ()
+        if market := market_of(shop.url):  # robots.txt may name only those of the site's root.
+            self._queue(absolute_urls(url, [f"/{market}/sitemap.xml"]), [], is_guess=True)
+        named = absolute_urls(url, await self._named(start))
+        self._queue(named or absolute_urls(url, ["/sitemap.xml"]), [], is_guess=not named)
         return ()
 
     async def advance(self) -> Sequence[Opened] | None:
-        shop, notes = self._shop, self._shop.state.notes
+        shop, own = self._shop, self._state
+        if candidates := shop.queue.first(AddressKind.CANDIDATE, shop.at_once):
+            return await self._in_category(candidates)
         if not (pending := shop.queue.first(AddressKind.SITEMAP, 1)):
             return None
-        if notes["barren_sitemaps"] >= _BARREN_SITEMAPS or notes["barren_pages"] >= _BARREN_PAGES:
+        if own.barren_sitemaps >= _BARREN_SITEMAPS or own.barren_pages >= _BARREN_PAGES:
             self._complain(
                 pending[0], "is one of a long row that lists no products, so the rest are left"
             )
@@ -69,36 +72,35 @@ class SitemapSource:
             self._follow(address, sitemap.urls)
         elif sitemap:
             opened = await self._take(address, sitemap.urls)
-        notes["barren_sitemaps"] = (
-            0 if shop.state.products > before else notes["barren_sitemaps"] + 1
-        )
+        has_listed = shop.state.products > before or shop.queue.first(AddressKind.CANDIDATE, 1)
+        own.barren_sitemaps = 0 if has_listed else own.barren_sitemaps + 1
         shop.queue.settle(address.key, Outcome.FOUND)
         return opened
 
     def has_listed_all(self) -> bool:
-        return bool(self._shop.state.notes["found"])
+        shop, state = self._shop, self._shop.state
+        if shop.extent.is_whole_shop or not self._state.found:
+            return self._state.found
+        for key in state.blocked_pages:  # The sitemap has taken their place.
+            shop.queue.settle(key, Outcome.NOT_FOUND)
+        if not state.stated_products:  # A product of two categories names only one.
+            shop.note_gap("its next pages are blocked, and it does not state its size")
+        return True
 
     async def _named(self, start: Opened) -> Sequence[str]:
         if self._shop.run.crawler.settings.getbool("ROBOTSTXT_OBEY"):
-            return self._shop.named_sitemaps
+            return self._shop.loader.downloads_of(start.page.url).sitemaps
         with suppress(FetchError):
             robots = await self._shop.file(start.page.absolute("/robots.txt") or "")
             return RobotsRules.from_crawler(self._shop.run.crawler, robots.body).sitemaps
         return ()
 
-    def _queue(self, urls: Iterable[str], above: list[str], *, is_guess: bool = False) -> None:
-        urls = list(urls)
-        own = [url for url in urls if not self._shop.extent.is_translation(url)]
+    def _queue(self, urls: Sequence[str], above: list[str], *, is_guess: bool = False) -> None:
+        own = [url for url in urls if self._shop.extent.is_in_market(url)]
         data = {"above": above, "is_guess": is_guess}
+        ranks = {url: 0 if _NAMES_PRODUCTS.search(local_part(url)) else 1 for url in own or urls}
         self._shop.queue.add(
-            WorkItem(
-                _key(url),
-                url,
-                AddressKind.SITEMAP,
-                int(not _NAMES_PRODUCTS.search(url.split("/", 3)[-1])),
-                data,
-            )
-            for url in own or urls
+            WorkItem(_key(url), url, AddressKind.SITEMAP, rank, data) for url, rank in ranks.items()
         )
 
     async def _read(self, address: WorkItem) -> Sitemap | None:
@@ -124,37 +126,65 @@ class SitemapSource:
             self._complain(index, f"is nested more than {_DEEPEST} indexes deep")
 
     async def _take(self, sitemap: WorkItem, urls: list[str]) -> list[Opened]:
-        shop, notes = self._shop, self._shop.state.notes
+        shop, own = self._shop, self._state
         opened: list[Opened] = []
         family = re.sub(r"\d+", "", sitemap.url.partition("?")[0].rpartition("/")[2])
-        own = [
-            url
-            for url in urls
-            if shop.extent.holds(url) and is_worth_a_request(url, in_sitemap=True)
-        ]
         if urls and not any(map(shop.extent.is_on_site, urls)):
             self._complain(sitemap, "lists only another site's addresses")
-        for pattern, group in _groups(own):
+        in_shop = filter(shop.extent.is_in_shop, urls)
+        wanted = [url for url in in_shop if is_worth_a_request(url, in_sitemap=True)]
+        for pattern, group in _groups(wanted):
             name = f"{family} {pattern}"
-            if name not in notes["patterns"] and notes["barren_pages"] < _BARREN_PAGES:
-                product = await self._sample(
-                    group, _SAMPLES if pattern[0] == "*" else _SAMPLES_OF_A_FOLDER
-                )
+            if name not in own.patterns and own.barren_pages < _BARREN_PAGES:
+                product = await self._sample(pattern, group)
                 if product or len(group) > _SAMPLES:
-                    notes["patterns"][name] = product is not None
-                opened += [product] if product and len(opened) < _PAGES_TO_KEEP else []
-            if notes["patterns"].get(name):
-                notes["found"] = True
-                shop.list_products(
-                    (product_address(Listed(url))._replace(data=UNSURE) for url in group), NAME
-                )
-        if notes["barren_pages"] >= _BARREN_PAGES:
+                    own.patterns[name] = product is not None
+                if product and len(opened) < _PAGES_TO_KEEP and self._is_new(product):
+                    opened.append(product)
+            if own.patterns.get(name):
+                self._list(group)
+        if own.barren_pages >= _BARREN_PAGES:
             self._complain(sitemap, f"led to {_BARREN_PAGES} pages in a row that show no product")
         return opened
 
-    async def _sample(self, urls: list[str], most: int) -> Opened | None:
+    def _is_new(self, product: Opened) -> bool:
+        """Return whether the sitemap will list this product, and no earlier source has."""
+        return self._shop.extent.is_whole_shop and not self._shop.queue.listed(
+            [product.address.key]
+        )
+
+    def _list(self, urls: Sequence[str]) -> None:
+        self._state.found = True
+        products = [product_address(Listed(url))._replace(data=UNSURE) for url in urls]
+        if self._shop.extent.is_whole_shop:
+            self._shop.list_products(products, NAME)
+        else:
+            self._shop.queue.add(one._replace(kind=AddressKind.CANDIDATE) for one in products)
+
+    async def _in_category(self, candidates: Sequence[WorkItem]) -> list[Opened]:
+        """List and return the products whose address or breadcrumbs are in the category."""
+        shop, products = self._shop, list[Opened]()
+
+        async def look_at(address: WorkItem) -> None:
+            try:
+                opened = await shop.open(address, may_be_login=True)
+            except FetchError as error:
+                shop.settle_failure(address, error)
+                return
+            places = (opened.page.url, *breadcrumb_urls(opened.page))
+            if any(map(shop.extent.holds, places)) and is_product_page(opened.page):
+                products.append(opened._replace(address=product_address(Listed(address.url))))
+                shop.list_products([products[-1].address], NAME)
+            else:
+                shop.queue.settle(address.key, Outcome.NOT_FOUND)
+
+        await for_each(candidates, look_at, shop.at_once)
+        return products
+
+    async def _sample(self, pattern: str, urls: list[str]) -> Opened | None:
         """Return the first product among a few pages from all over the group."""
-        shop, notes = self._shop, self._shop.state.notes
+        shop, own = self._shop, self._state
+        most = _SAMPLES if pattern[0] == "*" else _SAMPLES_OF_A_FOLDER
         for url in urls[:: -max(len(urls) // most, 1)][: 2 * most]:
             try:
                 opened = await shop.open(product_address(Listed(url)), may_be_login=True)
@@ -163,19 +193,19 @@ class SitemapSource:
                     shop.note_gap(f"{url} could not be read ({error.detail})")
             else:
                 if is_product_page(opened.page):
-                    notes["barren_pages"] = 0
+                    own.barren_pages = 0
                     return opened
                 shown = (item.url for item in items_on(opened.page) if item.price)
                 shop.suggest(
                     product_address(Listed(one)) for one in shown if shop.extent.holds(one)
                 )
-            notes["barren_pages"] += 1
+            own.barren_pages += 1
         return None
 
     def _complain(self, sitemap: WorkItem, problem: str) -> None:
-        if not self._shop.state.notes.get("has_complained"):
+        if not self._state.has_complained:
             self._shop.tell(f"the sitemap {sitemap.url} {problem}")
-        self._shop.state.notes["has_complained"] = True
+        self._state.has_complained = True
         self._shop.note_gap(f"the sitemap {sitemap.url} {problem}")
 
 

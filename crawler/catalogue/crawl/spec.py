@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from scrapy.settings import BaseSettings
 
 from crawler.catalogue.arguments import CatalogueArguments
-from crawler.catalogue.crawl.shop import SourceName
 from crawler.catalogue.samples import ProductSamples
+from crawler.catalogue.state import SourceName
 from crawler.errors import InputError
 from crawler.io.inputs.lists import read_urls
 from crawler.io.inputs.samples import read_samples

@@ -8,10 +8,11 @@ from contextlib import suppress
 from crawler.catalogue.api import Listed, ShopApi
 from crawler.catalogue.crawl.inventory import Inventory
 from crawler.catalogue.crawl.json_rows import saved_api
-from crawler.catalogue.crawl.shop import BudgetSpentError, Opened, Shop, SourceName, product_address
+from crawler.catalogue.crawl.shop import BudgetSpentError, Opened, Shop, product_address
 from crawler.catalogue.crawl.spec import source_names
 from crawler.catalogue.leads import LeadRank
 from crawler.catalogue.queries import AddressKind
+from crawler.catalogue.state import SourceName
 from crawler.catalogue.wanted import WantedTasks
 from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.urls import is_home_page
