@@ -26,7 +26,7 @@ from crawler.products.fields import OFFER_FIELDS
 from crawler.products.reader.books import read_book
 from crawler.products.record import Record
 from crawler.store.listings import FetchInfo
-from crawler.text.product_keys import code_key
+from crawler.text.codes import code_key
 
 _ACCEPT_JSON = {"Accept": "application/json"}
 # Shopify's answers name their currency only in this cookie.
