@@ -18,7 +18,7 @@ class CatalogueSpider(RunSpider):
     argument_model = CatalogueArguments
 
     def read_arguments(self, arguments: CatalogueArguments) -> Iterable[str]:
-        from crawler.catalogue.crawl.spec import read_spec
+        from crawler.catalogue.crawl.job import read_spec
 
         self._spec = read_spec(arguments, self.settings)
         self.named_urls = self._spec.urls

@@ -49,7 +49,7 @@ def _woocommerce(page: Page, extent: Extent) -> Iterator[Endpoint]:
     query = f"per_page=100&orderby=id&order=asc&{_ANY_STOCK}"
     url = f"{root}/wc/store/v1/products{'&' if '?' in root else '?'}{query}"
     variations = f"join('', [{literal(f'{url}&type=variation&parent=')}, to_string(id)])"
-    steering = {
+    steering: dict[str, Any] = {
         URL: {"jmespath": "permalink", "kind": "url"},
         # A variable product's row has neither the codes nor the prices of its variations.
         NEEDS_PAGE: {"jmespath": "!!(variations || prices.price_range || is_password_protected)"},

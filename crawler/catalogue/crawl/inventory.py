@@ -6,6 +6,8 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Protocol
 
+from scrapy.settings import BaseSettings
+
 from crawler.catalogue.addresses import markets_of
 from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.json_source import JsonSource, NumberedSource
@@ -16,6 +18,7 @@ from crawler.catalogue.lists import read_list_page
 from crawler.catalogue.queries import AddressKind
 from crawler.catalogue.state import NUMBERS, SourceName
 from crawler.documents.urls import is_home_page, market_of, product_identity
+from crawler.errors import InputError
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.read import is_product_page
@@ -24,6 +27,15 @@ _SHOP_ORDER = (SourceName.JSON, SourceName.SITEMAP, SourceName.LISTS, NUMBERS)
 # A sitemap does not say which products are in a category, so each of them must be opened.
 _CATEGORY_ORDER = (SourceName.JSON, SourceName.LISTS, SourceName.SITEMAP)
 _SUGGESTIONS_TO_OPEN = 3
+
+
+def source_names(settings: BaseSettings) -> list[str]:
+    names = [name.strip().lower() for name in settings.getlist("CATALOGUE_SOURCES")]
+    if not set(names) <= set(SourceName):
+        raise InputError(
+            f"CATALOGUE_SOURCES may name {', '.join(SourceName)}, not {', '.join(names)}."
+        )
+    return names
 
 
 class CatalogueSource(Protocol):

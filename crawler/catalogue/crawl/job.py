@@ -5,21 +5,46 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from scrapy.settings import BaseSettings
+
+from crawler.catalogue.arguments import CatalogueArguments
+from crawler.catalogue.crawl.inventory import source_names
 from crawler.catalogue.crawl.shop import Shop
-from crawler.catalogue.crawl.site_catalogue import SiteCatalogue
-from crawler.catalogue.crawl.spec import CatalogueSpec
+from crawler.catalogue.crawl.site_catalogue import CatalogueSpec, SiteCatalogue
 from crawler.catalogue.queries import AddressKind, records_by_start
+from crawler.catalogue.samples import ProductSamples
+from crawler.catalogue.state import SourceName
 from crawler.documents.urls import shop_of
 from crawler.engine.concurrency import for_each
 from crawler.engine.record_writer import writer_for
 from crawler.engine.run import Report, Run
-from crawler.errors import WrapsmithError
+from crawler.errors import InputError, WrapsmithError
 from crawler.extraction.subject import PRODUCTS
+from crawler.io.inputs.lists import read_urls
+from crawler.io.inputs.samples import read_samples
 from crawler.outcomes import Outcome
 from crawler.products.subject import Products
 from crawler.wording import counted
 
 _FAILURES_TO_SHOW = 3
+
+
+def read_spec(arguments: CatalogueArguments, settings: BaseSettings) -> CatalogueSpec:
+    if arguments.samples and not arguments.details:
+        raise InputError(
+            "teach how to read products' pages, which a crawl without details leaves out.",
+            argument="-a samples",
+        )
+    rows = [row.facts for row in read_samples(arguments.samples).rows] if arguments.samples else []
+    return CatalogueSpec(
+        urls=list(dict.fromkeys(read_urls(arguments.site))),
+        details=arguments.details,
+        budget=arguments.max_pages,
+        samples=ProductSamples(rows),
+        render=arguments.render,
+        relearn=arguments.relearn,
+        sources=source_names(settings) if arguments.details else [SourceName.LISTS],
+    )
 
 
 class CatalogueJob:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 
@@ -12,8 +12,8 @@ from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.inventory import Inventory
 from crawler.catalogue.crawl.json_rows import JsonRows
 from crawler.catalogue.crawl.shop import UNSURE, BudgetSpentError, Opened, Shop, product_address
-from crawler.catalogue.crawl.spec import CatalogueSpec
 from crawler.catalogue.queries import AddressKind
+from crawler.catalogue.samples import ProductSamples
 from crawler.documents.page import Page
 from crawler.documents.urls import is_home_page, product_identity, shop_of
 from crawler.engine.concurrency import for_each, portions
@@ -33,6 +33,24 @@ from crawler.store.listings import FetchInfo
 from crawler.store.work import WorkItem
 
 _ROWS_PER_READ = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class CatalogueSpec:
+    """What a catalogue crawl was asked to do, checked once."""
+
+    urls: Sequence[str]
+    sources: Sequence[str]
+    details: bool = True
+    budget: int | None = None
+    samples: ProductSamples = field(default_factory=lambda: ProductSamples([]))
+    render: str = "auto"
+    relearn: bool = False
+
+    def identity(self) -> Iterator[str]:
+        """What makes this job another than the last. Stored runs are found by these texts."""
+        yield from self.urls
+        yield from map(repr, (self.details, self.budget, self.samples.digest, self.render))
 
 
 class SiteCatalogue:

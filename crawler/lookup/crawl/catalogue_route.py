@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from crawler.catalogue.crawl.spec import source_names
+from crawler.catalogue.crawl.inventory import source_names
 from crawler.catalogue.leads import shows_a_catalogue
 from crawler.documents.page import Page
 from crawler.engine.record_writer import RecordWriter

@@ -6,10 +6,9 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
 
 from crawler.catalogue.api import Listed, ShopApi
-from crawler.catalogue.crawl.inventory import Inventory
+from crawler.catalogue.crawl.inventory import Inventory, source_names
 from crawler.catalogue.crawl.json_rows import saved_api
 from crawler.catalogue.crawl.shop import BudgetSpentError, Opened, Shop, product_address
-from crawler.catalogue.crawl.spec import source_names
 from crawler.catalogue.leads import LeadRank
 from crawler.catalogue.queries import AddressKind
 from crawler.catalogue.state import SourceName

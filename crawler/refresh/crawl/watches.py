@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from crawler.catalogue.crawl.inventory import source_names
 from crawler.catalogue.crawl.job import why_nothing
-from crawler.catalogue.crawl.site_catalogue import SiteCatalogue
-from crawler.catalogue.crawl.spec import CatalogueSpec, source_names
+from crawler.catalogue.crawl.site_catalogue import CatalogueSpec, SiteCatalogue
 from crawler.catalogue.queries import CatalogueQueue
 from crawler.engine.concurrency import for_each, portions
 from crawler.engine.record_writer import RecordWriter, writer_for
