@@ -290,7 +290,7 @@ def _pinned_barcode(readings: Readings, values: Mapping[str, Any]) -> dict[str, 
 
 def _as_written(code: str, text: str) -> str:
     """A rule that was learned from codes of digits alone writes "MUG-01" as "MUG01"."""
-    written = None if code in text else re.search(r"[-_./]?".join(map(re.escape, code)), text)
+    written = None if code in text else re.search(r"[-_./ ]?".join(map(re.escape, code)), text)
     return written[0] if written else code
 
 

@@ -107,10 +107,11 @@ def _typed_price(cell: str, currency: str | None) -> Decimal | None:
         return None
     if _PLAIN_AMOUNT.fullmatch(cell):
         return Decimal(cell) or None
-    amount, *more = _typed_amounts(cell) or [None]
-    rest = cell[: amount.start] + cell[amount.end :] if amount else ""
-    if amount is None or more or amount.value >= HIGHEST_PRICE or rest.strip(" .,-–"):
+    found = _typed_amounts(cell)
+    rest = cell[: found[0].start] + cell[found[0].end :] if found else ""
+    if len(found) != 1 or found[0].value >= HIGHEST_PRICE or rest.strip(" .,-–"):
         raise ValueError("it is not one amount")
+    amount = found[0]
     if cell.startswith("-") or amount.value < 0:
         raise ValueError("it is below nought")
     if unclear := _THREE_DIGITS.search(cell):

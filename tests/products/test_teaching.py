@@ -320,3 +320,10 @@ def test_an_advanced_search_form_is_no_product(field):
     fields = "".join(map(field.format, ("SKU", "Price", "Author", "Name", "Publisher", "Words")))
     html = f"<h1>Find it</h1><form><table>{fields}</table><button>Go</button></form>"
     assert PRODUCTS.described(Page("https://shop.example/find", html)) is None
+
+
+@pytest.mark.parametrize("code", ["MUG-01", "Mug 1"])
+def test_an_older_rule_that_drops_a_codes_punctuation(code):
+    rule = {"xpath": "//i", "kind": "identifier", "form": "compact"}
+    page, wrapper = item(5, f"<i>{code}</i>"), Wrapper.from_json({"fields": {"sku": rule}})
+    assert PRODUCTS.record(page, wrapper.read(page), None)[0]["sku"] == code

@@ -88,7 +88,7 @@ def amounts_in(view: TextView, position: int, line: Line) -> Iterator[ShownAmoun
 
 
 def _range_ends(found: list[Amount], text: str) -> dict[Amount, str]:
-    ends = {}
+    ends: dict[Amount, str] = {}
     for low, high in pairwise(found):
         if _is_range(low, high, text):
             ends |= {low: "a range's foot", high: "a range's top"}

@@ -40,8 +40,9 @@ def listed_items(page: Page, *, suggestions: bool = False) -> list[ListedItem]:
     items = []
     for link, card, title in zip(found.links, cards, card_titles(found.links, cards), strict=True):
         amount = _card_price(_card_view(card, styles, title or ""))
-        currency = amount and currency_of_sign(amount.sign, page)
-        items.append(ListedItem(address_of(link), title, amount and amount.value, currency))
+        price = amount.value if amount else None
+        currency = currency_of_sign(amount.sign, page) if amount else None
+        items.append(ListedItem(address_of(link), title, price, currency))
     return items
 
 
