@@ -14,7 +14,7 @@ from crawler.documents.page import Element, Page
 from crawler.documents.visible import STRUCK, UNSEEN, clean, node_text
 from crawler.extraction.kinds import SELF_DELIMITING, Kind, ValueType
 
-_LOOKS = {
+_STYLES = {
     "title": "h1",
     "subtitle": "h2 h3 h4 h5 h6",
     "line": "tr",
@@ -25,7 +25,7 @@ _LOOKS = {
     "small": "sup sub small",
     "inline": "a abbr bdi button cite code em font i ins label mark span time u",
 }
-_LOOK_OF = {tag: look for look, tags in _LOOKS.items() for tag in tags.split()}
+_STYLE_OF = {tag: style for style, tags in _STYLES.items() for tag in tags.split()}
 _FOLDED = frozenset({"nav", "header", "footer", "aside", "select"})
 _LONGEST_PRICE = 24
 _LONGEST_WHOLE = 2000
@@ -41,7 +41,7 @@ class Step(NamedTuple):
     """One step of drawing the page. `number` is that of a text."""
 
     action: Literal["open", "close", "fold", "unfold", "text", "space", "break"]
-    look: str = ""
+    style: str = ""
     number: int = 0
 
 
@@ -59,8 +59,8 @@ class PickablePage:
             is_folded = node.tag in _FOLDED and node not in around_titles
             if event == "start":
                 starts.append((len(self.steps), len(self.texts)))
-                look = _LOOK_OF.get(str(node.tag), "box")
-                self.steps.append(Step("fold", str(node.tag)) if is_folded else Step("open", look))
+                style = _STYLE_OF.get(str(node.tag), "box")
+                self.steps.append(Step("fold", str(node.tag)) if is_folded else Step("open", style))
                 if node.tag in UNSEEN or node.tag == "head":
                     walk.skip_subtree()
                 else:
@@ -98,13 +98,13 @@ class PickablePage:
     def _add(self, raw: str | None, element: Element | None) -> None:
         if not raw or element is None:
             return
-        self.steps += [Step("space")] * raw[0].isspace()
+        if raw[0].isspace():
+            self.steps.append(Step("space"))
         if text := clean(raw):
-            self.steps += [
-                Step("text", number=len(self.texts)),
-                *[Step("space")] * raw[-1].isspace(),
-            ]
+            self.steps.append(Step("text", number=len(self.texts)))
             self.texts.append(PageText(text, element))
+            if raw[-1].isspace():
+                self.steps.append(Step("space"))
 
 
 def _whole_price(text: str, element: Element, value_type: ValueType) -> tuple[str, Element]:
