@@ -4,5 +4,3 @@
 CATALOGUE_SOURCES = ["json", "sitemap", "lists"]
 # Pages that a look-up reads in a shop's catalogue, apart from those that hint at one of its keys.
 CATALOGUE_LOOKUP_PAGES = 2000
-# For this long, a page that showed other codes is not opened again in search of a key.
-CATALOGUE_MAP_DAYS = 7.0

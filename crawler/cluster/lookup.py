@@ -8,14 +8,17 @@ worker goes on from the ledger.
 from __future__ import annotations
 
 import asyncio
+import json
 import math
 import time
 from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-from crawler.cluster.cluster import Cluster
-from crawler.cluster.task_queue import TaskQueue
+from scrapy import Request, Spider
+from scrapy_redis.queue import FifoQueue
+
+from crawler.cluster.cluster import KEY_LIFETIME, Cluster
 from crawler.engine.concurrency import alongside, for_each
 from crawler.engine.run import Run
 from crawler.lookup.crawl.job import LookupJob
@@ -141,3 +144,36 @@ class SharedLookupJob(LookupJob):
         for site, runner in self._led.items():
             for lookup, outcome in self._cluster.collect(f"{self._run.id}:results:{site}"):
                 runner.receive(TaskResult(KeyLookup.from_json(lookup), Outcome(outcome)))
+
+
+class _JsonSerializer:
+    """In place of pickle, which would run what anyone put in Redis."""
+
+    @staticmethod
+    def dumps(request: dict[str, Any]) -> str:
+        return json.dumps([request["url"], request["meta"]])
+
+    @staticmethod
+    def loads(text: bytes) -> dict[str, Any]:
+        url, meta = json.loads(text)
+        return {"url": url, "meta": meta}
+
+
+class TaskQueue:
+    """scrapy-redis forgets an entry once it is taken, so its sender must watch for a loss."""
+
+    def __init__(self, cluster: Cluster, spider: Spider, run: int) -> None:
+        self._cluster = cluster
+        self._queue = FifoQueue(cluster.redis, spider, cluster.key(f"{run}:tasks"), _JsonSerializer)
+
+    def push(self, lookup: KeyLookup) -> None:
+        request = Request(f"http://{lookup.site}/", meta=lookup.to_json())
+        self._cluster.patiently(lambda: self._queue.push(request))
+
+    def expire(self) -> None:
+        """Let Redis forget the queue in time, should no worker ever finish the run."""
+        self._cluster.patiently(lambda: self._cluster.redis.expire(self._queue.key, KEY_LIFETIME))
+
+    def pop(self) -> KeyLookup | None:
+        request: Request | None = self._cluster.patiently(self._queue.pop)
+        return KeyLookup.from_json(request.meta) if request else None

@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from crawler.documents.page import Link, Page
-from crawler.documents.urls import canonical_url
+from crawler.documents.urls import canonical_url, local_part, market_of, origin_of, path_steps
 from crawler.extraction.subject import TITLE, Task
 from crawler.lookup.miss_page import Answer, MissPage
-from crawler.lookup.titles import TitleCandidate, best_candidates, title_searches, why_ambiguous
+from crawler.lookup.results import TitleCandidate, best_candidates, title_searches, why_ambiguous
 from crawler.navigation.forms.recipe import Recipe, detail_url
 from crawler.outcomes import Outcome
 from crawler.text.titles import main_title
@@ -25,6 +25,8 @@ _recipe_from = lru_cache(maxsize=64)(Recipe.from_json)
 
 
 class Purpose(StrEnum):
+    """What a step asks for."""
+
     SHORTCUT = "shortcut"  # a detail page that the store knows, or whose URL follows from the key
     ADDRESS = "address"  # a page that the user named
     FORM = "form"  # the search form again, for a new token
@@ -35,6 +37,8 @@ class Purpose(StrEnum):
 
 
 class Step(NamedTuple):
+    """One request of a look-up."""
+
     purpose: Purpose
     url: str = ""  # A search has none: the recipe makes its request.
     text: str = ""  # what was or will be searched for
@@ -42,15 +46,81 @@ class Step(NamedTuple):
 
 
 class LookupFailure(NamedTuple):
+    """Why a look-up could not tell whether the site has the key."""
+
     outcome: Outcome
     detail: str
     ends_site: bool = False  # The whole site has been given up.
+    is_wall: bool = False  # a captcha, a login or the like
+
+
+class OpenAnswer(NamedTuple):
+    """A search's answer whose best result has not been opened yet."""
+
+    page: Page
+    query: str
+    links: list[Link]
+
+
+@dataclass(slots=True)
+class SearchProgress:
+    """What a look-up has tried. Only the worker that runs it needs this."""
+
+    seen: set[str] = field(default_factory=set)  # addresses
+    result_pages: int = 0
+    answer: OpenAnswer | None = None
+    # The search's answer showed the item, but its links were tried first.
+    passed_over_answer: bool = False
+    tried_result_rule: bool = False
+    repeated_searches: int = 0  # because another query's answer came
+
+    def has_seen(self, url: str) -> bool:
+        return canonical_url(url) in self.seen
+
+    def is_new(self, url: str) -> bool:
+        """Return whether the page is met for the first time, and note it as seen."""
+        count = len(self.seen)
+        self.seen.add(canonical_url(url))
+        return len(self.seen) > count
+
+
+@dataclass(slots=True)
+class MissEvidence:
+    """What a look-up has seen in place of its item."""
+
+    searched: dict[str, str] = field(default_factory=dict)  # the query of each spelling
+    doubts: list[tuple[Answer, str]] = field(default_factory=list)  # each with what was seen
+    rejected: list[str] = field(default_factory=list)  # the pages of other items
+    gone: str | None = None  # a page that no longer exists
+    candidates: list[TitleCandidate] = field(default_factory=list)
+    left_results_unopened: bool = False
+    wants_browser: bool = False
+
+    def verdict(self, task: Task, *, was_rendered: bool) -> tuple[Outcome, str]:
+        if len(best := best_candidates(self.candidates)) > 1:
+            return Outcome.MISMATCH, why_ambiguous(best)
+        if self.wants_browser and not was_rendered:
+            return Outcome.FAILED, "the page is drawn by script; try -a render=always"
+        if self.rejected:
+            pages = ", ".join(self.rejected[:_ADDRESSES_SHOWN])
+            if task.by_address:
+                return Outcome.MISMATCH, f"{pages} is a list or a start page, not one product's"
+            if self.left_results_unopened:
+                more = "RESULTS_TO_OPEN opens more"
+                return Outcome.MISMATCH, f"the first results were other items ({more}): {pages}"
+            return Outcome.MISMATCH, f"the search led only to other items: {pages}"
+        if self.gone:
+            return Outcome.NOT_FOUND, f"{self.gone} does not exist"
+        queries = " or ".join(dict.fromkeys(self.searched.values()))
+        other = " with that title" if task.by_title else ""
+        return Outcome.NOT_FOUND, f"the search for {queries} gave no result{other}"
 
 
 @dataclass(slots=True)
 class KeyLookup:
-    """Owns one key's progress. It travels as JSON, to the worker that runs it and back."""
+    """Owns one key's look-up. It travels as JSON, to the worker that runs it and back."""
 
+    # The plan.
     site: str
     task: Task
     recipe: Recipe
@@ -60,91 +130,54 @@ class KeyLookup:
     wrapper_version: float | None = None
     # The links that every page of the site has. A worker has its own copy.
     template_links: frozenset[str] = frozenset()
-    # A dict for its order and because JSON has no sets.
-    seen: dict[str, None] = field(default_factory=dict)
-    result_pages: int = 0
+    miss_page: MissPage | None = None
+
+    # What came of it.
+    progress: SearchProgress = field(default_factory=SearchProgress)
+    evidence: MissEvidence = field(default_factory=MissEvidence)
     found: int = 0
     found_at: str | None = None
     last_step: Step | None = None
-    miss_page: MissPage | None = None
-    searched: dict[str, str] = field(default_factory=dict)  # the query of each spelling
-    # The search's answer, its query and its results, until the best of those has been opened.
-    answered: tuple[Page, str, list[Link]] | None = None
-    doubts: list[tuple[Answer, str]] = field(default_factory=list)  # each with what was seen
-    rejected: list[str] = field(default_factory=list)  # the pages of other items
-    gone: str | None = None  # a page that no longer exists
-    candidates: list[TitleCandidate] = field(default_factory=list)
-    left_results_unopened: bool = False
-    # The search's answer showed the item, but its links were tried first.
-    passed_over_answer: bool = False
-    tried_result_rule: bool = False
     renewed_token: bool = False
-    repeated_searches: int = 0  # because another query's answer came
-    wants_browser: bool = False
-    met_wall: bool = False  # a captcha, a login or the like
     failure: LookupFailure | None = None
 
-    def has_seen(self, url: str) -> bool:
-        return canonical_url(url) in self.seen
-
-    def is_new(self, url: str) -> bool:
-        """Whether the look-up meets this page for the first time; from now on it has seen it."""
-        count = len(self.seen)
-        self.seen[canonical_url(url)] = None
-        return len(self.seen) > count
-
     def verdict(self) -> tuple[Outcome, str]:
-        """The outcome and its detail, once no step is left."""
+        """Return the outcome and its detail, once no step is left."""
         if self.failure:
             progress = f" (after {self.found} results)" if self.found else ""
             return self.failure.outcome, self.failure.detail + progress
         if self.collects_all and self.found:
             return Outcome.FOUND, counted(self.found, "result")
-        if len(best := best_candidates(self.candidates)) > 1:
-            return Outcome.MISMATCH, why_ambiguous(best)
-        if self.wants_browser and not self.recipe.render:
-            return Outcome.FAILED, "the page is drawn by script; try -a render=always"
-        if self.rejected:
-            pages = ", ".join(self.rejected[:_ADDRESSES_SHOWN])
-            if self.task.by_address:
-                return Outcome.MISMATCH, f"{pages} is a list or a start page, not one product's"
-            if self.left_results_unopened:
-                more = "RESULTS_TO_OPEN opens more"
-                return Outcome.MISMATCH, f"the first results were other items ({more}): {pages}"
-            return Outcome.MISMATCH, f"the search led only to other items: {pages}"
-        if self.gone:
-            return Outcome.NOT_FOUND, f"{self.gone} does not exist"
-        queries = " or ".join(dict.fromkeys(self.searched.values()))
-        other = " with that title" if self.task.by_title else ""
-        return Outcome.NOT_FOUND, f"the search for {queries} gave no result{other}"
+        return self.evidence.verdict(self.task, was_rendered=self.recipe.render)
 
     def to_json(self) -> dict[str, Any]:
-        data = {one.name: getattr(self, one.name) for one in fields(self)}
-        del data["template_links"], data["answered"]
-        return data | {"task": self.task.to_json(), "recipe": _recipe_text(self.recipe)}
+        data = _values_of(self)
+        del data["template_links"], data["progress"]
+        recipe, evidence = _recipe_text(self.recipe), _values_of(self.evidence)
+        return data | {"task": self.task.to_json(), "recipe": recipe, "evidence": evidence}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> KeyLookup:
         def step(parts: list[str]) -> Step:
             return Step(Purpose(parts[0]), *parts[1:])
 
-        failure = data["failure"]
+        failure, evidence = data["failure"], MissEvidence(**data["evidence"])
+        evidence.doubts = [(Answer(*answer), seen) for answer, seen in evidence.doubts]
+        evidence.candidates = [TitleCandidate(*one) for one in evidence.candidates]
         rebuilt = {
             "task": Task(**data["task"]),
             "recipe": _recipe_from(data["recipe"]),
             "steps": [step(parts) for parts in data["steps"]],
             "last_step": data["last_step"] and step(data["last_step"]),
             "miss_page": data["miss_page"] and MissPage(*data["miss_page"]),
-            "doubts": [(Answer(*answer), seen) for answer, seen in data["doubts"]],
-            "candidates": [TitleCandidate(*one) for one in data["candidates"]],
+            "evidence": evidence,
             "failure": failure and LookupFailure(Outcome(failure[0]), *failure[1:]),
         }
         return cls(**{**data, **rebuilt})
 
 
 def shortcuts(task: Task, template: str | None, spellings: Mapping[str, str]) -> list[Step]:
-    if task.stored:
-        return [Step(Purpose.SHORTCUT, task.stored["url"])]
+    """Return the step to the address that follows from the key, if there is one."""
     url = template and task.code and detail_url(template, spellings)
     return [Step(Purpose.SHORTCUT, url)] if url else []
 
@@ -152,7 +185,7 @@ def shortcuts(task: Task, template: str | None, spellings: Mapping[str, str]) ->
 def searches(
     task: Task, recipe: Recipe, spellings: Mapping[str, str], *, new_token: bool = False
 ) -> list[Step]:
-    """The spelling that the site understands, or all while that is unknown; then the title."""
+    """Return the searches: in the site's spelling, or all while that is unknown; then by title."""
     if task.by_title:
         queries = [(TITLE, text) for text in title_searches(task)]
     elif recipe.spelling == TITLE and (title := spellings.get(TITLE)):
@@ -169,3 +202,26 @@ def searches(
             steps.append(Step(Purpose.FORM, recipe.form_page))
         steps.append(Step(Purpose.SEARCH, text=text, spelling=name))
     return steps
+
+
+def home_of(url: str) -> str:
+    """Return the address of the site's home page, in the same market."""
+    return f"{origin_of(url)}/{path_steps(url)[0] if market_of(url) else ''}"
+
+
+def why_outside(site: str, url: str) -> str:
+    """Return, for a shop in one market, why a page in another is none of its pages; or else ""."""
+    market = site.partition("/")[2]
+    if market in ("", market_of(url)):
+        return ""
+    return f"{url} is outside the market /{market} that the shop's address names"
+
+
+def in_market_of(home: str, url: str) -> str:
+    """Return the address as it would be in the market of the home page."""
+    rest = local_part(url).removeprefix(local_part(home_of(url))).lstrip("/")
+    return f"{home_of(home)}/{rest}"
+
+
+def _values_of(part: KeyLookup | MissEvidence) -> dict[str, Any]:
+    return {one.name: getattr(part, one.name) for one in fields(part)}

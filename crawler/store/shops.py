@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from crawler.documents.urls import product_identity
 from crawler.products.identity import ReadFrom
-from crawler.store.database import AnyRow, Store
+from crawler.store.database import Store
 from crawler.store.tables.shops import product_pages, shops
+
+_LAST_ADDRESS = (
+    select(product_pages.c.url)
+    .filter_by(site=bindparam("site"), key=bindparam("key"))
+    .order_by(product_pages.c.seen_at.desc())
+    .limit(1)
+)
+_FORGET = product_pages.delete().filter_by(site=bindparam("of_site"), key=bindparam("of_key"))
 
 
 def saved_render(store: Store, site: str) -> str:
@@ -22,7 +30,7 @@ def save_render(store: Store, site: str, render: str) -> None:
 
 
 class ProductPages:
-    """Which codes each of one shop's product pages had."""
+    """The index of one shop: which codes each of its product pages had when it was last read."""
 
     def __init__(self, store: Store, site: str) -> None:
         self._store = store
@@ -34,19 +42,26 @@ class ProductPages:
         row = {"site": self._site, "page": page, "url": url, "source": source.value, "seen_at": at}
         self._store.write(self._upsert, *(row | {"key": key} for key in keys or [""]))
 
-    def with_keys(self, keys: Collection[str]) -> Sequence[AnyRow]:
-        """Return the rows of the pages that had these codes, the latest seen last."""
-        query = select(product_pages).where(
-            product_pages.c.site == self._site, product_pages.c.key.in_(list(keys))
-        )
-        return sorted(self._store.read(query), key=lambda row: row.seen_at)
+    def forget(self, key: str) -> None:
+        """Drop a code that is no longer at its address."""
+        self._store.write(_FORGET, {"of_site": self._site, "of_key": key})
+
+    def address(self, key: str) -> str | None:
+        """Return where the code was last seen, as of the last commit."""
+        rows = self._store.read_committed(_LAST_ADDRESS, {"site": self._site, "key": key})
+        return rows[0].url if rows else None
+
+    def codes(self, pages: Collection[str]) -> dict[str, tuple[float, list[str]]]:
+        """Return when each of these pages was last opened, and the codes that it had then."""
+        query = select(product_pages).filter_by(site=self._site, source=ReadFrom.PAGE.value)
+        rows = self._store.read(query.where(product_pages.c.page.in_(list(pages))))
+        latest: dict[str, tuple[float, list[str]]] = {}
+        for row in sorted(rows, key=lambda row: -row.seen_at):
+            seen_at, keys = latest.setdefault(row.page, (row.seen_at, []))
+            if row.key and row.seen_at == seen_at:
+                keys.append(row.key)
+        return latest
 
     def __bool__(self) -> bool:
         query = select(product_pages.c.key).filter_by(site=self._site)
         return bool(self._store.read(query.limit(1)))
-
-    def of_pages(self, pages: Collection[str]) -> Sequence[AnyRow]:
-        query = select(product_pages).where(
-            product_pages.c.site == self._site, product_pages.c.page.in_(list(pages))
-        )
-        return self._store.read(query)

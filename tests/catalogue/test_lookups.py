@@ -60,7 +60,7 @@ def test_a_forbidden_search_is_never_asked_and_addresses_with_the_key_come_first
     assert len(opened(site)) <= 4
 
 
-def test_the_map_of_one_run_serves_the_next(wrapsmith, serve):
+def test_the_index_of_one_run_finds_keys_for_the_next_but_proves_no_miss(wrapsmith, serve):
     site = serve(SitemapShop(size=24))
     result = look_up(wrapsmith, site, [gtin(5), product(20)["sku"], ABSENT])
     assert offers(result.items) == truth([5, 20])
@@ -72,7 +72,7 @@ def test_the_map_of_one_run_serves_the_next(wrapsmith, serve):
     site.asked.clear()
     look_up(wrapsmith, site, [ABSENT])
     assert outcomes(wrapsmith) == {ABSENT: "not_found"}
-    assert len(opened(site)) <= 1
+    assert len(opened(site)) == len(set(opened(site))) == 24
 
 
 def test_shopify_s_json_finds_a_variant_and_proves_a_miss(wrapsmith, serve):
@@ -94,7 +94,11 @@ def test_a_barcode_that_the_json_lacks_is_sought_on_the_pages_within_a_budget(wr
     assert offers(result.items) == truth([8])
     assert outcomes(wrapsmith)[ABSENT] == "failed"
     assert "raise CATALOGUE_LOOKUP_PAGES" in details(wrapsmith)[ABSENT]
-    look_up(wrapsmith, site, [gtin(8), ABSENT], *flags)
+    # The pages that the first run has not read come first.
+    result = look_up(wrapsmith, site, [gtin(38), ABSENT], *flags, status=1)
+    assert offers(result.items) == truth([38])
+    assert outcomes(wrapsmith)[ABSENT] == "failed"
+    look_up(wrapsmith, site, [gtin(8), ABSENT])
     assert outcomes(wrapsmith)[ABSENT] == "not_found"
 
 

@@ -48,7 +48,8 @@ class FakeEngine:
         if self._slot is None:
             raise ClosingError
         target = urlsplit(request.url)._replace(scheme="", netloc="").geturl() or "/"
-        self.asked.append(Asked(request.method, target, {}, request.body, 0))
+        headers = {"Host": urlsplit(request.url).netloc}
+        self.asked.append(Asked(request.method, target, headers, request.body, 0))
         reply = self.answer(self.asked[-1])
         if not isinstance(reply, Reply):
             reply = Reply("Not found", 404) if reply is None else Reply(reply)

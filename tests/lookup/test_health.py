@@ -4,7 +4,7 @@ import json
 
 from crawler.extraction.subject import Task
 from crawler.lookup.health import SiteHealth
-from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose, Step
+from crawler.lookup.key_lookup import KeyLookup, LookupFailure, MissEvidence, Purpose, Step
 from crawler.lookup.miss_page import Answer, MissPage
 from crawler.navigation.forms.recipe import Recipe
 from crawler.outcomes import Outcome
@@ -12,8 +12,9 @@ from crawler.outcomes import Outcome
 RECIPE = Recipe.from_template("http://shop.test/?q={query}")
 
 
-def finished(key, **state):
-    return KeyLookup("shop.test", Task(key, key), RECIPE, [], searched={"isbn13": key}, **state)
+def finished(key, doubts=(), **state):
+    evidence = MissEvidence(searched={"isbn13": key}, doubts=list(doubts))
+    return KeyLookup("shop.test", Task(key, key), RECIPE, [], evidence=evidence, **state)
 
 
 def hit(purpose):

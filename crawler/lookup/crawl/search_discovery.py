@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import heapq
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,19 +13,21 @@ from itertools import count
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
 from crawler.engine.page_loader import PageLoader
-from crawler.extraction.subject import TITLE, Task
-from crawler.lookup.crawl.controls import Controls
+from crawler.extraction.subject import TITLE, Subject, Task
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskRunner
-from crawler.lookup.key_lookup import KeyLookup, searches
-from crawler.lookup.miss_page import caption_of
+from crawler.lookup.key_lookup import KeyLookup, in_market_of, searches, shortcuts, why_outside
+from crawler.lookup.miss_page import MissPage, caption_of, impossible_task
 from crawler.navigation.forms.discovery import opensearch_links, opensearch_recipes, recipes
 from crawler.navigation.forms.recipe import Recipe
 from crawler.navigation.forms.search_forms import form_leads
-from crawler.navigation.page_types.blocking_pages import is_captcha
-from crawler.network.errors import FetchError, SiteGivenUpError
+from crawler.navigation.page_types.blocking_pages import is_captcha, is_login_wall
+from crawler.navigation.results.main_list import result_list, template_of
+from crawler.navigation.results.targets import LinkTarget, Targets
+from crawler.network.errors import FetchError, SiteGivenUpError, WallError
 from crawler.outcomes import Outcome
 from crawler.store.held_pages import ItemPage
+from crawler.text.product_keys import code_key
 from crawler.wording import counted
 
 MOST_CANDIDATES = 6
@@ -110,7 +114,7 @@ class SearchDiscovery:
         )
 
     async def own_items(self, recipe: Recipe) -> list[Task]:
-        """An item that the site's own pages show, if there is one."""
+        """Return an item that the site's own pages show, if there is one."""
         try:
             self._start = self._start or await self._open(self._home, self._render == "always")
         except FetchError:
@@ -126,11 +130,16 @@ class SearchDiscovery:
         return await self.prove(first.recipe, rest) or first
 
     async def prove(self, recipe: Recipe, tasks: Sequence[Task]) -> Finding | None:
-        """None if the site refused every search."""
+        """Search until an item is found. Return None if the site refused every search."""
         answered = False
         for task in tasks:
             lookup, match = await self._try(recipe, task)
-            if not match and lookup.wants_browser and self._render == "auto" and not recipe.render:
+            if (
+                not match
+                and lookup.evidence.wants_browser
+                and self._render == "auto"
+                and not recipe.render
+            ):
                 recipe = replace(recipe, render=True)
                 lookup, match = await self._try(recipe, task)
             if match:
@@ -140,12 +149,12 @@ class SearchDiscovery:
                     lookup.failure.outcome, lookup.failure.detail
                 )
             answered |= not lookup.failure and bool(lookup.last_step)
-            if lookup.met_wall:
+            if lookup.failure and lookup.failure.is_wall:
                 break
         return Finding(recipe) if answered else None
 
     async def renewed(self, recipe: Recipe) -> Recipe:
-        """The recipe with the cookies and tokens of a new visit to its form."""
+        """Return the recipe with the cookies and tokens of a new visit to its form."""
         if recipe.form_page:
             with suppress(FetchError):
                 form = await self._loader.load(
@@ -181,6 +190,8 @@ class SearchDiscovery:
         last_resorts = [recipe for recipe in found if recipe.box or site_of(recipe.url) != here]
         for recipe in found:
             if recipe not in last_resorts:
+                if why_outside(self._site, recipe.url):  # Themes forget the market in their forms.
+                    yield replace(recipe, url=in_market_of(self._home, recipe.url))
                 yield recipe
         for url in opensearch_links(page)[:2]:
             with suppress(FetchError, SiteGivenUpError):  # It may be another site's file.
@@ -192,7 +203,7 @@ class SearchDiscovery:
                 yield recipe
 
     async def _pages(self) -> AsyncIterator[tuple[Page, bool]]:
-        """The home page, then those most likely to have a form, and whether each was rendered."""
+        """Yield the home page, then those likeliest to have a form, and whether each is drawn."""
         render = self._render == "always"
         order = count()
         leads = [(0.0, next(order), 0, self._home)]
@@ -230,3 +241,102 @@ def without_title(task: Task) -> Task:
     """Return the task so that only its key can find it. One that has no code stays as it is."""
     facts = {name: fact for name, fact in task.facts.items() if name != TITLE}
     return replace(task, facts=facts) if task.code else task
+
+
+# The most pages to open in search of an item that the site has.
+PAGES_FOR_OWN_ITEM = 8
+
+
+class Controls:
+    """Runs one site's experiments, with a key that cannot exist and an item that does."""
+
+    def __init__(self, site: str, subject: Subject, loader: PageLoader, runner: TaskRunner) -> None:
+        self._site = site
+        self._subject = subject
+        self._loader = loader
+        self._runner = runner
+        self._numbers = count()
+        self._lock = asyncio.Lock()
+        self._miss_pages: dict[tuple[object, ...], MissPage | None] = {}
+        self._templates: dict[str, bool] = {}
+        self._own_items: list[Task] = []
+        self._has_sought_own_item = False
+
+    @property
+    def has_seen_shared_answer(self) -> bool:
+        """Whether a search led to an address that shows whatever the session asked last."""
+        return any(page and page.shared_url for page in self._miss_pages.values())
+
+    async def miss_page(self, lookup: KeyLookup, *, new_token: bool) -> MissPage | None:
+        """Return what a miss looks like with the look-up's recipe. The site is asked once."""
+        recipe = lookup.recipe
+        identity = (recipe.url.partition("?")[0], recipe.field, recipe.box, recipe.render)
+        async with self._lock:
+            if identity not in self._miss_pages:
+                self._miss_pages[identity] = await self.new_miss_page(lookup, new_token=new_token)
+        return self._miss_pages[identity]
+
+    async def new_miss_page(self, like: KeyLookup, *, new_token: bool) -> MissPage | None:
+        task = self._impossible(like.task)
+        recipe = replace(like.recipe, spelling=TITLE) if like.task.by_title else like.recipe
+        steps = searches(task, recipe, self._subject.spellings(task), new_token=new_token)
+        lookup = KeyLookup(self._site, task, recipe, steps, template_links=like.template_links)
+        return await self._runner.miss_page(lookup)
+
+    async def trusted_template(self, recipe: Recipe, like: Task) -> str | None:
+        """Return the recipe's address for any key, unless it shows an impossible item too."""
+        if (template := recipe.detail_url) is None:
+            return None
+        async with self._lock:
+            if template not in self._templates:
+                task = self._impossible(like)
+                steps = shortcuts(task, template, self._subject.spellings(task))
+                lookup = KeyLookup(self._site, task, recipe, steps)
+                self._templates[template] = not await self._runner.probe(
+                    lookup, trusts_wrapper=True
+                )
+        return template if self._templates[template] else None
+
+    async def own_items(self, start: Page, recipe: Recipe, *, render: bool) -> list[Task]:
+        """Return an item that the site's own pages show. It is sought once."""
+        if self._has_sought_own_item or not self._subject.self_teaching:
+            return self._own_items
+        self._has_sought_own_item = True
+        page, seen = start, {start.url}
+        # Many catalogues answer an empty search with everything that they have.
+        waiting = [recipe.submission("").url] if recipe.method == "GET" and not recipe.box else []
+        for _ in range(PAGES_FOR_OWN_ITEM):
+            key, fields = self._subject.described(page) or (None, {})
+            if key:
+                facts = {TITLE: fields[TITLE]} if fields.get(TITLE) else {}
+                codes = dict.fromkeys(filter(None, map(fields.get, self._subject.code_fields)))
+                self._own_items = [Task(code_key(one), one, facts, asked=False) for one in codes]
+                break
+            listed, others = _leads(page, seen)
+            waiting = [*listed, *waiting, *others]
+            if not waiting:
+                break
+            try:
+                url = waiting.pop(0)
+                page = (await self._loader.load(url, render=render, is_usable=is_login_wall)).page
+            except FetchError as error:
+                if isinstance(error, WallError):
+                    self._runner.last_wall = error
+        return self._own_items
+
+    def _impossible(self, like: Task) -> Task:
+        return impossible_task(like, f"{self._site} {next(self._numbers)}")
+
+
+def _leads(page: Page, seen: set[str]) -> tuple[list[str], list[str]]:
+    """Return two of the page's listed items, and the links of its longest menu."""
+    listed = result_list(page, suggestions=True)
+    items = [link.url for link in listed.links if link.url not in seen][:2] if listed else []
+    seen.update(items)
+    targets = Targets(page, None)
+    links = [one for one in page.links if targets.of(one) in (LinkTarget.PAGE, LinkTarget.INDEX)]
+    shapes = Counter(template_of(link) for link in links)
+    menu = [link.url for link in sorted(links, key=lambda link: -shapes[template_of(link)])]
+    others = [url for url in dict.fromkeys(menu) if url not in seen][:3]
+    seen.update(others)
+    return items, others

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
@@ -13,13 +13,12 @@ from crawler.engine.page_loader import PageLoader
 from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_recipe
 from crawler.extraction.subject import TITLE, Task
-from crawler.lookup.crawl.controls import Controls
-from crawler.lookup.crawl.search_discovery import Finding, SearchDiscovery, without_title
+from crawler.lookup.crawl.search_discovery import Controls, Finding, SearchDiscovery, without_title
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskRunner
+from crawler.lookup.health import Miss, QueryKind
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step, searches, shortcuts
 from crawler.lookup.miss_page import MissPage
-from crawler.lookup.misses import Miss, QueryKind
 from crawler.navigation.forms.recipe import QUERY, Recipe, learn_detail_url
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
@@ -80,6 +79,11 @@ class SearchKeeper:
         """Whether a token serves one search only."""
         return self._token_renewals >= 2
 
+    @property
+    def has_plain_recipe(self) -> bool:
+        """Whether an earlier run has saved a search that needs no browser."""
+        return self._saved.value is not None and not self._saved.value.render
+
     async def prepare(self, trial: Sequence[Task], *, anew: bool) -> Finding | None:
         """Take up the saved recipe, or else discover one and return its proof."""
         recipe = None if anew else self._saved.value
@@ -120,8 +124,10 @@ class SearchKeeper:
         self._saved.reload()
         self._recall_template_links()
 
-    async def plan(self, task: Task, *, collects_all: bool = False) -> KeyLookup:
-        """The task's look-up, with the steps that the recipe gives it."""
+    async def plan(
+        self, task: Task, indexed_url: str | None = None, *, collects_all: bool = False
+    ) -> KeyLookup:
+        """Return the task's look-up, with its steps. `indexed_url` is from the shop's index."""
         recipe, links = self.recipe, self.template_links
         lookup = KeyLookup(self._site, task, recipe, [], collects_all, template_links=links)
         if task.by_address:
@@ -130,7 +136,7 @@ class SearchKeeper:
         spellings = self._subject.spellings(task) if task.code else {}
         lookup.steps = searches(task, recipe, spellings, new_token=self.needs_new_tokens)
         # A search's answer is believed only beside the negative control.
-        stored_url = task.stored and task.stored["url"]
+        stored_url = task.stored["url"] if task.stored else None
         answers = (recipe.submission(step.text).url for step in lookup.steps if step.text)
         is_known = stored_url and stored_url not in answers
         if not (is_known and self._skips_searches):
@@ -138,10 +144,17 @@ class SearchKeeper:
                 lookup, new_token=recipe.needs_session
             )
         if self._skips_searches and not collects_all and (is_known or not stored_url):
-            guesses = self._guesses and not is_known
-            template = await self._controls.trusted_template(recipe, task) if guesses else None
-            lookup.steps[:0] = shortcuts(task, template, spellings)
+            lookup.steps[:0] = await self._shortcuts(task, stored_url or indexed_url, spellings)
         return lookup
+
+    async def _shortcuts(
+        self, task: Task, known_url: str | None, spellings: Mapping[str, str]
+    ) -> list[Step]:
+        if known_url:
+            return [Step(Purpose.SHORTCUT, known_url)]
+        if not self._guesses:
+            return []
+        return shortcuts(task, await self._controls.trusted_template(self.recipe, task), spellings)
 
     def note_hit(self, lookup: KeyLookup) -> None:
         """Learn from a look-up that has found its item."""
@@ -160,6 +173,10 @@ class SearchKeeper:
                 self.is_proven = True
                 self._save("learned")
             return
+        self._refine(lookup, step, url)
+
+    def _refine(self, lookup: KeyLookup, step: Step, url: str) -> None:
+        """Learn from a hit how the site spells its keys, and how its addresses follow from them."""
         spellings = self._subject.spellings(lookup.task)
         if step.purpose is not Purpose.SEARCH or url != lookup.recipe.submission(step.text).url:
             # Session ids and tracking parameters would make every URL look different.
@@ -196,20 +213,25 @@ class SearchKeeper:
         unproven = {kind for miss in misses if not miss.kinds & proven for kind in miss.kinds}
         if finding.spelling == TITLE and unproven and await self._find_key_form(finding):
             return Proof(was_repaired=True)
-        for kind in unproven:
-            recipe = (
-                replace(self.recipe, spelling=TITLE) if kind is QueryKind.TITLE else self.recipe
-            )
-            other = await self._discovery.prove(recipe, self._known_by(kind, finding, known))
-            if other and other.spelling:
-                proven.add(QueryKind.of(other.spelling))
-        for _ in range(NEGATIVE_CONTROLS):
-            if doubted := next((miss for miss in misses if miss.doubt(self.miss_page)), None):
-                await self._negative_control(doubted.task)
+        proven |= await self._prove_kinds(unproven, finding, known)
+        await self._negative_controls(misses)
         return Proof(proven)
 
+    async def _prove_kinds(
+        self, kinds: Set[QueryKind], found: Finding, known: Sequence[Task]
+    ) -> set[QueryKind]:
+        """Return those other kinds of query by which a known item is found too."""
+        proven = set()
+        for kind in kinds:
+            spelling = TITLE if kind is QueryKind.TITLE else self.recipe.spelling
+            recipe = replace(self.recipe, spelling=spelling)
+            other = await self._discovery.prove(recipe, self._known_by(kind, found, known))
+            if other and other.spelling:
+                proven.add(QueryKind.of(other.spelling))
+        return proven
+
     def _known_by(self, kind: QueryKind, found: Finding, known: Sequence[Task]) -> list[Task]:
-        """Two known items, as tasks for another kind of query than has just found one."""
+        """Return two known items, as tasks for another kind of query than has just found one."""
         if kind in self._last_hits and kind is not QueryKind.TITLE:
             return [without_title(self._last_hits[kind])]
         assert found.match is not None
@@ -219,31 +241,33 @@ class SearchKeeper:
                 found.match.task, facts={TITLE: fields[TITLE]} if fields.get(TITLE) else {}
             )
             return [task for task in (titled, *known) if task.code and TITLE in task.facts][:2]
-        records = [fields, *(task.stored for task in known if task.stored)]
+        return self._tasks_for_codes(kind, [fields, *(task.stored or {} for task in known)])[:2]
+
+    def _tasks_for_codes(self, kind: QueryKind, records: Sequence[Mapping[str, Any]]) -> list[Task]:
         codes = (record.get(name) for record in records for name in self._subject.code_fields)
         tasks = (Task(code_key(code), code, asked=False) for code in dict.fromkeys(codes) if code)
-        kinds = ((task, QueryKind.of(next(iter(self._subject.spellings(task))))) for task in tasks)
-        return [task for task, its_kind in kinds if its_kind is kind][:2]
+        spellings = self._subject.spellings
+        return [task for task in tasks if QueryKind.of(next(iter(spellings(task)))) is kind]
 
     async def _positive_control(
         self, known: Sequence[Task], missed: Sequence[Task]
     ) -> Finding | None:
         """Return the finding of a known item, or None if that took a repair."""
-        before, discovery = self.recipe, self._discovery
+        before = self.recipe
         if before.spelling not in (TITLE, UNKNOWN_SPELLING):
             # Finding a title would not show that the keys can still be found.
             known = [without_title(task) for task in known]
-        finding = await discovery.prove(before, known)
-        if finding and finding.match and finding.recipe.render == before.render:
+        finding = await self._find_by(before, known)
+        if finding and finding.recipe.render == before.render:
             return finding
-        if before.form_page and not (finding and finding.match):
-            finding = await discovery.prove(await discovery.renewed(before), known)
-            if finding and finding.match and _path(finding.recipe) == _path(before):
+        if before.form_page and not finding:
+            finding = await self._find_by(await self._discovery.renewed(before), known)
+            if finding and _path(finding.recipe) == _path(before):
                 # Only the session had run out.
                 self._token_renewals += 1
                 self.recipe = finding.recipe
                 return None
-        if not (finding and finding.match):
+        if not finding:
             finding = await self._discover_again([*known, *missed[:2]])
             if _is_same_search(finding.recipe, before) and finding.spelling == before.spelling:
                 return finding  # The site has dropped the known items.
@@ -251,10 +275,19 @@ class SearchKeeper:
         self._replace(finding)
         return None
 
-    async def _negative_control(self, like: Task) -> None:
-        lookup = KeyLookup(self._site, like, self.recipe, [], template_links=self.template_links)
-        if new := await self._controls.new_miss_page(lookup, new_token=self.recipe.needs_session):
-            self.miss_page = self.miss_page.merged(new) if self.miss_page else new
+    async def _find_by(self, recipe: Recipe, known: Sequence[Task]) -> Finding | None:
+        finding = await self._discovery.prove(recipe, known)
+        return finding if finding and finding.match else None
+
+    async def _negative_controls(self, misses: Sequence[Miss]) -> None:
+        """Learn more of how a miss looks, while some miss has an answer that is not explained."""
+        recipe, links = self.recipe, self.template_links
+        for _ in range(NEGATIVE_CONTROLS):
+            if not (doubted := next((one for one in misses if one.doubt(self.miss_page)), None)):
+                return
+            like = KeyLookup(self._site, doubted.task, recipe, [], template_links=links)
+            if new := await self._controls.new_miss_page(like, new_token=recipe.needs_session):
+                self.miss_page = self.miss_page.merged(new) if self.miss_page else new
 
     async def _discover_again(self, tasks: Sequence[Task]) -> Finding:
         try:

@@ -1,33 +1,54 @@
-"""A look-up on one site: find the search, run the tasks, and check what looks wrong."""
+"""A look-up on one site: choose a strategy, run the tasks, and check what looks wrong."""
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from enum import Enum
 
 from crawler.catalogue.crawl.json_rows import JsonRows
+from crawler.catalogue.crawl.spec import source_names
+from crawler.catalogue.leads import shows_a_catalogue
 from crawler.engine.concurrency import for_each, portions
+from crawler.engine.page_loader import Loaded
 from crawler.engine.record_writer import ItemRows, writer_for
 from crawler.engine.revisits import Revisitor
 from crawler.engine.run import Run
 from crawler.extraction.subject import TITLE, Task, is_address
-from crawler.lookup.crawl.catalogue_route import CatalogueRoute, Verdict
+from crawler.lookup.crawl.index_filler import Hit, IndexFiller
 from crawler.lookup.crawl.search_keeper import Proof, SearchBrokenError, SearchKeeper
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskResult, TaskRunner
 from crawler.lookup.crawl.task_source import ROWS_PER_READ, TaskSource
-from crawler.lookup.health import SiteHealth
-from crawler.lookup.key_lookup import KeyLookup
+from crawler.lookup.health import Miss, SiteHealth
+from crawler.lookup.key_lookup import KeyLookup, Purpose, Step
 from crawler.network.errors import FetchError, RequestError, SiteGivenUpError
-from crawler.outcomes import FAILURES, OPEN, Outcome
+from crawler.outcomes import FAILURES, MISSES, OPEN, Outcome
 from crawler.store.held_pages import ItemPage
 from crawler.store.ledger import Ledger
+from crawler.store.shops import ProductPages
 
 TRIAL_KEYS = 5
 KNOWN_ITEMS = 3
+# With fewer keys than these, finding out would cost more than it could save.
+_KEYS_TO_SIZE_THE_SHOP = 100
+_KEYS_TO_LEARN_THE_JSON = 10
 _ONLY_TITLES = "the search found a known item by its title, but none by its code: add the title"
 _UNPROVEN = "no search found anything, so the search is unproven: add an item that the site has"
 RunTask = Callable[[KeyLookup], Awaitable[TaskResult]]
+
+
+class Strategy(Enum):
+    """How a site's keys are found. The value tells the user why."""
+
+    SEARCH = "it has a search"
+    # The catalogue first. The search gets the keys that are left.
+    SMALL_SHOP = "it is small beside the list"
+    JSON_FIRST = "its search needs a browser"
+    # The catalogue settles every key that is open.
+    NO_SEARCH = "it has no search that works"
+    FORBIDDEN = "robots.txt forbids its search"
+    ONLY_TITLES = "its search finds only titles"
 
 
 class SiteLookup:
@@ -45,12 +66,18 @@ class SiteLookup:
         self.runner = TaskRunner(writer, spec.subject)
         self.searches = SearchKeeper(run, spec, writer.loader, self.runner)
         self._source = TaskSource(self._ledger, writer, spec)
-        self._catalogue = CatalogueRoute(spec, writer, self._source)
+        self._index = ProductPages(run.store, site)
         self._health = SiteHealth()
-        self._at_once = run.crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        settings = run.crawler.settings
+        self._at_once = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        knows_codes = spec.subject.self_teaching and not spec.collects_all
+        self._has_catalogue = knows_codes and bool(source_names(settings))
+        skips_searches = settings.getbool("SKIP_SEARCHES") and site not in spec.recipes
+        self._prefers_catalogue = self._has_catalogue and skips_searches
+        self._first_match: ItemPage | None = None  # by which the search was found
         self._shared_runner: RunTask | None = None
         # Codes that a search for titles cannot settle, each with what that search has shown.
-        self._for_the_catalogue: dict[str, Verdict] = {}
+        self._for_the_catalogue: dict[str, Miss] = {}
         self.lost_stored_records = False  # to a search that could not be proven
         self.settled = 0  # keys, since this process started
 
@@ -77,45 +104,143 @@ class SiteLookup:
         wrappers = self.writer.wrappers
         anew = self._spec.relearn and not wrappers.was_learned_in_this_run
         wrappers.start_learning_if_outdated(pages_to_come, relearn=anew)
-        await self._take(self._catalogue.before_the_search())
-        if error := await self._search(anew=anew):
-            self._reopen([Outcome.BLOCKED])
-            await self._take(self._catalogue.in_place_of_the_search(error))
-            await self._look_everything_up()
-        elif left := self._for_the_catalogue:
-            await self._take(self._catalogue.after_titles(left))
-            left.clear()
-            await self._look_everything_up()
-
-    async def _search(self, *, anew: bool) -> FetchError | None:
-        """Look the keys up by the site's search, or return why the catalogue must stand in."""
+        if self._prefers_catalogue and not self.searches.has_plain_recipe and self._index:
+            # That may leave no key to find a search for.
+            await self._filler().read_known(self._source.tasks())
+        error: FetchError | None = None
         try:
             await self._find_search(anew=anew)
-        except FetchError as error:
-            if self._catalogue.can_replace(error):
-                return error
-            raise
+        except FetchError as no_search:
+            error = no_search
+        strategy = self._choose_strategy(error)
+        if error is None:
+            strategy = await self._search(strategy)
+        if strategy is not Strategy.SEARCH:
+            await self._settle_by_catalogue(strategy, error)
+
+    def _choose_strategy(self, no_search: FetchError | None) -> Strategy:
+        """Return the site's strategy. Raise `no_search` if the catalogue cannot stand in."""
+        downloads = self.writer.loader.downloads
+        if no_search:
+            if self._has_catalogue and no_search.outcome is Outcome.FAILED:
+                return Strategy.NO_SEARCH
+            if self._has_catalogue and downloads.last_forbidden:
+                return Strategy.FORBIDDEN
+            raise no_search
         if self.searches.recipe.render:
-            await self._take(self._catalogue.beside_the_browser())
-        elif self._shared_runner is None:  # Workers share searches, but no catalogue.
-            await self._take(self._catalogue.if_the_shop_is_small(self.searches.start_page))
+            has_many = len(self._source.trial(_KEYS_TO_LEARN_THE_JSON)) == _KEYS_TO_LEARN_THE_JSON
+            return Strategy.JSON_FIRST if self._has_catalogue and has_many else Strategy.SEARCH
+        return Strategy.SMALL_SHOP if self._may_be_small() else Strategy.SEARCH
+
+    def _may_be_small(self) -> bool:
+        if self._shared_runner or not self._prefers_catalogue:  # Workers share no catalogue.
+            return False
+        if self._source.count_new(_KEYS_TO_SIZE_THE_SHOP) < _KEYS_TO_SIZE_THE_SHOP:
+            return False
+        start = self.searches.start_page
+        return not start or bool(self.writer.loader.downloads.sitemaps) or shows_a_catalogue(start)
+
+    async def _search(self, strategy: Strategy) -> Strategy:
+        """Look the keys up. Return SEARCH, or the strategy that the search turned out to need."""
+        if strategy is Strategy.SMALL_SHOP:
+            await self._read_catalogue_if_small()
+        elif strategy is Strategy.JSON_FIRST:
+            with suppress(FetchError):
+                await self._filler().read_json(self._source.tasks())
         if self.writer.wrappers.is_learning and not self._spec.subject.self_teaching:
             await self._learn_from_samples()
         try:
             await self._look_everything_up()
         except FetchError:
-            if not self._catalogue.refusal_of(self.searches.recipe.url):
+            if not self._is_search_forbidden():
                 raise
-        return self._catalogue.refusal_of(self.searches.recipe.url)
+        if self._is_search_forbidden():
+            return Strategy.FORBIDDEN
+        return Strategy.ONLY_TITLES if self._for_the_catalogue else Strategy.SEARCH
 
-    async def _take(self, results: AsyncIterator[ItemPage | ItemRows | Verdict]) -> None:
-        async for result in results:
-            if isinstance(result, Verdict):
-                self._settle(*result)
-                continue
-            self._count(result.task, await self.writer.submit(result))
-            if self.writer.is_check_due:
-                await self._check_wrapper()
+    def _is_search_forbidden(self) -> bool:
+        forbidden = self.writer.loader.downloads.last_forbidden.partition("?")[0]
+        return self._has_catalogue and forbidden == self.searches.recipe.url.partition("?")[0]
+
+    def _filler(self) -> IndexFiller:
+        home = self._spec.homes[self._site]
+        return IndexFiller(self.writer, home, self._take_hit, self._first_match)
+
+    async def _take_hit(self, hit: Hit) -> bool:
+        """Submit a key that has just entered the index. Return False if its page is refused."""
+        if isinstance(hit, ItemRows):
+            outcome = await self.writer.submit(hit)
+        else:
+            steps = [Step(Purpose.SHORTCUT, hit.url)]
+            lookup = KeyLookup(self._site, hit.task, self.searches.recipe, steps)
+            lookup, outcome = await self.runner.run(lookup, Loaded(hit.page, hit.fetch))
+            if outcome in MISSES and not lookup.found:
+                return False
+        self._for_the_catalogue.pop(hit.task.key, None)
+        self._count(hit.task, outcome)
+        if self.writer.is_check_due:
+            await self._check_wrapper()
+        return True
+
+    async def _read_catalogue_if_small(self) -> None:
+        filler = self._filler()
+        with suppress(FetchError):
+            if not await filler.is_small(self._source.count_new()):
+                return
+            filler.shop.tell(f"{Strategy.SMALL_SHOP.value}, so its catalogue is read")
+            await filler.read_everything(self._source.tasks())
+            misses = [miss for miss in await filler.misses() if miss.outcome in MISSES]
+            if await self._search_agrees(filler.sample(misses)):
+                for task, outcome, detail, *_ in misses:
+                    self._settle(task, outcome, detail)
+
+    async def _search_agrees(self, misses: Sequence[Miss]) -> bool:
+        """Return whether the search, too, has none of these keys that the catalogue lacks."""
+        for miss in misses:
+            lookup = await self.searches.plan(miss.task)
+            if match := await self.runner.probe(lookup, trusts_wrapper=True):
+                self._run.tell(f"{self._site}: its catalogue lacks {match.url}, so it is searched.")
+                self._count(match.task, await self.writer.submit(match))
+            if match or lookup.failure:
+                return False
+        return True
+
+    async def _settle_by_catalogue(self, strategy: Strategy, error: FetchError | None) -> None:
+        """Settle every open key. `error` says why no search was found."""
+        if strategy is Strategy.ONLY_TITLES:
+            with suppress(FetchError):
+                no_codes = FetchError(Outcome.FAILED, strategy.value)
+                for miss in await self._catalogue_misses(strategy, no_codes):
+                    # The search's verdict stands if this is none, or if it names another edition.
+                    earlier = self._for_the_catalogue.get(miss.task.key)
+                    is_mismatch = earlier and earlier.outcome is Outcome.MISMATCH
+                    if miss.outcome in MISSES and not is_mismatch:
+                        self._for_the_catalogue[miss.task.key] = miss
+            misses = list(self._for_the_catalogue.values())
+        else:
+            self._reopen([Outcome.BLOCKED])
+            error = error or FetchError(Outcome.BLOCKED, "robots.txt forbids the search")
+            misses = await self._catalogue_misses(strategy, error)
+        self._for_the_catalogue.clear()
+        for task, outcome, detail, *_ in misses:
+            self._settle(task, outcome, detail)
+        await self._look_everything_up()
+
+    async def _catalogue_misses(self, strategy: Strategy, error: FetchError) -> list[Miss]:
+        """Read the catalogue, and return the keys that it lacks. Raise `error` if there is none."""
+        filler = self._filler()
+        state = filler.shop.state
+        try:
+            await filler.read_everything(self._source.tasks())
+        except FetchError:
+            if state.products:
+                raise
+        misses = await filler.misses(error)
+        if misses and not state.used:
+            raise error
+        source = " and ".join(state.used) or "its pages"
+        filler.shop.tell(f"{strategy.value}, so the keys were looked for by way of {source}")
+        return misses
 
     async def _find_search(self, *, anew: bool) -> None:
         trial, wrappers = self._source.trial(TRIAL_KEYS), self.writer.wrappers
@@ -125,6 +250,7 @@ class SiteLookup:
         finding = await self.searches.prepare([*trial, *known], anew=anew)
         if finding and (match := finding.match):
             self._health.search_was_checked()
+            self._first_match = match
             is_trial = match.task.key in {task.key for task in trial}
             if is_trial and (match.task.asked or wrappers.is_learning):
                 self._count(match.task, await self.writer.submit(match))
@@ -186,11 +312,17 @@ class SiteLookup:
 
     async def _look_up(self, task: Task) -> None:
         health, searches = self._health, self.searches
-        lookup = await searches.plan(task, collects_all=self._spec.collects_all and task.asked)
+        # A listing's own address is newer than the index, even if its page is gone.
+        is_new = self._prefers_catalogue and task.code and not task.listing
+        indexed_url = self._index.address(task.key) if is_new else None
+        collects_all = self._spec.collects_all and task.asked
+        lookup = await searches.plan(task, indexed_url, collects_all=collects_all)
         lookup.wrapper_version = self.writer.wrappers.version
         began_at = health.unproven.count
         lookup, outcome = await (self._shared_runner or self.runner.run)(lookup)
         health.count(lookup, outcome)
+        if indexed_url and outcome in MISSES:
+            self._index.forget(task.key)
         if task.key not in health.unproven:
             self._count(task, outcome)
         if lookup.found and lookup.last_step:
@@ -238,6 +370,7 @@ class SiteLookup:
         await self._check_wrapper(loads_pages=False)  # What has been fetched is worth extracting.
         if isinstance(error, SearchBrokenError):
             self.lost_stored_records = self._ledger.has_open_listing(self._site)
+            error = self.runner.last_wall or error  # That is why no item was found.
         self._queue.move(OPEN, error.outcome, error.detail)
 
     async def _revisit_lacked(self, keys: Sequence[str]) -> None:
@@ -256,12 +389,12 @@ class SiteLookup:
 
     def _needs_catalogue(self, task: Task) -> bool:
         return bool(
-            task.asked and task.code and self._catalogue.is_open and self.searches.finds_only_titles
+            task.asked and task.code and self._has_catalogue and self.searches.finds_only_titles
         )
 
     def _settle_miss(self, task: Task, outcome: Outcome, detail: str) -> None:
         if self._needs_catalogue(task):
-            self._for_the_catalogue[task.key] = Verdict(task, outcome, detail)
+            self._for_the_catalogue[task.key] = Miss(task, outcome, detail)
         else:
             self._settle(task, outcome, detail)
 

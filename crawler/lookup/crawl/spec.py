@@ -7,12 +7,13 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from crawler.documents.urls import market_of, shop_of, site_of
+from crawler.documents.urls import shop_of, site_of
 from crawler.errors import InputError
 from crawler.extraction.subject import Seed, Subject, Task, is_address
 from crawler.extraction.teacher import Values
 from crawler.io.inputs.lists import read_urls
 from crawler.lookup.arguments import SearchArguments
+from crawler.lookup.key_lookup import home_of
 from crawler.navigation.forms.recipe import Recipe
 
 
@@ -83,10 +84,9 @@ def read_spec(
         raise InputError(f"No sample can be used. Line {samples[0].line}: {samples[0].note}.")
     given = _recipes(arguments.search_url)
     addresses = [seed.key for seed in seeds if seed.key and is_address(seed.key)]
-    urls = read_urls(arguments.site) if arguments.site else [_home_of(one.url) for one in given]
+    urls = read_urls(arguments.site) if arguments.site else [home_of(one.url) for one in given]
     if not urls:
-        has_only_addresses = addresses and len(addresses) == sum(bool(seed.key) for seed in seeds)
-        urls = addresses[:1] if has_only_addresses else default_sites()
+        urls = addresses[:1] if _has_only_addresses(seeds) else default_sites()
     homes = _by_shop([*urls, *addresses])
     return LookupSpec(
         subject=subject,
@@ -100,6 +100,10 @@ def read_spec(
         retry=arguments.retry,
         relearn=arguments.relearn,
     )
+
+
+def _has_only_addresses(seeds: Sequence[Seed]) -> bool:
+    return {is_address(seed.key) for seed in seeds if seed.key} == {True}
 
 
 def _without_site(facts: Values) -> Values:
@@ -117,11 +121,6 @@ def _by_shop(urls: Sequence[str]) -> dict[str, str]:
 def _recipes(templates: str | None) -> list[Recipe]:
     parts = re.split(r",\s*(?=https?://)", templates) if templates else []
     return list(map(Recipe.from_template, parts))
-
-
-def _home_of(url: str) -> str:
-    """Return the address of the site's home page, in the same market."""
-    return "/".join(url.split("/")[: 4 if market_of(url) else 3])
 
 
 def _shop_for(recipe: Recipe, homes: Mapping[str, str]) -> str:

@@ -16,8 +16,7 @@ from crawler.extraction.subject import Subject
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose
 from crawler.lookup.miss_page import MissPage
 from crawler.lookup.reading import StepReader
-from crawler.lookup.result_rule import ResultRule
-from crawler.lookup.titles import best_candidates
+from crawler.lookup.results import ResultRule, best_candidates
 from crawler.navigation.forms.recipe import Submission
 from crawler.network.errors import FetchError, SiteGivenUpError, StatusError, WallError
 from crawler.outcomes import MISSES, Outcome
@@ -38,6 +37,7 @@ class TaskRunner:
         self._writer = writer
         self._subject = subject
         self._result_rule = ResultRule()
+        self.last_wall: WallError | None = None  # since an item was last found
         settings = writer.run.crawler.settings
         self._sends_referrer = settings.getbool("REFERER_ENABLED")
         self._results_to_open = settings.getint("RESULTS_TO_OPEN")
@@ -46,7 +46,8 @@ class TaskRunner:
             True: settings.getint("RESULT_PAGES_MATCH_ALL"),
         }
 
-    async def run(self, lookup: KeyLookup) -> TaskResult:
+    async def run(self, lookup: KeyLookup, at_hand: Loaded | None = None) -> TaskResult:
+        """Run the steps and submit the item's page. The first step's page may be `at_hand`."""
         outcome: Outcome | None = None
 
         def fail(failure: Outcome, detail: str) -> None:
@@ -55,7 +56,7 @@ class TaskRunner:
 
         try:
             with self._writer.run.failing_alone(fail):
-                async for match in self._matches(lookup, trusts_wrapper=True):
+                async for match in self._matches(lookup, at_hand, trusts_wrapper=True):
                     if lookup.collects_all:  # The query is settled when all results are sent.
                         keyless = replace(match.task, key="", stored=None, listing=None)
                         await self._writer.sender.send_page(
@@ -82,7 +83,9 @@ class TaskRunner:
 
     async def probe(self, lookup: KeyLookup, *, trusts_wrapper: bool = False) -> ItemPage | None:
         """Return the key's page, and settle nothing. The wrapper may be in doubt."""
-        matches = [match async for match in self._matches(lookup, trusts_wrapper=trusts_wrapper)]
+        matches = [
+            match async for match in self._matches(lookup, None, trusts_wrapper=trusts_wrapper)
+        ]
         return matches[0] if matches else None
 
     async def _load(
@@ -97,33 +100,37 @@ class TaskRunner:
             request, render=render or None, is_usable=partial(reader.has_key, lookup.task)
         )
 
-    async def _matches(self, lookup: KeyLookup, *, trusts_wrapper: bool) -> AsyncIterator[ItemPage]:
+    async def _matches(
+        self, lookup: KeyLookup, at_hand: Loaded | None, *, trusts_wrapper: bool
+    ) -> AsyncIterator[ItemPage]:
         referrer, by_title = None, {}
         while lookup.steps:
             reader = self._reader(lookup, trusts_wrapper)
             try:
-                page, info, *_ = await self._load(lookup, reader, referrer)
+                page, info, *_ = at_hand or await self._load(lookup, reader, referrer)
             except FetchError as error:
-                failure = LookupFailure(error.outcome, error.detail)
-                if isinstance(error, WallError):
-                    reader.stop_at_wall(lookup, failure)
-                else:
-                    reader.fail(
-                        lookup, failure, error.status if isinstance(error, StatusError) else None
-                    )
+                self._fail(lookup, reader, error)
                 continue
+            at_hand = None
             if self._sends_referrer and lookup.steps[0].purpose in (Purpose.SEARCH, Purpose.MORE):
                 referrer = page.url
             if not self._reader(lookup, trusts_wrapper).read(lookup, page):
                 continue
+            self.last_wall = None
             if lookup.task.by_title:
                 by_title[page.url] = ItemPage(page, lookup.task, info)
             else:
                 yield ItemPage(page, lookup.task, info)
         # After a failure, a better candidate may be unread.
-        if len(best := best_candidates(lookup.candidates)) == 1 and not lookup.failure:
+        if len(best := best_candidates(lookup.evidence.candidates)) == 1 and not lookup.failure:
             match = by_title[best[0].url]
             yield match._replace(task=replace(match.task, match=best[0].match))
+
+    def _fail(self, lookup: KeyLookup, reader: StepReader, error: FetchError) -> None:
+        if isinstance(error, WallError):
+            self.last_wall = error
+        failure = LookupFailure(error.outcome, error.detail, is_wall=error is self.last_wall)
+        reader.fail(lookup, failure, error.status if isinstance(error, StatusError) else None)
 
     def _reader(self, lookup: KeyLookup, trusts_wrapper: bool) -> StepReader:
         keeper = self._writer.wrappers

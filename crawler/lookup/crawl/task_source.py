@@ -40,19 +40,24 @@ class TaskSource:
             yield task
         yield from (task for task in self._pending() if task.key not in taken)
 
+    def count_new(self, most: int | None = None) -> int:
+        """Return how many of the open keys have no listing, counting no further than `most`."""
+        new = (one for one in self.tasks() if one.asked and not (one.stored or one.by_address))
+        return sum(1 for _ in islice(new, most))
+
     def samples(self) -> Iterator[Task]:
-        """The samples that are not yet held, for as long as the site is learning."""
+        """Yield the samples that are not yet held, for as long as the site is learning."""
         if self._wrappers.is_learning:
             yield from takewhile(lambda _: self._wrappers.is_learning, self._sample_tasks())
 
     def trial(self, count: int) -> list[Task]:
-        """Keys to prove a search form with. Samples come first: the user expects them to exist."""
+        """Return keys to prove a search with. Samples come first: they are expected to exist."""
         pending = () if self._collects_all else self._pending()
         tasks = chain(self._sample_tasks(), pending)
         return list(islice((task for task in tasks if not task.by_address), count))
 
     def known_items(self, count: int) -> list[Task]:
-        """Items that the site had, as tasks that nobody asked for."""
+        """Return items that the site had, as tasks that nobody asked for."""
         writer = self._writer
         # A shop's newest listings may lack the kind of code that is looked up.
         newest = writer.listings.newest(10 * count + len(writer.held) + len(writer.missing))

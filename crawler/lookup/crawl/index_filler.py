@@ -1,0 +1,358 @@
+"""Fills a shop's index, from key to address, by reading its catalogue."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from itertools import chain
+
+from crawler.catalogue.api import Listed, ShopApi
+from crawler.catalogue.crawl.inventory import Inventory
+from crawler.catalogue.crawl.json_rows import saved_api
+from crawler.catalogue.crawl.shop import (
+    UNSURE,
+    BudgetSpentError,
+    Opened,
+    Shop,
+    SourceName,
+    product_address,
+)
+from crawler.catalogue.crawl.spec import source_names
+from crawler.catalogue.leads import LeadRank
+from crawler.catalogue.queries import AddressKind
+from crawler.documents.json_data import UnreadableJsonError
+from crawler.documents.urls import is_home_page, product_identity
+from crawler.engine.concurrency import for_each, portions
+from crawler.engine.page_loader import page_and_fetch
+from crawler.engine.record_writer import ItemRows, RecordWriter
+from crawler.extraction.subject import Task
+from crawler.lookup.health import Miss
+from crawler.lookup.key_lookup import LookupFailure, home_of, why_outside
+from crawler.lookup.wanted import WantedKeys
+from crawler.network.errors import FetchError
+from crawler.outcomes import Outcome
+from crawler.products.identity import ReadFrom
+from crawler.products.product_pages import is_product_page
+from crawler.products.reader.books import read_book
+from crawler.products.record import keys_of
+from crawler.store.held_pages import ItemPage
+from crawler.store.listings import FetchInfo
+from crawler.store.shops import ProductPages
+from crawler.store.work import WorkItem
+from crawler.wording import counted
+
+_ROWS_PER_READ = 500
+_PAGES_PER_STEP = 16
+_JSON_RESULTS = 3
+_JSON_PAGES_PER_KEY = 10
+_PRODUCTS_PER_JSON_PAGE = 25  # at the least
+# A run that is continued later than this reads its pages again.
+_SECONDS_FRESH = 3600
+# Categories leave products out more often than a sitemap or an API does.
+_MISSES_PER_CHECK, _MISSES_PER_CHECK_OF_LISTS, _FEWEST_CHECKS = 25, 4, 5
+Hit = ItemPage | ItemRows
+
+
+class IndexFiller:
+    """Reads a shop's products until the wanted keys have turned up, the likeliest first.
+
+    `on_hit` gets the page or the rows of each such key, and returns whether they were verified.
+    `searched` is a page that the search has just found. It is not fetched again.
+    """
+
+    def __init__(
+        self,
+        writer: RecordWriter,
+        home: str,
+        on_hit: Callable[[Hit], Awaitable[bool]],
+        searched: ItemPage | None,
+    ) -> None:
+        run, settings = writer.run, writer.run.crawler.settings
+        front = home if is_home_page(home) else home_of(home)
+        self.shop = Shop(writer, front, budget=None, anew=True)
+        self._wanted = WantedKeys(())
+        self._last_source = ""
+        self._is_over_budget = False
+        self._on_hit = on_hit
+        self._inventory = Inventory(
+            self.shop, source_names(settings), trusts_json=not writer.wrappers.pinned
+        )
+        self._index = ProductPages(run.store, writer.site)
+        self._budget = settings.getint("CATALOGUE_LOOKUP_PAGES")
+        self._free_pages = 0  # Those that hint at a key cost none of the budget.
+        self._fresh_since = max(run.started_at, time.time() - _SECONDS_FRESH)
+        self._unread: dict[str, Opened] = {}  # pages that are at hand
+        self._searched = [searched] if searched else []
+        for page, _, fetch in self._searched:
+            address = product_address(Listed(page.url))
+            self._unread[address.key] = Opened(address, page, fetch)
+
+    async def read_known(self, tasks: Iterable[Task]) -> None:
+        """Read the pages at which the store has last seen the codes, and no other."""
+        saved = saved_api(self.shop.run, self.shop.site).value
+        self.shop.api = saved if saved and saved.items else None
+        known, addresses = [], {}
+        for task in (one for one in tasks if one.code):
+            if url := task.stored["url"] if task.stored else self._index.address(task.key):
+                known.append(task)
+                addresses[url] = product_address(Listed(url))
+        self._wanted = WantedKeys(known)
+        await self._read_all(addresses.values())
+
+    async def is_small(self, keys: int) -> bool:
+        """Return whether all of the shop's products cost fewer requests than searching would."""
+        shop, state, grew_at = self.shop, self.shop.state, 0
+        most_pages = 24 + keys // 6  # They are wasted if the answer is no.
+        while True:
+            before = state.products
+            if not await self._list_more(min(grew_at + self._patience(keys), most_pages)):
+                self._free_pages = state.pages_fetched
+                return state.is_complete
+            if state.products > before:
+                grew_at = state.pages_fetched
+            per_request = _PRODUCTS_PER_JSON_PAGE if shop.api and shop.api.has_values else 1
+            if max(state.products, state.stated) > keys * per_request:
+                return False
+
+    async def read_everything(self, tasks: Iterable[Task]) -> None:
+        """Read the products that hint at a key as they are listed, and then the rest."""
+        self._wanted = WantedKeys(tasks)
+        while self._wanted.asked:
+            await self._read_hinted()
+            if not (self._wanted.asked and await self._list_more(self._budget + self._free_pages)):
+                break
+        await self._hand_over(self._wanted.take_best_titles())
+        await self._read_rest(self._budget)
+        await self._hand_over(self._wanted.take_best_titles())
+
+    async def read_json(self, tasks: Iterable[Task]) -> None:
+        """Read what the JSON has of a shop that is drawn by script."""
+        self._wanted = WantedKeys(tasks)
+        shop, budget = self.shop, _JSON_PAGES_PER_KEY * self._wanted.asked
+        while self._wanted.asked:
+            await self._read_hinted()
+            if shop.api and shop.api.search_for(""):
+                await self._search_json(shop.api)
+                return
+            has_no_json = not shop.api and shop.state.api_attempts
+            if has_no_json or not self._wanted.asked:
+                return
+            if not await self._list_more(budget + self._free_pages):
+                break
+        if shop.api and shop.api.items:
+            await self._read_rest(budget)
+
+    async def misses(self, no_search: FetchError | None = None) -> list[Miss]:
+        """Return the outcome of each key that has not turned up.
+
+        Where the catalogue is not complete, only the search could have told: `no_search` says
+        why it did not.
+        """
+        state = self.shop.state
+        doubt = await self._doubt() if self._wanted.asked else None
+        if doubt and no_search and not (state.is_complete or self._is_over_budget):
+            doubt = LookupFailure(no_search.outcome, f"{no_search.detail}; {doubt.detail}")
+        return [miss for miss in self._wanted.misses(state.products, doubt) if miss.task.asked]
+
+    def sample(self, misses: Sequence[Miss]) -> list[Miss]:
+        """Return the misses that a search must confirm. The list's order plays no part."""
+        is_of_lists = self._last_source == SourceName.LISTS
+        count = len(misses) // (_MISSES_PER_CHECK_OF_LISTS if is_of_lists else _MISSES_PER_CHECK)
+        shuffled = sorted(misses, key=lambda miss: sha256(miss.task.key.encode()).digest())
+        return shuffled[: max(count, _FEWEST_CHECKS)]
+
+    def _patience(self, keys: int) -> int:
+        """Return within how many pages a new product must be listed. Most shops are large."""
+        if self.shop.state.products:
+            return min(8 + keys // 20, 30)
+        if self.shop.state.sources[:1] != [SourceName.LISTS]:
+            return 16
+        links = self.shop.queue.first(AddressKind.LINK, 1)
+        return 3 + keys // 200 if links and links[0].rank <= LeadRank.MENU else 0
+
+    async def _list_more(self, most_pages: int) -> bool:
+        """Take a step through the sources. Return False at their end, or at `most_pages` in all."""
+        shop = self.shop
+        self._last_source = next(iter(shop.state.sources), self._last_source)
+        shop.budget = most_pages
+        try:
+            opened = await self._inventory.advance()
+        except BudgetSpentError:
+            self._is_over_budget = True
+            return False
+        finally:
+            shop.budget = None
+        self._unread |= {one.address.key: one for one in opened or ()}
+        return opened is not None
+
+    async def _read_hinted(self) -> None:
+        before = self.shop.state.pages_fetched
+        await self._read_all(self._hinted())
+        self._free_pages += self.shop.state.pages_fetched - before
+
+    async def _read_rest(self, budget: int) -> None:
+        shop = self.shop
+        while self._wanted.asked and (
+            rest := shop.queue.first(AddressKind.PRODUCT, _PAGES_PER_STEP)
+        ):
+            pages_left = budget + self._free_pages - shop.state.pages_fetched
+            if pages_left <= 0:
+                self._is_over_budget = True
+                return
+            await self._read_all(rest[:pages_left])
+
+    def _hinted(self) -> Iterator[WorkItem]:
+        """Yield the newly listed products that may be wanted. Put off or rule out the others.
+
+        What an earlier run saw on a page proves nothing now. Such pages come last, oldest first.
+        """
+        queue, wanted = self.shop.queue, self._wanted
+        for addresses in queue.portions(AddressKind.PRODUCT, _ROWS_PER_READ):
+            # The index has no titles.
+            known = {} if wanted.has_titles else self._index.codes([one.key for one in addresses])
+            later = []
+            for address in addresses:
+                records = address.data.get("records", ())
+                title = records[0]["title"] if records else address.data.get("title")
+                seen_at, on_page = known.get(address.key, (0, []))
+                keys = [*_codes_in_json(address), *on_page]
+                if (
+                    address.key in self._unread
+                    or not wanted.tasks.keys().isdisjoint(keys)
+                    or (not seen_at and wanted.hinted_at(address.url, title or ""))
+                ):
+                    yield address
+                elif seen_at >= self._fresh_since or wanted.has_all_codes(records):
+                    self._mark_read(address, keys)
+                else:
+                    later.append(address._replace(rank=1 + int(seen_at // 60)))
+            queue.put(later)
+
+    async def _search_json(self, api: ShopApi) -> None:
+        """Ask the search of the shop's JSON for each code."""
+        listed: list[WorkItem] = []
+
+        async def search(task: Task) -> None:
+            with suppress(FetchError, UnreadableJsonError):
+                answer, fetch = page_and_fetch(await self.shop.json(api.search_for(task.key) or ""))
+                products = api.products_in(answer)[:_JSON_RESULTS]
+                listed.extend(product_address(one, fetch, ReadFrom.JSON) for one in products)
+
+        with_codes = [task for task in self._wanted.tasks.values() if task.code]
+        for tasks in portions(with_codes, _PAGES_PER_STEP):
+            await for_each(tasks, search, self.shop.at_once)
+            await self._read_all([one for one in listed if "records" in one.data or api.items])
+            listed.clear()
+
+    async def _read_all(self, addresses: Iterable[WorkItem]) -> None:
+        hits: list[Hit] = []
+
+        async def read(address: WorkItem) -> None:
+            try:
+                hits.extend(await self._read(address) if self._wanted.asked else ())
+            except FetchError as error:
+                self.shop.settle_failure(address, error)
+
+        for portion in portions(addresses, _PAGES_PER_STEP):
+            await for_each(portion, read, self.shop.at_once)
+            await self._hand_over(hits)
+            hits.clear()
+
+    async def _read(self, address: WorkItem) -> list[Hit]:
+        """Note one product's codes in the index, and take those that are wanted."""
+        shop, wanted = self.shop, self._wanted
+        self._check_market(address.url)
+        if not (opened := self._unread.pop(address.key, None)):
+            address = await shop.with_own_json(address)
+        # A plain page costs one request and says more than the JSON. A drawn one costs many.
+        is_drawn = shop.loader.uses_browser or bool(shop.api and shop.api.items)
+        records = address.data.get("records", ())
+        if is_drawn and wanted.has_all_codes(records) and not wanted.has_titles:
+            self._mark_read(address, _codes_in_json(address))
+            return self._take_in_json(address)
+        _, page, fetch, *_ = opened or await shop.open(address)
+        self._check_market(page.url)
+        if not is_product_page(page, is_expected=address.data != UNSURE):
+            shop.pass_over(address, page)
+            return []
+        keys = read_book(page).keys
+        self._mark_read(address, keys)
+        self._index.note(address.url, keys, ReadFrom.PAGE, fetch.fetched_at)
+        return [*wanted.take_on_page(page, fetch), *self._take_in_json(address)]
+
+    def _take_in_json(self, address: WorkItem) -> list[Hit]:
+        hits: list[Hit] = []
+        for record in address.data.get("records", ()):
+            keys, fetch = keys_of(record), FetchInfo(address.data["at"], 0)
+            for task in self._wanted.take(keys):
+                self._index.note(address.url, keys, ReadFrom.JSON, fetch.fetched_at)
+                hits.append(ItemRows(address.url, [record], task, fetch))
+        return hits
+
+    def _check_market(self, url: str) -> None:
+        if why := why_outside(self.shop.site, url):
+            raise FetchError(Outcome.FAILED, why)
+
+    def _mark_read(self, address: WorkItem, keys: Iterable[str]) -> None:
+        self._wanted.codes_seen.update(keys)
+        self.shop.queue.settle(address.key, Outcome.FOUND)
+
+    async def _hand_over(self, hits: Iterable[Hit]) -> None:
+        for hit in hits:
+            if not await self._on_hit(hit):
+                self._wanted.put_back(hit.task, hit.url)
+
+    async def _doubt(self) -> LookupFailure | None:
+        """Return why the whole catalogue was not seen, if it was not."""
+        state = self.shop.state
+        if self._is_over_budget:
+            pages = counted(self._budget, "page")
+            advice = "raise CATALOGUE_LOOKUP_PAGES, or run again to read on"
+            detail = f"it was not on {pages} of a larger catalogue: {advice}"
+            return LookupFailure(Outcome.FAILED, detail)
+        gap = "" if state.is_complete else state.last_gap or "no source was read to its end"
+        if not gap and (failures := self.shop.queue.failures(1)):
+            why = f"{failures[0].url} could not be read ({failures[0].detail})"
+            detail = f"the catalogue was not seen whole: {why}"
+            return LookupFailure(Outcome(failures[0].outcome), detail)
+        if gap := gap or await self._unlisted_product():
+            detail = f"it was not found, but the catalogue is not known to be complete: {gap}"
+            return LookupFailure(Outcome.FAILED, detail)
+        return None
+
+    async def _unlisted_product(self) -> str:
+        """Name a product that the catalogue lacks, though this run or an earlier one found it."""
+        writer = self.shop.writer
+        for page, *_ in chain(self._searched, writer.held):
+            if not self._lists(page.url, read_book(page).keys):
+                return f"{page.url} is on sale, and in no list that was read"
+        stored = writer.listings.unseen_since(math.inf, self.shop.url, anywhere=True)
+        for ids in portions(
+            (row.id for row in stored if row.id not in writer.missing), _ROWS_PER_READ
+        ):
+            for listing in writer.listings.with_ids(ids).values():
+                if not self._lists(listing.url, keys_of(listing.data)) and (
+                    listing.fetched_at >= self._fresh_since or await self._may_be_sold(listing.url)
+                ):
+                    return f"{listing.url} was on sale, and is in no list that was read"
+        return ""
+
+    async def _may_be_sold(self, url: str) -> bool:
+        """Return False if a stored product's page is gone, or leads to a listed product."""
+        try:
+            page = (await self.shop.loader.load(url)).page
+        except FetchError as error:
+            return not error.is_gone
+        is_product = is_product_page(page, is_expected=not is_home_page(page.url))
+        return is_product and not self._lists(page.url, read_book(page).keys)
+
+    def _lists(self, url: str, keys: Iterable[str]) -> bool:
+        has_code = not self._wanted.codes_seen.isdisjoint(keys)
+        return has_code or bool(self.shop.queue.listed([product_identity(url)]))
+
+
+def _codes_in_json(address: WorkItem) -> list[str]:
+    return [key for record in address.data.get("records", ()) for key in keys_of(record)]

@@ -1,0 +1,180 @@
+"""Which of a search's results to open, and which page is the book of a title and an author."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from crawler.documents.own_content import own_text
+from crawler.documents.page import Link, Page
+from crawler.documents.urls import site_of
+from crawler.documents.visible import node_text
+from crawler.extraction.rules import compiled
+from crawler.extraction.subject import TITLE, Task
+from crawler.navigation.link_text import link_score
+from crawler.navigation.results.cards import cards_of
+from crawler.navigation.results.targets import LinkTarget, Targets
+from crawler.navigation.side_effects import has_side_effects
+from crawler.text.keys import as_key, fold, mentions
+from crawler.text.titles import author_match, main_title, name_parts, title_match
+from crawler.text.topic import MAX_KEYWORDS, Topic, stems
+from crawler.text.words import tokens
+
+# The author is named in the page's own text, but no field could be read as the author.
+_MENTIONED = 0.8
+# The scores of a result that has the title only as a part of its own, or only beside its link.
+_PART_OF_ANOTHER, _ON_THE_CARD = 0.1, 0.5
+# The list's other columns choose between editions.
+_TIE_BREAKERS = ("publisher", "year", "pages")
+
+
+class TitleCandidate(NamedTuple):
+    """A page whose book has the title and the author."""
+
+    match: float
+    agreements: int
+    identity: str  # its ISBN, or else its address
+    url: str
+    title: str
+
+    @classmethod
+    def of(
+        cls, task: Task, page: Page, fields: Mapping[str, Any], key: str | None
+    ) -> TitleCandidate | None:
+        title, wanted = str(fields.get(TITLE) or ""), str(task.facts["author"])
+        if not (score := title_match(str(task.facts[TITLE]), title)):
+            return None
+        if authors := fields.get("authors"):
+            score *= max(author_match(wanted, author) for author in authors)
+        else:
+            surname, given = name_parts(wanted)
+            is_named = given and f" {' '.join(given)} {surname} " in f" {fold(own_text(page))} "
+            score *= _MENTIONED if is_named else 0
+        agreements = sum(
+            fold(str(fields.get(name))) == fold(str(task.facts[name]))
+            for name in _TIE_BREAKERS
+            if name in task.facts
+        )
+        return cls(round(score, 2), agreements, key or page.url, page.url, title) if score else None
+
+
+def best_candidates(candidates: Sequence[TitleCandidate]) -> list[TitleCandidate]:
+    """Return the different books that match best. With more than one, the line is ambiguous."""
+    best = max((one[:2] for one in candidates), default=None)
+    books: dict[str, TitleCandidate] = {}
+    for candidate in candidates:
+        if candidate[:2] == best:
+            books.setdefault(candidate.identity, candidate)
+    return list(books.values())
+
+
+def why_ambiguous(best: Sequence[TitleCandidate]) -> str:
+    first, second, *_ = (f"{one.title} at {one.url}" for one in best)
+    return f"two books match as well, so give an ISBN: {first}; {second}"
+
+
+def title_searches(task: Task) -> list[str]:
+    """Return what to search for, in turn: the title as typed, its main part, and the author."""
+    title, author = str(task.facts[TITLE]), str(task.facts["author"])
+    if "," in author or "." in author:  # The shop is unlikely to write it just so.
+        surname = name_parts(author)[0]
+        author = next((one for one in re.findall(r"\w+", author) if fold(one) == surname), author)
+    return list(dict.fromkeys((title, main_title(title), author)))
+
+
+def worth_opening(task: Task, links: Sequence[Link]) -> list[Link]:
+    """Return the results that may have the title, best first. Prefer those with the author."""
+    title, (surname, _) = str(task.facts[TITLE]), name_parts(str(task.facts["author"]))
+    scored, by_author = [], []
+    for link, card in zip(links, cards_of(links), strict=True):
+        shown = f" {fold(node_text(card))} "
+        if (score := _title_score(title, link.text, shown)) or len(links) == 1:
+            scored.append((score, link))
+            if f" {surname} " in shown:
+                by_author.append((score, link))
+    ranked = sorted(by_author or scored, key=lambda pair: -pair[0])
+    likely = [link for score, link in ranked if score > _PART_OF_ANOTHER]
+    return likely or [link for _, link in ranked]
+
+
+def _title_score(title: str, link_text: str, card_text: str) -> float:
+    if score := title_match(title, link_text):
+        return score
+    # The link may be a cover, a code, or the title cut short.
+    wanted, shown = fold(main_title(title)), fold(link_text)
+    is_cut = link_text.endswith(("...", "…")) and fold(title).startswith(shown[: len(wanted)])
+    if is_cut or f" {wanted} " in card_text:
+        return _PART_OF_ANOTHER if wanted in shown else _ON_THE_CARD
+    return 0
+
+
+def links_titled(task: Task, page: Page, query: str) -> list[Link]:
+    """Return the links with that title, in case another list was taken for the results."""
+    title, targets = str(task.facts[TITLE]), Targets(page, query)
+    wanted = fold(main_title(title))
+    named = (link for link in page.links if wanted in fold(link.text))
+    return [
+        link
+        for link in named
+        if title_match(title, link.text) and targets.of(link) is LinkTarget.PAGE
+    ]
+
+
+class Closeness(IntEnum):
+    """How near a result's link comes to the query."""
+
+    EQUAL = 0
+    NAMES_IT = 1
+    CONTAINS_IT = 2
+    UNRELATED = 3
+
+
+def closest_first(links: Sequence[Link], query: str, worst: Closeness) -> list[Link]:
+    if len(links) == 1 and worst is Closeness.UNRELATED:
+        return list(links)
+    key = as_key(query)
+    near = [(closeness, link) for link in links if (closeness := _closeness(link, key)) <= worst]
+    # Among links that are equally close, the words of the query decide, as in a focused crawl.
+    keywords = [word for word in tokens(query) if stems(word)][:MAX_KEYWORDS]
+    topic = Topic(keywords) if keywords and len(near) > 1 else None
+    near.sort(key=lambda pair: (pair[0], -link_score(pair[1], topic) if topic else 0))
+    return [link for _, link in near]
+
+
+def _closeness(link: Link, key: str) -> Closeness:
+    text = link.text
+    if as_key(text) == key:
+        return Closeness.EQUAL
+    if mentions(text, key) or mentions(link.href.partition("?")[0], key):
+        return Closeness.NAMES_IT
+    return Closeness.CONTAINS_IT if key in as_key(text) else Closeness.UNRELATED
+
+
+_FIRST_SUPPORT = 3
+
+
+class ResultRule:
+    """Remembers where result pages have the link to the hit, which spares the slow list reader."""
+
+    def __init__(self) -> None:
+        self._path = ""
+        self._support, self._needed = 0, _FIRST_SUPPORT
+
+    def note_hit(self, link: Link) -> None:
+        path = link.element.getroottree().getpath(link.element)
+        is_plain = link.element.tag == "a" and ":" not in path
+        support = self._support + 1 if path == self._path else 1
+        self._support = support if is_plain else 0
+        self._path = path
+
+    def note_failure(self) -> None:
+        """Ask for more hits, since the rule has led to another item, perhaps a suggestion."""
+        self._support, self._needed = 0, 4 * self._needed
+
+    def address_on(self, page: Page) -> str | None:
+        anchors = compiled(self._path)(page.root) if self._support >= self._needed else []
+        url = page.absolute(anchors[0].get("href", "")) if len(anchors) == 1 else None
+        is_safe = url and site_of(url) == site_of(page.url) and not has_side_effects(url, page)
+        return url if is_safe and url != page.url else None
