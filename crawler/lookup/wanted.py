@@ -17,9 +17,8 @@ from crawler.products.reader.books import read_book
 from crawler.products.record import Record, keys_of
 from crawler.store.held_pages import ItemPage
 from crawler.store.listings import FetchInfo
-from crawler.text.codes import to_gtin
+from crawler.text.codes import code_key, to_gtin
 from crawler.text.keys import as_key, fold, words
-from crawler.text.product_keys import code_key
 from crawler.text.titles import main_title
 from crawler.wording import counted
 

@@ -7,7 +7,7 @@ import pytest
 
 from crawler.extraction.subject import Seed
 from crawler.products.subject import Products
-from crawler.text.product_keys import code_key
+from crawler.text.codes import code_key
 from tests.catalogue.shops import ListShop, gtin, product
 from tests.lookup.offline import HOME, look_up
 from tests.serving import redirect

@@ -35,7 +35,7 @@ from crawler.lookup.wanted import WantedKeys
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.identity import ReadFrom
-from crawler.products.product_pages import is_product_page
+from crawler.products.read import is_product_page
 from crawler.products.reader.books import read_book
 from crawler.products.record import keys_of
 from crawler.store.held_pages import ItemPage

@@ -27,7 +27,7 @@ from crawler.navigation.results.targets import LinkTarget, Targets
 from crawler.network.errors import FetchError, SiteGivenUpError, WallError
 from crawler.outcomes import Outcome
 from crawler.store.held_pages import ItemPage
-from crawler.text.product_keys import code_key
+from crawler.text.codes import code_key
 from crawler.wording import counted
 
 MOST_CANDIDATES = 6

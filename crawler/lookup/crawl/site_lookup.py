@@ -201,7 +201,7 @@ class SiteLookup:
             if match := await self.runner.probe(lookup, trusts_wrapper=True):
                 self._run.tell(f"{self._site}: its catalogue lacks {match.url}, so it is searched.")
                 self._count(match.task, await self.writer.submit(match))
-            if match or lookup.failure:
+            if match or lookup.failure or Miss.of(lookup).doubt(lookup.miss_page):
                 return False
         return True
 
