@@ -26,12 +26,13 @@ from crawler.catalogue.queries import AddressKind
 from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.urls import is_home_page, product_identity
 from crawler.engine.concurrency import for_each, portions
-from crawler.engine.page_loader import page_and_fetch
+from crawler.engine.page_loader import Loaded, page_and_fetch
 from crawler.engine.record_writer import ItemRows, RecordWriter
 from crawler.extraction.subject import Task
 from crawler.lookup.health import Miss
 from crawler.lookup.key_lookup import LookupFailure, home_of, why_outside
 from crawler.lookup.wanted import WantedKeys
+from crawler.navigation.page_types.blocking_pages import needs_browser
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.identity import ReadFrom
@@ -56,11 +57,31 @@ _MISSES_PER_CHECK, _MISSES_PER_CHECK_OF_LISTS, _FEWEST_CHECKS = 25, 4, 5
 Hit = ItemPage | ItemRows
 
 
+class _CachingShop(Shop):
+    """A shop that keeps each product's page until it has been read, to fetch it only once."""
+
+    def __init__(self, writer: RecordWriter, url: str) -> None:
+        super().__init__(writer, url, budget=None, anew=True)
+        self.at_hand: dict[str, Opened] = {}
+
+    def keep(self, loaded: Loaded) -> None:
+        address = product_address(Listed(loaded.page.url))
+        self.at_hand[address.key] = Opened(address, *loaded)
+
+    async def open(self, address: WorkItem, *, may_be_login: bool = False) -> Opened:
+        if opened := self.at_hand.get(address.key):
+            return opened._replace(address=address)
+        opened = await super().open(address, may_be_login=may_be_login)
+        if address.kind == AddressKind.PRODUCT and is_product_page(opened.page):
+            self.at_hand[address.key] = opened
+        return opened
+
+
 class IndexFiller:
     """Reads a shop's products until the wanted keys have turned up, the likeliest first.
 
     `on_hit` gets the page or the rows of each such key, and returns whether they were verified.
-    `searched` is a page that the search has just found. It is not fetched again.
+    `start` and `searched` are pages that the look-up has at hand: its first, and its first hit.
     """
 
     def __init__(
@@ -68,11 +89,12 @@ class IndexFiller:
         writer: RecordWriter,
         home: str,
         on_hit: Callable[[Hit], Awaitable[bool]],
+        start: Loaded | None,
         searched: ItemPage | None,
     ) -> None:
         run, settings = writer.run, writer.run.crawler.settings
         front = home if is_home_page(home) else home_of(home)
-        self.shop = Shop(writer, front, budget=None, anew=True)
+        self.shop = _CachingShop(writer, front)
         self._wanted = WantedKeys(())
         self._last_source = ""
         self._is_over_budget = False
@@ -84,11 +106,11 @@ class IndexFiller:
         self._budget = settings.getint("CATALOGUE_LOOKUP_PAGES")
         self._free_pages = 0  # Those that hint at a key cost none of the budget.
         self._fresh_since = max(run.started_at, time.time() - _SECONDS_FRESH)
-        self._unread: dict[str, Opened] = {}  # pages that are at hand
         self._searched = [searched] if searched else []
-        for page, _, fetch in self._searched:
-            address = product_address(Listed(page.url))
-            self._unread[address.key] = Opened(address, page, fetch)
+        if searched:
+            self.shop.keep(Loaded(searched.page, searched.fetch))
+        if start and not (start.is_rendered or needs_browser(start.page)):
+            self.shop.keep(start)
 
     async def read_known(self, tasks: Iterable[Task]) -> None:
         """Read the pages at which the store has last seen the codes, and no other."""
@@ -185,7 +207,7 @@ class IndexFiller:
             return False
         finally:
             shop.budget = None
-        self._unread |= {one.address.key: one for one in opened or ()}
+        shop.at_hand |= {one.address.key: one for one in opened or ()}
         return opened is not None
 
     async def _read_hinted(self) -> None:
@@ -219,11 +241,9 @@ class IndexFiller:
                 title = records[0]["title"] if records else address.data.get("title")
                 seen_at, on_page = known.get(address.key, (0, []))
                 keys = [*_codes_in_json(address), *on_page]
-                if (
-                    address.key in self._unread
-                    or not wanted.tasks.keys().isdisjoint(keys)
-                    or (not seen_at and wanted.hinted_at(address.url, title or ""))
-                ):
+                is_hinted = not seen_at and wanted.hinted_at(address.url, title or "")
+                has_key = any(key in wanted.tasks for key in keys)
+                if has_key or is_hinted or address.key in self.shop.at_hand:
                     yield address
                 elif seen_at >= self._fresh_since or wanted.has_all_codes(records):
                     self._mark_read(address, keys)
@@ -255,6 +275,7 @@ class IndexFiller:
                 hits.extend(await self._read(address) if self._wanted.asked else ())
             except FetchError as error:
                 self.shop.settle_failure(address, error)
+            self.shop.at_hand.pop(address.key, None)
 
         for portion in portions(addresses, _PAGES_PER_STEP):
             await for_each(portion, read, self.shop.at_once)
@@ -265,7 +286,7 @@ class IndexFiller:
         """Note one product's codes in the index, and take those that are wanted."""
         shop, wanted = self.shop, self._wanted
         self._check_market(address.url)
-        if not (opened := self._unread.pop(address.key, None)):
+        if address.key not in shop.at_hand:
             address = await shop.with_own_json(address)
         # A plain page costs one request and says more than the JSON. A drawn one costs many.
         is_drawn = shop.loader.uses_browser or bool(shop.api and shop.api.items)
@@ -273,7 +294,7 @@ class IndexFiller:
         if is_drawn and wanted.has_all_codes(records) and not wanted.has_titles:
             self._mark_read(address, _codes_in_json(address))
             return self._take_in_json(address)
-        _, page, fetch, *_ = opened or await shop.open(address)
+        _, page, fetch, *_ = await shop.open(address)
         self._check_market(page.url)
         if not is_product_page(page, is_expected=address.data != UNSURE):
             shop.pass_over(address, page)

@@ -12,7 +12,7 @@ from itertools import count
 
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
-from crawler.engine.page_loader import PageLoader
+from crawler.engine.page_loader import Loaded, PageLoader
 from crawler.extraction.subject import TITLE, Subject, Task
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskRunner
@@ -65,7 +65,7 @@ class SearchDiscovery:
         most_pages: int,
     ) -> None:
         self._controls = controls
-        self._start: tuple[Page, bool] | None = None  # the home page, and whether it was rendered
+        self.start: Loaded | None = None  # the home page, if this run has fetched it
         self._site = site
         self._subject = spec.subject
         self._home = spec.homes[site]
@@ -77,11 +77,6 @@ class SearchDiscovery:
         self._pages_seen = 0
         self._has_answered = False
         self._error: FetchError | None = None
-
-    @property
-    def start_page(self) -> Page | None:
-        """The home page, if this run has fetched it."""
-        return self._start[0] if self._start else None
 
     async def find(self, tasks: Sequence[Task], given: Recipe | None = None) -> Finding:
         """Try each way of searching until one finds an item, and by its key if it has one."""
@@ -107,7 +102,7 @@ class SearchDiscovery:
             cause = 'the site answered every search with "not found"; add an item that it has, or'
         else:
             pages = counted(self._pages_seen, "page")
-            shown = f', which shows "{caption_of(self._start[0])}"' if self._start else ""
+            shown = f', which shows "{caption_of(self.start.page)}"' if self.start else ""
             cause = f"no search form was found on {pages} from {self._home}{shown};"
         raise self._error or FetchError(
             Outcome.FAILED, f"{cause} name its search with -a search_url="
@@ -116,11 +111,10 @@ class SearchDiscovery:
     async def own_items(self, recipe: Recipe) -> list[Task]:
         """Return an item that the site's own pages show, if there is one."""
         try:
-            self._start = self._start or await self._open(self._home, self._render == "always")
+            self.start = self.start or await self._open(self._home, self._render == "always")
         except FetchError:
             return []
-        page, rendered = self._start
-        return await self._controls.own_items(page, recipe, render=rendered)
+        return await self._controls.own_items(self.start, recipe)
 
     async def _prove_with_own_item(self, recipe: Recipe, tasks: Sequence[Task]) -> Finding | None:
         first = await self.prove(recipe, tasks[:KEYS_BEFORE_OWN_ITEM])
@@ -212,12 +206,13 @@ class SearchDiscovery:
             self._pages_seen = pages_seen
             *_, depth, url = heapq.heappop(leads)
             try:
-                page, render = await self._open(url, render)
+                loaded = await self._open(url, render)
             except FetchError:
                 if depth == 0:
                     raise
             else:
-                self._start = (page, render) if depth == 0 else self._start
+                page, render = loaded.page, loaded.is_rendered
+                self.start = loaded if depth == 0 else self.start
                 yield page, render
                 for score, lead in form_leads(page):
                     if lead not in seen:
@@ -227,14 +222,13 @@ class SearchDiscovery:
             if not leads:
                 return
 
-    async def _open(self, url: str, render: bool) -> tuple[Page, bool]:
-        """Return the page, and whether it was rendered. One that has a search form will do."""
-        loaded = await self._loader.load(
+    async def _open(self, url: str, render: bool) -> Loaded:
+        """Load the page. One that has a search form needs no browser."""
+        return await self._loader.load(
             url,
             render=render or None,
             is_usable=lambda page: recipes(page) and not is_captcha(page),
         )
-        return loaded.page, loaded.is_rendered
 
 
 def without_title(task: Task) -> Task:
@@ -297,12 +291,12 @@ class Controls:
                 )
         return template if self._templates[template] else None
 
-    async def own_items(self, start: Page, recipe: Recipe, *, render: bool) -> list[Task]:
+    async def own_items(self, start: Loaded, recipe: Recipe) -> list[Task]:
         """Return an item that the site's own pages show. It is sought once."""
         if self._has_sought_own_item or not self._subject.self_teaching:
             return self._own_items
         self._has_sought_own_item = True
-        page, seen = start, {start.url}
+        page, render, seen = start.page, start.is_rendered, {start.page.url}
         # Many catalogues answer an empty search with everything that they have.
         waiting = [recipe.submission("").url] if recipe.method == "GET" and not recipe.box else []
         for _ in range(PAGES_FOR_OWN_ITEM):

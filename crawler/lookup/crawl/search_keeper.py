@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url
-from crawler.engine.page_loader import PageLoader
+from crawler.engine.page_loader import Loaded, PageLoader
 from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_recipe
 from crawler.extraction.subject import TITLE, Task
@@ -116,8 +115,8 @@ class SearchKeeper:
         return self._discovery.template_links
 
     @property
-    def start_page(self) -> Page | None:
-        return self._discovery.start_page
+    def start_page(self) -> Loaded | None:
+        return self._discovery.start
 
     def reload(self) -> None:
         """Take up what another worker has learned."""

@@ -138,7 +138,8 @@ class SiteLookup:
         if self._source.count_new(_KEYS_TO_SIZE_THE_SHOP) < _KEYS_TO_SIZE_THE_SHOP:
             return False
         start = self.searches.start_page
-        return not start or bool(self.writer.loader.downloads.sitemaps) or shows_a_catalogue(start)
+        has_sitemap = bool(self.writer.loader.downloads.sitemaps)
+        return not start or has_sitemap or shows_a_catalogue(start.page)
 
     async def _search(self, strategy: Strategy) -> Strategy:
         """Look the keys up. Return SEARCH, or the strategy that the search turned out to need."""
@@ -164,7 +165,9 @@ class SiteLookup:
 
     def _filler(self) -> IndexFiller:
         home = self._spec.homes[self._site]
-        return IndexFiller(self.writer, home, self._take_hit, self._first_match)
+        return IndexFiller(
+            self.writer, home, self._take_hit, self.searches.start_page, self._first_match
+        )
 
     async def _take_hit(self, hit: Hit) -> bool:
         """Submit a key that has just entered the index. Return False if its page is refused."""
