@@ -212,7 +212,7 @@ def home_of(url: str) -> str:
 def why_outside(site: str, url: str) -> str:
     """Return, for a shop in one market, why a page in another is none of its pages; or else ""."""
     market = site.partition("/")[2]
-    if market in ("", market_of(url)):
+    if market_of(url).startswith(market):  # A shop may send /en on to /en-gb.
         return ""
     return f"{url} is outside the market /{market} that the shop's address names"
 

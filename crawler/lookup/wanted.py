@@ -36,7 +36,7 @@ class WantedKeys:
         self.has_titles = any(task.by_title for task in self.tasks.values())
         self.codes_seen: set[str] = set()
         self.unverified: dict[str, str] = {}  # by key, a page that may be its item
-        self._has_gtins = any(map(to_gtin, self.tasks))
+        self.has_gtins = any(map(to_gtin, self.tasks))
         self._candidates: dict[str, dict[TitleCandidate, ItemPage]] = defaultdict(dict)
         self._by_title: dict[str, list[str]] = defaultdict(list)
         for task in self.tasks.values():
@@ -63,7 +63,7 @@ class WantedKeys:
 
     def has_all_codes(self, records: Sequence[Record]) -> bool:
         """Return whether the JSON can stand for the page, which may have a barcode more."""
-        codes = (record["gtin"] if self._has_gtins else keys_of(record) for record in records)
+        codes = (record["gtin"] if self.has_gtins else keys_of(record) for record in records)
         return bool(records) and all(codes)
 
     def take_on_page(self, page: Page, fetch: FetchInfo) -> list[ItemPage]:

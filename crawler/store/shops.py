@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
@@ -29,6 +30,14 @@ def save_render(store: Store, site: str, render: str) -> None:
     store.write(store.upsert(shops), {"site": site, "render": render})
 
 
+class IndexEntry(NamedTuple):
+    """The codes that one product had when it was last read."""
+
+    keys: list[str]
+    seen_at: float = 0
+    source: ReadFrom | None = None
+
+
 class ProductPages:
     """The index of one shop: which codes each of its product pages had when it was last read."""
 
@@ -51,15 +60,15 @@ class ProductPages:
         rows = self._store.read_committed(_LAST_ADDRESS, {"site": self._site, "key": key})
         return rows[0].url if rows else None
 
-    def codes(self, pages: Collection[str]) -> dict[str, tuple[float, list[str]]]:
-        """Return when each of these pages was last opened, and the codes that it had then."""
-        query = select(product_pages).filter_by(site=self._site, source=ReadFrom.PAGE.value)
+    def last_readings(self, pages: Collection[str]) -> dict[str, IndexEntry]:
+        """Return the last reading of each of these pages that has one."""
+        query = select(product_pages).filter_by(site=self._site)
         rows = self._store.read(query.where(product_pages.c.page.in_(list(pages))))
-        latest: dict[str, tuple[float, list[str]]] = {}
+        latest: dict[str, IndexEntry] = {}
         for row in sorted(rows, key=lambda row: -row.seen_at):
-            seen_at, keys = latest.setdefault(row.page, (row.seen_at, []))
-            if row.key and row.seen_at == seen_at:
-                keys.append(row.key)
+            entry = latest.setdefault(row.page, IndexEntry([], row.seen_at, ReadFrom(row.source)))
+            if row.key and row.seen_at == entry.seen_at:
+                entry.keys.append(row.key)
         return latest
 
     def __bool__(self) -> bool:

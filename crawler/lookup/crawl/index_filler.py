@@ -4,25 +4,18 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from itertools import chain
 
 from crawler.catalogue.api import Listed, ShopApi
-from crawler.catalogue.crawl.inventory import Inventory
+from crawler.catalogue.crawl.inventory import Inventory, source_names
 from crawler.catalogue.crawl.json_rows import saved_api
-from crawler.catalogue.crawl.shop import (
-    UNSURE,
-    BudgetSpentError,
-    Opened,
-    Shop,
-    SourceName,
-    product_address,
-)
-from crawler.catalogue.crawl.spec import source_names
+from crawler.catalogue.crawl.shop import UNSURE, BudgetSpentError, Opened, Shop, product_address
 from crawler.catalogue.leads import LeadRank
 from crawler.catalogue.queries import AddressKind
+from crawler.catalogue.state import SourceName
 from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.urls import is_home_page, product_identity
 from crawler.engine.concurrency import for_each, portions
@@ -41,7 +34,7 @@ from crawler.products.reader.books import read_book
 from crawler.products.record import keys_of
 from crawler.store.held_pages import ItemPage
 from crawler.store.listings import FetchInfo
-from crawler.store.shops import ProductPages
+from crawler.store.shops import IndexEntry, ProductPages
 from crawler.store.work import WorkItem
 from crawler.wording import counted
 
@@ -233,22 +226,25 @@ class IndexFiller:
         """
         queue, wanted = self.shop.queue, self._wanted
         for addresses in queue.portions(AddressKind.PRODUCT, _ROWS_PER_READ):
-            # The index has no titles.
-            known = {} if wanted.has_titles else self._index.codes([one.key for one in addresses])
+            known = self._index.last_readings([address.key for address in addresses])
             later = []
             for address in addresses:
                 records = address.data.get("records", ())
                 title = records[0]["title"] if records else address.data.get("title")
-                seen_at, on_page = known.get(address.key, (0, []))
-                keys = [*_codes_in_json(address), *on_page]
-                is_hinted = not seen_at and wanted.hinted_at(address.url, title or "")
-                has_key = any(key in wanted.tasks for key in keys)
+                entry = known.get(address.key, IndexEntry([]))
+                keys = [*_codes_in_json(address), *entry.keys]
+                # The index has no titles, and JSON may have fewer codes than the page.
+                was_opened = entry.source is ReadFrom.PAGE and not wanted.has_titles
+                is_hinted = not was_opened and wanted.hinted_at(address.url, title or "")
+                has_key = not wanted.tasks.keys().isdisjoint(keys)
                 if has_key or is_hinted or address.key in self.shop.at_hand:
                     yield address
-                elif seen_at >= self._fresh_since or wanted.has_all_codes(records):
+                elif wanted.has_all_codes(records) or (
+                    was_opened and entry.seen_at >= self._fresh_since
+                ):
                     self._mark_read(address, keys)
                 else:
-                    later.append(address._replace(rank=1 + int(seen_at // 60)))
+                    later.append(address._replace(rank=1 + int(entry.seen_at // 60)))
             queue.put(later)
 
     async def _search_json(self, api: ShopApi) -> None:
@@ -272,7 +268,8 @@ class IndexFiller:
 
         async def read(address: WorkItem) -> None:
             try:
-                hits.extend(await self._read(address) if self._wanted.asked else ())
+                if self._wanted.asked:
+                    hits.extend(await self._read(address))
             except FetchError as error:
                 self.shop.settle_failure(address, error)
             self.shop.at_hand.pop(address.key, None)
@@ -286,22 +283,22 @@ class IndexFiller:
         """Note one product's codes in the index, and take those that are wanted."""
         shop, wanted = self.shop, self._wanted
         self._check_market(address.url)
-        if address.key not in shop.at_hand:
-            address = await shop.with_own_json(address)
-        # A plain page costs one request and says more than the JSON. A drawn one costs many.
+        listed = address
+        if address.key not in shop.at_hand or address.data.keys() & {"records", "row"}:
+            address = await shop.with_own_json(address, barcodes=wanted.has_gtins)
+        # A plain page costs one request and says more than a list in JSON. A drawn one costs many.
         is_drawn = shop.loader.uses_browser or bool(shop.api and shop.api.items)
         records = address.data.get("records", ())
-        if is_drawn and wanted.has_all_codes(records) and not wanted.has_titles:
-            self._mark_read(address, _codes_in_json(address))
+        can_skip_page = wanted.has_all_codes(records) and not wanted.has_titles
+        if can_skip_page and (is_drawn or address is not listed):
+            self._note(address, _codes_in_json(address), ReadFrom.JSON, address.data["at"])
             return self._take_in_json(address)
         _, page, fetch, *_ = await shop.open(address)
         self._check_market(page.url)
         if not is_product_page(page, is_expected=address.data != UNSURE):
             shop.pass_over(address, page)
             return []
-        keys = read_book(page).keys
-        self._mark_read(address, keys)
-        self._index.note(address.url, keys, ReadFrom.PAGE, fetch.fetched_at)
+        self._note(address, read_book(page).keys, ReadFrom.PAGE, fetch.fetched_at)
         return [*wanted.take_on_page(page, fetch), *self._take_in_json(address)]
 
     def _take_in_json(self, address: WorkItem) -> list[Hit]:
@@ -316,6 +313,10 @@ class IndexFiller:
     def _check_market(self, url: str) -> None:
         if why := why_outside(self.shop.site, url):
             raise FetchError(Outcome.FAILED, why)
+
+    def _note(self, address: WorkItem, keys: Collection[str], source: ReadFrom, at: float) -> None:
+        self._index.note(address.url, keys, source, at)
+        self._mark_read(address, keys)
 
     def _mark_read(self, address: WorkItem, keys: Iterable[str]) -> None:
         self._wanted.codes_seen.update(keys)

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from enum import Enum
 
+from crawler.catalogue.crawl.inventory import source_names
 from crawler.catalogue.crawl.json_rows import JsonRows
-from crawler.catalogue.crawl.spec import source_names
 from crawler.catalogue.leads import shows_a_catalogue
 from crawler.engine.concurrency import for_each, portions
 from crawler.engine.page_loader import Loaded
