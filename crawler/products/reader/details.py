@@ -11,8 +11,9 @@ from crawler.documents.page import Element, text_of
 from crawler.documents.rows import EDGES, without_lists
 from crawler.documents.structured import Item, items_in, meta_tags, texts_in
 from crawler.documents.visible import node_text
+from crawler.products.fields import KEY_FIELDS
 from crawler.products.reader.evidence import Candidate, facts, raw
-from crawler.products.reader.offers import image_addresses
+from crawler.products.reader.offers import GTIN_PROPERTIES, image_addresses
 from crawler.products.reader.statements import are_alike
 from crawler.products.reader.values import HOME, VAGUE
 from crawler.products.reader.view import View
@@ -24,6 +25,7 @@ _BRAND_NAME = re.compile(
     r"(?<![a-z])(?<!text-)(?<!font-)(?<!bg-)(?:brand|vendor|manufacturer)(?![a-z]|-title-)"
 )
 _DESCRIPTION_NAME = re.compile(r"descri|synopsis|blurb|beschreibung")
+_CODES = ("sku", "mpn", *GTIN_PROPERTIES)
 _PROPERTIES = {
     "brand": ("brand", "manufacturer"),
     "description": ("description",),
@@ -139,14 +141,23 @@ def _trails(view: View) -> Iterator[Candidate]:
     trails = [_steps(item) for item in holders if "BreadcrumbList" in str(item.get("@type"))]
     trails += [list(map(text_of, trail.iter("a"))) for trail in view.layout.trails[:1]]
     brands = {fold(name) for said in view.statements for name in said.texts("brand")}
+    codes = _own_codes(view)
     for trail in trails:
-        if category := _category_in(trail, view.title or view.page.title, brands):
+        if category := _category_in(trail, view.title or view.page.title, brands, codes):
             yield raw("category", category, "text", "in the trail")
 
 
-def _category_in(trail: list[str], title: str, brands: set[str]) -> str | None:
+def _own_codes(view: View) -> set[str]:
+    stated = (code for said in view.statements for name in _CODES for code in said.texts(name))
+    shown = (row.text for row in view.rows if row.field in KEY_FIELDS)
+    return set(map(fold, (*stated, *shown)))
+
+
+def _category_in(trail: list[str], title: str, brands: set[str], codes: set[str]) -> str | None:
     # The first of several steps is the home page, whatever it is called.
     steps = [step for step in trail[1:] or trail if step and not HOME.is_all_of(step)]
+    if steps and fold(steps[-1]) in codes:  # Some shops name the product by its code here.
+        steps.pop()
     if steps and are_alike(steps[-1], title) and 2 * len(steps[-1]) >= min(len(title), 40):
         steps.pop()
     if len(steps) > 1 and fold(steps[-1]) in brands:
