@@ -31,12 +31,13 @@ from crawler.products.reader.values import checked_pages, is_placeholder, stock_
 from crawler.products.reader.view import View
 from crawler.products.record import Record, build_record, isbn_of
 from crawler.products.teaching.training_values import confident_texts
-from crawler.text.codes import code_key
+from crawler.text.codes import code_key, find_gtins
 from crawler.text.currencies import minor_units
 from crawler.text.keys import as_key
 from crawler.text.money import any_spelling, rounded
 from crawler.text.phrases import Phrases
 
+_BARCODES = ("gtin", "isbn13")
 _MAY_BE_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}[.,]\d{3}(?![.,]?\d)")
 _NO_STOCK_MESSAGE = Phrases("stock", "buy", "as_a_rule")
 
@@ -157,12 +158,14 @@ class _WrapperRecord:
         return pinned
 
     def _unruled_fields(self) -> list[str]:
-        """Return the offer's fields that this page has, though none of the first pages did."""
+        """Return the offer's fields and barcodes that this page has, and the first ones lacked."""
         names = []
         if "availability" not in self._readings and self._source.speaks_of_stock():
             names.append("availability")
         if "price" not in self._readings and self._source.has_amount():
             names.append("price")
+        if self._readings.keys().isdisjoint(_BARCODES) and find_gtins(self._page.html):
+            names += _BARCODES
         names = [name for name in names if name in confident_texts(self._product)]
         return [*names, "currency"] if "price" in names else names
 

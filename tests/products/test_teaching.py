@@ -327,3 +327,21 @@ def test_an_older_rule_that_drops_a_codes_punctuation(code):
     rule = {"xpath": "//i", "kind": "identifier", "form": "compact"}
     page, wrapper = item(5, f"<i>{code}</i>"), Wrapper.from_json({"fields": {"sku": rule}})
     assert PRODUCTS.record(page, wrapper.read(page), None)[0]["sku"] == code
+
+
+@pytest.mark.parametrize(
+    ("row", "barcode", "isbn"),
+    [
+        (f"EAN: {gtin(5)}", gtin(5), None),
+        ("Model: 9780141439518", "9780141439518", "9780141439518"),
+        (f"Helpline: {gtin(5)}", None, None),
+    ],
+)
+def test_a_barcode_is_read_though_the_first_pages_had_none(row, barcode, isbn):
+    def with_row(number, row):
+        page = item(number, priced(number))
+        return Page(page.url, page.html.replace(f"EAN: {gtin(number)}", row))
+
+    wrapper = PRODUCTS.learn([Example(with_row(at, "Colour: red")) for at in range(5)]).wrapper
+    found = record(wrapper, with_row(5, row))
+    assert (found["gtin"], found.get("isbn13")) == (barcode, isbn)
