@@ -79,7 +79,7 @@ class WatchCommand(PlainCommand):
         else:
             self._show(store, watch.name, opts)
         if watch.kind == "catalogue":
-            self.warn(f"{watch.name} has no list: each product that its shops show is a line.")
+            self.warn(f"{watch.name} has no list. Its `lines` are the offers found at its shops.")
         if opts.items or opts.sites:
             self.warn(f"`{program_name()} crawl refresh` visits it. Run that as often as you like.")
 
