@@ -67,6 +67,7 @@ def record_entry(
     fields = {name: value for name, value in data.items() if name not in _BOOKKEEPING}
     title = record_title(subject, key, data)
     if not subject.startswith("by-"):
+        title = ", ".join(filter(None, (title, fields.pop("variant", None))))
         fields = _product_fields(fields)
     values = dict.fromkeys(map(_shown, fields.values()))
     return Entry(

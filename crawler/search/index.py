@@ -39,6 +39,7 @@ SCHEMA = (
     .build()
 )
 _TITLE_WEIGHT = 0.5
+_MOST_VARIANTS = 500  # on one page
 _FIRST_HITS = 300  # Most callers stop before these run out.
 # Of more matches, the number of results is an estimate, which is far quicker.
 _COUNTED_EXACTLY = 20_000
@@ -143,13 +144,16 @@ class Index:
         documents = (self._searcher.doc(address) for _, address in self._hits(matches.query, limit))
         return [json.loads(one["entry"][0])["top_words"] for one in documents]
 
-    def entry_at(self, url: str) -> Entry | None:
-        """Return the entry at this address, or else one of the item that used to be there."""
+    def entries_at(self, url: str, limit: int = _MOST_VARIANTS) -> list[Entry]:
+        """Return the entries at this address, or else those of the item that used to be there."""
         formerly = (_term("former", key) for key in mark_keys(url))
         for query in (_term("url", address_key(url)), *formerly):
-            if hits := self._hits(query, 1):
-                return self._entry(hits[0][1])
-        return None
+            if hits := self._hits(query, limit):
+                return [self._entry(address) for _, address in hits]
+        return []
+
+    def entry_at(self, url: str) -> Entry | None:
+        return next(iter(self.entries_at(url, 1)), None)
 
     def rarity(self, word: str) -> float:
         """Return the inverse document frequency: near 0 for a word that every entry has."""

@@ -43,7 +43,7 @@ def is_url(interest: str) -> bool:
 
 
 def preferences(index: Index, profile: Profile) -> Weights:
-    """A weight by stem: above 0 for what the profile is drawn to, below for what it avoids."""
+    """Return a weight by stem: above 0 for what the profile likes, below for its dislikes."""
     liked: dict[str, float] = defaultdict(float)
     disliked: dict[str, float] = defaultdict(float)
     for kind, interest in profile.interests:
@@ -57,12 +57,12 @@ def preferences(index: Index, profile: Profile) -> Weights:
 
 
 def leads_to(index: Index, interest: str) -> list[str]:
-    """What the interest is taken to mean, to show to the user."""
+    """Return what the interest is taken to mean, to show to the user."""
     return list(_associations(index, interest))[:_WORDS_SHOWN]
 
 
 def _associations(index: Index, interest: str) -> Weights:
-    """The words that set the interest's pages apart from all others, strongest first."""
+    """Return the words that set the interest's pages apart from all others, strongest first."""
     if is_url(interest):
         entry = index.entry_at(interest)
         words, pages = [], [entry.top_words] if entry else []

@@ -83,8 +83,7 @@ def search(
     """Return the best results. Each has all words of the concepts that it is `narrowed_by`."""
     words, required = query_words(query), query_words(" ".join(narrowed_by))
     every = index.narrowed(index.matching(words), required)
-    disliked = map(index.entry_at, filter(is_url, profile.dislikes if profile else ()))
-    unwanted = {entry.result for entry in disliked if entry}
+    unwanted = _hidden_by(profile, index) if profile else set()
     matches = index.without(every, unwanted)
     words += required
     groups, highlighter = _grouped(index, matches, max(limit, POOL)), Highlighter(words)
@@ -107,6 +106,12 @@ def search(
         index.result_count(index.among(every, unwanted)).number if unwanted else 0,
         _isbn_notice(query) if matches.is_partial or not every.count else None,
     )
+
+
+def _hidden_by(profile: Profile, index: Index) -> set[int]:
+    """Return the results that the profile hides. An address stands for all of a page's variants."""
+    urls = filter(is_url, profile.dislikes)
+    return {entry.result for url in urls for entry in index.entries_at(url)}
 
 
 def _grouped(index: Index, matches: Matches, wanted: int) -> list[_Group]:

@@ -59,7 +59,7 @@ class Highlighter:
         return f"{passage} …" if end < len(text) else passage
 
     def pieces(self, text: str) -> Iterator[tuple[str, bool]]:
-        """All of the text, each piece with whether it is one of the words."""
+        """Split all of the text, each piece with whether it is one of the words."""
         done = 0
         for place in self._places(text):
             yield text[done : place.start], False
@@ -76,7 +76,7 @@ class Highlighter:
 
 
 def _passage_rank(first: WordSpan, places: list[WordSpan], text: str) -> tuple[int, int]:
-    """A passage's rank: by how many of the words it has, and then prose before a table."""
+    """Rank a passage: by how many of the words it has, and then prose before a table."""
     reach = first.start + LENGTH - _LEAD
     words = {place.word for place in places if first.start <= place.start < reach}
     return len(words), sum(map(str.islower, text[first.start : reach].split())) // 8
@@ -107,7 +107,7 @@ def _bare(letter: str) -> str:
 
 @cache
 def _any_spelling(letter: str) -> str:
-    """The letter in either case and with any accent, or a pair such as `ae` also as one."""
+    """Match the letter in either case and with any accent, or a pair such as `ae` also as one."""
     accented = map(chr, [*range(0xC0, 0x500), *range(0x1E00, 0x1F00)])
     others = "".join(other for other in accented if _bare(other) == letter)
     if letter in _LIGATURES:
@@ -126,7 +126,7 @@ class Concept:
 
 
 def concepts_of(snippets: Sequence[tuple[str, str]], query: Collection[str]) -> list[Concept]:
-    """The concepts, best first, of snippets that each come with their language."""
+    """Return the concepts, best first, of snippets that each come with their language."""
     asked = {stem(word) for word in query}
     having: dict[Stems, set[int]] = {}
     wordings: Counter[tuple[Stems, str]] = Counter()

@@ -67,12 +67,12 @@ def is_unspaced(word: str) -> bool:
 
 
 def terms_of(word: str) -> list[str]:
-    """The terms that a text has when it has the word."""
+    """Return the terms that a text has when it has the word."""
     return (_pairs(word) or [word]) if is_unspaced(word) else [stem(word)]
 
 
 def query_words(query: str) -> list[str]:
-    """The query's first words, each once. An ISBN in any spelling is one word, its ISBN-13."""
+    """Return the query's first words, each once. An ISBN in any spelling becomes its ISBN-13."""
     if isbn := to_isbn13(query):
         return [isbn]
     words = index_words(query)
@@ -87,7 +87,7 @@ def mistyped_isbns(query: str) -> list[str]:
 
 
 def top_words(words: Counter[str], language: str) -> dict[str, int]:
-    """The commonest words that carry meaning. Each stem counts under its commonest form."""
+    """Return the commonest words that carry meaning. Each stem counts under its commonest form."""
     stop = stop_words(language)
     meaningful = (entry for entry in words.most_common() if is_meaningful(entry[0], stop))
     forms: dict[str, str] = {}

@@ -32,7 +32,7 @@ class Chart:
 
 
 def harvest_chart(portions: Sequence[tuple[int, int]]) -> Chart:
-    """A chart of how the number of hits grew with the number of tries, given in portions."""
+    """Chart how the number of hits grew with the number of tries, given in portions."""
     tries, hits = (list(accumulate(counts, initial=0)) for counts in zip(*portions, strict=True))
     steps = _round_steps(0, max(hits[-1], 4), whole=True)
     x, y = _scale(0, tries[-1]), _scale(steps[-1], 0)
@@ -44,7 +44,7 @@ def harvest_chart(portions: Sequence[tuple[int, int]]) -> Chart:
 
 
 def price_chart(histories: Mapping[str, Sequence[Price]]) -> Chart:
-    """A line for each shop. A price holds until another is seen, or the item cannot be bought."""
+    """Draw a line for each shop. A price holds until the next, or until it is off sale."""
     times = [time for line in histories.values() for time, _ in line]
     prices = [price for line in histories.values() for _, price in line if price is not None]
     margin = (max(prices) - min(prices)) * 0.1 or 1
@@ -83,7 +83,7 @@ def _scale(start: float, end: float) -> Callable[[float], float]:
 
 
 def _round_steps(low: float, high: float, *, whole: bool = False) -> list[float]:
-    """About five round numbers that take in both ends."""
+    """Return about five round numbers that take in both ends."""
     rough = max((high - low) / 5, 1 if whole else 0.01)
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)

@@ -46,7 +46,7 @@ class Access:
     names: Collection[str] = ()  # of this machine, beside the usual ones
 
     def answers_to(self, host: str) -> bool:
-        """A name that another site points at this machine would make the page its own origin."""
+        """Return False for a strange name: another site may have pointed it at this machine."""
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if name.lower() in (*_LOOPBACK_NAMES, *map(str.lower, self.names)):
             return True
@@ -55,7 +55,7 @@ class Access:
 
 
 def kept_token(state_folder: Path) -> str:
-    """The forms' token. It is kept in a file, so that an open form outlasts a restart."""
+    """Return the forms' token. It is kept in a file, so that an open form outlasts a restart."""
     path = state_folder / "web-token"
     try:
         state_folder.mkdir(parents=True, exist_ok=True)

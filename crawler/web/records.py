@@ -14,7 +14,7 @@ from crawler.watches.items import compare_items, item_name
 from crawler.watches.queries.offers import listings_named
 from crawler.web.charts import Chart, Price, price_chart
 from crawler.web.display import shop_name
-from crawler.web.queries.overview import bookmarked_among
+from crawler.web.queries.overview import bookmarks_of
 from crawler.web.queries.records import (
     has_page_records,
     item_list,
@@ -69,7 +69,7 @@ def one() -> str:
         records=records,
         charts=_price_charts(records),
         changes=changes[:_CHANGES_SHOWN],
-        bookmarked=bookmarked_among(store(), [record.url for record in records]),
+        bookmarks=bookmarks_of(store(), records),
     )
 
 

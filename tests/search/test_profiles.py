@@ -77,6 +77,13 @@ def test_a_mark_follows_a_book_that_leaves_its_address(store, change):
     assert titles(store, "ferries", Profile("p", dislikes=(marked,))) == []
 
 
+def test_hiding_a_page_hides_each_of_its_variants(store):
+    for size in ("Small", "Large"):
+        save_record(store, "a.test", size, title="Ferry", variant=size, url="http://a.test/ferry")
+    assert sorted(titles(store, "ferry")) == ["Ferry, Large", "Ferry, Small"]
+    assert titles(store, "ferry", Profile("p", dislikes=("http://a.test/ferry",))) == []
+
+
 def test_a_longer_list_begins_like_a_shorter_one(store):
     texts = list(TEXTS.values())
     save_pages(store, {f"Note {n}": f"Mercury {'again ' * n}. {texts[n % 8]}" for n in range(130)})

@@ -4,6 +4,7 @@ import csv
 
 import pytest
 
+from crawler.refresh.queries.bookmarks import add_bookmark
 from crawler.store.database import Store
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.queries.watches import match_known_listings
@@ -202,3 +203,15 @@ def test_a_gtin_makes_one_item_of_listings_that_were_found_by_other_keys(tmp_pat
             "b.test",
             "a.testLarge",
         ]
+
+
+def test_a_bookmark_follows_a_page_that_moves(tmp_path):
+    old = f"http://a.test/item/{isbn(0)}"
+    with Store(tmp_path / ".wrapsmith") as store:
+        sell(store, "a.test", 0, 8)
+        add_bookmark(store, old)
+        sell(store, "a.test", 0, 8, url="http://a.test/new")
+    with visiting(tmp_path) as client:
+        for path in (BOOK, f"/?q={isbn(0)}"):
+            assert page(client, path).css("[name=remove]::attr(value)").getall() == [old]
+        assert "It is at a.test/new" in rows(page(client, "/bookmarks"))[0][0]

@@ -286,14 +286,15 @@ def test_a_failing_shop_is_shown_with_its_cause_until_it_recovers(own, tmp_path,
             review_shops(store, all_watches(store)[0], failures)
         return [" ".join(texts(page(own, path), "main")) for path in ("/", "/watches", WATCH)]
 
-    for text in review({crawled.shops[0]: "HTTP 503"}):
+    shop = crawled.shops[0]
+    for text in review({shop: "HTTP 503"}):
         assert "With problems" in text
-        assert f"{crawled.shops[0]} has been failing since" in text
+        assert f"{shop} has been failing since" in text
         assert "HTTP 503." in text
     assert not any("HTTP 503" in text for text in review({}))
     assert [row[:2] for row in rows(page(own, "/alerts"))[:2]] == [
-        ["Its prices can be seen again The cause was: HTTP 503", "Shop recovered"],
-        ["Its prices cannot be seen Cause: HTTP 503", "Shop failing"],
+        [f"Prices at {shop} can be seen again The cause was: HTTP 503", "Shop recovered"],
+        [f"Prices at {shop} cannot be seen Cause: HTTP 503", "Shop failing"],
     ]
 
 

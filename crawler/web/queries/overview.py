@@ -8,10 +8,13 @@ from dataclasses import replace
 from sqlalchemy import false, func, select
 
 from crawler.documents.urls import address_key
+from crawler.products.identity import page_key
+from crawler.refresh.queries.bookmarks import all_bookmarks
+from crawler.search.entries import mark_keys
 from crawler.store.database import AnyRow, Store
 from crawler.store.pagination import Screenful, paginate
-from crawler.store.tables.listings import listings
-from crawler.store.tables.pages import bookmarks, changes, pages
+from crawler.store.tables.listings import listing_keys, listings
+from crawler.store.tables.pages import changes, pages
 from crawler.store.tables.runs import runs
 from crawler.store.tables.shops import documents
 from crawler.store.tables.watches import alerts
@@ -48,15 +51,23 @@ def alert_list(store: Store, watch: str | None, event: str | None, number: int) 
 
 def change_list(store: Store, run: int | None, number: int) -> Screenful:
     """Return the changes that one run saw, or any, newest first."""
-    query = select(changes.c.data).order_by(changes.c.id.desc())
+    query = select(*changes.c["data", "listing"]).order_by(changes.c.id.desc())
     found = paginate(store, query.filter_by(run=run) if run else query, number)
-    return replace(found, rows=[row.data for row in found.rows])
+    named = select(listings.c.id, listings.c.data["variant"].as_string())
+    named = named.where(listings.c.id.in_([row.listing for row in found.rows if row.listing]))
+    variants = {row[0]: row[1] for row in store.read(named)}
+    rows = [row.data | {"variant": variants.get(row.listing)} for row in found.rows]
+    return replace(found, rows=rows)
 
 
-def bookmarked_among(store: Store, urls: Collection[str]) -> set[str]:
-    query = select(bookmarks.c.key).where(bookmarks.c.key.in_(list(map(address_key, urls))))
-    keys = {row.key for row in store.read(query)}
-    return {url for url in urls if address_key(url) in keys}
+def bookmarks_of(store: Store, records: Sequence[AnyRow]) -> dict[str, str]:
+    """Return by listing the bookmark of its address, or of one that it has moved from."""
+    marked = {key: one.url for one in all_bookmarks(store) for key in mark_keys(one.url)}
+    pages_now = {record.id: page_key(record.url) for record in records}
+    query = select(*listing_keys.c["listing", "key"]).where(listing_keys.c.listing.in_(pages_now))
+    former = [(listing, key) for listing, key in store.read(query) if key != pages_now[listing]]
+    present = [(record.id, address_key(record.url)) for record in records]
+    return {listing: marked[key] for listing, key in (*former, *present) if key in marked}
 
 
 def site_list(store: Store, number: int) -> Screenful:

@@ -22,7 +22,7 @@ _PRIME = 1_000_000_007  # Keeps a sum of any number of times within 64 bits.
 
 
 def record_sets(store: Store) -> Sequence[AnyRow]:
-    """The `site` and `subject` of each set of records, and its `size`."""
+    """Return the `site` and `subject` of each set of records, and its `size`."""
     by = (listings.c.site, listings.c.subject)
     return store.read(select(*by, func.count().label("size")).group_by(*by).order_by(*by))
 
@@ -54,12 +54,12 @@ def listings_at(store: Store, url: str) -> Sequence[AnyRow]:
 
 
 def has_page_records(store: Store) -> bool:
-    """Whether a focused crawl's wrapper has read anything. That is kept with the pages."""
+    """Return whether a focused crawl's wrapper has read anything, which its pages keep."""
     return bool(store.read(select(pages.c.key).where(pages.c.record.is_not(None)).limit(1)))
 
 
 def price_history(store: Store, record: AnyRow) -> dict[str, list[tuple[float, float | None]]]:
-    """By currency, the shop's latest prices with their times, and when it was last seen.
+    """Return by currency the shop's latest prices with their times, and when it was last seen.
 
     None stands for the start of a time in which the item could not be bought in that currency.
     """
@@ -82,14 +82,14 @@ def price_history(store: Store, record: AnyRow) -> dict[str, list[tuple[float, f
 
 
 def list_version(store: Store, watch: str) -> Hashable:
-    """A value that differs once the watch has another list."""
+    """Return a value that differs once the watch has another list."""
     query = select(watch_lines.c.key + cast(watch_lines.c.cells, Text)).filter_by(watch=watch)
     ordered = query.order_by(watch_lines.c.position)
     return store.transact(lambda connection: hash(tuple(connection.scalars(ordered))))
 
 
 def answers_version(store: Store) -> Hashable:
-    """A value that differs once any shop has said anything more."""
+    """Return a value that differs once any shop has said anything more."""
     listed = func.sum(cast(listings.c.fetched_at * 10_000, BigInteger) % _PRIME)
     queries = (
         select(listings.c.gone, func.count(), func.count(listings.c.failure), listed).group_by(

@@ -28,7 +28,7 @@ _NEWEST = select(runs).order_by(runs.c.id.desc())
 
 
 def run_list(store: Store, number: int, size: int = ROWS) -> Screenful:
-    """The runs, newest first, each with its number of `results`."""
+    """Return the runs, newest first, each with its number of `results`."""
     results = select(func.count()).where(items.c.run == runs.c.id).scalar_subquery()
     total = store.scalar(select(func.count()).select_from(runs))
     return paginate(store, _NEWEST.add_columns(results.label("results")), number, total, size)
@@ -41,12 +41,12 @@ def run_items(store: Store, run: int, number: int) -> Screenful:
 
 
 def _record_key(name: str, item: Mapping[str, Any]) -> str:
-    """A record's item is called KEY SITE, with a number after it for a repeated line."""
+    """Return the KEY of an item's name, which is KEY SITE and perhaps a number."""
     return name.rpartition(f" {item.get('site')}")[0]
 
 
 def list_of_run(store: Store, run: int) -> PriceList:
-    """A look-up's list as it was then, whatever has become of its file."""
+    """Return a look-up's list as it was then, whatever has become of its file."""
     rows = store.read(select(inputs).where(inputs.c.run == run).order_by(inputs.c.position))
     own = list(dict.fromkeys(name for row in rows for name in row.columns))
     lines = []
@@ -67,7 +67,7 @@ def latest_arguments(store: Store, spiders: Sequence[str]) -> list[dict[str, str
 
 
 def last_check(store: Store, watch: Watch) -> AnyRow | None:
-    """The refresh that is visiting the watch, or that last did."""
+    """Return the refresh that is visiting the watch, or that last did."""
     named = runs.c.arguments["watch"].as_string()
     visited = func.lower(named) == func.lower(watch.name)
     if watch.likely_currency is not None:  # Until then, a refresh of all may be older than it.
@@ -114,7 +114,7 @@ class Outcomes:
         return self.by_site.get(site, Counter()) if site else self.totals
 
     def listed(self, outcome: str | None, site: str | None, number: int) -> Screenful:
-        """Rows of `query`, `site`, `outcome` and `detail`; for a look-up also `key` and `note`."""
+        """Return `query`, `site`, `outcome` and `detail`; for a look-up also `key` and `note`."""
         counts = self.counts_at(site)
         total = counts[outcome] if outcome else counts.total()
         number, query = within(number, total), self._chosen(outcome, site)
@@ -138,7 +138,7 @@ class Outcomes:
             yield {"query": row.query, "site": row.site, "outcome": row.outcome, "detail": detail}
 
     def titles(self, lines: Sequence[AnyRow]) -> dict[str, tuple[str, str | None]]:
-        """By key, the title that any shop or else the list gives, and the subject of its record."""
+        """Return by key the title that a shop or else the list gives, and its subject."""
         titles: dict[str, tuple[str, str | None]]
         titles = {row.key: (row.facts.get("title", ""), None) for row in lines if row.key}
         query = select(listing_keys.c.key, *listings.c["subject", "data"])
@@ -193,7 +193,7 @@ class Outcomes:
         return [(len(portion), sum(portion)) for portion in portions]
 
     def _hits(self, run: AnyRow) -> list[bool]:
-        """For each page in turn, whether it was what the run was after."""
+        """Return for each page in turn whether it was what the run was after."""
         read, own = self._store.read, items.c.run == run.id
         if run.spider == "focused":
             scores = select(items.c.data["score"].as_float()).where(own).order_by(items.c.id)
@@ -218,7 +218,7 @@ def _tries_and_hits(counts: Counter[tuple[str, str]]) -> Portion:
 
 
 def _is_first_check(store: Store, run: AnyRow) -> bool:
-    """Whether it is a refresh that had no page to revisit, and so only looked a watch's list up."""
+    """Return whether it is a refresh with no page to revisit, which only looked a list up."""
     revisited = select(work_items.c.run).filter_by(run=run.id, queue=VISITS).limit(1)
     return run.spider == "refresh" and not store.read(revisited)
 
