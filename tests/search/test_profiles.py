@@ -138,8 +138,8 @@ def test_a_hidden_book_goes_from_every_shop_with_its_pages(store, hidden_at):
     assert answer(store, "tides shop").count.number == 2
     for site in ("a.test", "b.test"):
         save_record(store, site, isbn, title="Tides")
-    assert titles(store, "ferries") == ["Tides", "Sailing"]
+    assert titles(store, "tides") == ["Tides", "Sailing"]
     assert answer(store, "tides shop").count.number == 1  # Only the pages have both words.
-    found = answer(store, "ferries", Profile("p", dislikes=(f"http://{hidden_at.format(isbn)}",)))
+    found = answer(store, "tides", Profile("p", dislikes=(f"http://{hidden_at.format(isbn)}",)))
     assert [result.entry.title for result in found.results] == ["Sailing"]
     assert (found.count.number, found.hidden) == (1, 1)

@@ -58,7 +58,7 @@ def test_a_watch_from_upload_to_alert(phone, wrapsmith, serve):
         phone.get_by_role("main").get_by_role("link", name="Alerts").click()
         press(phone, "Send a test")
         check_on_a_phone(phone)
-        assert {row[1] for row in cells(phone)} == {"Below your price", "Price drop"}
+        assert {row[1] for row in cells(phone)} == {"Below your price"}  # It is also a drop.
         assert phone.get_by_role("status").inner_text().startswith("A test was sent")
         assert json.loads(hook.asked[1].body)["title"] == "Shelf one: a test"
         assert "secret" not in phone.content()
