@@ -75,6 +75,14 @@ def test_the_index_of_one_run_finds_keys_for_the_next_but_proves_no_miss(wrapsmi
     assert len(opened(site)) == len(set(opened(site))) == 24
 
 
+def test_a_catalogue_crawl_fills_the_index(wrapsmith, serve):
+    site = serve(ListShop(size=6))
+    wrapsmith.crawl("catalogue", site=site.url)
+    site.asked.clear()
+    assert offers(look_up(wrapsmith, site, [gtin(2), gtin(4)]).items) == truth([2, 4])
+    assert len(site.asked) == 1 + 2
+
+
 def test_shopify_s_json_finds_a_variant_and_proves_a_miss(wrapsmith, serve):
     site = serve(ShopifyShop(size=600))
     result = look_up(wrapsmith, site, ["HW-1420-L", "HW-1555", "HW-9999"])

@@ -35,6 +35,8 @@ MOST_CANDIDATES = 6
 KEYS_BEFORE_OWN_ITEM = 2
 # A link further from the home page must look that much better to be followed first.
 DEPTH_PENALTY = 0.02
+# The most pages to open in search of an item that the site has.
+PAGES_FOR_OWN_ITEM = 8
 
 
 @dataclass(frozen=True)
@@ -237,10 +239,6 @@ def without_title(task: Task) -> Task:
     return replace(task, facts=facts) if task.code else task
 
 
-# The most pages to open in search of an item that the site has.
-PAGES_FOR_OWN_ITEM = 8
-
-
 class Controls:
     """Runs one site's experiments, with a key that cannot exist and an item that does."""
 
@@ -286,9 +284,8 @@ class Controls:
                 task = self._impossible(like)
                 steps = shortcuts(task, template, self._subject.spellings(task))
                 lookup = KeyLookup(self._site, task, recipe, steps)
-                self._templates[template] = not await self._runner.probe(
-                    lookup, trusts_wrapper=True
-                )
+                match = await self._runner.probe(lookup, trusts_wrapper=True)
+                self._templates[template] = match is None
         return template if self._templates[template] else None
 
     async def own_items(self, start: Loaded, recipe: Recipe) -> list[Task]:
@@ -313,9 +310,10 @@ class Controls:
             try:
                 url = waiting.pop(0)
                 page = (await self._loader.load(url, render=render, is_usable=is_login_wall)).page
-            except FetchError as error:
-                if isinstance(error, WallError):
-                    self._runner.last_wall = error
+            except WallError as wall:
+                self._runner.last_wall = wall
+            except FetchError:
+                continue
         return self._own_items
 
     def _impossible(self, like: Task) -> Task:

@@ -300,7 +300,7 @@ class SiteLookup:
                 if (task := next(tasks, None)) is None:
                     have_run_out = True
                     return
-                if self._needs_catalogue(task) and not (task.stored or TITLE in task.facts):
+                if self._needs_catalogue(task) and not self._has_other_way(task):
                     self._settle_miss(task, Outcome.FAILED, _ONLY_TITLES)
                 elif not (task.key in self._health.unproven or task.key in self._for_the_catalogue):
                     yield task
@@ -315,9 +315,7 @@ class SiteLookup:
 
     async def _look_up(self, task: Task) -> None:
         health, searches = self._health, self.searches
-        # A listing's own address is newer than the index, even if its page is gone.
-        is_new = self._prefers_catalogue and task.code and not task.listing
-        indexed_url = self._index.address(task.key) if is_new else None
+        indexed_url = self._indexed_url(task)
         collects_all = self._spec.collects_all and task.asked
         lookup = await searches.plan(task, indexed_url, collects_all=collects_all)
         lookup.wrapper_version = self.writer.wrappers.version
@@ -333,6 +331,11 @@ class SiteLookup:
             spelling = lookup.last_step.spelling
             for miss in health.unproven.take_proven(spelling, began_at, searches.miss_page):
                 self._settle_miss(miss.task, miss.outcome, miss.detail)
+
+    def _indexed_url(self, task: Task) -> str | None:
+        # A listing's own address is newer than the index, even if its page is gone.
+        is_new = self._prefers_catalogue and task.code and not task.listing
+        return self._index.address(task.key) if is_new else None
 
     def _must_pause(self) -> bool:
         health = self._health
@@ -394,6 +397,10 @@ class SiteLookup:
         return bool(
             task.asked and task.code and self._has_catalogue and self.searches.finds_only_titles
         )
+
+    def _has_other_way(self, task: Task) -> bool:
+        """Return whether the task can be found without a search for its code."""
+        return bool(task.stored or TITLE in task.facts or self._indexed_url(task))
 
     def _settle_miss(self, task: Task, outcome: Outcome, detail: str) -> None:
         if self._needs_catalogue(task):
