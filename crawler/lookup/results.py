@@ -28,6 +28,7 @@ _MENTIONED = 0.8
 _PART_OF_ANOTHER, _ON_THE_CARD = 0.1, 0.5
 # The list's other columns choose between editions.
 _TIE_BREAKERS = ("publisher", "year", "pages")
+_FIRST_SUPPORT = 3  # hits that a ResultRule needs
 
 
 class TitleCandidate(NamedTuple):
@@ -132,6 +133,7 @@ class Closeness(IntEnum):
 
 
 def closest_first(links: Sequence[Link], query: str, worst: Closeness) -> list[Link]:
+    """Return the links that are no further from the query than `worst`, the closest first."""
     if len(links) == 1 and worst is Closeness.UNRELATED:
         return list(links)
     key = as_key(query)
@@ -150,9 +152,6 @@ def _closeness(link: Link, key: str) -> Closeness:
     if mentions(text, key) or mentions(link.href.partition("?")[0], key):
         return Closeness.NAMES_IT
     return Closeness.CONTAINS_IT if key in as_key(text) else Closeness.UNRELATED
-
-
-_FIRST_SUPPORT = 3
 
 
 class ResultRule:
