@@ -170,6 +170,9 @@ class PageLoader:
         if 0 < self._longest_url < len(request.url):
             raise FetchError(Outcome.FAILED, "the address is longer than URLLENGTH_LIMIT allows")
         self.stop_if_closing()
+        if self.site.startswith(f"{site_of(request.url)}/"):
+            # A market's cookies would change the currency of the site's other shops.
+            request.meta.setdefault("cookiejar", self.site)
         try:
             return await self._crawler.engine.download_async(request)
         except Exception as error:

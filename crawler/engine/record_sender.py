@@ -12,7 +12,7 @@ from scrapy.exceptions import DropItem
 
 from crawler.documents.page import Page
 from crawler.documents.urls import product_identity, steps_of
-from crawler.engine.absences import OTHER_ITEM
+from crawler.engine.absences import MERGED, OTHER_ITEM
 from crawler.engine.items import Item
 from crawler.engine.run import Run
 from crawler.engine.wrapper_keeper import RefusedPage, WrapperKeeper
@@ -89,6 +89,8 @@ class RecordSender:
         url, rows, task, fetch, source = entry
         records = [_Outgoing(task, url, fetch, source, record=self._marked(row)) for row in rows]
         if task.queue == VISITS:
+            if not self._listings.committed(task.listing or ""):
+                return self._settle(task, Outcome.UNCHANGED, MERGED)
             records = [one for one in records if self._judge(one) is Likeness.SAME][:1]
             if not records:
                 return self._settle(task, Outcome.GONE, "the shop's JSON no longer has it")
@@ -101,7 +103,9 @@ class RecordSender:
         if not task.asked:
             raise RefusedPage(Outcome.FOUND, "its page served only to learn from")
         listing = self._listings.committed(task.listing) if task.listing else None
-        variant = listing.data.get("variant") if listing and task.queue == VISITS else None
+        if task.queue == VISITS and listing is None:
+            raise RefusedPage(Outcome.UNCHANGED, MERGED)
+        variant = listing.data.get("variant") if listing else None
         record, unreadable = self._wrappers.extract(
             page, task, was_held=outgoing.was_held, variant=variant
         )
@@ -142,7 +146,10 @@ class RecordSender:
         if price and price.value and not has_choices(page.html, price.raw):
             return []
         keys = variant_keys(page)
-        known = self._listings.at(page.url) if keys else ()
+        known = self._listings.at(page.url)
+        if not keys:  # The page may show another variant first, so the stored ones are asked for.
+            named = (one for one in known if one.data.get("variant") and not one.gone)
+            return [replace(task, stored=None, listing=one.id) for one in named]
         ids = {key: listing.id for listing in known for key in keys_of(listing.data)}
         return [replace(task, key=key, stored=None, listing=ids.get(key)) for key in keys]
 
@@ -220,7 +227,7 @@ class RecordSender:
         earlier = self._run.items.get(f"{name} {self._site}")
         if earlier and "url" in earlier and (identity.codes or not identity.is_product):
             old = Identity.of(self._subject.name, earlier, outgoing.source)
-            if likeness(old, identity) is Likeness.OTHER:
+            if likeness(old, identity, both_answer=True) is Likeness.OTHER:
                 name = f"{name} {identity.page}"  # Two things share a code, or a title.
         return f"{name} {self._site}"
 
@@ -244,6 +251,7 @@ class RecordSender:
             is_news=task.is_of_catalogue and self._was_listed(task.queue),
             offers=offers,
             watch_only=not self._is_exported(task),
+            crawl_started_at=self._run.started_at,
         )
         if task.is_of_catalogue:
             self._index.note(

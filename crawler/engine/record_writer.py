@@ -231,7 +231,11 @@ class RecordWriter:
         """Return the listing that the task names, or else the only one at the page's address."""
         if entry.task.listing:
             return self.listings.committed(entry.task.listing)
-        known = self.listings.at(entry.page.url) if self._has_listings else ()
+        if not self._has_listings:
+            return None
+        known = self.listings.at(entry.page.url)
+        if not known and entry.task.is_of_catalogue:  # A card's link may have redirected.
+            known = self.listings.at(f"http://{entry.task.name}")
         return known[0] if len(known) == 1 and not known[0].data.get("variant") else None
 
     def _held(self, *, asked: bool) -> Iterator[ItemPage]:

@@ -3,29 +3,34 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Awaitable, Callable, Collection, Container, Mapping
+from collections.abc import Awaitable, Callable, Collection, Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from urllib.parse import urljoin
 
+from crawler.documents.urls import shop_of
 from crawler.engine.absences import announced_absence
 from crawler.engine.concurrency import for_each, portions
 from crawler.engine.page_loader import NotModified
-from crawler.engine.record_writer import ItemRows, RecordWriter
+from crawler.engine.record_writer import ItemRows, MissingPage, RecordWriter
 from crawler.extraction.subject import VISITS, Task
 from crawler.extraction.teacher import UNCORRECTED
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.identity import ReadFrom
+from crawler.products.read import is_product_page, read_listing
 from crawler.store.database import AnyRow
 from crawler.store.held_pages import ItemPage
 from crawler.store.listings import fetch_of
 from crawler.store.work import WorkQueue
+from crawler.text.keys import as_key
 
 _CONTROL_PAGES = 3
 # So many pages that vanish while no other answers are the shop's failure.
 _MANY = 3
+# Up to so many that are all the store has of a shop are gone if it shows other products.
+_FEW = 10
 _SHOP_IS_DOWN = "all of the site's pages are missing, so it seems to be down"
 RowSource = Callable[[Task, str], Awaitable[ItemRows | None]]
 
@@ -134,9 +139,25 @@ class Revisitor:
         lost = [missing[listing.id] for listing in newest if listing.id in missing]
         if len(lost) + len(others) == 1:
             return True  # A lone page has only its own word to go by.
+        if not others and len(lost) <= _FEW and await self._sells_other_products(lost):
+            return True
         if len(lost) + len(others) >= _MANY or not all(one.absence.is_stated for one in lost):
             return False
         with suppress(FetchError):
             home = urljoin(newest[0].url, "/")
             return not announced_absence((await writer.loader.load(home)).page, home)
+        return False
+
+    async def _sells_other_products(self, lost: Sequence[MissingPage]) -> bool:
+        """Return whether the home page leads to a product, and shows none of the lost ones."""
+        records = [one.task.stored for one in lost if one.task.stored]
+        load = self._writer.loader.load
+        with suppress(FetchError):
+            cards = read_listing((await load(urljoin(records[0]["url"], "/"))).page)
+            titles = {as_key(record.get("title") or "") for record in records}
+            if any(as_key(card["title"] or "") in titles for card in cards):
+                return False  # They have moved.
+            for url in filter(None, (card["url"] for card in cards[:_CONTROL_PAGES])):
+                if shop_of(url) == self._writer.site and is_product_page((await load(url)).page):
+                    return True
         return False

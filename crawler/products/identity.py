@@ -12,11 +12,13 @@ from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple
 
 from crawler.documents.urls import product_identity, steps_of
+from crawler.extraction.changes import shown_fields
 from crawler.extraction.subject import PRODUCTS
 from crawler.text.codes import code_key, to_isbn13
 from crawler.text.keys import as_key, words
 
 PAGE_KEY_START, _ENDING, _CATALOGUE = "at ", "named ", "in "
+_PERCENTAGE = re.compile(r"\d+\s*%")
 
 
 class ReadFrom(StrEnum):
@@ -36,7 +38,7 @@ class Likeness(Enum):
 class Identity(NamedTuple):
     """What a record says of which thing it is about. Each text is empty if it says nothing."""
 
-    url: str
+    record: Mapping[str, Any]
     title: str
     source: ReadFrom
     is_product: bool = True
@@ -53,10 +55,14 @@ class Identity(NamedTuple):
             return str(record.get(name) or "")
 
         if subject != PRODUCTS:
-            return cls(record["url"], text(subject.removeprefix("by-")), ReadFrom(source), False)
+            return cls(record, text(subject.removeprefix("by-")), ReadFrom(source), False)
         gtin, sku, mpn = map(code_key, (text("gtin") or text("isbn13"), text("sku"), text("mpn")))
         variant = as_key(text("variant"))
-        return cls(record["url"], text("title"), ReadFrom(source), True, gtin, sku, mpn, variant)
+        return cls(record, text("title"), ReadFrom(source), True, gtin, sku, mpn, variant)
+
+    @property
+    def url(self) -> str:
+        return str(self.record["url"])
 
     @property
     def page(self) -> str:
@@ -77,7 +83,8 @@ class Identity(NamedTuple):
     @property
     def index_keys(self) -> list[str]:
         """The keys under which the store finds the listings that this may be."""
-        moved = f"{_ENDING}{as_key(self.title)[:100]} {self.ending[:200]}"
+        ending = "" if self.title and not self.is_product else self.ending[:200]
+        moved = f"{_ENDING}{as_key(self.title)[:100]} {ending}"
         return [page_key(self.url), *(self.codes or [moved])]
 
 
@@ -91,8 +98,15 @@ def catalogue_key(start: str) -> str:
     return _CATALOGUE + product_identity(start)
 
 
-def likeness(old: Identity, new: Identity, *, is_expected: bool = False) -> Likeness:
-    """Judge a new reading. It `is_expected` if the listing's own address or key has led to it."""
+def likeness(
+    old: Identity, new: Identity, *, is_expected: bool = False, both_answer: bool = False
+) -> Likeness:
+    """Judge a new reading. It `is_expected` if the listing's own address or key has led to it.
+
+    Two pages that `both_answer` in one crawl are no move. They are one listing only if they agree.
+    """
+    if both_answer and old.page != new.page and not _show_the_same(old, new):
+        return Likeness.OTHER
     verdict = _by_variant(old, new) or _by_the_rest(old, new, is_expected)
     # A shop's JSON and its pages may give one variant different codes and names.
     is_same_product = old.page == new.page and _same_title(old, new)
@@ -124,7 +138,7 @@ def _by_the_rest(old: Identity, new: Identity, is_expected: bool) -> Likeness:
     elif same_code is None:
         return _by_title(old, new, is_expected)
     elif same_code:
-        is_same = same_page or not _titles_differ(old, new)
+        is_same = same_page or _titles_fit(old, new, is_expected)
     else:
         is_same = same_page and _same_title(old, new)
     return Likeness.SAME if is_same else Likeness.OTHER
@@ -137,22 +151,61 @@ def _is_same_by_barcode(
     if old.gtin != new.gtin:  # A barcode may be corrected, but another ISBN is another book.
         return bool(same_code) and same_page and _same_title(old, new) and not to_isbn13(old.gtin)
     differences = (same_code is False, _titles_differ(old, new), not is_expected)
-    return same_page or sum(differences) <= 1
+    return same_page or _same_title(old, new) or sum(differences) <= 1
 
 
 def _by_title(old: Identity, new: Identity, is_expected: bool) -> Likeness:
     """Judge two readings that have no kind of code in common."""
-    if old.page == new.page:
-        if old.title and not new.title:
-            return Likeness.UNSURE
-        has_one_card = (old.source is ReadFrom.LIST) != (new.source is ReadFrom.LIST)
-        is_same = has_one_card or not _titles_differ(old, new)
-    else:
-        is_same = _same_title(old, new) and (is_expected or old.ending == new.ending)
-    return Likeness.SAME if is_same else Likeness.OTHER
+    if old.page != new.page:
+        is_same = _same_title(old, new) and (is_expected or _may_have_moved(old, new))
+        return Likeness.SAME if is_same else Likeness.OTHER
+    if old.title and not new.title:
+        return Likeness.UNSURE
+    cards = (old.source, new.source).count(ReadFrom.LIST)
+    if cards == 1 or not _titles_differ(old, new):
+        return Likeness.SAME
+    # Cards with no links all have their list's address.
+    return _by_rewording(old.title, new.title) if old.is_product and not cards else Likeness.OTHER
 
 
-def _agree(old: str, new: str) -> bool | None:
+def _by_rewording(old: str, new: str) -> Likeness:
+    """Judge a new title at the same address. Another number is another model or size."""
+    before, after = (set(words(_PERCENTAGE.sub("", title))) for title in (old, new))
+    shared = before & after
+    if not shared or _has_number(before ^ after):
+        return Likeness.OTHER
+    return Likeness.SAME if 2 * len(shared) > min(len(before), len(after)) else Likeness.UNSURE
+
+
+def _may_have_moved(old: Identity, new: Identity) -> bool:
+    """Return whether more than their title joins two pages."""
+    if old.is_product:
+        return old.ending == new.ending and not _pictures_differ(old, new)
+    return old.ending == new.ending or _show_the_same(old, new)
+
+
+def _show_the_same(old: Identity, new: Identity) -> bool:
+    if not old.is_product:
+        return all(old.record.get(name) == one for name, one in shown_fields(new.record).items())
+    if _agree(old.record.get("price"), new.record.get("price")) is False:
+        return False
+    return bool(new.codes) or not _pictures_differ(old, new)
+
+
+def _pictures_differ(old: Identity, new: Identity) -> bool:
+    """Compare their files' names. A card or JSON may name another size of the same picture."""
+    before, after = (steps_of(one.record.get("image") or "")[-1:] for one in (old, new))
+    return old.source == new.source and bool(before and after) and before != after
+
+
+def _titles_fit(old: Identity, new: Identity, is_expected: bool) -> bool:
+    """A shop may reuse its own code, so at an unforeseen address the title must be the same."""
+    if is_expected or old.source != new.source or not (old.title and new.title):
+        return not _titles_differ(old, new)
+    return _same_title(old, new)
+
+
+def _agree(old: object, new: object) -> bool | None:
     return old == new if old and new else None
 
 
@@ -173,4 +226,8 @@ def names_another_product(old: str, new: str) -> bool:
     before, after = set(words(old)), set(words(new))
     if not (before <= after or after <= before):
         return True
-    return any(sign.isdigit() for word in before ^ after for sign in word)
+    return _has_number(before ^ after)
+
+
+def _has_number(some_words: set[str]) -> bool:
+    return any(sign.isdigit() for word in some_words for sign in word)

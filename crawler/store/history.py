@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import secrets
+import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,11 +14,19 @@ from sqlalchemy import Connection, bindparam, func, select
 from crawler.extraction.changes import BACK, GONE, NEW, Change, field_changes, shown_fields
 from crawler.extraction.subject import is_title_key
 from crawler.extraction.teacher import UNCORRECTED, late_corrections
-from crawler.products.identity import Identity, Likeness, ReadFrom, catalogue_key, likeness
+from crawler.products.identity import (
+    Identity,
+    Likeness,
+    ReadFrom,
+    catalogue_key,
+    likeness,
+    page_key,
+)
 from crawler.products.quotes import DELISTED, Quote, Stated, offer_of
 from crawler.store.changes import ChangeSubject, add_changes
 from crawler.store.database import Store
 from crawler.store.listing_pages import ListingPages, PackedPage
+from crawler.store.merging import merge_listings
 from crawler.store.tables.listings import listing_keys, listings, misses, observations
 from crawler.text.keys import as_key
 from crawler.wording import iso_time
@@ -56,6 +66,11 @@ class NewReading(NamedTuple):
     is_news: bool = False  # An earlier crawl of that catalogue would have seen it.
     offers: Stated = None  # Without them the stored ones stay.
     watch_only: bool = False  # Nothing but a watch has asked for it.
+    crawl_started_at: float = math.inf  # The pages that were read since then are known to answer.
+
+    @property
+    def is_revisit(self) -> bool:
+        return bool(self.expected) and not (self.asked or self.start)
 
 
 class Confirmation(NamedTuple):
@@ -132,11 +147,13 @@ class HistoryWriter:
         for statement, rows in ((self._save_listings, batch.saved), (self._save_keys, batch.keys)):
             if rows:
                 connection.execute(statement, list(rows.values()))
-        if batch.seen:
-            connection.execute(_FORGET_MISSES, {"site": self._place["site"], "ids": batch.seen})
         self._pages.replace(connection, batch.pages)
+        for copy, kept in batch.copies.items():
+            merge_listings(connection, copy, kept)
         if self._observer and batch.offers:
             self._observer(connection, batch.offers)
+        if batch.seen:
+            connection.execute(_FORGET_MISSES, {"site": self._place["site"], "ids": batch.seen})
 
 
 class _Batch:
@@ -154,6 +171,7 @@ class _Batch:
         self.seen: list[str] = []
         self.pages: dict[str, PackedPage | None] = {}
         self.offers: list[OfferUpdate] = []
+        self.copies: dict[str, str] = {}  # the listing that each has turned out to be
 
     def load(self, updates: Sequence[ListingUpdate]) -> None:
         ids, keys = set(), set()
@@ -196,8 +214,15 @@ class _Batch:
     def _read(self, reading: NewReading) -> None:
         identity, at = reading.identity, reading.fetch["fetched_at"]
         old = self._same_listing(reading)
+        keys = [key for key in (reading.asked, *identity.codes) if key]
+        origin = {"keys": keys, "asked": reading.asked, "start": reading.start}
         if old and identity.source is ReadFrom.LIST and not self._takes_card(old, reading):
             self._name(old["id"], reading, at)
+            return
+        if old and at < old["checked_at"] <= time.time():  # A page that waited is outdated.
+            self._name(old["id"], reading, at)
+            new = old | {"watch_only": old["watch_only"] and reading.watch_only}
+            self._visit(old, new, old["checked_at"], **origin)
             return
         if old and UNCORRECTED in old["data"] and UNCORRECTED not in reading.record:
             old = self._correct(old, late_corrections(old["data"], reading.record))
@@ -206,25 +231,49 @@ class _Batch:
             self._note_changes(new, [NEW], 0, at)
         self._name(new["id"], reading, at)
         self.pages[new["id"]] = reading.page
-        keys = [key for key in (reading.asked, *identity.codes) if key]
-        self._visit(old, new, at, keys=keys, asked=reading.asked, start=reading.start)
+        self._visit(old, new, at, **origin)
 
     def _same_listing(self, reading: NewReading) -> Row | None:
         """Return the stored listing that the reading is of. One with its very codes comes first."""
         new = reading.identity
         named = (one for key in new.index_keys for one in reversed(self._named.get(key, {})))
-        same = []
-        for listing in dict.fromkeys([reading.expected, *named]):
-            if row := self._rows.get(listing or ""):
-                old = Identity.of(self._place["subject"], row["data"], row["source"])
-                is_expected = listing == reading.expected or (row["gone"] and bool(new.codes))
-                if likeness(old, new, is_expected=is_expected) is Likeness.SAME:
-                    same.append((row, old.codes == new.codes, old.page == new.page))
-        return max(same, key=lambda found: found[1:])[0] if same else None
+        same = {
+            listing: old
+            for listing in dict.fromkeys([reading.expected or "", *named])
+            if (old := self._identity_if_same(listing, reading))
+        }
+        if not same:
+            return None
+        best = max(same, key=lambda one: (same[one].codes == new.codes, same[one].page == new.page))
+        visited = reading.expected or ""
+        has_moved = reading.is_revisit and visited in same and same[visited].page != new.page
+        if has_moved and same[best].page == new.page:
+            # A crawl met the new address first, and could not know where the old one leads.
+            self.copies[best] = visited
+            del self._rows[best]
+            self.offers = [offer for offer in self.offers if offer.listing != best]
+            best = visited
+        return self._rows[best]
+
+    def _identity_if_same(self, listing: str, reading: NewReading) -> Identity | None:
+        if not (row := self._rows.get(listing)):
+            return None
+        old, new = Identity.of(self._place["subject"], row["data"], row["source"]), reading.identity
+        is_expected = (
+            listing == reading.expected
+            or listing in self._named.get(page_key(new.url), {})
+            or (row["gone"] and bool(new.codes))
+        )
+        answers = row["fetched_at"] >= reading.crawl_started_at and not row["gone"]
+        both_answer = answers and not reading.is_revisit
+        verdict = likeness(old, new, is_expected=is_expected, both_answer=both_answer)
+        return old if verdict is Likeness.SAME else None
 
     def _takes_card(self, old: Row, card: NewReading) -> bool:
-        """What a card shows never takes the place of a fuller record, or of a corrected one."""
-        return old["source"] == ReadFrom.LIST and UNCORRECTED not in card.record
+        """A card never takes the place of a fuller or corrected record, unless that was gone."""
+        return bool(old["gone"]) or (
+            old["source"] == ReadFrom.LIST and UNCORRECTED not in card.record
+        )
 
     def _new_listing(self, reading: NewReading) -> Row:
         at = reading.fetch["fetched_at"]

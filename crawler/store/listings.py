@@ -144,9 +144,8 @@ class Listings:
 
     def count_new_and_gone(self, since: float) -> tuple[int, int]:
         """Return how many listings a catalogue has gained since then, and how many have gone."""
-        counts = (
-            func.count().filter(one) for one in (listings.c.first_seen_at >= since, listings.c.gone)
-        )
+        is_new = listings.c.first_seen_at == listings.c.changed_at
+        counts = (func.count().filter(one) for one in (is_new, listings.c.gone))
         query = select(*counts).where(*self._here, listings.c.changed_at >= since)
         [(new, gone)] = self._store.read(query)
         return new, gone

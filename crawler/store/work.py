@@ -99,6 +99,11 @@ class WorkQueue:
         counts = self.counts()
         return sum(counts[outcome] for outcome in outcomes)
 
+    def failed_items(self) -> Sequence[AnyRow]:
+        """Return the `url`, `kind`, `outcome` and `detail` of each item that has failed."""
+        query = select(*work_items.c["url", "kind", "outcome", "detail"])
+        return self._store.read(query.where(*self._here, work_items.c.outcome.in_(FAILURES)))
+
     def failures(self, limit: int) -> Sequence[AnyRow]:
         return commonest_failures(self._store, limit, **self._place)
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.catalogue.shops import offers
+from tests.catalogue.shops import ListShop, offers
 from tests.listings.user import text_of
 from tests.one_path.shop import SwitchShop, make_product
+from tests.serving import Reply
 
 
 @pytest.fixture
@@ -115,3 +116,52 @@ def test_a_watch_with_no_list_follows_all_that_the_shop_sells(user, shop, site):
     assert offers(user.rows("export", "records")) == shop.truth()
     assert user.check() == []
     assert len(user.receiver.messages) == 1
+
+
+@pytest.mark.parametrize("target", ["product", "list"])
+def test_what_the_first_check_could_not_read_is_no_news(user, serve, shop, target):
+    broken = {shop.products[5].path if target == "product" else "/all?page=2"}
+    site = serve(lambda asked: Reply("Oops", 500) if asked.target in broken else shop(asked))
+    user.watch(None, "--site", site.url)
+    assert user.check(status=1) == []
+    assert broken.pop() in user.result.stderr
+    assert user.check() == []
+    assert len(user.cells(site.name)) == 6
+
+
+def test_a_watch_that_is_given_another_category_starts_anew(user, serve):
+    site = serve(ListShop(size=9))
+    for category in ("kitchen", "garden"):
+        user.watch(None, "--site", f"{site.url}/category/{category}")
+        assert user.check() == []
+        assert len(user.cells(site.name)) == 3
+
+
+def test_a_shop_whose_lists_fail_does_not_recover_unasked(user, serve, shop):
+    working = ["/"]
+    site = serve(
+        lambda asked: shop(asked) if asked.path.startswith(tuple(working)) else Reply("", 500)
+    )
+    user.watch(None, "--site", site.url)
+    assert user.check() == []
+    working[:] = ["/item/", "/robots.txt"]
+    user.crawl("refresh", all="yes", status=1)
+    user.crawl("refresh", status=1)
+    assert user.new_events() == ["shop-failing"]
+
+
+def test_a_listing_that_went_during_a_pause_is_delisted_on_resuming(user, shop, site):
+    user.crawl("catalogue", site=site.url)
+    watch_codes(user, shop, site)
+    user.run("watch", "rivals", "--pause")
+    shop[1].listed = False
+    user.crawl("refresh", all="yes")
+    user.run("watch", "rivals", "--resume")
+    assert user.check() == ["delisted"]
+
+
+def test_a_few_addresses_that_all_go_are_delisted_if_the_shop_sells_on(user, shop, site):
+    user.watch([site.url + one.path for one in shop.products[3:]])
+    assert user.check() == []
+    del shop.products[3:]
+    assert user.check() == ["delisted"] * 3

@@ -10,6 +10,7 @@ from itertools import chain
 from crawler.catalogue.crawl.json_rows import JsonRows
 from crawler.demo.server import reopen_demo_shops
 from crawler.documents.urls import site_of
+from crawler.engine.absences import MERGED
 from crawler.engine.concurrency import alongside, for_each
 from crawler.engine.record_writer import RecordWriter
 from crawler.engine.revisits import Revisitor
@@ -138,7 +139,11 @@ class RefreshJob:
     def _pending_listings(self, writer: RecordWriter) -> Iterator[AnyRow]:
         for portion in self.plan.pending(writer.site, writer.subject.name):
             rows = writer.listings.with_ids([item.key for item in portion])
-            yield from (rows[item.key] for item in portion if item.key in rows)
+            for item in portion:
+                if item.key in rows:
+                    yield rows[item.key]
+                else:
+                    self.plan.queue(writer.site).settle(item.key, Outcome.UNCHANGED, MERGED)
 
     async def _finish_site(self, writer: RecordWriter) -> None:
         """Settle the missing pages, and read again what a watch wants confirmed."""

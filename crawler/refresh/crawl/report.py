@@ -16,6 +16,7 @@ from crawler.lookup.crawl.job import has_failures, outcome_line
 from crawler.outcomes import Outcome
 from crawler.refresh.crawl.job import RefreshJob
 from crawler.refresh.queries.plan import Plan, stored_targets
+from crawler.store.database import AnyRow
 from crawler.store.ledger import Ledger
 from crawler.store.work import commonest_failures, in_words
 from crawler.watches.digest import describe, summary
@@ -36,9 +37,15 @@ def refresh_report(run: Run, job: RefreshJob) -> Report:
         )
     counts, blind_spots = ledger.counts(), list(_failing_shops(run, job))
     looked_up = [f"Looked up at {outcome_line(ledger, *one)}" for one in sorted(counts.items())]
-    lines = [*revisits.lines, *looked_up, *blind_spots, *_alerts(run, job)]
+    unread = [
+        _failure_line(one)
+        for start in sorted(job.checks.catalogue_starts)
+        for one in commonest_failures(run.store, FAILURES_TO_SHOW, run=run.id, queue=start)
+    ]
+    lines = [*revisits.lines, *looked_up, *unread, *blind_spots, *_alerts(run, job)]
     problems = (
         revisits.troubled,
+        unread,
         blind_spots,
         any(map(has_failures, counts.values())),
         not all(one.succeeded for one in job.deliveries),
@@ -74,6 +81,11 @@ def _alerts(run: Run, job: RefreshJob) -> Iterator[str]:
             )
 
 
+def _failure_line(failure: AnyRow) -> str:
+    example = f"such as {failure.url}" if failure.pages > 1 else failure.url
+    return f"{failure.site}: {failure.pages} {failure.outcome} ({failure.detail}), {example}"
+
+
 def _revisit_report(run: Run, job: RefreshJob) -> Report:
     plan, counts = job.plan, job.plan.counts()
     if not (plan.not_due or counts):
@@ -84,9 +96,7 @@ def _revisit_report(run: Run, job: RefreshJob) -> Report:
     lines = ["Nothing is due; -a all=yes visits every page anyway."]
     if visited.total():
         lines = [f"{counted(visited.total(), 'page')}: {in_words(visited)}."]
-    for one in failures:
-        example = f"such as {one.url}" if one.pages > 1 else one.url
-        lines.append(f"{one.site}: {one.pages} {one.outcome} ({one.detail}), {example}")
+    lines += map(_failure_line, failures)
     if run.complete:
         lines += [_saved(plan, counts), *_outlook(run, job)]
     # A reader would take the last run's changes, left in place, for new ones.

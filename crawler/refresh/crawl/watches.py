@@ -12,7 +12,7 @@ from functools import partial
 from crawler.catalogue.crawl.inventory import source_names
 from crawler.catalogue.crawl.job import why_nothing
 from crawler.catalogue.crawl.site_catalogue import CatalogueSpec, SiteCatalogue
-from crawler.catalogue.queries import CatalogueQueue
+from crawler.catalogue.queries import AddressKind, CatalogueQueue
 from crawler.engine.concurrency import for_each, portions
 from crawler.engine.record_writer import RecordWriter, writer_for
 from crawler.engine.run import Run
@@ -53,6 +53,7 @@ class WatchChecks:
         self._job: LookupJob | None = None
         self._settled = self._total = 0
         self._searched_as: dict[str, str] = {}  # the key by which each missing listing was sought
+        self.catalogue_starts: set[str] = set()  # of those that were read
         # By watch and site, why a catalogue could not be read.
         self.catalogue_failures: dict[str, dict[str, str]] = defaultdict(dict)
 
@@ -73,7 +74,9 @@ class WatchChecks:
             match_known_listings(self._store, watch)
             for offer in watched_offers(self._store, watch):
                 if offer.listing:
-                    wait = watch.longest_wait if offer.state == MatchState.SETTLED else 0
+                    is_told = offer.is_delisted or not offer.is_gone
+                    is_settled = offer.state == MatchState.SETTLED and is_told
+                    wait = watch.longest_wait if is_settled else 0
                     wait = math.inf if _is_left_to_the_search(offer) else wait
                     deadlines[offer.listing] = min(wait, deadlines.get(offer.listing, wait))
         return deadlines
@@ -160,8 +163,11 @@ class WatchChecks:
         await crawl.run()
         if crawl.shop.state.failure or not crawl.shop.state.products:
             self.catalogue_failures[watch.name][shop.site] = why_nothing(crawl.shop)
-        else:
-            note_catalogue(self._store, watch.name, shop.site, time.time())
+            return
+        failed = crawl.shop.queue.failed_items()
+        lists = [row.url for row in failed if row.kind != AddressKind.PRODUCT]
+        note_catalogue(self._store, watch.name, shop.site, failed, lists)
+        self.catalogue_starts.add(shop.url)
 
     async def _look_up(self, watch: Watch, wanted: list[WatchedOffer]) -> None:
         subject = Books() if watch.kind == "isbns" else Products()
@@ -208,4 +214,5 @@ class WatchChecks:
 def _is_left_to_the_search(offer: WatchedOffer) -> bool:
     """Return whether the listing is gone, and a search would show its return at any address."""
     has_lasting_key = is_title_key(offer.key) or bool(to_gtin(offer.key))
-    return bool(offer.is_gone) and offer.state == MatchState.SETTLED and has_lasting_key
+    is_settled = offer.state == MatchState.SETTLED and offer.is_delisted
+    return bool(offer.is_gone and is_settled) and has_lasting_key

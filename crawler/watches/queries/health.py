@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import Connection, select
 
 from crawler.outcomes import FAILURES
+from crawler.products.identity import page_key
 from crawler.store.database import AnyRow, Store
+from crawler.store.tables.listings import misses
 from crawler.store.tables.watches import alerts, watched_shops
 from crawler.watches.events import Event
 from crawler.watches.queries.alerts import alert_row
@@ -54,16 +56,31 @@ def failing_shops(store: Store, watch: str) -> Sequence[AnyRow]:
 
 
 def catalogue_times(store: Store, watch: str) -> dict[str, float | None]:
-    """Return when each shop's catalogue was last read for the watch."""
-    query = select(*watched_shops.c["site", "listed_at"]).filter_by(watch=watch)
+    """Return when the catalogue of each shop that is not failing was last read for the watch."""
+    query = select(*watched_shops.c["site", "listed_at"]).filter_by(watch=watch, failure=None)
     return {row.site: row.listed_at for row in store.read(query)}
 
 
-def note_catalogue(store: Store, watch: str, site: str, at: float) -> None:
-    insert = store.insert(watched_shops).values(watch=watch, site=site, listed_at=at)
+def note_catalogue(
+    store: Store, watch: str, site: str, failed: Sequence[AnyRow], lists: Collection[str]
+) -> None:
+    """Note that the shop's catalogue was read, but for the `failed` addresses, some of `lists`.
+
+    What the first reading could not see is no news later. So its failed products are kept as
+    misses, and if a list has failed for the first time, the next reading is the first again.
+    """
+    place, now = {"watch": watch, "site": site}, time.time()
+    if store.scalar(select(watched_shops.c.listed_at).filter_by(**place)) is None:
+        earlier = {row.key for row in store.read(select(misses.c.key).filter_by(site=site))}
+        for row in failed:
+            miss = {"key": page_key(row.url), "outcome": row.outcome, "detail": row.detail}
+            store.write(store.upsert(misses), miss | {"site": site, "asked_at": now})
+        if not earlier.issuperset(map(page_key, lists)):
+            return
+    insert = store.insert(watched_shops).values(**place, listed_at=now)
     store.execute(
         insert.on_conflict_do_update(
-            index_elements=watched_shops.primary_key, set_={"listed_at": at}
+            index_elements=watched_shops.primary_key, set_={"listed_at": now}
         )
     )
 

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
+from crawler.documents.urls import product_identity
 from crawler.extraction.subject import is_address, is_title_key
-from crawler.products.identity import names_another_product
+from crawler.products.identity import names_another_product, page_key
 from crawler.products.quotes import DELISTED, Quote, is_implausible
 from crawler.products.record import keys_of
 from crawler.store.database import AnyRow, Store
 from crawler.store.history import OfferObserver, OfferUpdate, offer_columns
-from crawler.store.tables.listings import listings
+from crawler.store.tables.listings import listings, misses
 from crawler.store.tables.watches import alerts, matches, watch_lines, watched_shops, watches
 from crawler.text.codes import to_gtin
 from crawler.text.money import in_minor_units
@@ -108,7 +109,10 @@ class WatchJudge:
         for update in updates:
             # Skip paused watches. On resume, one alert reports the total change.
             if update.is_correction or not self._watch.paused:
-                known |= self._new_matches(connection, shop, update, known, mine)
+                new = self._new_matches(connection, shop, update, known, mine)
+                known |= new
+                if any(match.state is MatchState.DOUBTED for match in new.values()):
+                    continue
                 for key in [key for key, match in known.items() if match.listing == update.listing]:
                     known[key], events = self._judged(known[key], update, mine.get(key))
                     raised += [self._alert(one, site, key, update, mine.get(key)) for one in events]
@@ -164,8 +168,13 @@ class WatchJudge:
             listed_at = select(watched_shops.c.listed_at).filter_by(
                 watch=self._watch.name, site=shop.site
             )
-            is_news = connection.scalar(listed_at) is not None
-            return {update.listing: Match(update.listing, Baseline(DELISTED) if is_news else None)}
+            was_unread = select(misses.c.key).filter_by(
+                key=page_key(update.record["url"]), site=shop.site
+            )
+            if connection.scalar(listed_at) is None or connection.scalar(was_unread):
+                return {update.listing: Match(update.listing, None)}
+            # It is news only once the old addresses are checked, as one of them may lead here.
+            return {update.listing: Match(update.listing, Baseline(DELISTED), MatchState.DOUBTED)}
         new = {}
         for key in (key for key in update.keys if key in lines):
             old = known.get(key, Match(None, None))
@@ -243,7 +252,8 @@ def _listing(connection: Connection, listing: str) -> AnyRow:
 
 def _replaces(update: OfferUpdate, key: str, old: AnyRow) -> bool:
     """Return whether the item is now this listing, in place of one that the shop no longer has."""
-    if is_address(key) or not (old.gone or key == update.asked):
+    is_elsewhere = product_identity(old.url) != product_identity(update.record["url"])
+    if is_address(key) or not (old.gone or (key == update.asked and is_elsewhere)):
         return False
     if is_title_key(key) or to_gtin(key):
         return True

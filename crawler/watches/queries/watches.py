@@ -33,6 +33,7 @@ class WatchedOffer(NamedTuple):
     key: str
     listing: str | None
     state: str | None  # a MatchState, or None if the item has no match there yet
+    is_delisted: bool | None  # as far as the watch's alerts have told
     is_gone: bool | None
     failure: str | None  # why the listing's last visit gave no reading
     has_lost_price: bool | None
@@ -62,6 +63,7 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
     """Add or replace the watch. Without `lines` it keeps its list."""
 
     def save(connection: Connection) -> None:
+        sites = _unchanged_sites(connection, watch)
         connection.execute(store.upsert(watches), {"name": watch.name, "settings": watch.to_json()})
         if lines is not None:
             connection.execute(watch_lines.delete().filter_by(watch=watch.name))
@@ -71,7 +73,6 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
             connection.execute(watch_lines.insert(), rows)
         # What leaves the watch and joins it again gets a first visit.
         keys = select(watch_lines.c.key).filter_by(watch=watch.name)
-        sites = [shop.site for shop in watch.shops]
         for table in (matches, watched_shops):
             ours = table.delete().filter_by(watch=watch.name)
             connection.execute(ours.where(table.c.site.not_in(sites)))
@@ -80,6 +81,16 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
             connection.execute(ours.where(matches.c.key.not_in(keys)))
 
     store.transact(save)
+
+
+def _unchanged_sites(connection: Connection, watch: Watch) -> list[str]:
+    """Return the sites whose matches still hold. With no list, an address says what is watched."""
+    saved = connection.scalar(select(watches.c.settings).filter_by(name=watch.name))
+    old = Watch.from_json(saved) if saved else watch
+    if "catalogue" not in (old.kind, watch.kind):
+        return [shop.site for shop in watch.shops]
+    urls = {shop.url for shop in old.shops if old.kind == watch.kind}
+    return [shop.site for shop in watch.shops if shop.url in urls]
 
 
 def remove_watch(store: Store, name: str) -> None:
@@ -133,6 +144,7 @@ def watched_offers(store: Store, watch: Watch, site: str | None = None) -> Itera
             select(
                 item.c.key,
                 *matches.c["listing", "state"],
+                matches.c.availability == DELISTED.availability,
                 *listings.c["gone", "failure"],
                 and_(matches.c.price.is_not(None), is_unpriced),
                 *misses.c["outcome", "detail"],
