@@ -92,53 +92,56 @@ class Cluster:
             if time.monotonic() > self._last_beat + OUTAGE_SECONDS or self._leaving.is_set():
                 self._leaving.set()
                 raise _explain(error) from error
-            raise RedisOutageError from error
+            raise RedisOutageError(error) from error
         except RedisError as error:
             raise _explain(error) from error
 
-    def patiently(self, action: Callable[[], T]) -> T:
-        """Do something with Redis, and block for as long as a short outage lasts."""
+    async def patiently(self, action: Callable[[], T]) -> T:
+        """Do something with Redis, and wait for as long as a short outage lasts."""
         while True:
             with suppress(RedisOutageError):
                 return self.attempt(action)
-            time.sleep(_SECONDS_PER_RETRY)
+            await asyncio.sleep(_SECONDS_PER_RETRY)
 
     def try_to_lead(self, name: str) -> Lock | None:
-        """Take a lease, which ends by itself soon after its worker dies."""
+        """Take a lease, which ends by itself soon after its worker dies. See `attempt`."""
         lease: Lock = self.redis.lock(self.key(f"lead:{name}"), self.timeout, thread_local=False)
 
         def bid() -> bool:
             # A Redis that comes back empty shows a living leader's lease as free.
             return time.monotonic() >= self._calm_from and bool(lease.acquire(blocking=False))
 
-        if not self.patiently(bid):
+        if not self.attempt(bid):
             return None
         self._leases.add(lease)
         return lease
 
     @asynccontextmanager
     async def leading(self, name: str) -> AsyncIterator[None]:
-        while (lease := self.try_to_lead(name)) is None:
+        while (lease := await self.patiently(lambda: self.try_to_lead(name))) is None:
             await asyncio.sleep(_SECONDS_PER_BID)
         try:
             yield
         finally:
             self._release(lease)
 
-    def post(self, box: str, messages: Sequence[Any]) -> None:
+    async def post(self, box: str, messages: Sequence[Any]) -> None:
         key, texts = (
             self.key(f"box:{box}"),
             [json.dumps(message, default=float) for message in messages],
         )
-        self.patiently(lambda: self.redis.rpush(key, *texts))
-        self.patiently(lambda: self.redis.expire(key, KEY_LIFETIME))
+        await self.patiently(lambda: self.redis.rpush(key, *texts))
+        await self.patiently(lambda: self.redis.expire(key, KEY_LIFETIME))
 
-    def collect(self, box: str) -> list[Any]:
-        texts: Any = self.patiently(lambda: self.redis.lpop(self.key(f"box:{box}"), 1000))
+    async def collect(self, box: str) -> list[Any]:
+        texts: Any = await self.patiently(lambda: self.redis.lpop(self.key(f"box:{box}"), 1000))
         return [json.loads(text) for text in texts or ()]
 
     def acquire(self) -> bool:
-        return self._shared or self.try_to_lead("job") is not None
+        try:
+            return self._shared or self.try_to_lead("job") is not None
+        except RedisOutageError as error:
+            raise _explain(error) from error
 
     def release(self) -> None:
         self._leaving.set()
@@ -197,7 +200,7 @@ class Cluster:
                 self._leases.discard(lease)
 
 
-def _explain(error: RedisError) -> WrapsmithError:
+def _explain(error: Exception) -> WrapsmithError:
     return WrapsmithError(f"Cannot use Redis: {str(error).rstrip('.')}.")
 
 

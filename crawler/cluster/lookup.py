@@ -52,7 +52,7 @@ class RedisTaskRunner:
         self._awaited[lookup.task.key] = result
         while not result.done():  # A look-up that may be lost is sent again, which does no harm.
             losses, deadline = self._cluster.losses, loop.time() + SECONDS_OF_SILENCE
-            self._queue.push(lookup)
+            await self._queue.push(lookup)
             while not result.done() and losses == self._cluster.losses and loop.time() < deadline:
                 await asyncio.wait([result], timeout=0.5)
         return result.result()
@@ -111,11 +111,11 @@ class SharedLookupJob(LookupJob):
                 self._news.clear()
                 # Each exchange is a commit, so results gather while there is work in hand.
                 if not self._in_hand or time.monotonic() > exchanged_at + SECONDS_PER_POLL:
-                    self._exchange_results()
+                    await self._exchange_results()
                     exchanged_at = time.monotonic()
                 # Without a limit, the worker that queues a look-up would always take it back.
                 fair_share = math.ceil(len(self.sites) * per_site / len(self._cluster.members))
-                while self._in_hand < fair_share and (lookup := self._queue.pop()):
+                while self._in_hand < fair_share and (lookup := await self._queue.pop()):
                     self._in_hand += 1
                     group.create_task(self._work_on(lookup))
                 with suppress(TimeoutError):
@@ -134,15 +134,15 @@ class SharedLookupJob(LookupJob):
         self._in_hand -= 1
         self._news.set()
 
-    def _exchange_results(self) -> None:
+    async def _exchange_results(self) -> None:
         while self._unposted:
             self._run.store.flush()  # A leader acts on what it hears, so that must be stored.
             site, results = self._unposted.popitem()
-            self._cluster.post(f"{self._run.id}:results:{site}", results)
+            await self._cluster.post(f"{self._run.id}:results:{site}", results)
         if self._led:
-            self._queue.expire()
-        for site, runner in self._led.items():
-            for lookup, outcome in self._cluster.collect(f"{self._run.id}:results:{site}"):
+            await self._queue.expire()
+        for site, runner in list(self._led.items()):
+            for lookup, outcome in await self._cluster.collect(f"{self._run.id}:results:{site}"):
                 runner.receive(TaskResult(KeyLookup.from_json(lookup), Outcome(outcome)))
 
 
@@ -166,14 +166,16 @@ class TaskQueue:
         self._cluster = cluster
         self._queue = FifoQueue(cluster.redis, spider, cluster.key(f"{run}:tasks"), _JsonSerializer)
 
-    def push(self, lookup: KeyLookup) -> None:
+    async def push(self, lookup: KeyLookup) -> None:
         request = Request(f"http://{lookup.site}/", meta=lookup.to_json())
-        self._cluster.patiently(lambda: self._queue.push(request))
+        await self._cluster.patiently(lambda: self._queue.push(request))
 
-    def expire(self) -> None:
+    async def expire(self) -> None:
         """Let Redis forget the queue in time, should no worker ever finish the run."""
-        self._cluster.patiently(lambda: self._cluster.redis.expire(self._queue.key, KEY_LIFETIME))
+        await self._cluster.patiently(
+            lambda: self._cluster.redis.expire(self._queue.key, KEY_LIFETIME)
+        )
 
-    def pop(self) -> KeyLookup | None:
-        request: Request | None = self._cluster.patiently(self._queue.pop)
+    async def pop(self) -> KeyLookup | None:
+        request: Request | None = await self._cluster.patiently(self._queue.pop)
         return KeyLookup.from_json(request.meta) if request else None

@@ -14,7 +14,7 @@ def merge_listings(connection: Connection, copy: str, kept: str) -> None:
     connection.execute(keys.where(listing_keys.c.key.in_(own_keys)))
     # A watch with no list names each item by its listing.
     place = matches.c["watch", "site"]
-    has_both = tuple_(*place).in_(select(place).filter_by(key=kept))
+    has_both = tuple_(*place).in_(select(*place).filter_by(key=kept))
     connection.execute(matches.delete().filter_by(key=copy).where(has_both))
     connection.execute(matches.update().filter_by(key=copy).values(key=kept))
     for table in (listing_keys, observations, changes, matches):

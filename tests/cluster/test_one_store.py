@@ -1,5 +1,6 @@
 """Processes that share a PostgreSQL store, with Redis or without."""
 
+import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -90,7 +91,8 @@ def test_a_living_leader_keeps_its_lease_when_redis_comes_back_empty(redis_serve
         lease = leader.try_to_lead("site")
         redis_server.stop()
         with ThreadPoolExecutor() as threads:
-            bid = threads.submit(follower.try_to_lead, "site")
+            bidding = follower.patiently(lambda: follower.try_to_lead("site"))
+            bid = threads.submit(asyncio.run, bidding)
             while not follower.losses:
                 time.sleep(0.02)
             redis_server.start()

@@ -51,7 +51,7 @@ class Match(NamedTuple):
             row.below_mine,
             highest,
             lowest,
-            former and Quote(former, row.former_currency, None),
+            Quote(former, row.former_currency, None) if former else None,
         )
         return cls(row.listing, baseline, MatchState(row.state))
 
@@ -111,11 +111,8 @@ class WatchJudge:
             if update.is_correction or not self._watch.paused:
                 new = self._new_matches(connection, shop, update, known, mine)
                 known |= new
-                if any(match.state is MatchState.DOUBTED for match in new.values()):
-                    continue
-                for key in [key for key, match in known.items() if match.listing == update.listing]:
-                    known[key], events = self._judged(known[key], update, mine.get(key))
-                    raised += [self._alert(one, site, key, update, mine.get(key)) for one in events]
+                if not any(match.state is MatchState.DOUBTED for match in new.values()):
+                    raised += self._judge_matches(site, update, known, mine)
         moved = [
             match.as_row(self._watch.name, site, key)
             for key, match in known.items()
@@ -188,6 +185,20 @@ class WatchJudge:
                 offer = was.offer if was.offer == DELISTED else update.offer
                 new[key] = Match(update.listing, Baseline(offer, was.is_below_mine))
         return new
+
+    def _judge_matches(
+        self,
+        site: str,
+        update: OfferUpdate,
+        known: dict[str, Match],
+        mine: Mapping[str, Decimal | None],
+    ) -> list[dict[str, Any]]:
+        """Move the `known` matches of the update's listing, and return their alerts."""
+        raised = []
+        for key in [key for key, match in known.items() if match.listing == update.listing]:
+            known[key], events = self._judged(known[key], update, mine.get(key))
+            raised += [self._alert(one, site, key, update, mine.get(key)) for one in events]
+        return raised
 
     def _judged(
         self, match: Match, update: OfferUpdate, mine: Decimal | None

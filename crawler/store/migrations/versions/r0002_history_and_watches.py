@@ -110,11 +110,7 @@ def _observations(connection: sa.Connection, record: Any) -> Iterator[dict[str, 
 def _past_offers(record: Any, items: Any, changes: Any) -> Iterator[tuple[float, Quote]]:
     """Replay what look-ups saw whole, and what refreshes saw change, in the order of time."""
     changes = [one for one in changes if _is_of_the_offer(one, record)]
-    steps = [
-        (one["fetched_at"], {"page": "present", **{name: one.get(name) for name in _OFFER}})
-        for one in items
-        if one.get("fetched_at") and one.get("url") == record["url"]
-    ]
+    steps = _whole_readings(record["url"], items)
     if changes and not (steps and steps[0][0] <= changes[0]["seen_at"]):  # Its run was pruned.
         earliest = {one["field"]: one["old"] for one in reversed(changes)}
         steps.insert(0, (changes[0]["seen_at"], earliest))
@@ -125,6 +121,14 @@ def _past_offers(record: Any, items: Any, changes: Any) -> Iterator[tuple[float,
         state |= values
         if offer := (DELISTED if state.get("page") == "gone" else offer_of(state)):
             yield _seconds(at), offer
+
+
+def _whole_readings(url: str, items: Any) -> list[tuple[str, dict[str, Any]]]:
+    return [
+        (one["fetched_at"], {"page": "present", **{name: one.get(name) for name in _OFFER}})
+        for one in items
+        if one.get("fetched_at") and one.get("url") == url
+    ]
 
 
 def _is_of_the_offer(change: Any, record: Any) -> bool:

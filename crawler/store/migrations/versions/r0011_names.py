@@ -67,7 +67,8 @@ def _rename_shop(connection: sa.Connection, tables: Tables, old: str, new: str) 
     )
     of_the_shop = items.update().where(items.c.data["site"].as_string() == old)
     connection.execute(of_the_shop.values(key=sa.func.replace(items.c.key, f" {old}", f" {new}")))
-    for name, settings in connection.execute(sa.select(*watches.c["name", "settings"])).all():
+    saved = connection.execute(sa.select(watches.c.name, watches.c.settings)).all()
+    for name, settings in saved:
         shops = [[new if site == old else site, *rest] for site, *rest in settings["shops"]]
         connection.execute(
             watches.update().filter_by(name=name).values(settings=settings | {"shops": shops})
