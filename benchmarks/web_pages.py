@@ -25,6 +25,7 @@ from crawler.store.runs import RunItems, begin_run, end_run
 from crawler.store.tables.watches import alerts
 from crawler.store.work import WorkItem, WorkQueue
 from crawler.watches.editing import WatchEdit, edit_watch
+from crawler.watches.queries.watches import match_known_listings, review_watch
 from crawler.web.app import web_app
 
 VIEWS = 5
@@ -44,7 +45,9 @@ def make_store(folder: Path, keys: list[str], sites: list[str]) -> None:
     with Store(folder / ".wrapsmith") as store:
         fill(store, keys, sites, past_prices=2)
         edit = WatchEdit(items=str(stock), sites=sites, mine="mine", cost="cost")
-        edit_watch(store, "rivals", edit)
+        watch, _ = edit_watch(store, "rivals", edit)
+        match_known_listings(store, watch)
+        review_watch(store, watch.name, asked_since=now)
         lookup = finished_run(store, "bookstore", isbns=str(stock))
         refresh = finished_run(store, "refresh", watch="rivals")
         ledger, items = Ledger(store, lookup), RunItems(store, lookup)

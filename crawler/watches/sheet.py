@@ -43,12 +43,15 @@ def compare_watch(
     given = vars(options or SheetOptions())
     options = SheetOptions(**{name: value or getattr(watch, name) for name, value in given.items()})
     options = replace(options, currency=options.currency or watch.likely_currency or "")
-    # Until the watch's currency is fixed, the whole list decides it.
-    price_list = list_of(store, watch, keys if watch.knows_currency else None)
+    price_list = list_of(store, watch, keys)
     answers = shop_answers(store, price_list.keys, watch)
     if watch.kind == "catalogue":
         price_list, answers = _joined_by_gtin(price_list, answers)
-    return _comparison(store, price_list, watch.shops, answers, options)
+    own_cells = []
+    if keys is not None and not watch.knows_currency and (column := watch.mine or watch.cost):
+        # Until the watch's currency is fixed, the signs in the whole list decide it.
+        own_cells = list_of(store, watch).cells_of(column)
+    return _comparison(store, price_list, watch.shops, answers, options, own_cells)
 
 
 def compare_list(store: Store, argument: str, options: SheetOptions) -> Comparison:
@@ -108,6 +111,7 @@ def _comparison(
     shops: Sequence[WatchedShop],
     answers: Answers,
     options: SheetOptions,
+    own_cells: Sequence[str] = (),
 ) -> Comparison:
     mine = column_named(options.mine, price_list.columns, "--mine")
     cost = column_named(options.cost, price_list.columns, "--cost")
@@ -117,7 +121,7 @@ def _comparison(
     else:
         offered = (one.currency for by_site in answers.values() for one in by_site.values())
         usual = usual_currencies(offered, lambda: currencies_by_use(store))
-        currency = likely_currency(price_list.cells_of(mine or cost), usual, rates)
+        currency = likely_currency(own_cells or price_list.cells_of(mine or cost), usual, rates)
     return Comparison(price_list, shops, answers, Exchange(currency, rates), mine, cost)
 
 

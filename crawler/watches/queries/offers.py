@@ -66,10 +66,12 @@ def listings_named(store: Store, keys: Collection[str]) -> Sequence[AnyRow]:
 
 def watched_keys(store: Store, watch: Watch, ids: Collection[str]) -> set[str]:
     """Return the keys of those of the watch's lines that may be one of these listings."""
-    matched = select(matches.c.key).filter_by(watch=watch.name).where(matches.c.listing.in_(ids))
+    # With the watch's name in this query, SQLite would read all of its matches.
+    matched = store.read(select(*matches.c["watch", "key"]).where(matches.c.listing.in_(ids)))
     names = select(listing_keys.c.key).where(listing_keys.c.listing.in_(ids))
-    named = select(watch_lines.c.key).filter_by(watch=watch.name)
-    return {key for (key,) in store.read(matched.union(named.where(watch_lines.c.key.in_(names))))}
+    lines = select(watch_lines.c.key).filter_by(watch=watch.name)
+    named = store.read(lines.where(watch_lines.c.key.in_(names)))
+    return {row.key for row in matched if row.watch == watch.name} | {row.key for row in named}
 
 
 def _listings_of(
