@@ -269,7 +269,7 @@ class RunFeedExporter(GatedFeedExporter):
 
     def _is_empty_an_answer(self) -> bool:
         run = self._run
-        return run.complete and (run.report.empty_is_news or not run.troubled)
+        return run.complete and (run.report.empty_is_news or not run.has_failures)
 
     def _note_drop(self, exception: BaseException) -> None:
         self._dropped += not isinstance(exception, QuietDrop)

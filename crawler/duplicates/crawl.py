@@ -18,7 +18,7 @@ from crawler.store.rule_files import RuleFile
 
 
 @dataclass
-class _Site:
+class _SiteRules:
     """One site's URL rules, and the URLs whose fate decides those that were skipped."""
 
     document: RuleFile[Rulebook]
@@ -53,7 +53,7 @@ class Aliases:
         self._support = _count(settings["URL_RULE_SUPPORT"], "URL_RULE_SUPPORT")
         self._check_every = _count(settings["URL_RULE_CHECK_EVERY"], "URL_RULE_CHECK_EVERY")
         self._digests = UrlDigests(run.store, run.id)
-        self._sites: dict[str, _Site] = {}
+        self._sites: dict[str, _SiteRules] = {}
         self._saved: Counter[str] = Counter()
 
     def should_skip(self, url: str) -> bool:
@@ -102,20 +102,20 @@ class Aliases:
                 site.unreliable |= lost
                 self._requeue(name)
 
-    def _site(self, name: str) -> _Site:
+    def _site(self, name: str) -> _SiteRules:
         if name not in self._sites:
             document = RuleFile(self._run.store, name, "url-rules", Rulebook.from_json)
             version = document.load()
             book = version.value if version else Rulebook()
             learner = RuleLearner(book, support=self._support, check_every=self._check_every)
-            site = _Site(document, learner, version.created_at if version else 0)
+            site = _SiteRules(document, learner, version.created_at if version else 0)
             earlier = self._digests.of(name) if self._run.continued else ()
             if sum(learner.observe(*seen) for seen in earlier):
                 self._save(site)
             self._sites[name] = site
         return self._sites[name]
 
-    def _save(self, site: _Site) -> None:
+    def _save(self, site: _SiteRules) -> None:
         version = site.document.load()
         if version and version.edited and version.created_at > site.loaded_at:
             site.loaded_at = version.created_at  # The user has edited the file during the crawl.

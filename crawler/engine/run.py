@@ -39,8 +39,8 @@ class Report:
     """A spider's account of its run."""
 
     lines: list[str] = field(default_factory=list)
-    troubled: bool = False  # something ended blocked or failed, so the exit status is not 0
-    empty_is_news: bool = False  # despite any trouble, a feed with no item would be a true answer
+    has_failures: bool = False  # something ended blocked or failed, so the exit status is not 0
+    empty_is_news: bool = False  # despite any failure, a feed with no item would be a true answer
     is_partial: bool = False  # an outage cost it records that an earlier feed may have
 
 
@@ -172,8 +172,8 @@ class Run:
         return self.close_reason == "finished" and not self.error
 
     @property
-    def troubled(self) -> bool:
-        return self.report.troubled or self._crashes > 0
+    def has_failures(self) -> bool:
+        return self.report.has_failures or self._crashes > 0
 
     def end(self) -> None:
         for line in self.report.lines:
@@ -184,7 +184,7 @@ class Run:
             self.tell(f"Error: {self.error}")
             self.exit_status = self.error.exit_status
         else:
-            self.exit_status = 0 if self.complete and not self.troubled else 1
+            self.exit_status = 0 if self.complete and not self.has_failures else 1
         if not self.complete and self.exit_status == 1:
             again = "Run the same command again"
             if self._is_fresh:

@@ -31,7 +31,7 @@ _LOGGERS_OF_SECRETS = ("apprise", "urllib3", "requests_oauthlib", "oauthlib")
 _sending: ContextVar[Sending | None] = ContextVar("sending", default=None)
 
 
-class Target(NamedTuple):
+class Destination(NamedTuple):
     """One of the topics, chats or addresses in a receiver's URL, or else the whole receiver."""
 
     url: str
@@ -51,7 +51,7 @@ class Sending:
     `write` makes the message, given a test of whether a message fits the service.
     """
 
-    def __init__(self, target: Target, write: Callable[[Fits], Message]) -> None:
+    def __init__(self, target: Destination, write: Callable[[Fits], Message]) -> None:
         self._target = target
         self.status = 0  # of the last HTTP answer, known as soon as its headers arrive
         self._is_webhook = False
@@ -99,7 +99,7 @@ def receiver_id(url: str) -> str:
     return hashlib.sha256(url.encode(errors="replace")).hexdigest()[:16]
 
 
-def targets_of(url: str) -> list[Target]:
+def targets_of(url: str) -> list[Destination]:
     """Split a receiver into its targets. Apprise gives only one result for all of them."""
     service = _service(url)
     name, time_limit = str(service.service_name), sum(service.request_timeout) * _TIME_LIMIT_FACTOR
@@ -107,11 +107,11 @@ def targets_of(url: str) -> list[Target]:
     entries = [(attribute, entry) for attribute in lists for entry in lists[attribute]]
     # The counts differ where one request serves several targets.
     if len(entries) < 2 or len(entries) != len(service):
-        return [Target(url, name, time_limit, {})]
+        return [Destination(url, name, time_limit, {})]
     targets = []
     for number, (attribute, entry) in enumerate(entries, start=1):
         alone = {other: [entry] if other == attribute else [] for other in lists}
-        targets.append(Target(url, f"{name} ({number} of {len(entries)})", time_limit, alone))
+        targets.append(Destination(url, f"{name} ({number} of {len(entries)})", time_limit, alone))
     return targets
 
 

@@ -83,17 +83,19 @@ class CatalogueJob:
             new, gone = listings.count_new_and_gone(self._run.started_at)
             if new or gone:
                 lines.append(f"{site}: {new:,} new and {gone:,} gone since it was last crawled.")
-        return Report(lines, any(report.troubled for report in reports))
+        return Report(lines, any(report.has_failures for report in reports))
 
     def outcomes(self) -> Iterator[dict[str, Any]]:
         """Yield how far the catalogue of each address that the user gave was read."""
         records = records_by_start(self._run.store, self._run.id)
         for shop in (part.shop for part in self.parts):
             report = self._report_on(shop, records[shop.url])
-            if self._run.complete and shop.state.is_complete and not report.troubled:
+            if self._run.complete and shop.state.is_complete and not report.has_failures:
                 outcome = "complete"
             else:
-                outcome = "failed" if report.troubled and not records[shop.url] else "incomplete"
+                outcome = (
+                    "failed" if report.has_failures and not records[shop.url] else "incomplete"
+                )
             yield {
                 "query": shop.url,
                 "site": shop.site,

@@ -50,7 +50,7 @@ _STEP = 20
 _KNOWN = 200
 
 
-class _Progress(NamedTuple):
+class _ApiPosition(NamedTuple):
     """How far one list has been read. It is stored with the address of the list's next page."""
 
     is_all: bool  # The list holds all that the crawl covers.
@@ -91,7 +91,7 @@ class JsonSource:
     async def advance(self) -> Sequence[Opened] | None:
         if not (pending := self._shop.queue.first(AddressKind.JSON, 1)):
             return None
-        address, progress = pending[0], _Progress(**pending[0].data)
+        address, progress = pending[0], _ApiPosition(**pending[0].data)
         try:
             self._take(progress, await self._shop.json(address.url))
         except (FetchError, UnreadableJsonError) as error:
@@ -122,7 +122,7 @@ class JsonSource:
             return False
         is_all = lists_everything(response.url) or not shop.extent.is_whole_shop
         with suppress(UnreadableJsonError):
-            self._take(_Progress(is_all), response)
+            self._take(_ApiPosition(is_all), response)
             return True
         return False
 
@@ -157,7 +157,7 @@ class JsonSource:
         if endpoint.takes_currency:
             api = replace(api, currency=api.currency or api.assumed_currency)
         self._adopt(replace(api, list_url=endpoint.url), response)
-        self._take(_Progress(is_all=True, is_documented=True), response)
+        self._take(_ApiPosition(is_all=True, is_documented=True), response)
         to_read = {one.url for one in self._listed(answer) if not (one.records or one.row)}
         return [opened for opened in pages if opened.address.url in to_read]
 
@@ -215,7 +215,7 @@ class JsonSource:
         assert api is not None
         return [one for one in api.products_in(answer, extent) if extent.is_in_shop(one.url)]
 
-    def _take(self, before: _Progress, response: Response) -> None:
+    def _take(self, before: _ApiPosition, response: Response) -> None:
         """Queue the answer's products, and the next page unless the list has ended."""
         shop, (answer, info) = self._shop, page_and_fetch(response)
         assert shop.api is not None
@@ -237,7 +237,7 @@ class JsonSource:
         )
         return self._go_on(progress, next_url(answer, data, len(urls)))
 
-    def _counted(self, before: _Progress, urls: Sequence[str]) -> _Progress:
+    def _counted(self, before: _ApiPosition, urls: Sequence[str]) -> _ApiPosition:
         """Return the progress after a page with these products."""
         new = self._shop.queue.count_new(before.start, urls)
         if not before.seen:  # Two of the shop's pages may load the same list.
@@ -252,7 +252,7 @@ class JsonSource:
             may_be_past_the_end=len(urls) < before.size or not before.is_documented,
         )
 
-    def _go_on(self, progress: _Progress, following: str) -> None:
+    def _go_on(self, progress: _ApiPosition, following: str) -> None:
         shop, total = self._shop, progress.total or 0
         has_skipped = progress.seen < total <= progress.rows
         is_worth_more = progress.old_rows < _PATIENCE * total and progress.reading < _MOST_READINGS
@@ -268,7 +268,7 @@ class JsonSource:
         else:
             self._end(progress)
 
-    def _end(self, progress: _Progress) -> None:
+    def _end(self, progress: _ApiPosition) -> None:
         seen, total = progress.seen, progress.total
         if total and seen < total:
             self._shop.note_gap(f"its JSON gave {seen:,} of the {total:,} products that it states")

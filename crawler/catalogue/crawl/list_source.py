@@ -32,7 +32,7 @@ _PATIENCE_WITH_UNLIKELY = 8
 _MOST_PATTERNS = 50
 
 
-class _Progress(NamedTuple):
+class _ListPosition(NamedTuple):
     """How far one list has been read. It is stored with the address of the list's next page."""
 
     name: str
@@ -225,7 +225,7 @@ class ListSource:
     def _go_on(self, address: WorkItem, found: ListPage, *, is_fruitful: bool) -> None:
         """Queue the list's next page, or note that it has ended."""
         queue = self._shop.queue
-        first = _Progress(address.key, found.total, found.may_hold_everything, found.is_priced)
+        first = _ListPosition(address.key, found.total, found.may_hold_everything, found.is_priced)
         progress = first._replace(
             **{name: address.data[name] for name in first._fields if name in address.data}
         )
@@ -243,7 +243,7 @@ class ListSource:
         queue.add([WorkItem(key, found.next_url, AddressKind.LINK, rank, progress._asdict())])
 
     def _end(
-        self, last: WorkItem, progress: _Progress, found: ListPage, *, has_grown: bool
+        self, last: WorkItem, progress: _ListPosition, found: ListPage, *, has_grown: bool
     ) -> None:
         """Note a list that was read whole, or why it may not have been."""
         shop, seen, total = self._shop, progress.seen, progress.total or 0

@@ -128,7 +128,7 @@ class Explorer:
         elif self._run.complete and totals.judged and not forms:
             engine = "" if self._has_engine else ", or name a search engine in -a reverse_search"
             lines.append(f"Try other keywords or start addresses{engine}.")
-        return Report(lines, troubled=bool(starts) or 0 < len(searches) == totals.searches)
+        return Report(lines, has_failures=bool(starts) or 0 < len(searches) == totals.searches)
 
     async def _save(
         self, request: Request, response: Response, page: Page, findings: Findings

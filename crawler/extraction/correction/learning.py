@@ -16,7 +16,7 @@ from crawler.documents.visible import node_text
 from crawler.errors import InputError
 from crawler.extraction.correction.values import FieldValues, Text
 from crawler.extraction.induction.attempts import Attempt, best_attempt, targets_for
-from crawler.extraction.induction.candidates import Candidate, Finder
+from crawler.extraction.induction.candidates import Finder, SourceCandidate
 from crawler.extraction.induction.chains import Chain
 from crawler.extraction.induction.learner import field_of
 from crawler.extraction.induction.ranking import Trial
@@ -103,7 +103,7 @@ class _ClickedFinder(Finder):
             around = takewhile(lambda one: len(node_text(one)) <= longest, clicked.iterancestors())
             self._place = {*clicked.iter(), *around}
 
-    def candidates(self, target: Target, at: int) -> Iterator[Candidate]:
+    def candidates(self, target: Target, at: int) -> Iterator[SourceCandidate]:
         found = super().candidates(target, at)
         return (one for one in found if self._reaches(one.source, many=target.many))
 

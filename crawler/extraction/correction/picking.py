@@ -37,7 +37,7 @@ class PageText(NamedTuple):
     is_image: bool = False  # Its text is then its address.
 
 
-class Step(NamedTuple):
+class DrawingStep(NamedTuple):
     """One step of drawing the page. `number` is that of a text."""
 
     action: Literal["open", "close", "fold", "unfold", "text", "space", "break"]
@@ -50,7 +50,7 @@ class PickablePage:
 
     def __init__(self, page: Page) -> None:
         self.texts: list[PageText] = []
-        self.steps: list[Step] = []
+        self.steps: list[DrawingStep] = []
         self._page = page
         around_titles = {one for title in page.root.iter("h1") for one in title.iterancestors()}
         starts: list[tuple[int, int]] = []
@@ -60,7 +60,9 @@ class PickablePage:
             if event == "start":
                 starts.append((len(self.steps), len(self.texts)))
                 style = _STYLE_OF.get(str(node.tag), "box")
-                self.steps.append(Step("fold", str(node.tag)) if is_folded else Step("open", style))
+                self.steps.append(
+                    DrawingStep("fold", str(node.tag)) if is_folded else DrawingStep("open", style)
+                )
                 if node.tag in UNSEEN or node.tag == "head":
                     walk.skip_subtree()
                 else:
@@ -85,26 +87,26 @@ class PickablePage:
 
     def _enter(self, element: Element) -> None:
         if element.tag == "img" and (url := self._page.absolute(element.get("src") or "")):
-            self.steps.append(Step("text", number=len(self.texts)))
+            self.steps.append(DrawingStep("text", number=len(self.texts)))
             self.texts.append(PageText(url, element, is_image=True))
         self._add(element.text, element)
 
     def _leave(self, element: Element, step: int, texts: int, *, is_folded: bool) -> None:
         if len(self.texts) > texts:
-            self.steps.append(Step("unfold" if is_folded else "close"))
+            self.steps.append(DrawingStep("unfold" if is_folded else "close"))
         else:
-            self.steps[step:] = [Step("break" if element.tag == "br" else "space")]
+            self.steps[step:] = [DrawingStep("break" if element.tag == "br" else "space")]
 
     def _add(self, raw: str | None, element: Element | None) -> None:
         if not raw or element is None:
             return
         if raw[0].isspace():
-            self.steps.append(Step("space"))
+            self.steps.append(DrawingStep("space"))
         if text := clean(raw):
-            self.steps.append(Step("text", number=len(self.texts)))
+            self.steps.append(DrawingStep("text", number=len(self.texts)))
             self.texts.append(PageText(text, element))
             if raw[-1].isspace():
-                self.steps.append(Step("space"))
+                self.steps.append(DrawingStep("space"))
 
 
 def _whole_price(text: str, element: Element, value_type: ValueType) -> tuple[str, Element]:

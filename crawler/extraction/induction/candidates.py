@@ -31,7 +31,7 @@ _NAMED = 0.25
 _VOCABULARY_PAGES = 12
 
 
-class Candidate(NamedTuple):
+class SourceCandidate(NamedTuple):
     """A source that holds a sample's value."""
 
     source: Source
@@ -59,7 +59,7 @@ class Finder:
             self._indexes[page] = PageIndex(page, self._longest)
         return self._indexes[page].hits(target.wanted[at][0], target.value_type)
 
-    def candidates(self, target: Target, at: int) -> Iterator[Candidate]:
+    def candidates(self, target: Target, at: int) -> Iterator[SourceCandidate]:
         for node in self.hits(target, at):
             if node.element is None:
                 yield from _structured(node, target)
@@ -70,12 +70,14 @@ class Finder:
                     continue
                 naming = target.naming(_names_in(path.xpath))
                 trust = path.trust + place + _NAMED * naming - _misleading(path.xpath, target)
-                yield Candidate(Source(path.xpath), trust, path.counts, naming, node)
+                yield SourceCandidate(Source(path.xpath), trust, path.counts, naming, node)
         for key in keys_of(target.pages[at], target.wanted[at][0]):
             # A script's keys are many and their order means nothing, so only a telling one counts.
             if naming := target.naming(key):
                 source = Source(key, Language.SCRIPT_KEY)
-                yield Candidate(source, 0.15 + _NAMED * naming, False, naming, Node("", None, key))
+                yield SourceCandidate(
+                    source, 0.15 + _NAMED * naming, False, naming, Node("", None, key)
+                )
 
     def _starts_everywhere(self, xpath: str, page: Page) -> bool:
         """Hundreds of elements are no anchor, and going on from them takes quadratic time."""
@@ -102,7 +104,7 @@ class Finder:
             yield from inner_label_paths(node, element, self._vocabulary, before, unit)
 
 
-def _structured(node: Node, target: Target) -> Iterator[Candidate]:
+def _structured(node: Node, target: Target) -> Iterator[SourceCandidate]:
     thing, _, keys = node.step.partition(".")
     named = target.naming(keys)
     trust = 0.95 - 0.05 * keys.count(".") + _NAMED * named
@@ -110,7 +112,7 @@ def _structured(node: Node, target: Target) -> Iterator[Candidate]:
         trust -= 0.5
     elif thing.endswith(("Article", "Posting")):
         trust -= 0.05
-    yield Candidate(Source(node.step, Language.JSON_LD), trust, False, named, node)
+    yield SourceCandidate(Source(node.step, Language.JSON_LD), trust, False, named, node)
 
 
 def _place_trust(node: Node, element: Element, target: Target) -> float:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, repeat
 
 from crawler.documents.page import Element, text_of
-from crawler.extraction.induction.candidates import Candidate, Finder
+from crawler.extraction.induction.candidates import Finder, SourceCandidate
 from crawler.extraction.induction.trimming import Texts, learn_trims
 from crawler.extraction.kinds import SAME
 from crawler.extraction.rules import Rule, Source, Trim, cut
@@ -31,7 +31,7 @@ class Trial:
     """What a rule gave on each of the target's pages, and how right that was on each sample."""
 
     rule: Rule
-    candidate: Candidate
+    candidate: SourceCandidate
     values: Sequence[Sequence[str]]
     scores: Sequence[float]
     trust: float
@@ -70,7 +70,7 @@ class Ranking:
         first_round = list(self._first_round(self._proposed(proposing), *subset))
         self._outcomes.clear()
         per_node: Counter[object] = Counter()
-        finalists: dict[Candidate, None] = {}
+        finalists: dict[SourceCandidate, None] = {}
         for trial in _ranked(first_round):
             per_node[trial.candidate.node] += 1
             if any(trial.scores) and per_node[trial.candidate.node] <= _PER_NODE:
@@ -82,7 +82,7 @@ class Ranking:
         return _ranked(trial for trials in self._trials.values() for trial in trials)
 
     def _first_round(
-        self, candidates: Iterable[Candidate], target: Target, pages: Sequence[int]
+        self, candidates: Iterable[SourceCandidate], target: Target, pages: Sequence[int]
     ) -> Iterator[Trial]:
         """Once a rule is right every time, only those that could beat or back it are tried."""
         bar = -1.0
@@ -93,8 +93,8 @@ class Ranking:
                         bar = max(bar, trial.trust - 0.2)
                     yield trial
 
-    def _proposed(self, samples: Sequence[int]) -> list[Candidate]:
-        best: dict[Source, Candidate] = {}
+    def _proposed(self, samples: Sequence[int]) -> list[SourceCandidate]:
+        best: dict[Source, SourceCandidate] = {}
         votes: Counter[Source] = Counter()
         for at in samples:
             found = list(self._finder.candidates(self._target, at))
@@ -111,7 +111,9 @@ class Ranking:
         wanted = [target.wanted[at] for at in samples if at < len(target.wanted)]
         return replace(target, pages=pages, wanted=wanted), samples
 
-    def _try(self, candidate: Candidate, target: Target, pages: Sequence[int]) -> Iterator[Trial]:
+    def _try(
+        self, candidate: SourceCandidate, target: Target, pages: Sequence[int]
+    ) -> Iterator[Trial]:
         selected = [self._select(candidate.source, at) for at in pages]
         texts = tuple(found if target.many else found[:1] for found in selected)
         crowded = any(len(set(found)) > 1 for found in selected)

@@ -44,7 +44,7 @@ def refresh_report(run: Run, job: RefreshJob) -> Report:
     ]
     lines = [*revisits.lines, *looked_up, *unread, *blind_spots, *_alerts(run, job)]
     problems = (
-        revisits.troubled,
+        revisits.has_failures,
         unread,
         blind_spots,
         any(map(has_failures, counts.values())),

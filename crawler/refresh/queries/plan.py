@@ -53,7 +53,7 @@ _PAGES = select(
 )
 
 
-class Target(NamedTuple):
+class VisitTarget(NamedTuple):
     """A listing by its id, a page by its key, or a bookmark that has no page yet."""
 
     site: str
@@ -70,7 +70,7 @@ class Target(NamedTuple):
         return min(self.history.due_at, self.history.last_tried_at + wait)
 
 
-def stored_targets(store: Store) -> Iterator[Target]:
+def stored_targets(store: Store) -> Iterator[VisitTarget]:
     """Yield every listing and page, apart from the listings that only a past watch wanted."""
     for row in store.stream(_LISTINGS):
         if row.is_matched or not row.watch_only:
@@ -116,7 +116,7 @@ class Plan:
         What has been visited since `done_since` is not visited again.
         """
         self._forget_old_work()
-        due: list[tuple[float, Target]] = []
+        due: list[tuple[float, VisitTarget]] = []
         for target, boost in self._ranked_targets(deadlines):
             history = target.history
             if history and done_since <= history.visited_at <= now:
@@ -134,7 +134,7 @@ class Plan:
     def pending(self, site: str, kind: str) -> Iterator[list[WorkItem]]:
         return self.queue(site).portions(kind, _ROWS_PER_READ)
 
-    def page_targets(self, keys: Collection[str]) -> dict[str, Target]:
+    def page_targets(self, keys: Collection[str]) -> dict[str, VisitTarget]:
         rows = self._store.read(_PAGES.where(pages.c.key.in_(keys)))
         return {row.key: _page_target(row) for row in rows}
 
@@ -176,7 +176,7 @@ class Plan:
         )
         return sum(int(self._store.scalar(query) or 0) for query in sizes)
 
-    def _ranked_targets(self, deadlines: Deadlines) -> Iterator[tuple[Target, float]]:
+    def _ranked_targets(self, deadlines: Deadlines) -> Iterator[tuple[VisitTarget, float]]:
         """Yield each target with what a bookmark or a watch adds to its urgency."""
         marked = {bookmark.key: bookmark.url for bookmark in all_bookmarks(self._store)}
         unstored = dict(marked)
@@ -190,9 +190,9 @@ class Plan:
                 unstored.pop(name, None)
             yield target, _BOOKMARKED
         for url in unstored.values():
-            yield Target(site_of(url), PAGE, canonical_url(url), url, 0, None), _BOOKMARKED
+            yield VisitTarget(site_of(url), PAGE, canonical_url(url), url, 0, None), _BOOKMARKED
 
-    def _enter(self, targets: Iterable[Target], outcome: Outcome) -> None:
+    def _enter(self, targets: Iterable[VisitTarget], outcome: Outcome) -> None:
         by_site = defaultdict(list)
         for site, kind, key, url, _, history in targets:
             by_site[site].append(WorkItem(key, url, kind))
@@ -213,14 +213,14 @@ class Plan:
         self._store.execute(work_items.delete().where(*self._ours, left_open))
 
 
-def _listing_target(row: AnyRow) -> Target:
+def _listing_target(row: AnyRow) -> VisitTarget:
     history = caught_up(row.history and History(**row.history), row.checked_at, str(row.changed_at))
-    return Target(row.site, row.subject, row.id, row.url, row.size, history)
+    return VisitTarget(row.site, row.subject, row.id, row.url, row.size, history)
 
 
-def _page_target(row: AnyRow) -> Target:
+def _page_target(row: AnyRow) -> VisitTarget:
     saved = row.history and History(**row.history)
     # A page that is gone keeps the time at which it was last seen.
     visited_at = saved.visited_at if saved and row.gone else row.fetched_at
     history = caught_up(saved, visited_at, state_digest(row.digest, row.record, gone=row.gone))
-    return Target(row.site, PAGE, row.key, row.url, row.size, history)
+    return VisitTarget(row.site, PAGE, row.key, row.url, row.size, history)
