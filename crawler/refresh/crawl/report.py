@@ -19,7 +19,7 @@ from crawler.refresh.queries.plan import Plan, stored_targets
 from crawler.store.database import AnyRow
 from crawler.store.ledger import Ledger
 from crawler.store.work import commonest_failures, in_words
-from crawler.watches.digest import describe, summary
+from crawler.watches.digest import describe, fold_undercuts, summary
 from crawler.watches.queries.alerts import newest_alerts
 from crawler.watches.queries.health import failing_shops
 from crawler.watches.queries.watches import all_watches
@@ -66,9 +66,10 @@ def _alerts(run: Run, job: RefreshJob) -> Iterator[str]:
     for watch in (one for one in all_watches(run.store) if one.name in visited):  # as reviewed
         alerts = newest_alerts(run.store, watch=watch.name, after=job.last_earlier_alert)
         yield f"Watch {watch.name}: {summary(alerts) if alerts else 'no alerts'}."
-        for alert in alerts[::-1][:ALERTS_TO_SHOW]:
+        lines = fold_undercuts(alerts[::-1])
+        for alert in lines[:ALERTS_TO_SHOW]:
             yield f"  {alert.event}: {describe(alert, watch)}"
-        if len(alerts) > ALERTS_TO_SHOW:
+        if len(lines) > ALERTS_TO_SHOW:
             yield f"  `{program_name()} export alerts` has them all."
     for service, count, succeeded in job.deliveries:
         alerts_sent = counted(count, "alert")

@@ -63,7 +63,6 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
     """Add or replace the watch. Without `lines` it keeps its list."""
 
     def save(connection: Connection) -> None:
-        sites = _unchanged_sites(connection, watch)
         connection.execute(store.upsert(watches), {"name": watch.name, "settings": watch.to_json()})
         if lines is not None:
             connection.execute(watch_lines.delete().filter_by(watch=watch.name))
@@ -73,6 +72,7 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
             connection.execute(watch_lines.insert(), rows)
         # What leaves the watch and joins it again gets a first visit.
         keys = select(watch_lines.c.key).filter_by(watch=watch.name)
+        sites = [shop.site for shop in watch.shops]
         for table in (matches, watched_shops):
             ours = table.delete().filter_by(watch=watch.name)
             connection.execute(ours.where(table.c.site.not_in(sites)))
@@ -81,16 +81,6 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
             connection.execute(ours.where(matches.c.key.not_in(keys)))
 
     store.transact(save)
-
-
-def _unchanged_sites(connection: Connection, watch: Watch) -> list[str]:
-    """Return the sites whose matches still hold. With no list, an address says what is watched."""
-    saved = connection.scalar(select(watches.c.settings).filter_by(name=watch.name))
-    old = Watch.from_json(saved) if saved else watch
-    if "catalogue" not in (old.kind, watch.kind):
-        return [shop.site for shop in watch.shops]
-    urls = {shop.url for shop in old.shops if old.kind == watch.kind}
-    return [shop.site for shop in watch.shops if shop.url in urls]
 
 
 def remove_watch(store: Store, name: str) -> None:
