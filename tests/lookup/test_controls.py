@@ -69,7 +69,7 @@ def test_a_list_with_no_stocked_book_is_proven_by_one_of_the_shops_own(tmp_path)
 def test_with_no_positive_control_a_miss_is_no_claim(tmp_path):
     shop = Shop()
     shop.matching = lambda query: []
-    result = look_up(tmp_path, shop, isbns([1, 2]))
+    result = look_up(tmp_path, shop, isbns([1, 2]), CATALOGUE_SOURCES=[])
     assert result.outcomes == ["failed"] * 2
     assert "unproven" in result.details[isbn(1)]
 

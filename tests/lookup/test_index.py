@@ -55,6 +55,15 @@ def test_what_only_the_search_finds_is_found(tmp_path, numbers):
     assert max(product_pages(result).values()) == 1
 
 
+def test_the_catalogue_stands_in_for_a_search_that_finds_nothing(tmp_path):
+    class ShopWithPoorSearch(SearchableShop):
+        def answer(self, path, fields):
+            return super().answer(path, {"q": ""} if path == "/search" else fields)
+
+    result = find(tmp_path, ShopWithPoorSearch(size=12), [2, 7, 11, ABSENT])
+    assert result.outcomes == ["found"] * 3 + ["not_found"]
+
+
 def test_a_catalogue_that_the_search_agrees_with_spares_most_searches(tmp_path):
     result = find(tmp_path, SearchableShop(size=12), range(6, 126))
     assert result.outcomes == ["found"] * 6 + ["not_found"] * 114

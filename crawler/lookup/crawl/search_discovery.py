@@ -255,6 +255,10 @@ class Controls:
         self._has_sought_own_item = False
 
     @property
+    def has_own_item(self) -> bool:
+        return bool(self._own_items)
+
+    @property
     def has_seen_shared_answer(self) -> bool:
         """Whether a search led to an address that shows whatever the session asked last."""
         return any(page and page.shared_url for page in self._miss_pages.values())

@@ -115,6 +115,11 @@ class SearchKeeper:
         return self._discovery.template_links
 
     @property
+    def misses_own_item(self) -> bool:
+        """Whether no search has found anything, not even an item that the site's pages show."""
+        return not self.is_proven and self._controls.has_own_item
+
+    @property
     def start_page(self) -> Loaded | None:
         return self._discovery.start
 

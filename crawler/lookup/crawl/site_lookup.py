@@ -45,6 +45,7 @@ class Strategy(Enum):
     # The catalogue first. The search gets the keys that are left.
     SMALL_SHOP = "it is small beside the list"
     JSON_FIRST = "its search needs a browser"
+    POOR_SEARCH = "its search does not find an item that its pages show"
     # The catalogue settles every key that is open.
     NO_SEARCH = "it has no search that works"
     FORBIDDEN = "robots.txt forbids its search"
@@ -127,6 +128,8 @@ class SiteLookup:
             if self._has_catalogue and downloads.last_forbidden:
                 return Strategy.FORBIDDEN
             raise no_search
+        if self._has_catalogue and self.searches.misses_own_item:
+            return Strategy.POOR_SEARCH
         if self.searches.recipe.render:
             has_many = len(self._source.trial(_KEYS_TO_LEARN_THE_JSON)) == _KEYS_TO_LEARN_THE_JSON
             return Strategy.JSON_FIRST if self._has_catalogue and has_many else Strategy.SEARCH
@@ -148,6 +151,8 @@ class SiteLookup:
         elif strategy is Strategy.JSON_FIRST:
             with suppress(FetchError):
                 await self._filler().read_json(self._source.tasks())
+        elif strategy is Strategy.POOR_SEARCH:
+            await self._read_catalogue_first(strategy)
         if self.writer.wrappers.is_learning and not self._spec.subject.self_teaching:
             await self._learn_from_samples()
         try:
@@ -195,6 +200,14 @@ class SiteLookup:
             misses = [miss for miss in await filler.misses() if miss.outcome in MISSES]
             if await self._search_agrees(filler.sample(misses)):
                 for task, outcome, detail, *_ in misses:
+                    self._settle(task, outcome, detail)
+
+    async def _read_catalogue_first(self, strategy: Strategy) -> None:
+        """Settle the keys that the catalogue has or proves to be missing. The rest stay open."""
+        with suppress(FetchError):
+            error = FetchError(Outcome.FAILED, strategy.value)
+            for task, outcome, detail, *_ in await self._catalogue_misses(strategy, error):
+                if outcome in MISSES:
                     self._settle(task, outcome, detail)
 
     async def _search_agrees(self, misses: Sequence[Miss]) -> bool:
