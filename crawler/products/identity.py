@@ -18,6 +18,7 @@ from crawler.text.codes import code_key, to_isbn13
 from crawler.text.keys import as_key, words
 
 PAGE_KEY_START, _ENDING, _CATALOGUE = "at ", "named ", "in "
+_QUERY_TEXT = re.compile(r"[?&][^=&]*=(?!\d+(?:&|$))[^&]*")  # a parameter that is no number
 _PERCENTAGE = re.compile(r"\d+\s*%")
 
 
@@ -181,7 +182,9 @@ def _may_have_moved(old: Identity, new: Identity) -> bool:
     """Return whether more than their title joins two pages."""
     if old.is_product:
         return old.ending == new.ending and not _pictures_differ(old, new)
-    return old.ending == new.ending or _show_the_same(old, new)
+    # A search may add its words to the links of its results.
+    is_same_but_for_words = _QUERY_TEXT.sub("", old.page) == _QUERY_TEXT.sub("", new.page)
+    return old.ending == new.ending or (is_same_but_for_words and _show_the_same(old, new))
 
 
 def _show_the_same(old: Identity, new: Identity) -> bool:

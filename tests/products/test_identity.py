@@ -79,6 +79,7 @@ def test_a_record_that_two_addresses_show_is_one_if_its_fields_agree():
     assert set(first.index_keys) & set(again.index_keys)
     assert likeness(first, again, both_answer=True) is SAME
     assert likeness(first, namesake) is OTHER
+    assert likeness(found("1", "Ash"), found("2", "Ash")) is OTHER
 
 
 def test_a_page_that_names_a_variant_otherwise_than_the_json_proves_nothing():

@@ -110,7 +110,7 @@ def _observations(connection: sa.Connection, record: Any) -> Iterator[dict[str, 
 def _past_offers(record: Any, items: Any, changes: Any) -> Iterator[tuple[float, Quote]]:
     """Replay what look-ups saw whole, and what refreshes saw change, in the order of time."""
     changes = [one for one in changes if _is_of_the_offer(one, record)]
-    steps = _whole_readings(record["url"], items)
+    steps = _whole_readings(record, items)
     if changes and not (steps and steps[0][0] <= changes[0]["seen_at"]):  # Its run was pruned.
         earliest = {one["field"]: one["old"] for one in reversed(changes)}
         steps.insert(0, (changes[0]["seen_at"], earliest))
@@ -123,11 +123,11 @@ def _past_offers(record: Any, items: Any, changes: Any) -> Iterator[tuple[float,
             yield _seconds(at), offer
 
 
-def _whole_readings(url: str, items: Any) -> list[tuple[str, dict[str, Any]]]:
+def _whole_readings(record: Any, items: Any) -> list[tuple[str, dict[str, Any]]]:
     return [
         (one["fetched_at"], {"page": "present", **{name: one.get(name) for name in _OFFER}})
         for one in items
-        if one.get("fetched_at") and one.get("url") == url
+        if one.get("fetched_at") and one.get("url") == record["url"]
     ]
 
 
