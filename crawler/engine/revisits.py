@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Awaitable, Callable, Collection, Container, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from urllib.parse import urljoin
 from crawler.documents.urls import shop_of
 from crawler.engine.absences import announced_absence
 from crawler.engine.concurrency import for_each, portions
-from crawler.engine.page_loader import NotModified
+from crawler.engine.page_loader import Loaded, NotModified
 from crawler.engine.record_writer import ItemRows, MissingPage, RecordWriter
 from crawler.extraction.subject import VISITS, Task
 from crawler.extraction.teacher import UNCORRECTED
@@ -32,6 +33,8 @@ _MANY = 3
 # Up to so many that are all the store has of a shop are gone if it shows other products.
 _FEW = 10
 _SHOP_IS_DOWN = "all of the site's pages are missing, so it seems to be down"
+# One page's answers, which its variants share: a 304 by its validators, the page itself by None.
+Answers = dict[tuple[str | None, str | None] | None, Loaded | NotModified]
 RowSource = Callable[[Task, str], Awaitable[ItemRows | None]]
 
 
@@ -43,27 +46,33 @@ class Revisitor:
         self._listings = writer.listings
         self._rows = rows
 
-    async def visit(self, listing: AnyRow, *, whole: bool = False, is_planned: bool = True) -> None:
-        """Read the listing again. Unless it is wanted `whole`, a 304 will do."""
+    async def visit(
+        self, listings: Iterable[AnyRow], *, whole: bool = False, is_planned: bool = True
+    ) -> None:
+        """Read again the listings of one page. Unless it is wanted `whole`, a 304 will do."""
         writer = self._writer
-        task = writer.task_of(listing)
-        if not is_planned:  # It leaves the outcome of a planned visit as it is.
-            task = replace(task, work=f"again {listing.id}")
-        with writer.run.failing_alone(partial(writer.settle, task)):
-            try:
-                await self._read(listing, task, whole=whole)
-            except FetchError as error:
-                writer.settle(task, Outcome.GONE if error.is_gone else error.outcome, error.detail)
+        answers: Answers = {}
+        for listing in listings:
+            task = writer.task_of(listing)
+            if not is_planned:  # It leaves the outcome of a planned visit as it is.
+                task = replace(task, work=f"again {listing.id}")
+            with writer.run.failing_alone(partial(writer.settle, task)):
+                try:
+                    await self._read(listing, task, answers, whole=whole)
+                except FetchError as error:
+                    outcome = Outcome.GONE if error.is_gone else error.outcome
+                    writer.settle(task, outcome, error.detail)
         await writer.check_if_due()
 
     async def visit_all(self, ids: Collection[str], *, is_planned: bool = True) -> None:
         """Read these listings whole, and release any that wait for the wrapper."""
         at_once = self._writer.loader.downloads.concurrency
         for portion in portions(ids, 500):
-            listings = self._listings.with_ids(portion).values()
-            await for_each(
-                listings, partial(self.visit, whole=True, is_planned=is_planned), at_once
-            )
+            pages = defaultdict(list)
+            for listing in self._listings.with_ids(portion).values():
+                pages[listing.url].append(listing)
+            visit = partial(self.visit, whole=True, is_planned=is_planned)
+            await for_each(pages.values(), visit, at_once)
         if self._writer.held:
             await self._writer.check()
 
@@ -105,7 +114,7 @@ class Revisitor:
                     queue.settle(listing.id, outcome, absence.detail)
         writer.missing.clear()
 
-    async def _read(self, listing: AnyRow, task: Task, *, whole: bool) -> None:
+    async def _read(self, listing: AnyRow, task: Task, answers: Answers, *, whole: bool) -> None:
         writer = self._writer
         # Only the wrapper can read a field that the user has corrected.
         is_corrected = bool(writer.wrappers.pinned) or UNCORRECTED in listing.data
@@ -116,7 +125,11 @@ class Revisitor:
         # A 304 would confirm the page, but not our reading of it.
         whole = whole or listing.gone or listing.source != ReadFrom.PAGE
         whole = whole or UNCORRECTED in listing.data or self._listings.pages.wants(listing.id)
-        answer = await writer.loader.reload(listing.url, None if whole else fetch_of(listing))
+        condition = None if whole else (listing.etag, listing.last_modified)
+        answer = answers.get(None) or answers.get(condition)
+        if answer is None:
+            answer = await writer.loader.reload(listing.url, None if whole else fetch_of(listing))
+            answers[condition if isinstance(answer, NotModified) else None] = answer
         if isinstance(answer, NotModified):
             writer.wrappers.tally.add(())
             with writer.run.store.unit_of_work():

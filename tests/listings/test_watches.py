@@ -165,3 +165,13 @@ def test_a_few_addresses_that_all_go_are_delisted_if_the_shop_sells_on(user, sho
     assert user.check() == []
     del shop.products[3:]
     assert user.check() == ["delisted"] * 3
+
+
+def test_the_sizes_on_one_page_cost_one_request(user, shop, site):
+    sized = shop.products[2] = make_product(2, sizes=3)
+    watch_codes(user, shop, site)
+    sized.variants[1].cents -= 100
+    site.asked.clear()
+    assert user.check() == ["drop"]
+    assert user.alerts[0]["variant"] == "Medium"
+    assert site.paths.count(sized.path) == 1

@@ -120,21 +120,39 @@ class RefreshJob:
     async def _visit_listings(self, writer: RecordWriter) -> None:
         revisitor, doubted = Revisitor(writer, JsonRows(writer)), doubted_listings(self._run.store)
 
-        async def visit(listing: AnyRow) -> None:
-            await revisitor.visit(listing, whole=listing.id in doubted)
-            self._visited += 1
+        async def visit(listings: list[AnyRow]) -> None:
+            await revisitor.visit(listings, whole=any(one.id in doubted for one in listings))
+            self._visited += len(listings)
 
         try:
             recipe = saved_recipe(self._run, writer.site, writer.subject).value
             if recipe and recipe.needs_session and recipe.form_page:
                 await writer.loader.open_session(recipe.form_page)
-            await for_each(
-                self._pending_listings(writer), visit, writer.loader.downloads.concurrency
-            )
+            await for_each(self._pending_pages(writer), visit, writer.loader.downloads.concurrency)
             if writer.held:
                 await writer.check()
         except SiteGivenUpError as error:
             await self._give_up(writer, error)
+
+    def _pending_pages(self, writer: RecordWriter) -> Iterator[list[AnyRow]]:
+        """Yield the pending listings by page, so that a page's variants cost one request."""
+        taken: set[str] = set()
+        for listing in self._pending_listings(writer):
+            if not listing.data.get("variant"):
+                yield [listing]
+            elif listing.id not in taken:
+                page = [listing, *self._pending_variants_beside(writer, listing)]
+                taken.update(one.id for one in page)
+                yield page
+
+    def _pending_variants_beside(self, writer: RecordWriter, listing: AnyRow) -> list[AnyRow]:
+        others = {
+            one.id: one
+            for one in writer.listings.at(listing.url)
+            if one.url == listing.url and one.id != listing.id and one.data.get("variant")
+        }
+        planned = self.plan.queue(writer.site).with_keys(others) if others else ()
+        return [others[one.key] for one in planned if one.outcome == Outcome.PENDING]
 
     def _pending_listings(self, writer: RecordWriter) -> Iterator[AnyRow]:
         for portion in self.plan.pending(writer.site, writer.subject.name):
