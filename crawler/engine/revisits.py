@@ -125,11 +125,7 @@ class Revisitor:
         # A 304 would confirm the page, but not our reading of it.
         whole = whole or listing.gone or listing.source != ReadFrom.PAGE
         whole = whole or UNCORRECTED in listing.data or self._listings.pages.wants(listing.id)
-        condition = None if whole else (listing.etag, listing.last_modified)
-        answer = answers.get(None) or answers.get(condition)
-        if answer is None:
-            answer = await writer.loader.reload(listing.url, None if whole else fetch_of(listing))
-            answers[condition if isinstance(answer, NotModified) else None] = answer
+        answer = await self._load_once(listing, answers, whole=whole)
         if isinstance(answer, NotModified):
             writer.wrappers.tally.add(())
             with writer.run.store.unit_of_work():
@@ -137,6 +133,18 @@ class Revisitor:
                 writer.settle(task, Outcome.NOT_MODIFIED)
         else:
             await writer.submit(ItemPage(answer.page, task, answer.fetch))
+
+    async def _load_once(
+        self, listing: AnyRow, answers: Answers, *, whole: bool
+    ) -> Loaded | NotModified:
+        """Load the listing's page, unless another variant's answer serves it too."""
+        condition = None if whole else (listing.etag, listing.last_modified)
+        answer = answers.get(None) or answers.get(condition)
+        if answer is None:
+            stored = None if whole else fetch_of(listing)
+            answer = await self._writer.loader.reload(listing.url, stored)
+            answers[condition if isinstance(answer, NotModified) else None] = answer
+        return answer
 
     async def _shop_answers(self) -> bool:
         """Return whether the missing pages can be believed: the shop still shows its others."""
