@@ -20,6 +20,7 @@ from crawler.store.database import state_folder
 MOST_AT_ONCE = 4
 _LOGS_KEPT = 200
 _SECONDS_TO_START = 120
+_SECONDS_TO_EXIT = 20
 _SQLITE = "sqlite:///"
 
 
@@ -69,6 +70,12 @@ class Launcher:
             )
             self._commands[launch] = command
         return launch
+
+    def wait_for_exit(self, launch: str | None) -> None:
+        """Give the process of a run that has ended time to exit. It may be closing its browser."""
+        process, deadline = self._processes.get(launch or ""), time.monotonic() + _SECONDS_TO_EXIT
+        while process and process.is_running and time.monotonic() < deadline:
+            time.sleep(0.05)
 
     def call(self, *command: str) -> None:
         """Run a short command to its end."""

@@ -122,5 +122,6 @@ def continue_run(number: int) -> Response:
     run = run_numbered(number)
     if is_running(store(), run):
         return go_back()
+    launcher().wait_for_exit(run.scrapyd_job)
     earlier = load_job_settings(folder(), run.job)
     return go_to(f"/starting/{launcher().crawl(run.spider, _arguments_to_continue(run), earlier)}")
