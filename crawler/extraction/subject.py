@@ -35,6 +35,9 @@ class Seed:
     facts: Mapping[str, str] = field(default_factory=dict)  # values that may serve as a sample
     columns: Mapping[str, str] = field(default_factory=dict)  # passed through as input_<name>
     cells: Sequence[str] = ()  # as typed, one for each column of the list
+    # What the row says of its item, under the names of a product's fields. It is never a sample.
+    item: Mapping[str, str] = field(default_factory=dict)
+    pinned: Sequence[str] = ()  # the addresses of the item's pages at the shops
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +97,12 @@ def is_title_key(key: str) -> bool:
 
 def title_key(title: str, author: str) -> str:
     return f"{_BY_TITLE}{as_key(title)}:{as_key(author)}"
+
+
+def described_key(item: Mapping[str, str]) -> str:
+    """Return the key of a row that has a title, and no code that holds in every shop."""
+    parts = (item.get(name, "") for name in ("title", "variant", "brand", "mpn", "sku"))
+    return _BY_TITLE + ":".join(map(as_key, parts))
 
 
 class Subject(Teacher, Protocol):
