@@ -13,48 +13,8 @@ from weakref import WeakKeyDictionary
 from lxml import etree
 
 from crawler.documents.page import Element, Page, text_of
-
-_LONGEST_STATUS_LINE = 240
-_DIGIT = re.compile(r"\d")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = rf"""(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\ )?
-    (?: \d{{1,4}}[-./]\d\d?[-./]\d{{1,4}} | \d\d?\ {_MONTH},?\ \d{{4}}
-      | {_MONTH}\ \d\d?(?:,?\ \d{{4}})? )"""
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\ ?[ap]m)?"
-# A bare "Time", "Today at" or "Now at" is that of an event.
-_CLOCK_LABEL = r"""(?:
-      (?:generated|rendered|served|loaded|retrieved|printed|updated)(?:\ (?:at|on))?
-    | (?:current|local|server|page|system|your)\ (?:date|time)(?:\ is)?
-    | time(?:\ (?:is|now))+ | (?:^|it\ is\ )now(?:\ is)? )"""
-# After one of these, even a time with seconds stands still. "Ends in" is a countdown.
-_EVENT_LABEL = re.compile(
-    r"\b(?:(?:start|end|begin|open|close|depart|arrive)s?|arrival|departure|doors|kick-?off"
-    r"|deadline|duration|length|(?:run(?:ning)?|finish|lap|best) ?time)"
-    r"(?: (?:time|date|at|on))*:? (?=\d)"
-)
-_CHANGING = re.compile(
-    rf"""\b(?:
-        (?:{_DATE}(?:t|,?\ (?:at\ )?))? (?=\d\d?:\d\d:\d\d){_TIME} (?:\ 20\d\d\b)?
-      | {_CLOCK_LABEL}:?\ (?:{_DATE}(?:(?:t|,?\ (?:at\ )?){_TIME})? | {_TIME})
-      | today(?:\ is)?:?\ {_DATE}(?:,?\ {_TIME})?
-      | (?:time|{_CLOCK_LABEL}):?\ \d{{10}}[\d.]*
-      | (?:generated|rendered|served|loaded|took)(?:\ in)?:?\ [\d.,]+
-      | \d+\ ?(?:second|sec|minute|min|hour|day|[smhd])s?\ ago
-      | \d[\d.,]{{0,12}}k?\ (?:(?:page\ ?)?views|visits|visitors|hits|likes|shares
-          | (?:people|users|guests|readers)\ (?:are\ )?(?:online|viewing|looking|reading))\b
-      | (?:views|viewed|visits?|visitors?|hits|counter|online)(?:\ number|\ no\.|\ count)?
-        [:\ \#]+(?!\d+[.,]\d\d\b)\d[\d.,]*
-      | (?:token|nonce|csrf|session|request|trace|ray)
-        (?:[\ _-]?id[:=\ \#]+ | [:=\ \#]+(?=[\w-]{{6}})) (?=[\w-]*\d)[\w-]+
-      | (?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{{24,}}
-    )""",
-    re.VERBOSE,
-)
-# Far cheaper than the pattern above, and true of few lines.
-_MAY_CHANGE = re.compile(
-    r":\d\d|ed\b|today|now|time|took|ago|view|visit|hits|like|share|online|ing\b|counter"
-    r"|token|nonce|csrf|session|request|trace|ray|\w{24}"
-)
+from crawler.text.clocks import steady
+from crawler.text.phrases import Phrases, word_pattern
 
 _digests: WeakKeyDictionary[Page, str] = WeakKeyDictionary()
 
@@ -86,17 +46,8 @@ _FrameBox = tuple[int, int, Element]
 
 _HEADINGS = frozenset(("h2", "h3", "h4", "h5", "h6"))
 _LONGEST_HEADING = 70
-_SUGGESTS = re.compile(
-    r"""recently\ viewed | viewed\ recently | bought\ together | recommended\ (?:for\ you|items)
-    | (?:customers|readers|people|you)\b.*\balso\ (?:bought|viewed|liked?|enjoy)
-    | ^(?:related|similar)\ (?:products|items|books|titles|articles|posts|stories)
-    | zuletzt\ (?:an)?gesehen | ^ähnliche\ (?:produkte|artikel) | kauften\ auch
-    | récemment\ (?:vus|consultés) | ^produits\ similaires | aimerez\ aussi
-    | vistos\ recientemente | ^productos\ relacionados | visti\ di\ recente | ^prodotti\ correlati
-    | 最近(?:チェック|見た) | ^関連商品""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_ADVERT = re.compile(r"(?i)(?:ad|advert|advertisement|sponsored(?: by)?|anzeige)\s*(?::|$)")
+_SUGGESTS = Phrases("regions", "suggestions_heading")
+_ADVERT = word_pattern("regions", r"@advert\s*(?::|$)")
 _LONGEST_ADVERT = 400
 
 
@@ -117,17 +68,6 @@ def content_digest(page: Page) -> str:
 def _is_datum(line: OutlineLine) -> bool:
     """A time that has a table's cell to itself is a result or a departure, not a clock."""
     return len(line.text) <= len("00:00:00.000") and line.holder.tag == "td"
-
-
-def steady(line: str) -> str:
-    """The line with any clock, counter or token blanked. Prices and other numbers stay."""
-    if len(line) > _LONGEST_STATUS_LINE or not _DIGIT.search(line):
-        return line
-    lowered = line.lower()
-    if not _MAY_CHANGE.search(lowered) or _EVENT_LABEL.match(lowered):
-        return line
-    blanked, count = _CHANGING.subn("#", lowered)
-    return blanked if count else line
 
 
 @dataclass(slots=True)
@@ -211,7 +151,7 @@ def _without_frame(lines: list[OutlineLine], frame_boxes: list[_FrameBox]) -> li
     for line in lines:
         if line.holder not in aside:
             aside |= _aside_opened_by(line.holder, line.text)
-    is_own = [line.holder not in aside and not _ADVERT.match(line.text) for line in lines]
+    is_own = [line.holder not in aside and not _ADVERT().match(line.text) for line in lines]
     # Boxes of one kind are judged together: on a site of small ads, each result is an `ad`.
     sizes: Counter[object] = Counter()
     for start, end, element in frame_boxes:
@@ -259,7 +199,7 @@ def _aside_opened_by(holder: Element, text: str) -> set[Element]:
         return set()
     if holder.tag in _HEADINGS and _SUGGESTS.search(text):
         return _suggestions(holder)
-    return _advert(holder, text) if _ADVERT.fullmatch(text) else set()
+    return _advert(holder, text) if _ADVERT().fullmatch(text) else set()
 
 
 def _advert(holder: Element, label: str) -> set[Element]:

@@ -15,9 +15,10 @@ from functools import cache, cached_property
 from string import punctuation
 from typing import Any
 
-from crawler.documents.own_content import OutlineLine, own_lines, steady
+from crawler.documents.own_content import OutlineLine, own_lines
 from crawler.documents.page import Element, Page
 from crawler.documents.urls import site_of
+from crawler.text.clocks import steady
 from crawler.text.money import find_prices
 
 # Each line is kept behind a letter for its kind, which is a capital in the core.

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
-from crawler.documents.own_content import content_digest, own_lines, own_text, steady
+from crawler.documents.own_content import content_digest, own_lines, own_text
 from crawler.documents.page import Page
 from crawler.engine.absences import Absence, announced_absence
 from crawler.extraction.changes import Change, has_moved, text_change
@@ -14,6 +14,7 @@ from crawler.extraction.repair import symptoms
 from crawler.extraction.wrapper import Wrapper
 from crawler.navigation.page_types.blocking_pages import is_blank
 from crawler.outcomes import Outcome
+from crawler.text.clocks import steady
 from crawler.text.keys import as_key
 
 

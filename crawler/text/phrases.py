@@ -10,6 +10,7 @@ and addresses do, so that "add" is not found in the id "7add3".
 
 import re
 import tomllib
+from collections.abc import Callable
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
@@ -30,6 +31,23 @@ def listed(by_language: dict[str, str]) -> list[str]:
     """Return the phrases of one list, in all its languages."""
     phrases = (phrase for line in by_language.values() for phrase in _COMMA.split(line))
     return list(dict.fromkeys(" ".join(phrase.split()) for phrase in phrases))
+
+
+def word_pattern(
+    topic: str, template: str, flags: re.RegexFlag = re.IGNORECASE
+) -> Callable[[], re.Pattern[str]]:
+    """Return a function that gives the template's pattern, and compiles it at its first call.
+
+    Each `@name` in the template stands for any phrase of that list. The template says where a
+    word must start and end.
+    """
+
+    def any_phrase(name: re.Match[str]) -> str:
+        phrases = listed(word_lists(topic)[name[1]])
+        choices = (re.sub("^-|-$", r"[^\\W\\d]*", phrase) for phrase in phrases)
+        return f"(?-x:{'|'.join(choices)})"  # A phrase's spaces count in a verbose template too.
+
+    return cache(lambda: re.compile(re.sub("@([a-z_]+)", any_phrase, template), flags))
 
 
 class Phrases:
