@@ -11,7 +11,8 @@ from ada_url import join_url
 from rapidfuzz import fuzz
 
 from crawler.text.codes import find_isbns, to_isbn10, to_isbn13, written_isbns
-from crawler.text.dates import YEAR, date_form, dates, is_date
+from crawler.text.currencies import CODES, Places, code_of
+from crawler.text.dates import YEAR, date_form, dates, is_date, iso_dates, without_closing_date
 from crawler.text.keys import fold
 from crawler.text.numbers import (
     Amount,
@@ -19,8 +20,11 @@ from crawler.text.numbers import (
     has_currency,
     is_number,
     number_form,
+    phone_numbers,
+    words_beside,
     write_amount,
 )
+from crawler.text.phrases import Phrases
 
 _IDENTIFIER = re.compile(r"(?!(?i:n/?a|none|null|unknown)$)(?=.*\w)(?:\S{1,64}|(?=.*\d).{1,24})")
 _CODE = re.compile(r"(?=.*\d)(?:[A-Z\d][A-Z\d./_-]{5,}|[a-z]{0,3}[a-f\d-]{7,})")
@@ -31,6 +35,12 @@ _CODE_NAME = re.compile(
     r"\b(?:sku|id|upc|ean|gtin|mpn|asin|zip|(?:post|bar)?code|ref|reference|serial"
     r"|(?:part|model|item|article|product|order) (?:no|nr|number))\d*\b"
 )
+_MOST_NUMBERS = 30
+# A JSON number keeps no more.
+_MOST_DIGITS = 15
+NO_VALUE = Phrases("fields", "no_value")
+# The form of a typed text that has no date in it. A date at its end is the next field's.
+UNDATED = "undated"
 
 
 class Kind(StrEnum):
@@ -42,14 +52,33 @@ class Kind(StrEnum):
     IDENTIFIER = "identifier"
     ISBN = "isbn"
     URL = "url"
+    CURRENCY = "currency"
+    PHONE = "phone"
 
 
 # Values of these kinds can be told from the words around them, so they need no trimming.
 SELF_DELIMITING = frozenset({Kind.NUMBER, Kind.PRICE, Kind.YEAR, Kind.DATE, Kind.ISBN})
 
 
+class Numeral(str):
+    """A number that a typed field has read. It is compared as text, and exported as a number."""
+
+    __slots__ = ()
+
+
+def exported(value: str | list[str] | None) -> object:
+    """Return a field's value as a record has it: a number, a text, a list of those, or None."""
+    if isinstance(value, list):
+        return list(map(exported, value))
+    if isinstance(value, Numeral):
+        return float(value) if "." in value else int(value)
+    return value
+
+
 @dataclass(frozen=True)
 class ValueType:
+    """Finds the values of one kind in a text, and compares them."""
+
     kind: Kind = Kind.TEXT
     # How the samples wrote it: "$1,234.50", "YYYY-MM-DD", "isbn13" or a site's root.
     form: str = ""
@@ -87,7 +116,7 @@ class ValueType:
                 keys = [str(found.day) for found in dates(value, day_first=day_first)]
             case Kind.ISBN:
                 keys = find_isbns(value)
-            case Kind.IDENTIFIER:
+            case Kind.IDENTIFIER | Kind.PHONE:
                 keys = [fold(value).replace(" ", "")]
             case Kind.URL:
                 keys = [re.sub(r"^https?://", "", value).rstrip("/")]
@@ -128,6 +157,70 @@ class ValueType:
         if self.form == "isbn10":
             return to_isbn10(isbn13) or isbn13
         return isbn13 if self.form else written
+
+
+@dataclass(frozen=True)
+class StrictType(ValueType):
+    """The type of a typed field. It refuses what does not fit, and writes values in one way.
+
+    Its `form` says how the site writes them: `1234.5` or `1234,5`, `DD/MM/YYYY` or `MM/DD/YYYY`,
+    or the currency that `$` stands for.
+    """
+
+    # The words that may stand beside a number, such as its unit.
+    words: frozenset[str] = frozenset()
+
+    def find(self, text: str, *, day_first: bool = False) -> list[str]:
+        """Return the values in the text, with "" in the place of each that does not fit."""
+        if NO_VALUE.is_all_of(text):
+            return []
+        match self.kind:
+            case Kind.NUMBER | Kind.PRICE | Kind.CURRENCY:
+                return self._numbers(text)
+            case Kind.YEAR:
+                return list(map(Numeral, YEAR.findall(text)))
+            case Kind.DATE:
+                order = "D" if day_first else self.form[:1]
+                return iso_dates(text, day_first={"D": True, "M": False}.get(order))
+            case Kind.PHONE:
+                return phone_numbers(text)
+            case Kind.IDENTIFIER:
+                return [code for code in super().find(text) if re.search(r"\d", code)]
+            case Kind.TEXT if self.form == UNDATED:
+                return super().find(without_closing_date(text))
+        return super().find(text)
+
+    def key(self, value: str) -> str:
+        if self.kind is Kind.DATE:
+            return next(iter(self.find(value)), "")
+        # A stored number has a decimal point, whatever the site writes.
+        if self.kind in (Kind.NUMBER, Kind.PRICE) and re.fullmatch(r"-?\d+\.\d+", value):
+            return amounts(value, dot_groups=False)[0].key
+        return super().key(value)
+
+    def words_around(self, text: str) -> list[frozenset[str]]:
+        """Return the words that stand beside each of the text's numbers."""
+        return [words_beside(text, amount) for amount in self._amounts(text)[:_MOST_NUMBERS]]
+
+    def _numbers(self, text: str) -> list[str]:
+        if self.kind is Kind.CURRENCY and text in CODES:
+            return [text]
+        return [
+            self._written(amount, text) if words <= self.words else ""
+            for amount, words in zip(self._amounts(text), self.words_around(text), strict=False)
+        ]
+
+    def _written(self, amount: Amount, text: str) -> str:
+        if self.kind is Kind.CURRENCY:
+            code = code_of(amount.currency, self.form or None, Places())
+            return code if code and amount.currency else ""
+        if len(amount.whole) > _MOST_DIGITS:
+            return ""
+        if self.form == "1234,5" and re.fullmatch(r"\d+,\d{3}", text[amount.start : amount.end]):
+            return Numeral(amount.value / 1000)
+        fraction = amount.fraction or ("0" if self.form.endswith("5") else "")
+        whole = amount.whole or "0"
+        return Numeral(f"{whole}.{fraction}" if fraction else whole)
 
 
 # The same words, whatever the punctuation; another spelling; the least that counts as a match.

@@ -111,7 +111,9 @@ def _cut(data: Mapping[str, Any], name: str) -> Any:
         if type(value) not in (int, float) or not _SCALES[0] <= value <= _SCALES[1]:
             raise ValueError("'scale' must be a factor from 1e-12 to 1e12, such as 0.01 for pence")
         return value
-    return _marks(value, name) if isinstance(default, tuple) else entry(data, name, type(default))
+    if isinstance(default, tuple):
+        return texts_from_json(value, name)
+    return entry(data, name, type(default))
 
 
 def entry(data: Mapping[str, Any], name: str, expected: Any, default: Any = None) -> Any:
@@ -135,7 +137,7 @@ def checked_xpath(xpath: Any) -> str:
     return str(xpath)
 
 
-def _marks(value: Any, name: str) -> tuple[str, ...]:
+def texts_from_json(value: Any, name: str) -> tuple[str, ...]:
     marks = value if isinstance(value, list) else [value]
     if not all(isinstance(mark, str) and mark for mark in marks):
         raise ValueError(f"{name!r} must be a text or a list of texts")

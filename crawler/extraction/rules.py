@@ -19,7 +19,7 @@ from crawler.documents.page import Element, Page
 from crawler.documents.visible import clean, node_text
 from crawler.errors import InputError
 from crawler.extraction.json_paths import selected, value_text, values_at, values_under
-from crawler.extraction.kinds import Kind, ValueType
+from crawler.extraction.kinds import Kind, Numeral, StrictType, ValueType
 from crawler.text.numbers import amounts, write_amount
 
 # What is left of a label or a separator, as in "<b>Publisher</b>: Zebra".
@@ -105,18 +105,21 @@ class Trim:
             if self.map:
                 piece = next((value for known, value in self.map if known == piece), "")
             if self.scale:
-                values = self._scaled(piece, value_type.form)
+                values = self._scaled(piece, value_type)
             else:
                 values = value_type.find(piece, day_first=self.day_first)
-            if -len(values) <= self.index < len(values):
+            if -len(values) <= self.index < len(values) and values[self.index]:
                 found.append(values[self.index])
         return found
 
-    def _scaled(self, text: str, form: str) -> list[str]:
+    def _scaled(self, text: str, value_type: ValueType) -> list[str]:
         if not _PLAIN_NUMBER.fullmatch(text):
             return []
         number = Decimal(text) * Decimal(repr(self.scale))
-        return [write_amount(one, form) for one in amounts(f"{number:f}", dot_groups=False)]
+        if isinstance(value_type, StrictType):
+            return [Numeral(f"{number:f}")]
+        found = amounts(f"{number:f}", dot_groups=False)
+        return [write_amount(one, value_type.form) for one in found]
 
     def pieces(self, text: str) -> list[str]:
         if self.after:
@@ -224,7 +227,7 @@ def _xpath_results(xpath: str, part: PagePart) -> list[Any]:
 
 def _xpath_text(node: Any, kind: Kind) -> str:
     if isinstance(node, Element):
-        return node_text(node, price=kind is Kind.PRICE)
+        return node_text(node, price=kind in (Kind.PRICE, Kind.CURRENCY))
     if isinstance(node, float):
         return "" if node != node else f"{node:.15g}"
     return clean(str(node))

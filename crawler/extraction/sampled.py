@@ -10,7 +10,7 @@ from lxml import etree
 from crawler.documents.page import Page
 from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.induction.learner import Induction, induce
-from crawler.extraction.kinds import Kind
+from crawler.extraction.kinds import Kind, exported
 from crawler.extraction.subject import Task
 from crawler.extraction.target import Sample
 from crawler.extraction.teacher import Contradictions, Example, Readings
@@ -27,6 +27,7 @@ _OWN_TEXTS = etree.XPath(
 class SampledItems:
     """A subject whose fields are the columns of the samples, one of which is the key."""
 
+    name = label = ""
     self_teaching = False
     code_fields: Sequence[str] = ()
     audited_fields: Sequence[str] = ()
@@ -77,7 +78,7 @@ class SampledItems:
     def record(
         self, page: Page, readings: Readings, key: str | None, variant: str | None = None
     ) -> tuple[dict[str, Any], list[str]]:
-        values = {name: reading.value for name, reading in readings.items()}
+        values = {name: exported(reading.value) for name, reading in readings.items()}
         failed = [name for name, (value, raw) in readings.items() if value is None and raw]
         return dict.fromkeys(self._columns) | values, failed
 

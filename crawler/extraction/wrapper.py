@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.page import Page
 from crawler.errors import InputError, WrapsmithError
-from crawler.extraction.kinds import Kind, ValueType
+from crawler.extraction.kinds import Kind, StrictType, ValueType
 from crawler.extraction.rule_format import (
     check_start,
     checked_xpath,
@@ -22,17 +22,18 @@ from crawler.extraction.rule_format import (
     rule_from_json,
     rule_to_json,
     source_to_json,
+    texts_from_json,
 )
 from crawler.extraction.rules import Language, PagePart, Rule, RuleScope, Source, compiled
 from crawler.files import replacing
 
-FORMAT = 2
+FORMAT = 3
 # A field that at least this share of the learning pages had is expected on every page.
 NEARLY_ALWAYS = 0.9
 
 Value = str | list[str] | None
 
-_SHAPE = ("kind", "form", "many", "pinned")
+_SHAPE = ("kind", "form", "many", "pinned", "typed", "words")
 _NEW_IN_2 = frozenset({"pinned", "jmespath", "scope", "map", "scale"})
 _STATISTICS: dict[str, Any] = {
     "confidence": int | float,
@@ -42,6 +43,7 @@ _STATISTICS: dict[str, Any] = {
     "present": int | float,
     "varies": bool,
 }
+_ALWAYS_TYPED = (Kind.CURRENCY, Kind.PHONE)
 
 
 class Reading(NamedTuple):
@@ -68,6 +70,9 @@ class Field:
     many: bool = False
     # The user's word: no repair or learning replaces this field.
     pinned: bool = False
+    # Whether its values must fit their kind, and are given as numbers and ISO dates.
+    typed: bool = False
+    words: tuple[str, ...] = ()  # those that may stand beside a typed number
     # What was seen while learning. A hand-written field has none of it.
     confidence: float = 0.0
     matched: int = 0
@@ -75,9 +80,13 @@ class Field:
     example: str = ""
     present: float = 0.0
     varies: bool = False
+    # More values of a typed field, by which a repair knows it again.
+    seen: tuple[str, ...] = ()
 
     @cached_property
     def value_type(self) -> ValueType:
+        if self.typed or self.kind in _ALWAYS_TYPED:
+            return StrictType(self.kind, self.form, frozenset(self.words))
         # Only a hand-written field may take the punctuation out of a code. Older files have
         # "compact" wherever the samples were digits, which would turn MUG-01 into MUG01.
         is_learned_code = self.kind is Kind.IDENTIFIER and self.samples
@@ -100,17 +109,20 @@ class Field:
             "form": self.form,
             "many": self.many,
             "pinned": self.pinned,
+            "typed": self.typed,
+            "words": list(self.words),
         }
         return {
             **{name: value for name, value in shape.items() if value},
             "rules": [rule_to_json(rule) for rule in self.rules],
             **{name: getattr(self, name) for name in _STATISTICS if self.samples},
+            **({"seen": list(self.seen)} if self.seen else {}),
         }
 
     @classmethod
     def from_json(cls, data: Any) -> Field:
         data = _in_full(data)
-        if unknown := data.keys() - {"rules", *_SHAPE, *_STATISTICS}:
+        if unknown := data.keys() - {"rules", "seen", *_SHAPE, *_STATISTICS}:
             raise ValueError(f"{min(unknown)!r} is not something that a field can have")
         rules = data.get("rules")
         if not rules:
@@ -127,6 +139,9 @@ class Field:
             entry(data, "form", str, ""),
             entry(data, "many", bool, False),
             entry(data, "pinned", bool, False),
+            entry(data, "typed", bool, False),
+            texts_from_json(data.get("words", []), "words"),
+            seen=texts_from_json(data.get("seen", []), "seen"),
             **{name: entry(data, name, _STATISTICS[name]) for name in _STATISTICS.keys() & data},
         )
 
@@ -237,6 +252,8 @@ class Wrapper:
         fields = {name: field.to_json() for name, field in self.fields.items()}
         keys = {key for field in fields.values() for one in (field, *field["rules"]) for key in one}
         version = 2 if rows or keys & _NEW_IN_2 else 1
+        if any(isinstance(field.value_type, StrictType) for field in self.fields.values()):
+            version = 3
         return {"format": version, **rows, "fields": fields, "landmarks": list(self.landmarks)}
 
     @classmethod

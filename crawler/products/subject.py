@@ -9,6 +9,7 @@ from typing import Any
 from crawler.documents.page import Page
 from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.induction.learner import Induction
+from crawler.extraction.listed import ListedItems
 from crawler.extraction.sampled import SampledItems
 from crawler.extraction.subject import BOOKS, OWN_CODE, PRODUCTS, TITLE, Subject, Task
 from crawler.extraction.teacher import Contradictions, Example, Readings
@@ -128,6 +129,8 @@ class Books(Products):
 
 def subject_named(name: str) -> Subject:
     """Return the subject behind a name that the store knows."""
+    if name == ListedItems.name:
+        return ListedItems()
     return Products() if name == PRODUCTS else SampledItems(name.removeprefix("by-"))
 
 

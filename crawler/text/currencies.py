@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from babel.core import get_global
 from babel.numbers import get_currency_precision, get_territory_currencies
@@ -47,6 +48,15 @@ class Places(NamedTuple):
     country: str = ""
     region: str = ""
     language: str = ""
+
+    @classmethod
+    def of(cls, url: str, language_tag: str) -> "Places":
+        """Return what a page's address and its `lang` tell."""
+        host = urlsplit(url).hostname or ""
+        # A bare .co is mostly a fashionable name, and Colombian shops use .com.co.
+        country = "" if host.endswith(".co") and ".com." not in host else host.rpartition(".")[2]
+        language, _, region = language_tag.lower().replace("_", "-").partition("-")
+        return cls(country, region, language)
 
 
 def _table(text: str) -> dict[str, tuple[str | None, list[str]]]:

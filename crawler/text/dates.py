@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 
 # The English name, then the beginnings of the month's names and abbreviations elsewhere.
@@ -36,6 +37,16 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)")
+_MONTH_OF_YEAR = re.compile(
+    rf"\b(?P<name>{_NAME})\.?,? (?:de )?(?P<year>\d{{4}})(?!\d)"
+    r"|^(?P<iso>\d{4}-(?:0[1-9]|1[0-2]))$",
+    re.IGNORECASE,
+)
+# A date at a text's end, with the sign or the label that sets it apart.
+_CLOSING = re.compile(
+    rf"(?: ?[(\[,;|·•]| [-–—]| [^\W\d]+:) ?(?P<date>{_DATE.pattern}|{_NAME}\.? \d{{4}})[)\]]?$",
+    re.IGNORECASE,
+)
 _YEAR_OF_DATE = re.compile(r"(?<!\d)(1\d{3}|20\d{2})(?:[01]\d[0-3]\d)?(?!\d)")
 # Six digits are a year and a month only where they stand alone, as catalogues write them.
 _BARE_YEAR = re.compile(r"-?[1-9]\d{2,3}$|(?:19|20)\d\d(?=(?:0[1-9]|1[0-2])$)")
@@ -74,6 +85,66 @@ def dates(text: str, *, day_first: bool = False) -> list[Dated]:
         except ValueError:
             continue
     return found
+
+
+def iso_dates(text: str, *, day_first: bool | None) -> list[str]:
+    """Return the text's dates as 2010-06-01, or else its months as 2010-06.
+
+    Where `day_first` is None, a date that may be read in two ways is "".
+    """
+    found = [one.day.isoformat() for one in dates(text, day_first=bool(day_first))]
+    if day_first is None:
+        others = [one.day.isoformat() for one in dates(text, day_first=True)]
+        found = [one if one in others else "" for one in found]
+    if found or _DATE.search(text):
+        return found
+    return [
+        month["iso"] or f"{month['year']}-{number:02}"
+        for month in _MONTH_OF_YEAR.finditer(text)
+        if (number := _month_named(month["name"] or "")) or month["iso"]
+    ]
+
+
+def without_dates(text: str) -> str:
+    """Return the text with a space for each date, and for each month with its year."""
+    return _MONTH_OF_YEAR.sub(
+        lambda month: " " if iso_dates(month[0], day_first=None) else month[0], _DATE.sub(" ", text)
+    )
+
+
+def without_closing_date(text: str) -> str:
+    """Return "Plover House" for "Plover House (1 June 2010)"."""
+    closing = _CLOSING.search(text, max(len(text) - 60, 1))
+    is_dated = closing and iso_dates(closing["date"], day_first=True)
+    return text[: closing.start()] if closing and is_dated else text
+
+
+def is_day_first(texts: Iterable[str]) -> bool | None:
+    """Return whether these texts write 01/02/2010 for 1 February, or None if they do not tell."""
+    orders = {
+        int(match["first"]) > 12
+        for text in texts
+        for match in _DATE.finditer(text)
+        if match["first"] and (int(match["first"]) > 12) != (int(match["second"]) > 12)
+    }
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _month_named(word: str) -> int:
+    """Return the month's number, or 0. With no day beside it, "Marketing 2010" is no date."""
+    return _month_names().get(word.lower(), 0)
+
+
+@cache
+def _month_names() -> dict[str, int]:
+    from babel.dates import get_month_names
+
+    return {"sept": 9} | {
+        name.lower().rstrip("."): number
+        for language in ("pl", "sv", "nl", "pt", "it", "es", "fr", "de", "en")
+        for width in ("wide", "abbreviated")
+        for number, name in get_month_names(width, "stand-alone", language).items()
+    }
 
 
 def year_in(text: str) -> int | None:

@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from crawler.text.currencies import DOUBTFUL_SIGN, SIGN, minor_units, named_by
+from crawler.text.phrases import Phrases
 
 _NUMBER = re.compile(
     r"(?P<sign>(?<!\S)[-−])?(?<!\d)"
@@ -24,6 +25,17 @@ _DIGIT_NEXT = re.compile(r"\.? ?(?=\d)")
 _WIDE_FORMS = str.maketrans("０１２３４５６７８９，．٫٬", "0123456789,..,")
 _LONGEST_SIGN = 8
 _ALONE = re.compile(rf"((?:{SIGN})\.? ?)?{_NUMBER.pattern}( ?(?:{SIGN}))?")
+_NEUTRAL, _ADDITION = Phrases("fields", "neutral"), Phrases("fields", "addition")
+_YEARLY, _RANGE = Phrases("fields", "yearly"), Phrases("fields", "range")
+_REMARK = re.compile(r"[,;(\[|·•]| ?\+ |\. ")
+_WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|[%+<>]|\d[\d.,]*")
+_REACH = 120
+_PHONE = re.compile(
+    r"(?<![\w+])(?:\+ ?)?\(?\d[\d ()./–-]{5,22}\d(?: ?(?:x|ext\.?) ?\d{1,5})?(?!\w)"
+)
+_NO_PHONE = re.compile(
+    r"\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]\d{4}|\d{5}-\d{4}|.*\d\.\d\d? ?[-–].*"
+)
 
 
 class Amount(NamedTuple):
@@ -113,6 +125,34 @@ def _is_next_numbers(sign: re.Match[str], number: re.Match[str], *, has_sign: bo
     following = _NUMBER.match(text, gap.end())
     has_own = following and _SIGN_AFTER.match(text, following.end())
     return has_sign or not (has_own or number["fraction"])
+
+
+def words_beside(text: str, amount: Amount) -> frozenset[str]:
+    """Return the words that say what the number is: all before it, and those up to a remark.
+
+    They are in lower case and in the singular, and `#` stands for another number.
+    """
+    before = text[max(amount.start - _REACH, 0) : amount.start]
+    after = _REMARK.split(text[amount.end : amount.end + _REACH], maxsplit=1)[0].lower()
+    if addition := _ADDITION.pattern.search(after):
+        after = after[: addition.start()]
+    following = next(iter(amounts(after, dot_groups=True)), None)
+    if following and following.currency and not _RANGE.search(after[: following.start]):
+        after = after[: following.start]  # The next price is no part of this one.
+    plain = _NEUTRAL.removed_from(_YEARLY.pattern.sub("year", f"{before} {after}".lower()))
+    return frozenset(
+        "#" if word[0].isdigit() else word.removesuffix("s") or word
+        for word in _WORD_OR_NUMBER.findall(plain)
+    )
+
+
+def phone_numbers(text: str) -> list[str]:
+    """Return the telephone numbers in the text, as it writes them."""
+    return [
+        number
+        for number in _PHONE.findall(text)
+        if 7 <= sum(map(str.isdigit, number)) <= 17 and not _NO_PHONE.fullmatch(number)
+    ]
 
 
 def number_form(samples: Sequence[str], *, dot_groups: bool) -> str:

@@ -79,7 +79,7 @@ def test_a_broken_field_is_named(page, field, complaint):
         ("[" * 100_000, "not valid JSON"),
         ("[]", "JSON object"),
         ('{"format": 1}', "fields"),
-        ('{"format": 3, "fields": {}}', "upgrade"),
+        ('{"format": 4, "fields": {}}', "upgrade"),
         ('{"format": "2", "fields": {}}', "bare number"),
     ],
     ids=range(7),

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from urllib.parse import urlsplit
 
 from crawler.documents.page import Page
 from crawler.text.currencies import CODES, SIGN, Places, code_of, named_by
@@ -70,8 +69,4 @@ def _printed(price_text: str, page: Page) -> str | None:
 
 
 def places_of(page: Page) -> Places:
-    host = urlsplit(page.url).hostname or ""
-    # A bare .co is mostly a fashionable name, and Colombian shops use .com.co.
-    country = "" if host.endswith(".co") and ".com." not in host else host.rpartition(".")[2]
-    language, _, region = page.root.get("lang", "").lower().replace("_", "-").partition("-")
-    return Places(country, region, language)
+    return Places.of(page.url, page.root.get("lang", ""))

@@ -1,0 +1,1 @@
+"""Finding the fields of a site's pages with no samples."""

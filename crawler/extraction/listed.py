@@ -1,0 +1,112 @@
+"""Records of any kind that have no key, and are known by their address."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from crawler.documents.page import Page
+from crawler.extraction.discovery.columns import RESERVED_NAMES, discover
+from crawler.extraction.induction.attempts import is_in_text
+from crawler.extraction.induction.learner import Induction, induce
+from crawler.extraction.kinds import Kind
+from crawler.extraction.sampled import SampledItems
+from crawler.extraction.subject import Task
+from crawler.extraction.target import Sample
+from crawler.extraction.teacher import Example, Readings
+from crawler.extraction.templates import main_template
+from crawler.extraction.typed_fields import currency_field, typed_field
+from crawler.extraction.wrapper import Field
+from crawler.text.currencies import CODES
+from crawler.text.money import with_decimal_money
+
+
+class ListedItems(SampledItems):
+    """The items of a list: jobs, films, rulings. Its records have typed values.
+
+    With the `columns` of samples, a record has exactly those. Without, it has what the pages'
+    template has. `fields` cuts either down, and gives their order.
+    """
+
+    def __init__(self, columns: Sequence[str] = (), fields: Sequence[str] = ()) -> None:
+        self._sample_columns = [name for name in columns if name not in RESERVED_NAMES]
+        self._fields = [name for name in fields if name not in RESERVED_NAMES]
+        super().__init__("", self._sample_columns)
+        self.name = self.label = ListedItems.name
+        self.hints = self.fixed_fields = ()
+
+    name = "listed"
+
+    def shows(self, page: Page, task: Task) -> bool:
+        """Return whether the page has most of the task's facts."""
+        facts = [one if isinstance(one, str) else one[0] for one in task.facts.values() if one]
+        return sum(is_in_text(fact, page.text) for fact in facts) > len(facts) / 2
+
+    def learn(self, examples: Sequence[Example]) -> Induction:
+        """Learn from the examples' known values or, if none has any, from the pages alone.
+
+        The wrapper keeps the fields that `fields` leaves out, so that a later run may have them.
+        """
+        if self._sample_columns or any(example.known for example in examples):
+            learned = self._from_samples(examples)
+        else:
+            learned = discover(main_template([example.page for example in examples]))
+        found = learned.wrapper.fields
+        reason = f"the site has no such field, only {', '.join(found)}"
+        unknown = {name: reason for name in self._fields if found and name not in found}
+        return replace(learned, failures={**unknown, **learned.failures})
+
+    def record(
+        self, page: Page, readings: Readings, key: str | None, variant: str | None = None
+    ) -> tuple[dict[str, Any], list[str]]:
+        values, failed = super().record(page, readings, key)
+        wanted = [name for name in failed if not self._fields or name in self._fields]
+        return with_decimal_money(values), wanted
+
+    def columns(self, record: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: record.get(name) for name in self._fields or self._sample_columns or record}
+
+    def _from_samples(self, examples: Sequence[Example]) -> Induction:
+        samples = [
+            Sample(page, {name: one for name, one in known.items() if name not in RESERVED_NAMES})
+            for page, _, known, _ in examples
+            if known
+        ]
+        if not samples:
+            return induce([Sample(one.page, dict.fromkeys(self._columns, "")) for one in examples])
+        others = main_template([example.page for example in examples if not example.known])
+        learned = induce(samples, unlabelled=others)
+        pages = [one.page for one in samples] + [one for one in others if learned.wrapper.fits(one)]
+        fields = {
+            name: typed_field(name, field, pages, _pages_that_agree(name, field, samples))
+            for name, field in learned.wrapper.fields.items()
+        }
+        for name in learned.failures:
+            fields |= _currency_by_sign(name, fields, samples, pages)
+        failures = {name: why for name, why in learned.failures.items() if name not in fields}
+        return Induction(replace(learned.wrapper, fields=fields), failures)
+
+
+def _pages_that_agree(name: str, field: Field, samples: Sequence[Sample]) -> list[Page]:
+    pages = []
+    for sample in samples:
+        value, given = field.read(sample.page).value, sample.given(name)
+        if value and given and (field.many or field.value_type.are_equal(given, [str(value)])):
+            pages.append(sample.page)
+    return pages
+
+
+def _currency_by_sign(
+    name: str, fields: Mapping[str, Field], samples: Sequence[Sample], pages: Sequence[Page]
+) -> dict[str, Field]:
+    """Return the field for a column that says GBP where the pages show only an amount with £."""
+    codes = [(sample.page, code) for sample in samples for code in sample.given(name)]
+    if not codes or any(code not in CODES for _, code in codes):
+        return {}
+    for other in sorted(fields, key=lambda other: other not in name):
+        if field := currency_field(replace(fields[other], kind=Kind.PRICE), pages):
+            field = replace(field, form=codes[0][1])
+            if all(field.read(page).value == code for page, code in codes):
+                return {name: field}
+    return {}

@@ -1,0 +1,182 @@
+"""Giving learned fields their types, from what all the pages at hand show."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from crawler.documents.page import Page
+from crawler.extraction.kinds import UNDATED, Kind, StrictType
+from crawler.extraction.rules import Rule
+from crawler.extraction.wrapper import Field
+from crawler.text.currencies import CODES, Places, code_of
+from crawler.text.dates import is_day_first, iso_dates, without_dates
+from crawler.text.keys import words_in
+from crawler.text.numbers import amounts, phone_numbers
+from crawler.text.phrases import Phrases
+
+PHONE_NAME, CODE_NAME = Phrases("fields", "phone_name"), Phrases("fields", "code_name")
+_PLAINLY_A_PHONE = re.compile(r"\+\d.*|\(\d{2,5}\) ?\d.*|(?:1-)?\d{3}([-.])\d{3}\1\d{4}")
+_DECIMAL_COMMA = re.compile(r"\d,\d\d?(?!\d)")
+_MOST_SEEN, _LONGEST_SEEN = 12, 60
+_LONGEST_NAME = 8  # words
+_TITLE_NAME = re.compile(r"title|name|head|subject|summary|description|text")
+# These languages write the day first wherever they are spoken, and these countries in any language.
+_DAY_FIRST = frozenset("de it pt nl pl cs da fi ru tr el ro uk gb ie au nz in".split())  # noqa: SIM905
+
+
+def typed_field(
+    name: str, field: Field, pages: Sequence[Page], trusted: Collection[Page] = ()
+) -> Field:
+    """Return the field with a type that refuses what does not fit.
+
+    The `trusted` pages are those on which its value is known to be right.
+    """
+    known = [value for page in trusted or pages for value in _values(field, page)]
+    kind = _kind_of(name, field, known)
+    typed = replace(field, kind=kind, typed=True, form=field.form if kind is Kind.URL else "")
+    if kind in (Kind.NUMBER, Kind.PRICE):
+        typed = _number_field(typed, field, pages, trusted)
+    elif kind is Kind.DATE:
+        typed = _date_field(typed, field, pages)
+    elif kind is Kind.ISBN:
+        typed = replace(typed, form=field.form)
+    elif kind is Kind.TEXT and _are_undated_names(name, known):
+        typed = replace(typed, form=UNDATED)
+    return with_statistics(typed, pages)
+
+
+def with_statistics(field: Field, pages: Sequence[Page]) -> Field:
+    """Return the field with what it reads on these pages: how often, and some of the values."""
+    found = [values for page in pages if (values := _values(field, page))]
+    seen = Counter(value[:_LONGEST_SEEN] for values in found for value in values[:3])
+    return replace(
+        field,
+        example="; ".join(found[0]) if found else "",
+        present=round(len(found) / len(pages), 2),
+        varies=len(set(map(tuple, found))) > 1,
+        seen=tuple(value for value, _ in seen.most_common(_MOST_SEEN)),
+    )
+
+
+def currency_field(amount: Field, pages: Sequence[Page]) -> Field | None:
+    """Return the field that reads the currency of an amount, if the pages show one."""
+    signs = Counter(
+        one.currency
+        for page in pages
+        for _, text in _pieces(amount, page)
+        for one in amounts(text, dot_groups=True)
+        if one.currency
+    )
+    if amount.kind is not Kind.PRICE or amount.many or not signs:
+        return None
+    usual = code_of(signs.most_common(1)[0][0], _declared_currency(pages[0]), _places(pages[0]))
+    field = replace(amount, kind=Kind.CURRENCY, form=usual or "", pinned=False)
+    field = with_statistics(field, pages)
+    return field if field.present else None
+
+
+def _declared_currency(page: Page) -> str | None:
+    codes = set(re.findall(r"""[cC]urrency"?(?: ?:| content=) ?"([A-Z]{3})\"""", page.html)) & CODES
+    return codes.pop() if len(codes) == 1 else None
+
+
+def _places(page: Page) -> Places:
+    return Places.of(page.url, page.root.get("lang", ""))
+
+
+def _values(field: Field, page: Page) -> list[str]:
+    value = field.read(page).value
+    return [str(one) for one in ([value] if isinstance(value, str) else value or [])]
+
+
+def _pieces(field: Field, page: Page) -> Iterator[tuple[Rule, str]]:
+    """Yield each rule that finds a text on the page, with what its cuts leave of that."""
+    for rule in field.rules:
+        if text := next(rule.source.texts(page, field.kind), ""):
+            yield rule, rule.trim.pieces(text)[0]
+
+
+def _kind_of(name: str, field: Field, values: Sequence[str]) -> Kind:
+    """Tell telephone numbers, postcodes and months from the texts and numbers that they resemble."""
+    if not values or field.kind not in (Kind.TEXT, Kind.NUMBER, Kind.IDENTIFIER):
+        return field.kind
+    words = words_in(name)
+    if all(phone_numbers(value) == [value] for value in values) and (
+        PHONE_NAME.search(words) or all(map(_PLAINLY_A_PHONE.fullmatch, values))
+    ):
+        return Kind.PHONE
+    if all(iso_dates(one, day_first=True) and not without_dates(one).strip() for one in values):
+        return Kind.DATE
+    have_digits = all(re.search(r"\d", value) and len(value) <= 24 for value in values)
+    if CODE_NAME.search(words) and have_digits and not any(", " in value for value in values):
+        return Kind.IDENTIFIER
+    is_code = all(re.search(r"\d", value) for value in values)
+    return Kind.TEXT if field.kind is Kind.IDENTIFIER and not is_code else field.kind
+
+
+def _number_field(
+    typed: Field, field: Field, pages: Sequence[Page], trusted: Collection[Page]
+) -> Field:
+    """Learn how the site writes the number, and which words stand beside it."""
+    pieces = {page: list(_pieces(field, page)) for page in pages}
+    texts = [text for found in pieces.values() for _, text in found[:1]]
+    form = ""
+    if any(map(_DECIMAL_COMMA.search, texts)):
+        form = "1234,5"
+    elif ".5" in field.form or any(re.search(r"\d\.\d\d?(?!\d)", text) for text in texts):
+        form = "1234.5"
+    has_fraction = any(
+        "." in one for page in pages for one in _values(replace(field, form=""), page)
+    )
+    if not has_fraction and ".5" not in field.form:
+        form = ""
+    words: set[str] = set()
+    counts: Counter[str] = Counter()
+    for page, found in pieces.items():
+        beside: set[str] = set()
+        for rule, text in found:
+            around = StrictType(field.kind, form).words_around(text)
+            beside.update(*around[rule.trim.index :][:1])
+        counts.update(beside)
+        if page in trusted:
+            words |= beside
+    words.update(word for word, count in counts.items() if count > len(texts) / 2)
+    return replace(typed, form=form, words=tuple(sorted(words)))
+
+
+def _date_field(typed: Field, field: Field, pages: Sequence[Page]) -> Field:
+    """Settle the order of day and month for the whole site, or else leave the dates as text."""
+    texts = [text for page in pages for _, text in _pieces(field, page)]
+    day_first = is_day_first(texts)
+    if day_first is None:
+        day_first = _order_by_samples(field, pages)
+    if day_first is None:
+        day_first = is_day_first(page.text for page in pages)
+    if day_first is None and not _DAY_FIRST.isdisjoint(_places(pages[0])):
+        day_first = True
+    rules = tuple(replace(one, trim=replace(one.trim, day_first=False)) for one in field.rules)
+    if day_first is not None:
+        return replace(typed, rules=rules, form="DD/MM/YYYY" if day_first else "MM/DD/YYYY")
+    if any("" in iso_dates(text, day_first=None) for text in texts):
+        return replace(field, typed=False, form="")
+    return replace(typed, rules=rules)
+
+
+def _order_by_samples(field: Field, pages: Sequence[Page]) -> bool | None:
+    """A sample such as 2010-02-01, for a page's 01/02/2010, tells the order."""
+    if not field.form.startswith(("Y", "MMM", "D MMM")):
+        return None
+    for page in pages:
+        for rule, text in _pieces(field, page):
+            if "" in iso_dates(text, day_first=None) and field.example in _values(field, page):
+                return rule.trim.day_first
+    return None
+
+
+def _are_undated_names(name: str, values: Sequence[str]) -> bool:
+    return not _TITLE_NAME.search(name.lower()) and all(
+        len(value.split()) <= _LONGEST_NAME and without_dates(value) == value for value in values
+    )
