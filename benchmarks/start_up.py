@@ -31,7 +31,7 @@ def seconds_to_first_request(command: Callable[[str], Sequence[str]]) -> float:
 def first_requests() -> list[float]:
     rival = [sys.executable, "-m", "benchmarks.rivals.with_scrapy"]
     return [
-        seconds_to_first_request(lambda site: [*rival, site, "isbns.txt", "feed.jsonl", "made"]),
+        seconds_to_first_request(lambda site: [*rival, "oscar", site, "feed.jsonl", "isbns.txt"]),
         seconds_to_first_request(
             lambda site: crawl_command(
                 "bookstore", "-O", "feed.jsonl", isbns="isbns.txt", site=site

@@ -12,7 +12,7 @@ import psycopg
 
 from benchmarks.common import PROJECT, argument_parser, print_table, read_json_lines, unpacked
 from benchmarks.sites import crawl_command, measured, served
-from benchmarks.speed_lookup import enlarge
+from benchmarks.speed_crawls import enlarge
 
 # The limit per site holds across workers, so at its default a second worker has nothing to do.
 FLAGS = ("-s", "SKIP_SEARCHES=0", "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=32", "-O", "feed.jsonl")

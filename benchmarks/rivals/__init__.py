@@ -1,1 +1,1 @@
-"""Hand-written spiders for the replayed shop, which `speed_lookup` compares with ours."""
+"""Hand-written spiders for the test shops, which `speed_crawls` compares with ours."""

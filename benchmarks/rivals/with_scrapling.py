@@ -1,4 +1,4 @@
-"""usage: python -m benchmarks.rivals.with_scrapling SITE ISBN_FILE FEED real|made"""
+"""usage: python -m benchmarks.rivals.with_scrapling SHOP SITE FEED ISBN_FILE"""
 
 import logging
 import sys
@@ -8,7 +8,7 @@ from scrapling.spiders import Spider
 
 from benchmarks.rivals.shops import SHOPS
 
-SHOP = SHOPS[sys.argv[4]]
+SHOP = SHOPS[sys.argv[1]]
 
 
 class ShopSpider(Spider):
@@ -16,16 +16,21 @@ class ShopSpider(Spider):
     logging_level = logging.WARNING
     concurrent_requests = 4
     start_urls = [
-        SHOP.search.format(site=sys.argv[1], isbn=isbn)
-        for isbn in Path(sys.argv[2]).read_text().split()
+        sys.argv[2] + SHOP.search.format(isbn=isbn)
+        for isbn in Path(sys.argv[4]).read_text().split()
     ]
 
     async def parse(self, response):
-        if href := response.xpath(SHOP.result).get():
+        if not SHOP.result:
+            yield self.record(response)
+        elif href := response.xpath(SHOP.result).get():
             yield response.follow(str(href), callback=self.parse_book)
 
     async def parse_book(self, response):
-        yield SHOP.record(response.url, lambda xpath: response.xpath(xpath).get())
+        yield self.record(response)
+
+    def record(self, response):
+        return SHOP.record(response.url, lambda xpath: response.xpath(xpath).get())
 
 
 if __name__ == "__main__":
