@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from enum import IntEnum
 from itertools import islice
 
@@ -49,6 +48,7 @@ _PRIVACY = Phrases("notices", "privacy")
 _NECESSARY = Phrases("notices", "only_necessary")
 _CHOSEN = Phrases("notices", "as_chosen")
 _ALL = Phrases("notices", "accept_all")
+_EVERYTHING = Phrases("notices", "all")
 _NO_ANSWER = Phrases("notices", "no_answer")
 _POLICY = Phrases("notices", "policy")
 _SHOWN_TEXTS = etree.XPath(".//text()[not(parent::script | parent::style)]")
@@ -168,8 +168,7 @@ def _consent_in(words: str) -> Consent | None:
     if _NECESSARY.search(words):
         return Consent.NECESSARY
     if _CHOSEN.search(words):
-        is_all = re.search(r"\b(?:all|alle|tout|todas|todo|tutti|alles)\b", words)
-        return Consent.ALL if is_all else Consent.CHOSEN
+        return Consent.ALL if _EVERYTHING.search(words) else Consent.CHOSEN
     return Consent.ALL if _ALL.search(words) else None
 
 

@@ -168,6 +168,13 @@ WINES = '<ul><li><a href="/wine/loire">Loire</a><li><a href="/wine/rioja">Rioja<
     ("html", "named"),
     [
         (PAGES[PageKind.CAPTCHA][0], "captcha"),
+        ("<title>Verifying your connection...</title><h1>One moment</h1>", "captcha"),
+        ("<p>Please wait while your request is being verified...</p>", "captcha"),
+        (f"<title>Un instant…</title>{SCRIPT}", "captcha"),
+        ("<h1>Robot or human?</h1><p>Hold the button.</p>", "captcha"),
+        ("<p>Your IP address has been temporarily blocked.</p>", "captcha"),
+        (book("Un instant"), None),
+        (book("Verifying Your Connection"), None),
         (LOGIN, "login"),
         (AGE, "age"),
         (f"<h1>The Cellar</h1>{AGE}", "age"),

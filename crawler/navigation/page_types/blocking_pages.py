@@ -17,7 +17,7 @@ from crawler.navigation.results.main_list import result_list
 from crawler.navigation.results.regions import RESULTS_WORDS, Region, is_linked, speaks_of_search
 from crawler.navigation.side_effects import switches_market
 from crawler.text.keys import words_in
-from crawler.text.phrases import Phrases
+from crawler.text.phrases import Phrases, word_pattern
 
 # A wall has little to say. Longer pages count only if they announce it in the title or heading.
 _BRIEF = 1500
@@ -31,7 +31,8 @@ _OVERLAY = re.compile(r"modal|overlay|pop ?up|dialog")
 _CHALLENGE = Phrases("notices", "bot_check")
 _WALL_TITLE = Phrases("notices", "bot_check_title")
 _WIDGET = re.compile(
-    r"captcha|cf-turnstile|cf[-_]chl|challenge-form|_incapsula_resource|awswaf|anubis_challenge",
+    r"captcha|cf-turnstile|cf[-_]chl|challenge-form|_incapsula_resource|awswaf|anubis_challenge"
+    r"|sec-(?:if-)?cpt|/ips\.js\?",
     re.IGNORECASE,
 )
 _LONGEST_SHELL = 200
@@ -44,11 +45,7 @@ _NOT_THE_LIST = re.compile(
     "suggest|complete|predict|ahead|live|instant|quick|dropdown|count|poll|ajax search"
 )
 _FETCHES = re.compile(r"fetch\(|XMLHttpRequest|\.ajax\(|getJSON|axios|innerHTML")
-_PLACEHOLDER = re.compile(
-    r"(?:loading|searching|please wait|lädt|wird geladen|laden|chargement|cargando|caricamento"
-    r"|carregando|загрузка|読み込み中|検索中|.*javascript).{0,60}|\W*",
-    re.IGNORECASE,
-)
+_PLACEHOLDER = word_pattern("notices", r"(?:@loading|.*javascript).{0,60}|\W*")
 _LOGIN = Phrases("notices", "login")
 
 
@@ -229,7 +226,7 @@ def needs_browser(page: Page) -> bool:
     if not page.runs_scripts:
         return False
     is_small = not page.has_more_links_than(_MANY_LINKS)
-    if is_small and is_blank(page) and _PLACEHOLDER.fullmatch(page.text):
+    if is_small and is_blank(page) and _PLACEHOLDER().fullmatch(page.text):
         return not is_captcha(page)
     is_shell = is_small and len(page.text) < _LONGEST_SHELL
     if not (is_shell or "?" in page.url or speaks_of_search(page)) or declares_item(page):
@@ -265,7 +262,7 @@ def _awaits_content(element: Element, named: re.Pattern[str], code: str) -> bool
         return False
     if _is_in_frame(element) or _NOT_THE_LIST.search(names):
         return False
-    return bool(_PLACEHOLDER.fullmatch(text_of(element)))
+    return bool(_PLACEHOLDER().fullmatch(text_of(element)))
 
 
 def _is_filled_by(code: str, element: Element) -> bool:

@@ -19,48 +19,12 @@ from crawler.navigation.page_types.items import (
 from crawler.navigation.results.regions import Region, Regions
 from crawler.text.keys import words_in
 from crawler.text.money import find_prices
-from crawler.text.phrases import Phrases
+from crawler.text.phrases import Phrases, word_pattern
 
-_THINGS = r"""(?:results?|match(?:es)?|hits|products?|items?|books?|titles?|records?|rows|entries
-    |documents|films|movies)\b"""
 # Each phrase starts at a space, so that the search can skip from word to word.
-_NO_RESULTS = re.compile(
-    rf"""[ ](?:
-      no[ ](?:(?:search|matching|exact|such)[ ])?{_THINGS}
-    | no[ ]\w+[ ](?:were[ ]|was[ ])?(?:found|match)
-    | nothing[ ](?:was[ ]|has[ ]been[ ])?(?:found|match)
-    | found[ ]no(?:thing)?\b | returned[ ]no\b | zero[ ]{_THINGS}
-    | (?:did|does|could|can)(?:[ ]?not|n?['’]t)[ ]
-        (?:match|find|return|yield|produce)[ ](?:any|a[ ]match)
-    | unable[ ]to[ ]find[ ]any | (?:came|come|turned)[ ]up[ ](?:empty|with[ ]nothing)
-    | 0[ ](?:search[ ])?(?:results?|matches|hits|records|rows
-        |(?:products|items|books|titles)[ ](?:found|match)
-        |treffer|ergebnis|suchergebnis|résultat|resulta|risultat|wynik|träffar|результат)
-    | found[ ]0\b
-    | keine?[ ](?:passenden[ ])?(?:treffer|(?:such)?ergebnis|produkte|artikel|bücher|titel|einträge)
-    | nichts[ ]gefunden
-    | aucune?[ ](?:résultat|produit|article|livre|document|réponse|notice) | pas[ ]de[ ]résultat
-    | no[ ](?:se[ ](?:han?[ ])?encontr|hemos[ ]encontrado|hay[ ](?:resultados|productos))
-    | sin[ ]resultados | ningún[ ](?:resultado|producto|libro)
-    | nessun[ ](?:risultato|prodotto|libro|articolo) | non[ ]ha[ ]prodotto[ ](?:alcun[ ])?risultat
-    | nenhum[ ](?:resultado|produto|livro) | sem[ ]resultados
-    | não[ ](?:foram[ ])?encontr(?:ados|amos)
-    | geen[ ](?:(?:zoek)?resultaten|producten|boeken|artikelen) | niets[ ]gevonden
-    | brak[ ](?:wyników|produktów) | nie[ ]znaleziono | nic[ ]nie[ ]znale
-    | inga[ ](?:träffar|(?:sök)?resultat|produkter) | ingen[ ](?:treff|resultater|produkter)
-    | ei[ ](?:haku)?tuloksia | žádné[ ](?:výsledky|produkty) | nebyl[oy]?[ ](?:nic[ ])?nalezen
-    | nincs[ ]találat | niciun[ ]rezultat | sonuç[ ]bulunamadı | δεν[ ]βρέθηκαν
-    | ничего[ ]не[ ](?:найдено|нашл) | не[ ]найден[оы] | нет[ ](?:результатов|товаров)
-    | не[ ]дал[ ]результат | нічого[ ]не[ ]знайдено | няма[ ]резултати
-    )""",
-    re.VERBOSE,
-)
-_NO_RESULTS_UNSPACED = re.compile(
-    "見つかりません|該当する.{0,12}(?:ありません|ございません)|一致する.{0,12}ありません"
-    r"|結果.{0,3}ありません|(?<![\d,])0 ?件(?!のレビュー|のコメント)|没有找到|未找到"
-    "|결과가 없습니다"
-)
-_SOME_RESULTS = re.compile(r"\b[1-9]\d{0,4} (?:results?|hits?|treffer|résultats?)\b", re.I)
+_NO_RESULTS = word_pattern("notices", " @no_results", re.NOFLAG)
+_NO_RESULTS_UNSPACED = word_pattern("notices", "@no_results_unspaced", re.NOFLAG)
+_SOME_RESULTS = word_pattern("notices", r"\b[1-9]\d{0,4} @results\b")
 _OTHER_SUBJECT = Phrases("notices", "other_subject")
 _OTHER_PART = re.compile(
     "cart|basket|wishlist|compare|review|comment|overlay|modal|drawer|predictive|autocomplete"
@@ -92,7 +56,7 @@ def no_results_notice(page: Page, regions: Regions | None = None) -> Element | N
         text = _own_sentence(element)
         if len(text) > _MAX_NOTICE or not _denies(text):
             continue
-        if _OTHER_SUBJECT.search(text.lower()) or _SOME_RESULTS.search(text):
+        if _OTHER_SUBJECT.search(text.lower()) or _SOME_RESULTS().search(text):
             continue
         if is_shown(element) and _is_about_the_search(element, regions or Regions(page)):
             return element
@@ -101,9 +65,9 @@ def no_results_notice(page: Page, regions: Regions | None = None) -> Element | N
 
 def _holders_of_denials(page: Page) -> Iterator[Element]:
     """Yield the elements that hold the longest word of a denial in the page's text."""
-    denials = _NO_RESULTS.findall(f" {page.text.lower().replace('(', ' ')}")
+    denials = _NO_RESULTS().findall(f" {page.text.lower().replace('(', ' ')}")
     if not page.text.isascii():
-        denials += _NO_RESULTS_UNSPACED.findall(page.text)
+        denials += _NO_RESULTS_UNSPACED().findall(page.text)
     words = dict.fromkeys(max(denial.split(), key=len) for denial in denials)
     for word in islice(words, 8):
         for text in _TEXTS_WITH(page.root, a=word, b=word.capitalize(), c=word.upper()):
@@ -114,9 +78,9 @@ def _holders_of_denials(page: Page) -> Iterator[Element]:
 
 
 def _denies(text: str) -> bool:
-    if _NO_RESULTS.search(f" {text.lower().replace('(', ' ')}"):
+    if _NO_RESULTS().search(f" {text.lower().replace('(', ' ')}"):
         return True
-    return not text.isascii() and bool(_NO_RESULTS_UNSPACED.search(text))
+    return not text.isascii() and bool(_NO_RESULTS_UNSPACED().search(text))
 
 
 def _has_own_text(element: Element) -> bool:
