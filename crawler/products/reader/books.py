@@ -21,6 +21,7 @@ from crawler.products.reader.values import (
 )
 from crawler.products.record import is_book
 from crawler.text.codes import to_isbn13
+from crawler.text.phrases import word_pattern
 
 _PROPERTIES = {
     "authors": ("author", "creator"),
@@ -30,12 +31,16 @@ _PROPERTIES = {
     "format": ("bookFormat",),
 }
 # A label that runs into its date: "Erschienen am 12.03.2019".
-_DATED = re.compile(r"([^\W\d]{4,}(?: on| am| le| en)?) (?:\w+\.? )?\d")
-_PUBLISHED_BY = re.compile(
-    r"(?:^|[·•|] )Published by ([^·•|\d]{2,60}?)(?:$| [·•|]|,? (?:in )?\d{4})"
+_DATED = word_pattern("books", r"([^\W\d]{4,}(?: @on)?) (?:\w+\.? )?\d")
+_PUBLISHED_BY = word_pattern(
+    "books", r"(?:^|[·•|] )@published_by ([^·•|\d]{2,60}?)(?:$| [·•|]|,? (?:@on )?\d{4})"
 )
 _CITED = re.compile(r"(?:[^:\d]{2,30}: )?([^:\d]{2,60}), (\d{4})\. (?=\d|ISBN)")
-_IMPRINT = re.compile(r"[^:\d]{2,60} : ([^:\d]{2,60}), [\[c©]*(\d{4})[\]?.]*")
+# The year may be written "c2017", "[2014?]", "cop. 2014" or "[2015], ©2014".
+_IMPRINT = re.compile(
+    r"[^:\d]{2,60} : ([^:;\d]{2,60})(?: ; [^\d]{2,120})?, \[?(?:[cp©℗] ?|[^\W\d]{2,9}\.? )?(\d{4})"
+    r"[\]?.-]*(?:,? \[?[cp©℗] ?\d{4}[\].]*)?"
+)
 _DATE_ALONE = re.compile(r"(?:\d\d?\.? )?[^\W\d]{3,9}\.? (?:\d\d?, )?\d{4}")
 # How many lines from the heading or from the ISBN a vague label may stand.
 _VAGUE_LABEL_REACH = 24
@@ -170,7 +175,7 @@ def _values_in(row: LabelledRow) -> Iterator[tuple[str, Text]]:
 def _extent_in(row: LabelledRow) -> Iterator[tuple[str, Text]]:
     """ "Description" and "Length" mostly head something else, and "Format" the size of the page."""
     text, is_vague = row.text, row.rank == VAGUE
-    count = PAGE_COUNT.search(text)
+    count = PAGE_COUNT().search(text)
     if row.field == "pages" and (not is_vague or text.isdigit() or count):
         yield "pages", text
     elif row.field == "format" and (not is_vague or FORMAT.search(text)):
@@ -190,13 +195,15 @@ def _facts_in(line: Line) -> Iterator[tuple[str, str]]:
     text = line.text
     if len(text) > _LONGEST_FACT:
         return
-    if (dated := _DATED.match(text)) and (field_named(dated[1]) or ("",))[0] == "year":
+    if (dated := _DATED().match(text)) and (field_named(dated[1]) or ("",))[0] == "year":
         yield "year", text
     parts = [text]
-    if PAGE_COUNT.search(text):
+    if PAGE_COUNT().search(text):
         parts = [part.strip(EDGES + ".") for part in re.split(r"[·•|]|[,:;.] ", text)]
         parts += [piece.text.strip() for piece in line.pieces]
-        yield from (("pages", count[1]) for part in parts if (count := PAGE_COUNT.fullmatch(part)))
+        yield from (
+            ("pages", count[1]) for part in parts if (count := PAGE_COUNT().fullmatch(part))
+        )
     yield from (("format", part) for part in parts if len(part) < 30 and FORMAT.is_all_of(part))
 
 
@@ -204,10 +211,9 @@ def _imprint_in(text: str) -> Iterator[tuple[str, str]]:
     """Run-on lines: "Published by Faber | May 3, 2011 | 320 pages", "Faber, 2011. 320 pp."."""
     if " : " in text and (imprint := _IMPRINT.fullmatch(text)):
         yield from (("publisher", imprint[1]), ("year", imprint[2]))
-    published = "Published by" in text and _PUBLISHED_BY.search(text)
-    if published:
+    if published := _PUBLISHED_BY().search(text):
         yield "publisher", published[1]
-    if published or "ISBN" in text or PAGE_COUNT.search(text):
+    if published or "ISBN" in text or PAGE_COUNT().search(text):
         if cited := _CITED.match(text):
             yield from (("publisher", cited[1]), ("year", cited[2]))
         parts = re.split(r" ?[·•|] ?", text)

@@ -10,14 +10,15 @@ from crawler.products.reader.people import BY, split_authors
 from crawler.products.reader.values import FORMAT
 from crawler.products.reader.view import View
 from crawler.text.keys import fold
+from crawler.text.phrases import word_pattern
 
 _FIELD_IN_NAME = re.compile(
     r"(?<![a-z])(?:(?P<authors>authors?|byline|contributors?|auteurs?|autor(?:e|es|en)?)"
     r"|(?P<publisher>publisher|verlag|editeur|editore))(?![a-z])(?![-_]*(?:bio|desc|info|note))"
 )
-_AUTHOR_MARK = re.compile(
-    r"[(（【\[](?:author|autor|auteur|autore|verfasser(?:in)?|著)\w?[)）】\]]|[/／ ]著\b", re.I
-)
+_AUTHOR_MARK = word_pattern("people", r"[(（【\[]@author\w?[)）】\]]|[/／ ]@author_mark\b")
+# With a capital, "Von" and "Par" may open any sentence.
+_OPENS_WITH_BY = word_pattern("people", "(?:(?i:@never_in_name)|@by) ", re.NOFLAG)
 _NO_NAME = re.compile(r"pop-?(?:over|up)|tool-?tip|follow|modal|dropdown")
 # How many lines from the heading a byline may stand, and one that opens the description.
 _REACH = 4
@@ -29,7 +30,7 @@ def byline_candidates(view: View) -> Iterator[Candidate]:
     yield from _in_records(view)
     if (heading := view.heading) is None:
         return
-    if BY.match(joined(heading.rest)):
+    if BY().match(joined(heading.rest)):
         yield raw("authors", names_in([heading.rest]), "text", "byline", "loose fact")
     at = heading.position
     near = [*view.lines[at + 1 : at + 1 + _REACH], *view.lines[max(at - 1, 0) : at]]
@@ -40,7 +41,7 @@ def byline_candidates(view: View) -> Iterator[Candidate]:
     yield from {one.field: one for one in reversed(found) if one.text}.values()
     # With nothing to mark it, the byline is the line whose name the page's title credits.
     credit = view.page.title.partition(heading.title)[2].lstrip(EDGES + "-–—")
-    if by := BY.match(credit):
+    if by := BY().match(credit):
         for line in near[:_REACH]:
             if _reads_as_names(line.text) and credit[by.end() :].startswith(
                 " ".join(line.text.split(",")[0].split()[:2])
@@ -52,7 +53,7 @@ def byline_candidates(view: View) -> Iterator[Candidate]:
 def _opening_description(view: View, at: int) -> Iterator[Candidate]:
     """The first paragraph further down that is nothing but a byline."""
     for line in view.lines[at + 1 + _REACH : at + _DESCRIPTION_REACH]:
-        by = re.match(r"[Bb]y |von |par |door ", line.text)
+        by = _OPENS_WITH_BY().match(line.text)
         if (
             by
             and line.block.tag == "p"
@@ -68,10 +69,10 @@ def _in_records(view: View) -> Iterator[Candidate]:
     titles = [row.text for row in view.rows if row.field == "title"][:1]
     for title in titles or ([view.heading.title] if view.heading else []):
         credit = title.partition(" / ")[2].partition(" ; ")[0].rstrip(".")
-        if _is_whole_byline(BY.sub("", credit, count=1) if BY.match(credit) else credit):
+        if _is_whole_byline(BY().sub("", credit, count=1) if BY().match(credit) else credit):
             yield raw("authors", split_authors(credit), "text", "loose fact")
     for _, line in view.nearby:
-        is_marked = len(line.text) <= _LONGEST_BYLINE and _AUTHOR_MARK.search(line.text)
+        is_marked = len(line.text) <= _LONGEST_BYLINE and _AUTHOR_MARK().search(line.text)
         if is_marked and line.block.tag in ("dd", "td", "li") and not view.is_in_card(line.block):
             yield raw("authors", names_in([line.pieces]), "text", "loose fact")
             return
@@ -102,8 +103,8 @@ def is_same_author(one: list[str], other: list[str]) -> bool:
 
 def _in_line(line: Line, view: View) -> Iterator[Candidate]:
     shown = [piece for piece in line.pieces if not view.is_hidden(piece.element)]
-    by = BY.match(line.text)
-    if _AUTHOR_MARK.search(line.text) or (by and _reads_as_names(joined(shown)[by.end() :])):
+    by = BY().match(line.text)
+    if _AUTHOR_MARK().search(line.text) or (by and _reads_as_names(joined(shown)[by.end() :])):
         yield raw("authors", names_in([shown]), "text", "byline")
     values = [piece for piece in shown if not piece.text.rstrip().endswith(":")]
     for field in ("authors", "publisher"):

@@ -28,6 +28,7 @@ _PROPERTIES = {"sku": "sku", "mpn": "mpn", "productID": "sku", "productGroupID":
 _SKU_NAME = re.compile(r"(?<![a-z])sku(?![a-z])|product[-_]?(?:code|reference)|order-?number")
 _SKU_INPUT = re.compile(r"(?:product[-_]?)?sku|asin|product[-_]?code", re.I)
 _LONG_NUMBER = re.compile(r"\d[\d -]{8}")
+_MEASURE = re.compile(r"\d['\"’”′]|^\d+ ?cm$")
 _MOST_PER_ROW = 8
 _MOST_ROWS = 100
 _LONGEST_ROW_OF_LINKS = 200
@@ -61,6 +62,7 @@ def code_candidates(view: View, offered: PageOffers) -> list[Candidate]:
         for one in found
         if one.field != "gtin" and (gtin := _barcode_in(one))
     ]
+    found += _models_as_skus(found)
     echoes = Echoes(view)
     address = as_key(unquote(view.page.url))
     in_order = sorted(found, key=_is_isbn10)
@@ -142,11 +144,27 @@ def _own_code_in(row: LabelledRow) -> Iterator[Candidate]:
     """The row's value, or its first element's if other words share the line."""
     texts = (row.text, *(piece.text for piece in row.lines[0][:2]))
     code = next(filter(None, (clean(row.field, text) for text in texts)), None)
-    if code and (row.rank != VAGUE or any(map(str.isdigit, code))):
-        # Some engines call their own number the "Model".
-        yield Candidate(
-            "sku" if row.rank == VAGUE and to_gtin(code) else row.field, code, code, "row"
-        )
+    if not code or (row.rank == VAGUE and not _looks_like_code(code, row.field)):
+        return
+    # Some engines call their own number the "Model".
+    field = "sku" if row.rank == VAGUE and to_gtin(code) else row.field
+    yield Candidate(field, code, code, "row")
+
+
+def _looks_like_code(text: str, field: str) -> bool:
+    """A model may be "LTQFX" or "Pro-V", but "Style: CASUAL" is no code."""
+    if _MEASURE.search(text):  # "Model: 6'1" is the person in the picture.
+        return False
+    is_word = text.isalpha() and not text.isupper()
+    return any(map(str.isdigit, text)) or (field == "mpn" and text.isascii() and not is_word)
+
+
+def _models_as_skus(found: list[Candidate]) -> list[Candidate]:
+    """Where a "Model" is the page's only code, it is what the shop knows the product by."""
+    codes = [one for one in found if one.score > 0]
+    if any(one.field != "mpn" or "vague label" not in one.evidence for one in codes):
+        return []
+    return [one._replace(field="sku") for one in codes if " " not in one.value]
 
 
 def _gtins_in(row: LabelledRow) -> Iterator[Candidate]:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
+from urllib.parse import unquote, urlsplit
+
+from lxml import etree
 
 from crawler.documents.lines import HEADINGS, Line, enclosing, joined
 from crawler.documents.page import Element, text_of
@@ -15,15 +18,29 @@ from crawler.products.fields import KEY_FIELDS
 from crawler.products.reader.evidence import Candidate, facts, raw
 from crawler.products.reader.offers import GTIN_PROPERTIES, image_addresses
 from crawler.products.reader.statements import are_alike
-from crawler.products.reader.values import HOME, VAGUE
+from crawler.products.reader.values import HOME, VAGUE, field_named
 from crawler.products.reader.view import View
-from crawler.text.keys import fold
-from crawler.text.phrases import Phrases
+from crawler.text.keys import as_key, fold
+from crawler.text.phrases import Phrases, word_pattern
 
 _DESCRIPTION = Phrases("pages", "description")
+_DESCRIPTION_TAB = Phrases("pages", "description", "information")
 _BRAND_NAME = re.compile(
     r"(?<![a-z])(?<!text-)(?<!font-)(?<!bg-)(?:brand|vendor|manufacturer)(?![a-z]|-title-)"
 )
+_BRAND_ADDRESS = re.compile(
+    r"(?:/(?:product[-_])?(?:brands?|manufacturers?|marken?|marques?|marcas?|hersteller)/"
+    r"|[?&](?:brand|manufacturers?)(?:_?id)?=|/vendors\?q=)([^/?&#]+)",
+    re.IGNORECASE,
+)
+# Each starts with plain letters, which are found quickly in a long page.
+_BRAND_KEYS = [
+    re.compile(rf"""{key}(?<=["'_]{key})["']: ?["']([^"'\\<>]{{2,40}})["'][,}}\s]""")
+    for key in ("brand", "vendor")
+]
+_BY = word_pattern("people", "^@never_in_name ")
+_BY_INSIDE = word_pattern("people", " @by ", re.NOFLAG)
+_MADE_BY = word_pattern("pages", r"\b@made_by ")
 _DESCRIPTION_NAME = re.compile(r"descri|synopsis|blurb|beschreibung")
 _CODES = ("sku", "mpn", *GTIN_PROPERTIES)
 _PROPERTIES = {
@@ -33,7 +50,10 @@ _PROPERTIES = {
 }
 _BESIDE = 3
 _LONGEST_BRAND = 40
+_MOST_BRAND_WORDS = 4
 _SHORTEST_DESCRIPTION = 20
+_LONGEST_TAB = 80
+_BY_ID = etree.XPath("/descendant::*[@id = $id]")
 _PHOTO_NAME = re.compile(r"product|gallery|main|cover|zoom|landing|hero|primary|featured")
 _NO_PHOTO_NAME = re.compile(
     r"logo|icon|badge|payment|avatar|sprite|banner|placeholder|flag|rating|stars?\b"
@@ -56,7 +76,8 @@ def detail_candidates(view: View) -> Iterator[Candidate]:
     for said in view.statements:
         for field, properties in _PROPERTIES.items():
             for text in said.texts(*properties)[:1]:
-                yield raw(field, text, said.source)
+                if field != "brand" or not _names_product(text, view):
+                    yield raw(field, text, said.source)
     for source in (_rows, _brands, _descriptions, _trails, image_candidates):
         yield from source(view)
 
@@ -80,23 +101,82 @@ def _rows(view: View) -> Iterator[Candidate]:
         yield raw(row.field, text, "row", *facts(doubts))
 
 
+def _names_product(brand: str, view: View) -> bool:
+    """Return whether a stated brand is really the product's name, or its family's."""
+    return len(fold(brand).split()) > _MOST_BRAND_WORDS and are_alike(brand, view.title)
+
+
 def _brands(view: View) -> Iterator[Candidate]:
     if not view.heading:
         return
-    # A maker's own shop puts its name before the product's, with nothing between.
-    shop = dict(meta_tags(view.page)).get("og:site_name", "")
-    opening = re.split(r" [|–-] |: ", view.page.title)[0]
-    if shop and opening.startswith(f"{shop} ") and fold(view.heading.title) in fold(opening):
+    if shop := _shop_as_maker(view):
         yield raw("brand", shop, "text", "the shop's name, in the title")
     for position, line in view.nearby:
-        if 0 < abs(view.offset(position)) <= _BESIDE and ":" not in line.text:
-            markup = " ".join(map(view.names, view.holders(line.pieces[-1].element)[:3]))
-            if (
-                _BRAND_NAME.search(markup)
-                and "navbar" not in markup
-                and len(line.text) <= _LONGEST_BRAND
-            ):
-                yield raw("brand", line.text.removeprefix("by "), "text", "named in markup")
+        if len(line.text) <= _LONGEST_BRAND and (name := _brand_at(view, position)):
+            yield raw("brand", name, "text", "named in markup")
+    if not any(said.texts("brand") for said in view.statements) and (name := _in_scripts(view)):
+        yield raw("brand", name, "state")
+
+
+def _brand_at(view: View, position: int) -> str | None:
+    """Return the brand that a label has as a logo, or that stands marked beside the title."""
+    line = view.lines[position]
+    if line.text.endswith(":") and view.offset(position) > 0:
+        is_label = (field_named(line.text.strip(EDGES)) or ("",))[0] == "brand"
+        logos = list(islice(line.block.iter("img"), 2)) if is_label else []
+        return logos[0].get("alt") if len(logos) == 1 and not view.is_in_card(logos[0]) else None
+    if not 0 < abs(view.offset(position)) <= _BESIDE or ":" in line.text:
+        return None
+    element = line.pieces[-1].element
+    markup = " ".join(map(view.names, view.holders(element)[:3]))
+    is_marked = _BRAND_NAME.search(markup) or _links_to_brand(view, position)
+    return _BY().sub("", line.text) if is_marked and "navbar" not in markup else None
+
+
+def _links_to_brand(view: View, position: int) -> bool:
+    """Return whether the line is the title's neighbour, and a link to the page of one brand."""
+    line = view.lines[position]
+    link = enclosing(line.pieces[-1].element, "a")
+    if link is None or abs(view.offset(position)) > 1 or text_of(link) != _BY().sub("", line.text):
+        return False
+    found = _BRAND_ADDRESS.search(link.get("href", ""))
+    if not found or next(link.iterancestors("li", "nav", "aside"), None) is not None:
+        return False
+    # The address tells "Heron" from "More from Heron", unless it has only a number.
+    name = as_key(unquote(found[1]))
+    return as_key(text_of(link)) in name or (name.isdigit() and len(line.text.split()) <= 3)
+
+
+def _in_scripts(view: View) -> str | None:
+    """Return the one brand that the page's scripts name, if the product's title has it too."""
+    html = view.page.html
+    names = {found[1] for key in _BRAND_KEYS for found in islice(key.finditer(html), 20)}
+    name = names.pop() if len(names) == 1 else ""
+    return name if fold(name) and f" {fold(name)} " in f" {fold(view.title)} " else None
+
+
+def _shop_as_maker(view: View) -> str | None:
+    """Return the shop's name where the page gives it as the maker's, which a dealer's does not."""
+    page = view.page
+    site_name = dict(meta_tags(page)).get("og:site_name", "")
+    host = (urlsplit(page.url).hostname or "").removeprefix("www.").partition(".")[0]
+    keys = {as_key(site_name), as_key(host)} - {""}
+    # A maker's own shop puts its name before the product's, with nothing between.
+    opening = re.split(r" [|–—-] |: ", page.title)[0]
+    name = _opening_name(opening, keys)
+    if name and (rest := opening.removeprefix(name).strip()) and are_alike(rest, view.title):
+        return name
+    texts = (line.text for _, line in view.nearby if _BY_INSIDE().search(line.text))
+    credits = (_BY_INSIDE().search(opening), *map(_MADE_BY().search, texts))
+    names = (_opening_name(one.string[one.end() :], keys) for one in credits if one)
+    return next(filter(None, names), None)
+
+
+def _opening_name(text: str, keys: set[str]) -> str | None:
+    """Return the first words of the text, if they have one of the keys."""
+    words = text.split()[:_MOST_BRAND_WORDS]
+    openings = (" ".join(words[:count]).rstrip(",.") for count in range(1, len(words) + 1))
+    return next((name for name in openings if as_key(name) in keys), None)
 
 
 def _descriptions(view: View) -> Iterator[Candidate]:
@@ -108,7 +188,25 @@ def _descriptions(view: View) -> Iterator[Candidate]:
     is_stated = any(said.source != "meta" and said.texts("description") for said in view.statements)
     if view.heading and not is_stated:
         shown = (_description_at(view, at) for at, _ in view.nearby if view.offset(at) > 0)
-        yield from islice(filter(None, shown), 1)
+        if found := next(filter(None, shown), None) or _in_tab(view):
+            yield found
+
+
+def _in_tab(view: View) -> Candidate | None:
+    """Return the prose in the pane that a tab such as "Product information" opens."""
+    for position, line in view.nearby:
+        if view.offset(position) <= 0 or len(line.text) > _LONGEST_TAB:
+            continue
+        tab = enclosing(line.pieces[0].element, "a", "button")
+        if tab is None or not _DESCRIPTION_TAB.is_all_of(text_of(tab)):
+            continue
+        target = tab.get("aria-controls") or tab.get("data-bs-target") or tab.get("href", "")
+        for pane in _BY_ID(view.page.root, id=target.rpartition("#")[2])[:1]:
+            text = node_text(pane)
+            is_table = next(pane.iter("table", "dl", "form", "h1"), None) is not None
+            if len(text) >= _SHORTEST_DESCRIPTION and not is_table:
+                return raw("description", text, "text", "under its heading")
+    return None
 
 
 def _description_at(view: View, position: int) -> Candidate | None:

@@ -9,10 +9,11 @@ from crawler.documents.rows import EDGES, LONGEST_LABEL
 from crawler.documents.visible import clean as tidy
 from crawler.text.codes import find_isbns, to_gtin, to_isbn13
 from crawler.text.keys import fold
-from crawler.text.phrases import Phrases, listed, word_lists
+from crawler.text.phrases import Phrases, listed, word_lists, word_pattern
 
 BUY = Phrases("stock", "buy")
 HOME = Phrases("pages", "home")
+_NO_CATEGORY = Phrases("pages", "home", "search", "results")
 DISPATCH = Phrases("stock", "dispatch")
 # In this order, so that "not in stock" is met before "in stock".
 STOCK_TERMS = (
@@ -46,43 +47,43 @@ _NO_PHOTO = re.compile(
     r"|1x1)\.\w+$"
 )
 FORMAT = Phrases("books", "format")
-PAGE_COUNT = re.compile(
-    r"(?<![\d.,])(\d{1,2}[., ]\d{3}|\d{1,5}) ?(?:(?:pages|pp|p|seiten|s|páginas|págs|pagine"
-    r"|pagina['’]s|blz|stron|strony|str|страниц[аы]?|стр|с|sidor|sider|sivua|stran)\b|ページ|頁|页)",
-    re.I,
+PAGE_COUNT = word_pattern(
+    "books", r"(?<![\d.,])(\d{1,2}[., ]\d{3}|\d{1,5}) ?(?:@pages\b|@pages_unspaced)"
 )
 _BARE_COUNT = re.compile(r"(?:\D* )?(\d{1,2}[., ]\d{3}|\d{1,5})(?: \([^()]*\)| [^\W\d]+\.?)?")
-_AFTER_PUBLISHER = re.compile(
-    r"\s*(?:;[^;]*(?:\d|\b[Eé]dition|Auflage).*"
-    r"|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)|,[^,]{0,20}(?<!\d)(?:1[5-9]|20)\d\d(?: ?г|\??\])?\.?)$"
+_AFTER_PUBLISHER = word_pattern(
+    "books",
+    r"\s*(?:;[^;]*(?:\d|@edition).*|\([^()]*\b(?:1[5-9]|20)\d\d\b[^()]*\)"
+    r"|,[^,]{0,20}(?<!\d)(?:1[5-9]|20)\d\d(?: ?@year|\??\])?\.?)$",
 )
+_PUBLISHED_BY = word_pattern("books", "^@published_by ")
+_COMPANY = word_pattern("books", r"([ ,]@company\.?), .*")
 # Libraries write "London : Faber, c2017."
 PLACE = re.compile(r"^(?:[^:\d]{2,60} : |[^:\d]{2,30}: |: )(?=\D)")
 _DATE = re.compile(r"(?:\w+\.? )?[\[c©]*(?:1[5-9]|20)\d\d\W*")
 _ONLY_A_YEAR = re.compile(r"\[?[c©]?\d+\??\]?\.?")
-_OTHER_FACT = re.compile(r"\bISBN\b|\d (?:pages|pp)\b", re.I)
+_OTHER_FACT = word_pattern("books", r"\bISBN\b|\d @pages(?<=\w\w)\b")
 # Catalogues count volumes and discs, and measure height, in the row of the pages.
-_OTHER_UNIT = r" ?(?:v\b|vols?\b|volumes?|online|[cm]m\b|(?:audio|sound) |discs?\b|CDs?\b|Bd\b)"
+_OTHER_UNIT = word_pattern("books", r"(?<![\d.,])(\d+) ?@other_unit\b")
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _SCHEMA_URL = re.compile(r"^(?:https?://schema\.org/|schema:)")
 _BRACKETED_END = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
 _EDITION_NOTE = Phrases("books", "edition_note")
-_CREDIT = re.compile(r" ; |\bby |\bvon ")
+_CREDIT = word_pattern("people", r" ; |\b@by ", re.NOFLAG)
+_BEFORE_AUTHOR = word_pattern("people", r"(.+?),? (?:@by|[-–—|]) ", re.NOFLAG)
+_MORE_AUTHORS = word_pattern("people", r"(?:(?:,| &| @and) .*)?", re.NOFLAG)
+_BEFORE_TITLE = word_pattern("books", "^@before_title: ")
 PLAIN, VAGUE = 0, 1
-_FORMAT, _DIGITAL = Phrases("books", "format"), Phrases("books", "digital")
-_PLURAL = re.compile(r"\((?:s|e|es|en|n|i|in|zy|er|ы)\)")
-# Words that leave a label's meaning as it is: "Book Author", "Nom de l'éditeur".
-_FILLER = re.compile(
-    r"^(?:book|main|primary|product|name of|nom de l|nombre del?) "
-    r"| (?:names?|principale?|du livre|del libro|de l edition imprimee)$"
-)
+_DIGITAL = Phrases("books", "digital")
+_PLURAL = word_pattern("label_parts", r"\(@plural\)")
+_FILLER = word_pattern("label_parts", "^@opening | @ending$")
 # "Paperback ISBN", "ISBN (print)", "eISBN-13".
 _ISBN = re.compile(r"\be? ?isbns?(?: ?1[03])?\b")
-_OF_AN_EDITION = re.compile(r"\b(?:print\w*|paper|cloth|hbk|pbk|[hp]b|edition|version|format)\b")
+_OF_AN_EDITION = Phrases("label_parts", "of_an_edition")
 # A word for a time with one for publishing, in any order: "Publishing Year", "Année d'édition".
-_TIME = re.compile(r"\b(?:year|date|annee|ann?o|fecha|data)\b|jahr|jaar|datum")
-_PUBLISHING = re.compile(r"publi[csk]|\bedi[tcz]|release|erschein|veroffentlich|uitg[ai]|parution")
-_OF_OTHERS = re.compile(r"(?:manufact|mf|maker|supplier|vendor|original|old|previous|related|oem)")
+_TIME = Phrases("label_parts", "time")
+_PUBLISHING = Phrases("label_parts", "publishing")
+_OF_OTHERS = Phrases("label_parts", "of_others")
 _MOST_WORDS = 8
 
 
@@ -158,7 +159,7 @@ def as_category(text: str) -> str | None:
     if text.startswith("http"):
         return None
     name = re.split(r" ?[>›»/] ?" if text.count("/") > 1 else r" ?[>›»] ?| / ", text)[-1]
-    return name if any(map(str.isalpha, name)) and not HOME.is_all_of(name) else None
+    return name if any(map(str.isalpha, name)) and not _NO_CATEGORY.is_all_of(name) else None
 
 
 def title_and_format(heading: str, authors: Sequence[str]) -> tuple[str, str | None]:
@@ -175,13 +176,13 @@ def title_and_format(heading: str, authors: Sequence[str]) -> tuple[str, str | N
 
 def _without_credit(title: str, authors: Sequence[str]) -> str:
     """Libraries write "Emma / Jane Austen.", and some shops "Emma by Jane Austen"."""
-    title = re.sub(r"^(?:Publication|Record|Details for): ", "", title)
+    title = _BEFORE_TITLE().sub("", title)
     proper, _, credit = title.partition(" / ")
     words = re.findall(r"\w{3,}", authors[0]) if authors else []
-    if any(word in credit for word in words) or _CREDIT.search(credit):
+    if any(word in credit for word in words) or _CREDIT().search(credit):
         return proper
-    author = re.escape(authors[0]) if authors else "\0"
-    credited = re.fullmatch(rf"(.+?),? (?:by|von|[-–—|]) {author}(?:(?:,| &| and) .*)?", title)
+    before, author, after = title.rpartition(authors[0]) if authors else ("", "", "")
+    credited = author and _MORE_AUTHORS().fullmatch(after) and _BEFORE_AUTHOR().fullmatch(before)
     return credited[1] if credited else title
 
 
@@ -199,35 +200,36 @@ def _before_other_facts(text: str) -> str:
             " : " in part
             or _DATE.fullmatch(part)
             or FORMAT.is_all_of(part)
-            or PAGE_COUNT.fullmatch(part)
+            or PAGE_COUNT().fullmatch(part)
         ):
             return "".join(parts[: at - 1])
     return text
 
 
 def as_publisher(text: str) -> str | None:
-    name = _before_other_facts(_AFTER_PUBLISHER.sub("", PLACE.sub("", text)))
-    name = re.sub(r"(?<=[ ,](?:Inc|Ltd|LLC))(\.?), .*", r"\1", name)  # The place follows.
+    name = _before_other_facts(_AFTER_PUBLISHER().sub("", PLACE.sub("", text)))
+    name = _PUBLISHED_BY().sub("", name)
+    name = _COMPANY().sub(r"\1", name)  # The place follows.
     # Catalogues end each part with a stop, as in "Penguin., 1986". "Co." keeps its own.
     name = re.sub(r"(?<=[a-z]{4})\.$", "", name) if name != text else name
+    name = supplied[1] if (supplied := _BRACKETED.fullmatch(name)) else name
     # Where a run-on line lacks the publisher, the next facts move into its place.
-    return (
-        name if name and not _ONLY_A_YEAR.fullmatch(name) and not _OTHER_FACT.search(name) else None
-    )
+    is_other_fact = _ONLY_A_YEAR.fullmatch(name) or _OTHER_FACT().search(name)
+    return None if is_other_fact or is_placeholder(name) else name
 
 
 def as_pages(text: str) -> int | None:
     text = unicodedata.normalize("NFKC", text)
-    count = PAGE_COUNT.search(text) or _BARE_COUNT.fullmatch(text)
+    count = PAGE_COUNT().search(text) or _BARE_COUNT.fullmatch(text)
     return (int(re.sub(r"\D", "", count[1])) or None) if count else None
 
 
 def checked_pages(number: int, text: str) -> int | None:
     """The number that a rule cut from the text, unless the text says that it counts no pages."""
-    counts = [as_pages(count[0]) for count in PAGE_COUNT.finditer(text)]
+    counts = [as_pages(count[0]) for count in PAGE_COUNT().finditer(text)]
     if number in counts:
         return number
-    if re.search(rf"(?<![\d.,]){number}{_OTHER_UNIT}", text):
+    if str(number) in _OTHER_UNIT().findall(text):
         return counts[0] if counts else None
     return number
 
@@ -247,27 +249,27 @@ def field_named(label: str) -> tuple[str, int] | None:
     if len(label.split()) > _MOST_WORDS or label[:1].isdigit():
         return None
     text = label.lower().replace("（", "(").replace("）", ")")
-    text = _PLURAL.sub("", text) if "(" in text else text
+    text = _PLURAL().sub("", text) if "(" in text else text
     words, fields = fold(text), _fields()
     if named := fields.get(words):
         return named
     # Of a row for several things, such as "Umfang/Format", the first comes first.
     first = fold(re.split("[/／]", text)[0]) if "/" in text or "／" in text else words
-    if named := fields.get(_FILLER.sub("", first)):
+    if named := fields.get(_FILLER().sub("", first)):
         return named[0], VAGUE
     return _field_in_phrase(words)
 
 
 def _field_in_phrase(words: str) -> tuple[str, int] | None:
     """The field that a label names among other words."""
-    # A shop may put its name first: "Acme item number".
-    rest = words.partition(" ")[2]
-    if " " in rest and _fields().get(rest) == ("sku", PLAIN) and not _OF_OTHERS.match(words):
-        return "sku", VAGUE
+    # A shop may add its name: "Acme item number", "Numero oggetto Acme".
+    rests = (words.partition(" ")[2], words.rpartition(" ")[0])
+    if any(" " in rest and _fields().get(rest) == ("sku", PLAIN) for rest in rests):
+        return None if _OF_OTHERS.search(words) else ("sku", VAGUE)
     if "isbn" in words and _ISBN.search(words):
-        rest = _OF_AN_EDITION.sub("", _ISBN.sub("", words))
+        rest = _OF_AN_EDITION.removed_from(_ISBN.sub("", words))
         return (
-            None if _DIGITAL.removed_from(_FORMAT.removed_from(rest)).strip() else ("isbn13", PLAIN)
+            None if _DIGITAL.removed_from(FORMAT.removed_from(rest)).strip() else ("isbn13", PLAIN)
         )
     is_date = _PUBLISHING.search(words) and _TIME.search(words) and not re.search(r"\d", words)
     return ("year", VAGUE) if is_date and len(words.split()) <= 4 else None

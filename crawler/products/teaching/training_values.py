@@ -16,6 +16,7 @@ from crawler.products.reader.reader import Product, TemplateValues
 from crawler.products.reader.values import stock_class
 from crawler.products.record import is_book, isbn_of
 from crawler.text.codes import to_gtin
+from crawler.text.phrases import word_pattern
 
 Column = list[Text | None]
 Row = dict[str, Text]
@@ -25,7 +26,7 @@ _NOT_LEARNED = frozenset({"isbn", "isbn10", "code", "currency", "variant", *KEY_
 _NEVER_CONSTANT = ("title", "image", "description", *KEY_FIELDS)
 # It may even sell one author, but then it shows the name. A hidden constant is the webmaster's.
 _SHOWN_IF_CONSTANT = ("authors", "publisher", "year", "pages")
-_CREDITED = re.compile(r"(.+) by (\S+ .+)")
+_CREDITED = word_pattern("people", r"(.+) @never_in_name (\S+ .+)", re.NOFLAG)
 _LEAST_CONFIDENCE = 0.7
 _ENOUGH_PAGES = 3
 _MOST = 0.7
@@ -105,7 +106,7 @@ def _columns(names: Iterable[str], rows: Sequence[Mapping[str, Text]]) -> dict[s
 def _split_credited_titles(rows: list[Row]) -> None:
     """One "Stand by Me" is a title. If nearly all titles end "by" a name, it is their author's."""
     credited = [
-        (row, match) for row in rows if (match := _CREDITED.fullmatch(str(row.get("title"))))
+        (row, match) for row in rows if (match := _CREDITED().fullmatch(str(row.get("title"))))
     ]
     if len(credited) > max(1, _MOST * len(rows)):
         for row, match in credited:
