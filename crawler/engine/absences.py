@@ -30,7 +30,6 @@ class Absence(NamedTuple):
 
 
 OTHER_ITEM = Absence(Outcome.GONE, "the page shows another item", is_stated=False)
-MERGED = "it has turned out to be another stored listing"
 
 
 def announced_absence(page: Page, asked_url: str) -> Absence | None:

@@ -12,7 +12,7 @@ from scrapy.exceptions import DropItem
 
 from crawler.documents.page import Page
 from crawler.documents.urls import product_identity, steps_of
-from crawler.engine.absences import MERGED, OTHER_ITEM
+from crawler.engine.absences import OTHER_ITEM
 from crawler.engine.items import Item
 from crawler.engine.run import Run
 from crawler.engine.wrapper_keeper import RefusedPage, WrapperKeeper
@@ -52,6 +52,7 @@ class _Outgoing:
     was_held: bool = False
     record: Mapping[str, Any] = field(default_factory=dict)  # A page's is set by `extract`.
     kept: Mapping[str, Any] = field(default_factory=dict)  # stored values that stay
+    named: AnyRow | None = None  # the stored listing that its task names
     listing: AnyRow | None = None  # the stored one that it is of, where that is known
     has_own_code: bool = True
 
@@ -74,14 +75,23 @@ class RecordSender:
         self._refused_keys: set[str] = set()
         self._reads_all_offers = run.crawler.settings.getbool("READ_ALL_OFFERS")
 
-    async def send_page(self, entry: ItemPage, *, was_held: bool) -> Outcome:
-        """Send the page. A catalogue wants a record for each variant that has a code."""
+    async def send_page(
+        self, entry: ItemPage, *, was_held: bool, listing: AnyRow | None = None
+    ) -> Outcome:
+        """Send the page. A catalogue wants a record for each variant that has a code.
+
+        A `listing` that the caller has just read is not read again.
+        """
         page, task, fetch = entry
         tasks = self._variant_tasks(page, task) if task.is_of_catalogue and task.asked else []
         records = [
             _Outgoing(one, page.url, fetch, ReadFrom.PAGE, page, was_held)
             for one in tasks or [task]
         ]
+        for one in records:
+            one.named = self._listing_of(one.task, listing)
+        if task.queue == VISITS and task.asked and not records[0].named:
+            return self.settle_merged(task)
         return await self._send_all(task, records)
 
     async def send_rows(self, entry: ItemRows) -> Outcome:
@@ -89,12 +99,18 @@ class RecordSender:
         url, rows, task, fetch, source = entry
         records = [_Outgoing(task, url, fetch, source, record=self._marked(row)) for row in rows]
         if task.queue == VISITS:
-            if not self._listings.committed(task.listing or ""):
-                return self._settle(task, Outcome.UNCHANGED, MERGED)
-            records = [one for one in records if self._judge(one) is Likeness.SAME][:1]
+            if not (listing := self._listing_of(task)):
+                return self.settle_merged(task)
+            records = [one for one in records if self._judge(one, listing) is Likeness.SAME][:1]
             if not records:
                 return self._settle(task, Outcome.GONE, "the shop's JSON no longer has it")
         return await self._send_all(task, records)
+
+    def settle_merged(self, task: Task) -> Outcome:
+        """Settle the visit of a listing that has become a part of another since it was planned."""
+        return self._settle(
+            task, Outcome.UNCHANGED, "it has turned out to be another stored listing"
+        )
 
     def extract(self, number: int, page: Page) -> dict[str, Any]:
         """Return the feed's fields for the page of an item in the pipelines, or refuse it."""
@@ -102,9 +118,7 @@ class RecordSender:
         task = outgoing.task
         if not task.asked:
             raise RefusedPage(Outcome.FOUND, "its page served only to learn from")
-        listing = self._listings.committed(task.listing) if task.listing else None
-        if task.queue == VISITS and listing is None:
-            raise RefusedPage(Outcome.UNCHANGED, MERGED)
+        listing = outgoing.named
         variant = listing.data.get("variant") if listing else None
         record, unreadable = self._wrappers.extract(
             page, task, was_held=outgoing.was_held, variant=variant
@@ -121,10 +135,13 @@ class RecordSender:
             raise RefusedPage(*OTHER_ITEM) if is_other else RefusedPage(Outcome.FAILED, _UNSURE)
         return self._subject.columns(record)
 
-    def _judge(self, outgoing: _Outgoing, listing: AnyRow | None = None) -> Likeness | None:
+    def _listing_of(self, task: Task, at_hand: AnyRow | None = None) -> AnyRow | None:
+        if at_hand and at_hand.id == task.listing:
+            return at_hand
+        return self._listings.committed(task.listing) if task.listing else None
+
+    def _judge(self, outgoing: _Outgoing, listing: AnyRow | None) -> Likeness | None:
         """Compare the record with the listing that its task names, if it names one."""
-        if listing is None and outgoing.task.listing:
-            listing = self._listings.committed(outgoing.task.listing)
         if listing is None:
             return None
         old = Identity.of(self._subject.name, listing.data, listing.source)

@@ -112,7 +112,8 @@ class RecordWriter:
                 pass
         if isinstance(entry, ItemRows):
             return await self.sender.send_rows(entry) if entry.task.asked else Outcome.FOUND
-        entry, suspect, absence = self._examined(entry)
+        listing = self._listing_of(entry)
+        entry, suspect, absence = self._examined(entry, listing)
         if absence:
             return self.settle(entry.task, *absence)
         if self.wrappers.is_learning or suspect:
@@ -120,9 +121,10 @@ class RecordWriter:
         if entry.task.is_of_catalogue and self._is_untried:
             self._has_tried = True  # A look-up does this itself, before its first search.
             await self.check()
+            listing = None  # The check may have changed it.
         if not entry.task.asked:
             return Outcome.FOUND
-        return await self.sender.send_page(entry, was_held=False)
+        return await self.sender.send_page(entry, was_held=False, listing=listing)
 
     def hold(self, entry: ItemPage) -> Outcome:
         with self.run.store.unit_of_work():
@@ -207,10 +209,11 @@ class RecordWriter:
         is_inherited = self._has_listings and not wrappers.was_learned_in_this_run
         return is_inherited and not (self._has_tried or wrappers.tally.pages)
 
-    def _examined(self, entry: ItemPage) -> tuple[ItemPage, list[str], Absence | None]:
+    def _examined(
+        self, entry: ItemPage, listing: AnyRow | None
+    ) -> tuple[ItemPage, list[str], Absence | None]:
         """Return the entry with its stored record, its suspect fields, and why it is no item's."""
         page, task, _ = entry
-        listing = self._listing_of(entry)
         # JSON and cards word things otherwise, so they cannot show a page to be misread.
         stored = listing.data if listing and listing.source == ReadFrom.PAGE else None
         task = replace(task, stored=stored, listing=listing.id if listing else None)
@@ -235,7 +238,7 @@ class RecordWriter:
             return None
         known = self.listings.at(entry.page.url)
         if not known and entry.task.is_of_catalogue:  # A card's link may have redirected.
-            known = self.listings.at(f"http://{entry.task.name}")
+            known = self.listings.on_page(entry.task.name)
         return known[0] if len(known) == 1 and not known[0].data.get("variant") else None
 
     def _held(self, *, asked: bool) -> Iterator[ItemPage]:
@@ -261,7 +264,8 @@ class RecordWriter:
             except FetchError:
                 continue
             task = replace(self.task_of(listing), asked=False, work=f"reference {listing.id}")
-            entry, suspect, absence = self._examined(ItemPage(page, task, fetch))
+            entry = ItemPage(page, task, fetch)
+            entry, suspect, absence = self._examined(entry, self._listing_of(entry))
             if suspect:
                 self.hold(entry)
                 is_suspect = True

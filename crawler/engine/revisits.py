@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import time
-from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import (
+    Awaitable,
+    Callable,
+    Collection,
+    Container,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from urllib.parse import urljoin
 
 from crawler.documents.urls import shop_of
@@ -67,14 +76,30 @@ class Revisitor:
     async def visit_all(self, ids: Collection[str], *, is_planned: bool = True) -> None:
         """Read these listings whole, and release any that wait for the wrapper."""
         at_once = self._writer.loader.downloads.concurrency
-        for portion in portions(ids, 500):
-            pages = defaultdict(list)
-            for listing in self._listings.with_ids(portion).values():
-                pages[listing.url].append(listing)
-            visit = partial(self.visit, whole=True, is_planned=is_planned)
-            await for_each(pages.values(), visit, at_once)
+        stored = (self._listings.with_ids(portion).values() for portion in portions(ids, 500))
+        pages = self.by_page(chain.from_iterable(stored), set(ids).intersection)
+        await for_each(pages, partial(self.visit, whole=True, is_planned=is_planned), at_once)
         if self._writer.held:
             await self._writer.check()
+
+    def by_page(
+        self, listings: Iterable[AnyRow], wanted_among: Callable[[Collection[str]], Iterable[str]]
+    ) -> Iterator[list[AnyRow]]:
+        """Yield each listing with the wanted variants beside it, so that they cost one request."""
+        taken: set[str] = set()
+        for listing in listings:
+            if not listing.data.get("variant"):
+                yield [listing]
+            elif listing.id not in taken:
+                others = {
+                    one.id: one
+                    for one in self._listings.at(listing.url)
+                    if one.url == listing.url and one.id != listing.id and one.data.get("variant")
+                }
+                wanted = wanted_among(others) if others else ()
+                page = [listing, *(others[key] for key in wanted)]
+                taken.update(one.id for one in page)
+                yield page
 
     async def settle_missing(
         self,

@@ -10,7 +10,8 @@ from typing import Any
 from sqlalchemy import func, select
 
 from crawler.documents.page import Page
-from crawler.products.identity import Identity, ReadFrom, catalogue_key, page_key
+from crawler.documents.urls import product_identity
+from crawler.products.identity import PAGE_KEY_START, Identity, ReadFrom, catalogue_key
 from crawler.store.database import AnyRow, Store
 from crawler.store.history import (
     LISTINGS_NAMED,
@@ -112,7 +113,12 @@ class Listings:
 
     def at(self, url: str) -> Sequence[AnyRow]:
         """Return the listings that have been read at this address, as of the last commit."""
-        return self._store.read_committed(LISTINGS_NAMED, {**self._place, "keys": [page_key(url)]})
+        return self.on_page(product_identity(url))
+
+    def on_page(self, identity: str) -> Sequence[AnyRow]:
+        """Return the same for the `product_identity` of an address."""
+        keys = [PAGE_KEY_START + identity]
+        return self._store.read_committed(LISTINGS_NAMED, {**self._place, "keys": keys})
 
     def newest(self, limit: int) -> Sequence[AnyRow]:
         """Return the listings that were seen last, and are not gone."""

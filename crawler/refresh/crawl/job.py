@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
 from itertools import chain
 
 from crawler.catalogue.crawl.json_rows import JsonRows
 from crawler.demo.server import reopen_demo_shops
 from crawler.documents.urls import site_of
-from crawler.engine.absences import MERGED
 from crawler.engine.concurrency import alongside, for_each
 from crawler.engine.record_writer import RecordWriter
 from crawler.engine.revisits import Revisitor
 from crawler.engine.run import SECONDS_PER_COMMIT, Run
 from crawler.engine.saved_rules import saved_recipe
+from crawler.extraction.subject import VISITS, Task
 from crawler.network.errors import SiteGivenUpError
 from crawler.outcomes import OPEN, Outcome
 from crawler.products.subject import subject_named
@@ -128,31 +129,17 @@ class RefreshJob:
             recipe = saved_recipe(self._run, writer.site, writer.subject).value
             if recipe and recipe.needs_session and recipe.form_page:
                 await writer.loader.open_session(recipe.form_page)
-            await for_each(self._pending_pages(writer), visit, writer.loader.downloads.concurrency)
+            pending_among = partial(self._pending_among, writer.site)
+            pages = revisitor.by_page(self._pending_listings(writer), pending_among)
+            await for_each(pages, visit, writer.loader.downloads.concurrency)
             if writer.held:
                 await writer.check()
         except SiteGivenUpError as error:
             await self._give_up(writer, error)
 
-    def _pending_pages(self, writer: RecordWriter) -> Iterator[list[AnyRow]]:
-        """Yield the pending listings by page, so that a page's variants cost one request."""
-        taken: set[str] = set()
-        for listing in self._pending_listings(writer):
-            if not listing.data.get("variant"):
-                yield [listing]
-            elif listing.id not in taken:
-                page = [listing, *self._pending_variants_beside(writer, listing)]
-                taken.update(one.id for one in page)
-                yield page
-
-    def _pending_variants_beside(self, writer: RecordWriter, listing: AnyRow) -> list[AnyRow]:
-        others = {
-            one.id: one
-            for one in writer.listings.at(listing.url)
-            if one.url == listing.url and one.id != listing.id and one.data.get("variant")
-        }
-        planned = self.plan.queue(writer.site).with_keys(others) if others else ()
-        return [others[one.key] for one in planned if one.outcome == Outcome.PENDING]
+    def _pending_among(self, site: str, ids: Collection[str]) -> list[str]:
+        planned = self.plan.queue(site).with_keys(ids)
+        return [one.key for one in planned if one.outcome == Outcome.PENDING]
 
     def _pending_listings(self, writer: RecordWriter) -> Iterator[AnyRow]:
         for portion in self.plan.pending(writer.site, writer.subject.name):
@@ -161,7 +148,7 @@ class RefreshJob:
                 if item.key in rows:
                     yield rows[item.key]
                 else:
-                    self.plan.queue(writer.site).settle(item.key, Outcome.UNCHANGED, MERGED)
+                    writer.sender.settle_merged(Task("", "", queue=VISITS, work=item.key))
 
     async def _finish_site(self, writer: RecordWriter) -> None:
         """Settle the missing pages, and read again what a watch wants confirmed."""
