@@ -1,8 +1,9 @@
 """The word lists in `wordlists/`, as patterns.
 
 A list is a TOML table with a line for each language. Commas part its phrases, and each phrase is a
-small regular expression, in lower case, for whole words. As in a dictionary, a hyphen at its start
-or end says that the word may go on there: `busc-` is in "buscar", and `-zoek-` in "doorzoeken".
+small regular expression, in lower case, for whole words. A `|` must stand within brackets.
+As in a dictionary, a hyphen at its start or end says that the word may go on there: `busc-` is in
+"buscar", and `-zoek-` in "doorzoeken".
 
 A digit ends a word, as in "9.99each", unless the file sets `digits_in_words`. The lists for names
 and addresses do, so that "add" is not found in the id "7add3".
@@ -10,13 +11,18 @@ and addresses do, so that "add" is not found in the id "7add3".
 
 import re
 import tomllib
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from importlib.resources import files
+from itertools import groupby
 from typing import Any
 
 # Chinese and Japanese have no word breaks, so only the European alphabets count as neighbours.
 _LETTERS = "a-zà-öø-ӿ"
+_PLAIN_START = re.compile(r"\w(?![?*+{])")
+_DIGITS_AT_START = re.compile(r"\\d\+(?![?+])")
+_CHOICE_AT_START = re.compile(r"\(\?:(?P<choices>[^()\[\\]*)\)(?P<optional>\??+)(?![?*+{])")
 _COMMA = re.compile(r",(?!\d*\})")  # not that of `.{0,30}`
 
 
@@ -86,10 +92,38 @@ class Phrases:
 
 def _one_of(phrases: list[str], letter: str) -> str:
     """Return a pattern for the phrases, each up to a word's end unless it ends in a hyphen."""
-    choices = [phrase[:-1] for phrase in phrases if phrase.endswith("-")]
-    if whole := "|".join(phrase for phrase in phrases if not phrase.endswith("-")):
+    choices = _by_first_letter(phrase[:-1] for phrase in phrases if phrase.endswith("-"))
+    if whole := "|".join(_by_first_letter(one for one in phrases if not one.endswith("-"))):
         choices.insert(0, f"(?:{whole})(?:(?!{letter})|(?<!{letter}))")
     return "|".join(choices)
+
+
+def _by_first_letter(phrases: Iterable[str]) -> list[str]:
+    """Return alternatives that match as the phrases do, in their order, and several times as fast.
+
+    `re` tries alternatives one by one, and passes quickly only over one that starts with a letter.
+    """
+    choices: list[str] = []
+    spelled = (one for phrase in phrases for one in _with_plain_start(phrase))
+    for is_plain, run in groupby(spelled, key=lambda one: bool(_PLAIN_START.match(one))):
+        if not is_plain:
+            choices += run
+            continue
+        rests = defaultdict(list)
+        for phrase in run:
+            rests[phrase[0]].append(phrase[1:])
+        choices += (f"{first}(?:{'|'.join(rest)})" for first, rest in rests.items())
+    return choices
+
+
+def _with_plain_start(phrase: str) -> list[str]:
+    """Return phrases that mean the same and, where that is simple, start with a letter."""
+    if found := _CHOICE_AT_START.match(phrase):
+        starts = [*found["choices"].split("|"), *([""] if found["optional"] else [])]
+        return [start + phrase[found.end() :] for start in starts]
+    if phrase.startswith("^") and _PLAIN_START.match(phrase, 1):
+        return [f"{phrase[1]}(?<=^.){phrase[2:]}"]
+    return [rf"\d\d*{phrase[3:]}" if _DIGITS_AT_START.match(phrase) else phrase]
 
 
 def _lowered(text: str) -> str:
