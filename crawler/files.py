@@ -49,7 +49,7 @@ MEGABYTE = 1_000_000
 MAX_FILE_BYTES = 50 * MEGABYTE
 
 _FILE_NAME = re.compile(
-    r"(\.{0,2}|~|[a-z]:)[/\\].*|.*\.(txt|text|lst|list|[ct]sv|cvs|tab|xlsx?|xslx|ods|jsonl?|jl)",
+    r"(\.{0,2}|~|[a-z]:)[/\\].*|.*\.(txt|text|lst|list|[ct]sv|cvs|tab|xlsx?|xslx|ods|xml|jsonl?|jl)",
     re.I,
 )
 # Offered every code page there is, the detector reads a short Western list as Baltic or Arabic.

@@ -28,11 +28,10 @@ class BookstoreSpider(lookup.LookupSpider):
 
     def read_inputs(self, arguments: BookstoreArguments) -> tuple[Subject, list[Seed], list[Seed]]:
         from crawler.io.inputs.key_kinds import BOOK_KEYS
-        from crawler.io.inputs.lists import read_list
         from crawler.io.inputs.samples import read_item_samples
         from crawler.products.subject import Books
 
-        seeds = read_list(arguments.isbns, BOOK_KEYS).rows
+        seeds = self.read_items(arguments.isbns, BOOK_KEYS)
         table = arguments.samples
         return Books(), seeds, read_item_samples(table, BOOK_KEYS).rows if table else []
 

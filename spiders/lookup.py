@@ -15,6 +15,7 @@ from .base import RunSpider
 if TYPE_CHECKING:
     from crawler.engine.run import Report
     from crawler.extraction.subject import Seed, Subject
+    from crawler.io.inputs.key_kinds import KeyKinds
 
 
 class LookupArguments(SearchArguments):
@@ -30,6 +31,7 @@ class LookupSpider(RunSpider):
     shares_its_work = True
     argument_model: type[SearchArguments] = LookupArguments
     item_fields: Sequence[str] = ("query", "site", "url", "fetched_at")
+    _column_notes: Sequence[str] = ()
 
     def read_arguments(self, arguments: SearchArguments) -> Iterable[str]:
         from crawler.lookup.crawl.spec import read_spec
@@ -60,6 +62,15 @@ class LookupSpider(RunSpider):
         queries = read_list(arguments.queries, query_keys(key_field))
         return SampledItems(key_field, columns), queries.rows, samples.rows
 
+    def read_items(self, source: str, key_kinds: KeyKinds) -> list[Seed]:
+        """Read a list of products or books, and keep what to tell the user of its columns."""
+        from crawler.io.inputs.lists import read_list
+        from crawler.io.inputs.roles import describe_columns
+
+        found = read_list(source, key_kinds)
+        self._column_notes = (*self._column_notes, *describe_columns(found))
+        return found.rows
+
     def default_sites(self) -> list[str]:
         from crawler.io.inputs.lists import read_urls
 
@@ -73,6 +84,8 @@ class LookupSpider(RunSpider):
     def open_run(self) -> None:
         from crawler.lookup.crawl.job import LookupJob
 
+        for note in self._column_notes:
+            self.run.tell(note)
         if self.cluster:
             from crawler.cluster.lookup import SharedLookupJob
 

@@ -27,14 +27,13 @@ class ProductsSpider(lookup.LookupSpider):
 
     def read_inputs(self, arguments: ProductsArguments) -> tuple[Subject, list[Seed], list[Seed]]:
         from crawler.io.inputs.key_kinds import PAGE_KEYS, PRODUCT_KEYS
-        from crawler.io.inputs.lists import read_list
         from crawler.io.inputs.samples import read_item_samples
         from crawler.products.subject import Products
 
         if not (arguments.codes or arguments.urls):
             raise arguments.missing("codes")
-        seeds = read_list(arguments.codes, PRODUCT_KEYS).rows if arguments.codes else []
-        seeds += read_list(arguments.urls, PAGE_KEYS).rows if arguments.urls else []
+        seeds = self.read_items(arguments.codes, PRODUCT_KEYS) if arguments.codes else []
+        seeds += self.read_items(arguments.urls, PAGE_KEYS) if arguments.urls else []
         table = arguments.samples
         return Products(), seeds, read_item_samples(table, PRODUCT_KEYS).rows if table else []
 

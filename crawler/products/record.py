@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from crawler.products.fields import BOOK_FIELDS, KEY_FIELDS, MONEY_FIELDS, PRODUCT_FIELDS, clean
-from crawler.text.codes import code_key, to_gtin, to_isbn10, to_isbn13
+from crawler.text.codes import code_key, is_worldwide, to_gtin, to_isbn10, to_isbn13
 from crawler.text.currencies import CODES
 from crawler.text.money import Notation, parse_price, with_decimal_money
 
@@ -68,7 +68,7 @@ def value_of(name: str, text: Any) -> Any:
 def gtin_of(record: Mapping[str, Any]) -> str | None:
     """Return the key of the record's GTIN or ISBN, which means the same item at every shop."""
     code = str(record.get("gtin") or record.get("isbn13") or "")
-    return code_key(code) if to_gtin(code) else None
+    return code_key(code) if is_worldwide(code) else None
 
 
 def keys_of(record: Mapping[str, Any]) -> list[str]:

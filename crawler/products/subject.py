@@ -29,7 +29,14 @@ from crawler.products.teaching.corrections import ProductFieldValues
 from crawler.products.teaching.learning import learn_wrapper
 from crawler.products.teaching.training_values import confident_texts
 from crawler.products.wrapper_record import keys_in, record_from_readings
-from crawler.text.codes import code_key, gtin_spellings, isbn_spellings, to_gtin, to_isbn13
+from crawler.text.codes import (
+    code_key,
+    gtin_spellings,
+    isbn_spellings,
+    to_gtin,
+    to_isbn13,
+    to_upc_e,
+)
 from crawler.text.money import with_decimal_money
 
 _OFFER_COLUMNS = ("condition", "seller", "price", "shipping", "currency", "availability")
@@ -138,6 +145,8 @@ def _may_hold(html: str, key: str) -> bool:
     """Whether the source has the key in some spelling, which spares most other pages a reading."""
     core = key[3:12] if key.startswith("978") and len(key) == 13 else key.lstrip("0")
     if core in html or not core.isascii():
+        return True
+    if to_gtin(key) and (upc_e := to_upc_e(key)) and upc_e[1:] in html:
         return True
     return re.search(r"[\W_]{0,3}".join(map(re.escape, core[-12:])), html, re.I) is not None
 

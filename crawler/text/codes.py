@@ -11,6 +11,18 @@ from crawler.text.keys import as_key
 
 _LENGTHS = (8, 12, 13, 14)
 _GTIN_IN_TEXT = re.compile(r"(?<![\w.,-])(?:\d{12,14}|97[89](?:-?\d){10})(?![\w-])")
+# The seventh digit says where the noughts were left out. Each UPC has one short form at most.
+_UPC_E = re.compile(r"0(?!00)(?:\d{5}[012]|\d\d[3-9]\d\d3|\d{3}[1-9]\d4|\d{4}[1-9][5-9])\d")
+# What GS1 leaves to each company or region, as the start of 14 digits.
+_RESTRICTED = re.compile(
+    r"""9                               # a case of variable measure
+      | 0{6}[02]                        # a GTIN-8 within a company
+      | \d(?:02|04|2)                   # in-store numbers, and goods sold by weight
+      | \d(?:05|98[0-4]|99)             # coupons and refund receipts
+      | 0000[1-7]\d{3}0000[5-9]         # a UPC-E within a company
+    """,
+    re.VERBOSE,
+)
 _GAPS = re.compile(r"[\s\-\u2010-\u2015\u200b-\u200f]")
 _DASHES = r"\-\u2010-\u2015\u2212"
 _DASH = f"[{_DASHES}]"
@@ -46,18 +58,55 @@ def find_gtins(text: str) -> list[str]:
 
 def gtin_spellings(gtin: str) -> dict[str, str]:
     """The GTIN at its shortest length, and padded with noughts as some shops store it."""
-    digits = gtin.lstrip("0")
+    digits = (_upc_a(gtin) or gtin).lstrip("0")
     shortest, *longer = (digits.zfill(size) for size in _LENGTHS if size >= len(digits))
     padded = {f"gtin{len(shortest)}_as_{len(one)}": one for one in longer if len(one) > 12}
-    return {f"gtin{len(shortest)}": shortest, **padded}
+    short = {"upc_e": upc_e} if (upc_e := to_upc_e(gtin)) else {}
+    return {f"gtin{len(shortest)}": shortest, **padded, **short}
+
+
+def is_worldwide(code: str) -> bool:
+    """Return True for a valid GTIN or ISBN that means the same item in every shop."""
+    if not (to_gtin(code) or to_isbn13(code)):
+        return False
+    return not _RESTRICTED.match(code_key(code).zfill(14))
+
+
+def to_upc_e(gtin: str) -> str | None:
+    """Return the eight digits that stand for a UPC on a small package, if it has them."""
+    upc = _upc_a(gtin) or gtin.lstrip("0").zfill(12)
+    stems = (upc[:3] + upc[8:11] + upc[3], f"{upc[:4]}{upc[9:11]}3", f"{upc[:5]}{upc[10]}4")
+    shortened = (stem + upc[-1] for stem in (*stems, upc[:6] + upc[10]))
+    return next((short for short in shortened if _upc_a(short) == upc), None)
+
+
+def _upc_a(digits: str) -> str | None:
+    """Return the UPC-A that a UPC-E stands for.
+
+    Over half of all UPC-Es are valid as EAN-8 too. But they start with 0, and GS1 gives no product
+    such an EAN-8.
+    """
+    short = digits.lstrip("0").zfill(8)
+    if not _UPC_E.fullmatch(short):
+        return None
+    if short[6] in "012":
+        stem = f"{short[:3]}{short[6]}0000{short[3:6]}"
+    elif short[6] in "34":
+        cut = int(short[6]) + 1
+        stem = f"{short[:cut]}00000{short[cut:6]}"
+    else:
+        stem = f"{short[:6]}0000{short[6]}"
+    return stem + short[7] if check_digit(stem) == short[7] else None
 
 
 def to_gtin(text: str) -> str | None:
-    """The digits of a text that is one valid GTIN-8, UPC, EAN or GTIN-14."""
+    """The digits of a text that is one valid GTIN-8, UPC-E, UPC, EAN or GTIN-14."""
     digits = _GAPS.sub("", unicodedata.normalize("NFKC", text))
     is_number = len(digits) in _LENGTHS and digits.isascii() and digits.isdigit()
     # Placeholders such as 0000000000000 pass the check.
-    is_valid = is_number and check_digit(digits[:-1]) == digits[-1] and len(set(digits)) > 1
+    if not is_number or len(set(digits)) == 1:
+        return None
+    is_valid = check_digit(digits[:-1]) == digits[-1] or (len(digits) == 8 and _upc_a(digits))
     return digits if is_valid else None
 
 
@@ -128,5 +177,6 @@ def _check10(digits: str) -> str:
 def code_key(code: str) -> str:
     """One text for all spellings of a code. A UPC or an ISBN-10 becomes its 13-digit GTIN."""
     if gtin := to_isbn13(code) or to_gtin(code):
-        return gtin.lstrip("0").zfill(8 if len(gtin.lstrip("0")) <= 8 else 13)
+        digits = (_upc_a(gtin) or gtin).lstrip("0")
+        return digits.zfill(8 if len(digits) <= 8 else 13)
     return as_key(code)

@@ -9,6 +9,7 @@ from typing import Any
 
 from crawler.errors import InputError
 from crawler.io.inputs.readings import choose_reading
+from crawler.io.inputs.roles import describe_columns
 from crawler.store.database import Store
 from crawler.watches.events import Event, read_triggers
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
@@ -61,7 +62,7 @@ def edit_watch(
     if old is None and not _NAME.fullmatch(name):
         raise InputError(f"{name!r} cannot name a watch: use up to 60 letters, digits, - and _.")
     shops = read_shops(edit.sites) if edit.sites else list(old.shops) if old else []
-    price_list = _list_after(store, name, old, edit)
+    price_list, column_notes = _list_after(store, name, old, edit)
     watch = replace(
         old or Watch(name=name, kind=price_list.kind, columns=(), shops=()),
         kind=price_list.kind,
@@ -79,7 +80,7 @@ def edit_watch(
     watch = replace(watch, likely_currency=likely_currency_of(store, watch, price_list))
     save_watch(store, watch, price_list.lines if edit.items is not None else None)
     is_news = (edit.items, edit.mine, edit.cost) != (None, None, None)
-    return watch, _remarks(watch, price_list) if is_news else []
+    return watch, column_notes + _remarks(watch, price_list) if is_news else []
 
 
 def overview(store: Store) -> list[dict[str, Any]]:
@@ -118,13 +119,15 @@ def _state(store: Store, watch: Watch) -> str:
     return "with problems" if failing_shops(store, watch.name) else "active"
 
 
-def _list_after(store: Store, name: str, old: Watch | None, edit: WatchEdit) -> PriceList:
-    """Return the list that the watch is to have."""
+def _list_after(
+    store: Store, name: str, old: Watch | None, edit: WatchEdit
+) -> tuple[PriceList, list[str]]:
+    """Return the list that the watch is to have, and how a new list's columns were read."""
     if edit.items is None:
         if old:
-            return list_of(store, old)
+            return list_of(store, old), []
         if edit.sites:
-            return PriceList("catalogue", ["url"], [])
+            return PriceList("catalogue", ["url"], []), []
         raise InputError(
             f"There is no watch {name!r} yet: give it a --list FILE, a --site URL or both."
         )
@@ -136,7 +139,8 @@ def _list_after(store: Store, name: str, old: Watch | None, edit: WatchEdit) -> 
     # Addresses are followed where no shop is named to search for the codes beside them.
     wants_addresses = old.kind == "urls" if old else not edit.sites
     readings = readings_of_list(edit.items)
-    return as_price_list(choose_reading(readings, wants_addresses=wants_addresses))
+    found = choose_reading(readings, wants_addresses=wants_addresses)
+    return as_price_list(found), describe_columns(found)
 
 
 def _with_own_prices(watch: Watch, edit: WatchEdit) -> Watch:

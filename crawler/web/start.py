@@ -13,6 +13,7 @@ from crawler.documents.urls import site_of
 from crawler.errors import InputError
 from crawler.io.inputs.lists import InputList
 from crawler.io.inputs.readings import choose_reading, spider_for
+from crawler.io.inputs.roles import describe_columns
 from crawler.watches.lists import as_price_list
 from crawler.watches.queries.watches import find_watch, watch_named
 from crawler.web.display import is_demo
@@ -128,7 +129,7 @@ def _second_step(job: str, upload: Upload, problem: InputError | None = None) ->
     elif replaced:
         form = WatchForm.of(replaced)
     else:
-        mine, cost = likely_column(chosen, "mine"), likely_column(chosen, "cost")
+        mine, cost = likely_column(chosen, "price"), likely_column(chosen, "cost")
         form = WatchForm(name=_free_name(upload.title), mine=mine, cost=cost)
     return render_template(
         "start_shops.html",
@@ -137,6 +138,7 @@ def _second_step(job: str, upload: Upload, problem: InputError | None = None) ->
         price_list=price_list,
         has_other_reading=len(readings) > 1,
         roles=role_labels(chosen),
+        column_notes=describe_columns(chosen),
         invalid=sum(not line.key for line in noted),
         noted=sorted(noted, key=lambda line: bool(line.key))[:_NOTES_SHOWN],
         notes=len(noted),

@@ -15,7 +15,7 @@ from crawler.errors import InputError, WrapsmithError
 from crawler.files import replacing
 from crawler.io.inputs.lists import InputList
 from crawler.io.inputs.readings import list_readings
-from crawler.io.inputs.table import snake_case
+from crawler.io.inputs.roles import role_words
 from crawler.watches.exchange import typed_amount
 from crawler.web.guards import LARGEST_UPLOAD
 from crawler.web.visit import folder
@@ -28,17 +28,6 @@ _ROLE_LABELS = {
     "isbn": "ISBN to look up",
     "barcode": "Code to look up",
     "code": "Code to look up",
-    "url": "Page to read",
-}
-_AMOUNT_NAMES = {
-    "mine": re.compile(
-        r"(?:(?:my|our|own|sale|selling|retail|shop|variant|regular)_)?"
-        r"(?:price|preis|prix|precio|prezzo|preço|prijs|pris|cena)(?:_[a-z]{3})?|mine|vk"
-    ),
-    "cost": re.compile(
-        r"(?:(?:my|our|unit)_)?cost(?:_price|_per_item|_[a-z]{3})?|(?:purchase|buying)_price"
-        r"|einkaufspreis|ek|prix_d_achat|coste?o?|inkoopprijs"
-    ),
 }
 
 
@@ -120,17 +109,18 @@ def upload_at(argument: str) -> Upload | None:
 
 def role_labels(found: InputList) -> list[str]:
     """Say what each column serves for, or nothing if it is only kept."""
-    return [_ROLE_LABELS.get(role, role.capitalize()) for role in found.roles]
+    words = (_ROLE_LABELS.get(role) or role_words(role) for role in found.roles)
+    return [label[:1].upper() + label[1:] for label in words]
 
 
-def likely_column(found: InputList, amount: str) -> str:
-    """Return the column whose name and cells say that it is the user's price (`mine`) or `cost`."""
-    for position, name in enumerate(found.columns):
-        if _AMOUNT_NAMES[amount].fullmatch(snake_case(name)):
-            for row in found.rows[:_ROWS_SAMPLED]:
-                with suppress(ValueError):
-                    if typed_amount(row.cells[position]):
-                        return name
+def likely_column(found: InputList, role: str) -> str:
+    """Return the column whose name and cells say that it is the user's `price` or `cost`."""
+    if role in found.roles:
+        position = found.roles.index(role)
+        for row in found.rows[:_ROWS_SAMPLED]:
+            with suppress(ValueError):
+                if typed_amount(row.cells[position]):
+                    return found.columns[position]
     return ""
 
 

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 from crawler.extraction.subject import is_address
 from crawler.files import names_file
 from crawler.io.inputs import addresses, columns, layouts, typed_keys
+from crawler.io.inputs.items import year_in
 from crawler.io.inputs.table import Row, Table, snake_case
 from crawler.io.inputs.typed_keys import TypedKey
 from crawler.text.codes import to_gtin
-
-_YEAR = re.compile(r"(?<![0-9])(?:1[4-9]|20)[0-9]{2}(?![0-9])")
 
 TextTest = Callable[[str], object]
 
@@ -55,7 +54,8 @@ class KeyKinds:
     is_table: Callable[[Table, Row | None], bool]  # False for a plain list
     looks_like_key: TextTest = lambda cell: False  # a row with such a cell is no header
 
-    facts: Mapping[str, str] = field(default_factory=dict)  # other roles, with their column names
+    facts: Sequence[str] = ()  # the fields of its other columns that may serve as samples
+    has_items: bool = False  # Its rows describe products or books.
     tidy_facts: Callable[[dict[str, str]], dict[str, str]] = lambda facts: facts
     by_title: bool = False  # A row with no key is looked up by its title and author.
     merges_key_columns: bool = False  # They spell one key: use the best, and pass none through.
@@ -65,13 +65,13 @@ class KeyKinds:
     each_once: bool = False  # Keys are numbered without their repeats, and a bad one is an error.
     otherwise: KeyKinds | None = None  # how to read all but a table that names a key column
 
-    def named_columns(self, header: Row) -> list[KeyColumn]:
-        """Return the columns that the header names as keys, best first."""
+    def named_columns(self, names: Sequence[str]) -> list[KeyColumn]:
+        """Return the columns whose names are those of keys, best first."""
         ranked: dict[int, tuple[int, int, KeyKind]] = {}
         for kind in self.kinds:
             for order, pattern in enumerate(kind.names):
-                for position, cell in enumerate(header.cells):
-                    if pattern.fullmatch(snake_case(cell)):
+                for position, name in enumerate(names):
+                    if pattern.fullmatch(name):
                         ranked.setdefault(position, (kind.rank, order, kind))
         best_first = sorted(ranked, key=lambda position: (*ranked[position][:2], position))
         return [KeyColumn(position, ranked[position][2]) for position in best_first]
@@ -101,8 +101,8 @@ def _read_code_or_address(text: str, *, is_gtin: bool) -> TypedKey:
 
 
 def _tidy_book_facts(facts: dict[str, str]) -> dict[str, str]:
-    if year := _YEAR.search(facts.pop("year", "")):
-        facts["year"] = year[0]
+    if year := year_in(facts.pop("year", "")):
+        facts["year"] = year
     if "pages" in facts:
         facts["pages"] = facts["pages"].removesuffix(".0")
     return facts
@@ -150,10 +150,8 @@ BOOK_KEYS = KeyKinds(
     find_header=layouts.book_header,
     is_table=layouts.is_book_table,
     looks_like_key=layouts.mentions_isbn,
-    facts={
-        name: columns.FIELD_NAMES[name]
-        for name in ("title", "author", "authors", "publisher", "year", "pages")
-    },
+    facts=("title", "author", "authors", "publisher", "year", "pages"),
+    has_items=True,
     tidy_facts=_tidy_book_facts,
     by_title=True,
     merges_key_columns=True,
@@ -164,14 +162,15 @@ PRODUCT_KEYS = KeyKinds(
     noun="codes",
     kinds=(ISBN_OR_BARCODE, BARCODE, CODE, PAGE),
     plain_kind=CODE,
-    no_column="has several columns: call the one to look up gtin, sku or code",
+    no_column="has several columns: call the one to look up gtin, sku or code, or title",
     split_argument=layouts.split_codes,
     split_line=layouts.split_code_line,
-    sheet_columns=(layouts.is_code_column, columns.PAGE_NAMES.fullmatch),
+    sheet_columns=layouts.PRODUCT_COLUMNS,
     find_header=layouts.product_header,
     is_table=layouts.is_product_table,
     looks_like_key=lambda cell: to_gtin(cell) or is_address(cell),
-    facts={"title": f"{columns.FIELD_NAMES['title']} name"},
+    facts=("title", "name"),
+    has_items=True,
     skips_heading=True,
 )
 SITE_KEYS = KeyKinds(
@@ -185,7 +184,7 @@ SITE_KEYS = KeyKinds(
     sheet_columns=(addresses.SITE_COLUMNS.__contains__,),
     find_header=layouts.site_header,
     is_table=layouts.is_site_table,
-    facts={"shop": "name shop shop_name store store_name competitor"},
+    facts=("shop",),
     each_once=True,
 )
 PAGE_KEYS = replace(
@@ -195,6 +194,7 @@ PAGE_KEYS = replace(
     find_header=lambda table: table.header_naming(columns.PAGE_NAMES.fullmatch),
     is_table=lambda table, header: header is not None and layouts.has_several_columns(header),
     facts=PRODUCT_KEYS.facts,
+    has_items=True,
     each_once=False,
     otherwise=SITE_KEYS,
 )

@@ -9,10 +9,12 @@ from crawler.io.inputs import columns
 from crawler.io.inputs.addresses import SITE_COLUMNS, starts_as_address
 from crawler.io.inputs.table import Row, Table, snake_case
 from crawler.io.inputs.typed_keys import looks_like_isbn, read_isbn
-from crawler.text.codes import find_isbns, to_gtin
+from crawler.text.codes import find_gtins, find_isbns, to_gtin
 
 _COMMENT = re.compile(r"(^|\s)#.*")
 _BETWEEN_CODES = re.compile(r"[;|\t\n]|(?<!\d),|,(?!\d+E\+\d)", re.I)
+_PLAIN_WORD = re.compile(r"(?<!\S)[^\W\d_]+[a-zà-ÿа-я][.,;:!?]?(?!\S)")
+_WORDS_OF_SENTENCE = 3
 _CODE_NAMES = (columns.BARCODE_NAMES, columns.PART_NUMBER_NAMES, columns.SKU_NAMES)
 
 
@@ -47,9 +49,8 @@ def book_header(table: Table) -> Row | None:
     if header := table.header_naming(columns.ISBN_NAMES.fullmatch):
         return header
     if header := table.header_naming(_is_title_column):
-        names = [snake_case(cell) for cell in header.cells]
-        fields = columns.field_columns(names, columns.FIELD_NAMES)
-        if fields.keys() & {"author", "authors"} and not table.columns_holding(is_isbn):
+        authors = columns.field_columns(header.names, ("author", "authors"))
+        if authors and not table.columns_holding(is_isbn):
             return header
     return None
 
@@ -93,7 +94,7 @@ def _is_one_number(text: str) -> bool:
 
 
 def _is_title_column(name: str) -> bool:
-    return name in columns.FIELD_NAMES["title"].split()
+    return bool(columns.names_of("title").fullmatch(name))
 
 
 def _split_at_spaces(text: str) -> list[str]:
@@ -108,8 +109,67 @@ def is_code_column(name: str) -> bool:
     return any(names.fullmatch(name) for names in _CODE_NAMES)
 
 
+def _is_name_column(name: str) -> bool:
+    return _is_title_column(name) or bool(columns.names_of("name").fullmatch(name))
+
+
+PRODUCT_COLUMNS = (is_code_column, columns.PAGE_NAMES.fullmatch, _is_name_column)
+
+
 def product_header(table: Table) -> Row | None:
-    return table.header_naming(is_code_column) or table.header_naming(columns.PAGE_NAMES.fullmatch)
+    """Find the header. A product in a row below it may be called "Key", or be of type "Item"."""
+
+    def likeness(row: Row) -> tuple[int, bool]:
+        known = sum(any(test(name) for test in PRODUCT_COLUMNS) for name in row.names)
+        known += len(columns.field_columns(row.names, ("price", "brand", "description")))
+        return known, row in table.top[:2]
+
+    headers = filter(None, map(table.header_naming, PRODUCT_COLUMNS))
+    header = max(headers, key=likeness, default=None)
+    if header is None or any(test(name) for test in PRODUCT_COLUMNS[:2] for name in header.names):
+        return header
+    # "Products" may be the heading of a sheet, or of a list of codes.
+    if has_several_columns(header):
+        return header if header.line <= table.header_by_shape().line else None
+    return header if title_column(table, header) else None
+
+
+def title_column(table: Table, header: Row) -> Table | None:
+    """Return the table as one column, in which a comma is text, if it is a list of titles."""
+    if has_several_columns(header) or not _is_name_column(header.names[0]):
+        return None
+    below = [row for row in table.top if row.line > header.line]
+    if table.separator == "\t" or not table.text:
+        if any(map(has_several_columns, below)):
+            return None
+    elif below and len(below[0].cells) > 1 and any(map(is_code_column, below[0].names)):
+        return None
+    codes = sum(_looks_like_code(row.cells[0]) for row in below)
+    if 2 * codes > len(below) and not _is_title_column(header.names[0]):
+        return None
+    return table if len(header.cells) > 1 else table.as_one_column()
+
+
+def _looks_like_code(cell: str) -> bool:
+    return bool(to_gtin(cell)) or "://" in cell or (has_digit(cell) and " " not in cell)
+
+
+def is_prose(table: Table) -> bool:
+    """Return True if most of the text is sentences, and few of its lines have a code."""
+    widths = {len(row.cells) for row in table.top}
+    if len(table.top) > 1 and len(widths) == 1 and widths != {1}:
+        return False
+    sentences = codes = total = 0
+    for row in table.top:
+        line = without_comment(" ".join(row.cells))
+        total += len(line)
+        if find_isbns(line) or find_gtins(line) or "://" in line:
+            codes += 1
+        if len(_PLAIN_WORD.findall(line)) >= _WORDS_OF_SENTENCE or "。" in line:
+            sentences += len(line)
+        elif any(map(_looks_like_code, row.cells)):
+            codes += 1
+    return 2 * sentences > total and 2 * codes < len(table.top)
 
 
 def is_product_table(table: Table, header: Row | None) -> bool:

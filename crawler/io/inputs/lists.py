@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from crawler.errors import InputError
-from crawler.extraction.subject import Seed, is_address, title_key
-from crawler.io.inputs.columns import field_columns
-from crawler.io.inputs.key_kinds import PAGE, SITE_KEYS, KeyColumn, KeyKind, KeyKinds
-from crawler.io.inputs.layouts import has_digit
-from crawler.io.inputs.table import Row, Table, check_row_count, distinct, read_table, snake_case
-from crawler.io.inputs.typed_keys import TypedKey
-from crawler.text.keys import as_key
+from crawler.extraction.subject import Seed, is_address
+from crawler.io.inputs.columns import columns_named
+from crawler.io.inputs.key_kinds import CODE, PAGE, PRODUCT_KEYS, SITE_KEYS, KeyColumn, KeyKinds
+from crawler.io.inputs.layouts import has_digit, is_prose, title_column
+from crawler.io.inputs.rows import ItemRowReader, RowReader
+from crawler.io.inputs.shop_exports import as_items
+from crawler.io.inputs.table import Row, Table, check_row_count, read_table
 
 _NOTHING: dict[str, str] = {}  # Shared, so that a long list does not hold two dicts a line.
 
@@ -28,6 +28,9 @@ class InputList:
     rows: list[Seed]
     key_kinds: KeyKinds
     names_its_keys: bool  # False if the keys were recognised by their form alone
+    system: str = ""  # the shop system that exported it, if that is known
+    # The name that a column's header gives to each shop of `Seed.pinned`, by `shop_of` its pages.
+    rivals: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def has_only_addresses(self) -> bool:
@@ -66,35 +69,68 @@ def read_rows(
     fields: Mapping[str, int] | None = None,
 ) -> InputList:
     """Read the rows below a header. `fields` are the columns of facts, if not the kind's own."""
-    rows = table.rows(below=header)
-    reader = _RowReader(table, header, keys, key_kinds, fields)
-    seeds = [reader.seed(row) for row in rows if not reader.is_commented_out(row)]
-    names = (" ".join(header.cells[at].split()) or f"column {at + 1}" for at in reader.kept)
+    if key_kinds.has_items and fields is None:
+        reader: RowReader = ItemRowReader(table, header, keys, key_kinds)
+    else:
+        reader = RowReader(table, header, keys, key_kinds, fields)
+    rows = (row for row in table.rows(below=header) if not reader.is_commented_out(row))
+    seeds = [reader.seed(row) for row in rows]
     return InputList(
-        columns=distinct(names),
-        roles=[reader.roles.get(position, "") for position in reader.kept],
+        columns=reader.columns,
+        roles=reader.roles,
         rows=seeds,
         key_kinds=key_kinds,
-        names_its_keys=not keys or bool(key_kinds.named_columns(header)),
+        names_its_keys=not keys or bool(key_kinds.named_columns(table.names(header))),
+        system=table.system,
+        rivals=reader.rivals,
     )
 
 
 def _read_file(table: Table, key_kinds: KeyKinds) -> InputList:
-    header = key_kinds.find_header(table)
-    is_table = key_kinds.is_table(table, header)
+    if key_kinds.has_items:
+        table = as_items(table)
+    header = table.header or key_kinds.find_header(table)
+    if header and key_kinds is PRODUCT_KEYS and (titles := title_column(table, header)):
+        titles.check_length(has_header=True)
+        return read_rows(titles, header, [], key_kinds)
+    is_table = bool(table.system) or key_kinds.is_table(table, header)
     if key_kinds.otherwise and not is_table:
         return _read_file(table, key_kinds.otherwise)
     table.check_length(has_header=is_table or header is not None)
+    if key_kinds.has_items and header is None and is_prose(table):
+        raise InputError(
+            f"holds sentences, as a letter does, and no list of {key_kinds.noun}. "
+            "If its lines are the titles of products, put the line Title above them.",
+            argument=table.path,
+        )
     if not is_table:
         return _plain_list(_plain_entries(table, header, key_kinds), key_kinds, header)
+    return _read_table(table, header, key_kinds)
+
+
+def _read_table(table: Table, header: Row | None, key_kinds: KeyKinds) -> InputList:
     if header:
-        return read_rows(table, header, key_kinds.named_columns(header), key_kinds)
+        return read_rows(table, header, _key_columns(table, header, key_kinds), key_kinds)
     if not (keys := key_kinds.columns_by_cells(table)):
         raise InputError(f"{key_kinds.no_column}.", argument=table.path)
     first = table.header_by_shape()
     if not any(map(key_kinds.looks_like_key, first.cells)):
         return read_rows(table, first, keys, key_kinds)
     return _plain_list(list(_entries_without_header(table, keys, key_kinds)), key_kinds)
+
+
+def _key_columns(table: Table, header: Row, key_kinds: KeyKinds) -> list[KeyColumn]:
+    """Return the columns that are named as keys. Beside titles, their cells may tell instead."""
+    names = table.names(header)
+    named = key_kinds.named_columns(names)
+    if named and not (key_kinds is PRODUCT_KEYS and named[0].kind is PAGE):
+        return named
+    by_cells = key_kinds.columns_by_cells(table)
+    if key_kinds is PRODUCT_KEYS and not by_cells:
+        # "Item" or "Product" may stand above codes.
+        codes = table.columns_holding(lambda cell: has_digit(cell) and " " not in cell)
+        by_cells = [KeyColumn(at, CODE) for at in columns_named(names, "name") if at in codes]
+    return [*(key for key in by_cells if key.kind is not PAGE or not named), *named]
 
 
 def _plain_entries(table: Table, header: Row | None, key_kinds: KeyKinds) -> list[_Entry]:
@@ -135,7 +171,7 @@ def _plain_list(
 ) -> InputList:
     """Make a row of each entry. A line that spells one key twice gives one row."""
     check_row_count(len(entries), "The list")
-    named = key_kinds.named_columns(header) if header else []
+    named = key_kinds.named_columns(header.names) if header else []
     kind = named[0].kind if named else key_kinds.plain_kind
     if kind.stricter and kind.stricter.holds:
         fitting = sum(bool(kind.stricter.holds(text)) for _, text in entries)
@@ -172,95 +208,3 @@ def _each_once(rows: Sequence[Seed], file: str) -> list[Seed]:
         if row.key and row.key not in unique:
             unique[row.key] = Seed(len(unique) + 1, row.key, row.key, cells=row.cells)
     return list(unique.values())
-
-
-class _RowReader:
-    """Makes seeds of one table's rows, and notes in `roles` what it took each column for."""
-
-    def __init__(
-        self,
-        table: Table,
-        header: Row,
-        keys: Sequence[KeyColumn],
-        key_kinds: KeyKinds,
-        fields: Mapping[str, int] | None,
-    ) -> None:
-        self._table, self._header, self._key_kinds = table, header, key_kinds
-        keys = keys[:1] if key_kinds.is_free_text else keys
-        self._keys = [KeyColumn(key.position, _kind_in(table, key)) for key in keys]
-        names = distinct(map(snake_case, header.cells))
-        self._fields = field_columns(names, key_kinds.facts) if fields is None else fields
-        taken = {key.position for key in (keys if key_kinds.merges_key_columns else keys[:1])}
-        self._passed = {name: at for at, name in enumerate(names) if name and at not in taken}
-        rows = table.rows(below=header)
-        # A column with no name and no content is only an extra separator.
-        self.kept = [
-            position
-            for position, name in enumerate(header.cells)
-            if name or any(row.cell(position) for row in rows)
-        ]
-        self.roles = {position: field for field, position in self._fields.items()}
-
-    def is_commented_out(self, row: Row) -> bool:
-        if not (self._key_kinds.skips_commented_rows and row.cells[0].startswith("#")):
-            return False
-        return any(key.position == 0 for key in self._keys) or not any(row.cells[1:])
-
-    def seed(self, row: Row) -> Seed:
-        query, (key, note) = self._key_of(row)
-        cells = [row.cell(position) for position in self.kept]
-        passed = {name: row.cell(position) for name, position in self._passed.items()}
-        if problem := self._table.overflow(row, self._header):
-            # Its cells may be in the wrong columns.
-            cells = [cell if cell == query else "" for cell in cells]
-            if self._key_kinds.is_free_text:
-                return Seed(row.line, query, None, problem, columns=passed, cells=cells)
-            note = f"its other cells were not read: {problem}"
-            return Seed(row.line, query, key, note, cells=cells)
-        facts = {field: cell for field, at in self._fields.items() if (cell := row.cell(at))}
-        facts = self._key_kinds.tidy_facts(facts)
-        if self._key_kinds.by_title:
-            facts = _with_first_author(facts)
-            if "title" in facts and not has_digit(query):  # "n/a" is no key either.
-                query, (key, note) = _title_and_author(facts)
-        return Seed(row.line, query, key, note, facts, passed, cells)
-
-    def _key_of(self, row: Row) -> tuple[str, TypedKey]:
-        """Return the cell that the row is looked up by, and its key."""
-        merges = self._key_kinds.merges_key_columns
-        # A catalogue's export writes "[]" where a book has no ISBN.
-        blank = "[]" if merges else ""
-        filled = [key for key in self._keys if row.cell(key.position).strip(blank)]
-        if not filled:
-            kind = self._keys[0].kind if self._keys else self._key_kinds.plain_kind
-            return "", kind.read("")
-        read = {
-            key.position: (key.kind, key.kind.read(row.cell(key.position)))
-            for key in (filled if merges else filled[:1])
-        }
-        best = min(read, key=lambda at: (read[at][1].key is None, bool(read[at][1].note)))
-        kind, typed = read[best]
-        self.roles[best] = kind.role
-        return row.cell(best), typed
-
-
-def _kind_in(table: Table, column: KeyColumn) -> KeyKind:
-    """Return the kind to read a column as. One called SKU may hold barcodes."""
-    stricter = column.kind.stricter
-    if stricter and stricter.holds and column.position in table.columns_holding(stricter.holds):
-        return stricter
-    return column.kind
-
-
-def _with_first_author(facts: dict[str, str]) -> dict[str, str]:
-    authors = facts.pop("authors", "")
-    if author := facts.get("author") or authors.split(" & ")[0]:
-        facts["author"] = author.split(";")[0].strip()
-    return facts
-
-
-def _title_and_author(facts: Mapping[str, str]) -> tuple[str, TypedKey]:
-    query = " / ".join(facts[name] for name in ("title", "author") if name in facts)
-    if not (as_key(facts["title"]) and as_key(facts.get("author", ""))):
-        return query, TypedKey(None, "with no ISBN, a book needs both a title and an author")
-    return query, TypedKey(title_key(facts["title"], facts["author"]))

@@ -33,6 +33,8 @@ def list_readings(source: str) -> Iterator[InputList]:
         if isinstance(reading, InputList):
             was_read = True
             yield reading
+            if reading.system or reading.roles.count("rival") > 1:
+                break  # Its one column of addresses, if it has one, is the user's own.
     if not was_read and isinstance(error := read(PRODUCT_KEYS), InputError):
         raise error
 

@@ -1,17 +1,17 @@
 """Sample tables: one record a row, and one field a column. The cells become each row's `facts`."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 
 from crawler.documents.page import squeeze
 from crawler.errors import InputError
-from crawler.io.inputs.columns import FIELD_NAMES, ISBN_NAMES, bookkeeping_columns, field_columns
+from crawler.io.inputs.columns import ISBN_NAMES, bookkeeping_columns, field_columns
 from crawler.io.inputs.key_kinds import BOOK_KEYS, PAGE, KeyColumn, KeyKinds, query_keys
 from crawler.io.inputs.layouts import is_code_column
 from crawler.io.inputs.lists import InputList, read_rows
 from crawler.io.inputs.table import Row, Table, distinct, read_table, snake_case
 
+_FIELDS = (*BOOK_KEYS.facts, "price", "currency", "availability", "format")
 # A product's codes are fields too, and `site` says which shop a row teaches.
 _KEPT_FOR_PRODUCTS = frozenset({"site", "sku", "mpn"})
 
@@ -25,8 +25,8 @@ def read_item_samples(path: str | Path, key_kinds: KeyKinds) -> InputList:
         examples = "isbn, isbn13 or isbn10" if are_books else "gtin, sku or mpn"
         raise InputError(f"needs a header with a column called {examples}.", argument=path)
     names = distinct(map(snake_case, header.cells))
-    keys = [key for key in key_kinds.named_columns(header) if key.kind is not PAGE]
-    known = field_columns(names, FIELD_NAMES) | field_columns(names, key_kinds.facts)
+    keys = [key for key in key_kinds.named_columns(header.names) if key.kind is not PAGE]
+    known = field_columns(names, _FIELDS) | field_columns(names, key_kinds.facts)
     taken = {names[position] for position in (*known.values(), *(key.position for key in keys))}
     kept = frozenset() if are_books else _KEPT_FOR_PRODUCTS
     fields = _positions(names, (taken | bookkeeping_columns(names)) - kept) | known
@@ -80,4 +80,4 @@ def _read_samples(
     for row in rows:
         if problem := table.overflow(row, header):
             raise InputError(f", line {row.line}: {problem}.", argument=table.path)
-    return read_rows(table, header, keys, replace(key_kinds, by_title=False), fields)
+    return read_rows(table, header, keys, key_kinds, fields)

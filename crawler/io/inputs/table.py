@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from crawler.errors import InputError
 from crawler.files import decode, read_bytes
-from crawler.io.inputs import workbook
+from crawler.io.inputs import merchant_xml, workbook
 from crawler.io.inputs.delimited import NumberedCells, separator_of, split_rows
 
 MAX_ROWS = 1_000_000
@@ -20,7 +20,20 @@ _TOP_ROWS = 50  # The header is among these.
 
 # ="0439023483" and '=1+1 are two ways of making a spreadsheet leave a text alone.
 _GUARDED = re.compile(r"""="(.*)"|'(\s*[=+\-@].*)""", re.S)
-_JSON = re.compile(r'[\s\[]*\{\s*"|\s*\[\s*"')
+_SIGNATURES = {
+    "a PDF document": re.compile(rb"%PDF-"),
+    "a picture": re.compile(
+        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyp", re.S
+    ),
+    "a compressed file": re.compile(rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|\xfd7zXZ"),
+    "a formatted document": re.compile(rb"\{\\rtf"),
+    "a Parquet file": re.compile(rb"PAR1\x15"),
+}
+_JSON = re.compile(r'[\s\[]*+\{\s*["}]|\s*\[\s*["\[]|\s*\[[\d\s.]*+(?:,[\d\s,.]*+)?\]\s*\Z')
+_FIRST_TAG = re.compile(
+    r"\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+)?([\w:]+)[\s/>]", re.I | re.S
+)
+_HTML_TAGS = re.compile(r"html|head|body|meta|title|table|div|p|h[1-6]|ul|a|script|style", re.I)
 _UNSEEN = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
 
 
@@ -35,6 +48,11 @@ class Row(NamedTuple):
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
 
+    @property
+    def names(self) -> list[str]:
+        """The cells as the names of columns."""
+        return list(map(snake_case, self.cells))
+
 
 @dataclass(frozen=True)
 class Table:
@@ -45,6 +63,22 @@ class Table:
     rest: Iterator[NumberedCells]
     text: str = ""  # empty for a workbook
     separator: str | None = None
+    length: int = 0  # how many rows it has, if that is known before they are read
+    # For a shop system's export: the system, the header, and what the system means by its names.
+    system: str = ""
+    header: Row | None = None
+    meanings: Sequence[str] = ()
+
+    def names(self, header: Row) -> list[str]:
+        return list(self.meanings) or distinct(header.names)
+
+    def with_rows(self, rows: list[Row]) -> "Table":
+        return replace(self, top=rows[:_TOP_ROWS], rest=iter(rows[_TOP_ROWS:]))
+
+    def as_one_column(self) -> "Table":
+        if self.separator is None:
+            return self
+        return _table(self.path, split_rows(self.text, None, self.path), self.text)
 
     @cached_property
     def _all_rows(self) -> list[Row]:
@@ -55,10 +89,11 @@ class Table:
 
     def check_length(self, has_header: bool) -> None:
         """Refuse a text that is past the limit, before any work is spent on its rows."""
+        count = self.length
         if max(self.text.count("\n"), self.text.count("\r")) >= MAX_ROWS:
             rows = split_rows(self.text, self.separator, self.path)
             count = sum(1 for _ in islice(rows, MAX_ROWS + 2))
-            check_row_count(count - 1 if has_header else count, self.path)
+        check_row_count(count - 1 if has_header else count, self.path)
 
     def rows(self, below: Row | None = None) -> list[Row]:
         """Return all rows, or those below a header. Files that were joined repeat their header."""
@@ -74,7 +109,7 @@ class Table:
 
     def header_naming(self, is_wanted: Callable[[str], object]) -> Row | None:
         """The header that has a wanted column. A title above it may use the word too."""
-        naming = [row for row in self.top if any(is_wanted(snake_case(c)) for c in row.cells)]
+        naming = [row for row in self.top if any(map(is_wanted, row.names))]
         return max(naming, key=lambda row: _width(row) > 1, default=None)
 
     def header_by_shape(self) -> Row:
@@ -113,19 +148,36 @@ def read_table(path: str | Path, *wanted: Callable[[str], object]) -> Table:
     """Read a file's table. Of a workbook, take the first sheet with a wanted column, if any."""
     data = read_bytes(path)
     if workbook.is_workbook(data):
-        found = [_table(path, rows) for rows in workbook.sheets(data, path)]
+        length = workbook.longest_sheet(data, path, MAX_ROWS)
+        check_row_count(length - 1, path)
+        found = [replace(_table(path, rows), length=length) for rows in workbook.sheets(data, path)]
     else:
-        text = decode(data, path)
-        if _JSON.match(text):
-            raise InputError(
-                "is JSON: give a plain list, or a table as CSV or .xlsx.", argument=path
-            )
-        separator = separator_of(text)
-        found = [_table(path, split_rows(text, separator, path), text, separator)]
+        found = [_text_table(data, path)]
     if not (filled := [table for table in found if table.top]):
         raise InputError("is empty.", argument=path)
     named = (table for is_wanted in wanted for table in filled if table.header_naming(is_wanted))
     return next(named, filled[0])
+
+
+def _text_table(data: bytes, path: str | Path) -> Table:
+    for kind, signature in _SIGNATURES.items():
+        if signature.match(data):
+            raise _no_list(kind, path)
+    text = decode(data, path)
+    if _JSON.match(text):
+        raise _no_list("JSON", path)
+    if not (tag := _FIRST_TAG.match(text)):
+        separator = separator_of(text)
+        return _table(path, split_rows(text, separator, path), text, separator)
+    if _HTML_TAGS.fullmatch(tag[1]):
+        raise _no_list("an HTML page", path)
+    rows = merchant_xml.feed_rows(text, path, most=MAX_ROWS + 1)
+    return replace(_table(path, iter(rows)), length=len(rows), system="Google Merchant")
+
+
+def _no_list(kind: str, path: str | Path) -> InputError:
+    problem = f"is {kind}, not text in rows: give a plain list, or a table as CSV or .xlsx."
+    return InputError(problem, argument=path)
 
 
 def check_row_count(count: int, path: str | Path) -> None:

@@ -13,6 +13,7 @@ _SHORT = re.compile(r"[0-9]{6,8}[0-9X]")
 _WITH_ADD_ON = re.compile(r"(97[89][0-9]{10})(?:[0-9]{5}|[0-9]{2})")
 _ROUNDED = "a spreadsheet rounded this number; format the column as text and enter it again"
 _MISTYPED = "the check digit is wrong, so a digit was mistyped"
+TOTAL = "this is a row of totals, and no product"
 _LONGEST_CODE = 64
 _TOTAL = re.compile(
     r"(?:(?:grand |sub-?)?tota(?:ls?|le|al)|sum(?:me)?|gesamt(?:summe)?|合計):?", re.I
@@ -47,13 +48,17 @@ def read_code(text: str, *, is_gtin: bool) -> TypedKey:
         return TypedKey(None, _ROUNDED)
     if barcode := _read_barcode(digits, is_gtin=is_gtin):
         return barcode
-    if _TOTAL.fullmatch(text):
-        return TypedKey(None, "this is a row of totals, and no product")
+    if is_total(text):
+        return TypedKey(None, TOTAL)
     if len(text) > _LONGEST_CODE:
         return TypedKey(None, f"a code has at most {_LONGEST_CODE} characters")
     if not (key := code_key(digits if digits.isdecimal() and text.endswith(".0") else text)):
         return TypedKey(None, "it has no letter or digit" if text else "the code's cell is empty")
     return TypedKey(key)
+
+
+def is_total(text: str) -> bool:
+    return bool(_TOTAL.fullmatch(text))
 
 
 def _read_barcode(digits: str, *, is_gtin: bool) -> TypedKey | None:
