@@ -95,7 +95,7 @@ def main() -> None:
 
 
 def _measured(folder: Path, peers: Sequence[str]) -> tuple[list[list[float]], tuple[int, float]]:
-    """Return the fields' scores for each method, and the columns found and the CPU time for that."""
+    """Return the fields' scores for each method, then the columns found and their CPU time."""
     site = read_site(folder)[:LAST_PAGE]
     pages = list(map(_load, site))
     found, seconds = _records(ListedItems(), [Example(page) for page in pages], pages)

@@ -10,6 +10,8 @@ from enum import StrEnum
 from ada_url import join_url
 from rapidfuzz import fuzz
 
+from crawler.documents.page import Page
+from crawler.documents.visible import node_text
 from crawler.text.codes import find_isbns, to_isbn10, to_isbn13, written_isbns
 from crawler.text.currencies import CODES, Places, code_of
 from crawler.text.dates import YEAR, date_form, dates, is_date, iso_dates, without_closing_date
@@ -41,6 +43,8 @@ _MOST_DIGITS = 15
 NO_VALUE = Phrases("fields", "no_value")
 # The form of a typed text that has no date in it. A date at its end is the next field's.
 UNDATED = "undated"
+# The form of a typed text that structured data gives with its tags.
+HTML = "html"
 
 
 class Kind(StrEnum):
@@ -188,6 +192,8 @@ class StrictType(ValueType):
                 return [code for code in super().find(text) if re.search(r"\d", code)]
             case Kind.TEXT if self.form == UNDATED:
                 return super().find(without_closing_date(text))
+            case Kind.TEXT if self.form == HTML:
+                return super().find(node_text(Page("", f"<body>{text}").root))
         return super().find(text)
 
     def key(self, value: str) -> str:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from crawler.documents.page import Page
-from crawler.extraction.discovery.columns import RESERVED_NAMES, discover
+from crawler.extraction.discovery.columns import discover
+from crawler.extraction.discovery.naming import RESERVED_NAMES
 from crawler.extraction.induction.attempts import is_in_text
 from crawler.extraction.induction.learner import Induction, induce
 from crawler.extraction.kinds import Kind

@@ -89,6 +89,9 @@ class Trim:
     before: tuple[str, ...] = ()
     before_last: str = ""
     split: tuple[str, ...] = ()
+    # Which of the split parts, from 1, in a text that has just so many.
+    part: int = 0
+    of: int = 0
     # Which of the numbers or dates in the text: 0 is the first, -1 the last.
     index: int = 0
     day_first: bool = False
@@ -137,7 +140,10 @@ class Trim:
         if not self.split:
             return [text.rstrip(stray)]
         marks = "|".join(map(re.escape, self.split))
-        return [piece.strip(stray) for piece in re.split(f"(?:{marks}){_NAME_SUFFIX}", text)]
+        parts = [piece.strip(stray) for piece in re.split(f"(?:{marks}){_NAME_SUFFIX}", text)]
+        if not self.part:
+            return parts
+        return parts[self.part - 1 : self.part] if self.of in (0, len(parts)) else []
 
 
 class Language(StrEnum):

@@ -17,8 +17,10 @@ from crawler.text.keys import words_in
 from crawler.text.numbers import amounts, phone_numbers
 from crawler.text.phrases import Phrases
 
-PHONE_NAME, CODE_NAME = Phrases("fields", "phone_name"), Phrases("fields", "code_name")
-_PLAINLY_A_PHONE = re.compile(r"\+\d.*|\(\d{2,5}\) ?\d.*|(?:1-)?\d{3}([-.])\d{3}\1\d{4}")
+_PHONE_NAME, CODE_NAME = Phrases("fields", "phone_name"), Phrases("fields", "code_name")
+_PLAINLY_A_PHONE = re.compile(
+    r"\+\d.*|\(\d{2,5}\) ?\d.*|(?:1-)?\d{3}([-.])\d{3}\1\d{4}|0\d{1,4}(?: \d{2,6}){2,4}"
+)
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?(?!\d)")
 _MOST_SEEN, _LONGEST_SEEN = 12, 60
 _LONGEST_NAME = 8  # words
@@ -78,6 +80,14 @@ def currency_field(amount: Field, pages: Sequence[Page]) -> Field | None:
     return field if field.present else None
 
 
+def are_phone_numbers(name: str, texts: Sequence[str], share: float = 1) -> bool:
+    """Return whether this share of the texts are telephone numbers, by their form or their name."""
+    numbers = [text for text in texts if phone_numbers(text) == [text]]
+    if not _PHONE_NAME.search(words_in(name)):
+        numbers = list(filter(_PLAINLY_A_PHONE.fullmatch, numbers))
+    return len(numbers) >= share * len(texts)
+
+
 def _declared_currency(page: Page) -> str | None:
     codes = set(re.findall(r"""[cC]urrency"?(?: ?:| content=) ?"([A-Z]{3})\"""", page.html)) & CODES
     return codes.pop() if len(codes) == 1 else None
@@ -96,17 +106,15 @@ def _pieces(field: Field, page: Page) -> Iterator[tuple[Rule, str]]:
     """Yield each rule that finds a text on the page, with what its cuts leave of that."""
     for rule in field.rules:
         if text := next(rule.source.texts(page, field.kind), ""):
-            yield rule, rule.trim.pieces(text)[0]
+            yield from ((rule, piece) for piece in rule.trim.pieces(text)[:1])
 
 
 def _kind_of(name: str, field: Field, values: Sequence[str]) -> Kind:
-    """Tell telephone numbers, postcodes and months from the texts and numbers that they resemble."""
+    """Tell telephone numbers, postcodes and months from other texts and numbers."""
     if not values or field.kind not in (Kind.TEXT, Kind.NUMBER, Kind.IDENTIFIER):
         return field.kind
     words = words_in(name)
-    if all(phone_numbers(value) == [value] for value in values) and (
-        PHONE_NAME.search(words) or all(map(_PLAINLY_A_PHONE.fullmatch, values))
-    ):
+    if are_phone_numbers(name, values):
         return Kind.PHONE
     if all(iso_dates(one, day_first=True) and not without_dates(one).strip() for one in values):
         return Kind.DATE

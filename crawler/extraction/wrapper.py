@@ -35,6 +35,7 @@ Value = str | list[str] | None
 
 _SHAPE = ("kind", "form", "many", "pinned", "typed", "words")
 _NEW_IN_2 = frozenset({"pinned", "jmespath", "scope", "map", "scale"})
+_NEW_IN_3 = frozenset({"typed", "words", "seen", "part", "of"})
 _STATISTICS: dict[str, Any] = {
     "confidence": int | float,
     "matched": int,
@@ -252,7 +253,7 @@ class Wrapper:
         fields = {name: field.to_json() for name, field in self.fields.items()}
         keys = {key for field in fields.values() for one in (field, *field["rules"]) for key in one}
         version = 2 if rows or keys & _NEW_IN_2 else 1
-        if any(isinstance(field.value_type, StrictType) for field in self.fields.values()):
+        if keys & _NEW_IN_3 or any(field.kind in _ALWAYS_TYPED for field in self.fields.values()):
             version = 3
         return {"format": version, **rows, "fields": fields, "landmarks": list(self.landmarks)}
 

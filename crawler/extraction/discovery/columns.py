@@ -2,51 +2,165 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from statistics import mean, median
 
-from crawler.documents.lines import visible_lines
 from crawler.documents.page import Page
-from crawler.documents.rows import labelled_rows
-from crawler.extraction.induction.learner import Induction, induce
-from crawler.extraction.target import Sample
+from crawler.extraction.discovery.choosing import repeated, worth
+from crawler.extraction.discovery.fitting import rules_for
+from crawler.extraction.discovery.labelled import labelled_columns
+from crawler.extraction.discovery.markup import markup_columns, page_title_column
+from crawler.extraction.discovery.naming import (
+    name_by_class,
+    name_by_surroundings,
+    own_name,
+    unique_name,
+)
+from crawler.extraction.discovery.places import heading_column, place_columns, text_column
+from crawler.extraction.discovery.site import Column, Origin, Site
+from crawler.extraction.discovery.splitting import typed_parts, unit_of
+from crawler.extraction.induction.candidates import Finder
+from crawler.extraction.induction.learner import Induction, landmarks
+from crawler.extraction.kinds import Kind
+from crawler.extraction.rules import Rule, Trim
 from crawler.extraction.typed_fields import currency_field, typed_field
-from crawler.text.keys import fold
+from crawler.extraction.wrapper import Field, Wrapper
+from crawler.text.keys import as_key, words_in
+from crawler.text.phrases import Phrases
 
-# A crawl gives every record these.
-RESERVED_NAMES = ("url", "site", "query", "fetched_at")
 MAX_COLUMNS = 40
+MOST_PAGES = 25
+_FEW_COLUMNS = 10
+_PROSE = 100
+_TITLE_NAME = Phrases("fields", "title_name")
+_NAMERS = (Origin.HEADING, Origin.LABEL, Origin.CAPTION, Origin.MARKUP, Origin.PLACE)
+# A column that only its place speaks for needs this worth to be a second `price` or `text`.
+_WORTH_A_NUMBER = 2.6
 
 
 def discover(pages: Sequence[Page]) -> Induction:
     """Learn a wrapper for what varies between pages of one template."""
-    labels = Counter(
-        label
-        for page in pages
-        for label in {line.text.partition(":")[0] for line in visible_lines(page)}
+    pages = list({page.html: page for page in pages}.values())[:MOST_PAGES]
+    if len(pages) < 2:
+        reason = "fields are found by comparing pages, and that takes two or more that differ"
+        return Induction(Wrapper({}), {"any field": reason})
+    site = Site(pages)
+    finder = Finder(pages, ())
+    rules_of = cache(lambda column: rules_for(column, pages, finder))
+    scores = {column: worth(site, column) for column in _all_columns(site)}
+    fields: dict[Column, Field] = {}
+    for column in sorted(filter(scores.__getitem__, scores), key=lambda one: -scores[one]):
+        if twin := repeated(site, column, list(fields)):
+            _take_name(twin, column)
+        elif rules := rules_of(column.whole or column):
+            field = _field(column, rules, pages)
+            if field.present:
+                fields[column] = field
+        if len(fields) == MAX_COLUMNS:
+            break
+    named = _named(site, fields, scores)
+    if not named:
+        return Induction(Wrapper({}), {"any field": "the pages share no place whose text varies"})
+    return Induction(Wrapper(named, landmarks(list(named.values())[:8], pages)), {})
+
+
+def _all_columns(site: Site) -> list[Column]:
+    heading, text, page_title = heading_column(site), text_column(site), page_title_column(site)
+    texts = {cell.node.element for cell in text.cells.values()} if text else set()
+    boxes = {element for element in texts if element is not None}
+    labelled, taken = labelled_columns(site, boxes)
+    if page_title and not heading:
+        page_title.origin, page_title.name = Origin.HEADING, "title"
+    columns = [heading, *labelled, *markup_columns(site), text, *place_columns(site, taken, boxes)]
+    found = [column for column in columns if column]
+    for column in found:
+        column.name = column.name or own_name(site, column)
+    if text:
+        text.name = text.name or name_by_surroundings(site, text) or "description"
+    parts = [part for column in found for part in typed_parts(column)]
+    if page_title:
+        # Beside a heading, it adds only what it runs together with that.
+        parts += typed_parts(page_title)[1 if heading else 0 :]
+    return parts
+
+
+def _take_name(kept: Column, repeat: Column) -> None:
+    """Give a column the better name of one that repeats it."""
+    if kept.origin is Origin.HEADING:
+        is_better = repeat.origin is Origin.LABEL and bool(
+            _TITLE_NAME.search(words_in(repeat.name))
+        )
+    else:
+        is_better = not kept.name or _NAMERS.index(repeat.origin) < _NAMERS.index(kept.origin)
+    if is_better and repeat.name and repeat.kind is kept.kind:
+        kept.name = repeat.name
+
+
+def _field(column: Column, rules: Sequence[Rule], pages: Sequence[Page]) -> Field:
+    cuts = {name: mark for name, mark in vars(column.cut).items() if mark}
+
+    def with_cuts(trim: Trim) -> Trim:
+        return replace(trim, **cuts | {"before": trim.before + column.cut.before})
+
+    is_list = column.many or bool(column.cut.split and not column.cut.part)
+    chain = tuple(Rule(rule.source, with_cuts(rule.trim)) for rule in rules)
+    form = column.form
+    if column.kind is Kind.URL:
+        form = next(iter(column.cells)).absolute("/") or ""
+    elif column.kind is Kind.ISBN:
+        form = "isbn10" if all(len(as_key(text)) == 10 for text in column.texts) else "isbn13"
+    found = len(column.cells)
+    field = Field(chain, column.kind, form, is_list, matched=found, samples=found)
+    field = typed_field(column.name, field, pages)
+    confidence = round(min(field.present * len(pages), found) / (found + 1), 2)
+    return replace(field, form=column.form or field.form, confidence=confidence)
+
+
+def _named(
+    site: Site, fields: dict[Column, Field], scores: dict[Column, float]
+) -> dict[str, Field]:
+    """Name the fields and put them in order. The most telling have the first choice of a name."""
+    named: dict[str, tuple[Column, Field]] = {}
+    for column in sorted(fields, key=lambda one: one.origin is Origin.PLACE):
+        name = column.name or _plain_name(site, column)
+        is_doubtful = column.origin is Origin.PLACE and scores[column] < _WORTH_A_NUMBER
+        if not (is_doubtful and name in named and len(named) > _FEW_COLUMNS):
+            named[unique_name(name, named)] = column, fields[column]
+    for name, (column, field) in list(named.items()):
+        currency_name = f"{name}_currency"
+        if currency_name not in named and (currency := currency_field(field, site.pages)):
+            named[currency_name] = column, currency
+    while len(named) > MAX_COLUMNS:
+        weakest = min((column for column, _ in named.values()), key=scores.__getitem__)
+        named = {name: pair for name, pair in named.items() if pair[0] is not weakest}
+    order = sorted(named, key=lambda name: _rank(site, named[name][0], scores))
+    return {name: named[name][1] for name in order}
+
+
+def _rank(site: Site, column: Column, scores: dict[Column, float]) -> tuple[int, float]:
+    """Sort the title first, then the telling columns and the others, each in the page's order."""
+    line = median(cell.line for cell in column.cells.values())
+    if site.are_rows and column.origin is Origin.LABEL:
+        return 0, line
+    if column.origin is Origin.HEADING:
+        return 0, 0
+    is_long = column.kind is Kind.URL or mean(map(len, column.texts)) > _PROSE
+    return 1 if scores[column] >= 3 and not is_long else 2, line
+
+
+def _plain_name(site: Site, column: Column) -> str:
+    if column.kind not in (Kind.TEXT, Kind.NUMBER):
+        return "link" if column.kind is Kind.URL else str(column.kind)
+    if all("@" in text and " " not in text for text in column.texts):
+        return "email"
+    if mean(map(len, column.texts)) > _PROSE:
+        return name_by_surroundings(site, column) or "description"
+    unit = unit_of(column) if column.kind is Kind.NUMBER else ""
+    return (
+        unit
+        or name_by_surroundings(site, column)
+        or name_by_class(site, column)
+        or column.kind.value
     )
-
-    def named(label: str) -> tuple[str, int] | None:
-        is_shared = labels[label.strip().rstrip(":")] > len(pages) / 2
-        name = fold(label).replace(" ", "_")
-        return (name, 0) if is_shared and name and name not in RESERVED_NAMES else None
-
-    records = [
-        {"title": page.heading}
-        | {row.field: row.text for row in labelled_rows(visible_lines(page), named)}
-        for page in pages
-    ]
-    names = dict.fromkeys(name for record in records for name in record)
-    varying = [name for name in names if len({record.get(name) for record in records}) > 1]
-    samples = [
-        Sample(page, {name: record.get(name, "") for name in varying[:MAX_COLUMNS]})
-        for page, record in zip(pages[:8], records, strict=False)
-    ]
-    wrapper = induce(samples).wrapper
-    fields = {}
-    for name, field in wrapper.fields.items():
-        fields[name] = typed_field(name, field, pages)
-        if currency := currency_field(fields[name], pages):
-            fields[f"{name}_currency"] = currency
-    return Induction(replace(wrapper, fields=fields), {})

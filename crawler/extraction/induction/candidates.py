@@ -61,16 +61,7 @@ class Finder:
 
     def candidates(self, target: Target, at: int) -> Iterator[SourceCandidate]:
         for node in self.hits(target, at):
-            if node.element is None:
-                yield from _structured(node, target)
-                continue
-            place = _place_trust(node, node.element, target)
-            for path in self._paths(node, node.element, target, target.wanted[at][0]):
-                if self._starts_everywhere(path.xpath, target.pages[at]):
-                    continue
-                naming = target.naming(_names_in(path.xpath))
-                trust = path.trust + place + _NAMED * naming - _misleading(path.xpath, target)
-                yield SourceCandidate(Source(path.xpath), trust, path.counts, naming, node)
+            yield from self.candidates_at(node, target, at)
         for key in keys_of(target.pages[at], target.wanted[at][0]):
             # A script's keys are many and their order means nothing, so only a telling one counts.
             if naming := target.naming(key):
@@ -78,6 +69,19 @@ class Finder:
                 yield SourceCandidate(
                     source, 0.15 + _NAMED * naming, False, naming, Node("", None, key)
                 )
+
+    def candidates_at(self, node: Node, target: Target, at: int) -> Iterator[SourceCandidate]:
+        """Yield the sources that lead to a node of the target's page with this number."""
+        if node.element is None:
+            yield from _structured(node, target)
+            return
+        place = _place_trust(node, node.element, target)
+        for path in self._paths(node, node.element, target, target.wanted[at][0]):
+            if self._starts_everywhere(path.xpath, target.pages[at]):
+                continue
+            naming = target.naming(_names_in(path.xpath))
+            trust = path.trust + place + _NAMED * naming - _misleading(path.xpath, target)
+            yield SourceCandidate(Source(path.xpath), trust, path.counts, naming, node)
 
     def _starts_everywhere(self, xpath: str, page: Page) -> bool:
         """Hundreds of elements are no anchor, and going on from them takes quadratic time."""

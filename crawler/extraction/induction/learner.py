@@ -70,7 +70,7 @@ def induce(
     failures |= unlearned
     failures |= tell_apart(attempts)
     fields = {name: field_of(attempts[name], attempts) for name in given if name not in failures}
-    return Induction(Wrapper(fields, _landmarks(fields.values(), pages[: len(samples)])), failures)
+    return Induction(Wrapper(fields, landmarks(fields.values(), pages[: len(samples)])), failures)
 
 
 def _attempts(
@@ -126,7 +126,7 @@ def field_of(attempt: Attempt, attempts: Mapping[str, Attempt]) -> Field:
     )
 
 
-def _landmarks(fields: Iterable[Field], pages: Sequence[Page]) -> tuple[str, ...]:
+def landmarks(fields: Iterable[Field], pages: Sequence[Page]) -> tuple[str, ...]:
     """XPaths of the values' nearest named ancestors that every one of the pages has."""
     found: set[str] = set()
     for field in fields:

@@ -1,0 +1,280 @@
+"""Columns from labelled rows. A label is a short text that the pages share, set before a value."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
+
+from crawler.documents.lines import HEADINGS, Line, Piece, enclosing, joined
+from crawler.documents.page import Element, Page
+from crawler.documents.rows import (
+    EDGES,
+    LONGEST_LABEL,
+    LabelledRow,
+    Labels,
+    labelled_rows,
+    without_lists,
+)
+from crawler.documents.visible import clean, node_text
+from crawler.extraction.discovery.naming import is_named_as_field, snake_case
+from crawler.extraction.discovery.site import (
+    NOT_DATA,
+    Cell,
+    Column,
+    Origin,
+    Site,
+    bare,
+    cell_of,
+    holder_of,
+    node_of,
+    numbered,
+    worded,
+)
+from crawler.extraction.induction.hits import Node
+from crawler.extraction.induction.labels import Label
+from crawler.text.dates import dates
+from crawler.text.keys import fold
+from crawler.text.numbers import has_currency, is_number
+from crawler.text.phrases import Phrases
+
+_ADDITION = Phrases("fields", "addition")
+_LEADING = re.compile(r"(?:^|(?<=[|·•;,])|(?<=\.\s))([^:：|·•;,]{2,32})[:：](?!//|\d\d\b)")
+# The share of the pages that must have a label: one that is plainly marked, and any other.
+_MARKED, _UNMARKED = 0.12, 0.6
+# With fewer pages, a value that never varies may yet do so on others.
+_PAGES_THAT_SHOW_A_CONSTANT = 10
+_MOST_LABEL_WORDS = 5
+_LONGEST_ADDRESS = 120
+
+
+def labelled_columns(site: Site, texts: Collection[Element]) -> tuple[list[Column], set[Piece]]:
+    """Return a column for each label, and the pieces that labels and their values take up.
+
+    `texts` hold running text, whose writers use labels of their own.
+    """
+    labels = _labels(site)
+
+    def field_named(text: str) -> tuple[str, int] | None:
+        return (_key(text), 0) if len(text) <= LONGEST_LABEL and _key(text) in labels else None
+
+    found: defaultdict[str, list[tuple[Page, LabelledRow]]] = defaultdict(list)
+    for page, lines in site.lines.items():
+        for row in without_lists(_rows(lines, field_named)):
+            found[row.field].append((page, row))
+    columns: list[Column] = []
+    taken: set[Piece] = set()
+    for key, every in found.items():
+        rows = _one_a_page(site, every)
+        first = next(iter(rows.values()))
+        is_in_text = any(one in texts for one in (first.element, *first.element.iterancestors()))
+        if len(rows) < max(2, (0.7 if is_in_text else _MARKED) * len(site.pages)):
+            continue
+        cells = {page: cell for page, row in rows.items() if (cell := _cell(site, page, row))}
+        label = Counter(row.label for row in rows.values()).most_common(1)[0][0]
+        is_data = site.are_rows or not (NOT_DATA.search(label) or site.is_aside(first.element))
+        if len(cells) > len(rows) / 2 and is_data:
+            columns += _by_line(Column(cells, labels[key], snake_case(label)), rows)
+        if len(cells) > len(rows) / 2 or not is_data:
+            taken.update(piece for page, row in rows.items() for piece in _taken(site, page, row))
+    return _without_constants(site, columns), taken
+
+
+def _rows(lines: list[Line], field_named: Labels) -> list[LabelledRow]:
+    """Return the labelled rows, and those whose value is the bare text after a label's block."""
+    bare_rows = {
+        at: LabelledRow(*named, bare(label.text), at, [value.pieces])
+        for at, (label, value) in enumerate(pairwise(lines))
+        if value.block is label.block.getparent()
+        and (named := field_named(label.text))
+        and not field_named(value.text)
+    }
+    rows = [row for row in labelled_rows(lines, field_named) if row.position not in bare_rows]
+    rows = sorted([*rows, *bare_rows.values()], key=lambda row: row.position)
+    return [row for row in rows if worded(row.lines[0])]
+
+
+def _one_a_page(site: Site, rows: Sequence[tuple[Page, LabelledRow]]) -> dict[Page, LabelledRow]:
+    """Of a label that stands in several places, choose the place whose value varies the most."""
+    values: defaultdict[int, set[str]] = defaultdict(set)
+    places = [site.path(site.lines[page][row.position].block) for page, row in rows]
+    for place, (_, row) in zip(places, rows, strict=True):
+        values[place].add(row.text)
+    chosen: dict[Page, LabelledRow] = {}
+    for at in sorted(range(len(rows)), key=lambda at: -len(values[places[at]])):
+        chosen.setdefault(*rows[at])
+    return {page: chosen[page] for page in site.pages if page in chosen}
+
+
+def _by_line(column: Column, rows: Mapping[Page, LabelledRow]) -> list[Column]:
+    """Make a column of each line of a value that always has two or three, as an address has."""
+    sizes = {len(row.lines) for row in rows.values()}
+    if column.many or sizes not in ({2}, {3}) or max(map(len, column.texts)) > _LONGEST_ADDRESS:
+        return [column]
+    parts = [Column({}, column.origin, column.name) for _ in range(min(sizes))]
+    for page, row in rows.items():
+        for part, line in zip(parts, row.lines, strict=True):
+            if len(pieces := worded(line)) != 1:
+                return [column]
+            part.cells[page] = cell_of(pieces, bare(pieces[0].text), row.position)
+    return parts
+
+
+def _key(label: str) -> str:
+    """Return the same for `Author:`, `Authors` and `Author(s)`."""
+    return re.sub(r"(?<=\w{3}) ?s$", "", fold(label)) + "%" * label.count("%")
+
+
+def _labels(site: Site) -> dict[str, Origin]:
+    marked: Counter[str] = Counter()
+    every: Counter[str] = Counter()
+    for lines in site.lines.values():
+        found = set(_labels_among([piece for _, piece in numbered(lines)]))
+        marked.update({_key(text) for text, is_marked in found if is_marked})
+        every.update({_key(text) for text, _ in found})
+    total = len(site.pages)
+    return {
+        key: Origin.LABEL if 2 * marked[key] >= count else Origin.CAPTION
+        for key, count in every.items()
+        if (marked[key] >= max(2, _MARKED * total) or count >= max(2, _UNMARKED * total))
+        and any(map(str.isalpha, key))
+        and (site.are_rows or len(key.split()) <= _MOST_LABEL_WORDS)
+    }
+
+
+def _labels_among(pieces: Sequence[Piece]) -> Iterator[tuple[str, bool]]:
+    """Yield what may be labels, and whether a colon or a tag marks each as one."""
+    awaiting: Element | None = None  # the label whose value comes next
+    for piece, following in pairwise([*pieces, None]):
+        assert piece is not None
+        text, element = clean(piece.text), piece.element
+        is_marked = _is_marked(piece)
+        is_value = awaiting is not None and not is_marked and not _are_alike(awaiting, element)
+        awaiting = None
+        if is_value:
+            continue
+        yield from ((label, True) for label in _LEADING.findall(text[:300]))
+        if len(text) > LONGEST_LABEL or following is None:
+            continue
+        if is_marked or _stands_as_label(piece, following):
+            is_section = not is_marked and element.tag in HEADINGS
+            awaiting = None if is_section and following.element.tag != "a" else element
+            is_cell = element.tag in ("td", "label") or element.getparent().tag == "td"  # type: ignore[union-attr]
+            yield text, is_marked or (is_cell and _heads_a_pair(element))
+
+
+def _is_marked(piece: Piece) -> bool:
+    element = piece.element
+    return (
+        piece.text.rstrip().endswith((":", "："))
+        or (element.tail or "").lstrip().startswith(":")
+        or enclosing(element, "th", "dt") is not None
+        or "label"
+        in element.get("class", "").lower().replace("-", " ").replace("_", " ").split()[-1:]
+    )
+
+
+def _heads_a_pair(element: Element) -> bool:
+    cell = enclosing(element, "td")
+    row = None if cell is None else cell.getparent()
+    return row is None or len(row) in (2, 4)
+
+
+def _are_alike(one: Element, other: Element) -> bool:
+    return one.tag == other.tag and (
+        one.tag in ("th", "dt", "b", "strong") or one.get("class", "?") == other.get("class")
+    )
+
+
+def _stands_as_label(piece: Piece, following: Piece) -> bool:
+    """Return whether the piece is set off, or opens a box that holds one more thing."""
+    element = piece.element
+    if enclosing(element, "a", "button", "h1", "input") is not None or ":" in piece.text:
+        return False
+    if element.tag in HEADINGS or Label(clean(piece.text), element, not len(element)).is_marked:
+        return True
+    if following.element is element or re.search(r"\d", piece.text):
+        return False
+    box = holder_of([element, following.element])
+    return node_text(box) in (
+        joined([piece, Piece(" ", box), following]),
+        joined([piece, following]),
+    )
+
+
+def _cell(site: Site, page: Page, row: LabelledRow) -> Cell | None:
+    """Return the row's value: one text, or a list. A box with more structure is no value."""
+    lines = [pieces for line in row.lines if (pieces := _without_extras(site, line))]
+    pieces = [piece for line in lines for piece in worded(line)]
+    if not pieces or enclosing(pieces[0].element, "button", "input") is not None:
+        return None
+    members = [piece for piece in pieces if not _ADDITION.is_all_of(bare(piece.text).strip("& "))]
+    if len(members) > 1 and _are_members(site, members):
+        values = tuple(dict.fromkeys(bare(piece.text) for piece in members))
+        return Cell(values, node_of(members[0]), row.position)
+    if len(lines) == 1:
+        return cell_of(pieces, joined(lines[0]).strip(EDGES).rstrip(" (["), row.position)
+    holder = holder_of([piece.element for piece in pieces])
+    if holder.tag in ("dl", "tr") or site.lines[page][row.position].block is holder:
+        return cell_of(worded(lines[0]), joined(lines[0]).strip(EDGES), row.position)
+    is_text = next(holder.iterdescendants("table", "dl", "img", "form", *HEADINGS), None) is None
+    if not is_text or any(site.is_shared(joined(line)) for line in lines):
+        return None
+    return Cell((bare(node_text(holder)),), Node(node_text(holder), holder), row.position)
+
+
+def _without_extras(site: Site, line: list[Piece]) -> list[Piece]:
+    """Cut off the links that follow a value on every page, and a sentence after an amount."""
+    pieces = worded(line)
+    if len(pieces) < 2:
+        return line if pieces else []
+    first = bare(pieces[0].text)
+    if is_number(first) and has_currency(first) and len(joined(pieces[1:]).split()) > 3:
+        return pieces[:1]
+    for piece in pieces[1:]:
+        is_link = piece.element.tag == "a" and site.path(piece.element) != site.path(
+            pieces[0].element
+        )
+        if is_link and site.is_shared(piece.text, 0.5):
+            kept = line[: line.index(piece)]
+            return kept[: kept.index(worded(kept)[-1]) + 1]
+    return line
+
+
+def _are_members(site: Site, pieces: Sequence[Piece]) -> bool:
+    """Return whether each piece has an element of its own, and all of those are alike."""
+    elements = {piece.element for piece in pieces}
+    marks = {(site.path(one), one.get("itemprop")) for one in elements}
+    return len(elements) == len(pieces) and len(marks) == 1 and pieces[0].element.tag != "p"
+
+
+def _taken(site: Site, page: Page, row: LabelledRow) -> Iterator[Piece]:
+    """Yield the page's pieces that hold the row, but for the named parts of a longer value."""
+    value = [piece for line in row.lines for piece in worded(line)]
+    is_split = len(value) > 1 and not _are_members(site, value)
+    own = {one.element for one in value if not (is_split and is_named_as_field(one.element))}
+    texts = [row.label, *(one.text for one in value if one.element in own)]
+    for line in site.lines[page][row.position : row.position + len(row.lines) + 1]:
+        for piece in line.pieces:
+            is_part = piece.element in own or bare(piece.text) == row.label
+            if is_part and any(text in piece.text for text in texts):
+                yield piece
+    yield from (piece for piece in value if piece.element in own)
+
+
+def _without_constants(site: Site, columns: Sequence[Column]) -> list[Column]:
+    """Drop what is the same on every page, unless it may vary as the rows beside it do."""
+
+    def place(column: Column) -> int:
+        page, cell = next(iter(column.cells.items()))
+        return site.path(site.lines[page][cell.line].block)
+
+    varying = {place(column) for column in columns if column.variety > 1}
+
+    def may_vary(column: Column) -> bool:
+        is_few = len(column.cells) < _PAGES_THAT_SHOW_A_CONSTANT
+        is_beside_data = column.origin is Origin.LABEL and place(column) in varying
+        return is_beside_data and (is_few or bool(dates(column.texts[0])))
+
+    return [one for one in columns if one.variety > 1 or site.are_rows or may_vary(one)]

@@ -1,0 +1,111 @@
+"""Names for columns: from a label, or else from the markup or the kind of value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+
+from crawler.documents.lines import HEADINGS, names_of
+from crawler.documents.page import Element, text_of
+from crawler.extraction.discovery.site import Cell, Column, Site, bare
+from crawler.text.keys import fold, words_in
+from crawler.text.phrases import Phrases
+
+# A crawl gives every record the first four, and `extract` the last.
+RESERVED_NAMES = ("url", "site", "query", "fetched_at")
+_TAKEN = (*RESERVED_NAMES, "page", "match", "uncorrected")
+_STYLING = Phrases("fields", "styling")
+_FIELD_NAME = Phrases("fields", "field_name")
+_NAMING_ATTRIBUTES = ("itemprop", "data-label", "data-th", "data-field", "data-testid", "data-qa")
+_GENERATED = re.compile(r"^(?:css|sc|jsx|svelte)-|[:\[/]|[a-z]\d+[a-z]+\d|^_")
+# Keys of JSON-LD that need the key before them, and those that add nothing to it.
+_VAGUE_KEY = re.compile(r"m(?:in|ax)Value|currency|unitText|description|identifier|image")
+_EMPTY_KEYS = ("value", "name", "url", "text", "itemListElement")
+_MOST_WORDS = 6
+
+
+def snake_case(label: str) -> str:
+    text = re.sub(r"\(s\)|['’]", "", label).replace("%", " percent ").replace("#", " number ")
+    return "_".join(fold(text).split()[:_MOST_WORDS])
+
+
+def name_of_path(path: str) -> str:
+    """Return `base_salary_min_value` for `JobPosting.baseSalary.value.minValue`."""
+    _, first, *rest = path.split(".")
+    keys = [first, *(key for key in rest if key not in _EMPTY_KEYS)]
+    return snake_case(words_in(*keys[-2 if _VAGUE_KEY.fullmatch(keys[-1]) else -1 :]))
+
+
+def own_name(site: Site, column: Column) -> str:
+    """Return what the page calls the value, in words beside it or in its markup, or ""."""
+    page, cell = next(iter(column.cells.items()))
+    names = [name for holder in _holders(cell) for name in _names_of(site, holder)]
+    if known := next(filter(is_field_name, names), ""):
+        return known
+    # A word that always stands beside the value, as in "159 Rank".
+    line = site.lines[page][cell.line].text if site.lines[page] else ""
+    beside = bare(line.replace(cell.text, "", 1))
+    is_label = cell.text in line and 1 < len(beside) < 25 and site.is_shared(beside)
+    if is_label and not re.search(r"\d", beside):
+        return snake_case(beside)
+    stated = (holder.get(name) for holder in _holders(cell) for name in _NAMING_ATTRIBUTES[:4])
+    return snake_case(words_in(next(filter(None, stated), "")))
+
+
+def name_by_surroundings(site: Site, column: Column) -> str:
+    """Return the heading just above the value, or a telling name of a box around it, or ""."""
+    page, cell = next(iter(column.cells.items()))
+    for line in site.lines[page][max(cell.line - 1, 0) : cell.line + 1]:
+        if line.block.tag in HEADINGS and site.is_shared(line.text) and len(line.text) < 40:
+            return snake_case(line.text)
+    element = cell.node.element
+    boxes = [] if element is None else list(element.iterancestors())[:3]
+    names = (_names_of(site, box) for box in boxes if box not in site.around_heading)
+    return next((name for found in names for name in found if is_field_name(name)), "")
+
+
+def name_by_class(site: Site, column: Column) -> str:
+    """Return any name that the value's own elements have, or ""."""
+    holders = _holders(next(iter(column.cells.values())))
+    return next((name for holder in holders for name in _names_of(site, holder)), "")
+
+
+def is_field_name(name: str) -> bool:
+    return bool(_FIELD_NAME.search(words_in(name)))
+
+
+def is_named_as_field(element: Element) -> bool:
+    return bool(element.get("itemprop")) or is_field_name(names_of(element))
+
+
+def _holders(cell: Cell) -> Iterator[Element]:
+    """Yield the value's element, and those around it that hold little else."""
+    element = cell.node.element
+    line = [] if element is None else [element, *element.iterancestors()][:3]
+    for holder in line:
+        is_more = len(text_of(holder).split()) > len(cell.text.split()) + 4
+        if (is_more and holder is not element) or holder.tag in ("body", "main"):
+            return
+        yield holder
+
+
+def unique_name(name: str, taken: Collection[str]) -> str:
+    if name in _TAKEN or name.startswith("input_"):
+        name = f"item_{name}"
+    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
+    return next(one for one in (name, *numbered) if one not in taken)
+
+
+def _names_of(site: Site, element: Element) -> Iterator[str]:
+    if itemprop := element.get("itemprop", "").split():
+        yield snake_case(words_in(itemprop[0]))
+    given = [element.get(attribute, "") for attribute in _NAMING_ATTRIBUTES[1:]]
+    # Of several classes, the last is mostly the most exact.
+    marks = [*element.get("class", "").split()[::-1], element.get("id", "")]
+    for mark in (*given, *filter(site.is_usual_name, marks)):
+        mark = re.sub(r"__(?=[\w-]*[\dA-Z])[\w-]{5}$", "", mark)  # a build's hash
+        if not _GENERATED.search(mark):
+            words = words_in(re.split(r"__|\$|--", mark)[-1]).split()
+            meant = [one for one in words if not (one[0].isdigit() or _STYLING.is_all_of(one))]
+            if len("".join(meant)) > 2 and re.search("[aeiouy]", "".join(meant)):
+                yield snake_case(" ".join(dict.fromkeys(meant[-2:])))
