@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from statistics import mean, median
 
 from crawler.documents.lines import enclosing, names_of
-from crawler.documents.own_content import steady
 from crawler.documents.page import Element, Page
 from crawler.extraction.discovery.naming import is_field_name
 from crawler.extraction.discovery.site import Cell, Column, Origin, Site
 from crawler.extraction.kinds import NO_VALUE, Kind
+from crawler.text.clocks import steady
 from crawler.text.dates import iso_dates
 from crawler.text.keys import fold, words_in
 from crawler.text.numbers import amounts
