@@ -97,6 +97,7 @@ def _read(folder: Path, kind: str, costs: list[tuple[float, float]]) -> Iterator
         parsed = time.process_time()
         record = read_record(page, kind)
         costs.append((parsed - start, time.process_time() - parsed))
+        del page  # Freeing its tree is no part of the next page's parse.
         held_out = is_held_out(urlsplit(url).hostname or "")
         for name, accepted in row["values"].items():
             figure = f"{row['year']}: {name}" if kind == "product" else "Book pages"

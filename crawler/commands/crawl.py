@@ -76,6 +76,7 @@ class CrawlCommand(crawl.Command):
         _prepare_interpreter()
         crawling = process.crawl(crawler, **arguments)
         process.start()
+        gc.freeze()  # The process is about to end, and need not search its memory for garbage.
         if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
             crawling.result()  # Raises what kept the crawl from starting.
         if run := getattr(crawler.spider, "run", None):

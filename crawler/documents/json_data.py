@@ -79,6 +79,8 @@ def values_after(key: re.Pattern[str], scripts: list[str]) -> Iterator[Any]:
 def objects_with(text: str, scripts: list[str]) -> Iterator[dict[str, Any]]:
     """The first few objects that have this text as one of their values."""
     spellings = {json.dumps(text), json.dumps(text, ensure_ascii=False)}
+    if not (scripts := [one for one in scripts if any(map(one.__contains__, spellings))]):
+        return
     pattern = re.compile("|".join(map(re.escape, sorted(spellings))))
     places = ((script, match.start()) for script in scripts for match in pattern.finditer(script))
     for script, place in islice(places, _MOST_PLACES // 2):

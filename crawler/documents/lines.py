@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from crawler.documents.page import Element, Page, text_of
+from crawler.documents.page import Element, Page, once_per_page, text_of
 from crawler.documents.visible import clean
 from crawler.text.phrases import Phrases
 
@@ -18,6 +18,7 @@ _INLINE = frozenset(
 _UNREAD = frozenset(
     {"head", "noscript", "script", "select", "style", "svg", "template", "textarea", "title"}
 )
+_NAMING = frozenset({"class", "id"})
 _NOTED = frozenset({"img", "input"})
 _ELSEWHERE_NAME = re.compile(
     r"related|recommend|up-?sell|cross-?sell|similar|suggest|also[-_]?(?:bought|like|viewed)"
@@ -54,7 +55,7 @@ class Layout(NamedTuple):
 
 
 def joined(pieces: list[Piece]) -> str:
-    return clean("".join([piece.text for piece in pieces]))
+    return clean(pieces[0].text if len(pieces) == 1 else "".join([one.text for one in pieces]))
 
 
 def enclosing(element: Element, *tags: str) -> Element | None:
@@ -66,9 +67,8 @@ def names_of(element: Element) -> str:
     return f"{element.get('class', '')} {element.get('id', '')}".strip()
 
 
-@lru_cache(maxsize=2)
+@once_per_page
 def layout_of(page: Page) -> Layout:
-    """Several readers ask in a row, so the last answers are kept."""
     return _Walk(page).layout()
 
 
@@ -99,21 +99,18 @@ class _Walk:
             parent, block, children = stack[-1]
             for child in children:
                 tag = child.tag
-                if self.enters(child, tag):
-                    inner = block if tag in _INLINE else child
-                    if self.pieces and inner is child:
-                        self.end_line(block)
-                    if (text := child.text) and (self.pieces or not text.isspace()):
-                        self.add(text, child)
-                    if len(child):
-                        stack.append((child, inner, iter(child)))
-                        break
-                    self.leave(child, inner, parent)
+                if not self.enters(child, tag):
+                    self.pass_over(child, block, parent)
                     continue
-                if tag in _NOTED:
-                    self.note(child, block)
-                if text := child.tail:
-                    self.add(text, parent)
+                inner = block if tag in _INLINE else child
+                if self.pieces and inner is child:
+                    self.end_line(block)
+                if (text := child.text) and (self.pieces or not text.isspace()):
+                    self.add(text, child)
+                if len(child):
+                    stack.append((child, inner, iter(child)))
+                    break
+                self.leave(child, inner, parent)
             else:
                 self.leave(stack.pop()[0], block, stack[-1][0] if stack else parent)
         return self.found
@@ -124,12 +121,19 @@ class _Walk:
                 return False
         elif (verdict := self.verdict_by_tag(element, tag)) is not None:
             return verdict
-        names, identifier = element.get("class"), element.get("id")
-        if (names and _names_elsewhere(names)) or (identifier and _names_elsewhere(identifier)):
-            if "crumb" in names_of(element).lower():
-                self.found.trails.append(element)
-            return element in self.around_heading
+        # One call for all attributes costs less than one for each of the two.
+        for name, value in element.items():
+            if name in _NAMING and _names_elsewhere(value):
+                if "crumb" in names_of(element).lower():
+                    self.found.trails.append(element)
+                return element in self.around_heading
         return True
+
+    def pass_over(self, element: Element, block: Element, parent: Element) -> None:
+        if element.tag in _NOTED:
+            self.note(element, block)
+        if text := element.tail:
+            self.add(text, parent)
 
     def verdict_by_tag(self, element: Element, tag: object) -> bool | None:
         if tag in _UNREAD or tag in _NOTED:

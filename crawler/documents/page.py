@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
-from functools import cached_property
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache, wraps
+from typing import Any, NamedTuple, TypeVar, cast
 
 from ada_url import join_url
 from lxml import etree
@@ -15,6 +14,7 @@ from parsel import Selector
 from w3lib.encoding import html_to_unicode
 
 Element = etree._Element
+T = TypeVar("T")
 
 # libxml2 stops reading near depth 2,048, and drops the rest of the page without a word.
 MAX_DEPTH = 2000
@@ -24,6 +24,7 @@ _OF_THE_HEAD = ("base", "link", "meta", "noscript", "script", "style", "template
 _JSON = json.JSONDecoder(strict=False)
 _JSON_START = re.compile(r"\{|(?<!CDATA)\[(?=\s*[\[{])")
 _BODY_TAG = re.compile("<(?:body|BODY|Body)")
+_ANCHOR_COUNT = etree.XPath("count(descendant::a)")
 _VISIBLE_TEXT = etree.XSLT(
     etree.XML(
         """<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
@@ -63,6 +64,7 @@ class Page:
     def __init__(self, url: str, html: str) -> None:
         self.url = url
         self.html = html
+        self.results: dict[object, Any] = {}  # see `once_per_page`
 
     @classmethod
     def from_bytes(cls, url: str, body: bytes, content_type: str | None = None) -> Page:
@@ -93,7 +95,16 @@ class Page:
 
     def absolute(self, href: str) -> str | None:
         """The http(s) URL that `href` leads to from this page, if there is one."""
+        # A site's pages share most links, so the base is cut to the part that counts.
+        if href.startswith(("http://", "https://")):
+            return _join_kept(href, href)
+        if href.startswith("/"):
+            return _join_kept(self._home, href)
         return _join(self.base_url, href) or _join(href, href)
+
+    @cached_property
+    def _home(self) -> str:
+        return _join(self.base_url, "/") or self.base_url
 
     @cached_property
     def title(self) -> str:
@@ -120,7 +131,11 @@ class Page:
 
     def has_more_links_than(self, count: int) -> bool:
         """Return whether it has so many links. This costs far less than `text` or `links`."""
-        return next(islice(self.root.iter("a"), count, None), None) is not None
+        return self._anchor_count > count
+
+    @cached_property
+    def _anchor_count(self) -> float:
+        return cast(float, _ANCHOR_COUNT(self.root))
 
     @cached_property
     def runs_scripts(self) -> bool:
@@ -155,6 +170,21 @@ class Page:
         return depth > MAX_DEPTH
 
 
+def once_per_page(function: Callable[[Page], T]) -> Callable[[Page], T]:
+    """Keep the function's result with the page, however many steps ask.
+
+    A result must not refer to its page, or the tree would wait for the garbage collector.
+    """
+
+    @wraps(function)
+    def kept(page: Page) -> T:
+        if function not in page.results:
+            page.results[function] = function(page)
+        return cast(T, page.results[function])
+
+    return kept
+
+
 def _close_head(root: Element, html: str) -> None:
     """With no <body> tag, libxml2 leaves the elements that it does not know in the head."""
     head = root.find("head")
@@ -175,6 +205,9 @@ def _join(base: str, href: str) -> str | None:
     except ValueError:
         return None
     return url if url.startswith(("http://", "https://")) else None
+
+
+_join_kept = lru_cache(maxsize=1024)(_join)
 
 
 def _json_in(script: str) -> Any:

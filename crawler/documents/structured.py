@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import html
 import re
-from functools import lru_cache
 from typing import Any
 
 from lxml import etree
 
-from crawler.documents.page import Element, Page, squeeze
+from crawler.documents.page import Element, Page, once_per_page, squeeze
 from crawler.documents.visible import clean, node_text
 
 Item = dict[str, Any]
@@ -64,7 +63,7 @@ def json_text(thing: Any) -> str:
     return clean(_ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text))
 
 
-@lru_cache(maxsize=2)
+@once_per_page
 def meta_tags(page: Page) -> list[tuple[str, str]]:
     """Each meta tag's name, in lower case, and its content."""
     return [

@@ -291,6 +291,7 @@ def is_file(url: str, *, or_text: bool = True) -> bool:
     return ending is not None and (or_text or not ending["text"])
 
 
+@lru_cache(maxsize=1024)
 def looks_like_item(url: str) -> bool:
     """Return whether the address has a word such as `product`, or a long code."""
     return bool(_ITEM.search(path_and_query(url)))

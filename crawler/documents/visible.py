@@ -37,7 +37,7 @@ _MOST_SHEETS = 40_000
 
 
 def clean(text: str) -> str:
-    text = squeeze(text)
+    text = " ".join(text.split())
     return text if text.isprintable() else squeeze(_INVISIBLE.sub("", text))
 
 
@@ -55,11 +55,12 @@ def _text_parts(element: Element, *, price: bool) -> list[str]:
     inline_start = SEAM if price else ""
     walk = etree.iterwalk(element, events=("start", "end", "comment", "pi"))
     for event, node in walk:
-        gap = "" if node.tag in _INLINE or event in ("comment", "pi") else " "
+        tag = node.tag
+        gap = "" if tag in _INLINE or event in ("comment", "pi") else " "
         if event != "start":
             if node is not element:
                 parts += [gap, node.tail or ""]
-        elif node.tag in UNSEEN or (price and node.tag in STRUCK and node is not element):
+        elif tag in UNSEEN or (price and tag in STRUCK and node is not element):
             walk.skip_subtree()
         else:
             parts += [gap or inline_start, node.text or ""]
@@ -105,14 +106,17 @@ class Styles:
     def _effects(self, element: Element) -> set[str]:
         if inline := _effect_of(element.get("style", "")):
             return {inline}
-        effects = {_effect_by_name(element.get("class", ""))}
-        names = _selectors_of(element) if self._rules else set()
+        by_name = _effect_by_name(element.get("class", ""))
+        effects = {by_name}
+        if not self._rules:
+            return effects
+        names = _selectors_of(element)
         for rule in (rule for name in names for rule in self._rules.get(name, ())):
             outer = map(_selectors_of, element.iterancestors()) if rule.around else ()
             # A class that hides is mostly marked !important.
             if rule.own <= names and rule.around <= set().union(*outer):
                 effects.add(rule.effect)
-        return effects - {"show"} if _effect_by_name(element.get("class", "")) else effects
+        return effects - {"show"} if by_name else effects
 
 
 def _effect_of(declarations: str) -> str:

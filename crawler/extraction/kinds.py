@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 from ada_url import join_url
 from rapidfuzz import fuzz
@@ -237,6 +238,7 @@ def _main_part(text: str) -> str:
     return re.split(r"(?<=.{4})(?:: | \(| \[| [-–—] )", text, maxsplit=1)[0]
 
 
+@lru_cache(maxsize=512)  # Many candidates give the same text.
 def _text_similarity(one: str, other: str) -> float:
     if re.sub(r"\D", "", one) == re.sub(r"\D", "", other):
         ratio = max(fuzz.ratio(one, other), fuzz.token_sort_ratio(one, other)) / 100

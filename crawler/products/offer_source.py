@@ -20,11 +20,15 @@ from crawler.text.phrases import Phrases
 BLANK = Reading(None, "")
 
 # Signs in a page's source that it sells several variants, or copies in several conditions.
-_CHOICES = (
-    *("hasVariant", "isVariantOf", "workExample", "UsedCondition", "RefurbishedCondition"),
-    *('"variants"', "variations=", "variations = [", "variants = [", '"optionPrices"'),
-    *("data-variants=", "data-formats=", "data-isbn=", "data-ean="),
-)
+# They are listed under a part that they share, so that most pages take few searches.
+_CHOICES = {
+    "ariant": ("hasVariant", "isVariantOf", '"variants"', "variants = [", "data-variants="),
+    "variations": ("variations=", "variations = ["),
+    "edCondition": ("UsedCondition", "RefurbishedCondition"),
+    "workExample": ("workExample",),
+    '"optionPrices"': ('"optionPrices"',),
+    "data-": ("data-formats=", "data-isbn=", "data-ean="),
+}
 _OFFERS = ('"Offer"', 'org/Offer"')
 _PRICED_OPTION = re.compile(r"<(?:option|input|label)\b[^<>]{0,300}\bdata-price=")
 _STRUCK = re.compile(
@@ -36,11 +40,11 @@ _AMOUNT_END = re.compile(r"[.,]\d\d\d?(?!\d|[.,]\d)")
 _SECOND_HAND = Phrases("prices", "used", "refurbished")
 _CONDITIONS = Phrases("prices", "other", "condition_of_sale", "from", "before_tax", "former")
 _UNAVAILABLE = Phrases("stock", *(term for term in STOCK_TERMS if term != "InStock"), "notify")
-_STATED_UNAVAILABLE = re.compile(
-    r"OutOfStock|SoldOut|Discontinued|PreOrder|PreSale|BackOrder|content=.(?:out of stock|oos\b)"
-)
+_STATED_TERMS = ("OutOfStock", "SoldOut", "Discontinued", "PreOrder", "PreSale", "BackOrder")
+_STATED_IN_META = re.compile(r"=(?<=content=).(?:out of stock|oos\b)")
 _AVAILABLE = Phrases("stock", "InStock")
-_UNSEEN = re.compile(r"<(script|style|svg)\b.*?(?:</\1>|\Z)|<[^<>]*>|^[^<>]*>|<[^<>]*\Z", re.S)
+_UNSEEN = re.compile(r"<(?:(script|style|svg)\b.*?(?:</\1>|\Z)|[^<>]*+(?:>|\Z))", re.S)
+_CUT_TAG = re.compile(r"[^<>]*+>")
 _HIDING = re.compile(r"hidden|display: ?none|d-none|disabled")
 # In characters of the source: the price's label, what is beside it, and what is near it.
 _LABEL, _BESIDE = 150, 500
@@ -52,7 +56,9 @@ _MOST_LINKS = 8
 
 def has_choices(html: str, price: str) -> bool:
     """Return whether a page's source has a sign of several variants, or of used copies."""
-    if any(sign in html for sign in _CHOICES) or any(html.count(sign) > 1 for sign in _OFFERS):
+    if any(sign in html for part, signs in _CHOICES.items() if part in html for sign in signs):
+        return True
+    if 'Offer"' in html and any(html.count(sign) > 1 for sign in _OFFERS):
         return True
     if "data-price=" in html and _PRICED_OPTION.search(html):
         return True
@@ -80,7 +86,7 @@ class OfferSource:
             _phrases_in(_CONDITIONS, _shown_text(_beside(self._html, self._price_at, _LABEL))),
             _phrases_in(_UNAVAILABLE, self._text),
             _phrases_in(_AVAILABLE, self._text),
-            frozenset(_STATED_UNAVAILABLE.findall(self._html)),
+            _stated_unavailable(self._html),
             len(_HIDING.findall(beside)),
             # What is sold out loses its buy button, or has it disabled.
             (self._html.count("<form"), self._html.count("disabled")),
@@ -98,7 +104,7 @@ class OfferSource:
     def speaks_of_stock(self) -> bool:
         """Words for being in stock count too, since "not" may stand before them."""
         words = _UNAVAILABLE.search(self._text) or _AVAILABLE.search(self._text)
-        return bool(words or _STATED_UNAVAILABLE.search(self._html))
+        return bool(words or _stated_unavailable(self._html))
 
     def is_beside_price(self, amount: str) -> bool:
         """Return whether the amount stands close to the price, with no link between them."""
@@ -130,6 +136,11 @@ class OfferSource:
         return tuple(counts)
 
 
+def _stated_unavailable(html: str) -> frozenset[str]:
+    """Return the markup's words for an item that cannot be had. One pattern for all is slower."""
+    return frozenset([*filter(html.__contains__, _STATED_TERMS), *_STATED_IN_META.findall(html)])
+
+
 def _body_of(html: str) -> int:
     return max(html.find("<body"), 0)
 
@@ -144,6 +155,8 @@ def _beside(html: str, at: int, reach: int = _BESIDE) -> str:
 
 
 def _shown_text(source: str) -> str:
+    if cut := _CUT_TAG.match(source):
+        source = source[cut.end() :]
     return squeeze(unescape(_UNSEEN.sub(" ", source))).lower()
 
 

@@ -46,6 +46,7 @@ _ISBN_IN_TEXT = re.compile(
 )
 
 
+@lru_cache(maxsize=256)  # A page's code is checked by many steps.
 def check_digit(stem: str) -> str:
     """The digit that ends a GTIN, and so an ISBN-13."""
     return str(-sum(map(mul, map(int, reversed(stem)), cycle((3, 1)))) % 10)

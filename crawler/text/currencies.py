@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -71,12 +72,17 @@ def _pattern(signs: Iterable[str]) -> str:
     def is_letter(character: str) -> bool:
         return character.isalpha() and character < "\u0e00"
 
-    ordered = sorted(signs, key=lambda sign: (-len(sign), sign))
-    ends = {sign: r"(?![^\W\d])" if is_letter(sign[-1]) else "" for sign in ordered}
-    words, symbols = (
-        [re.escape(sign) + ends[sign] for sign in ordered if is_letter(sign[0]) == wanted]
-        for wanted in (True, False)
-    )
+    def rank(sign: str) -> tuple[int, str]:
+        """The longest come first. Those that end alike share one test, which compiles faster."""
+        return -len(sign), r"(?![^\W\d])" if is_letter(sign[-1]) else ""
+
+    def choices_among(some: Iterable[str]) -> list[str]:
+        groups = groupby(some, key=rank)
+        return [f"(?:{'|'.join(map(re.escape, group))}){end}" for (_, end), group in groups]
+
+    ordered = sorted(sorted(signs), key=rank)
+    words = choices_among(sign for sign in ordered if is_letter(sign[0]))
+    symbols = choices_among(sign for sign in ordered if not is_letter(sign[0]))
     starts = re.escape("".join(sorted({sign[0] for sign in ordered})))
     choices = "|".join([rf"(?<![^\W\d])(?:{'|'.join(words)})", *symbols])
     return f"(?=[{starts}])(?:{choices})"

@@ -25,6 +25,11 @@ _LONGEST_NAMES = 1000
 
 def fold(text: str) -> str:
     """Return the words alone, without case, accents or punctuation."""
+    return _folded(text) if len(text) <= _LONGEST_NAMES else _folded.__wrapped__(text)
+
+
+@lru_cache(maxsize=4096)
+def _folded(text: str) -> str:
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     return " ".join(_WORD.findall(text.casefold()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from crawler.text.currencies import DOUBTFUL_SIGN, SIGN, minor_units, named_by
@@ -24,6 +24,7 @@ _DOUBTFUL_AFTER = re.compile(rf" ?({DOUBTFUL_SIGN})")
 _DIGIT_NEXT = re.compile(r"\.? ?(?=\d)")
 _WIDE_FORMS = str.maketrans("０１２３４５６７８９，．٫٬", "0123456789,..,")
 _LONGEST_SIGN = 8
+_LONGEST_KEPT = 200
 _ALONE = re.compile(rf"((?:{SIGN})\.? ?)?{_NUMBER.pattern}( ?(?:{SIGN}))?")
 _NEUTRAL, _ADDITION = Phrases("fields", "neutral"), Phrases("fields", "addition")
 _YEARLY, _RANGE = Phrases("fields", "yearly"), Phrases("fields", "range")
@@ -79,6 +80,12 @@ def amounts(text: str, *, dot_groups: bool, doubtful_signs: bool = False) -> lis
     `dot_groups` reads 1.024 as a thousand and twenty-four, unless the currency has thousandths.
     `doubtful_signs` also takes signs that are mostly something else, such as the rand's "R".
     """
+    read = _amounts if len(text) <= _LONGEST_KEPT else _amounts.__wrapped__
+    return list(read(text, dot_groups, doubtful_signs))
+
+
+@lru_cache(maxsize=2048)  # Several steps read a page's price, and its template's numbers repeat.
+def _amounts(text: str, dot_groups: bool, doubtful_signs: bool) -> list[Amount]:
     found: list[Amount] = []
     text = text if text.isascii() else text.translate(_WIDE_FORMS)
     for match in _NUMBER.finditer(text):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -142,10 +143,12 @@ def _place_trust(node: Node, element: Element, target: Target) -> float:
     return trust
 
 
+@lru_cache(maxsize=1024)
 def _names_in(xpath: str) -> str:
     return " ".join(re.findall(r"'[^']*'|@data-[\w-]+$|\bh1\b|\bimg\b", xpath))
 
 
 def _misleading(xpath: str, target: Target) -> float:
-    is_other = (name_words(_names_in(xpath)) & _OTHER_PRICE) - target.words
-    return 0.3 if is_other and target.value_type.kind is Kind.PRICE else 0.0
+    if target.value_type.kind is not Kind.PRICE:
+        return 0.0
+    return 0.3 if (name_words(_names_in(xpath)) & _OTHER_PRICE) - target.words else 0.0

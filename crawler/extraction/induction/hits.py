@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -136,6 +136,7 @@ class PageIndex:
                 yield Node(text, element, "text()", previous)
 
 
+@lru_cache(maxsize=1024)
 def is_plain_name(name: object) -> bool:
     """Whether XPath can spell the name. `og:title` would need a namespace."""
     return isinstance(name, str) and _PLAIN_NAME.fullmatch(name) is not None

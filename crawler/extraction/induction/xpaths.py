@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -174,12 +175,14 @@ def _levels_between(ancestor: Element, element: Element) -> list[tuple[str, int,
     """For each level down to the element: its tag, and how many of that tag precede and follow."""
     levels = []
     while element is not ancestor and (parent := element.getparent()) is not None:
-        before = sum(1 for _ in element.itersiblings(tag(element), preceding=True))
-        after = sum(1 for _ in element.itersiblings(tag(element)))
-        levels.append((tag(element), before, after))
+        name = tag(element)
+        before = sum(1 for _ in element.itersiblings(name, preceding=True))
+        after = sum(1 for _ in element.itersiblings(name))
+        levels.append((name, before, after))
         element = parent
     return levels[::-1]
 
 
+@lru_cache(maxsize=1024)
 def _is_stable(name: str) -> bool:
     return len(name) <= 80 and name.isprintable() and not _GENERATED.search(name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import islice
 
-from crawler.documents.page import Element, Page, text_of
+from crawler.documents.page import Element, Page, once_per_page, text_of
 from crawler.navigation.links import SEARCH
 from crawler.navigation.results.regions import RESULTS_WORDS, is_about_results, is_linked
 from crawler.text.keys import words_in
@@ -21,6 +21,7 @@ _IDENTIFIER = re.compile(
 )
 
 
+@once_per_page
 def declares_item(page: Page) -> bool:
     """Return whether its metadata says so: Open Graph, or schema.org for exactly one thing."""
     for meta in page.root.iter("meta"):
@@ -60,6 +61,7 @@ def has_own_heading(page: Page) -> bool:
     return False
 
 
+@once_per_page
 def labelled_facts(page: Page) -> int:
     """The number of different labels, such as "Publisher:", that stand once on the page."""
     seen: dict[str, bool] = {}
@@ -84,6 +86,7 @@ def _is_prompt(label: Element) -> bool:
     )
 
 
+@once_per_page
 def has_item_facts(page: Page) -> bool:
     """Return whether alarming words on the page are more likely an item's title than a message."""
     if declares_item(page):

@@ -251,7 +251,7 @@ def _mentioned(view: View) -> Iterator[Candidate]:
 
 def _linked(view: View) -> list[Candidate]:
     """The one ISBN that a record gives only in its links to other catalogues."""
-    if not view.heading or "isbn" not in view.page.html.lower():
+    if not view.heading:
         return []
     links = {
         link
@@ -266,7 +266,7 @@ def _linked(view: View) -> list[Candidate]:
         for written, gtin in written_isbns(link.get("href", ""))
         if _cites_record(link, view)
     }
-    if len(found) != 1 or not is_described(view):
+    if len(found) != 1 or "isbn" not in view.page.html.lower() or not is_described(view):
         return []
     return [Candidate("gtin", gtin, found[gtin], "text", ("cited by a link",)) for gtin in found]
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from crawler.documents.page import Page
+from crawler.documents.page import Page, once_per_page
 from crawler.text.currencies import CODES, SIGN, Places, code_of, named_by
 from crawler.text.money import any_spelling, find_prices
 
@@ -38,7 +38,7 @@ def currency_of_sign(sign: str, page: Page, declared: str | None = None) -> str 
     return named_by(sign) or code_of(sign, declared or declared_currency(page), places_of(page))
 
 
-@lru_cache(maxsize=2)
+@once_per_page
 def declared_currency(page: Page) -> str | None:
     """`priceCurrency` and its kin, in any syntax. Searching the source saves parsing them all."""
     html, position = page.html, 0

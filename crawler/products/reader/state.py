@@ -34,7 +34,7 @@ _HOLDERS = etree.XPath(
 )
 _HOLDER_NAME = re.compile(r"varia|combination|format|edition|option|skus|offers")
 # Far cheaper than the search above: a plural attribute that holds JSON, or variants within one.
-_MAY_HOLD = (re.compile(r"""s=["'][\[{]"""), re.compile(r"""aria\w{3,5}(?:&|": ?[\[{])"""))
+_MAY_HOLD = (re.compile(r"""=["'][\[{](?<=s...)"""), re.compile(r"""aria\w{3,5}(?:&|": ?[\[{])"""))
 _TAGGED = etree.XPath(
     "/descendant::*[@data-price]"
     "[@data-sku or @data-isbn or @data-ean or @data-gtin or @data-barcode]"
