@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import leads_home
-from crawler.extraction.subject import TITLE, Subject, Task, is_page_of
+from crawler.extraction.subject import OWN_CODE, TITLE, Subject, Task, is_page_of
 from crawler.extraction.teacher import Readings
 from crawler.extraction.wrapper import Wrapper
 from crawler.lookup.key_lookup import (
@@ -40,6 +40,8 @@ from crawler.outcomes import Outcome
 _GONE = (404, 410)
 # A common title, or an author, has many results that are other books.
 _TITLE_PAGES = 5
+# For a code of several words: how many pages, and how many times the usual number of results.
+_LOOSE_PAGES, _LOOSE_RESULTS = 2, 4
 _MOST_REPEATS = 8
 
 
@@ -268,16 +270,22 @@ class StepReader:
     def _best_results(
         self, lookup: KeyLookup, page: Page, step: Step, links: list[Link]
     ) -> list[Link]:
+        most = self.results_to_open
         if lookup.task.by_title:
             best = worth_opening(lookup.task, links) if links else []
             if not best:
                 titled = links_titled(lookup.task, page, step.text)
                 best = [link for link in titled if not lookup.progress.has_seen(link.url)]
+        elif step.spelling == OWN_CODE and " " in step.text:
+            # A search takes such a code for words, and lists all that has one of them.
+            is_early = lookup.progress.result_pages <= _LOOSE_PAGES
+            worst = Closeness.UNRELATED if is_early else Closeness.CONTAINS_IT
+            best, most = closest_first(links, step.text, worst), _LOOSE_RESULTS * most
         else:  # Past the first page, only links that mention the query are worth a request.
             worst = Closeness.UNRELATED if step.purpose is Purpose.SEARCH else Closeness.CONTAINS_IT
             best = closest_first(links, step.text, worst)
-        lookup.evidence.left_results_unopened |= len(best) > self.results_to_open
-        return best[: self.results_to_open]
+        lookup.evidence.left_results_unopened |= len(best) > most
+        return best[:most]
 
     def _next_page(self, lookup: KeyLookup, page: Page, step: Step) -> list[Step]:
         if (link := next_link(page, step.text)) and lookup.progress.is_new(link.url):

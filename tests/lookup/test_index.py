@@ -148,3 +148,18 @@ def test_a_question_about_age_in_place_of_the_products_is_named(tmp_path, number
     result = find(tmp_path, answer, numbers)
     assert set(result.outcomes) == {"blocked"}
     assert all("the visitor's age" in detail for detail in result.details.values())
+
+
+def test_not_every_category_is_opened_in_search_of_a_better_form(tmp_path):
+    aisles = "".join(f'<a href="/{number}">Aisle {number}</a>' for number in range(9))
+    cards = "".join(f'<li><a href="/p/{n}">A blue jug, number {n}</a> £5.00' for n in range(6))
+
+    def answer(asked):
+        if asked.path == "/search":
+            return "<h1>Search</h1><p>No results.</p>"
+        goods = f'<ul class="products">{cards}</ul>' if asked.path[1:].isdigit() else ""
+        return f'<form action="/search"><input name="q"></form><nav>{aisles}</nav>{goods}'
+
+    asked = [one.path for one in find(tmp_path, answer, [1]).asked]
+    assert "/1" in asked
+    assert "/8" not in asked

@@ -3,11 +3,12 @@
 import pytest
 
 from crawler.documents.page import Page
-from crawler.extraction.subject import TITLE, Task, title_key
+from crawler.extraction.subject import OWN_CODE, TITLE, Task, title_key
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step, searches
 from crawler.lookup.reading import StepReader
 from crawler.navigation.forms.recipe import Recipe
-from crawler.products.subject import Books
+from crawler.products.subject import Books, Products
+from crawler.text.codes import code_key
 
 ISBN = "9780262033848"
 HOME = "https://shop.example"
@@ -113,3 +114,16 @@ def test_another_querys_answer_from_a_shared_session_is_no_miss(mix_ups, outcome
     while lookup.steps:
         reader.read(lookup, pages.pop(0))
     assert (None if lookup.found else lookup.verdict()[0].value) == outcome
+
+
+def test_a_code_of_several_words_is_sought_among_all_that_its_words_find():
+    recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
+    search = Step(Purpose.SEARCH, text="Lamp 7", spelling=OWN_CODE)
+    lookup = KeyLookup("shop.example", Task(code_key("Lamp 7"), "Lamp 7"), recipe, [search])
+    reader = StepReader(subject=Products(), results_to_open=3, result_pages=1)
+    hits = "".join(f'<li><a href="/p/{n}">Brass light {"abcdefgh"[n]}</a> $5' for n in range(8))
+    reader.read(lookup, Page(f"{HOME}/?q=Lamp+7", f"<h1>Search results</h1><ul>{hits}</ul>"))
+    while lookup.steps:
+        url = lookup.steps[0].url
+        reader.read(lookup, Page(url, f"<h1>Brass light</h1><p>$5</p><p>SKU: Lamp {url[-1]}</p>"))
+    assert lookup.found_at == f"{HOME}/p/7"

@@ -34,6 +34,7 @@ MOST_CANDIDATES = 6
 # If this many of the list's keys are not found, an item from the site's own pages is tried.
 KEYS_BEFORE_OWN_ITEM = 2
 # A link further from the home page must look that much better to be followed first.
+_MOST_SHOP_LISTS = 2
 DEPTH_PENALTY = 0.02
 # The most pages to open in search of an item that the site has.
 PAGES_FOR_OWN_ITEM = 8
@@ -203,7 +204,7 @@ class SearchDiscovery:
         render = self._render == "always"
         order = count()
         leads = [(0.0, next(order), 0, self._home)]
-        seen = {self._home}
+        seen, shop_lists = {self._home}, 0
         for pages_seen in range(1, self._most_pages + 1):
             self._pages_seen = pages_seen
             *_, depth, url = heapq.heappop(leads)
@@ -216,12 +217,14 @@ class SearchDiscovery:
                 page, render = loaded.page, loaded.is_rendered
                 self.start = loaded if depth == 0 else self.start
                 yield page, render
+                # A shop's categories all have the search that has just been tried.
+                shop_lists += bool(depth and self._has_answered and _lists_goods(page))
                 for score, lead in form_leads(page):
                     if lead not in seen:
                         seen.add(lead)
                         rank = depth * DEPTH_PENALTY - score
                         heapq.heappush(leads, (rank, next(order), depth + 1, lead))
-            if not leads:
+            if not leads or shop_lists == _MOST_SHOP_LISTS:
                 return
 
     async def _open(self, url: str, render: bool) -> Loaded:
@@ -231,6 +234,11 @@ class SearchDiscovery:
             render=render or None,
             is_usable=lambda page: recipes(page) and not is_captcha(page),
         )
+
+
+def _lists_goods(page: Page) -> bool:
+    found = result_list(page)
+    return found is not None and found.is_priced
 
 
 def without_title(task: Task) -> Task:
