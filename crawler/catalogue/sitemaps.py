@@ -23,7 +23,7 @@ _PIECE = 32 * 1024
 _LONGEST_ENTRY = 512 * 1024
 _ROOT = re.compile(rb"(?:<[?!][^>]*>\s*)*<(?:\w+:)?(urlset|sitemapindex|rss|feed)\b")
 _FIRST_LINE = re.compile(rb"https?://[^\s<>]+[ \t]*(?:[\r\n]|$)")
-_LINE = re.compile(rb"[^\r\n]+")
+_ADDRESS_LINE = re.compile(rb"(?<![^\r\n])[ \t]*+(https?://[^\r\n]*)")
 _BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
 _ENTRY_OF = {b"urlset": "url", b"sitemapindex": "sitemap", b"rss": "item", b"feed": "entry"}
 
@@ -86,9 +86,8 @@ def _unpacked(body: bytes) -> tuple[bytes, str]:
 
 
 def _in_text(body: bytes, *, is_cut: bool) -> Iterator[str]:
-    for line in _LINE.finditer(body, 0, body.rfind(b"\n") if is_cut else len(body)):
-        if (text := line[0].decode(errors="replace").strip()).startswith(("http://", "https://")):
-            yield text
+    for line in _ADDRESS_LINE.finditer(body, 0, body.rfind(b"\n") if is_cut else len(body)):
+        yield line[1].decode(errors="replace").strip()
 
 
 def _in_xml(body: bytes, tag: str) -> Iterator[str]:
