@@ -31,6 +31,7 @@ from crawler.products.reader.values import checked_pages, is_placeholder, stock_
 from crawler.products.reader.view import View
 from crawler.products.record import Record, build_record, isbn_of
 from crawler.products.teaching.training_values import confident_texts
+from crawler.products.teaching.untaught import untaught_details
 from crawler.text.codes import code_key, find_gtins
 from crawler.text.currencies import minor_units
 from crawler.text.keys import as_key
@@ -158,8 +159,8 @@ class _WrapperRecord:
         return pinned
 
     def _unruled_fields(self) -> list[str]:
-        """Return the offer's fields and barcodes that this page has, and the first ones lacked."""
-        names = []
+        """Return the fields that this page has, and the first ones lacked."""
+        names = untaught_details(self._page, self._readings)
         if "availability" not in self._readings and self._source.speaks_of_stock():
             names.append("availability")
         if "price" not in self._readings and self._source.has_amount():
@@ -275,12 +276,18 @@ def _cleaned(readings: Readings) -> tuple[dict[str, Any], list[str]]:
         value = clean(field, reading.value) if reading.value else None
         if value and field in ("sku", "mpn"):
             value = _as_written(value, reading.raw)
-        # A shop's own "no picture" is no failure of the rule.
-        is_blank = name == "image" or is_placeholder(str(reading.value or reading.raw))
-        if value is None and not is_blank:
+        if value is None and not _is_rightly_blank(name, readings):
             failed.append(field)
         values[field] = values.get(field) if value is None else value
     return values | _pinned_barcode(readings, values), failed
+
+
+def _is_rightly_blank(name: str, readings: Readings) -> bool:
+    """A shop's "no picture" is no failure of a rule, nor is "Home", or a SKU that is no barcode."""
+    reading = readings[name]
+    is_sku = name == "gtin" and reading.raw == readings.get("sku", BLANK).raw
+    is_placeholder_text = is_placeholder(str(reading.value or reading.raw))
+    return name in ("image", "category") or is_sku or is_placeholder_text
 
 
 def _pinned_barcode(readings: Readings, values: Mapping[str, Any]) -> dict[str, Any]:

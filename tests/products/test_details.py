@@ -45,6 +45,12 @@ def trail(*names):
             "description",
             f"{BLURB} In blue.",
         ),
+        (stated(description='"') + f"<h2>Description</h2><p>{BLURB}</p>", "description", BLURB),
+        (
+            f'<div id="description">{BLURB}<ul><li>Availability: 7 in stock<li>SKU: K1</ul></div>',
+            "description",
+            BLURB,
+        ),
         (stated(category="Home > Kitchen > Kettles"), "category", "Kettles"),
         (trail("Home", "Kitchen", "Kettles", "Heron Kettle"), "category", "Kettles"),
         (trail("Home", "Heron Kettle"), "category", None),

@@ -345,3 +345,41 @@ def test_a_barcode_is_read_though_the_first_pages_had_none(row, barcode, isbn):
     wrapper = PRODUCTS.learn([Example(with_row(at, "Colour: red")) for at in range(5)]).wrapper
     found = record(wrapper, with_row(5, row))
     assert (found["gtin"], found.get("isbn13")) == (barcode, isbn)
+
+
+MENU = '<ul id="menu"><li><a id="first" href="/c/1">Kettles</a><li><a href="/c/2">Lamps</a></ul>'
+
+
+def filed_under(number, *steps):
+    links = "".join(f'<li><a href="/c/{step}">{step}</a></li>' for step in ("Home", *steps))
+    trail = f'<ol class="breadcrumb">{links}<li>{NAMES[number]}</li></ol>'
+    page = item(number, priced(number))
+    return Page(page.url, page.html.replace("<main>", f"{MENU}{trail}<main>"))
+
+
+@pytest.mark.parametrize(
+    ("steps", "category"), [(["Lamps"], "Lamps"), (["Lamps", "Desk"], "Desk"), ([], None)]
+)
+def test_a_category_is_not_read_from_the_menu_when_the_first_pages_share_it(steps, category):
+    wrapper = PRODUCTS.learn([Example(filed_under(n, "Kettles")) for n in range(5)]).wrapper
+    page = filed_under(5, *steps)
+    values, failed = PRODUCTS.record(page, wrapper.read(page), None)
+    assert (values["category"], failed) == (category, [])
+
+
+def bare(number, more=""):
+    name = NAMES[number]
+    html = f"<title>{name}</title><h1>{name}</h1>{priced(number)}<p>SKU: AB-{number}17</p>{more}"
+    return Page(f"https://shop.example/p/{number}", html)
+
+
+def test_a_brand_and_a_picture_are_read_though_the_first_pages_had_none():
+    wrapper = PRODUCTS.learn([Example(bare(number)) for number in range(5)]).wrapper
+    values = record(wrapper, bare(5, '<p>Brand: Tern</p><img alt="Quay Mug" src="/i/5.jpg">'))
+    assert (values["brand"], values["image"]) == ("Tern", "https://shop.example/i/5.jpg")
+
+
+def test_a_brand_that_only_later_pages_have_gets_a_rule():
+    pages = [bare(n, f"<p>Brand: Make {NAMES[n][:3]}</p>" if n > 1 else "") for n in range(5)]
+    wrapper = PRODUCTS.learn(list(map(Example, pages))).wrapper
+    assert wrapper.read(bare(5, "<p>Brand: Tern</p>"))["brand"].value == "Tern"

@@ -18,7 +18,7 @@ from crawler.products.fields import KEY_FIELDS
 from crawler.products.reader.evidence import Candidate, facts, raw
 from crawler.products.reader.offers import GTIN_PROPERTIES, image_addresses
 from crawler.products.reader.statements import are_alike
-from crawler.products.reader.values import HOME, VAGUE, field_named
+from crawler.products.reader.values import HOME, VAGUE, as_description, field_named
 from crawler.products.reader.view import View
 from crawler.text.keys import as_key, fold
 from crawler.text.phrases import Phrases, word_pattern
@@ -185,8 +185,8 @@ def _descriptions(view: View) -> Iterator[Candidate]:
         # One that has no word of the title is the shop's, and stands on every page.
         if name == "description" and title & set(fold(content).split()):
             yield raw("description", content, "meta", "for search engines")
-    is_stated = any(said.source != "meta" and said.texts("description") for said in view.statements)
-    if view.heading and not is_stated:
+    stated = (said.texts("description") for said in view.statements if said.source != "meta")
+    if view.heading and not any(as_description(texts[0]) for texts in stated if texts):
         shown = (_description_at(view, at) for at, _ in view.nearby if view.offset(at) > 0)
         if found := next(filter(None, shown), None) or _in_tab(view):
             yield found

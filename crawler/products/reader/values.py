@@ -38,6 +38,9 @@ _STOCK_CLASSES = {
 _NO_VALUE = Phrases("pages", "no_value")
 _CODE = re.compile(r"#? ?((?=.*\w)\S{2,64}|(?=.*\d)[\w./-]+(?: [A-Z\d./-]+){1,3})")
 _SHORTEST_DESCRIPTION = 8
+_ONE_WORD_LABEL = re.compile(r" ([A-Z]\w+): ")
+_CLOSING_ROWS = ("availability", "sku", "mpn")
+_LONGEST_ROWS = 100
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _NO_PHOTO = re.compile(
     r"(?<![a-z])(?:place-?holder|no[-_]?(?:image|img|photo|pic|picture|cover)|(?:image|photo|cover)"
@@ -151,7 +154,16 @@ def as_image(text: str) -> str | None:
 
 def as_description(text: str) -> str | None:
     words = tidy(_TAG.sub(" ", text))
+    while label := _closing_label(words):
+        words = words[: label.start()]
     return words if len(words) >= _SHORTEST_DESCRIPTION and not words.startswith("{") else None
+
+
+def _closing_label(text: str) -> re.Match[str] | None:
+    """Find the rows of stock and codes that some shops put at the end of the description's box."""
+    labels = _ONE_WORD_LABEL.finditer(text, max(len(text) - _LONGEST_ROWS, 0))
+    named = ((label, field_named(label[1]) or ("",)) for label in labels)
+    return next((label for label, field in named if field[0] in _CLOSING_ROWS), None)
 
 
 def as_category(text: str) -> str | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -30,6 +30,7 @@ from crawler.products.teaching.synthetic_pages import (
     reading_only_shown,
     sold_out,
     without_echoes,
+    without_menus,
 )
 from crawler.products.teaching.training_values import Column, training_columns
 from crawler.text.codes import to_gtin
@@ -39,6 +40,8 @@ _OPTIONAL = names_where(lambda spec: spec.is_optional)
 # Known values that a rule gives back this often were copied from the shop, a few slips allowed.
 _COPIED = 0.7
 _OFTEN = round(NEARLY_ALWAYS - 0.1, 2)
+_IN_MENUS = ("brand", "category")
+_SLIPS = 0.1
 _FIRST_PAGES = 10
 _FEW_PAGES = 4
 _NO_TITLE = "no heading, label or markup names it, so give samples with a title column"
@@ -89,7 +92,7 @@ class _ProductLearner:
         details = [name for name in self.said if name in _DETAILS]
         main = [name for name in self.said if name not in (*KEY_FIELDS, *_DETAILS, "list_price")]
         wrapper = self._from_pages(main, _FIRST_PAGES, len(self.pages))
-        fields = {**wrapper.fields, **self._from_pages(details, _FEW_PAGES, _FIRST_PAGES).fields}
+        fields = {**wrapper.fields, **self._details(details)}
         fields |= self._codes()
         fields |= self._stock(fields.get("availability"))
         fields |= self._list_price(fields.get("price"))
@@ -121,6 +124,26 @@ class _ProductLearner:
         """A field that the first pages all have may be missing from later ones."""
         present = sum(field.read(page).value is not None for page in self.pages) / len(self.pages)
         return replace(field, present=round(present, 2))
+
+    def _details(self, names: Sequence[str]) -> dict[str, Field]:
+        """A detail that the first pages lack, or that menus repeat, is learned alone."""
+        first = [name for name in names if name not in _IN_MENUS and any(self.said[name][:2])]
+        fields = dict(self._from_pages(first, _FEW_PAGES, _FIRST_PAGES).fields)
+        others = (name for name in names if name not in first)
+        return fields | {name: field for name in others if (field := self._detail(name))}
+
+    def _detail(self, name: str) -> Field | None:
+        """Pages with different values teach best. A rule that reads other values is none."""
+        having = self._having(name)
+        different = {str(text): (page, text) for page, text in having}
+        real = list(dict.fromkeys([*different.values(), *having]))[:_FEW_PAGES]
+        for taught in _teaching_pages(name, real):
+            if field := self._learned(name, taught):
+                missed = self._missed(name, field, self.said[name])
+                wrong = [page for page, _ in missed if self._read(name, field, page)]
+                if len(wrong) <= _SLIPS * len(having):
+                    return self._counted(field)
+        return None
 
     def _codes(self) -> dict[str, Field]:
         """Each code is learned alone, since a shop may use one number for all of them."""
@@ -240,6 +263,19 @@ class _ProductLearner:
         # Shops differ in how they write cents.
         text = text.partition(".")[0] if name == "price" else text
         return squeeze(text).casefold() in page.text.casefold()
+
+
+def _teaching_pages(name: str, real: list[tuple[Page, Text]]) -> Iterator[list[tuple[Page, Text]]]:
+    """Yield the sets of pages to try. Not every trail's last step can be counted from its end."""
+    if name not in _IN_MENUS:
+        yield real
+        return
+    if name == "category":
+        yield [
+            (without_menus(page, name, str(text), added_steps=at), text)
+            for at, (page, text) in enumerate(real)
+        ]
+    yield [(without_menus(page, name, str(text)), text) for page, text in real]
 
 
 def as_sample(name: str, text: Text | None) -> Text:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
+from itertools import islice, pairwise
 from typing import Any
 
 from crawler.documents.lines import enclosing, visible_lines
-from crawler.documents.page import Element, Page, squeeze
+from crawler.documents.page import Element, Page, squeeze, text_of
 from crawler.documents.rows import labelled_rows
 from crawler.extraction.rules import Language, Rule
 from crawler.extraction.wrapper import Field
@@ -20,6 +21,8 @@ from crawler.text.codes import find_isbns
 SOLD_OUT = "Unavailable"
 
 _DEEPEST_VALUE = 20
+_BESIDE_TITLE = 3
+_OTHER_STEPS = ("Aisle", "Bay", "Corner")
 _HIDES = (
     "@hidden or contains(translate(@style, ' ', ''), 'display:none')"
     " or contains(concat(' ', @class, ' '), ' hidden ')"
@@ -55,6 +58,50 @@ def without_echoes(page: Page, code: str) -> Page:
         if element not in stating:
             _rewrite(element, lambda text: "" if has_code(text) else text)
     return copy
+
+
+def without_menus(page: Page, field: str, name: str, added_steps: int = 0) -> Page:
+    """The page with a category's or a brand's name only where it is said of the product.
+
+    A menu has the name on every page. The breadcrumbs get more steps, since the category is the
+    last of any number.
+    """
+    copy = _copied(page)
+    view = View(copy)
+    near = (line for at, line in view.nearby if abs(view.offset(at)) <= _BESIDE_TITLE)
+    runs = [line.pieces for line in near if field == "brand"]
+    runs += [run for row in view.rows if row.field == field for run in row.lines]
+    own = {piece.element for run in runs for piece in run}
+    step = _step_named(name, view) if field == "category" else None
+    if step is not None:
+        own = set(step.iter("*"))
+    for element in copy.root.iter("*"):
+        if element not in own and element.tag != "script" and name in (element.text or ""):
+            _rewrite(element, lambda text: text.replace(name, ""))
+    if step is not None:
+        for other in _OTHER_STEPS[:added_steps]:
+            _add_step_before(step, name, other)
+    return copy
+
+
+def _add_step_before(step: Element, name: str, other: str) -> None:
+    step.addprevious(added := deepcopy(step))
+    for element in added.iter("*"):
+        _rewrite(element, lambda text: text.replace(name, other))
+
+
+def _step_named(name: str, view: View) -> Element | None:
+    """Return the step of the breadcrumbs. Unmarked ones are known by the title at their end."""
+    trails = set(view.layout.trails)
+    for link in (one for one in view.page.root.iter("a") if text_of(one) == name):
+        steps = [link, *islice(link.iterancestors(), 3)]
+        for step, holder in pairwise(steps):
+            if len(holder.findall(step.tag)) > 1:
+                is_marked = not trails.isdisjoint((holder, *holder.iterancestors()))
+                if is_marked or (view.title and text_of(holder).endswith(view.title)):
+                    return step
+                break
+    return None
 
 
 def sold_out(page: Page, availability: str) -> Page | None:
