@@ -47,14 +47,10 @@ def scored(name: str, site: str, wanted: list[Row], **arguments: str) -> list[ob
 
 
 def engines(data: Path, oscar: str | None) -> Iterator[list[object]]:
-    recorded = (sys.executable, data / "sites/recorded.py")
-    with served(*recorded, "zencart") as site:
-        yield scored("Zen Cart", site, table(data / "data/engines/zencart.csv"), render="never")
-    with served(*recorded, "woocommerce") as site:
+    with served(sys.executable, data / "sites/recorded.py", "woocommerce") as site:
         wanted = table(data / "data/engines/woocommerce.csv")
-        yield scored("WooCommerce", site, wanted, render="never")
         gifts = [row for row in wanted if row["kind"] == "gift"]
-        yield scored("Its gifts", f"{site}/product-category/gifts/", gifts, render="never")
+        yield scored("One category", f"{site}/product-category/gifts/", gifts, render="never")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "truth.csv"
         with served("env", f"TRUTH={path}", f"TMPDIR={scratch}", data / "sites/vueshop.sh") as site:

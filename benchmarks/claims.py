@@ -1,11 +1,14 @@
-"""Look-ups on seven shops and catalogues, with no samples: F1, and false claims."""
+"""Look-ups with no samples, and the recorded engines' catalogues: right values and false claims."""
 
 import csv
+import json
+import lzma
 import os
 import random
+import re
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +23,11 @@ ABSENT = 20
 # A page in the browser costs a hundred plain ones.
 RENDERED_BOOKS = 30
 TITLES = 100
+ENGINES = (
+    *("abantecart", "cubecart", "evershop", "opencart", "openmage"),
+    *("phoenix", "slims", "woocommerce", "zencart"),
+)
+SEARCH_ADDRESS = re.compile(r"[?&](?:s|q|keywords?|search[^=&]*)=")
 CONFINED = 'CHROMIUM_ARGUMENTS="--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"'
 
 
@@ -71,6 +79,57 @@ def comparable_books(rows: Sequence[Book], key: str) -> list[Book]:
     return [book | {"author": book["author"].partition(";")[0]} for book in books]
 
 
+def shown_rows(data: Path, name: str) -> list[Book]:
+    """The engine's true rows whose code is in a recorded answer, other than a search's echo."""
+    with lzma.open(data / f"data/engines/{name}.json.xz", "rt", encoding="utf-8") as file:
+        answers = json.load(file)
+    pages = (one for address, one in answers.items() if not SEARCH_ADDRESS.search(address))
+    source = " ".join(page.get("body", "") for page in pages)
+    rows = read_csv(data / f"data/engines/{name}.csv")
+    return [row for row in rows if row["code"] and row["code"] in source]
+
+
+def right_codes(rows: Sequence[Book], records: Sequence[Any]) -> set[str]:
+    """The codes whose record has the code, the price and the stock. Two goods may share a code."""
+    offers = defaultdict(list)
+    for row in rows:
+        price = float(row["price"]) if row["price"] else None
+        offers[row["code"].casefold()].append((price, row["availability"]))
+    return {
+        code
+        for record in records
+        for name in ("gtin", "sku", "mpn")
+        if (code := (record[name] or "").casefold())
+        and (record["price"], record["availability"]) in offers[code]
+    }
+
+
+def engine(data: Path, name: str, absent: Sequence[str]) -> tuple[list[object], bool]:
+    """One engine's row, and whether all is right. An exit status other than 0 ends the script."""
+    rows = shown_rows(data, name)
+    codes = list({row["code"].casefold(): row["code"] for row in rows}.values())
+    keys = [*codes, *absent]
+    random.Random(0).shuffle(keys)
+    with served(sys.executable, data / "sites/recorded.py", name) as site:
+        with tempfile.TemporaryDirectory() as scratch:
+            listed, listing_cost = crawl(Path(scratch), "catalogue", site=site, render="never")
+            is_complete = " is complete." in Path(scratch, "log.txt").read_text()
+        lines = [{"code": key} for key in keys]
+        found, outcomes, cost = look_up("products", lines, site, render="never")
+    in_catalogue = len(right_codes(rows, listed))
+    looked_up = sum(one["query"].casefold() in right_codes(rows, [one]) for one in found)
+    counts = Counter((key in absent, outcome) for key, outcome in zip(keys, outcomes, strict=True))
+    books = comparable_books([row for row in rows if row["kind"] == "book"], "code")
+    given = [name for name in books[0] if any(one.get(name) for one in found)]
+    books = [{name: book[name] for name in given} for book in books]
+    row = [
+        *(name, len(codes), in_catalogue, listing_cost, "yes" if is_complete else "not known"),
+        *(looked_up, counts[True, "found"], f"{cost / len(keys):.2f}"),
+        f1(books, [one for one in found if one.get("isbn13")]),
+    ]
+    return row, in_catalogue == looked_up == len(codes) and not counts[True, "found"]
+
+
 @contextmanager
 def vue_shop(data: Path, router: str) -> Iterator[tuple[str, list[Book]]]:
     with tempfile.TemporaryDirectory() as scratch:
@@ -110,31 +169,23 @@ def by_title(name: str, site: str, books: Sequence[Book], others: Sequence[Book]
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--only", default="", help="run the sites whose name holds this")
+    parser.add_argument(
+        "--only", default="", help="run the sites whose name holds this, or `engines`"
+    )
     options = parser.parse_args()
     data, stocked = options.data, catalogue(options.data)
     everything = comparable_books(read_csv(data / "data/books.csv"), "isbn13")
-    rows, goods, titles = [], [], []
+    engines, rows, titles = {}, [], []
 
     def absent_from(books: Sequence[Book]) -> list[str]:
         had = {book["isbn13"] for book in books}
         return [one["isbn13"] for one in everything[-200:] if one["isbn13"] not in had][:ABSENT]
 
-    for name in ("woocommerce", "zencart", "slims"):
-        if options.only in name:
+    for name in ENGINES:
+        if options.only in f"{name} engines":
             truth = read_csv(data / f"data/engines/{name}.csv")
-            books = comparable_books([row for row in truth if row["kind"] != "gift"], "code")
-            with served(sys.executable, data / "sites/recorded.py", name) as site:
-                rows.append(claims(name, site, books, absent_from(books), render="never"))
-                if others := [row for row in truth if row["kind"] != "book"]:
-                    codes = [{"gtin": row["code"]} for row in others]
-                    records = look_up("products", codes, site, render="never")[0]
-                    read = {one["query"]: (one["price"], one["availability"]) for one in records}
-                    right = sum(
-                        read.get(row["code"]) == (float(row["price"]), row["availability"])
-                        for row in others
-                    )
-                    goods.append([name, len(others), len(records), right])
+            absent = absent_from([{"isbn13": row["code"]} for row in truth])
+            engines[name] = engine(data, name, absent)
     for name, extra in (("oscar", {"price": OSCAR_PRICE}), ("datasette", {})):
         if options.only in name:
             with served(data / f"sites/{name}.sh") as site:
@@ -146,9 +197,15 @@ def main() -> None:
             with vue_shop(data, router) as (site, books):
                 absent = absent_from(books)[: ABSENT // 4]
                 rows.append(claims(name, site, books[:RENDERED_BOOKS], absent, "-s", CONFINED))
+    of_catalogue = ["Right in `catalogue`", "Requests", "Complete"]
+    of_look_up = ["Right in `products`", "False `found`", "Requests a key", "Books' F1"]
+    print_table(
+        ["Engine", "Codes", *of_catalogue, *of_look_up], (row for row, _ in engines.values())
+    )
     print_table(["Site", "Found", "F1", "False `found`", "False miss", "Requests a key"], rows)
-    print_table(["`products`", "Codes", "Found", "At its own price and stock"], goods)
     print_table(["By title and author", "Found", "Wrong", "Requests a line"], titles)
+    if wrong := [name for name, (_, is_right) in engines.items() if not is_right]:
+        sys.exit(f"Not all is right on: {', '.join(wrong)}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How well search forms, next links and kinds of page are recognised on real pages."""
+"""How well search forms, next links, walls and kinds of page are recognised on real pages."""
 
 import time
 from collections import Counter
@@ -12,8 +12,9 @@ from zlib import crc32
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import site_of
+from crawler.navigation.consent import asks_only_for_consent
 from crawler.navigation.forms.search_forms import search_forms
-from crawler.navigation.page_types.blocking_pages import needs_browser
+from crawler.navigation.page_types.blocking_pages import needs_browser, wall_of
 from crawler.navigation.page_types.kinds import PageKind, kind_of
 from crawler.navigation.pagination import labelled_next_link, next_link
 
@@ -27,12 +28,16 @@ FLOORS = {
     "Next link, labelled": 0.94,
     "Next link, also inferred": 0.88,
 }
+WALLS, REAL_PAGES = "Walls", "Other pages"
+WALL_SETS = ("page-kinds", "products", "more-products", "listings")
+WALL_FLOORS = {WALLS: 1.0, REAL_PAGES: 1.0}
 
 
 def labelled_pages(folder: Path, limit: int | None = None) -> Iterator[tuple[Page, Truth]]:
     for truth in read_json_lines(folder / "truth.jsonl")[:limit]:
         body = (folder / "pages" / truth["page"]).read_bytes()
-        url = truth.get("url") or f"https://www.{truth['site']}{truth.get('address', '/')}"
+        site = truth.get("site", "shop.example")
+        url = truth.get("url") or f"https://www.{site}{truth.get('address', '/')}"
         yield Page.from_bytes(url, body, "text/html; charset=utf-8"), truth
 
 
@@ -83,6 +88,18 @@ def kinds_of_detail_pages(folder: Path) -> Sequence[object]:
     return [counts[name] for name in ("pages", *PageKind, "browser")]
 
 
+def wall_counts(data: Path) -> dict[str, Counter[bool]]:
+    """Count the walls and the other pages by whether they are taken for what they are."""
+    counts: dict[str, Counter[bool]] = {WALLS: Counter(), REAL_PAGES: Counter()}
+    for name in WALL_SETS:
+        with unpacked(data, name) as folder:
+            for page, truth in labelled_pages(folder):
+                is_wall = truth.get("kind") == "wall"
+                is_blocked = bool(wall_of(page)) or asks_only_for_consent(page)
+                counts[WALLS if is_wall else REAL_PAGES][is_blocked == is_wall] += 1
+    return counts
+
+
 def check_floors(figures: Mapping[str, Any], floors: Mapping[str, float]) -> None:
     if low := [name for name, floor in floors.items() if figures[name] < floor]:
         raise SystemExit(f"Below its floor: {'; '.join(low)}.")
@@ -102,7 +119,13 @@ def main() -> None:
     )
     with unpacked(data, "extraction") as sites:
         print_table(["Detail pages", *PageKind, "Needs a browser"], [kinds_of_detail_pages(sites)])
-    check_floors({task: row[3] for task, row in figures.items()}, FLOORS)
+    walls = wall_counts(data)
+    print_table(
+        ["Wall or not", "Pages", "Told rightly"],
+        ([name, count.total(), count[True]] for name, count in walls.items()),
+    )
+    shares = {name: count[True] / count.total() for name, count in walls.items()}
+    check_floors({task: row[3] for task, row in figures.items()} | shares, FLOORS | WALL_FLOORS)
 
 
 if __name__ == "__main__":
