@@ -25,7 +25,7 @@ _LAST_RUN = 2**31 - 1
 
 # For each kind: the spiders whose items it is, and how to read all that the store has of it.
 _ITEM_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Store], Rows]]] = {
-    "records": ((*LOOKUP_SPIDERS, "catalogue"), all_records),
+    "records": ((*LOOKUP_SPIDERS, "catalogue", "collect"), all_records),
     "pages": (("focused",), all_pages),
     "forms": (("deepweb",), all_forms),
 }

@@ -13,7 +13,10 @@ COMMANDS_MODULE = "crawler.commands"
 # Named one by one, because Scrapy would import the whole package at every start.
 SPIDER_MODULES = [
     f"{_HOME}spiders.{name}"
-    for name in ("bookstore", "products", "lookup", "catalogue", "focused", "deepweb", "refresh")
+    for name in (
+        *("bookstore", "products", "lookup", "catalogue", "collect"),
+        *("focused", "deepweb", "refresh"),
+    )
 ]
 
 # Low numbers, so that a pipeline of your own at 100 or above gets the finished records.

@@ -10,28 +10,14 @@ from crawler.catalogue.arguments import CatalogueArguments
 from .base import RunSpider
 
 if TYPE_CHECKING:
+    from crawler.catalogue.crawl.job import CatalogueJob
     from crawler.engine.run import Report
 
 
-class CatalogueSpider(RunSpider):
-    name = "catalogue"
-    argument_model = CatalogueArguments
+class ListingSpider(RunSpider):
+    """A crawl of all that some addresses list."""
 
-    def read_arguments(self, arguments: CatalogueArguments) -> Iterable[str]:
-        from crawler.catalogue.crawl.job import read_spec
-
-        self._spec = read_spec(arguments, self.settings)
-        self.named_urls = self._spec.urls
-        return self._spec.identity()
-
-    def open_run(self) -> None:
-        from crawler.catalogue.crawl.job import CatalogueJob
-        from crawler.products.fields import PRODUCT_FIELDS
-
-        self._job = CatalogueJob(self.run, self._spec)
-        self.item_fields = ("query", "site", "url", *PRODUCT_FIELDS, "fetched_at")
-        shops = ("site",) if len(self._job.sites) > 1 else ()
-        self.preview_fields = (*shops, "title", "sku", "price", "currency", "availability")
+    _job: CatalogueJob
 
     async def work(self) -> None:
         await self._job.run()
@@ -45,3 +31,24 @@ class CatalogueSpider(RunSpider):
 
     def report(self) -> Report:
         return self._job.report()
+
+
+class CatalogueSpider(ListingSpider):
+    name = "catalogue"
+    argument_model = CatalogueArguments
+
+    def read_arguments(self, arguments: CatalogueArguments) -> Iterable[str]:
+        from crawler.catalogue.crawl.job import read_spec
+
+        self._spec = read_spec(arguments, self.settings)
+        self.named_urls = self._spec.urls
+        return self._spec.identity(self._spec.samples.digest)
+
+    def open_run(self) -> None:
+        from crawler.catalogue.crawl.job import catalogue_job
+        from crawler.products.fields import PRODUCT_FIELDS
+
+        self._job = catalogue_job(self.run, self._spec)
+        self.item_fields = ("query", "site", "url", *PRODUCT_FIELDS, "fetched_at")
+        shops = ("site",) if len(self._job.sites) > 1 else ()
+        self.preview_fields = (*shops, "title", "sku", "price", "currency", "availability")

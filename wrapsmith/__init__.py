@@ -6,7 +6,7 @@ Each name is imported when it is first used.
 import typing as _typing
 
 if _typing.TYPE_CHECKING:
-    from crawler.api.crawling import acatalogue, alookup, catalogue, lookup
+    from crawler.api.crawling import acatalogue, acollect, alookup, catalogue, collect, lookup
     from crawler.api.reading import Wrapper, learn, read
     from crawler.errors import AlreadyRunningError, InputError, WrapsmithError
     from wrapsmith._addon import Addon
@@ -18,15 +18,20 @@ __all__ = [
     "Wrapper",
     "WrapsmithError",
     "acatalogue",
+    "acollect",
     "alookup",
     "catalogue",
+    "collect",
     "learn",
     "lookup",
     "read",
 ]
 
 _HOMES = {
-    **dict.fromkeys(("acatalogue", "alookup", "catalogue", "lookup"), "crawler.api.crawling"),
+    **dict.fromkeys(
+        ("acatalogue", "acollect", "alookup", "catalogue", "collect", "lookup"),
+        "crawler.api.crawling",
+    ),
     **dict.fromkeys(("Wrapper", "learn", "read"), "crawler.api.reading"),
     **dict.fromkeys(("AlreadyRunningError", "InputError", "WrapsmithError"), "crawler.errors"),
     "Addon": "wrapsmith._addon",

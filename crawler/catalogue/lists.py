@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -31,6 +31,10 @@ _COUNT = (
 )
 _TOTAL = re.compile(rf"\b(?:of|von|sur|de|di|van|all) {_COUNT}", re.I)
 _BARE_TOTAL = re.compile(rf"(?:there are |\()?{_COUNT}(?:\(s\)| found)?[.)]?", re.I)
+_RANGE = re.compile(
+    r"(?<![\d:.])\d+ ?(?:[-–]|to|bis|à) ?\d+ (?:\w+ )?(?:of|von|sur|de|di|van) "
+    r"(\d{1,3}(?:[,.]\d{3})+|\d{1,7})\b(?! pages)"
+)
 # A number in one of these is a basket's, a filter's or another list's.
 _ELSEWHERE = ("a", "button", "option", "label", "li", "header", "footer", "aside", "script")
 _BASKET = re.compile(r"cart|basket|bag\b|wish|compare", re.I)
@@ -67,7 +71,7 @@ def read_list_page(
     page: Page, extent: Extent, *, is_start: bool, is_next: bool = False
 ) -> ListPage:
     """Read a list's page. One that `is_next` may be the bare rows that "load more" fetches."""
-    page = _as_html(page) if is_next else page
+    page = as_html(page) if is_next else page
     is_main = bool(items := items_on(page))
     if not is_main and (is_next or (is_start and extent.is_whole_shop)):
         items = items_on(page, suggestions=True)
@@ -75,7 +79,7 @@ def read_list_page(
         return ListPage(())
     if not is_main and not is_next:
         return ListPage(items, is_selection=True)
-    found = _with_next_page(page, items, extent, is_next=is_next)
+    found = with_next_page(page, items, extent.is_in_shop, _stated_total(page), is_next=is_next)
     about = [words_in(page.heading), words_in(local_part(page.url))]
     is_named_all = any(map(ALL_PRODUCTS.search, about))
     is_bounded = any((found.next_url, found.total, is_next, is_named_all, not extent.is_whole_shop))
@@ -86,14 +90,19 @@ def read_list_page(
     )
 
 
-def _with_next_page(
-    page: Page, items: Sequence[ListedItem], extent: Extent, *, is_next: bool
+def with_next_page(
+    page: Page,
+    items: Sequence[ListedItem],
+    may_follow: Callable[[str], bool],
+    total: int | None,
+    *,
+    is_next: bool,
 ) -> ListPage:
-    """Return the list with its size and its next page, which is guessed if no link names it."""
-    total, link = _stated_total(page), next_link(page)
+    """Return the list with its next page, which is guessed if no link names it."""
+    link = next_link(page)
     # A book called "Next", or a card's "more", is no next page.
     own = {product_identity(item.url) for item in items}
-    if link and extent.is_in_shop(link.url) and product_identity(link.url) not in own:
+    if link and may_follow(link.url) and product_identity(link.url) not in own:
         return ListPage(items, link.url, must_go_on=True, total=total)
     guess = next_by_number(page.url, len(items))
     has_button = any(says_load_more(text_of(one)) for one in page.root.iter("button"))
@@ -115,6 +124,12 @@ def _stated_total(page: Page) -> int | None:
         counts = ((one, _BARE_TOTAL.fullmatch(text_of(one))) for one in small)
         numbers = {count[1] for one, count in counts if count and not _is_elsewhere(one)}
     return int(re.sub(r"\D", "", numbers.pop())) if len(numbers) == 1 else None
+
+
+def stated_records(page: Page) -> int | None:
+    """Return the number in "1 to 20 of 340", whatever the list calls its things."""
+    stated = _RANGE.search(page.text)
+    return int(re.sub(r"\D", "", stated[1])) if stated else _stated_total(page)
 
 
 def _is_elsewhere(element: Element) -> bool:
@@ -152,7 +167,7 @@ def _names_around(element: Element, levels: int) -> str:
     return " ".join(one.get(name, "") for one in around for name in ("class", "id", "aria-label"))
 
 
-def _as_html(page: Page) -> Page:
+def as_html(page: Page) -> Page:
     """Return the page, or the markup inside an answer in JSON."""
     if page.html.lstrip().startswith("{"):
         with suppress(UnreadableJsonError):

@@ -9,18 +9,17 @@ from typing import Any
 
 from sqlalchemy import func, select
 
-from crawler.documents.urls import product_identity
 from crawler.engine.concurrency import portions
 from crawler.outcomes import Outcome
 from crawler.store.database import AnyRow, Store
-from crawler.store.tables.runs import catalogue_states, items
+from crawler.store.tables.runs import catalogue_states, items, work_items
 from crawler.store.work import WorkItem, WorkQueue
 
 _ROWS_PER_QUERY = 900
 
 
 class AddressKind(StrEnum):
-    PRODUCT = "product"
+    PRODUCT = "product"  # or a record of another kind
     JSON = "json"
     SITEMAP = "sitemap"
     LINK = "link"  # a list, or whatever else a page links to
@@ -52,13 +51,19 @@ class CatalogueQueue(WorkQueue):
             added += len(new)
         return added
 
-    def count_new(self, list_name: str, urls: Iterable[str]) -> int:
-        """Note the products of a list's page. Return how many its earlier pages have not shown."""
-        keys = {f"entry {list_name} {product_identity(url)}" for url in urls}
-        for portion in portions(list(keys), _ROWS_PER_QUERY):
-            keys.difference_update(row.key for row in self.with_keys(portion))
+    def count_new(self, list_name: str, rows: Iterable[str]) -> int:
+        """Note the rows of a list's page. Return how many its earlier pages have not shown."""
+        keys = [f"entry {list_name} {row}" for row in self.unseen(list_name, rows)]
         self.add((WorkItem(key, "", AddressKind.ENTRY) for key in keys), Outcome.FOUND)
         return len(keys)
+
+    def unseen(self, list_name: str, rows: Iterable[str]) -> set[str]:
+        """Return those of the rows that `count_new` has not had for this list."""
+        by_key = {f"entry {list_name} {row}": row for row in rows}
+        for portion in portions(list(by_key), _ROWS_PER_QUERY):
+            for known in self.with_keys(portion):
+                del by_key[known.key]
+        return set(by_key.values())
 
     def listed(self, keys: Collection[str]) -> set[str]:
         """Return those of the keys under which a source has listed a product."""
@@ -66,6 +71,16 @@ class CatalogueQueue(WorkQueue):
 
     def saved_state(self) -> dict[str, Any]:
         return self._store.scalar(select(catalogue_states.c.state).filter_by(**self._start)) or {}
+
+    def earlier_states(self) -> list[dict[str, Any]]:
+        """Return how far other runs have come from the same address."""
+        query = select(catalogue_states.c.state).filter_by(start=self._start["start"])
+        rows = self._store.read(query.where(catalogue_states.c.run != self._start["run"]))
+        return [row.state for row in rows]
+
+    def count_with_detail(self, detail: str) -> int:
+        query = select(func.count()).where(*self._here, work_items.c.detail == detail)
+        return int(self._store.scalar(query))
 
     def save_state(self, state: Mapping[str, Any]) -> None:
         self._store.write(self._save_state, {**self._start, "state": state})

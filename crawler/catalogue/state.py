@@ -75,11 +75,25 @@ class CatalogueState:
     api_attempts: int = 0
     is_complete: bool = False
     failure: str = ""  # why the shop could not be read at all
+    # These are of a list of records, and not of a shop.
+    subject: str = ""
+    budget: int | None = None
+    example: str = ""  # the address of one record, by which its next pages' lists are known
+    build: str = ""  # and how its rows are built
+    elsewhere: int = 0  # rows that lead to another site than the others
+    # By the sample's number: how well the best page so far shows it, and that page's key.
+    samples: dict[str, tuple[float, str]] = field(default_factory=dict)
     # By the source's name. Only that of the source being read is stored, as "notes".
     json: JsonState = field(default_factory=JsonState)
     sitemap: SitemapState = field(default_factory=SitemapState)
     lists: ListsState = field(default_factory=ListsState)
     numbers: NumbersState = field(default_factory=NumbersState)
+
+    def has_reached(self, budget: int | None) -> bool:
+        """Return whether the list was read to its end, or as far as this budget goes."""
+        if self.is_over_budget:
+            return bool(budget and self.budget and self.budget >= budget)
+        return self.is_complete or bool(self.last_gap)
 
     def to_json(self) -> dict[str, Any]:
         data = asdict(self)

@@ -16,7 +16,10 @@ _OUT_OF_ORDER = re.compile(
     r"|temporarily (?:unavailable|down|offline)|(?:service unavailable|internal server error)$",
     re.I,
 )
-_WITHDRAWN = re.compile(r"no longer (?:available|listed|sold)|been (?:removed|deleted)", re.I)
+_WITHDRAWN = re.compile(
+    r"no longer (?:available|listed|sold)|been (?:removed|deleted|filled|withdrawn)|has expired",
+    re.I,
+)
 _LONGEST_NOTICE = 600  # characters
 
 
@@ -30,6 +33,7 @@ class Absence(NamedTuple):
 
 
 OTHER_ITEM = Absence(Outcome.GONE, "the page shows another item", is_stated=False)
+OTHER_KIND = Absence(Outcome.NOT_FOUND, "the page is of another kind than the list's records")
 
 
 def announced_absence(page: Page, asked_url: str) -> Absence | None:

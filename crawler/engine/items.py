@@ -60,6 +60,8 @@ class ItemSender:
         self._sent: dict[int, _Sent] = {}  # by ticket
         self._tickets = count()
         self._in_pipelines: set[asyncio.Task[None]] = set()
+        # Makes the feeds' item of a finished one. The listing keeps all fields, by their own names.
+        self.as_exported: Callable[[Item], Item] = dict
 
     def __contains__(self, key: str) -> bool:
         return key in self._keys
@@ -131,17 +133,18 @@ class ItemSender:
         if context.get("in_feed", True):
             key = sent.key if isinstance(sent.key, str) else sent.key()
             ITEM_KEY.set(key)
+        exported = self.as_exported(fields)
         is_new = key is not None and key not in self._keys
         with self._store.unit_of_work():
             if key is not None and is_new:
-                self._stored.add(key, fields)
+                self._stored.add(key, exported)
                 self._keys.add(key)
             if sent.commit:
                 sent.commit(fields)
         self._settle(context["ticket"], None)
         if not is_new:
             raise QuietDrop("the item is a duplicate")
-        return dict(fields)  # Later pipelines may change their copy before the batch commits.
+        return dict(exported)  # Later pipelines may change their copy before the batch commits.
 
     def dropped(self, item: Any, exception: BaseException) -> None:
         """Receive the signal `item_dropped`, which names the item as it was sent."""

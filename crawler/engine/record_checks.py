@@ -12,6 +12,7 @@ from crawler.engine.absences import OTHER_ITEM, Absence, absence_of_item, announ
 from crawler.extraction.subject import VISITS, Subject, Task
 from crawler.extraction.teacher import Readings, is_sold_out, sample_values, sources_of
 from crawler.extraction.wrapper import Wrapper
+from crawler.outcomes import Outcome
 from crawler.products.identity import Identity, Likeness, ReadFrom, likeness
 from crawler.text.keys import as_key
 
@@ -94,6 +95,18 @@ def absence_on(
     if is_evident and not new.variant and likeness(old, new, is_expected=True) is Likeness.OTHER:
         return OTHER_ITEM
     return None
+
+
+def absence_of_record(
+    subject: Subject, page: Page, task: Task, listing: Any, *, is_other_kind: bool
+) -> Absence | None:
+    """Return why the page is not that of a list's record. Another look may be a redesign."""
+    if not is_other_kind or subject.shows(page, task):
+        return None
+    absence = absence_of_item(page, listing.url)
+    return announced_absence(page, listing.url) or (
+        absence if absence.outcome is Outcome.GONE else None
+    )
 
 
 def unreadable_fields(

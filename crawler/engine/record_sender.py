@@ -16,7 +16,7 @@ from crawler.engine.absences import OTHER_ITEM
 from crawler.engine.items import Item
 from crawler.engine.run import Run
 from crawler.engine.wrapper_keeper import RefusedPage, WrapperKeeper
-from crawler.extraction.subject import KEYS, VISITS, Task
+from crawler.extraction.subject import KEYS, VISITS, Task, is_listed
 from crawler.extraction.teacher import UNCORRECTED, late_corrections
 from crawler.outcomes import Outcome
 from crawler.products.identity import Identity, Likeness, ReadFrom, likeness
@@ -66,12 +66,14 @@ class RecordSender:
         self._run = run
         self._site = wrappers.site
         self._subject = wrappers.subject
+        self._is_of_list = is_listed(self._subject.name)
         self._wrappers = wrappers
         self._listings = listings
         self._settle = settle
         self._index = ProductPages(run.store, self._site)
         self._outgoing: dict[int, _Outgoing] = {}
         self._was_listed = cache(partial(listings.was_listed_before, time=run.started_at))
+        self.tells_news = True  # False if earlier crawls have stopped short of this one
         self._refused_keys: set[str] = set()
         self._reads_all_offers = run.crawler.settings.getbool("READ_ALL_OFFERS")
 
@@ -83,7 +85,8 @@ class RecordSender:
         A `listing` that the caller has just read is not read again.
         """
         page, task, fetch = entry
-        tasks = self._variant_tasks(page, task) if task.is_of_catalogue and task.asked else []
+        has_variants = task.is_of_catalogue and task.asked and not self._is_of_list
+        tasks = self._variant_tasks(page, task) if has_variants else []
         records = [
             _Outgoing(one, page.url, fetch, ReadFrom.PAGE, page, was_held)
             for one in tasks or [task]
@@ -240,6 +243,8 @@ class RecordSender:
         if task.key and task.queue == KEYS:
             return f"{task.key} {self._site}" if line == 1 else f"{task.key} {self._site} {line}"
         identity = self._identity(outgoing)
+        if self._is_of_list:
+            return identity.lasting_name
         name = task.key or _name_of(identity, outgoing)
         earlier = self._run.items.get(f"{name} {self._site}")
         if earlier and "url" in earlier and (identity.codes or not identity.is_product):
@@ -265,12 +270,12 @@ class RecordSender:
             expected=listing.id if listing else None,
             asked=task.key if task.queue == KEYS else "",
             start=task.queue if task.is_of_catalogue else "",
-            is_news=task.is_of_catalogue and self._was_listed(task.queue),
+            is_news=task.is_of_catalogue and self.tells_news and self._was_listed(task.queue),
             offers=offers,
             watch_only=not self._is_exported(task),
             crawl_started_at=self._run.started_at,
         )
-        if task.is_of_catalogue:
+        if task.is_of_catalogue and not self._is_of_list:
             self._index.note(
                 outgoing.url, keys_of(record), outgoing.source, outgoing.fetch.fetched_at
             )

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 from crawler.documents.page import Page
 from crawler.engine.absences import Absence
 from crawler.engine.page_loader import PageLoader
-from crawler.engine.record_checks import absence_on, task_of
+from crawler.engine.record_checks import absence_of_record, absence_on, task_of
 from crawler.engine.record_sender import RecordSender
 from crawler.engine.run import Run
 from crawler.engine.wrapper_keeper import WrapperKeeper
-from crawler.extraction.subject import VISITS, Subject, Task
+from crawler.extraction.subject import VISITS, Subject, Task, is_listed, reads_rows
 from crawler.extraction.teacher import Example
 from crawler.network.errors import FetchError
 from crawler.outcomes import FAILURES, Outcome
@@ -79,10 +79,13 @@ class RecordWriter:
             observer=run.observer_for(site),
         )
         self.wrappers = WrapperKeeper(run, site, subject, self.listings, samples=samples)
-        self.held = HeldPages(run.store, run.id, site)
+        # Two lists of one site must not learn from each other's pages.
+        holder = f"{site} {subject.name}" if is_listed(subject.name) else site
+        self.held = HeldPages(run.store, run.id, holder)
         self.sender = RecordSender(run, self.wrappers, self.listings, self.settle)
         self.missing: dict[str, MissingPage] = {}  # by listing
         self.awaited_samples = 0  # so many held pages should have a sample before learning
+        self.most_held = _MOST_HELD
         self.has_learned_nothing = False
         self.with_samples = {entry.name for entry in self.held if entry.task.facts}
         self._queue = cache(partial(WorkQueue, run.store, run.id, site))
@@ -103,7 +106,7 @@ class RecordWriter:
         if not self.wrappers.is_learning:
             return len(self.held) >= self._suspects_per_check
         awaits_samples = len(self.with_samples) < min(self.awaited_samples, self._learning_pages)
-        return len(self.held) >= (_MOST_HELD if awaits_samples else self._learning_pages)
+        return len(self.held) >= (self.most_held if awaits_samples else self._learning_pages)
 
     async def submit(self, entry: ItemPage | ItemRows) -> Outcome:
         """Send the entry's records through the pipelines, or hold its page until the next check."""
@@ -161,7 +164,7 @@ class RecordWriter:
         A repair first `loads_pages` of stored records: one if that reads as before, else more.
         """
         async with self._checking:
-            if loads_pages and not self.wrappers.is_learning:
+            if loads_pages and not (self.wrappers.is_learning or reads_rows(self.subject.name)):
                 await self._hold_reference_pages()
             self._rules_are_due = bool(self.held)
             results = []
@@ -197,6 +200,9 @@ class RecordWriter:
             self._suspects_per_check = min(4 * self._suspects_per_check, _MOST_SUSPECTS)
 
     def absence_on(self, page: Page, task: Task, listing: AnyRow) -> Absence | None:
+        if is_listed(self.subject.name):
+            is_other = self.wrappers.is_of_another_kind(page)
+            return absence_of_record(self.subject, page, task, listing, is_other_kind=is_other)
         return absence_on(self.subject, page, task, self.wrappers.read(page), listing)
 
     def task_of(self, listing: AnyRow) -> Task:

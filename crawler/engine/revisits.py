@@ -77,7 +77,9 @@ class Revisitor:
         """Read these listings whole, and release any that wait for the wrapper."""
         at_once = self._writer.loader.downloads.concurrency
         stored = (self._listings.with_ids(portion).values() for portion in portions(ids, 500))
-        pages = self.by_page(chain.from_iterable(stored), set(ids).intersection)
+        subject = self._writer.subject.name
+        own = (one for one in chain.from_iterable(stored) if one.subject == subject)
+        pages = self.by_page(own, set(ids).intersection)
         await for_each(pages, partial(self.visit, whole=True, is_planned=is_planned), at_once)
         if self._writer.held:
             await self._writer.check()

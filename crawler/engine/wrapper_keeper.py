@@ -9,15 +9,16 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from crawler.documents.page import Page
-from crawler.engine.absences import Absence
+from crawler.engine.absences import OTHER_KIND, Absence
 from crawler.engine.items import QuietDrop
 from crawler.engine.record_checks import Tally, kept_values, unreadable_fields
 from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_wrapper
 from crawler.extraction.audit import Audit, confirmed_fields
 from crawler.extraction.redesign import repair_wrapper, suspect_fields
-from crawler.extraction.subject import KEYS, VISITS, Subject, Task, is_page_of
+from crawler.extraction.subject import KEYS, VISITS, Subject, Task, is_listed, is_page_of
 from crawler.extraction.teacher import Example, Readings, sample_values, with_followers
+from crawler.extraction.templates import is_of_kind
 from crawler.extraction.wrapper import Wrapper
 from crawler.outcomes import Outcome
 from crawler.products.quotes import offer_of
@@ -85,7 +86,7 @@ class WrapperKeeper:
 
     @property
     def why_unlearned(self) -> str:
-        if self.subject.self_teaching:
+        if self.subject.self_teaching or is_listed(self.subject.name):
             return "no field could be learned from the site's pages"
         return "no wrapper was learned: the site shows none of the samples"
 
@@ -123,6 +124,11 @@ class WrapperKeeper:
             self._readings[page] = wrapper, wrapper.read(page)
         return self._readings[page][1]
 
+    def is_of_another_kind(self, page: Page) -> bool:
+        """Return whether a list's wrapper is not for this page, which may be an advert's."""
+        wrapper = self.wrapper
+        return bool(is_listed(self.subject.name) and wrapper and not is_of_kind(wrapper, page))
+
     def symptoms(self, example: Example) -> list[str]:
         """The fields that are blank, invalid or unlike the stored record's."""
         assert self.wrapper is not None
@@ -137,6 +143,8 @@ class WrapperKeeper:
         symptoms = self.symptoms(example)
         if example.stored:
             self.tally.add(list(sample_values(example.stored, symptoms)))
+        elif not symptoms and self.is_of_another_kind(page):
+            return list(self.field_names)
         return symptoms or self._audit.objections(page, self.read(page), self._confirmed)
 
     def extract(
@@ -148,6 +156,8 @@ class WrapperKeeper:
         """
         if self.is_learning:
             raise RefusedPage(Outcome.FAILED, self.why_unlearned)
+        if was_held and not task.stored and self.is_of_another_kind(page):
+            raise RefusedPage(*OTHER_KIND)
         readings = self._vetted(page, task) if was_held else self.read(page)
         key = task.code
         if key and task.queue == VISITS and not is_page_of(self.subject, task, page, readings):

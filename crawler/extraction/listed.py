@@ -13,7 +13,7 @@ from crawler.extraction.induction.attempts import is_in_text
 from crawler.extraction.induction.learner import Induction, induce
 from crawler.extraction.kinds import Kind
 from crawler.extraction.sampled import SampledItems
-from crawler.extraction.subject import Task
+from crawler.extraction.subject import LISTED, Task
 from crawler.extraction.target import Sample
 from crawler.extraction.teacher import Example, Readings
 from crawler.extraction.templates import main_template
@@ -30,14 +30,16 @@ class ListedItems(SampledItems):
     template has. `fields` cuts either down, and gives their order.
     """
 
-    def __init__(self, columns: Sequence[str] = (), fields: Sequence[str] = ()) -> None:
+    def __init__(
+        self, columns: Sequence[str] = (), fields: Sequence[str] = (), *, name: str = LISTED
+    ) -> None:
         self._sample_columns = [name for name in columns if name not in RESERVED_NAMES]
         self._fields = [name for name in fields if name not in RESERVED_NAMES]
         super().__init__("", self._sample_columns)
-        self.name = self.label = ListedItems.name
+        self.name = self.label = name
         self.hints = self.fixed_fields = ()
 
-    name = "listed"
+    name = LISTED
 
     def shows(self, page: Page, task: Task) -> bool:
         """Return whether the page has most of the task's facts."""

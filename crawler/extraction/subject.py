@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 BOOKS = "books"
 PRODUCTS = "products"
+# The names of a list's subject start with this, and end in ROWS if its rows are the records.
+LISTED, ROWS = "listed", "-rows"
 TITLE = "title"  # The spelling of last resort: a search for the title that the seed file gives.
 
 OWN_CODE = "code"  # The spelling of a SKU or a part number.
@@ -89,6 +91,16 @@ class Task:
 
 def is_address(key: str) -> bool:
     return key.startswith(("http://", "https://"))
+
+
+def is_listed(subject: str) -> bool:
+    """Return whether the subject of this name is the records of one list."""
+    return subject.startswith(LISTED)
+
+
+def reads_rows(subject: str) -> bool:
+    """Return whether its records come from a list's rows, and have no page to be read from."""
+    return is_listed(subject) and subject.endswith(ROWS)
 
 
 def is_title_key(key: str) -> bool:

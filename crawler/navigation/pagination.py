@@ -29,6 +29,7 @@ _PAGED = re.compile(
     r"page|seite|pagina|offset|(?:start|cursor|next|after|from)\w*=|(?:\b|_)pg?n?[=\d]", re.I
 )
 _PAGE_NUMBER = re.compile(r"(?:page|paged|seite|pagina|[/?&_-]pg?)[-_=/]?(\d{1,6})(?!\d)", re.I)
+_PAGE_STEP = re.compile(r"(?:/|_|-)(?:page|seite|pagina|pg)[-_/]?\d{1,6}(?:/|\.\w+)?$", re.I)
 _CURRENT = re.compile(r"current|(?<!in)active|selected", re.I)
 _ENOUGH = 3
 _MOST_TRIED = 8
@@ -73,6 +74,16 @@ def inferred_next_link(page: Page, query: str | None = None) -> Link | None:
     # Some sites declare a next page even where the pager ends with the current one.
     links = found[:_MOST_TRIED] if is_last else found[:_MOST_TRIED] + declared[:1]
     return next((link for link in links if _leads_on(page, link.url, query)), None)
+
+
+def turns_the_page(link: Link) -> bool:
+    """Return whether the link is one of a pager's: a number, a word or an arrow."""
+    if len(link.text) > 15:
+        return False
+    around = islice(link.element.iterancestors(), 3)
+    in_pager = any(_PAGER.search(one.get("class", "")) for one in around if one.tag != "body")
+    is_step = _number(link.text) is not None or _label_points(link.element) > 0
+    return bool(_PAGE_STEP.search(split_address(link.url)[0])) or (in_pager and is_step)
 
 
 def says_load_more(text: str) -> bool:

@@ -9,9 +9,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from enum import Enum, StrEnum, auto
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from crawler.documents.urls import product_identity, steps_of
+from crawler.documents.urls import parameters_of, path_and_query, product_identity, steps_of
 from crawler.extraction.changes import shown_fields
 from crawler.extraction.subject import PRODUCTS
 from crawler.text.codes import code_key, to_isbn13
@@ -82,8 +83,23 @@ class Identity(NamedTuple):
         return " ".join([*numbers, *steps[-1:], self.page.partition("?")[2]])
 
     @property
+    def is_known_by_address(self) -> bool:
+        """Whether it is a list's record, which has no code and no field that must name it."""
+        return not (self.is_product or self.title)
+
+    @property
+    def lasting_name(self) -> str:
+        """What such a record's addresses share, whatever a list adds to its links."""
+        if not has_own_number(self.url):
+            return self.page
+        values = repr(sorted(shown_fields(self.record).items())).encode(errors="replace")
+        return f"{self.page.partition('?')[0]} {blake2b(values, digest_size=8).hexdigest()}"
+
+    @property
     def index_keys(self) -> list[str]:
         """The keys under which the store finds the listings that this may be."""
+        if self.is_known_by_address:
+            return [page_key(self.url), _ENDING + self.lasting_name]
         ending = "" if self.title and not self.is_product else self.ending[:200]
         moved = f"{_ENDING}{as_key(self.title)[:100]} {ending}"
         return [page_key(self.url), *(self.codes or [moved])]
@@ -92,6 +108,12 @@ class Identity(NamedTuple):
 def page_key(url: str) -> str:
     """Return the key of the listings that have been read at this address."""
     return PAGE_KEY_START + product_identity(url)
+
+
+def has_own_number(url: str) -> bool:
+    """Return whether the path ends in the item's number, so that its query names no other item."""
+    is_numbered = _has_number(set(steps_of(url)[-1:]))
+    return is_numbered and not any(name.lower().endswith("id") for name in parameters_of(url))
 
 
 def catalogue_key(start: str) -> str:
@@ -157,6 +179,10 @@ def _is_same_by_barcode(
 
 def _by_title(old: Identity, new: Identity, is_expected: bool) -> Likeness:
     """Judge two readings that have no kind of code in common."""
+    if old.page != new.page and old.is_known_by_address and new.is_known_by_address:
+        has_moved = is_expected and (_show_the_same(old, new) or _share_numbers(old, new))
+        is_same = has_moved or old.lasting_name == new.lasting_name
+        return Likeness.SAME if is_same else Likeness.OTHER
     if old.page != new.page:
         is_same = _same_title(old, new) and (is_expected or _may_have_moved(old, new))
         return Likeness.SAME if is_same else Likeness.OTHER
@@ -185,6 +211,12 @@ def _may_have_moved(old: Identity, new: Identity) -> bool:
     # A search may add its words to the links of its results.
     is_same_but_for_words = _QUERY_TEXT.sub("", old.page) == _QUERY_TEXT.sub("", new.page)
     return old.ending == new.ending or (is_same_but_for_words and _show_the_same(old, new))
+
+
+def _share_numbers(old: Identity, new: Identity) -> bool:
+    """Return whether only the words of the address are new, as after a change of its title."""
+    before, after = (re.findall(r"\d+", path_and_query(one.url)) for one in (old, new))
+    return bool(before) and before == after and steps_of(old.url)[:-1] == steps_of(new.url)[:-1]
 
 
 def _show_the_same(old: Identity, new: Identity) -> bool:

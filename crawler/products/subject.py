@@ -11,7 +11,7 @@ from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.induction.learner import Induction
 from crawler.extraction.listed import ListedItems
 from crawler.extraction.sampled import SampledItems
-from crawler.extraction.subject import BOOKS, OWN_CODE, PRODUCTS, TITLE, Subject, Task
+from crawler.extraction.subject import BOOKS, OWN_CODE, PRODUCTS, TITLE, Subject, Task, is_listed
 from crawler.extraction.teacher import Contradictions, Example, Readings
 from crawler.extraction.wrapper import Field, Wrapper
 from crawler.products import audit
@@ -136,8 +136,8 @@ class Books(Products):
 
 def subject_named(name: str) -> Subject:
     """Return the subject behind a name that the store knows."""
-    if name == ListedItems.name:
-        return ListedItems()
+    if is_listed(name):
+        return ListedItems(name=name)
     return Products() if name == PRODUCTS else SampledItems(name.removeprefix("by-"))
 
 

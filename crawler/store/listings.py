@@ -146,15 +146,16 @@ class Listings:
         query = select(listing_keys.c.key).filter_by(
             key=catalogue_key(start), site=self._place["site"]
         )
+        query = query.join(listings, listings.c.id == listing_keys.c.listing).where(*self._here)
         return bool(self._store.read(query.where(listing_keys.c.noted_at < time).limit(1)))
 
-    def count_new_and_gone(self, since: float) -> tuple[int, int]:
-        """Return how many listings a catalogue has gained since then, and how many have gone."""
+    def count_news(self, since: float) -> tuple[int, int, int]:
+        """Return how many listings are new since then, how many gone, and how many changed."""
         is_new = listings.c.first_seen_at == listings.c.changed_at
         counts = (func.count().filter(one) for one in (is_new, listings.c.gone))
-        query = select(*counts).where(*self._here, listings.c.changed_at >= since)
-        [(new, gone)] = self._store.read(query)
-        return new, gone
+        query = select(*counts, func.count()).where(*self._here, listings.c.changed_at >= since)
+        [(new, gone, every)] = self._store.read(query)
+        return new, gone, every - new - gone
 
     def elsewhere(self, keys: Collection[str]) -> dict[str, dict[str, Any]]:
         """Return what other sites say about the items with these keys."""

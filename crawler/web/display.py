@@ -45,6 +45,7 @@ _WORDS |= {"restock": "Back in stock", "listed": "Newly listed", "delisted": "No
 _CRAWLS = {
     **dict.fromkeys(("bookstore", "products", "lookup"), "Look-up"),
     "catalogue": "Catalogue",
+    "collect": "List",
     "refresh": "Refresh",
     "focused": "Crawl by topic",
     "deepweb": "Hunt for search forms",

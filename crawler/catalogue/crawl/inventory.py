@@ -19,6 +19,7 @@ from crawler.catalogue.queries import AddressKind
 from crawler.catalogue.state import NUMBERS, SourceName
 from crawler.documents.urls import is_home_page, market_of, product_identity
 from crawler.errors import InputError
+from crawler.navigation.results.record_list import record_links, record_rows
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.read import is_product_page
@@ -82,6 +83,11 @@ class Inventory:
             self._shop.queue.move([Outcome.SUGGESTED], Outcome.PENDING)
         self._shop.save()
         return opened
+
+    def shows_records(self) -> bool:
+        """Return whether the start page has a list or a table, of whatever things."""
+        page = self._start and self._start.page
+        return bool(page and record_rows(page, record_links(page)))
 
     async def _open_the_shop(self) -> Sequence[Opened]:
         shop, state = self._shop, self._shop.state

@@ -1,27 +1,31 @@
-"""A catalogue crawl of all its shops, side by side, and its closing summary."""
+"""A crawl of all its shops or lists, side by side, and its closing summary."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from scrapy.settings import BaseSettings
 
-from crawler.catalogue.arguments import CatalogueArguments
+from crawler.catalogue.arguments import CatalogueArguments, CollectArguments
+from crawler.catalogue.columns import ColumnChoice
 from crawler.catalogue.crawl.inventory import source_names
-from crawler.catalogue.crawl.shop import Shop
 from crawler.catalogue.crawl.site_catalogue import CatalogueSpec, SiteCatalogue
+from crawler.catalogue.crawl.site_collection import CollectSpec, SiteCollection, collect_writer
+from crawler.catalogue.crawl.site_crawl import SiteCrawl
 from crawler.catalogue.queries import AddressKind, records_by_start
+from crawler.catalogue.record_samples import RecordSamples
 from crawler.catalogue.samples import ProductSamples
 from crawler.catalogue.state import SourceName
-from crawler.documents.urls import shop_of
+from crawler.documents.urls import product_identity, shop_of
 from crawler.engine.concurrency import for_each
 from crawler.engine.record_writer import writer_for
 from crawler.engine.run import Report, Run
 from crawler.errors import InputError, WrapsmithError
-from crawler.extraction.subject import PRODUCTS
+from crawler.extraction.subject import is_listed
 from crawler.io.inputs.lists import read_urls
-from crawler.io.inputs.samples import read_samples
+from crawler.io.inputs.samples import read_record_samples, read_samples
 from crawler.outcomes import Outcome
 from crawler.products.subject import Products
 from crawler.wording import counted
@@ -47,16 +51,43 @@ def read_spec(arguments: CatalogueArguments, settings: BaseSettings) -> Catalogu
     )
 
 
-class CatalogueJob:
-    """Owns one SiteCatalogue for each address. The categories of one shop share its writer."""
+def read_collect_spec(arguments: CollectArguments) -> CollectSpec:
+    samples = RecordSamples(read_record_samples(arguments.samples) if arguments.samples else [])
+    return CollectSpec(
+        urls=list({product_identity(url): url for url in read_urls(arguments.site)}.values()),
+        details=arguments.details,
+        budget=arguments.max_pages,
+        samples=samples,
+        columns=ColumnChoice(arguments.fields or ""),
+        render=arguments.render,
+        relearn=arguments.relearn,
+    )
 
-    def __init__(self, run: Run, spec: CatalogueSpec) -> None:
+
+def catalogue_job(run: Run, spec: CatalogueSpec) -> CatalogueJob:
+    """Return the job for shops and categories. The categories of one shop share its writer."""
+    options = {"render": spec.render, "samples": spec.samples.digest}
+    writers = {url: writer_for(run, shop_of(url), Products(), **options) for url in spec.urls}
+    return CatalogueJob(run, [SiteCatalogue(spec, url, one) for url, one in writers.items()])
+
+
+def collect_job(run: Run, spec: CollectSpec) -> CatalogueJob:
+    """Return the job for lists of other records. Each list has a writer of its own."""
+    parts = [SiteCollection(spec, url, collect_writer(run, spec, url)) for url in spec.urls]
+    known = [part.known_fields() for part in parts]
+    if all(known):
+        spec.columns.check({name: None for names in known for name in names})
+    is_unchecked = len(parts) == 1 and not known[0]
+    run.items.as_exported = partial(spec.columns.apply, checks=is_unchecked)
+    return CatalogueJob(run, parts)
+
+
+class CatalogueJob:
+    """Owns the crawl of each address."""
+
+    def __init__(self, run: Run, parts: Sequence[SiteCrawl]) -> None:
         self._run = run
-        options = {"render": spec.render, "samples": spec.samples.digest}
-        self.parts = [
-            SiteCatalogue(spec, url, writer_for(run, shop_of(url), Products(), **options))
-            for url in spec.urls
-        ]
+        self.parts = parts
         self.sites = list(dict.fromkeys(part.shop.site for part in self.parts))
 
     def progress(self) -> tuple[int, int | None]:
@@ -76,20 +107,21 @@ class CatalogueJob:
 
     def report(self) -> Report:
         records = records_by_start(self._run.store, self._run.id)
-        reports = [self._report_on(part.shop, records[part.shop.url]) for part in self.parts]
+        reports = [self._report_on(part, records[part.shop.url]) for part in self.parts]
         lines = [line for report in reports for line in report.lines]
-        for site in self.sites if self._run.complete else ():
-            listings = self._run.writers[site, PRODUCTS].listings
-            new, gone = listings.count_new_and_gone(self._run.started_at)
-            if new or gone:
-                lines.append(f"{site}: {new:,} new and {gone:,} gone since it was last crawled.")
+        by_writer = {part.writer: part for part in self.parts}
+        for part in by_writer.values() if self._run.complete else ():
+            if news := part.news():
+                name = part.shop.url if is_listed(part.writer.subject.name) else part.shop.site
+                lines.append(f"{name}: {news} since it was last crawled.")
         return Report(lines, any(report.has_failures for report in reports))
 
     def outcomes(self) -> Iterator[dict[str, Any]]:
         """Yield how far the catalogue of each address that the user gave was read."""
         records = records_by_start(self._run.store, self._run.id)
-        for shop in (part.shop for part in self.parts):
-            report = self._report_on(shop, records[shop.url])
+        for part in self.parts:
+            shop = part.shop
+            report = self._report_on(part, records[shop.url])
             if self._run.complete and shop.state.is_complete and not report.has_failures:
                 outcome = "complete"
             else:
@@ -109,17 +141,19 @@ class CatalogueJob:
             if part.shop.site == site:
                 await part.run()
 
-    def _report_on(self, shop: Shop, records: int) -> Report:
-        is_alone = sum(part.shop.site == shop.site for part in self.parts) == 1
+    def _report_on(self, part: SiteCrawl, records: int) -> Report:
+        shop = part.shop
+        is_alone = sum(one.shop.site == shop.site for one in self.parts) == 1
         name = shop.site if shop.state.is_whole_shop and is_alone else shop.url
         failures, lines = shop.queue.failures(_FAILURES_TO_SHOW), []
         has_read = bool(records or shop.queue.counts(AddressKind.PRODUCT)[Outcome.FOUND])
         if has_read:
             source = " and ".join(shop.state.used) or "its pages"
-            coverage = _coverage(shop, bool(failures))
+            coverage = _coverage(part, bool(failures))
             lines.append(f"{name}: {counted(records, 'record')}, by way of {source}. {coverage}")
         elif self._run.complete or shop.state.failure:
-            lines.append(f"{name}: {why_nothing(shop)}.")
+            lines.append(f"{name}: {part.why_nothing()}.")
+        lines += [f"{name}: {remark}." for remark in part.remarks()]
         for failure in failures:
             unread = f"{counted(failure.pages, 'page')} could not be read ({failure.detail})"
             lines.append(
@@ -128,10 +162,9 @@ class CatalogueJob:
         return Report(lines, bool(failures or shop.state.failure or not has_read))
 
 
-def _coverage(shop: Shop, has_failures: bool) -> str:
-    state = shop.state
-    whole = "catalogue" if state.is_whole_shop else "category"
-    if not shop.run.complete:
+def _coverage(part: SiteCrawl, has_failures: bool) -> str:
+    state, whole = part.shop.state, part.extent_name
+    if not part.shop.run.complete:
         return f"The {whole} is not yet complete."
     if state.is_complete and not has_failures:
         return f"The {whole} is complete."
@@ -139,14 +172,3 @@ def _coverage(shop: Shop, has_failures: bool) -> str:
         return f"The {whole} is complete but for these:"
     why = state.failure or state.last_gap or "no source was read to its end"
     return f"The {whole} is not known to be complete: {why}."
-
-
-def why_nothing(shop: Shop) -> str:
-    """Return why the crawl of a shop gave no product."""
-    state = shop.state
-    if state.failure:
-        return f"no products could be read ({state.failure})"
-    if state.is_over_budget:
-        return f"no products were found: {state.last_gap}"
-    advice = "" if shop.loader.uses_browser else "; if a script draws them, try -a render=always"
-    return f"no products were found on {counted(state.pages_fetched, 'page')}{advice}"

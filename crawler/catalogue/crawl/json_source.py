@@ -239,7 +239,7 @@ class JsonSource:
 
     def _counted(self, before: _ApiPosition, urls: Sequence[str]) -> _ApiPosition:
         """Return the progress after a page with these products."""
-        new = self._shop.queue.count_new(before.start, urls)
+        new = self._shop.queue.count_new(before.start, map(product_identity, urls))
         if not before.seen:  # Two of the shop's pages may load the same list.
             new = len(urls)
         return before._replace(

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from crawler.catalogue.addresses import plain_list
 from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.json_source import JsonSource
+from crawler.catalogue.crawl.list_follower import ListFollower, ListPosition
 from crawler.catalogue.crawl.shop import Opened, Shop, product_address
 from crawler.catalogue.leads import LeadRank, empty_search, leads_on
 from crawler.catalogue.lists import ListPage, read_list_page
 from crawler.catalogue.queries import AddressKind
-from crawler.documents.urls import canonical_url, product_identity, url_template
-from crawler.engine.concurrency import for_each
+from crawler.documents.urls import product_identity, url_template
 from crawler.navigation.link_text import forbids_following
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
@@ -32,30 +31,16 @@ _PATIENCE_WITH_UNLIKELY = 8
 _MOST_PATTERNS = 50
 
 
-class _ListPosition(NamedTuple):
-    """How far one list has been read. It is stored with the address of the list's next page."""
-
-    name: str
-    total: int | None  # as its first page states it
-    is_all: bool  # It may hold everything.
-    is_priced: bool
-    seen: int = 0  # distinct items
-    # What the last page said of the next.
-    is_guess: bool = False
-    must_go_on: bool = False
-
-
-class ListSource:
+class ListSource(ListFollower):
     """Reads a few pages at a step, the likeliest lists first. `json` may take over a drawn list.
 
     Without `details`, a product's record is what its list shows.
     """
 
     def __init__(self, shop: Shop, json: JsonSource | None, *, details: bool) -> None:
-        self._shop = shop
+        super().__init__(shop)
         self._json = json
         self._details = details
-        self._obeys_robots = shop.run.crawler.settings.getbool("ROBOTSTXT_OBEY")
         self._state = shop.state.lists
 
     async def begin(self, start: Opened) -> Sequence[Opened]:
@@ -79,27 +64,12 @@ class ListSource:
         if not pending or self._gives_up_at(pending[0].rank):
             return self._search_for_nothing()
         pending = [one for one in pending if one.rank == pending[0].rank]
-        products = [await self._take(opened) for opened in await self._open_all(pending)]
-        return list(filter(None, products))
-
-    async def _open_all(self, pending: Sequence[WorkItem]) -> list[Opened]:
-        """Return those of the pages that could be had, in their order."""
-        shop, answers = self._shop, dict[str, Opened]()
-
-        async def fetch(address: WorkItem) -> None:
-            try:
-                answers[address.key] = await shop.open(
-                    address, may_be_login="seen" not in address.data
-                )
-            except FetchError as error:
-                self._failed(address, error)
-
-        await for_each(pending, fetch, shop.at_once)
+        pages = await self._open_all(pending)
         if pending[0].rank == LeadRank.UNLIKELY:
             self._state.unlikely += len(pending)
         else:
             self._state.barren += len(pending)
-        return [answers[one.key] for one in pending if one.key in answers]
+        return list(filter(None, [await self._take(opened) for opened in pages]))
 
     def _search_for_nothing(self) -> Sequence[Opened] | None:
         """Queue the empty search as the last step, unless a list has been found."""
@@ -131,20 +101,9 @@ class ListSource:
             return True
         return False
 
-    def _failed(self, address: WorkItem, error: FetchError) -> None:
-        """A dead or forbidden link is no loss, unless it is known to be a list."""
-        shop, is_next = self._shop, "seen" in address.data
-        is_like_a_list = url_template(address.url) in self._state.patterns
+    def _is_a_list(self, address: WorkItem, error: FetchError) -> bool:
         is_likely = error.outcome is Outcome.FAILED and address.rank < LeadRank.OTHER
-        if is_next and address.data["is_guess"] and error.is_gone:
-            self._go_on(address, ListPage(()), is_fruitful=False)
-        elif is_next or (not error.is_gone and (is_like_a_list or is_likely)):
-            if is_next and error.outcome is Outcome.BLOCKED:
-                shop.state.blocked_pages.append(address.key)
-            shop.note_gap(f"{address.url} could not be read ({error.detail})")
-            shop.settle_failure(address, error)
-            return
-        shop.queue.settle(address.key, Outcome.NOT_FOUND, error.detail)
+        return is_likely or url_template(address.url) in self._state.patterns
 
     async def _take(self, opened: Opened) -> Opened | None:
         """Read a page as a list, or return it if it is a new product's."""
@@ -203,7 +162,8 @@ class ListSource:
             return
         self._queue_items(opened, found, max(least_rank, LeadRank.CARD), is_start=is_start)
         if not least_rank:
-            self._go_on(opened.address, found, is_fruitful=self._shop.state.products > before)
+            keys = [product_identity(item.url) for item in found.items]
+            self._go_on(opened.address, found, keys, is_fruitful=self._shop.state.products > before)
 
     def _queue_items(self, opened: Opened, found: ListPage, rank: int, *, is_start: bool) -> None:
         shop = self._shop
@@ -222,42 +182,18 @@ class ListSource:
         record = record_of({"title": item.title, "price": price, "currency": item.currency})
         return product_address(Listed(item.url, [record]), opened.info, ReadFrom.LIST)
 
-    def _go_on(self, address: WorkItem, found: ListPage, *, is_fruitful: bool) -> None:
-        """Queue the list's next page, or note that it has ended."""
-        queue = self._shop.queue
-        first = _ListPosition(address.key, found.total, found.may_hold_everything, found.is_priced)
-        progress = first._replace(
-            **{name: address.data[name] for name in first._fields if name in address.data}
-        )
-        is_whole = "seen" not in address.data and not found.next_url
-        urls = [item.url for item in found.items]
-        new = len(urls) if is_whole else queue.count_new(progress.name, urls)
-        progress = progress._replace(seen=progress.seen + new)
-        has_all = found.next_is_guess and progress.seen == progress.total
-        if not new or not found.next_url or has_all:
-            self._end(address, progress, found, has_grown=new > 0)
-            return
-        progress = progress._replace(is_guess=found.next_is_guess, must_go_on=found.must_go_on)
-        rank = LeadRank.NEXT_PAGE if is_fruitful else LeadRank.OLD_NEXT_PAGE
-        key = f"next {canonical_url(found.next_url)}"
-        queue.add([WorkItem(key, found.next_url, AddressKind.LINK, rank, progress._asdict())])
-
     def _end(
-        self, last: WorkItem, progress: _ListPosition, found: ListPage, *, has_grown: bool
+        self, last: WorkItem, progress: ListPosition, found: ListPage, *, has_grown: bool
     ) -> None:
-        """Note a list that was read whole, or why it may not have been."""
-        shop, seen, total = self._shop, progress.seen, progress.total or 0
         if not progress.is_priced or found.is_selection:
-            if progress.is_all and has_grown and seen >= total:
-                self._state.all_cards = seen
-        elif seen < total:
-            shop.note_gap(f"the list at {last.url} gave {seen:,} of its {total:,} products")
-        elif not has_grown and progress.must_go_on and seen != total:
-            shop.note_gap(f"a list should go on at {last.url}, and does not")
+            if progress.is_all and has_grown and progress.seen >= (progress.total or 0):
+                self._state.all_cards = progress.seen
+        elif gap := progress.gap_at(last.url, "products", has_grown=has_grown):
+            self._shop.note_gap(gap)
         else:
             self._state.lists += 1
             if progress.is_all:
-                self._state.all = max(self._state.all, seen)
+                self._state.all = max(self._state.all, progress.seen)
 
 
 def _link(url: str, rank: int, **data: object) -> WorkItem:

@@ -1,5 +1,6 @@
 """Sample tables: one record a row, and one field a column. The cells become each row's `facts`."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from crawler.io.inputs.table import Row, Table, distinct, read_table, snake_case
 _FIELDS = (*BOOK_KEYS.facts, "price", "currency", "availability", "format")
 # A product's codes are fields too, and `site` says which shop a row teaches.
 _KEPT_FOR_PRODUCTS = frozenset({"site", "sku", "mpn"})
+_ADDRESS_NAMES = re.compile(r"(?:(?:page|source|detail|item)_)?(?:url|link)|page|source|address")
+_ADDRESS = re.compile(r"https?://|/")
 
 
 def read_item_samples(path: str | Path, key_kinds: KeyKinds) -> InputList:
@@ -41,6 +44,34 @@ def read_samples(path: str | Path) -> InputList:
     """Read samples of any fields, under trimmed and lower-cased column names."""
     table, header, names = _open(path, "page")
     return _read_samples(table, header, [], query_keys(), _positions(names))
+
+
+def read_record_samples(path: str | Path) -> list[dict[str, str]]:
+    """Read samples of a list's records. Each has every column, and its page's address as `url`."""
+    table, header, names = _open(path, "url")
+    rows = _read_samples(table, header, [], query_keys(), _positions(names)).rows
+    ignored = {"", *bookkeeping_columns(names)}
+    addresses = [
+        name
+        for name in names
+        if _ADDRESS_NAMES.fullmatch(snake_case(name))
+        and all(_ADDRESS.match(row.facts.get(name, "/")) for row in rows)
+    ]
+    address = "url" if "url" in names else next(iter(addresses), "")
+    fields = [name for name in names if name != address and name not in ignored]
+    if taken := [name for name in fields if name in ("query", "site", "fetched_at")]:
+        problem = f"has a column {taken[0]}, which every record has already: give it another name."
+        raise InputError(problem, argument=path)
+    samples = [
+        {name: row.facts.get(name, "") for name in fields} | {"url": row.facts.get(address, "")}
+        for row in rows
+        if not row.facts.keys().isdisjoint(fields)
+    ]
+    if not samples:
+        raise InputError(
+            "has no values: add a column for each field, such as title.", argument=path
+        )
+    return samples
 
 
 def read_keyed_samples(path: str | Path, key: str | None = None) -> tuple[str, InputList]:

@@ -27,7 +27,7 @@ from crawler.text.keys import run_together
 _Addressed = Callable[[Page], Iterator[tuple[Element, str | None]]]
 _Group = tuple[Place, LinkTarget, list[Link]]
 
-_REGION_POINTS = {
+REGION_POINTS = {
     Region.PROMOTION: -4,
     Region.MARGIN: -2.5,
     Region.UNKNOWN: 0,
@@ -201,9 +201,9 @@ def _judged(
     """Return the links as a list with its score, if they can pass for one."""
     sample = list(zip(links[:_SAMPLE], cards_of(links[: _SAMPLE + 1]), strict=False))
     is_priced = 2 * sum(shows_price(card) for _, card in sample) >= len(sample)
-    titles = sum(_title_points(link, card) for link, card in sample) / len(sample)
+    titles = sum(title_points(link, card) for link, card in sample) / len(sample)
     score = (
-        _REGION_POINTS[region]
+        REGION_POINTS[region]
         + titles
         + sum(target.points(link) for link, _ in sample) / len(sample)
     )
@@ -237,7 +237,7 @@ def _row(link: Link) -> Element:
     return row if next(islice(row.iter("a"), 8, None), None) is None else link.element
 
 
-def _title_points(link: Link, card: Element) -> float:
+def title_points(link: Link, card: Element) -> float:
     """Score how much the link looks like the title of an item."""
     anchor, parent = link.element, link.element.getparent()
     around = [anchor, *anchor[:2]] + ([] if parent is None else [parent])

@@ -9,6 +9,8 @@ from functools import partial
 from itertools import chain
 
 from crawler.catalogue.crawl.json_rows import JsonRows
+from crawler.catalogue.crawl.site_collection import CollectSpec, SiteCollection
+from crawler.catalogue.queries import CatalogueQueue
 from crawler.demo.server import reopen_demo_shops
 from crawler.documents.urls import site_of
 from crawler.engine.concurrency import alongside, for_each
@@ -16,7 +18,7 @@ from crawler.engine.record_writer import RecordWriter
 from crawler.engine.revisits import Revisitor
 from crawler.engine.run import SECONDS_PER_COMMIT, Run
 from crawler.engine.saved_rules import saved_recipe
-from crawler.extraction.subject import VISITS, Task
+from crawler.extraction.subject import VISITS, Task, reads_rows
 from crawler.network.errors import SiteGivenUpError
 from crawler.outcomes import OPEN, Outcome
 from crawler.products.subject import subject_named
@@ -101,6 +103,8 @@ class RefreshJob:
         for kind in self.plan.groups[site]:
             if kind == PAGE:
                 await self._visit_pages(site)
+            elif reads_rows(kind):
+                await self._visit_rows(self.checks.writer(site, subject_named(kind)))
             else:
                 await self._visit_listings(self.checks.writer(site, subject_named(kind)))
 
@@ -140,6 +144,24 @@ class RefreshJob:
     def _pending_among(self, site: str, ids: Collection[str]) -> list[str]:
         planned = self.plan.queue(site).with_keys(ids)
         return [one.key for one in planned if one.outcome == Outcome.PENDING]
+
+    async def _visit_rows(self, writer: RecordWriter) -> None:
+        """Read the list again whose rows these records are."""
+        if (first := next(self._pending_listings(writer), None)) is None:
+            return
+        url, began = first.data["query"], time.time()
+        CatalogueQueue(self._run.store, self._run.id, writer.site, url).clear()
+        crawl = SiteCollection(CollectSpec(urls=[url], details=False), url, writer)
+        await crawl.run()
+        failure = crawl.shop.state.failure or crawl.shop.state.last_gap
+        for listing in self._pending_listings(writer):
+            task = writer.task_of(listing)
+            if failure and listing.fetched_at < began and not listing.gone:
+                writer.settle(task, Outcome.FAILED, failure)
+            else:
+                has_changed = listing.changed_at >= began
+                writer.settle(task, Outcome.CHANGED if has_changed else Outcome.UNCHANGED)
+            self._visited += 1
 
     def _pending_listings(self, writer: RecordWriter) -> Iterator[AnyRow]:
         for portion in self.plan.pending(writer.site, writer.subject.name):

@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import partial
 
 from crawler.catalogue.crawl.inventory import source_names
-from crawler.catalogue.crawl.job import why_nothing
 from crawler.catalogue.crawl.site_catalogue import CatalogueSpec, SiteCatalogue
 from crawler.catalogue.queries import AddressKind, CatalogueQueue
 from crawler.engine.concurrency import for_each, portions
@@ -162,7 +161,7 @@ class WatchChecks:
         crawl = SiteCatalogue(spec, shop.url, writer)
         await crawl.run()
         if crawl.shop.state.failure or not crawl.shop.state.products:
-            self.catalogue_failures[watch.name][shop.site] = why_nothing(crawl.shop)
+            self.catalogue_failures[watch.name][shop.site] = crawl.why_nothing()
             return
         failed = crawl.shop.queue.failed_items()
         lists = [row.url for row in failed if row.kind != AddressKind.PRODUCT]

@@ -1,0 +1,28 @@
+"""`scrapy crawl collect`: a record for each item of a list, of whatever kind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from crawler.catalogue.arguments import CollectArguments
+
+from .catalogue import ListingSpider
+
+
+class CollectSpider(ListingSpider):
+    name = "collect"
+    argument_model = CollectArguments
+
+    def read_arguments(self, arguments: CollectArguments) -> Iterable[str]:
+        from crawler.catalogue.crawl.job import read_collect_spec
+
+        self._spec = spec = read_collect_spec(arguments)
+        self.named_urls = spec.urls
+        return [*spec.identity(spec.samples.digest), repr(spec.columns.sources)]
+
+    def open_run(self) -> None:
+        from crawler.catalogue.columns import ORIGIN
+        from crawler.catalogue.crawl.job import collect_job
+
+        self._job = collect_job(self.run, self._spec)
+        self.item_fields = (*ORIGIN, *(self._spec.columns.sources or self._spec.samples.columns))
