@@ -21,7 +21,7 @@ _PAGES_THAT_PROVE = 3
 # differently only from the second, since sites do correct many values at once.
 _COMMON, _NEARLY_ALL = 0.3, 0.8
 # These come and go with the offer, so an old value never stands in for a blank.
-_PASSING = ("list_price", "currency", "availability", "variant")
+_PASSING = ("list_price", "currency", "availability", "variant", "pack_size", "condition")
 
 Record = Mapping[str, Any]
 

@@ -21,8 +21,9 @@ from crawler.extraction.teacher import UNCORRECTED, late_corrections
 from crawler.outcomes import Outcome
 from crawler.products.identity import Identity, Likeness, ReadFrom, likeness
 from crawler.products.offer_source import has_choices
+from crawler.products.quotes import Stated
 from crawler.products.read import variant_keys
-from crawler.products.record import keys_of
+from crawler.products.record import as_new_and_copies, keys_of
 from crawler.products.subject import other_offers
 from crawler.store.database import AnyRow
 from crawler.store.held_pages import ItemPage
@@ -55,6 +56,7 @@ class _Outgoing:
     named: AnyRow | None = None  # the stored listing that its task names
     listing: AnyRow | None = None  # the stored one that it is of, where that is known
     has_own_code: bool = True
+    offers: Stated = None  # the used copy that a row of JSON or a card is
 
 
 class RecordSender:
@@ -100,7 +102,10 @@ class RecordSender:
     async def send_rows(self, entry: ItemRows) -> Outcome:
         """Send the rows. A revisit wants only the one that is its listing."""
         url, rows, task, fetch, source = entry
-        records = [_Outgoing(task, url, fetch, source, record=self._marked(row)) for row in rows]
+        records = [
+            _Outgoing(task, url, fetch, source, record=self._marked(row), offers=copies)
+            for row, copies in map(as_new_and_copies, rows)
+        ]
         if task.queue == VISITS:
             if not (listing := self._listing_of(task)):
                 return self.settle_merged(task)
@@ -258,10 +263,11 @@ class RecordSender:
         task, page, listing = outgoing.task, outgoing.page, outgoing.listing
         origin = {"query": task.query, "site": self._site, "url": outgoing.url}
         record = {**origin, **outgoing.record, **item, **outgoing.kept}
-        offers = None
+        offers = outgoing.offers
         if page:
             is_wanted = self._reads_all_offers or bool(listing and listing.offers)
-            offers = other_offers(self._subject, page, task.code, at_any_cost=is_wanted)
+            variant = record.get("variant")
+            offers = other_offers(self._subject, page, task.code, variant, at_any_cost=is_wanted)
         self._listings.save(
             record,
             outgoing.fetch,

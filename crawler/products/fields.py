@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -18,6 +19,7 @@ from crawler.text.codes import code_key
 from crawler.text.dates import year_in
 from crawler.text.keys import fold
 from crawler.text.money import parse_price
+from crawler.text.packs import condition_in, pack_size_in
 
 
 def _is_same_text(one: Any, other: Any) -> bool:
@@ -35,6 +37,10 @@ def _is_same_stock(one: str, other: str) -> bool:
 def _starts_with_names(known: Sequence[str], read: Sequence[str]) -> bool:
     """A sample or a page may name only the first of the authors."""
     return _is_same_text(list(known), list(read[: len(known)]))
+
+
+def _as_pack_size(text: str) -> int | None:
+    return int(text) or None if text.isdecimal() else pack_size_in(text)
 
 
 @dataclass(frozen=True)
@@ -147,6 +153,8 @@ _TABLE = (
         is_per_variant=True,
         json_names=("publictitle", "title", "name", "format", "label", "attributes"),
     ),
+    FieldSpec("pack_size", None, _as_pack_size, 80, derived_from="title"),
+    FieldSpec("condition", None, partial(condition_in, is_labelled=True), derived_from="price"),
     # It has a rule only where one for the barcode cannot read the shop's ISBNs, or in an old file.
     FieldSpec("isbn13", Kind.ISBN, values.isbn_in, 200, derived_from="gtin", **_CODE, **_BOOK),
     FieldSpec("isbn10", None, derived_from="isbn13", **_BOOK),

@@ -7,14 +7,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable
-from functools import cached_property
+from decimal import Decimal
+from functools import cached_property, lru_cache
 from html import unescape
 
 from crawler.documents.page import Page, squeeze
 from crawler.extraction.teacher import Readings
 from crawler.extraction.wrapper import Reading
+from crawler.products.reader.shipping import LINES_AFTER, LINES_BEFORE, shipping_in
+from crawler.products.reader.shown_offers import SELLER, names_field
 from crawler.products.reader.values import STOCK_TERMS
 from crawler.text.money import find_prices
+from crawler.text.packs import NEW, condition_among, condition_in, is_second_hand
 from crawler.text.phrases import Phrases
 
 BLANK = Reading(None, "")
@@ -37,7 +41,7 @@ _STRUCK = re.compile(
 )
 _AMOUNT = re.compile(r"\d[\d.,]+\d")
 _AMOUNT_END = re.compile(r"[.,]\d\d\d?(?!\d|[.,]\d)")
-_SECOND_HAND = Phrases("prices", "used", "refurbished")
+_SECOND_HAND = Phrases("packs", "used", "refurbished", "first_grade")
 _CONDITIONS = Phrases("prices", "other", "condition_of_sale", "from", "before_tax", "former")
 _UNAVAILABLE = Phrases("stock", *(term for term in STOCK_TERMS if term != "InStock"), "notify")
 _STATED_TERMS = ("OutOfStock", "SoldOut", "Discontinued", "PreOrder", "PreSale", "BackOrder")
@@ -52,6 +56,17 @@ _BEFORE, _AFTER = 1500, 6000
 # How many of the places that repeat the price are looked at.
 _PLACES = 4
 _MOST_LINKS = 8
+# How far after the price a list of copies may start, in characters of the source.
+_MAIN_PART = 40_000
+# How many lines a table's row may have.
+_COLUMNS = 8
+_LONGEST_LINE = 200
+_SEAM = "\0"
+_SCRIPT = re.compile(r"<(script|style|svg)\b.*?(?:</\1>|\Z)", re.S)
+_INLINE_TAGS = re.compile(r"</?(?:a|b|bdi|em|font|i|label|small|span|strong|sup)\b[^<>]*>")
+_TAG = re.compile(r"<[^<>]*>")
+_PRICE = re.compile(r"\d[.,]\d\d\b|[$£€¥]")
+_STATED_USED = re.compile(r'ondition"[^<>{}]{0,20}?["/](?i:used|refurbished|damaged)')
 
 
 def has_choices(html: str, price: str) -> bool:
@@ -95,6 +110,38 @@ class OfferSource:
     def has_choices(self) -> bool:
         return has_choices(self._html, self._price_text)
 
+    def has_copies(self) -> bool:
+        """Return whether the page's main part labels a condition, or has used prices or sellers."""
+        if _STATED_USED.search(self._html):
+            return True
+        lines, sellers = self._lines, 0
+        for place, line in enumerate(lines):
+            signs = _signs_in(line)
+            if not signs:
+                continue
+            if "label" in signs and _is_graded(lines[place : place + _COLUMNS]):
+                return True
+            near = " ".join(lines[max(place - _COLUMNS, 0) : place + _COLUMNS])
+            if signs - {"label"} and _PRICE.search(near):
+                sellers += "seller" in signs
+                if "used" in signs or "sellers" in signs or sellers > 1:
+                    return True
+        return False
+
+    def has_shipping(self, price: Decimal | None) -> bool:
+        """Return whether markup, or the words beside the price, state a cost of shipping."""
+        if not price:
+            return False
+        if "shippingRate" in self._html:
+            return True
+        digits = _AMOUNT.search(self._price_text)
+        lines = self._lines
+        place = next((at for at, line in enumerate(lines) if digits and digits[0] in line), 0)
+        beside = lines[max(place - LINES_BEFORE, 0) : place + LINES_AFTER]
+        return (
+            shipping_in([" ".join(line.split(_SEAM)).strip() for line in beside], price) is not None
+        )
+
     def has_amount(self) -> bool:
         return bool(find_prices(self._text))
 
@@ -126,6 +173,17 @@ class OfferSource:
             source += self._html[max(self._price_at - _BEFORE, end) : self._price_at + _AFTER]
         return _shown_text(source)
 
+    @cached_property
+    def _lines(self) -> list[str]:
+        """The short lines from the title to the footer, with a mark where an inline tag was."""
+        html, start = self._html, self._title_at
+        footer = html.rfind("<footer", max(start, self._price_at))
+        end = min(max(start, self._price_at) + _MAIN_PART, footer if footer > 0 else len(html))
+        source = _SCRIPT.sub("", html[start:end]).replace("\n", " ")
+        text = unescape(_TAG.sub("\n", _INLINE_TAGS.sub(_SEAM, source)))
+        lines = (" ".join(line.split()).strip(f"{_SEAM} ") for line in text.split("\n"))
+        return [line for line in lines if 0 < len(line) <= _LONGEST_LINE]
+
     def _amounts_around(self) -> tuple[int, ...]:
         """A sale puts a second amount near the first, and may change nothing else."""
         counts: list[int] = []
@@ -139,6 +197,25 @@ class OfferSource:
 def _stated_unavailable(html: str) -> frozenset[str]:
     """Return the markup's words for an item that cannot be had. One pattern for all is slower."""
     return frozenset([*filter(html.__contains__, _STATED_TERMS), *_STATED_IN_META.findall(html)])
+
+
+@lru_cache(maxsize=4096)
+def _signs_in(line: str) -> frozenset[str]:
+    """Return what a line says of copies. Most lines are the template's, so answers are kept."""
+    parts = [part.strip() for part in line.split(_SEAM)]
+    signs = {
+        "label": any(names_field(part.partition(":")[0], "condition") for part in parts),
+        "used": is_second_hand(condition_among(*parts)),
+        "seller": any(map(SELLER.opens, parts)),
+        "sellers": SELLER.is_all_of(line),  # the heading of a column
+    }
+    return frozenset(name for name, holds in signs.items() if holds)
+
+
+def _is_graded(lines: list[str]) -> bool:
+    """Return whether a used item's condition follows the label, in its line or in a near one."""
+    own = condition_in(" ".join(lines[:2]).replace(_SEAM, " "), is_labelled=True)
+    return own != NEW if own else any(is_second_hand(condition_in(line)) for line in lines[2:])
 
 
 def _body_of(html: str) -> int:

@@ -7,11 +7,22 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from crawler.extraction.teacher import is_sold_out
-from crawler.products.reader.offers import NEW
 from crawler.products.reader.values import stock_term
 from crawler.text.currencies import Places, code_of
 from crawler.text.money import find_prices, in_minor_units, parse_price
+from crawler.text.packs import NEW, is_second_hand
 
+# What is stored of each way to buy an item. The last two are a copy's own, where it has them.
+OFFER_COLUMNS = (
+    "condition",
+    "seller",
+    "price",
+    "shipping",
+    "currency",
+    "availability",
+    "id",
+    "url",
+)
 # A price that halves or doubles is as often a slip of the shop's, or of ours, as a sale.
 _IMPLAUSIBLE_RATIO = 2
 _HIGHEST = 10**15
@@ -51,14 +62,17 @@ def offer_of(record: Mapping[str, Any]) -> Quote | None:
 
 
 def offers_in(record: Mapping[str, Any], stated: Stated) -> list[Mapping[str, Any]]:
-    """Every way to buy the item that is known: the record's own, and those its page has stated."""
+    """Return every known way to buy the item: the record's own, and those its page has stated.
+
+    Each has a condition, price, shipping, currency and availability. A sold copy is sold out.
+    """
     own, offers = offer_of(record), list(stated or ())
     if own is None or not any(own) or (offers and own.price is None):
         return offers
-    is_stated = any(
-        one["condition"] == NEW and one["price"] == record.get("price") for one in offers
-    )
-    return offers if is_stated else [{"condition": NEW, **own._asdict()}, *offers]
+    condition = record["condition"] if is_second_hand(record.get("condition")) else NEW
+    if any(one["condition"] == condition and one["price"] == record.get("price") for one in offers):
+        return offers
+    return [{"condition": condition, "shipping": None, **own._asdict()}, *offers]
 
 
 def is_implausible(old: Decimal | None, new: Decimal | None) -> bool:

@@ -34,14 +34,15 @@ def read_record(page: Page, kind: str = "product", code: str | None = None) -> d
     confidence = {
         name: 0.0 if value is None else _confidence(product, name) for name, value in fields.items()
     }
-    if [offer.price for offer in product.offers] not in ([], [product.fields["price"]]):
+    plain = [(product.fields["price"], None)]
+    if [(offer.price, offer.shipping) for offer in product.offers] not in ([], plain):
         fields["offers"] = [with_decimal_money(offer._asdict()) for offer in product.offers]
     return {**fields, "confidence": confidence}
 
 
 def _confidence(product: Product, name: str) -> float:
     source = name if name in product.confidence else FIELD_SPECS[name].derived_from
-    return product.confidence[source or name]
+    return product.confidence.get(source or name, 1.0)
 
 
 def read_listing(page: Page) -> list[dict[str, Any]]:

@@ -6,9 +6,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from crawler.products.fields import BOOK_FIELDS, KEY_FIELDS, MONEY_FIELDS, PRODUCT_FIELDS, clean
+from crawler.products.quotes import OFFER_COLUMNS, Stated
 from crawler.text.codes import code_key, is_worldwide, to_gtin, to_isbn10, to_isbn13
 from crawler.text.currencies import CODES
 from crawler.text.money import Notation, parse_price, with_decimal_money
+from crawler.text.packs import (
+    NEW,
+    condition_among,
+    condition_in,
+    is_second_hand,
+    labelled_condition,
+    pack_size_in,
+)
 
 Record = dict[str, Any]
 
@@ -27,6 +36,11 @@ def build_record(values: Mapping[str, Any], *, as_book: bool = False) -> Record:
         record["list_price"] = record["currency"] = None
     elif record["list_price"] and record["list_price"] <= record["price"]:
         record["list_price"] = None
+    title, variant = record["title"] or "", record["variant"] or ""
+    record["pack_size"] = record["pack_size"] or pack_size_in(variant) or pack_size_in(title)
+    record["condition"] = record["condition"] or named_condition(record)
+    if record["price"] and not record["condition"]:
+        record["condition"] = NEW
     book = {name: values.get(name) for name in BOOK_FIELDS}
     isbn13 = book["isbn13"] = book["isbn13"] or isbn_of(record["gtin"])
     if as_book or is_book(book):
@@ -35,6 +49,22 @@ def build_record(values: Mapping[str, Any], *, as_book: bool = False) -> Record:
         book["author"] = book["authors"][0] if book["authors"] else None
         record |= book
     return with_decimal_money(record)
+
+
+def named_condition(values: Mapping[str, Any]) -> str | None:
+    """Return the condition in the variant's name or else in the title, unless that is new."""
+    named = condition_among(values.get("variant")) or condition_in(values.get("title") or "")
+    return None if named == NEW else named
+
+
+def as_new_and_copies(row: Mapping[str, Any]) -> tuple[Mapping[str, Any], Stated]:
+    """Return a row's record with no used price in it, and the copy that had that price."""
+    is_product = row.keys() >= set(PRODUCT_FIELDS)
+    if not (is_product and is_second_hand(row["condition"]) and row["price"]):
+        return row, None
+    copy = {name: row.get(name) for name in OFFER_COLUMNS}
+    blank = dict.fromkeys(("price", "list_price", "currency"))
+    return {**row, **blank, "availability": "OutOfStock"}, [copy]
 
 
 def is_book(values: Mapping[str, Any]) -> bool:
@@ -48,11 +78,16 @@ def isbn_of(code: str | None) -> str | None:
 
 
 def record_of(texts: Mapping[str, Any]) -> Record:
-    """Return the record for a row of JSON or a card. A value that fails its check is blank."""
+    """Return the record for a row of JSON or a card. A value that fails its check is blank.
+
+    It keeps the price of a used copy, until `as_new_and_copies` sets that apart.
+    """
     values = {name: value_of(name, text) for name, text in texts.items() if text}
     barcode = to_gtin(values.get("sku") or "")
     if not values.get("gtin") and barcode and len(barcode) >= _SHORTEST_BARCODE:
         values["gtin"] = barcode
+    if not values.get("condition"):
+        values["condition"] = labelled_condition(values.get("description") or "")
     return build_record(values)
 
 

@@ -22,8 +22,9 @@ from crawler.products.fields import (
     book_columns,
     names_where,
 )
+from crawler.products.quotes import OFFER_COLUMNS
 from crawler.products.reader.books import BookReader, read_book
-from crawler.products.reader.offers import NEW
+from crawler.products.reader.offers import offers_of
 from crawler.products.record import Record, isbn_of
 from crawler.products.teaching.corrections import ProductFieldValues
 from crawler.products.teaching.learning import learn_wrapper
@@ -38,8 +39,7 @@ from crawler.text.codes import (
     to_upc_e,
 )
 from crawler.text.money import with_decimal_money
-
-_OFFER_COLUMNS = ("condition", "seller", "price", "shipping", "currency", "availability")
+from crawler.text.packs import NEW
 
 
 class Products:
@@ -152,21 +152,24 @@ def _may_hold(html: str, key: str) -> bool:
 
 
 def other_offers(
-    subject: Subject, page: Page, key: str | None, *, at_any_cost: bool
+    subject: Subject, page: Page, key: str | None, variant: str | None, *, at_any_cost: bool
 ) -> list[dict[str, Any]]:
     """The item's offers, if any is used, or names a seller or a cost of shipping.
 
-    Only the reader can tell, and it is slow. A page whose markup has several offers, or that has
-    no price, has been through it already.
+    Only the reader can tell, and it is slow. A page with a sign of such offers has been through it
+    already, when its record was made.
     """
     if not isinstance(subject, Products):
         return []
     if not (at_any_cost or BookReader.has_read(page)):
         return []
-    offers = [offer for offer in read_book(page, key).offers if offer.variant is None]
+    product = read_book(page, key)
+    if variant and product.fields["variant"] != variant:
+        product = read_book(page, key, variant)
+    offers = offers_of(product.offers, product.fields)
     if not any(one.condition != NEW or one.seller or one.shipping is not None for one in offers):
         return []
     return [
-        with_decimal_money({name: getattr(offer, name) for name in _OFFER_COLUMNS})
+        with_decimal_money({name: getattr(offer, name) for name in OFFER_COLUMNS})
         for offer in offers
     ]

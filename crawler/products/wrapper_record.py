@@ -29,13 +29,14 @@ from crawler.products.reader.people import without_contributors
 from crawler.products.reader.reader import Product
 from crawler.products.reader.values import checked_pages, is_placeholder, stock_term
 from crawler.products.reader.view import View
-from crawler.products.record import Record, build_record, isbn_of
+from crawler.products.record import Record, build_record, isbn_of, named_condition
 from crawler.products.teaching.training_values import confident_texts
 from crawler.products.teaching.untaught import untaught_details
 from crawler.text.codes import code_key, find_gtins
 from crawler.text.currencies import minor_units
 from crawler.text.keys import as_key
 from crawler.text.money import any_spelling, rounded
+from crawler.text.packs import is_second_hand
 from crawler.text.phrases import Phrases
 
 _BARCODES = ("gtin", "isbn13")
@@ -95,6 +96,7 @@ class _WrapperRecord:
         if self._may_have_choices():
             pinned = self._pins_that_hold(pinned)
             values |= self._of_choice()
+        values |= self._of_used_copy()
         values |= pinned
         self._read_asked_isbn(pinned)
         self._check_book_fields()
@@ -193,9 +195,22 @@ class _WrapperRecord:
     def _may_have_choices(self) -> bool:
         if self._is_key_unread or self._variant or self._lacks_price:
             return True
-        if BookReader.has_read(self._page) and self._product.variants:
+        if BookReader.has_read(self._page) and (self._product.variants or self._product.offers[1:]):
             return True
-        return self._source.has_choices()
+        if named_condition(self._values):
+            return True
+        return self._source.has_choices() or self._source.has_copies()
+
+    def _of_used_copy(self) -> dict[str, Any]:
+        """Return a blank price if the page sells the item only used, whatever the rule has read."""
+        values = self._values
+        # The page's cost of shipping is stored with its offers, which only the reader gives.
+        is_read = BookReader.has_read(self._page) or self._source.has_shipping(values.get("price"))
+        condition = self._product.fields["condition"] if is_read else None
+        condition = condition or values.get("condition") or named_condition(values)
+        if not is_second_hand(condition):
+            return {}
+        return {"condition": condition, "price": None, "availability": "OutOfStock"}
 
     def _of_choice(self) -> dict[str, Any]:
         """Return the reader's values for the fields in which the rules may read another offer."""

@@ -6,7 +6,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from crawler.text.phrases import Phrases, listed, word_lists
+from crawler.text.phrases import Phrases, listed, word_lists, word_pattern
 
 NEW, USED, REFURBISHED = "new", "used", "refurbished"
 
@@ -22,9 +22,11 @@ _AT_EDGE = Phrases("packs", "at_edge")
 _PROSE = Phrases("packs", "prose")
 _LABEL = Phrases("packs", "condition")
 _FILLER = Phrases("packs", "condition", "filler")
+_LABELLED = word_pattern("packs", r"(?<!air )(?<!skin )\b@label ?:\s*([^.:]{1,40})")
 _WEAR = Phrases("packs", "wear")
 
 _LONGEST = 500
+_ANY_TITLE = "title"
 # Before a bare "Pack", any other number is likelier a part of the model's name.
 _USUAL_SIZES = {*range(1, 13), 14, 15, 16, 18, 20, 24, 25, 30, 32, 36, 40, 48, 50, 60, 72, 80, 96}
 _DIGIT = re.compile(r"\d")
@@ -136,16 +138,36 @@ def condition_in(text: str, *, is_labelled: bool = False) -> str | None:
 
     The words must stand apart, as in "Emma (Very Good)", so "Good Omens" names none. In a text that
     `is_labelled` as a condition, such as a cell of that column, they may stand anywhere.
-    A bare "Fine" or "Mint" is a grade, so pass a variant's name together with its title.
+    A bare "Fine" or "Mint" is a grade, so a variant's name is for `condition_among`.
     """
     text = " ".join(text[:_LONGEST].replace("_", " ").split())
     if not _ANY_CONDITION.search(text):
         return None
-    if is_labelled or _is_only(_ANY_CONDITION, text):
+    if is_labelled or is_condition(text):
         return _named_in(text)
     parts = [part.strip() for part in _PART_END.split(text) if _LETTER.search(part)]
-    named = [part for place, part in enumerate(parts) if _is_condition(parts, place)]
+    named = [part for place, part in enumerate(parts) if _is_condition_at(parts, place)]
     return _named_in(" , ".join(named) or _SURE.search(text) or _at_edge(text))
+
+
+def condition_among(*texts: str | None) -> str | None:
+    """Return the condition in words that stand beside a title, where "Mint" may be a colour."""
+    return condition_in(" | ".join([_ANY_TITLE, *filter(None, texts)]))
+
+
+def labelled_condition(text: str) -> str | None:
+    """Return the condition after its label in a longer text, as in "… Condition: Very good. …"."""
+    found = _LABELLED().search(text) if ":" in text else None
+    return _named_in(found[1]) if found and _ANY_CONDITION.opens(found[1]) else None
+
+
+def is_condition(text: str) -> bool:
+    """Return whether the text is a condition and nothing else, as "Used - Very Good" is."""
+    return _is_only(_ANY_CONDITION, text)
+
+
+def is_second_hand(condition: str | None) -> bool:
+    return condition in (USED, REFURBISHED)
 
 
 def _named_in(text: str) -> str | None:
@@ -162,14 +184,14 @@ def _is_only(conditions: Phrases, text: str) -> bool:
     return len(rest) < len(text) and not _LETTER.search(_FILLER.removed_from(rest))
 
 
-def _is_condition(parts: list[str], place: int) -> bool:
+def _is_condition_at(parts: list[str], place: int) -> bool:
     """Return whether one part of a text, such as what is in brackets, is a condition."""
     part, others = parts[place], " ".join(parts[place + 1 :])
     if place and _LABEL.is_all_of(parts[place - 1]):
         return bool(_ANY_CONDITION.search(part))
-    if not _is_only(_ANY_CONDITION, part):
+    if not is_condition(part):
         return _ANY_CONDITION.opens(part) and not place and _describes_copy(part)
-    if _LABEL.search(part) or _WEAR.search(others):
+    if _LABEL.search(part) or (not place and _WEAR.search(others)):
         return True
     if place:
         return _is_only(_CONDITION, part)

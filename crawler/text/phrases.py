@@ -57,7 +57,10 @@ def word_pattern(
 
 
 class Phrases:
-    """One or more word lists of a topic, whatever the case of the text."""
+    """One or more word lists of a topic, whatever the case of the text.
+
+    A list of another topic is named with that topic, as in "packs.used".
+    """
 
     def __init__(self, topic: str, *names: str) -> None:
         self._topic, self._names = topic, names
@@ -67,7 +70,9 @@ class Phrases:
         """The pattern for text in lower case. It is compiled at its first use."""
         lists = word_lists(self._topic)
         letter = f"[0-9{_LETTERS}]" if lists.get("digits_in_words") else f"[{_LETTERS}]"
-        phrases = [phrase for name in self._names for phrase in listed(lists[name])]
+        phrases = []
+        for topic, _, name in (name.rpartition(".") for name in self._names):
+            phrases += listed(word_lists(topic or self._topic)[name])
         at_start = [phrase for phrase in phrases if not phrase.startswith("-")]
         anywhere = [phrase[1:] for phrase in phrases if phrase.startswith("-")]
         choices = [rf"(?!(?<={letter})[\0-ӿ])(?:{_one_of(at_start, letter)})"] if at_start else []

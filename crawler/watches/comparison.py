@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 from crawler.extraction.subject import Seed
 from crawler.extraction.teacher import UNCORRECTED
 from crawler.products.quotes import Quote, Stated, offer_of
-from crawler.products.reader.offers import NEW
 from crawler.products.record import gtin_of
 from crawler.text.money import in_minor_units
+from crawler.text.packs import NEW
 from crawler.watches.exchange import Exchange
 from crawler.watches.watch import PriceList, WatchedShop, site_of_line
 from crawler.wording import counted

@@ -60,6 +60,8 @@ def test_pages_teach_with_no_key_and_no_samples():
         "description": None,
         "category": None,
         "variant": None,
+        "pack_size": None,
+        "condition": "new",
     }
 
 

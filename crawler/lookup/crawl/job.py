@@ -20,7 +20,7 @@ from crawler.store.work import in_words
 NOTES_TO_SHOW = 10
 _REJECTED = "wrapper/rejected/"
 # These follow from another field, or are blank unless there is a sale or a choice.
-_MAY_BE_BLANK = frozenset({"authors", "isbn10", "list_price", "variant"})
+_MAY_BE_BLANK = frozenset({"authors", "isbn10", "list_price", "variant", "pack_size", "condition"})
 
 
 class LookupJob:

@@ -20,12 +20,14 @@ _FORMER = Phrases("prices", "former")
 _OTHER = Phrases("prices", "other")
 _CONDITIONAL = Phrases("prices", "condition_of_sale")
 _FROM = Phrases("prices", "from")
-_SECOND_HAND = Phrases("prices", "used", "refurbished")
+_SECOND_HAND = Phrases("packs", "used", "refurbished", "first_grade")
 _BEFORE_TAX = Phrases("prices", "before_tax")
 _NO_CHARGE = Phrases("prices", "no_charge")
 _SAVING = Phrases("prices", "saving")
 _PIECE = Phrases("prices", "piece")
-_KNOWN = Phrases("prices", "price", "today", "list", "new", "before_tax", "no_charge", "harmless")
+_KNOWN = Phrases(
+    "prices", "price", "today", "list", "packs.new", "before_tax", "no_charge", "harmless"
+)
 _WORD = re.compile(r"[^\W\d]{3}")
 # What an element's class or id says of the amount in it.
 _NAMES = {

@@ -19,7 +19,9 @@ from crawler.text.phrases import Phrases
 
 _PRICE = Phrases("prices", "price")
 _QUALIFIER = Phrases("prices", "condition_of_sale", "before_tax")
-_CAPTION = Phrases("prices", "price", "used", "refurbished", "new")
+_CAPTION = Phrases(
+    "prices", "price", "packs.used", "packs.refurbished", "packs.first_grade", "packs.new"
+)
 _FRAGMENT = re.compile(rf"[\d.,]+-?|{SIGN}")
 _RANGE = re.compile(r"[-–—~〜]|to|bis|à|a|tot")
 _DIGIT = re.compile(r"\d")

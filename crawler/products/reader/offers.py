@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, NamedTuple
 
@@ -14,11 +14,12 @@ from crawler.products.reader.values import as_gtin, stock_term
 from crawler.text.codes import code_key
 from crawler.text.currencies import CODES, minor_units, named_by
 from crawler.text.money import Notation, parse_price, rounded
+from crawler.text.packs import NEW, condition_among, condition_in, is_condition
 
-NEW = "new"
 GTIN_PROPERTIES = ("isbn", "gtin13", "gtin12", "gtin14", "gtin8", "gtin", "ean", "upc")
 
-_CONDITION = re.compile(r"used|refurbished|damaged")
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z]|condition)")
+_ONLY_IF = re.compile(r"Threshold|eligibleTransactionVolume|orderValue|validForMemberTier")
 _LIST_PRICE = re.compile(r"ListPrice|Strikethrough|MSRP|SRP")
 _FOR_SOME = ("validForMemberTier", "billingDuration", "billingIncrement")
 _NOT_A_SALE = re.compile(r"Installment|Subscription|Downpayment|LeaseOut|Reseller|Business\b")
@@ -28,7 +29,7 @@ _MOST_OFFERS = 500
 class Offer(NamedTuple):
     """One way to buy the product or one of its variants."""
 
-    condition: str = NEW  # or "used", "refurbished" or "damaged"
+    condition: str = NEW  # or "used" or "refurbished"
     seller: str | None = None
     price: Decimal | None = None
     shipping: Decimal | None = None
@@ -37,6 +38,9 @@ class Offer(NamedTuple):
     list_price: Decimal | None = None
     # The name or code of the variant that it is for, on a page that has several.
     variant: str | None = None
+    # The copy's own number and address, where it has them.
+    id: str | None = None
+    url: str | None = None
 
 
 class Variant(NamedTuple):
@@ -54,6 +58,7 @@ class Variant(NamedTuple):
     # The shop's own number for it, as addresses and forms give it.
     id: str | None = None
     source: str = "json_ld"
+    shipping: Decimal | None = None
 
     @property
     def offer(self) -> Offer:
@@ -61,7 +66,7 @@ class Variant(NamedTuple):
             NEW,
             None,
             self.price,
-            None,
+            self.shipping,
             self.currency,
             self.availability,
             self.list_price,
@@ -78,6 +83,13 @@ class Variant(NamedTuple):
         return {code_key(code) for code in (self.gtin, self.sku, self.mpn) if code}
 
 
+def offers_of(offers: Iterable[Offer], fields: Mapping[str, Any]) -> list[Offer]:
+    """Return the offers for the item with these fields, and not those for another variant."""
+    is_open = not (fields["variant"] or fields["price"])
+    own = (None, fields["variant"], fields["gtin"])
+    return [one for one in offers if one.variant in own or (is_open and one.condition != NEW)]
+
+
 class OfferReader:
     """Reads stated offers. Owns the amounts that the page shows, which settle what 1.299 means."""
 
@@ -87,33 +99,42 @@ class OfferReader:
         self.written: dict[Decimal, str] = {}
 
     def offers(self, item: Item) -> list[Offer]:
-        return [offer for _, offer in self._offered(item)]
+        """Return the item's offers, and the used copies of its editions, each with its barcode."""
+        found = [offer for _, offer in self._offered(item)]
+        for part in _parts_of(item):
+            copies = (offer for _, offer in self._offered(part) if offer.condition != NEW)
+            found += [one._replace(variant=_gtin_in(Statement("", part))) for one in copies]
+        return found
 
     def variants(self, statement: Statement) -> list[Variant]:
         item, source = statement.item, statement.source
-        parts = items_in(item.get("hasVariant") or item.get("workExample") or item.get("model"))
+        parts = _parts_of(item)
         if not parts:
             return self._coded_offers(item, source)
-        found = [self._variant(part, self.offers(part), source) for part in parts[:_MOST_OFFERS]]
-        own = self._variant(item | {"url": None, "@id": None}, self.offers(item), source)
+        found = [self._variant(part, self.offers(part), source) for part in parts]
+        offers = [offer for _, offer in self._offered(item)]
+        own = self._variant(item | {"url": None, "@id": None}, offers, source)
         if own.gtin and all(own.keys.isdisjoint(one.keys) for one in found):
             # The page is one edition's, and names others. Those with no offer are sold elsewhere.
             found = [own, *(one for one in found if one.price or one.availability)]
         return [one for one in found if one.is_identified]
 
     def _coded_offers(self, item: Item, source: str) -> list[Variant]:
-        """Offers that have codes of their own are variants too."""
-        found = []
+        """Offers that have codes of their own are variants too, unless the codes are sellers'."""
+        found, sellers = [], set()
         for raw, offer in self._offered(item):
             described = raw | next(iter(items_in(raw.get("itemOffered"))), {})
             variant = self._variant(described, [offer], source)
             if offer.condition == NEW and (variant.keys or variant.id):
                 found.append(variant)
-        return found
+                sellers.add(offer.seller)
+        is_one_item = len(sellers) == len(found) > 1 and len({one.gtin for one in found}) == 1
+        return [] if is_one_item else found
 
     def lowest_price(self, item: Item) -> Decimal | None:
-        """The foot of a range of prices."""
-        ranges = (offer.get("lowPrice") for offer in items_in(item.get("offers")))
+        """The foot of a range of new items' prices."""
+        new = (one for one in items_in(item.get("offers")) if stated_condition(one) == NEW)
+        ranges = (offer.get("lowPrice") for offer in new)
         return next(filter(None, (self.amount(low, None) for low in ranges)), None)
 
     def amount(self, value: Any, currency: str | None) -> Decimal | None:
@@ -144,7 +165,7 @@ class OfferReader:
                     inherited = {
                         name: holder[name]
                         for holder in (item, group)
-                        for name in ("itemCondition", "priceCurrency")
+                        for name in ("itemCondition", "priceCurrency", "shippingDetails")
                         if name in holder
                     }
                     yield raw, self._offer(inherited | raw)
@@ -155,22 +176,44 @@ class OfferReader:
         currency = _currency(raw, *details)
         stated = _stated_prices(raw, [one for one in details if one not in lists])
         listed = [raw.get("listPrice"), *(one.get("price") for one in lists)]
-        condition = _CONDITION.search(str(raw.get("itemCondition")).lower())
+        said, condition = Statement("", raw), stated_condition(raw)
+        if condition != NEW:  # Of a range of used copies, the cheapest is on offer.
+            stated.append(raw.get("lowPrice"))
         return Offer(
-            condition[0] if condition else NEW,
+            condition,
             next(iter(texts_in(raw.get("seller") or raw.get("offeredBy"))), None),
             self._first_amount(stated, currency),
             self._shipping(raw, currency),
             currency,
             _stated_stock(raw),
             self._first_amount(listed, currency),
+            id=clean("sku", said.texts("sku", "serialNumber", "identifier")),
+            url=next(iter(said.texts("url")), None),
         )
 
     def _shipping(self, raw: Item, currency: str | None) -> Decimal | None:
-        details = items_in(raw.get("shippingDetails"))[:1]
-        rates = [rate for one in details for rate in items_in(one.get("shippingRate"))]
-        costs = [cost for rate in rates for cost in texts_in(rate.get("value"))]
-        return (self.amount(costs, currency) or Decimal(0)) if costs else None
+        """Return the lowest rate to the first destination, unless a rate has a condition."""
+        details = [
+            one
+            for one in items_in(raw.get("shippingDetails"))[:_MOST_OFFERS]
+            if str(one.get("doesNotShip")).lower() != "true"
+        ]
+        costs = []
+        for one in details:
+            if one.get("shippingDestination") != details[0].get("shippingDestination"):
+                continue
+            if _ONLY_IF.search(str(one)):
+                return None
+            costs += [self._rate(rate, currency) for rate in items_in(one.get("shippingRate"))]
+        return min((cost for cost in costs if cost is not None), default=None)
+
+    def _rate(self, rate: Item, currency: str | None) -> Decimal | None:
+        value, own = (" ".join(texts_in(rate.get(name))) for name in ("value", "currency"))
+        if re.fullmatch(r"0+(?:[.,]0+)?", value):
+            return Decimal(0)
+        return (
+            None if own and currency and own.upper() != currency else self.amount(value, currency)
+        )
 
     def _first_amount(self, values: Iterable[Any], currency: str | None) -> Decimal | None:
         return next(filter(None, (self.amount(value, currency) for value in values)), None)
@@ -179,13 +222,12 @@ class OfferReader:
         offer = next((one for one in offers if one.condition == NEW), None)
         offer = offer or Offer(availability="OutOfStock" if offers else None)
         said = Statement(source, next(iter(items_in(part.get("offers"))), {}) | part)
-        gtins = (as_gtin(text) for name in GTIN_PROPERTIES for text in said.texts(name))
         number = re.search(
             r"[?&](?:variant|variation_id|sku)=([\w.-]+)", " ".join(said.texts("url", "@id"))
         )
         return Variant(
             _variant_name(said),
-            next(filter(None, gtins), None),
+            _gtin_in(said),
             clean("sku", said.texts("sku")),
             clean("mpn", said.texts("mpn")),
             offer.price,
@@ -195,7 +237,27 @@ class OfferReader:
             next(iter(image_addresses(part.get("image"))), None),
             number[1] if number else None,
             source,
+            offer.shipping,
         )
+
+
+def _parts_of(item: Item) -> list[Item]:
+    parts = item.get("hasVariant") or item.get("workExample") or item.get("model")
+    return items_in(parts)[:_MOST_OFFERS]
+
+
+def _gtin_in(said: Statement) -> str | None:
+    gtins = (as_gtin(text) for name in GTIN_PROPERTIES for text in said.texts(name))
+    return next(filter(None, gtins), None)
+
+
+def stated_condition(raw: Item) -> str:
+    """A name such as "Used - Good" counts first, since themes state "new" for everything."""
+    terms = (term.rpartition("/")[2] for term in _terms(raw.get("itemCondition")))
+    stated = condition_in(_WORD_START.sub(" ", " ".join(terms)), is_labelled=True)
+    name = next(iter(texts_in(raw.get("name"))), "")
+    named = condition_among(name) if is_condition(name) else None
+    return named or stated or NEW
 
 
 def _stated_prices(raw: Item, details: list[Item]) -> list[Any]:

@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import cached_property
 
-from crawler.documents.rows import LabelledRow
-from crawler.products.reader.offers import NEW, Offer, OfferReader, Variant
-from crawler.products.reader.shown_offers import PriceBoxes, ShownOffers, condition_in
+from crawler.documents.lines import enclosing
+from crawler.documents.page import Element
+from crawler.products.reader.amounts import ShownAmount
+from crawler.products.reader.copies import (
+    completed,
+    is_called_new,
+    never_says_used,
+    own_condition,
+    without_copies,
+)
+from crawler.products.reader.offers import Offer, OfferReader, Variant
+from crawler.products.reader.shipping import LINES_AFTER, LINES_BEFORE, shipping_in
+from crawler.products.reader.shown_offers import SOLD, PriceBoxes, ShownOffers
 from crawler.products.reader.shown_prices import shown_amounts
 from crawler.products.reader.state import StateReader
 from crawler.products.reader.statements import Statement
@@ -16,10 +27,7 @@ from crawler.products.reader.values import stock_class
 from crawler.products.reader.view import View
 from crawler.text.codes import code_key
 from crawler.text.keys import as_key, words
-
-# A page with this many lines that never says "used" does not sell used goods.
-_WHOLE_PAGE = 30
-_NEAR = 40
+from crawler.text.packs import NEW, USED
 
 
 class PageOffers:
@@ -42,10 +50,18 @@ class PageOffers:
         if embedded := state.product(by_name=not prices):
             self.statements.append(embedded)
             self._add_offers(reader, [embedded])
+        # The condition of the page's one item, unless that is new.
+        self.condition = own_condition(view, self._shown, prices)
+        variants = self._all_variants(reader, state)
+        self.variants, self._variant_copies = without_copies(variants, self.condition)
+        self._shown_offers = self._shown.offers()
         self._correct_conditions()
         lows = ((one.source, reader.lowest_price(one.item)) for one in self.statements)
-        self.lowest_prices = [(source, low) for source, low in lows if low and low not in prices]
-        self.variants = self._all_variants(reader, state)
+        self.lowest_prices = [
+            (source, low)
+            for source, low in lows
+            if low and low not in prices and not self.condition
+        ]
 
         asked = _asked(self.variants, key, name)
         chosen = next(filter(None, map(self._with_id, state.chosen_ids())), [])
@@ -71,21 +87,68 @@ class PageOffers:
     @cached_property
     def offers(self) -> list[Offer]:
         """Each offer once, from the source that has the most."""
-        by_source: dict[str, list[Offer]] = {"text": list(self._shown.offers())}
-        for source, offer in self.stated:
+        by_source: dict[str, list[Offer]] = {"text": self._shown_offers}
+        # New items that differ only in their code are one offer. Used ones are each a copy.
+        distinct = {
+            (source, one[:-2] if one.condition == NEW else one): one for source, one in self.stated
+        }
+        for (source, _), offer in distinct.items():
             by_source.setdefault(source, []).extend([offer] if offer.price else [])
-        found = sorted(by_source.values(), key=len)[-1].copy()
+        found = sorted(by_source.values(), key=len)[-1]
         if len(self.variants) > 1:
             found = [offer for offer in found if offer.condition != NEW]
             found[:0] = [variant.offer for variant in self.variants if variant.price]
-        known = {(offer.condition, offer.price) for offer in found}
-        more = [
-            one
-            for offers in by_source.values()
-            for one in offers
-            if one.condition != NEW and (one.condition, one.price) not in known
+        if self._variant_copies:
+            known = set(map(_kind_of, self._variant_copies))
+            found = [*(one for one in found if _kind_of(one) not in known), *self._variant_copies]
+        return _joined(found, list(by_source.values()))
+
+    def with_own_offer(self, own: Offer) -> list[Offer]:
+        """Return all offers, with what the page says beside the price of its `own`."""
+        offers = list(self.offers)
+        if self.is_one_copy:
+            own = own._replace(condition=offers[0].condition, price=offers[0].price)
+        if not own.price:
+            return offers
+        lines = self._lines_beside(own.price)
+        own = own._replace(shipping=shipping_in(lines, own.price))
+        places = [
+            place
+            for place, one in enumerate(offers)
+            if _kind_of(one) == _kind_of(own) and one.variant in (None, own.variant)
         ]
-        return list(dict.fromkeys([*found, *more]))
+        if not places:
+            return [own._replace(variant=None), *offers]
+        offer = completed(offers[places[0]], [own._replace(variant=None)])
+        if own.condition == NEW and own.availability and len(places) == 1:
+            offer = offer._replace(availability=own.availability)
+        offers[places[0]] = offer
+        if self.is_one_copy and any(map(SOLD.is_all_of, lines)):
+            offers[0] = offers[0]._replace(availability="OutOfStock")
+        return offers
+
+    @property
+    def is_one_copy(self) -> bool:
+        """Whether the page is that of one used copy, so that its words on stock are that copy's."""
+        is_own = self.condition or any(one.condition != NEW for _, one in self.stated)
+        return bool(is_own) and [one.condition != NEW for one in self.offers] == [True]
+
+    def _lines_beside(self, price: Decimal) -> list[str]:
+        view = self._view
+        same = (one for one in self.amounts if one.value == price and not one.is_other_products)
+        amount = max(same, key=lambda one: one.score, default=None)
+        if amount is None or self._shown.is_in_copy(amount.element):
+            return []
+        title = view.heading.position if view.heading else 0
+        start = max(amount.position - LINES_BEFORE, min(title + 1, amount.position))
+        lines = view.lines[start : amount.position + LINES_AFTER]
+        return [line.text for line in lines if self._is_own(line.pieces[-1].element)]
+
+    def _is_own(self, element: Element) -> bool:
+        is_elsewhere = self._view.is_in_card(element) or enclosing(element, "footer") is not None
+        return not (
+            is_elsewhere or self._view.is_hidden(element) or self._shown.is_in_copy(element)
+        )
 
     def _add_offers(self, reader: OfferReader, statements: list[Statement]) -> None:
         self.stated += [
@@ -123,38 +186,75 @@ class PageOffers:
         return [one for one in self.variants if one.price == best.value] == asked
 
     def _correct_conditions(self) -> None:
-        rows = [row for row in self._view.rows if row.field == "condition"]
-        if self._is_used_itself(rows):
-            for amount in self.amounts:
-                amount.evidence.update(["used"] if amount.score > 0 else [])
-            self._restate(NEW, "used")
-        elif not rows and self._is_used_by_mistake():
-            self._restate("used", NEW)
+        """Mark as used each amount and stated offer that another source shows to be a copy's."""
+        if self.condition:
+            self._take_as_copy(self.condition)
+        elif self._is_used_by_mistake():
+            self._restate({one.price: NEW for _, one in self.stated}, USED)
+        stated = [offer for _, offer in self.stated]
+        listed = [*self._shown.copies.values(), *self._variant_copies]
+        new = {one.price for one in listed if one.condition == NEW}
+        new |= {one.value for one in self.amounts if is_called_new(one)}
+        if "NewCondition" in self._view.page.html and not self._variant_copies:
+            new |= {one.price for one in stated if one.condition == NEW}
+        if self._variant_copies:
+            new |= {one.price for one in self.variants}
+        used = {one.price: one.condition for one in (*stated, *listed) if one.condition != NEW}
+        used = {price: condition for price, condition in used.items() if price and price not in new}
+        self._restate(used, NEW)
+        for amount in self.amounts:
+            amount.evidence.update(["used"] if amount.value in used else [])
 
-    def _is_used_itself(self, rows: list[LabelledRow]) -> bool:
-        """Whether a row says that the page's one item is second-hand."""
-        view = self._view
-        own = [
-            row.text
-            for row in rows
-            if view.remoteness(row.position) < _NEAR and not view.is_in_card(row.element)
-        ]
-        return bool(own) and all(map(_is_second_hand, own)) and "NewCondition" not in view.page.html
+    def _take_as_copy(self, condition: str) -> None:
+        """Make the page's price that of a used copy. Its other amounts are no new price either."""
+        amounts = [one for one in self.amounts if not is_called_new(one)]
+        best = _likeliest_price(amounts)
+        stated = {one.price for _, one in self.stated if one.price}
+        self._restate(dict.fromkeys(stated, condition), NEW)
+        known = stated | {one.price for one in (*self._shown_offers, *self._variant_copies)}
+        if best and not stated and best.value not in known:
+            self._shown_offers.insert(0, Offer(condition, price=best.value))
+        for amount in amounts:
+            amount.evidence.update(["used"] if not amount.is_ruled_out else [])
 
     def _is_used_by_mistake(self) -> bool:
-        """Many themes copy "UsedCondition" from an example. A shop must tell its buyers, too."""
         return (
-            any(offer.condition == "used" for _, offer in self.stated)
+            any(offer.condition == USED for _, offer in self.stated)
             and len({offer.price for _, offer in self.stated}) == 1
-            and len(self._view.lines) >= _WHOLE_PAGE
-            and not any(_is_second_hand(line.text) for _, line in self._view.nearby)
+            and never_says_used(self._view)
         )
 
-    def _restate(self, old: str, new: str) -> None:
-        self.stated = [
-            (source, offer._replace(condition=new) if offer.condition == old else offer)
-            for source, offer in self.stated
+    def _restate(self, conditions: Mapping[Decimal | None, str], old: str) -> None:
+        """Give the stated offers of the `old` condition the one that goes with their price."""
+        for place, (source, offer) in enumerate(self.stated):
+            if offer.condition == old and offer.price in conditions:
+                self.stated[place] = source, offer._replace(condition=conditions[offer.price])
+
+
+def _likeliest_price(amounts: list[ShownAmount]) -> ShownAmount | None:
+    likely = [one for one in amounts if one.score > 0 and not one.is_ruled_out]
+    return max(likely, key=lambda one: one.score, default=None)
+
+
+def _kind_of(offer: Offer) -> tuple[bool, Decimal | None]:
+    return offer.condition == NEW, offer.price
+
+
+def _joined(found: list[Offer], sources: list[list[Offer]]) -> list[Offer]:
+    """Add the used copies that only another source has, and what the sources add to an offer."""
+    said: defaultdict[tuple[bool, Decimal | None], list[Offer]] = defaultdict(list)
+    for offers in sources:
+        known, counts = set(map(_kind_of, found)), Counter(map(_kind_of, offers))
+        found = [
+            *found,
+            *(one for one in offers if one.condition != NEW and _kind_of(one) not in known),
         ]
+        for offer in offers:
+            said[_kind_of(offer)] += [offer] if counts[_kind_of(offer)] == 1 else []
+    counts = Counter(map(_kind_of, found))
+    return [
+        completed(one, said[_kind_of(one)]) if counts[_kind_of(one)] == 1 else one for one in found
+    ]
 
 
 def _asked(variants: list[Variant], key: str | None, name: str | None) -> list[Variant]:
@@ -193,10 +293,6 @@ def _with_distinct_names(variants: list[Variant]) -> list[Variant]:
     return named
 
 
-def _is_second_hand(text: str) -> bool:
-    return condition_in(text) not in (None, NEW)
-
-
 def _merged(variants: list[Variant]) -> list[Variant]:
     """Each variant once. What one source leaves out, another may give."""
     merged: list[Variant] = []
@@ -209,7 +305,7 @@ def _merged(variants: list[Variant]) -> list[Variant]:
             merged.append(variant)
         else:
             merged[place] = Variant._make(
-                old or new for old, new in zip(merged[place], variant, strict=True)
+                new if old is None else old for old, new in zip(merged[place], variant, strict=True)
             )
         for mark in marks:
             index.setdefault(mark, []).append(place)

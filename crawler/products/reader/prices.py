@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from crawler.products.reader.amounts import ShownAmount
 from crawler.products.reader.evidence import Candidate, facts
-from crawler.products.reader.offers import NEW
 from crawler.products.reader.page_offers import PageOffers
 from crawler.products.reader.values import stock_class
+from crawler.text.packs import NEW
 
 # How many lines from the price its list price may stand.
 _REACH = 4

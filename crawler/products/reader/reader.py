@@ -16,13 +16,14 @@ from crawler.products.reader.codes import code_candidates, is_result_page
 from crawler.products.reader.currency import currency_of_sign, declared_currency
 from crawler.products.reader.details import detail_candidates
 from crawler.products.reader.evidence import Candidate, Decision, Sameness, decide, facts
-from crawler.products.reader.offers import Offer, Variant
+from crawler.products.reader.offers import Offer, Variant, offers_of
 from crawler.products.reader.page_offers import PageOffers
 from crawler.products.reader.prices import list_price_candidates, price_candidates
 from crawler.products.reader.statements import are_alike
 from crawler.products.reader.stock import stock_candidates
 from crawler.products.reader.view import View
 from crawler.text.codes import code_key
+from crawler.text.packs import NEW
 
 _MOST_SUGGESTIONS = 3
 # By field and source, what a site's pages have shown to be its template's and no product's.
@@ -114,6 +115,8 @@ class ProductReader:
         values = {name: self.value(name) for name in self.fields}
         currency = self._currency(values["price"]) if values["price"] else None
         values |= {"currency": currency, "variant": self._variant_name()}
+        offers = self._offers(values)
+        values["condition"] = self._condition(values, offers)
         variants = [
             one._replace(currency=one.currency or currency) for one in self.offered.variants
         ]
@@ -125,7 +128,7 @@ class ProductReader:
                 name: self._confidence(name) for name in values if values[name] is not None
             },
             variants=variants if len(variants) > 1 else [],
-            offers=self._offers(values),
+            offers=offers,
             keys=keys,
             is_product=self.is_product() and (bool(keys) or not is_results),
             is_sold=is_sold,
@@ -182,6 +185,8 @@ class ProductReader:
 
     def _confidence(self, field: str) -> float:
         """The price tells its currency and, unless a variant was asked for, the variant."""
+        if field == "condition":
+            return 1.0
         if field == "variant" and (self.offered.is_asked or "price" not in self._decisions):
             return 1.0
         decision = self._decisions["price" if field in ("currency", "variant") else field]
@@ -199,14 +204,25 @@ class ProductReader:
         return names[0] if len(names) == 1 else None
 
     def _offers(self, values: Mapping[str, Any]) -> list[Offer]:
-        price, currency = values["price"], values["currency"]
-        offers = [one._replace(currency=one.currency or currency) for one in self.offered.offers]
-        if price and all(offer.price != price for offer in offers):
-            return [
-                Offer(price=price, currency=currency, availability=values["availability"]),
-                *offers,
-            ]
-        return offers
+        price, currency, stock = values["price"], values["currency"], values["availability"]
+        if not price and (prices := [one.price for one in self.offered.offers if one.price]):
+            currency = self._currency(prices[0])
+        if self.offered.is_one_copy:
+            shown = decide(stock_candidates(self.view, self.offered, None, True))
+            stock = shown.winner.value if shown else None
+        own = Offer(price=price, availability=stock, variant=values["variant"])
+        page = self.view.page
+        return [
+            one._replace(currency=one.currency or currency, url=one.url and page.absolute(one.url))
+            for one in self.offered.with_own_offer(own)
+        ]
+
+    def _condition(self, values: Mapping[str, Any], offers: Sequence[Offer]) -> str | None:
+        """Return the condition of an item that the page does not sell new."""
+        conditions = [one.condition for one in offers_of(offers, values)]
+        if values["price"] or NEW in conditions:
+            return None
+        return self.offered.condition or next(iter(conditions), None)
 
     def _weigh_offer(self) -> None:
         """The price comes first, since it tells which variant is meant."""

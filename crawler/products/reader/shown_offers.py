@@ -3,24 +3,46 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 
+from crawler.documents.lines import enclosing
 from crawler.documents.page import Element, squeeze, text_of
-from crawler.products.reader.amounts import ShownAmount
+from crawler.products.reader.amount_evidence import evidence_on
+from crawler.products.reader.amounts import RULING_OUT, ShownAmount, amounts_in
 from crawler.products.reader.currency import currency_of_sign
-from crawler.products.reader.offers import NEW, Offer, Variant
-from crawler.products.reader.values import stock_term
-from crawler.products.reader.view import View, is_alike
+from crawler.products.reader.offers import Offer, Variant
+from crawler.products.reader.shipping import SHIPPING, shipping_in
+from crawler.products.reader.values import BUY, field_named, stock_term
+from crawler.products.reader.view import View, is_alike, is_disabled
 from crawler.text.codes import code_key, find_gtins
+from crawler.text.keys import as_key
+from crawler.text.packs import (
+    NEW,
+    REFURBISHED,
+    USED,
+    condition_among,
+    condition_in,
+    is_condition,
+    is_second_hand,
+)
 from crawler.text.phrases import Phrases
 
-_CONDITIONS = {name: Phrases("prices", name) for name in ("refurbished", "used", NEW)}
-_SHIPPING = Phrases("prices", "shipping")
-_SELLER = Phrases("prices", "seller")
+SELLER = Phrases("offers", "seller")
+SOLD = Phrases("offers", "sold")
+_LINK = Phrases("offers", "link")
+_FREE = Phrases("offers", "free")
+_TOTAL = Phrases("offers", "total")
 _FORMAT = Phrases("books", "format")
 _NO_OFFER = {"worded as another price", "struck out", "hidden"}
+_NOT_ASKED = RULING_OUT - {"used", "in a card", "one of a grid"} | {"a list price"}
+_SELLER_NAME = re.compile(r"seller|dealer|merchant|vendor")
+_ID_NAME = re.compile(r"(?:data-)?(?:(?:copy|offer|listing|item|stock)[-_]?)?(?:id|sku)|data-copy")
 _LONGEST_ROW = 250
+_LONGEST_COPY = 900
+_LONGEST_NAME = 60
+_MOST_LINES = 5000
 _DEEPEST = 5
 _BOX_DEPTH = 4
 _LONGEST_ID = 80
@@ -35,16 +57,22 @@ class ShownOffers:
         self._view = view
         self._amounts = [amount for amount in amounts if not amount.is_other_products]
         holders: defaultdict[Element, list[ShownAmount]] = defaultdict(list)
-        for amount in self._amounts:
+        for amount in (*amounts, *_later_amounts(view, amounts)):
             for holder in view.holders(amount.element)[:_DEEPEST]:
                 holders[holder].append(amount)
         self._entries = {one: held for one, held in holders.items() if _is_entry(one, holders)}
+        after_title = (one.position for one in self._amounts if view.offset(one.position) > 0)
+        self.first_position = next(after_title, 0)
+        # The entries that are each one copy or one seller's offer, in the page's order.
+        self.copies = self._copies()
 
     def variants(self) -> list[Variant]:
         """The entries that each have a barcode and a price, and lead to no other page."""
         found = []
         for entry, held in self._entries.items() if self._view.heading else ():
             text = " ".join(_texts_in(entry))
+            if len(text) > _LONGEST_ROW:
+                continue
             codes, price = (
                 find_gtins(text),
                 _only_price([one for one in held if not one.is_ruled_out]),
@@ -60,70 +88,259 @@ class ShownOffers:
                 )
         return found if len({variant.gtin for variant in found}) > 1 else []
 
-    def offers(self) -> Iterator[Offer]:
-        """The entries that name a condition, and any other amount that is called a used price."""
-        taken: list[ShownAmount] = []
-        for entry, held in self._entries.items():
-            texts = _texts_in(entry)
-            text, costs = " ".join(texts), list(filter(_is_shipping, held))
-            price = _only_price([one for one in held if one not in costs and _may_be_offered(one)])
-            if price and price not in taken and (condition := condition_in(text)):
-                taken.append(price)
-                shipping = costs[0].value if costs else None
-                yield Offer(
-                    condition,
-                    _seller_in(texts),
-                    price.value,
-                    shipping,
-                    self._currency(price),
-                    stock_term(text),
-                )
+    def offers(self) -> list[Offer]:
+        """Return the listed copies, and any other amount that is called a used price."""
+        lists: defaultdict[Element | None, list[Offer]] = defaultdict(list)
+        for entry, offer in self.copies.items():
+            lists[entry.getparent()].append(offer)
+        # A page may have its list twice, for wide screens and for narrow ones.
+        distinct = {tuple(one[:3] for one in offers): offers for offers in lists.values()}
+        found = [offer for offers in distinct.values() for offer in offers]
+        prices = {offer.price for offer in found}
         for one in self._amounts:
-            if "used" in one.evidence and one.evidence.isdisjoint(_NO_OFFER) and one not in taken:
-                is_refurbished = condition_in(f"{one.before} {one.after}") == "refurbished"
-                condition = "refurbished" if is_refurbished else "used"
-                yield Offer(condition, price=one.value, currency=self._currency(one))
+            is_offered = "used" in one.evidence and one.evidence.isdisjoint(_NO_OFFER)
+            if is_offered and one.value not in prices and not self.is_in_copy(one.element):
+                prices.add(one.value)
+                named = condition_in(f"{one.before} {one.after}", is_labelled=True)
+                condition = REFURBISHED if named == REFURBISHED else USED
+                shipping = shipping_in([self._view.lines[one.position].text], one.value)
+                found.append(Offer(condition, None, one.value, shipping, self._currency(one)))
+        return found
+
+    def is_in_copy(self, element: Element) -> bool:
+        return any(holder in self.copies for holder in self._view.holders(element))
+
+    def _copies(self) -> dict[Element, Offer]:
+        entries = {one: _Entry(one, held, self._view) for one, held in self._entries.items()}
+        conditions = {one: entry.condition() for one, entry in entries.items()}
+        of_copies = {one.getparent() for one, named in conditions.items() if is_second_hand(named)}
+        found: dict[Element, Offer] = {}
+        for element, entry in entries.items():
+            condition = conditions[element]
+            if condition is None and element.getparent() in of_copies:
+                condition = entry.bare_grade()
+            if (condition or entry.seller()) and (offer := entry.offer(condition or NEW)):
+                found[element] = offer
+        found = _outermost(found)
+        for parent in of_copies & {one.getparent() for one in found}:
+            found |= self._sold_without_price(parent, found)
+        return found
+
+    def _sold_without_price(
+        self, parent: Element, known: Collection[Element]
+    ) -> dict[Element, Offer]:
+        found = {}
+        for element in parent.iterchildren("*"):
+            entry = _Entry(element, [], self._view)
+            is_sold = element not in known and entry.is_sold() and not entry.names_another_product()
+            if is_sold and (condition := entry.condition() or entry.bare_grade()):
+                found[element] = Offer(condition, entry.seller(), availability="OutOfStock")
+        return found
 
     def _currency(self, amount: ShownAmount) -> str | None:
         return currency_of_sign(amount.sign, self._view.page)
 
 
-def condition_in(text: str) -> str | None:
-    return next((name for name, words in _CONDITIONS.items() if words.search(text)), None)
+class _Entry:
+    """One row or tile that may be a copy. Owns its texts, and its cells by their headings."""
+
+    def __init__(self, element: Element, amounts: list[ShownAmount], view: View) -> None:
+        self._element = element
+        self._amounts = amounts
+        self._view = view
+        self._texts = _texts_in(element)
+        self._cells = _cells_by_heading(element)
+
+    def condition(self) -> str | None:
+        if cell := self._cell("condition"):
+            return condition_in(cell, is_labelled=True) or USED
+        is_called_used = any("used" in one.evidence for one in self._amounts)
+        return condition_among(*self._texts) or (USED if is_called_used else None)
+
+    def bare_grade(self) -> str | None:
+        """Among used copies, "Fine" is a grade too."""
+        return next((condition_in(text) for text in self._texts if is_condition(text)), None)
+
+    def seller(self) -> str | None:
+        for heading, cell in self._cells.items():
+            if SELLER.opens(heading):
+                return next(iter(_texts_in(cell)), None)
+        for text, following in zip(self._texts, [*self._texts[1:], ""], strict=False):
+            if SELLER.opens(text):
+                name = text[len(SELLER.search(text)) :].strip(": ") or following
+                return re.split(r" [|·–-] |[,(]", name)[0].strip()[:_LONGEST_NAME] or None
+        named = (one for one in self._element.iterdescendants("*") if self._is_sellers(one))
+        texts = (text for one in named for text in _texts_in(one)[:1])
+        return next((text for text in texts if any(map(str.isalpha, text))), None)
+
+    def is_sold(self) -> bool:
+        return any(map(SOLD.is_all_of, self._texts)) or self._stock() == "OutOfStock"
+
+    def offer(self, condition: str) -> Offer | None:
+        """Return the offer, if the entry has one price and is about the page's own product."""
+        amounts = [one for one in self._amounts if not self._is_shipping(one)]
+        is_sold = self.is_sold()
+        asked = [one for one in amounts if one.evidence.isdisjoint(_NOT_ASKED)]
+        used = [one for one in amounts if one.evidence & {"used", "struck out"} == {"used"}]
+        price = _only_price(asked or (amounts if is_sold else used))
+        if price is None or self.names_another_product():
+            return None
+        return Offer(
+            condition,
+            self.seller(),
+            price.value,
+            shipping_in(self._lines(), price.value),
+            currency_of_sign(price.sign, self._view.page),
+            "OutOfStock" if is_sold else self._stock(),
+            id=self._id(),
+            url=self._url(),
+        )
+
+    def names_another_product(self) -> bool:
+        """A list of other products has their names in its links, pictures or headings."""
+        seller, title = self.seller(), as_key(self._view.title)
+        names = [text_of(one) for one in self._links()]
+        if names:
+            names += [one.get("alt", "") for one in self._element.iter("img")]
+            names += [text_of(one) for one in self._element.iter("h2", "h3", "h4", "h5")]
+        return not all(
+            _is_no_name(name) or (seller and seller in name) or as_key(name) == title
+            for name in filter(None, names)
+        )
+
+    def _links(self) -> list[Element]:
+        outer = enclosing(self._element, "a")
+        links = self._element.iter("a") if outer is None else [outer]
+        return [one for one in links if self._view.leads_away(one)]
+
+    def _url(self) -> str | None:
+        seller = self.seller()
+        own = (one for one in self._links() if not seller or seller not in text_of(one))
+        return next((one.get("href") for one in own if not BUY.search(text_of(one))), None)
+
+    def _id(self) -> str | None:
+        if cell := self._cell("sku"):
+            return cell[:_LONGEST_ID]
+        fields = ((one.get("name", ""), one.get("value")) for one in self._element.iter("input"))
+        named = (*sorted(self._element.items()), *fields)
+        return next((value for name, value in named if value and _ID_NAME.fullmatch(name)), None)
+
+    def _cell(self, field: str) -> str:
+        """Return the text under the column's heading, or after the label, that names a field."""
+        for heading, cell in self._cells.items():
+            if names_field(heading, field):
+                return text_of(cell)
+        for text, following in zip(self._texts, [*self._texts[1:], ""], strict=False):
+            label, _, value = text.partition(":")
+            if names_field(label, field):
+                return value.strip() or following
+        return ""
+
+    def _lines(self) -> list[str]:
+        """Return the entry's lines. A cost under the heading "Shipping" gets that as its label."""
+        for heading, cell in self._cells.items():
+            if SHIPPING.search(heading):
+                return [f"{heading}: {text_of(cell).lstrip('+ ')}"]
+        places = [one.position for one in self._amounts]
+        near = self._view.lines[max(places[0] - _DEEPEST, 0) : places[-1] + _DEEPEST]
+        return [
+            one.text for one in near if self._element in self._view.holders(one.pieces[0].element)
+        ]
+
+    def _stock(self) -> str | None:
+        if term := next(filter(None, map(stock_term, filter(_is_short, self._texts))), None):
+            return term
+        for control in self._element.iter("button", "input", "a"):
+            if BUY.search(control.get("value", "")) or BUY.search(text_of(control)):
+                return "OutOfStock" if is_disabled(control) else "InStock"
+        return None
+
+    def _is_shipping(self, amount: ShownAmount) -> bool:
+        """A price with "+ delivery" or "free delivery" after it is still the price."""
+        cell = enclosing(amount.element, "td")
+        heading = next((text for text, one in self._cells.items() if one is cell), "")
+        if heading and (SHIPPING.search(heading) or _TOTAL.search(heading)):
+            return True
+        is_labelled = SHIPPING.search(amount.before[-25:]) and not _FREE.search(amount.before)
+        return bool(is_labelled) or SHIPPING.opens(amount.after) or amount.before.endswith("+")
+
+    def _is_sellers(self, element: Element) -> bool:
+        return bool(_SELLER_NAME.search(self._view.names(element)))
+
+
+def _later_amounts(view: View, known: list[ShownAmount]) -> Iterator[ShownAmount]:
+    """Yield the amounts of a list of copies that runs on, or starts, far below the title."""
+    start = known[-1].position + 1 if known else 0
+    lines = list(islice(enumerate(view.lines), start, start + _MOST_LINES))
+    if any(_is_short(line.text) and _is_of_copy(line.text) for _, line in lines):
+        for position, line in lines:
+            for amount in amounts_in(view, position, line) if view.offset(position) > 0 else ():
+                amount.evidence |= evidence_on(amount, view)
+                yield amount
+
+
+def _is_of_copy(text: str) -> bool:
+    return SELLER.opens(text) or is_second_hand(condition_in(text))
 
 
 def _is_entry(element: Element, priced: Collection[Element]) -> bool:
-    siblings = (one for one in (element.getprevious(), element.getnext()) if one is not None)
-    return (
-        element.tag not in ("td", "span", "dd")
-        and any(other in priced and is_alike(element, other) for other in siblings)
-        and len(text_of(element)) <= _LONGEST_ROW
+    if element.tag in ("td", "span", "dd"):
+        return False
+    siblings = (
+        *islice(element.itersiblings("*"), 2),
+        *islice(element.itersiblings("*", preceding=True), 2),
     )
+    is_listed = any(other in priced and is_alike(element, other) for other in siblings)
+    is_listed = is_listed or any(
+        names_field(one, "condition") for one in _cells_by_heading(element)
+    )
+    return is_listed and len(text_of(element)) <= _LONGEST_COPY
+
+
+def _outermost(copies: dict[Element, Offer]) -> dict[Element, Offer]:
+    """Of entries inside one another, keep the largest that holds just one copy."""
+    children = Counter(
+        next((one for one in element.iterancestors() if one in copies), None) for element in copies
+    )
+    single = {one: offer for one, offer in copies.items() if children[one] < 2}
+    return {
+        one: offer
+        for one, offer in single.items()
+        if not any(holder in single for holder in one.iterancestors())
+    }
+
+
+def _cells_by_heading(row: Element) -> dict[str, Element]:
+    table = enclosing(row, "table") if row.tag == "tr" else None
+    first = row if table is None else next(table.iter("tr"))
+    headings = [text_of(one) for one in first.iterchildren("th", "td")] if first is not row else []
+    cells = list(row.iterchildren("th", "td"))
+    if len(cells) != len(headings) or any(map(str.isdigit, "".join(headings))):
+        return {}
+    # "Condition | Good" is a labelled row, and heads nothing.
+    return {} if any(map(is_condition, headings)) else dict(zip(headings, cells, strict=True))
+
+
+def names_field(label: str, field: str) -> bool:
+    return _is_short(label) and (field_named(label) or ("",))[0] == field
+
+
+def _is_short(text: str) -> bool:
+    return len(text) <= _LONGEST_NAME
+
+
+def _is_no_name(text: str) -> bool:
+    words = text.strip(" ›»>→…")
+    is_number = not any(map(str.islower, words)) and any(map(str.isdigit, words))
+    return bool(is_number or _LINK.is_all_of(words) or BUY.search(words) or is_condition(words))
 
 
 def _texts_in(entry: Element) -> list[str]:
     return [text for part in entry.itertext() if (text := squeeze(str(part)))]
 
 
-def _is_shipping(amount: ShownAmount) -> bool:
-    is_called_so = _SHIPPING.search(amount.before[-25:]) or _SHIPPING.opens(amount.after)
-    return bool(is_called_so) or amount.before.endswith("+")
-
-
-def _may_be_offered(amount: ShownAmount) -> bool:
-    return not amount.is_ruled_out or amount.evidence & {"used", "struck out"} == {"used"}
-
-
 def _only_price(amounts: list[ShownAmount]) -> ShownAmount | None:
     return amounts[0] if len({amount.value for amount in amounts}) == 1 else None
-
-
-def _seller_in(texts: list[str]) -> str | None:
-    for text, following in zip(texts, [*texts[1:], ""], strict=True):
-        if label := _SELLER.search(text):
-            name = text.partition(label)[2].strip(": ") or following
-            return re.split(r" [|·–-] |[,(]", name)[0].strip() or None
-    return None
 
 
 class PriceBoxes:

@@ -16,8 +16,8 @@ from crawler.products.reader.view import View, is_alike
 from crawler.text.money import find_prices
 from crawler.text.phrases import Phrases
 
-_SECOND_HAND = Phrases("prices", "used", "refurbished")
-_NEW = Phrases("prices", "new")
+_SECOND_HAND = Phrases("packs", "used", "refurbished", "first_grade")
+_NEW = Phrases("packs", "new")
 _OPTION = re.compile(r"swatch|option|variant|variation|format|tile|radio|edition|toggle|offer")
 _CHOSEN = re.compile(
     r"(?<![a-z])(?<!not-)(?:active|selected|checked|current|chosen)(?![a-z]|-?price)"

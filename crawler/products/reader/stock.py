@@ -11,10 +11,11 @@ from crawler.documents.page import Element, squeeze, text_of
 from crawler.documents.rows import LONGEST_LABEL
 from crawler.products.fields import clean
 from crawler.products.reader.evidence import Candidate, facts
-from crawler.products.reader.offers import NEW, Variant
+from crawler.products.reader.offers import Variant
 from crawler.products.reader.page_offers import PageOffers
 from crawler.products.reader.values import STOCK_TERMS, VAGUE, field_named, stock_class, stock_term
 from crawler.products.reader.view import View, is_disabled
+from crawler.text.packs import NEW
 from crawler.text.phrases import Phrases
 
 _ANY_STOCK_WORD = Phrases("stock", *STOCK_TERMS, "dispatch")
