@@ -18,5 +18,5 @@ FORM_SEARCH_PAGES = 12
 KEPT_PAGES_MB = 100.0
 
 # Looks for used copies and other sellers on every page, at several times the CPU. Without it they
-# are found where a page's markup has several offers, or it has no price for a new one.
+# are read on each page that shows a sign of them.
 READ_ALL_OFFERS = False

@@ -116,7 +116,7 @@ def _pack_patterns() -> _PackPatterns:
     )
     bare_times = (
         r"(?<![^ (])[x×] ?([2-9]|[1-9]\d|100)(?=$|[),]| [-(|])",
-        r"^([2-9]|[1-9]\d) ?[x×] (?=[^\W\d_]{2})",
+        r"^([2-9]|[1-9]\d)(?: ?[x×]| X) (?=[^\W\d_]{2})",
     )
     named = (
         rf"(?P<n{size}>\b(?:{'|'.join(listed({size: phrases}))})\b)"
@@ -127,7 +127,7 @@ def _pack_patterns() -> _PackPatterns:
         re.compile(rf"\b{pack_of} ?(?:{digits}(?={pack}|{items})|{last_count})"),
         re.compile(rf"{count}[ -]?{pack}(?! abs)"),
         re.compile("|".join(contents)),
-        re.compile(rf"(?<!for )(?<!für )(?<!pour ){count}[ -]?{items}"),
+        re.compile(rf"(?<!for )(?<!für )(?<!pour ){count}(?:{times}|[ -]?){items}"),
         re.compile(rf"^(?!.*\d ?\w{{0,4}} [x×] ?\d).*?(?:{'|'.join(bare_times)})"),
         re.compile("|".join(named)),
     )

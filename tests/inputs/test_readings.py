@@ -172,5 +172,6 @@ def test_a_feed_of_products_with_no_rows_has_a_products_header(wrapsmith, serve)
     assert (wrapsmith.folder / "out.csv").read_text("utf-8-sig").strip().split(",") == [
         *("query", "site", "url", "title", "brand", "sku", "gtin", "mpn", "price", "list_price"),
         *("currency", "availability", "image", "description", "category", "variant"),
+        *("pack_size", "condition"),
         "fetched_at",
     ]

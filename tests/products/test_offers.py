@@ -22,6 +22,7 @@ SHIPPING = {
         *("+ delivery|£3.00", "Shipping calculated at checkout", "Express delivery £6.00"),
         *("Delivery £2.50|Free delivery over £5", "Delivery|£9.00", "Free returns"),
         *("Versandkostenfrei ab 29 €", "Free delivery to store", "Spend £25, free delivery"),
+        "About €12.00 (including postage)",
     ],
     0: [
         *("Free delivery", "FREE UK P&P", "£9.00 & free shipping", "Shipping:|Free"),

@@ -222,7 +222,8 @@ class ProductReader:
         conditions = [one.condition for one in offers_of(offers, values)]
         if values["price"] or NEW in conditions:
             return None
-        return self.offered.condition or next(iter(conditions), None)
+        is_sold_out = values["availability"] == "OutOfStock"
+        return self.offered.condition or (conditions[0] if conditions and is_sold_out else None)
 
     def _weigh_offer(self) -> None:
         """The price comes first, since it tells which variant is meant."""

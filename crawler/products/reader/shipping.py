@@ -50,9 +50,9 @@ def _is_label(line: str) -> bool:
 
 def _cost_in(line: str, price: Decimal) -> Decimal | None:
     """Return the cost in the first clause that speaks of shipping, unless it has a condition."""
-    own = next((one for one in find_prices(line)[:1] if one.value == price), None)
-    if own and not SHIPPING.search(line[: own.start]):
-        line = line[own.end :].lstrip("* ")
+    start = line.partition(SHIPPING.search(line))[0]
+    ends = [one.end for one in find_prices(start) if one.value == price]
+    line = line[max(ends, default=0) :].lstrip("* ")
     if _ONLY_IF.search(line):
         return None
     clauses = (one for part in _CLAUSE_END.split(line) for one in _split_at_plus(part))
@@ -61,7 +61,8 @@ def _cost_in(line: str, price: Decimal) -> Decimal | None:
     if _is_unexplained(clause) or price in amounts:
         return None
     if _FREE.search(clause):
-        return None if amounts else Decimal(0)
+        # Another amount may be a total, as in "£12 (including postage)".
+        return None if find_prices(line) else Decimal(0)
     return amounts.pop() if len(amounts) == 1 else None
 
 

@@ -37,7 +37,7 @@ _TOTAL = Phrases("offers", "total")
 _FORMAT = Phrases("books", "format")
 _NO_OFFER = {"worded as another price", "struck out", "hidden"}
 _NOT_ASKED = RULING_OUT - {"used", "in a card", "one of a grid"} | {"a list price"}
-_SELLER_NAME = re.compile(r"seller|dealer|merchant|vendor")
+_SELLER_NAME = re.compile(r"(?<!best)(?<!best-)seller|dealer|merchant")
 _ID_NAME = re.compile(r"(?:data-)?(?:(?:copy|offer|listing|item|stock)[-_]?)?(?:id|sku)|data-copy")
 _LONGEST_ROW = 250
 _LONGEST_COPY = 900
@@ -170,7 +170,7 @@ class _Entry:
                 name = text[len(SELLER.search(text)) :].strip(": ") or following
                 return re.split(r" [|·–-] |[,(]", name)[0].strip()[:_LONGEST_NAME] or None
         named = (one for one in self._element.iterdescendants("*") if self._is_sellers(one))
-        texts = (text for one in named for text in _texts_in(one)[:1])
+        texts = (text for one in named for text in _texts_in(one)[:1] if not text.endswith(":"))
         return next((text for text in texts if any(map(str.isalpha, text))), None)
 
     def is_sold(self) -> bool:
