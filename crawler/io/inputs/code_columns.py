@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from crawler.extraction.subject import is_address
-from crawler.io.inputs.columns import PART_NUMBER_NAMES
+from crawler.io.inputs.columns import columns_named
 from crawler.io.inputs.key_kinds import CODE, PAGE, PRODUCT_KEYS, KeyColumn, KeyKind
 from crawler.io.inputs.layouts import has_digit, split_codes
 from crawler.io.inputs.table import Row, Table
@@ -32,9 +32,10 @@ class CodeColumns:
     def __init__(self, table: Table, header: Row, keys: Sequence[KeyColumn]) -> None:
         names = table.names(header)
         named = [key for key in (*keys, *PRODUCT_KEYS.named_columns(names)) if key.kind is not PAGE]
+        part_numbers = columns_named(names, "mpn")
         self._columns: dict[int, tuple[KeyKind, str]] = {}
         for key in named:
-            name = "mpn" if PART_NUMBER_NAMES.fullmatch(names[key.position]) else "sku"
+            name = "mpn" if key.position in part_numbers else "sku"
             column = kind_in(table, key), name if key.kind is CODE else "gtin"
             self._columns.setdefault(key.position, column)
         self._has_barcodes = any(kind is not CODE for kind, _ in self._columns.values())

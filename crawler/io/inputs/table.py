@@ -162,21 +162,21 @@ def read_table(path: str | Path, *wanted: Callable[[str], object]) -> Table:
 def _text_table(data: bytes, path: str | Path) -> Table:
     for kind, signature in _SIGNATURES.items():
         if signature.match(data):
-            raise _no_list(kind, path)
+            raise _no_list(f"holds bytes that are not text, as it is {kind}", path)
     text = decode(data, path)
     if _JSON.match(text):
-        raise _no_list("JSON", path)
+        raise _no_list("is JSON", path)
     if not (tag := _FIRST_TAG.match(text)):
         separator = separator_of(text)
         return _table(path, split_rows(text, separator, path), text, separator)
     if _HTML_TAGS.fullmatch(tag[1]):
-        raise _no_list("an HTML page", path)
+        raise _no_list("is an HTML page", path)
     rows = merchant_xml.feed_rows(text, path, most=MAX_ROWS + 1)
     return replace(_table(path, iter(rows)), length=len(rows), system="Google Merchant")
 
 
-def _no_list(kind: str, path: str | Path) -> InputError:
-    problem = f"is {kind}, not text in rows: give a plain list, or a table as CSV or .xlsx."
+def _no_list(cause: str, path: str | Path) -> InputError:
+    problem = f"{cause}: give a plain list, or a table as CSV or .xlsx."
     return InputError(problem, argument=path)
 
 
