@@ -18,6 +18,7 @@ FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {
     "csv": "crawler.io.outputs.exporters.SpreadsheetCsvExporter",
     "xlsx": "crawler.io.outputs.exporters.XlsxExporter",
+    "parquet": "crawler.io.outputs.exporters.ParquetExporter",
     "json": "crawler.io.outputs.exporters.ExactJsonExporter",
     **dict.fromkeys(
         ("jsonl", "jsonlines", "jl"), "crawler.io.outputs.exporters.ExactJsonLinesExporter"

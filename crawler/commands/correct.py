@@ -19,7 +19,7 @@ _EXAMPLE = "`correct shop.example price --on 9781916993174 --to 12.99`"
 
 
 class CorrectCommand(PlainCommand):
-    output_help = "write every change to FILE (.csv, .xlsx, .json or .jsonl)"
+    output_help = "write every change to FILE (.csv, .xlsx, .json, .jsonl or .parquet)"
 
     def syntax(self) -> str:
         return "SITE FIELD (--on KEY|URL --to VALUE | --undo) [--dry-run] [-O FILE]"

@@ -47,6 +47,10 @@ class LearnCommand(PlainCommand):
             help="'paper' is sample-based XPath ranking as published",
         )
 
+    def check_output(self, target: str | None) -> None:
+        if target and Path(target).suffix.lower() != ".json":
+            raise InputError(f"A wrapper is JSON, so end {target} in .json.")
+
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.engine.url_fetcher import UrlFetcher
         from crawler.extraction.induction.learner import induce
@@ -56,8 +60,6 @@ class LearnCommand(PlainCommand):
 
         if not args:
             raise InputError("Name the table of samples: learn samples.csv -O wrapper.json")
-        if opts.output and Path(opts.output).suffix.lower() != ".json":
-            raise InputError(f"A wrapper is JSON, so end {opts.output} in .json.")
         fetch = UrlFetcher(self.settings, args[1 : 1 + _MAX_UNLABELLED])
         samples = read_sample_table(Path(args[0]), fetch)
         others = saved_pages(args[1:], warn=self.warn, fetch=fetch) if args[1:] else iter(())

@@ -26,12 +26,13 @@ from crawler.engine.run import Run, run_of
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import is_stream, replacing
 from crawler.io.outputs.appending import CsvAppender, UnfitTableError
+from crawler.io.outputs.exporters import ParquetExporter, check_format
 from crawler.io.outputs.terminal import program_name
 from crawler.text.money import with_json_numbers
 from crawler.wording import counted
 
 # A second document after the first would leave the file unreadable.
-_WHOLE_DOCUMENTS = {"json": "JSON", "xlsx": "a workbook", "xml": "XML"}
+_WHOLE_DOCUMENTS = {"json": "JSON", "xlsx": "a workbook", "xml": "XML", "parquet": "Parquet"}
 
 
 class StagedFileStorage(FileFeedStorage):
@@ -162,6 +163,9 @@ class RunFeedExporter(GatedFeedExporter):
             if crawler.settings["FEEDS"]:
                 raise InputError("The feed cannot be written; the line above says why.") from None
             raise
+        for options in self.feeds.values():
+            if self.exporters[options["format"]] is ParquetExporter:
+                check_format("parquet")
         self._run = run_of(crawler)
         self._dropped = 0
         self._write_log = _WriteLog(self._run)

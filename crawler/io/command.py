@@ -30,7 +30,7 @@ class PlainCommand(ScrapyCommand):
     requires_crawler_process = False
     settings: Settings
     # None for a command that writes no file.
-    output_help: str | None = "write to FILE (.xlsx, .csv, .json or .jsonl), and print no table"
+    output_help: str | None = "write to FILE (.xlsx, .csv, .json, .jsonl or .parquet)"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -45,6 +45,7 @@ class PlainCommand(ScrapyCommand):
         if unknown := [arg for arg in args if arg.startswith("--") or arg == "-o"]:
             raise UsageError(f"unknown option {unknown[0]}", print_help=False)
         try:
+            self.check_output(getattr(opts, "output", None))
             with standard_output():
                 self.execute(args, opts)
         except WrapsmithError as error:
@@ -56,6 +57,13 @@ class PlainCommand(ScrapyCommand):
 
     @abstractmethod
     def execute(self, args: list[str], opts: argparse.Namespace) -> None: ...
+
+    def check_output(self, target: str | None) -> None:
+        """Refuse a format that cannot be written, before any work is done."""
+        if target:
+            from crawler.io.outputs.exporters import read_target
+
+            read_target(target)
 
     def warn(self, message: str) -> None:
         print(message, file=sys.stderr)

@@ -10,6 +10,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from importlib import import_module
 from itertools import chain, islice
 from json import JSONEncoder
 from pathlib import Path
@@ -55,11 +56,13 @@ class _TableExporter(BaseItemExporter):
         self._columns = dict.fromkeys(chosen.values() if isinstance(chosen, Mapping) else chosen)
 
     def export_item(self, item: Any) -> None:
-        fields = with_decimal_money(dict(self.get_serialized_fields(item)))
-        row = {name: self._cell(value) for name, value in fields.items()}
+        row = self._row(with_decimal_money(dict(self.get_serialized_fields(item))))
         self._columns.update(dict.fromkeys(row))
         pickle.dump(row, self._rows)
         self._count += 1
+
+    def _row(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return {name: self._cell(value) for name, value in fields.items()}
 
     def _cell(self, value: Any) -> Any:
         raise NotImplementedError
@@ -106,6 +109,23 @@ class XlsxExporter(_TableExporter):
         from crawler.io.outputs.workbook import write_workbook
 
         write_workbook(self._held_rows(), list(self._columns), self._file)
+
+
+class ParquetExporter(_TableExporter):
+    """Chooses each column's type only when it has seen the last row."""
+
+    def __init__(self, file: IO[bytes], **options: Any) -> None:
+        check_format("parquet")
+        from crawler.io.outputs.parquet import TypedTable
+
+        super().__init__(file, **options)
+        self._table = TypedTable()
+
+    def _row(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return self._table.add(fields)
+
+    def finish_exporting(self) -> None:
+        self._table.write(self._held_rows(), list(self._columns), self._file)
 
 
 class _ExactEncoder(ScrapyJSONEncoder):
@@ -159,6 +179,7 @@ class NumberMarshalExporter(MarshalItemExporter):
 _EXPORTERS: dict[str, Any] = {
     "csv": SpreadsheetCsvExporter,
     "xlsx": XlsxExporter,
+    "parquet": ParquetExporter,
     "json": ExactJsonExporter,
     "jsonl": ExactJsonLinesExporter,
     "jsonlines": ExactJsonLinesExporter,
@@ -166,15 +187,33 @@ _EXPORTERS: dict[str, Any] = {
 }
 
 
-def write_rows(rows: Rows, target: str, header: Sequence[str] = ()) -> int:
-    """Write the rows to FILE, or FILE:FORMAT with `-` for standard output, and count them."""
+def check_format(format_name: str) -> None:
+    """Raise InputError if the format needs a package that is not installed."""
+    if format_name == "parquet":
+        try:
+            import_module("pyarrow.parquet")
+        except ImportError:
+            raise InputError('Parquet needs pyarrow: pip install ".[parquet]".') from None
+
+
+def read_target(target: str) -> tuple[str, str]:
+    """Return the file and the format of FILE or FILE:FORMAT, if that format can be written."""
     name, _, format_name = target.rpartition(":")
     if format_name not in _EXPORTERS:
         name, format_name = target, Path(target).suffix.lstrip(".").lower()
     if format_name not in _EXPORTERS:
         raise InputError(
-            f"Cannot tell the format of {target}: end it in .xlsx, .csv, .json or .jsonl."
+            f"Cannot tell the format of {target}: end it in .xlsx, .csv, .json, .jsonl or .parquet."
         )
+    if "://" in name:
+        raise InputError(f"A command writes only local files, so it cannot write {target}.")
+    check_format(format_name)
+    return name, format_name
+
+
+def write_rows(rows: Rows, target: str, header: Sequence[str] = ()) -> int:
+    """Write the rows to FILE, or FILE:FORMAT with `-` for standard output, and count them."""
+    name, format_name = read_target(target)
     if name == "-":
         return export_rows(rows, sys.stdout.buffer, format_name, header)
     try:
