@@ -26,7 +26,7 @@ AUDITED_FIELDS = ("title", "price", *_MAY_STRAY, *_OF_BOOKS)
 
 _DIGITS = re.compile(r"[\d.,]+")
 _SURE = 0.75
-_REFUTED = -3
+_REFUTED = -4  # In log-odds: a chance of 2%.
 
 
 def contradictions(page: Page, readings: Readings) -> Contradictions:

@@ -29,6 +29,7 @@ _SIGNS = """
     ₼ AZN, ₺ TRY, TL TRY, ₹ INR, ₪ ILS, ₫ VND, đ VND, VNĐ VND, ฿ THB, บาท THB, ₱ PHP, ₦ NGN, ₵ GHS,
     GH₵ GHS, ৳ BDT, ₡ CRC, ₲ PYG, Rp IDR, KSh KES, Ksh KES, RMB CNY, дин RSD, ден MKD,
     ر.س SAR, د.إ AED, د.ك KWD, د.ب BHD, ر.ع OMR, ر.ق QAR, د.ا JOD, د.ت TND, ج.م EGP, د.م MAD,
+    L.E EGP,
     £ GBP | EGP GIP, ￡ GBP, lei RON | MDL, Lei RON | MDL, руб RUB | BYN, р. RUB | BYN,
     Fr. CHF | XOF XAF, FCFA | XOF XAF, CFA | XOF XAF,
     Rs INR | PKR LKR NPR MUR, ¥ JPY | CNY, ￥ JPY | CNY, 元 CNY | TWD HKD,
@@ -37,7 +38,7 @@ _SIGNS = """
 # These are mostly words, initials or parts of a model's name.
 _DOUBTFUL_SIGNS = """
     R ZAR, RM MYR, S/ PEN, SR SAR, KD KWD, BD BHD, QR QAR, JD JOD, DT TND, DH MAD, Dhs AED, LE EGP,
-    Tk BDT, KM BAM, kn HRK, Q GTQ, Bs BOB, din RSD"""
+    Tk BDT, KM BAM, kn HRK, Kn HRK, Q GTQ, Bs BOB, din RSD, Р RUB, р RUB"""
 _WORDS = frozenset({"ALL", "AMD", "BAM", "BOB", "CUP", "GEL", "MAD", "MOP", "SOS", "TOP", "TMT"})
 # Where a language is at home, for a page that names no country.
 _HOMES = {"sv": "se", "da": "dk", "nb": "no", "nn": "no", "no": "no", "is": "is", "zh": "cn"}

@@ -6,10 +6,12 @@ import unicodedata
 from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Decimal
 from enum import Enum, auto
+from functools import cache
 from typing import Any
 
 from crawler.text.currencies import Places, code_of, minor_units
 from crawler.text.numbers import Amount, amounts
+from crawler.text.phrases import listed, word_lists
 
 # Stands between the texts of two elements.
 SEAM = "\0"
@@ -26,11 +28,10 @@ _CENTS = re.compile(
 )
 _SIGNED = re.compile(r"[€$£][ \0]*\d[\d.,]*$")
 _SIGN_NEXT = re.compile(r"[ \0]*[€$£]")
-# As it is written out for screen readers: "22 euro en 99 cent".
-_SPOKEN = re.compile(
-    r"(?<=\d)'? (euro|dollar|pound)s? (?:[a-z]{1,3} )?'?(\d\d?)'? (?:c[eé]nt\w*|pence)", re.I
+# A decimal point at the edge of an element, as in 39<sup>.99</sup>.
+_SPLIT_POINT = re.compile(
+    r"(?<=\d)(?: ?\0[ \0]{0,9}([.,])(?: ?\0)?(?=\d\d?(?!\d))|\0([.,]) ?\0?(?=\d)|([.,])\0(?=\d))"
 )
-_SPOKEN_SIGNS = {"euro": "€", "dollar": "$", "pound": "£"}
 _SPACED_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d) (?=\d\d(?![\d.,]))")
 _PERCENTAGE = re.compile(r"(?<![\d.,])\d+(?:[.,]\d+)? ?%")
 _PLAIN_AMOUNT = re.compile(r"(\d{1,9})(?:\.(\d\d?))?", re.ASCII)
@@ -53,8 +54,22 @@ class Notation(Enum):
 
 def with_decimal_points(text: str) -> str:
     """The text with a point before cents that only a `SEAM` or a sign sets apart."""
-    text = _CENTS.sub(_with_point, text)
-    return _SPOKEN.sub(lambda said: f".{said[2]:0>2} {_SPOKEN_SIGNS[said[1].lower()]}", text)
+    if SEAM in text:
+        text = _SPLIT_POINT.sub(lambda point: point[point.lastindex or 0], text)
+    if SEAM in text or "€" in text:
+        text = _CENTS.sub(_with_point, text)
+    spoken, signs = _spoken_amounts()
+    return spoken.sub(lambda said: f".{said[2]:0>2} {signs[said[1].lower()]}", text)
+
+
+@cache
+def _spoken_amounts() -> tuple[re.Pattern[str], dict[str, str]]:
+    """Return the pattern for the end of "22 euro en 99 cent", and the sign for each unit."""
+    words = word_lists("prices")
+    signs = {unit: sign for sign, unit in words["spoken_units"].items()}
+    units, cents = "|".join(signs), "|".join(listed(words["spoken_cents"]))
+    pattern = rf"(?<=\d)'? (?ai:({units})s?) (?:[a-z]{{1,3}} )?'?(\d\d?)'? (?:{cents})"
+    return re.compile(pattern, re.I), signs
 
 
 def _with_point(cents: re.Match[str]) -> str:

@@ -65,133 +65,132 @@ def test_an_amount_that_is_not_the_price(other):
     assert read(f'<p class="price">{other}</p>')["price"] is None
 
 
-@pytest.mark.parametrize(
-    ("body", "price", "list_price"),
-    [
-        (
-            stated(offer(41.49)) + '<p class="a1">£41.49</p><p class="b2">£33.19</p><p>20% off</p>',
-            33.19,
-            41.49,
-        ),
-        (
-            stated(offer(41.49))
-            + '<style>.a1{text-decoration:line-through}</style><p class="a1">£41.49</p>'
-            "<p>£33.19</p>",
-            33.19,
-            41.49,
-        ),
-        (
-            stated(offer(41.49))
-            + '<p><span class="price-old">£41.49</span> <span>£33.19</span></p>',
-            33.19,
-            41.49,
-        ),
-        (
-            stated(offer("22,99"))
-            + '<p class="sr-only">22 euro en 99 cent</p><p class="price">22<sup>99</sup></p>',
-            22.99,
-            None,
-        ),
-        (
-            card("a", "£2.00") + card("b", "£3.00") + "<p><i>£</i><i>6</i><i>.</i><i>62</i></p>",
-            6.62,
-            None,
-        ),
-        ("<p><s>12.00</s> <b>9.50</b></p>", 9.5, 12),
-        ("<p><b>9.50</b> <s>12.00</s></p>", 9.5, 12),
-        ("<p><b>€25</b><b>€49</b></p>", 25, 49),
-        ("<p>Price: 99.00</p>", 99, None),
-        ('<p class="price">10,50 – 20,50 €</p>', 10.5, None),
-        ('<p class="price">£10.00 ex VAT</p>', 10, None),
-        ('<p class="price">10,00 € HT 12,00 € TTC</p>', 12, None),
-        ("<h2>$602.00</h2><p>Ex Tax: $500.00</p>", 602, None),
-        ("<p>£9.19 with club card £11.49</p>", 11.49, None),
-        ("<p>11,49 € Versandkostenfrei</p>", 11.49, None),
-        ("<p>Save 20% £11.49</p>", 11.49, None),
-        (stated(offer("4.122", currency="KWD")), 4.122, None),
-        (stated(offer("17.988", currency="EUR")) + "<p>17,99 €</p>", 17.99, None),
-        (stated(offer("1.299", currency="EUR")) + "<p>1.299,00 €</p>", 1299, None),
-        (stated(offer("12.990", currency="CLP")), 12990, None),
-        ("<p>Audio cable $49.99</p>", 49.99, None),
-        ("<p>Golf club: $149.99</p>", 149.99, None),
-        ('<div class="accessories"><span class="price">$19.00</span></div>', 19, None),
-        ('<p class="price">£9.00 with free delivery</p>', 9, None),
-        ('<p class="price">£9.00 Save 25%</p><p>RRP £12.00</p>', 9, 12),
-        ('<p class="price">£10.00 ex VAT</p><p class="price">£12.00 inc VAT</p>', 12, None),
-        (
-            stated(offer(10)) + '<p class="price">£12.00 <small>(£10.00 ex VAT)</small></p>',
-            12,
-            None,
-        ),
-        ('<p class="price">£10.00 – £20.00</p>', 10, None),
-        ('<p class="price">$10.00-$20.00</p>', 10, None),
-        ('<p class="price">From £10.00</p>', None, None),
-        (stated([offer(10), offer(20)]), None, None),
-        (stated({"@type": "AggregateOffer", "lowPrice": 5, "highPrice": 9}), None, None),
-        (stated([offer(8, validForMemberTier={}), offer(10)]), 10, None),
-        (
-            stated(
-                {
-                    "priceSpecification": [
-                        {"price": 12, "priceType": "https://schema.org/ListPrice"},
-                        {"price": 9},
-                    ]
-                }
-            ),
-            9,
-            12,
-        ),
-        (
-            json_ld(
-                [
-                    {"@type": "Product", "name": "Heron Kettle", "offers": {"@id": "#o"}},
-                    offer(7) | {"@id": "#o"},
+PRICES = [
+    (
+        stated(offer(41.49)) + '<p class="a1">£41.49</p><p class="b2">£33.19</p><p>20% off</p>',
+        33.19,
+        41.49,
+    ),
+    (
+        stated(offer(41.49))
+        + '<style>.a1{text-decoration:line-through}</style><p class="a1">£41.49</p>'
+        "<p>£33.19</p>",
+        33.19,
+        41.49,
+    ),
+    (
+        stated(offer(41.49)) + '<p><span class="price-old">£41.49</span> <span>£33.19</span></p>',
+        33.19,
+        41.49,
+    ),
+    (
+        stated(offer("22,99"))
+        + '<p class="sr-only">22 euro en 99 cent</p><p class="price">22<sup>99</sup></p>',
+        22.99,
+        None,
+    ),
+    (
+        card("a", "£2.00") + card("b", "£3.00") + "<p><i>£</i><i>6</i><i>.</i><i>62</i></p>",
+        6.62,
+        None,
+    ),
+    ("<p><s>12.00</s> <b>9.50</b></p>", 9.5, 12),
+    ("<p><b>9.50</b> <s>12.00</s></p>", 9.5, 12),
+    ("<p><b>€25</b><b>€49</b></p>", 25, 49),
+    ("<p>Price: 99.00</p>", 99, None),
+    ('<p class="price">10,50 – 20,50 €</p>', 10.5, None),
+    ('<p class="price">£10.00 ex VAT</p>', 10, None),
+    ('<p class="price">10,00 € HT 12,00 € TTC</p>', 12, None),
+    ("<h2>$602.00</h2><p>Ex Tax: $500.00</p>", 602, None),
+    ("<p>£9.19 with club card £11.49</p>", 11.49, None),
+    ("<p>11,49 € Versandkostenfrei</p>", 11.49, None),
+    ("<p>Save 20% £11.49</p>", 11.49, None),
+    (stated(offer("4.122", currency="KWD")), 4.122, None),
+    (stated(offer("17.988", currency="EUR")) + "<p>17,99 €</p>", 17.99, None),
+    (stated(offer("1.299", currency="EUR")) + "<p>1.299,00 €</p>", 1299, None),
+    (stated(offer("12.990", currency="CLP")), 12990, None),
+    ("<p>Audio cable $49.99</p>", 49.99, None),
+    ("<p>Golf club: $149.99</p>", 149.99, None),
+    ('<div class="accessories"><span class="price">$19.00</span></div>', 19, None),
+    ('<p class="price">£9.00 with free delivery</p>', 9, None),
+    ('<p class="price">£9.00 Save 25%</p><p>RRP £12.00</p>', 9, 12),
+    ('<p class="price">£10.00 ex VAT</p><p class="price">£12.00 inc VAT</p>', 12, None),
+    (
+        stated(offer(10)) + '<p class="price">£12.00 <small>(£10.00 ex VAT)</small></p>',
+        12,
+        None,
+    ),
+    ('<p class="price">£10.00 – £20.00</p>', 10, None),
+    ('<p class="price">$10.00-$20.00</p>', 10, None),
+    ('<p class="price">From £10.00</p>', None, None),
+    (stated([offer(10), offer(20)]), None, None),
+    (stated({"@type": "AggregateOffer", "lowPrice": 5, "highPrice": 9}), None, None),
+    (stated([offer(8, validForMemberTier={}), offer(10)]), 10, None),
+    (
+        stated(
+            {
+                "priceSpecification": [
+                    {"price": 12, "priceType": "https://schema.org/ListPrice"},
+                    {"price": 9},
                 ]
-            ),
-            7,
-            None,
+            }
         ),
-        (
-            json_ld(
-                [
-                    {"@type": "Product", "name": name, "offers": offer(price)}
-                    for name, price in (("Mug", 3), ("Heron Kettle", 7))
-                ]
-            ),
-            7,
-            None,
+        9,
+        12,
+    ),
+    (
+        json_ld(
+            [
+                {"@type": "Product", "name": "Heron Kettle", "offers": {"@id": "#o"}},
+                offer(7) | {"@id": "#o"},
+            ]
         ),
-        (stated(offer(7)).replace(">{", ">//<![CDATA[\n{").replace("}<", "}\n//]]><"), 7, None),
-        (
-            '<script>state = {"p": {"tags": {}, "name": "Heron Kettle", '
-            '"price": {"value": 7.5}}}</script>',
-            7.5,
-            None,
+        7,
+        None,
+    ),
+    (
+        json_ld(
+            [
+                {"@type": "Product", "name": name, "offers": offer(price)}
+                for name, price in (("Mug", 3), ("Heron Kettle", 7))
+            ]
         ),
-        ('<script>state = {"p": {"name": "Mug", "price": 7.5}}</script>', None, None),
-    ],
-)
+        7,
+        None,
+    ),
+    (stated(offer(7)).replace(">{", ">//<![CDATA[\n{").replace("}<", "}\n//]]><"), 7, None),
+    (
+        '<script>state = {"p": {"tags": {}, "name": "Heron Kettle", '
+        '"price": {"value": 7.5}}}</script>',
+        7.5,
+        None,
+    ),
+    ('<script>state = {"p": {"name": "Mug", "price": 7.5}}</script>', None, None),
+]
+
+
+@pytest.mark.parametrize(("body", "price", "list_price"), PRICES)
 def test_the_price_and_the_list_price(body, price, list_price):
     fields = read(body)
     assert (fields["price"], fields["list_price"]) == (price, list_price)
 
 
-@pytest.mark.parametrize(
-    ("body", "price", "currency"),
-    [
-        (stated(offer(316, currency="TWD")) + "<p>316元</p>", 316, "TWD"),
-        ("<p>$9.99 <small>CAD</small></p>", 9.99, "CAD"),
-        ("<p>CA $24.99</p>", 24.99, "CAD"),
-        ("<p>NGN 12,500</p>", 12500, "NGN"),
-        ("<p>₦12,500</p>", 12500, "NGN"),
-        ("<p>45.00 SAR</p>", 45, "SAR"),
-        ("<p>R 250</p>", 250, "ZAR"),
-        ("<p>RM 45</p>", 45, "MYR"),
-        ("<p>15,000원</p>", 15000, "KRW"),
-        ("<p>KD 4.122</p>", 4.122, "KWD"),
-        (stated(offer(9, currency="USD")) + '<p class="price">8,40 €</p>' + BUY, 8.4, "EUR"),
-    ],
-)
+CURRENCIES = [
+    (stated(offer(316, currency="TWD")) + "<p>316元</p>", 316, "TWD"),
+    ("<p>$9.99 <small>CAD</small></p>", 9.99, "CAD"),
+    ("<p>CA $24.99</p>", 24.99, "CAD"),
+    ("<p>NGN 12,500</p>", 12500, "NGN"),
+    ("<p>₦12,500</p>", 12500, "NGN"),
+    ("<p>45.00 SAR</p>", 45, "SAR"),
+    ("<p>R 250</p>", 250, "ZAR"),
+    ("<p>RM 45</p>", 45, "MYR"),
+    ("<p>15,000원</p>", 15000, "KRW"),
+    ("<p>KD 4.122</p>", 4.122, "KWD"),
+    (stated(offer(9, currency="USD")) + '<p class="price">8,40 €</p>' + BUY, 8.4, "EUR"),
+]
+
+
+@pytest.mark.parametrize(("body", "price", "currency"), CURRENCIES)
 def test_the_currency(body, price, currency):
     fields = read(body)
     assert (fields["price"], fields["currency"]) == (price, currency)

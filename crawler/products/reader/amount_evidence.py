@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from crawler.documents.page import Element
 from crawler.documents.visible import node_text
-from crawler.products.reader.amounts import PRICE_NAME, ShownAmount
+from crawler.products.reader.amounts import ShownAmount
 from crawler.products.reader.evidence import facts
 from crawler.products.reader.view import TextView
 from crawler.text.numbers import amounts
@@ -17,8 +17,10 @@ _PRICE = Phrases("prices", "price")
 _TODAY = Phrases("prices", "today")
 _LIST = Phrases("prices", "list")
 _FORMER = Phrases("prices", "former")
-_OTHER = Phrases("prices", "other")
-_CONDITIONAL = Phrases("prices", "condition_of_sale")
+_OTHER = Phrases("prices", "other", "in_bulk")
+_CONDITIONAL = Phrases("prices", "condition_of_sale", "in_bulk", "off")
+_TIMES = Phrases("prices", "times")
+_REMARK = Phrases("prices", "saving", "remark")
 _FROM = Phrases("prices", "from")
 _SECOND_HAND = Phrases("packs", "used", "refurbished", "first_grade")
 _BEFORE_TAX = Phrases("prices", "before_tax")
@@ -31,32 +33,23 @@ _KNOWN = Phrases(
 _WORD = re.compile(r"[^\W\d]{3}")
 # What an element's class or id says of the amount in it.
 _NAMES = {
-    "named in markup": PRICE_NAME.pattern,
-    "today's": r"special|current|final|actual|our[-_]?price|(?<!on-)(?<!on)sale|to-?pay|\bnow\b",
-    "a list price": (
-        r"(?<!with-)list[-_]?price|(?<![a-z])(?:rrp|msrp|uvp|retail)|regular-?price|price-standard"
-    ),
-    "struck out": (
-        r"(?<![a-z])(?:old|was|prev|previous)(?![a-z]|-?(?:slide|next|btn))|compare|non-sale"
-        r"|(?:old|was|original|previous|before)[-_]?price|price[-_]*(?:old|was|original|before)"
-    ),
-    "named as another price": (
-        r"(?<!re)member|club[-_]?price|price[-_]+club|loyal|saving|you-?save|subscri|\bsns\b"
-        r"|instal+ment|financ|monthly|coupon|voucher|warranty|\btier|lowest|omnibus"
-        r"|unit[-_]?price|price[-_]+(?:per[-_]?)?unit|per-?unit|(?:base|grund)[-_]?preis"
-        r"|eco-?(?:tax|part)"
-    ),
-    "a charge": r"shipping|delivery|\b(?:sub)?totals?\b",
-    "before tax": r"excl(?!usi)|ex-?(?:vat|tax)|without-?tax",
-    "used": r"(?<![a-z])used|second-?hand",
-    "an extra": r"accessor|add-?on|bundle",
+    "named in markup": Phrases("price_names", "price"),
+    "today's": Phrases("price_names", "today"),
+    "a list price": Phrases("price_names", "list"),
+    "struck out": Phrases("price_names", "former"),
+    "named as another price": Phrases("price_names", "other"),
+    "a charge": Phrases("price_names", "charge"),
+    "before tax": Phrases("price_names", "before_tax"),
+    "used": Phrases("price_names", "used"),
+    "an extra": Phrases("price_names", "extra"),
 }
-_NAME_PATTERNS = {fact: re.compile(pattern) for fact, pattern in _NAMES.items()}
+# A class such as "has-member-price" says what else the box holds.
+_FLAG = re.compile(r"(?<!\S)(?:has|no)[-_]\S+")
 _HARMLESS = {"named in markup", "today's", "an extra"}
 _PER = re.compile(r"/ ?(?:\d+ ?)?(?=[^\W\d])")
-_TIMES = re.compile(r"\d ?[x×](?: de)?$|^[x×] ?\d")
+_FIRST_WORD = re.compile(r"^[/ \d]*\S+[ (]*")
 _CLAUSE_END = re.compile(r"[|•·;!]|(?<=[^\W\d]{5})\. ")
-_NEW_CLAUSE = re.compile(r"\S+ -?\d+ ?%|[A-Z][a-z]+ [a-z]|Tax")
+_NEW_CLAUSE = re.compile(r"\S+ -?\d+ ?%|[A-Z][a-z]+ [a-z]")
 _PERCENTAGE = re.compile(r" ?[-–]?\d\d? ?%(?: [^\W\d]+)?$")
 # "(20% off)", or ", a discount of 20%", after the amount.
 _ASIDE = re.compile(r"^\([^()]*%[^()]*\) (?=\w)|^,\D*\d\d? ?% ?\w*$")
@@ -101,7 +94,7 @@ def _worded(amount: ShownAmount, view: TextView) -> tuple[str, ...]:
             "a list price": not is_todays and (_LIST.search(before) or _LIST.opens(after)),
             "struck out": not is_todays and _FORMER.search(before),
             "used": _SECOND_HAND.search(before) or _SECOND_HAND.opens(after),
-            "a lowest price": _FROM.search(before[-14:]),
+            "a lowest price": _FROM.search(before[-14:]) or after == "+",
             "in a sentence": _is_in_sentence(before, after),
             "worded as another price": _is_called_otherwise(amount, before) or _is_qualified(after),
         }
@@ -132,12 +125,14 @@ def _is_in_sentence(before: str, after: str) -> bool:
 
 def _is_qualified(after: str) -> bool:
     """Whether what follows makes it no price: "off" or "a month" does, "save 20%" does not."""
-    if per := _PER.match(after):
-        return not _PIECE.opens(after[per.end() :])
-    is_label = len(after.split()) <= 3 and _PRICE.search(after) and _OTHER.search(after)
-    if is_label or _TIMES.match(after) or _CONDITIONAL.opens(after):
+    if (per := _PER.match(after)) and not _PIECE.opens(after[per.end() :]):
         return True
-    is_apart = _SAVING.opens(after) or _NEW_CLAUSE.match(after) or _NO_CHARGE.search(after)
+    if _CONDITIONAL.opens(_FIRST_WORD.sub("", after)) and (per or _PIECE.opens(after)):
+        return True
+    is_label = len(after.split()) <= 3 and _PRICE.search(after) and _OTHER.search(after)
+    if is_label or _TIMES.opens(after) or _CONDITIONAL.opens(after):
+        return True
+    is_apart = _REMARK.opens(after) or _NEW_CLAUSE.match(after) or _NO_CHARGE.search(after)
     return _OTHER.opens(after) and not is_apart
 
 
@@ -146,10 +141,10 @@ def _marked_up(amount: ShownAmount, view: TextView) -> set[str]:
     close = holders[:4]
     found = {fact for holder in close for fact in _facts_in(view.names(holder))}
     # "price--compare" on the box that holds both prices only says that there is a sale.
-    if "struck out" in found and not any(
-        "struck out" in _facts_in(view.names(one)) and _holds_one_amount(one) for one in close
-    ):
-        found.discard("struck out")
+    for fact in found & {"struck out", "named as another price"}:
+        if not any(fact in _facts_in(view.names(one)) and _holds_one_amount(one) for one in close):
+            found.discard(fact)
+            found.update(facts({"in a box for another price": fact != "struck out"}))
     # Further out, "price-and-delivery" names the whole box.
     if any("a charge" in _facts_in(view.names(one)) for one in close[:2]):
         found.add("named as another price")
@@ -173,6 +168,5 @@ def _holds_one_amount(element: Element) -> bool:
 
 @lru_cache(maxsize=4096)
 def _facts_in(markup: str) -> frozenset[str]:
-    return frozenset(
-        fact for fact, pattern in _NAME_PATTERNS.items() if markup and pattern.search(markup)
-    )
+    names = _FLAG.sub("", markup)
+    return frozenset(fact for fact, words in _NAMES.items() if words.search(names))

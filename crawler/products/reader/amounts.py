@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 
 from crawler.documents.lines import Line, Piece
 from crawler.documents.page import Element, text_of
-from crawler.products.reader.evidence import facts, score_of
+from crawler.products.reader.evidence import facts
 from crawler.products.reader.view import TextView
 from crawler.text.currencies import SIGN
 from crawler.text.money import HIGHEST_PRICE, SEAM, with_decimal_points
@@ -18,22 +18,35 @@ from crawler.text.numbers import Amount, amounts
 from crawler.text.phrases import Phrases
 
 _PRICE = Phrases("prices", "price")
-_QUALIFIER = Phrases("prices", "condition_of_sale", "before_tax")
+_REDUCTION = Phrases("prices", "today", "former")
+_QUALIFIER = Phrases("prices", "condition_of_sale", "before_tax", "off")
 _CAPTION = Phrases(
     "prices", "price", "packs.used", "packs.refurbished", "packs.first_grade", "packs.new"
 )
+_TO = Phrases("prices", "to")
+_PRICE_NAME = Phrases("price_names", "price")
 _FRAGMENT = re.compile(rf"[\d.,]+-?|{SIGN}")
-_RANGE = re.compile(r"[-–—~〜]|to|bis|à|a|tot")
 _DIGIT = re.compile(r"\d")
-_SPLIT_POINT = re.compile(r"(?<=\d)\0([.,]) ?\0?(?=\d)|(?<=\d)([.,])\0(?=\d)")
-PRICE_NAME = re.compile(r"price|preis|prix|precio|prezzo|prijs|preco|\bcena|\bpris\b|\bcost\b")
+_WHOLE_NUMBER = re.compile(r"(?<![\d.,])\d+(?![.,]?\d)")
+_CENTS_NAME = re.compile(r"cent(?!er|re)|decimal|fraction|sup")
+_HAS_CENTS = re.compile(r"\d[.,]\d\d")
 # What rules an amount out as today's price, whatever else speaks for it.
 RULING_OUT = frozenset(
     {"struck out", "undercut", "named as another price", "worded as another price", "used"}
     | {"in a card", "one of a grid"}
 )
+_SUPPORT = frozenset(
+    {"named in markup", "labelled", "today's", "the chosen option"}
+    | {"first after the title", "near the title", "beside the buy button"}
+)
+_DOUBTS = frozenset(
+    {"in a sentence", "a link", "hidden", "a lowest price", "has strings attached", "far away"}
+    | {"one of several", "not the chosen option", "a range's top"}
+)
 _LONGEST_LINE = 200
 _LONGEST_LABEL = 45
+_MOST_COLUMNS = 12
+_MOST_WORDS = 4
 
 
 @dataclass
@@ -57,14 +70,21 @@ class ShownAmount:
         return "in a card" in self.evidence or "one of a grid" in self.evidence
 
     @property
-    def score(self) -> float:
-        return score_of("price", *self.evidence)
+    def score(self) -> int:
+        """A count of the evidence for it, less the doubts. Below 0, it is unlikely to be the price.
+
+        Further evidence rests on this count. It uses no weights, so a new fit changes no evidence.
+        """
+        if self.is_ruled_out:
+            return -len(_DOUBTS)
+        return len(self.evidence & _SUPPORT) - 2 * len(self.evidence & _DOUBTS)
 
 
 def amounts_in(view: TextView, position: int, line: Line) -> Iterator[ShownAmount]:
     if len(line.text) > _LONGEST_LINE or not _DIGIT.search(line.text):
         return
-    text = _spelled_out(line.pieces)
+    pieces = _without_echoes(line.pieces, view)
+    text = _spelled_out(pieces)
     found = _signed_amounts(text)
     if not found and len(text) > _LONGEST_LABEL:
         return
@@ -82,7 +102,7 @@ def amounts_in(view: TextView, position: int, line: Line) -> Iterator[ShownAmoun
                 amount.currency,
                 text[amount.start : amount.end],
                 position,
-                _owner(line.pieces, len(_DIGIT.findall(text, 0, amount.start))),
+                _owner(pieces, len(_DIGIT.findall(text, 0, amount.start))),
                 f"{before}-" if amount.value < 0 else before,
                 after,
                 {*facts({"no currency": not amount.currency}), *filter(None, [ranges.get(amount)])},
@@ -98,7 +118,9 @@ def _range_ends(found: list[Amount], text: str) -> dict[Amount, str]:
 
 
 def _is_range(low: Amount, high: Amount, text: str) -> bool:
-    return low.value < high.value and bool(_RANGE.fullmatch(text[low.end : high.start].strip()))
+    between = text[low.end : high.start].strip()
+    is_joined = between in ("-", "–", "—", "~", "〜") or _TO.is_all_of(between)
+    return is_joined and low.value < high.value
 
 
 def _signed_amounts(text: str) -> list[Amount]:
@@ -125,15 +147,39 @@ def _words_around(found: list[Amount], text: str) -> list[tuple[str, str]]:
     for at, gap in enumerate(gaps[1:-1]):
         if not gap.endswith(":") and (gap.startswith("/") or _QUALIFIER.opens(gap.lstrip("( "))):
             afters[at] = gap
-            befores[at + 1] = _QUALIFIER.removed_from(gap).lstrip("(/ ") if gap[0] != "/" else ""
+            befores[at + 1] = _QUALIFIER.removed_from(gap).lstrip("(/ ")
+            if gap[0] == "/":  # Only the unit is the first amount's: "/ea Buy 2 for".
+                befores[at + 1] = " ".join(gap.lstrip("/ 0123456789").split()[1:])
     return list(zip(befores, afters, strict=True))
 
 
+def _without_echoes(pieces: list[Piece], view: TextView) -> list[Piece]:
+    """Drop a piece that repeats the whole number before it, as one for screen readers does."""
+    if len(pieces) == 1:
+        return pieces
+    kept, last = [], ""
+    for piece in pieces:
+        text = piece.text.strip()
+        opening = _WHOLE_NUMBER.match(text)
+        if opening and opening[0] == last and not _may_be_cents(piece, view):
+            kept.append(piece._replace(text=piece.text.replace(last, "", 1)))
+        else:
+            kept.append(piece)
+        if text:
+            last = next(
+                (one[0] for one in _WHOLE_NUMBER.finditer(text) if one.end() == len(text)), ""
+            )
+    return kept
+
+
+def _may_be_cents(piece: Piece, view: TextView) -> bool:
+    digits, element = piece.text.strip(" €"), piece.element
+    is_marked = element.tag in ("sup", "small") or _CENTS_NAME.search(view.names(element))
+    return digits == "99" or (len(digits) == 2 and bool(is_marked))
+
+
 def _spelled_out(pieces: list[Piece]) -> str:
-    text = " ".join(SEAM.join([piece.text for piece in pieces]).split())
-    if len(pieces) == 1 and "€" not in text and "ent" not in text:
-        return text
-    text = _SPLIT_POINT.sub(lambda point: point[1] or point[2], with_decimal_points(text))
+    text = with_decimal_points(" ".join(SEAM.join([piece.text for piece in pieces]).split()))
     return " ".join(text.replace(SEAM, " ").split())
 
 
@@ -143,8 +189,10 @@ def _without_sure_sign(text: str, label: str, line: Line, view: TextView) -> lis
     words = text
     for amount in reversed(found):
         words = words[: amount.start] + words[amount.end :]
+    if len(found) == 2 and _REDUCTION.is_all_of(text[found[0].end : found[1].start].strip()):
+        words = ""  # "Was 799 now 549"
     words = words.strip(" ,.-–:*")
-    if "%" in text or (words and not _PRICE.search(words)):
+    if "%" in text or (words and not _PRICE.search(words)) or len(words.split()) > _MOST_WORDS:
         return []
     if words or _PRICE.search(label):
         return found
@@ -152,13 +200,15 @@ def _without_sure_sign(text: str, label: str, line: Line, view: TextView) -> lis
     return [
         amount
         for amount in found
-        if amount.currency or len(amount.fraction) == 2 or (is_named and amount.value > 9)
+        if amount.currency
+        or (len(amount.fraction) == 2 and (is_named or not label or _REDUCTION.search(label)))
+        or (is_named and amount.value > 9)
     ]
 
 
 def _is_named_price(line: Line, view: TextView) -> bool:
     holders = {line.block, line.block.getparent(), *(piece.element for piece in line.pieces)}
-    return any(PRICE_NAME.search(view.names(one)) for one in holders if one is not None)
+    return any(_PRICE_NAME.search(view.names(one)) for one in holders if one is not None)
 
 
 def _owner(pieces: list[Piece], digits_before: int) -> Element:
@@ -175,8 +225,25 @@ def _label_of(view: TextView, position: int) -> str:
     if not position or len(above.text) > _LONGEST_LABEL or view.follows_title(position):
         return ""
     is_cell = line.block.tag in ("dd", "td") and line.block.getprevious() is not None
-    if is_cell or above.text.endswith((":", "：")):
-        return above.text if not re.search(r"\d[.,]\d\d", above.text) else ""
+    if (is_cell or above.text.endswith((":", "："))) and not _HAS_CENTS.search(above.text):
+        return above.text
+    if is_cell or line.block.tag == "td":
+        return _column_head(line.block) or ("" if is_cell else _caption_of(view, above, line))
+    return _caption_of(view, above, line)
+
+
+def _column_head(cell: Element) -> str:
+    """Return the head of a cell's column, in a table that has one row of values."""
+    row = cell.getparent()
+    table = next(cell.iterancestors("table"), None)
+    rows = [] if table is None else list(islice(table.iter("tr"), 3))
+    if row is None or rows[1:] != [row] or not 1 < len(row) == len(rows[0]) <= _MOST_COLUMNS:
+        return ""
+    head = text_of(rows[0][row.index(cell)])
+    return head if len(head) <= _LONGEST_LABEL and not _HAS_CENTS.search(head) else ""
+
+
+def _caption_of(view: TextView, above: Line, line: Line) -> str:
     if _DIGIT.search(above.text) or _QUALIFIER.opens(above.text):
         return ""
     is_label = _is_caption(above, line) or _are_a_pair(above, line)
@@ -192,7 +259,7 @@ def _note_on(view: TextView, position: int) -> str:
     """The line after, if it says what it takes to get the amount."""
     line = view.lines[position]
     for below in view.lines[position + 1 : position + 2]:
-        if len(below.text) <= _LONGEST_LABEL and not re.search(r"\d[.,]\d\d", below.text):
+        if len(below.text) <= _LONGEST_LABEL and not _HAS_CENTS.search(below.text):
             is_own = below.block is line.block.getparent() and len(below.block) <= 2
             if _QUALIFIER.opens(below.text) or (
                 (is_own or _are_a_pair(line, below)) and _PRICE.search(below.text)

@@ -17,6 +17,8 @@ Sameness = Callable[[Any, Any], bool]
 
 # Below this, a field is left blank.
 LEAST_CONFIDENCE = 0.6
+# A candidate below this score adds nothing to another source's that has its value.
+LEAST_SUPPORT = -1
 _MOST_RIVALS = 30
 
 
@@ -66,7 +68,7 @@ def decide(candidates: Iterable[Candidate], same: Sameness = operator.eq) -> Dec
         group = next((one for one in groups if same(one[1].value, candidate.value)), None)
         if group is None and len(groups) < _MOST_RIVALS:
             groups.append((score, candidate, {candidate.source}))
-        elif group and score > -1:
+        elif group and score > LEAST_SUPPORT:
             group[2].add(candidate.source)
     totals = [
         math.exp(score + (len(sources) - 1) * score_of(best.field, "agreement"))

@@ -2,36 +2,67 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from crawler.products.reader.amounts import ShownAmount
+from crawler.products.reader.amounts import RULING_OUT, ShownAmount
 from crawler.products.reader.evidence import Candidate, facts
 from crawler.products.reader.page_offers import PageOffers
 from crawler.products.reader.values import stock_class
+from crawler.products.reader.view import View
 from crawler.text.packs import NEW
+from crawler.text.phrases import Phrases
 
 # How many lines from the price its list price may stand.
 _REACH = 4
-_WELL_MARKED = 3
+_WELL_MARKED = 2
+_WITHHELD = Phrases("prices", "withheld")
+_NOTICE_LINES = 15
+_LONGEST_NOTICE = 100
+# What shops type in where their engine demands a price and they have none.
+_PLACEHOLDER = re.compile(r"0\.01|9{5,}(?:\.99?)?")
+_MANY_CARDS = 8
+# These are rules, and have no weight.
+_NEVER_THE_PRICE = RULING_OUT | {"a range's top", "shown only as another price"}
 
 
-def price_candidates(offered: PageOffers) -> Iterator[Candidate]:
+def price_candidates(view: View, offered: PageOffers) -> Iterator[Candidate]:
+    """Yield each shown and each stated price, with its evidence or else as "ruled out"."""
     new = {offer.price for _, offer in offered.stated if offer.condition == NEW}
     new |= {variant.price for variant in offered.variants}
     used = {offer.price for _, offer in offered.stated} - new
     wanted = {variant.price for variant in offered.possible} if offered.is_asked else set()
     others = {variant.price for variant in offered.variants} - wanted if offered.is_asked else set()
+    likely = {one.value for one in offered.amounts if one.score >= 0}
+    is_withheld = all(map(_is_placeholder, likely)) and _withholds_price(view)
+    own = {one.value for one in offered.amounts if not one.is_ruled_out}
+    is_list = sum(one.is_other_products for one in offered.amounts) > _MANY_CARDS
+    of_page = facts({"no title": not view.heading, "among cards": is_list and not view.buttons})
     for candidate in (*_shown(offered), *_stated(offered)):
-        yield candidate.given(
-            *facts(
-                {
-                    "used": candidate.value in used and "used" not in candidate.evidence,
-                    "another variant's": candidate.value in others,
-                    "not the variant's": offered.shows_another and candidate.value not in wanted,
-                }
-            )
-        )
+        price = candidate.value
+        is_made_up = is_withheld or (price not in own and _is_placeholder(price))
+        if is_made_up or price in used | others or _NEVER_THE_PRICE & set(candidate.evidence):
+            yield candidate._replace(evidence=("ruled out",))
+        else:
+            is_anothers = offered.shows_another and price not in wanted
+            doubts = of_page if candidate.source in ("text", "state") else ()
+            yield candidate.given(*doubts, *facts({"not the variant's": is_anothers}))
+
+
+def _is_placeholder(price: Decimal) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(f"{price.normalize():f}"))
+
+
+def _withholds_price(view: View) -> bool:
+    """Return whether the page says near its title that it names no price."""
+    start = view.heading.position if view.heading else 0
+    return any(
+        len(line.text) <= _LONGEST_NOTICE
+        and _WITHHELD.search(line.text)
+        and not (view.is_hidden(line.pieces[0].element) or view.is_in_card(line.block))
+        for line in view.lines[start : start + _NOTICE_LINES]
+    )
 
 
 def list_price_candidates(offered: PageOffers, price: Decimal) -> Iterator[Candidate]:
@@ -67,16 +98,11 @@ def _shown_list_prices(offered: PageOffers, price: Decimal) -> Iterator[Candidat
 
 def _shown(offered: PageOffers) -> Iterator[Candidate]:
     for amount in offered.amounts:
-        # The foot of a range is the last resort. Where the variants are known, they decide.
-        is_foot = "a range's foot" in amount.evidence
-        doubts = facts(
-            {
-                "for the cheapest variant": is_foot,
-                "one of several": is_foot and offered.variants[1:],
-            }
-        )
-        evidence = (*sorted(amount.evidence), *doubts)
-        yield Candidate("price", amount.value, amount.text, "text", evidence)
+        evidence = amount.evidence - {"a range's foot"}
+        # Where the variants are known, they decide, and not the foot of their range.
+        if "a range's foot" in amount.evidence and offered.variants[1:]:
+            evidence.add("one of several")
+        yield Candidate("price", amount.value, amount.text, "text", tuple(sorted(evidence)))
 
 
 def _stated_by_source(offered: PageOffers) -> tuple[dict[str, list[Decimal]], set[str]]:
@@ -108,12 +134,11 @@ def _stated(offered: PageOffers) -> Iterator[Candidate]:
                     and price == prices[0],
                 }
             )
-            against = _against(
-                price, offered.amounts, may_be_unshown=offered.shows_another or is_open
-            )
-            yield Candidate(
-                "price", price, offered.written.get(price, ""), source, evidence + against
-            )
+            # Another variant's list price may be this one's price.
+            shown = [] if offered.shows_another else offered.amounts
+            against = _against(price, shown, may_be_unshown=is_open)
+            text = offered.written.get(price, "")
+            yield Candidate("price", price, text, source, evidence + against)
     for source, low in offered.lowest_prices:
         yield Candidate("price", low, offered.written[low], source, ("stated as the lowest",))
 
@@ -121,18 +146,18 @@ def _stated(offered: PageOffers) -> Iterator[Candidate]:
 def _against(price: Decimal, shown: list[ShownAmount], *, may_be_unshown: bool) -> tuple[str, ...]:
     """What the visible page holds against a stated price: markup goes stale, or leaves out tax."""
     same = [one for one in shown if one.value == price and not one.is_other_products]
-    if same:
-        has_rival = any(one.score > 0 and one.value != price for one in shown)
-        is_worded = all(one.evidence & {"struck out", "used"} for one in same)
-        is_refuted = _are_ruled_out(same) and (has_rival or is_worded)
-        return facts({"shown only as another price": is_refuted})
+    rivals = [one for one in shown if one.score > 0 and one.value != price]
+    is_worded = all(one.evidence & {"struck out", "used"} for one in same)
+    if _are_ruled_out(same) and (rivals or is_worded):
+        return ("shown only as another price",)
     is_marked = any(
         one.score >= _WELL_MARKED
         and one.evidence & {"named in markup", "labelled"}
         and one.evidence & {"near the title", "beside the buy button"}
-        for one in shown
+        for one in rivals
     )
-    return facts({"not shown": is_marked and not may_be_unshown})
+    is_unshown = all(one.score <= 0 or "a list price" in one.evidence for one in same)
+    return facts({"another is shown": is_marked and is_unshown and not may_be_unshown})
 
 
 def _are_ruled_out(amounts: list[ShownAmount]) -> bool:

@@ -227,7 +227,7 @@ class ProductReader:
 
     def _weigh_offer(self) -> None:
         """The price comes first, since it tells which variant is meant."""
-        self.weigh(price_candidates(self.offered))
+        self.weigh(price_candidates(self.view, self.offered))
         price = self.value("price")
         self.variant = self.offered.variant_at(price)
         self.weigh(list_price_candidates(self.offered, price) if price else ())

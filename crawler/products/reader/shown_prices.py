@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from decimal import Decimal
 from itertools import chain, islice, pairwise
 
@@ -18,6 +18,10 @@ from crawler.text.phrases import Phrases
 
 _SECOND_HAND = Phrases("packs", "used", "refurbished", "first_grade")
 _NEW = Phrases("packs", "new")
+_REGULAR = Phrases("prices", "regular")
+_UP_TO = Phrases("prices", "up_to")
+# "1", "10-49", "50+" or "from 10", with one short word or none after it.
+_QUANTITY = re.compile(r"(?:\D{1,12} |[≥>] ?)?(\d{1,5})(?: ?[-–] ?\d+| ?\+)?(?: [^\W\d]+\.?)?:?")
 _OPTION = re.compile(r"swatch|option|variant|variation|format|tile|radio|edition|toggle|offer")
 _CHOSEN = re.compile(
     r"(?<![a-z])(?<!not-)(?:active|selected|checked|current|chosen)(?![a-z]|-?price)"
@@ -31,6 +35,7 @@ _NO_PAIR = {
 _LONGEST_LINE = 200
 _SMALLEST_GRID = 3
 _DEEP = 6
+_CELLS = 4
 _HIGHEST_TAX = Decimal("1.3")
 _PLAIN = {"named in markup", "labelled", "stands alone", "today's"}
 _MOST_AMOUNTS = 300
@@ -51,12 +56,15 @@ def shown_amounts(view: View) -> list[ShownAmount]:
             amount.evidence |= evidence_on(amount, view)
             amount.evidence.update(facts({"a link": view.leads_away(amount.element)}))
     own = [amount for amount in found if "in a card" not in amount.evidence]
+    _prefer_taxed(own)
+    _find_quantities(own)
+    _find_filters(own)
     _compare_options(own, view)
     _find_grids(own, view)
-    _prefer_taxed(own)
     _compare_neighbours(
         [one for one in own if one.evidence.isdisjoint(RULING_OUT - {"struck out"})], view
     )
+    _accept_regular([amount for amount in own if not amount.is_ruled_out], view)
     _prefer_plain([amount for amount in own if not amount.is_ruled_out])
     _place(own, view)
     return found
@@ -86,6 +94,38 @@ def _is_grid(group: list[ShownAmount], view: View) -> bool:
         return False
     gaps = (view.lines[start + 1 : end + 1] for start, end in pairwise(places[:_SMALLEST_GRID]))
     return all(any(view.leads_away(line.pieces[0].element) for line in gap) for gap in gaps)
+
+
+def _find_filters(found: list[ShownAmount]) -> None:
+    """Ranges that follow on from one another are a list's filter: "$50 - $100", "$100 - $150"."""
+    ends = [one for one in found if one.evidence & {"a range's foot", "a range's top"}]
+    if any(
+        "a range's top" in top.evidence and 0 <= foot.value - top.value <= 1
+        for top, foot in pairwise(ends)
+    ):
+        for amount in ends:
+            amount.evidence.add("one of a grid")
+
+
+def _find_quantities(found: list[ShownAmount]) -> None:
+    """In a table where the price falls as the quantity rises, only the row for one counts."""
+    rows = [(int(count[1]), one) for one in found if (count := _QUANTITY.fullmatch(one.before))]
+    for (least, first), (more, second) in pairwise(rows):
+        is_next = second.position - first.position <= _CELLS
+        if is_next and least < more and second.value < first.value:
+            second.evidence.add("worded as another price")
+            if least == 1 or _UP_TO.opens(first.before):
+                first.evidence.discard("worded as another price")
+                first.evidence.add("labelled")
+            else:
+                first.evidence.add("worded as another price")
+            _rule_out_total(found, more * second.value, second.position + 1)
+
+
+def _rule_out_total(found: list[ShownAmount], total: Decimal, position: int) -> None:
+    for amount in found:
+        if (amount.value, amount.position) == (total, position):
+            amount.evidence.add("worded as another price")
 
 
 def _prefer_taxed(found: list[ShownAmount]) -> None:
@@ -174,7 +214,7 @@ def _compare_neighbours(found: list[ShownAmount], view: View) -> None:
     """Of two amounts side by side, a style sheet may strike the higher out."""
     for first, second in pairwise(found):
         low, high = sorted((first, second), key=lambda amount: amount.value)
-        if not low.value < high.value < 20 * low.value or low.sign != high.sign or low.is_ruled_out:
+        if not low.value < high.value < 50 * low.value or low.sign != high.sign or low.is_ruled_out:
             continue
         if second.position - first.position > 2 or (low.evidence | high.evidence) & _NO_PAIR:
             continue
@@ -184,7 +224,6 @@ def _compare_neighbours(found: list[ShownAmount], view: View) -> None:
         )
         if _is_reduced(high, low, is_beside) or _states_reduction(around, high.value, low.value):
             high.evidence.add("undercut")
-            low.evidence.add("undercuts its neighbour")
 
 
 def _is_reduced(high: ShownAmount, low: ShownAmount, is_beside: bool) -> bool:
@@ -209,6 +248,17 @@ def _states_reduction(text: str, high: Decimal, low: Decimal) -> bool:
     return high != 2 * low and any(one.value == high - low for one in find_prices(text))
 
 
+def _accept_regular(found: list[ShownAmount], view: View) -> None:
+    """A "regular price" with no lower one near it is the price. A maker's list price may not be."""
+    for amount in (one for one in found if "a list price" in one.evidence):
+        names = " ".join(map(view.names, view.holders(amount.element)[:4]))
+        if _REGULAR.search(f"{amount.before} {names}") and not any(
+            one.value < amount.value and abs(one.position - amount.position) <= _NEAR
+            for one in found
+        ):
+            amount.evidence.remove("a list price")
+
+
 def _prefer_plain(found: list[ShownAmount]) -> None:
     """A lower amount with strings attached often stands just above the price, in any language."""
     for first, second in pairwise(found):
@@ -231,14 +281,14 @@ def _place(own: list[ShownAmount], view: View) -> None:
     found = [amount for amount in own if not amount.is_ruled_out]
     likely = [amount for amount in found if amount.score >= 0]
     first = next((one for one in likely if view.offset(one.position) >= 0), None)
-    buyable = _beside_button(likely, used, view)
-    counts = Counter(value for value, _ in {(one.value, one.position) for one in likely})
+    buyable = set(map(id, _beside_button(likely, used, view)))
+    is_only = len({one.value for one in found}) == 1
     for amount in found:
-        is_buyable = any(amount is one for one in buyable)
+        is_buyable = id(amount) in buyable
         more = {
             "beside the buy button": is_buyable,
             "also shown as used": amount.value in used and not is_buyable,
-            "repeated": counts[amount.value] > 1,
+            "the only amount": is_only,
         }
         amount.evidence.update(_from_title(amount, first, view, is_buyable=is_buyable), facts(more))
 
@@ -263,11 +313,8 @@ def _from_title(
     return facts(
         {
             "first after the title": amount is first
-            and offset <= (_FAR if amount.score > 1 else _NEAR),
+            and offset <= (_FAR if amount.score > 0 else _NEAR),
             "near the title": 0 <= offset <= _NEAR or (offset >= -2 and first is None),
-            "before the title": offset < 0
-            and not is_buyable
-            and (first is not None or offset < -2),
             "far away": abs(offset) > _FAR and not is_buyable and view.heading,
         }
     )

@@ -21,9 +21,7 @@ from crawler.text.phrases import Phrases
 _ANY_STOCK_WORD = Phrases("stock", *STOCK_TERMS, "dispatch")
 _BESIDE_THE_POINT, _NOTIFY = Phrases("stock", "beside_the_point"), Phrases("stock", "notify")
 _AS_A_RULE = Phrases("stock", "as_a_rule")
-_STOCK_NAME = re.compile(
-    r"stock|avail|lieferbar|dispo|voorraad|lager|inventory|delivery-(?:info|status)"
-)
+_STOCK_NAME = Phrases("stock", "name")
 _BADGE = re.compile(r"badge|ribbon|sticker|flag")
 _OPTION = re.compile(r"swatch|option|(?<!-)size|variant-(?:item|input|picker)|selector")
 _LONGEST_MESSAGE = 120
@@ -43,10 +41,10 @@ class _Message(NamedTuple):
 def stock_candidates(
     view: View, offered: PageOffers, variant: Variant | None, has_price: bool
 ) -> list[Candidate]:
-    shown = [*_messages(view), *_buttons(view)]
+    shown = [] if offered.shows_another else [*_messages(view), *_buttons(view)]
     found = [
         *_stated(offered, variant),
-        *(one.given(*facts({"another variant's": offered.shows_another})) for one in shown),
+        *shown,
     ]
     # A buy button also takes orders for what has yet to come.
     if any(stock_class(one.value) in ("PreOrder", "BackOrder") and one.score > 0 for one in found):
@@ -62,7 +60,7 @@ def _has_only_used_copies(offered: PageOffers) -> bool:
         return False
     used = {offer.price for offer in offered.offers}
     return not any(
-        amount.score > -3 or "named in markup" in amount.evidence
+        amount.score >= 0 or "named in markup" in amount.evidence
         for amount in offered.amounts
         if not (
             amount.is_ruled_out
@@ -110,7 +108,7 @@ def _messages(view: View) -> list[Candidate]:
     found = []
     for message in _told(view):
         term = clean("availability", message.text) or _counted(message.text)
-        if term and not _is_beside_the_point(message.text):
+        if term and not (_is_beside_the_point(message.text) or _is_elsewhere(view, message)):
             evidence = (*message.evidence, *_evidence(view, message, term))
             found.append(Candidate("availability", term, message.text, message.source, evidence))
     classes = {stock_class(one.value) for one in found if one.score > 0}
@@ -180,6 +178,15 @@ def _answers_other_label(element: Element) -> bool:
     return is_pair and (field_named(text_of(label)) or ("",))[0] != "availability"
 
 
+def _is_elsewhere(view: View, message: _Message) -> bool:
+    """Whether the message is hidden, or is another product's or another row's."""
+    element = message.element
+    if view.is_hidden(element) or view.is_in_card(element):
+        return True
+    markup = " ".join(map(view.names, view.holders(element)[:3]))
+    return _answers_other_label(element) and not _STOCK_NAME.search(markup)
+
+
 def _evidence(view: View, message: _Message, term: str) -> tuple[str, ...]:
     position, text, element = message[:3]
     holders = view.holders(element)
@@ -196,10 +203,7 @@ def _evidence(view: View, message: _Message, term: str) -> tuple[str, ...]:
             "named in markup": _STOCK_NAME.search(markup) and not is_hedged,
             "near the title": distance <= _NEAR,
             "far away": distance > _FAR and view.heading,
-            "hidden": view.is_hidden(element),
-            "in a card": view.is_in_card(element),
             "a link": view.leads_away(element),
-            "another row's": _answers_other_label(element) and not _STOCK_NAME.search(markup),
             "a badge": _BADGE.search(markup),
             "an option's": is_option and not _STOCK_NAME.search(view.names(element)),
             "a time of dispatch": is_hedged,

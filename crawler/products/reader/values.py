@@ -20,7 +20,7 @@ STOCK_TERMS = (
     *("Discontinued", "PreOrder", "BackOrder", "OutOfStock", "LimitedAvailability", "InStock"),
 )
 _STOCK_WORDS = {term: Phrases("stock", term) for term in STOCK_TERMS}
-_MAY_BE_BACKORDERED = Phrases("stock", "may_be_backordered")
+_NOT_TODAYS_STOCK = Phrases("stock", "may_be_backordered", "says_nothing")
 _NEGATION = Phrases("stock", "negation")
 _SCHEMA_TERMS = {
     term.lower(): term
@@ -102,7 +102,7 @@ def stock_term(text: str) -> str | None:
     if term := _SCHEMA_TERMS.get(re.sub(r"^.*[/:]|[_-]", "", text).lower()):
         return term
     # The first sentence that tells counts: "In stock. Pre-order the sequel".
-    for sentence in map(_MAY_BE_BACKORDERED.removed_from, re.split(r"[.!] (?![a-z])", text)):
+    for sentence in map(_NOT_TODAYS_STOCK.removed_from, re.split(r"[.!] (?![a-z])", text)):
         for term, words in _STOCK_WORDS.items():
             if found := words.search(sentence):
                 clause = re.split(r"[,;:(–]| - ", sentence.partition(found)[0])[-1]
