@@ -39,7 +39,9 @@ def price_candidates(view: View, offered: PageOffers) -> Iterator[Candidate]:
     own = {one.value for one in offered.amounts if not one.is_ruled_out}
     is_list = sum(one.is_other_products for one in offered.amounts) > _MANY_CARDS
     of_page = facts({"no title": not view.heading, "among cards": is_list and not view.buttons})
-    for candidate in (*_shown(offered), *_stated(offered)):
+    stated = list(_stated(offered))
+    is_only = len(own | {one.value for one in stated}) == 1
+    for candidate in (*_shown(offered, is_only=is_only), *stated):
         price = candidate.value
         is_made_up = is_withheld or (price not in own and _is_placeholder(price))
         if is_made_up or price in used | others or _NEVER_THE_PRICE & set(candidate.evidence):
@@ -96,9 +98,10 @@ def _shown_list_prices(offered: PageOffers, price: Decimal) -> Iterator[Candidat
             )
 
 
-def _shown(offered: PageOffers) -> Iterator[Candidate]:
+def _shown(offered: PageOffers, *, is_only: bool) -> Iterator[Candidate]:
     for amount in offered.amounts:
         evidence = amount.evidence - {"a range's foot"}
+        evidence.update(facts({"the only amount": is_only}))
         # Where the variants are known, they decide, and not the foot of their range.
         if "a range's foot" in amount.evidence and offered.variants[1:]:
             evidence.add("one of several")

@@ -282,13 +282,11 @@ def _place(own: list[ShownAmount], view: View) -> None:
     likely = [amount for amount in found if amount.score >= 0]
     first = next((one for one in likely if view.offset(one.position) >= 0), None)
     buyable = set(map(id, _beside_button(likely, used, view)))
-    is_only = len({one.value for one in found}) == 1
     for amount in found:
         is_buyable = id(amount) in buyable
         more = {
             "beside the buy button": is_buyable,
             "also shown as used": amount.value in used and not is_buyable,
-            "the only amount": is_only,
         }
         amount.evidence.update(_from_title(amount, first, view, is_buyable=is_buyable), facts(more))
 
