@@ -4,18 +4,18 @@ import re
 import sys
 import time
 import unicodedata
-import zlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import mean
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from benchmarks.common import argument_parser, print_table, read_json_lines, unpacked
+from benchmarks.priced_pages import WITH_PRICES, Labelled, labelled_pages, other_convention
 from crawler.documents.page import Page
 from crawler.extraction.teacher import Example
 from crawler.products.read import read_record
+from crawler.products.reader.reader import ProductReader
 from crawler.products.subject import Books
 
 FLOORS = {
@@ -25,10 +25,18 @@ FLOORS = {
     "2026: availability": 0.90,
     "2026: price": 0.94,
     "2026: title": 0.97,
+    "Price: products": 0.97,
+    "Price: more-products": 0.98,
+    "Price: more-products, the sites set aside": 0.97,
     "Book pages": 0.97,
     "One shop, self-taught": 0.99,
 }
-MOST_WRONG = {"Prices": 0.04, "Books' values": 0.02}
+MOST_WRONG = {
+    "Prices": 0.015,
+    "Prices at a confidence of 0.95 or more": 0.005,
+    "Prices on pages of no product": 0,
+    "Books' values": 0.02,
+}
 SHOP = "book-booksamillion"
 LEARNING_PAGES = 25
 SAME_STOCK = {
@@ -44,7 +52,7 @@ class Answer(NamedTuple):
     field: str
     given: Any
     accepted: Sequence[str]
-    is_held_out: bool = False
+    confidence: float = 0
 
     @property
     def is_right(self) -> bool:
@@ -56,52 +64,61 @@ def main() -> None:
     parser.add_argument("--errors", action="store_true", help="list each wrong or missing value")
     options = parser.parse_args()
     costs: list[tuple[float, float]] = []
-    with unpacked(options.data, "products") as products:
-        answers = list(_read(products, "product", costs))
-        rows = read_json_lines(products / "truth.jsonl")
-    with unpacked(options.data, "bookpages") as books:
-        answers += _read(books, "book", [])
+    answers: list[Answer] = []
+    rows = []
+    for collection in (*WITH_PRICES, "page-kinds", "bookpages"):
+        for labelled in labelled_pages(options.data, collection):
+            answers += _read(labelled, costs)
+            rows.append(labelled.row)
     with unpacked(options.data, "extraction") as sites:
         answers += _taught_by_pages(sites / SHOP)
     for one in answers if options.errors else ():
-        if not one.is_right and (one.given is not None or one.accepted):
+        if one.page and not one.is_right and (one.given is not None or one.accepted):
             print(f"{one.page}: {one.field} is {one.given!r}, not {one.accepted}")
     misses = [*_print_scores(answers, list(_peers(rows))), *_print_wrong(answers)]
-    parsing, reading = (1000 * mean(column) for column in zip(*costs, strict=True))
+    # The first reading loads the word lists.
+    parsing, reading = (1000 * mean(column) for column in zip(*costs[1:], strict=True))
     print_table(
         ["CPU for a product page", "ms"],
-        [["Parsing", round(parsing)], ["Parsing and reading", round(parsing + reading)]],
+        [["Parsing", round(parsing, 1)], ["Reading", round(reading, 1)]],
     )
     if misses:
         sys.exit(f"Past its limit: {', '.join(misses)}.")
 
 
-def is_held_out(host: str) -> bool:
-    """About a third of the sites, by their name without its country."""
-    parts = host.split(".")
-    name = parts[-3] if len(parts) > 2 and parts[-2] in ("co", "com", "org", "net") else parts[-2]
-    return zlib.crc32(name.encode()) % 3 == 0
-
-
-def _read(folder: Path, kind: str, costs: list[tuple[float, float]]) -> Iterator[Answer]:
-    for row in read_json_lines(folder / "truth.jsonl"):
-        if "values" not in row:
-            continue
-        url = row.get("url") or f"https://{row['site']}/page"
-        body = (folder / "pages" / row["page"]).read_bytes()
-        if not costs:  # The first reading loads the word lists.
-            read_record(Page.from_bytes(url, body), kind)
-        start = time.process_time()
-        page = Page.from_bytes(url, body)
-        assert page.root is not None
-        parsed = time.process_time()
-        record = read_record(page, kind)
+def _read(labelled: Labelled, costs: list[tuple[float, float]]) -> Iterator[Answer]:
+    collection, row, page = labelled
+    start = time.process_time()
+    assert page.root is not None
+    parsed = time.process_time()
+    record = read_record(page, "book" if collection == "bookpages" else "product")
+    if collection in WITH_PRICES:
         costs.append((parsed - start, time.process_time() - parsed))
-        del page  # Freeing its tree is no part of the next page's parse.
-        held_out = is_held_out(urlsplit(url).hostname or "")
-        for name, accepted in row["values"].items():
-            figure = f"{row['year']}: {name}" if kind == "product" else "Book pages"
-            yield Answer(figure, row["page"], name, record[name], accepted, held_out)
+    # The errors of a site that is set aside are counted, and never listed.
+    name = "" if labelled.is_set_aside else labelled.name
+    for field, accepted in row.get("values", {"price": []}).items():
+        for figure in _figures(labelled, field, record[field]):
+            yield Answer(figure, name, field, record[field], accepted, record["confidence"][field])
+
+
+def _figures(labelled: Labelled, field: str, given: Any) -> Iterator[str]:
+    """Yield the rows of the report that a value counts in."""
+    if labelled.collection == "bookpages":
+        yield "Book pages"
+        return
+    if labelled.collection == "products":
+        yield f"{labelled.row['year']}: {field}"
+    if field != "price":
+        return
+    is_missed = labelled.prices and given not in labelled.prices
+    if is_missed and (
+        convention := other_convention(labelled.prices, ProductReader(labelled.page))
+    ):
+        yield f"Apart: {convention}"
+        return
+    yield f"Price: {labelled.collection}"
+    if labelled.is_set_aside:
+        yield f"Price: {labelled.collection}, the sites set aside"
 
 
 def _taught_by_pages(folder: Path) -> Iterator[Answer]:
@@ -138,8 +155,8 @@ def _print_scores(answers: Sequence[Answer], peers: Sequence[tuple[str, Answer]]
     rows = (
         [
             figure,
+            len(group),
             _f1(group),
-            _f1([one for one in group if one.is_held_out]),
             *(
                 _f1([one for peer, one in peers if (peer, one.figure) == (name, figure)])
                 for name in names
@@ -147,25 +164,26 @@ def _print_scores(answers: Sequence[Answer], peers: Sequence[tuple[str, Answer]]
         ]
         for figure, group in sorted(groups.items())
     )
-    print_table(["F1", "All sites", "Held-out sites", *names], rows)
+    print_table(["F1", "Values", "wrapsmith", *names], rows)
     return [figure for figure, floor in FLOORS.items() if float(_f1(groups[figure]) or 0) < floor]
 
 
 def _print_wrong(answers: Sequence[Answer]) -> list[str]:
+    given = [one for one in answers if one.given is not None]
+    prices = [one for one in given if one.figure.removeprefix("Price: ") in WITH_PRICES]
     groups = {
-        "Prices": [one for one in answers if one.field == "price" and one.figure[0].isdigit()],
-        "Books' values": [one for one in answers if one.figure == "Book pages"],
+        "Prices": prices,
+        "Prices at a confidence of 0.95 or more": [one for one in prices if one.confidence >= 0.95],
+        "Prices on pages of no product": [one for one in given if "page-kinds" in one.figure],
+        "Books' values": [one for one in given if one.figure == "Book pages"],
     }
-    counts = {
-        name: Counter(one.is_right for one in group if one.given is not None)
-        for name, group in groups.items()
-    }
-    shares = {name: count[False] / count.total() for name, count in counts.items()}
+    wrong = {name: sum(not one.is_right for one in group) for name, group in groups.items()}
+    shares = {name: wrong[name] / max(len(group), 1) for name, group in groups.items()}
     print_table(
         ["Given", "Count", "Wrong", "Share"],
-        ([name, count.total(), count[False], shares[name]] for name, count in counts.items()),
+        ([name, len(group), wrong[name], shares[name]] for name, group in groups.items()),
     )
-    return [f"wrong {name.lower()}" for name, share in shares.items() if share > MOST_WRONG[name]]
+    return [name for name, share in shares.items() if share > MOST_WRONG[name]]
 
 
 def _f1(answers: Sequence[Answer]) -> float | str:
