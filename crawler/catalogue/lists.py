@@ -21,19 +21,17 @@ from crawler.navigation.pagination import next_link, says_load_more
 from crawler.navigation.side_effects import has_side_effects
 from crawler.products.reader.listing import ListedItem, listed_items
 from crawler.text.keys import words_in
-from crawler.text.phrases import Phrases
+from crawler.text.phrases import Phrases, word_pattern
 
 ALL_PRODUCTS = Phrases("catalogue", "all_products")
 _SELECTION = Phrases("catalogue", "selection")
-_COUNT = (
-    r"(\d{1,3}(?:[,.]\d{3})+|\d{1,7}) "
-    r"(?:results|products|items?|produ\w+|artikel|ergebniss\w*|résultats|resulta\w+|articles)\b"
+_NUMBER = r"(\d{1,3}(?:[,.]\d{3})+|\d{1,7})\b"
+_TOTAL = word_pattern("catalogue", rf"\b(?:@of|@all) {_NUMBER} @things\b")
+_BARE_TOTAL = word_pattern(
+    "catalogue", rf"(?:@there_are |\()?{_NUMBER} @things(?:\(s\)| @found)?[.)]?"
 )
-_TOTAL = re.compile(rf"\b(?:of|von|sur|de|di|van|all) {_COUNT}", re.I)
-_BARE_TOTAL = re.compile(rf"(?:there are |\()?{_COUNT}(?:\(s\)| found)?[.)]?", re.I)
-_RANGE = re.compile(
-    r"(?<![\d:.])\d+ ?(?:[-–]|to|bis|à) ?\d+ (?:\w+ )?(?:of|von|sur|de|di|van) "
-    r"(\d{1,3}(?:[,.]\d{3})+|\d{1,7})\b(?! pages)"
+_RANGE = word_pattern(
+    "catalogue", rf"(?<![\d:.])\d+ ?(?:[-–]|@to) ?\d+ (?:\w+ )?@of {_NUMBER}(?! @pages)"
 )
 # A number in one of these is a basket's, a filter's or another list's.
 _ELSEWHERE = ("a", "button", "option", "label", "li", "header", "footer", "aside", "script")
@@ -115,20 +113,20 @@ def with_next_page(
 
 def _stated_total(page: Page) -> int | None:
     """Return the number in "20 of 34 products", or in a lone "34 products"."""
-    if stated := _TOTAL.search(page.text):
+    if stated := _TOTAL().search(page.text):
         numbers = {stated[1]}
     elif is_home_page(page.url):  # It may count the whole shop beside a few bestsellers.
         return None
     else:
         small = (one for one in page.root.iter("*") if not any(map(len, one)))
-        counts = ((one, _BARE_TOTAL.fullmatch(text_of(one))) for one in small)
+        counts = ((one, _BARE_TOTAL().fullmatch(text_of(one))) for one in small)
         numbers = {count[1] for one, count in counts if count and not _is_elsewhere(one)}
     return int(re.sub(r"\D", "", numbers.pop())) if len(numbers) == 1 else None
 
 
 def stated_records(page: Page) -> int | None:
     """Return the number in "1 to 20 of 340", whatever the list calls its things."""
-    stated = _RANGE.search(page.text)
+    stated = _RANGE().search(page.text)
     return int(re.sub(r"\D", "", stated[1])) if stated else _stated_total(page)
 
 

@@ -10,6 +10,7 @@ from crawler.documents.lines import Line, Piece, enclosing, joined
 from crawler.documents.page import Element, squeeze, text_of
 from crawler.documents.visible import clean
 from crawler.text.codes import to_isbn13
+from crawler.text.phrases import word_pattern
 
 # The edges of a value: what parts it from its label, from the next one, and direction marks.
 EDGES = " :：|·•,;/\u200e\u200f"
@@ -20,10 +21,11 @@ Labels = Callable[[str], tuple[str, int] | None]
 
 _LABEL_IN_TEXT = re.compile(r"(?:^|(?<=[|·•;,])|(?<=\.\s))([^:：|·•;,]{1,32})[:：]")
 # A code needs no colon: "ISBN 978…", "Item #123", "Art.-Nr. 123", "SKU AB-12".
-_LABEL_OF_CODE = re.compile(
+_LABEL_OF_CODE = word_pattern(
+    "label_parts",
     r"\s*((?i:ISBN|EAN|GTIN|UPC)(?:[- ]?1[0234]\b)?(?=\s*\d)|(?:SKU|MPN|REF)(?= )"
-    r"|[^\W\d][^\d#]{1,24}?(?:#|(?:N[or]|R[eé]f|[CК][oóо][dд]|Ar?t|Арт)\.)|(?:R[eé]f|C[oó]d|Art|Арт)\.)"
-    r"\s*(?=\S*\d)"
+    r"|[^\W\d][^\d#]{1,24}?(?:#|@number\.)|@number\.)\s*(?=\S*\d)",
+    re.NOFLAG,
 )
 _COLON = re.compile("[:：]|ISBN|EAN")
 _MOST_ROWS = 1000
@@ -121,7 +123,7 @@ def _is_label(piece: Piece, field_named: Labels, *, opens_line: bool) -> bool:
 def _labels_within(text: str, field_named: Labels) -> list[re.Match[str]]:
     if ":" in text or "：" in text:
         return [label for label in _LABEL_IN_TEXT.finditer(text) if field_named(label[1])]
-    label = _LABEL_OF_CODE.match(text)
+    label = _LABEL_OF_CODE().match(text)
     return [label] if label and field_named(label[1]) else []
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice, takewhile
 from urllib.parse import unquote
 
@@ -21,89 +21,48 @@ from crawler.navigation.links import CHANGE
 from crawler.navigation.results.cards import shows_price
 from crawler.text.currencies import CODES
 from crawler.text.keys import words_in
-
-
-def _one_of(words: str) -> re.Pattern[str]:
-    return re.compile("|".join(words.split()))
-
+from crawler.text.phrases import word_pattern
 
 # The patterns match a whole name: a path segment or a parameter, in lower case and without its
 # hyphens, underscores and extension. So `golf-cart` and `checkout-19` are other names.
-_LISTS = """cart basket bag trolley wishlists? watchlist shoppinglist favou?rites? compare
-    comparison warenkorb einkaufswagen merkzettel merkliste wunschliste wunschzettel panier carrito
-    cesta carrello carrinho winkelwagen winkelmandj?e? verlanglijst(?:je)? koszyka? varukorg
-    kundvagn handlekurv kurv ostoskori ko[sš][ií]k kos[aá]r sepet(?:im)? korzina корзина"""
-_LIST = f"(?:{_one_of(_LISTS).pattern})"
-_VERB = "(?:add|remove|delete|update|clear|empty|change|ajout(?:er)?|toggle)"
+_names = partial(word_pattern, "addresses", flags=re.VERBOSE)
+_LIST = _names("@list")
+_VERB = _names("@verb")
+_ACTION = _names("@verb | @buy")
 # Orders: nothing is sold under such a name.
-_ORDER = _one_of(
-    rf"""(?:ajax|quick)?{_VERB}(?:items?|products?|prod)?(?:to|2|from|au)?(?:my|shopping)?{_LIST}
-    {_LIST}{_VERB}\w* (?:add|added|remove|removed|undo|delete|update)(?:item|product|lineitem)
-    buynow tobasket indenwarenkorb add2basket notifyremove placehold
-    (?:my|user|customer|account|do)?(?:log|sign)(?:out|off) abmelden ausloggen d[ée]connexion
-    cerrarsesi[oó]n uitloggen wyloguj loggaut unsubscribe deleteaccount"""
-)
-# Pages of the visitor's own, wherever the shop keeps them.
-_PRIVATE = _one_of(
-    rf"""(?:my|view|show|shopping|shop|mini|mon|mein|mi){_LIST} (?:cart|wishlists?)(?:show|view|\d)?
-    myacct
-    warenkorb merkzettel wunschzettel winkelwagen carrello carrinho carrito koszyk varukorg
-    (?:one(?:page|step))?checkouts?(?:shipping|payment|confirmation|success|process|begin)?
-    finalizarcompra (?:my|mein|mon|mi|mijn|moje|minha|ilmio)(?:account|konto|compte|cuenta|conta)
-    (?:create|edit|customer)account account(?:edit|history|password|show) addressbook
-    (?:wp|user|customer)?log[io]n(?:show)? wpadmin sign(?:in|up) iniciarsesi[oó]n inloggen logowanie
-    (?:lost|forgot(?:ten)?|reset|change|recover)password password(?:forgotten|reset|recovery)
-    passwortvergessen motdepasseoubli[ée] r[ée]cup[ée]rationmotdepasse productcompare
-    opac(?:reserve|user|basket|addbybiblionumber|renew)"""
-)
-# These also name goods and subjects, so they count only where a site names its own pages.
-_PERHAPS_PRIVATE = _one_of(
-    f"""{_LIST} accounts? konto compte cuenta conta register registration authentication connexion
-    anmelden kasse kassa commande afrekenen"""
-)
-# A shop may sell these, at `/trolley.html`.
-_GOODS = _one_of(
-    """(?:shopping|mini)?(?:basket|bag|trolley) shoppingcart register panier cesta carrito carrello
-    carrinho koszyk kurv korzina корзина kos[aá]r sepet"""
-)
-# What may stand before a site's own pages: a language, a mount point, a script.
-_PREFIX = _one_of(
-    r"""[a-z]{2}(?:[-_][a-z]{2})? shop store boutique tienda sklep webshop catalog(?:ue)? \w+\.php
-    cgi-bin customers? users? secure ajax api module"""
-)
-# What follows one of these is the name of an article, a product or a category.
-_CONTENT = _one_of(
-    """wiki p dp c products? produkte? produits? productos? prodott[oi] items? books? titles?
-    (?:product)?(?:tags?|categor(?:y|ies|ie|ia)) kategorie collections? topics? search blogs? news
-    articles? docs? help dictionary"""
-)
+_ORDER = _names(r"(?:ajax|quick)? @verb @thing? @to? @own_list? @list | @list @verb \w* | @order")
+_PRIVATE = _names("@before_own_list @list | @private")
+_PERHAPS_PRIVATE = _names("@list | @perhaps_private")
+_GOODS = _names("@goods")
+# What may stand before a site's own pages: a language, a script, a mount point.
+_PREFIX = _names(r"[a-z]{2}(?:[-_][a-z]{2})? | \w+\.php | cgi-bin | ajax | api | module | @shop")
+_CONTENT = _names("wiki | p | dp | c | @content")
 # Parameters whose value names the page or the action of a single script.
-_ROUTERS = _one_of(
-    """action act a do cmd op task mode func fnc event mainpage page p route rt r controller cl
-    dispatch view module mod target wcajax"""
+_ROUTERS = re.compile(
+    "action|act|a|do|cmd|op|task|mode|func|fnc|event|mainpage|page|p|route|rt|r|controller|cl"
+    "|dispatch|view|module|mod|target|wcajax"
 )
 _SCRIPT = re.compile(r"\.(?:php|aspx?|jsp)$")
 _EXTENSION = re.compile(r"\.(?:php\d?|aspx?|jspa?|html?|s?cgi|pl|cfm|do|action|js(?:on)?)$")
 
 # A visitor's settings, which a cookie then keeps for all later pages.
-_CURRENCY = "currency|currencies|waehrung|währung|devise|moneda|valuta"
-_LANGUAGE = "lang|language|locale|sprache|langue|idioma|lingua|taal"
-_SETTING = f"(?:{_CURRENCY}|{_LANGUAGE}|country)"
+_SETTING = "(?:@currency|@language|country)"
 _SET = "(?:set|change|switch(?:er|to)?|select|choose|save|submit|update)"
-_SWITCH = re.compile(f"{_SET}(?:{_SETTING}|region|market|store)(?:code|id)?|{_SETTING}{_SET}")
+_SWITCH = _names(f"{_SET}(?:{_SETTING}|region|market|store)(?:code|id)? | {_SETTING}{_SET}")
+_CURRENCY_OR_LANGUAGE = _names("@currency | @language")
 # The end of a switch's path, as in `/currency/switch`, `/currency/eur` or `/lang/fr`.
-_SWITCH_ENDING = re.compile(
+_SWITCH_ENDING = _names(
     rf"""(?:^|/)(?: (?:{_SETTING}|stores/store)/(?:{_SET}|redirect)(?:/.*)?
-        | (?:{_CURRENCY})/(?:currency|(?P<code>[a-z]{{3}}))
-        | (?:{_LANGUAGE})/(?:language|[a-z]{{2}}) )$""",
-    re.VERBOSE,
+        | @currency/(?:currency|(?P<code>[a-z]{{3}})) | @language/(?:language|[a-z]{{2}}) )$"""
 )
 _CODE_PARAMETER = re.compile(r"(?:code|iso|to|set|value)=.+|\w+=[A-Z]{2,3}|[cl]=[a-z]{2,3}")
 # Parameters that a switch sets, but that all of a site's links may carry as well.
-_CURRENCY_PARAMETER = re.compile(
-    rf"(?:\w*[-_])?(?:{_CURRENCY})(?:[-_]?(?:code|id))?=.+|curr?=[a-z]{{3}}|___store=.+", re.I
+_CURRENCY_PARAMETER = word_pattern(
+    "addresses", r"(?:\w*[-_])?@currency(?:[-_]?(?:code|id))?=.+|curr?=[a-z]{3}|___store=.+"
 )
-_LANGUAGE_PARAMETER = re.compile(rf"(?:id_)?(?:{_LANGUAGE}|lng|hl)(?:[-_]?(?:code|id))?=.+", re.I)
+_LANGUAGE_PARAMETER = word_pattern(
+    "addresses", r"(?:id_)?(?:@language|lng|hl)(?:[-_]?(?:code|id))?=.+"
+)
 _COUNTRY_PARAMETER = re.compile(r"(?:country|market|store)(?:[-_]?code)?=.+", re.I)
 
 _MAX_LENGTH = 2083
@@ -148,11 +107,11 @@ def _is_private(url: str) -> bool:
     for parameter in _parameters(address):
         key, _, value = parameter.partition("=")
         name = _name(key.removeprefix("submit."))
-        if _ORDER.fullmatch(name) or name == "wpnonce":
+        if _ORDER().fullmatch(name) or name == "wpnonce":
             return True
         if _ROUTERS.fullmatch(name) and _is_private_path(re.split("[/.]", unquote(value))):
             return True
-        if name in ("action", "act", "do") and re.fullmatch(f"{_VERB}|buy", value.lower()):
+        if name in ("action", "act", "do") and _ACTION().fullmatch(value.lower()):
             return True
     return False
 
@@ -167,15 +126,15 @@ def _is_private_path(segments: list[str]) -> bool:
     for segment in segments:
         if not (name := _name(segment)):
             continue
-        if _ORDER.fullmatch(name):
+        if _ORDER().fullmatch(name):
             return previous != "wiki"
-        if re.fullmatch(_VERB, name) and re.fullmatch(_LIST, previous):
+        if _VERB().fullmatch(name) and _LIST().fullmatch(previous):
             return True
         is_own = at_front or previous == "customer" or _SCRIPT.search(segment)
-        is_private = _PRIVATE.fullmatch(name) or (is_own and _PERHAPS_PRIVATE.fullmatch(name))
-        if is_private and not _CONTENT.fullmatch(previous):
+        is_private = _PRIVATE().fullmatch(name) or (is_own and _PERHAPS_PRIVATE().fullmatch(name))
+        if is_private and not _CONTENT().fullmatch(previous):
             return True
-        previous, at_front = name, at_front and bool(_PREFIX.fullmatch(segment.lower()))
+        previous, at_front = name, at_front and bool(_PREFIX().fullmatch(segment.lower()))
     return False
 
 
@@ -183,7 +142,7 @@ def _may_be_goods(url: str) -> bool:
     """Return whether only its last step, such as `trolley`, makes the address look private."""
     *folders, last = path_steps(url) or [""]
     name = _name(last)
-    is_goods = _GOODS.fullmatch(name) or (name == "cart" and last.endswith(".html"))
+    is_goods = _GOODS().fullmatch(name) or (name == "cart" and last.endswith(".html"))
     is_plain = not (_parameters(url) or _SCRIPT.search(last) or _is_private_path(folders))
     return bool(is_goods) and is_plain
 
@@ -222,7 +181,7 @@ def _is_switch(url: str) -> bool:
         return True
     for parameter in parameters:
         key, _, value = parameter.partition("=")
-        if _SWITCH.fullmatch(name := _name(key)):
+        if _SWITCH().fullmatch(name := _name(key)):
             return True
         steps = re.split("[/.]", unquote(value))
         if _ROUTERS.fullmatch(name) and _is_switch_path(steps, has_code=has_code):
@@ -231,25 +190,25 @@ def _is_switch(url: str) -> bool:
 
 
 def _is_switch_path(steps: list[str], *, has_code: bool) -> bool:
-    names = list(takewhile(lambda name: not _CONTENT.fullmatch(name), map(_name, steps)))
-    if any(map(_SWITCH.fullmatch, names)) or names in (["localization"], ["localisation"]):
+    names = list(takewhile(lambda name: not _CONTENT().fullmatch(name), map(_name, steps)))
+    if any(map(_SWITCH().fullmatch, names)) or names in (["localization"], ["localisation"]):
         return True
-    if has_code and names and re.fullmatch(f"{_CURRENCY}|{_LANGUAGE}", names[-1]):
+    if has_code and names and _CURRENCY_OR_LANGUAGE().fullmatch(names[-1]):
         return True
-    ending = _SWITCH_ENDING.search("/".join(names))
+    ending = _SWITCH_ENDING().search("/".join(names))
     return ending is not None and (not ending["code"] or ending["code"].upper() in CODES)
 
 
 @lru_cache(maxsize=16384)
 def _settings_in(url: str) -> tuple[str, ...]:
     """Return the parameters that state a currency, a language or a country."""
-    kinds = (_CURRENCY_PARAMETER, _LANGUAGE_PARAMETER, _COUNTRY_PARAMETER)
+    kinds = (_CURRENCY_PARAMETER(), _LANGUAGE_PARAMETER(), _COUNTRY_PARAMETER)
     return tuple(one for one in _parameters(url) if any(kind.fullmatch(one) for kind in kinds))
 
 
 def _changes_setting(url: str, setting: str, page: Page | None) -> bool:
     """Return whether a parameter such as `currency=EUR` differs from what the page is in."""
-    is_currency = bool(_CURRENCY_PARAMETER.fullmatch(setting))
+    is_currency = bool(_CURRENCY_PARAMETER().fullmatch(setting))
     leads_back = is_home_page(url) or has_way_back(url)
     if page is None:
         return is_currency or leads_back
@@ -261,7 +220,7 @@ def _changes_setting(url: str, setting: str, page: Page | None) -> bool:
     # A link to another page may only say what it is about: a wine's country, a book's language.
     if is_currency:
         return is_one_of_several or not looks_like_item(url)
-    is_language = bool(_LANGUAGE_PARAMETER.fullmatch(setting))
+    is_language = bool(_LANGUAGE_PARAMETER().fullmatch(setting))
     return is_language and is_one_of_several and not looks_like_item(url)
 
 

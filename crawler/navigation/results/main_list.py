@@ -7,7 +7,6 @@ items, by its place, its cards and what it shows of the query, is the list.
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
@@ -23,6 +22,7 @@ from crawler.navigation.results.cards import ROW_TAGS, cards_of, shows_price
 from crawler.navigation.results.regions import Place, Region, Regions, speaks_of_search
 from crawler.navigation.results.targets import LinkTarget, Targets
 from crawler.text.keys import run_together
+from crawler.text.phrases import word_pattern
 
 _Addressed = Callable[[Page], Iterator[tuple[Element, str | None]]]
 _Group = tuple[Place, LinkTarget, list[Link]]
@@ -41,11 +41,7 @@ _CLOSE = 1.0
 _SAMPLE = 3
 # A box of suggestions is seldom so long, but a category of "featured" goods is.
 _WHOLE_PAGE = 16
-_PAID = re.compile(
-    r"(?:sponsor|gesponsor|patrocinad)\w*(?: \w+)?|ad|advertisement|promoted|anzeige|gesponsert"
-    r"|werbung|publicité|広告|スポンサー|PR",
-    re.IGNORECASE,
-)
+_PAID = word_pattern("regions", "@advert|@paid")
 
 
 @dataclass(frozen=True)
@@ -308,7 +304,7 @@ def _wanted_first(links: list[Link], wanted: Sequence[str]) -> list[Link]:
     cards = dict(zip(links, cards_of(links), strict=True))
 
     def rank(link: Link) -> tuple[bool, int, bool]:
-        is_paid = any(_PAID.fullmatch(text.strip()) for text in cards[link].itertext())
+        is_paid = any(_PAID().fullmatch(text.strip()) for text in cards[link].itertext())
         return run_together(link.text) not in wanted, -_shown(link, cards[link], wanted), is_paid
 
     return sorted(links, key=rank)
