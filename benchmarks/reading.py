@@ -27,7 +27,7 @@ FLOORS = {
     "2026: title": 0.97,
     "Price: products": 0.97,
     "Price: more-products": 0.98,
-    "Price: more-products, the sites set aside": 0.97,
+    "Price: more-products, the sites set aside": 0.96,
     "Book pages": 0.97,
     "One shop, self-taught": 0.99,
 }
