@@ -10,13 +10,15 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from benchmarks.common import argument_parser, print_table, read_json_lines
 from benchmarks.sites import ENVIRONMENT, crawl, crawl_command, measured, served
 from tests.catalogue.shops import SitemapShop, offers, truth
-from tests.serving import serving
+from tests.serving import Site, serving
 
 OSCAR_PRICE = "9.99"
+KILL_HEADER = ("Requests", "Peak at the kill, MB", "Peak after it, MB", "CPU a record, ms")
 
 Row = dict[str, str]
 
@@ -62,11 +64,12 @@ def engines(data: Path, oscar: str | None) -> Iterator[list[object]]:
         yield scored("Oscar", site, books, render="never")
 
 
-def large_shop(size: int) -> list[object]:
-    """The crawl is killed after a tenth of the shop, and the same command continues it."""
-    shop = SitemapShop(size=size, per_sitemap=49_000)
-    with tempfile.TemporaryDirectory() as scratch, serving(shop) as site:
-        command = crawl_command("catalogue", "-O", "feed.jsonl", site=site.url)
+def killed_and_continued(
+    spider: str, site: Site, path: str, size: int
+) -> tuple[list[dict[str, Any]], list[object]]:
+    """Kill the crawl after a tenth of the site and run it again. Return its records and costs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        command = crawl_command(spider, "-O", "feed.jsonl", site=site.url + path)
         first = subprocess.Popen(command, cwd=scratch, env=ENVIRONMENT, stderr=subprocess.DEVNULL)
         while len(site.asked) < size / 10 and first.poll() is None:
             time.sleep(0.05)
@@ -74,16 +77,14 @@ def large_shop(size: int) -> list[object]:
         early_peak = os.wait4(first.pid, 0)[2].ru_maxrss / 1024
         cost = measured(command, Path(scratch))
         records = read_json_lines(Path(scratch) / "feed.jsonl")
-    right = len(set(offers(records)) & set(truth(range(size))))
     peaks = [round(early_peak), round(cost.peak_megabytes)]
-    return [
-        size,
-        len(records),
-        right,
-        len(site.asked),
-        *peaks,
-        f"{cost.cpu_seconds / size / 0.9 * 1000:.1f}",
-    ]
+    return records, [len(site.asked), *peaks, f"{cost.cpu_seconds / size / 0.9 * 1000:.1f}"]
+
+
+def large_shop(size: int) -> list[object]:
+    with serving(SitemapShop(size=size, per_sitemap=49_000)) as site:
+        records, costs = killed_and_continued("catalogue", site, "", size)
+    return [size, len(records), len(set(offers(records)) & set(truth(range(size)))), *costs]
 
 
 def main() -> None:
@@ -96,10 +97,8 @@ def main() -> None:
         header = ["Site", "Products", "Records", "Right", "Requests", "Pages drawn", "Complete"]
         print_table(header, engines(arguments.data, arguments.oscar))
     if arguments.products:
-        header = ["Products", "Records", "Right", "Requests", "Peak at the kill, MB"]
-        print_table(
-            [*header, "Peak after it, MB", "CPU a product, ms"], [large_shop(arguments.products)]
-        )
+        header = ["Products", "Records", "Right", *KILL_HEADER]
+        print_table(header, [large_shop(arguments.products)])
 
 
 if __name__ == "__main__":
