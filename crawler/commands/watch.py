@@ -15,7 +15,17 @@ if TYPE_CHECKING:
     from crawler.store.database import Store
     from crawler.watches.watch import Watch, WatchedShop
 
-_SETTINGS = ("items", "sites", *PRICE_OPTIONS, "when", "every", "render", "paused", "receivers")
+_SETTINGS = (
+    "items",
+    "sites",
+    "samples",
+    *PRICE_OPTIONS,
+    "when",
+    "every",
+    "render",
+    "paused",
+    "receivers",
+)
 
 
 class WatchCommand(PlainCommand):
@@ -23,7 +33,7 @@ class WatchCommand(PlainCommand):
         return "[NAME [--list FILE] --site FILE|URL,... [--mine COLUMN] [--notify URL] [options]]"
 
     def short_desc(self) -> str:
-        return "Watch the prices of a list or of whole shops; with no arguments, show the watches"
+        return "Watch prices, or all that an address lists; with no arguments, show the watches"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -35,6 +45,7 @@ class WatchCommand(PlainCommand):
             help="ISBNs, codes or URLs; by default all products",
         )
         add("--site", dest="sites", action="append", metavar="SHOPS", help="FILE, URL or NAME=URL")
+        add("--samples", metavar="FILE", help="with no list: known records, whose columns to watch")
         add_price_options(parser)
         add("--when", metavar="EVENTS", help="as in below-mine,drop:10%%,restock; by default all")
         add("--notify", dest="receivers", action="append", metavar="URL", help="an Apprise URL")
@@ -79,7 +90,7 @@ class WatchCommand(PlainCommand):
         else:
             self._show(store, watch.name, opts)
         if watch.kind == "catalogue":
-            self.warn(f"{watch.name} has no list. Its `lines` are the offers found at its shops.")
+            self.warn(f"{watch.name} has no list. Its `lines` are what its addresses list.")
         if opts.items or opts.sites:
             self.warn(f"`{program_name()} crawl refresh` visits it. Run that as often as you like.")
 

@@ -40,6 +40,13 @@ def shown_fields(record: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def record_name(record: Mapping[str, Any]) -> str | None:
+    """Return what to call a record of any kind: its title, its name, or else its first text."""
+    texts = (one for one in shown_fields(record).values() if isinstance(one, str))
+    name = record.get("title") or record.get("name") or next(texts, None)
+    return None if name is None else str(name)
+
+
 def state_digest(content: str, fields: Mapping[str, Any] | None, *, gone: bool) -> str:
     """Equal for two copies of a page between which nothing changed."""
     values = {name: value for name, value in shown_fields(fields or {}).items() if value}

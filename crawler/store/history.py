@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, func, select
 
 from crawler.extraction.changes import BACK, GONE, NEW, Change, field_changes, shown_fields
-from crawler.extraction.subject import is_title_key
+from crawler.extraction.subject import is_listed, is_title_key
 from crawler.extraction.teacher import UNCORRECTED, late_corrections
 from crawler.products.identity import (
     Identity,
@@ -110,6 +110,8 @@ class OfferUpdate(NamedTuple):
     start: str = ""  # the address of the catalogue that listed it
     is_correction: bool = False
     is_confirmed: bool = True
+    subject: str = ""
+    changes: Sequence[Change] = ()
 
 
 OfferObserver = Callable[[Connection, Sequence[OfferUpdate]], None]
@@ -130,7 +132,7 @@ class HistoryWriter:
         self._place = {"site": site, "subject": subject}
         self._run = run
         self._pages = pages
-        self._observer = observer
+        self.observer = observer
         self._save_listings, self._save_keys = store.upsert(listings), store.upsert(listing_keys)
 
     def write(self, connection: Connection, updates: Sequence[ListingUpdate]) -> None:
@@ -150,8 +152,8 @@ class HistoryWriter:
         self._pages.replace(connection, batch.pages)
         for copy, kept in batch.copies.items():
             merge_listings(connection, copy, kept)
-        if self._observer and batch.offers:
-            self._observer(connection, batch.offers)
+        if self.observer and batch.offers:
+            self.observer(connection, batch.offers)
         if batch.seen:
             connection.execute(_FORGET_MISSES, {"site": self._place["site"], "ids": batch.seen})
 
@@ -324,17 +326,20 @@ class _Batch:
     def _visit(self, old: Row | None, new: Row, at: float, **facts: Any) -> None:
         """Keep what a visit has made of the listing, with its changes and its observation."""
         new |= {"checked_at": at, "failure": None}
-        if old and (found := listing_changes(old, new)):
+        if found := listing_changes(old, new) if old else []:
             self._note_changes(new, found, old["checked_at"], at)
         self._keep(new)
         if not new["gone"]:
             self.seen.append(new["id"])
-        if offer := _offer_in(new):
-            previous = _offer_in(old) if old else None
+        offer, previous = _offer_in(new), _offer_in(old) if old else None
+        if offer and offer != previous:
+            place = {"listing": new["id"], "url": new["url"], "seen_at": at}
+            self._observed.append(place | offer_columns(offer))
+        if is_listed(new["subject"]):  # A watch follows its fields, and no offer.
+            offer = DELISTED if new["gone"] else Quote(None, None, None)
+            facts |= {"subject": new["subject"], "changes": found}
+        if offer:
             self.offers.append(OfferUpdate(new["id"], new["data"], offer, previous, at, **facts))
-            if offer != previous:
-                place = {"listing": new["id"], "url": new["url"], "seen_at": at}
-                self._observed.append(place | offer_columns(offer))
 
     def _note_changes(self, row: Row, found: Sequence[Change], since: float, at: float) -> None:
         row["changed_at"] = at
@@ -353,7 +358,10 @@ class _Batch:
             last = select(func.max(observations.c.id)).filter_by(listing=new["id"])
             update = observations.update().where(observations.c.id == last.scalar_subquery())
             self._connection.execute(update.values(offer_columns(offer)))
-            self.offers.append(OfferUpdate(new["id"], data, offer, previous, 0, is_correction=True))
+            if not is_listed(new["subject"]):
+                self.offers.append(
+                    OfferUpdate(new["id"], data, offer, previous, 0, is_correction=True)
+                )
         return new
 
     def _keep(self, row: Row) -> Row:

@@ -63,7 +63,13 @@ class Listings:
         self._store = store
         self._place = {"site": site, "subject": subject}
         self._here = (listings.c.site == site, listings.c.subject == subject)
-        self._write = HistoryWriter(store, site, subject, run, self.pages, observer).write
+        self._history = HistoryWriter(store, site, subject, run, self.pages, observer)
+        self._write = self._history.write
+
+    def observe_with(self, observer: OfferObserver | None) -> None:
+        """Replace the observer, after a change to the site's watches."""
+        self._store.flush()
+        self._history.observer = observer
 
     def save(
         self,

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crawler.text.money import format_money
 from crawler.watches.events import SHOP_EVENTS, Event
@@ -23,6 +23,7 @@ _HEADINGS = {
     Event.SOLD_OUT: "Sold out",
     Event.LISTED: "Newly listed",
     Event.DELISTED: "No longer listed",
+    Event.CHANGED: "Changed",
 }
 _LONGEST_TITLE = 100
 
@@ -36,8 +37,9 @@ class Alert(NamedTuple):
     variant: str | None
     site: str
     url: str
-    old: Decimal | str | None  # a price, or for stock the availability, and for a shop the cause
-    new: Decimal | str | None
+    # A price; for stock the availability, for a shop the cause, and for a record its fields.
+    old: Decimal | str | dict[str, Any] | None
+    new: Decimal | str | dict[str, Any] | None
     currency: str | None
     mine: Decimal | None
     seen_at: float
@@ -156,6 +158,9 @@ def _is_code(key: str) -> bool:
 
 def _amounts(alert: Alert, own_currency: str | None) -> str:
     old, new = alert.old, alert.new
+    if isinstance(old, dict) and isinstance(new, dict):
+        moves = (f"{name} from {_shown(old[name])} to {_shown(new[name])}" for name in new)
+        return f": {'; '.join(moves)}"
     if not isinstance(new, Decimal):
         return f": was {_money(old, alert.currency)}" if isinstance(old, Decimal) else ""
     price = _money(new, alert.currency)
@@ -164,6 +169,11 @@ def _amounts(alert: Alert, own_currency: str | None) -> str:
     if alert.event is Event.BELOW_MINE:
         return f": {price}, yours is {_money(alert.mine, own_currency)}"
     return f": {price}"
+
+
+def _shown(value: Any) -> str:
+    text = "; ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return "nothing" if value is None else f'"{text[:_LONGEST_TITLE]}"'
 
 
 def _money(amount: Decimal | None, currency: str | None) -> str:

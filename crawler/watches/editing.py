@@ -10,6 +10,7 @@ from typing import Any
 from crawler.errors import InputError
 from crawler.io.inputs.readings import choose_reading
 from crawler.io.inputs.roles import describe_columns
+from crawler.io.inputs.samples import read_record_samples
 from crawler.store.database import Store
 from crawler.watches.events import Event, read_triggers
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
@@ -47,6 +48,7 @@ class WatchEdit:
     when: str | None = None
     every: str | None = None
     render: str | None = None
+    samples: str | None = None  # a FILE
     paused: bool | None = None
     receivers: Sequence[str] | None = None
 
@@ -75,8 +77,10 @@ def edit_watch(
         if not shops:
             raise InputError("Name the shops to watch, as in --site https://shop.example.")
     watch = replace(watch, shops=price_list.shops(shops))
+    if watch.samples and watch.kind != "catalogue":
+        raise InputError("--samples is for a watch with no --list.")
     if old and old.kind == "catalogue":
-        _forget_replaced_addresses(store, old, watch)
+        watch = _after_replaced_addresses(store, old, watch)
     watch = replace(watch, likely_currency=likely_currency_of(store, watch, price_list))
     save_watch(store, watch, price_list.lines if edit.items is not None else None)
     is_news = (edit.items, edit.mine, edit.cost) != (None, None, None)
@@ -154,12 +158,17 @@ def _with_own_prices(watch: Watch, edit: WatchEdit) -> Watch:
     return replace(watch, mine=mine, cost=column_named(watch.cost, watch.columns, "--cost"))
 
 
-def _forget_replaced_addresses(store: Store, old: Watch, new: Watch) -> None:
-    """Start anew at a shop that has another address, so that its products are not called new."""
+def _after_replaced_addresses(store: Store, old: Watch, new: Watch) -> Watch:
+    """Start anew at a shop with another address or samples, so that nothing is called new."""
     addresses = {shop.url for shop in new.shops}
-    kept = [shop for shop in old.shops if shop.url in addresses]
+    has_same_samples = list(old.samples) == list(new.samples)
+    kept = [shop for shop in old.shops if shop.url in addresses and has_same_samples]
     if len(kept) < len(old.shops):
         save_watch(store, replace(old, shops=kept))
+    subjects = {shop.url: shop.subject for shop in kept}
+    return replace(
+        new, shops=[one._replace(subject=subjects.get(one.url, "")) for one in new.shops]
+    )
 
 
 def _settings(edit: WatchEdit) -> Iterator[tuple[str, Any]]:
@@ -171,6 +180,8 @@ def _settings(edit: WatchEdit) -> Iterator[tuple[str, Any]]:
         given["when"] = Watch.when
     if edit.currency:
         given["currency"] = read_currency(edit.currency)
+    if edit.samples is not None:
+        given["samples"] = read_record_samples(edit.samples) if edit.samples else []
     if edit.every is not None:
         given["every"] = _hours(edit.every)
     if edit.render not in (None, "auto", "always", "never"):

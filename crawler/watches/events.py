@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import difflib
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple
 
 from crawler.errors import InputError
+from crawler.extraction.changes import BACK, GONE, Change
 from crawler.products.quotes import DELISTED, Quote
 from crawler.watches.exchange import Exchange
 
@@ -27,12 +29,13 @@ class Event(StrEnum):
     SOLD_OUT = "sold-out"
     LISTED = "listed"
     DELISTED = "delisted"
+    CHANGED = "changed"  # only of a record that is no product
     SHOP_RECOVERED = "shop-recovered"
 
 
 # Every watch raises these two. The user chooses among the others.
 SHOP_EVENTS = (Event.SHOP_FAILING, Event.SHOP_RECOVERED)
-ITEM_EVENTS = tuple(event for event in Event if event not in SHOP_EVENTS)
+ITEM_EVENTS = tuple(event for event in Event if event not in (*SHOP_EVENTS, Event.CHANGED))
 PRICE_EVENTS = (Event.BELOW_MINE, Event.DROP, Event.RISE)
 
 
@@ -136,6 +139,14 @@ class AlertRules(NamedTuple):
             return after, []
         after = after._replace(highest=new) if event is Event.DROP else after._replace(lowest=new)
         return after, [Occurrence(event, start, new, offer.currency)]
+
+
+def field_events(changes: Sequence[Change]) -> list[Occurrence]:
+    """Return one `changed` for a record's changes. Its `old` and `new` are JSON objects."""
+    fields = [change for change in changes if change not in (GONE, BACK)]
+    old = json.dumps({one.field: one.old for one in fields}, default=float)
+    new = json.dumps({one.field: one.new for one in fields}, default=float)
+    return [Occurrence(Event.CHANGED, old, new, None)] if fields else []
 
 
 def _with_last_price(old: Quote, offer: Quote) -> Quote:

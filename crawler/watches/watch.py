@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from crawler.documents.urls import shop_of
 from crawler.extraction.subject import Seed, is_address
-from crawler.watches.events import ITEM_EVENTS, AlertRules, read_triggers
+from crawler.watches.events import ITEM_EVENTS, AlertRules, Event, read_triggers
 from crawler.watches.exchange import Exchange, read_rates
 
 ListKind = Literal["isbns", "codes", "urls", "catalogue"]  # The last has no list.
@@ -22,6 +22,7 @@ class WatchedShop(NamedTuple):
     url: str
     name: str  # the site, unless the user gave one
     is_searched: bool = True  # False for one that only the list's addresses name
+    subject: str = ""  # of its records, once its address has turned out to list no products
 
 
 def site_of_line(line: Seed) -> str:
@@ -72,6 +73,7 @@ class Watch:
     when: str = ",".join(ITEM_EVENTS)
     every: float = 24  # hours, at most, between two readings of an offer
     render: str = "auto"
+    samples: Sequence[Mapping[str, str]] = ()  # known records, for a watch with no list
     paused: bool = False
     receivers: Sequence[str] = field(default=(), repr=False)  # They hold passwords.
     # The currency that the first refresh found, which is empty if there was none to find.
@@ -80,7 +82,8 @@ class Watch:
     @cached_property
     def rules(self) -> AlertRules:
         currency = self.currency or self.likely_currency or None
-        return AlertRules(read_triggers(self.when), Exchange(currency, read_rates(self.rates)))
+        when = f"{self.when},{Event.CHANGED}" if self.when == Watch.when else self.when
+        return AlertRules(read_triggers(when), Exchange(currency, read_rates(self.rates)))
 
     @property
     def longest_wait(self) -> float:

@@ -12,7 +12,7 @@ from crawler.catalogue.arguments import CatalogueArguments, CollectArguments
 from crawler.catalogue.columns import ColumnChoice
 from crawler.catalogue.crawl.inventory import source_names
 from crawler.catalogue.crawl.site_catalogue import CatalogueSpec, SiteCatalogue
-from crawler.catalogue.crawl.site_collection import CollectSpec, SiteCollection, collect_writer
+from crawler.catalogue.crawl.site_collection import CollectSpec, SiteCollection
 from crawler.catalogue.crawl.site_crawl import SiteCrawl
 from crawler.catalogue.queries import AddressKind, records_by_start
 from crawler.catalogue.record_samples import RecordSamples
@@ -73,7 +73,12 @@ def catalogue_job(run: Run, spec: CatalogueSpec) -> CatalogueJob:
 
 def collect_job(run: Run, spec: CollectSpec) -> CatalogueJob:
     """Return the job for lists of other records. Each list has a writer of its own."""
-    parts = [SiteCollection(spec, url, collect_writer(run, spec, url)) for url in spec.urls]
+    parts = [
+        SiteCollection(
+            spec, url, writer_for(run, shop_of(url), spec.subject(url), render=spec.render)
+        )
+        for url in spec.urls
+    ]
     known = [part.known_fields() for part in parts]
     if all(known):
         spec.columns.check({name: None for names in known for name in names})
@@ -147,7 +152,8 @@ class CatalogueJob:
         name = shop.site if shop.state.is_whole_shop and is_alone else shop.url
         failures, lines = shop.queue.failures(_FAILURES_TO_SHOW), []
         has_read = bool(records or shop.queue.counts(AddressKind.PRODUCT)[Outcome.FOUND])
-        if has_read:
+        is_empty = shop.state.is_complete and not (shop.state.products or part.has_failed)
+        if has_read or is_empty:
             source = " and ".join(shop.state.used) or "its pages"
             coverage = _coverage(part, bool(failures))
             lines.append(f"{name}: {counted(records, 'record')}, by way of {source}. {coverage}")
@@ -159,7 +165,7 @@ class CatalogueJob:
             lines.append(
                 f"{name}: {unread}{', such as' if failure.pages > 1 else ':'} {failure.url}"
             )
-        return Report(lines, bool(failures or shop.state.failure or not has_read))
+        return Report(lines, bool(failures or shop.state.failure or not (has_read or is_empty)))
 
 
 def _coverage(part: SiteCrawl, has_failures: bool) -> str:

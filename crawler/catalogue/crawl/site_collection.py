@@ -16,12 +16,11 @@ from crawler.catalogue.record_addresses import is_row_address, own_address
 from crawler.catalogue.record_samples import SURE, RecordSamples
 from crawler.catalogue.state import CatalogueState
 from crawler.documents.page import Page
-from crawler.documents.urls import path_and_query, product_identity, shop_of, site_of
+from crawler.documents.urls import path_and_query, product_identity, site_of
 from crawler.engine.absences import OTHER_KIND, absence_of_item, announced_absence
 from crawler.engine.concurrency import for_each, portions
-from crawler.engine.record_writer import RecordWriter, writer_for
+from crawler.engine.record_writer import RecordWriter
 from crawler.engine.revisits import Revisitor
-from crawler.engine.run import Run
 from crawler.extraction.listed import ListedItems
 from crawler.extraction.subject import LISTED, ROWS
 from crawler.extraction.teacher import Values
@@ -42,17 +41,12 @@ class CollectSpec(CrawlSpec):
     samples: RecordSamples = field(default_factory=lambda: RecordSamples([]))
     columns: ColumnChoice = field(default_factory=lambda: ColumnChoice(""))
 
-    def subject_name(self, url: str) -> str:
-        """Return the name of the list's wrapper and records. Other samples give another name."""
+    def subject(self, url: str) -> ListedItems:
+        """Return the list's subject. Each list has its own, and so have other samples."""
         words = re.findall(r"[a-z\d]+", path_and_query(url).lower())
         digest = sha256(f"{product_identity(url)} {self.samples.digest}".encode()).hexdigest()
         name = "-".join(filter(None, (LISTED, "-".join(words)[:40], digest[:8])))
-        return name if self.details else name + ROWS
-
-
-def collect_writer(run: Run, spec: CollectSpec, url: str) -> RecordWriter:
-    subject = ListedItems(spec.samples.columns, name=spec.subject_name(url))
-    return writer_for(run, shop_of(url), subject, render=spec.render)
+        return ListedItems(self.samples.columns, name=name if self.details else name + ROWS)
 
 
 class SiteCollection(SiteCrawl):
@@ -77,6 +71,14 @@ class SiteCollection(SiteCrawl):
     @property
     def extent_name(self) -> str:
         return "list"
+
+    @property
+    def has_failed(self) -> bool:
+        """A list that says that it is empty has not failed."""
+        state, counts = self.shop.state, self.shop.queue.counts(AddressKind.PRODUCT)
+        return bool(
+            state.failure or (state.products + state.elsewhere and not counts[Outcome.FOUND])
+        )
 
     def known_fields(self) -> Sequence[str]:
         """Return the fields that the records will have, or none if they are yet to be found."""

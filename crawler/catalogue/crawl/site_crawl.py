@@ -75,6 +75,11 @@ class SiteCrawl(ABC):
     def why_nothing(self) -> str:
         """Return why the crawl gave no record."""
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether the address could not be read, or lists nothing."""
+        return bool(self.shop.state.failure) or not self.shop.state.products
+
     def remarks(self) -> Iterator[str]:
         """Yield what the summary has to say beside the records and the failures."""
         yield from ()

@@ -6,18 +6,34 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from crawler.catalogue.crawl.inventory import source_names
+from crawler.catalogue.crawl.list_kinds import details_for, lists_other_pages
 from crawler.catalogue.crawl.site_catalogue import CatalogueSpec, SiteCatalogue
+from crawler.catalogue.crawl.site_collection import CollectSpec, SiteCollection
+from crawler.catalogue.crawl.site_crawl import SiteCrawl
 from crawler.catalogue.queries import AddressKind, CatalogueQueue
+from crawler.catalogue.record_samples import RecordSamples
+from crawler.catalogue.samples import ProductSamples
 from crawler.engine.concurrency import for_each, portions
 from crawler.engine.record_writer import RecordWriter, writer_for
 from crawler.engine.run import Run
-from crawler.extraction.subject import PRODUCTS, VISITS, Seed, Subject, is_address, is_title_key
+from crawler.errors import InputError
+from crawler.extraction.subject import (
+    PRODUCTS,
+    VISITS,
+    Seed,
+    Subject,
+    is_address,
+    is_title_key,
+    reads_rows,
+)
 from crawler.lookup.crawl.job import LookupJob
 from crawler.lookup.crawl.spec import LookupSpec
+from crawler.network.errors import FetchError, SiteGivenUpError
 from crawler.outcomes import FAILURES, MISSES, Outcome
 from crawler.products.record import keys_of
 from crawler.products.subject import Books, Products
@@ -32,6 +48,7 @@ from crawler.watches.queries.watches import (
     WatchedOffer,
     list_of,
     match_known_listings,
+    note_subject,
     review_watch,
     watched_offers,
 )
@@ -154,13 +171,46 @@ class WatchChecks:
             return False
         return not offer.state or offer.miss not in MISSES or self._is_due(offer.missed_at, watch)
 
-    async def _read_catalogue(self, watch: Watch, shop: WatchedShop) -> None:
-        writer = self.writer(shop.site, Products())
-        spec = CatalogueSpec(urls=[shop.url], sources=source_names(self._run.crawler.settings))
+    async def _crawl(self, watch: Watch, shop: WatchedShop) -> SiteCrawl:
+        """Crawl the address. The first time, find out whether what it lists are products."""
+        if shop.subject:
+            return await self._collect(watch, shop, details=not reads_rows(shop.subject))
+        writer, start = self.writer(shop.site, Products()), None
+        if not writer.listings.was_listed_before(shop.url, time.time()):
+            with suppress(FetchError, SiteGivenUpError):  # The crawl below will say why.
+                start = (await writer.loader.load(shop.url)).page
+                if await lists_other_pages(writer.loader, start):
+                    return await self._collect(watch, shop, details=True)
+        rows = [{name: cell for name, cell in row.items() if cell} for row in watch.samples]
+        samples = ProductSamples([])
+        with suppress(InputError):  # They name no products.
+            samples = ProductSamples(rows)
+        sources = source_names(self._run.crawler.settings)
+        spec = CatalogueSpec(urls=[shop.url], sources=sources, samples=samples)
         CatalogueQueue(self._store, self._run.id, shop.site, shop.url).clear()
         crawl = SiteCatalogue(spec, shop.url, writer)
         await crawl.run()
-        if crawl.shop.state.failure or not crawl.shop.state.products:
+        has_nothing = not (crawl.shop.state.products or crawl.shop.state.failure)
+        if start and has_nothing and (details := details_for(start)) is not None:
+            return await self._collect(watch, shop, details=details)
+        return crawl
+
+    async def _collect(self, watch: Watch, shop: WatchedShop, *, details: bool) -> SiteCrawl:
+        spec = CollectSpec(urls=[shop.url], details=details, samples=RecordSamples(watch.samples))
+        subject = spec.subject(shop.url)
+        note_subject(self._store, watch.name, shop.url, subject.name)
+        writer = self.writer(shop.site, subject)
+        writer.listings.observe_with(self._run.observer_for(shop.site))
+        CatalogueQueue(self._store, self._run.id, shop.site, shop.url).clear()
+        crawl = SiteCollection(spec, shop.url, writer)
+        await crawl.run()
+        if not (shop.subject or writer.listings.newest(1)):
+            note_subject(self._store, watch.name, shop.url, "")
+        return crawl
+
+    async def _read_catalogue(self, watch: Watch, shop: WatchedShop) -> None:
+        crawl = await self._crawl(watch, shop)
+        if crawl.has_failed:
             self.catalogue_failures[watch.name][shop.site] = crawl.why_nothing()
             return
         failed = crawl.shop.queue.failed_items()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
@@ -88,6 +89,8 @@ def alert_row(
 def alert_in(row: AnyRow) -> Alert:
     fields = {name: getattr(row, name) for name in Alert._fields}
     fields["event"] = Event(row.event)
+    if row.event == Event.CHANGED:
+        return Alert(**fields | {"old": json.loads(row.old), "new": json.loads(row.new)})
     is_in_words = row.event in (Event.RESTOCK, Event.SOLD_OUT, *SHOP_EVENTS)
     for name in ("mine",) if is_in_words else ("old", "new", "mine"):
         fields[name] = fields[name] and Decimal(fields[name])

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from crawler.documents.urls import product_identity
-from crawler.extraction.subject import is_address, is_title_key
+from crawler.extraction.changes import record_name
+from crawler.extraction.subject import is_address, is_title_key, reads_rows
 from crawler.products.identity import names_another_product, page_key
 from crawler.products.quotes import DELISTED, Quote, is_implausible
 from crawler.products.record import keys_of
@@ -22,7 +23,7 @@ from crawler.store.tables.listings import listings, misses
 from crawler.store.tables.watches import alerts, matches, watch_lines, watched_shops, watches
 from crawler.text.codes import to_gtin
 from crawler.text.money import in_minor_units
-from crawler.watches.events import Baseline, Occurrence
+from crawler.watches.events import Baseline, Event, Occurrence, field_events
 from crawler.watches.queries.alerts import alert_row
 from crawler.watches.watch import Watch, WatchedShop
 
@@ -100,6 +101,7 @@ class WatchJudge:
 
     def take(self, connection: Connection, site: str, updates: Sequence[OfferUpdate]) -> None:
         shop = next(shop for shop in self._watch.shops if shop.site == site)
+        updates = [update for update in updates if update.subject == shop.subject]
         keys = {key for update in updates for key in update.keys}
         stored = self._stored_matches(connection, site, keys, [one.listing for one in updates])
         is_for_shop = watch_lines.c.site.in_(("", site) if shop.is_searched else (site,))
@@ -171,7 +173,8 @@ class WatchJudge:
             if connection.scalar(listed_at) is None or connection.scalar(was_unread):
                 return {update.listing: Match(update.listing, None)}
             # It is news only once the old addresses are checked, as one of them may lead here.
-            return {update.listing: Match(update.listing, Baseline(DELISTED), MatchState.DOUBTED)}
+            state = MatchState.SETTLED if reads_rows(shop.subject) else MatchState.DOUBTED
+            return {update.listing: Match(update.listing, Baseline(DELISTED), state)}
         new = {}
         for key in (key for key in update.keys if key in lines):
             old = known.get(key, Match(None, None))
@@ -211,6 +214,8 @@ class WatchJudge:
         if before and _is_doubtful(update, before):
             return match._replace(state=MatchState.DOUBTED), []
         after, events = self._rules.judge(before, update.offer, mine)
+        if before and before.offer != DELISTED and Event.CHANGED in self._rules.triggers:
+            events += field_events(update.changes)
         return Match(match.listing, after), events
 
     def _own_prices(self, lines: Iterable[AnyRow]) -> dict[str, Decimal | None]:
@@ -231,9 +236,9 @@ class WatchJudge:
         event, old, new, currency = occurrence
         record = update.record
         if self._watch.kind == "catalogue":
-            key = next(iter(keys_of(record)), record["url"])
+            key = next(iter([] if update.subject else keys_of(record)), record["url"])
         about = {
-            "title": record.get("title"),
+            "title": record_name(record) if update.subject else record.get("title"),
             "variant": record.get("variant"),
             "currency": currency,
         }

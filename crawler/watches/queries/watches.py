@@ -83,6 +83,13 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
     store.transact(save)
 
 
+def note_subject(store: Store, name: str, url: str, subject: str) -> None:
+    """Note which records the watch follows at this address. No subject stands for products."""
+    if watch := find_watch(store, name):
+        shops = [one._replace(subject=subject) if one.url == url else one for one in watch.shops]
+        save_watch(store, replace(watch, shops=shops))
+
+
 def remove_watch(store: Store, name: str) -> None:
     """Its listings, their history and its past alerts stay. Those that wait are not sent."""
 
