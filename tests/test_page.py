@@ -1,9 +1,13 @@
+from contextlib import suppress
+
 import pytest
+from ada_url import join_url
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
+from crawler.extraction.rules import found_on
 
 URL = "https://shop.example/a/b?c=d"
 
@@ -53,3 +57,32 @@ def test_any_bytes_make_a_page(body):
 )
 def test_site_of(url, site):
     assert site_of(url) == site
+
+
+@pytest.mark.parametrize("base", ["http://me:pw@a.test:81/x/y?q=1#f", "file:///x/y", ""])
+@pytest.mark.parametrize(
+    "href",
+    ["/", "/a/../b?c#d", "//b.test/c", "/\\b.test", "https://B.test", "http://", "z"],
+)
+def test_remembered_links_lead_where_a_browser_goes(base, href):
+    def joined(start):
+        with suppress(ValueError):
+            return url if (url := join_url(start, href)).startswith("http") else None
+
+    assert Page(base, "<p>").absolute(href) == (joined(base) or joined(href))
+
+
+@pytest.mark.parametrize(
+    "xpath",
+    [
+        "//div[@class='a']/p",
+        "//div[@class='a']//p[2]/text()",
+        "//div[contains(@class, 'a')]/p[last()] | //h1",
+        "//div[@class='a'][2]/p",
+        "//div[@class='none']/p",
+        "//div[@class='a']/p = '2'",
+    ],
+)
+def test_an_xpath_that_shares_its_start_gives_what_it_gives_alone(xpath):
+    page = Page("", "<h1>0</h1>" + "<div class=a><p>1<p>2<div class=a><p>3<p>4</div></div>" * 2)
+    assert found_on(page, xpath) == found_on(page, xpath) == page.root.xpath(xpath)

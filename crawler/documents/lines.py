@@ -18,7 +18,6 @@ _INLINE = frozenset(
 _UNREAD = frozenset(
     {"head", "noscript", "script", "select", "style", "svg", "template", "textarea", "title"}
 )
-_NAMING = frozenset({"class", "id"})
 _NOTED = frozenset({"img", "input"})
 _ELSEWHERE_NAME = re.compile(
     r"related|recommend|up-?sell|cross-?sell|similar|suggest|also[-_]?(?:bought|like|viewed)"
@@ -121,12 +120,11 @@ class _Walk:
                 return False
         elif (verdict := self.verdict_by_tag(element, tag)) is not None:
             return verdict
-        # One call for all attributes costs less than one for each of the two.
-        for name, value in element.items():
-            if name in _NAMING and _names_elsewhere(value):
-                if "crumb" in names_of(element).lower():
-                    self.found.trails.append(element)
-                return element in self.around_heading
+        names, identifier = element.get("class"), element.get("id")
+        if (names and _names_elsewhere(names)) or (identifier and _names_elsewhere(identifier)):
+            if "crumb" in names_of(element).lower():
+                self.found.trails.append(element)
+            return element in self.around_heading
         return True
 
     def pass_over(self, element: Element, block: Element, parent: Element) -> None:

@@ -24,7 +24,7 @@ _OF_THE_HEAD = ("base", "link", "meta", "noscript", "script", "style", "template
 _JSON = json.JSONDecoder(strict=False)
 _JSON_START = re.compile(r"\{|(?<!CDATA)\[(?=\s*[\[{])")
 _BODY_TAG = re.compile("<(?:body|BODY|Body)")
-_ANCHOR_COUNT = etree.XPath("count(descendant::a)")
+_ANCHOR_COUNT = etree.XPath("count(descendant-or-self::a)")
 _VISIBLE_TEXT = etree.XSLT(
     etree.XML(
         """<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
@@ -64,7 +64,7 @@ class Page:
     def __init__(self, url: str, html: str) -> None:
         self.url = url
         self.html = html
-        self.results: dict[object, Any] = {}  # see `once_per_page`
+        self.results: dict[object, Any] = {}  # what steps have worked out, for the next to ask
 
     @classmethod
     def from_bytes(cls, url: str, body: bytes, content_type: str | None = None) -> Page:
@@ -191,8 +191,9 @@ def _close_head(root: Element, html: str) -> None:
     if head is None:
         return
     first = next(head.iterchildren(*_HTML5_BLOCKS), None)
-    if not _BODY_TAG.search(html):
-        first = next((one for one in head.iterchildren("*") if one.tag not in _OF_THE_HEAD), None)
+    stray = next((one for one in head.iterchildren("*") if one.tag not in _OF_THE_HEAD), None)
+    if stray is not None and not _BODY_TAG.search(html):
+        first = stray
     if first is not None:
         body = root.find("body")
         body = etree.SubElement(root, "body") if body is None else body

@@ -33,6 +33,9 @@ _FIRST_STEP = re.compile(
     r"//(?![^\]]*(?:position|last)\()"
     r"(?=\w+\[(?:@|normalize-space\(\)=|contains\(|starts-with\()[^\[\]]*\](?!\[))"
 )
+_START = re.compile(r"//\w+\[@[\w-]+='[^']*'\](?=/)|//\w+\[contains\(@class, '[^']*'\)\](?=/)")
+# Handing elements to an XPath takes quadratic time.
+_MOST_STARTS = 200
 
 
 class RuleScope(StrEnum):
@@ -224,11 +227,25 @@ class Source:
 
 def _xpath_results(xpath: str, part: PagePart) -> list[Any]:
     try:
-        found = compiled(xpath)(part.node if part.outer else part.page.root)
+        found = compiled(xpath)(part.node) if part.outer else found_on(part.page, xpath)
     except etree.XPathError:
         # Wrong arguments to a function show only on a page that reaches the call.
         raise InputError(f"{xpath!r} is not valid XPath 1.0") from None
     return found if isinstance(found, list) else [found]
+
+
+def found_on(page: Page, xpath: str) -> Any:
+    """Return what the XPath gives. The page keeps that, and the elements that it starts from.
+
+    Finding those takes a pass over the whole page, and many XPaths start alike.
+    """
+    if xpath not in page.results:
+        start = _START.match(xpath)
+        if start and len(nodes := found_on(page, start[0])) <= _MOST_STARTS:
+            page.results[xpath] = compiled(f"$start{xpath[start.end() :]}")(page.root, start=nodes)
+        else:
+            page.results[xpath] = compiled(xpath)(page.root)
+    return page.results[xpath]
 
 
 def _xpath_text(node: Any, kind: Kind) -> str:

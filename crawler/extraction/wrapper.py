@@ -24,7 +24,7 @@ from crawler.extraction.rule_format import (
     source_to_json,
     texts_from_json,
 )
-from crawler.extraction.rules import Language, PagePart, Rule, RuleScope, Source, compiled
+from crawler.extraction.rules import Language, PagePart, Rule, RuleScope, Source, found_on
 from crawler.files import replacing
 
 FORMAT = 3
@@ -96,6 +96,15 @@ class Field:
     def read(self, page: Page | PagePart) -> Reading:
         """The value from the first rule that gives a valid one."""
         part = page if isinstance(page, PagePart) else PagePart(page)
+        if part.outer:
+            return self._read(part)
+        # Several checks ask. A field is slow to hash, so it is kept beside its id to hold that.
+        if id(self) not in part.page.results:
+            part.page.results[id(self)] = self, self._read(part)
+        reading: Reading = part.page.results[id(self)][1]
+        return reading
+
+    def _read(self, part: PagePart) -> Reading:
         reading, rejected = PinnedReading if self.pinned else Reading, ""
         for rule in self.rules:
             values, raw = rule.read(part, self.value_type, self.many)
@@ -221,9 +230,7 @@ class Wrapper:
 
     def fits(self, page: Page) -> bool:
         """Whether the page is of the kind that the wrapper was learned on, not a listing, say."""
-        if sum(bool(compiled(xpath)(page.root)) for xpath in self.landmarks) < 0.6 * len(
-            self.landmarks
-        ):
+        if sum(bool(found_on(page, one)) for one in self.landmarks) < 0.6 * len(self.landmarks):
             return False
         usual = [name for name, field in self.fields.items() if field.present >= NEARLY_ALWAYS]
         usual = usual or list(self.fields)

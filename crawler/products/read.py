@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from crawler.documents.page import Page
-from crawler.navigation.page_types.kinds import PageKind, kind_of
+from crawler.navigation.page_types.kinds import PageKind, is_notice, kind_of
 from crawler.products.fields import BOOK_COLUMNS, CODE_FIELDS, FIELD_SPECS, PRODUCT_FIELDS
 from crawler.products.reader.books import read_book
 from crawler.products.reader.listing import listed_items
@@ -58,19 +58,17 @@ def unread_record(kind: str, error: str) -> dict[str, Any]:
 
 def is_product_page(page: Page, *, is_expected: bool = False) -> bool:
     """Return whether the page is one product's. It `is_expected` to be if a source says so."""
-    kind = kind_of(page)
-    if kind not in (PageKind.DETAIL, PageKind.OTHER, PageKind.RESULTS):
-        return False
-    if kind is PageKind.RESULTS and not is_expected:
+    if is_expected:
+        if is_notice(page):
+            return False
+    elif kind_of(page) not in (PageKind.DETAIL, PageKind.OTHER):
         return False
     product = read_book(page)
     if not (product.is_product and product.fields["title"]):
         return False
-    if product.keys or (kind is PageKind.DETAIL and is_expected):
-        return True
-    # A page about delivery has a heading and an amount too.
-    offered = [name for name in _BUYABLE if product.fields[name]]
-    return len(offered) >= (1 if is_expected or kind is PageKind.DETAIL else 2)
+    # A page about delivery has a heading and an amount too, so two signs are needed.
+    signs = is_expected + sum(bool(product.fields[name]) for name in _BUYABLE)
+    return bool(product.keys) or signs >= 2 or (signs == 1 and kind_of(page) is PageKind.DETAIL)
 
 
 def variant_keys(page: Page) -> list[str]:

@@ -16,7 +16,7 @@ from crawler.extraction.induction.trimming import surroundings
 from crawler.extraction.induction.xpaths import Path, markup_paths
 from crawler.extraction.json_paths import SURROUNDINGS, keys_of
 from crawler.extraction.kinds import Kind
-from crawler.extraction.rules import Language, Source, compiled
+from crawler.extraction.rules import Language, Source, found_on
 from crawler.extraction.target import Target, name_words
 
 _ASIDE_TAGS = frozenset({"aside", "footer", "nav", "select"})
@@ -52,7 +52,6 @@ class Finder:
         self._vocabulary = Vocabulary(pages[:_VOCABULARY_PAGES], values)
         self._longest = max(300, 2 * max(map(len, values), default=0))
         self._indexes: dict[Page, PageIndex] = {}
-        self._counts: dict[tuple[Page, str], int] = {}
 
     def hits(self, target: Target, at: int) -> list[Node]:
         page = target.pages[at]
@@ -89,9 +88,7 @@ class Finder:
         start = _ANCHOR.match(xpath)
         if start is None or start.end() == len(xpath):
             return False
-        if (page, start[1]) not in self._counts:
-            self._counts[page, start[1]] = len(compiled(start[1])(page.root))
-        return self._counts[page, start[1]] > _MAX_ANCHORS
+        return len(found_on(page, start[1])) > _MAX_ANCHORS
 
     def _paths(self, node: Node, element: Element, target: Target, value: str) -> Iterator[Path]:
         has_lines = target.many and element.find("br") is not None

@@ -24,7 +24,7 @@ from crawler.extraction.induction.chains import schema_org_rules, with_spares
 from crawler.extraction.induction.paper import paper_fields
 from crawler.extraction.induction.xpaths import named_ancestors
 from crawler.extraction.kinds import Kind
-from crawler.extraction.rules import compiled
+from crawler.extraction.rules import found_on
 from crawler.extraction.target import Sample
 from crawler.extraction.wrapper import Field, Wrapper
 
@@ -133,7 +133,7 @@ def landmarks(fields: Iterable[Field], pages: Sequence[Page]) -> tuple[str, ...]
         shared = (
             xpath
             for xpath in _holders(field, pages[0])
-            if xpath in found or all(compiled(xpath)(page.root) for page in pages)
+            if xpath in found or all(found_on(page, xpath) for page in pages)
         )
         found.update(list(islice(shared, _LANDMARKS_PER_FIELD)))
     return tuple(sorted(found))

@@ -58,6 +58,21 @@ def kind_of(page: Page, query: str | None = None) -> PageKind:
     return _kind_by_content(page, query)
 
 
+def is_notice(page: Page) -> bool:
+    """Return whether the page is a wall, or says that there is nothing.
+
+    Most pages have no sign of that, and are spared the search for their main list.
+    """
+    has_sign = (
+        is_captcha(page)
+        or is_login_wall(page)
+        or is_not_found(page)
+        or _answers_a_search(page, None)
+        or (not declares_item(page) and says_no_results(page))
+    )
+    return has_sign and kind_of(page) not in (PageKind.DETAIL, PageKind.OTHER, PageKind.RESULTS)
+
+
 def announces_results(page: Page) -> bool:
     return bool(RESULTS_WORDS.search(words_in(page.title, page.heading)))
 
