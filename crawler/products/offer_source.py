@@ -43,6 +43,7 @@ _AMOUNT = re.compile(r"\d[\d.,]+\d")
 _AMOUNT_END = re.compile(r"[.,]\d\d\d?(?!\d|[.,]\d)")
 _SECOND_HAND = Phrases("packs", "used", "refurbished", "first_grade")
 _CONDITIONS = Phrases("prices", "other", "condition_of_sale", "from", "before_tax", "former")
+_ANY_SIGN = Phrases("packs", "used", "refurbished", "grade", "condition", "label", "offers.seller")
 _UNAVAILABLE = Phrases("stock", *(term for term in STOCK_TERMS if term != "InStock"), "notify")
 _STATED_TERMS = ("OutOfStock", "SoldOut", "Discontinued", "PreOrder", "PreSale", "BackOrder")
 _STATED_IN_META = re.compile(r"=(?<=content=).(?:out of stock|oos\b)")
@@ -63,8 +64,9 @@ _COLUMNS = 8
 _LONGEST_LINE = 200
 _SEAM = "\0"
 _SCRIPT = re.compile(r"<(script|style|svg)\b.*?(?:</\1>|\Z)", re.S)
-_INLINE_TAGS = re.compile(r"</?(?:a|b|bdi|em|font|i|label|small|span|strong|sup)\b[^<>]*>")
-_TAG = re.compile(r"<[^<>]*>")
+_INLINE_TAGS = re.compile(r"</?(?:a|b|bdi|em|font|i|label|small|span|strong|sup)\b[^<>]*+>")
+_TAGS = re.compile(r"<[^<>]*+>(?:[\s\0]*+<[^<>]*+>)*+")
+_BLANKS = f"{_SEAM} \t\r\n"
 _PRICE = re.compile(r"\d[.,]\d\d\b|[$£€¥]")
 _STATED_USED = re.compile(r'ondition"[^<>{}]{0,20}?["/](?i:used|refurbished|damaged)')
 
@@ -134,13 +136,14 @@ class OfferSource:
             return False
         if "shippingRate" in self._html:
             return True
-        digits = _AMOUNT.search(self._price_text)
-        lines = self._lines
-        place = next((at for at, line in enumerate(lines) if digits and digits[0] in line), 0)
-        beside = lines[max(place - LINES_BEFORE, 0) : place + LINES_AFTER]
-        return (
-            shipping_in([" ".join(line.split(_SEAM)).strip() for line in beside], price) is not None
-        )
+        digits, lines = _AMOUNT.search(self._price_text), self._lines
+        places = [at for at, line in enumerate(lines) if digits and digits[0] in line] or [0]
+        for place in places[:_PLACES]:
+            beside = lines[max(place - LINES_BEFORE, 0) : place + LINES_AFTER]
+            texts = [" ".join(line.replace(_SEAM, " ").split()) for line in beside]
+            if shipping_in(texts, price) is not None:
+                return True
+        return False
 
     def has_amount(self) -> bool:
         return bool(find_prices(self._text))
@@ -179,10 +182,9 @@ class OfferSource:
         html, start = self._html, self._title_at
         footer = html.rfind("<footer", max(start, self._price_at))
         end = min(max(start, self._price_at) + _MAIN_PART, footer if footer > 0 else len(html))
-        source = _SCRIPT.sub("", html[start:end]).replace("\n", " ")
-        text = unescape(_TAG.sub("\n", _INLINE_TAGS.sub(_SEAM, source)))
-        lines = (" ".join(line.split()).strip(f"{_SEAM} ") for line in text.split("\n"))
-        return [line for line in lines if 0 < len(line) <= _LONGEST_LINE]
+        source = _INLINE_TAGS.sub(_SEAM, _SCRIPT.sub("", html[start:end]))
+        lines = (text.strip(_BLANKS) for text in _TAGS.split(source))
+        return [line for line in map(_as_line, filter(None, lines)) if len(line) <= _LONGEST_LINE]
 
     def _amounts_around(self) -> tuple[int, ...]:
         """A sale puts a second amount near the first, and may change nothing else."""
@@ -199,9 +201,15 @@ def _stated_unavailable(html: str) -> frozenset[str]:
     return frozenset([*filter(html.__contains__, _STATED_TERMS), *_STATED_IN_META.findall(html)])
 
 
+def _as_line(source: str) -> str:
+    return " ".join(unescape(source).split())
+
+
 @lru_cache(maxsize=4096)
 def _signs_in(line: str) -> frozenset[str]:
     """Return what a line says of copies. Most lines are the template's, so answers are kept."""
+    if not _ANY_SIGN.search(line):
+        return frozenset()
     parts = [part.strip() for part in line.split(_SEAM)]
     signs = {
         "label": any(names_field(part.partition(":")[0], "condition") for part in parts),
