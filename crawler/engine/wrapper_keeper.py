@@ -24,6 +24,7 @@ from crawler.outcomes import Outcome
 from crawler.products.quotes import offer_of
 from crawler.store.listings import Listings
 from crawler.text.keys import fold
+from crawler.text.packs import is_second_hand
 from crawler.wording import counted
 
 # Shops differ in price and stock, so only these carry over from one to the next.
@@ -171,7 +172,10 @@ class WrapperKeeper:
         if task.stored:
             self._refuse_if_redesigned(task, unreadable)
         record |= dict.fromkeys(with_followers(record, unreadable))
-        self._note_blanks(self.subject.columns(record))
+        columns = self.subject.columns(record)
+        if is_second_hand(record.get("condition")):  # Its price is among its offers.
+            columns.pop("price", None)
+        self._note_blanks(columns)
         return record, unreadable
 
     def confirm_offer(self, page: Page, record: Record, stored: Record) -> None:

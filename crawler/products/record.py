@@ -36,11 +36,7 @@ def build_record(values: Mapping[str, Any], *, as_book: bool = False) -> Record:
         record["list_price"] = record["currency"] = None
     elif record["list_price"] and record["list_price"] <= record["price"]:
         record["list_price"] = None
-    title, variant = record["title"] or "", record["variant"] or ""
-    record["pack_size"] = record["pack_size"] or pack_size_in(variant) or pack_size_in(title)
-    record["condition"] = record["condition"] or named_condition(record)
-    if record["price"] and not record["condition"]:
-        record["condition"] = NEW
+    record |= _pack_and_condition(record)
     book = {name: values.get(name) for name in BOOK_FIELDS}
     isbn13 = book["isbn13"] = book["isbn13"] or isbn_of(record["gtin"])
     if as_book or is_book(book):
@@ -49,6 +45,16 @@ def build_record(values: Mapping[str, Any], *, as_book: bool = False) -> Record:
         book["author"] = book["authors"][0] if book["authors"] else None
         record |= book
     return with_decimal_money(record)
+
+
+def _pack_and_condition(record: Record) -> Record:
+    """Return the two fields as they were read, or else as the variant's name or the title says."""
+    sizes = (pack_size_in(record[name]) for name in ("variant", "title") if record[name])
+    condition = record["condition"] or named_condition(record)
+    return {
+        "pack_size": record["pack_size"] or next(filter(None, sizes), None),
+        "condition": condition or (NEW if record["price"] else None),
+    }
 
 
 def named_condition(values: Mapping[str, Any]) -> str | None:

@@ -166,7 +166,7 @@ def other_offers(
     product = read_book(page, key)
     if variant and product.fields["variant"] != variant:
         product = read_book(page, key, variant)
-    offers = offers_of(product.offers, product.fields)
+    offers = offers_of(product.offers, {**product.fields, "gtin": product.fields["gtin"] or key})
     if not any(one.condition != NEW or one.seller or one.shipping is not None for one in offers):
         return []
     return [

@@ -221,6 +221,8 @@ class _WrapperRecord:
             names.add("availability")
         elif self._is_key_unread and product.keys:
             names.update(("gtin", "isbn13"))
+        if any(is_second_hand(offer.condition) for offer in product.offers):
+            names.add("availability")
         if self._is_another_offer():
             names.update(OFFER_FIELDS)
         return {name: product.fields[name] for name in names}
@@ -232,7 +234,7 @@ class _WrapperRecord:
         if price in others or not product.is_sold:
             return True
         if not product.variants:
-            return False
+            return price is None and any(is_second_hand(one.condition) for one in product.offers)
         if price is None or self._is_key_unread:
             return True
         return bool(product.fields["variant"] != read_book(self._page).fields["variant"])

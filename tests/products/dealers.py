@@ -127,6 +127,69 @@ LAYOUTS = {
         tile(71, "Very Good", "5.00", "£2.50 shipping") + tile(72, "Fair", "3.00", "Free shipping"),
         [("used", 5, 2.5, IN), ("used", 3, 0, IN)],
     ),
+    "rows of spans, with numbers for links": (
+        "".join(
+            f'<div class="copy"><a href="/c/{n}">Copy {n}</a> <span>{grade}</span> <b>£{n}.00</b>'
+            f" <span>+ £2.50 p&amp;p</span> <span>{stock}</span></div>"
+            for n, grade, stock in ((4, "Good", "In stock"), (6, "Fine", "Sold"))
+        ),
+        [("used", 4, 2.5, IN), ("used", 6, 2.5, OUT)],
+    ),
+    "a table whose links describe the copies": (
+        table(
+            "Copy,Condition,Price",
+            ('<a href="/c/1">Boxed, with its lid</a>', "VG", "£6.00"),
+            ('<a href="/c/2">Heron Kettle, 1970 model</a>', "Fair", "£4.00 + £2.50 postage"),
+        ),
+        [("used", 6, None, None), ("used", 4, 2.5, None)],
+    ),
+    "a table of other products": (
+        NEW_PRICE
+        + table(
+            "Title,Condition,Price",
+            ('<a href="/p/1">Tern Toaster</a>', "Good", "£6.00"),
+            ('<a href="/p/2">Oak Board</a>', "Fair", "£4.00"),
+        ),
+        [NEW],
+    ),
+    "new and used in one table": (
+        table(
+            "Seller,Condition,Price,Shipping,Stock",
+            ("Attic", "Used - Good", "£4.00", "£2.50", "Sold out"),
+            ("Quay", "New", "£9.00", "", "In stock"),
+            ("Wick", "Refurbished", "£7.00", "Free", "2 available"),
+        ),
+        [("used", 4, 2.5, OUT), NEW, ("refurbished", 7, 0, IN)],
+    ),
+    "copies for sale, under a new price that is sold out": (
+        '<p class="price">£9.00</p><p class="stock">Out of stock</p>'
+        + table("Condition,Price,Stock,", *[("Good", f"£{n}.00", "In stock", BUY) for n in (4, 5)]),
+        [("new", 9, None, OUT), ("used", 4, None, IN), ("used", 5, None, IN)],
+    ),
+    "one copy, in microdata": (
+        '<div itemscope itemtype="https://schema.org/Product"><meta itemprop="name" content="Heron'
+        ' Kettle"><div itemprop="offers" itemscope itemtype="https://schema.org/Offer">'
+        f'<link itemprop="itemCondition" href="{USED}"><span itemprop="price">£4.00</span>'
+        f"<p>Postage: £2.50</p>{BUY}</div></div>",
+        [("used", 4, 2.5, IN)],
+    ),
+    "one copy, beside the price of a new one": (
+        f'<p class="price">£4.00</p><p>Price when new: £20.00</p><p>Condition: Good</p>{BUY}',
+        [("used", 4, None, IN)],
+    ),
+    "one copy, graded above its price": (
+        f'<p>Used - Very Good</p><p class="price">£4.00</p><p>In stock</p>{BUY}',
+        [("used", 4, None, IN)],
+    ),
+    "one copy, graded below its price": (
+        f'<p class="price">£4.00</p><p class="condition">Used - Very Good</p>{BUY}',
+        [("used", 4, None, IN)],
+    ),
+    "copies in a drop-down list": (
+        f'<p class="price">£4.00</p><select name="copy"><option>Good - £4.00'
+        f"<option>Very Good - £6.00</select>{BUY}",
+        [("used", 4, None, None), ("used", 6, None, None)],
+    ),
     "conditions as variants": (
         options(("Used - Good", 4), ("New", 9), ("Fine", 6)),
         [NEW, ("used", 4, None, IN), ("used", 6, None, IN)],

@@ -11,8 +11,8 @@ from crawler.products.reader.shipping import shipping_in
 from crawler.products.record import as_new_and_copies, record_of
 from crawler.products.subject import other_offers
 from crawler.store.history import listing_changes
-from tests.products.dealers import LAYOUTS, NEW_PRICE, options
-from tests.products.pages import BUY, offer, page, stated
+from tests.products.dealers import LAYOUTS, NEW_PRICE, options, table
+from tests.products.pages import BUY, HARDBACK, PAPERBACK, offer, page, stated
 from tests.products.test_teaching import PRODUCTS, learned
 
 SHIPPING = {
@@ -58,7 +58,7 @@ def test_every_copy_is_an_offer_and_none_is_the_new_price(wrapper, layout):
     record, offers = through_wrapper(wrapper, page(body))
     assert summary(offers_in(record, offers)) == expected
     assert {one["currency"] for one in offers_in(record, offers)} == {"GBP"}
-    condition = expected[0][0]
+    condition = min(one[0] for one in expected)
     for fields in (record, read_record(page(body))):
         assert (fields["price"], fields["condition"]) == (
             9 if condition == "new" else None,
@@ -100,6 +100,14 @@ def test_a_row_takes_its_pack_and_condition_from_its_variant_or_its_description(
     assert (
         record_of({"title": "Emma", "description": "1970. Condition: Fair."})["condition"] == "used"
     )
+
+
+def test_a_copy_of_another_edition_is_not_this_ones():
+    rows = ((PAPERBACK, "Good", "£4.00"), (HARDBACK, "Fine", "£6.00"))
+    one = page(table("ISBN,Condition,Price", *rows))
+    assert read_book(one, HARDBACK).fields["price"] is None
+    offers = other_offers(PRODUCTS, one, HARDBACK, None, at_any_cost=False)
+    assert summary(offers) == [("used", 6, None, None)]
 
 
 def test_a_used_variant_has_only_its_own_copy():

@@ -51,17 +51,16 @@ def _stated_alone(view: View) -> str | None:
 
 
 def _on_badge(view: View, shown: ShownOffers) -> str | None:
-    """Return the condition in a line such as "Pre-owned", between the title and the first price."""
+    """Return the condition in a line such as "Pre-owned", under the title and its one price."""
     start = view.heading.position + 1 if view.heading else len(view.lines)
-    end = min(start + _BADGE_REACH, shown.first_position)
-    badges = [
-        line.text
-        for line in view.lines[start:end]
-        if is_condition(line.text) and not view.is_control(line)
-    ]
+    lines = view.lines[start : start + _BADGE_REACH]
+    badges = [line.text for line in lines if is_condition(line.text) and not view.is_control(line)]
+    prices = {one.value for one in shown.amounts if one.score > 0 or "used" in one.evidence}
+    if len(badges) != 1 or len(prices) > 1 or shown.copies or any(map(str.isdigit, badges[0])):
+        return None
     # A bare "Very good" may be the buyers' rating.
-    named = condition_in(f"{badges[0]}: {view.title}") if len(badges) == 1 else None
-    return named if is_second_hand(named) and not shown.copies else None
+    named = condition_in(f"{badges[0]}: {view.title}")
+    return named if is_second_hand(named) else None
 
 
 def never_says_used(view: View) -> bool:
@@ -86,23 +85,32 @@ def without_copies(
 
     A variant that is named only by its condition is a copy of the item, and no variant.
     """
-    named = [condition_among(one.name) for one in variants]
-    has_copies = any(map(is_second_hand, named))
-    has_editions = len({one.gtin for one in variants} - {None}) > 1
+    has_editions = _have_several_barcodes(variants)
+    has_grades = _have_grades(variants)
+    unnamed = own or NEW
     kept, copies = [], []
-    for variant, condition in zip(variants, named, strict=True):
-        is_copy = has_copies and is_condition(variant.name or "") and not has_editions
-        condition = (condition_in(variant.name or "") if is_copy else condition) or own or NEW
+    for variant in variants:
+        name = variant.name or ""
+        is_grade = has_grades and is_condition(name)
+        named = condition_in(name) if is_grade else condition_among(name)
+        condition = named or unnamed
         if condition == NEW:
             kept.append(variant)
             continue
-        name = None if is_copy or len(variants) == 1 else variant.name
-        if variant.price:
-            number = variant.sku or variant.id
-            copies.append(variant.offer._replace(condition=condition, variant=name, id=number))
-        if not is_copy:
+        copy = variant.offer._replace(condition=condition, id=variant.sku or variant.id)
+        is_variant = has_editions or not is_grade
+        copies.append(copy if is_variant and variants[1:] else copy._replace(variant=None))
+        if is_variant:
             kept.append(variant._replace(price=None, list_price=None, availability="OutOfStock"))
-    return kept, copies
+    return kept, [one for one in copies if one.price]
+
+
+def _have_several_barcodes(variants: Sequence[Variant]) -> bool:
+    return len({one.gtin for one in variants} - {None}) > 1
+
+
+def _have_grades(variants: Sequence[Variant]) -> bool:
+    return any(is_second_hand(condition_among(one.name)) for one in variants)
 
 
 def completed(offer: Offer, others: Iterable[Offer]) -> Offer:

@@ -83,11 +83,15 @@ class Variant(NamedTuple):
         return {code_key(code) for code in (self.gtin, self.sku, self.mpn) if code}
 
 
-def offers_of(offers: Iterable[Offer], fields: Mapping[str, Any]) -> list[Offer]:
+def offers_of(offers: Collection[Offer], fields: Mapping[str, Any]) -> list[Offer]:
     """Return the offers for the item with these fields, and not those for another variant."""
-    is_open = not (fields["variant"] or fields["price"])
     own = (None, fields["variant"], fields["gtin"])
-    return [one for one in offers if one.variant in own or (is_open and one.condition != NEW)]
+    found = [one for one in offers if one.variant in own]
+    if found or fields["variant"] or fields["price"]:
+        return found
+    # No variant is meant, as where all of them are used. Another barcode is still another item.
+    copies = (one for one in offers if one.condition != NEW)
+    return [one for one in copies if not (fields["gtin"] and as_gtin(one.variant or ""))]
 
 
 class OfferReader:

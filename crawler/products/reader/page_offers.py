@@ -103,6 +103,17 @@ class PageOffers:
             found = [*(one for one in found if _kind_of(one) not in known), *self._variant_copies]
         return _joined(found, list(by_source.values()))
 
+    @cached_property
+    def used_lines(self) -> set[int]:
+        """The numbers of the lines in the rows of used copies, which say nothing of new stock."""
+        view = self._view
+        used = {entry for entry, offer in self._shown.copies.items() if offer.condition != NEW}
+        return {
+            position
+            for position, line in (enumerate(view.lines) if used else ())
+            if not used.isdisjoint(view.holders(line.pieces[-1].element))
+        }
+
     def with_own_offer(self, own: Offer) -> list[Offer]:
         """Return all offers, with what the page says beside the price of its `own`."""
         offers = list(self.offers)
@@ -191,19 +202,27 @@ class PageOffers:
             self._take_as_copy(self.condition)
         elif self._is_used_by_mistake():
             self._restate({one.price: NEW for _, one in self.stated}, USED)
-        stated = [offer for _, offer in self.stated]
-        listed = [*self._shown.copies.values(), *self._variant_copies]
-        new = {one.price for one in listed if one.condition == NEW}
-        new |= {one.value for one in self.amounts if is_called_new(one)}
-        if "NewCondition" in self._view.page.html and not self._variant_copies:
-            new |= {one.price for one in stated if one.condition == NEW}
-        if self._variant_copies:
-            new |= {one.price for one in self.variants}
-        used = {one.price: one.condition for one in (*stated, *listed) if one.condition != NEW}
-        used = {price: condition for price, condition in used.items() if price and price not in new}
+        listed = [*self._shown.copies.values(), *self._shown.options, *self._variant_copies]
+        new = self._new_prices(listed)
+        used = {
+            one.price: one.condition
+            for one in (*(offer for _, offer in self.stated), *listed)
+            if one.condition != NEW and one.price not in new
+        }
         self._restate(used, NEW)
         for amount in self.amounts:
-            amount.evidence.update(["used"] if amount.value in used else [])
+            if amount.value in used:
+                amount.evidence.add("used")
+
+    def _new_prices(self, listed: list[Offer]) -> set[Decimal | None]:
+        """Return the prices that the page plainly calls new, though a copy may cost the same."""
+        new = {one.price for one in listed if one.condition == NEW}
+        new |= {one.value for one in self.amounts if is_called_new(one)}
+        if self._variant_copies:
+            new |= {one.price for one in self.variants}
+        elif "NewCondition" in self._view.page.html:
+            new |= {one.price for _, one in self.stated if one.condition == NEW}
+        return new | {None}
 
     def _take_as_copy(self, condition: str) -> None:
         """Make the page's price that of a used copy. Its other amounts are no new price either."""
@@ -215,7 +234,8 @@ class PageOffers:
         if best and not stated and best.value not in known:
             self._shown_offers.insert(0, Offer(condition, price=best.value))
         for amount in amounts:
-            amount.evidence.update(["used"] if not amount.is_ruled_out else [])
+            if not amount.is_ruled_out:
+                amount.evidence.add("used")
 
     def _is_used_by_mistake(self) -> bool:
         return (
@@ -250,7 +270,8 @@ def _joined(found: list[Offer], sources: list[list[Offer]]) -> list[Offer]:
             *(one for one in offers if one.condition != NEW and _kind_of(one) not in known),
         ]
         for offer in offers:
-            said[_kind_of(offer)] += [offer] if counts[_kind_of(offer)] == 1 else []
+            if counts[_kind_of(offer)] == 1:
+                said[_kind_of(offer)].append(offer)
     counts = Counter(map(_kind_of, found))
     return [
         completed(one, said[_kind_of(one)]) if counts[_kind_of(one)] == 1 else one for one in found

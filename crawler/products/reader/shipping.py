@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from crawler.text.money import find_prices
@@ -23,24 +23,24 @@ _LONGEST_LINE = 160
 
 def shipping_in(lines: Sequence[str], price: Decimal) -> Decimal | None:
     """Return the cost that the lines beside a price state: 0 for free, None if it is not sure."""
-    costs = set()
-    is_waived = False
+    texts = list(_statements(lines))
+    costs = {_cost_in(text, price) for text in texts} - {None}
+    cost = costs.pop() if len(costs) == 1 else None
+    # The usual cost does not hold for an item that is above the limit for free shipping.
+    offers = (text for text in texts if _FREE.search(text) and _ONLY_IF.search(text))
+    is_waived = any(limit.value < price for text in offers for limit in find_prices(text)[-1:])
+    return None if cost and is_waived else cost
+
+
+def _statements(lines: Sequence[str]) -> Iterator[str]:
+    """Yield each line that speaks of shipping, with what its neighbours add to it."""
     for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
         if len(line) > _LONGEST_LINE or not SHIPPING.search(line):
             continue
-        if _is_label(line) and not _is_unexplained(after):
-            line, after = f"{line} {after}", ""
-        if _ONLY_IF.opens(after.lstrip("(* ")) and not SHIPPING.search(after):
+        is_value = _is_label(line) and not _is_unexplained(after)
+        if is_value or (_ONLY_IF.opens(after.lstrip("(* ")) and not SHIPPING.search(after)):
             line = f"{line} {after}"
-        if before.endswith(":") and _ONLY_IF.search(before):
-            line = f"{before} {line}"
-        costs.add(_cost_in(line, price))
-        # The usual cost does not hold for an item that is above the limit for free shipping.
-        if _FREE.search(line) and _ONLY_IF.search(line):
-            is_waived = is_waived or any(one.value < price for one in find_prices(line)[-1:])
-    costs.discard(None)
-    cost = costs.pop() if len(costs) == 1 else None
-    return None if cost and is_waived else cost
+        yield f"{before} {line}" if before.endswith(":") and _ONLY_IF.search(before) else line
 
 
 def _is_label(line: str) -> bool:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
-from crawler.documents.lines import enclosing
+from crawler.documents.lines import enclosing, joined
 from crawler.documents.page import Element, squeeze, text_of
 from crawler.products.reader.amount_evidence import evidence_on
 from crawler.products.reader.amounts import RULING_OUT, ShownAmount, amounts_in
@@ -18,6 +18,7 @@ from crawler.products.reader.values import BUY, field_named, stock_term
 from crawler.products.reader.view import View, is_alike, is_disabled
 from crawler.text.codes import code_key, find_gtins
 from crawler.text.keys import as_key
+from crawler.text.money import find_prices
 from crawler.text.packs import (
     NEW,
     REFURBISHED,
@@ -31,6 +32,7 @@ from crawler.text.phrases import Phrases
 
 SELLER = Phrases("offers", "seller")
 SOLD = Phrases("offers", "sold")
+_COPY = Phrases("offers", "copy")
 _LINK = Phrases("offers", "link")
 _FREE = Phrases("offers", "free")
 _TOTAL = Phrases("offers", "total")
@@ -55,23 +57,22 @@ class ShownOffers:
 
     def __init__(self, view: View, amounts: list[ShownAmount]) -> None:
         self._view = view
-        self._amounts = [amount for amount in amounts if not amount.is_other_products]
+        self.amounts = [amount for amount in amounts if not amount.is_other_products]
         holders: defaultdict[Element, list[ShownAmount]] = defaultdict(list)
         for amount in (*amounts, *_later_amounts(view, amounts)):
             for holder in view.holders(amount.element)[:_DEEPEST]:
                 holders[holder].append(amount)
         self._entries = {one: held for one, held in holders.items() if _is_entry(one, holders)}
-        after_title = (one.position for one in self._amounts if view.offset(one.position) > 0)
-        self.first_position = next(after_title, 0)
         # The entries that are each one copy or one seller's offer, in the page's order.
         self.copies = self._copies()
+        self.options = _copies_in_options(view)
 
     def variants(self) -> list[Variant]:
         """The entries that each have a barcode and a price, and lead to no other page."""
         found = []
         for entry, held in self._entries.items() if self._view.heading else ():
             text = " ".join(_texts_in(entry))
-            if len(text) > _LONGEST_ROW:
+            if len(text) > _LONGEST_ROW or self.copies.get(entry, Offer()).condition != NEW:
                 continue
             codes, price = (
                 find_gtins(text),
@@ -96,8 +97,9 @@ class ShownOffers:
         # A page may have its list twice, for wide screens and for narrow ones.
         distinct = {tuple(one[:3] for one in offers): offers for offers in lists.values()}
         found = [offer for offers in distinct.values() for offer in offers]
+        found = found or self.options
         prices = {offer.price for offer in found}
-        for one in self._amounts:
+        for one in self.amounts:
             is_offered = "used" in one.evidence and one.evidence.isdisjoint(_NO_OFFER)
             if is_offered and one.value not in prices and not self.is_in_copy(one.element):
                 prices.add(one.value)
@@ -122,15 +124,14 @@ class ShownOffers:
             if (condition or entry.seller()) and (offer := entry.offer(condition or NEW)):
                 found[element] = offer
         found = _outermost(found)
-        for parent in of_copies & {one.getparent() for one in found}:
-            found |= self._sold_without_price(parent, found)
-        return found
+        return _with_editions(found | self._sold_without_price(found))
 
-    def _sold_without_price(
-        self, parent: Element, known: Collection[Element]
-    ) -> dict[Element, Offer]:
+    def _sold_without_price(self, known: dict[Element, Offer]) -> dict[Element, Offer]:
+        lists = dict.fromkeys(one.getparent() for one in known if known[one].condition != NEW)
         found = {}
-        for element in parent.iterchildren("*"):
+        for element in (
+            one for parent in lists if parent is not None for one in parent.iterchildren("*")
+        ):
             entry = _Entry(element, [], self._view)
             is_sold = element not in known and entry.is_sold() and not entry.names_another_product()
             if is_sold and (condition := entry.condition() or entry.bare_grade()):
@@ -203,6 +204,8 @@ class _Entry:
         if names:
             names += [one.get("alt", "") for one in self._element.iter("img")]
             names += [text_of(one) for one in self._element.iter("h2", "h3", "h4", "h5")]
+        if any(map(_COPY.is_all_of, self._cells)):
+            return False
         return not all(
             _is_no_name(name) or (seller and seller in name) or as_key(name) == title
             for name in filter(None, names)
@@ -243,9 +246,8 @@ class _Entry:
                 return [f"{heading}: {text_of(cell).lstrip('+ ')}"]
         places = [one.position for one in self._amounts]
         near = self._view.lines[max(places[0] - _DEEPEST, 0) : places[-1] + _DEEPEST]
-        return [
-            one.text for one in near if self._element in self._view.holders(one.pieces[0].element)
-        ]
+        own = (one for one in near if self._element in self._view.holders(one.pieces[0].element))
+        return [joined([one for one in line.pieces if not _is_of_stock(one.text)]) for line in own]
 
     def _stock(self) -> str | None:
         if term := next(filter(None, map(stock_term, filter(_is_short, self._texts))), None):
@@ -266,6 +268,23 @@ class _Entry:
 
     def _is_sellers(self, element: Element) -> bool:
         return bool(_SELLER_NAME.search(self._view.names(element)))
+
+
+def _copies_in_options(view: View) -> list[Offer]:
+    """Return the options of a drop-down list that each name a condition and a price."""
+    for select in view.page.root.iter("select"):
+        found = []
+        for option in islice(select.iter("option"), _MOST_LINES):
+            text = text_of(option)
+            prices = find_prices(text) if _is_short(text) else []
+            if len(prices) == 1 and (condition := condition_in(text[: prices[0].start])):
+                currency = currency_of_sign(prices[0].currency, view.page)
+                stock = "OutOfStock" if is_disabled(option) else stock_term(text)
+                found.append(Offer(condition, None, prices[0].value, None, currency, stock))
+        texts = map(text_of, select.iter("option"))
+        if len(found) > 1 and any(is_second_hand(condition_among(text)) for text in texts):
+            return found
+    return []
 
 
 def _later_amounts(view: View, known: list[ShownAmount]) -> Iterator[ShownAmount]:
@@ -310,6 +329,18 @@ def _outermost(copies: dict[Element, Offer]) -> dict[Element, Offer]:
     }
 
 
+def _with_editions(copies: dict[Element, Offer]) -> dict[Element, Offer]:
+    """Where the used copies have different barcodes, give each its own as its variant."""
+    codes = {
+        one: next(iter(find_gtins(" ".join(_texts_in(one)))), None)
+        for one, offer in copies.items()
+        if offer.condition != NEW
+    }
+    if len(set(codes.values()) - {None}) < 2:
+        return copies
+    return {one: offer._replace(variant=codes.get(one)) for one, offer in copies.items()}
+
+
 def _cells_by_heading(row: Element) -> dict[str, Element]:
     table = enclosing(row, "table") if row.tag == "tr" else None
     first = row if table is None else next(table.iter("tr"))
@@ -327,6 +358,11 @@ def names_field(label: str, field: str) -> bool:
 
 def _is_short(text: str) -> bool:
     return len(text) <= _LONGEST_NAME
+
+
+def _is_of_stock(text: str) -> bool:
+    is_named = stock_term(text) or SOLD.is_all_of(text.strip()) or BUY.search(text)
+    return bool(is_named) and not SHIPPING.search(text)
 
 
 def _is_no_name(text: str) -> bool:

@@ -41,7 +41,7 @@ class _Message(NamedTuple):
 def stock_candidates(
     view: View, offered: PageOffers, variant: Variant | None, has_price: bool
 ) -> list[Candidate]:
-    shown = [] if offered.shows_another else [*_messages(view), *_buttons(view)]
+    shown = [] if offered.shows_another else [*_messages(view, offered), *_buttons(view, offered)]
     found = [
         *_stated(offered, variant),
         *shown,
@@ -104,9 +104,9 @@ def _stated(offered: PageOffers, variant: Variant | None) -> Iterator[Candidate]
         yield Candidate("availability", term, f"https://schema.org/{term}", source, evidence)
 
 
-def _messages(view: View) -> list[Candidate]:
+def _messages(view: View, offered: PageOffers) -> list[Candidate]:
     found = []
-    for message in _told(view):
+    for message in (one for one in _told(view) if one.position not in offered.used_lines):
         term = clean("availability", message.text) or _counted(message.text)
         if term and not (_is_beside_the_point(message.text) or _is_elsewhere(view, message)):
             evidence = (*message.evidence, *_evidence(view, message, term))
@@ -222,8 +222,8 @@ def _is_barred(element: Element, view: View) -> bool:
     return bool(view.buttons) and not any(one.is_enabled for one in view.buttons)
 
 
-def _buttons(view: View) -> Iterator[Candidate]:
-    for button in view.buttons[:3]:
+def _buttons(view: View, offered: PageOffers) -> Iterator[Candidate]:
+    for button in [one for one in view.buttons if one.position not in offered.used_lines][:3]:
         far = facts({"far away": view.heading and abs(view.offset(button.position)) > 2 * _FAR})
         if term := stock_term(button.text):
             yield Candidate("availability", term, button.text, "button", (*far, "disabled"))
