@@ -25,6 +25,7 @@ from crawler.navigation.forms.controls import (
     usable_options,
 )
 from crawler.navigation.forms.recipe import Recipe, Submission
+from crawler.navigation.forms.search_forms import search_forms
 from crawler.navigation.links import written_address
 from crawler.navigation.page_types.blocking_pages import needs_browser
 from crawler.navigation.page_types.items import has_item_facts
@@ -43,6 +44,7 @@ class Consent(IntEnum):
     ALL = 2
 
 
+_NO_AGREEMENT = (None, Consent.CHOSEN)
 _COOKIES = Phrases("notices", "cookies")
 _PRIVACY = Phrases("notices", "privacy")
 _NECESSARY = Phrases("notices", "only_necessary")
@@ -71,12 +73,33 @@ def asks_only_for_consent(page: Page) -> bool:
     if not choices or has_item_facts(page) or says_no_results(page):
         return False
     box = _question_box(choices[0])
-    if _has_more_to_show(page, box):
+    if _has_more_to_show(page, box) or _only_leads_on(page, choices):
         return False
     found = result_list(page)
     return found is None or not (
         found.is_priced or box not in found.links[0].element.iterancestors()
     )
+
+
+def _only_leads_on(page: Page, choices: list[Element]) -> bool:
+    """Return whether a page in the site's template has only "Continue", "Save" or "All cookies".
+
+    It is a page of small print then, or one about biscuits.
+    """
+    if has_way_back(page.url) or not search_forms(page):
+        return False
+    for choice in choices:
+        form = next(choice.iterancestors("form"), None)
+        sends = form is not None and (method_of(form, choice) == "POST" or _has_fields(form))
+        agrees = _consent_in(_EVERYTHING.removed_from(_label_of(choice))) not in _NO_AGREEMENT
+        address = choice.get("href", "")
+        if sends or agrees or "?" in address or "consent" in address:
+            return False
+    return True
+
+
+def _has_fields(form: Element) -> bool:
+    return any(control.get("name") for control in form.iter("input", "select", "button"))
 
 
 def _own_headings(page: Page) -> list[Element]:

@@ -127,6 +127,8 @@ def test_an_empty_result_page_that_repeats_the_query(notice):
         (results("Optics") + f'<div id="more-results"></div>{SCRIPT}', False),
         (book("Optics", f'<div id="app"></div>{SCRIPT}'), False),
         ('<script src="/captcha.js"></script>', False),
+        (f'{FRAME}<h1>Us</h1><div id="newsletter"></div>{FILLS.format("newsletter")}', False),
+        (f'{FRAME}<h1>Us</h1><div id="modal-root"></div>{SCRIPT}', False),
         (f'{FRAME}<h1>Mugs</h1><div id="out"></div>{FILLS.format("out")}', True),
         (f'{FRAME}<h1>Mugs</h1><div id="alert"></div>{FILLS.format("alert")}', False),
         (f'<h1>Mug</h1>£4<button>Buy now</button><div id="out"></div>{FILLS.format("out")}', False),
@@ -134,6 +136,32 @@ def test_an_empty_result_page_that_repeats_the_query(notice):
 )
 def test_needs_browser(html, expected):
     assert needs_browser(Page(f"{SITE}/search?q=x", html)) is expected
+
+
+@pytest.mark.parametrize(
+    ("offer", "expected"),
+    [
+        ("<p>£4.00</p><p>Sold out</p>", False),
+        ('<p>49,00 kr</p><a href="/cart?add=1">Add to cart</a>', False),
+        ("<p>CHF 4.00</p><button>Add to cart</button>", False),
+        ("<p>Free delivery over £30.00</p>", True),
+    ],
+)
+def test_a_page_that_shows_its_offer_needs_no_browser(offer, expected):
+    html = f'{FRAME}<h1>Mugs</h1>{offer}<div id="result"></div>{FILLS.format("result")}'
+    assert needs_browser(Page(f"{SITE}/?id=4", html)) is expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '<h1>Oat cookies</h1><p>Bake the cookies.</p><a href="/r/2">Continue</a><button>Save',
+        '<h1>Oat cookies</h1><p>Our cookies are fresh.</p><a href="/range">All cookies</a>',
+        '<h1>Datenschutz</h1><p>Wir nutzen Cookies.</p><form action="/"><button>Weiter',
+    ],
+)
+def test_a_page_about_cookies_is_no_question(content):
+    assert not asks_only_for_consent(Page(f"{SITE}/p/1", FRAME + content))
 
 
 EVERY_PAGE = '<meta property="og:type" content="book"><a href="/"><h1>Library</h1></a>'
@@ -174,6 +202,10 @@ WINES = '<ul><li><a href="/wine/loire">Loire</a><li><a href="/wine/rioja">Rioja<
         ("<h1>Robot or human?</h1><p>Hold the button.</p>", "captcha"),
         ("<p>Your IP address has been temporarily blocked.</p>", "captcha"),
         (book("Un instant"), None),
+        (f"{FRAME}<h1>Access denied</h1><p>A board game.</p><p>199,00 zł</p>", None),
+        ("<h1>18+</h1><button>I am 18+</button>", "age"),
+        ("<p>What year were you born?</p><input name=y><button>Go</button>", "age"),
+        (f'{FRAME}<h1>Age check</h1><p>Our driver asks for it.</p><a href="/">Continue</a>', None),
         (book("Verifying Your Connection"), None),
         (LOGIN, "login"),
         (AGE, "age"),

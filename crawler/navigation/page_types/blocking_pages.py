@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
+from itertools import chain, islice
 
 from crawler.documents.lines import HEADINGS
 from crawler.documents.own_content import own_lines
 from crawler.documents.page import Element, Link, Page, text_of
-from crawler.documents.urls import is_home_page, market_of, site_of
+from crawler.documents.urls import has_way_back, is_home_page, leads_home, market_of, site_of
 from crawler.navigation.forms.controls import caption, identity, is_button, is_text_box, type_of
 from crawler.navigation.forms.search_forms import search_forms
-from crawler.navigation.page_types.items import declares_item, has_item_facts
+from crawler.navigation.page_types.items import declares_item, has_item_facts, has_own_heading
 from crawler.navigation.page_types.notices import is_alert, is_bare, is_shown, says_no_results
 from crawler.navigation.results.main_list import result_list
 from crawler.navigation.results.regions import RESULTS_WORDS, Region, is_linked, speaks_of_search
 from crawler.navigation.side_effects import switches_market
 from crawler.text.keys import words_in
+from crawler.text.money import find_prices
 from crawler.text.phrases import Phrases, word_pattern
 
 # A wall has little to say. Longer pages count only if they announce it in the title or heading.
@@ -35,14 +36,16 @@ _WIDGET = re.compile(
     r"|sec-(?:if-)?cpt|/ips\.js\?",
     re.IGNORECASE,
 )
+_LONGEST_BUTTON = 30
 _LONGEST_SHELL = 200
-_BUY = Phrases("stock", "buy")
+_OFFER = Phrases("stock", "buy", "OutOfStock")
 _MOUNT_POINT = re.compile(
     r"\b(?:root|app|application|next|nuxt)\b|result|\bhits\b|^(?:main|content)$"
 )
 _RESULT_HOLDER = re.compile(r"result|\bhits\b|treffer|ergebnis|product (?:list|grid)|^products$")
 _NOT_THE_LIST = re.compile(
     "suggest|complete|predict|ahead|live|instant|quick|dropdown|count|poll|ajax search"
+    "|modal|dialog|pop ?up|newsletter|subscri|review|comment|cart|basket|shipping|cookie|chat"
 )
 _FETCHES = re.compile(r"fetch\(|XMLHttpRequest|\.ajax\(|getJSON|axios|innerHTML")
 _PLACEHOLDER = word_pattern("notices", r"(?:@loading|.*javascript).{0,60}|\W*")
@@ -94,7 +97,7 @@ def _has_content(page: Page) -> bool:
 
 
 def _is_for_sale(page: Page) -> bool:
-    return bool(re.search(r"[$€£¥] ?\d|\d ?[€£円]", page.text))
+    return any(price.value for price in find_prices(page.text))
 
 
 def _has_widget(page: Page) -> bool:
@@ -138,8 +141,11 @@ def is_age_wall(page: Page) -> bool:
     if not (_may_ask(page, _AGE_QUESTION) and _only_asks(page, _AGE_QUESTION)):
         return False
     # A shop may also just state that its customers must be of age.
-    answers = (_AGE_ANSWER.search(link.text) for link in _own_links(page))
-    return _announces(page, _AGE_QUESTION) or _has_own_control(page) or any(answers)
+    answers = [link.url for link in _own_links(page) if _AGE_ANSWER.search(link.text)]
+    if search_forms(page) and not has_way_back(page.url):
+        # Many shops end each page of small print with "Continue".
+        return _has_own_control(page) or not all(leads_home(page.url, url) for url in answers)
+    return _announces(page, _AGE_QUESTION) or _has_own_control(page) or bool(answers)
 
 
 def is_country_choice(page: Page) -> bool:
@@ -233,6 +239,8 @@ def needs_browser(page: Page) -> bool:
         return False
     if not _has_place_to_fill(page, _MOUNT_POINT if is_shell else _RESULT_HOLDER):
         return False
+    if has_own_heading(page) and not speaks_of_search(page) and _offers_something(page):
+        return False
     return not (says_no_results(page) or has_item_facts(page) or result_list(page))
 
 
@@ -247,9 +255,10 @@ def _has_place_to_fill(page: Page, named: re.Pattern[str]) -> bool:
 
 
 def _offers_something(page: Page) -> bool:
-    """Return whether the page has a price and a button to buy, and so needs no script."""
-    buttons = page.root.iter("button", "input")
-    return any(_BUY.search(caption(button)) for button in buttons) and _is_for_sale(page)
+    """Return whether the page has a price, and a way to buy or word that it is sold out."""
+    buttons = (caption(one) for one in page.root.iter("button", "input", "a"))
+    lines = (line.text for line in own_lines(page) if len(line.text) < _LONGEST_BUTTON)
+    return any(map(_OFFER.search, chain(buttons, lines))) and _is_for_sale(page)
 
 
 def _awaits_content(element: Element, named: re.Pattern[str], code: str) -> bool:
