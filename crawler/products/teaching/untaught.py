@@ -6,6 +6,7 @@ asked for such a field only where the page's source has a sign of it.
 
 from __future__ import annotations
 
+import re
 from html import escape
 
 from crawler.documents.page import Page
@@ -14,15 +15,16 @@ from crawler.products.fields import clean
 from crawler.text.phrases import word_pattern
 
 # A side box may be headed "Brand" too, but without a colon or a cell of its own.
-_BRAND = word_pattern(
-    "label_parts", r""">\s{0,40}@brand\s?(?::|</t[dh]>|</dt>)|"brand"(?::\s?["{]|\s?/?>)"""
-)
+# As one pattern, the two take several times as long.
+_BRAND_LABEL = word_pattern("label_parts", r">\s{0,40}+(?!<)@brand\s?(?::|</t[dh]>|</dt>)")
+_BRAND_KEY = re.compile(r""""brand"(?::\s?["{]|\s?/?>)""", re.IGNORECASE)
 
 
 def untaught_details(page: Page, readings: Readings) -> list[str]:
     """Return the details that the wrapper has no rule for, and that the page seems to show."""
     names = []
-    if "brand" not in readings and _BRAND().search(page.html):
+    html = page.html
+    if "brand" not in readings and (_BRAND_LABEL().search(html) or _BRAND_KEY.search(html)):
         names.append("brand")
     title = readings["title"].value if "title" in readings else None
     if "image" not in readings and title and _has_picture_of(str(title), page):
