@@ -7,6 +7,7 @@ class Outcome(StrEnum):
     """Users see these values, and the store keeps them."""
 
     FOUND = "found"
+    REVIEW = "review"  # A likely item was seen, and is not in the feed.
     NOT_FOUND = "not_found"
     MISMATCH = "mismatch"  # Something else is there.
     INVALID = "invalid"
@@ -26,5 +27,8 @@ class Outcome(StrEnum):
 
 
 MISSES = (Outcome.NOT_FOUND, Outcome.MISMATCH)
+UNMATCHED = (*MISSES, Outcome.REVIEW)
 FAILURES = (Outcome.BLOCKED, Outcome.FAILED)
 OPEN = (Outcome.PENDING, Outcome.WAITING)
+# How the detail of a miss starts that is no proof: the shop may have the item under another name.
+NO_MATCH = "no match found"

@@ -128,6 +128,7 @@ class RecordSender:
             raise RefusedPage(Outcome.FOUND, "its page served only to learn from")
         listing = outgoing.named
         variant = listing.data.get("variant") if listing else None
+        variant = task.pairing["variant"] if task.pairing else variant
         record, unreadable = self._wrappers.extract(
             page, task, was_held=outgoing.was_held, variant=variant
         )
@@ -158,7 +159,8 @@ class RecordSender:
         return verdict
 
     def _is_exported(self, task: Task) -> bool:
-        return self._run.feeds_records and task.queue != VISITS
+        is_answer = not (task.is_extra or task.is_doubtful)
+        return self._run.feeds_records and task.queue != VISITS and is_answer
 
     def _identity(self, outgoing: _Outgoing) -> Identity:
         record = {**outgoing.record, "url": outgoing.url}
@@ -200,6 +202,8 @@ class RecordSender:
         """Send an item for each of the key's lines. The last one's commit saves the record."""
         task, number = outgoing.task, next(_numbers)
         lines = [(task.query, task.columns), *task.repeats]
+        if task.is_doubtful:  # Its record must not pass for the line's.
+            lines = [(outgoing.url, {})]
         stored_items: list[Item] = []
         outcome = Outcome.FOUND
 
@@ -209,8 +213,7 @@ class RecordSender:
             if line == len(lines):
                 outcome = self._save(outgoing, stored_items[0])
                 if settles:
-                    detail = f"verified at {outgoing.url}" if task.queue == KEYS else ""
-                    self._settle(settles, outcome, detail)
+                    self._settle(settles, outcome, _detail_of(task, outgoing.url))
 
         context: dict[str, Any] = {"in_feed": self._is_exported(task)}
         if outgoing.page:
@@ -237,7 +240,7 @@ class RecordSender:
         item: Item = {"query": query, "site": self._site, "url": outgoing.url}
         if not outgoing.page:
             item |= self._subject.columns(dict(outgoing.record))
-        if outgoing.task.match is not None:
+        if outgoing.task.match is not None and not outgoing.task.is_doubtful:
             item["match"] = outgoing.task.match
         item["fetched_at"] = iso_time(outgoing.fetch.fetched_at)
         return item | {f"input_{name}": value for name, value in columns.items()}
@@ -245,8 +248,8 @@ class RecordSender:
     def _item_name(self, outgoing: _Outgoing, line: int) -> str:
         """Return what tells the item from the run's others, however many addresses lead to it."""
         task = outgoing.task
-        if task.key and task.queue == KEYS:
-            return f"{task.key} {self._site}" if line == 1 else f"{task.key} {self._site} {line}"
+        if task.name and task.queue == KEYS:
+            return f"{task.name} {self._site}" if line == 1 else f"{task.name} {self._site} {line}"
         identity = self._identity(outgoing)
         if self._is_of_list:
             return identity.lasting_name
@@ -262,6 +265,7 @@ class RecordSender:
         """Save the record with whatever the pipelines have added, and return the task's outcome."""
         task, page, listing = outgoing.task, outgoing.page, outgoing.listing
         origin = {"query": task.query, "site": self._site, "url": outgoing.url}
+        asked = task.pairing["key"] if task.pairing else task.key
         record = {**origin, **outgoing.record, **item, **outgoing.kept}
         offers = outgoing.offers
         if page:
@@ -274,7 +278,8 @@ class RecordSender:
             page=page,
             identity=self._identity(outgoing),
             expected=listing.id if listing else None,
-            asked=task.key if task.queue == KEYS else "",
+            asked=asked if task.queue == KEYS else "",
+            pairing=task.pairing,
             start=task.queue if task.is_of_catalogue else "",
             is_news=task.is_of_catalogue and self.tells_news and self._was_listed(task.queue),
             offers=offers,
@@ -286,7 +291,7 @@ class RecordSender:
                 outgoing.url, keys_of(record), outgoing.source, outgoing.fetch.fetched_at
             )
         if task.queue != VISITS or listing is None:
-            return Outcome.FOUND
+            return Outcome.REVIEW if task.is_doubtful else Outcome.FOUND
         old = listing._asdict() | {"data": listing.data | late_corrections(listing.data, record)}
         new = {"data": record, "source": outgoing.source, "gone": False}
         return Outcome.CHANGED if listing_changes(old, new) else Outcome.UNCHANGED
@@ -296,6 +301,7 @@ class RecordSender:
         task = outgoing.task
         if _was_dropped_by_user(reason):
             outcome = Outcome.UNCHANGED if task.queue == VISITS else Outcome.FOUND
+            outcome = Outcome.REVIEW if task.is_doubtful else outcome
             return outcome, f"a pipeline dropped its item: {reason}"
         if not isinstance(reason, RefusedPage):
             return Outcome.FAILED, f"unexpected error: {reason!r}"
@@ -303,6 +309,15 @@ class RecordSender:
             self._refused_keys.add(task.key)
             return (Outcome.PENDING,)  # With the new wrapper, the other results get their chance.
         return reason.absence
+
+
+def _detail_of(task: Task, url: str) -> str:
+    """Return what the outcome of a stored record says of it."""
+    if task.pairing:
+        return (
+            f"{'it may be' if task.is_doubtful else 'matched at'} {url}: {task.pairing['reason']}"
+        )
+    return f"verified at {url}" if task.queue == KEYS else ""
 
 
 def _was_dropped_by_user(reason: BaseException) -> bool:

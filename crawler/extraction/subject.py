@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict
 
 from crawler.documents.page import Page
 from crawler.extraction.teacher import Example, Readings, Teacher, Values
+from crawler.outcomes import Outcome
 from crawler.text.keys import as_key
 
 if TYPE_CHECKING:
@@ -42,6 +43,18 @@ class Seed:
     pinned: Sequence[str] = ()  # the addresses of the item's pages at the shops
 
 
+class Pairing(TypedDict):
+    """Why a page is taken for a list's item, where no code on it says so."""
+
+    key: str  # the item's
+    variant: str | None  # which of the page's
+    status: str  # matched or review
+    confidence: float | None
+    reason: str
+    alternatives: list[dict[str, Any]]
+    decision: str | None
+
+
 @dataclass(frozen=True, slots=True)
 class Task:
     """What a crawl wants of one item on one site. Held pages store it by its fields' names."""
@@ -59,10 +72,31 @@ class Task:
     # The work item that waits for the result: its queue, and its key if that is not `key`.
     queue: str = KEYS
     work: str | None = None
+    item: Mapping[str, str] = field(default_factory=dict)  # See Seed.
+    pinned: str = ""  # the address that the user has given for the item at this shop
+    # The records that the user has said are not the item.
+    rejected: Sequence[Mapping[str, Any]] = field(default_factory=list)
+    pairing: Pairing | None = None  # with `stored`, or with the page that it is sent with
+    is_extra: bool = False  # a further copy of the item, which is stored and not exported
 
     @property
     def by_title(self) -> bool:
         return is_title_key(self.key)
+
+    @property
+    def is_described(self) -> bool:
+        """Whether a page that shows none of its codes may still be matched with it."""
+        return TITLE in self.item and not self.by_address
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the page that it is sent with only may be the item."""
+        return self.pairing is not None and self.pairing["status"] == Outcome.REVIEW
+
+    @property
+    def address(self) -> str:
+        """The page that the user has named for it, if any."""
+        return self.pinned or (self.key if self.by_address else "")
 
     @property
     def by_address(self) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from crawler.extraction.subject import OWN_CODE, TITLE, Task
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose
 from crawler.lookup.miss_page import Answer, MissPage
-from crawler.outcomes import MISSES, Outcome
+from crawler.outcomes import MISSES, NO_MATCH, Outcome
 
 # Misses in a row before a check. One that finds nothing amiss raises the number fourfold, so that
 # a list of books that the shop lacks costs few extra requests.
@@ -32,7 +32,7 @@ class SiteHealth:
     def count(self, lookup: KeyLookup, outcome: Outcome) -> None:
         if lookup.failure and lookup.failure.ends_site:
             self.given_up = self.given_up or lookup.failure
-        if lookup.task.by_address:
+        if lookup.task.address:
             return
         if lookup.found:
             # A known page says nothing about the search.
@@ -82,6 +82,12 @@ class Miss(NamedTuple):
     def of(cls, lookup: KeyLookup) -> Miss:
         kinds = set(map(QueryKind.of, lookup.evidence.searched))
         return cls(lookup.task, *lookup.verdict(), kinds, lookup.evidence.doubts)
+
+    def without_proof(self) -> Miss:
+        """Return the miss as no claim: the shop may sell the item under other words."""
+        if self.outcome not in MISSES or self.detail.startswith(NO_MATCH):
+            return self
+        return self._replace(outcome=Outcome.MISMATCH, detail=f"{NO_MATCH}: {self.detail}")
 
     def doubt(self, miss_page: MissPage | None) -> str | None:
         """Return what was seen that is neither a result nor the site's "no results" page."""

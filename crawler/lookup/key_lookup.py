@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from functools import lru_cache
@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import canonical_url, local_part, market_of, origin_of, path_steps
 from crawler.extraction.subject import TITLE, Task
+from crawler.lookup.choice import Choice
 from crawler.lookup.miss_page import Answer, MissPage
-from crawler.lookup.results import TitleCandidate, best_candidates, title_searches, why_ambiguous
+from crawler.lookup.results import is_book_line, title_searches
 from crawler.navigation.forms.recipe import Recipe, detail_url
 from crawler.outcomes import Outcome
 from crawler.text.titles import main_title
@@ -73,6 +74,9 @@ class SearchProgress:
     passed_over_answer: bool = False
     tried_result_rule: bool = False
     repeated_searches: int = 0  # because another query's answer came
+    with_code: list[str] = field(default_factory=list)  # the pages that show the task's code
+    choice: Choice | None = None  # among the products that do not
+    seeks_copies: bool = False
 
     def has_seen(self, url: str) -> bool:
         return canonical_url(url) in self.seen
@@ -92,18 +96,16 @@ class MissEvidence:
     doubts: list[tuple[Answer, str]] = field(default_factory=list)  # each with what was seen
     rejected: list[str] = field(default_factory=list)  # the pages of other items
     gone: str | None = None  # a page that no longer exists
-    candidates: list[TitleCandidate] = field(default_factory=list)
+    has_seen_barcode: bool = False
     left_results_unopened: bool = False
     wants_browser: bool = False
 
     def verdict(self, task: Task, *, was_rendered: bool) -> tuple[Outcome, str]:
-        if len(best := best_candidates(self.candidates)) > 1:
-            return Outcome.MISMATCH, why_ambiguous(best)
         if self.wants_browser and not was_rendered:
             return Outcome.FAILED, "the page is drawn by script; try -a render=always"
         if self.rejected:
             pages = ", ".join(self.rejected[:_ADDRESSES_SHOWN])
-            if task.by_address:
+            if task.address:
                 return Outcome.MISMATCH, f"{pages} is a list or a start page, not one product's"
             if self.left_results_unopened:
                 more = "RESULTS_TO_OPEN opens more"
@@ -112,6 +114,8 @@ class MissEvidence:
         if self.gone:
             return Outcome.NOT_FOUND, f"{self.gone} does not exist"
         queries = " or ".join(dict.fromkeys(self.searched.values()))
+        if not queries:
+            return Outcome.MISMATCH, "no product is like it"
         other = " with that title" if task.by_title else ""
         return Outcome.NOT_FOUND, f"the search for {queries} gave no result{other}"
 
@@ -163,7 +167,6 @@ class KeyLookup:
 
         failure, evidence = data["failure"], MissEvidence(**data["evidence"])
         evidence.doubts = [(Answer(*answer), seen) for answer, seen in evidence.doubts]
-        evidence.candidates = [TitleCandidate(*one) for one in evidence.candidates]
         rebuilt = {
             "task": Task(**data["task"]),
             "recipe": _recipe_from(data["recipe"]),
@@ -183,11 +186,24 @@ def shortcuts(task: Task, template: str | None, spellings: Mapping[str, str]) ->
 
 
 def searches(
-    task: Task, recipe: Recipe, spellings: Mapping[str, str], *, new_token: bool = False
+    task: Task,
+    recipe: Recipe,
+    spellings: Mapping[str, str],
+    words: Sequence[str] = (),
+    *,
+    new_token: bool = False,
 ) -> list[Step]:
-    """Return the searches: in the site's spelling, or all while that is unknown; then by title."""
-    if task.by_title:
+    """Return the searches: in the site's spelling, or all while that is unknown; then by title.
+
+    `words` are the searches for an item that its line describes, in place of its whole title.
+    """
+    if is_book_line(task):
         queries = [(TITLE, text) for text in title_searches(task)]
+    elif task.is_described:
+        codes = {name: text for name, text in spellings.items() if name != TITLE and task.code}
+        names = [recipe.spelling] if recipe.spelling in (*codes, TITLE) else list(codes)
+        queries = [(name, codes[name]) for name in names if name in codes]
+        queries += [(TITLE, text) for text in words]
     elif recipe.spelling == TITLE and (title := spellings.get(TITLE)):
         queries = [(TITLE, text) for text in dict.fromkeys((title, main_title(title)))]
     else:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import NamedTuple
 
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import leads_home
-from crawler.extraction.subject import OWN_CODE, TITLE, Subject, Task, is_page_of
+from crawler.extraction.subject import TITLE, Subject, Task, is_page_of
 from crawler.extraction.teacher import Readings
 from crawler.extraction.wrapper import Wrapper
+from crawler.lookup.choice import is_disputed, products_on
+from crawler.lookup.copies import is_used_copy
 from crawler.lookup.key_lookup import (
     KeyLookup,
     LookupFailure,
@@ -21,27 +22,22 @@ from crawler.lookup.key_lookup import (
     why_outside,
 )
 from crawler.lookup.miss_page import Answer, MissPage, caption_of
+from crawler.lookup.planning import MOST_COPIES, ResultPlanner
 from crawler.lookup.results import (
-    Closeness,
     ResultRule,
-    TitleCandidate,
-    closest_first,
-    links_titled,
-    worth_opening,
 )
+from crawler.matching.description import Description
+from crawler.matching.shared_codes import titles_contradict
 from crawler.navigation.page_types.blocking_pages import needs_browser
 from crawler.navigation.page_types.kinds import PageKind, announces_results, kind_of
 from crawler.navigation.page_types.notices import is_not_found, says_no_results
-from crawler.navigation.pagination import next_link
 from crawler.navigation.results.main_list import ResultList, result_list
 from crawler.navigation.results.targets import is_entry, link_to_sibling
 from crawler.outcomes import Outcome
+from crawler.products.offer_source import BLANK
+from crawler.text.codes import to_gtin
 
 _GONE = (404, 410)
-# A common title, or an author, has many results that are other books.
-_TITLE_PAGES = 5
-# For a code of several words: how many pages, and how many times the usual number of results.
-_LOOSE_PAGES, _LOOSE_RESULTS = 2, 4
 _MOST_REPEATS = 8
 
 
@@ -58,14 +54,23 @@ class StepReader:
     """Takes a look-up's steps with the pages that they bring."""
 
     subject: Subject
-    results_to_open: int
-    result_pages: int
+    planner: ResultPlanner
     wrapper: Wrapper | None = None
     readings_of: Callable[[Page], Readings] = lambda page: {}  # by that wrapper
     result_rule: ResultRule | None = None
 
     def read(self, lookup: KeyLookup, page: Page) -> bool:
         """Take the look-up's step, and return whether the page is a wanted one."""
+        step = lookup.steps[0]
+        is_wanted = self._read(lookup, page)
+        self.planner.follow_cards(lookup, step)
+        progress = lookup.progress
+        has_barcode = progress.choice is not None and progress.choice.has_seen_barcode
+        if has_barcode or (progress.with_code and to_gtin(lookup.task.key)):
+            lookup.evidence.has_seen_barcode = True
+        return is_wanted
+
+    def _read(self, lookup: KeyLookup, page: Page) -> bool:
         step = lookup.last_step = lookup.steps.pop(0)
         if step.purpose is Purpose.FORM:
             lookup.recipe = lookup.recipe.refreshed(page) or lookup.recipe
@@ -119,6 +124,7 @@ class StepReader:
             lookup.failure = lookup.failure or failure
             if step.purpose in (Purpose.SEARCH, Purpose.LIKELY_RESULT):
                 lookup.steps.clear()  # Another spelling would fare no better.
+        self.planner.follow_cards(lookup, step)
 
     def _note_gone(self, lookup: KeyLookup, step: Step) -> None:
         if step.purpose is Purpose.SEARCH:  # Some sites answer a miss so.
@@ -129,23 +135,30 @@ class StepReader:
             self.result_rule.note_failure()
 
     def _note_hit(self, lookup: KeyLookup, page: Page, step: Step) -> None:
+        progress = lookup.progress
         lookup.found += 1
         lookup.found_at = page.url
-        answer, lookup.progress.answer = lookup.progress.answer, None
+        answer, progress.answer = progress.answer, None
+        if lookup.collects_all:
+            return
+        is_known_new = step.purpose is Purpose.SHORTCUT and (lookup.task.stored or {}).get("price")
+        if self.subject.self_teaching and not (lookup.task.address or is_known_new):
+            progress.seeks_copies |= is_used_copy(page, self.readings_of(page))
+        if progress.choice and page.url not in progress.with_code:
+            return
+        if progress.seeks_copies and lookup.found < MOST_COPIES:
+            progress.is_new(page.url)
+            self.planner.seek_copies(lookup, step, answer)
+            return
         if self.result_rule and answer and lookup.task.code and answer.links[0].url == step.url:
             self.result_rule.note_hit(answer.links[0])
-        if lookup.task.by_title:  # The other results may match as well.
-            others = (Purpose.RESULT, Purpose.MORE)
-            lookup.steps = list(takewhile(lambda one: one.purpose in others, lookup.steps))
-        elif not lookup.collects_all:
-            lookup.steps.clear()
+        lookup.steps.clear()
 
     def _follows_result_rule(self, lookup: KeyLookup, page: Page, step: Step) -> bool:
         progress = lookup.progress
         is_first = not (progress.tried_result_rule or progress.passed_over_answer)
-        may_try = (
-            is_first and not lookup.collects_all and lookup.task.code and step.spelling != TITLE
-        )
+        wants_one = not (lookup.collects_all or progress.seeks_copies)
+        may_try = is_first and wants_one and lookup.task.code and step.spelling != TITLE
         if url := may_try and self.result_rule and self.result_rule.address_on(page):
             lookup.progress.tried_result_rule = True
             lookup.steps[:0] = [step._replace(purpose=Purpose.LIKELY_RESULT, url=url), step]
@@ -154,22 +167,34 @@ class StepReader:
     def _is_wanted(self, lookup: KeyLookup, page: Page) -> bool:
         if lookup.collects_all:
             return self._fits(page) and not is_not_found(page)
-        task = lookup.task
-        if task.code:
-            return self.has_key(task, page)
-        if not (item := self.subject.described(page)):
+        task, choice = lookup.task, lookup.progress.choice
+        if not task.pinned and self.has_key(task, page) and not self._is_disputed(task, page):
+            lookup.progress.with_code.append(page.url)
+            return True
+        if not (choice or task.by_address) or not self.subject.described(page):
             return False
-        if task.by_address:
-            return not leads_home(task.key, page.url) and not is_not_found(page)
-        if candidate := TitleCandidate.of(task, page, item[1], item[0]):
-            lookup.evidence.candidates.append(candidate)
-        return candidate is not None
+        if task.address and (leads_home(task.address, page.url) or is_not_found(page)):
+            return False
+        return choice.read(page) if choice else True
+
+    def _is_disputed(self, task: Task, page: Page) -> bool:
+        """Ask the reader only if the user or the wrapper's title gives cause for doubt."""
+        if not task.rejected:
+            title = self.readings_of(page).get(TITLE, BLANK).value if task.is_described else None
+            if not task.is_described or (title and not titles_contradict(task.item, str(title))):
+                return False
+        products = products_on(page, Description())
+        own = (one for one in products if task.key in one.identity.codes)
+        return is_disputed(task, next(own, products[0]))
 
     def _is_item_itself(self, lookup: KeyLookup, page: Page, query: str, links: list[Link]) -> bool:
         """Return whether the answer is the item's page, and not a miss that repeats the query."""
         miss_page = lookup.miss_page
         if miss_page and miss_page.rules_out(Answer.of(page, query, links), page, query):
             return False
+        if links and lookup.progress.choice and kind_of(page, query) is not PageKind.DETAIL:
+            # A list of results repeats the words that were searched for.
+            return self.has_key(lookup.task, page) and self._is_wanted(lookup, page)
         return self._is_wanted(lookup, page)
 
     def _results(self, lookup: KeyLookup, page: Page, query: str) -> ResultList | None:
@@ -201,7 +226,7 @@ class StepReader:
             return False
         if listed:
             lookup.progress.answer = OpenAnswer(page, step.text, links) if is_search else None
-            lookup.steps[:0] = self._steps_from(lookup, page, step, listed)
+            lookup.steps[:0] = self.planner.steps_from(lookup, page, step, listed)
         else:
             _note_no_results(lookup, page, step)
         return False
@@ -245,57 +270,6 @@ class StepReader:
     def _fits(self, page: Page) -> bool:
         return self.wrapper is not None and self.wrapper.fits(page)
 
-    def _steps_from(
-        self, lookup: KeyLookup, page: Page, step: Step, listed: ResultList
-    ) -> list[Step]:
-        """Return the steps to the results that are worth opening, and to their next page."""
-        progress = lookup.progress
-        progress.result_pages += 1
-        progress.is_new(page.url)
-        new = [link for link in listed.links if not progress.has_seen(link.url)]
-        chosen = new if lookup.collects_all else self._best_results(lookup, page, step, new)
-        rivals = () if lookup.collects_all else listed.rivals
-        steps = [
-            step._replace(purpose=Purpose.RESULT, url=link.url)
-            for link in (*chosen, *rivals)
-            if progress.is_new(link.url)
-        ]
-        # A page with nothing new ends the pagination, however its "next" link is spelled.
-        seeks_title = lookup.task.by_title and progress.result_pages < _TITLE_PAGES
-        is_list = lookup.collects_all or len(listed.links) > 1
-        if is_list and (chosen or (new and seeks_title)):
-            steps += self._next_page(lookup, page, step)
-        return steps
-
-    def _best_results(
-        self, lookup: KeyLookup, page: Page, step: Step, links: list[Link]
-    ) -> list[Link]:
-        most = self.results_to_open
-        if lookup.task.by_title:
-            best = worth_opening(lookup.task, links) if links else []
-            if not best:
-                titled = links_titled(lookup.task, page, step.text)
-                best = [link for link in titled if not lookup.progress.has_seen(link.url)]
-        elif step.spelling == OWN_CODE and " " in step.text:
-            # A search takes such a code for words, and lists all that has one of them.
-            is_early = lookup.progress.result_pages <= _LOOSE_PAGES
-            worst = Closeness.UNRELATED if is_early else Closeness.CONTAINS_IT
-            best, most = closest_first(links, step.text, worst), _LOOSE_RESULTS * most
-        else:  # Past the first page, only links that mention the query are worth a request.
-            worst = Closeness.UNRELATED if step.purpose is Purpose.SEARCH else Closeness.CONTAINS_IT
-            best = closest_first(links, step.text, worst)
-        lookup.evidence.left_results_unopened |= len(best) > most
-        return best[:most]
-
-    def _next_page(self, lookup: KeyLookup, page: Page, step: Step) -> list[Step]:
-        if (link := next_link(page, step.text)) and lookup.progress.is_new(link.url):
-            if lookup.progress.result_pages < self.result_pages:
-                return [step._replace(purpose=Purpose.MORE, url=link.url)]
-            if lookup.collects_all:
-                detail = f"it has more than {self.result_pages} pages of results"
-                lookup.failure = LookupFailure(Outcome.FAILED, detail)
-        return []
-
     def _note_dead_end(self, lookup: KeyLookup, page: Page, step: Step) -> None:
         lookup.evidence.wants_browser |= needs_browser(page)
         answer, lookup.progress.answer = lookup.progress.answer, None
@@ -324,7 +298,7 @@ class StepReader:
         if not self.subject.self_teaching and not self.wrapper:
             return None
         item = self.subject.described(page)
-        if item and (item[0] or results > 1 or lookup.task.by_title):
+        if item and (item[0] or results > 1 or lookup.task.is_described):
             return None
         if results > 1 and kind_of(page) in (PageKind.DETAIL, PageKind.RESULTS):
             return None
@@ -334,7 +308,12 @@ class StepReader:
         """A search may lead to a work's main edition, which links to the one that was asked for."""
         is_first = not lookup.evidence.rejected and lookup.task.code
         lookup.evidence.rejected.append(page.url)
-        if is_first and self.subject.self_teaching:
+        if (
+            lookup.progress.with_code
+            and len(lookup.evidence.rejected) >= self.planner.results_to_open
+        ):
+            lookup.steps.clear()  # The copies are behind, and these are the search's suggestions.
+        elif is_first and self.subject.self_teaching:
             spellings = self.subject.spellings(lookup.task)
             link = link_to_sibling(page, [spellings[name] for name in spellings.keys() - {TITLE}])
             if link and lookup.progress.is_new(link.url):

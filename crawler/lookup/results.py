@@ -1,84 +1,49 @@
-"""Which of a search's results to open, and which page is the book of a title and an author."""
+"""Which of a search's results to open."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
-from typing import Any, NamedTuple
 
-from crawler.documents.own_content import own_text
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import site_of
 from crawler.documents.visible import node_text
 from crawler.extraction.rules import compiled
 from crawler.extraction.subject import TITLE, Task
+from crawler.lookup.choice import SeenProduct
+from crawler.matching.description import Description
 from crawler.navigation.link_text import link_score
-from crawler.navigation.results.cards import cards_of
+from crawler.navigation.results.cards import card_titles, cards_of
 from crawler.navigation.results.targets import LinkTarget, Targets
 from crawler.navigation.side_effects import has_side_effects
 from crawler.text.keys import as_key, fold, mentions
-from crawler.text.titles import author_match, main_title, name_parts, title_match
+from crawler.text.titles import main_title, name_parts, title_match
 from crawler.text.topic import MAX_KEYWORDS, Topic, stems
 from crawler.text.words import tokens
 
-# The author is named in the page's own text, but no field could be read as the author.
-_MENTIONED = 0.8
 # The scores of a result that has the title only as a part of its own, or only beside its link.
 _PART_OF_ANOTHER, _ON_THE_CARD = 0.1, 0.5
-# The list's other columns choose between editions.
-_TIE_BREAKERS = ("publisher", "year", "pages")
 _FIRST_SUPPORT = 3  # hits that a ResultRule needs
 
 
-class TitleCandidate(NamedTuple):
-    """A page whose book has the title and the author."""
-
-    match: float
-    agreements: int
-    identity: str  # its ISBN, or else its address
-    url: str
-    title: str
-
-    @classmethod
-    def of(
-        cls, task: Task, page: Page, fields: Mapping[str, Any], key: str | None
-    ) -> TitleCandidate | None:
-        title, wanted = str(fields.get(TITLE) or ""), str(task.facts["author"])
-        if not (score := title_match(str(task.facts[TITLE]), title)):
-            return None
-        if authors := fields.get("authors"):
-            score *= max(author_match(wanted, author) for author in authors)
-        else:
-            surname, given = name_parts(wanted)
-            is_named = given and f" {' '.join(given)} {surname} " in f" {fold(own_text(page))} "
-            score *= _MENTIONED if is_named else 0
-        agreements = sum(
-            fold(str(fields.get(name))) == fold(str(task.facts[name]))
-            for name in _TIE_BREAKERS
-            if name in task.facts
-        )
-        return cls(round(score, 2), agreements, key or page.url, page.url, title) if score else None
+def is_book_line(task: Task) -> bool:
+    """Return whether the task is for a book by its title and author."""
+    return task.by_title and "author" in task.item
 
 
-def best_candidates(candidates: Sequence[TitleCandidate]) -> list[TitleCandidate]:
-    """Return the different books that match best. With more than one, the line is ambiguous."""
-    best = max((one[:2] for one in candidates), default=None)
-    books: dict[str, TitleCandidate] = {}
-    for candidate in candidates:
-        if candidate[:2] == best:
-            books.setdefault(candidate.identity, candidate)
-    return list(books.values())
-
-
-def why_ambiguous(best: Sequence[TitleCandidate]) -> str:
-    first, second, *_ = (f"{one.title} at {one.url}" for one in best)
-    return f"two books match as well, so give an ISBN: {first}; {second}"
+def result_cards(links: Sequence[Link]) -> list[SeenProduct]:
+    """Return what each of these results says of its product."""
+    titles = card_titles(links, cards_of(links)) if links else []
+    return [
+        SeenProduct(link.url, Description.of({TITLE: title or link.text}), is_card=True)
+        for link, title in zip(links, titles, strict=True)
+    ]
 
 
 def title_searches(task: Task) -> list[str]:
     """Return what to search for, in turn: the title as typed, its main part, and the author."""
-    title, author = str(task.facts[TITLE]), str(task.facts["author"])
+    title, author = str(task.item[TITLE]), str(task.item["author"])
     if "," in author or "." in author:  # The shop is unlikely to write it just so.
         surname = name_parts(author)[0]
         author = next((one for one in re.findall(r"\w+", author) if fold(one) == surname), author)
@@ -87,7 +52,7 @@ def title_searches(task: Task) -> list[str]:
 
 def worth_opening(task: Task, links: Sequence[Link]) -> list[Link]:
     """Return the results that may have the title, best first. Prefer those with the author."""
-    title, (surname, _) = str(task.facts[TITLE]), name_parts(str(task.facts["author"]))
+    title, (surname, _) = str(task.item[TITLE]), name_parts(str(task.item["author"]))
     scored, by_author = [], []
     for link, card in zip(links, cards_of(links), strict=True):
         shown = f" {fold(node_text(card))} "
@@ -113,7 +78,7 @@ def _title_score(title: str, link_text: str, card_text: str) -> float:
 
 def links_titled(task: Task, page: Page, query: str) -> list[Link]:
     """Return the links with that title, in case another list was taken for the results."""
-    title, targets = str(task.facts[TITLE]), Targets(page, query)
+    title, targets = str(task.item[TITLE]), Targets(page, query)
     wanted = fold(main_title(title))
     named = (link for link in page.links if wanted in fold(link.text))
     return [

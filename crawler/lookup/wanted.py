@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from urllib.parse import unquote
 
 from crawler.documents.page import Page
 from crawler.documents.urls import local_part
 from crawler.extraction.subject import TITLE, Task
+from crawler.lookup.copies import is_used_copy, wants_copies
 from crawler.lookup.health import Miss
 from crawler.lookup.key_lookup import LookupFailure
-from crawler.lookup.results import TitleCandidate, best_candidates, why_ambiguous
 from crawler.outcomes import Outcome
 from crawler.products.reader.books import read_book
 from crawler.products.record import Record, keys_of
-from crawler.store.held_pages import ItemPage
-from crawler.store.listings import FetchInfo
 from crawler.text.codes import code_key, to_gtin
 from crawler.text.keys import as_key, fold, words
 from crawler.text.titles import main_title
@@ -31,17 +29,32 @@ class WantedKeys:
     """Owns the tasks that are open, by their keys and by the names that may stand for them."""
 
     def __init__(self, tasks: Iterable[Task]) -> None:
-        self.tasks = {task.key: task for task in tasks if not task.by_address}
+        self.tasks = {task.key: task for task in tasks if not task.address}
         self.asked = sum(task.asked for task in self.tasks.values())  # The others are samples.
-        self.has_titles = any(task.by_title for task in self.tasks.values())
         self.codes_seen: set[str] = set()
-        self.unverified: dict[str, str] = {}  # by key, a page that may be its item
+        self.shows_barcodes = False
+        self.failures: dict[str, LookupFailure] = {}  # by key, why a likely page gave no answer
+        self.copies: dict[str, list[str]] = defaultdict(list)  # by key, its used copies' pages
         self.has_gtins = any(map(to_gtin, self.tasks))
-        self._candidates: dict[str, dict[TitleCandidate, ItemPage]] = defaultdict(dict)
+        self.has_descriptions = bool(self.described())
         self._by_title: dict[str, list[str]] = defaultdict(list)
         for task in self.tasks.values():
-            if isinstance(title := task.facts.get(TITLE), str):
+            if not task.is_described and isinstance(title := task.facts.get(TITLE), str):
                 self._by_title[as_key(fold(main_title(title)))].append(task.key)
+
+    def note_codes(self, keys: Collection[str]) -> None:
+        self.codes_seen.update(keys)
+        self.shows_barcodes = self.shows_barcodes or any(map(to_gtin, keys))
+
+    def described(self) -> list[Task]:
+        return [task for task in self.tasks.values() if task.is_described and task.asked]
+
+    def has_codes_to_find(self) -> bool:
+        """Return whether any product's page may settle a key, whatever its title."""
+        return any(
+            task.code and task.asked and (self.shows_barcodes or not task.is_described)
+            for task in self.tasks.values()
+        )
 
     def take(self, keys: Iterable[str]) -> list[Task]:
         """Remove and return the tasks that have any of these keys."""
@@ -51,8 +64,9 @@ class WantedKeys:
 
     def put_back(self, task: Task, url: str) -> None:
         """Want the key again, since its page could not be verified."""
-        self.tasks[task.key], self.unverified[task.key] = task, url
+        self.tasks[task.key] = task
         self.asked += task.asked
+        self._note_unverified(task, url)
 
     def hinted_at(self, url: str, title: str) -> list[Task]:
         """Return the tasks whose code or title is whole words of the address or the title."""
@@ -66,41 +80,47 @@ class WantedKeys:
         codes = (record["gtin"] if self.has_gtins else keys_of(record) for record in records)
         return bool(records) and all(codes)
 
-    def take_on_page(self, page: Page, fetch: FetchInfo) -> list[ItemPage]:
-        """Take the codes that a product's page has. A title waits for `take_best_titles`."""
+    def take_on_page(self, page: Page) -> list[Task]:
+        """Take the codes that a product's page has. A used copy waits for the shop's others."""
         product = read_book(page)
-        fields = product.fields
-        for task in self.hinted_at(page.url, fields["title"] or ""):
-            if task.by_title:
-                if candidate := TitleCandidate.of(task, page, fields, fields["isbn13"]):
-                    unparsed = Page(page.url, page.html)  # Many may wait.
-                    self._candidates[task.key][candidate] = ItemPage(unparsed, task, fetch)
-            elif not product.keys:
-                self.unverified[task.key] = page.url
-        return [ItemPage(page, task, fetch) for task in self.take(sorted(product.keys))]
+        if not product.keys:
+            for task in self.hinted_at(page.url, product.fields["title"] or ""):
+                self._note_unverified(task, page.url)
+        keys = sorted(product.keys & self.tasks.keys())
+        is_used = bool(keys) and is_used_copy(page, {})
+        for key in keys:
+            if is_used or key in self.copies or wants_copies(self.tasks[key]):
+                self.copies[key].append(page.url)
+        return self.take(key for key in keys if key not in self.copies)
 
-    def take_best_titles(self) -> Iterator[ItemPage]:
-        """Take each title that one book has matched better than any other."""
-        for key, pages in list(self._candidates.items()):
-            if len(best := best_candidates(list(pages))) == 1 and self.take([key]):
-                yield self._candidates.pop(key)[best[0]]
+    def misses(
+        self, products: int, doubt: LookupFailure | None, *, is_only_gap: bool
+    ) -> Iterator[Miss]:
+        """Yield the outcome of each key that is left.
 
-    def misses(self, products: int, doubt: LookupFailure | None) -> Iterator[Miss]:
-        """Yield the outcome of each key that is left. `doubt` says what went unseen."""
-        size, shows_gtins = counted(products, "product"), any(map(to_gtin, self.codes_seen))
+        `doubt` says why the catalogue is no proof. It `is_only_gap` if all that was found was read.
+        """
+        size = counted(products, "product")
         for key, task in self.tasks.items():
-            if rivals := self._candidates.get(key):
-                yield Miss(task, Outcome.MISMATCH, why_ambiguous(best_candidates(list(rivals))))
-            elif url := self.unverified.get(key):
-                detail = f"{url} may be the item, but shows no key to verify"
-                yield Miss(task, Outcome.FAILED, detail)
+            shows_such_codes = self.shows_barcodes if to_gtin(key) else bool(self.codes_seen)
+            is_provable = bool(task.code) and shows_such_codes
+            if failure := self.failures.get(key):
+                yield Miss(task, failure.outcome, failure.detail)
+            elif task.is_described and (is_only_gap or not (doubt or is_provable)):
+                detail = f"none of the {size} in its catalogue is like it"
+                yield Miss(task, Outcome.MISMATCH, detail).without_proof()
             elif doubt:
                 yield Miss(task, doubt.outcome, doubt.detail)
-            elif task.code and not (shows_gtins if to_gtin(key) else self.codes_seen):
+            elif not is_provable:
                 detail = f"none of the catalogue's {size} shows such a code"
                 yield Miss(task, Outcome.FAILED, detail)
             else:
                 yield Miss(task, Outcome.NOT_FOUND, f"the whole catalogue was seen: {size}")
+
+    def _note_unverified(self, task: Task, url: str) -> None:
+        if not task.is_described:
+            detail = f"{url} may be the item, but shows no key to verify"
+            self.failures[task.key] = LookupFailure(Outcome.FAILED, detail)
 
 
 def _names_in(text: str) -> Iterator[str]:

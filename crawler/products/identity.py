@@ -17,6 +17,7 @@ from crawler.extraction.changes import shown_fields
 from crawler.extraction.subject import PRODUCTS
 from crawler.text.codes import code_key, to_isbn13
 from crawler.text.keys import as_key, words
+from crawler.text.packs import is_second_hand
 
 PAGE_KEY_START, _ENDING, _CATALOGUE = "at ", "named ", "in "
 _QUERY_TEXT = re.compile(r"[?&][^=&]*=(?!\d+(?:&|$))[^&]*")  # a parameter that is no number
@@ -130,12 +131,22 @@ def likeness(
     """
     if both_answer and old.page != new.page and not _show_the_same(old, new):
         return Likeness.OTHER
+    if _are_two_copies(old, new):
+        return Likeness.OTHER
     verdict = _by_variant(old, new) or _by_the_rest(old, new, is_expected)
     # A shop's JSON and its pages may give one variant different codes and names.
     is_same_product = old.page == new.page and _same_title(old, new)
     if verdict is Likeness.OTHER and old.source != new.source and is_same_product:
         return Likeness.UNSURE
     return verdict
+
+
+def _are_two_copies(old: Identity, new: Identity) -> bool:
+    """Used copies share their barcode and title, so only a page or a SKU tells one from another."""
+    is_used = any(is_second_hand(one.record.get("condition")) for one in (old, new))
+    if not (old.is_product and is_used) or old.page == new.page:
+        return False
+    return not (_agree(old.sku, new.sku) and old.sku != old.gtin)
 
 
 def _by_variant(old: Identity, new: Identity) -> Likeness | None:

@@ -75,6 +75,12 @@ def offers_in(record: Mapping[str, Any], stated: Stated) -> list[Mapping[str, An
     return [{"condition": condition, "shipping": None, **own._asdict()}, *offers]
 
 
+def shipping_of(price: Decimal | None, stated: Stated) -> Decimal | None:
+    """The shipping that the page has stated for the new item at this price."""
+    own = (one for one in stated or () if one["condition"] == NEW and one["price"] == price)
+    return next((one.get("shipping") for one in own), None)
+
+
 def is_implausible(old: Decimal | None, new: Decimal | None) -> bool:
     """Whether a move from one price to the other must be read again before it counts."""
     return bool(old and new and max(old, new) >= _IMPLAUSIBLE_RATIO * min(old, new))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, func, select
 
 from crawler.extraction.changes import BACK, GONE, NEW, Change, field_changes, shown_fields
-from crawler.extraction.subject import is_listed, is_title_key
+from crawler.extraction.subject import Pairing, is_listed, is_title_key
 from crawler.extraction.teacher import UNCORRECTED, late_corrections
 from crawler.products.identity import (
     Identity,
@@ -27,8 +27,10 @@ from crawler.store.changes import ChangeSubject, add_changes
 from crawler.store.database import Store
 from crawler.store.listing_pages import ListingPages, PackedPage
 from crawler.store.merging import merge_listings
+from crawler.store.pairings import IS_ACCEPTED, PairState, linked, save_pairings
 from crawler.store.tables.listings import listing_keys, listings, misses, observations
 from crawler.text.keys import as_key
+from crawler.text.packs import is_second_hand
 from crawler.wording import iso_time
 
 Row = dict[str, Any]
@@ -46,9 +48,9 @@ LISTINGS_WITH_IDS = select(listings).where(listings.c.id.in_(bindparam("ids", ex
 _FORGET_MISSES = misses.delete().where(
     misses.c.site == bindparam("site"),
     misses.c.key.in_(
-        select(listing_keys.c.key).where(
-            listing_keys.c.listing.in_(bindparam("ids", expanding=True))
-        )
+        linked(listing_keys.c.key)
+        .where(listing_keys.c.listing.in_(bindparam("ids", expanding=True)), IS_ACCEPTED)
+        .order_by(None)
     ),
 )
 
@@ -62,11 +64,17 @@ class NewReading(NamedTuple):
     expected: str | None  # the listing whose address or key led to it
     page: PackedPage | None
     asked: str = ""  # the key that was looked up
+    pairing: Pairing | None = None  # with that key
     start: str = ""  # the address of the catalogue that listed it
     is_news: bool = False  # An earlier crawl of that catalogue would have seen it.
     offers: Stated = None  # Without them the stored ones stay.
     watch_only: bool = False  # Nothing but a watch has asked for it.
     crawl_started_at: float = math.inf  # The pages that were read since then are known to answer.
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it only may be the item that was looked up."""
+        return self.pairing is not None and self.pairing["status"] == PairState.REVIEW
 
     @property
     def is_revisit(self) -> bool:
@@ -108,6 +116,7 @@ class OfferUpdate(NamedTuple):
     keys: Sequence[str] = ()  # of the items that it may be
     asked: str = ""  # the one of them that was looked up
     start: str = ""  # the address of the catalogue that listed it
+    stated: Stated = None
     is_correction: bool = False
     is_confirmed: bool = True
     subject: str = ""
@@ -129,6 +138,7 @@ class HistoryWriter:
         pages: ListingPages,
         observer: OfferObserver | None,
     ) -> None:
+        self._store = store
         self._place = {"site": site, "subject": subject}
         self._run = run
         self._pages = pages
@@ -150,6 +160,8 @@ class HistoryWriter:
             if rows:
                 connection.execute(statement, list(rows.values()))
         self._pages.replace(connection, batch.pages)
+        if batch.pairings:
+            save_pairings(self._store, connection, self._place["site"], batch.pairings)
         for copy, kept in batch.copies.items():
             merge_listings(connection, copy, kept)
         if self.observer and batch.offers:
@@ -170,6 +182,7 @@ class _Batch:
         self._observed: list[Row] = []
         self.saved: dict[str, Row] = {}
         self.keys: dict[tuple[str, str], Row] = {}
+        self.pairings: dict[tuple[str, str], Pairing] = {}  # by key and listing
         self.seen: list[str] = []
         self.pages: dict[str, PackedPage | None] = {}
         self.offers: list[OfferUpdate] = []
@@ -298,6 +311,10 @@ class _Batch:
             for name, value in old["data"].items()
             if name.startswith("input_") and name not in reading.record
         }
+        if reading.is_doubtful:  # The listing may be another line's.
+            own_columns |= {
+                one: old["data"][one] for one in old["data"].keys() & {"query", "match"}
+            }
         before = Identity.of(self._place["subject"], old["data"], old["source"])
         was_address = old["key"] == before.page
         was_code = old["key"] in before.codes and bool(reading.identity.codes)
@@ -322,6 +339,8 @@ class _Batch:
         ):
             row = {"key": key, "site": self._place["site"], "listing": listing, "noted_at": at}
             self.keys[key, listing] = row
+        if reading.pairing:
+            self.pairings[reading.asked, listing] = reading.pairing
 
     def _visit(self, old: Row | None, new: Row, at: float, **facts: Any) -> None:
         """Keep what a visit has made of the listing, with its changes and its observation."""
@@ -332,13 +351,17 @@ class _Batch:
         if not new["gone"]:
             self.seen.append(new["id"])
         offer, previous = _offer_in(new), _offer_in(old) if old else None
-        if offer and offer != previous:
+        # A used copy has no price of a new item. A watch that follows it keeps its history.
+        was_sold_new = previous is not None and previous.price is not None
+        is_copy = is_second_hand(new["data"].get("condition")) and not was_sold_new
+        if offer and offer != previous and not is_copy:
             place = {"listing": new["id"], "url": new["url"], "seen_at": at}
             self._observed.append(place | offer_columns(offer))
         if is_listed(new["subject"]):  # A watch follows its fields, and no offer.
             offer = DELISTED if new["gone"] else Quote(None, None, None)
             facts |= {"subject": new["subject"], "changes": found}
         if offer:
+            facts["stated"] = new["offers"]
             self.offers.append(OfferUpdate(new["id"], new["data"], offer, previous, at, **facts))
 
     def _note_changes(self, row: Row, found: Sequence[Change], since: float, at: float) -> None:
@@ -355,7 +378,7 @@ class _Batch:
         offer, previous = _offer_in(new), _offer_in(old)
         if offer and offer != previous:
             self.save_observations()
-            last = select(func.max(observations.c.id)).filter_by(listing=new["id"])
+            last = select(func.max(observations.c.id)).filter_by(listing=new["id"], condition=None)
             update = observations.update().where(observations.c.id == last.scalar_subquery())
             self._connection.execute(update.values(offer_columns(offer)))
             if not is_listed(new["subject"]):
@@ -398,7 +421,10 @@ def _read_columns(reading: NewReading) -> Row:
 def _key_of(reading: NewReading) -> str:
     """Return what exports call the listing: the key that found it, unless a code says more."""
     identity, asked = reading.identity, reading.asked
-    if asked and not (is_title_key(asked) and identity.gtin):
+    is_by_description = reading.pairing is not None or is_title_key(asked)
+    # A book that has no ISBN is known by its title and author, at every shop.
+    is_named_book = is_title_key(asked) and reading.record.get("authors") and not identity.gtin
+    if asked and (not is_by_description or (is_named_book and not reading.is_doubtful)):
         return asked
     if not identity.is_product:
         return as_key(identity.title) or identity.page

@@ -5,15 +5,16 @@ from __future__ import annotations
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from sqlalchemy import JSON, ColumnElement, Connection, Select, and_, func, literal, select
 
 from crawler.documents.urls import shop_of
 from crawler.extraction.subject import KEYS, Seed, is_address
-from crawler.outcomes import FAILURES, MISSES, OPEN, Outcome
+from crawler.outcomes import FAILURES, MISSES, OPEN, UNMATCHED, Outcome
 from crawler.store.database import AnyRow, Store
+from crawler.store.pairings import forget_reviews
 from crawler.store.tables.listings import listing_keys, listings, misses
 from crawler.store.tables.runs import inputs, work_items
 from crawler.store.work import WorkQueue
@@ -41,10 +42,15 @@ class Ledger:
 
     def fill(self, seeds: Sequence[Seed], sites: Sequence[str]) -> None:
         """Enter every input for every site, in one transaction, unless that has been done."""
-        addresses: dict[str, int] = {}
+        firsts: dict[str, int] = {}
+        named: dict[tuple[str, str], None] = {}
         for position, seed in enumerate(seeds):
-            if seed.key and is_address(seed.key):
-                addresses.setdefault(seed.key, position)
+            firsts.setdefault(key := seed.key or "", position)
+            named |= {
+                (shop_of(url), key): None for url in (*filter(is_address, [key]), *seed.pinned)
+            }
+        if "" in firsts and named and not sites:  # An invalid line needs a site for its outcome.
+            named[next(iter(named))[0], ""] = None
 
         def fill(connection: Connection) -> None:
             insert = self._store.insert(inputs).on_conflict_do_nothing()
@@ -53,11 +59,11 @@ class Ledger:
                 connection.execute(insert, [self._input_row(*entry) for entry in portion])
             add = self._store.insert(work_items).on_conflict_do_nothing()
             # An address is asked of its own site alone.
-            if own := [self._work_row(shop_of(url), url, at) for url, at in addresses.items()]:
+            if own := [self._work_row(site, key, firsts[key]) for site, key in named]:
                 connection.execute(add, own)
             for site in sites:
-                firsts = self._first_inputs(site)
-                connection.execute(add.from_select(firsts.selected_columns.keys(), firsts))
+                rows = self._first_inputs(site)
+                connection.execute(add.from_select(rows.selected_columns.keys(), rows))
             invalid = work_items.update().where(*self._ours, work_items.c.key == "")
             connection.execute(invalid.values(outcome=Outcome.INVALID))
 
@@ -73,15 +79,12 @@ class Ledger:
             connection.execute(ours.where(work_items.c.outcome.in_(OPEN)))
             known = select(*inputs.c["key", "position"]).filter_by(run=self._run)
             positions = {row.key: row.position for row in connection.execute(known)}
-            new, rows = [], []
+            asked, rows = {}, []
             for site, seeds in wanted.items():
                 for key, seed in {seed.key or "": seed for seed in seeds}.items():
-                    if key not in positions:
-                        positions[key] = len(positions)
-                        new.append(self._input_row(positions[key], seed))
+                    asked[key] = self._input_row(positions.setdefault(key, len(positions)), seed)
                     rows.append(self._work_row(site, key, positions[key]))
-            if new:
-                connection.execute(inputs.insert(), new)
+            connection.execute(self._store.upsert(inputs), list(asked.values()))
             connection.execute(self._store.upsert(work_items), rows)
 
         self._store.transact(fill)
@@ -99,6 +102,15 @@ class Ledger:
             .limit(limit)
         )
         return self._store.read(query.where(work_items.c.key.in_(keys)) if keys else query)
+
+    def items(self) -> Iterator[Mapping[str, str]]:
+        """Yield what each line says of its item."""
+        rows = self._store.stream(select(inputs.c.item).filter_by(run=self._run))
+        return (row.item for row in rows if row.item)
+
+    def pinned_keys(self) -> list[str]:
+        query = select(inputs.c.key).where(inputs.c.run == self._run, inputs.c.pinned.is_not(None))
+        return [row.key for row in self._store.read(query)]
 
     def repeats(self, keys: Collection[str]) -> defaultdict[str, list[AnyRow]]:
         """Return the `query` and `columns` of each line, for the keys that have several."""
@@ -125,7 +137,7 @@ class Ledger:
         Until then a miss may be withdrawn, if the search turns out to have been broken.
         """
         query = select(*work_items.c["key", "outcome", "detail"])
-        query = query.where(*self._of(site, MISSES + FAILURES))
+        query = query.where(*self._of(site, UNMATCHED + FAILURES))
         if is_retry:  # Its ledger also has an earlier run's misses, which are no news.
             failed = select(misses.c.key).where(misses.c.outcome.in_(FAILURES))
             query = query.where(work_items.c.key.in_(failed.filter_by(site=site)))
@@ -135,7 +147,9 @@ class Ledger:
             portion = rows[start : start + _KEYS_PER_COMMIT]
             self._store.write(upsert, *(row._asdict() | asked for row in portion))
             self._store.flush()
-        return [row.key for row in rows if row.outcome in MISSES]
+            lacked = [row.key for row in portion if row.outcome in MISSES]
+            self._store.transact(partial(forget_reviews, site=site, keys=lacked))
+        return [row.key for row in rows if row.outcome in UNMATCHED]
 
     def counts(self) -> dict[str, Counter[Outcome]]:
         """Return how many input lines have each outcome, by site."""
@@ -201,4 +215,6 @@ class Ledger:
             "note": seed.note and f"line {seed.line}: {seed.note}",
             "facts": dict(seed.facts),
             "columns": dict(seed.columns),
+            "item": dict(seed.item),
+            "pinned": list(seed.pinned) or None,
         }

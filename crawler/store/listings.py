@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from crawler.documents.page import Page
 from crawler.documents.urls import product_identity
@@ -25,6 +25,7 @@ from crawler.store.history import (
     Removal,
 )
 from crawler.store.listing_pages import ListingPages
+from crawler.store.pairings import IS_ACCEPTED, PAIRING_COLUMNS, linked
 from crawler.store.tables.listings import listing_keys, listings, observations
 from crawler.wording import iso_time
 
@@ -40,6 +41,12 @@ class FetchInfo:
 
 
 IN_ORDER = listings.c["key", "subject", "site", "url"]
+_ACCEPTED = linked(listings, listing_keys.c.key.label("name"), *PAIRING_COLUMNS).where(
+    listing_keys.c.key.in_(bindparam("keys", expanding=True)),
+    listing_keys.c.site == bindparam("site"),
+    listings.c.subject == bindparam("subject"),
+    IS_ACCEPTED,
+)
 
 
 class Listings:
@@ -113,8 +120,11 @@ class Listings:
         return next(iter(self._store.read_committed(LISTINGS_WITH_IDS, {"ids": [listing]})), None)
 
     def with_keys(self, keys: Collection[str]) -> dict[str, AnyRow]:
-        """Return the listing that each key last led to, a gone one only if there is no other."""
-        rows = self._store.read(LISTINGS_NAMED, {**self._place, "keys": list(keys)})
+        """Return the listing that each key last led to, a gone one only if there is no other.
+
+        Each has the columns of its pairing. One that is doubtful or rejected is left out.
+        """
+        rows = self._store.read(_ACCEPTED, {**self._place, "keys": list(keys)})
         return {row.name: row for row in rows}
 
     def at(self, url: str) -> Sequence[AnyRow]:
@@ -188,8 +198,8 @@ def history(store: Store, keys: Collection[str] | None = None) -> Iterator[dict[
     query = select(observations, *listings.c["key", "site"]).order_by(observations.c.id)
     query = query.join(listings, listings.c.id == observations.c.listing)
     if keys is not None:
-        named = select(listing_keys.c.listing).where(listing_keys.c.key.in_(keys))
-        query = query.where(listings.c.id.in_(named))
+        named = linked(listing_keys.c.listing).where(listing_keys.c.key.in_(keys), IS_ACCEPTED)
+        query = query.where(listings.c.id.in_(named.order_by(None).correlate(None)))
     for row in store.stream(query):
         yield {
             "key": row.key,
@@ -199,4 +209,5 @@ def history(store: Store, keys: Collection[str] | None = None) -> Iterator[dict[
             "currency": row.currency,
             "availability": row.availability,
             "seen_at": iso_time(row.seen_at),
+            "condition": row.condition,
         }

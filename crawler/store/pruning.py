@@ -40,7 +40,7 @@ def prune(store: Store, before: float) -> tuple[int, int]:
     in_use = select(pages.c.run).union(select(runs.c.id))
     store.execute(rubrics.delete().where(rubrics.c.run.not_in(in_use)))
     store.execute(alerts.delete().where(alerts.c.seen_at < before, ~alerts.c.waiting))
-    last = select(func.max(observations.c.id)).group_by(observations.c.listing)
+    last = select(func.max(observations.c.id)).group_by(*observations.c["listing", "condition"])
     past = observations.c.seen_at < before, observations.c.id.not_in(last)
     store.execute(observations.delete().where(*past))
     going_on = select(runs.c.id).where(runs.c.state == "unfinished")

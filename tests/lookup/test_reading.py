@@ -5,6 +5,7 @@ import pytest
 from crawler.documents.page import Page
 from crawler.extraction.subject import OWN_CODE, TITLE, Task, title_key
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step, searches
+from crawler.lookup.planning import ResultPlanner
 from crawler.lookup.reading import StepReader
 from crawler.navigation.forms.recipe import Recipe
 from crawler.products.subject import Books, Products
@@ -22,7 +23,7 @@ def looked_up(answer, *, answered_at=f"/?q={ISBN}"):
     recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
     lookup = KeyLookup("shop.example", Task(ISBN, ISBN), recipe, [Step(Purpose.SEARCH, text=ISBN)])
     lookup.template_links = frozenset([HOME])
-    reader = StepReader(subject=Books(), results_to_open=3, result_pages=1)
+    reader = StepReader(subject=Books(), planner=ResultPlanner(3, 1))
     requests = 0
     while lookup.steps:
         requests += 1
@@ -80,12 +81,12 @@ def test_an_echo_of_the_query_is_no_item():
 
 
 def test_a_link_with_the_title_is_opened_though_another_list_was_taken_for_the_results():
-    task = Task(title_key("It", "Ann Lee"), "It / Ann Lee", {TITLE: "It", "author": "Ann Lee"})
+    task = Task(title_key("It", "Ann Lee"), "It / Ann Lee", item={TITLE: "It", "author": "Ann Lee"})
     recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
     lookup = KeyLookup("shop.example", task, recipe, searches(task, recipe, {}))
     echoes = '<a href="/?q=It">It</a> <a href="/tag/it">It</a>'
     html = f'<p>{echoes}</p><aside><a href="/7">It</a></aside><ul class="results">{OTHERS}</ul>'
-    reader = StepReader(subject=Books(), results_to_open=3, result_pages=1)
+    reader = StepReader(subject=Books(), planner=ResultPlanner(3, 1))
     reader.read(lookup, Page(f"{HOME}/?q=It", html))
     assert [step.url for step in lookup.steps if step.url] == [f"{HOME}/7"]
 
@@ -106,7 +107,7 @@ def test_another_querys_answer_from_a_shared_session_is_no_miss(mix_ups, outcome
         return KeyLookup("shop.example", Task(key, key), recipe, [Step(Purpose.SEARCH, text=key)])
 
     recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
-    reader = StepReader(subject=Books(), results_to_open=3, result_pages=1)
+    reader = StepReader(subject=Books(), planner=ResultPlanner(3, 1))
     lookup = lookup_of(ISBN)
     lookup.miss_page = reader.miss_page(lookup_of("9786711111114"), answer("9786711111114"))
     pages = [answer("9780306406157")] * mix_ups
@@ -120,7 +121,7 @@ def test_a_code_of_several_words_is_sought_among_all_that_its_words_find():
     recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
     search = Step(Purpose.SEARCH, text="Lamp 7", spelling=OWN_CODE)
     lookup = KeyLookup("shop.example", Task(code_key("Lamp 7"), "Lamp 7"), recipe, [search])
-    reader = StepReader(subject=Products(), results_to_open=3, result_pages=1)
+    reader = StepReader(subject=Products(), planner=ResultPlanner(3, 1))
     hits = "".join(f'<li><a href="/p/{n}">Brass light {"abcdefgh"[n]}</a> $5' for n in range(8))
     reader.read(lookup, Page(f"{HOME}/?q=Lamp+7", f"<h1>Search results</h1><ul>{hits}</ul>"))
     while lookup.steps:

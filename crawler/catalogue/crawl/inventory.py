@@ -27,6 +27,8 @@ from crawler.products.read import is_product_page
 _SHOP_ORDER = (SourceName.JSON, SourceName.SITEMAP, SourceName.LISTS, NUMBERS)
 # A sitemap does not say which products are in a category, so each of them must be opened.
 _CATEGORY_ORDER = (SourceName.JSON, SourceName.LISTS, SourceName.SITEMAP)
+# Nor does it have their titles.
+_TITLES_ORDER = (*_CATEGORY_ORDER, NUMBERS)
 _SUGGESTIONS_TO_OPEN = 3
 
 
@@ -55,8 +57,15 @@ class Inventory:
     """Reads a shop's sources in turn, until one has listed every product. Owns their order."""
 
     def __init__(
-        self, shop: Shop, names: Collection[str], *, details: bool = True, trusts_json: bool = True
+        self,
+        shop: Shop,
+        names: Collection[str],
+        *,
+        details: bool = True,
+        trusts_json: bool = True,
+        wants_titles: bool = False,
     ) -> None:
+        self._shop_order = _TITLES_ORDER if wants_titles else _SHOP_ORDER
         self._shop = shop
         self._start: Opened | None = None
         self._sources: dict[str, CatalogueSource] = {}
@@ -104,7 +113,7 @@ class Inventory:
             shop.list_products([start.address], "that product's page")
             state.is_complete = True
             return [start]
-        order = _SHOP_ORDER if state.is_whole_shop else _CATEGORY_ORDER
+        order = self._shop_order if state.is_whole_shop else _CATEGORY_ORDER
         state.sources = [str(name) for name in order if name in self._sources]
         found = read_list_page(start.page, shop.extent, is_start=True)
         shop.note_size(found.total, is_of_products=found.is_priced)

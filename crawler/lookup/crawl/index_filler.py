@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 from itertools import chain
 
@@ -22,9 +24,15 @@ from crawler.engine.concurrency import for_each, portions
 from crawler.engine.page_loader import Loaded, page_and_fetch
 from crawler.engine.record_writer import ItemRows, RecordWriter
 from crawler.extraction.subject import Task
+from crawler.lookup.choice import SeenProduct, is_disputed
+from crawler.lookup.copies import wants_copies
+from crawler.lookup.crawl.catalogue_pages import CataloguePages, Hit, TakeHits
+from crawler.lookup.crawl.search_keeper import SearchKeeper
+from crawler.lookup.crawl.task_runner import TaskRunner
 from crawler.lookup.health import Miss
 from crawler.lookup.key_lookup import LookupFailure, home_of, why_outside
 from crawler.lookup.wanted import WantedKeys
+from crawler.matching.description import Description
 from crawler.navigation.page_types.blocking_pages import needs_browser
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
@@ -47,7 +55,7 @@ _PRODUCTS_PER_JSON_PAGE = 25  # at the least
 _SECONDS_FRESH = 3600
 # Categories leave products out more often than a sitemap or an API does.
 _MISSES_PER_CHECK, _MISSES_PER_CHECK_OF_LISTS, _FEWEST_CHECKS = 25, 4, 5
-Hit = ItemPage | ItemRows
+_Taken = tuple[Task, str, Sequence[Hit]]  # a key that an address shows, and what bore that out
 
 
 class _CachingShop(Shop):
@@ -73,17 +81,20 @@ class _CachingShop(Shop):
 class IndexFiller:
     """Reads a shop's products until the wanted keys have turned up, the likeliest first.
 
-    `on_hit` gets the page or the rows of each such key, and returns whether they were verified.
-    `start` and `searched` are pages that the look-up has at hand: its first, and its first hit.
+    `take_hits` gets the pages or the rows of each such key. `searched` is the search's first hit.
+    A look-up `by_titles` prefers lists to sitemaps, and opens only the likeliest pages.
     """
 
     def __init__(
         self,
         writer: RecordWriter,
         home: str,
-        on_hit: Callable[[Hit], Awaitable[bool]],
-        start: Loaded | None,
+        runner: TaskRunner,
+        searches: SearchKeeper,
+        take_hits: TakeHits,
         searched: ItemPage | None,
+        *,
+        by_titles: bool,
     ) -> None:
         run, settings = writer.run, writer.run.crawler.settings
         front = home if is_home_page(home) else home_of(home)
@@ -91,9 +102,15 @@ class IndexFiller:
         self._wanted = WantedKeys(())
         self._last_source = ""
         self._is_over_budget = False
-        self._on_hit = on_hit
+        self._unsettled: set[str] = set()  # the codes that a page which was not read may have
+        self._take_hits = take_hits
+        self._by_titles = by_titles
+        self._pages = CataloguePages(self.shop, runner, searches.recipe)
         self._inventory = Inventory(
-            self.shop, source_names(settings), trusts_json=not writer.wrappers.pinned
+            self.shop,
+            source_names(settings),
+            trusts_json=not writer.wrappers.pinned,
+            wants_titles=by_titles,
         )
         self._index = ProductPages(run.store, writer.site)
         self._budget = settings.getint("CATALOGUE_LOOKUP_PAGES")
@@ -102,7 +119,7 @@ class IndexFiller:
         self._searched = [searched] if searched else []
         if searched:
             self.shop.keep(Loaded(searched.page, searched.fetch))
-        if start and not (start.is_rendered or needs_browser(start.page)):
+        if (start := searches.start_page) and not (start.is_rendered or needs_browser(start.page)):
             self.shop.keep(start)
 
     async def read_known(self, tasks: Iterable[Task]) -> None:
@@ -110,7 +127,7 @@ class IndexFiller:
         saved = saved_api(self.shop.run, self.shop.site).value
         self.shop.api = saved if saved and saved.items else None
         known, addresses = [], {}
-        for task in (one for one in tasks if one.code):
+        for task in (one for one in tasks if one.code and not (one.pairing or wants_copies(one))):
             if url := task.stored["url"] if task.stored else self._index.address(task.key):
                 known.append(task)
                 addresses[url] = product_address(Listed(url))
@@ -120,7 +137,8 @@ class IndexFiller:
     async def is_small(self, keys: int) -> bool:
         """Return whether all of the shop's products cost fewer requests than searching would."""
         shop, state, grew_at = self.shop, self.shop.state, 0
-        most_pages = 24 + keys // 6  # They are wasted if the answer is no.
+        # They are wasted if the answer is no. A title takes several searches, and a code one.
+        most_pages = 12 + keys if self._by_titles else 24 + keys // 6
         while True:
             before = state.products
             if not await self._list_more(min(grew_at + self._patience(keys), most_pages)):
@@ -128,24 +146,43 @@ class IndexFiller:
                 return state.is_complete
             if state.products > before:
                 grew_at = state.pages_fetched
-            per_request = _PRODUCTS_PER_JSON_PAGE if shop.api and shop.api.has_values else 1
+            has_cards = self._by_titles and self._last_source != SourceName.SITEMAP
+            is_paged = has_cards or (shop.api and shop.api.has_values)
+            per_request = _PRODUCTS_PER_JSON_PAGE if is_paged else 1
             if max(state.products, state.stated) > keys * per_request:
                 return False
 
-    async def read_everything(self, tasks: Iterable[Task]) -> None:
-        """Read the products that hint at a key as they are listed, and then the rest."""
+    async def read_everything(self, tasks: Iterable[Task], *, can_search: bool = False) -> None:
+        """Read the products that hint at a key as they are listed, and then the rest.
+
+        Where the look-up `can_search`, codes that the titles have not led to are left to that.
+        """
         self._wanted = WantedKeys(tasks)
         while self._wanted.asked:
             await self._read_hinted()
             if not (self._wanted.asked and await self._list_more(self._budget + self._free_pages)):
                 break
-        await self._hand_over(self._wanted.take_best_titles())
-        await self._read_rest(self._budget)
-        await self._hand_over(self._wanted.take_best_titles())
+        wanted = self._wanted
+        doubtful = await self._match_described(wanted.described())
+        read_before = self.shop.state.pages_fetched
+        if can_search and self._by_titles and wanted.has_codes_to_find():
+            self._unsettled = {key for key, task in wanted.tasks.items() if task.code}
+        if wanted.has_codes_to_find() and not self._unsettled:
+            await self._read_rest(self._budget)
+        else:
+            await self._read_untitled()
+        for key, urls in wanted.copies.items():
+            for task in wanted.take([key]):
+                await self._hand_over(task, urls[0], await self._pages.copies(task, urls))
+        if self._pages.untitled and self.shop.state.pages_fetched > read_before:
+            doubtful = await self._match_described(wanted.described())
+        for key, hits in doubtful.items():
+            if key not in self._unsettled and wanted.take([key]):
+                await self._take_hits(hits)
 
     async def read_json(self, tasks: Iterable[Task]) -> None:
         """Read what the JSON has of a shop that is drawn by script."""
-        self._wanted = WantedKeys(tasks)
+        self._wanted = WantedKeys(task for task in tasks if task.code)
         shop, budget = self.shop, _JSON_PAGES_PER_KEY * self._wanted.asked
         while self._wanted.asked:
             await self._read_hinted()
@@ -167,14 +204,17 @@ class IndexFiller:
         why it did not.
         """
         state = self.shop.state
-        doubt = await self._doubt() if self._wanted.asked else None
+        doubt = gap = None
+        if self._wanted.asked:
+            doubt = self._failure() or (gap := await self._gap())
         if doubt and no_search and not (state.is_complete or self._is_over_budget):
             doubt = LookupFailure(no_search.outcome, f"{no_search.detail}; {doubt.detail}")
-        return [miss for miss in self._wanted.misses(state.products, doubt) if miss.task.asked]
+        misses = self._wanted.misses(state.products, doubt, is_only_gap=gap is not None)
+        return [one for one in misses if one.task.asked and one.task.key not in self._unsettled]
 
     def sample(self, misses: Sequence[Miss]) -> list[Miss]:
         """Return the misses that a search must confirm. The list's order plays no part."""
-        is_of_lists = self._last_source == SourceName.LISTS
+        is_of_lists = self._last_source == SourceName.LISTS and not self._by_titles
         count = len(misses) // (_MISSES_PER_CHECK_OF_LISTS if is_of_lists else _MISSES_PER_CHECK)
         shuffled = sorted(misses, key=lambda miss: sha256(miss.task.key.encode()).digest())
         return shuffled[: max(count, _FEWEST_CHECKS)]
@@ -219,6 +259,40 @@ class IndexFiller:
                 return
             await self._read_all(rest[:pages_left])
 
+    async def _read_untitled(self) -> None:
+        """Read the products whose titles no list has shown, while a described item is wanted."""
+        shop = self.shop
+        for portion in portions(
+            self._pages.untitled if self._wanted.asked else (), _PAGES_PER_STEP
+        ):
+            if shop.state.pages_fetched >= self._budget + self._free_pages:
+                self._is_over_budget = True
+                return
+            rows = shop.queue.with_keys([address.key for address in portion])
+            unread = {row.key for row in rows if row.outcome == Outcome.PENDING}
+            await self._read_all(address for address in portion if address.key in unread)
+
+    async def _match_described(self, tasks: Sequence[Task]) -> dict[str, Sequence[Hit]]:
+        """Hand over what is matched by its description, and return by key what only may be."""
+        wanted, doubtful = self._wanted, {}
+
+        async def match(task: Task) -> None:
+            lookup, hits = await self._pages.like(task)
+            wanted.shows_barcodes |= lookup.evidence.has_seen_barcode
+            wanted.failures.pop(task.key, None)
+            if lookup.progress.with_code and lookup.progress.seeks_copies:
+                return  # Its code finds the copies that have other titles too.
+            if hits and hits[0].task.is_doubtful:
+                doubtful[task.key] = hits
+            elif hits:
+                wanted.take([task.key])
+                await self._take_hits(hits)
+            elif lookup.failure:
+                wanted.failures[task.key] = lookup.failure
+
+        await for_each(tasks, match, self.shop.at_once)
+        return doubtful
+
     def _hinted(self) -> Iterator[WorkItem]:
         """Yield the newly listed products that may be wanted. Put off or rule out the others.
 
@@ -229,12 +303,14 @@ class IndexFiller:
             known = self._index.last_readings([address.key for address in addresses])
             later = []
             for address in addresses:
+                if wanted.has_descriptions:
+                    self._pages.note_listed(address)
                 records = address.data.get("records", ())
                 title = records[0]["title"] if records else address.data.get("title")
                 entry = known.get(address.key, IndexEntry([]))
                 keys = [*_codes_in_json(address), *entry.keys]
                 # The index has no titles, and JSON may have fewer codes than the page.
-                was_opened = entry.source is ReadFrom.PAGE and not wanted.has_titles
+                was_opened = entry.source is ReadFrom.PAGE and not wanted.has_descriptions
                 is_hinted = not was_opened and wanted.hinted_at(address.url, title or "")
                 has_key = not wanted.tasks.keys().isdisjoint(keys)
                 if has_key or is_hinted or address.key in self.shop.at_hand:
@@ -264,7 +340,7 @@ class IndexFiller:
             listed.clear()
 
     async def _read_all(self, addresses: Iterable[WorkItem]) -> None:
-        hits: list[Hit] = []
+        hits: list[_Taken] = []
 
         async def read(address: WorkItem) -> None:
             try:
@@ -276,10 +352,11 @@ class IndexFiller:
 
         for portion in portions(addresses, _PAGES_PER_STEP):
             await for_each(portion, read, self.shop.at_once)
-            await self._hand_over(hits)
+            for hit in hits:
+                await self._hand_over(*hit)
             hits.clear()
 
-    async def _read(self, address: WorkItem) -> list[Hit]:
+    async def _read(self, address: WorkItem) -> list[_Taken]:
         """Note one product's codes in the index, and take those that are wanted."""
         shop, wanted = self.shop, self._wanted
         self._check_market(address.url)
@@ -289,7 +366,7 @@ class IndexFiller:
         # A plain page costs one request and says more than a list in JSON. A drawn one costs many.
         is_drawn = shop.loader.uses_browser or bool(shop.api and shop.api.items)
         records = address.data.get("records", ())
-        can_skip_page = wanted.has_all_codes(records) and not wanted.has_titles
+        can_skip_page = wanted.has_all_codes(records) and not wanted.has_descriptions
         if can_skip_page and (is_drawn or address is not listed):
             self._note(address, _codes_in_json(address), ReadFrom.JSON, address.data["at"])
             return self._take_in_json(address)
@@ -299,15 +376,27 @@ class IndexFiller:
             shop.pass_over(address, page)
             return []
         self._note(address, read_book(page).keys, ReadFrom.PAGE, fetch.fetched_at)
-        return [*wanted.take_on_page(page, fetch), *self._take_in_json(address)]
+        tasks = wanted.take_on_page(page)
+        is_copy = any(page.url in wanted.copies.get(key, ()) for key in read_book(page).keys)
+        if wanted.has_descriptions or is_copy:
+            self._pages.note_page(address, page, fetch)
+        verify = partial(self._pages.verified, loaded=Loaded(page, fetch))
+        return [
+            *[(task, page.url, await verify(task)) for task in tasks],
+            *self._take_in_json(address),
+        ]
 
-    def _take_in_json(self, address: WorkItem) -> list[Hit]:
-        hits: list[Hit] = []
+    def _take_in_json(self, address: WorkItem) -> list[_Taken]:
+        hits: list[_Taken] = []
         for record in address.data.get("records", ()):
             keys, fetch = keys_of(record), FetchInfo(address.data["at"], 0)
-            for task in self._wanted.take(keys):
+            product = SeenProduct(address.url, Description.of(record))
+            tasks = filter(None, map(self._wanted.tasks.get, keys))
+            agreed = [task.key for task in tasks if not is_disputed(task, product)]
+            for task in self._wanted.take(key for key in agreed if key not in self._wanted.copies):
                 self._index.note(address.url, keys, ReadFrom.JSON, fetch.fetched_at)
-                hits.append(ItemRows(address.url, [record], task, fetch))
+                rows = ItemRows(address.url, [record], replace(task, pairing=None), fetch)
+                hits.append((task, address.url, [rows]))
         return hits
 
     def _check_market(self, url: str) -> None:
@@ -318,28 +407,34 @@ class IndexFiller:
         self._index.note(address.url, keys, source, at)
         self._mark_read(address, keys)
 
-    def _mark_read(self, address: WorkItem, keys: Iterable[str]) -> None:
-        self._wanted.codes_seen.update(keys)
+    def _mark_read(self, address: WorkItem, keys: Collection[str]) -> None:
+        self._wanted.note_codes(keys)
         self.shop.queue.settle(address.key, Outcome.FOUND)
 
-    async def _hand_over(self, hits: Iterable[Hit]) -> None:
-        for hit in hits:
-            if not await self._on_hit(hit):
-                self._wanted.put_back(hit.task, hit.url)
+    async def _hand_over(self, task: Task, url: str, hits: Sequence[Hit]) -> None:
+        if hits:
+            await self._take_hits(hits)
+        else:
+            self._wanted.put_back(task, url)
 
-    async def _doubt(self) -> LookupFailure | None:
-        """Return why the whole catalogue was not seen, if it was not."""
-        state = self.shop.state
+    def _failure(self) -> LookupFailure | None:
+        """Return why some of the catalogue was not read, if it was not."""
         if self._is_over_budget:
             pages = counted(self._budget, "page")
             advice = "raise CATALOGUE_LOOKUP_PAGES, or run again to read on"
             detail = f"it was not on {pages} of a larger catalogue: {advice}"
             return LookupFailure(Outcome.FAILED, detail)
-        gap = "" if state.is_complete else state.last_gap or "no source was read to its end"
-        if not gap and (failures := self.shop.queue.failures(1)):
+        matters = self.shop.state.is_complete or self._wanted.has_descriptions
+        if matters and (failures := self.shop.queue.failures(1)):
             why = f"{failures[0].url} could not be read ({failures[0].detail})"
             detail = f"the catalogue was not seen whole: {why}"
             return LookupFailure(Outcome(failures[0].outcome), detail)
+        return None
+
+    async def _gap(self) -> LookupFailure | None:
+        """Return why the shop may have products that its catalogue does not show."""
+        state = self.shop.state
+        gap = "" if state.is_complete else state.last_gap or "no source was read to its end"
         if gap := gap or await self._unlisted_product():
             detail = f"it was not found, but the catalogue is not known to be complete: {gap}"
             return LookupFailure(Outcome.FAILED, detail)

@@ -13,7 +13,7 @@ from itertools import count
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
 from crawler.engine.page_loader import Loaded, PageLoader
-from crawler.extraction.subject import TITLE, Subject, Task
+from crawler.extraction.subject import TITLE, Subject, Task, described_key
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskRunner
 from crawler.lookup.key_lookup import KeyLookup, in_market_of, searches, shortcuts, why_outside
@@ -26,6 +26,7 @@ from crawler.navigation.results.main_list import result_list, template_of
 from crawler.navigation.results.targets import LinkTarget, Targets
 from crawler.network.errors import FetchError, SiteGivenUpError, WallError
 from crawler.outcomes import Outcome
+from crawler.products.read import is_product_page
 from crawler.store.held_pages import ItemPage
 from crawler.text.codes import code_key
 from crawler.wording import counted
@@ -161,10 +162,11 @@ class SearchDiscovery:
         return recipe
 
     async def _try(self, recipe: Recipe, task: Task) -> tuple[KeyLookup, ItemPage | None]:
-        steps = searches(task, recipe, self._subject.spellings(task))
+        words = self._runner.shop.queries(task)
+        steps = searches(task, recipe, self._subject.spellings(task), words)
         lookup = KeyLookup(self._site, task, recipe, steps, template_links=self.template_links)
         lookup.miss_page = await self._controls.miss_page(lookup, new_token=recipe.needs_session)
-        return lookup, await self._runner.probe(lookup)
+        return lookup, next(iter(await self._runner.probe(lookup)), None)
 
     async def _candidates(self, given: Recipe | None) -> AsyncIterator[Recipe]:
         if given:
@@ -244,7 +246,13 @@ def _lists_goods(page: Page) -> bool:
 def without_title(task: Task) -> Task:
     """Return the task so that only its key can find it. One that has no code stays as it is."""
     facts = {name: fact for name, fact in task.facts.items() if name != TITLE}
-    return replace(task, facts=facts) if task.code else task
+    return replace(task, facts=facts, item={}) if task.code else task
+
+
+def titled_task(title: str) -> Task:
+    """Return a task that nobody asked for, for a shop's own product that has no code."""
+    item = {TITLE: title}
+    return Task(described_key(item), title, asked=False, item=item)
 
 
 class Controls:
@@ -296,8 +304,9 @@ class Controls:
                 task = self._impossible(like)
                 steps = shortcuts(task, template, self._subject.spellings(task))
                 lookup = KeyLookup(self._site, task, recipe, steps)
-                match = await self._runner.probe(lookup, trusts_wrapper=True)
-                self._templates[template] = match is None
+                self._templates[template] = not await self._runner.probe(
+                    lookup, trusts_wrapper=True
+                )
         return template if self._templates[template] else None
 
     async def own_items(self, start: Loaded, recipe: Recipe) -> list[Task]:
@@ -314,6 +323,9 @@ class Controls:
                 facts = {TITLE: fields[TITLE]} if fields.get(TITLE) else {}
                 codes = dict.fromkeys(filter(None, map(fields.get, self._subject.code_fields)))
                 self._own_items = [Task(code_key(one), one, facts, asked=False) for one in codes]
+                break
+            if fields.get(TITLE) and is_product_page(page):
+                self._own_items = [titled_task(fields[TITLE])]
                 break
             listed, others = _leads(page, seen)
             waiting = [*listed, *waiting, *others]

@@ -12,6 +12,7 @@ from crawler.engine.page_loader import Loaded, PageLoader
 from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_recipe
 from crawler.extraction.subject import TITLE, Task
+from crawler.lookup.copies import wants_copies
 from crawler.lookup.crawl.search_discovery import Controls, Finding, SearchDiscovery, without_title
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskRunner
@@ -111,6 +112,10 @@ class SearchKeeper:
         return spelling == TITLE or (spelling == UNKNOWN_SPELLING and has_title_hits)
 
     @property
+    def finds_codes(self) -> bool:
+        return self.recipe.spelling not in (TITLE, UNKNOWN_SPELLING)
+
+    @property
     def template_links(self) -> frozenset[str]:
         return self._discovery.template_links
 
@@ -134,20 +139,22 @@ class SearchKeeper:
         """Return the task's look-up, with its steps. `indexed_url` is from the shop's index."""
         recipe, links = self.recipe, self.template_links
         lookup = KeyLookup(self._site, task, recipe, [], collects_all, template_links=links)
-        if task.by_address:
-            lookup.steps = [Step(Purpose.ADDRESS, task.key)]
+        if task.address:
+            lookup.steps = [Step(Purpose.ADDRESS, task.address)]
             return lookup
         spellings = self._subject.spellings(task) if task.code else {}
-        lookup.steps = searches(task, recipe, spellings, new_token=self.needs_new_tokens)
+        words = self._runner.shop.queries(task)
+        lookup.steps = searches(task, recipe, spellings, words, new_token=self.needs_new_tokens)
+        skips_searches = self._skips_searches and not wants_copies(task)
         # A search's answer is believed only beside the negative control.
         stored_url = task.stored["url"] if task.stored else None
         answers = (recipe.submission(step.text).url for step in lookup.steps if step.text)
         is_known = stored_url and stored_url not in answers
-        if not (is_known and self._skips_searches):
+        if not (is_known and skips_searches):
             lookup.miss_page = await self._controls.miss_page(
                 lookup, new_token=recipe.needs_session
             )
-        if self._skips_searches and not collects_all and (is_known or not stored_url):
+        if skips_searches and not collects_all and (is_known or not stored_url):
             lookup.steps[:0] = await self._shortcuts(task, stored_url or indexed_url, spellings)
         return lookup
 
@@ -170,7 +177,7 @@ class SearchKeeper:
         if lookup.renewed_token:
             self._token_renewals += 1
             self.recipe = replace(self.recipe, url=lookup.recipe.url, fields=lookup.recipe.fields)
-        if lookup.task.by_address or (lookup.collects_all and self.is_proven):
+        if lookup.task.address or (lookup.collects_all and self.is_proven):
             return
         if lookup.task.by_title:  # It says nothing of how keys are spelled.
             if not self.is_proven:
@@ -258,7 +265,7 @@ class SearchKeeper:
     ) -> Finding | None:
         """Return the finding of a known item, or None if that took a repair."""
         before = self.recipe
-        if before.spelling not in (TITLE, UNKNOWN_SPELLING):
+        if self.finds_codes:
             # Finding a title would not show that the keys can still be found.
             known = [without_title(task) for task in known]
         finding = await self._find_by(before, known)

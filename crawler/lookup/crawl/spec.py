@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from crawler.documents.urls import shop_of, site_of
@@ -30,6 +30,8 @@ class LookupSpec:
     collects_all: bool = False
     retry: bool = False
     relearn: bool = False
+    # The whole list, where only some of it is looked up: a product may suit another line better.
+    items: Callable[[], Iterable[Mapping[str, str]]] | None = None
     asked_before: Mapping[str, int] = field(default_factory=dict)  # keys, by site, in vain
 
     @property
@@ -67,7 +69,8 @@ class LookupSpec:
         """Return the sites that get any of these lines."""
         addresses = [seed.key for seed in seeds if seed.key and is_address(seed.key)]
         searched = self.searched_sites if len(addresses) < len(seeds) else ()
-        return {*searched, *map(shop_of, addresses)}
+        pinned = (url for seed in seeds if seed.key for url in seed.pinned)
+        return {*searched, *map(shop_of, addresses), *map(shop_of, pinned)}
 
 
 def read_spec(
@@ -84,10 +87,11 @@ def read_spec(
         raise InputError(f"No sample can be used. Line {samples[0].line}: {samples[0].note}.")
     given = _recipes(arguments.search_url)
     addresses = [seed.key for seed in seeds if seed.key and is_address(seed.key)]
+    pinned = [url for seed in seeds if seed.key for url in seed.pinned]
     urls = read_urls(arguments.site) if arguments.site else [home_of(one.url) for one in given]
-    if not urls:
+    if not (urls or pinned):
         urls = addresses[:1] if _has_only_addresses(seeds) else default_sites()
-    homes = _by_shop([*urls, *addresses])
+    homes = _by_shop([*urls, *addresses, *pinned])
     return LookupSpec(
         subject=subject,
         homes=homes,

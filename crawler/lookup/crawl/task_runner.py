@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,15 +12,20 @@ from scrapy import Request
 
 from crawler.engine.page_loader import Loaded, page_request
 from crawler.engine.record_writer import RecordWriter
-from crawler.extraction.subject import Subject
+from crawler.extraction.subject import Pairing, Subject, Task
+from crawler.lookup.choice import Choice, SeenProduct, ShopMatcher
+from crawler.lookup.copies import best_copy_first, wants_copies
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose
 from crawler.lookup.miss_page import MissPage
+from crawler.lookup.planning import ResultPlanner
 from crawler.lookup.reading import StepReader
-from crawler.lookup.results import ResultRule, best_candidates
+from crawler.lookup.results import ResultRule, is_book_line
 from crawler.navigation.forms.recipe import Submission
 from crawler.network.errors import FetchError, SiteGivenUpError, StatusError, WallError
 from crawler.outcomes import MISSES, Outcome
 from crawler.store.held_pages import ItemPage
+
+PagesAtHand = Callable[[str], Loaded | None]
 
 
 class TaskResult(NamedTuple):
@@ -33,21 +38,22 @@ class TaskResult(NamedTuple):
 class TaskRunner:
     """Runs one site's look-ups in this process."""
 
-    def __init__(self, writer: RecordWriter, subject: Subject) -> None:
+    def __init__(self, writer: RecordWriter, subject: Subject, shop: ShopMatcher) -> None:
+        self.shop = shop
         self._writer = writer
         self._subject = subject
         self._result_rule = ResultRule()
         self.last_wall: WallError | None = None  # since an item was last found
         settings = writer.run.crawler.settings
         self._sends_referrer = settings.getbool("REFERER_ENABLED")
-        self._results_to_open = settings.getint("RESULTS_TO_OPEN")
-        self._result_pages = {
-            False: settings.getint("RESULT_PAGES"),
-            True: settings.getint("RESULT_PAGES_MATCH_ALL"),
+        to_open = settings.getint("RESULTS_TO_OPEN")
+        self._planners = {
+            False: ResultPlanner(to_open, settings.getint("RESULT_PAGES")),
+            True: ResultPlanner(to_open, settings.getint("RESULT_PAGES_MATCH_ALL")),
         }
 
-    async def run(self, lookup: KeyLookup, at_hand: Loaded | None = None) -> TaskResult:
-        """Run the steps and submit the item's page. The first step's page may be `at_hand`."""
+    async def run(self, lookup: KeyLookup, at_hand: PagesAtHand | None = None) -> TaskResult:
+        """Run the steps and submit the item's page. Those `at_hand` are not fetched again."""
         outcome: Outcome | None = None
 
         def fail(failure: Outcome, detail: str) -> None:
@@ -62,15 +68,26 @@ class TaskRunner:
                         await self._writer.sender.send_page(
                             match._replace(task=keyless), was_held=True
                         )
+                    elif match.task.is_extra:
+                        await self._writer.submit(match)
                     else:
                         outcome = await self._writer.submit(match)
         except SiteGivenUpError as error:  # As a value, it reaches a leader in another process.
             lookup.failure = LookupFailure(error.outcome, error.detail, ends_site=True)
         if outcome is None:
             outcome, detail = lookup.verdict()
-            if outcome not in MISSES or lookup.task.by_address or lookup.found:
+            if outcome not in MISSES or lookup.task.address or lookup.found:
                 self._writer.settle(lookup.task, outcome, detail)
         return TaskResult(lookup, outcome)
+
+    def begin(self, lookup: KeyLookup, cards: Sequence[SeenProduct] = ()) -> Choice | None:
+        """Give the look-up what it needs to choose among products, starting with these cards."""
+        task, progress = lookup.task, lookup.progress
+        progress.seeks_copies |= wants_copies(task) and not task.pinned
+        if progress.choice is None and (task.is_described or task.pinned):
+            progress.choice = Choice(task, self.shop, wants_copies=progress.seeks_copies)
+            progress.choice.add(cards)
+        return progress.choice
 
     async def miss_page(self, lookup: KeyLookup) -> MissPage | None:
         """Take the first search of a look-up that must find nothing, and return how that looks."""
@@ -81,12 +98,11 @@ class TaskRunner:
             return reader.miss_page(lookup, (await self._load(lookup, reader)).page)
         return None
 
-    async def probe(self, lookup: KeyLookup, *, trusts_wrapper: bool = False) -> ItemPage | None:
-        """Return the key's page, and settle nothing. The wrapper may be in doubt."""
-        matches = [
-            match async for match in self._matches(lookup, None, trusts_wrapper=trusts_wrapper)
-        ]
-        return matches[0] if matches else None
+    async def probe(
+        self, lookup: KeyLookup, at_hand: PagesAtHand | None = None, *, trusts_wrapper: bool = False
+    ) -> list[ItemPage]:
+        """Return the key's pages, and settle nothing. The wrapper may be in doubt."""
+        return [one async for one in self._matches(lookup, at_hand, trusts_wrapper=trusts_wrapper)]
 
     async def _load(
         self, lookup: KeyLookup, reader: StepReader, referrer: str | None = None
@@ -101,30 +117,30 @@ class TaskRunner:
         )
 
     async def _matches(
-        self, lookup: KeyLookup, at_hand: Loaded | None, *, trusts_wrapper: bool
+        self, lookup: KeyLookup, at_hand: PagesAtHand | None, *, trusts_wrapper: bool
     ) -> AsyncIterator[ItemPage]:
-        referrer, by_title = None, {}
+        referrer, hits = None, {}
+        self.begin(lookup)
         while lookup.steps:
             reader = self._reader(lookup, trusts_wrapper)
+            kept = at_hand(lookup.steps[0].url) if at_hand else None
             try:
-                page, info, *_ = at_hand or await self._load(lookup, reader, referrer)
+                page, info, *_ = kept or await self._load(lookup, reader, referrer)
             except FetchError as error:
                 self._fail(lookup, reader, error)
                 continue
-            at_hand = None
             if self._sends_referrer and lookup.steps[0].purpose in (Purpose.SEARCH, Purpose.MORE):
                 referrer = page.url
             if not self._reader(lookup, trusts_wrapper).read(lookup, page):
                 continue
             self.last_wall = None
-            if lookup.task.by_title:
-                by_title[page.url] = ItemPage(page, lookup.task, info)
-            else:
+            if lookup.collects_all:
                 yield ItemPage(page, lookup.task, info)
-        # After a failure, a better candidate may be unread.
-        if len(best := best_candidates(lookup.evidence.candidates)) == 1 and not lookup.failure:
-            match = by_title[best[0].url]
-            yield match._replace(task=replace(match.task, match=best[0].match))
+            else:
+                hits[page.url] = ItemPage(page, lookup.task, info)
+        if hits:
+            for entry in _chosen(lookup, hits):
+                yield entry
 
     def _fail(self, lookup: KeyLookup, reader: StepReader, error: FetchError) -> None:
         if isinstance(error, WallError):
@@ -136,12 +152,47 @@ class TaskRunner:
         keeper = self._writer.wrappers
         return StepReader(
             subject=self._subject,
-            results_to_open=self._results_to_open,
-            result_pages=self._result_pages[lookup.collects_all],
+            planner=self._planners[lookup.collects_all],
             wrapper=keeper.wrapper if trusts_wrapper else None,
             readings_of=keeper.read if trusts_wrapper else lambda page: {},
             result_rule=self._result_rule if trusts_wrapper else None,
         )
+
+
+def _chosen(lookup: KeyLookup, hits: Mapping[str, ItemPage]) -> list[ItemPage]:
+    """Return the page that answers the line, and then those of its other copies."""
+    task, progress, choice = lookup.task, lookup.progress, lookup.progress.choice
+    pages: list[ItemPage] = []
+    if progress.with_code or not choice:
+        own = replace(task, pairing=None)
+        pages = [
+            hits[url]._replace(task=own) for url in hits if url in progress.with_code or not choice
+        ]
+    elif not lookup.failure and (best := choice.best()):  # After a failure, a better may be unread.
+        copies = choice.copies() if progress.seeks_copies and choice.is_matched else {}
+        pairings = {url: one for url, one in (copies | dict([best])).items() if url in hits}
+        pages = [hits[url]._replace(task=paired(task, one)) for url, one in pairings.items()]
+    if not pages or (lookup.failure and wants_copies(task)):  # The cheapest may be unread.
+        lookup.found = 0
+        return []
+    first, *others = best_copy_first(pages, is_used_wanted=wants_copies(task))
+    return [first, *map(_as_extra, others)]
+
+
+def paired(task: Task, pairing: Pairing) -> Task:
+    """Return the task for a page that was matched with it, and that need not show its key."""
+    # The user's title is no sample of the shop's, unless it is a book's.
+    facts = task.facts if is_book_line(task) else {}
+    is_as_before = task.pairing is not None and task.pairing == pairing
+    task = task if is_as_before else replace(task, stored=None, listing=None)
+    return replace(
+        task, key="", work=task.key, facts=facts, pairing=pairing, match=pairing["confidence"]
+    )
+
+
+def _as_extra(entry: ItemPage) -> ItemPage:
+    task = replace(entry.task, stored=None, listing=None, repeats=(), is_extra=True)
+    return entry._replace(task=replace(task, work=f"copy {task.name} {entry.url}"))
 
 
 def _request(lookup: KeyLookup, referrer: str | None) -> Request:

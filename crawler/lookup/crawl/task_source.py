@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice, takewhile
 from typing import Any
 
+from crawler.documents.urls import shop_of
+from crawler.engine.concurrency import portions
 from crawler.engine.record_writer import RecordWriter
-from crawler.extraction.subject import KEYS, Task
+from crawler.extraction.subject import KEYS, PRODUCTS, TITLE, Pairing, Task, is_title_key
 from crawler.extraction.teacher import sample_values
+from crawler.lookup.crawl.search_discovery import titled_task
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.store.database import AnyRow
 from crawler.store.ledger import Ledger
+from crawler.store.pairings import PairState, decided_pins, rejected_records
 from crawler.text.codes import code_key
 from crawler.text.keys import as_key
 
@@ -32,6 +36,8 @@ class TaskSource:
         self._subject = spec.subject
         self._samples = {task.key: task for task in spec.samples_for(writer.site)[:MOST_SAMPLES]}
         self._collects_all = spec.collects_all
+        self._pins = decided_pins(writer.run.store, writer.site)
+        self._rejected = rejected_records(writer.run.store, writer.site)
 
     def tasks(self) -> Iterator[Task]:
         taken = set()
@@ -42,8 +48,16 @@ class TaskSource:
 
     def count_new(self, most: int | None = None) -> int:
         """Return how many of the open keys have no listing, counting no further than `most`."""
-        new = (one for one in self.tasks() if one.asked and not (one.stored or one.by_address))
-        return sum(1 for _ in islice(new, most))
+        return sum(1 for _ in islice(self.new_tasks(), most))
+
+    def new_tasks(self) -> Iterator[Task]:
+        return (one for one in self.tasks() if one.asked and not (one.stored or one.address))
+
+    def pinned(self) -> Iterator[Task]:
+        keys = [*self._pins, *self._ledger.pinned_keys()]
+        for portion in portions(dict.fromkeys(keys), ROWS_PER_READ):
+            rows = self._ledger.pending(self._writer.site, limit=ROWS_PER_READ, keys=portion)
+            yield from (task for task in self._tasks_of(rows) if task.pinned)
 
     def samples(self) -> Iterator[Task]:
         """Yield the samples that are not yet held, for as long as the site is learning."""
@@ -54,7 +68,7 @@ class TaskSource:
         """Return keys to prove a search with. Samples come first: they are expected to exist."""
         pending = () if self._collects_all else self._pending()
         tasks = chain(self._sample_tasks(), pending)
-        return list(islice((task for task in tasks if not task.by_address), count))
+        return list(islice((task for task in tasks if not task.address), count))
 
     def known_items(self, count: int) -> list[Task]:
         """Return items that the site had, as tasks that nobody asked for."""
@@ -66,9 +80,11 @@ class TaskSource:
         )
         stored = [task for task in tasks if task and task.key not in writer.held.names]
         held = (
-            replace(entry.task, asked=False) for entry in writer.held if entry.task.queue == KEYS
+            replace(task, key=task.key or task.name, work=None, pairing=None, asked=False)
+            for _, task, _ in writer.held
+            if task.queue == KEYS and not task.is_extra
         )
-        return list(islice((task for task in stored or held if not task.by_address), count))
+        return list(islice((task for task in stored or held if not task.address), count))
 
     def _known_item(self, listing: AnyRow) -> Task | None:
         record, subject = listing.data, self._subject
@@ -80,7 +96,8 @@ class TaskSource:
                 if record.get(name)
             }
         if not (key := listing.key if listing.key in written else next(iter(written), "")):
-            return None
+            has_title = subject.self_teaching and record.get(TITLE)
+            return titled_task(record[TITLE]) if has_title else None
         facts = sample_values(record, self._wrappers.field_names)
         return Task(key, str(written[key]), facts, stored=record, asked=False)
 
@@ -110,8 +127,48 @@ class TaskSource:
             # A line that only repeats another adds nothing to the feed.
             lines = {repr(one.columns): (one.query, one.columns) for one in repeats[row.key]}
             lines.pop(repr(row.columns), None)
-            task = Task(row.key, row.query, row.facts, row.columns, repeats=tuple(lines.values()))
-            if listing := known.get(row.key):
-                is_there = not listing.gone and listing.id not in self._writer.missing
-                task = replace(task, stored=listing.data if is_there else None, listing=listing.id)
-            yield task
+            listed = (url for url in row.pinned or () if shop_of(url) == self._writer.site)
+            task = Task(
+                row.key,
+                row.query,
+                row.facts,
+                row.columns,
+                repeats=tuple(lines.values()),
+                item=self._item_of(row),
+                pinned=self._pins.get(row.key) or next(listed, ""),
+                rejected=self._rejected.get(row.key, ()),
+            )
+            yield self._with_listing(task, known[row.key]) if row.key in known else task
+
+    def _item_of(self, row: AnyRow) -> Mapping[str, str]:
+        """Return what the line says of its item. An ISBN names one edition, and no title does."""
+        if is_title_key(row.key):
+            return {**row.facts, **(row.item or {})}
+        item = row.item or {}
+        if self._subject.label == PRODUCTS:
+            return item
+        return {name: item[name] for name in item.keys() & {"condition"}}
+
+    def _with_listing(self, task: Task, listing: AnyRow) -> Task:
+        """Return the task with the listing that its key last led to."""
+        is_missing = listing.id in self._writer.missing
+        is_confirmed = listing.state == PairState.CONFIRMED
+        if is_confirmed and (is_missing or (listing.gone and not task.pinned)):
+            # If it has moved, it is found by the shop's own words for it.
+            names = (TITLE, "variant", "brand", "mpn", "sku", "gtin")
+            item = {name: listing.data[name] for name in names if listing.data.get(name)}
+            task = replace(task, item=item or task.item, pinned="" if item else task.pinned)
+        if is_missing or listing.gone:
+            return replace(task, listing=listing.id)
+        pairing = None
+        if listing.reason is not None:
+            pairing = Pairing(
+                key=task.key,
+                variant=listing.data.get("variant"),
+                status=PairState.MATCHED.value,
+                confidence=listing.confidence,
+                reason=listing.reason,
+                alternatives=listing.alternatives,
+                decision=listing.state if is_confirmed else None,
+            )
+        return replace(task, stored=listing.data, listing=listing.id, pairing=pairing)

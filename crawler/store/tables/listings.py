@@ -1,6 +1,6 @@
 """Listings and their history. An amount is a decimal, kept as text: SQLite has no exact type."""
 
-from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
 
 from crawler.store.tables import RecordJSON, metadata
 
@@ -42,6 +42,30 @@ listing_keys = Table(
     Column("noted_at", Double, nullable=False),
 )
 
+# Why a key of a list was taken to lead to a listing, where no code on its page says so.
+pairings = Table(
+    "pairings",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("site", Text, primary_key=True),
+    Column("listing", Text, primary_key=True),
+    Column("status", Text, nullable=False),  # matched or review
+    Column("confidence", Double),
+    Column("reason", Text, nullable=False),
+    Column("alternatives", JSON, nullable=False),  # the `title` and `url` of the next best
+    Column("decision", Text),  # the user's: confirmed or rejected
+)
+
+# The addresses that a watch's list, or the user, has given for an item at a shop.
+pins = Table(
+    "pins",
+    metadata,
+    Column("watch", Text, primary_key=True),
+    Column("site", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("url", Text, nullable=False),
+)
+
 # The page that a listing was last read from, for as many as KEPT_PAGES_MB has room for.
 listing_pages = Table(
     "listing_pages",
@@ -63,6 +87,8 @@ observations = Table(
     Column("currency", Text),
     Column("availability", Text),
     Column("seen_at", Double, nullable=False),
+    # Null for the listing's own offer. Otherwise it was the shop's cheapest copy in this condition.
+    Column("condition", Text),
     Index("observations_by_listing", "listing", "id"),
 )
 

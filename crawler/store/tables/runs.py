@@ -48,6 +48,8 @@ inputs = Table(
     Column("note", Text, nullable=False),
     Column("facts", JSON, nullable=False),
     Column("columns", JSON, nullable=False),
+    Column("pinned", JSON(none_as_null=True)),
+    Column("item", JSON),
     Index("inputs_by_key", "run", "key"),
 )
 

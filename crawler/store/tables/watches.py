@@ -1,5 +1,7 @@
 """Watches, their items and their alerts. Amounts are decimals, kept as text."""
 
+from typing import Any
+
 from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, Table, Text
 
 from crawler.store.tables import metadata
@@ -23,10 +25,28 @@ watch_lines = Table(
     Column("note", Text, nullable=False),
     Column("facts", JSON, nullable=False),
     Column("cells", JSON, nullable=False),
+    Column("item", JSON),
     Index("watch_lines_by_key", "watch", "key"),
 )
 
-# Which listing a watch's item is at each shop, and the offer that its alerts start from.
+
+def _baseline_columns() -> list[Column[Any]]:
+    """Return the columns of the offer that an item's alerts start from."""
+    return [
+        Column("state", Text, nullable=False),  # a MatchState
+        Column("price", Text),
+        Column("currency", Text),
+        Column("availability", Text),
+        Column("highest", Text),  # since the last `drop`
+        Column("lowest", Text),  # since the last `rise`
+        # The last price in another currency, in case the shop returns to that.
+        Column("former_price", Text),
+        Column("former_currency", Text),
+        Column("below_mine", Boolean, nullable=False),
+    ]
+
+
+# Which listing a watch's item is at each shop.
 matches = Table(
     "matches",
     metadata,
@@ -34,16 +54,20 @@ matches = Table(
     Column("site", Text, primary_key=True),
     Column("key", Text, primary_key=True),  # the item's; in a watch with no list, the listing's id
     Column("listing", Text, index=True),  # null if the shop lacks the item
-    Column("state", Text, nullable=False),  # a MatchState
-    Column("price", Text),
-    Column("currency", Text),
-    Column("availability", Text),
-    Column("highest", Text),  # since the last `drop`
-    Column("lowest", Text),  # since the last `rise`
-    # The last price in another currency, in case the shop returns to that.
-    Column("former_price", Text),
-    Column("former_currency", Text),
-    Column("below_mine", Boolean, nullable=False),
+    *_baseline_columns(),
+)
+
+# For an item that is wanted used, which of each shop's copies is the cheapest.
+copy_matches = Table(
+    "copy_matches",
+    metadata,
+    Column("watch", Text, primary_key=True),
+    Column("site", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("condition", Text, primary_key=True),  # used or any
+    Column("listing", Text),
+    *_baseline_columns(),
+    Column("searched_at", Double),  # when the shop was last searched for further copies
 )
 
 # How each of a watch's shops is doing.

@@ -1,0 +1,288 @@
+"""Which of the products that a look-up has seen is a line's item, where no code says so."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from crawler.documents.own_content import own_text
+from crawler.documents.page import Page
+from crawler.documents.urls import product_identity
+from crawler.extraction.subject import PRODUCTS, Pairing, Task
+from crawler.matching.description import Description
+from crawler.matching.matcher import Matcher
+from crawler.matching.shared_codes import titles_contradict
+from crawler.matching.verdict import MatchStatus, Verdict
+from crawler.products.identity import Identity, Likeness, ReadFrom, likeness
+from crawler.products.reader.books import read_book
+from crawler.store.pairings import PINNED, PairState
+from crawler.text.keys import as_key, fold
+from crawler.text.titles import name_parts
+
+# A card says little, so even an unlikely one may turn out to be the item.
+_WORTH_OPENING = 0.04
+_WHICH_VARIANT = "its page has several variants, and it cannot be told which is meant"
+_LIKE_REJECTED = "you rejected a product of this name at another address"
+
+
+class SeenProduct(NamedTuple):
+    """A card in a list, or one variant on a page that was read."""
+
+    url: str
+    description: Description
+    is_card: bool = False
+
+    @property
+    def identity(self) -> Identity:
+        record = {**self.description._asdict(), "url": self.url}
+        record["condition"] = record["condition"] or None
+        return Identity.of(PRODUCTS, record, ReadFrom.PAGE)
+
+
+class ShopMatcher:
+    """Matches the user's list at one shop. Owns the products that its lists have shown."""
+
+    def __init__(self, items: Callable[[], Iterable[Mapping[str, str]]] = tuple) -> None:
+        self._items = items
+        self._products: list[SeenProduct] = []
+        self._known: set[SeenProduct] = set()
+        self._by_title: dict[str, list[SeenProduct]] = {}
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        """Built late, as a list of codes never needs it."""
+        return Matcher(map(Description.of, self._items()))
+
+    def queries(self, task: Task) -> list[str]:
+        """Return the searches that may find a product by its words or its other codes."""
+        if not task.is_described:
+            return []
+        queries = [*self.matcher.queries(Description.of(task.item)), task.item.get("sku", "")]
+        return [one for one in dict.fromkeys(queries) if one and as_key(one) != task.key]
+
+    def add(self, products: Iterable[SeenProduct]) -> None:
+        new = [one for one in dict.fromkeys(products) if one not in self._known]
+        self._known.update(new)
+        self._products += new
+        for product in new:
+            self._by_title.setdefault(as_key(product.description.title), []).append(product)
+        self.matcher.add(one.description for one in new)
+
+    def likeliest(self, task: Task) -> list[SeenProduct]:
+        """Return the best of all that the shop has shown, with others of the same titles."""
+        candidates = self.matcher.judge(Description.of(task.item)).candidates
+        titles = dict.fromkeys(as_key(one.description.title) for one in candidates)
+        return [product for title in titles for product in self._by_title[title]]
+
+
+class Choice:
+    """Owns the products that one look-up has seen, and chooses among them."""
+
+    def __init__(self, task: Task, shop: ShopMatcher, *, wants_copies: bool = False) -> None:
+        self.wants_copies = wants_copies
+        self.has_seen_barcode = False
+        self._task = task
+        self._shop = shop
+        self._item = Description.of(task.item)
+        self._products: list[SeenProduct] = []
+        self._opened: set[str] = set()
+        self._verdict: Verdict | None = None
+        # The user's word, or an earlier run's match, which needs no judging.
+        self._settled: tuple[str, Pairing] | None = None
+
+    @property
+    def is_matched(self) -> bool:
+        best = self.best()
+        return best is not None and best[1]["status"] == MatchStatus.MATCHED
+
+    @property
+    def is_settled(self) -> bool:
+        return self._settled is not None
+
+    def add(self, products: Sequence[SeenProduct]) -> None:
+        self._shop.add(one for one in products if one.is_card)
+        for product in products:
+            is_outdated = product.is_card and product_identity(product.url) in self._opened
+            if not (is_outdated or product in self._products or is_rejected(self._task, product)):
+                self._products.append(product)
+                self._verdict = None
+
+    def note_opened(self, url: str) -> None:
+        """Drop the cards of a page that was asked for. The page itself says more, or is gone."""
+        self._opened.add(page := product_identity(url))
+        self._products = [
+            one for one in self._products if not one.is_card or product_identity(one.url) != page
+        ]
+        self._verdict = None
+
+    def read(self, page: Page) -> bool:
+        """Take in the products on a product's page. Return whether one of them may be the item."""
+        self.note_opened(page.url)
+        products = products_on(page, self._item)
+        self.has_seen_barcode |= any(one.description.gtin for one in products)
+        if self._is_as_before(products):
+            return True
+        if self._task.pinned:
+            allowed = [one for one in products if not is_rejected(self._task, one)]
+            self._settled = self._pinned_variant(allowed) if allowed else None
+            return self.is_settled
+        self.add(products)
+        own = [one.description for one in self._products if one.url == page.url]
+        return self._shop.matcher.judge(self._item, own).status is not MatchStatus.NONE
+
+    def next_to_open(self) -> str | None:
+        """Return the card that may be better than any page so far, or is a namesake of the best."""
+        if self.is_settled or not (candidates := self._judge().candidates):
+            return None
+        is_sure = self._judge().status is MatchStatus.MATCHED
+        for candidate in candidates[: 1 if is_sure else 2]:
+            product = self._products[candidate.position]
+            is_likely = candidate.confidence >= _WORTH_OPENING and not candidate.is_ruled_out
+            if product.is_card and is_likely:
+                return product.url
+        if self._judge().status is MatchStatus.NONE:
+            return None
+        title = as_key(candidates[0].description.title)
+        cards = (one for one in self._products if one.is_card)
+        return next((one.url for one in cards if self._is_copy_card(one, title)), None)
+
+    def best(self) -> tuple[str, Pairing] | None:
+        """Return the page that is the item or may be, and why."""
+        if self._settled:
+            return self._settled
+        verdict = self._judge()
+        if verdict.status is MatchStatus.NONE:
+            return None
+        first, *others = (self._products[one.position] for one in verdict.candidates)
+        if first.is_card:
+            return None
+        if self._is_like_rejected(first):
+            verdict = verdict._replace(status=MatchStatus.REVIEW, reason=_LIKE_REJECTED)
+        return first.url, self._pairing(first, verdict, others)
+
+    def copies(self) -> dict[str, Pairing]:
+        """Return each page that would be matched if it were the only one, by its address."""
+        found: dict[str, Pairing] = {}
+        for product in self._products:
+            if not (product.is_card or product.url in found or self._is_like_rejected(product)):
+                verdict = self._shop.matcher.judge(self._item, [product.description])
+                if verdict.status is MatchStatus.MATCHED:
+                    found[product.url] = self._pairing(product, verdict, ())
+        return found
+
+    def _judge(self) -> Verdict:
+        if self._verdict is None:
+            descriptions = [one.description for one in self._products]
+            self._verdict = self._shop.matcher.judge(self._item, descriptions)
+        return self._verdict
+
+    def _is_copy_card(self, card: SeenProduct, title: str) -> bool:
+        if as_key(card.description.title) == title:
+            return True
+        judge = self._shop.matcher.judge
+        return (
+            self.wants_copies and judge(self._item, [card.description]).status != MatchStatus.NONE
+        )
+
+    def _is_as_before(self, products: Sequence[SeenProduct]) -> bool:
+        """Keep an earlier match for as long as its listing is the same product."""
+        stored, earlier = self._task.stored, self._task.pairing
+        if not (stored and earlier) or self.wants_copies:
+            return False
+        old = Identity.of(PRODUCTS, stored, ReadFrom.PAGE)
+        # A book's key leaves out its edition, which the list may have changed.
+        if self._item.authors and not earlier["decision"]:
+            return False
+        for product in products:
+            new = product.identity
+            if old.page == new.page and likeness(old, new, is_expected=True) is Likeness.SAME:
+                variant = product.description.variant or None
+                self._settled = product.url, {**earlier, "variant": variant}
+                return True
+        return False
+
+    def _pinned_variant(self, products: Sequence[SeenProduct]) -> tuple[str, Pairing]:
+        """Choose among the variants of a pinned page. The first is the one that it shows."""
+        shown, item = products[0], self._item._replace(gtin="", mpn="")
+        if item.variant:  # The user has said that it is the same product, whatever its name.
+            item = item._replace(title=shown.description.title, brand="")
+        verdict = self._shop.matcher.judge(item, [one.description for one in products])
+        fitting = [products[one.position] for one in verdict.candidates if not one.is_ruled_out]
+        by_code = [one for one in products if self._has_code_of(one)]
+        is_picked = verdict.status is MatchStatus.MATCHED or len(fitting) == 1
+        prices = {one.description.price for one in products}
+        matters_which = len(products) > 1 and (item.variant or len(prices) > 1)
+        if by_code or is_picked:
+            shown = (by_code or fitting)[0]
+        elif matters_which and "?" not in self._task.pinned:
+            first, *others = fitting or products
+            doubt = Verdict(MatchStatus.REVIEW, verdict.confidence, _WHICH_VARIANT)
+            return first.url, self._pairing(first, doubt, others)
+        pairing = self._pairing(shown, Verdict(MatchStatus.MATCHED, 1, PINNED), ())
+        return shown.url, {**pairing, "decision": PairState.CONFIRMED.value}
+
+    def _has_code_of(self, product: SeenProduct) -> bool:
+        return bool(self._item.gtin) and self._item.gtin == product.description.gtin
+
+    def _is_like_rejected(self, product: SeenProduct) -> bool:
+        names = (Description.of(record).name for record in self._task.rejected)
+        return as_key(product.description.name) in map(as_key, names)
+
+    def _pairing(
+        self, product: SeenProduct, verdict: Verdict, others: Sequence[SeenProduct]
+    ) -> Pairing:
+        return Pairing(
+            key=self._task.key,
+            variant=product.description.variant or None,
+            status=verdict.status.value,
+            confidence=round(verdict.confidence, 2),
+            reason=verdict.reason,
+            alternatives=[{"title": one.description.name, "url": one.url} for one in others[:2]],
+            decision=None,
+        )
+
+
+def products_on(page: Page, item: Description) -> list[SeenProduct]:
+    """Return each variant that the page sells, with the one that it shows first."""
+    product = read_book(page)
+    fields: dict[str, Any] = dict(product.fields)
+    if item.authors and not fields["authors"] and _names_author(page, item.authors[0]):
+        fields["authors"] = item.authors[:1]
+    shown = Description.of(fields)
+    if item.authors and not item.format:  # Any format is the book.
+        return [SeenProduct(page.url, shown)]
+    variants = (
+        Description.of(fields | one._asdict() | {"variant": one.name, "isbn13": None})
+        for one in product.variants
+        if one.name and one.name != fields["variant"]
+    )
+    return [SeenProduct(page.url, one) for one in (shown, *variants)]
+
+
+def is_disputed(task: Task, product: SeenProduct) -> bool:
+    """Return whether the user, or the line's title, speaks against a product with its code."""
+    if is_rejected(task, product):
+        return True
+    is_confirmed = task.pairing is not None and task.pairing["decision"] is not None
+    return not is_confirmed and titles_contradict(task.item, product.description.title)
+
+
+def is_rejected(task: Task, product: SeenProduct) -> bool:
+    """Return whether the user has said that this product is not the task's item."""
+    new = product.identity if task.rejected else None
+    for record in task.rejected:
+        assert new is not None
+        old = Identity.of(PRODUCTS, record, ReadFrom.PAGE)
+        if product.is_card:  # Its page may have other variants.
+            if old.page == new.page and not old.variant:
+                return True
+        elif old.variant == new.variant and likeness(old, new) is Likeness.SAME:
+            return True
+    return False
+
+
+def _names_author(page: Page, author: str) -> bool:
+    """Return whether the page's own text has the name, though no field could be read as it."""
+    surname, given = name_parts(author)
+    return bool(given) and f" {' '.join(given)} {surname} " in f" {fold(own_text(page))} "
