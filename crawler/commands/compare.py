@@ -27,6 +27,7 @@ class CompareCommand(PlainCommand):
             raise UsageError("name one watch, or one list that was looked up", print_help=False)
         from crawler.files import names_file
         from crawler.io.outputs.terminal import printable
+        from crawler.matching.like_for_like import read_condition
         from crawler.store.database import Store
         from crawler.watches.editing import failure_notes
         from crawler.watches.queries.watches import find_watch, watch_named
@@ -34,7 +35,9 @@ class CompareCommand(PlainCommand):
 
         # A long list makes millions of objects that all live to the end.
         gc.disable()
-        options = SheetOptions(**{name: getattr(opts, name) or "" for name in PRICE_OPTIONS})
+        given = {name: getattr(opts, name) or "" for name in PRICE_OPTIONS}
+        given["condition"] = given["condition"] and read_condition(given["condition"])
+        options = SheetOptions(**given, with_shipping=bool(opts.with_shipping))
         with Store.existing(self.settings) as store:
             if names_file(args[0]) and not find_watch(store, args[0]):
                 comparison, failures = compare_list(store, args[0], options), []

@@ -16,15 +16,8 @@ if TYPE_CHECKING:
     from crawler.watches.watch import Watch, WatchedShop
 
 _SETTINGS = (
-    "items",
-    "sites",
-    "samples",
-    *PRICE_OPTIONS,
-    "when",
-    "every",
-    "render",
-    "paused",
-    "receivers",
+    *("items", "sites", "samples", *PRICE_OPTIONS, "with_shipping"),
+    *("when", "every", "render", "paused", "receivers"),
 )
 
 
@@ -42,11 +35,18 @@ class WatchCommand(PlainCommand):
             "--list",
             dest="items",
             metavar="FILE",
-            help="ISBNs, codes or URLs; by default all products",
+            help="titles, codes or URLs; by default all products",
         )
         add("--site", dest="sites", action="append", metavar="SHOPS", help="FILE, URL or NAME=URL")
         add("--samples", metavar="FILE", help="with no list: known records, whose columns to watch")
         add_price_options(parser)
+        add(
+            "--without-shipping",
+            dest="with_shipping",
+            action="store_const",
+            const=False,
+            help="end --with-shipping",
+        )
         add("--when", metavar="EVENTS", help="as in below-mine,drop:10%%,restock; by default all")
         add("--notify", dest="receivers", action="append", metavar="URL", help="an Apprise URL")
         add("--every", metavar="PERIOD", help="read each offer at least so often; by default 24h")

@@ -21,6 +21,7 @@ PRICE_OPTIONS = {
     "cost": ("COLUMN", "the list's column with what the item costs you"),
     "currency": ("CODE", "your currency, if not that of your cells' signs or of most offers"),
     "rates": ("RATES", "what other currencies are worth in yours, as in EUR=0.85,USD=0.79"),
+    "condition": ("CONDITION", "compare new, used or any copies; by default as each line says"),
 }
 
 
@@ -84,3 +85,9 @@ class PlainCommand(ScrapyCommand):
 def add_price_options(parser: argparse.ArgumentParser) -> None:
     for name, (metavar, help_text) in PRICE_OPTIONS.items():
         parser.add_argument(f"--{name}", metavar=metavar, help=help_text)
+    parser.add_argument(
+        "--with-shipping",
+        action="store_const",
+        const=True,
+        help="add the shipping that a shop's page states to its price",
+    )

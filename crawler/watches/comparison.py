@@ -10,12 +10,17 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from crawler.documents.urls import shop_of
 from crawler.extraction.subject import Seed
-from crawler.extraction.teacher import UNCORRECTED
-from crawler.products.quotes import Quote, Stated, offer_of
+from crawler.extraction.teacher import UNCORRECTED, is_sold_out
+from crawler.matching.description import Description
+from crawler.matching.like_for_like import LikePrice, Terms, like_price
+from crawler.matching.shared_codes import CODE_ONLY, titles_contradict
+from crawler.products.quotes import Quote, Stated, offer_of, offers_in, shipping_of
 from crawler.products.record import gtin_of
+from crawler.store.pairings import PairState
 from crawler.text.money import in_minor_units
-from crawler.text.packs import NEW
+from crawler.text.packs import NEW, USED
 from crawler.watches.exchange import Exchange
 from crawler.watches.watch import PriceList, WatchedShop, site_of_line
 from crawler.wording import counted
@@ -27,12 +32,24 @@ class Status(StrEnum):
     FOR_SALE = "for sale"
     SOLD_OUT = "sold out"
     USED_ONLY = "used only"
+    NEW_ONLY = "new only"
     NO_PRICE = "no price shown"
     UNCORRECTED = "not yet corrected"
+    TO_REVIEW = "to review"
     LACKS_IT = "lacks it"
+    NO_MATCH = "no match found"
     GONE = "no longer listed"
     UNREACHABLE = "could not be asked"
     NOT_ASKED = "not asked yet"
+
+
+class PairingNote(NamedTuple):
+    """Why a listing is taken for the item. With no listing, the reason is the look-up's."""
+
+    state: str = PairState.MATCHED
+    confidence: float | None = None
+    reason: str = ""  # empty where the listing shows the item's code
+    alternatives: Sequence[Mapping[str, str]] = ()
 
 
 class ShopAnswer(NamedTuple):
@@ -47,6 +64,31 @@ class ShopAnswer(NamedTuple):
     variant: str | None = None
     gtin: str | None = None
     listing: str | None = None  # its id
+    pack_size: int | None = None
+    shipping: Decimal | None = None
+    condition: str = NEW
+    pairing: PairingNote = PairingNote()
+    # For an item that is wanted used, the offers of all of the shop's listings of it.
+    copies: Sequence[ShopAnswer] = ()
+
+    def for_line(self, line: Seed, terms: Terms) -> ShopAnswer:
+        """Return the answer in the line's condition, or in doubt if it has another's title."""
+        answer = self if terms.condition == NEW else self._cheapest_copy(terms)
+        is_by_code = answer.listing and not answer.pairing.reason and answer.status != Status.GONE
+        if is_by_code and not site_of_line(line) and titles_contradict(line.item, answer.title):
+            doubt = PairingNote(PairState.REVIEW, reason=CODE_ONLY)
+            return answer._replace(status=Status.TO_REVIEW, pairing=doubt)
+        return answer
+
+    def _cheapest_copy(self, terms: Terms) -> ShopAnswer:
+        def rank(copy: ShopAnswer) -> tuple[int, Decimal]:
+            shipping = copy.shipping if terms.with_shipping else None
+            return list(Status).index(copy.status), (copy.price or Decimal(0)) + (shipping or 0)
+
+        if copies := [copy for copy in self.copies if terms.accepts(copy.condition)]:
+            return min(copies, key=rank)._replace(copies=copies)
+        is_listed = self.status in (Status.FOR_SALE, Status.SOLD_OUT, Status.USED_ONLY)
+        return self._replace(status=Status.NEW_ONLY if is_listed else self.status, copies=())
 
 
 def answer_in(
@@ -65,12 +107,66 @@ def answer_in(
     else:
         status = Status.SOLD_OUT if offer.is_sold_out else Status.NO_PRICE
     title = record.get("title") if isinstance(record.get("title"), str) else None
-    identity = record.get("variant"), gtin_of(record), listing
-    return ShopAnswer(status, offer.price, offer.currency, record["url"], title, seen_at, *identity)
+    return ShopAnswer(
+        status,
+        offer.price,
+        offer.currency,
+        record["url"],
+        title,
+        seen_at,
+        variant=record.get("variant"),
+        gtin=gtin_of(record),
+        listing=listing,
+        pack_size=record.get("pack_size"),
+        shipping=shipping_of(offer.price, stated),
+    )
+
+
+def copies_in(
+    answer: ShopAnswer, record: Mapping[str, Any], stated: Stated
+) -> Iterator[ShopAnswer]:
+    """Yield an answer for each of a listing's offers, given the listing's own."""
+    for offer in offers_in(record, stated):
+        status = Status.FOR_SALE if offer["price"] else Status.NO_PRICE
+        if answer.status in (Status.UNREACHABLE, Status.UNCORRECTED):
+            status = answer.status
+        elif is_sold_out(offer):
+            status = Status.SOLD_OUT
+        yield answer._replace(
+            status=status,
+            price=offer["price"],
+            currency=offer["currency"],
+            shipping=offer.get("shipping"),
+            condition=offer["condition"],
+        )
+
+
+def price_like_mine(
+    terms: Terms, answer: ShopAnswer, exchange: Exchange, mine: Decimal | None
+) -> LikePrice | None:
+    """Return the answer's price on the line's terms."""
+    if not answer.price:
+        return None
+    converted = exchange.convert(answer.price, answer.currency)
+    like = like_price(
+        terms,
+        answer.price,
+        answer.currency,
+        pack_size=answer.pack_size,
+        shipping=answer.shipping,
+        times_mine=converted / mine if converted and mine else None,
+    )
+    if not answer.copies:
+        return like
+    count = sum(copy.status is Status.FOR_SALE for copy in answer.copies)
+    kind = "used " if terms.condition == USED else ""
+    copies = f"cheapest of {count} {kind}copies" if count > 1 else f"1 {kind}copy"
+    return like._replace(remark="; ".join(filter(None, (copies, like.remark))))
 
 
 Answers = Mapping[str, Mapping[str, ShopAnswer]]  # by key, then by site
 _NOT_ASKED = ShopAnswer(Status.NOT_ASKED)
+_PLAIN_TERMS = Terms()
 
 
 class ComparedOffers(NamedTuple):
@@ -80,6 +176,7 @@ class ComparedOffers(NamedTuple):
     prices: Mapping[str, Decimal]  # of what is for sale, in the user's currency
     cheapest: Sequence[str]  # several sites if they tie
     cheapest_price: Decimal | None
+    like_prices: Mapping[str, LikePrice]  # of what is for sale, in each shop's currency
 
     @property
     def without_rate(self) -> list[str]:
@@ -97,16 +194,23 @@ class ComparedOffers(NamedTuple):
         return [(site, self.answers[site]) for site in sorted(self.answers, key=rank)]
 
 
-def compare_offers(answers: Mapping[str, ShopAnswer], exchange: Exchange) -> ComparedOffers:
+def compare_offers(
+    answers: Mapping[str, ShopAnswer],
+    exchange: Exchange,
+    terms: Terms = _PLAIN_TERMS,
+    mine: Decimal | None = None,
+) -> ComparedOffers:
     """Find the cheapest of the shops that sell the item, in a currency that can be compared."""
-    prices = {}
+    prices, like_prices = {}, {}
     for site, answer in answers.items():
-        price = exchange.convert(answer.price, answer.currency)
-        if answer.status is Status.FOR_SALE and price is not None:
-            prices[site] = price
+        is_for_sale = answer.status is Status.FOR_SALE
+        if is_for_sale and (like := price_like_mine(terms, answer, exchange, mine)):
+            like_prices[site] = like
+            if (price := exchange.convert(like.amount, answer.currency)) is not None:
+                prices[site] = price
     lowest = min(prices.values(), default=None)
     cheapest = [site for site, price in prices.items() if price == lowest]
-    return ComparedOffers(answers, prices, cheapest, lowest)
+    return ComparedOffers(answers, prices, cheapest, lowest, like_prices)
 
 
 class ComparedLine(NamedTuple):
@@ -117,16 +221,29 @@ class ComparedLine(NamedTuple):
     mine: Decimal | None
     cost: Decimal | None
     notes: Sequence[str]
+    terms: Terms
 
     @property
     def title(self) -> str | None:
-        return next((one.title for one in self.offers.answers.values() if one.title), None)
+        """The user's own, or else the first shop's."""
+        titles = (one.title for one in self._matched() if one.title)
+        return self.line.item.get("title") or next(titles, None)
 
     @property
     def variant(self) -> str | None:
-        """Each name that the shops give its variant."""
-        names = (one.variant for one in self.offers.answers.values() if one.variant)
-        return "; ".join(dict.fromkeys(names)) or None
+        """The user's own, or else each name that the shops give it."""
+        names = (one.variant for one in self._matched() if one.variant)
+        return self.line.item.get("variant") or "; ".join(dict.fromkeys(names)) or None
+
+    def shops_title(self, site: str) -> str | None:
+        """Return what the shop calls the item, if the list has its own title for it."""
+        answer = self.offers.answers.get(site)
+        if not (answer and answer.title and "title" in self.line.item):
+            return None
+        return Description(answer.title, answer.variant or "").name
+
+    def _matched(self) -> Iterator[ShopAnswer]:
+        return (one for one in self.offers.answers.values() if one.status is not Status.TO_REVIEW)
 
     @property
     def cheapest_price(self) -> Decimal | None:
@@ -152,6 +269,8 @@ class Comparison:
     exchange: Exchange
     mine: str = ""  # a column
     cost: str = ""
+    condition: str = ""  # Empty leaves it to each line.
+    with_shipping: bool = False
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -185,27 +304,31 @@ class Comparison:
             caveats.append(f"{first}. The column `note` has {counted(len(noted), 'such remark')}.")
         if not self.answers:
             caveats.append("No shop has been asked yet: run `crawl refresh` first.")
-        unreachable = Counter(
-            self.names[site]
-            for line in lines
-            for site, answer in line.offers.answers.items()
-            if answer.status is Status.UNREACHABLE
-        )
-        for name, count in unreachable.items():
+        for name, count in self.count_by_shop(lines, Status.UNREACHABLE).items():
             caveats.append(f"{name} could not be asked for {counted(count, 'item')}.")
         return caveats
 
+    def count_by_shop(self, lines: Sequence[ComparedLine], status: Status) -> Counter[str]:
+        return Counter(
+            self.names[site]
+            for line in lines
+            for site, answer in line.offers.answers.items()
+            if answer.status is status
+        )
+
     def _compared(self, line: Seed) -> ComparedLine:
         known = self.answers.get(line.key or "", {})
-        answers = {site: known.get(site, _NOT_ASKED) for site in self._sites_for(line)}
-        offers = compare_offers(answers, self.exchange)
+        terms = Terms.of(line.item, self.condition, self.with_shipping)
+        sites = self._sites_for(line)
+        answers = {site: known.get(site, _NOT_ASKED).for_line(line, terms) for site in sites}
         notes = [line.note] if line.note else []
+        mine, cost = (self._own(line, column, notes) for column in (self.mine, self.cost))
+        offers = compare_offers(answers, self.exchange, terms, mine)
         for site in offers.without_rate:
             code = answers[site].currency
             cause = f"no rate for {code}" if code else "it names no currency"
             notes.append(f"{self.names[site]} cannot be compared: {cause}")
-        mine, cost = (self._own(line, column, notes) for column in (self.mine, self.cost))
-        return ComparedLine(line, offers, mine, cost, notes)
+        return ComparedLine(line, offers, mine, cost, notes, terms)
 
     def _sites_for(self, line: Seed) -> list[str]:
         """Return the sites of the shops that the line is for."""
@@ -214,8 +337,10 @@ class Comparison:
         if self.price_list.kind == "catalogue":
             return [site for site in self.names if site in self.answers.get(line.key, ())]
         if only := site_of_line(line):
-            return [only] if only in self.names else []
-        return [shop.site for shop in self.shops if shop.is_searched]
+            named = {only, *map(shop_of, line.pinned)}
+            return [site for site in self.names if site in named]
+        named = {*map(shop_of, line.pinned), *self.answers.get(line.key, ())}
+        return [shop.site for shop in self.shops if shop.is_searched or shop.site in named]
 
     def _own(self, line: Seed, column: str, notes: list[str]) -> Decimal | None:
         """Return the user's amount in the column, or add to `notes` why it cannot be used."""

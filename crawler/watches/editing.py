@@ -11,11 +11,13 @@ from crawler.errors import InputError
 from crawler.io.inputs.readings import choose_reading
 from crawler.io.inputs.roles import describe_columns
 from crawler.io.inputs.samples import read_record_samples
+from crawler.matching.like_for_like import read_condition
 from crawler.store.database import Store
 from crawler.watches.events import Event, read_triggers
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
 from crawler.watches.lists import as_price_list, column_named, read_shops, readings_of_list
 from crawler.watches.queries.alerts import Outbox
+from crawler.watches.queries.decisions import carry_decisions
 from crawler.watches.queries.health import failing_shops
 from crawler.watches.queries.watches import (
     all_watches,
@@ -26,6 +28,7 @@ from crawler.watches.queries.watches import (
     save_watch,
 )
 from crawler.watches.receivers import service_name
+from crawler.watches.review import edited_keys
 from crawler.watches.watch import ListKind, PriceList, Watch, WatchedShop
 from crawler.wording import iso_time
 
@@ -49,6 +52,8 @@ class WatchEdit:
     every: str | None = None
     render: str | None = None
     samples: str | None = None  # a FILE
+    condition: str | None = None
+    with_shipping: bool | None = None
     paused: bool | None = None
     receivers: Sequence[str] | None = None
 
@@ -72,7 +77,8 @@ def edit_watch(
         **dict(_settings(edit)),
     )
     watch = _with_own_prices(watch, edit)
-    if watch.kind != "urls" and not any(shop.is_searched for shop in shops):
+    names_shops = watch.kind == "urls" or any(line.pinned for line in price_list.lines)
+    if not (names_shops or any(shop.is_searched for shop in shops)):
         shops = default_shops(watch.kind)
         if not shops:
             raise InputError("Name the shops to watch, as in --site https://shop.example.")
@@ -82,6 +88,8 @@ def edit_watch(
     if old and old.kind == "catalogue":
         watch = _after_replaced_addresses(store, old, watch)
     watch = replace(watch, likely_currency=likely_currency_of(store, watch, price_list))
+    if old and edit.items is not None:
+        carry_decisions(store, edited_keys(list_of(store, old).lines, price_list.lines))
     save_watch(store, watch, price_list.lines if edit.items is not None else None)
     is_news = (edit.items, edit.mine, edit.cost) != (None, None, None)
     return watch, column_notes + _remarks(watch, price_list) if is_news else []
@@ -186,6 +194,8 @@ def _settings(edit: WatchEdit) -> Iterator[tuple[str, Any]]:
         given["every"] = _hours(edit.every)
     if edit.render not in (None, "auto", "always", "never"):
         raise InputError(f"--render must be auto, always or never, not {edit.render!r}.")
+    if edit.condition:
+        given["condition"] = read_condition(edit.condition)
     if edit.receivers is not None:
         given["receivers"] = list(dict.fromkeys(filter(None, map(str.strip, edit.receivers))))
         for url in given["receivers"]:

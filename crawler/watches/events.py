@@ -36,6 +36,7 @@ class Event(StrEnum):
 # Every watch raises these two. The user chooses among the others.
 SHOP_EVENTS = (Event.SHOP_FAILING, Event.SHOP_RECOVERED)
 ITEM_EVENTS = tuple(event for event in Event if event not in (*SHOP_EVENTS, Event.CHANGED))
+LISTING_EVENTS = (Event.LISTED, Event.DELISTED)
 PRICE_EVENTS = (Event.BELOW_MINE, Event.DROP, Event.RISE)
 
 
@@ -95,19 +96,28 @@ class AlertRules(NamedTuple):
     exchange: Exchange
 
     def judge(
-        self, before: Baseline | None, offer: Quote, mine: Decimal | None
+        self,
+        before: Baseline | None,
+        offer: Quote,
+        mine: Decimal | None,
+        like_mine: Decimal | None = None,
     ) -> tuple[Baseline, list[Occurrence]]:
-        """Return the new baseline and the events to alert. `before` is None at first."""
+        """Return the new baseline and the events to alert. `before` is None at first.
+
+        `like_mine` is the offer's price for the user's pack and shipping, where that differs.
+        """
         after, events = Baseline(offer), list[Occurrence]()
         if before:
             offer = _with_last_price(before.offer, offer)
             after, events = self._after_move(before, offer)
             events[:0] = _stock_events(before.offer, offer)
         was_below = bool(before and before.is_below_mine)
-        after = after._replace(is_below_mine=self._is_below(offer, mine, was_below))
+        compared = offer._replace(price=like_mine or offer.price)
+        after = after._replace(is_below_mine=self._is_below(compared, mine, was_below))
         if after.is_below_mine and not was_below:
-            was = before.offer.price if before and before.offer.currency == offer.currency else None
-            events.insert(0, Occurrence(Event.BELOW_MINE, was, offer.price, offer.currency))
+            is_comparable = before and before.offer.currency == offer.currency and compared == offer
+            was = before.offer.price if before and is_comparable else None
+            events.insert(0, Occurrence(Event.BELOW_MINE, was, compared.price, offer.currency))
         return after, [one for one in events if one.event in self.triggers]
 
     def _is_below(self, offer: Quote, mine: Decimal | None, was_below: bool) -> bool:

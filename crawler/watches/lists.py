@@ -26,7 +26,7 @@ def readings_of_list(argument: str) -> Iterator[InputList]:
 
 def as_price_list(found: InputList) -> PriceList:
     kind = "urls" if found.has_only_addresses else cast(ListKind, found.key_kinds.name)
-    return PriceList(kind, found.columns, found.rows)
+    return PriceList(kind, found.columns, found.rows, found.rivals)
 
 
 def column_named(name: str, columns: Sequence[str], option: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 from crawler.errors import InputError
@@ -12,7 +13,14 @@ from crawler.io.inputs.table import distinct
 from crawler.io.outputs.cells import Cell
 from crawler.store.database import Store
 from crawler.text.money import format_money
-from crawler.watches.comparison import Answers, ComparedLine, Comparison, ShopAnswer, Status
+from crawler.watches.comparison import (
+    Answers,
+    ComparedLine,
+    ComparedOffers,
+    Comparison,
+    ShopAnswer,
+    Status,
+)
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
 from crawler.watches.lists import as_price_list, column_named, readings_of_list
 from crawler.watches.queries.offers import currencies_by_use, shop_answers
@@ -31,6 +39,8 @@ class SheetOptions:
     cost: str = ""
     currency: str = ""
     rates: str = ""
+    condition: str = ""
+    with_shipping: bool = False
 
 
 def compare_watch(
@@ -38,14 +48,19 @@ def compare_watch(
     watch: Watch,
     options: SheetOptions | None = None,
     keys: Collection[str] | None = None,
+    *,
+    joins_shops: bool = True,
 ) -> Comparison:
-    """Compare the watch's shops for its whole list, or for the lines with these keys."""
+    """Compare the watch's shops for its whole list, or for the lines with these keys.
+
+    With no list, it `joins_shops` where their listings have one GTIN.
+    """
     given = vars(options or SheetOptions())
     options = SheetOptions(**{name: value or getattr(watch, name) for name, value in given.items()})
     options = replace(options, currency=options.currency or watch.likely_currency or "")
     price_list = list_of(store, watch, keys)
-    answers = shop_answers(store, price_list.keys, watch)
-    if watch.kind == "catalogue":
+    answers = shop_answers(store, price_list.keys, watch, price_list.used_keys(options.condition))
+    if watch.kind == "catalogue" and joins_shops:
         price_list, answers = _joined_by_gtin(price_list, answers)
     own_cells = []
     if keys is not None and not watch.knows_currency and (column := watch.mine or watch.cost):
@@ -64,7 +79,7 @@ def compare_list(store: Store, argument: str, options: SheetOptions) -> Comparis
 
 def compare_asked(store: Store, price_list: PriceList, options: SheetOptions) -> Comparison:
     """Compare every shop that any crawl has asked for an item of the list."""
-    answers = shop_answers(store, price_list.keys)
+    answers = shop_answers(store, price_list.keys, None, price_list.used_keys(options.condition))
     named = {shop.site: shop.name for watch in all_watches(store) for shop in watch.shops}
     sites = sorted({site for by_site in answers.values() for site in by_site})
     shops = [WatchedShop(site, "", named.get(site, site)) for site in sites]
@@ -93,14 +108,20 @@ def sheet_rows(
     after = ["cheapest_site", *_AMOUNTS]
     if any(line.notes for line in chosen):
         after.append("note")
-    shops = distinct([*before, *after, *comparison.names.values()])[len(before) + len(after) :]
+    has_titles = any(_has_other_title(line) for line in chosen)
+    names = [
+        column
+        for name in comparison.names.values()
+        for column in ((name, f"{name} title") if has_titles else (name,))
+    ]
+    shops = distinct([*before, *after, *names])[len(before) + len(after) :]
     ours = [*before, *shops, *after]
     own = distinct(
         f"input_{name}" if name in ours else name for name in comparison.price_list.columns
     )
     for line in chosen:
         cells = _result_cells(comparison, line)
-        cells.update(zip(shops, _shop_cells(comparison, line), strict=True))
+        cells.update(zip(shops, _shop_cells(comparison, line, has_titles), strict=True))
         row = dict(zip(own, _own_cells(comparison, line), strict=True))
         yield row | {name: cells[name] for name in ours}
 
@@ -122,7 +143,8 @@ def _comparison(
         offered = (one.currency for by_site in answers.values() for one in by_site.values())
         usual = usual_currencies(offered, lambda: currencies_by_use(store))
         currency = likely_currency(own_cells or price_list.cells_of(mine or cost), usual, rates)
-    return Comparison(price_list, shops, answers, Exchange(currency, rates), mine, cost)
+    exchange, terms = Exchange(currency, rates), (options.condition, options.with_shipping)
+    return Comparison(price_list, shops, answers, exchange, mine, cost, *terms)
 
 
 def _joined_by_gtin(price_list: PriceList, answers: Answers) -> tuple[PriceList, Answers]:
@@ -159,19 +181,33 @@ def _result_cells(comparison: Comparison, line: ComparedLine) -> dict[str, Any]:
     return cells | {"note": "; ".join(line.notes)}
 
 
-def _shop_cells(comparison: Comparison, line: ComparedLine) -> Iterator[Cell | None]:
+def _has_other_title(line: ComparedLine) -> bool:
+    """Return whether the list has a title, and some shop calls the item otherwise."""
+    own = line.line.item.get("title")
+    return bool(own) and any(one.title not in (None, own) for one in line.offers.answers.values())
+
+
+def _shop_cells(
+    comparison: Comparison, line: ComparedLine, with_titles: bool
+) -> Iterator[Cell | str | None]:
     for site in comparison.names:
-        answer, is_cheapest = line.offers.answers.get(site), site in line.offers.cheapest
-        yield answer and _shop_cell(answer, comparison.exchange.currency, is_cheapest=is_cheapest)
+        yield _shop_cell(line.offers, site, comparison.exchange.currency)
+        if with_titles:
+            yield line.shops_title(site)
 
 
-def _shop_cell(answer: ShopAnswer, own_currency: str | None, *, is_cheapest: bool) -> Cell:
-    status, price, currency, url, _, seen_at, *_ = answer
-    spelled = format_money(price, currency) if price else ""
-    if status is Status.FOR_SALE:
-        return Cell(
-            price if currency == own_currency else spelled, price, currency, url, is_cheapest
+def _shop_cell(offers: ComparedOffers, site: str, own_currency: str | None) -> Cell | None:
+    if site not in offers.answers:
+        return None
+    status, price, currency, url, _, seen_at, *_ = offers.answers[site]
+    if site in offers.like_prices:
+        amount, remark = offers.like_prices[site]
+        plain: Decimal | str = (
+            amount if currency == own_currency else format_money(amount, currency)
         )
+        plain = f"{plain} ({remark})" if remark else plain
+        return Cell(plain, amount, currency, url, site in offers.cheapest, remark)
     if status is Status.UNREACHABLE and price and seen_at:
-        return Cell(f"{status} ({spelled} on {iso_time(seen_at)[:10]})", link=url)
+        earlier = f"{format_money(price, currency)} on {iso_time(seen_at)[:10]}"
+        return Cell(f"{status} ({earlier})", link=url)
     return Cell(status.value, link=None if status is Status.GONE else url)

@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from crawler.documents.urls import shop_of
 from crawler.extraction.subject import Seed, is_address
+from crawler.matching.like_for_like import wanted_condition
+from crawler.text.packs import NEW
 from crawler.watches.events import ITEM_EVENTS, AlertRules, Event, read_triggers
 from crawler.watches.exchange import Exchange, read_rates
 
@@ -36,10 +38,16 @@ class PriceList(NamedTuple):
     kind: ListKind
     columns: Sequence[str]
     lines: Sequence[Seed]
+    rivals: Mapping[str, str] = {}  # by site, the names that the list's columns give to shops
 
     @property
     def keys(self) -> set[str]:
         return {line.key for line in self.lines if line.key}
+
+    def used_keys(self, condition: str) -> set[str]:
+        """Return the keys whose used copies are compared. A `condition` holds for every line."""
+        lines = (line for line in self.lines if (condition or wanted_condition(line.item)) != NEW)
+        return {line.key for line in lines if line.key}
 
     def cells_of(self, column: str) -> list[str]:
         position = self.columns.index(column) if column else None
@@ -50,12 +58,17 @@ class PriceList(NamedTuple):
         if self.kind == "catalogue":
             return list(named)
         homes = {site: line.key or "" for line in self.lines if (site := site_of_line(line))}
+        homes |= {shop_of(url): url for line in self.lines for url in line.pinned}
         is_searched = self.kind != "urls"
         kept = [shop for shop in named if shop.site in homes or (is_searched and shop.is_searched)]
-        known = {shop.site for shop in kept}
-        return kept + [
-            WatchedShop(site, url, site, False) for site, url in homes.items() if site not in known
-        ]
+        for site in homes.keys() & {shop.site for shop in kept}:
+            del homes[site]
+        taken = {shop.name for shop in kept}
+        for site, url in homes.items():
+            name = self.rivals.get(site, site)
+            kept.append(WatchedShop(site, url, site if name in taken else name, False))
+            taken.add(name)
+        return kept
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +87,8 @@ class Watch:
     every: float = 24  # hours, at most, between two readings of an offer
     render: str = "auto"
     samples: Sequence[Mapping[str, str]] = ()  # known records, for a watch with no list
+    condition: str = ""  # new, used or any; empty leaves it to each line
+    with_shipping: bool = False
     paused: bool = False
     receivers: Sequence[str] = field(default=(), repr=False)  # They hold passwords.
     # The currency that the first refresh found, which is empty if there was none to find.

@@ -26,7 +26,7 @@ _KEPT = 12
 # While a crawl goes on, a sheet is worked out anew for at most this share of the time.
 _SHARE_OF_TIME = 0.1
 _NOTICEABLE_SECONDS = 0.1
-_DOUBTFUL = (Status.UNREACHABLE, Status.NO_PRICE, Status.UNCORRECTED)
+_DOUBTFUL = (Status.TO_REVIEW, Status.UNREACHABLE, Status.NO_PRICE, Status.UNCORRECTED)
 
 # What the page can show alone: its name, its words and its test.
 VIEWS: dict[str, tuple[str, Callable[[ComparedLine], object]]] = {
@@ -131,7 +131,7 @@ class SheetView:
 
     @staticmethod
     def title_of(line: ComparedLine) -> str:
-        return line.title or line.line.facts.get("title") or line.line.query
+        return line.title or line.line.query
 
     def _filtered(self, lines: list[ComparedLine]) -> list[ComparedLine]:
         if view := VIEWS.get(argument("show") or ""):

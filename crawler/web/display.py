@@ -32,7 +32,17 @@ _TONES = {
         *("running", "stopping", "drop", "rise"),
     ),
     "warn": (
-        *("mismatch", "invalid", "stopped", "gone", "dead", "with problems", "OutOfStock"),
+        *(
+            "mismatch",
+            "review",
+            "to review",
+            "invalid",
+            "stopped",
+            "gone",
+            "dead",
+            "with problems",
+            "OutOfStock",
+        ),
         *("paused", "sold out", "no longer listed", "used only", "sold-out", "delisted"),
     ),
     "bad": (

@@ -43,6 +43,8 @@ def choose_reading(readings: Iterable[InputList], *, wants_addresses: bool) -> I
     """Return the first reading that is of addresses, or of keys to search for; else the first."""
     others = iter(readings)
     first = next(others)
+    if first.rivals or first.roles.count("rival") > 1:  # Each row is one item at several shops.
+        return first
     fitting = (one for one in chain([first], others) if one.has_only_addresses == wants_addresses)
     return next(fitting, first)
 

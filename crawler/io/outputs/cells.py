@@ -20,6 +20,7 @@ class Cell:
     currency: str | None = None
     link: str | None = None
     is_marked: bool = False
+    remark: str = ""  # what the number is for, in our own words
 
 
 def as_text(value: Any) -> str:

@@ -78,7 +78,7 @@ class _Worksheet:
         is_number = _is_number(value)
         link = cell.link or ""
         is_linked = link.startswith(("http://", "https://")) and len(link) <= _LONGEST_LINK
-        spelling = _number_format(value, cell.currency) if is_number else "@"
+        spelling = _number_format(value, cell) if is_number else "@"
         style = self._style(spelling, cell is given and not is_number, is_linked, cell.is_marked)
         if is_linked and self._links < _LINKS_PER_SHEET:
             self._links += 1
@@ -112,11 +112,13 @@ def _is_right_aligned(value: Any) -> bool:
     return isinstance(value, Cell) or _is_number(value)
 
 
-def _number_format(value: Any, currency: str | None) -> str:
+def _number_format(value: Any, cell: Cell) -> str:
     if not isinstance(value, Decimal):
         return f"General{_PADDING}"
     places = len(f"{value:f}".partition(".")[2])
-    return f"#,##{0:.{places}f}" + (f'" {currency}"' if currency in CODES else "") + _PADDING
+    unit = f'" {cell.currency}"' if cell.currency in CODES else ""
+    remark = f'" ({cell.remark})"' if cell.remark else ""
+    return f"#,##{0:.{places}f}{unit}{remark}{_PADDING}"
 
 
 def _width(value: Any) -> int:

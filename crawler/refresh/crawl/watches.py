@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from crawler.catalogue.crawl.inventory import source_names
 from crawler.catalogue.crawl.list_kinds import details_for, lists_other_pages
@@ -34,7 +34,7 @@ from crawler.extraction.subject import (
 from crawler.lookup.crawl.job import LookupJob
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.network.errors import FetchError, SiteGivenUpError
-from crawler.outcomes import FAILURES, MISSES, Outcome
+from crawler.outcomes import FAILURES, UNMATCHED, Outcome
 from crawler.products.record import keys_of
 from crawler.products.subject import Books, Products
 from crawler.refresh.history import HOUR
@@ -42,14 +42,18 @@ from crawler.refresh.queries.plan import Deadlines
 from crawler.store.ledger import Ledger
 from crawler.store.work import WorkQueue
 from crawler.text.codes import code_key, to_gtin
+from crawler.text.packs import NEW
+from crawler.watches.queries.copies import copy_listings, copy_search_times, review_copies
 from crawler.watches.queries.health import catalogue_times, note_catalogue, review_shops
 from crawler.watches.queries.matches import MatchState
 from crawler.watches.queries.watches import (
     WatchedOffer,
+    find_watch,
     list_of,
     match_known_listings,
     note_subject,
     review_watch,
+    wanted_conditions,
     watched_offers,
 )
 from crawler.watches.watch import Watch, WatchedShop
@@ -69,6 +73,9 @@ class WatchChecks:
         self._job: LookupJob | None = None
         self._settled = self._total = 0
         self._searched_as: dict[str, str] = {}  # the key by which each missing listing was sought
+        # By watch, the condition of each item whose used copies count, and where it was sought.
+        self._used = cache(lambda name: wanted_conditions(run.store, self._named(name)))
+        self._searched: dict[str, set[tuple[str, str]]] = defaultdict(set)
         self.catalogue_starts: set[str] = set()  # of those that were read
         # By watch and site, why a catalogue could not be read.
         self.catalogue_failures: dict[str, dict[str, str]] = defaultdict(dict)
@@ -95,6 +102,8 @@ class WatchChecks:
                     wait = watch.longest_wait if is_settled else 0
                     wait = math.inf if _is_left_to_the_search(offer) else wait
                     deadlines[offer.listing] = min(wait, deadlines.get(offer.listing, wait))
+            for copy in copy_listings(self._store, watch, list(self._used(watch.name))):
+                deadlines[copy] = min(watch.longest_wait, deadlines.get(copy, math.inf))
         return deadlines
 
     async def read_catalogues(self) -> None:
@@ -108,7 +117,15 @@ class WatchChecks:
         # In turn, so that what two watches share is asked for once.
         for watch in (one for one in self.watches if one.kind != "catalogue"):
             offers = watched_offers(self._store, watch)
-            if wanted := [offer for offer in offers if self._needs_search(offer, watch)]:
+            used, searched_at = self._used(watch.name), copy_search_times(self._store, watch.name)
+            wanted = [
+                offer
+                for offer in offers
+                if self._needs_search(offer, watch)
+                or (offer.key in used and self._is_due(searched_at.get(offer[:2]), watch))
+            ]
+            if wanted:
+                self._searched[watch.name] = {(offer.site, offer.key) for offer in wanted}
                 await self._look_up(watch, wanted)
 
     def searches_for_missing(self, writer: RecordWriter) -> tuple[set[str], dict[str, str]]:
@@ -150,7 +167,13 @@ class WatchChecks:
         """Raise the alerts that no single reading does: of the user's prices, and of the shops."""
         for watch in self.watches:
             review_watch(self._store, watch.name, asked_since=self._run.started_at)
+            used = list(wanted_conditions(self._store, watch))
+            if used and (current := find_watch(self._store, watch.name)) and not current.paused:
+                review_copies(self._store, current, used, self._searched[watch.name])
             review_shops(self._store, watch, self.catalogue_failures[watch.name])
+
+    def _named(self, name: str) -> Watch:
+        return next(watch for watch in self.watches if watch.name == name)
 
     def _is_due(self, last: float | None, watch: Watch) -> bool:
         """Return whether to ask again what was last asked at that time."""
@@ -169,7 +192,9 @@ class WatchChecks:
             )
         if self._done_since <= offer.missed_at <= time.time():
             return False
-        return not offer.state or offer.miss not in MISSES or self._is_due(offer.missed_at, watch)
+        return (
+            not offer.state or offer.miss not in UNMATCHED or self._is_due(offer.missed_at, watch)
+        )
 
     async def _crawl(self, watch: Watch, shop: WatchedShop) -> SiteCrawl:
         """Crawl the address. The first time, find out whether what it lists are products."""
@@ -221,21 +246,24 @@ class WatchChecks:
     async def _look_up(self, watch: Watch, wanted: list[WatchedOffer]) -> None:
         subject = Books() if watch.kind == "isbns" else Products()
         lines = {line.key: line for line in reversed(list_of(self._store, watch).lines)}
+        used = self._used(watch.name)
         seeds: dict[str, list[Seed]] = defaultdict(list)
         for offer in wanted:
             line = lines[offer.key]
-            seed = Seed(line.line, line.query, line.key, facts=line.facts)
+            item = {**line.item, "condition": used.get(offer.key, NEW)}
+            seed = replace(line, note="", cells=(), item=item)
             writer = self.writer(offer.site, subject)
             if offer.listing and offer.listing in writer.missing:
                 seed = self._for_listing(seed, writer, offer.listing)
             seeds[offer.site].append(seed)
         homes = {shop.site: shop.url for shop in watch.shops if shop.site in seeds}
-        asked_before = Counter(one.site for one in wanted if one.listing or one.miss in MISSES)
+        asked_before = Counter(one.site for one in wanted if one.listing or one.miss in UNMATCHED)
         spec = LookupSpec(
             subject=subject,
             homes=homes,
             searched_sites=list(homes),
             render=watch.render,
+            items=lambda: (line.item for line in lines.values()),
             asked_before=asked_before,
         )
         Ledger(self._store, self._run.id).open_only(seeds)

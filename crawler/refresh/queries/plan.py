@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import and_, func, select
@@ -70,10 +70,10 @@ class VisitTarget(NamedTuple):
         return min(self.history.due_at, self.history.last_tried_at + wait)
 
 
-def stored_targets(store: Store) -> Iterator[VisitTarget]:
+def stored_targets(store: Store, watched: Container[str] = ()) -> Iterator[VisitTarget]:
     """Yield every listing and page, apart from the listings that only a past watch wanted."""
     for row in store.stream(_LISTINGS):
-        if row.is_matched or not row.watch_only:
+        if row.is_matched or not row.watch_only or row.id in watched:
             yield _listing_target(row)
     yield from map(_page_target, store.stream(_PAGES))
 
@@ -180,7 +180,7 @@ class Plan:
         """Yield each target with what a bookmark or a watch adds to its urgency."""
         marked = {bookmark.key: bookmark.url for bookmark in all_bookmarks(self._store)}
         unstored = dict(marked)
-        for target in stored_targets(self._store):
+        for target in stored_targets(self._store, deadlines):
             # A page's key may be the address that led to it, and not the one where it was found.
             names = {address_key(target.key), address_key(target.url)} if marked else set()
             if names.isdisjoint(marked):

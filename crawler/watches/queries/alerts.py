@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from crawler.extraction.subject import is_title_key
 from crawler.store.database import AnyRow, Store
 from crawler.store.tables.watches import alerts
 from crawler.watches.digest import Alert
-from crawler.watches.events import SHOP_EVENTS, Event
+from crawler.watches.events import SHOP_EVENTS, Event, Occurrence
 from crawler.watches.watch import Watch
 from crawler.wording import iso_time
 
@@ -95,3 +96,32 @@ def alert_in(row: AnyRow) -> Alert:
     for name in ("mine",) if is_in_words else ("old", "new", "mine"):
         fields[name] = fields[name] and Decimal(fields[name])
     return Alert(**fields)
+
+
+def item_alert(
+    watch: Watch,
+    occurrence: Occurrence,
+    site: str,
+    record: Mapping[str, Any],
+    at: float,
+    key: str,
+    item: Mapping[str, str],
+    mine: Decimal | None,
+    remark: str = "",
+) -> dict[str, Any]:
+    """Return the row of an item's alert. The `remark` says what its price is for."""
+    event, old, new, currency = occurrence
+    return alert_row(
+        watch,
+        event,
+        site,
+        record["url"],
+        at,
+        key=item.get("sku") or item.get("mpn") or key if is_title_key(key) else key,
+        title=record.get("title"),
+        variant="; ".join(filter(None, (record.get("variant"), remark))) or None,
+        old=old,
+        new=new,
+        currency=currency,
+        mine=mine,
+    )

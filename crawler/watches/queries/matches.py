@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, select
 
 from crawler.documents.urls import product_identity
 from crawler.extraction.changes import record_name
 from crawler.extraction.subject import is_address, is_title_key, reads_rows
+from crawler.matching.like_for_like import LikePrice, Terms
+from crawler.matching.shared_codes import titles_contradict
 from crawler.products.identity import names_another_product, page_key
-from crawler.products.quotes import DELISTED, Quote, is_implausible
+from crawler.products.quotes import DELISTED, Quote, Stated, is_implausible, shipping_of
 from crawler.products.record import keys_of
 from crawler.store.database import AnyRow, Store
 from crawler.store.history import OfferObserver, OfferUpdate, offer_columns
-from crawler.store.tables.listings import listings, misses
+from crawler.store.pairings import DECIDED, IS_ACCEPTED
+from crawler.store.tables.listings import listings, misses, pairings, pins
 from crawler.store.tables.watches import alerts, matches, watch_lines, watched_shops, watches
 from crawler.text.codes import to_gtin
 from crawler.text.money import in_minor_units
-from crawler.watches.events import Baseline, Event, Occurrence, field_events
-from crawler.watches.queries.alerts import alert_row
+from crawler.text.packs import NEW, is_second_hand
+from crawler.watches.comparison import ShopAnswer, Status, price_like_mine
+from crawler.watches.events import LISTING_EVENTS, Baseline, Event, Occurrence, field_events
+from crawler.watches.queries.alerts import item_alert
 from crawler.watches.watch import Watch, WatchedShop
 
 
@@ -89,14 +93,41 @@ def watch_observer(store: Store, site: str) -> OfferObserver | None:
     return observe if judges else None
 
 
+def pinned_keys(watch: Watch, shop: WatchedShop) -> Select[str]:
+    """Return the query for the items whose address at the shop the list or the user has given."""
+    return select(pins.c.key).where(
+        pins.c.watch.in_((watch.name, DECIDED)), pins.c.site == shop.site
+    )
+
+
+def is_for_shop(watch: Watch, shop: WatchedShop) -> ColumnElement[bool]:
+    """Return the condition on `watch_lines` that the watch follows a line at the shop."""
+    is_named = watch_lines.c.site.in_(("", shop.site) if shop.is_searched else (shop.site,))
+    return is_named | watch_lines.c.key.in_(pinned_keys(watch, shop))
+
+
+class _OwnLine(NamedTuple):
+    """What the alerts need of a line."""
+
+    item: Mapping[str, str]
+    terms: Terms
+    mine: Decimal | None
+
+    @property
+    def rank(self) -> tuple[bool, Decimal]:
+        """Of a key's lines, the dearest that is new counts."""
+        return self.terms.condition == NEW, (self.mine or Decimal(0)) / (self.terms.pack_size or 1)
+
+
 class WatchJudge:
     """Moves one watch's matches, and enters its alerts in the same transaction."""
 
     def __init__(self, store: Store, watch: Watch) -> None:
         self._watch = watch
         self._rules = watch.rules
+        self._no_line = _OwnLine({}, Terms(watch.condition or NEW), None)
         self._upsert = store.upsert(matches)
-        self._lines = select(*watch_lines.c["key", "cells"]).filter_by(watch=watch.name)
+        self._lines = select(*watch_lines.c["key", "cells", "item"]).filter_by(watch=watch.name)
         self._matches = select(matches).filter_by(watch=watch.name).with_for_update()
 
     def take(self, connection: Connection, site: str, updates: Sequence[OfferUpdate]) -> None:
@@ -104,17 +135,20 @@ class WatchJudge:
         updates = [update for update in updates if update.subject == shop.subject]
         keys = {key for update in updates for key in update.keys}
         stored = self._stored_matches(connection, site, keys, [one.listing for one in updates])
-        is_for_shop = watch_lines.c.site.in_(("", site) if shop.is_searched else (site,))
-        lines = self._lines.where(watch_lines.c.key.in_(keys | stored.keys()), is_for_shop)
-        mine = self._own_prices(connection.execute(lines))
+        query = self._lines.where(watch_lines.c.key.in_(keys | stored.keys()))
+        lines = self._own_lines(connection.execute(query.where(is_for_shop(self._watch, shop))))
+        doubted = select(*pairings.c["key", "listing"]).filter_by(site=site)
+        doubted = doubted.where(pairings.c.key.in_(keys), ~IS_ACCEPTED)
+        refused = set(map(tuple, connection.execute(doubted)))
         known, raised = dict(stored), []
         for update in updates:
             # Skip paused watches. On resume, one alert reports the total change.
             if update.is_correction or not self._watch.paused:
-                new = self._new_matches(connection, shop, update, known, mine)
+                own = [key for key in update.keys if (key, update.listing) not in refused]
+                new = self._new_matches(connection, shop, update._replace(keys=own), known, lines)
                 known |= new
                 if not any(match.state is MatchState.DOUBTED for match in new.values()):
-                    raised += self._judge_matches(site, update, known, mine)
+                    raised += self._judge_matches(connection, site, update, known, lines)
         moved = [
             match.as_row(self._watch.name, site, key)
             for key, match in known.items()
@@ -124,21 +158,27 @@ class WatchJudge:
 
     def review(self, connection: Connection) -> None:
         """Compare every match with the user's prices, which are new or have changed."""
-        mine = self._own_prices(connection.execute(self._lines))
+        lines = self._own_lines(connection.execute(self._lines))
         moved, raised = [], []
-        settled = self._matches.where(matches.c.state == MatchState.SETTLED)
-        for row in connection.execute(settled.where(matches.c.listing.is_not(None))).all():
-            match, own = Match.of(row), mine.get(row.key)
+        pack_size = listings.c.data["pack_size"].as_integer().label("pack_size")
+        query = select(matches, pack_size, listings.c.offers).filter_by(watch=self._watch.name)
+        query = query.join(listings, listings.c.id == matches.c.listing)
+        settled = query.where(matches.c.state == MatchState.SETTLED).with_for_update(of=matches)
+        for row in connection.execute(settled).all():
+            match, line = Match.of(row), lines.get(row.key, self._no_line)
             assert match.baseline is not None
-            after, events = self._rules.judge(match.baseline, match.baseline.offer, own)
+            offer = match.baseline.offer
+            like = self._like(line, offer, row.pack_size, row.offers)
+            after, events = self._rules.judge(
+                match.baseline, offer, line.mine, like and like.amount
+            )
             if after != match.baseline:
                 moved.append(match._replace(baseline=after).as_row(row.watch, row.site, row.key))
-            for event in events:
+            if events:
                 listing = _listing(connection, row.listing)
-                update = OfferUpdate(
-                    row.listing, listing.data, after.offer, None, listing.fetched_at
-                )
-                raised.append(self._alert(event._replace(old=None), row.site, row.key, update, own))
+                update = OfferUpdate(row.listing, listing.data, offer, None, listing.fetched_at)
+                events = [event._replace(old=None) for event in events]
+                raised += self._alerts(connection, events, row.site, row.key, update, line, like)
         self._save(connection, moved, raised)
 
     def _stored_matches(
@@ -191,69 +231,88 @@ class WatchJudge:
 
     def _judge_matches(
         self,
+        connection: Connection,
         site: str,
         update: OfferUpdate,
         known: dict[str, Match],
-        mine: Mapping[str, Decimal | None],
+        lines: Mapping[str, _OwnLine],
     ) -> list[dict[str, Any]]:
         """Move the `known` matches of the update's listing, and return their alerts."""
         raised = []
         for key in [key for key, match in known.items() if match.listing == update.listing]:
-            known[key], events = self._judged(known[key], update, mine.get(key))
-            raised += [self._alert(one, site, key, update, mine.get(key)) for one in events]
+            match, line = known[key], lines.get(key, self._no_line)
+            before, offer = match.baseline, update.offer
+            priced = offer if offer.price or not before else before.offer
+            like = self._like(line, priced, update.record.get("pack_size"), update.stated)
+            prices = line.mine, like and like.amount
+            if update.is_correction:
+                # A misread price must not stand in for one that a sold-out page leaves out.
+                after = before and self._rules.judge(None, offer, *prices)[0]
+                known[key] = match._replace(baseline=after)
+            elif before and _is_doubtful(update, before):
+                known[key] = match._replace(state=MatchState.DOUBTED)
+            else:
+                after, events = self._rules.judge(before, offer, *prices)
+                if before and before.offer != DELISTED and Event.CHANGED in self._rules.triggers:
+                    events += field_events(update.changes)
+                known[key] = Match(match.listing, after)
+                raised += self._alerts(connection, events, site, key, update, line, like)
         return raised
 
-    def _judged(
-        self, match: Match, update: OfferUpdate, mine: Decimal | None
-    ) -> tuple[Match, list[Occurrence]]:
-        before = match.baseline
-        if update.is_correction:
-            # A misread price must not stand in for one that a sold-out page leaves out.
-            after = before and self._rules.judge(None, update.offer, mine)[0]
-            return match._replace(baseline=after), []
-        if before and _is_doubtful(update, before):
-            return match._replace(state=MatchState.DOUBTED), []
-        after, events = self._rules.judge(before, update.offer, mine)
-        if before and before.offer != DELISTED and Event.CHANGED in self._rules.triggers:
-            events += field_events(update.changes)
-        return Match(match.listing, after), events
+    def _like(
+        self, line: _OwnLine, offer: Quote, pack_size: int | None, stated: Stated
+    ) -> LikePrice | None:
+        if not (line.mine and (pack_size or line.terms.pack_size or line.terms.with_shipping)):
+            return None
+        shipping = shipping_of(offer.price, stated)
+        answer = ShopAnswer(Status.FOR_SALE, *offer[:2], pack_size=pack_size, shipping=shipping)
+        return price_like_mine(line.terms, answer, self._rules.exchange, line.mine)
 
-    def _own_prices(self, lines: Iterable[AnyRow]) -> dict[str, Decimal | None]:
-        """Return the user's price for each key. Of repeated lines, the highest counts."""
-        watch = self._watch
-        prices: dict[str, list[Decimal]] = defaultdict(list)
+    def _own_lines(self, rows: Iterable[AnyRow]) -> dict[str, _OwnLine]:
+        """Return the line that counts for each key."""
+        watch, exchange = self._watch, self._rules.exchange
+        lines: dict[str, _OwnLine] = {}
         column = watch.columns.index(watch.mine) if watch.mine and watch.knows_currency else None
-        for key, cells in lines:
-            own = prices[key]
+        for key, cells, item in rows:
+            terms, mine = Terms.of(item or {}, watch.condition, watch.with_shipping), None
             with suppress(ValueError):  # The user was told when the list was read.
-                if column is not None and (price := self._rules.exchange.own(cells[column])):
-                    own.append(in_minor_units(price, self._rules.exchange.currency))
-        return {key: max(own, default=None) for key, own in prices.items()}
+                if column is not None and (price := exchange.own(cells[column])):
+                    mine = in_minor_units(price, exchange.currency)
+            line = _OwnLine(item or {}, terms, mine if terms.condition == NEW else None)
+            lines[key] = max(lines.get(key, line), line, key=lambda one: one.rank)
+        return lines
 
-    def _alert(
-        self, occurrence: Occurrence, site: str, key: str, update: OfferUpdate, mine: Decimal | None
-    ) -> dict[str, Any]:
-        event, old, new, currency = occurrence
-        record = update.record
-        if self._watch.kind == "catalogue":
-            key = next(iter([] if update.subject else keys_of(record)), record["url"])
-        about = {
-            "title": record_name(record) if update.subject else record.get("title"),
-            "variant": record.get("variant"),
-            "currency": currency,
-        }
-        return alert_row(
-            self._watch,
-            event,
-            site,
-            record["url"],
-            update.at,
-            key=key,
-            old=old,
-            new=new,
-            mine=mine,
-            **about,
-        )
+    def _alerts(
+        self,
+        connection: Connection,
+        events: Sequence[Occurrence],
+        site: str,
+        key: str,
+        update: OfferUpdate,
+        line: _OwnLine,
+        like: LikePrice | None,
+    ) -> list[dict[str, Any]]:
+        """Return the rows of these events, unless the listing may be another product."""
+        record, is_catalogue = update.record, self._watch.kind == "catalogue"
+        if line.terms.condition != NEW:  # Its alerts follow the cheapest copy.
+            events = [one for one in events if is_catalogue and one.event in LISTING_EVENTS]
+        if events and not is_address(key) and titles_contradict(line.item, record.get("title")):
+            paired = select(pairings.c.key).filter_by(key=key, site=site, listing=update.listing)
+            events = events if connection.scalar(paired) else []
+        if update.subject:
+            key, record = record["url"], {"url": record["url"], "title": record_name(record)}
+        elif is_catalogue:
+            key = next(iter(keys_of(record)), record["url"])
+        about = site, record, update.at, key, line.item, line.mine
+        return [
+            item_alert(
+                self._watch,
+                one,
+                *about,
+                like.remark if like and one.event is Event.BELOW_MINE else "",
+            )
+            for one in events
+        ]
 
     def _save(self, connection: Connection, moved: list[Any], raised: list[Any]) -> None:
         if moved:
@@ -269,7 +328,9 @@ def _listing(connection: Connection, listing: str) -> AnyRow:
 def _replaces(update: OfferUpdate, key: str, old: AnyRow) -> bool:
     """Return whether the item is now this listing, in place of one that the shop no longer has."""
     is_elsewhere = product_identity(old.url) != product_identity(update.record["url"])
-    if is_address(key) or not (old.gone or (key == update.asked and is_elsewhere)):
+    has_moved = key == update.asked and is_elsewhere
+    is_further_copy = is_second_hand(update.record.get("condition"))
+    if is_address(key) or not (old.gone or (has_moved and not is_further_copy)):
         return False
     if is_title_key(key) or to_gtin(key):
         return True

@@ -3,22 +3,42 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import and_, func, select
 
-from crawler.outcomes import FAILURES
+from crawler.outcomes import FAILURES, MISSES, NO_MATCH
 from crawler.products.quotes import offers_in
 from crawler.store.database import AnyRow, Store
 from crawler.store.listings import IN_ORDER
-from crawler.store.tables.listings import listing_keys, listings, misses, observations
+from crawler.store.pairings import (
+    IS_ACCEPTED,
+    PAIRING_COLUMNS,
+    STATE,
+    PairState,
+    its_pairing,
+    linked,
+)
+from crawler.store.tables.listings import listing_keys, listings, misses, observations, pairings
 from crawler.store.tables.watches import matches, watch_lines
-from crawler.watches.comparison import Answers, ShopAnswer, Status, answer_in
+from crawler.watches.comparison import (
+    Answers,
+    PairingNote,
+    ShopAnswer,
+    Status,
+    answer_in,
+    copies_in,
+)
 from crawler.watches.watch import Watch
 
 OFFER_FIELDS = ("condition", "seller", "price", "shipping", "currency", "availability")
 _KEYS_PER_READ = 500
+_COLUMNS = (
+    *listings.c["id", "site", "data", "offers", "fetched_at", "gone", "failure"],
+    *PAIRING_COLUMNS,
+)
+_LINKED = linked(listing_keys.c.key, *_COLUMNS)
 
 
 def all_offers(store: Store) -> Iterator[dict[str, Any]]:
@@ -29,22 +49,33 @@ def all_offers(store: Store) -> Iterator[dict[str, Any]]:
             yield {"key": key, "site": site, "url": url} | {n: offer.get(n) for n in OFFER_FIELDS}
 
 
-def shop_answers(store: Store, keys: Collection[str], watch: Watch | None = None) -> Answers:
+def shop_answers(
+    store: Store,
+    keys: Collection[str],
+    watch: Watch | None = None,
+    with_copies: Container[str] = (),
+) -> Answers:
     """Return what the watch's shops, or all that were asked, last said of each item.
 
     An item is the listing that the watch has matched it with, or else that its key last led to.
+    Those `with_copies` have the offers of all their listings.
     """
     answers: dict[str, dict[str, ShopAnswer]] = defaultdict(dict)
     sites = {shop.site for shop in watch.shops} if watch else None
     wanted = list(keys)
     for start in range(0, len(wanted), _KEYS_PER_READ):
         portion = wanted[start : start + _KEYS_PER_READ]
-        for (key, site), listing in _listings_of(store, portion, watch).items():
+        found = _listings_of(store, portion, watch)
+        for (key, site), listing in found.items():
             if sites is None or site in sites:
-                answers[key][site] = answer_of(listing)
+                answers[key][site] = _paired_answer(listing)
         for miss in store.read(select(misses).where(misses.c.key.in_(portion))):
             if sites is None or miss.site in sites:
                 answers[miss.key][miss.site] = _after(miss, answers[miss.key].get(miss.site))
+        if used := [key for key in portion if key in with_copies]:
+            for (key, site), copies in _copies_of(store, used, found).items():
+                if site in answers[key]:
+                    answers[key][site] = answers[key][site]._replace(copies=copies)
     return dict(answers)
 
 
@@ -77,18 +108,17 @@ def watched_keys(store: Store, watch: Watch, ids: Collection[str]) -> set[str]:
 def _listings_of(
     store: Store, keys: Sequence[str], watch: Watch | None
 ) -> dict[tuple[str, str], AnyRow]:
-    """Return each item's listing, by key and site."""
-    columns = listings.c["id", "site", "data", "offers", "fetched_at", "gone", "failure"]
+    """Return each item's listing, by key and site. A doubtful one counts if no other is left."""
     found: dict[tuple[str, str], AnyRow] = {}
-    named = select(listing_keys.c.key, *columns).join(
-        listings, listings.c.id == listing_keys.c.listing
-    )
-    named = named.where(listing_keys.c.key.in_(keys))
+    named = _LINKED.where(listing_keys.c.key.in_(keys), PairState.REJECTED.value != STATE)
     if watch:
         is_ours = and_(
             matches.c.watch == watch.name, matches.c.site.in_(shop.site for shop in watch.shops)
         )
-        matched = select(matches.c.key, *columns).join(listings, listings.c.id == matches.c.listing)
+        matched = select(matches.c.key, *_COLUMNS).join(
+            listings, listings.c.id == matches.c.listing
+        )
+        matched = matched.outerjoin(pairings, its_pairing(matches.c.key))
         found = {
             (row.key, row.site): row
             for row in store.read(matched.where(is_ours, matches.c.key.in_(keys)))
@@ -99,9 +129,38 @@ def _listings_of(
             matches.c.key == listing_keys.c.key,
             matches.c.listing.is_not(None),
         )
-        named = named.where(~has_match.exists())
-    best_last = store.read(named.order_by(listings.c.gone.desc(), listing_keys.c.noted_at))
-    return {(row.key, row.site): row for row in best_last} | found
+        named = named.where(~has_match.exists() | ~IS_ACCEPTED)
+    others = {(row.key, row.site): row for row in store.read(named)}
+    for place, row in others.items():
+        if place not in found or (found[place].gone and not row.gone):
+            found[place] = row
+    return found
+
+
+def _copies_of(
+    store: Store, keys: Sequence[str], own: Mapping[tuple[str, str], AnyRow]
+) -> dict[tuple[str, str], list[ShopAnswer]]:
+    """Return, by key and site, the offers of all of these items' listings, with their `own`."""
+    rows = store.read(_LINKED.where(listing_keys.c.key.in_(keys), IS_ACCEPTED))
+    wanted = set(keys)
+    distinct = {(row.key, row.id): row for row in (*own.values(), *rows) if row.key in wanted}
+    copies: dict[tuple[str, str], list[ShopAnswer]] = defaultdict(list)
+    for row in distinct.values():
+        if not row.gone and row.state != PairState.REVIEW:
+            copies[row.key, row.site] += copies_in(_paired_answer(row), row.data, row.offers)
+    return copies
+
+
+def _paired_answer(listing: AnyRow) -> ShopAnswer:
+    answer = answer_of(listing)
+    if listing.reason is None:
+        return answer
+    pairing = PairingNote(listing.state, listing.confidence, listing.reason, listing.alternatives)
+    if listing.state != PairState.REVIEW:
+        return answer._replace(pairing=pairing)
+    if listing.gone:
+        return ShopAnswer(Status.NO_MATCH)
+    return answer._replace(status=Status.TO_REVIEW, pairing=pairing)
 
 
 def answer_of(listing: AnyRow) -> ShopAnswer:
@@ -116,8 +175,12 @@ def answer_of(listing: AnyRow) -> ShopAnswer:
 def _after(miss: AnyRow, earlier: ShopAnswer | None) -> ShopAnswer:
     """Return the shop's answer, given that its last look-up found no listing."""
     has_failed = miss.outcome in FAILURES
-    if earlier is None:
-        return ShopAnswer(Status.UNREACHABLE if has_failed else Status.LACKS_IT)
-    if earlier.status is Status.UNREACHABLE:  # Its own page has yet to bear the miss out.
+    if earlier is None or earlier.listing is None:
+        is_proof = miss.outcome in MISSES and not miss.detail.startswith(NO_MATCH)
+        status = Status.LACKS_IT if is_proof else Status.NO_MATCH
+        note = PairingNote(reason=miss.detail)
+        return ShopAnswer(Status.UNREACHABLE if has_failed else status, pairing=note)
+    # A failed page has yet to bear the miss out.
+    if earlier.status in (Status.UNREACHABLE, Status.TO_REVIEW):
         return earlier
     return earlier._replace(status=Status.UNREACHABLE if has_failed else Status.GONE)

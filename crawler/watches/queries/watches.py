@@ -2,24 +2,37 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, and_, func, select
+from sqlalchemy import Connection, Select, and_, case, func, select
 
+from crawler.documents.urls import shop_of
 from crawler.errors import InputError
 from crawler.extraction.subject import PRODUCTS, Seed
 from crawler.extraction.teacher import SOLD_OUT_TERMS
+from crawler.matching.like_for_like import ANY, wanted_condition
 from crawler.outcomes import MISSES
 from crawler.products.quotes import DELISTED
 from crawler.store.database import Store
 from crawler.store.listings import IN_ORDER
-from crawler.store.tables.listings import listing_keys, listings, misses
-from crawler.store.tables.watches import alerts, matches, watch_lines, watched_shops, watches
+from crawler.store.pairings import IS_ACCEPTED, STATE, PairState, linked
+from crawler.store.tables.listings import listing_keys, listings, misses, pins
+from crawler.store.tables.watches import (
+    alerts,
+    copy_matches,
+    matches,
+    watch_lines,
+    watched_shops,
+    watches,
+)
+from crawler.text.packs import NEW
 from crawler.watches.events import Baseline
 from crawler.watches.exchange import likely_currency, read_rates
-from crawler.watches.queries.matches import Match, MatchState, WatchJudge
+from crawler.watches.queries.decisions import forget_pinned
+from crawler.watches.queries.matches import Match, MatchState, WatchJudge, is_for_shop, pinned_keys
 from crawler.watches.watch import PriceList, Watch, WatchedShop, site_of_line
 
 _ROWS_PER_INSERT = 5000
@@ -63,9 +76,13 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
     """Add or replace the watch. Without `lines` it keeps its list."""
 
     def save(connection: Connection) -> None:
+        old = connection.scalar(select(watches.c.settings).filter_by(name=watch.name))
+        if old and _terms_of(Watch.from_json(old)) != _terms_of(watch):
+            connection.execute(copy_matches.delete().filter_by(watch=watch.name))
         connection.execute(store.upsert(watches), {"name": watch.name, "settings": watch.to_json()})
         if lines is not None:
             connection.execute(watch_lines.delete().filter_by(watch=watch.name))
+            _replace_pins(connection, watch.name, lines)
         for start in range(0, len(lines or ()), _ROWS_PER_INSERT):
             portion = enumerate((lines or ())[start : start + _ROWS_PER_INSERT], start)
             rows = [{"watch": watch.name, "position": at, **_stored(line)} for at, line in portion]
@@ -73,12 +90,12 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
         # What leaves the watch and joins it again gets a first visit.
         keys = select(watch_lines.c.key).filter_by(watch=watch.name)
         sites = [shop.site for shop in watch.shops]
-        for table in (matches, watched_shops):
+        for table in (matches, copy_matches, watched_shops):
             ours = table.delete().filter_by(watch=watch.name)
             connection.execute(ours.where(table.c.site.not_in(sites)))
-        if watch.kind != "catalogue":
-            ours = matches.delete().filter_by(watch=watch.name)
-            connection.execute(ours.where(matches.c.key.not_in(keys)))
+        for table in (matches, copy_matches) if watch.kind != "catalogue" else ():
+            ours = table.delete().filter_by(watch=watch.name)
+            connection.execute(ours.where(table.c.key.not_in(keys)))
 
     store.transact(save)
 
@@ -96,7 +113,8 @@ def remove_watch(store: Store, name: str) -> None:
     def remove(connection: Connection) -> None:
         connection.execute(watches.delete().filter_by(name=name))
         connection.execute(alerts.update().filter_by(watch=name).values(waiting=False))
-        for table in (watch_lines, matches, watched_shops):
+        _replace_pins(connection, name, ())
+        for table in (watch_lines, matches, copy_matches, watched_shops):
             connection.execute(table.delete().filter_by(watch=name))
 
     store.transact(remove)
@@ -110,13 +128,46 @@ def list_of(store: Store, watch: Watch, keys: Collection[str] | None = None) -> 
         rows = store.stream(query if keys is None else query.where(matches.c.key.in_(keys)))
         own = [Seed(number, url, key, cells=[url]) for number, (key, url) in enumerate(rows, 1)]
         return PriceList(watch.kind, watch.columns, own)
-    query = select(watch_lines).filter_by(watch=watch.name).order_by(watch_lines.c.position)
+    pinned = defaultdict(list)
+    for key, url in store.read(select(*pins.c["key", "url"]).filter_by(watch=watch.name)):
+        pinned[key].append(url)
+    query = select(*watch_lines.c["number", "query", "key", "note", "facts", "cells", "item"])
+    query = query.filter_by(watch=watch.name).order_by(watch_lines.c.position)
     rows = store.stream(query if keys is None else query.where(watch_lines.c.key.in_(keys)))
     lines = [
-        Seed(row.number, row.query, row.key or None, row.note, row.facts, cells=row.cells)
-        for row in rows
+        Seed(number, query, key or None, note, facts, {}, cells, item or {}, pinned.get(key, ()))
+        for number, query, key, note, facts, cells, item in rows
     ]
     return PriceList(watch.kind, watch.columns, lines)
+
+
+def key_of_line(store: Store, watch: Watch, number: int) -> str:
+    """Return the key of the list's line, by its number in the user's file."""
+    query = select(watch_lines.c.key).filter_by(
+        watch=watch.name, number=min(abs(number), 2**31 - 1)
+    )
+    if not (key := store.scalar(query)):
+        cause = "is invalid" if key == "" else "is no item's. `match NAME` shows their numbers"
+        raise InputError(f"Line {number} of the list of {watch.name} {cause}.")
+    return str(key)
+
+
+def wanted_conditions(store: Store, watch: Watch) -> dict[str, str]:
+    """Return, by key, the condition of each item that is not only wanted new."""
+    if watch.condition == NEW:
+        return {}
+    if watch.condition:
+        return dict.fromkeys(list_of(store, watch).keys, watch.condition)
+    stated = watch_lines.c.item["condition"].as_string()
+    query = select(watch_lines.c.key, stated).filter_by(watch=watch.name).distinct()
+    wanted = defaultdict(set)
+    for key, condition in store.read(query):
+        wanted[key].add(wanted_condition({"condition": condition or ""}))
+    return {
+        key: ANY if len(own) > 1 else min(own)
+        for key, own in wanted.items()
+        if key and own != {NEW}
+    }
 
 
 def line_counts(store: Store) -> dict[str, int]:
@@ -159,10 +210,12 @@ def match_known_listings(store: Store, watch: Watch) -> None:
     for shop in watch.shops if watch.kind != "catalogue" else ():
         matched = select(matches.c.key).filter_by(watch=watch.name, site=shop.site)
         keys = _keys_at(watch, shop).where(watch_lines.c.key.not_in(matched))
-        query = select(*listing_keys.c["key", "listing"]).filter_by(site=shop.site)
-        query = query.join(listings, listings.c.id == listing_keys.c.listing)
+        query = linked(*listing_keys.c["key", "listing"]).where(listing_keys.c.site == shop.site)
         query = query.where(listing_keys.c.key.in_(keys), listings.c.subject == PRODUCTS)
-        best_last = store.read(query.order_by(listings.c.gone.desc(), listing_keys.c.noted_at))
+        # A pinned item is only what its address has led to.
+        is_pinned = listing_keys.c.key.in_(pinned_keys(watch, shop))
+        is_right = case((is_pinned, PairState.CONFIRMED.value == STATE), else_=IS_ACCEPTED)
+        best_last = store.read(query.where(is_right))
         found = {key: Match(listing, None, MatchState.UNREAD) for key, listing in best_last}
         rows = (match.as_row(watch.name, shop.site, key) for key, match in found.items())
         store.write(store.insert(matches).on_conflict_do_nothing(), *rows)
@@ -181,7 +234,10 @@ def likely_currency_of(store: Store, watch: Watch, price_list: PriceList) -> str
     """
     offered = [watch.likely_currency]
     if not watch.likely_currency:
-        query = select(*matches.c["site", "currency"]).filter_by(watch=watch.name)
+        # A used copy has its currency among its listing's offers.
+        currency = func.coalesce(matches.c.currency, listings.c.offers[(0, "currency")].as_string())
+        query = select(matches.c.site, currency.label("currency")).filter_by(watch=watch.name)
+        query = query.outerjoin(listings, _ITS_LISTING)
         order = {shop.site: position for position, shop in enumerate(watch.shops)}
         rows = sorted(store.read(query), key=lambda row: order.get(row.site, len(order)))
         offered = [row.currency for row in rows]
@@ -217,12 +273,39 @@ def _keys_at(watch: Watch, shop: WatchedShop) -> Select[str]:
     """Return the query for the keys of the items that the watch follows at the shop."""
     if watch.kind == "catalogue":
         return select(matches.c.key).filter_by(watch=watch.name, site=shop.site)
-    is_for_shop = watch_lines.c.site.in_(("", shop.site) if shop.is_searched else (shop.site,))
     lines = select(watch_lines.c.key).filter_by(watch=watch.name).distinct()
-    return lines.where(watch_lines.c.key != "", is_for_shop)
+    return lines.where(watch_lines.c.key != "", is_for_shop(watch, shop))
+
+
+def _terms_of(watch: Watch) -> tuple[str, bool]:
+    """Return the settings that decide which copy is the cheapest."""
+    return watch.condition, watch.with_shipping
+
+
+def _replace_pins(connection: Connection, name: str, lines: Sequence[Seed]) -> None:
+    """Keep the list's addresses. An item whose address has changed is looked up anew."""
+    new = {(line.key, shop_of(url)): url for line in lines if line.key for url in line.pinned}
+    rows = connection.execute(select(pins).filter_by(watch=name))
+    old = {(row.key, row.site): row.url for row in rows}
+    for key, site in old.keys() | new.keys():
+        if (key, site) not in old:
+            connection.execute(matches.delete().filter_by(watch=name, key=key, site=site))
+        elif old[key, site] != new.get((key, site)):
+            forget_pinned(connection, key, site)
+    connection.execute(pins.delete().filter_by(watch=name))
+    if new:
+        connection.execute(
+            pins.insert(),
+            [
+                {"watch": name, "key": key, "site": site, "url": url}
+                for (key, site), url in new.items()
+            ],
+        )
 
 
 def _stored(line: Seed) -> dict[str, Any]:
     """Return the line as the columns of `watch_lines`."""
     place = {"number": line.line, "key": line.key or "", "site": site_of_line(line)}
-    return place | {name: getattr(line, name) for name in ("query", "note", "facts", "cells")}
+    return place | {
+        name: getattr(line, name) for name in ("query", "note", "facts", "cells", "item")
+    }

@@ -13,7 +13,7 @@ from crawler.products.quotes import DELISTED, Quote
 from crawler.store.database import AnyRow, Store
 from crawler.store.listings import IN_ORDER
 from crawler.store.pagination import Screenful, paginate
-from crawler.store.tables.listings import listings, misses, observations
+from crawler.store.tables.listings import listings, misses, observations, pairings
 from crawler.store.tables.pages import pages
 from crawler.store.tables.watches import matches, watch_lines
 
@@ -63,8 +63,11 @@ def price_history(store: Store, record: AnyRow) -> dict[str, list[tuple[float, f
 
     None stands for the start of a time in which the item could not be bought in that currency.
     """
+    is_copy = record.data.get("price") is None and bool(record.offers)
     query = select(*observations.c["seen_at", "price", "currency", "availability"])
-    query = query.filter_by(listing=record.id)
+    query = query.filter_by(listing=record.id).where(
+        observations.c.condition.is_not(None) == is_copy
+    )
     rows = store.read(query.order_by(observations.c.id.desc()).limit(_OBSERVATIONS_PLOTTED))
     histories: dict[str, list[tuple[float, float | None]]] = {}
     line = None
@@ -97,5 +100,8 @@ def answers_version(store: Store) -> Hashable:
         ),
         select(func.count(), func.max(misses.c.asked_at)),
         select(func.count(matches.c.listing)),
+        select(*pairings.c["key", "site", "listing", "decision"]).where(
+            pairings.c.decision.is_not(None)
+        ),
     )
     return tuple(frozenset(map(tuple, store.read(query))) for query in queries)

@@ -53,7 +53,9 @@ def list_of_run(store: Store, run: int) -> PriceList:
     for row in rows:
         cells = [row.query, *(row.columns.get(name, "") for name in own)]
         note = row.note.partition(": ")[2]
-        lines.append(Seed(row.line, row.query, row.key or None, note, row.facts, cells=cells))
+        lines.append(
+            Seed(row.line, row.query, row.key or None, note, cells=cells, item=row.item or {})
+        )
     return PriceList("codes", ["query", *own], lines)
 
 

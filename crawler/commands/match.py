@@ -1,0 +1,70 @@
+"""`scrapy match`: show a watch's matches, and decide on one."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+
+from scrapy.exceptions import UsageError
+
+from crawler.io.command import PlainCommand
+from crawler.io.outputs.terminal import printable, program_name
+
+_ON_THE_TERMINAL = ("line", "site", "status", "confidence", "title", "match_title", "reason")
+
+
+class MatchCommand(PlainCommand):
+    def syntax(self) -> str:
+        return "WATCH [--line N --site SHOP --confirm|--reject|--url URL|--undo] [-O FILE]"
+
+    def short_desc(self) -> str:
+        return "Show a watch's matches, the doubtful first, and decide on them"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--line", type=int, metavar="N", help="the line to decide on")
+        parser.add_argument("--site", metavar="SHOP", help="its shop, by name or address")
+        add = parser.add_mutually_exclusive_group().add_argument
+        for name, help_text in (
+            ("confirm", "the shop's product is the line's item"),
+            ("reject", "it is not, so look for another"),
+            ("undo", "take back your decisions on this line at this shop"),
+        ):
+            add(f"--{name}", dest="decision", action="store_const", const=name, help=help_text)
+        add("--url", metavar="URL", help="the line's item is at this address")
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        if len(args) != 1:
+            raise UsageError("name one watch", print_help=False)
+        self._of_watch(args[0], opts)
+
+    def _of_watch(self, name: str, opts: argparse.Namespace) -> None:
+        decision = "pin" if opts.url is not None else opts.decision
+        given = [one is not None for one in (decision, opts.line, opts.site)]
+        if any(given) and not all(given):
+            example = f"match {name} --line 4 --site SHOP --confirm"
+            raise UsageError(f"name a line, a shop and a decision: {example}", print_help=False)
+        from crawler.store.database import Store
+        from crawler.watches.queries.watches import watch_named
+        from crawler.watches.review import Decision, decide, watch_matches
+
+        with Store.existing(self.settings) as store:
+            watch = watch_named(store, name)
+            if decision:
+                done = decide(store, watch, opts.line, opts.site, Decision(decision), opts.url)
+                self.warn(printable(done))
+                return
+            rows = [match.as_row() for match in watch_matches(store, watch)]
+        self.write(rows if opts.output else map(_in_brief, rows), opts)
+        counts = Counter(row["status"] for row in rows)
+        self.warn(", ".join(f"{count:,} {status}" for status, count in counts.items()) + ".")
+        if counts["review"]:
+            example = f"{program_name()} match {watch.name} --line N --site SHOP --confirm"
+            self.warn(f"Decide with `{example}`, --reject or --url URL.")
+
+
+def _in_brief(row: dict[str, object]) -> dict[str, object]:
+    for side in ("", "match_"):
+        names = (row[f"{side}title"], row[f"{side}variant"])
+        row[f"{side}title"] = " - ".join(str(name) for name in names if name)
+    return {name: row[name] for name in _ON_THE_TERMINAL}
