@@ -45,7 +45,8 @@ def column(found, name):
         "Units per pack;Item condition",
         "Artikelname;Hersteller;Größe;Farbe;GTIN;Herstellernummer;Art.-Nr.;VK brutto;"
         "Packungsgröße;Zustand",
-        "Désignation;Marque;Taille;Couleur;Code-barres;Réf. fabricant;Référence;Prix TTC;Lot de;État",
+        "Désignation;Marque;Taille;Couleur;Code-barres;Réf. fabricant;Référence;"
+        "Prix TTC;Lot de;État",
         "商品名;メーカー;サイズ;色;JANコード;型番;商品コード;販売価格(税込);入数;状態",
     ],
 )
@@ -53,8 +54,16 @@ def test_the_names_that_people_give_to_columns(header):
     (row,) = read(f"{header}\nMug;Heron;Large;Red;{EAN};H-7;1008;€4,50;6;new").rows
     assert (row.key, row.query) == (EAN, EAN)
     assert row.item == {
-        **{"title": "Mug", "brand": "Heron", "variant": "Large / Red", "gtin": EAN, "mpn": "H-7"},
-        **{"sku": "1008", "price": "4.50", "currency": "EUR", "pack_size": "6", "condition": "new"},
+        "title": "Mug",
+        "brand": "Heron",
+        "variant": "Large / Red",
+        "gtin": EAN,
+        "mpn": "H-7",
+        "sku": "1008",
+        "price": "4.50",
+        "currency": "EUR",
+        "pack_size": "6",
+        "condition": "new",
     }
 
 
@@ -92,10 +101,14 @@ def test_a_slipped_row_is_not_looked_up_by_its_sku_alone():
 
 @pytest.mark.parametrize("header", ["Title", "name", "PRODUCT", "Autumn order\n\nTitel"])
 def test_one_column_of_titles(header):
-    found = read(f'{header}\nMug, large, red\n"Pen, blue"\nInk, black\nKey\n')
+    found = read(
+        f'{header}\nMug, large, red\n"Pen,\nblue"\n12" disc\n"Fast" glue\nInk, black\nKey\n'
+    )
     assert [row.query for row in found.rows] == [
         "Mug, large, red",
         "Pen, blue",
+        '12" disc',
+        "Fast glue",
         "Ink, black",
         "Key",
     ]
@@ -122,8 +135,14 @@ def test_books():
     assert [row.key for row in found.rows] == [ISBN, "title:moss:annlee", "title:moss:annlee"]
     assert "looked up by its title" in found.rows[2].note
     assert found.rows[0].item == {
-        **{"title": "Moss", "author": "Ann Lee", "publisher": "Heron", "year": "1938"},
-        **{"format": "cloth", "condition": "good", "gtin": ISBN, "sku": "7"},
+        "title": "Moss",
+        "author": "Ann Lee",
+        "publisher": "Heron",
+        "year": "1938",
+        "format": "cloth",
+        "condition": "good",
+        "gtin": ISBN,
+        "sku": "7",
     }
 
 
@@ -210,8 +229,12 @@ def test_google_merchant(feed):
     found = read(feed)
     mug, pen = found.rows
     assert mug.item == {
-        **{"title": "Mug & lid", "variant": "Large / Red", "price": "3.50", "currency": "EUR"},
-        **{"gtin": EAN, "sku": "1008"},
+        "title": "Mug & lid",
+        "variant": "Large / Red",
+        "price": "3.50",
+        "currency": "EUR",
+        "gtin": EAN,
+        "sku": "1008",
     }
     assert (pen.key, pen.item["pack_size"], pen.pinned) == ("title:pen::::7", "6", ())
     assert mug.line < pen.line
@@ -234,6 +257,24 @@ def test_a_column_of_addresses_for_each_rival():
     assert found.rivals == {"tern.test": "Tern", "quill.test": "Quill & Co"}
     assert found.roles == ["title", "price", "", "", "rival", "rival"]
     assert choose_lookup("list", has_sites=False) == ("products", "codes")
+
+
+def test_one_rival_keeps_the_users_columns_where_no_shop_is_named():
+    (found,) = list_readings(saved(f"Product,Price,Competitor URL\nMug,4.50,{TERN}1"))
+    assert (found.rows[0].pinned, column(found, "Price")) == ((f"{TERN}1",), ["4.50"])
+
+
+def test_an_export_that_went_through_a_spreadsheet():
+    header = "Type,SKU,Name,Parent,Attribute 1 value(s)"
+    rows = 'variable,"1,001",Mug,,\nvariation,7,Mug &amp; lid – Red,1001.0,Red\nTotal,1008,,,'
+    mug, total = read(f"{header}\n{rows}").rows
+    assert (mug.item, total.key) == ({"title": "Mug & lid", "variant": "Red", "sku": "7"}, None)
+
+
+def test_a_bookshops_export_is_of_products_if_it_sells_other_things():
+    books = f"Handle,Title,Option1 Value,Variant Barcode\na,Moss,Cloth,{ISBN}\nb,Fern,,080442957X"
+    assert read(books).key_kinds is BOOK_KEYS
+    assert read(f"{books}\nc,Bag,Default Title,").rows[2].key == "title:bag::::"
 
 
 def test_rivals_addresses_with_nothing_else_to_go_by():

@@ -23,6 +23,7 @@ class RowCodes:
     worldwide: Lookup | None = None  # a barcode that means the same item in every shop
     typed: str = ""  # the best code that can be used, as typed
     fault: str = ""  # why a barcode cannot be used
+    misplaced: str = ""  # another code in the column of barcodes, which serves as a SKU
     addresses: list[str] = field(default_factory=list)  # typed in the place of a code
 
 
@@ -44,29 +45,30 @@ class CodeColumns:
 
     def read(self, row: Row) -> RowCodes:
         codes = RowCodes()
-        misplaced = ""
         for position, (kind, name) in self._columns.items():
             cell = row.cell(position).strip("[]")
-            if not cell or _NO_CODE.is_all_of(cell):
-                continue
-            self.roles[position] = name if kind is CODE else kind.role
-            typed = kind.read(cell) if kind is CODE else _first_barcode(kind, cell)
-            if not typed.key:
-                if name == "gtin" or kind is not CODE:
-                    codes.fault = codes.fault or unusable(cell, typed.note)
-            elif is_address(typed.key):
-                codes.addresses.append(typed.key)
-            elif self._is_barcode(kind, cell, typed.key):
-                _add_barcode(codes, row.cell(position), typed, name)
-            elif name != "gtin":
-                codes.fields.setdefault(name, _bare(cell))
-                codes.typed = codes.typed or cell
-            elif has_digit(cell):
-                misplaced = cell
-        if misplaced:  # A barcode of the user's own making is a SKU.
-            codes.fields.setdefault("sku", _bare(misplaced))
-            codes.typed = codes.typed or misplaced
+            if cell and not _NO_CODE.is_all_of(cell):
+                self.roles[position] = name if kind is CODE else kind.role
+                self._add(codes, cell, kind, name)
+        if codes.misplaced:
+            codes.fields.setdefault("sku", _bare(codes.misplaced))
+            codes.typed = codes.typed or codes.misplaced
         return codes
+
+    def _add(self, codes: RowCodes, cell: str, kind: KeyKind, name: str) -> None:
+        typed = kind.read(cell) if kind is CODE else _first_barcode(kind, cell)
+        if not typed.key:
+            if kind is not CODE:
+                codes.fault = codes.fault or unusable(cell, typed.note)
+        elif is_address(typed.key):
+            codes.addresses.append(typed.key)
+        elif self._is_barcode(kind, cell, typed.key):
+            _add_barcode(codes, cell, typed, name)
+        elif name != "gtin":
+            codes.fields.setdefault(name, _bare(cell))
+            codes.typed = codes.typed or cell
+        elif has_digit(cell):
+            codes.misplaced = cell
 
     def _is_barcode(self, kind: KeyKind, cell: str, key: str) -> bool:
         """One in ten of a shop's own numbers passes a check digit, so the column has a say."""
@@ -100,9 +102,10 @@ def _add_barcode(codes: RowCodes, cell: str, typed: TypedKey, name: str) -> None
     key = typed.key or ""
     if name != "gtin":
         codes.fields.setdefault(name, _bare(cell))
-    if codes.worldwide is None and (is_worldwide(key) or "gtin" not in codes.fields):
-        codes.fields["gtin"] = to_gtin(_bare(cell)) or key
-        codes.worldwide = (cell, typed) if is_worldwide(key) else None
+    digits = key if cell == key else to_gtin(_bare(cell)) or key
+    if codes.worldwide is None and is_worldwide(key):
+        codes.fields["gtin"], codes.worldwide = digits, (cell, typed)
+    codes.fields.setdefault("gtin", digits)
     codes.typed = codes.typed or cell
 
 

@@ -74,15 +74,15 @@ class ItemColumns:
         item["year"] = year_in(item.get("year", ""))
         item["author"] = first_author(item.get("author", ""), item.pop("authors", ""))
         item["description"] = _plain(next(filter(None, map(row.cell, self._descriptions)), ""))
-        if options := self._options_of(row):
-            item["variant"] = " / ".join(options)
-            item["title"] = item.get("title", "").removesuffix(f" - {', '.join(options)}")
+        options = self._options_of(row)
+        item["variant"] = " / ".join(options)
+        item["title"] = _bare_title(item.get("title", ""), options)
         price = self.price_cell(row)
         currency = _currency(item.get("currency") or typed_sign(price)) or self._currency
         item["currency"] = currency
         with suppress(ValueError):
-            item["price"] = format(parse_price(price, Notation.TYPED, currency or None) or 0, "f")
-            item["price"] = item["price"] if float(item["price"]) else ""
+            if amount := parse_price(price, Notation.TYPED, currency or None):
+                item["price"] = f"{amount:f}"
         return {name: text for name, text in item.items() if text}
 
     def price_cell(self, row: Row) -> str:
@@ -124,6 +124,15 @@ def year_in(text: str) -> str:
 
 def first_author(author: str, authors: str) -> str:
     return (author or authors.split(" & ", maxsplit=1)[0]).split(";")[0].strip()
+
+
+def _bare_title(title: str, options: Sequence[str]) -> str:
+    """Return a title without markup, and without the options that WooCommerce adds to it."""
+    if "</" in title or ";" in title:
+        title = _plain(title)
+    for dash in "-–":
+        title = title.removesuffix(f" {dash} {', '.join(options)}")
+    return title
 
 
 def _currency(sign: str) -> str:

@@ -110,7 +110,10 @@ def _read_file(table: Table, key_kinds: KeyKinds) -> InputList:
 
 def _read_table(table: Table, header: Row | None, key_kinds: KeyKinds) -> InputList:
     if header:
-        return read_rows(table, header, _key_columns(table, header, key_kinds), key_kinds)
+        keys = _key_columns(table, header, key_kinds)
+        if table.system and not keys and key_kinds is not PRODUCT_KEYS:
+            raise InputError(f"has no column of {key_kinds.noun}.", argument=table.path)
+        return read_rows(table, header, keys, key_kinds)
     if not (keys := key_kinds.columns_by_cells(table)):
         raise InputError(f"{key_kinds.no_column}.", argument=table.path)
     first = table.header_by_shape()

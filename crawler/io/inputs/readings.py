@@ -8,10 +8,11 @@ from itertools import chain
 
 from crawler.errors import InputError
 from crawler.extraction.subject import Seed, is_address
+from crawler.io.inputs.columns import PAGE_NAMES
 from crawler.io.inputs.key_kinds import BOOK_KEYS, PAGE_KEYS, PRODUCT_KEYS, KeyKinds
 from crawler.io.inputs.layouts import has_digit, is_isbn
 from crawler.io.inputs.lists import InputList, read_list
-from crawler.io.inputs.table import TooManyRowsError
+from crawler.io.inputs.table import TooManyRowsError, snake_case
 from crawler.io.inputs.typed_keys import looks_like_isbn
 from crawler.text.codes import to_gtin
 
@@ -33,8 +34,8 @@ def list_readings(source: str) -> Iterator[InputList]:
         if isinstance(reading, InputList):
             was_read = True
             yield reading
-            if reading.system or reading.roles.count("rival") > 1:
-                break  # Its one column of addresses, if it has one, is the user's own.
+            if not _may_be_list_of_pages(reading):
+                break
     if not was_read and isinstance(error := read(PRODUCT_KEYS), InputError):
         raise error
 
@@ -74,6 +75,13 @@ def _try_reading(source: str, key_kinds: KeyKinds) -> InputList | InputError:
     return InputError(f"No line can be used. Line {found.rows[0].line}: {found.rows[0].note}.")
 
 
+def _may_be_list_of_pages(products: InputList) -> bool:
+    """Return False if its addresses are the user's own, or are already read as rivals' pages."""
+    columns = zip(products.columns, products.roles, strict=True)
+    rivals = [snake_case(name) for name, role in columns if role == "rival"]
+    return not products.system and all(map(PAGE_NAMES.fullmatch, rivals)) and len(rivals) < 2
+
+
 def _has_one_isbn_a_line(books: InputList) -> bool:
     """Return True if there is no doubt, which saves reading a long list twice."""
     lines = {row.line for row in books.rows if _is_isbn_row(row)}
@@ -111,6 +119,8 @@ def _has_other_product(books: InputList, products: InputList, others: Sequence[S
     in_doubt = [row for row in others if row.line in invalid_lines]
     if 2 * len({row.line for row in in_doubt}) > len(books.rows):
         return True
+    if products.system:  # A bookshop sells cards and bags too.
+        return bool(in_doubt)
     if products.names_its_keys and not books.names_its_keys and len(books.columns) == 1:
         return bool(in_doubt)
     return any(to_gtin(row.query) or "://" in row.query for row in in_doubt)

@@ -38,7 +38,11 @@ def rival_columns(table: Table, header: Row) -> list[int]:
     return found
 
 
-def addresses_in(cell: str) -> list[str]:
+def pages_in(row: Row, positions: Sequence[int]) -> list[str]:
+    return [page for position in positions for page in _addresses_in(row.cell(position))]
+
+
+def _addresses_in(cell: str) -> list[str]:
     """Return the addresses of pages in a cell. A remark such as "n/a" has none."""
     parts = (part for part in _BETWEEN.split(cell) if "/" in part and starts_as_address(part))
     keys = (read_address(part.split()[0]).key for part in parts if not _FILE.search(part))
@@ -63,7 +67,7 @@ def _shops_in(cells: Iterable[str]) -> set[str]:
     """Return the shops of the cells' addresses, unless most cells hold other text."""
     shops, others = [], 0
     for cell in cells:
-        if addresses := addresses_in(cell):
+        if addresses := _addresses_in(cell):
             shops.append(shop_of(addresses[0]))
         elif len(cell) > _LONGEST_REMARK:
             others += 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from crawler.extraction.subject import Seed, described_key, is_address, title_key
+from crawler.extraction.subject import Seed, described_key, title_key
 from crawler.io.inputs import rivals
 from crawler.io.inputs.code_columns import CodeColumns, Lookup, RowCodes, kind_in, unusable
 from crawler.io.inputs.columns import field_columns
@@ -135,33 +135,35 @@ class ItemRowReader(RowReader):
 
     def seed(self, row: Row) -> Seed:
         seed = super().seed(row)
-        problem = self._table.overflow(row, self._header)
-        cells = list(seed.cells)
+        if problem := self._table.overflow(row, self._header):
+            return self._slipped(seed, problem)
+        cells = seed.cells
         if self._item.has_two_prices:
-            cells.append("" if problem else self._item.price_cell(row))
-        if problem:
-            # Without its title, the user's own SKU would find another product.
-            is_unsure = (
-                self._searches and self._item.has_titles and not is_worldwide(seed.key or "")
-            )
-            seed = replace(seed, key=None, note=problem) if is_unsure else seed
-            return replace(seed, cells=cells)
+            cells = [*cells, self._item.price_cell(row)]
         codes = self._codes.read(row)
-        item, facts = self._item.item(row) | codes.fields, dict(seed.facts)
-        pages = [page for at in self._rivals for page in rivals.addresses_in(row.cell(at))]
-        pinned = tuple(dict.fromkeys([*pages, *codes.addresses]))
-        lookup = seed.query, TypedKey(seed.key, seed.note)
+        item = self._item.item(row) | codes.fields
+        pinned = tuple(dict.fromkeys([*rivals.pages_in(row, self._rivals), *codes.addresses]))
+        facts, lookup = seed.facts, (seed.query, TypedKey(seed.key, seed.note))
         if self._key_kinds.by_title:
-            if author := first_author(facts.pop("author", ""), facts.pop("authors", "")):
-                facts["author"] = author
+            facts = _with_first_author(dict(facts))
             item |= {"gtin": seed.key} if seed.key else {}
             lookup = _book_lookup(lookup, item)
+        elif "title" not in item and is_total(first := next(filter(None, row.cells), "")):
+            lookup = first, TypedKey(None, TOTAL)
         elif self._searches:
             lookup = _product_lookup(lookup, codes, item, pinned)
         query, (key, note) = lookup
-        if self._unused_pages and key and is_address(key):
-            self._unused_pages = {at for at in self._unused_pages if row.cell(at) != query}
+        self._unused_pages -= {at for at in self._unused_pages if row.cell(at) == query != ""}
         return Seed(row.line, query, key, note, facts, seed.columns, cells, item, pinned)
+
+    def _slipped(self, seed: Seed, problem: str) -> Seed:
+        """Return the seed of a row whose cells may be in the wrong columns."""
+        if self._item.has_two_prices:
+            seed = replace(seed, cells=[*seed.cells, ""])
+        # Without its title, the user's own SKU would find another product.
+        if self._searches and self._item.has_titles and not is_worldwide(seed.key or ""):
+            return replace(seed, key=None, note=problem)
+        return seed
 
 
 def _product_lookup(
@@ -196,6 +198,12 @@ def _book_lookup(by_isbn: Lookup, item: Mapping[str, str]) -> Lookup:
         return by_isbn
     problem = "with no ISBN, a book needs both a title and an author"
     return _title_and_author(item), TypedKey(None, problem)
+
+
+def _with_first_author(facts: dict[str, str]) -> dict[str, str]:
+    if author := first_author(facts.pop("author", ""), facts.pop("authors", "")):
+        facts["author"] = author
+    return facts
 
 
 def _book_key(item: Mapping[str, str]) -> str:

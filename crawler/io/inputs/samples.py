@@ -6,6 +6,7 @@ from pathlib import Path
 
 from crawler.documents.page import squeeze
 from crawler.errors import InputError
+from crawler.extraction.subject import Seed
 from crawler.io.inputs.columns import ISBN_NAMES, bookkeeping_columns, field_columns
 from crawler.io.inputs.key_kinds import BOOK_KEYS, PAGE, KeyColumn, KeyKinds, query_keys
 from crawler.io.inputs.layouts import is_code_column
@@ -51,13 +52,7 @@ def read_record_samples(path: str | Path) -> list[dict[str, str]]:
     table, header, names = _open(path, "url")
     rows = _read_samples(table, header, [], query_keys(), _positions(names)).rows
     ignored = {"", *bookkeeping_columns(names)}
-    addresses = [
-        name
-        for name in names
-        if _ADDRESS_NAMES.fullmatch(snake_case(name))
-        and all(_ADDRESS.match(row.facts.get(name, "/")) for row in rows)
-    ]
-    address = "url" if "url" in names else next(iter(addresses), "")
+    address = "url" if "url" in names else _address_column(names, rows)
     fields = [name for name in names if name != address and name not in ignored]
     if taken := [name for name in fields if name in ("query", "site", "fetched_at")]:
         problem = f"has a column {taken[0]}, which every record has already: give it another name."
@@ -72,6 +67,14 @@ def read_record_samples(path: str | Path) -> list[dict[str, str]]:
             "has no values: add a column for each field, such as title.", argument=path
         )
     return samples
+
+
+def _address_column(names: list[str], rows: list[Seed]) -> str:
+    for name in names:
+        cells = (row.facts.get(name, "/") for row in rows)
+        if _ADDRESS_NAMES.fullmatch(snake_case(name)) and all(map(_ADDRESS.match, cells)):
+            return name
+    return ""
 
 
 def read_keyed_samples(path: str | Path, key: str | None = None) -> tuple[str, InputList]:

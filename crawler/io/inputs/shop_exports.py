@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from crawler.io.inputs import columns
 from crawler.io.inputs.table import Row, Table, snake_case
+from crawler.io.inputs.typed_keys import plain_digits
 
 # Shopify fills these in a product's first row alone. Its other columns are a variant's own.
 _SHOPIFY_PRODUCT = re.compile(
@@ -25,7 +26,7 @@ def as_items(table: Table) -> Table:
         names = [snake_case(cell).removeprefix("g_") for cell in header.cells]
         if {"handle", "url_handle"} & set(names) and "option1_value" in names:
             table.check_length(has_header=True)
-            rows = list(_shopify_rows(table.rows(below=header), names))
+            rows = _shopify_rows(table.rows(below=header), names)
             return _export(table, "Shopify", header, rows, _renamed(names, {"vendor": "brand"}))
         if _is_woocommerce(table, names):
             table.check_length(has_header=True)
@@ -58,35 +59,41 @@ def _inherit(row: Row, parent: Row, positions: Collection[int], width: int) -> R
     return Row(row.line, cells)
 
 
-def _shopify_rows(rows: Sequence[Row], names: Sequence[str]) -> Iterator[Row]:
-    """Yield the variants. A row that adds only a picture to its product is none."""
-    handle = names.index("handle" if "handle" in names else "url_handle")
+def _shopify_rows(rows: Sequence[Row], names: Sequence[str]) -> list[Row]:
+    """Return the variants. A row that adds only a picture to its product is none."""
     shared = {at for at, name in enumerate(names) if _SHOPIFY_PRODUCT.fullmatch(name)}
     own = [at for at, name in enumerate(names) if _SHOPIFY_VARIANT.fullmatch(name)]
-    titles, part_numbers = (columns.columns_named(names, field) for field in ("title", "mpn"))
+    part_numbers = columns.columns_named(names, "mpn")
+    variants = []
+    for first, *others in _shopify_products(rows, names):
+        numbered = {at for at in part_numbers if any(row.cell(at) for row in others)}
+        for row in [row for row in (first, *others) if any(map(row.cell, own))] or [first]:
+            variant = _inherit(row, first, shared - numbered, len(names))
+            variants.append(_without_shopify_marks(variant, own))
+    return sorted(variants)
+
+
+def _shopify_products(rows: Sequence[Row], names: Sequence[str]) -> Iterator[list[Row]]:
+    """Yield each product's rows, the one with its title first, even if the sheet was sorted."""
+    handle = names.index("handle" if "handle" in names else "url_handle")
+    titles = columns.columns_named(names, "title")
     products: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         products[row.cell(handle) or str(row.line)].append(row)
-    variants = []
     for product in products.values():
-        # In a sheet that was sorted, the row with the title may not be the first.
-        first = next((row for row in product if any(map(row.cell, titles))), product[0])
-        others = [row for row in product if row is not first]
-        numbered = {at for at in part_numbers if any(row.cell(at) for row in others)}
-        for row in [row for row in product if any(map(row.cell, own))] or [first]:
-            variants.append(_inherit(row, first, shared - numbered, len(names)))
-    for row in sorted(variants):
-        for position in own:
-            cell = row.cells[position].removeprefix("'")
-            row.cells[position] = "" if cell == _NO_OPTION else cell
-        yield row
+        yield sorted(product, key=lambda row: not any(map(row.cell, titles)))
+
+
+def _without_shopify_marks(row: Row, positions: Sequence[int]) -> Row:
+    for position in positions:
+        cell = row.cells[position].removeprefix("'")
+        row.cells[position] = "" if cell == _NO_OPTION else cell
+    return row
 
 
 def _is_woocommerce(table: Table, names: Sequence[str]) -> bool:
-    found = columns.field_columns(names, ("type", "name"))
-    if len(found) < 2:
-        return False
-    if not ("regular_price" in names or columns.columns_named(names, "parent")):
+    found = columns.field_columns(names, ("type", "parent"))
+    if "type" not in found or not ("regular_price" in names or "parent" in found):
         return False
     return found["type"] in table.columns_holding(_WOOCOMMERCE_TYPES.match)
 
@@ -98,21 +105,29 @@ def _woocommerce_names(names: Sequence[str]) -> list[str]:
 
 def _woocommerce_rows(rows: Sequence[Row], names: Sequence[str]) -> Iterator[Row]:
     """Yield simple products and variations. A parent is an item only if it has no variation."""
-    at = columns.field_columns(names, ("type", "parent", "sku", "name"))
     own = {position for field in _NOT_INHERITED for position in columns.columns_named(names, field)}
     shared = set(range(len(names))) - own
-    parents = {}
+    type_column = columns.columns_named(names, "type")[0]
+    parents = _woocommerce_parents(rows, names)
+    with_variations = {parent.line for parent in parents.values()}
+    for row in rows:
+        if parent := parents.get(row.line):
+            yield _inherit(row, parent, shared, len(names))
+        elif row.line not in with_variations and not row.cell(type_column).startswith("grouped"):
+            yield row
+
+
+def _woocommerce_parents(rows: Sequence[Row], names: Sequence[str]) -> dict[int, Row]:
+    """Return the parent of each variation, by its line. A spreadsheet may have changed numbers."""
+    at = columns.field_columns(names, ("type", "parent", "sku"))
+    if "parent" not in at:
+        return {}
+    by_name = {}
     for row in rows:
         if row.cell(at["type"]).startswith("variable"):
             if "id" in names:
-                parents[f"id:{row.cell(names.index('id'))}"] = row
-            if "sku" in at and row.cell(at["sku"]):
-                parents[row.cell(at["sku"])] = row
-    parent_of = {row.line: parents.get(row.cell(at["parent"])) for row in rows if "parent" in at}
-    with_variations = {parent.line for parent in parent_of.values() if parent}
-    for row in rows:
-        kind = row.cell(at["type"])
-        if parent := parent_of.get(row.line):
-            yield _inherit(row, parent, shared, len(names))
-        elif row.line not in with_variations and not kind.startswith("grouped"):
-            yield row
+                by_name[f"ID:{plain_digits(row.cell(names.index('id')))}"] = row
+            if "sku" in at and (sku := row.cell(at["sku"])):
+                by_name[plain_digits(sku)] = row
+    named = ((row.line, plain_digits(row.cell(at["parent"]))) for row in rows)
+    return {line: by_name[name] for line, name in named if name in by_name}

@@ -16,6 +16,7 @@ from crawler.io.inputs import merchant_xml, workbook
 from crawler.io.inputs.delimited import NumberedCells, separator_of, split_rows
 
 MAX_ROWS = 1_000_000
+_NO_SEPARATOR = "\x1f"
 _TOP_ROWS = 50  # The header is among these.
 
 # ="0439023483" and '=1+1 are two ways of making a spreadsheet leave a text alone.
@@ -76,9 +77,10 @@ class Table:
         return replace(self, top=rows[:_TOP_ROWS], rest=iter(rows[_TOP_ROWS:]))
 
     def as_one_column(self) -> "Table":
-        if self.separator is None:
+        """Return the table with each row's text as one cell, which may be quoted over lines."""
+        if not self.text:
             return self
-        return _table(self.path, split_rows(self.text, None, self.path), self.text)
+        return _table(self.path, split_rows(self.text, _NO_SEPARATOR, self.path), self.text)
 
     @cached_property
     def _all_rows(self) -> list[Row]:

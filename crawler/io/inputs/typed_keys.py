@@ -1,6 +1,7 @@
 """A key as a person typed it or a spreadsheet left it: repaired, or explained."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from crawler.text.codes import code_key, compact, find_isbns, to_gtin, to_isbn13
@@ -41,9 +42,10 @@ def read_isbn(text: str) -> TypedKey:
     return typed
 
 
+@lru_cache(maxsize=16)  # A row's code is read for its key, and again for its item.
 def read_code(text: str, *, is_gtin: bool) -> TypedKey:
     """Read a GTIN, SKU or part number. With `is_gtin`, its column or list is one of barcodes."""
-    digits = _plain_digits(text.strip("'[]"))
+    digits = plain_digits(text.strip("'[]"))
     if (number := _SCIENTIFIC.fullmatch(digits)) and ("+" in digits or number[2]):
         return TypedKey(None, _ROUNDED)
     if barcode := _read_barcode(digits, is_gtin=is_gtin):
@@ -95,7 +97,7 @@ def _without_add_on(text: str) -> str | None:
 def _read_isbn(text: str) -> TypedKey:
     if isbn13 := to_isbn13(text):
         return TypedKey(isbn13)
-    digits = _plain_digits(text.strip("'[]"))
+    digits = plain_digits(text.strip("'[]"))
     if isbn13 := to_isbn13(digits) or _without_add_on(digits):
         return TypedKey(isbn13)
     if _SHORT.fullmatch(digits) and (isbn13 := to_isbn13(digits.zfill(10))):
@@ -107,11 +109,11 @@ def _read_isbn(text: str) -> TypedKey:
 
 def looks_like_isbn(text: str) -> bool:
     """Whether the text was meant as an ISBN, valid or not."""
-    digits = compact(_plain_digits(text.strip("'[]")))
+    digits = compact(plain_digits(text.strip("'[]")))
     return bool(_SCIENTIFIC.fullmatch(digits) or (_DIGITS.fullmatch(digits) and len(digits) >= 9))
 
 
-def _plain_digits(text: str) -> str:
+def plain_digits(text: str) -> str:
     """Undo a number format, provided that it kept every digit."""
     if number := _NUMBER.fullmatch(text):
         return re.sub(r"\D", "", number[1])
