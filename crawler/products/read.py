@@ -14,6 +14,7 @@ from crawler.products.reader.reader import Product, read_product
 from crawler.products.record import build_record
 from crawler.text.codes import code_key
 from crawler.text.money import with_decimal_money
+from crawler.text.packs import is_second_hand
 
 _FIELDS = {"product": PRODUCT_FIELDS, "book": BOOK_COLUMNS}
 _BUYABLE = ("price", "availability")
@@ -68,6 +69,7 @@ def is_product_page(page: Page, *, is_expected: bool = False) -> bool:
         return False
     # A page about delivery has a heading and an amount too, so two signs are needed.
     signs = is_expected + sum(bool(product.fields[name]) for name in _BUYABLE)
+    signs += is_second_hand(product.fields["condition"]) and bool(product.offers)
     return bool(product.keys) or signs >= 2 or (signs == 1 and kind_of(page) is PageKind.DETAIL)
 
 

@@ -122,17 +122,18 @@ def test_a_multipack_and_shipping_are_compared_like_with_like(user, shop, site):
 def test_a_used_line_follows_the_cheapest_of_a_dealers_copies(user, shop, site):
     for number, price in enumerate(("6.00", "4.00", "9.00"), 100):
         shop.goods[number] = used_copy("Nine Tides", isbn(1), price)
-    watch(user, site, [f"{isbn(1)},Good,5.00"], header="ISBN,Condition,Price")
+    shop.goods[99] = Good("Salt Roads", "7.00", facts={"ISBN": isbn(2)})
+    watch(user, site, [f"{isbn(1)},Good,5.00", f"{isbn(2)},Good,9"], header="ISBN,Condition,Price")
     assert user.check() == ["below-mine"]
-    assert user.cells("Crag") == ["4.00 (cheapest of 3 used copies)"]
-    assert sorted(row["price"] for row in user.rows("export", "offers")) == [4, 6, 9]
+    assert user.cells("Crag") == ["4.00 (cheapest of 3 used copies)", "new only"]
+    assert sorted(row["price"] for row in user.rows("export", "offers")) == [4, 6, 7, 9]
 
     del shop.goods[101]
     shop.goods[103] = used_copy("Nine Tides", isbn(1), "5.50")
     assert user.check() == ["rise"]
     assert user.moves() == [("rise", 4, 5.5)]
     assert user.check() == []
-    assert user.history() == [[4, 5.5]]
+    assert user.history() == [[4, 5.5], [7]]
     assert user.rows("compare", "rivals", "--condition", "new")[0]["Crag"] == "used only"
 
     shop.goods = {number: good for number, good in shop.goods.items() if number < 100}
