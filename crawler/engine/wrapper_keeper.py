@@ -324,6 +324,8 @@ class WrapperKeeper:
         enriched = []
         for example in examples:
             known = sample_values(elsewhere.get(example.key or "", {}), _SHARED_BY_SHOPS)
+            if "authors" not in known:  # Only a book has the same title at every shop.
+                known = {}
             if "author" in example.known:
                 known.pop("authors", None)
             enriched.append(example._replace(known={**known, **example.known}))

@@ -19,7 +19,7 @@ from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose
 from crawler.lookup.miss_page import MissPage
 from crawler.lookup.planning import ResultPlanner
 from crawler.lookup.reading import StepReader
-from crawler.lookup.results import ResultRule, is_book_line
+from crawler.lookup.results import ResultRule
 from crawler.navigation.forms.recipe import Submission
 from crawler.network.errors import FetchError, SiteGivenUpError, StatusError, WallError
 from crawler.outcomes import MISSES, Outcome
@@ -181,13 +181,9 @@ def _chosen(lookup: KeyLookup, hits: Mapping[str, ItemPage]) -> list[ItemPage]:
 
 def paired(task: Task, pairing: Pairing) -> Task:
     """Return the task for a page that was matched with it, and that need not show its key."""
-    # The user's title is no sample of the shop's, unless it is a book's.
-    facts = task.facts if is_book_line(task) else {}
     is_as_before = task.pairing is not None and task.pairing == pairing
     task = task if is_as_before else replace(task, stored=None, listing=None)
-    return replace(
-        task, key="", work=task.key, facts=facts, pairing=pairing, match=pairing["confidence"]
-    )
+    return replace(task, key="", work=task.key, pairing=pairing, match=pairing["confidence"])
 
 
 def _as_extra(entry: ItemPage) -> ItemPage:

@@ -128,13 +128,15 @@ class TaskSource:
             lines = {repr(one.columns): (one.query, one.columns) for one in repeats[row.key]}
             lines.pop(repr(row.columns), None)
             listed = (url for url in row.pinned or () if shop_of(url) == self._writer.site)
+            item = self._item_of(row)
             task = Task(
                 row.key,
                 row.query,
-                row.facts,
+                # The user's name for a product is no sample: it would teach a rule to cut titles.
+                {} if TITLE in item and "author" not in item else row.facts,
                 row.columns,
                 repeats=tuple(lines.values()),
-                item=self._item_of(row),
+                item=item,
                 pinned=self._pins.get(row.key) or next(listed, ""),
                 rejected=self._rejected.get(row.key, ()),
             )
