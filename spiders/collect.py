@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from crawler.catalogue.arguments import CollectArguments
 
 from .catalogue import ListingSpider
+
+_PREVIEW_COLUMNS = 5
 
 
 class CollectSpider(ListingSpider):
@@ -26,3 +28,10 @@ class CollectSpider(ListingSpider):
 
         self._job = collect_job(self.run, self._spec)
         self.item_fields = (*ORIGIN, *(self._spec.columns.sources or self._spec.samples.columns))
+
+    @property
+    def preview_fields(self) -> Sequence[str]:  # type: ignore[override]
+        """The first columns, which are known only once the wrapper is."""
+        spec, parts = self._spec, self._job.parts
+        found = (name for part in parts for name in part.writer.wrappers.field_names)
+        return list(dict.fromkeys(spec.columns.sources or found))[:_PREVIEW_COLUMNS]

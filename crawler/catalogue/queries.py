@@ -78,9 +78,11 @@ class CatalogueQueue(WorkQueue):
         rows = self._store.read(query.where(catalogue_states.c.run != self._start["run"]))
         return [row.state for row in rows]
 
-    def count_with_detail(self, detail: str) -> int:
-        query = select(func.count()).where(*self._here, work_items.c.detail == detail)
-        return int(self._store.scalar(query))
+    def with_detail(self, detail: str) -> tuple[int, str]:
+        """Return how many items have been settled so, and the address of one."""
+        query = select(func.count(), func.min(work_items.c.url)).where(*self._here)
+        [(count, url)] = self._store.read(query.where(work_items.c.detail == detail))
+        return count, url
 
     def save_state(self, state: Mapping[str, Any]) -> None:
         self._store.write(self._save_state, {**self._start, "state": state})

@@ -30,6 +30,8 @@ Record = Mapping[str, Any]
 class Tally:
     """What the pages of stored records have shown under one wrapper."""
 
+    # A list's records may well all change at once, as their date of update does.
+    all_may_change: bool = False
     pages: int = 0
     sound: int = 0
     suspect: Counter[str] = field(default_factory=Counter)
@@ -45,7 +47,8 @@ class Tally:
 
     def is_misread(self, name: str, value: Any, stored: Any, page: Page) -> bool:
         """Return whether a field that differs from its stored value does so on too many pages."""
-        if self.suspect[name] >= max(_PAGES_THAT_PROVE, _NEARLY_ALL * self.pages):
+        is_everywhere = self.suspect[name] >= max(_PAGES_THAT_PROVE, _NEARLY_ALL * self.pages)
+        if is_everywhere and not self.all_may_change:
             return True
         if self.suspect[name] < max(min(_PAGES_THAT_PROVE, self.pages), _COMMON * self.pages):
             return False

@@ -18,7 +18,7 @@ from crawler.extraction.audit import Audit, confirmed_fields
 from crawler.extraction.redesign import repair_wrapper, suspect_fields
 from crawler.extraction.subject import KEYS, VISITS, Subject, Task, is_listed, is_page_of
 from crawler.extraction.teacher import Example, Readings, sample_values, with_followers
-from crawler.extraction.templates import is_of_kind
+from crawler.extraction.templates import is_of_kind, main_template
 from crawler.extraction.wrapper import Wrapper
 from crawler.outcomes import Outcome
 from crawler.products.quotes import offer_of
@@ -31,6 +31,8 @@ from crawler.wording import counted
 _SHARED_BY_SHOPS = ("title", "authors", "publisher", "year", "pages")
 # A wrapper from fewer pages is learned again when a run has many more to offer.
 _WELL_TAUGHT = 10
+# So many fields tell a list's records from other pages, and else so many of their pages do.
+_FIELDS_OF_A_KIND, _PAGES_OF_A_KIND = 3, 3
 Record = Mapping[str, Any]
 
 
@@ -53,7 +55,7 @@ class WrapperKeeper:
     ) -> None:
         self.site = site
         self.subject = subject
-        self.tally = Tally()
+        self.tally = Tally(all_may_change=is_listed(subject.name))
         self._listings = listings
         self._run = run
         self._samples = samples
@@ -62,6 +64,7 @@ class WrapperKeeper:
         self._readings: WeakKeyDictionary[Page, tuple[Wrapper, Readings]] = WeakKeyDictionary()
         self._lost: set[str] = set()  # broken fields for which no new rule was found
         self._was_repaired = False
+        self._typical: list[Page] = []  # pages of a list's records
         self._blank: list[str] | None = None
         self.is_learning = self._saved.value is None
 
@@ -115,7 +118,8 @@ class WrapperKeeper:
         pages = origin.get("pages", _WELL_TAUGHT)
         could_do_better = pages < _WELL_TAUGHT <= pages_to_come and pages_to_come >= 3 * pages
         has_new_samples = self._samples not in ("", origin.get("samples"))
-        return has_new_samples or (could_do_better and self.subject.self_teaching)
+        needs_no_samples = self.subject.self_teaching or is_listed(self.subject.name)
+        return has_new_samples or (could_do_better and needs_no_samples)
 
     def read(self, page: Page) -> Readings:
         """What the wrapper reads, if there is one. A page is read once, however many steps ask."""
@@ -126,9 +130,20 @@ class WrapperKeeper:
         return self._readings[page][1]
 
     def is_of_another_kind(self, page: Page) -> bool:
-        """Return whether a list's wrapper is not for this page, which may be an advert's."""
-        wrapper = self.wrapper
-        return bool(is_listed(self.subject.name) and wrapper and not is_of_kind(wrapper, page))
+        """Return whether a list's wrapper is not for this page, which may be an advert's.
+
+        A few fields prove little either way, so other records' pages are compared with it too.
+        """
+        wrapper, typical = self.wrapper, self._typical
+        if not (wrapper and is_listed(self.subject.name)) or page in typical:
+            return False
+        is_read = is_of_kind(wrapper, page)
+        is_sure = is_read and len(wrapper.fields) >= _FIELDS_OF_A_KIND
+        if not is_sure and len(typical) >= _PAGES_OF_A_KIND:
+            return page not in main_template([*typical, page])
+        if is_read and len(typical) < 2 * _PAGES_OF_A_KIND:
+            typical.append(page)
+        return not is_read
 
     def symptoms(self, example: Example) -> list[str]:
         """The fields that are blank, invalid or unlike the stored record's."""
@@ -209,6 +224,10 @@ class WrapperKeeper:
             wrapper, pages = self._with_pins(induction.wrapper), [one.page for one in examples]
             confirmed = await asyncio.to_thread(confirmed_fields, self.subject, wrapper, pages)
             origin = {"run": self._run.id, "samples": self._samples, "pages": len(pages)}
+            if is_listed(self.subject.name):
+                alike = await asyncio.to_thread(main_template, pages)
+                self._typical = [one for one in alike if is_of_kind(wrapper, one)]
+                del self._typical[2 * _PAGES_OF_A_KIND :]
             self._saved.adopt(wrapper, **origin, confirmed=confirmed, reason="learned")
             names = ", ".join(wrapper.fields)
             self._run.tell(f"{self.site}: learned {names} from {counted(len(pages), 'page')}.")
@@ -237,7 +256,8 @@ class WrapperKeeper:
             if repair.is_redesign:
                 self._run.crawler.stats.inc_value("wrapper/repairs")
             self._lost.difference_update(repair.relearned)
-            self.tally, self._was_repaired = Tally(), True
+            self.tally, self._was_repaired = Tally(self.tally.all_may_change), True
+            self._typical = []
         return bool(repair.relearned)
 
     @property

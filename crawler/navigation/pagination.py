@@ -86,6 +86,22 @@ def turns_the_page(link: Link) -> bool:
     return bool(_PAGE_STEP.search(split_address(link.url)[0])) or (in_pager and is_step)
 
 
+def has_scripted_next(page: Page) -> bool:
+    """Return whether a "next" that has no address turns the page, by a form or a script."""
+    for control in page.root.iter("a", "button", "input"):
+        words = words_in(control.get("value") if control.tag == "input" else text_of(control)[:40])
+        is_off = control.get("disabled") is not None or written_address(control)
+        acts = control.tag != "a" or control.get("onclick") or "(" in control.get("href", "")
+        if (
+            acts
+            and _says_only_next(words)
+            and not is_off
+            and _setting_points(page, control, "") >= 0
+        ):
+            return True
+    return False
+
+
 def says_load_more(text: str) -> bool:
     return bool(_MORE.search(words_in(text)))
 

@@ -1,5 +1,6 @@
 """`scrapy crawl collect`, from the command line."""
 
+import re
 import signal
 from collections import Counter
 
@@ -41,6 +42,33 @@ def test_samples_give_the_columns_wherever_their_pages_are(user, serve, naming):
     assert {tuple(one) for one in items} == {(*ORIGIN, "role", "pay", "until")}
     assert values(items, ("role", "pay", "until")) == board.truth(("title", "salary", "closes"))
     assert sum(path.startswith("/job/") for path in site.paths) <= 60 + 3
+
+
+@pytest.mark.parametrize("columns", [["title"], ["title", "salary"]])
+def test_few_columns_still_tell_records_from_other_pages(user, serve, columns):
+    site = serve(board := Board(size=40, sticky='<li><a href="/job/ad">Retrain now</a></li>'))
+    board.answers["/job/ad"] = framed("Course", "<h1>Plumbing</h1><p>A course in six weeks.</p>")
+    board.answers["/job/39"] = re.sub("<dt>Salary.*?</dd>", "", board.job_page(39))
+    rows = [{name: job(at)[name] for name in columns} for at in range(3)]
+    samples = write_samples(user.wrapsmith.folder, rows)
+    items = user.crawl("collect", site=f"{site.url}/jobs", samples=samples).items
+    assert values(items, ["title"]) == board.truth(["title"])
+
+
+def test_a_field_may_change_in_every_record(user, serve):
+    site = serve(board := Board())
+    user.crawl("collect", site=f"{site.url}/jobs")
+    for number, one in board.jobs.items():
+        one["closes"] = job(number + 9)["closes"]
+    assert values(user.crawl("collect", site=f"{site.url}/jobs").items) == board.truth()
+
+
+def test_a_list_that_a_form_pages_is_not_called_complete(user, serve):
+    site = serve(board := Board(size=5))
+    turn = """<a href="javascript:__doPostBack('grid','next')">Next</a></main>"""
+    board.answers["/jobs"] = board.job_list(1).replace("</main>", turn)
+    result = user.crawl("collect", site=f"{site.url}/jobs")
+    assert "not known to be complete: a form or a script turns its pages" in result.stderr
 
 
 def test_samples_of_another_site_give_no_records(user, serve):

@@ -20,6 +20,7 @@ from crawler.demo.catalogue import books
 from crawler.demo.server import serving
 from crawler.store.database import Store
 from crawler.store.runs import find_run
+from tests.collect.board import Board, job, values
 from tests.runs.test_crashes import Tripwire
 from tests.serving import Reply
 from tests.shops import Shop, by_isbn, isbn
@@ -110,6 +111,16 @@ def test_a_catalogue_has_an_outcome_for_each_shop(serve, settings):
     outcomes = [(one["outcome"], one["records"]) for one in result.outcomes]
     assert outcomes == [("complete", len(books())), ("failed", 0)]
     assert "robots.txt" in result.outcomes[1]["detail"]
+
+
+def test_a_list_is_collected_by_samples_and_with_new_names(serve, settings):
+    url = f"{serve(board := Board()).url}/jobs"
+    samples = [job(0), job(6)]
+    result = wrapsmith.collect(url, samples, fields={"pay": "salary"}, settings=settings)
+    assert values(result.records, ["pay"]) == board.truth(["salary"])
+    assert [(one["outcome"], one["records"]) for one in result.outcomes] == [("complete", 8)]
+    with pytest.raises(wrapsmith.InputError, match="fields has 'pay'"):
+        asyncio.run(wrapsmith.acollect(url, samples, fields=["pay"], settings=settings))
 
 
 def test_a_cancelled_call_stops_and_is_continued_and_a_second_at_once_is_refused(

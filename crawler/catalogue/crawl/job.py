@@ -97,7 +97,7 @@ class CatalogueJob:
 
     def progress(self) -> tuple[int, int | None]:
         settled = sum(part.settled for part in self.parts)
-        listed = sum(part.shop.state.products for part in self.parts)
+        listed = sum(part.expected for part in self.parts)
         return settled, max(settled, listed) or None
 
     async def run(self) -> None:
@@ -165,7 +165,8 @@ class CatalogueJob:
             lines.append(
                 f"{name}: {unread}{', such as' if failure.pages > 1 else ':'} {failure.url}"
             )
-        return Report(lines, bool(failures or shop.state.failure or not (has_read or is_empty)))
+        has_failed = part.has_failed if is_listed(part.writer.subject.name) else shop.state.failure
+        return Report(lines, bool(failures or has_failed or not (has_read or is_empty)))
 
 
 def _coverage(part: SiteCrawl, has_failures: bool) -> str:

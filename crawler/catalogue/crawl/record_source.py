@@ -29,6 +29,7 @@ from crawler.extraction.induction.attempts import is_in_text
 from crawler.extraction.list_rows import row_pages
 from crawler.navigation.link_text import forbids_following
 from crawler.navigation.page_types.notices import says_no_results
+from crawler.navigation.pagination import has_scripted_next
 from crawler.navigation.results.record_list import (
     build_of,
     is_about_one_item,
@@ -154,18 +155,15 @@ class RecordSource(ListFollower):
     def _take(self, opened: Opened, rows: list[_Row]) -> None:
         """Queue the page's new rows and its next page. They commit together, or not at all."""
         shop, state, (address, page, info, *_) = self._shop, self._shop.state, opened
-        if self._obeys_robots and forbids_following(page):
-            raise FetchError(Outcome.BLOCKED, f"{page.url} asks that its links not be followed")
         start_url = state.start_url or page.url
-        found = ListPage(())
-        if rows:
-            found = with_next_page(
-                page,
-                [ListedItem(row.url, None, None, None) for row in rows],
-                lambda url: site_of(url) == site_of(start_url),
-                stated_records(page),
-                is_next=bool(state.start_url),
-            )
+        found = self._paged(page, rows, start_url)
+        has_links = self._details or found.next_url
+        if has_links and self._obeys_robots and forbids_following(page):
+            problem = f"{page.url} asks that its links not be followed"
+            if self._details and not state.start_url:
+                raise FetchError(Outcome.BLOCKED, problem)
+            shop.note_gap(problem)
+            found, rows = ListPage(()), [] if self._details else rows
         by_key = {row.key: row for row in reversed(rows)}
         unseen = shop.queue.unseen(self._start.key, by_key)
         new = [by_key[key] for key in dict.fromkeys(row.key for row in rows) if key in unseen]
@@ -182,6 +180,20 @@ class RecordSource(ListFollower):
             state.used = ["its items' pages" if self._details else "its rows"]
             shop.note_size(found.total, is_of_products=False)
             shop.save()
+
+    def _paged(self, page: Page, rows: list[_Row], start_url: str) -> ListPage:
+        """Return the list's size and its next page."""
+        if not rows:
+            return ListPage(())
+        is_next = bool(self._shop.state.start_url)
+        items = [ListedItem(row.url, None, None, None) for row in rows]
+        site, total = site_of(start_url), stated_records(page)
+        found = with_next_page(
+            page, items, lambda url: site_of(url) == site, total, is_next=is_next
+        )
+        if not (is_next or found.next_url) and has_scripted_next(page):
+            self._shop.note_gap("a form or a script turns its pages, so only the first was read")
+        return found
 
     def _on_the_site(self, new: list[_Row], rows: list[_Row], start_url: str) -> list[_Row]:
         """Leave out the rows that lead to another site than most do, as an advert does."""

@@ -67,6 +67,9 @@ class SiteCollection(SiteCrawl):
         self._numbers = {product_identity(one): at for at, one in self._urls.items()}
         writer.most_held = _MOST_HELD
         writer.sender.tells_news = self._has_come_as_far_before()
+        if not (writer.sender.tells_news or spec.budget or spec.samples or spec.columns.sources):
+            # A few pages have taught the wrapper, and the user has not chosen among its fields.
+            writer.wrappers.start_learning_if_outdated(ROWS_PER_READ)
 
     @property
     def extent_name(self) -> str:
@@ -74,10 +77,18 @@ class SiteCollection(SiteCrawl):
 
     @property
     def has_failed(self) -> bool:
-        """A list that says that it is empty has not failed."""
+        """True too if most rows led to no record. A list that says that it is empty is fine."""
         state, counts = self.shop.state, self.shop.queue.counts(AddressKind.PRODUCT)
-        return bool(
-            state.failure or (state.products + state.elsewhere and not counts[Outcome.FOUND])
+        lost = state.elsewhere + counts[Outcome.NOT_FOUND] + counts[Outcome.FAILED]
+        return bool(state.failure) or lost > counts[Outcome.FOUND]
+
+    @property
+    def expected(self) -> int:
+        state = self.shop.state
+        return (
+            state.products
+            if state.is_complete or state.budget
+            else max(state.products, state.stated)
         )
 
     def known_fields(self) -> Sequence[str]:
@@ -93,12 +104,14 @@ class SiteCollection(SiteCrawl):
             return f"no records: {state.failure or state.last_gap}"
         if state.elsewhere and not state.products:
             return "no records: its rows lead to other sites. Add -a details=no to read the rows"
-        return f"no records: the list has {counted(state.products, 'item')}"
+        return f"no records from the list's {counted(state.products, 'item')}"
 
     def remarks(self) -> Iterator[str]:
         shop = self.shop
-        if others := shop.queue.count_with_detail(OTHER_KIND.detail):
-            yield f"left out {counted(others, 'page' if self._details else 'row')} of another kind"
+        others, example = shop.queue.with_detail(OTHER_KIND.detail)
+        if others:
+            things = counted(others, "page" if self._details else "row")
+            yield f"left out {things} of another kind{', such as' if others > 1 else ':'} {example}"
         if dead := shop.queue.counts(AddressKind.PRODUCT)[Outcome.NOT_FOUND] - others:
             yield f"left out {counted(dead, 'link')} to a page that does not exist"
         if shop.state.elsewhere:

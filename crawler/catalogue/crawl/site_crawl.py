@@ -80,6 +80,11 @@ class SiteCrawl(ABC):
         """Whether the address could not be read, or lists nothing."""
         return bool(self.shop.state.failure) or not self.shop.state.products
 
+    @property
+    def expected(self) -> int:
+        """How many items there are, as far as that is known."""
+        return self.shop.state.products
+
     def remarks(self) -> Iterator[str]:
         """Yield what the summary has to say beside the records and the failures."""
         yield from ()
