@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 import requests
 
+from tests.collect.board import Board, values
 from tests.conftest import PROJECT, Wrapsmith
 from tests.runs.test_crashes import Tripwire
 from tests.serving import free_port
@@ -85,6 +86,9 @@ def test_every_spider_runs_from_the_egg_with_lasting_state_and_its_own_feed(
     samples = tmp_path / write_samples(tmp_path, rows)
     output = scrapyd.crawl("lookup", queries=isbn(4), samples=samples, site=site.url)
     assert [one["name"] for one in feed_of(output)] == [book(4)["title"]]
+
+    output = scrapyd.crawl("collect", site=f"{serve(board := Board()).url}/jobs")
+    assert values(feed_of(output)) == board.truth()
 
     start = {"keywords": "books", "urls": site.url, "max_pages": 5}
     assert feed_of(scrapyd.crawl("focused", **start))[0]["url"] == f"{site.url}/"
