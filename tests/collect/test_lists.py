@@ -85,6 +85,14 @@ LISTS = {
     "beside popular ones": f"<ul>{each(f'<li>{ITEM}</li>')}</ul><h2>Most viewed</h2><ul>"
     + each('<li><a href="/x/9{at}">{name} again and again</a></li>')
     + "</ul>",
+    "beside more filters": "<div><ul>"
+    + each('<li><a href="/browse/in/town{at}">The town of {name}</a> ({at})</li>', NAMES * 6)
+    + f"</ul></div><ol>{each(f'<li>{ITEM}</li>')}</ol>",
+    "above a next page": "<div><ul>"
+    + each('<li><a href="/kind/{at}">Things like {name}</a></li>', NAMES * 3)
+    + f"</ul></div><ol>{each(f'<li>{ITEM}</li>')}</ol><a href='?page=2' rel='next'>Next</a>",
+    "over the site's address": f"<div class='widget'><ul>{each(f'<li><h3>{ITEM}</h3></li>')}</ul></div>"
+    + "<p><b>Phone:</b> 123 <b>Fax:</b> 456 <b>Post:</b> Ely</p>",
     "a pager": f"<ul>{each(f'<li>{ITEM}</li>')}</ul><ul>"
     + each('<li><a href="/browse/page/{at}">{at}</a></li>', range(30))
     + "</ul>",

@@ -39,6 +39,10 @@ _NEWS = Phrases("links", "news")
 _ABOUT_A_ROW = Phrases("links", "about_a_row")
 _ADVERT = Phrases("regions", "advert_name")
 _NUMBER_OR_NAME = re.compile(r"\d+|[^/=]*/?$")  # what tells an address from its like
+_ITEM_ADDRESS = re.compile(r"(?:\d[^/?]*/?$|[?&]\w*id=)", re.I)
+_COUNT = re.compile(r"\D{1,40}\(\d{1,3}\)")
+_DETAIL = 12  # characters beside its link, which make a row more than a menu's entry
+_MOST_TEXTS = 12  # of a row, that count
 _SAMPLE = 8  # The first links of a column are enough to judge it by.
 _ENOUGH = 1.25
 _STEM = 3  # letters that "job" shares with "jobs"
@@ -57,9 +61,9 @@ def record_links(page: Page, like: str = "") -> list[Link]:
     `like` is the address of a record that the list is known to have had. It tells the list from
     the page's others, even where only one row is left.
     """
-    regions = Regions(page)
+    regions, last = Regions(page), _link_before_pager(page)
     scored = [
-        (_score(page, column, like), column.links)
+        (_score(page, column, like, last), column.links)
         for links in _groups(page, regions)
         for column in _lists_in(page, links, regions)
     ]
@@ -109,7 +113,8 @@ def _linked_rows(
     best = max(groups, key=lambda rows: len(set(cards).intersection(rows)), default=[])
     if 2 * len(set(cards).intersection(best)) <= len(cards):
         return cards
-    rows = [row for row in best if row.getparent() in inside]
+    holders = {one for card in cards for one in card.iterancestors()}
+    rows = [row for row in best if row.getparent() in inside and row not in holders]
     known = set(rows)
     odd = [card for card in cards if known.isdisjoint((card, *card.iterancestors()))]
     return [*odd, *rows]
@@ -126,18 +131,21 @@ def _may_be_list(rows: Sequence[Element], build: str) -> bool:
 def is_about_one_item(page: Page) -> bool:
     """Return whether it is a record's own page, whose lists are of similar or related things."""
     is_declared = declares_item(page)
-    has_columns = bool(page.root.xpath("boolean(//tr[th[2]][not(td)])"))
-    if not (is_declared or (labelled_facts(page) >= _FEWEST_ROWS and not has_columns)):
+    is_numbered = bool(_ITEM_ADDRESS.search(path_and_query(page.url)))
+    if not (is_declared or labelled_facts(page) >= _FEWEST_ROWS):
         return False
     if not (links := record_links(page)):
-        return True
-    if len(links) > 2 and next_link(page):
+        has_columns = bool(page.root.xpath("boolean(//tr[th[2]][not(td)])"))
+        return not has_columns and (is_declared or is_numbered or not record_rows(page, []))
+    # A list's page may have labelled facts too, such as the site's address and telephone.
+    if not (is_declared or is_numbered) or (len(links) > 2 and next_link(page)):
         return False
-    usual = _usual_link(links)
-    card = cards_of(links)[links.index(usual)]
-    is_beside = _region_of(usual, card, Regions(page)) <= Region.MARGIN
-    are_its_like = template_of(usual) == url_template(page.url, all_parameters=False)
-    return is_beside or are_its_like or (is_declared and not _is_named_like(page, usual))
+    usual, cards = _usual_link(links), cards_of(links)
+    is_beside = _region_of(usual, cards[links.index(usual)], Regions(page)) <= Region.MARGIN
+    if is_beside or template_of(usual) == url_template(page.url, all_parameters=False):
+        return True
+    is_small = sum(len(text_of(card)) for card in cards) < len(page.text) / 4
+    return is_small and not _is_named_like(page, usual)
 
 
 def _groups(page: Page, regions: Regions) -> Iterator[list[Link]]:
@@ -269,7 +277,7 @@ def _is_named_like(page: Page, link: Link) -> bool:
     return any(word[: _STEM + 1].removesuffix("s") in stems for word in own if len(word) >= _STEM)
 
 
-def _score(page: Page, column: _Column, like: str) -> float:
+def _score(page: Page, column: _Column, like: str, before_pager: Element | None) -> float:
     links = list({link.url: link for link in column.links}.values())
     usual = _usual_link(links)
     if like and not _may_be_like(usual.url, like):
@@ -280,11 +288,13 @@ def _score(page: Page, column: _Column, like: str) -> float:
         return 0
     sample = list(zip(links[:_SAMPLE], cards_of(links[: _SAMPLE + 1]), strict=False))
     points = REGION_POINTS[column.region] + 0.75 * min(math.log2(len(links)), 5)
-    points += sum(_link_points(link, card, is_named) for link, card in sample) / len(sample)
+    points += sum(_link_points(page, link, card) for link, card in sample) / len(sample)
     # Several rows share an employer or a town, and none shares its own page.
     points -= 3 * (1 - len(links) / len(column.links))
     if _is_news(usual.url) and not is_named:
         points -= 2.5
+    if before_pager is not None and before_pager in cards_of(links[-2:])[-1].iter("a"):
+        points += 2
     return points + 2 * is_named + 4 * is_known
 
 
@@ -298,20 +308,40 @@ def _has_row(link: Link) -> bool:
     return next(link.element.iterancestors(*ROW_TAGS, *HEADINGS[1:]), None) is not None
 
 
-def _link_points(link: Link, card: Element, is_named: bool) -> float:
+def _link_points(page: Page, link: Link, card: Element) -> float:
     """Score how much the link looks like that of its row's own page."""
     words, steps = words_in(link.text), steps_of(link.url)
     last = words_in(without_extension(steps[-1])) if steps else ""
     if _SITE_PAGE.is_all_of(words) or (_SITE_PAGE.is_all_of(last) and "?" not in link.url):
         return -8
     points = title_points(link, card) + bool(_DETAILS.search(words))
-    first = next(card.iter("a"), link.element)
-    if first.get("href") == link.element.get("href"):
-        points += 0.5
-    names = words_in(*steps[:-1], path_and_query(link.url).partition("?")[2].partition("=")[0])
-    if _ABOUT_A_ROW.is_all_of(words):
-        return points - 3
-    return points - 1.5 if _ABOUT_A_ROW.search(names) and not is_named else points
+    first, text = next(card.iter("a"), link.element), text_of(card)
+    points += 0.5 * (first.get("href") == link.element.get("href"))
+    if _COUNT.fullmatch(text):  # "Leeds (12)" is a filter.
+        points -= 4.5
+    elif len(text) > len(link.text) + _DETAIL:
+        points += 1
+    return points - _aside_points(page, link)
+
+
+def _aside_points(page: Page, link: Link) -> float:
+    """Score how plainly the link leads to a row's employer, form or the like."""
+    if _ABOUT_A_ROW.is_all_of(words_in(link.text)):
+        return 3
+    first_parameter = link.url.partition("?")[2].partition("=")[0]
+    word = _ABOUT_A_ROW.search(words_in(*steps_of(link.url)[:-1], first_parameter))
+    is_wanted = word[: _STEM + 1] in words_in(path_and_query(page.url), page.heading)
+    return 0 if is_wanted else 2
+
+
+def _link_before_pager(page: Page) -> Element | None:
+    """Return the last link before the pager, which is most often in the list's last row."""
+    if (following := next_link(page)) is None:
+        return None
+    before: list[Element] = following.element.xpath("preceding::a[position() <= 20]")
+    form = url_template(following.url), url_template(page.url)
+    linked = (Link(page.absolute(one.get("href", "")) or page.url, one) for one in reversed(before))
+    return next((link.element for link in linked if url_template(link.url) not in form), None)
 
 
 def _with_odd_rows(page: Page, links: list[Link]) -> list[Link]:
@@ -338,14 +368,14 @@ def _may_be_row(row: Element) -> bool:
 
 
 def _texts_in(row: Element) -> int:
-    return sum(1 for text in islice(row.itertext(), 60) if text.strip())
+    return len(list(islice(filter(str.strip, row.itertext()), _MOST_TEXTS)))
 
 
 def _volume(rows: Sequence[Element], regions: Regions) -> float:
     """Return about how many values the rows hold. A list of single words is a menu's."""
     if not rows:
         return 0
-    parts = sorted(min(_texts_in(row), 12) for row in rows[:_SAMPLE])
+    parts = sorted(_texts_in(row) for row in rows[:_SAMPLE])
     usual = parts[len(parts) // 2]
     is_beside = regions.of(rows[len(rows) // 2]).region <= Region.MARGIN
     is_varied = len({text_of(row) for row in rows[:_SAMPLE]}) > len(parts) / 2
