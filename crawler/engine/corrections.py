@@ -19,8 +19,8 @@ from crawler.extraction.teacher import UNCORRECTED
 from crawler.extraction.wrapper import Field, Wrapper
 from crawler.products.subject import subject_named
 from crawler.store.database import AnyRow, Store
-from crawler.store.history import OfferObserver
 from crawler.store.listing_pages import ListingPages
+from crawler.store.listing_updates import OfferObserver
 from crawler.store.listings import Listings
 from crawler.store.record_names import listings_named
 from crawler.store.rule_files import RuleFile

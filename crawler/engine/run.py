@@ -27,7 +27,7 @@ from crawler.store.runs import begin_run, end_run
 
 if TYPE_CHECKING:
     from crawler.engine.record_writer import RecordWriter
-    from crawler.store.history import OfferObserver
+    from crawler.store.listing_updates import OfferObserver
 
 logger = logging.getLogger(__name__)
 

@@ -13,18 +13,16 @@ from crawler.documents.page import Page
 from crawler.documents.urls import product_identity
 from crawler.products.identity import PAGE_KEY_START, Identity, ReadFrom, catalogue_key
 from crawler.store.database import AnyRow, Store
-from crawler.store.history import (
-    LISTINGS_NAMED,
-    LISTINGS_WITH_IDS,
+from crawler.store.history import LISTINGS_NAMED, LISTINGS_WITH_IDS, HistoryWriter
+from crawler.store.listing_pages import ListingPages
+from crawler.store.listing_updates import (
     Confirmation,
     Correction,
     FailedVisit,
-    HistoryWriter,
     NewReading,
     OfferObserver,
     Removal,
 )
-from crawler.store.listing_pages import ListingPages
 from crawler.store.pairings import IS_ACCEPTED, PAIRING_COLUMNS, linked
 from crawler.store.tables.listings import listing_keys, listings, observations
 from crawler.wording import iso_time

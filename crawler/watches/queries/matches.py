@@ -19,7 +19,8 @@ from crawler.products.identity import names_another_product, page_key
 from crawler.products.quotes import DELISTED, Quote, Stated, is_implausible, shipping_of
 from crawler.products.record import keys_of
 from crawler.store.database import AnyRow, Store
-from crawler.store.history import OfferObserver, OfferUpdate, offer_columns
+from crawler.store.history import offer_columns
+from crawler.store.listing_updates import OfferObserver, OfferUpdate
 from crawler.store.pairings import DECIDED, IS_ACCEPTED
 from crawler.store.tables.listings import listings, misses, pairings, pins
 from crawler.store.tables.watches import alerts, matches, watch_lines, watched_shops, watches
