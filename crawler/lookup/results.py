@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -25,6 +26,8 @@ from crawler.text.words import tokens
 # The scores of a result that has the title only as a part of its own, or only beside its link.
 _PART_OF_ANOTHER, _ON_THE_CARD = 0.1, 0.5
 _FIRST_SUPPORT = 3  # hits that a ResultRule needs
+_MOST_SUPPORT = 10_000
+_HITS_KEPT = 2  # times the hits needed: a place counts if half of the latest hits stood there
 
 
 def is_book_line(task: Task) -> bool:
@@ -120,25 +123,31 @@ def _closeness(link: Link, key: str) -> Closeness:
 
 
 class ResultRule:
-    """Remembers where result pages have the link to the hit, which spares the slow list reader."""
+    """Remembers where result pages have the link to the hit, which spares the slow list reader.
+
+    A site may have a few such places: a sold-out item's card stands in no form.
+    """
 
     def __init__(self) -> None:
-        self._path = ""
-        self._support, self._needed = 0, _FIRST_SUPPORT
+        self._latest: deque[str] = deque(maxlen=_HITS_KEPT * _FIRST_SUPPORT)  # the hits' XPaths
+        self._paths: set[str] = set()
+        self._needed = _FIRST_SUPPORT
 
     def note_hit(self, link: Link) -> None:
         path = link.element.getroottree().getpath(link.element)
+        self._latest.append(path)
         is_plain = link.element.tag == "a" and ":" not in path
-        support = self._support + 1 if path == self._path else 1
-        self._support = support if is_plain else 0
-        self._path = path
+        if is_plain and self._latest.count(path) >= self._needed:
+            self._paths.add(path)
 
     def note_failure(self) -> None:
         """Ask for more hits, since the rule has led to another item, perhaps a suggestion."""
-        self._support, self._needed = 0, 4 * self._needed
+        self._needed = min(4 * self._needed, _MOST_SUPPORT)
+        self._latest = deque(maxlen=_HITS_KEPT * self._needed)
+        self._paths.clear()
 
     def address_on(self, page: Page) -> str | None:
-        anchors = compiled(self._path)(page.root) if self._support >= self._needed else []
-        url = page.absolute(anchors[0].get("href", "")) if len(anchors) == 1 else None
+        anchors = {anchor for path in self._paths for anchor in compiled(path)(page.root)}
+        url = page.absolute(anchors.pop().get("href", "")) if len(anchors) == 1 else None
         is_safe = url and site_of(url) == site_of(page.url) and not has_side_effects(url, page)
         return url if is_safe and url != page.url else None
