@@ -14,9 +14,10 @@ from crawler.documents.visible import clean, node_text
 Item = dict[str, Any]
 
 _OF_THE_PAGE = {"mainEntity", "mainEntityOfPage", "about", "breadcrumb"}
+# A last step to the parent would take quadratic time in libxml2.
 _SCOPES = {
-    "itemscope": etree.XPath("/descendant::*/@itemscope/.."),
-    'typeof="': etree.XPath("/descendant::*/@typeof/.."),
+    "itemscope": etree.XPath("/descendant::*/@itemscope"),
+    'typeof="': etree.XPath("/descendant::*/@typeof"),
 }
 _PROPERTIES = etree.XPath("descendant::*[@itemprop or @property]")
 _MOST_PROPERTIES = 2000
@@ -75,9 +76,8 @@ def meta_tags(page: Page) -> list[tuple[str, str]]:
 
 def marked_up_scopes(page: Page) -> list[Element]:
     """The elements that hold the page's outermost microdata and RDFa items."""
-    scopes = [
-        scope for sign, find in _SCOPES.items() if sign in page.html for scope in find(page.root)
-    ]
+    marks = (one for sign, find in _SCOPES.items() if sign in page.html for one in find(page.root))
+    scopes = [mark.getparent() for mark in marks]
     return [scope for scope in dict.fromkeys(scopes) if set(_properties(scope)) <= _OF_THE_PAGE]
 
 

@@ -6,12 +6,11 @@ import unicodedata
 from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Decimal
 from enum import Enum, auto
-from functools import cache
 from typing import Any
 
 from crawler.text.currencies import Places, code_of, minor_units
 from crawler.text.numbers import Amount, amounts
-from crawler.text.phrases import listed, word_lists
+from crawler.text.phrases import word_lists, word_pattern
 
 # Stands between the texts of two elements.
 SEAM = "\0"
@@ -31,6 +30,10 @@ _SIGN_NEXT = re.compile(r"[ \0]*[€$£]")
 # A decimal point at the edge of an element, as in 39<sup>.99</sup>.
 _SPLIT_POINT = re.compile(
     r"(?<=\d)(?: ?\0[ \0]{0,9}([.,])(?: ?\0)?(?=\d\d?(?!\d))|\0([.,]) ?\0?(?=\d)|([.,])\0(?=\d))"
+)
+# As it is written out for screen readers: "22 euro en 99 cent".
+_SPOKEN = word_pattern(
+    "prices", r"(\d)'? (@spoken_units)s? (?:[a-z]{1,3} )?'?(\d\d?)'? @spoken_cents"
 )
 _SPACED_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d) (?=\d\d(?![\d.,]))")
 _PERCENTAGE = re.compile(r"(?<![\d.,])\d+(?:[.,]\d+)? ?%")
@@ -58,18 +61,13 @@ def with_decimal_points(text: str) -> str:
         text = _SPLIT_POINT.sub(lambda point: point[point.lastindex or 0], text)
     if SEAM in text or "€" in text:
         text = _CENTS.sub(_with_point, text)
-    spoken, signs = _spoken_amounts()
-    return spoken.sub(lambda said: f".{said[2]:0>2} {signs[said[1].lower()]}", text)
+    return _SPOKEN().sub(_as_written, text)
 
 
-@cache
-def _spoken_amounts() -> tuple[re.Pattern[str], dict[str, str]]:
-    """Return the pattern for the end of "22 euro en 99 cent", and the sign for each unit."""
-    words = word_lists("prices")
-    signs = {unit: sign for sign, unit in words["spoken_units"].items()}
-    units, cents = "|".join(signs), "|".join(listed(words["spoken_cents"]))
-    pattern = rf"(?<=\d)'? (?ai:({units})s?) (?:[a-z]{{1,3}} )?'?(\d\d?)'? (?:{cents})"
-    return re.compile(pattern, re.I), signs
+def _as_written(said: re.Match[str]) -> str:
+    units = word_lists("prices")["spoken_units"]
+    sign = next(sign for sign, unit in units.items() if re.fullmatch(unit, said[2], re.I))
+    return f"{said[1]}.{said[3]:0>2} {sign}"
 
 
 def _with_point(cents: re.Match[str]) -> str:

@@ -26,6 +26,8 @@ _CAPTION = Phrases(
 _TO = Phrases("prices", "to")
 _PRICE_NAME = Phrases("price_names", "price")
 _FRAGMENT = re.compile(rf"[\d.,]+-?|{SIGN}")
+_SIGN = re.compile(SIGN)
+_LONG_WORD = re.compile(r"[^\W\d]{4}")
 _DIGIT = re.compile(r"\d")
 _WHOLE_NUMBER = re.compile(r"(?<![\d.,])\d+(?![.,]?\d)")
 _CENTS_NAME = re.compile(r"cent(?!er|re)|decimal|fraction|sup")
@@ -85,11 +87,12 @@ def amounts_in(view: TextView, position: int, line: Line) -> Iterator[ShownAmoun
         return
     pieces = _without_echoes(line.pieces, view)
     text = _spelled_out(pieces)
-    found = _signed_amounts(text)
-    if not found and len(text) > _LONGEST_LABEL:
+    signed = _signed_amounts(text) if _SIGN.search(text) else []
+    if not (found := signed or _bare_numbers(text)):
         return
     label = _label_of(view, position)
-    found = found or _without_sure_sign(text, label, line, view)
+    if not (signed or _PRICE.search(text) or _PRICE.search(label)):
+        found = _likely_prices(found, label, line, view)
     ranges = _range_ends(found, text)
     for amount, (before, after) in zip(found, _words_around(found, text), strict=True):
         if amount is found[0]:
@@ -155,7 +158,7 @@ def _words_around(found: list[Amount], text: str) -> list[tuple[str, str]]:
 
 def _without_echoes(pieces: list[Piece], view: TextView) -> list[Piece]:
     """Drop a piece that repeats the whole number before it, as one for screen readers does."""
-    if len(pieces) == 1:
+    if sum(bool(_DIGIT.search(piece.text)) for piece in pieces) < 2:
         return pieces
     kept, last = [], ""
     for piece in pieces:
@@ -183,19 +186,25 @@ def _spelled_out(pieces: list[Piece]) -> str:
     return " ".join(text.replace(SEAM, " ").split())
 
 
-def _without_sure_sign(text: str, label: str, line: Line, view: TextView) -> list[Amount]:
-    """Bare numbers, and "R 250", are prices only where something else says so."""
+def _bare_numbers(text: str) -> list[Amount]:
+    """Return the numbers, or the "R 250", of a short line that has no words but "price"."""
+    if len(text) > _LONGEST_LABEL or "%" in text:
+        return []
+    if _LONG_WORD.search(text) and not (_PRICE.search(text) or _REDUCTION.search(text)):
+        return []
     found = amounts(text, dot_groups=True, doubtful_signs=True)
+    if len(found) == 2 and _REDUCTION.is_all_of(text[found[0].end : found[1].start].strip()):
+        return found  # "Was 799 now 549"
     words = text
     for amount in reversed(found):
         words = words[: amount.start] + words[amount.end :]
-    if len(found) == 2 and _REDUCTION.is_all_of(text[found[0].end : found[1].start].strip()):
-        words = ""  # "Was 799 now 549"
     words = words.strip(" ,.-–:*")
-    if "%" in text or (words and not _PRICE.search(words)) or len(words.split()) > _MOST_WORDS:
-        return []
-    if words or _PRICE.search(label):
-        return found
+    is_worded = _PRICE.search(words) and len(words.split()) <= _MOST_WORDS
+    return found if is_worded or not words else []
+
+
+def _likely_prices(found: list[Amount], label: str, line: Line, view: TextView) -> list[Amount]:
+    """Of numbers that no word calls a price, return those that their form or markup does."""
     is_named = _is_named_price(line, view)
     return [
         amount

@@ -26,15 +26,14 @@ _ID_KEYS = ("variationid", "variantid", "id")
 _AMOUNT_KEYS = ("amount", "value", "withtax", "withouttax", "gross", "sales", "current")
 _VARIANT_LIST = re.compile(r"""ari(?:ants|ations)["']?\s*[:=]\s*(?=[\[{])""")
 # Magento keeps each of its variants' properties in a table of its own.
-_TABLES = re.compile(r""""jsonConfig":\s*|"spConfig":\s*""")
+_TABLES = re.compile(r'Config":(?:(?<="jsonConfig":)|(?<="spConfig":))\s*')
 # BigCommerce's state has no name to find it by.
-_OWN_STATE = re.compile(r'"product_attributes":\s*')
+_OWN_STATE = re.compile(r'product_attributes":\s*')
 _HOLDERS = etree.XPath(
     "/descendant::*/@*[contains(., 'rice') and (starts-with(., '[{') or starts-with(., '{'))]"
 )
 _HOLDER_NAME = re.compile(r"varia|combination|format|edition|option|skus|offers")
-# Far cheaper than the search above: a plural attribute that holds JSON, or variants within one.
-_MAY_HOLD = (re.compile(r"""=["'][\[{](?<=s...)"""), re.compile(r"""aria\w{3,5}(?:&|": ?[\[{])"""))
+_JSON_ATTRIBUTE = re.compile(r"""=(["'])[\[{]""")
 _TAGGED = etree.XPath(
     "/descendant::*[@data-price]"
     "[@data-sku or @data-isbn or @data-ean or @data-gtin or @data-barcode]"
@@ -42,6 +41,7 @@ _TAGGED = etree.XPath(
 _COUNTS_CENTS = {"compareatprice", "publictitle", "requiresshipping"}
 _OPTION_TAGS = ("option", "input", "li", "tr", "label")
 _MOST_VARIANTS = 500
+_MOST_HOLDERS = 200
 
 
 class StateReader:
@@ -104,14 +104,12 @@ class StateReader:
 
     def _attribute_tables(self) -> Iterator[list[Item]]:
         page = self._view.page
-        for value in (
-            _HOLDERS(page.root) if any(sign.search(page.html) for sign in _MAY_HOLD) else ()
-        ):
+        for value in _HOLDERS(page.root)[:_MOST_HOLDERS] if _may_hold_variants(page.html) else ():
             if self._is_own(value.getparent()):
                 yield _table_in(
                     parsed(str(value)), is_named=bool(_HOLDER_NAME.search(value.attrname))
                 )
-        if "data-price" in page.html:
+        if "data-price=" in page.html:
             tagged = [one for one in _TAGGED(page.root)[:_MOST_VARIANTS] if self._is_own(one)]
             # Options stand side by side. A lone one may be a suggestion's button.
             if len(tagged) > 1 and (
@@ -133,9 +131,8 @@ class StateReader:
                     edge.get("node") for edge in items_in(value.get("edges"))
                 ]
             yield items_in(value)
-        if "Config" in self._view.page.html:
-            for config in items_in(list(values_after(_TABLES, self._view.scripts))):
-                yield _joined_tables(config)
+        for config in items_in(list(values_after(_TABLES, self._view.scripts))):
+            yield _joined_tables(config)
 
     def _variants(self, table: list[Item], *, coded: bool = True) -> list[Variant]:
         raws = [_plain_keys(raw) for raw in items_in(table[:_MOST_VARIANTS])]
@@ -179,6 +176,17 @@ class StateReader:
             id=json_text(_first(raw, "id")).rpartition("/")[2] or None,
             source="state",
         )
+
+
+def _may_hold_variants(html: str) -> bool:
+    """Return whether an attribute's JSON may hold variants. The source is quicker than the tree."""
+    for start in _JSON_ATTRIBUTE.finditer(html):
+        value = html[start.end() : html.find(start[1], start.end())]
+        before = html[max(start.start() - 40, 0) : start.start()].lower()
+        name = before.rsplit(None, 1)[-1:]
+        if "rice" in value and ("varia" in value or any(map(_HOLDER_NAME.search, name))):
+            return True
+    return False
 
 
 def _table_in(data: Any, *, is_named: bool) -> list[Item]:
