@@ -94,7 +94,7 @@ class ValueType:
             case Kind.TEXT:
                 return [text] if text else []
             case Kind.NUMBER | Kind.PRICE:
-                return [write_amount(amount, self.form) for amount in self._amounts(text)]
+                return [write_amount(amount, self.form) for amount in self.amounts_in(text)]
             case Kind.YEAR:
                 return YEAR.findall(text)
             case Kind.DATE:
@@ -113,7 +113,7 @@ class ValueType:
         """Equal for two spellings of one value, and "" for no value of this kind."""
         match self.kind:
             case Kind.NUMBER | Kind.PRICE:
-                keys = [amount.key for amount in self._amounts(value)]
+                keys = [amount.key for amount in self.amounts_in(value)]
             case Kind.YEAR:
                 keys = YEAR.findall(value)
             case Kind.DATE:
@@ -152,7 +152,7 @@ class ValueType:
             return max(RESPELLED, _text_similarity(one, other))
         return _text_similarity(one, other)
 
-    def _amounts(self, text: str) -> list[Amount]:
+    def amounts_in(self, text: str) -> list[Amount]:
         if self.kind is Kind.NUMBER:
             return amounts(text, dot_groups=".5" not in self.form)
         found = amounts(text, dot_groups=True)
@@ -207,14 +207,14 @@ class StrictType(ValueType):
 
     def words_around(self, text: str) -> list[frozenset[str]]:
         """Return the words that stand beside each of the text's numbers."""
-        return [words_beside(text, amount) for amount in self._amounts(text)[:_MOST_NUMBERS]]
+        return [words_beside(text, amount) for amount in self.amounts_in(text)[:_MOST_NUMBERS]]
 
     def _numbers(self, text: str) -> list[str]:
         if self.kind is Kind.CURRENCY and text in CODES:
             return [text]
         return [
             self._written(amount, text) if words <= self.words else ""
-            for amount, words in zip(self._amounts(text), self.words_around(text), strict=False)
+            for amount, words in zip(self.amounts_in(text), self.words_around(text), strict=False)
         ]
 
     def _written(self, amount: Amount, text: str) -> str:

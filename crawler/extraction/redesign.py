@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from crawler.extraction.induction.attempts import is_in_text
 from crawler.extraction.kinds import Kind
+from crawler.extraction.rediscovery import rediscover
 from crawler.extraction.relearning import (
     MUST_REPRODUCE,
     Agreement,
@@ -20,7 +21,7 @@ from crawler.extraction.relearning import (
     stored_samples,
     with_stored_values,
 )
-from crawler.extraction.repair import as_texts, merge, reproduces, symptoms
+from crawler.extraction.repair import Repair, as_texts, merge, reproduces, symptoms
 from crawler.extraction.subject import Subject
 from crawler.extraction.teacher import Example, Readings, is_sold_out
 from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Wrapper
@@ -30,18 +31,6 @@ _PAGES_THAT_PROVE = 3
 _SHARE_THAT_PROVES = 0.3
 # A search form may seem to have a title and a SKU. With no key, a page needs more to teach a rule.
 _FIELDS_OF_AN_ITEM = 3
-
-
-@dataclass(frozen=True)
-class Repair:
-    """The wrapper to use from now on, and what has happened to its fields."""
-
-    wrapper: Wrapper
-    relearned: Sequence[str] = ()  # the fields with new rules; none if the old wrapper stays
-    lost: Sequence[str] = ()  # broken fields for which no new rule was found
-    # Whether stored records' pages show that the site has changed. If they do not, the new rules
-    # only serve a further layout.
-    is_redesign: bool = False
 
 
 def suspect_fields(
@@ -66,13 +55,22 @@ def suspect_fields(
 
 
 def repair_wrapper(
-    teacher: Subject, old: Wrapper, examples: Sequence[Example], confirmed: Collection[str] = ()
+    teacher: Subject,
+    old: Wrapper,
+    examples: Sequence[Example],
+    confirmed: Collection[str] = (),
+    *,
+    has_worked: bool = True,
 ) -> Repair:
     """Return the wrapper with new rules for the fields that the pages show to be broken.
 
-    On the `confirmed` fields, what the pages say themselves outweighs the wrapper.
+    On the `confirmed` fields, what the pages say themselves outweighs the wrapper. It
+    `has_worked` if it has read some page of this run well.
     """
     references = [example for example in examples if example.stored]
+    # With no reader and no stored values, or with typed fields, only finding them anew can help.
+    if not (teacher.self_teaching or old.rows or (teacher.key_field and references)):
+        return rediscover(old, examples, teacher.stable_fields(old), has_worked=has_worked)
     broken = _broken_fields(teacher, old, references)
     if old.rows:  # The learner's rules start from the page, and cannot join those of rows.
         return Repair(old, lost=broken)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from crawler.documents.visible import clean
@@ -13,6 +13,18 @@ from crawler.extraction.teacher import UNCORRECTED
 from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Reading, Value, Wrapper
 
 _MAX_RULES = 8
+
+
+@dataclass(frozen=True)
+class Repair:
+    """The wrapper to use from now on, and what has happened to its fields."""
+
+    wrapper: Wrapper
+    relearned: Sequence[str] = ()  # the fields with new rules; none if the old wrapper stays
+    lost: Sequence[str] = ()  # broken fields for which no new rule was found
+    # Whether stored records' pages show that the site has changed. If they do not, the new rules
+    # only serve a further layout.
+    is_redesign: bool = False
 
 
 def symptoms(
@@ -31,7 +43,9 @@ def symptoms(
         value, raw = readings[name]
         earlier = stored.get(name) if stored and name not in stored.get(UNCORRECTED, ()) else None
         if value is None:
-            if raw or earlier or field.present >= NEARLY_ALWAYS:
+            # A typed field refuses a text such as "Competitive" now and then, and is no less sound.
+            is_invalid = raw and not field.typed
+            if is_invalid or (earlier and not field.is_lost) or field.present >= NEARLY_ALWAYS:
                 suspect.append(name)
         elif earlier and name in stable and not _gives_back(field, value, earlier):
             suspect.append(name)

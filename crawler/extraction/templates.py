@@ -15,7 +15,7 @@ _LONGEST_LABEL = 40
 _LEVELS = 3
 # A page of a template has this share of what most of the template's pages have.
 _ENOUGH = 0.55
-_ON_ANY_PAGE = re.compile(r"//(?:h1|title|meta|link|p$|main/p$)|/html/head")
+_ON_ANY_PAGE = re.compile(r"\bh1\b|^//(?:title|meta|link|p$|main/p$)|^/html/head")
 
 
 def main_template(pages: Sequence[Page]) -> list[Page]:
@@ -56,7 +56,7 @@ def is_of_kind(wrapper: Wrapper, page: Page) -> bool:
 
 
 def _is_on_any_page(field: Field) -> bool:
-    return field.kind is Kind.CURRENCY or bool(_ON_ANY_PAGE.match(field.rules[0].source.path))
+    return field.kind is Kind.CURRENCY or bool(_ON_ANY_PAGE.search(field.rules[0].source.path))
 
 
 def _marks(pages: Sequence[Page]) -> list[set[str]]:

@@ -6,9 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from crawler.documents.page import Page
-from crawler.extraction.kinds import UNDATED, Kind, StrictType
+from crawler.extraction.kinds import HTML, UNDATED, Kind, StrictType
 from crawler.extraction.rules import Rule
 from crawler.extraction.wrapper import Field
 from crawler.text.currencies import CODES, Places, code_of
@@ -22,6 +23,7 @@ _PLAINLY_A_PHONE = re.compile(
     r"\+\d.*|\(\d{2,5}\) ?\d.*|(?:1-)?\d{3}([-.])\d{3}\1\d{4}|0\d{1,4}(?: \d{2,6}){2,4}"
 )
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?(?!\d)")
+_DECIMAL_POINT = re.compile(r"\.(?:\d\d?|\d{4,})(?!\d)|(?<![\d.])0?\.\d")
 _MOST_SEEN, _LONGEST_SEEN = 12, 60
 _LONGEST_NAME = 8  # words
 _TITLE_NAME = re.compile(r"title|name|head|subject|summary|description|text")
@@ -38,16 +40,40 @@ def typed_field(
     """
     known = [value for page in trusted or pages for value in _values(field, page)]
     kind = _kind_of(name, field, known)
-    typed = replace(field, kind=kind, typed=True, form=field.form if kind is Kind.URL else "")
-    if kind in (Kind.NUMBER, Kind.PRICE):
-        typed = _number_field(typed, field, pages, trusted)
-    elif kind is Kind.DATE:
-        typed = _date_field(typed, field, pages)
-    elif kind is Kind.ISBN:
-        typed = replace(typed, form=field.form)
-    elif kind is Kind.TEXT and _are_undated_names(name, known):
-        typed = replace(typed, form=UNDATED)
-    return with_statistics(typed, pages)
+    form = field.form if kind in (Kind.URL, Kind.ISBN) else ""
+    if kind is Kind.TEXT and _are_undated_names(name, known):
+        form = UNDATED
+    typed = replace(field, kind=kind, typed=True, form=form)
+    return with_statistics(_with_notation(typed, field, pages, trusted), pages)
+
+
+def with_rules(field: Field, other: Field, pages: Sequence[Page]) -> Field:
+    """Return the field with another's rules, for pages that may write its values in a new way."""
+    new = replace(field, rules=other.rules)
+    if not field.typed:
+        day_first = other.kind is Kind.DATE and other.typed and other.form.startswith("D")
+        rules = (replace(one, trim=replace(one.trim, day_first=True)) for one in other.rules)
+        new = replace(new, rules=tuple(rules)) if day_first else new
+        return replace(with_statistics(new, pages), seen=())
+    if HTML in (field.form, other.form):
+        new = replace(new, form=other.form)
+    untyped = replace(new, typed=False, form="" if other.typed else other.form)
+    new = _with_notation(new, untyped, pages, ())
+    words = tuple(sorted({*field.words, *new.words, *other.words}))
+    if field.kind in (Kind.NUMBER, Kind.PRICE):
+        new = replace(new, words=words, form=new.form or field.form)
+    elif field.kind is Kind.DATE and new.typed:
+        new = replace(new, form=new.form or field.form)
+    return with_statistics(new, pages)
+
+
+def _with_notation(
+    typed: Field, untyped: Field, pages: Sequence[Page], trusted: Collection[Page]
+) -> Field:
+    if typed.kind in (Kind.NUMBER, Kind.PRICE):
+        words = _words_beside(untyped, pages, trusted)
+        return replace(typed, form=_number_form(untyped, pages), words=words)
+    return _date_field(typed, untyped, pages) if typed.kind is Kind.DATE else typed
 
 
 def with_statistics(field: Field, pages: Sequence[Page]) -> Field:
@@ -125,34 +151,36 @@ def _kind_of(name: str, field: Field, values: Sequence[str]) -> Kind:
     return Kind.TEXT if field.kind is Kind.IDENTIFIER and not is_code else field.kind
 
 
-def _number_field(
-    typed: Field, field: Field, pages: Sequence[Page], trusted: Collection[Page]
-) -> Field:
-    """Learn how the site writes the number, and which words stand beside it."""
-    pieces = {page: list(_pieces(field, page)) for page in pages}
-    texts = [text for found in pieces.values() for _, text in found[:1]]
-    form = ""
-    if any(map(_DECIMAL_COMMA.search, texts)):
-        form = "1234,5"
-    elif ".5" in field.form or any(re.search(r"\d\.\d\d?(?!\d)", text) for text in texts):
-        form = "1234.5"
-    has_fraction = any(
-        "." in one for page in pages for one in _values(replace(field, form=""), page)
-    )
-    if not has_fraction and ".5" not in field.form:
-        form = ""
-    words: set[str] = set()
-    counts: Counter[str] = Counter()
-    for page, found in pieces.items():
-        beside: set[str] = set()
-        for rule, text in found:
-            around = StrictType(field.kind, form).words_around(text)
-            beside.update(*around[rule.trim.index :][:1])
-        counts.update(beside)
-        if page in trusted:
-            words |= beside
-    words.update(word for word, count in counts.items() if count > len(texts) / 2)
-    return replace(typed, form=form, words=tuple(sorted(words)))
+def _number_form(field: Field, pages: Sequence[Page]) -> str:
+    """Return the site's decimal mark as `1234.5` or `1234,5`, or "" if it has whole numbers."""
+    value_type = StrictType(field.kind)
+    numbers = [
+        text[amount.start : amount.end]
+        for page in pages
+        for rule, text in islice(_pieces(field, page), 1)
+        for amount in value_type.amounts_in(text)[rule.trim.index :][:1]
+    ]
+    if any(map(_DECIMAL_COMMA.search, numbers)):
+        return "1234,5"
+    # In English, 1.333 is no thousand.
+    is_english = _places(pages[0]).language in ("en", "") and field.kind is Kind.NUMBER
+    point = re.compile(r"\.\d") if is_english else _DECIMAL_POINT
+    return "1234.5" if ".5" in field.form or any(map(point.search, numbers)) else ""
+
+
+def _words_beside(
+    field: Field, pages: Sequence[Page], trusted: Collection[Page]
+) -> tuple[str, ...]:
+    """Return the words that stand beside the number on a trusted page, or on most pages."""
+    beside: dict[Page, set[str]] = {}
+    for page in pages:
+        for rule, text in _pieces(field, page):
+            around = StrictType(field.kind).words_around(text)[rule.trim.index :][:1]
+            if around and page not in beside:
+                beside[page] = set(around[0])
+    counts = Counter(word for words in beside.values() for word in words)
+    usual = {word for word, count in counts.items() if count > len(beside) / 2}
+    return tuple(sorted(usual.union(*(beside.get(page, ()) for page in trusted))))
 
 
 def _date_field(typed: Field, field: Field, pages: Sequence[Page]) -> Field:

@@ -93,6 +93,11 @@ class Field:
         is_learned_code = self.kind is Kind.IDENTIFIER and self.samples
         return ValueType(self.kind, "" if is_learned_code else self.form)
 
+    @property
+    def is_lost(self) -> bool:
+        """Whether a repair has found that the site no longer shows it."""
+        return bool(self.samples) and not self.present
+
     def read(self, page: Page | PagePart) -> Reading:
         """The value from the first rule that gives a valid one."""
         part = page if isinstance(page, PagePart) else PagePart(page)

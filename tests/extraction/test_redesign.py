@@ -4,7 +4,8 @@ import pytest
 
 from crawler.documents.page import Page
 from crawler.extraction.audit import Audit, confirmed_fields
-from crawler.extraction.redesign import Repair, repair_wrapper, suspect_fields
+from crawler.extraction.redesign import repair_wrapper, suspect_fields
+from crawler.extraction.repair import Repair
 from crawler.extraction.sampled import SampledItems
 from crawler.extraction.teacher import Example
 from crawler.products.subject import Books
