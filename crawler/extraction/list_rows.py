@@ -74,7 +74,7 @@ def _labelled_cells(row: Element, labels: Sequence[str]) -> str:
     for at, cell in enumerate(cells):
         if at and cell is cells[at - 1]:
             continue
-        label = labels[at] if at < len(labels) else ""
+        label = labels[at].replace("#", "Number") if at < len(labels) else ""
         if label in labels[:at] or not any(map(str.isalpha, label)):
             label = f"{label if any(map(str.isalpha, label)) else 'Column'} {at + 1}"
         content = escape(cell.text or "") + "".join(_html(one, with_tail=True) for one in cell)

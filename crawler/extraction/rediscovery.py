@@ -77,7 +77,9 @@ class _Rediscovery:
             return Repair(self._old)
         new = self._by_stored_values(broken)
         new |= self._by_resemblance([name for name in broken if name not in new], new, broken)
-        new = {name: field for name, field in new.items() if self._values(field) != self._read[name]}
+        new = {
+            name: field for name, field in new.items() if self._values(field) != self._read[name]
+        }
         is_proven = not self._has_worked or bool(self._references)
         lost = [name for name in broken if name not in new and is_proven and self._is_lost(name)]
         if not new and (not lost or self._is_new_design):
@@ -166,7 +168,9 @@ class _Rediscovery:
         values = self._values(field)
         is_another = any(values == self._read[one] for one in self._read if one not in broken)
         # One value, such as a town's name, may stand on every page for another reason.
-        is_told = len({one.given(name) for one in samples}) > 1 or field in self._adopted_found(name)
+        is_told = len({one.given(name) for one in samples}) > 1 or field in self._adopted_found(
+            name
+        )
         share = reproduces(Wrapper({name: field}), samples)[name]
         return share >= enough and is_told and not is_another
 
@@ -179,7 +183,9 @@ class _Rediscovery:
         """Return new fields for those that no stored value could find."""
         taken = [*map(self._values, new.values())]
         taken += [values for name, values in self._read.items() if name not in broken]
-        free = {name: one for name, one in self._found.items() if self._found_values[name] not in taken}
+        free = {
+            name: one for name, one in self._found.items() if self._found_values[name] not in taken
+        }
         found = matches({name: self._old.fields[name] for name in names}, free) if names else {}
         usual = [name for name in broken if self._is_expected(name)]
         sure = len(new) + sum(score >= SURE for _, score in found.values())
@@ -187,7 +193,8 @@ class _Rediscovery:
         is_layout = sure >= 2 and len(new) + len(found) >= 0.6 * len(usual)
         if self._has_worked and self._is_new_design and not (is_layout or new):
             return {}
-        accepts_likely = not self._has_worked or self._is_new_design
+        is_most = len(new) + len(found) >= 0.5 * len(usual)
+        accepts_likely = is_most and (self._is_new_design or not self._has_worked)
         fields = {
             name: self._adopted(name, free[other])
             for name, (other, score) in found.items()
@@ -208,7 +215,9 @@ class _Rediscovery:
             if rule != _NO_RULE
             and all(
                 not own or own == right
-                for own, right in zip(self._values(replace(field, rules=(rule,))), values, strict=True)
+                for own, right in zip(
+                    self._values(replace(field, rules=(rule,))), values, strict=True
+                )
             )
         ]
 
@@ -223,7 +232,9 @@ class _Rediscovery:
     def _as_lost(self, name: str) -> Field:
         rules = self._harmless_rules(name, [()] * len(self._pages))
         field = self._old.fields[name]
-        return replace(field, rules=tuple(rules or [_NO_RULE]), present=0, samples=field.samples or 1)
+        return replace(
+            field, rules=tuple(rules or [_NO_RULE]), present=0, samples=field.samples or 1
+        )
 
     def _currencies(self, fields: Mapping[str, Field], names: Collection[str]) -> dict[str, Field]:
         """Return the currency fields of the amounts that have changed, which follow those."""

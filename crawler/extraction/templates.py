@@ -6,15 +6,18 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from crawler.documents.lines import visible_lines
+from crawler.documents.lines import HEADINGS, visible_lines
 from crawler.documents.page import Element, Page
+from crawler.documents.structured import types_of
 from crawler.extraction.kinds import Kind
+from crawler.extraction.rules import Language
 from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Wrapper
 
 _LONGEST_LABEL = 40
 _LEVELS = 3
 # A page of a template has this share of what most of the template's pages have.
-_ENOUGH = 0.55
+_ENOUGH = 0.4
+_TELLING_FIELDS = 2.5
 _ON_ANY_PAGE = re.compile(r"\bh1\b|^//(?:title|meta|link|p$|main/p$)|^/html/head")
 
 
@@ -23,20 +26,35 @@ def main_template(pages: Sequence[Page]) -> list[Page]:
     if len(pages) < 3:
         return list(pages)
     marks = _marks(pages)
-    likeness = [sorted((_overlap(one, other) for other in marks), reverse=True) for one in marks]
-    # The page that is most like the nearer half of the others is a typical one.
-    typical = marks[max(range(len(pages)), key=lambda at: sum(likeness[at][: len(pages) // 2 + 1]))]
-    near = sorted(marks, key=lambda one: -_overlap(one, typical))[: max(2, len(pages) // 3)]
-    core = set.intersection(*near)
-    for _ in range(2):
-        members = [one for one in marks if len(one & core) >= _ENOUGH * len(core)]
-        counts = Counter(mark for one in members for mark in one)
-        core = {mark for mark, count in counts.items() if count >= 0.75 * len(members)}
+    core = _core(marks)
+    # A site's pages of any kind may share much. Then the rest tells, if the heading is part of it.
+    telling = core - set.intersection(*marks)
+    if not any(mark.startswith(("h1.", "@")) for mark in telling):
+        telling = set()
     return [
         page
-        for page, one in zip(pages, marks, strict=True)
-        if len(one & core) >= _ENOUGH * len(core)
+        for page, own in zip(pages, marks, strict=True)
+        if len(own & core) >= _ENOUGH * len(core) and len(own & telling) >= 0.2 * len(telling)
     ]
+
+
+def _core(marks: Sequence[set[str]]) -> set[str]:
+    """Return what the pages of the most common template have."""
+
+    def nearest(own: set[str]) -> list[set[str]]:
+        return sorted(marks, key=lambda other: -_overlap(own, other))[: len(marks) // 2 + 1]
+
+    def support(own: set[str]) -> float:
+        """Many pages that are somewhat alike outweigh a few that are the same."""
+        overlaps = [_overlap(own, other) for other in nearest(own)]
+        return sum(min(overlap, 0.25) + overlap / 20 for overlap in overlaps)
+
+    typical = max(marks, key=support)
+    members = nearest(typical)
+    least = 0.5 * _overlap(members[len(members) // 2], typical)
+    members = [one for one in members if _overlap(one, typical) >= least]
+    counts = Counter(mark for one in members for mark in one)
+    return {mark for mark, count in counts.items() if count >= 0.75 * len(members)}
 
 
 def is_of_kind(wrapper: Wrapper, page: Page) -> bool:
@@ -44,52 +62,59 @@ def is_of_kind(wrapper: Wrapper, page: Page) -> bool:
 
     After a redesign no page is, so a list's items that fail this must still reach the repair.
     """
-    telling = [
-        field
-        for field in wrapper.fields.values()
-        if field.present >= NEARLY_ALWAYS and not _is_on_any_page(field)
-    ]
-    if not telling:
+    weights = [(field, _weight(field)) for field in wrapper.fields.values()]
+    usual = sum(weight for field, weight in weights if field.present >= NEARLY_ALWAYS)
+    if not usual:
         return wrapper.fits(page)
-    # A value that does not fit its field still shows that the page has the field.
-    return sum(bool(field.read(page).raw) for field in telling) >= len(telling) / 2
+    # An item may lack a whole table of the others', so a few of its fields are enough.
+    missing = min(usual / 2, _TELLING_FIELDS)
+    for field, weight in weights:
+        # A value that does not fit its field still shows that the page has the field.
+        if weight and field.read(page).raw and (missing := missing - weight) <= 0:
+            return True
+    return False
 
 
-def _is_on_any_page(field: Field) -> bool:
-    return field.kind is Kind.CURRENCY or bool(_ON_ANY_PAGE.search(field.rules[0].source.path))
+def _weight(field: Field) -> float:
+    """Return how much the field says of a page's kind. A label says more than a place."""
+    source = field.rules[0].source
+    if field.kind is Kind.CURRENCY or _ON_ANY_PAGE.search(source.path):
+        return 0.0
+    return 1.0 if source.language is Language.JSON_LD or "normalize-space()" in source.path else 0.5
 
 
 def _marks(pages: Sequence[Page]) -> list[set[str]]:
-    """Return each page's places and short texts, but for what every page has alike: the frame."""
-    texts: list[defaultdict[str, list[str]]] = []
-    for page in pages:
-        texts.append(defaultdict(list))
-        for line in visible_lines(page):
-            place = _place(line.block)
-            texts[-1][place].append(line.text)
-            label = line.text.partition(":")[0]
-            if len(label) <= _LONGEST_LABEL and line.pieces[0].element.tag != "a":
-                texts[-1][f"{place} {label}"] = []
-    counts = Counter(mark for found in texts for mark in found)
+    """Return each page's places and labels, but for the frame: what all pages have alike."""
+    texts = list(map(_texts_by_place, pages))
     frame = {
-        mark
-        for mark, count in counts.items()
-        if count == len(pages)
-        and mark[-1] == "/"
-        and all(one[mark] == texts[0][mark] for one in texts)
+        place for place, own in texts[0].items() if all(one.get(place) == own for one in texts)
     }
-    frame |= {mark for mark in counts if mark.partition("/ ")[0] + "/" in frame}
-    return [{mark for mark in found if counts[mark] > 1} - frame for found in texts]
+    marks = []
+    for page, by_place in zip(pages, texts, strict=True):
+        places = by_place.keys() - frame
+        starts = {(place, line.partition(":")[0]) for place in places for line in by_place[place]}
+        labels = {f"{place} {start}" for place, start in starts if len(start) <= _LONGEST_LABEL}
+        types = {f"@{name}" for thing in page.json_ld for name in types_of(thing)}
+        marks.append(places | labels | types)
+    counts = Counter(mark for own in marks for mark in own)
+    return [{mark for mark in own if counts[mark] > 1} for own in marks]
+
+
+def _texts_by_place(page: Page) -> dict[str, list[str]]:
+    texts = defaultdict(list)
+    for line in visible_lines(page):
+        if line.pieces[0].element.tag != "a" or line.block.tag in HEADINGS:
+            texts[_place(line.block)].append(line.text)
+    return texts
 
 
 def _place(block: Element) -> str:
     steps = []
     for element in [block, *block.iterancestors()][:_LEVELS]:
-        first_class = (
-            next(iter(element.get("class", "").split()), "") if element.tag != "body" else ""
-        )
-        steps.append(f"{element.tag}.{re.sub(r'[0-9]+', '', first_class)}/")
-    return "".join(steps)
+        classes = "" if element.tag == "body" else element.get("class", "")
+        first_class = next(iter(classes.split()), "")
+        steps.append(f"{element.tag}.{re.sub(r'[0-9]+', '', first_class)}")
+    return "/".join(steps)
 
 
 def _overlap(one: set[str], other: set[str]) -> float:

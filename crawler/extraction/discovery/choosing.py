@@ -52,7 +52,7 @@ def worth(site: Site, column: Column) -> float:
     if column.origin in (Origin.PLACE, Origin.CAPTION) and not is_field_name(column.name):
         score -= 0.7 * (1 - in_title) * _share(column, lambda _, cell: _is_link(cell))
     if column.variety == 1:
-        score -= 1
+        score = min(score, 2)
     score *= 0.4 + 0.6 * len(column.cells) / len(site.pages)
     return score if score >= _ENOUGH or column.origin in (Origin.LABEL, Origin.MARKUP) else 0.0
 
@@ -62,33 +62,32 @@ def repeated(site: Site, column: Column, kept: Sequence[Column]) -> Column | Non
     for other in kept:
         if _are_the_same(site, column, other):
             return other
-    is_weak = column.origin is not Origin.LABEL and (
-        column.source is None or column.name in _SUMMARIES
-    )
-    if not is_weak or column.kind is not Kind.TEXT:
+    is_weak = column.source is None or column.name in _SUMMARIES
+    if column.origin is Origin.LABEL or column.kind is not Kind.TEXT or not is_weak:
         return None
-    # "Overview of Plover College", or a line that joins the values of other columns.
+    return _made_of(column, [one for one in kept if one is not column.whole and one.variety > 1])
+
+
+def _made_of(column: Column, others: Sequence[Column]) -> Column | None:
+    """Return a column whose value this one has with fixed words: "Overview of Plover College"."""
     rests: Counter[str] = Counter()
     parts: list[Column] = []
-    others = [one for one in kept if one is not column.whole and one.variety > 1]
     for page, cell in column.cells.items():
         rest = f" {fold(cell.text)} "
-        values = [
-            (fold(text), one)
-            for one in others
-            if page in one.cells
-            for text in one.cells[page].values
-        ]
+        cells = [(one.cells[page], one) for one in others if page in one.cells]
+        values = [(fold(text), one) for found, one in cells for text in found.values]
         for value, other in sorted(values, key=lambda pair: -len(pair[0])):
             if len(value) > 1 and f" {value} " in rest:
                 rest = rest.replace(f" {value} ", " ")
                 parts.append(other)
         rests[rest] += 1
-    is_made_of_others = parts and rests.most_common(1)[0][1] >= max(2, 0.7 * len(column.cells))
-    return parts[0] if is_made_of_others and len(parts) >= 0.7 * len(column.cells) else None
+    enough = max(2, 0.7 * len(column.cells))
+    return parts[0] if min(len(parts), max(rests.values())) >= enough else None
 
 
 def _are_the_same(site: Site, column: Column, other: Column) -> bool:
+    if column.name == other.name and (column.source or other.source):
+        return True  # Structured data and the page say one thing in two ways.
     shared = [page for page in column.cells if page in other.cells]
     same = [page for page in shared if _is_repeat(column, other, page)]
     if not same or len(shared) < 0.5 * len(column.cells):
@@ -131,18 +130,23 @@ def _is_junk(site: Site, column: Column) -> bool:
         return True
     if column.origin is Origin.MARKUP:
         return False
-    if _names_other_pages(site, column):
+    if _names_other_pages(site, column) or _is_stock_phrase(column) or _is_aside(column):
         return True
-    if _is_stock_phrase(column):
-        return True
-    is_long = column.many or mean(map(len, column.texts)) > _PROSE / 3
-    if is_long and _ASIDE_HEADING.search(words_in(column.name)):
-        return True
-    if column.origin is Origin.LABEL:
-        return False
+    return column.origin is not Origin.LABEL and _is_of_the_frame(site, column)
+
+
+def _is_aside(column: Column) -> bool:
+    """Return whether it is a longer text under a heading such as "Reviews" or "Latest news"."""
+    is_long = column.many or mean(map(len, column.texts)) > _PROSE / 4
+    return is_long and bool(_ASIDE_HEADING.search(words_in(column.name)))
+
+
+def _is_of_the_frame(site: Site, column: Column) -> bool:
     is_link = _share(column, lambda _, cell: _is_link(cell)) > 0.5
+    is_in_heading = _share(column, lambda page, cell: cell.line == site.heading[page]) > 0.5
     return (
         (column.variety == 1 and column.whole is not None)
+        or (is_in_heading and column.many and not is_link)
         or (is_link and _are_calls_to_action(column))
         or (column.element is not None and _is_in_frame(site, column.element))
     )
@@ -179,12 +183,24 @@ def _names_other_pages(site: Site, column: Column) -> bool:
     }
     every = set(headings.values())
 
-    def names_another(page: Page, cell: Cell) -> bool:
-        return _is_link(cell) and any(
-            fold(value) in every and fold(value) != headings.get(page) for value in cell.values
-        )
+    folders = {_folder(page.url) for page in site.pages} - {""}
 
-    return _share(column, names_another) >= 0.3
+    def names_another(page: Page, cell: Cell) -> bool:
+        link = None if cell.node.element is None else enclosing(cell.node.element, "a")
+        if link is None or fold(cell.values[0]) == headings.get(page):
+            return False
+        address = page.absolute(link.get("href", "")) or page.url
+        is_sibling = _folder(address) in folders and not address.startswith(page.url)
+        is_unnamed = column.origin is not Origin.LABEL and not is_field_name(column.name)
+        return (is_sibling and is_unnamed) or not every.isdisjoint(map(fold, cell.values))
+
+    return not site.are_rows and _share(column, names_another) >= 0.3
+
+
+def _folder(url: str) -> str:
+    """Return the address without its last step, or "" at the top of a site."""
+    folder = url.partition("?")[0].rstrip("/").rpartition("/")[0]
+    return folder if folder.count("/") > 2 else ""
 
 
 def _are_calls_to_action(column: Column) -> bool:

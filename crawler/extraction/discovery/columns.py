@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -34,8 +35,13 @@ MAX_COLUMNS = 40
 MOST_PAGES = 25
 _FEW_COLUMNS = 10
 _PROSE = 100
+_SHAPES = {
+    "email": re.compile(r"\S+@\S+\.\w+"),
+    "location": re.compile(r"[A-Z][\w .'-]{2,30}, [A-Z]{2},?(?: [\d-]{5,10})?"),
+    "code": re.compile(r"(?=\D*\d)[A-Z\d][A-Z\d./_-]{4,24}"),
+}
 _TITLE_NAME = Phrases("fields", "title_name")
-_NAMERS = (Origin.HEADING, Origin.LABEL, Origin.CAPTION, Origin.MARKUP, Origin.PLACE)
+_NAMERS = (Origin.HEADING, Origin.LABEL, Origin.MARKUP, Origin.CAPTION, Origin.PLACE)
 # A column that only its place speaks for needs this worth to be a second `price` or `text`.
 _WORTH_A_NUMBER = 2.6
 
@@ -53,7 +59,7 @@ def discover(pages: Sequence[Page]) -> Induction:
     fields: dict[Column, Field] = {}
     for column in sorted(filter(scores.__getitem__, scores), key=lambda one: -scores[one]):
         if twin := repeated(site, column, list(fields)):
-            _take_name(twin, column)
+            _take_name(site, twin, column)
         elif rules := rules_of(column.whole or column):
             field = _field(column, rules, pages)
             if field.present:
@@ -68,30 +74,29 @@ def discover(pages: Sequence[Page]) -> Induction:
 
 def _all_columns(site: Site) -> list[Column]:
     heading, text, page_title = heading_column(site), text_column(site), page_title_column(site)
-    texts = {cell.node.element for cell in text.cells.values()} if text else set()
-    boxes = {element for element in texts if element is not None}
+    cells = text.cells.values() if text else []
+    boxes = {cell.node.element for cell in cells if cell.node.element is not None}
     labelled, taken = labelled_columns(site, boxes)
-    if page_title and not heading:
-        page_title.origin, page_title.name = Origin.HEADING, "title"
     columns = [heading, *labelled, *markup_columns(site), text, *place_columns(site, taken, boxes)]
-    found = [column for column in columns if column]
-    for column in found:
+    parts = []
+    for column in filter(None, columns):
         column.name = column.name or own_name(site, column)
-    if text:
-        text.name = text.name or name_by_surroundings(site, text) or "description"
-    parts = [part for column in found for part in typed_parts(column)]
-    if page_title:
-        # Beside a heading, it adds only what it runs together with that.
-        parts += typed_parts(page_title)[1 if heading else 0 :]
-    return parts
+        if column is text:
+            column.name = column.name or name_by_surroundings(site, column) or "description"
+        parts += typed_parts(column)
+    if page_title and heading:
+        # It adds only what it runs together with the heading.
+        return [*parts, *typed_parts(page_title)[1:]]
+    return (
+        [*parts, replace(page_title, origin=Origin.HEADING, name="title")] if page_title else parts
+    )
 
 
-def _take_name(kept: Column, repeat: Column) -> None:
+def _take_name(site: Site, kept: Column, repeat: Column) -> None:
     """Give a column the better name of one that repeats it."""
     if kept.origin is Origin.HEADING:
-        is_better = repeat.origin is Origin.LABEL and bool(
-            _TITLE_NAME.search(words_in(repeat.name))
-        )
+        is_apt = site.are_rows or bool(_TITLE_NAME.search(words_in(repeat.name)))
+        is_better = repeat.origin is Origin.LABEL and is_apt
     else:
         is_better = not kept.name or _NAMERS.index(repeat.origin) < _NAMERS.index(kept.origin)
     if is_better and repeat.name and repeat.kind is kept.kind:
@@ -125,7 +130,8 @@ def _named(
     named: dict[str, tuple[Column, Field]] = {}
     for column in sorted(fields, key=lambda one: one.origin is Origin.PLACE):
         name = column.name or _plain_name(site, column)
-        is_doubtful = column.origin is Origin.PLACE and scores[column] < _WORTH_A_NUMBER
+        is_second_amount = column.kind is Kind.PRICE or scores[column] < _WORTH_A_NUMBER
+        is_doubtful = column.origin is Origin.PLACE and is_second_amount
         if not (is_doubtful and name in named and len(named) > _FEW_COLUMNS):
             named[unique_name(name, named)] = column, fields[column]
     for name, (column, field) in list(named.items()):
@@ -142,7 +148,7 @@ def _named(
 def _rank(site: Site, column: Column, scores: dict[Column, float]) -> tuple[int, float]:
     """Sort the title first, then the telling columns and the others, each in the page's order."""
     line = median(cell.line for cell in column.cells.values())
-    if site.are_rows and column.origin is Origin.LABEL:
+    if site.are_rows and column.origin in (Origin.LABEL, Origin.HEADING):
         return 0, line
     if column.origin is Origin.HEADING:
         return 0, 0
@@ -153,8 +159,9 @@ def _rank(site: Site, column: Column, scores: dict[Column, float]) -> tuple[int,
 def _plain_name(site: Site, column: Column) -> str:
     if column.kind not in (Kind.TEXT, Kind.NUMBER):
         return "link" if column.kind is Kind.URL else str(column.kind)
-    if all("@" in text and " " not in text for text in column.texts):
-        return "email"
+    for name, shape in _SHAPES.items():
+        if mean(bool(shape.fullmatch(text)) for text in column.texts) > 0.7:
+            return name
     if mean(map(len, column.texts)) > _PROSE:
         return name_by_surroundings(site, column) or "description"
     unit = unit_of(column) if column.kind is Kind.NUMBER else ""

@@ -82,32 +82,36 @@ def _starts_right(source: Source, target: Target) -> bool:
     return bool(texts) and target.wanted[0][0] in texts[0]
 
 
+def _trim(column: Column, target: Target, texts: Mapping[Page, list[str]]) -> Trim:
+    """Return the trim that makes the values of the texts, learned from a few pages."""
+    odd = [
+        page
+        for page, wanted in zip(target.pages, target.wanted, strict=True)
+        if texts[page] and _values(texts[page], Trim(), target) != wanted
+    ]
+    if not any(column.cells[page].values[0] in texts[page][0] for page in odd):
+        return Trim()
+    few = list(dict.fromkeys([*odd[: _PAGES_FOR_A_TRIM // 2], *target.pages]))[:_PAGES_FOR_A_TRIM]
+    sample = replace(target, pages=few, wanted=[column.cells[page].values for page in few])
+    return learn_trims(sample, [texts[page] for page in few], apart=True)[0]
+
+
+def _values(texts: Sequence[str], trim: Trim, target: Target) -> tuple[str, ...]:
+    return tuple(cut(texts, trim, target.value_type, target.many))
+
+
 def _trial(
     column: Column, candidate: SourceCandidate, target: Target, texts: Mapping[Page, list[str]]
 ) -> _Trial:
-    def values(page: Page, trim: Trim) -> tuple[str, ...]:
-        return tuple(cut(texts[page], trim, target.value_type, target.many))
-
-    trim = Trim()
-    odd = [
-        page
-        for page in target.pages
-        if texts[page] and values(page, trim) != column.cells[page].values
-    ]
-    if odd and any(column.cells[page].values[0] in texts[page][0] for page in odd):
-        few = list(dict.fromkeys([*odd[: _PAGES_FOR_A_TRIM // 2], *target.pages]))[
-            :_PAGES_FOR_A_TRIM
-        ]
-        sample = replace(target, pages=few, wanted=[column.cells[page].values for page in few])
-        trim = learn_trims(sample, [texts[page] for page in few], apart=True)[0]
+    trim = _trim(column, target, texts)
     # Where no cell was found, a label or a name may still be right. A position is not.
-    is_by_label = "normalize-space()" in candidate.source.path and not candidate.counts
-    is_firm = is_by_label or (column.origin is not Origin.LABEL and not candidate.counts)
+    is_named = "normalize-space()" in candidate.source.path or column.origin is not Origin.LABEL
+    stray_cost = 0.1 if is_named and not candidate.counts else 2
     right, cost = [], 0.0
     for page in texts:
-        found = values(page, trim)
+        found = _values(texts[page], trim, target)
         if page not in column.cells:
-            cost += bool(found) * (0.1 if is_firm else 2)
+            cost += stray_cost if found else 0
         elif found == column.cells[page].values:
             right.append(page)
         elif found:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from crawler.documents.lines import HEADINGS, Line, Piece, enclosing, joined
 from crawler.documents.page import Element, Page
@@ -28,13 +28,13 @@ from crawler.extraction.discovery.site import (
     bare,
     cell_of,
     holder_of,
+    is_inside,
     node_of,
     numbered,
     worded,
 )
 from crawler.extraction.induction.hits import Node
 from crawler.extraction.induction.labels import Label
-from crawler.text.dates import dates
 from crawler.text.keys import fold
 from crawler.text.numbers import has_currency, is_number
 from crawler.text.phrases import Phrases
@@ -43,8 +43,6 @@ _ADDITION = Phrases("fields", "addition")
 _LEADING = re.compile(r"(?:^|(?<=[|·•;,])|(?<=\.\s))([^:：|·•;,]{2,32})[:：](?!//|\d\d\b)")
 # The share of the pages that must have a label: one that is plainly marked, and any other.
 _MARKED, _UNMARKED = 0.12, 0.6
-# With fewer pages, a value that never varies may yet do so on others.
-_PAGES_THAT_SHOW_A_CONSTANT = 10
 _MOST_LABEL_WORDS = 5
 _LONGEST_ADDRESS = 120
 
@@ -67,32 +65,42 @@ def labelled_columns(site: Site, texts: Collection[Element]) -> tuple[list[Colum
     taken: set[Piece] = set()
     for key, every in found.items():
         rows = _one_a_page(site, every)
-        first = next(iter(rows.values()))
-        is_in_text = any(one in texts for one in (first.element, *first.element.iterancestors()))
-        if len(rows) < max(2, (0.7 if is_in_text else _MARKED) * len(site.pages)):
-            continue
-        cells = {page: cell for page, row in rows.items() if (cell := _cell(site, page, row))}
-        label = Counter(row.label for row in rows.values()).most_common(1)[0][0]
-        is_data = site.are_rows or not (NOT_DATA.search(label) or site.is_aside(first.element))
-        if len(cells) > len(rows) / 2 and is_data:
-            columns += _by_line(Column(cells, labels[key], snake_case(label)), rows)
-        if len(cells) > len(rows) / 2 or not is_data:
+        if (own := _columns_of(site, rows, labels[key], texts)) is not None:
+            columns += own
             taken.update(piece for page, row in rows.items() for piece in _taken(site, page, row))
     return _without_constants(site, columns), taken
 
 
+def _columns_of(
+    site: Site, rows: Mapping[Page, LabelledRow], origin: Origin, texts: Collection[Element]
+) -> list[Column] | None:
+    """Return the label's columns, which an advert has none of. Return None if it is no label."""
+    element = next(iter(rows.values())).element
+    if len(rows) < max(2, (0.7 if is_inside(element, texts) else _MARKED) * len(site.pages)):
+        return None
+    label = Counter(row.label for row in rows.values()).most_common(1)[0][0]
+    if not site.are_rows and (NOT_DATA.search(label) or site.is_aside(element)):
+        return []
+    cells = {page: cell for page, row in rows.items() if (cell := _cell(site, page, row))}
+    if len(cells) <= len(rows) / 2:
+        return None
+    return _by_line(Column(cells, origin, snake_case(label)), rows)
+
+
 def _rows(lines: list[Line], field_named: Labels) -> list[LabelledRow]:
-    """Return the labelled rows, and those whose value is the bare text after a label's block."""
-    bare_rows = {
-        at: LabelledRow(*named, bare(label.text), at, [value.pieces])
-        for at, (label, value) in enumerate(pairwise(lines))
-        if value.block is label.block.getparent()
-        and (named := field_named(label.text))
-        and not field_named(value.text)
-    }
-    rows = [row for row in labelled_rows(lines, field_named) if row.position not in bare_rows]
-    rows = sorted([*rows, *bare_rows.values()], key=lambda row: row.position)
-    return [row for row in rows if worded(row.lines[0])]
+    """Return the labelled rows, and those of a label whose line is followed by a bare text."""
+    rows = {(row.position, row.field): row for row in labelled_rows(lines, field_named)}
+    for at, (label, value) in enumerate(pairwise(lines)):
+        if (named := field_named(label.text)) and not field_named(value.text):
+            is_bare = value.block is label.block.getparent()
+            if is_bare or ((at, named[0]) not in rows and _fill_a_box(label, value)):
+                rows[at, named[0]] = LabelledRow(*named, bare(label.text), at, [value.pieces])
+    return [row for _, row in sorted(rows.items()) if worded(row.lines[0])]
+
+
+def _fill_a_box(label: Line, value: Line) -> bool:
+    box = holder_of([label.block, value.block])
+    return len(box) < 4 and node_text(box) == f"{label.text} {value.text}"
 
 
 def _one_a_page(site: Site, rows: Sequence[tuple[Page, LabelledRow]]) -> dict[Page, LabelledRow]:
@@ -138,7 +146,7 @@ def _labels(site: Site) -> dict[str, Origin]:
         key: Origin.LABEL if 2 * marked[key] >= count else Origin.CAPTION
         for key, count in every.items()
         if (marked[key] >= max(2, _MARKED * total) or count >= max(2, _UNMARKED * total))
-        and any(map(str.isalpha, key))
+        and (any(map(str.isalpha, key)) or site.are_rows)
         and (site.are_rows or len(key.split()) <= _MOST_LABEL_WORDS)
     }
 
@@ -146,8 +154,7 @@ def _labels(site: Site) -> dict[str, Origin]:
 def _labels_among(pieces: Sequence[Piece]) -> Iterator[tuple[str, bool]]:
     """Yield what may be labels, and whether a colon or a tag marks each as one."""
     awaiting: Element | None = None  # the label whose value comes next
-    for piece, following in pairwise([*pieces, None]):
-        assert piece is not None
+    for piece, following in pairwise([*pieces, *pieces[-1:]]):
         text, element = clean(piece.text), piece.element
         is_marked = _is_marked(piece)
         is_value = awaiting is not None and not is_marked and not _are_alike(awaiting, element)
@@ -155,13 +162,10 @@ def _labels_among(pieces: Sequence[Piece]) -> Iterator[tuple[str, bool]]:
         if is_value:
             continue
         yield from ((label, True) for label in _LEADING.findall(text[:300]))
-        if len(text) > LONGEST_LABEL or following is None:
-            continue
-        if is_marked or _stands_as_label(piece, following):
-            is_section = not is_marked and element.tag in HEADINGS
-            awaiting = None if is_section and following.element.tag != "a" else element
-            is_cell = element.tag in ("td", "label") or element.getparent().tag == "td"  # type: ignore[union-attr]
-            yield text, is_marked or (is_cell and _heads_a_pair(element))
+        if len(text) <= LONGEST_LABEL and (is_marked or _stands_as_label(piece, following)):
+            is_section = not is_marked and element.tag in HEADINGS and following.element.tag != "a"
+            awaiting = None if is_section else element
+            yield text, is_marked or _heads_a_pair(element)
 
 
 def _is_marked(piece: Piece) -> bool:
@@ -170,15 +174,15 @@ def _is_marked(piece: Piece) -> bool:
         piece.text.rstrip().endswith((":", "："))
         or (element.tail or "").lstrip().startswith(":")
         or enclosing(element, "th", "dt") is not None
-        or "label"
-        in element.get("class", "").lower().replace("-", " ").replace("_", " ").split()[-1:]
+        or element.get("class", "").lower().endswith("label")
     )
 
 
 def _heads_a_pair(element: Element) -> bool:
-    cell = enclosing(element, "td")
-    row = None if cell is None else cell.getparent()
-    return row is None or len(row) in (2, 4)
+    """Return whether it fills a cell of a table that has pairs of a label and a value."""
+    cell = element if element.tag == "td" else element.getparent()
+    row = cell.getparent() if cell is not None and cell.tag == "td" else None
+    return element.tag == "label" or (row is not None and len(row) in (2, 4))
 
 
 def _are_alike(one: Element, other: Element) -> bool:
@@ -209,19 +213,24 @@ def _cell(site: Site, page: Page, row: LabelledRow) -> Cell | None:
     pieces = [piece for line in lines for piece in worded(line)]
     if not pieces or enclosing(pieces[0].element, "button", "input") is not None:
         return None
-    members = [piece for piece in pieces if not _ADDITION.is_all_of(bare(piece.text).strip("& "))]
+    members = [piece for piece in pieces if not _ADDITION.is_all_of(bare(piece.text))]
     if len(members) > 1 and _are_members(site, members):
         values = tuple(dict.fromkeys(bare(piece.text) for piece in members))
         return Cell(values, node_of(members[0]), row.position)
-    if len(lines) == 1:
-        return cell_of(pieces, joined(lines[0]).strip(EDGES).rstrip(" (["), row.position)
     holder = holder_of([piece.element for piece in pieces])
-    if holder.tag in ("dl", "tr") or site.lines[page][row.position].block is holder:
-        return cell_of(worded(lines[0]), joined(lines[0]).strip(EDGES), row.position)
-    is_text = next(holder.iterdescendants("table", "dl", "img", "form", *HEADINGS), None) is None
-    if not is_text or any(site.is_shared(joined(line)) for line in lines):
+    label = site.lines[page][row.position].block
+    if len(lines) == 1 or holder.tag in ("dl", "tr") or holder is label:
+        return cell_of(worded(lines[0]), joined(lines[0]).strip(EDGES).rstrip(" (["), row.position)
+    if not _is_one_text(site, holder, lines):
         return None
     return Cell((bare(node_text(holder)),), Node(node_text(holder), holder), row.position)
+
+
+def _is_one_text(site: Site, holder: Element, lines: Sequence[list[Piece]]) -> bool:
+    if next(holder.iterdescendants("table", "dl", "img", "form", *HEADINGS), None) is not None:
+        return False
+    links = sum(worded(line)[0].element.tag == "a" for line in lines)
+    return links < 2 and not any(site.is_shared(joined(line)) for line in lines)
 
 
 def _without_extras(site: Site, line: list[Piece]) -> list[Piece]:
@@ -251,30 +260,31 @@ def _are_members(site: Site, pieces: Sequence[Piece]) -> bool:
 
 def _taken(site: Site, page: Page, row: LabelledRow) -> Iterator[Piece]:
     """Yield the page's pieces that hold the row, but for the named parts of a longer value."""
-    value = [piece for line in row.lines for piece in worded(line)]
-    is_split = len(value) > 1 and not _are_members(site, value)
-    own = {one.element for one in value if not (is_split and is_named_as_field(one.element))}
-    texts = [row.label, *(one.text for one in value if one.element in own)]
-    for line in site.lines[page][row.position : row.position + len(row.lines) + 1]:
-        for piece in line.pieces:
-            is_part = piece.element in own or bare(piece.text) == row.label
-            if is_part and any(text in piece.text for text in texts):
-                yield piece
-    yield from (piece for piece in value if piece.element in own)
+    value = worded(list(chain(*row.lines)))
+    if len(value) > 1 and not _are_members(site, value):
+        value = [piece for piece in value if not is_named_as_field(piece.element)]
+    yield from value
+    # A value's piece may be only the end of the page's, after the label.
+    for piece in site.lines[page][row.position].pieces:
+        holds = (one.element is piece.element and one.text in piece.text for one in value)
+        if bare(piece.text) == row.label or any(holds):
+            yield piece
 
 
 def _without_constants(site: Site, columns: Sequence[Column]) -> list[Column]:
-    """Drop what is the same on every page, unless it may vary as the rows beside it do."""
+    """Drop what is the same on every page, unless it stands among rows that vary.
+
+    A list is often sorted, so its first pages may all have one court or one make.
+    """
 
     def place(column: Column) -> int:
         page, cell = next(iter(column.cells.items()))
         return site.path(site.lines[page][cell.line].block)
 
-    varying = {place(column) for column in columns if column.variety > 1}
+    varying = Counter(place(column) for column in columns if column.variety > 1)
 
     def may_vary(column: Column) -> bool:
-        is_few = len(column.cells) < _PAGES_THAT_SHOW_A_CONSTANT
-        is_beside_data = column.origin is Origin.LABEL and place(column) in varying
-        return is_beside_data and (is_few or bool(dates(column.texts[0])))
+        is_short = len(column.texts[0].split()) <= _MOST_LABEL_WORDS
+        return column.origin is Origin.LABEL and is_short and varying[place(column)] > 1
 
     return [one for one in columns if one.variety > 1 or site.are_rows or may_vary(one)]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import filterfalse
 
-from crawler.documents.lines import layout_of
+from crawler.documents.lines import enclosing, layout_of
 from crawler.documents.page import Element, Page
 from crawler.documents.visible import clean, node_text
 from crawler.extraction.discovery.naming import name_of_path, snake_case
@@ -14,14 +15,14 @@ from crawler.extraction.discovery.site import Cell, Column, Origin, Site, number
 from crawler.extraction.induction.hits import Node
 from crawler.extraction.json_paths import SURROUNDINGS, all_paths, values_at
 from crawler.extraction.kinds import HTML, Kind
-from crawler.extraction.rules import Language, Source
+from crawler.extraction.rules import Language, Source, Trim
 from crawler.text.keys import fold
 from crawler.text.phrases import Phrases
 
 _OWN_LINK = Phrases("fields", "own_link")
 # JSON-LD about other things, or about the page as a document.
 _ELSEWHERE = re.compile(
-    r"\.(?:review|comment\w*|video|related\w*|is\w+(?:Of|To)|itemList\w*\.url|mainEntityOfPage|logo"
+    r"\.(?:reviews?|comment\w*|video|related\w*|is\w+(?:Of|To|On)|offers\.url|itemList\w*\.url|mainEntityOfPage|logo"
     r"|potentialAction|breadcrumb|interactionStatistic|wordCount|thumbnailUrl|sameAs|speakable"
     r"|image\.(?!url$)\w+|author\.\w+|publisher\.\w+|recipeInstructions\.(?:url|image))\b|^\w+\.url$"
 )
@@ -70,23 +71,8 @@ def page_title_column(site: Site) -> Column | None:
 def _json_ld(site: Site) -> Iterator[Column]:
     paths = dict.fromkeys(path for page in site.pages for path, _ in all_paths(page))
     columns: defaultdict[str, list[Column]] = defaultdict(list)
-    for path in paths:
-        if _ELSEWHERE.search(path):
-            continue
-        cells = {
-            page: Cell(values, Node("", None, path), site.heading[page] or 0)
-            for page in site.pages
-            if (values := tuple(dict.fromkeys(values_at(page, path))))
-        }
-        source = Source(path, Language.JSON_LD)
-        column = Column(cells, Origin.MARKUP, name_of_path(path), source=source)
-        if column.name == "image":
-            column.cells = {
-                page: one._replace(values=one.values[:1]) for page, one in cells.items()
-            }
-        if any(map(_TAG.search, column.texts)):
-            column.form = HTML
-        columns[path.partition(".")[0]].append(column)
+    for path in filterfalse(_ELSEWHERE.search, paths):
+        columns[path.partition(".")[0]].append(_column_at(site, path))
 
     def worth(thing: str) -> float:
         size = sum(len(column.cells) for column in columns[thing] if column.variety > 1)
@@ -95,7 +81,23 @@ def _json_ld(site: Site) -> Iterator[Column]:
 
     things = [thing for thing in columns if not thing.endswith(("List", "Site", "Object", "Page"))]
     if things:
-        yield from columns[max(things, key=worth)]
+        # Of a step's `name` and its `text`, the longer is the step.
+        longest = sorted(columns[max(things, key=worth)], key=lambda one: len("".join(one.texts)))
+        yield from {column.name: column for column in longest}.values()
+
+
+def _column_at(site: Site, path: str) -> Column:
+    name, cells = name_of_path(path), {}
+    for page in site.pages:
+        if values := tuple(dict.fromkeys(values_at(page, path))):
+            values = values[:1] if name == "image" else values
+            cells[page] = Cell(values, Node("", None, path), site.heading[page] or 0)
+    column = Column(cells, Origin.MARKUP, name, source=Source(path, Language.JSON_LD))
+    if any(map(_TAG.search, column.texts)):
+        column.form = HTML
+    elif cells and all("//schema.org/" in text for text in column.texts):
+        column.cut = Trim(after_last="/")
+    return column
 
 
 def _meta(site: Site) -> Iterator[Column]:
@@ -114,7 +116,7 @@ def _stated(site: Site) -> Iterator[Column]:
     """Yield the values that microdata and `time` elements give in an attribute."""
     found: _Cells = defaultdict(dict)
     for page in site.pages:
-        shown = {}
+        shown: dict[Element | None, int] = {}
         for at, piece in numbered(site.lines[page]):
             for element in (piece.element, *piece.element.iterancestors())[:3]:
                 shown.setdefault(element, at)
@@ -151,27 +153,16 @@ def _links(site: Site) -> Iterator[Column]:
     found: _Cells = defaultdict(dict)
     for page, lines in site.lines.items():
         for at, piece in numbered(lines):
-            link = next(
-                (
-                    one
-                    for one in (piece.element, *piece.element.iterancestors("a"))
-                    if one.tag == "a"
-                ),
-                None,
-            )
-            if link is None or site.is_aside(link):
+            link = enclosing(piece.element, "a")
+            href = "#" if link is None or site.is_aside(link) else link.get("href", "#")
+            if href.startswith("#") or not (address := page.absolute(href)):
                 continue
-            address = (
-                page.absolute(link.get("href", "")) if link.get("href", "#")[:1] != "#" else None
-            )
-            if address and (
-                name := _link_name(site, piece.text, address, at == site.heading[page])
-            ):
+            if name := _link_name(site, piece.text, address, is_heading=at == site.heading[page]):
                 found[name].setdefault(page, Cell((address,), Node(address, link, "@href"), at))
     return (Column(cells, Origin.MARKUP, str(name), Kind.URL) for name, cells in found.items())
 
 
-def _link_name(site: Site, text: str, address: str, is_heading: bool) -> str:
+def _link_name(site: Site, text: str, address: str, *, is_heading: bool) -> str:
     if document := _DOCUMENT.search(address):
         return f"{document[1].lower()}_url"
     if site.is_shared(text, 0.5) and len(text.split()) <= 3 and (own := _OWN_LINK.search(text)):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
-from crawler.documents.lines import HEADINGS, names_of
+from crawler.documents.lines import HEADINGS, enclosing, names_of
 from crawler.documents.page import Element, text_of
-from crawler.extraction.discovery.site import Cell, Column, Site, bare
+from crawler.extraction.discovery.site import Cell, Column, Site, bare, worded
 from crawler.text.keys import fold, words_in
 from crawler.text.phrases import Phrases
 
@@ -21,6 +21,7 @@ _GENERATED = re.compile(r"^(?:css|sc|jsx|svelte)-|[:\[/]|[a-z]\d+[a-z]+\d|^_")
 # Keys of JSON-LD that need the key before them, and those that add nothing to it.
 _VAGUE_KEY = re.compile(r"m(?:in|ax)Value|currency|unitText|description|identifier|image")
 _EMPTY_KEYS = ("value", "name", "url", "text", "itemListElement")
+_START = re.compile(r"[^\W\d][^\d:$£€]{2,24}(?= [\d$£€])")
 _MOST_WORDS = 6
 
 
@@ -38,18 +39,40 @@ def name_of_path(path: str) -> str:
 
 def own_name(site: Site, column: Column) -> str:
     """Return what the page calls the value, in words beside it or in its markup, or ""."""
-    page, cell = next(iter(column.cells.items()))
+    cell = next(iter(column.cells.values()))
     names = [name for holder in _holders(cell) for name in _names_of(site, holder)]
-    if known := next(filter(is_field_name, names), ""):
-        return known
-    # A word that always stands beside the value, as in "159 Rank".
-    line = site.lines[page][cell.line].text if site.lines[page] else ""
-    beside = bare(line.replace(cell.text, "", 1))
-    is_label = cell.text in line and 1 < len(beside) < 25 and site.is_shared(beside)
-    if is_label and not re.search(r"\d", beside):
-        return snake_case(beside)
     stated = (holder.get(name) for holder in _holders(cell) for name in _NAMING_ATTRIBUTES[:4])
-    return snake_case(words_in(next(filter(None, stated), "")))
+    return (
+        next(filter(is_field_name, names), "")
+        or _words_beside(site, column)
+        or snake_case(words_in(next(filter(None, stated), "")))
+        or _folder_of_links(column)
+    )
+
+
+def _words_beside(site: Site, column: Column) -> str:
+    """Return the words that always stand beside the value: "Closes 1 June", "159 Rank"."""
+    starts = {start[0] if (start := _START.match(text)) else "" for text in column.texts}
+    if len(starts) == 1 and is_field_name(start_words := starts.pop()):
+        return snake_case(start_words)
+    page, cell = next(iter(column.cells.items()))
+    pieces = worded(site.lines[page][cell.line].pieces) if site.lines[page] else []
+    others = [piece for piece in pieces if bare(piece.text) != cell.text]
+    if len(pieces) != 2 or len(others) != 1 or enclosing(others[0].element, "a") is not None:
+        return ""
+    text = bare(others[0].text)
+    is_label = 1 < len(text) < 25 and site.is_shared(text) and not re.search(r"\d", text)
+    return snake_case(text) if is_label else ""
+
+
+def _folder_of_links(column: Column) -> str:
+    """Return `employer` for values that link to `/employer/…`."""
+    folders = []
+    for cell in column.cells.values():
+        link = None if cell.node.element is None else enclosing(cell.node.element, "a")
+        steps = re.split(r"[/?&=]", "" if link is None else link.get("href", ""))
+        folders.append({step for step in steps[:-1] if _FIELD_NAME.is_all_of(words_in(step))})
+    return snake_case(min(set.intersection(*folders), default=""))
 
 
 def name_by_surroundings(site: Site, column: Column) -> str:

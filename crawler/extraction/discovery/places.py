@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from itertools import takewhile
 from statistics import mean
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from crawler.extraction.discovery.site import (
     bare,
     cell_of,
     holder_of,
+    is_inside,
     worded,
 )
 from crawler.extraction.induction.hits import Node
@@ -48,47 +50,56 @@ def heading_column(site: Site) -> Column | None:
     """Return the item's name: its heading, without a remark in brackets that is set apart."""
     cells = {}
     for page, at in site.heading.items():
-        if at is not None:
-            line = site.lines[page][at]
-            pieces, text = worded(line.pieces), line.text
-            rest = text.partition(bare(pieces[0].text))[2].strip() if pieces else ""
-            if len(pieces) > 1 and (_REMARK.fullmatch(rest) or pieces[-1].element.tag == "small"):
+        if at is not None and (pieces := worded(site.lines[page][at].pieces)):
+            text = site.lines[page][at].text
+            if len(pieces) > 1 and _is_named_by_its_start(site, pieces, text):
                 pieces, text = pieces[:1], bare(pieces[0].text).rstrip(" ([-–—")
-            if pieces:
-                cells[page] = cell_of(pieces, bare(text), at)
+            cells[page] = cell_of(pieces, bare(text), at)
     column = Column(cells, Origin.HEADING, "title")
     return column if len(cells) > len(site.pages) / 2 and column.variety > 1 else None
 
 
+def _is_named_by_its_start(site: Site, pieces: Sequence[Piece], text: str) -> bool:
+    rest = text.partition(bare(pieces[0].text).rstrip(" ([-–—"))[2].strip()
+    is_rows_link = site.are_rows and enclosing(pieces[0].element, *HEADINGS) is None
+    return bool(_REMARK.fullmatch(rest)) or pieces[-1].element.tag == "small" or is_rows_link
+
+
 def text_column(site: Site) -> Column | None:
     """Return the innermost box that holds most of each page's running text, but no heading."""
-    shares: defaultdict[int, dict[Page, tuple[float, Element, int]]] = defaultdict(dict)
-    for page, lines in site.lines.items():
-        sizes: Counter[Element] = Counter()
-        starts: dict[Element, int] = {}
-        for at, line in enumerate(lines):
-            if _is_prose(line) and not site.is_shared(line.text) and not site.is_aside(line.block):
-                for element in (line.block, *line.block.iterancestors()):
-                    sizes[element] += len(line.text)
-                    starts.setdefault(element, at)
-        shared = Counter(
-            box for line in lines if site.is_shared(line.text) for box in line.block.iterancestors()
-        )
-        for element, size in reversed(sizes.most_common()):
-            is_layout = element in site.around_heading or shared[element] > _MOST_SHARED_LINES
-            if not is_layout and element.tag not in ("html", "body", "main"):
-                shares[site.path(element)][page] = size / sizes[page.root], element, starts[element]
+    found: defaultdict[int, dict[Page, tuple[float, Element, int]]] = defaultdict(dict)
+    for page in site.pages:
+        for share, box, start in _boxes_of_prose(site, page):
+            found[site.path(box)].setdefault(page, (share, box, start))
 
     def worth(boxes: dict[Page, tuple[float, Element, int]]) -> float:
         depth = sum(1 for _ in next(iter(boxes.values()))[1].iterancestors())
         return sum(share for share, _, _ in boxes.values()) / len(site.pages) + 0.04 * depth
 
-    usual = [boxes for boxes in shares.values() if len(boxes) > 0.6 * len(site.pages)]
+    usual = [boxes for boxes in found.values() if len(boxes) > 0.6 * len(site.pages)]
     cells = {
-        page: Cell((bare(text := node_text(element)),), Node(text, element), start)
-        for page, (_, element, start) in max(usual, key=worth, default={}).items()
+        page: Cell((bare(node_text(box)),), Node(node_text(box), box), start)
+        for page, (_, box, start) in max(usual, key=worth, default={}).items()
     }
     return Column(cells, Origin.PLACE) if cells else None
+
+
+def _boxes_of_prose(site: Site, page: Page) -> Iterator[tuple[float, Element, int]]:
+    """Yield each box with its share of the running text and its first line, the fullest first."""
+    sizes: Counter[Element] = Counter()
+    shared: Counter[Element] = Counter()
+    starts: dict[Element, int] = {}
+    for at, line in enumerate(site.lines[page]):
+        if site.is_shared(line.text):
+            shared.update(line.block.iterancestors())
+        elif _is_prose(line) and not site.is_aside(line.block):
+            for box in (line.block, *line.block.iterancestors()):
+                sizes[box] += len(line.text)
+                starts.setdefault(box, at)
+    for box, size in sizes.most_common():
+        is_layout = box in site.around_heading or box.tag in ("html", "body", "main")
+        if not is_layout and shared[box] <= _MOST_SHARED_LINES:
+            yield size / sizes[page.root], box, starts[box]
 
 
 def place_columns(site: Site, taken: Collection[Piece], texts: Collection[Element]) -> list[Column]:
@@ -126,7 +137,7 @@ def _spots(
             if site.is_shared(text, 1) or any(piece in taken for piece in pieces):
                 after = text if site.is_shared(text) else after
                 continue
-            is_in_text = any(one in texts for one in (element, *element.iterancestors()))
+            is_in_text = is_inside(element, texts)
             if site.is_aside(element) or (is_in_text and not is_named_as_field(element)):
                 continue
             cell = cell_of(pieces, text, at)
@@ -167,18 +178,22 @@ def _without_other_items(site: Site, spots: Sequence[_Spot]) -> list[_Spot]:
     """Drop what stands in a run of boxes that are built alike: cards, or a table's rows."""
     contents: defaultdict[Element, list[int]] = defaultdict(list)
     for spot in spots:
-        for box in (spot.element, *spot.element.iterancestors()):
-            if box in site.around_heading:
-                break
+        boxes = (spot.element, *spot.element.iterancestors())
+        for box in takewhile(lambda box: box not in site.around_heading, boxes):
             contents[box].append(site.path(spot.element))
-    runs: Counter[tuple[Element | None, int, frozenset[int]]] = Counter()
-    for box, paths in contents.items():
-        is_card = box.find(".//img") is not None and next(box.iter("a"), None) is not None
-        if len(set(paths)) > 1 or is_card or (box.tag == "tr" and len(paths) > 1):
-            runs[box.getparent(), site.path(box), frozenset(paths)] += 1
+    runs = Counter(
+        (box.getparent(), site.path(box), frozenset(paths))
+        for box, paths in contents.items()
+        if _may_be_an_item(box, paths)
+    )
     repeated = {(parent, path) for (parent, path, _), count in runs.items() if count > 1}
     items = {box for box in contents if (box.getparent(), site.path(box)) in repeated}
-    return [one for one in spots if items.isdisjoint((one.element, *one.element.iterancestors()))]
+    return [spot for spot in spots if not is_inside(spot.element, items)]
+
+
+def _may_be_an_item(box: Element, paths: Sequence[int]) -> bool:
+    is_card = box.find(".//img") is not None and next(box.iter("a"), None) is not None
+    return len(set(paths)) > 1 or is_card or (box.tag == "tr" and len(paths) > 1)
 
 
 def _told_apart(
@@ -187,9 +202,7 @@ def _told_apart(
     """Yield the columns among texts in one place: one, a list, or several that `tests` part."""
     if len(group) < max(2, 0.25 * len(site.pages)):
         return
-    counts = Counter(map(len, group.values()))
-    usual, pages = counts.most_common(1)[0]
-    if set(counts) == {1}:
+    if all(len(spots) == 1 for spots in group.values()):
         yield {page: spots[0].cell for page, spots in group.items()}
         return
     for at, test in enumerate(tests):
@@ -201,17 +214,24 @@ def _told_apart(
             for part in parts.values():
                 yield from _told_apart(site, part, tests[at + 1 :])
             return
+    yield from _by_position(site, group)
+
+
+def _by_position(site: Site, group: _Group) -> Iterator[dict[Page, Cell]]:
+    """Yield one list, or a column for each position if the pages have equally many texts."""
+    usual, pages = Counter(map(len, group.values())).most_common(1)[0]
     is_regular = pages >= 0.8 * len(group) and usual <= _MOST_POSITIONS
     if all(map(_is_list, group.values())) and (usual == 1 or not is_regular or _mix(group)):
-        yield {
-            page: spots[0].cell._replace(values=tuple(dict.fromkeys(s.cell.text for s in spots)))
-            for page, spots in group.items()
-        }
+        yield {page: _listed(spots) for page, spots in group.items()}
     elif is_regular:
         for at in range(usual):
             yield {page: spots[at].cell for page, spots in group.items() if len(spots) == usual}
     else:
         yield from _first_if_by_heading(site, group)
+
+
+def _listed(spots: Sequence[_Spot]) -> Cell:
+    return spots[0].cell._replace(values=tuple(dict.fromkeys(spot.cell.text for spot in spots)))
 
 
 def _is_list(spots: Sequence[_Spot]) -> bool:

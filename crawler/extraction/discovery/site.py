@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from crawler.documents.lines import HEADINGS, Line, Piece, enclosing, names_of, visible_lines
 from crawler.documents.page import Element, Page
-from crawler.documents.rows import EDGES
+from crawler.documents.rows import EDGES, LONGEST_LABEL
 from crawler.documents.visible import clean, node_text
 from crawler.extraction.induction.hits import Node
 from crawler.extraction.kinds import Kind
@@ -95,6 +95,8 @@ class Site:
             texts = {bare(piece.text) for line in lines for piece in line.pieces}
             self._pages_with.update(texts | {bare(line.text) for line in lines})
             self._pages_with_name.update(set(" ".join(page.root.xpath("//@class|//@id")).split()))
+        for lines in self.lines.values():
+            lines[:] = map(self._with_whole_label, lines)
         self._paths: dict[Element, int] = {}
         self._path_numbers: dict[tuple[int, object, str], int] = {}
         self._aside: dict[Element, bool] = {}
@@ -111,6 +113,15 @@ class Site:
 
     def is_shared(self, text: str, share: float = _SHARED) -> bool:
         return self._pages_with[bare(text)] >= max(2, share * len(self.pages))
+
+    def _with_whole_label(self, line: Line) -> Line:
+        """Make one piece of a label that has several, as `Weight <small>(kg)</small>` has."""
+        if len(line.pieces) == 1 or len(line.text) > LONGEST_LABEL or ":" in line.text[:-1]:
+            return line
+        is_label = line.block.tag in ("th", "dt", *HEADINGS[1:]) or line.text.endswith(":")
+        if is_label and self.is_shared(line.text, 0.3):
+            return line._replace(pieces=[Piece(line.text, line.block)])
+        return line
 
     def is_usual_name(self, name: str) -> bool:
         """Return whether a class or an id is on several pages, unlike `post-1234`."""
@@ -155,7 +166,9 @@ class Site:
 
     def _name(self, element: Element) -> str:
         """Return one name of the element. Its others often tell a state, such as `sold-out`."""
-        if element.tag in ("html", "body") or (self.are_rows and element.getparent().tag == "main"):  # type: ignore[union-attr]
+        # A row's own classes tell its state: "odd", "featured".
+        is_row = self.are_rows and len(list(islice(element.iterancestors(), 4))) < 4
+        if element.tag in ("html", "body") or is_row:
             return ""
         names = [one for one in names_of(element).split() if one not in ("odd", "even", "alt")]
         always = _SHARED * len(self.pages)
@@ -198,6 +211,10 @@ def node_of(piece: Piece) -> Node:
         if own and piece.text in own:
             return Node(clean(own), element, "text()", previous)
     return Node(text, element)
+
+
+def is_inside(element: Element, boxes: Collection[Element]) -> bool:
+    return any(one in boxes for one in (element, *element.iterancestors()))
 
 
 def holder_of(elements: Sequence[Element]) -> Element:

@@ -25,8 +25,11 @@ _UNIT = re.compile(r"\d ?(%|[^\W\d_]{2,}(?: [^\W\d_]+)?)\W*$")
 _URL = re.compile(r"https?://\S+")
 _TIME = re.compile(r"T?\d\d?[:.]\d\d\S*(?: ?[ap]\.?m\.?)?", re.IGNORECASE)
 # Part of a code, a time or a score, and no number of its own.
-_NO_NUMBER = re.compile(r"(?<![\d.,])0\d|\d{8}|[^\W\d][-/_]?\d|\d[:/_-]\d|\d\.\d+\.\d+(?<!\.\d{3})")
-_SEPARATORS = [(" | ",), (" · ",), (" • ",), (" — ",), (" – ",), (" - ",), (" (", ")")]
+_NO_NUMBER = re.compile(
+    r"(?<![\d.,])0\d|(?<![\d.,])\d{8}|[^\W\d][-/_]?\d|\d[:/_-]\d|\d\.\d+\.\d+(?<!\.\d{3})"
+)
+_SEPARATORS = [(" | ",), (" · ",), (" • ",), (" — ",), (" – ",), (" - ",)]
+_BRACKETS = (" (", ")")
 _REGULAR = 0.85
 _MOST_PARTS = 6
 _LONGEST_SPLIT = 200
@@ -34,17 +37,19 @@ _LONGEST_SPLIT = 200
 
 def typed_parts(column: Column) -> list[Column]:
     """Return the column with its kind or, where it runs several values together, its parts."""
-    if column.kind is not Kind.TEXT or column.form:
+    if column.kind is not Kind.TEXT or column.form or column.cut.after_last:
         return [column]
     if column.origin is Origin.HEADING:
-        return [column, *(part for part in _by_separator(column) if part.kind is not Kind.TEXT)]
+        parts = _by_separator(column, [*_SEPARATORS, _BRACKETS])[1:]
+        return [column, *(part for part in parts if part.kind is not Kind.TEXT)]
     _drop_byline(column)
     column.kind = kind_of(column.name, column.texts)
     if column.kind is not Kind.TEXT or column.many or _as_list(column):
         return [column]
     if max(map(len, column.texts)) > _LONGEST_SPLIT:
         return [column]
-    return _before_date(column) or _by_numbers(column) or _by_separator(column) or [column]
+    parts = _by_separator(column, _SEPARATORS) or _before_date(column) or _by_numbers(column)
+    return parts or _by_separator(column, [_BRACKETS]) or [column]
 
 
 def kind_of(name: str, texts: Sequence[str]) -> Kind:
@@ -74,23 +79,26 @@ def unit_of(column: Column) -> str:
 
 def _kind_of_numbers(name: str, texts: Sequence[str]) -> Kind:
     numeric = [text for text in texts if re.search(r"\d", text)]
-    wordings = Counter(filter(lambda words: words is not None, map(_wording, numeric)))
+    wordings = Counter(words for text in numeric if (words := _wording(text)) is not None)
     if not wordings:
         return Kind.TEXT
     words = wordings.most_common(1)[0][0]
-    assert words is not None
     fitting = [text for text in numeric if _wording(text) in (words, frozenset())]
     if _share(fitting, _signed) > 0.5:
+        # As amounts, many ranges would be lost, but "Competitive" loses nothing.
         is_usual = len(fitting) >= max(0.65 * len(numeric), 0.45 * len(texts))
-        ranges = _share(numeric, _is_range)
-        return Kind.PRICE if is_usual and ranges < 0.2 else Kind.TEXT
-    if len(fitting) < _REGULAR * len(numeric) or len(fitting) < 0.7 * len(texts):
+        return Kind.PRICE if is_usual and _share(numeric, _is_range) < 0.2 else Kind.TEXT
+    if len(fitting) < max(_REGULAR * len(numeric), 0.7 * len(texts)):
         return Kind.TEXT
-    if any(map(_NO_NUMBER.search, fitting)) or _look_like_postcodes(name, fitting):
+    return _kind_without_currency(name, fitting, has_unit=bool(words))
+
+
+def _kind_without_currency(name: str, texts: Sequence[str], *, has_unit: bool) -> Kind:
+    if any(map(_NO_NUMBER.search, texts)) or _look_like_postcodes(name, texts):
         return Kind.TEXT
-    if all(YEAR.fullmatch(text.strip("()[]")) for text in fitting):
+    if all(YEAR.fullmatch(text.strip("()[]")) for text in texts):
         return Kind.YEAR
-    return Kind.PRICE if _MONEY_NAME.search(name) and not words else Kind.NUMBER
+    return Kind.PRICE if _MONEY_NAME.search(name) and not has_unit else Kind.NUMBER
 
 
 def _wording(text: str) -> frozenset[str] | None:
@@ -212,9 +220,9 @@ def _between_numbers(text: str) -> tuple[str, ...]:
     return tuple(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
-def _by_separator(column: Column) -> list[Column]:
+def _by_separator(column: Column, separators: Sequence[tuple[str, ...]]) -> list[Column]:
     """Part "Acme · Leeds · 1 June 2010", if nearly every page has as many parts."""
-    for marks in _SEPARATORS:
+    for marks in separators:
         counts = Counter(len(Trim(split=marks).pieces(text)) for text in column.texts)
         size, count = counts.most_common(1)[0]
         if not 1 < size <= _MOST_PARTS or count < max(3, _REGULAR * len(column.texts)):
