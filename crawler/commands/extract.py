@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -48,7 +48,9 @@ class ExtractCommand(PlainCommand):
             self.warn(f"Extracted {rows}{counted(tally.pages, 'page')} to {opts.output}.")
         for name, field in wrapper.fields.items():
             blanks = tally.blanks[name]
-            if blanks == count or (field.present >= NEARLY_ALWAYS and blanks > count / 2):
+            if unfit := tally.unfit[name]:
+                self.warn(f"{name!r} is blank for {counted(unfit, 'value')} that did not fit it.")
+            elif blanks == count or (field.present >= NEARLY_ALWAYS and blanks > count / 2):
                 self.warn(
                     f"{name!r} is blank on {blanks:,} of {count:,} "
                     f"{'rows' if wrapper.rows else 'pages'}. "
@@ -59,16 +61,23 @@ class ExtractCommand(PlainCommand):
 class _Extracted(NamedTuple):
     records: list[dict[str, Any]]
     problem: str = ""  # why there are none
+    unfit: Sequence[str] = ()  # a typed field's name for each text that it has refused
 
 
 def _extract(wrapper: Wrapper, saved: SavedPage) -> _Extracted:
     from crawler.documents.json_data import UnreadableJsonError
+    from crawler.extraction.wrapper import values_of
 
     try:
-        records = [{"page": saved.name, **row} for row in wrapper.extract_rows(saved.load())]
+        rows = wrapper.read_rows(saved.load())
     except UnreadableJsonError as error:
         return _Extracted([], f"{saved.name} cannot be read: {error}.")
-    return _Extracted(records, "" if records else f"{saved.name} has no rows.")
+    records = [{"page": saved.name, **values_of(row)} for row in rows]
+    typed = [
+        name for name, field in wrapper.fields.items() if field.typed and field.kind != "currency"
+    ]
+    unfit = [name for row in rows for name in typed if row[name].is_unfit]
+    return _Extracted(records, "" if records else f"{saved.name} has no rows.", unfit)
 
 
 class _Tally:
@@ -78,10 +87,12 @@ class _Tally:
         self._warn = warn
         self.pages = 0
         self.blanks: Counter[str] = Counter()
+        self.unfit: Counter[str] = Counter()
 
     def records(self, pages: Iterable[_Extracted]) -> Iterator[dict[str, Any]]:
         """Raises InputError if there is none, so that no empty file replaces a full one."""
-        for records, problem in pages:
+        for records, problem, unfit in pages:
+            self.unfit.update(unfit)
             if problem:
                 self._warn(problem)
             self.pages += bool(records)

@@ -1,9 +1,11 @@
-"""`scrapy learn`: a table of samples in, a wrapper out."""
+"""`scrapy learn`: pages or a table of samples in, a wrapper out."""
 
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -11,31 +13,37 @@ from typing import TYPE_CHECKING
 
 from crawler.errors import InputError
 from crawler.io.command import PlainCommand
+from crawler.wording import counted
 
 if TYPE_CHECKING:
     from crawler.documents.page import Page
     from crawler.engine.url_fetcher import UrlFetcher
+    from crawler.extraction.induction.learner import Induction
     from crawler.extraction.target import Sample
     from crawler.extraction.wrapper import Wrapper
 
 _MAX_UNLABELLED = 50
+_PAGES_THAT_TELL = 5
 _EXAMPLE_LENGTH = 100
+_PAGES_SUFFIX = re.compile(r"\.(?:[sx]?html?|warc(?:\.gz)?)$", re.IGNORECASE)
+_PAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!|html)|WARC/", re.IGNORECASE)
 
 
 class LearnCommand(PlainCommand):
     output_help = "save the wrapper to FILE (.json)"
 
     def syntax(self) -> str:
-        return "SAMPLES [PAGES...] [-O wrapper.json] [--method default|paper]"
+        return "[SAMPLES] [PAGES...] [-O wrapper.json] [--method default|paper]"
 
     def short_desc(self) -> str:
-        return "Learn a wrapper from a table of samples"
+        return "Learn a wrapper from pages, with or without samples"
 
     def long_desc(self) -> str:
         return (
-            f"{self.short_desc()}. The column 'page' names each row's page, as a path relative to "
-            "the table or a URL, and every other column is a field. PAGES are more pages of the "
-            "same kind, which help to choose between rules."
+            f"{self.short_desc()}. With PAGES alone, the fields are what varies between them. "
+            "In a table of SAMPLES, the column 'page' names each row's page, as a path relative to "
+            "the table or a URL, and every other column is a field. PAGES then help to choose "
+            "between rules."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
@@ -52,30 +60,80 @@ class LearnCommand(PlainCommand):
             raise InputError(f"A wrapper is JSON, so end {target} in .json.")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.engine.url_fetcher import UrlFetcher
-        from crawler.extraction.induction.learner import induce
         from crawler.extraction.wrapper import save_wrapper
-        from crawler.io.inputs.pages import saved_pages
         from crawler.io.outputs.terminal import printable
 
         if not args:
-            raise InputError("Name the table of samples: learn samples.csv -O wrapper.json")
-        fetch = UrlFetcher(self.settings, args[1 : 1 + _MAX_UNLABELLED])
-        samples = read_sample_table(Path(args[0]), fetch)
-        others = saved_pages(args[1:], warn=self.warn, fetch=fetch) if args[1:] else iter(())
-        unlabelled = [saved.load() for saved in islice(others, _MAX_UNLABELLED)]
-        learned = induce(samples, unlabelled=unlabelled, method=opts.method)
+            raise InputError("Name the pages, or a table of samples: learn pages/ -O wrapper.json")
+        if opts.output and Path(opts.output).suffix.lower() != ".json":
+            raise InputError(f"A wrapper is JSON, so end {opts.output} in .json.")
+        has_samples = not _names_pages(args[0])
+        if opts.method == "paper" and not has_samples:
+            raise InputError("The paper's method needs a table of samples.")
+        learned = self._learned(args, opts.method, has_samples=has_samples)
         wrapper = learned.wrapper
         if wrapper.fields and opts.output:
             wrapper = _with_pins_of(Path(opts.output), wrapper)
             save_wrapper(wrapper, Path(opts.output))
-        for line in _report(wrapper):
+        for line in _report(wrapper) if has_samples else _columns(wrapper):
             print(printable(line))
         for name, reason in learned.failures.items():
             self.warn(f"Could not learn {name!r}: {reason}.")
         if not learned.wrapper.fields:
             raise InputError("No field could be learned, so there is no wrapper.")
         self.warn(f"Saved {opts.output}." if opts.output else "Add -O wrapper.json to save it.")
+
+    def _learned(self, args: list[str], method: str, *, has_samples: bool) -> Induction:
+        from crawler.engine.url_fetcher import UrlFetcher
+        from crawler.extraction.induction.learner import induce
+        from crawler.io.inputs.pages import saved_pages
+
+        places = args[1:] if has_samples else args
+        fetch = UrlFetcher(self.settings, places[:_MAX_UNLABELLED])
+        samples = read_sample_table(Path(args[0]), fetch) if has_samples else []
+        saved = saved_pages(places, warn=self.warn, fetch=fetch) if places else iter(())
+        pages = [one.load() for one in islice(saved, _MAX_UNLABELLED)]
+        if has_samples:
+            return induce(samples, unlabelled=pages, method=method)
+        return self._without_samples(pages)
+
+    def _without_samples(self, pages: list[Page]) -> Induction:
+        from crawler.extraction.discovery.columns import MOST_PAGES, discover
+        from crawler.extraction.teacher import Example
+        from crawler.extraction.templates import main_template
+        from crawler.products.subject import Products
+
+        alike = main_template(pages)
+        if others := len(pages) - len(alike):
+            self.warn(f"Left out {counted(others, 'page')} of another kind.")
+        if all(map(_is_for_sale, alike[:_PAGES_THAT_TELL])):
+            self.warn("These are products' pages, so the fields are a product's.")
+            return Products().learn([Example(page) for page in alike[:MOST_PAGES]])
+        learned = discover(alike)
+        if not learned.wrapper.fields:
+            raise InputError(f"No field was found: {' '.join(learned.failures.values())}.")
+        return learned
+
+
+def _is_for_sale(page: Page) -> bool:
+    """Return whether the reader takes it for a product's. A job, too, has an amount and a code."""
+    from crawler.products.subject import Products
+
+    _, fields = Products().described(page) or (None, {})
+    return any(fields.get(name) for name in ("availability", "gtin", "isbn13"))
+
+
+def _names_pages(argument: str) -> bool:
+    """Return whether this is a URL, a folder, a page or an archive, and so no table of samples."""
+    from crawler.io.inputs.pages import is_url
+
+    if is_url(argument) or Path(argument).is_dir() or _PAGES_SUFFIX.search(argument):
+        return True
+    with suppress(OSError):
+        if Path(argument).is_file():
+            with Path(argument).open("rb") as file:
+                return bool(_PAGE_START.match(file.read(200)))
+    return False
 
 
 def read_sample_table(table: Path, fetch: UrlFetcher | None = None) -> list[Sample]:
@@ -126,6 +184,19 @@ def _with_pins_of(path: Path, new: Wrapper) -> Wrapper:
     if pinned and old.rows:
         raise InputError(f"{path} has rows and pins, which would be lost: choose another -O.")
     return replace(new, fields={**new.fields, **pinned})
+
+
+def _columns(wrapper: Wrapper) -> Iterator[str]:
+    """Yield a table of the fields, each with an example."""
+    if not wrapper.fields:
+        return
+    width = max(len("column"), *map(len, wrapper.fields))
+    yield f"{'column':<{width}}  {'kind':<10}  pages  example"
+    for name, field in wrapper.fields.items():
+        kind = f"{field.kind} list" if field.many else field.kind
+        share = "pin" if field.pinned else f"{field.present:.0%}"
+        example = field.example if len(field.example) <= 60 else f"{field.example[:59]}…"
+        yield f"{name:<{width}}  {kind:<10}  {share:>5}  {example}"
 
 
 def _report(wrapper: Wrapper) -> Iterator[str]:

@@ -129,11 +129,12 @@ def kept_values(
     wrapper: Wrapper, stored: Record, record: Record, unreadable: Collection[str]
 ) -> dict[str, Any]:
     """Return the stored values that this reading knows nothing about, and so must not erase."""
+    read = {name for name, field in wrapper.fields.items() if not field.is_lost}
     return {
         name: stored[name]
         for name, value in record.items()
         if value is None
         and name in stored
         and name not in ("price", *_PASSING)
-        and (name in unreadable or not any(map(wrapper.fields.__contains__, sources_of(name))))
+        and (name in unreadable or read.isdisjoint(sources_of(name)))
     }

@@ -65,6 +65,7 @@ class WrapperKeeper:
         self._lost: set[str] = set()  # broken fields for which no new rule was found
         self._was_repaired = False
         self._typical: list[Page] = []  # pages of a list's records
+        self._has_worked = False  # whether some page of this run was read with no symptom
         self._blank: list[str] | None = None
         self.is_learning = self._saved.value is None
 
@@ -161,6 +162,7 @@ class WrapperKeeper:
             self.tally.add(list(sample_values(example.stored, symptoms)))
         elif not symptoms and self.is_of_another_kind(page):
             return list(self.field_names)
+        self._has_worked |= not symptoms
         return symptoms or self._audit.objections(page, self.read(page), self._confirmed)
 
     def extract(
@@ -238,8 +240,14 @@ class WrapperKeeper:
         """Learn again what these pages show to be broken. Return whether any rule is new."""
         assert self.wrapper is not None
         repair = await asyncio.to_thread(
-            repair_wrapper, self.subject, self.wrapper, examples, self._confirmed
+            repair_wrapper,
+            self.subject,
+            self.wrapper,
+            examples,
+            self._confirmed,
+            has_worked=self._has_worked or self.was_learned_in_this_run,
         )
+        is_new = repair.wrapper != self.wrapper and bool(repair.relearned or repair.lost)
         if lost := [name for name in repair.lost if name not in self._lost]:
             self._lost.update(lost)
             self._run.tell(
@@ -252,13 +260,14 @@ class WrapperKeeper:
             if repair.is_redesign:
                 news = f"its pages have changed, so the rules for {names} were learned again."
             self._run.tell(f"{self.site}: {news} The old wrapper is kept beside the new one.")
+        if is_new:
             self._saved.adopt(repair.wrapper, reason="repaired")
             if repair.is_redesign:
                 self._run.crawler.stats.inc_value("wrapper/repairs")
             self._lost.difference_update(repair.relearned)
             self.tally, self._was_repaired = Tally(self.tally.all_may_change), True
             self._typical = []
-        return bool(repair.relearned)
+        return is_new
 
     @property
     def _confirmed(self) -> list[str]:
@@ -323,12 +332,10 @@ class WrapperKeeper:
         return unreadable_fields(self.subject, page, record, doubted)
 
     def _refuse_if_redesigned(self, task: Task, unreadable: Collection[str]) -> None:
-        """Refuse a reading that has lost its price or most of its fields. The record stays."""
+        """Refuse a reading that has lost a product's price or most fields. The record stays."""
         known = sample_values(task.stored or {}, self.field_names)
-        is_only_news = task.queue == VISITS and not self.subject.self_teaching
-        if unreadable and (
-            "price" in unreadable or is_only_news or 2 * len(unreadable) > len(known)
-        ):
+        has_lost_price = "price" in unreadable and self.subject.self_teaching
+        if has_lost_price or 2 * len(unreadable) > len(known):
             detail = f"the design has changed, and {', '.join(unreadable)} cannot be read"
             raise RefusedPage(Outcome.FAILED, detail)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,9 +18,12 @@ from crawler.extraction.target import Sample
 from crawler.extraction.teacher import Example, Readings
 from crawler.extraction.templates import main_template
 from crawler.extraction.typed_fields import currency_field, typed_field
-from crawler.extraction.wrapper import Field
+from crawler.extraction.wrapper import Field, Wrapper
 from crawler.text.currencies import CODES
 from crawler.text.money import with_decimal_money
+
+_CHANGING = (Kind.NUMBER, Kind.PRICE, Kind.CURRENCY, Kind.DATE, Kind.URL)
+_FEW_VALUES = 2
 
 
 class ListedItems(SampledItems):
@@ -38,8 +41,6 @@ class ListedItems(SampledItems):
         super().__init__("", self._sample_columns)
         self.name = self.label = name
         self.hints = self.fixed_fields = ()
-
-    name = LISTED
 
     def shows(self, page: Page, task: Task) -> bool:
         """Return whether the page has most of the task's facts."""
@@ -64,18 +65,24 @@ class ListedItems(SampledItems):
         self, page: Page, readings: Readings, key: str | None, variant: str | None = None
     ) -> tuple[dict[str, Any], list[str]]:
         values, failed = super().record(page, readings, key)
-        wanted = [name for name in failed if not self._fields or name in self._fields]
+        # An amount that does not fit is counted once, and not again for its currency.
+        own = [name for name in failed if name.removesuffix("_currency") not in {*failed} - {name}]
+        wanted = [name for name in own if not self._fields or name in self._fields]
         return with_decimal_money(values), wanted
 
     def columns(self, record: Mapping[str, Any]) -> dict[str, Any]:
         return {name: record.get(name) for name in self._fields or self._sample_columns or record}
 
-    def _from_samples(self, examples: Sequence[Example]) -> Induction:
-        samples = [
-            Sample(page, {name: one for name, one in known.items() if name not in RESERVED_NAMES})
-            for page, _, known, _ in examples
-            if known
+    def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
+        """Leave out what a site may change on all of its pages at once, such as a status."""
+        return [
+            name
+            for name, field in wrapper.fields.items()
+            if field.kind not in _CHANGING and not 0 < len(field.seen) <= _FEW_VALUES
         ]
+
+    def _from_samples(self, examples: Sequence[Example]) -> Induction:
+        samples = [_sample(example) for example in examples if example.known]
         if not samples:
             return induce([Sample(one.page, dict.fromkeys(self._columns, "")) for one in examples])
         others = main_template([example.page for example in examples if not example.known])
@@ -89,6 +96,11 @@ class ListedItems(SampledItems):
             fields |= _currency_by_sign(name, fields, samples, pages)
         failures = {name: why for name, why in learned.failures.items() if name not in fields}
         return Induction(replace(learned.wrapper, fields=fields), failures)
+
+
+def _sample(example: Example) -> Sample:
+    values = {name: one for name, one in example.known.items() if name not in RESERVED_NAMES}
+    return Sample(example.page, values)
 
 
 def _pages_that_agree(name: str, field: Field, samples: Sequence[Sample]) -> list[Page]:

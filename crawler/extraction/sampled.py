@@ -10,11 +10,11 @@ from lxml import etree
 from crawler.documents.page import Page
 from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.induction.learner import Induction, induce
-from crawler.extraction.kinds import Kind, exported
+from crawler.extraction.kinds import Kind
 from crawler.extraction.subject import Task
 from crawler.extraction.target import Sample
 from crawler.extraction.teacher import Contradictions, Example, Readings
-from crawler.extraction.wrapper import Field, Wrapper
+from crawler.extraction.wrapper import Field, Wrapper, values_of
 from crawler.text.keys import as_key, mentions
 
 # A link names another page, such as a related model's.
@@ -27,7 +27,6 @@ _OWN_TEXTS = etree.XPath(
 class SampledItems:
     """A subject whose fields are the columns of the samples, one of which is the key."""
 
-    name = label = ""
     self_teaching = False
     code_fields: Sequence[str] = ()
     audited_fields: Sequence[str] = ()
@@ -78,9 +77,8 @@ class SampledItems:
     def record(
         self, page: Page, readings: Readings, key: str | None, variant: str | None = None
     ) -> tuple[dict[str, Any], list[str]]:
-        values = {name: exported(reading.value) for name, reading in readings.items()}
-        failed = [name for name, (value, raw) in readings.items() if value is None and raw]
-        return dict.fromkeys(self._columns) | values, failed
+        failed = [name for name, reading in readings.items() if reading.is_unfit]
+        return dict.fromkeys(self._columns) | values_of(readings), failed
 
     def columns(self, record: Mapping[str, Any]) -> dict[str, Any]:
         return dict(record)

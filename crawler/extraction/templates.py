@@ -34,7 +34,7 @@ def main_template(pages: Sequence[Page]) -> list[Page]:
     return [
         page
         for page, own in zip(pages, marks, strict=True)
-        if len(own & core) >= _ENOUGH * len(core) and len(own & telling) >= 0.2 * len(telling)
+        if len(own & core) >= _ENOUGH * len(core) and len(own & telling) >= _ENOUGH * len(telling)
     ]
 
 
@@ -89,15 +89,16 @@ def _marks(pages: Sequence[Page]) -> list[set[str]]:
     frame = {
         place for place, own in texts[0].items() if all(one.get(place) == own for one in texts)
     }
-    marks = []
-    for page, by_place in zip(pages, texts, strict=True):
-        places = by_place.keys() - frame
-        starts = {(place, line.partition(":")[0]) for place in places for line in by_place[place]}
-        labels = {f"{place} {start}" for place, start in starts if len(start) <= _LONGEST_LABEL}
-        types = {f"@{name}" for thing in page.json_ld for name in types_of(thing)}
-        marks.append(places | labels | types)
+    marks = [_own_marks(page, own, frame) for page, own in zip(pages, texts, strict=True)]
     counts = Counter(mark for own in marks for mark in own)
     return [{mark for mark in own if counts[mark] > 1} for own in marks]
+
+
+def _own_marks(page: Page, texts: dict[str, list[str]], frame: set[str]) -> set[str]:
+    places = texts.keys() - frame
+    starts = {(place, line.partition(":")[0]) for place in places for line in texts[place]}
+    labels = {f"{place} {start}" for place, start in starts if len(start) <= _LONGEST_LABEL}
+    return places | labels | {f"@{name}" for thing in page.json_ld for name in types_of(thing)}
 
 
 def _texts_by_place(page: Page) -> dict[str, list[str]]:

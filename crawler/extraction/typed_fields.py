@@ -22,6 +22,7 @@ _PHONE_NAME, CODE_NAME = Phrases("fields", "phone_name"), Phrases("fields", "cod
 _PLAINLY_A_PHONE = re.compile(
     r"\+\d.*|\(\d{2,5}\) ?\d.*|(?:1-)?\d{3}([-.])\d{3}\1\d{4}|0\d{1,4}(?: \d{2,6}){2,4}"
 )
+_SHORT_CODE = re.compile(r"(?=.*\d)(?:\S{1,64}|[^,;|]{1,12})")
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?(?!\d)")
 _DECIMAL_POINT = re.compile(r"\.(?:\d\d?|\d{4,})(?!\d)|(?<![\d.])0?\.\d")
 _MOST_SEEN, _LONGEST_SEEN = 12, 60
@@ -139,16 +140,15 @@ def _kind_of(name: str, field: Field, values: Sequence[str]) -> Kind:
     """Tell telephone numbers, postcodes and months from other texts and numbers."""
     if not values or field.kind not in (Kind.TEXT, Kind.NUMBER, Kind.IDENTIFIER):
         return field.kind
-    words = words_in(name)
     if are_phone_numbers(name, values):
         return Kind.PHONE
     if all(iso_dates(one, day_first=True) and not without_dates(one).strip() for one in values):
         return Kind.DATE
-    have_digits = all(re.search(r"\d", value) and len(value) <= 24 for value in values)
-    if CODE_NAME.search(words) and have_digits and not any(", " in value for value in values):
-        return Kind.IDENTIFIER
-    is_code = all(re.search(r"\d", value) for value in values)
-    return Kind.TEXT if field.kind is Kind.IDENTIFIER and not is_code else field.kind
+    # A code's check refuses whatever is longer or has no digit, so it needs plain evidence.
+    are_codes = all(map(_SHORT_CODE.fullmatch, values))
+    if field.kind is Kind.IDENTIFIER or CODE_NAME.search(words_in(name)):
+        return Kind.IDENTIFIER if are_codes else Kind.TEXT
+    return field.kind
 
 
 def _number_form(field: Field, pages: Sequence[Page]) -> str:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.page import Page
 from crawler.errors import InputError, WrapsmithError
-from crawler.extraction.kinds import Kind, StrictType, ValueType
+from crawler.extraction.kinds import Kind, StrictType, ValueType, exported
 from crawler.extraction.rule_format import (
     check_start,
     checked_xpath,
@@ -53,6 +53,11 @@ class Reading(NamedTuple):
     value: Value
     # The untrimmed text that the value came from or that failed the check; "" if no rule matched.
     raw: str
+
+    @property
+    def is_unfit(self) -> bool:
+        """Whether a rule found a text, and the field's check refused it."""
+        return self.value is None and bool(self.raw)
 
 
 class PinnedReading(Reading):
@@ -227,11 +232,11 @@ class Wrapper:
         records = map(self._read_part, parts)
         return [one for one in records if not own or any(one[name].value for name in own)]
 
-    def extract(self, page: Page) -> dict[str, Value]:
-        return _values(self.read(page))
+    def extract(self, page: Page) -> dict[str, Any]:
+        return values_of(self.read(page))
 
-    def extract_rows(self, page: Page) -> list[dict[str, Value]]:
-        return list(map(_values, self.read_rows(page)))
+    def extract_rows(self, page: Page) -> list[dict[str, Any]]:
+        return list(map(values_of, self.read_rows(page)))
 
     def fits(self, page: Page) -> bool:
         """Whether the page is of the kind that the wrapper was learned on, not a listing, say."""
@@ -314,8 +319,9 @@ def _check_outline(data: Any) -> None:
         raise InputError(f"{min(unknown)!r} is not something that a wrapper can have.")
 
 
-def _values(readings: Mapping[str, Reading]) -> dict[str, Value]:
-    return {name: reading.value for name, reading in readings.items()}
+def values_of(readings: Mapping[str, Reading]) -> dict[str, Any]:
+    """Return the readings' values, with those of typed numbers as numbers."""
+    return {name: exported(reading.value) for name, reading in readings.items()}
 
 
 @contextmanager

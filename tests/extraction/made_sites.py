@@ -12,7 +12,8 @@ GRADES = ("Senior", "Junior", "Lead", "Trainee", "Relief", "Chief")
 FIRMS = ("Alder Works Ltd", "Birch and Sons", "Cedar Trust", "Damson Foods Ltd", "Elm Logistics")
 TOWNS = ("Leeds", "Truro", "Derby", "Perth", "Ely", "Milton Keynes", "Bath")
 SLOGANS = ("Cheap flights to Faro", "Learn Welsh in a week", "Sofas at half price", "Try our tea")
-WORDS = "river stone lantern harbour meadow copper window garden winter market signal orchard".split()
+WORDS = ("river", "stone", "lantern", "harbour", "meadow", "copper", "window", "garden")
+WORDS += ("winter", "market", "signal", "orchard")
 
 
 def prose(number, length=40):
@@ -79,8 +80,9 @@ def unlabelled(one):
     return (
         '<div class="mx-auto p-4"><h1 class="text-2xl font-bold">{title}</h1>'
         '<p class="mt-1 text-gray-500">{employer} · {location} · {long}</p>'
-        '<div class="flex gap-2"><span class="px-2">{salary}</span><span class="px-2">{phone}</span>'
-        '<span class="px-2">{reference}</span></div><div class="mt-6"><p>{description}</p></div></div>'
+        '<div class="flex gap-2"><span class="px-2">{salary}</span><span class="px-2">{phone}'
+        '</span><span class="px-2">{reference}</span></div>'
+        '<div class="mt-6"><p>{description}</p></div></div>'
     ).format(**one)
 
 

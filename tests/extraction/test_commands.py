@@ -6,6 +6,7 @@ from itertools import count, islice
 import pytest
 
 from crawler.parallel import map_in_order
+from tests.extraction.made_sites import job, job_page, news_page
 
 DETAIL = "<h1>{title}</h1><p><b>Pages</b>: {pages}</p>"
 
@@ -84,3 +85,19 @@ def test_parallel_work_runs_in_other_processes():
     assert set(map_in_order(operator.call, [os.getpid] * 50, workers=2, alone_for=0)) - {
         os.getpid()
     }
+
+
+def test_learn_finds_the_fields_of_pages_alone(wrapsmith, tmp_path):
+    (tmp_path / "jobs").mkdir()
+    pages = [*map(job_page, range(7)), job_page(7, salary="Competitive, plus £500"), news_page(1)]
+    for number, page in enumerate(pages):
+        (tmp_path / f"jobs/{number}.html").write_text(page.html, encoding="utf-8")
+    learned = wrapsmith("learn", "jobs", "-O", "w.json")
+    assert "closes date 100% 2031-03-01" in " ".join(learned.stdout.split())
+    assert "Left out 1 page of another kind" in learned.stderr
+    result = wrapsmith("extract", "w.json", "jobs/2.html", "jobs/7.html", "-O", "-:jsonl")
+    first, second = map(json.loads, result.stdout.splitlines())
+    assert first == {"page": "jobs/2.html", **job(2), "salary_currency": "GBP"}
+    assert second["salary"] is None
+    assert "'salary' is blank for 1 value that did not fit it" in result.stderr
+    assert "comparing pages" in wrapsmith("learn", "jobs/1.html", status=2).stderr

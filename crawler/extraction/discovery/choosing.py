@@ -101,7 +101,7 @@ def _are_the_same(site: Site, column: Column, other: Column) -> bool:
 
 def _is_repeat(column: Column, other: Column, page: Page) -> bool:
     own, others = _keys(column, page), _keys(other, page)
-    if own <= others:
+    if own <= others or column.cells[page].values == other.cells[page].values:
         return True
     # A teaser is the start of the text, and a paragraph a part of it.
     text, longer = fold(column.cells[page].text), fold(other.cells[page].text)

@@ -126,14 +126,9 @@ def _field(column: Column, rules: Sequence[Rule], pages: Sequence[Page]) -> Fiel
 def _named(
     site: Site, fields: dict[Column, Field], scores: dict[Column, float]
 ) -> dict[str, Field]:
-    """Name the fields and put them in order. The most telling have the first choice of a name."""
-    named: dict[str, tuple[Column, Field]] = {}
-    for column in sorted(fields, key=lambda one: one.origin is Origin.PLACE):
-        name = column.name or _plain_name(site, column)
-        is_second_amount = column.kind is Kind.PRICE or scores[column] < _WORTH_A_NUMBER
-        is_doubtful = column.origin is Origin.PLACE and is_second_amount
-        if not (is_doubtful and name in named and len(named) > _FEW_COLUMNS):
-            named[unique_name(name, named)] = column, fields[column]
+    """Name the fields, add their amounts' currencies, and put them in order."""
+    names = _names(site, list(fields), scores)
+    named = {name: (column, fields[column]) for name, column in names.items()}
     for name, (column, field) in list(named.items()):
         currency_name = f"{name}_currency"
         if currency_name not in named and (currency := currency_field(field, site.pages)):
@@ -143,6 +138,18 @@ def _named(
         named = {name: pair for name, pair in named.items() if pair[0] is not weakest}
     order = sorted(named, key=lambda name: _rank(site, named[name][0], scores))
     return {name: named[name][1] for name in order}
+
+
+def _names(site: Site, columns: Sequence[Column], scores: dict[Column, float]) -> dict[str, Column]:
+    """Give each column a name of its own. The most telling have the first choice."""
+    named: dict[str, Column] = {}
+    for column in sorted(columns, key=lambda one: one.origin is Origin.PLACE):
+        name = column.name or _plain_name(site, column)
+        is_weak = column.kind is Kind.PRICE or scores[column] < _WORTH_A_NUMBER
+        is_second = name in named and column.origin is Origin.PLACE
+        if not (is_weak and is_second and len(named) > _FEW_COLUMNS):
+            named[unique_name(name, named)] = column
+    return named
 
 
 def _rank(site: Site, column: Column, scores: dict[Column, float]) -> tuple[int, float]:

@@ -210,7 +210,7 @@ def _stands_as_label(piece: Piece, following: Piece) -> bool:
 def _cell(site: Site, page: Page, row: LabelledRow) -> Cell | None:
     """Return the row's value: one text, or a list. A box with more structure is no value."""
     lines = [pieces for line in row.lines if (pieces := _without_extras(site, line))]
-    pieces = [piece for line in lines for piece in worded(line)]
+    pieces = worded(list(chain(*lines)))
     if not pieces or enclosing(pieces[0].element, "button", "input") is not None:
         return None
     members = [piece for piece in pieces if not _ADDITION.is_all_of(bare(piece.text))]
