@@ -41,7 +41,7 @@ def _score(name: str, field: Field, other_name: str, other: Field) -> float:
         return 0.0
     naming = 3.0 if name_words(name) == name_words(other_name) else _naming(name, field, other_name)
     if kind is not Kind.TEXT:
-        return naming + (1.3 if kind is other_kind else 0.6) * _are_of_a_size(kind, values, others)
+        return naming + 1.3 * _are_of_a_size(kind, values, others)
     shared = _shared(set(map(fold, values)), set(map(fold, others)))
     words = _shared(_words(values), _words(others))
     return naming + 3 * min(2 * shared, 1) + 1.5 * words + 1.6 * _alike_in_shape(values, others)

@@ -27,9 +27,11 @@ def main_template(pages: Sequence[Page]) -> list[Page]:
         return list(pages)
     marks = _marks(pages)
     core = _core(marks)
-    # A site's pages of any kind may share much. Then the rest tells, if the heading is part of it.
+    # A site's pages of any kind may share much. Then its structured data or its heading tells.
     telling = core - set.intersection(*marks)
-    if not any(mark.startswith(("h1.", "@")) for mark in telling):
+    if types := {mark for mark in telling if mark.startswith("@")}:
+        telling = types
+    elif not any(mark.startswith("h1.") for mark in telling):
         telling = set()
     return [
         page

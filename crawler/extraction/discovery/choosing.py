@@ -63,7 +63,7 @@ def repeated(site: Site, column: Column, kept: Sequence[Column]) -> Column | Non
         if _are_the_same(site, column, other):
             return other
     is_weak = column.source is None or column.name in _SUMMARIES
-    if column.origin is Origin.LABEL or column.kind is not Kind.TEXT or not is_weak:
+    if column.origin is Origin.LABEL or column.kind not in (Kind.TEXT, Kind.NUMBER) or not is_weak:
         return None
     return _made_of(column, [one for one in kept if one is not column.whole and one.variety > 1])
 
