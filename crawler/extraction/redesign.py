@@ -67,10 +67,23 @@ def repair_wrapper(
     On the `confirmed` fields, what the pages say themselves outweighs the wrapper. It
     `has_worked` if it has read some page of this run well.
     """
+    if teacher.self_teaching or old.rows:
+        return _by_stored_records(teacher, old, examples, confirmed)
+    # With no reader, what stored values cannot teach is left to finding the fields anew.
+    repair = Repair(old)
+    if teacher.key_field and any(example.stored for example in examples):
+        repair = _by_stored_records(teacher, old, examples, confirmed)
+        if not repair.lost:
+            return repair
+    anew = rediscover(old, examples, teacher.stable_fields(old), has_worked=has_worked)
+    is_better = anew.wrapper != old and len(anew.relearned) >= len(repair.relearned)
+    return anew if is_better or not repair.lost else repair
+
+
+def _by_stored_records(
+    teacher: Subject, old: Wrapper, examples: Sequence[Example], confirmed: Collection[str]
+) -> Repair:
     references = [example for example in examples if example.stored]
-    # With no reader and no stored values, or with typed fields, only finding them anew can help.
-    if not (teacher.self_teaching or old.rows or (teacher.key_field and references)):
-        return rediscover(old, examples, teacher.stable_fields(old), has_worked=has_worked)
     broken = _broken_fields(teacher, old, references)
     if old.rows:  # The learner's rules start from the page, and cannot join those of rows.
         return Repair(old, lost=broken)

@@ -82,11 +82,15 @@ def test_values_that_the_site_has_changed_are_no_redesign():
     assert (repair.wrapper, list(repair.lost)) == (wrapper(), [])
 
 
-def test_a_keyed_wrapper_is_repaired_with_no_stored_record():
+@pytest.mark.parametrize("stored", [0, 1])
+def test_a_keyed_wrapper_is_repaired_with_hardly_a_stored_record(stored):
     subject, names = SampledItems("reference"), ("reference", "title", "salary")
     known = [{name: str(job(number)[name]) for name in names} for number in range(3)]
     old = subject.learn([Example(job_page(at), None, one) for at, one in enumerate(known)]).wrapper
     examples = [Example(job_page(number, relabelled)) for number in range(30, 35)]
+    examples[:stored] = [
+        one._replace(stored=old.extract(job_page(30))) for one in examples[:stored]
+    ]
     new = repair_wrapper(subject, old, examples, has_worked=False).wrapper
     assert new.extract(job_page(50, relabelled)) == {name: str(job(50)[name]) for name in names}
 

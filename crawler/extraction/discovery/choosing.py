@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from statistics import mean, median
 
 from crawler.documents.lines import enclosing, names_of
-from crawler.documents.page import Element, Page
+from crawler.documents.page import Page
 from crawler.extraction.discovery.naming import is_field_name
 from crawler.extraction.discovery.site import Cell, Column, Origin, Site
 from crawler.extraction.kinds import NO_VALUE, Kind
@@ -42,7 +42,7 @@ def worth(site: Site, column: Column) -> float:
         return _BY_ORIGIN[column.origin] + _ENOUGH
     distance = median(site.distance(page, cell.line) for page, cell in column.cells.items())
     score = _BY_ORIGIN[column.origin] + _BY_KIND.get(column.kind, 0)
-    score += 1.5 * max(0, 1 - (distance / _NEAR / 1.5 if distance >= 0 else -distance / 6))
+    score += 1.5 * max(0, 1 - (distance / _NEAR / 2 if distance >= 0 else -distance / 6))
     in_title = _share(
         column, lambda page, cell: f" {fold(cell.values[0])} " in f" {fold(page.title)} "
     )
@@ -50,7 +50,8 @@ def worth(site: Site, column: Column) -> float:
     if column.origin is Origin.PLACE:
         score += 0.9 * bool(column.name) + 0.7 * (mean(map(len, column.texts)) > _PROSE)
     if column.origin in (Origin.PLACE, Origin.CAPTION) and not is_field_name(column.name):
-        score -= 0.7 * (1 - in_title) * _share(column, lambda _, cell: _is_link(cell))
+        links = _share(column, lambda _, cell: _is_link(cell))
+        score -= (0.2 if 0 <= distance <= _NEAR / 3 else 0.7) * (1 - in_title) * links
     if column.variety == 1:
         score = min(score, 2)
     score *= 0.4 + 0.6 * len(column.cells) / len(site.pages)
@@ -148,7 +149,7 @@ def _is_of_the_frame(site: Site, column: Column) -> bool:
         (column.variety == 1 and column.whole is not None)
         or (is_in_heading and column.many and not is_link)
         or (is_link and _are_calls_to_action(column))
-        or (column.element is not None and _is_in_frame(site, column.element))
+        or _is_in_frame(site, column)
     )
 
 
@@ -215,14 +216,17 @@ def _are_calls_to_action(column: Column) -> bool:
     )
 
 
-def _is_in_frame(site: Site, element: Element) -> bool:
+def _is_in_frame(site: Site, column: Column) -> bool:
+    """Return whether it is hidden, or in a menu or a button. A sidebar may hold named fields."""
+    if (element := column.element) is None or element.get("itemprop"):
+        return False
     for box in (element, *element.iterancestors()):
         if box in site.around_heading or box.tag in ("body", "main"):
-            return False
+            break
         names = words_in(names_of(box))
         is_hidden = "display:none" in box.get("style", "").replace(" ", "")
-        is_named_field = element.get("itemprop") or enclosing(element, "address") is not None
-        if (is_hidden or _FRAME.search(names) or _CONTROL.search(names)) and not is_named_field:
+        is_named = is_field_name(column.name) or column.kind in _BY_KIND
+        if is_hidden or _CONTROL.search(names) or (_FRAME.search(names) and not is_named):
             return True
     return False
 

@@ -136,7 +136,8 @@ def _named(
     while len(named) > MAX_COLUMNS:
         weakest = min((column for column, _ in named.values()), key=scores.__getitem__)
         named = {name: pair for name, pair in named.items() if pair[0] is not weakest}
-    order = sorted(named, key=lambda name: _rank(site, named[name][0], scores))
+    as_found = sorted(named, key=lambda name: list(scores).index(named[name][0]))
+    order = sorted(as_found, key=lambda name: _rank(site, named[name][0], scores))
     return {name: named[name][1] for name in order}
 
 

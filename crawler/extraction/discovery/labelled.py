@@ -79,7 +79,7 @@ def _columns_of(
     if len(rows) < max(2, (0.7 if is_inside(element, texts) else _MARKED) * len(site.pages)):
         return None
     label = Counter(row.label for row in rows.values()).most_common(1)[0][0]
-    if not site.are_rows and (NOT_DATA.search(label) or site.is_aside(element)):
+    if not site.are_rows and (NOT_DATA.search(label) or site.is_aside(element, plainly=True)):
         return []
     cells = {page: cell for page, row in rows.items() if (cell := _cell(site, page, row))}
     if len(cells) <= len(rows) / 2:

@@ -22,6 +22,7 @@ _GENERATED = re.compile(r"^(?:css|sc|jsx|svelte)-|[:\[/]|[a-z]\d+[a-z]+\d|^_")
 _VAGUE_KEY = re.compile(r"m(?:in|ax)Value|currency|unitText|description|identifier|image")
 _EMPTY_KEYS = ("value", "name", "url", "text", "itemListElement")
 _START = re.compile(r"[^\W\d][^\d:$£€]{2,24}(?= [\d$£€])")
+_FOLDER = re.compile(r"(?<=/)\w{3,}(?=/)|(?<=[?&])\w{4,}(?==)")
 _MOST_WORDS = 6
 
 
@@ -70,8 +71,8 @@ def _folder_of_links(column: Column) -> str:
     folders = []
     for cell in column.cells.values():
         link = None if cell.node.element is None else enclosing(cell.node.element, "a")
-        steps = re.split(r"[/?&=]", "" if link is None else link.get("href", ""))
-        folders.append({step for step in steps[:-1] if _FIELD_NAME.is_all_of(words_in(step))})
+        steps = _FOLDER.findall("" if link is None else link.get("href", ""))
+        folders.append({step for step in steps if _FIELD_NAME.is_all_of(words_in(step))})
     return snake_case(min(set.intersection(*folders), default=""))
 
 

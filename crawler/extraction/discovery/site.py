@@ -100,6 +100,7 @@ class Site:
         self._paths: dict[Element, int] = {}
         self._path_numbers: dict[tuple[int, object, str], int] = {}
         self._aside: dict[Element, bool] = {}
+        self._plainly_aside: dict[Element, bool] = {}
         self._own_before = {
             page: [0, *accumulate(not self.is_shared(line.text) for line in lines)]
             for page, lines in self.lines.items()
@@ -140,17 +141,21 @@ class Site:
             self._paths[one] = self._path_numbers.setdefault(step, len(self._path_numbers) + 1)
         return self._paths[element]
 
-    def is_aside(self, element: Element) -> bool:
-        """Return whether the element is in a box that is named as an advert or as other items."""
-        for one in self._unknown(element, self._aside):
+    def is_aside(self, element: Element, *, plainly: bool = False) -> bool:
+        """Return whether the element is in a box that is named as an advert or as other items.
+
+        A name such as `featured` does not say so `plainly`.
+        """
+        known = self._plainly_aside if plainly else self._aside
+        for one in self._unknown(element, known):
             parent = one.getparent()
             if parent is None or one in self.around_heading or one.tag in ("body", "main"):
-                self._aside[one] = False
+                known[one] = False
                 continue
             names = words_in(*(name for name in names_of(one).split() if not _STATE.match(name)))
-            is_named = bool(_PROMOTION.search(names) or NOT_DATA.search(names))
-            self._aside[one] = self._aside[parent] or is_named
-        return self._aside[element]
+            is_named = NOT_DATA.search(names) or (not plainly and _PROMOTION.search(names))
+            known[one] = known[parent] or bool(is_named)
+        return known[element]
 
     @staticmethod
     def _unknown(
