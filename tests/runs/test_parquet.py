@@ -61,6 +61,7 @@ def types(table):
         ("days", [["2026-05-01"]], "list<date32[day]>", [[NOON.date()]]),
         ("offers", [[{"price": Decimal("1.5")}]], "list<string>", [['{"price": 1.5}']]),
         ("title", ["half \ud83d"], "string", ["half ?"]),
+        ("My price", [Cell("£4.50", Decimal("4.50"), "GBP"), ""], MONEY, [Decimal("4.5"), None]),
         ("list_price", [None], MONEY, None),
         ("ended_at", [None], TIME, None),
         ("authors", [None], "list<string>", None),

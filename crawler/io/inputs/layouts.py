@@ -1,7 +1,7 @@
 """For each kind of list: where its header is, whether it is a table, and how a line is split."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from crawler.documents.page import squeeze
 from crawler.files import no_such_file
@@ -113,7 +113,11 @@ def _is_name_column(name: str) -> bool:
     return _is_title_column(name) or bool(columns.names_of("name").fullmatch(name))
 
 
-PRODUCT_COLUMNS = (is_code_column, columns.PAGE_NAMES.fullmatch, _is_name_column)
+PRODUCT_COLUMNS: Sequence[Callable[[str], object]] = (
+    is_code_column,
+    columns.PAGE_NAMES.fullmatch,
+    _is_name_column,
+)
 
 
 def product_header(table: Table) -> Row | None:

@@ -59,7 +59,7 @@ def _items(text: str, path: str | Path) -> Iterator[dict[str, str]]:
             if depth > MAX_DEPTH:
                 raise InputError(f"has more than {MAX_DEPTH} levels of nesting.", argument=path)
             continue
-        namespace, _, tag = element.tag.rpartition("}")
+        namespace, _, tag = str(element.tag).rpartition("}")
         if depth == item_depth + 1:
             is_merchant = is_merchant or _GOOGLE in namespace
             name = "description" if tag == "summary" else tag
@@ -69,18 +69,22 @@ def _items(text: str, path: str | Path) -> Iterator[dict[str, str]]:
                 yield item
             item = {}
         depth -= 1
-        if depth:  # What has been read is dropped, so that memory does not grow with the tree.
-            element.clear()
-            while element.getprevious() is not None:
-                del element.getparent()[0]
+        _drop(element)
     if not is_merchant:
         raise InputError(_NO_FEED, argument=path)
 
 
+def _drop(element: etree._Element) -> None:
+    """Drop what has been read, so that memory does not grow with the tree."""
+    element.clear()
+    if (parent := element.getparent()) is not None:
+        while element.getprevious() is not None:
+            del parent[0]
+
+
 def _kind_of_feed(root: etree._Element, path: str | Path) -> tuple[str, int]:
-    if (kind := _ITEMS.get(root.tag.rpartition("}")[2])) is None:
+    if (kind := _ITEMS.get(str(root.tag).rpartition("}")[2])) is None:
         raise InputError(_NO_FEED, argument=path)
-    declarations = root.getroottree().docinfo.internalDTD
-    if declarations is not None and declarations.entities():
-        raise InputError("declares XML entities, which are not read: remove them.", argument=path)
+    if root.getroottree().docinfo.doctype:  # Its entities would be missing from the texts.
+        raise InputError("has a DOCTYPE, and entities are not read: remove it.", argument=path)
     return kind

@@ -19,9 +19,9 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|
 # These stay text, whatever they look like.
 _TEXT_NAMES = re.compile(r"query|key|title|variant|sku|mpn|gtin|isbn\d*|input_.*")
 # The types of our own columns where no row fills them, so that all files of a feed are alike.
-_USUAL_KINDS = dict.fromkeys(AMOUNT_FIELDS, "decimal") | dict.fromkeys(
-    ("year", "pages", "pack_size"), "integer"
-)
+_AMOUNTS = (*AMOUNT_FIELDS, "mine", "cheapest_price", "difference", "margin")
+_COUNTS = ("year", "pages", "pack_size")
+_USUAL_KINDS = dict.fromkeys(_AMOUNTS, "decimal") | dict.fromkeys(_COUNTS, "integer")
 _USUAL_LISTS = ("authors", "keywords")
 _DIGITS, _MOST_DIGITS, _PLACES = 18, 38, 4
 _EXACT_IN_FLOAT = 2**53
@@ -148,7 +148,7 @@ class TypedTable:
 
 def _plain(value: Any) -> Any:
     """Return a value that a column can hold. What is nested becomes JSON."""
-    value = value.plain if isinstance(value, Cell) else value
+    value = value.number if isinstance(value, Cell) else value
     is_plain = value is None or isinstance(value, int | float | Decimal | date)
     return value if is_plain else as_text(value)
 
