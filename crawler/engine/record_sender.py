@@ -265,7 +265,6 @@ class RecordSender:
         """Save the record with whatever the pipelines have added, and return the task's outcome."""
         task, page, listing = outgoing.task, outgoing.page, outgoing.listing
         origin = {"query": task.query, "site": self._site, "url": outgoing.url}
-        asked = task.pairing["key"] if task.pairing else task.key
         record = {**origin, **outgoing.record, **item, **outgoing.kept}
         offers = outgoing.offers
         if page:
@@ -278,7 +277,7 @@ class RecordSender:
             page=page,
             identity=self._identity(outgoing),
             expected=listing.id if listing else None,
-            asked=asked if task.queue == KEYS else "",
+            asked=task.asked_key,
             pairing=task.pairing,
             start=task.queue if task.is_of_catalogue else "",
             is_news=task.is_of_catalogue and self.tells_news and self._was_listed(task.queue),

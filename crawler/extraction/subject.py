@@ -42,6 +42,15 @@ class Seed:
     item: Mapping[str, str] = field(default_factory=dict)
     pinned: Sequence[str] = ()  # the addresses of the item's pages at the shops
 
+    @property
+    def addresses(self) -> Sequence[str]:
+        """All the pages that a valid row names."""
+        if not self.key:
+            return ()
+        return (
+            tuple(dict.fromkeys((self.key, *self.pinned))) if is_address(self.key) else self.pinned
+        )
+
 
 class Pairing(TypedDict):
     """Why a page is taken for a list's item, where no code on it says so."""
@@ -87,6 +96,13 @@ class Task:
     def is_described(self) -> bool:
         """Whether a page that shows none of its codes may still be matched with it."""
         return TITLE in self.item and not self.by_address
+
+    @property
+    def asked_key(self) -> str:
+        """The key of the list that has led to its page, if one has."""
+        if self.queue != KEYS:
+            return ""
+        return self.pairing["key"] if self.pairing else self.key
 
     @property
     def is_doubtful(self) -> bool:

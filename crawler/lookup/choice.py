@@ -161,10 +161,10 @@ class Choice:
             verdict = verdict._replace(status=MatchStatus.REVIEW, reason=_LIKE_REJECTED)
         return first.url, self._pairing(first, verdict, others)
 
-    def copies(self) -> dict[str, Pairing]:
-        """Return each page that would be matched if it were the only one, by its address."""
-        found: dict[str, Pairing] = {}
-        for product in self._products:
+    def pairings(self, *, with_copies: bool) -> dict[str, Pairing]:
+        """Return the best page by its address. A copy is any that would be matched if alone."""
+        found = dict([best]) if (best := self.best()) else {}
+        for product in self._products if with_copies and self.is_matched else ():
             if not (product.is_card or product.url in found or self._is_like_rejected(product)):
                 verdict = self._shop.matcher.judge(self._item, [product.description])
                 if verdict.status is MatchStatus.MATCHED:
@@ -204,23 +204,29 @@ class Choice:
 
     def _pinned_variant(self, products: Sequence[SeenProduct]) -> tuple[str, Pairing]:
         """Choose among the variants of a pinned page. The first is the one that it shows."""
-        shown, item = products[0], self._item._replace(gtin="", mpn="")
-        if item.variant:  # The user has said that it is the same product, whatever its name.
-            item = item._replace(title=shown.description.title, brand="")
-        verdict = self._shop.matcher.judge(item, [one.description for one in products])
-        fitting = [products[one.position] for one in verdict.candidates if not one.is_ruled_out]
-        by_code = [one for one in products if self._has_code_of(one)]
-        is_picked = verdict.status is MatchStatus.MATCHED or len(fitting) == 1
+        shown = products[0]
+        verdict, fitting = self._fitting_variants(products)
         prices = {one.description.price for one in products}
-        matters_which = len(products) > 1 and (item.variant or len(prices) > 1)
-        if by_code or is_picked:
-            shown = (by_code or fitting)[0]
+        matters_which = len(products) > 1 and (self._item.variant or len(prices) > 1)
+        if verdict.status is MatchStatus.MATCHED or len(fitting) == 1:
+            shown = fitting[0]
         elif matters_which and "?" not in self._task.pinned:
             first, *others = fitting or products
             doubt = Verdict(MatchStatus.REVIEW, verdict.confidence, _WHICH_VARIANT)
             return first.url, self._pairing(first, doubt, others)
         pairing = self._pairing(shown, Verdict(MatchStatus.MATCHED, 1, PINNED), ())
         return shown.url, {**pairing, "decision": PairState.CONFIRMED.value}
+
+    def _fitting_variants(
+        self, products: Sequence[SeenProduct]
+    ) -> tuple[Verdict, list[SeenProduct]]:
+        """Return the variants that nothing rules out, whatever the shop calls their product."""
+        item = self._item._replace(gtin="", mpn="")
+        if item.variant:
+            item = item._replace(title=products[0].description.title, brand="")
+        verdict = self._shop.matcher.judge(item, [one.description for one in products])
+        fitting = [products[one.position] for one in verdict.candidates if not one.is_ruled_out]
+        return verdict, list(filter(self._has_code_of, products)) or fitting
 
     def _has_code_of(self, product: SeenProduct) -> bool:
         return bool(self._item.gtin) and self._item.gtin == product.description.gtin

@@ -200,24 +200,34 @@ def searches(
     if is_book_line(task):
         queries = [(TITLE, text) for text in title_searches(task)]
     elif task.is_described:
-        codes = {name: text for name, text in spellings.items() if name != TITLE and task.code}
-        names = [recipe.spelling] if recipe.spelling in (*codes, TITLE) else list(codes)
-        queries = [(name, codes[name]) for name in names if name in codes]
-        queries += [(TITLE, text) for text in words]
-    elif recipe.spelling == TITLE and (title := spellings.get(TITLE)):
-        queries = [(TITLE, text) for text in dict.fromkeys((title, main_title(title)))]
+        codes = _code_queries(recipe, spellings) if task.code and recipe.spelling != TITLE else []
+        queries = [*codes, *((TITLE, text) for text in words)]
     else:
-        names = [recipe.spelling, TITLE] if recipe.spelling in spellings else list(spellings)
-        queries = [(name, spellings[name]) for name in names if name in spellings]
-        # Until a key has found something, the title may be the only way.
-        if recipe.spelling not in spellings and (title := spellings.get(TITLE)):
-            queries = list(dict.fromkeys([*queries, (TITLE, main_title(title))]))
+        queries = [*_code_queries(recipe, spellings), *_title_queries(recipe, spellings)]
     steps = []
     for name, text in queries:
         if new_token and recipe.form_page:
             steps.append(Step(Purpose.FORM, recipe.form_page))
         steps.append(Step(Purpose.SEARCH, text=text, spelling=name))
     return steps
+
+
+def _code_queries(recipe: Recipe, spellings: Mapping[str, str]) -> list[tuple[str, str]]:
+    codes = {name: text for name, text in spellings.items() if name != TITLE}
+    if recipe.spelling == TITLE and TITLE in spellings:
+        return []
+    if recipe.spelling in codes:
+        return [(recipe.spelling, codes[recipe.spelling])]
+    return list(codes.items())
+
+
+def _title_queries(recipe: Recipe, spellings: Mapping[str, str]) -> list[tuple[str, str]]:
+    if not (title := spellings.get(TITLE)):
+        return []
+    # Until a key has found something, the title may be the only way.
+    is_last_resort = recipe.spelling != TITLE and recipe.spelling in spellings
+    titles = [title] if is_last_resort else dict.fromkeys((title, main_title(title)))
+    return [(TITLE, text) for text in titles]
 
 
 def home_of(url: str) -> str:

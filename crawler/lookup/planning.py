@@ -46,7 +46,7 @@ class ResultPlanner:
             chosen, goes_on = new, bool(new)
         elif progress.choice and step.spelling == TITLE and not is_book_line(lookup.task):
             progress.choice.add(result_cards(new) + result_cards(listed.rivals))
-            chosen, goes_on = _found_by_code(lookup, step, new), new and _reads_on(lookup)
+            chosen, goes_on = _found_by_code(lookup, step, new), bool(new) and _reads_on(lookup)
         else:
             best = self._best_results(lookup, page, step, new)
             seeks_title = is_book_line(lookup.task) and progress.result_pages < _TITLE_PAGES

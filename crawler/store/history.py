@@ -282,7 +282,8 @@ class _Batch:
     def _visit(self, old: Row | None, new: Row, at: float, **facts: Any) -> None:
         """Keep what a visit has made of the listing, with its changes and its observation."""
         new |= {"checked_at": at, "failure": None}
-        if found := listing_changes(old, new) if old else []:
+        found = listing_changes(old, new) if old else []
+        if old and found:
             self._note_changes(new, found, old["checked_at"], at)
         self._keep(new)
         if not new["gone"]:

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import JSON, ColumnElement, Connection, Select, and_, func, literal, select
 
 from crawler.documents.urls import shop_of
-from crawler.extraction.subject import KEYS, Seed, is_address
+from crawler.extraction.subject import KEYS, Seed
 from crawler.outcomes import FAILURES, MISSES, OPEN, UNMATCHED, Outcome
 from crawler.store.database import AnyRow, Store
 from crawler.store.pairings import forget_reviews
@@ -46,9 +46,7 @@ class Ledger:
         named: dict[tuple[str, str], None] = {}
         for position, seed in enumerate(seeds):
             firsts.setdefault(key := seed.key or "", position)
-            named |= {
-                (shop_of(url), key): None for url in (*filter(is_address, [key]), *seed.pinned)
-            }
+            named |= {(shop_of(url), key): None for url in seed.addresses}
         if "" in firsts and named and not sites:  # An invalid line needs a site for its outcome.
             named[next(iter(named))[0], ""] = None
 

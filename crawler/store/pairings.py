@@ -28,10 +28,8 @@ class PairState(StrEnum):
 
 
 # A listing that shows the item's code needs no row in `pairings`.
-STATE: ColumnElement[str] = func.coalesce(
-    pairings.c.decision, pairings.c.status, PairState.MATCHED.value
-)
-IS_ACCEPTED = (PairState.REVIEW.value != STATE) & (PairState.REJECTED.value != STATE)
+STATE = func.coalesce(pairings.c.decision, pairings.c.status, PairState.MATCHED.value)
+IS_ACCEPTED = STATE.in_([PairState.MATCHED.value, PairState.CONFIRMED.value])
 BEST_LAST = (
     listings.c.gone.desc(),
     case((PairState.CONFIRMED.value == STATE, 2), (IS_ACCEPTED, 1), else_=0),

@@ -336,10 +336,10 @@ class Comparison:
             return []
         if self.price_list.kind == "catalogue":
             return [site for site in self.names if site in self.answers.get(line.key, ())]
-        if only := site_of_line(line):
-            named = {only, *map(shop_of, line.pinned)}
+        named = set(map(shop_of, line.addresses))
+        if site_of_line(line):
             return [site for site in self.names if site in named]
-        named = {*map(shop_of, line.pinned), *self.answers.get(line.key, ())}
+        named.update(self.answers.get(line.key, ()))
         return [shop.site for shop in self.shops if shop.is_searched or shop.site in named]
 
     def _own(self, line: Seed, column: str, notes: list[str]) -> Decimal | None:

@@ -77,20 +77,16 @@ def edit_watch(
         **dict(_settings(edit)),
     )
     watch = _with_own_prices(watch, edit)
-    names_shops = watch.kind == "urls" or any(line.pinned for line in price_list.lines)
-    if not (names_shops or any(shop.is_searched for shop in shops)):
-        shops = default_shops(watch.kind)
-        if not shops:
-            raise InputError("Name the shops to watch, as in --site https://shop.example.")
-    watch = replace(watch, shops=price_list.shops(shops))
+    watch = replace(watch, shops=_shops_for(price_list, shops, default_shops))
     if watch.samples and watch.kind != "catalogue":
         raise InputError("--samples is for a watch with no --list.")
     if old and old.kind == "catalogue":
         watch = _after_replaced_addresses(store, old, watch)
     watch = replace(watch, likely_currency=likely_currency_of(store, watch, price_list))
-    if old and edit.items is not None:
-        carry_decisions(store, edited_keys(list_of(store, old).lines, price_list.lines))
-    save_watch(store, watch, price_list.lines if edit.items is not None else None)
+    lines = None if edit.items is None else price_list.lines
+    if old and lines:
+        carry_decisions(store, edited_keys(list_of(store, old).lines, lines))
+    save_watch(store, watch, lines)
     is_news = (edit.items, edit.mine, edit.cost) != (None, None, None)
     return watch, column_notes + _remarks(watch, price_list) if is_news else []
 
@@ -155,6 +151,19 @@ def _list_after(
     return as_price_list(found), describe_columns(found)
 
 
+def _shops_for(
+    price_list: PriceList,
+    named: list[WatchedShop],
+    default_shops: Callable[[ListKind], list[WatchedShop]],
+) -> list[WatchedShop]:
+    names_shops = price_list.kind == "urls" or any(line.pinned for line in price_list.lines)
+    if not (names_shops or any(shop.is_searched for shop in named)):
+        named = default_shops(price_list.kind)
+        if not named:
+            raise InputError("Name the shops to watch, as in --site https://shop.example.")
+    return price_list.shops(named)
+
+
 def _with_own_prices(watch: Watch, edit: WatchEdit) -> Watch:
     """Return the watch with the list's own spelling of the user's price and cost columns."""
     wants_below_mine = bool(edit.when) and Event.BELOW_MINE in watch.rules.triggers
@@ -186,21 +195,25 @@ def _settings(edit: WatchEdit) -> Iterator[tuple[str, Any]]:
     read_triggers(edit.when or Watch.when)
     if edit.when == "":
         given["when"] = Watch.when
-    if edit.currency:
-        given["currency"] = read_currency(edit.currency)
+    for name, read in (("currency", read_currency), ("condition", read_condition)):
+        if given.get(name):
+            given[name] = read(given[name])
     if edit.samples is not None:
         given["samples"] = read_record_samples(edit.samples) if edit.samples else []
     if edit.every is not None:
         given["every"] = _hours(edit.every)
     if edit.render not in (None, "auto", "always", "never"):
         raise InputError(f"--render must be auto, always or never, not {edit.render!r}.")
-    if edit.condition:
-        given["condition"] = read_condition(edit.condition)
     if edit.receivers is not None:
-        given["receivers"] = list(dict.fromkeys(filter(None, map(str.strip, edit.receivers))))
-        for url in given["receivers"]:
-            service_name(url)  # It refuses what Apprise cannot use.
+        given["receivers"] = _receivers(edit.receivers)
     return ((name, value) for name, value in given.items() if name not in ("items", "sites"))
+
+
+def _receivers(typed: Sequence[str]) -> list[str]:
+    urls = list(dict.fromkeys(filter(None, map(str.strip, typed))))
+    for url in urls:
+        service_name(url)  # It refuses what Apprise cannot use.
+    return urls
 
 
 def _hours(text: str) -> float:

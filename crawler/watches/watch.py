@@ -57,18 +57,17 @@ class PriceList(NamedTuple):
         """Return the shops that the user has named, and those of the list's addresses."""
         if self.kind == "catalogue":
             return list(named)
-        homes = {site: line.key or "" for line in self.lines if (site := site_of_line(line))}
-        homes |= {shop_of(url): url for line in self.lines for url in line.pinned}
+        homes = {shop_of(url): url for line in self.lines for url in line.addresses}
         is_searched = self.kind != "urls"
         kept = [shop for shop in named if shop.site in homes or (is_searched and shop.is_searched)]
-        for site in homes.keys() & {shop.site for shop in kept}:
-            del homes[site]
-        taken = {shop.name for shop in kept}
         for site, url in homes.items():
-            name = self.rivals.get(site, site)
-            kept.append(WatchedShop(site, url, site if name in taken else name, False))
-            taken.add(name)
+            if all(shop.site != site for shop in kept):
+                kept.append(WatchedShop(site, url, self._name_for(site, kept), False))
         return kept
+
+    def _name_for(self, site: str, others: Sequence[WatchedShop]) -> str:
+        name = self.rivals.get(site, site)
+        return site if any(shop.name == name for shop in others) else name
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from crawler.catalogue.crawl.shop import Shop
 from crawler.documents.page import Page
 from crawler.documents.urls import product_identity, steps_of
+from crawler.engine.concurrency import for_each
 from crawler.engine.page_loader import Loaded
 from crawler.engine.record_writer import ItemRows
 from crawler.extraction.subject import TITLE, Task
@@ -17,6 +18,7 @@ from crawler.lookup.choice import Choice, SeenProduct, products_on
 from crawler.lookup.crawl.task_runner import TaskRunner, paired
 from crawler.lookup.key_lookup import KeyLookup, Purpose, Step
 from crawler.lookup.results import is_book_line
+from crawler.lookup.wanted import WantedKeys
 from crawler.matching.description import Description
 from crawler.navigation.forms.recipe import Recipe
 from crawler.store.held_pages import ItemPage
@@ -74,7 +76,36 @@ class CataloguePages:
         lookup.progress.seeks_copies = True
         return await self._runner.probe(lookup, self._at_hand, trusts_wrapper=True)
 
-    async def like(self, task: Task) -> tuple[KeyLookup, Sequence[Hit]]:
+    async def match_again(self, task: Task, take_hits: TakeHits) -> None:
+        """Hand over the page that an earlier run has matched, if it still is that product."""
+        assert task.stored is not None
+        lookup = self._lookup(task, [Step(Purpose.SHORTCUT, task.stored["url"])])
+        hits = await self._runner.probe(lookup, trusts_wrapper=True)
+        if hits and lookup.progress.choice and lookup.progress.choice.is_settled:
+            await take_hits(hits)
+
+    async def match_all(self, wanted: WantedKeys, take_hits: TakeHits) -> dict[str, Sequence[Hit]]:
+        """Hand over what is matched by its description, and return by key what only may be."""
+        doubtful = {}
+
+        async def match(task: Task) -> None:
+            lookup, hits = await self._like(task)
+            wanted.shows_barcodes |= lookup.evidence.has_seen_barcode
+            wanted.failures.pop(task.key, None)
+            if lookup.progress.with_code and lookup.progress.seeks_copies:
+                return  # Its code finds the copies that have other titles too.
+            if hits and hits[0].task.is_doubtful:
+                doubtful[task.key] = hits
+            elif hits:
+                wanted.take([task.key])
+                await take_hits(hits)
+            elif lookup.failure:
+                wanted.failures[task.key] = lookup.failure
+
+        await for_each(wanted.described(), match, self._shop.at_once)
+        return doubtful
+
+    async def _like(self, task: Task) -> tuple[KeyLookup, Sequence[Hit]]:
         """Open the likeliest products, and return what is or may be the described item."""
         lookup, cards = self._lookup(task, []), self._runner.shop.likeliest(task)
         choice = self._runner.begin(lookup, cards)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from itertools import chain
 
 from crawler.catalogue.api import Listed, ShopApi
 from crawler.catalogue.crawl.inventory import Inventory, source_names
@@ -19,13 +17,14 @@ from crawler.catalogue.leads import LeadRank
 from crawler.catalogue.queries import AddressKind
 from crawler.catalogue.state import SourceName
 from crawler.documents.json_data import UnreadableJsonError
-from crawler.documents.urls import is_home_page, product_identity
+from crawler.documents.urls import is_home_page
 from crawler.engine.concurrency import for_each, portions
 from crawler.engine.page_loader import Loaded, page_and_fetch
 from crawler.engine.record_writer import ItemRows, RecordWriter
 from crawler.extraction.subject import Task
 from crawler.lookup.choice import SeenProduct, is_disputed
 from crawler.lookup.copies import wants_copies
+from crawler.lookup.crawl.catalogue_gaps import CatalogueGaps
 from crawler.lookup.crawl.catalogue_pages import CataloguePages, Hit, TakeHits
 from crawler.lookup.crawl.search_keeper import SearchKeeper
 from crawler.lookup.crawl.task_runner import TaskRunner
@@ -102,7 +101,6 @@ class IndexFiller:
         self._wanted = WantedKeys(())
         self._last_source = ""
         self._is_over_budget = False
-        self._unsettled: set[str] = set()  # the codes that a page which was not read may have
         self._take_hits = take_hits
         self._by_titles = by_titles
         self._pages = CataloguePages(self.shop, runner, searches.recipe)
@@ -126,13 +124,19 @@ class IndexFiller:
         """Read the pages at which the store has last seen the codes, and no other."""
         saved = saved_api(self.shop.run, self.shop.site).value
         self.shop.api = saved if saved and saved.items else None
-        known, addresses = [], {}
-        for task in (one for one in tasks if one.code and not (one.pairing or wants_copies(one))):
-            if url := task.stored["url"] if task.stored else self._index.address(task.key):
+        known, paired, addresses = [], [], {}
+        for task in (one for one in tasks if not (one.address or wants_copies(one))):
+            if task.stored and task.pairing:
+                paired.append(task)
+            elif not task.code:
+                continue
+            elif url := task.stored["url"] if task.stored else self._index.address(task.key):
                 known.append(task)
                 addresses[url] = product_address(Listed(url))
         self._wanted = WantedKeys(known)
         await self._read_all(addresses.values())
+        read_again = partial(self._pages.match_again, take_hits=self._take_hits)
+        await for_each(paired, read_again, self.shop.at_once)
 
     async def is_small(self, keys: int) -> bool:
         """Return whether all of the shop's products cost fewer requests than searching would."""
@@ -162,23 +166,25 @@ class IndexFiller:
             await self._read_hinted()
             if not (self._wanted.asked and await self._list_more(self._budget + self._free_pages)):
                 break
-        wanted = self._wanted
-        doubtful = await self._match_described(wanted.described())
+        wanted, leaves_codes = self._wanted, can_search and self._by_titles
+        doubtful = await self._pages.match_all(wanted, self._take_hits)
         read_before = self.shop.state.pages_fetched
-        if can_search and self._by_titles and wanted.has_codes_to_find():
-            self._unsettled = {key for key, task in wanted.tasks.items() if task.code}
-        if wanted.has_codes_to_find() and not self._unsettled:
+        if wanted.has_codes_to_find() and not leaves_codes:
             await self._read_rest(self._budget)
         else:
             await self._read_untitled()
-        for key, urls in wanted.copies.items():
-            for task in wanted.take([key]):
-                await self._hand_over(task, urls[0], await self._pages.copies(task, urls))
+        if wanted.has_codes_to_find() and leaves_codes:
+            wanted.take([key for key, task in wanted.tasks.items() if task.code])
+        await self._take_copies()
         if self._pages.untitled and self.shop.state.pages_fetched > read_before:
-            doubtful = await self._match_described(wanted.described())
-        for key, hits in doubtful.items():
-            if key not in self._unsettled and wanted.take([key]):
-                await self._take_hits(hits)
+            doubtful = await self._pages.match_all(wanted, self._take_hits)
+        for task in wanted.take(doubtful):
+            await self._take_hits(doubtful[task.key])
+
+    async def _take_copies(self) -> None:
+        for task in self._wanted.take(self._wanted.copies):
+            urls = self._wanted.copies[task.key]
+            await self._hand_over(task, urls[0], await self._pages.copies(task, urls))
 
     async def read_json(self, tasks: Iterable[Task]) -> None:
         """Read what the JSON has of a shop that is drawn by script."""
@@ -206,11 +212,14 @@ class IndexFiller:
         state = self.shop.state
         doubt = gap = None
         if self._wanted.asked:
-            doubt = self._failure() or (gap := await self._gap())
+            gaps = CatalogueGaps(
+                self.shop, self._wanted.codes_seen, self._searched, self._fresh_since
+            )
+            doubt = self._failure() or (gap := await gaps.first())
         if doubt and no_search and not (state.is_complete or self._is_over_budget):
             doubt = LookupFailure(no_search.outcome, f"{no_search.detail}; {doubt.detail}")
         misses = self._wanted.misses(state.products, doubt, is_only_gap=gap is not None)
-        return [one for one in misses if one.task.asked and one.task.key not in self._unsettled]
+        return [one for one in misses if one.task.asked]
 
     def sample(self, misses: Sequence[Miss]) -> list[Miss]:
         """Return the misses that a search must confirm. The list's order plays no part."""
@@ -271,27 +280,6 @@ class IndexFiller:
             rows = shop.queue.with_keys([address.key for address in portion])
             unread = {row.key for row in rows if row.outcome == Outcome.PENDING}
             await self._read_all(address for address in portion if address.key in unread)
-
-    async def _match_described(self, tasks: Sequence[Task]) -> dict[str, Sequence[Hit]]:
-        """Hand over what is matched by its description, and return by key what only may be."""
-        wanted, doubtful = self._wanted, {}
-
-        async def match(task: Task) -> None:
-            lookup, hits = await self._pages.like(task)
-            wanted.shows_barcodes |= lookup.evidence.has_seen_barcode
-            wanted.failures.pop(task.key, None)
-            if lookup.progress.with_code and lookup.progress.seeks_copies:
-                return  # Its code finds the copies that have other titles too.
-            if hits and hits[0].task.is_doubtful:
-                doubtful[task.key] = hits
-            elif hits:
-                wanted.take([task.key])
-                await self._take_hits(hits)
-            elif lookup.failure:
-                wanted.failures[task.key] = lookup.failure
-
-        await for_each(tasks, match, self.shop.at_once)
-        return doubtful
 
     def _hinted(self) -> Iterator[WorkItem]:
         """Yield the newly listed products that may be wanted. Put off or rule out the others.
@@ -430,45 +418,6 @@ class IndexFiller:
             detail = f"the catalogue was not seen whole: {why}"
             return LookupFailure(Outcome(failures[0].outcome), detail)
         return None
-
-    async def _gap(self) -> LookupFailure | None:
-        """Return why the shop may have products that its catalogue does not show."""
-        state = self.shop.state
-        gap = "" if state.is_complete else state.last_gap or "no source was read to its end"
-        if gap := gap or await self._unlisted_product():
-            detail = f"it was not found, but the catalogue is not known to be complete: {gap}"
-            return LookupFailure(Outcome.FAILED, detail)
-        return None
-
-    async def _unlisted_product(self) -> str:
-        """Name a product that the catalogue lacks, though this run or an earlier one found it."""
-        writer = self.shop.writer
-        for page, *_ in chain(self._searched, writer.held):
-            if not self._lists(page.url, read_book(page).keys):
-                return f"{page.url} is on sale, and in no list that was read"
-        stored = writer.listings.unseen_since(math.inf, self.shop.url, anywhere=True)
-        for ids in portions(
-            (row.id for row in stored if row.id not in writer.missing), _ROWS_PER_READ
-        ):
-            for listing in writer.listings.with_ids(ids).values():
-                if not self._lists(listing.url, keys_of(listing.data)) and (
-                    listing.fetched_at >= self._fresh_since or await self._may_be_sold(listing.url)
-                ):
-                    return f"{listing.url} was on sale, and is in no list that was read"
-        return ""
-
-    async def _may_be_sold(self, url: str) -> bool:
-        """Return False if a stored product's page is gone, or leads to a listed product."""
-        try:
-            page = (await self.shop.loader.load(url)).page
-        except FetchError as error:
-            return not error.is_gone
-        is_product = is_product_page(page, is_expected=not is_home_page(page.url))
-        return is_product and not self._lists(page.url, read_book(page).keys)
-
-    def _lists(self, url: str, keys: Iterable[str]) -> bool:
-        has_code = not self._wanted.codes_seen.isdisjoint(keys)
-        return has_code or bool(self.shop.queue.listed([product_identity(url)]))
 
 
 def _codes_in_json(address: WorkItem) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from crawler.engine.concurrency import for_each
 from crawler.engine.run import Report, Run
@@ -40,6 +41,8 @@ class LookupJob:
             raise InputError(
                 "needs a finished run with the same inputs and sites.", argument="-a retry"
             )
+        if not self._spec.searched_sites:
+            seeds = [_if_it_has_an_address(seed) for seed in seeds]
         ledger.fill(seeds, list(self._spec.searched_sites))
         if earlier is not None:
             RunItems(run.store, run.id).copy_from(earlier)
@@ -84,6 +87,12 @@ class LookupJob:
             self._run.tell(f"{label} {seed.line} ({seed.query[:60]}){verdict}: {seed.note}.")
         if len(seeds) > NOTES_TO_SHOW:
             self._run.tell(f"{len(seeds) - NOTES_TO_SHOW} more lines were invalid or repaired.")
+
+
+def _if_it_has_an_address(seed: Seed) -> Seed:
+    if seed.addresses or not seed.key:
+        return seed
+    return replace(seed, key=None, note="it has no address, and -a site names no shop to search")
 
 
 def has_failures(counts: Counter[Outcome]) -> bool:

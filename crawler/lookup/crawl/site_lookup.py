@@ -89,7 +89,8 @@ class SiteLookup:
         anew = self._spec.relearn and not wrappers.was_learned_in_this_run
         wrappers.start_learning_if_outdated(pages_to_come, relearn=anew)
         await self._read_pinned()
-        if self._catalogue.is_preferred and not self.searches.has_plain_recipe and self._index:
+        is_known = self._index or self.writer.listings.newest(1)
+        if self._catalogue.is_preferred and not self.searches.has_plain_recipe and is_known:
             await self._catalogue.read_known()  # That may leave no key to find a search for.
         error: FetchError | None = None
         try:

@@ -67,10 +67,8 @@ class LookupSpec:
 
     def sites_asked(self, seeds: Sequence[Seed]) -> set[str]:
         """Return the sites that get any of these lines."""
-        addresses = [seed.key for seed in seeds if seed.key and is_address(seed.key)]
-        searched = self.searched_sites if len(addresses) < len(seeds) else ()
-        pinned = (url for seed in seeds if seed.key for url in seed.pinned)
-        return {*searched, *map(shop_of, addresses), *map(shop_of, pinned)}
+        has_keys = any(not is_address(seed.key or "") for seed in seeds)
+        return {*(self.searched_sites if has_keys else ()), *map(shop_of, _addresses_in(seeds))}
 
 
 def read_spec(
@@ -86,12 +84,11 @@ def read_spec(
     if samples and not usable:
         raise InputError(f"No sample can be used. Line {samples[0].line}: {samples[0].note}.")
     given = _recipes(arguments.search_url)
-    addresses = [seed.key for seed in seeds if seed.key and is_address(seed.key)]
-    pinned = [url for seed in seeds if seed.key for url in seed.pinned]
+    addresses = _addresses_in(seeds)
     urls = read_urls(arguments.site) if arguments.site else [home_of(one.url) for one in given]
-    if not (urls or pinned):
+    if not (urls or any(seed.pinned for seed in seeds)):
         urls = addresses[:1] if _has_only_addresses(seeds) else default_sites()
-    homes = _by_shop([*urls, *addresses, *pinned])
+    homes = _by_shop([*urls, *addresses])
     return LookupSpec(
         subject=subject,
         homes=homes,
@@ -104,6 +101,10 @@ def read_spec(
         retry=arguments.retry,
         relearn=arguments.relearn,
     )
+
+
+def _addresses_in(seeds: Sequence[Seed]) -> list[str]:
+    return [url for seed in seeds for url in seed.addresses]
 
 
 def _has_only_addresses(seeds: Sequence[Seed]) -> bool:

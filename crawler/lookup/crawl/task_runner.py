@@ -161,18 +161,17 @@ class TaskRunner:
 
 def _chosen(lookup: KeyLookup, hits: Mapping[str, ItemPage]) -> list[ItemPage]:
     """Return the page that answers the line, and then those of its other copies."""
-    task, progress, choice = lookup.task, lookup.progress, lookup.progress.choice
-    pages: list[ItemPage] = []
-    if progress.with_code or not choice:
+    task, progress = lookup.task, lookup.progress
+    if progress.with_code or not progress.choice:
         own = replace(task, pairing=None)
+        pages = [hits[url]._replace(task=own) for url in dict.fromkeys(progress.with_code or hits)]
+    else:
+        pairings = progress.choice.pairings(with_copies=progress.seeks_copies)
         pages = [
-            hits[url]._replace(task=own) for url in hits if url in progress.with_code or not choice
+            hits[url]._replace(task=paired(task, pairings[url])) for url in pairings if url in hits
         ]
-    elif not lookup.failure and (best := choice.best()):  # After a failure, a better may be unread.
-        copies = choice.copies() if progress.seeks_copies and choice.is_matched else {}
-        pairings = {url: one for url, one in (copies | dict([best])).items() if url in hits}
-        pages = [hits[url]._replace(task=paired(task, one)) for url, one in pairings.items()]
-    if not pages or (lookup.failure and wants_copies(task)):  # The cheapest may be unread.
+    # After a failure, a likelier product or a cheaper copy may be unread.
+    if not pages or (lookup.failure and (pages[0].task.pairing or wants_copies(task))):
         lookup.found = 0
         return []
     first, *others = best_copy_first(pages, is_used_wanted=wants_copies(task))

@@ -6,7 +6,7 @@ Copies come and go during a check, so they are judged once it has ended.
 from __future__ import annotations
 
 import time
-from collections.abc import Container, Mapping
+from collections.abc import Container, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -21,7 +21,7 @@ from crawler.store.tables.listings import listing_keys, listings, observations
 from crawler.store.tables.watches import alerts, copy_matches
 from crawler.text.packs import NEW
 from crawler.watches.comparison import ComparedLine, ShopAnswer, Status
-from crawler.watches.events import LISTING_EVENTS
+from crawler.watches.events import LISTING_EVENTS, Occurrence
 from crawler.watches.queries.alerts import item_alert
 from crawler.watches.queries.matches import Match
 from crawler.watches.sheet import compare_watch
@@ -104,20 +104,25 @@ def _judged(
     answer, like = line.offers.answers[site], line.offers.like_prices.get(site)
     baseline = before.baseline if before else None
     after, events = watch.rules.judge(baseline, offer, line.mine, like and like.amount)
-    listing = answer.listing or (before.listing if before else None)
-    record: Mapping[str, Any] = {"title": answer.title, "url": answer.url or ""}
     if watch.kind == "catalogue":  # Each copy is an item, and its listing tells of these itself.
         events = [one for one in events if one.event not in LISTING_EVENTS]
-    remark = like.remark if like else line.terms.condition
-    for event in events:
-        key = answer.url or "" if watch.kind == "catalogue" else line.line.key or ""
-        row = item_alert(
-            watch, event, site, record, time.time(), key, line.line.item, line.mine, remark
-        )
-        connection.execute(alerts.insert(), row)
+    if events:
+        connection.execute(alerts.insert(), _alert_rows(watch, line, site, events))
+    listing = answer.listing or (before.listing if before else None)
     if listing and answer.url and (before or offer != DELISTED):
         _observe(connection, listing, answer, offer, line.terms, before)
     return Match(listing, after)
+
+
+def _alert_rows(
+    watch: Watch, line: ComparedLine, site: str, events: Sequence[Occurrence]
+) -> list[dict[str, Any]]:
+    answer, like = line.offers.answers[site], line.offers.like_prices.get(site)
+    record = {"title": answer.title, "url": answer.url or ""}
+    key = answer.url if watch.kind == "catalogue" else line.line.key
+    remark = like.remark if like else f"{line.terms.condition} copies"
+    about = time.time(), key or "", line.line.item, line.mine, remark
+    return [item_alert(watch, event, site, record, *about) for event in events]
 
 
 def _observe(

@@ -138,15 +138,11 @@ class WatchJudge:
         stored = self._stored_matches(connection, site, keys, [one.listing for one in updates])
         query = self._lines.where(watch_lines.c.key.in_(keys | stored.keys()))
         lines = self._own_lines(connection.execute(query.where(is_for_shop(self._watch, shop))))
-        doubted = select(*pairings.c["key", "listing"]).filter_by(site=site)
-        doubted = doubted.where(pairings.c.key.in_(keys), ~IS_ACCEPTED)
-        refused = set(map(tuple, connection.execute(doubted)))
         known, raised = dict(stored), []
-        for update in updates:
+        for update in _without_refused_keys(connection, site, updates):
             # Skip paused watches. On resume, one alert reports the total change.
             if update.is_correction or not self._watch.paused:
-                own = [key for key in update.keys if (key, update.listing) not in refused]
-                new = self._new_matches(connection, shop, update._replace(keys=own), known, lines)
+                new = self._new_matches(connection, shop, update, known, lines)
                 known |= new
                 if not any(match.state is MatchState.DOUBTED for match in new.values()):
                     raised += self._judge_matches(connection, site, update, known, lines)
@@ -320,6 +316,21 @@ class WatchJudge:
             connection.execute(self._upsert, moved)
         if raised:
             connection.execute(alerts.insert(), raised)
+
+
+def _without_refused_keys(
+    connection: Connection, site: str, updates: Sequence[OfferUpdate]
+) -> list[OfferUpdate]:
+    """Take from each update the items for which its listing is doubtful or rejected."""
+    keys = {key for update in updates for key in update.keys}
+    query = select(*pairings.c["key", "listing"]).filter_by(site=site)
+    refused = set(
+        map(tuple, connection.execute(query.where(pairings.c.key.in_(keys), ~IS_ACCEPTED)))
+    )
+    return [
+        update._replace(keys=[key for key in update.keys if (key, update.listing) not in refused])
+        for update in updates
+    ]
 
 
 def _listing(connection: Connection, listing: str) -> AnyRow:
