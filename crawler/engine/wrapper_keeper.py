@@ -16,7 +16,15 @@ from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_wrapper
 from crawler.extraction.audit import Audit, confirmed_fields
 from crawler.extraction.redesign import repair_wrapper, suspect_fields
-from crawler.extraction.subject import KEYS, VISITS, Subject, Task, is_listed, is_page_of
+from crawler.extraction.subject import (
+    KEYS,
+    VISITS,
+    Subject,
+    Task,
+    is_listed,
+    is_page_of,
+    reads_rows,
+)
 from crawler.extraction.teacher import Example, Readings, sample_values, with_followers
 from crawler.extraction.templates import is_of_kind, main_template
 from crawler.extraction.wrapper import Wrapper
@@ -232,7 +240,8 @@ class WrapperKeeper:
                 del self._typical[2 * _PAGES_OF_A_KIND :]
             self._saved.adopt(wrapper, **origin, confirmed=confirmed, reason="learned")
             names = ", ".join(wrapper.fields)
-            self._run.tell(f"{self.site}: learned {names} from {counted(len(pages), 'page')}.")
+            taught = counted(len(pages), "row" if reads_rows(self.subject.name) else "page")
+            self._run.tell(f"{self.site}: learned {names} from {taught}.")
             self._run.tell(f"The rules are in {self._saved.path}.")
         self.is_learning = self._saved.value is None
 

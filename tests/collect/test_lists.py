@@ -17,7 +17,8 @@ from crawler.documents.page import Page, text_of
 from crawler.documents.urls import product_identity
 from crawler.errors import InputError
 from crawler.io.inputs.samples import read_record_samples
-from crawler.navigation.results.record_list import is_about_one_item, record_links, record_rows
+from crawler.navigation.results.record_list import is_about_one_item, record_links
+from crawler.navigation.results.record_rows import record_rows
 
 SITE = "https://gazette.example"
 NAMES = ("Ida", "The long road to Ely", "Moor", "Winter barley", "A tern at dusk", "Salt")

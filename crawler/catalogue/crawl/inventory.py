@@ -19,7 +19,8 @@ from crawler.catalogue.queries import AddressKind
 from crawler.catalogue.state import NUMBERS, SourceName
 from crawler.documents.urls import is_home_page, market_of, product_identity
 from crawler.errors import InputError
-from crawler.navigation.results.record_list import record_links, record_rows
+from crawler.navigation.results.record_list import record_links
+from crawler.navigation.results.record_rows import record_rows
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.read import is_product_page

@@ -9,7 +9,8 @@ from crawler.documents.page import Page
 from crawler.documents.urls import is_home_page, site_of
 from crawler.engine.page_loader import PageLoader
 from crawler.navigation.pagination import next_link
-from crawler.navigation.results.record_list import is_about_one_item, record_links, record_rows
+from crawler.navigation.results.record_list import is_about_one_item, record_links
+from crawler.navigation.results.record_rows import record_rows
 from crawler.network.errors import FetchError
 from crawler.products.read import is_product_page
 from crawler.text.phrases import Phrases

@@ -30,12 +30,8 @@ from crawler.extraction.list_rows import row_pages
 from crawler.navigation.link_text import forbids_following
 from crawler.navigation.page_types.notices import says_no_results
 from crawler.navigation.pagination import has_scripted_next
-from crawler.navigation.results.record_list import (
-    build_of,
-    is_about_one_item,
-    record_links,
-    record_rows,
-)
+from crawler.navigation.results.record_list import is_about_one_item, record_links
+from crawler.navigation.results.record_rows import build_of, record_rows
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.reader.listing import ListedItem
