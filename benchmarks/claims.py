@@ -80,13 +80,18 @@ def comparable_books(rows: Sequence[Book], key: str) -> list[Book]:
 
 
 def shown_rows(data: Path, name: str) -> list[Book]:
-    """The engine's true rows whose code is in a recorded answer, other than a search's echo."""
+    """The engine's true rows whose code is on a recorded page with their title. Searches echo."""
     with lzma.open(data / f"data/engines/{name}.json.xz", "rt", encoding="utf-8") as file:
         answers = json.load(file)
     pages = (one for address, one in answers.items() if not SEARCH_ADDRESS.search(address))
-    source = " ".join(page.get("body", "") for page in pages)
+    bodies = [page.get("body", "") for page in pages]
     rows = read_csv(data / f"data/engines/{name}.csv")
-    return [row for row in rows if row["code"] and row["code"] in source]
+
+    def is_shown(row: Book) -> bool:
+        word = max(re.findall(r"[A-Za-z\d]+", row["title"]), key=len, default="")
+        return any(row["code"] in body and word in body for body in bodies)
+
+    return [row for row in rows if row["code"] and is_shown(row)]
 
 
 def right_codes(rows: Sequence[Book], records: Sequence[Any]) -> set[str]:

@@ -385,3 +385,21 @@ def test_a_brand_that_only_later_pages_have_gets_a_rule():
     pages = [bare(n, f"<p>Brand: Make {NAMES[n][:3]}</p>" if n > 1 else "") for n in range(5)]
     wrapper = PRODUCTS.learn(list(map(Example, pages))).wrapper
     assert wrapper.read(bare(5, "<p>Brand: Tern</p>"))["brand"].value == "Tern"
+
+
+def with_facts(number, *rows):
+    facts = "".join(f"<li><span>{label}:</span> {text}</li>" for label, text in rows)
+    name = NAMES[number]
+    html = f'<title>{name}</title><h1>{name}</h1>{priced(number)}<ul id="facts">{facts}</ul>'
+    return Page(f"https://shop.example/p/{number}", html)
+
+
+def test_a_sku_that_stands_under_two_labels_is_read_by_them_and_not_by_its_place():
+    pages = [
+        with_facts(n, ("Model", f"M-{n}1"), *[("SKU", f"S-{n}2")][: n % 2], ("Weight", "2 kg"))
+        for n in range(5)
+    ]
+    wrapper = PRODUCTS.learn(list(map(Example, pages))).wrapper
+    longer = [("Model", "M-7"), ("Size", "A4"), ("Weight", "2 kg")]
+    assert record(wrapper, with_facts(5, *longer))["sku"] == "M-7"
+    assert record(wrapper, with_facts(5, ("SKU", "S-8"), *longer))["sku"] == "S-8"

@@ -239,9 +239,13 @@ def needs_browser(page: Page) -> bool:
         return False
     if not _has_place_to_fill(page, _MOUNT_POINT if is_shell else _RESULT_HOLDER):
         return False
+    return not _shows_its_content(page)
+
+
+def _shows_its_content(page: Page) -> bool:
     if has_own_heading(page) and not speaks_of_search(page) and _offers_something(page):
-        return False
-    return not (says_no_results(page) or has_item_facts(page) or result_list(page))
+        return True
+    return bool(says_no_results(page) or has_item_facts(page) or result_list(page))
 
 
 def _has_place_to_fill(page: Page, named: re.Pattern[str]) -> bool:

@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from crawler.documents.page import Page, squeeze
+from crawler.documents.rows import EDGES
 from crawler.extraction.induction.learner import Induction, induce
 from crawler.extraction.kinds import Kind
-from crawler.extraction.rules import Rule
+from crawler.extraction.rules import Language, Rule
 from crawler.extraction.target import Sample
 from crawler.extraction.teacher import Example
 from crawler.extraction.wrapper import NEARLY_ALWAYS, Field, Wrapper
@@ -24,6 +25,7 @@ from crawler.products.fields import (
 )
 from crawler.products.reader.amount_evidence import names_other_price
 from crawler.products.reader.evidence import Text
+from crawler.products.reader.values import field_named
 from crawler.products.teaching.synthetic_pages import (
     SOLD_OUT,
     as_shown,
@@ -310,10 +312,25 @@ def _general_rules(name: str, field: Field, pages: Sequence[Page]) -> Sequence[R
     if name in ("gtin", "isbn13"):
         # Newer books have no ISBN-10.
         return sorted(field.rules, key=lambda rule: not _reads_13_digits(rule, field, pages))
+    if name in ("sku", "mpn"):
+        return _labelled_first(field.rules)
     if name == "price":
         # The list price equals the price until there is a sale.
         return [rule for rule in field.rules if not _names_other_price(rule)]
     return field.rules
+
+
+def _labelled_first(rules: Sequence[Rule]) -> Sequence[Rule]:
+    """A rule that counts rows reads another fact where one is missing. "SKU" outranks "Model"."""
+    ranks = {rule: rank for rule in rules if (rank := _label_rank(rule)) is not None}
+    stated = [rule for rule in rules if rule.source.language is not Language.XPATH]
+    labelled = sorted(ranks, key=ranks.__getitem__)
+    return list(dict.fromkeys([*labelled, *stated])) if labelled else rules
+
+
+def _label_rank(rule: Rule) -> int | None:
+    named = (field_named(text.strip(EDGES)) for text in re.findall(r"'([^']*)'", str(rule)))
+    return next((rank for field, rank in filter(None, named) if field in CODE_FIELDS), None)
 
 
 def _names_other_price(rule: Rule) -> bool:

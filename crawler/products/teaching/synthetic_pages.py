@@ -68,13 +68,8 @@ def without_menus(page: Page, field: str, name: str, added_steps: int = 0) -> Pa
     """
     copy = _copied(page)
     view = View(copy)
-    near = (line for at, line in view.nearby if abs(view.offset(at)) <= _BESIDE_TITLE)
-    runs = [line.pieces for line in near if field == "brand"]
-    runs += [run for row in view.rows if row.field == field for run in row.lines]
-    own = {piece.element for run in runs for piece in run}
     step = _step_named(name, view) if field == "category" else None
-    if step is not None:
-        own = set(step.iter("*"))
+    own = _naming_elements(field, view) if step is None else set(step.iter("*"))
     for element in copy.root.iter("*"):
         if element not in own and element.tag != "script" and name in (element.text or ""):
             _rewrite(element, lambda text: text.replace(name, ""))
@@ -82,6 +77,14 @@ def without_menus(page: Page, field: str, name: str, added_steps: int = 0) -> Pa
         for other in _OTHER_STEPS[:added_steps]:
             _add_step_before(step, name, other)
     return copy
+
+
+def _naming_elements(field: str, view: View) -> set[Element]:
+    """Return the elements of the field's rows and, for a brand, those beside the title."""
+    runs = [run for row in view.rows if row.field == field for run in row.lines]
+    if field == "brand":
+        runs += [line.pieces for at, line in view.nearby if abs(view.offset(at)) <= _BESIDE_TITLE]
+    return {piece.element for run in runs for piece in run}
 
 
 def _add_step_before(step: Element, name: str, other: str) -> None:
@@ -96,7 +99,7 @@ def _step_named(name: str, view: View) -> Element | None:
     for link in (one for one in view.page.root.iter("a") if text_of(one) == name):
         steps = [link, *islice(link.iterancestors(), 3)]
         for step, holder in pairwise(steps):
-            if len(holder.findall(step.tag)) > 1:
+            if len(holder.findall(str(step.tag))) > 1:
                 is_marked = not trails.isdisjoint((holder, *holder.iterancestors()))
                 if is_marked or (view.title and text_of(holder).endswith(view.title)):
                     return step
