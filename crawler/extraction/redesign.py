@@ -69,11 +69,11 @@ def repair_wrapper(
     """
     if teacher.self_teaching or old.rows:
         return _by_stored_records(teacher, old, examples, confirmed)
-    # With no reader, what stored values cannot teach is left to finding the fields anew.
+    # With no reader, the fields are found anew, unless stored values give back most of them.
     repair = Repair(old)
     if teacher.key_field and any(example.stored for example in examples):
         repair = _by_stored_records(teacher, old, examples, confirmed)
-        if not repair.lost:
+        if 2 * len(repair.lost) <= len(old.fields):
             return repair
     anew = rediscover(old, examples, teacher.stable_fields(old), has_worked=has_worked)
     is_better = anew.wrapper != old and len(anew.relearned) >= len(repair.relearned)

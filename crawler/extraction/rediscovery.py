@@ -12,6 +12,7 @@ from functools import cached_property
 
 from crawler.documents.page import Page
 from crawler.extraction.discovery.columns import MAX_COLUMNS, discover
+from crawler.extraction.induction.attempts import is_in_text
 from crawler.extraction.induction.learner import induce, landmarks
 from crawler.extraction.kinds import Kind
 from crawler.extraction.relearning import MUST_REPRODUCE, stored_samples
@@ -162,11 +163,21 @@ class _Rediscovery:
         for name in filter(self._may_teach, broken):
             for found in self._sources(name):
                 field = self._adopted(name, found)
-                enough = 0.5 if field.kind in _CHANGING else MUST_REPRODUCE
-                if self._share(name, field) >= enough and self._values(field) not in sound:
+                if self._gives_back(name, field) and self._values(field) not in sound:
                     new[name] = field
                     break
         return new
+
+    def _gives_back(self, name: str, field: Field) -> bool:
+        """Return whether it reads most stored values, and passes none by that a page still has."""
+        if field.kind in _CHANGING:
+            return self._share(name, field) >= 0.5
+        for sample in stored_samples(self._references, [name]):
+            stored, read = sample.given(name), as_texts(field.read(sample.page).value)
+            is_other = stored and read and not reproduces(Wrapper({name: field}), [sample])[name]
+            if is_other and all(is_in_text(value, sample.page.text) for value in stored):
+                return False
+        return self._share(name, field) >= MUST_REPRODUCE
 
     def _may_teach(self, name: str) -> bool:
         """If "Open" has become "Closed" on each page, a menu that says "Open" is no repair."""

@@ -116,7 +116,7 @@ def _place(block: Element) -> str:
     for element in [block, *block.iterancestors()][:_LEVELS]:
         classes = "" if element.tag == "body" else element.get("class", "")
         first_class = next(iter(classes.split()), "")
-        steps.append(f"{element.tag}.{re.sub(r'[0-9]+', '', first_class)}")
+        steps.append(f"{element.tag!s}.{re.sub(r'[0-9]+', '', first_class)}")
     return "/".join(steps)
 
 

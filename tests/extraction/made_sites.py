@@ -43,7 +43,7 @@ def shown(one):
 
 def framed(number, title, content, head=""):
     others = "".join(
-        f'<li><a href="/job/{at}">{job(at)["title"]}</a> <span>{job(at)["location"]}</span></li>'
+        f'<li><a href="/item/{at}">{job(at)["title"]}</a> <span>{job(at)["location"]}</span></li>'
         for at in range(number + 1, number + 4)
     )
     html = f"""<!doctype html><html lang="en"><head><title>{title} | Moor Gazette</title>{head}
@@ -51,7 +51,7 @@ def framed(number, title, content, head=""):
         <div class="ad-slot"><a href="/out/{number}">{SLOGANS[number % 4]}</a></div>
         <div class="breadcrumbs"><a href="/">Home</a> > <a href="/all">All</a> > {title}</div>
         <main>{content}<p>Viewed {number * 17 + 3} times</p>
-        <p><a href="/job/{number + 1}">{job(number + 1)["title"]}</a></p>
+        <p><a href="/item/{number + 1}">{job(number + 1)["title"]}</a></p>
         <section><h2>Have a look at these</h2><ul>{others}</ul></section></main>
         <div><p>Call us: 0800 555 0100</p><p>Page generated at 10:{number % 60:02}:07</p></div>"""
     return Page(f"https://gazette.example/item/{number}", html)

@@ -191,7 +191,10 @@ def _names_other_pages(site: Site, column: Column) -> bool:
         if link is None or fold(cell.values[0]) == headings.get(page):
             return False
         address = page.absolute(link.get("href", "")) or page.url
-        is_sibling = _folder(address) in folders and not address.startswith(page.url)
+        is_sibling = (
+            _folder(address) in folders
+            and re.split("[?#]", address)[0] != page.url.partition("?")[0]
+        )
         is_unnamed = column.origin is not Origin.LABEL and not is_field_name(column.name)
         return (is_sibling and is_unnamed) or not every.isdisjoint(map(fold, cell.values))
 

@@ -107,7 +107,7 @@ def _field(column: Column, rules: Sequence[Rule], pages: Sequence[Page]) -> Fiel
     cuts = {name: mark for name, mark in vars(column.cut).items() if mark}
 
     def with_cuts(trim: Trim) -> Trim:
-        return replace(trim, **cuts | {"before": trim.before + column.cut.before})
+        return replace(replace(trim, **cuts), before=trim.before + column.cut.before)
 
     is_list = column.many or bool(column.cut.split and not column.cut.part)
     chain = tuple(Rule(rule.source, with_cuts(rule.trim)) for rule in rules)
