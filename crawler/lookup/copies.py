@@ -24,7 +24,7 @@ def is_used_copy(page: Page, readings: Readings) -> bool:
     """Return whether the page sells nothing new. The reader is spared a page with no such sign."""
     if readings.get("price", BLANK).value:
         has_sign = condition_in(str(readings.get("title", BLANK).value or ""))
-        if not (has_sign or OfferSource(page, readings).has_copies()):
+        if not (has_sign or OfferSource.of(page, readings).has_copies()):
             return False
     return is_second_hand(read_book(page).fields["condition"])
 

@@ -52,7 +52,7 @@ def contradictions(page: Page, readings: Readings) -> Contradictions:
 def layout_signature(page: Page, readings: Readings) -> Hashable:
     """Return a cheap value that stays the same while nothing is new near the page's offer."""
     title, price, stock = (readings.get(name, BLANK) for name in ("title", "price", "availability"))
-    source, blank = OfferSource(page, readings), _blank_book_fields(readings)
+    source, blank = OfferSource.of(page, readings), _blank_book_fields(readings)
     return (
         page.title.find(str(title.value)[:12]),
         _DIGITS.sub("", price.raw + stock.raw),

@@ -48,7 +48,9 @@ _UNAVAILABLE = Phrases("stock", *(term for term in STOCK_TERMS if term != "InSto
 _STATED_TERMS = ("OutOfStock", "SoldOut", "Discontinued", "PreOrder", "PreSale", "BackOrder")
 _STATED_IN_META = re.compile(r"=(?<=content=).(?:out of stock|oos\b)")
 _AVAILABLE = Phrases("stock", "InStock")
-_UNSEEN = re.compile(r"<(?:(script|style|svg)\b.*?(?:</\1>|\Z)|[^<>]*+(?:>|\Z))", re.S)
+# Skipping to each "<" is several times as fast as `.*?`.
+_CODE = r"(script|style|svg)\b[^<]*+(?:<(?!/\1>)[^<]*+)*+(?:</\1>|\Z)"
+_UNSEEN = re.compile(rf"<(?:{_CODE}|[^<>]*+(?:>|\Z))")
 _CUT_TAG = re.compile(r"[^<>]*+>")
 _HIDING = re.compile(r"hidden|display: ?none|d-none|disabled")
 # In characters of the source: the price's label, what is beside it, and what is near it.
@@ -63,7 +65,7 @@ _MAIN_PART = 40_000
 _COLUMNS = 8
 _LONGEST_LINE = 200
 _SEAM = "\0"
-_SCRIPT = re.compile(r"<(script|style|svg)\b.*?(?:</\1>|\Z)", re.S)
+_SCRIPT = re.compile(f"<{_CODE}")
 _INLINE_TAGS = re.compile(r"</?(?:a|b|bdi|em|font|i|label|small|span|strong|sup)\b[^<>]*+>")
 _TAGS = re.compile(r"<[^<>]*+>(?:[\s\0]*+<[^<>]*+>)*+")
 _BLANKS = f"{_SEAM} \t\r\n"
@@ -85,15 +87,24 @@ def has_choices(html: str, price: str) -> bool:
 class OfferSource:
     """The source of a page around its title and the price that the wrapper read."""
 
-    def __init__(self, page: Page, readings: Readings) -> None:
-        self._html = html = page.html
-        self._price_text = readings.get("price", BLANK).raw
+    def __init__(self, html: str, title: str, price_text: str) -> None:
+        self._html = html
+        self._price_text = price_text
         body = _body_of(html)
-        title = str(readings.get("title", BLANK).value or "\0")[:20]
         headings = (html.find(sign, body) for sign in ("<h1", f">{title}"))
         self._title_at = next((at for at in headings if at >= 0), body)
         places = (_place_of(self._price_text, html, start) for start in (self._title_at, body))
         self._price_at = next((at for at in places if at >= 0), -1)
+
+    @classmethod
+    def of(cls, page: Page, readings: Readings) -> OfferSource:
+        """Return the one that the page keeps, since several steps ask for the same signs."""
+        title = str(readings.get("title", BLANK).value or "\0")[:20]
+        price_text = readings.get("price", BLANK).raw
+        if (key := (cls, title, price_text)) not in page.results:
+            page.results[key] = cls(page.html, title, price_text)
+        source: OfferSource = page.results[key]
+        return source
 
     def signature(self) -> Hashable:
         """Return a value that is the same for two pages whose offers differ only in numbers."""

@@ -80,7 +80,7 @@ class _WrapperRecord:
         self._key = key
         self._variant = variant
         self._price_text = readings.get("price", BLANK).raw
-        self._source = OfferSource(page, readings)
+        self._source = OfferSource.of(page, readings)
         self._pins = [name for name, one in readings.items() if isinstance(one, PinnedReading)]
         self._values, self._failed = _cleaned(readings)
         self._is_key_unread = key is not None and key not in keys_in(readings)
