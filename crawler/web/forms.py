@@ -96,7 +96,7 @@ def save_typed_watch(old: Watch | None, kind: ListKind, upload: Upload | None = 
     form = WatchForm.as_sent()
     if not old and (taken := find_watch(store(), form.name)):
         raise InputError(f"There is a watch called {taken.name} already. Choose another name.")
-    shops = [] if kind == "urls" else typed_shops()
+    shops = [] if kind == "urls" else typed_shops(upload)
     edit = WatchEdit(
         items=str(upload.path) if upload else None,
         sites=[f"{name}={url}" if name else url for name, url in shops] or None,
@@ -179,7 +179,7 @@ def known_shops(own: Sequence[WatchedShop] = ()) -> list[WatchedShop]:
     return list(shops.values())
 
 
-def typed_shops() -> list[tuple[str, str]]:
+def typed_shops(upload: Upload | None = None) -> list[tuple[str, str]]:
     """Return the name, often empty, and the address of each shop that the form ticks or lists.
 
     Each is checked here, since the commands would take some texts for the name of a file.
@@ -194,6 +194,6 @@ def typed_shops() -> list[tuple[str, str]]:
     }
     if len(names) > _MOST_SHOPS:
         raise InputError(f"That is more than the limit of {_MOST_SHOPS} shops.")
-    if not names:
+    if not (names or (upload and upload.names_its_shops())):
         raise InputError("Add a shop's address, such as https://shop.example.")
     return [(name, url) for url, name in names.items()]

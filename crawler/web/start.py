@@ -165,7 +165,8 @@ def _free_name(title: str) -> str:
 def _start_lookup(upload: Upload) -> Response:
     chosen = _chosen(upload.readings())
     spider, name = spider_for(chosen)
-    arguments = {name: str(upload.path)} | ({} if chosen.has_only_addresses else {"site": _sites()})
+    sites = "" if chosen.has_only_addresses else _sites(upload)
+    arguments = {name: str(upload.path)} | ({"site": sites} if sites else {})
     return _follow(launcher().crawl(spider, arguments))
 
 
@@ -184,8 +185,8 @@ def _check(name: str) -> Response:
     return _follow(check_now(launcher(), name))
 
 
-def _sites() -> str:
-    return ",".join(url for _, url in typed_shops())
+def _sites(upload: Upload | None = None) -> str:
+    return ",".join(url for _, url in typed_shops(upload))
 
 
 def _follow(launch: str) -> Response:

@@ -24,6 +24,7 @@ _PASTED = "pasted list.txt"
 _ID = re.compile(r"[0-9a-f]{20}")
 _LONGEST_NAME = 60
 _ROWS_SAMPLED = 200
+_CODE_ROLES = frozenset({"isbn", "barcode", "code", "mpn", "sku", "author", "authors"})
 _ROLE_LABELS = {
     "isbn": "ISBN to look up",
     "barcode": "Code to look up",
@@ -50,7 +51,15 @@ class Upload(NamedTuple):
         with self.named():
             for reading in list_readings(str(self.path)):
                 readings.setdefault(reading.has_only_addresses, reading)
+        # Titles with no code beside them are mostly the names of those pages.
+        if len(readings) > 1 and _CODE_ROLES.isdisjoint(readings[False].roles):
+            return [readings[True], readings[False]]
         return list(readings.values())
+
+    def names_its_shops(self) -> bool:
+        """Return True for a sheet with columns of rivals' pages, which needs no other shop."""
+        reading, *others = self.readings()
+        return "rival" in reading.roles and not others
 
     @contextmanager
     def named(self) -> Iterator[None]:
