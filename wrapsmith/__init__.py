@@ -7,6 +7,7 @@ import typing as _typing
 
 if _typing.TYPE_CHECKING:
     from crawler.api.crawling import acatalogue, acollect, alookup, catalogue, collect, lookup
+    from crawler.api.matching import match
     from crawler.api.reading import Wrapper, learn, read
     from crawler.errors import AlreadyRunningError, InputError, WrapsmithError
     from wrapsmith._addon import Addon
@@ -24,6 +25,7 @@ __all__ = [
     "collect",
     "learn",
     "lookup",
+    "match",
     "read",
 ]
 
@@ -34,6 +36,7 @@ _HOMES = {
     ),
     **dict.fromkeys(("Wrapper", "learn", "read"), "crawler.api.reading"),
     **dict.fromkeys(("AlreadyRunningError", "InputError", "WrapsmithError"), "crawler.errors"),
+    "match": "crawler.api.matching",
     "Addon": "wrapsmith._addon",
     "__version__": "crawler",
 }

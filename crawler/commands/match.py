@@ -1,24 +1,32 @@
-"""`scrapy match`: show a watch's matches, and decide on one."""
+"""`scrapy match`: match a list with a catalogue, or show a watch's matches and decide on one."""
 
 from __future__ import annotations
 
 import argparse
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from scrapy.exceptions import UsageError
 
 from crawler.io.command import PlainCommand
 from crawler.io.outputs.terminal import printable, program_name
+from crawler.wording import counted
+
+if TYPE_CHECKING:
+    from crawler.extraction.subject import Seed
+    from crawler.matching.verdict import Verdict
 
 _ON_THE_TERMINAL = ("line", "site", "status", "confidence", "title", "match_title", "reason")
 
 
 class MatchCommand(PlainCommand):
     def syntax(self) -> str:
-        return "WATCH [--line N --site SHOP --confirm|--reject|--url URL|--undo] [-O FILE]"
+        decision = "--line N --site SHOP --confirm|--reject|--url URL|--undo"
+        return f"LIST CATALOGUE | WATCH [{decision}] [-O FILE]"
 
     def short_desc(self) -> str:
-        return "Show a watch's matches, the doubtful first, and decide on them"
+        return "Find a list's lines in a catalogue, or review a watch's matches"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -34,9 +42,36 @@ class MatchCommand(PlainCommand):
         add("--url", metavar="URL", help="the line's item is at this address")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        if len(args) != 1:
-            raise UsageError("name one watch", print_help=False)
-        self._of_watch(args[0], opts)
+        if len(args) == 1:
+            self._of_watch(args[0], opts)
+        elif len(args) != 2:
+            raise UsageError("name your list and a catalogue, or one watch", print_help=False)
+        elif any(one is not None for one in (opts.decision, opts.url, opts.line, opts.site)):
+            raise UsageError("a decision is kept in a watch, so name one", print_help=False)
+        else:
+            self._match_tables(args[0], args[1], opts)
+
+    def _match_tables(self, list_file: str, catalogue_file: str, opts: argparse.Namespace) -> None:
+        from crawler.io.inputs.products import read_products
+        from crawler.matching.tables import judge_all, result_row
+
+        lines, catalogue = read_products(list_file), read_products(catalogue_file)
+        statuses: Counter[str] = Counter()
+
+        def rows() -> Iterator[Mapping[str, Any]]:
+            for line, verdict in judge_all(lines, catalogue):
+                statuses[verdict.status] += 1
+                if opts.output:
+                    yield result_row(line, verdict, lines, catalogue)
+                else:
+                    yield _short_row(line, verdict)
+
+        total = self.write(rows(), opts)
+        self.warn(
+            f"{counted(total, 'line')} against {counted(len(catalogue.rows), 'product')}: "
+            f"{statuses['matched']:,} matched, {statuses['review']:,} to review, "
+            f"{statuses['none']:,} with no match."
+        )
 
     def _of_watch(self, name: str, opts: argparse.Namespace) -> None:
         decision = "pin" if opts.url is not None else opts.decision
@@ -61,6 +96,21 @@ class MatchCommand(PlainCommand):
         if counts["review"]:
             example = f"{program_name()} match {watch.name} --line N --site SHOP --confirm"
             self.warn(f"Decide with `{example}`, --reject or --url URL.")
+
+
+def _short_row(line: Seed, verdict: Verdict) -> dict[str, Any]:
+    """Return what fits a terminal."""
+    from crawler.matching.description import Description
+
+    product = verdict.candidates[0].description if verdict.status != "none" else Description()
+    return {
+        "line": line.line,
+        "item": Description.of(line.item).name or line.query,
+        "status": str(verdict.status),
+        "confidence": verdict.confidence,
+        "product": product.name or product.gtin or product.mpn or product.sku,
+        "reason": verdict.reason,
+    }
 
 
 def _in_brief(row: dict[str, object]) -> dict[str, object]:

@@ -10,7 +10,9 @@ from crawler.text.codes import code_key, to_gtin, to_isbn13
 from crawler.text.money import Notation, parse_price
 
 _LONGEST_NAME = 300
-_LONGEST_DESCRIPTION = 4000
+# One in ten of a shop's own numbers passes a check digit, so a short one proves nothing.
+_SHORTEST_BARCODE = 12
+_LONGEST_DESCRIPTION = 20_000
 
 
 class Description(NamedTuple):
@@ -37,7 +39,9 @@ class Description(NamedTuple):
     def of(cls, values: Mapping[str, Any]) -> Description:
         """Describe a product's record, a card or a list's line. Any value may be missing."""
         texts = {name: _text(values.get(name)) for name in _PLAIN_TEXTS}
-        codes = (_text(values.get(name)) for name in ("gtin", "isbn13"))
+        codes = [_text(values.get(name)) for name in ("gtin", "isbn13")]
+        if len(texts["sku"]) >= _SHORTEST_BARCODE and texts["sku"].isdigit():
+            codes.append(texts["sku"])
         authors = values.get("authors") or values.get("author") or ()
         pack_size = _text(values.get("pack_size"))
         return cls(

@@ -5,13 +5,20 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from crawler.matching import books
+from crawler.matching.conflicts.facts import conflicts_of
 from crawler.matching.description import Description
-from crawler.text.keys import fold
+from crawler.matching.names import PIECE, compact, parsed
+from crawler.matching.pair import Pair, Side
+from crawler.matching.vocabulary import plain
+from crawler.text.titles import author_match
+
+_PART = re.compile(r"\w+(?:[-.,'’]\w+)*|\W+")
 
 
 class TitlePart(NamedTuple):
     text: str
-    differs: bool  # The other side lacks it.
+    differs: bool  # The other side lacks it, in any spelling.
 
 
 class FactDifference(NamedTuple):
@@ -29,15 +36,40 @@ class Differences(NamedTuple):
 
 
 def differences(item: Description, product: Description) -> Differences:
-    facts = [
-        FactDifference(name, mine, theirs)
-        for name, mine, theirs in (("barcode", item.gtin, product.gtin),)
-        if mine and theirs and mine != theirs
+    pair = Pair(parsed(item), parsed(product))
+    is_book = books.is_book(item)
+    conflicts = books.edition_conflicts(item, product) if is_book else conflicts_of(pair)
+    facts = [FactDifference(one.name, one.mine, one.theirs) for one in conflicts]
+    stated = {
+        "barcode": (item.gtin, product.gtin),
+        "part number": (item.mpn, product.mpn),
+        "condition": (pair.mine.name.condition, pair.theirs.name.condition),
+    }
+    for name, (mine, theirs) in stated.items():
+        if mine and theirs and compact(mine) != compact(theirs):
+            facts.append(FactDifference(name, mine, theirs))
+    if is_book and product.authors:
+        mine, theirs = item.authors[0], "; ".join(product.authors)
+        if not author_match(mine, theirs):
+            facts.append(FactDifference("author", mine, theirs))
+    return Differences(_parts(pair.mine), _parts(pair.theirs), facts)
+
+
+def _parts(side: Side) -> list[TitlePart]:
+    name, other = side.name, side.other
+    lacked = [term.written for term in side.missing]
+    lacked += [quantity.written for quantity in side.missing_quantities]
+    lacked += [size.written for size in name.sizes if size not in other.sizes]
+    lacked += name.years - other.years
+    if name.pack_size != other.pack_size:
+        lacked.append(str(name.pack_size))
+    pieces = {piece for text in lacked for piece in PIECE.findall(text)}
+    return [
+        TitlePart(part, _has_any(plain(part), pieces, side))
+        for part in _PART.findall(name.source.name)
     ]
-    return Differences(_parts(item, product), _parts(product, item), facts)
 
 
-def _parts(one: Description, other: Description) -> list[TitlePart]:
-    known = set(fold(other.name).split())
-    parts = filter(None, re.split(r"(\s+)", one.name))
-    return [TitlePart(part, not known.issuperset(fold(part).split())) for part in parts]
+def _has_any(word: str, pieces: set[str], side: Side) -> bool:
+    is_code_of_both = len(word) > 3 and side.other.spelling.has_word(compact(word))
+    return not (is_code_of_both or pieces.isdisjoint(PIECE.findall(word)))

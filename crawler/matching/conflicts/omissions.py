@@ -1,0 +1,62 @@
+"""What only one side says. It leaves a doubt where no code shows that they are one product."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from crawler.matching.conflicts.conflict import SIZE, WORD, Conflict, joined, written
+from crawler.matching.names import Term
+from crawler.matching.pair import Pair, Side
+from crawler.matching.vocabulary import Role
+
+_PRICE_GAP = 3
+_FACTS = {Role.COLOUR: "colour", Role.AUDIENCE: "wearer", Role.NUMBER: "model"}
+
+
+def omissions(pair: Pair) -> Iterator[Conflict]:
+    mine, theirs = pair.sides
+    if mine.name.sizes and not theirs.name.sizes:
+        yield Conflict(SIZE, joined(mine.name.sizes), "")
+    if pair.parts_found:
+        return
+    if lone := [one for one in mine.missing_quantities if not theirs.name.describes(one)]:
+        yield Conflict(SIZE, joined(one.written for one in lone), "")
+    for role, name in _FACTS.items():
+        lacking = [_unsaid(side, role) for side in pair.sides]
+        if bool(lacking[0]) != bool(lacking[1]):
+            yield Conflict(name, *map(written, lacking))
+    yield from _words(pair)
+
+
+def _words(pair: Pair) -> Iterator[Conflict]:
+    mine, theirs = (side.unexplained for side in pair.sides)
+    if mine and theirs:
+        yield Conflict("name", written(mine[:3]), written(theirs[:3]))
+    elif any(added := [_added_to_name(side) for side in pair.sides]) and not pair.has_same_sku:
+        yield Conflict(WORD, *map(written, added))
+    if (mine or theirs) and pair.price_ratio >= _PRICE_GAP:
+        yield Conflict("price", *(f"{side.name.source.price:.2f}" for side in pair.sides))
+
+
+def _added_to_name(side: Side) -> list[Term]:
+    """Return unknown words that may make another model, as "Core" in "Actik Core Headlamp".
+
+    Words that open a title are likely its brand, and those that a shop sets apart are its own.
+    """
+    if not side.shared or (side.is_line and any(side.codes.values())):
+        return []  # The line's code is in the product's description.
+    after_start = side.name.terms[side.name.terms.index(side.shared[0]) :]
+    words = [term for term in side.unexplained if term.role is Role.WORD and term in after_start]
+    if not side.is_line:
+        words = [term for term in words if term.is_attached and side.follows_shared(term)]
+    return [term for term in words if term.text not in side.name.brand][:3]
+
+
+def _unsaid(side: Side, role: Role) -> list[Term]:
+    """Return the terms whose absence from the other side leaves a doubt."""
+    terms = [term for term in side.lacking(role) if not side.is_in_details(term.text)]
+    if role is Role.AUDIENCE:  # Shops leave "men's" out, but not "women's" or "kids'".
+        return [term for term in terms if term.key != "men"]
+    if role is Role.NUMBER:  # "Rocket 2" against "Rocket"
+        return [term for term in terms if not term.after and side.follows_shared(term)]
+    return terms if side.is_line else []
