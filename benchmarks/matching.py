@@ -1,7 +1,7 @@
 """Precision and recall of the matcher on goods that its weights were not fitted on, beside peers.
 
 abt-buy is judged with weights from the other data alone. wdc is judged in two halves, each with
-weights that were fitted without that half's products. So this fits three times, and takes minutes.
+weights from the offers of the other products. So this fits three times, and takes minutes.
 """
 
 import re
@@ -135,7 +135,7 @@ def main() -> None:
         "wdc": [],
     }
     for half in (range(start, len(wdc.lines), 2) for start in (0, 1)):
-        ours["wdc"] += whole_tables(wdc, fit(offers_without(offers, wdc, half), [abt]), half)
+        ours["wdc"] += whole_tables(wdc, fit(offers_without(offers, wdc, half)), half)
     rows = [[name, "wrapsmith", *figures(answers)] for name, answers in ours.items()]
     for name, data in (("abt-buy", abt), ("wdc", wdc)):
         rows += [[name, peer, *figures(answers)] for peer, answers in peers(data)]

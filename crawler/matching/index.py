@@ -7,10 +7,11 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from crawler.matching.description import Description
 from crawler.matching.names import PIECE
-from crawler.matching.vocabulary import Role, meanings, plain, singular
+from crawler.matching.vocabulary import Role, meanings, phrase_starts, plain, singular
 from crawler.text.codes import code_key
 
 _WITH_DIGIT = re.compile(r"(?<![^\s(,])(?=[^\s(),]*[\d-])[^\s(),]{4,}")
@@ -84,7 +85,9 @@ def words_of(description: Description) -> set[str]:
     """Return the runs of letters or digits, and each model number whole."""
     text = plain(" ".join((description.brand, description.name, description.mpn)))
     known, words = meanings(), set()
-    for piece in PIECE.findall(text):
+    pieces = PIECE.findall(text)
+    phrases = [f"{one} {other}" for one, other in pairwise(pieces) if one in phrase_starts()]
+    for piece in pieces + [phrase for phrase in phrases if phrase in known]:
         role, key = known.get(piece) or (Role.WORD, singular(piece))
         if role is not Role.FILLER:
             words.add(key)

@@ -78,6 +78,15 @@ def test_a_part_number_counts_with_its_maker(product, is_matched):
     assert (verdict.status == "matched") is is_matched, (product, *verdict[1:3])
 
 
+def test_a_brand_in_its_own_column_counts_unless_it_is_the_users_own_shop():
+    item = {"title": "Quill Kettle", "brand": "Heron"}
+    assert judged(item, KETTLE).status == "matched"
+    assert judged(item, "Plover Quill Kettle").status == "review"
+    assert judged(item, {"title": "Quill Kettle", "brand": "Plover"}).status == "review"
+    own = {"title": KETTLE, "brand": "My Shop"}
+    assert judged(own, {"title": "Quill Kettle", "brand": "Heron"}).status == "matched"
+
+
 def test_a_multipack_with_the_singles_barcode_says_so_and_gives_way_to_the_single():
     item, box = {"title": "Oat Bar", "gtin": EAN}, {"title": "Oat Bar, Box of 12", "gtin": EAN}
     assert judged(item, box)[::2] == (

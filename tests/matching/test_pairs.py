@@ -117,6 +117,7 @@ OTHER = [
     ("Heron Parka HP8421 - Moss", "Heron Parka HP8421 - Rust"),
     ("WD-40 Multi-Use Spray 400 ml", "WD-40 Specialist Silicone Spray 400 ml"),
     ("Heron Omega-3 Fish Oil", "Plover Omega-3 Krill Oil"),
+    ("Heron Kettle", "Kettle"),
     ("Heron Trail Shoe 42", "Heron Trail Shoe 43"),
 ]
 

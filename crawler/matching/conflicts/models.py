@@ -29,6 +29,7 @@ def model_conflicts(pair: Pair) -> Iterator[Conflict]:
     if not pair.has_long_code:
         yield from islice(chain(_codes(pair), _lettered_numbers(pair)), 1)
         yield from _numbers(pair)
+        yield from _figures(pair)
     yield from _prefixes(pair)
     yield from _editions(pair)
 
@@ -74,6 +75,14 @@ def _numbers(pair: Pair) -> Iterator[Conflict]:
     is_sure = any(pair.theirs.key_before(term) in my_words - {""} for term in theirs)
     if is_sure or (mine and theirs and not pair.shared_code):
         yield Conflict("model", written(mine), written(theirs), rules_out=is_sure)
+
+
+def _figures(pair: Pair) -> Iterator[Conflict]:
+    """Find figures of one form that differ, as "f/1.4" and "f/1.8" do."""
+    for one, other in product(*(side.lacking_own(Role.FIGURE) for side in pair.sides)):
+        if _DIGITS.sub("0", one.text) == _DIGITS.sub("0", other.text):
+            yield Conflict("specification", one.written, other.written)
+            return
 
 
 def _prefixes(pair: Pair) -> Iterator[Conflict]:

@@ -25,7 +25,20 @@ def omissions(pair: Pair) -> Iterator[Conflict]:
         lacking = [_unsaid(side, role) for side in pair.sides]
         if bool(lacking[0]) != bool(lacking[1]):
             yield Conflict(name, *map(written, lacking))
+    yield from _brands(pair)
     yield from _words(pair)
+
+
+def _brands(pair: Pair) -> Iterator[Conflict]:
+    """Find a word that may be another brand, or that is all that tells which product is meant."""
+    shares_name = any(term.role is Role.WORD for term in pair.mine.shared + pair.theirs.shared)
+    for side in pair.sides:
+        words = [term for term in side.unexplained if term.role is Role.WORD][:2]
+        brand = side.other.source.brand
+        if words and brand and not (side.name.brand or pair.has_same_brand):
+            yield Conflict("brand", *side.in_order(written(words), brand))
+        elif words and not shares_name:
+            yield Conflict(WORD, *side.in_order(written(words), ""))
 
 
 def _words(pair: Pair) -> Iterator[Conflict]:
