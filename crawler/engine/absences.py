@@ -48,11 +48,11 @@ def announced_absence(page: Page, asked_url: str) -> Absence | None:
     return None
 
 
-def absence_of_item(page: Page, asked_url: str) -> Absence:
-    """Return what it means that a page shows no item at all."""
+def absence_of_item(page: Page, asked_url: str, *, in_any_text: bool = False) -> Absence:
+    """Return what it means that a page shows no item at all. A notice may be `in_any_text`."""
     has_moved = canonical_url(page.url) != canonical_url(asked_url)
     if has_moved and kind_of(page) in (PageKind.RESULTS, PageKind.EMPTY, PageKind.DETAIL):
         return Absence(Outcome.GONE, "it leads to other items", is_stated=False)
-    if _WITHDRAWN.search(f"{page.title} {page.heading}"):
+    if _WITHDRAWN.search(page.text if in_any_text else f"{page.title} {page.heading}"):
         return Absence(Outcome.GONE, "the page says that the item was withdrawn")
     return Absence(Outcome.FAILED, "the page does not show its item")

@@ -106,7 +106,7 @@ def absence_of_record(
     """Return why the page is not that of a list's record. Another look may be a redesign."""
     if not is_other_kind or subject.shows(page, task):
         return None
-    absence = absence_of_item(page, listing.url)
+    absence = absence_of_item(page, listing.url, in_any_text=True)
     return announced_absence(page, listing.url) or (
         absence if absence.outcome is Outcome.GONE else None
     )

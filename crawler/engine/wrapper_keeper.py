@@ -15,6 +15,7 @@ from crawler.engine.record_checks import Tally, kept_values, unreadable_fields
 from crawler.engine.run import Run
 from crawler.engine.saved_rules import saved_wrapper
 from crawler.extraction.audit import Audit, confirmed_fields
+from crawler.extraction.kind_check import KindCheck
 from crawler.extraction.redesign import repair_wrapper, suspect_fields
 from crawler.extraction.subject import (
     KEYS,
@@ -26,7 +27,6 @@ from crawler.extraction.subject import (
     reads_rows,
 )
 from crawler.extraction.teacher import Example, Readings, sample_values, with_followers
-from crawler.extraction.templates import is_of_kind, main_template
 from crawler.extraction.wrapper import Wrapper
 from crawler.outcomes import Outcome
 from crawler.products.quotes import offer_of
@@ -39,8 +39,6 @@ from crawler.wording import counted
 _SHARED_BY_SHOPS = ("title", "authors", "publisher", "year", "pages")
 # A wrapper from fewer pages is learned again when a run has many more to offer.
 _WELL_TAUGHT = 10
-# So many fields tell a list's records from other pages, and else so many of their pages do.
-_FIELDS_OF_A_KIND, _PAGES_OF_A_KIND = 3, 3
 Record = Mapping[str, Any]
 
 
@@ -72,7 +70,7 @@ class WrapperKeeper:
         self._readings: WeakKeyDictionary[Page, tuple[Wrapper, Readings]] = WeakKeyDictionary()
         self._lost: set[str] = set()  # broken fields for which no new rule was found
         self._was_repaired = False
-        self._typical: list[Page] = []  # pages of a list's records
+        self._kind = KindCheck() if is_listed(subject.name) else None
         self._has_worked = False  # whether some page of this run was read with no symptom
         self._blank: list[str] | None = None
         self.is_learning = self._saved.value is None
@@ -139,20 +137,8 @@ class WrapperKeeper:
         return self._readings[page][1]
 
     def is_of_another_kind(self, page: Page) -> bool:
-        """Return whether a list's wrapper is not for this page, which may be an advert's.
-
-        A few fields prove little either way, so other records' pages are compared with it too.
-        """
-        wrapper, typical = self.wrapper, self._typical
-        if not (wrapper and is_listed(self.subject.name)) or page in typical:
-            return False
-        is_read = is_of_kind(wrapper, page)
-        is_sure = is_read and len(wrapper.fields) >= _FIELDS_OF_A_KIND
-        if not is_sure and len(typical) >= _PAGES_OF_A_KIND:
-            return page not in main_template([*typical, page])
-        if is_read and len(typical) < 2 * _PAGES_OF_A_KIND:
-            typical.append(page)
-        return not is_read
+        """Return whether a list's wrapper is not for this page, which may be an advert's."""
+        return bool(self._kind and self.wrapper and not self._kind.is_record(self.wrapper, page))
 
     def symptoms(self, example: Example) -> list[str]:
         """The fields that are blank, invalid or unlike the stored record's."""
@@ -168,8 +154,11 @@ class WrapperKeeper:
         symptoms = self.symptoms(example)
         if example.stored:
             self.tally.add(list(sample_values(example.stored, symptoms)))
-        elif not symptoms and self.is_of_another_kind(page):
-            return list(self.field_names)
+        if self._kind and self.wrapper and not symptoms:
+            if example.stored:
+                self._kind.note_record(page)
+            elif not self._kind.can_tell(self.wrapper) or self.is_of_another_kind(page):
+                return list(self.field_names)
         self._has_worked |= not symptoms
         return symptoms or self._audit.objections(page, self.read(page), self._confirmed)
 
@@ -234,10 +223,7 @@ class WrapperKeeper:
             wrapper, pages = self._with_pins(induction.wrapper), [one.page for one in examples]
             confirmed = await asyncio.to_thread(confirmed_fields, self.subject, wrapper, pages)
             origin = {"run": self._run.id, "samples": self._samples, "pages": len(pages)}
-            if is_listed(self.subject.name):
-                alike = await asyncio.to_thread(main_template, pages)
-                self._typical = [one for one in alike if is_of_kind(wrapper, one)]
-                del self._typical[2 * _PAGES_OF_A_KIND :]
+            await self._learn_kind(wrapper, examples, is_new=True)
             self._saved.adopt(wrapper, **origin, confirmed=confirmed, reason="learned")
             names = ", ".join(wrapper.fields)
             taught = counted(len(pages), "row" if reads_rows(self.subject.name) else "page")
@@ -275,8 +261,14 @@ class WrapperKeeper:
                 self._run.crawler.stats.inc_value("wrapper/repairs")
             self._lost.difference_update(repair.relearned)
             self.tally, self._was_repaired = Tally(self.tally.all_may_change), True
-            self._typical = []
+        await self._learn_kind(repair.wrapper, examples, is_new=is_new)
         return is_new
+
+    async def _learn_kind(
+        self, wrapper: Wrapper, examples: Sequence[Example], *, is_new: bool
+    ) -> None:
+        if self._kind and (is_new or not self._kind.can_tell(wrapper)):
+            await asyncio.to_thread(self._kind.learn, wrapper, [one.page for one in examples])
 
     @property
     def _confirmed(self) -> list[str]:

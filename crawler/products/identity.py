@@ -190,13 +190,8 @@ def _is_same_by_barcode(
 
 def _by_title(old: Identity, new: Identity, is_expected: bool) -> Likeness:
     """Judge two readings that have no kind of code in common."""
-    if old.page != new.page and old.is_known_by_address and new.is_known_by_address:
-        has_moved = is_expected and (_show_the_same(old, new) or _share_numbers(old, new))
-        is_same = has_moved or old.lasting_name == new.lasting_name
-        return Likeness.SAME if is_same else Likeness.OTHER
     if old.page != new.page:
-        is_same = _same_title(old, new) and (is_expected or _may_have_moved(old, new))
-        return Likeness.SAME if is_same else Likeness.OTHER
+        return Likeness.SAME if _is_same_elsewhere(old, new, is_expected) else Likeness.OTHER
     if old.title and not new.title:
         return Likeness.UNSURE
     cards = (old.source, new.source).count(ReadFrom.LIST)
@@ -204,6 +199,13 @@ def _by_title(old: Identity, new: Identity, is_expected: bool) -> Likeness:
         return Likeness.SAME
     # Cards with no links all have their list's address.
     return _by_rewording(old.title, new.title) if old.is_product and not cards else Likeness.OTHER
+
+
+def _is_same_elsewhere(old: Identity, new: Identity, is_expected: bool) -> bool:
+    if old.is_known_by_address and new.is_known_by_address:
+        has_moved = is_expected and (_show_the_same(old, new) or _share_numbers(old, new))
+        return has_moved or old.lasting_name == new.lasting_name
+    return _same_title(old, new) and (is_expected or _may_have_moved(old, new))
 
 
 def _by_rewording(old: str, new: str) -> Likeness:

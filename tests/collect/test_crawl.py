@@ -8,7 +8,7 @@ import pytest
 
 from tests.collect.board import JOB_FIELDS, Board, framed, job, ruling, values, write_samples
 from tests.runs.test_crashes import Tripwire
-from tests.serving import Reply
+from tests.serving import Reply, redirect
 
 ORIGIN = ["query", "site", "url", "fetched_at"]
 RULING_FIELDS = ("title", "court", "judge")
@@ -46,13 +46,14 @@ def test_samples_give_the_columns_wherever_their_pages_are(user, serve, naming):
 
 @pytest.mark.parametrize("columns", [["title"], ["title", "salary"]])
 def test_few_columns_still_tell_records_from_other_pages(user, serve, columns):
-    site = serve(board := Board(size=40, sticky='<li><a href="/job/ad">Retrain now</a></li>'))
+    site = serve(board := Board(size=30, sticky='<li><a href="/job/ad">Retrain now</a></li>'))
     board.answers["/job/ad"] = framed("Course", "<h1>Plumbing</h1><p>A course in six weeks.</p>")
-    board.answers["/job/39"] = re.sub("<dt>Salary.*?</dd>", "", board.job_page(39))
+    board.answers["/job/29"] = re.sub("<dt>Salary.*?</dd>", "", board.job_page(29))
     rows = [{name: job(at)[name] for name in columns} for at in range(3)]
     samples = write_samples(user.wrapsmith.folder, rows)
-    items = user.crawl("collect", site=f"{site.url}/jobs", samples=samples).items
-    assert values(items, ["title"]) == board.truth(["title"])
+    for _ in range(2):
+        items = user.crawl("collect", site=f"{site.url}/jobs", samples=samples).items
+        assert values(items, ["title"]) == board.truth(["title"])
 
 
 def test_a_field_may_change_in_every_record(user, serve):
@@ -97,7 +98,7 @@ def test_a_second_run_tells_what_is_new_gone_and_changed(user, serve):
     site = serve(board := Board(size=12))
     user.crawl("collect", site=f"{site.url}/jobs")
     del board.jobs[2], board.jobs[3]
-    board.answers["/job/3"] = framed("Sorry", "<h1>This job has expired</h1>")
+    board.answers["/job/3"] = framed("Sorry", "<h1>Sorry</h1><p>This job has expired.</p>")
     board.unlisted.add(4)
     board.jobs[5]["location"] = "Bath"
     board.jobs[20] = job(20)
@@ -111,6 +112,18 @@ def test_a_second_run_tells_what_is_new_gone_and_changed(user, serve):
         ("3", "page", "gone"),
         ("5", "location", "Bath"),
     ]
+
+
+def test_a_record_that_moves_is_no_news(user, serve):
+    board = Board()
+    site = serve(lambda asked: board.job_page(2) if asked.path == "/job/2-cook" else board(asked))
+    user.crawl("collect", site=f"{site.url}/jobs")
+    board.answers["/job/2"] = redirect("/job/2-cook")
+    board.answers["/jobs"] = Board(per_page=8).job_list(1).replace('/job/2"', '/job/2-cook"')
+    result = user.crawl("collect", site=f"{site.url}/jobs")
+    assert " new" not in result.stderr
+    assert "no longer has" not in result.stderr
+    assert values(user.rows("export", "records")) == board.truth()
 
 
 def test_two_lists_and_other_samples_stay_apart(user, serve):

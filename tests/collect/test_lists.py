@@ -92,7 +92,7 @@ LISTS = {
     "above a next page": "<div><ul>"
     + each('<li><a href="/kind/{at}">Things like {name}</a></li>', NAMES * 3)
     + f"</ul></div><ol>{each(f'<li>{ITEM}</li>')}</ol><a href='?page=2' rel='next'>Next</a>",
-    "over the site's address": f"<div class='widget'><ul>{each(f'<li><h3>{ITEM}</h3></li>')}</ul></div>"
+    "over an address": f"<div class='widget'><ul>{each(f'<li><h3>{ITEM}</h3></li>')}</ul></div>"
     + "<p><b>Phone:</b> 123 <b>Fax:</b> 456 <b>Post:</b> Ely</p>",
     "a pager": f"<ul>{each(f'<li>{ITEM}</li>')}</ul><ul>"
     + each('<li><a href="/browse/page/{at}">{at}</a></li>', range(30))
@@ -120,6 +120,10 @@ def test_a_last_page_may_have_one_row_or_none():
     news = f"<h2>Notices</h2><ul>{NEWS}</ul>"
     assert paths(page_of(f'<ul><li><a href="/x/7">Oz</a></ul>{news}'), f"{SITE}/x/1") == ["/x/7"]
     assert paths(page_of(news), f"{SITE}/x/1") == []
+
+
+def test_the_news_beside_an_empty_list_is_not_the_list():
+    assert paths(page_of(f"<p>There are currently no vacancies.</p><ul>{NEWS}</ul>")) == []
 
 
 def test_a_menu_and_links_in_sentences_are_no_list():

@@ -28,6 +28,7 @@ from crawler.io.inputs.lists import read_urls
 from crawler.io.inputs.samples import read_record_samples, read_samples
 from crawler.outcomes import Outcome
 from crawler.products.subject import Products
+from crawler.store.database import AnyRow
 from crawler.wording import counted
 
 _FAILURES_TO_SHOW = 3
@@ -152,21 +153,20 @@ class CatalogueJob:
         name = shop.site if shop.state.is_whole_shop and is_alone else shop.url
         failures, lines = shop.queue.failures(_FAILURES_TO_SHOW), []
         has_read = bool(records or shop.queue.counts(AddressKind.PRODUCT)[Outcome.FOUND])
-        is_empty = shop.state.is_complete and not (shop.state.products or part.has_failed)
-        if has_read or is_empty:
+        if has_read or (shop.state.is_complete and not part.has_failed):
             source = " and ".join(shop.state.used) or "its pages"
             coverage = _coverage(part, bool(failures))
             lines.append(f"{name}: {counted(records, 'record')}, by way of {source}. {coverage}")
         elif self._run.complete or shop.state.failure:
             lines.append(f"{name}: {part.why_nothing()}.")
         lines += [f"{name}: {remark}." for remark in part.remarks()]
-        for failure in failures:
-            unread = f"{counted(failure.pages, 'page')} could not be read ({failure.detail})"
-            lines.append(
-                f"{name}: {unread}{', such as' if failure.pages > 1 else ':'} {failure.url}"
-            )
-        has_failed = part.has_failed if is_listed(part.writer.subject.name) else shop.state.failure
-        return Report(lines, bool(failures or has_failed or not (has_read or is_empty)))
+        lines += [f"{name}: {_unread(failure)}" for failure in failures]
+        return Report(lines, bool(failures) or part.has_failed)
+
+
+def _unread(failure: AnyRow) -> str:
+    unread = f"{counted(failure.pages, 'page')} could not be read ({failure.detail})"
+    return f"{unread}{', such as' if failure.pages > 1 else ':'} {failure.url}"
 
 
 def _coverage(part: SiteCrawl, has_failures: bool) -> str:

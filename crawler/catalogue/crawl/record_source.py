@@ -25,12 +25,12 @@ from crawler.documents.urls import leads_home, product_identity, site_of
 from crawler.engine.absences import announced_absence
 from crawler.engine.saved_rules import SavedRules
 from crawler.errors import InputError
+from crawler.extraction.changes import record_name
 from crawler.extraction.induction.attempts import is_in_text
 from crawler.extraction.list_rows import row_pages
 from crawler.navigation.link_text import forbids_following
-from crawler.navigation.page_types.notices import says_no_results
 from crawler.navigation.pagination import has_scripted_next
-from crawler.navigation.results.record_list import is_about_one_item, record_links
+from crawler.navigation.results.record_list import is_about_one_item, record_links, says_it_is_empty
 from crawler.navigation.results.record_rows import build_of, record_rows
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
@@ -39,6 +39,7 @@ from crawler.store.work import WorkItem
 from crawler.wording import counted
 
 _MOST_OF_ONE_NAME = 30
+_NAMES_TO_SEEK = 1000
 _MOSTLY = 0.8
 
 
@@ -92,7 +93,7 @@ class RecordSource(ListFollower):
             with suppress(FetchError):
                 start = Opened(self._start, *await shop.loader.load(shop.url, render=True))
                 rows = self._first_rows(start.page)
-        if not rows and not (stored and says_no_results(start.page)):
+        if not rows and not (stored and says_it_is_empty(start.page)):
             raise FetchError(Outcome.FAILED, self._what_is_shown(start.page))
         if start.was_drawn:
             shop.loader.use_browser()
@@ -102,10 +103,17 @@ class RecordSource(ListFollower):
         state = self._shop.state
         if not state.example and is_about_one_item(page):
             return []
-        if not (rows := self._rows_on(page)) and state.example and not says_no_results(page):
-            state.example = ""  # The records may have moved to other addresses.
-            return self._first_rows(page)
+        if not (rows := self._rows_on(page)) and state.example and self._may_have_moved(page):
+            state.example = ""  # The records have moved to other addresses.
+            return self._rows_on(page)
         return rows
+
+    def _may_have_moved(self, page: Page) -> bool:
+        """Return False if the page's other lists may be all that is left beside an empty one."""
+        if self._shop.writer.wrappers.is_learning:
+            return True
+        names = (record_name(one.data) for one in self._shop.writer.listings.newest(_NAMES_TO_SEEK))
+        return any(name in page.text for name in names if name)
 
     def _what_is_shown(self, page: Page) -> str:
         """Return why the page gives no list, with what it has instead."""
@@ -118,7 +126,7 @@ class RecordSource(ListFollower):
         if self._details and (rows := record_rows(page, [])):
             advice = "Add -a details=no to take the records from them"
             return f"{seen} {counted(len(rows), 'row')} that lead to no pages. {advice}"
-        if says_no_results(page):
+        if says_it_is_empty(page):
             return f"{seen} a notice that nothing was found"
         words, links = counted(len(page.text.split()), "word"), counted(len(page.links), "link")
         return f"{seen} {words} and {links}, and no rows that are built alike"
@@ -153,12 +161,7 @@ class RecordSource(ListFollower):
         shop, state, (address, page, info, *_) = self._shop, self._shop.state, opened
         start_url = state.start_url or page.url
         found = self._paged(page, rows, start_url)
-        has_links = self._details or found.next_url
-        if has_links and self._obeys_robots and forbids_following(page):
-            problem = f"{page.url} asks that its links not be followed"
-            if self._details and not state.start_url:
-                raise FetchError(Outcome.BLOCKED, problem)
-            shop.note_gap(problem)
+        if not self._may_follow(page, found):
             found, rows = ListPage(()), [] if self._details else rows
         by_key = {row.key: row for row in reversed(rows)}
         unseen = shop.queue.unseen(self._start.key, by_key)
@@ -176,6 +179,18 @@ class RecordSource(ListFollower):
             state.used = ["its items' pages" if self._details else "its rows"]
             shop.note_size(found.total, is_of_products=False)
             shop.save()
+
+    def _may_follow(self, page: Page, found: ListPage) -> bool:
+        """Return False, and note the gap, if the page forbids following links that are needed."""
+        if not (
+            self._obeys_robots and (self._details or found.next_url) and forbids_following(page)
+        ):
+            return True
+        problem = f"{page.url} asks that its links not be followed"
+        if self._details and not self._shop.state.start_url:
+            raise FetchError(Outcome.BLOCKED, problem)
+        self._shop.note_gap(problem)
+        return False
 
     def _paged(self, page: Page, rows: list[_Row], start_url: str) -> ListPage:
         """Return the list's size and its next page."""

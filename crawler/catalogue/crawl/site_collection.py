@@ -79,8 +79,9 @@ class SiteCollection(SiteCrawl):
     def has_failed(self) -> bool:
         """True too if most rows led to no record. A list that says that it is empty is fine."""
         state, counts = self.shop.state, self.shop.queue.counts(AddressKind.PRODUCT)
-        lost = state.elsewhere + counts[Outcome.NOT_FOUND] + counts[Outcome.FAILED]
-        return bool(state.failure) or lost > counts[Outcome.FOUND]
+        lost = state.elsewhere + counts.total() - counts[Outcome.FOUND] - counts[Outcome.PENDING]
+        is_unread = not (counts[Outcome.FOUND] or state.is_complete)
+        return bool(state.failure) or is_unread or lost > counts[Outcome.FOUND]
 
     @property
     def expected(self) -> int:
@@ -215,7 +216,9 @@ class SiteCollection(SiteCrawl):
         for portion in portions([] if self._details else unlisted, ROWS_PER_READ):
             rows = writer.listings.with_ids(portion).values()
             await for_each(rows, self._miss_row, self.shop.at_once)
-        self._still_there = len(unlisted.keys() - writer.missing.keys())
+        for portion in portions(unlisted.keys() - writer.missing.keys(), ROWS_PER_READ):
+            keys = {product_identity(one.url) for one in writer.listings.with_ids(portion).values()}
+            self._still_there += len(keys - self.shop.queue.listed(keys))  # Some have only moved.
         await revisitor.settle_missing(lacked=unlisted if state.is_complete else ())
 
     async def _miss_row(self, listing: AnyRow) -> None:

@@ -77,8 +77,9 @@ class SiteCrawl(ABC):
 
     @property
     def has_failed(self) -> bool:
-        """Whether the address could not be read, or lists nothing."""
-        return bool(self.shop.state.failure) or not self.shop.state.products
+        """Whether the address could not be read, or gave no record."""
+        found = self.shop.queue.counts(AddressKind.PRODUCT)[Outcome.FOUND]
+        return bool(self.shop.state.failure) or not found
 
     @property
     def expected(self) -> int:

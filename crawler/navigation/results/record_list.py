@@ -25,6 +25,7 @@ from crawler.documents.urls import (
 )
 from crawler.navigation.links import scripted_address, written_address
 from crawler.navigation.page_types.items import declares_item, labelled_facts
+from crawler.navigation.page_types.notices import says_no_results
 from crawler.navigation.pagination import next_link, turns_the_page
 from crawler.navigation.results.cards import ROW_TAGS, cards_of
 from crawler.navigation.results.main_list import REGION_POINTS, template_of, title_points
@@ -38,6 +39,7 @@ _DETAILS = Phrases("links", "details")
 _SITE_PAGE = Phrases("links", "site_page")
 _NEWS = Phrases("links", "news")
 _ABOUT_A_ROW = Phrases("links", "about_a_row")
+_EMPTY = Phrases("links", "empty_list")
 _ADVERT = Phrases("regions", "advert_name")
 _NUMBER_OR_NAME = re.compile(r"\d+|[^/=]*/?$")  # what tells an address from its like
 _ITEM_ADDRESS = re.compile(r"(?:\d[^/?]*/?$|[?&]\w*id=)", re.I)
@@ -89,6 +91,11 @@ def is_about_one_item(page: Page) -> bool:
         return True
     is_small = sum(len(text_of(card)) for card in cards) < len(page.text) / 4
     return is_small and not _is_named_like(page, usual)
+
+
+def says_it_is_empty(page: Page) -> bool:
+    """Return whether the page says that its list has nothing today."""
+    return says_no_results(page) or bool(_EMPTY.search(page.text))
 
 
 def _groups(page: Page, regions: Regions) -> Iterator[list[Link]]:
@@ -235,7 +242,7 @@ def _score(page: Page, column: _Column, like: str, before_pager: Element | None)
     # Several rows share an employer or a town, and none shares its own page.
     points -= 3 * (1 - len(links) / len(column.links))
     if _is_news(usual.url) and not is_named:
-        points -= 2.5
+        points -= 10 if says_it_is_empty(page) else 2.5
     if before_pager is not None and before_pager in cards_of(links[-2:])[-1].iter("a"):
         points += 2
     return points + 2 * is_named + 4 * is_known

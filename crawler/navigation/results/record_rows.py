@@ -22,12 +22,7 @@ def record_rows(page: Page, links: Sequence[Link], build: str = "") -> list[Elem
     `build` is the `build_of` a row of the list's earlier pages. One such row is then enough.
     """
     regions = Regions(page)
-    by_path: defaultdict[int, list[Element]] = defaultdict(list)
-    for row in page.root.iter("div", *ROW_TAGS):
-        place = regions.of(row)
-        if place.region is not Region.TEMPLATE and _may_be_row(row):
-            by_path[place.path].append(row)
-    groups = list(map(_without_other_tables, by_path.values()))
+    groups = _alike_rows(page, regions)
     inside = {one for link in links for one in link.element.iterancestors()}
     linked = _linked_rows(groups, links, inside)
     if build and linked and build_of(linked[0]) == build:
@@ -48,6 +43,15 @@ def build_of(row: Element) -> str:
     if row.tag == "tr":
         return f"tr {len(row)}"
     return " ".join(str(one.tag) for one in (row, *islice(row.iterchildren("*"), 1)))
+
+
+def _alike_rows(page: Page, regions: Regions) -> list[list[Element]]:
+    by_path: defaultdict[int, list[Element]] = defaultdict(list)
+    for row in page.root.iter("div", *ROW_TAGS):
+        place = regions.of(row)
+        if place.region is not Region.TEMPLATE and _may_be_row(row):
+            by_path[place.path].append(row)
+    return list(map(_without_other_tables, by_path.values()))
 
 
 def _linked_rows(

@@ -235,7 +235,8 @@ class WatchChecks:
 
     async def _read_catalogue(self, watch: Watch, shop: WatchedShop) -> None:
         crawl = await self._crawl(watch, shop)
-        if crawl.has_failed:
+        state = crawl.shop.state
+        if state.failure or not (state.products or state.is_complete):
             self.catalogue_failures[watch.name][shop.site] = crawl.why_nothing()
             return
         failed = crawl.shop.queue.failed_items()
