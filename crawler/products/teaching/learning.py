@@ -24,6 +24,7 @@ from crawler.products.fields import (
     names_where,
 )
 from crawler.products.reader.amount_evidence import names_other_price
+from crawler.products.reader.books import read_book
 from crawler.products.reader.evidence import Text
 from crawler.products.reader.values import field_named
 from crawler.products.teaching.synthetic_pages import (
@@ -163,16 +164,27 @@ class _ProductLearner:
         )
 
     def _code(self, name: str) -> Field | None:
-        taught, best = self._having(name)[-_FEW_PAGES:], None
+        """A code under "SKU" on some pages and under "Model" on others gets a rule for each."""
+        having = self._having(name)
+        vague = [one for one in having if _has_vague_label(name, one[0])]
+        groups = ([one for one in having if one not in vague], vague)
+        fields = [field for group in groups if (field := self._code_on(name, group))]
+        if len(fields) < 2:
+            return fields[0] if fields else None
+        rules = _labelled_first([*fields[0].rules, *fields[1].rules])
+        both = self._counted(replace(fields[0], rules=tuple(rules)))
+        return self._code_on(name, having) if self._missed(name, both, self.said[name]) else both
+
+    def _code_on(self, name: str, having: list[tuple[Page, Text]]) -> Field | None:
+        taught, best = having[-_FEW_PAGES:], None
         # The second round adds pages of another layout, if the first rule missed any.
         for _ in range(2 if taught else 0):
             pages = [(without_echoes(page, str(code)), code) for page, code in taught]
             if (field := self._learned(name, pages)) is None:
                 break
             best = self._counted(field)
-            missed = [
-                one for one in self._missed(name, field, self.said[name]) if one not in taught
-            ]
+            others = (one for one in self._missed(name, field, self.said[name]) if one in having)
+            missed = [one for one in others if one not in taught]
             if not missed:
                 break
             taught += missed[-2:]
@@ -265,6 +277,11 @@ class _ProductLearner:
         # Shops differ in how they write cents.
         text = text.partition(".")[0] if name == "price" else text
         return squeeze(text).casefold() in page.text.casefold()
+
+
+def _has_vague_label(name: str, page: Page) -> bool:
+    decision = read_book(page).decisions.get(name)
+    return name == "sku" and decision is not None and "vague label" in decision.winner.evidence
 
 
 def _teaching_pages(name: str, real: list[tuple[Page, Text]]) -> Iterator[list[tuple[Page, Text]]]:
