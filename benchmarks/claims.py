@@ -109,6 +109,14 @@ def right_codes(rows: Sequence[Book], records: Sequence[Any]) -> set[str]:
     }
 
 
+def books_f1(rows: Sequence[Book], records: Sequence[Any]) -> float:
+    """F1 over the fields that any record has, since few engines show an author or a publisher."""
+    books = comparable_books([row for row in rows if row["kind"] == "book"], "code")
+    given = [name for name in books[0] if any(one.get(name) for one in records)]
+    books = [{name: book[name] for name in given} for book in books]
+    return f1(books, [one for one in records if one.get("isbn13")])
+
+
 def engine(data: Path, name: str, absent: Sequence[str]) -> tuple[list[object], bool]:
     """One engine's row, and whether all is right. An exit status other than 0 ends the script."""
     rows = shown_rows(data, name)
@@ -124,13 +132,10 @@ def engine(data: Path, name: str, absent: Sequence[str]) -> tuple[list[object], 
     in_catalogue = len(right_codes(rows, listed))
     looked_up = sum(one["query"].casefold() in right_codes(rows, [one]) for one in found)
     counts = Counter((key in absent, outcome) for key, outcome in zip(keys, outcomes, strict=True))
-    books = comparable_books([row for row in rows if row["kind"] == "book"], "code")
-    given = [name for name in books[0] if any(one.get(name) for one in found)]
-    books = [{name: book[name] for name in given} for book in books]
     row = [
         *(name, len(codes), in_catalogue, listing_cost, "yes" if is_complete else "not known"),
         *(looked_up, counts[True, "found"], f"{cost / len(keys):.2f}"),
-        f1(books, [one for one in found if one.get("isbn13")]),
+        books_f1(rows, found),
     ]
     return row, in_catalogue == looked_up == len(codes) and not counts[True, "found"]
 
