@@ -12,6 +12,7 @@ from lxml import etree
 
 from benchmarks.common import read_json_lines, unpacked
 from crawler.documents.page import Page
+from crawler.products.reader.amounts import ShownAmount
 from crawler.products.reader.reader import ProductReader
 
 WITH_PRICES = ("products", "more-products")
@@ -61,19 +62,19 @@ def other_convention(prices: Collection[Decimal], reader: ProductReader) -> str:
     """
     shown = [one for one in reader.offered.amounts if not one.is_other_products]
     same = [one for one in shown if one.value in prices]
-    stated = [offer for _, offer in reader.offered.stated if offer.price in prices]
-    conditions = [offer.condition != "new" for offer in stated] or [
-        "used" in one.evidence for one in same
-    ]
-    tests = {
-        "nought is a price": prices and not any(prices),
-        "a used item has a price": conditions and all(conditions),
-        "a price before tax": same
-        and all({"before tax", "worded as another price"} <= one.evidence for one in same),
-        "a thousands point is a decimal one": not same
-        and any(one.value / 1000 in prices and one.text[-4:-3] == "." for one in shown),
-    }
-    return next((name for name, holds in tests.items() if holds), "")
+    if prices and not any(prices):
+        return "nought is a price"
+    if not same and any(one.value / 1000 in prices and one.text[-4:-3] == "." for one in shown):
+        return "a thousands point is a decimal one"
+    if same and all({"before tax", "worded as another price"} <= one.evidence for one in same):
+        return "a price before tax"
+    return "a used item has a price" if _is_used(prices, reader, same) else ""
+
+
+def _is_used(prices: Collection[Decimal], reader: ProductReader, same: list[ShownAmount]) -> bool:
+    stated = [one.condition != "new" for _, one in reader.offered.stated if one.price in prices]
+    verdicts = stated or ["used" in one.evidence for one in same]
+    return bool(verdicts) and all(verdicts)
 
 
 def without_markup(page: Page) -> Page:

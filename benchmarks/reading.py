@@ -72,15 +72,14 @@ def main() -> None:
             rows.append(labelled.row)
     with unpacked(options.data, "extraction") as sites:
         answers += _taught_by_pages(sites / SHOP)
-    for one in answers if options.errors else ():
-        if one.page and not one.is_right and (one.given is not None or one.accepted):
-            print(f"{one.page}: {one.field} is {one.given!r}, not {one.accepted}")
+    if options.errors:
+        _print_errors(answers)
     misses = [*_print_scores(answers, list(_peers(rows))), *_print_wrong(answers)]
     # The first reading loads the word lists.
     parsing, reading = (1000 * mean(column) for column in zip(*costs[1:], strict=True))
     print_table(
         ["CPU for a product page", "ms"],
-        [["Parsing", round(parsing, 1)], ["Reading", round(reading, 1)]],
+        [["Parsing", f"{parsing:.1f}"], ["Reading", f"{reading:.1f}"]],
     )
     if misses:
         sys.exit(f"Past its limit: {', '.join(misses)}.")
@@ -147,6 +146,15 @@ def _peers(rows: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, Answer]]:
                 )
 
 
+def _print_errors(answers: Sequence[Answer]) -> None:
+    errors = (
+        f"{one.page}: {one.field} is {one.given!r}, not {one.accepted}"
+        for one in answers
+        if one.page and not one.is_right and (one.given is not None or one.accepted)
+    )
+    print("\n".join(dict.fromkeys(errors)))
+
+
 def _print_scores(answers: Sequence[Answer], peers: Sequence[tuple[str, Answer]]) -> list[str]:
     groups: defaultdict[str, list[Answer]] = defaultdict(list)
     for answer in answers:
@@ -168,15 +176,19 @@ def _print_scores(answers: Sequence[Answer], peers: Sequence[tuple[str, Answer]]
     return [figure for figure, floor in FLOORS.items() if float(_f1(groups[figure]) or 0) < floor]
 
 
-def _print_wrong(answers: Sequence[Answer]) -> list[str]:
+def _given(answers: Sequence[Answer]) -> dict[str, list[Answer]]:
     given = [one for one in answers if one.given is not None]
     prices = [one for one in given if one.figure.removeprefix("Price: ") in WITH_PRICES]
-    groups = {
+    return {
         "Prices": prices,
         "Prices at a confidence of 0.95 or more": [one for one in prices if one.confidence >= 0.95],
         "Prices on pages of no product": [one for one in given if "page-kinds" in one.figure],
         "Books' values": [one for one in given if one.figure == "Book pages"],
     }
+
+
+def _print_wrong(answers: Sequence[Answer]) -> list[str]:
+    groups = _given(answers)
     wrong = {name: sum(not one.is_right for one in group) for name, group in groups.items()}
     shares = {name: wrong[name] / max(len(group), 1) for name, group in groups.items()}
     print_table(

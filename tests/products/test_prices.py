@@ -65,7 +65,20 @@ def test_an_amount_that_is_not_the_price(other):
     assert read(f'<p class="price">{other}</p>')["price"] is None
 
 
+GROUPED = """<form><table>
+    <tr><td>Small jug<td class="price">£14.00<td><input name="q1" value="0">
+    <tr><td>Large jug<td class="price">£22.00<td><input name="q2" value="0">
+    </table><button>Add to basket</button></form>"""
 PRICES = [
+    (GROUPED, 14, None),
+    (
+        "<p>Its lid alone costs £6.00</p>"
+        + "<p>A line.</p>" * 60
+        + f'<p class="price">£24.00</p>{BUY}',
+        24,
+        None,
+    ),
+    ("<p>Price: £30.00</p><p>A</p><p>steel</p><p>kettle</p><p>Our price: £24.00</p>", 24, None),
     (
         stated(offer(41.49)) + '<p class="a1">£41.49</p><p class="b2">£33.19</p><p>20% off</p>',
         33.19,
@@ -167,6 +180,55 @@ PRICES = [
     ),
     ('<script>state = {"p": {"name": "Mug", "price": 7.5}}</script>', None, None),
 ]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        {"priceType": "https://schema.org/RegularPrice", "price": 30},
+        {"name": "Regular price", "price": 30},
+        {"valueAddedTaxIncluded": False, "price": 20},
+        {"validFrom": "2999-01-01T00:00:00Z", "price": 19},
+        {"validThrough": "2001-01-01", "price": 19},
+        {"@type": "DeliveryChargeSpecification", "price": 4},
+        {"name": "Shipping", "price": 4},
+        {"unitCode": "KGM", "price": 48},
+        {"referenceQuantity": {"value": 1, "unitText": "kg"}, "price": 48},
+    ],
+)
+def test_of_several_stated_prices_the_one_that_is_paid_today(first):
+    for specifications in ([first, {"price": 24}], [{"price": 24}, first]):
+        assert read(stated({"priceSpecification": specifications}))["price"] == 24
+
+
+@pytest.mark.parametrize(
+    ("specifications", "price", "list_price"),
+    [
+        ([{"price": 30}, {"price": 24, "priceType": "SalePrice"}], 24, None),
+        (
+            [{"price": 30, "priceType": "ListPrice"}, {"price": 24, "validFrom": "2999-01-01"}],
+            30,
+            None,
+        ),
+        ([{"price": 30, "priceType": "RegularPrice"}, {"price": 24}], 24, 30),
+        ([{"price": 24, "validThrough": "2001-01-01"}], 24, None),
+        ([{"price": 24, "referenceQuantity": {"unitCode": "ML", "valueReference": {}}}], 24, None),
+        ([{"price": 30, "priceType": "MSRP"}], None, None),
+        ([{"price": 4, "@type": "DeliveryChargeSpecification"}], None, None),
+    ],
+)
+def test_stated_prices_by_their_kind_and_dates(specifications, price, list_price):
+    fields = read(stated({"priceSpecification": specifications}))
+    assert (fields["price"], fields["list_price"]) == (price, list_price)
+
+
+def test_a_grouped_product_has_its_parts_prices():
+    product = read_product(page(GROUPED))
+    parts = [(one.variant, one.price) for one in product.offers]
+    assert parts == [("Small jug", 14), ("Large jug", 22)]
+    assert product.fields["variant"] == "Small jug"
+    with_accessories = read_product(page('<p class="price">£60.00</p>' + GROUPED))
+    assert (with_accessories.fields["price"], with_accessories.variants) == (60, [])
 
 
 @pytest.mark.parametrize(("body", "price", "list_price"), PRICES)

@@ -82,12 +82,11 @@ def _worded(amount: ShownAmount, view: TextView) -> tuple[str, ...]:
     if len(view.title) > 3:
         before = before.replace(view.title, "")  # "Gift Card: $25"
     if not before and not after:
-        return ("stands alone",)
+        return ()
     # In "Regular price Sale price $9" the last words count.
     is_todays = bool(_TODAY.search(before[-20:]) or _TODAY.opens(after))
     return facts(
         {
-            "stands alone": len(before) < 3 and len(after) < 3,
             "before tax": _BEFORE_TAX.search(before) or _BEFORE_TAX.opens(after),
             "labelled": _PRICE.search(before),
             "today's": is_todays,

@@ -87,12 +87,9 @@ def amounts_in(view: TextView, position: int, line: Line) -> Iterator[ShownAmoun
         return
     pieces = _without_echoes(line.pieces, view)
     text = _spelled_out(pieces)
-    signed = _signed_amounts(text) if _SIGN.search(text) else []
-    if not (found := signed or _bare_numbers(text)):
+    found, label = _possible_prices(view, position, line, text)
+    if not found:
         return
-    label = _label_of(view, position)
-    if not (signed or _PRICE.search(text) or _PRICE.search(label)):
-        found = _likely_prices(found, label, line, view)
     ranges = _range_ends(found, text)
     for amount, (before, after) in zip(found, _words_around(found, text), strict=True):
         if amount is found[0]:
@@ -110,6 +107,19 @@ def amounts_in(view: TextView, position: int, line: Line) -> Iterator[ShownAmoun
                 after,
                 {*facts({"no currency": not amount.currency}), *filter(None, [ranges.get(amount)])},
             )
+
+
+def _possible_prices(
+    view: TextView, position: int, line: Line, text: str
+) -> tuple[list[Amount], str]:
+    """Return the numbers in a line's text that may be prices, and the line's label."""
+    signed = _signed_amounts(text) if _SIGN.search(text) else []
+    if not (found := signed or _bare_numbers(text)):
+        return [], ""
+    label = _label_of(view, position)
+    if signed or _PRICE.search(text) or _PRICE.search(label):
+        return found, label
+    return _likely_prices(found, label, line, view), label
 
 
 def _range_ends(found: list[Amount], text: str) -> dict[Amount, str]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from crawler.documents.structured import Item, items_in, members, texts_in
 from crawler.products.fields import clean
+from crawler.products.reader.stated_prices import is_for_anyone, specifications, stated_prices
 from crawler.products.reader.statements import Statement
 from crawler.products.reader.values import as_gtin, stock_term
 from crawler.text.codes import code_key
@@ -20,9 +21,6 @@ GTIN_PROPERTIES = ("isbn", "gtin13", "gtin12", "gtin14", "gtin8", "gtin", "ean",
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z]|condition)")
 _ONLY_IF = re.compile(r"Threshold|eligibleTransactionVolume|orderValue|validForMemberTier")
-_LIST_PRICE = re.compile(r"ListPrice|Strikethrough|MSRP|SRP")
-_FOR_SOME = ("validForMemberTier", "billingDuration", "billingIncrement")
-_NOT_A_SALE = re.compile(r"Installment|Subscription|Downpayment|LeaseOut|Reseller|Business\b")
 _MOST_OFFERS = 500
 
 
@@ -165,7 +163,7 @@ class OfferReader:
             outer = [item]
         for group in outer:
             for raw in items_in(group.get("offers"))[:_MOST_OFFERS] or [group]:
-                if _is_for_anyone(raw):
+                if is_for_anyone(raw):
                     inherited = {
                         name: holder[name]
                         for holder in (item, group)
@@ -175,22 +173,20 @@ class OfferReader:
                     yield raw, self._offer(inherited | raw)
 
     def _offer(self, raw: Item) -> Offer:
-        details = list(filter(_is_for_anyone, items_in(raw.get("priceSpecification"))))
-        lists = [one for one in details if _LIST_PRICE.search(str(one.get("priceType")))]
-        currency = _currency(raw, *details)
-        stated = _stated_prices(raw, [one for one in details if one not in lists])
-        listed = [raw.get("listPrice"), *(one.get("price") for one in lists)]
+        currency = _currency(raw, *specifications(raw))
+        stated, listed = stated_prices(raw)
         said, condition = Statement("", raw), stated_condition(raw)
         if condition != NEW:  # Of a range of used copies, the cheapest is on offer.
             stated.append(raw.get("lowPrice"))
+        price, list_price = (self._first_amount(one, currency) for one in (stated, listed))
         return Offer(
             condition,
             next(iter(texts_in(raw.get("seller") or raw.get("offeredBy"))), None),
-            self._first_amount(stated, currency),
+            price,
             self._shipping(raw, currency),
             currency,
             _stated_stock(raw),
-            self._first_amount(listed, currency),
+            None if list_price == price else list_price,
             id=clean("sku", said.texts("sku", "serialNumber", "identifier")),
             url=next(iter(said.texts("url")), None),
         )
@@ -264,15 +260,6 @@ def stated_condition(raw: Item) -> str:
     return named or stated or NEW
 
 
-def _stated_prices(raw: Item, details: list[Item]) -> list[Any]:
-    """What may be an offer's price, the likeliest first."""
-    # A price by weight may stand beside the price of the item.
-    plain = sorted(details, key=lambda one: "referenceQuantity" in one)
-    stated = [raw.get("price") or raw.get("Price"), *(one.get("price") for one in plain)]
-    low, high, count = (texts_in(raw.get(name)) for name in ("lowPrice", "highPrice", "offerCount"))
-    return [*stated, low] if low == high or (count == ["1"] and not high) else stated
-
-
 def _stated_stock(raw: Item) -> str | None:
     stock = next(filter(None, map(stock_term, _terms(raw.get("availability")))), None)
     # A template that has no price to state has no stock to state either.
@@ -308,15 +295,3 @@ def _terms(value: Any) -> list[str]:
 def _currency(*holders: Item) -> str | None:
     texts = (text for holder in holders for text in texts_in(holder.get("priceCurrency")))
     return next((text.upper() if text.upper() in CODES else named_by(text) for text in texts), None)
-
-
-def _is_for_anyone(offer: Item) -> bool:
-    """Not for members or in bulk, and neither an instalment nor a rent."""
-    quantities = items_in(offer.get("eligibleQuantity"))
-    least = {text for one in quantities for text in texts_in(one.get("minValue"))}
-    kinds = ("priceType", "priceComponentType", "businessFunction", "eligibleCustomerType")
-    return not (
-        any(name in offer for name in _FOR_SOME)
-        or least - {"0", "1", "1.0"}
-        or _NOT_A_SALE.search(" ".join(str(offer.get(name)) for name in kinds))
-    )

@@ -178,7 +178,8 @@ class PageOffers:
             one._replace(name=_without_title(one.name, titles))
             for one in (*stated, *scripted, *self._shown.variants())
         ]
-        return _with_distinct_names(list(map(self.boxes.priced, _merged(found))))
+        priced = list(map(self.boxes.priced, _merged(found)))
+        return _with_distinct_names(priced or self._shown.parts())
 
     def _with_id(self, number: str) -> list[Variant]:
         return [variant for variant in self.variants if number in (variant.id, variant.sku)]

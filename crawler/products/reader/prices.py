@@ -24,32 +24,58 @@ _LONGEST_NOTICE = 100
 _PLACEHOLDER = re.compile(r"0\.01|9{5,}(?:\.99?)?")
 _MANY_CARDS = 8
 # These are rules, and have no weight.
-_NEVER_THE_PRICE = RULING_OUT | {"a range's top", "shown only as another price"}
+_NEVER_THE_PRICE = RULING_OUT | {
+    "a range's top",
+    "not the chosen option",
+    "shown only as another price",
+}
+# These only serve to compare one amount with another.
+_UNWEIGHED = {"a range's foot", "before tax", "the chosen option"}
 
 
 def price_candidates(view: View, offered: PageOffers) -> Iterator[Candidate]:
     """Yield each shown and each stated price, with its evidence or else as "ruled out"."""
-    new = {offer.price for _, offer in offered.stated if offer.condition == NEW}
-    new |= {variant.price for variant in offered.variants}
-    used = {offer.price for _, offer in offered.stated} - new
-    wanted = {variant.price for variant in offered.possible} if offered.is_asked else set()
-    others = {variant.price for variant in offered.variants} - wanted if offered.is_asked else set()
-    likely = {one.value for one in offered.amounts if one.score >= 0}
-    is_withheld = all(map(_is_placeholder, likely)) and _withholds_price(view)
-    own = {one.value for one in offered.amounts if not one.is_ruled_out}
-    is_list = sum(one.is_other_products for one in offered.amounts) > _MANY_CARDS
-    of_page = facts({"no title": not view.heading, "among cards": is_list and not view.buttons})
     stated = list(_stated(offered))
+    own = {one.value for one in offered.amounts if not one.is_ruled_out}
     is_only = len(own | {one.value for one in stated}) == 1
-    for candidate in (*_shown(offered, is_only=is_only), *stated):
-        price = candidate.value
-        is_made_up = is_withheld or (price not in own and _is_placeholder(price))
-        if is_made_up or price in used | others or _NEVER_THE_PRICE & set(candidate.evidence):
-            yield candidate._replace(evidence=("ruled out",))
+    wanted = {variant.price for variant in offered.possible}
+    excluded = _prices_of_others(offered) | _made_up(view, offered, own, stated)
+    doubts = _doubts_on_page(view, offered.amounts)
+    for one in (*_shown(offered, is_only=is_only), *stated):
+        if one.value in excluded or not _NEVER_THE_PRICE.isdisjoint(one.evidence):
+            yield one._replace(evidence=("ruled out",))
         else:
-            is_anothers = offered.shows_another and price not in wanted
-            doubts = of_page if candidate.source in ("text", "state") else ()
-            yield candidate.given(*doubts, *facts({"not the variant's": is_anothers}))
+            yield one.given(
+                *(doubts if one.source in ("text", "state") else ()),
+                *facts({"not the variant's": offered.shows_another and one.value not in wanted}),
+            )
+
+
+def _prices_of_others(offered: PageOffers) -> set[Decimal | None]:
+    """Return the prices that only a used copy has, or only a variant that was not asked for."""
+    new = {offer.price for _, offer in offered.stated if offer.condition == NEW}
+    of_variants = {variant.price for variant in offered.variants}
+    used = {offer.price for _, offer in offered.stated} - new - of_variants
+    if not offered.is_asked:
+        return used
+    return used | (of_variants - {variant.price for variant in offered.possible})
+
+
+def _made_up(
+    view: View, offered: PageOffers, shown: set[Decimal], stated: list[Candidate]
+) -> set[Decimal]:
+    """Return the placeholders in the markup, or every amount if the page keeps its price back."""
+    prices = {one.value for one in stated}
+    likely = (one.value for one in offered.amounts if one.score >= 0)
+    if (prices or shown) and all(map(_is_placeholder, likely)) and _withholds_price(view):
+        return prices | shown
+    return set(filter(_is_placeholder, prices - shown))
+
+
+def _doubts_on_page(view: View, amounts: list[ShownAmount]) -> tuple[str, ...]:
+    """Return what suggests that the page is no product's. Its markup would say otherwise."""
+    is_list = sum(one.is_other_products for one in amounts) > _MANY_CARDS
+    return facts({"no title": not view.heading, "among cards": is_list and not view.buttons})
 
 
 def _is_placeholder(price: Decimal) -> bool:
@@ -100,7 +126,7 @@ def _shown_list_prices(offered: PageOffers, price: Decimal) -> Iterator[Candidat
 
 def _shown(offered: PageOffers, *, is_only: bool) -> Iterator[Candidate]:
     for amount in offered.amounts:
-        evidence = amount.evidence - {"a range's foot"}
+        evidence = amount.evidence - _UNWEIGHED
         evidence.update(facts({"the only amount": is_only}))
         # Where the variants are known, they decide, and not the foot of their range.
         if "a range's foot" in amount.evidence and offered.variants[1:]:
@@ -153,14 +179,15 @@ def _against(price: Decimal, shown: list[ShownAmount], *, may_be_unshown: bool) 
     is_worded = all(one.evidence & {"struck out", "used"} for one in same)
     if _are_ruled_out(same) and (rivals or is_worded):
         return ("shown only as another price",)
-    is_marked = any(
-        one.score >= _WELL_MARKED
-        and one.evidence & {"named in markup", "labelled"}
-        and one.evidence & {"near the title", "beside the buy button"}
-        for one in rivals
-    )
+    is_marked = any(map(_is_well_marked, rivals))
     is_unshown = all(one.score <= 0 or "a list price" in one.evidence for one in same)
     return facts({"another is shown": is_marked and is_unshown and not may_be_unshown})
+
+
+def _is_well_marked(amount: ShownAmount) -> bool:
+    is_named = amount.evidence & {"named in markup", "labelled"}
+    is_placed = amount.evidence & {"near the title", "beside the buy button"}
+    return bool(is_named and is_placed) and amount.score >= _WELL_MARKED
 
 
 def _are_ruled_out(amounts: list[ShownAmount]) -> bool:

@@ -89,6 +89,25 @@ class ShownOffers:
                 )
         return found if len({variant.gtin for variant in found}) > 1 else []
 
+    def parts(self) -> list[Variant]:
+        """Return a grouped product's parts: rows of its one buy form, each with a quantity box."""
+        form = self._view.buy_form
+        rows = {
+            entry: price
+            for entry, held in self._entries.items()
+            if form in self._view.holders(entry) and _has_quantity_alone(entry)
+            if (price := _only_price([one for one in held if one.evidence.isdisjoint(_NOT_ASKED)]))
+        }
+        found = [
+            Variant(name, price=price.value, currency=self._currency(price), source="row")
+            for entry, price in rows.items()
+            if (name := _name_of(entry))
+        ]
+        # Beside a price of the product's own, such rows are its accessories.
+        likely = {one.value for one in self.amounts if one.score >= 0}
+        is_all = likely <= {one.price for one in found}
+        return found if is_all and len({one.name for one in found}) > 1 else []
+
     def offers(self) -> list[Offer]:
         """Return the listed copies, and any other amount that is called a used price."""
         lists: defaultdict[Element | None, list[Offer]] = defaultdict(list)
@@ -212,7 +231,8 @@ class _Entry:
         )
 
     def _links(self) -> list[Element]:
-        outer = enclosing(self._element, "a")
+        # Further out, a link is one that the page forgot to close.
+        outer = next((one for one in self._view.holders(self._element)[:2] if one.tag == "a"), None)
         links = self._element.iter("a") if outer is None else [outer]
         return [one for one in links if self._view.leads_away(one)]
 
@@ -314,6 +334,18 @@ def _is_entry(element: Element, priced: Collection[Element]) -> bool:
         names_field(one, "condition") for one in _cells_by_heading(element)
     )
     return is_listed and len(text_of(element)) <= _LONGEST_COPY
+
+
+def _has_quantity_alone(entry: Element) -> bool:
+    """Return whether the entry has one box for a quantity, and no buy button of its own."""
+    boxes = [one for one in entry.iter("input") if one.get("type", "text") in ("text", "number")]
+    return len(boxes) == 1 and not BUY.search(text_of(entry))
+
+
+def _name_of(entry: Element) -> str | None:
+    labels = {text_of(one) for one in entry.iter("label") if one.find(".//a") is None}
+    names = [text for text in _texts_in(entry) if any(map(str.isalpha, text))]
+    return next((text for text in names if text not in labels), next(iter(names), None))
 
 
 def _outermost(copies: dict[Element, Offer]) -> dict[Element, Offer]:

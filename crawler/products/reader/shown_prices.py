@@ -37,7 +37,7 @@ _SMALLEST_GRID = 3
 _DEEP = 6
 _CELLS = 4
 _HIGHEST_TAX = Decimal("1.3")
-_PLAIN = {"named in markup", "labelled", "stands alone", "today's"}
+_PLAIN = {"named in markup", "labelled", "today's"}
 _MOST_AMOUNTS = 300
 _NEAR = 12
 _FAR = 45
@@ -284,11 +284,10 @@ def _place(own: list[ShownAmount], view: View) -> None:
     buyable = set(map(id, _beside_button(likely, used, view)))
     for amount in found:
         is_buyable = id(amount) in buyable
-        more = {
-            "beside the buy button": is_buyable,
-            "also shown as used": amount.value in used and not is_buyable,
-        }
-        amount.evidence.update(_from_title(amount, first, view, is_buyable=is_buyable), facts(more))
+        amount.evidence.update(
+            _from_title(amount, first, view, is_buyable=is_buyable),
+            facts({"beside the buy button": is_buyable}),
+        )
 
 
 def _beside_button(likely: list[ShownAmount], used: set[Decimal], view: View) -> list[ShownAmount]:
