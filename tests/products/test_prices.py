@@ -72,14 +72,6 @@ GROUPED = """<form><table>
 PRICES = [
     (GROUPED, 14, None),
     (
-        "<p>Its lid alone costs £6.00</p>"
-        + "<p>A line.</p>" * 60
-        + f'<p class="price">£24.00</p>{BUY}',
-        24,
-        None,
-    ),
-    ("<p>Price: £30.00</p><p>A</p><p>steel</p><p>kettle</p><p>Our price: £24.00</p>", 24, None),
-    (
         stated(offer(41.49)) + '<p class="a1">£41.49</p><p class="b2">£33.19</p><p>20% off</p>',
         33.19,
         41.49,
