@@ -56,7 +56,7 @@ class Description(NamedTuple):
     @property
     def name(self) -> str:
         """The title with the variant, unless the title already ends with it."""
-        if self.title.casefold().endswith(self.variant.casefold()):
+        if not self.variant or f" {self.title}".casefold().endswith(f" {self.variant}".casefold()):
             return self.title
         return f"{self.title} - {self.variant}" if self.title else self.variant
 

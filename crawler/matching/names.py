@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from crawler.matching.description import Description
@@ -30,7 +31,7 @@ _YEAR = re.compile(r"(?<![\w./-])20[12]\d(?![\w./-])")
 _MODEL_YEAR = re.compile(
     r"(?:\bmodel\w* |\(|- |, )(20[12]\d)(?=$|[),]| [-|(]| model)|\b(20[12]\d) (?:model|version)"
 )
-_PLAIN_NUMBER = re.compile(r"20[12]\d|\d\d00")
+_PLAIN_NUMBER = re.compile(r"20[12]\d|\d\d00|\d\d000")
 _LONG_CODE = re.compile(r"\b\d+[A-Z]{2,}\d+[A-Z]*\b(?<![LG]X\d)(?<![LG]X\d\d)")
 # Capitals that cannot be spoken, after a title that is not in capitals: "Soft Case - LCSCSJ".
 _ENDS_IN_LETTER_CODE = re.compile(r"[a-z].* (?=[A-Z]*[B-DF-HJ-NP-TV-XZ]{4})[A-Z]{5,}$")
@@ -101,6 +102,7 @@ class ParsedName:
         text, self.sizes = take_sizes(text)
         text, self.quantities = take_quantities(text)
         terms = _with_letter_code(list(_terms(text)), source.name)
+        self.colours = _plain_colours(terms)
         self.sizes += [Size(term.written, term.key) for term in terms if term.role is Role.SIZE]
         self.terms = _without_repeats(terms, str(self.pack_size) if self.pack_size > 1 else "")
         self.keys = {term.key for term in self.terms}
@@ -224,6 +226,16 @@ def _with_letter_code(terms: list[Term], name: str) -> list[Term]:
     if terms and terms[-1].role is Role.WORD and _ENDS_IN_LETTER_CODE.search(name):
         terms[-1] = terms[-1]._replace(key=terms[-1].text, role=Role.CODE)
     return terms
+
+
+def _plain_colours(terms: list[Term]) -> list[Term]:
+    """Return the colours that do not start a name, as the first of "Black Diamond, Black" does."""
+    return [
+        term
+        for term, after in zip_longest(terms, terms[1:])
+        if term.role is Role.COLOUR
+        and not (after and after.role is Role.WORD and after.is_attached)
+    ]
 
 
 def _without_repeats(terms: list[Term], pack_size: str) -> list[Term]:

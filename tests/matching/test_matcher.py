@@ -30,6 +30,7 @@ def test_a_record_and_a_line_are_described_alike():
     record = {"title": KETTLE, "isbn13": ISBN, "price": Decimal("9.50"), "pack_size": 6}
     line = {"title": f" {KETTLE}\n", "gtin": "0-306-40615-2", "price": "9,50", "pack_size": "6"}
     assert {of(record | {"authors": ["Bo Li"], "sku": None})} == {of(line | {"author": "Bo Li"})}
+    assert of({"title": "2026 Model", "variant": "L"}).name == "2026 Model - L"
     assert of({"price": "ask us", "gtin": "123", "pack_size": "many"}) == Description()
 
 
@@ -123,6 +124,12 @@ def test_each_variant_finds_its_own_among_many():
     assert [(one.status, one.candidates[0].position) for one in verdicts] == [
         ("matched", position) for position in range(len(options))
     ]
+
+
+def test_a_lines_variant_must_be_named_whatever_its_word():
+    item = {"title": "Heron Quill Belt", "variant": "Leather"}
+    assert judged(item, "Heron Quill Belt").status == "review"
+    assert judged(item, "Heron Quill Leather Belt").status == "matched"
 
 
 def test_a_line_that_fits_two_products_is_reviewed_unless_they_are_one():

@@ -118,6 +118,10 @@ OTHER = [
     ("WD-40 Multi-Use Spray 400 ml", "WD-40 Specialist Silicone Spray 400 ml"),
     ("Heron Omega-3 Fish Oil", "Plover Omega-3 Krill Oil"),
     ("Heron Kettle", "Kettle"),
+    ("Black Diamond Spot - Black", "Black Diamond Spot - Red"),
+    ("Anker PowerCore 10000 Power Bank", "Deluxe Anker PowerCore 10000 Power Bank"),
+    ("Heron QK170 Kettle", "Heron QK170 Kettle Deluxe"),
+    ("Heron Quill Mat - Regular", "Heron Quill Mat - Large"),
     ("Heron Trail Shoe 42", "Heron Trail Shoe 43"),
 ]
 

@@ -65,6 +65,10 @@ def _colours(pair: Pair) -> Iterator[Conflict]:
     mine, theirs = (side.lacking(Role.COLOUR) for side in pair.sides)
     if mine and theirs:
         yield Conflict("colour", written(mine), written(theirs), rules_out=True)
+    elif mine or theirs:  # The other's colour may be found only because it is in the brand too.
+        mine, theirs = (side.name.colours for side in pair.sides)
+        if mine and theirs and not {one.key for one in mine} & {one.key for one in theirs}:
+            yield Conflict("colour", written(mine), written(theirs))
 
 
 def _audiences(pair: Pair) -> Iterator[Conflict]:

@@ -111,9 +111,11 @@ def _editions(pair: Pair) -> Iterator[Conflict]:
 
 
 def _is_edition(pair: Pair, side: Side, term: Term) -> bool:
-    """Where they share a model number, such a word mostly describes, unless it follows that."""
+    """Where they share a model number, such a word may only describe, among other words."""
     code = pair.shared_code
     if not code or (term.key in _OF_ONE_MODEL and not pair.has_long_code):
+        return True
+    if not any(one.unexplained for one in pair.sides) and not pair.has_long_code:
         return True
     before = side.key_before(term)
     return bool(before) and code.text.endswith(before) and term.text not in side.other.details

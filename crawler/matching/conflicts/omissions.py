@@ -42,6 +42,9 @@ def _brands(pair: Pair) -> Iterator[Conflict]:
 
 
 def _words(pair: Pair) -> Iterator[Conflict]:
+    options = pair.mine.lacking(Role.KIND, Role.DESCRIPTIVE, Role.FIGURE, Role.CODE)
+    if options := [term for term in options if term.text in pair.mine.name.variant]:
+        yield Conflict("variant", written(options), "")
     mine, theirs = (side.unexplained for side in pair.sides)
     if mine and theirs:
         yield Conflict("name", written(mine[:3]), written(theirs[:3]))
@@ -72,4 +75,4 @@ def _unsaid(side: Side, role: Role) -> list[Term]:
         return [term for term in terms if term.key != "men"]
     if role is Role.NUMBER:  # "Rocket 2" against "Rocket"
         return [term for term in terms if not term.after and side.follows_shared(term)]
-    return terms if side.is_line else []
+    return [term for term in terms if side.is_line and term.text not in side.name.brand]
