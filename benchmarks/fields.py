@@ -91,7 +91,7 @@ def main() -> None:
         totals.append(
             [group, *(mean(one for site in column for one in site) for column in columns)]
         )
-    print_table(header, totals)
+    print_table(header, (row for row in totals if row[1:]))
 
 
 def _measured(folder: Path, peers: Sequence[str]) -> tuple[list[list[float]], tuple[int, float]]:

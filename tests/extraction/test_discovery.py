@@ -99,6 +99,15 @@ def test_structured_data_gives_columns_that_the_text_does_not_repeat():
             "<p>Fuel: {n} city / {day} highway</p>",
             {"fuel": "40 city / 13 highway", "fuel_city": 40, "fuel_highway": 13},
         ),
+        (
+            "<p>Pay: £{day} - £{n}</p>",
+            {"pay": "£13 - £40", "pay_min": 13, "pay_max": 40}
+            | {"pay_min_currency": "GBP", "pay_max_currency": "GBP"},
+        ),
+        (
+            "<p>Court: High</p><p>Town: {town}</p><p>Room: {day}</p>",
+            {"court": "High", "town": "Ely", "room": 13},
+        ),
         ("<p>Town: {town} | Rooms: {day}</p>", {"town": "Ely", "rooms": 13}),
         ("<table><tr><th>Mass <i>(kg)</i></th><td>{n}.5</td></tr></table>", {"mass_kg": 40.5}),
         ("<div><h4>Fee:</h4> 1.{n:03},50 €</div>", {"fee": 1040.5, "fee_currency": "EUR"}),

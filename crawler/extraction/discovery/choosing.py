@@ -9,7 +9,7 @@ from statistics import mean, median
 
 from crawler.documents.lines import enclosing, names_of
 from crawler.documents.page import Page
-from crawler.extraction.discovery.naming import is_field_name
+from crawler.extraction.discovery.naming import is_field_name, is_main_field_name
 from crawler.extraction.discovery.site import Cell, Column, Origin, Site
 from crawler.extraction.kinds import NO_VALUE, Kind
 from crawler.text.clocks import steady
@@ -52,8 +52,11 @@ def worth(site: Site, column: Column) -> float:
     if column.origin in (Origin.PLACE, Origin.CAPTION) and not is_field_name(column.name):
         links = _share(column, lambda _, cell: _is_link(cell))
         score -= (0.2 if 0 <= distance <= _NEAR / 3 else 0.7) * (1 - in_title) * links
+    if column.origin is Origin.LABEL:
+        score += 0.4 * is_field_name(column.name)
     if column.variety == 1:
-        score = min(score, 2)
+        # A sorted list may begin with one brand or one court, which is then no less a field.
+        score = min(score, 3.4 if is_main_field_name(column.name) else 2)
     score *= 0.4 + 0.6 * len(column.cells) / len(site.pages)
     return score if score >= _ENOUGH or column.origin in (Origin.LABEL, Origin.MARKUP) else 0.0
 
@@ -179,9 +182,7 @@ def _is_clock(site: Site, column: Column) -> bool:
 
 def _names_other_pages(site: Site, column: Column) -> bool:
     """Return whether it links to other items of the list, as "Next" and "See also" do."""
-    headings = {
-        page: fold(site.lines[page][at].text) for page, at in site.heading.items() if at is not None
-    }
+    headings = {page: fold(site.heading_text(page)) for page in site.pages}
     every = set(headings.values())
 
     folders = {_folder(page.url) for page in site.pages} - {""}

@@ -40,6 +40,7 @@ _SHAPES = {
     "location": re.compile(r"[A-Z][\w .'-]{2,30}, [A-Z]{2},?(?: [\d-]{5,10})?"),
     "code": re.compile(r"(?=\D*\d)[A-Z\d][A-Z\d./_-]{4,24}"),
 }
+_NAMES_OF_TEXTS = ("description", "summary", "title", "name")
 _TITLE_NAME = Phrases("fields", "title_name")
 _NAMERS = (Origin.HEADING, Origin.LABEL, Origin.MARKUP, Origin.CAPTION, Origin.PLACE)
 # A column that only its place speaks for needs this worth to be a second `price` or `text`.
@@ -145,12 +146,18 @@ def _names(site: Site, columns: Sequence[Column], scores: dict[Column, float]) -
     """Give each column a name of its own. The most telling have the first choice."""
     named: dict[str, Column] = {}
     for column in sorted(columns, key=lambda one: one.origin is Origin.PLACE):
-        name = column.name or _plain_name(site, column)
+        name = column.name if _suits(column) else _plain_name(site, column)
         is_weak = column.kind is Kind.PRICE or scores[column] < _WORTH_A_NUMBER
         is_second = name in named and column.origin is Origin.PLACE
         if not (is_weak and is_second and len(named) > _FEW_COLUMNS):
             named[unique_name(name, named)] = column
     return named
+
+
+def _suits(column: Column) -> bool:
+    """Return whether it has a name that may be right. A date in a `description` box is none."""
+    is_borrowed = column.origin is Origin.PLACE and column.name in _NAMES_OF_TEXTS
+    return bool(column.name) and not (is_borrowed and column.kind is not Kind.TEXT)
 
 
 def _rank(site: Site, column: Column, scores: dict[Column, float]) -> tuple[int, float]:
@@ -170,6 +177,8 @@ def _plain_name(site: Site, column: Column) -> str:
     for name, shape in _SHAPES.items():
         if mean(bool(shape.fullmatch(text)) for text in column.texts) > 0.7:
             return name
+    if all(site.heading_text(page).startswith(one.text) for page, one in column.cells.items()):
+        return "name"
     if mean(map(len, column.texts)) > _PROSE:
         return name_by_surroundings(site, column) or "description"
     unit = unit_of(column) if column.kind is Kind.NUMBER else ""

@@ -139,7 +139,7 @@ def _category(site: Site) -> Iterator[Column]:
     """Yield the last breadcrumb before the item's own name."""
     cells = {}
     for page, at in site.heading.items():
-        heading = "" if at is None else fold(site.lines[page][at].text)
+        heading = fold(site.heading_text(page))
         for trail in layout_of(page).trails[:1]:
             links = [(node_text(link), link) for link in trail.iter("a")]
             crumbs = [(text, link) for text, link in links if text and fold(text) not in heading]

@@ -98,6 +98,11 @@ def is_field_name(name: str) -> bool:
     return bool(_FIELD_NAME.search(words_in(name)))
 
 
+def is_main_field_name(name: str) -> bool:
+    """Return whether each of the name's words is a common field's: `brand_name`."""
+    return all(map(_FIELD_NAME.is_all_of, name.split("_")))
+
+
 def is_named_as_field(element: Element) -> bool:
     return bool(element.get("itemprop")) or is_field_name(names_of(element))
 

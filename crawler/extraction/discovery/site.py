@@ -128,6 +128,9 @@ class Site:
         """Return whether a class or an id is on several pages, unlike `post-1234`."""
         return self._pages_with_name[name] >= max(2, 0.25 * len(self.pages))
 
+    def heading_text(self, page: Page) -> str:
+        return "" if (at := self.heading[page]) is None else self.lines[page][at].text
+
     def distance(self, page: Page, line: int) -> int:
         """Return how many lines that vary lie between the heading and this one. Above is less."""
         before = self._own_before[page]

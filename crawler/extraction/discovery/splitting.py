@@ -46,10 +46,16 @@ def typed_parts(column: Column) -> list[Column]:
     column.kind = kind_of(column.name, column.texts)
     if column.kind is not Kind.TEXT or column.many or _as_list(column):
         return [column]
+    return _parts(column) or [column]
+
+
+def _parts(column: Column) -> list[Column]:
     if max(map(len, column.texts)) > _LONGEST_SPLIT:
-        return [column]
+        return []
+    if _share(column.texts, _is_range) > 0.5:
+        return _by_numbers(column)
     parts = _by_separator(column, _SEPARATORS) or _before_date(column) or _by_numbers(column)
-    return parts or _by_separator(column, [_BRACKETS]) or [column]
+    return parts or _by_separator(column, [_BRACKETS])
 
 
 def kind_of(name: str, texts: Sequence[str]) -> Kind:
@@ -201,14 +207,23 @@ def _by_numbers(column: Column) -> list[Column]:
     if count < _REGULAR * len(column.texts) or not 3 <= len(shape) <= 4:
         return []
     example = next(text for text in column.texts if _between_numbers(text) == shape)
-    units = [next(iter(re.findall(r"[^\W\d_]{2,}", text)), "").lower() for text in shape[1:]]
-    if _is_range(example) and _signed(example):
-        units = ["min", "max"]
-    if len(set(units) - {""}) < len(units) or _MULTIPLIER.search(example) or len(example) > 45:
+    if not (units := _names_of_numbers(example)):
         return []
     kind = Kind.PRICE if len(_signed(example)) == len(units) else Kind.NUMBER
     names = [_joined(column.name, snake_case(unit)) for unit in units]
     return [column, *(_part(column, one, Trim(index=at), kind) for at, one in enumerate(names))]
+
+
+def _names_of_numbers(text: str) -> list[str]:
+    """Return a word for each of the text's numbers, or none unless each has one of its own."""
+    if len(text) > 45 or _MULTIPLIER.search(text):
+        return []
+    if _is_range(text) and _signed(text):
+        return ["min", "max"]
+    after = _between_numbers(text)[1:]
+    units = [next(iter(re.findall(r"[^\W\d_]{2,}", words)), "").lower() for words in after]
+    named = {unit for unit in units if unit and not _RANGE.is_all_of(unit)}
+    return units if len(named) == len(units) else []
 
 
 def _between_numbers(text: str) -> tuple[str, ...]:

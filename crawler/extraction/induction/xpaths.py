@@ -63,7 +63,7 @@ def literal(text: str) -> str:
 
 
 def tag(element: Element) -> str:
-    return str(element.tag) if is_plain_name(element.tag) else "*"
+    return name if is_plain_name(name := str(element.tag)) else "*"
 
 
 def names(element: Element) -> list[Path]:
