@@ -218,6 +218,8 @@ class StrictType(ValueType):
         ]
 
     def _written(self, amount: Amount, text: str) -> str:
+        if amount.currency and text.startswith("%", amount.end):
+            return ""  # The page has run "$120" and "10% off" together.
         if self.kind is Kind.CURRENCY:
             code = code_of(amount.currency, self.form or None, Places())
             return code if code and amount.currency else ""

@@ -1,5 +1,6 @@
 """Finding the fields of pages, and of a list's rows, with no samples."""
 
+import random
 from functools import partial
 
 import pytest
@@ -108,6 +109,7 @@ def test_structured_data_gives_columns_that_the_text_does_not_repeat():
             "<p>Court: High</p><p>Town: {town}</p><p>Room: {day}</p>",
             {"court": "High", "town": "Ely", "room": 13},
         ),
+        ("<p>Fee: <b>${n}</b><b>10% off</b></p>", {"fee": 40, "fee_currency": "USD"}),
         ("<p>Town: {town} | Rooms: {day}</p>", {"town": "Ely", "rooms": 13}),
         ("<table><tr><th>Mass <i>(kg)</i></th><td>{n}.5</td></tr></table>", {"mass_kg": 40.5}),
         ("<div><h4>Fee:</h4> 1.{n:03},50 €</div>", {"fee": 1040.5, "fee_currency": "EUR"}),
@@ -153,6 +155,17 @@ def test_news_and_login_pages_are_of_another_kind(item):
     wrapper = learned(others + items)
     assert is_of_kind(wrapper, item(40))
     assert not any(is_of_kind(wrapper, page) for page in others)
+
+
+def test_any_markup_gives_a_wrapper_that_can_be_saved():
+    parts = ["<h1>", "</h1>", "<dt>Fee:</dt><dd>", "<table><tr><th>A</th><td>", "<p>", "<b>By</b>"]
+    parts += [" £{n} ", "{n}/{n}/2020", " | ", "(x{n})", '<a href="/{n}.pdf">', "<br>", "<li>"]
+    parts += ['<img src="/{n}.jpg">', "w{n} ", "<o:p>", "Name: ", "'\"", "<!-- -->", "価格：{n}円"]
+    chance = random.Random(0)
+    for _ in range(60):
+        html = "".join(chance.choices(parts, k=chance.randint(1, 20)))
+        wrapper = learned([Page(f"https://a.example/{n}", html.format(n=n)) for n in range(1, 5)])
+        assert Wrapper.from_json(wrapper.to_json()) == wrapper
 
 
 CARD = """<li class="card"><img src="/i/{n}.jpg"><h3><a href="/job/{n}">{title}</a></h3>

@@ -32,6 +32,7 @@ def read(text, **field):
         ("£45k", SALARY, None),
         ("£30,000 - £35,000 per year", SALARY, None),
         ("Up to £40,000", SALARY, None),
+        ("<b>$120</b><b>10%</b>", {"kind": "price", "words": ["%"]}, None),
         ("Grade 5", SALARY, None),
         ("1.299,00 €", {"kind": "price", "form": "1234,5"}, 1299.0),
         ("1,250", {"kind": "number", "form": "1234,5"}, 1.25),

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import mean, median
 
-from crawler.documents.lines import enclosing, names_of
+from crawler.documents.lines import enclosing, joined, names_of
 from crawler.documents.page import Page
 from crawler.extraction.discovery.naming import is_field_name, is_main_field_name
 from crawler.extraction.discovery.site import Cell, Column, Origin, Site
@@ -170,7 +170,7 @@ def _is_clock(site: Site, column: Column) -> bool:
 
     def changes(page: Page, cell: Cell) -> bool:
         label = column.name.replace("_", " ") if column.origin is Origin.LABEL else ""
-        line = site.lines[page][cell.line].text if site.lines[page] else ""
+        line = joined(site.pieces_at(page, cell.line))
         texts = (f"{label} {cell.text}".strip(), line if len(line) < len(cell.text) + 25 else "")
         return any(steady(text) != text for text in texts)
 

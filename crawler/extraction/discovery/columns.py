@@ -20,7 +20,7 @@ from crawler.extraction.discovery.naming import (
     unique_name,
 )
 from crawler.extraction.discovery.places import heading_column, place_columns, text_column
-from crawler.extraction.discovery.site import Column, Origin, Site
+from crawler.extraction.discovery.site import TITLE_NAME, Column, Origin, Site
 from crawler.extraction.discovery.splitting import typed_parts, unit_of
 from crawler.extraction.induction.candidates import Finder
 from crawler.extraction.induction.learner import Induction, landmarks
@@ -29,7 +29,6 @@ from crawler.extraction.rules import Rule, Trim
 from crawler.extraction.typed_fields import currency_field, typed_field
 from crawler.extraction.wrapper import Field, Wrapper
 from crawler.text.keys import as_key, words_in
-from crawler.text.phrases import Phrases
 
 MAX_COLUMNS = 40
 MOST_PAGES = 25
@@ -41,7 +40,6 @@ _SHAPES = {
     "code": re.compile(r"(?=\D*\d)[A-Z\d][A-Z\d./_-]{4,24}"),
 }
 _NAMES_OF_TEXTS = ("description", "summary", "title", "name")
-_TITLE_NAME = Phrases("fields", "title_name")
 _NAMERS = (Origin.HEADING, Origin.LABEL, Origin.MARKUP, Origin.CAPTION, Origin.PLACE)
 # A column that only its place speaks for needs this worth to be a second `price` or `text`.
 _WORTH_A_NUMBER = 2.6
@@ -96,7 +94,7 @@ def _all_columns(site: Site) -> list[Column]:
 def _take_name(site: Site, kept: Column, repeat: Column) -> None:
     """Give a column the better name of one that repeats it."""
     if kept.origin is Origin.HEADING:
-        is_apt = site.are_rows or bool(_TITLE_NAME.search(words_in(repeat.name)))
+        is_apt = site.are_rows or bool(TITLE_NAME.search(words_in(repeat.name)))
         is_better = repeat.origin is Origin.LABEL and is_apt
     else:
         is_better = not kept.name or _NAMERS.index(repeat.origin) < _NAMERS.index(kept.origin)

@@ -234,12 +234,13 @@ def _is_one_text(site: Site, holder: Element, lines: Sequence[list[Piece]]) -> b
 
 
 def _without_extras(site: Site, line: list[Piece]) -> list[Piece]:
-    """Cut off the links that follow a value on every page, and a sentence after an amount."""
+    """Cut off the links that follow a value on every page, and a remark after an amount."""
     pieces = worded(line)
     if len(pieces) < 2:
         return line if pieces else []
     first = bare(pieces[0].text)
-    if is_number(first) and has_currency(first) and len(joined(pieces[1:]).split()) > 3:
+    rest = joined(line[line.index(pieces[0]) + 1 :])
+    if is_number(first) and has_currency(first) and (len(rest.split()) > 3 or "%" in rest):
         return pieces[:1]
     for piece in pieces[1:]:
         is_link = piece.element.tag == "a" and site.path(piece.element) != site.path(

@@ -15,6 +15,7 @@ from crawler.text.phrases import Phrases
 RESERVED_NAMES = ("url", "site", "query", "fetched_at")
 _TAKEN = (*RESERVED_NAMES, "page", "match", "uncorrected")
 _STYLING = Phrases("fields", "styling")
+_TYPE_CLASS = Phrases("fields", "type_class")
 _FIELD_NAME = Phrases("fields", "field_name")
 _NAMING_ATTRIBUTES = ("itemprop", "data-label", "data-th", "data-field", "data-testid", "data-qa")
 _GENERATED = re.compile(r"^(?:css|sc|jsx|svelte)-|[:\[/]|[a-z]\d+[a-z]+\d|^_")
@@ -57,7 +58,7 @@ def _words_beside(site: Site, column: Column) -> str:
     if len(starts) == 1 and is_field_name(start_words := starts.pop()):
         return snake_case(start_words)
     page, cell = next(iter(column.cells.items()))
-    pieces = worded(site.lines[page][cell.line].pieces) if site.lines[page] else []
+    pieces = worded(site.pieces_at(page, cell.line))
     others = [piece for piece in pieces if bare(piece.text) != cell.text]
     if len(pieces) != 2 or len(others) != 1 or enclosing(others[0].element, "a") is not None:
         return ""
@@ -90,7 +91,9 @@ def name_by_surroundings(site: Site, column: Column) -> str:
 
 def name_by_class(site: Site, column: Column) -> str:
     """Return any name that the value's own elements have, or ""."""
-    holders = _holders(next(iter(column.cells.values())))
+    every = _holders(next(iter(column.cells.values())))
+    # Many classes on one element mostly style it.
+    holders = (holder for holder in every if len(holder.get("class", "").split()) <= 2)
     return next((name for holder in holders for name in _names_of(site, holder)), "")
 
 
@@ -133,7 +136,7 @@ def _names_of(site: Site, element: Element) -> Iterator[str]:
     marks = [*element.get("class", "").split()[::-1], element.get("id", "")]
     for mark in (*given, *filter(site.is_usual_name, marks)):
         mark = re.sub(r"__(?=[\w-]*[\dA-Z])[\w-]{5}$", "", mark)  # a build's hash
-        if not _GENERATED.search(mark):
+        if not (_GENERATED.search(mark) or _TYPE_CLASS.search(words_in(mark))):
             words = words_in(re.split(r"__|\$|--", mark)[-1]).split()
             meant = [one for one in words if not (one[0].isdigit() or _STYLING.is_all_of(one))]
             if len("".join(meant)) > 2 and re.search("[aeiouy]", "".join(meant)):

@@ -22,6 +22,7 @@ from crawler.text.keys import fold, words_in
 from crawler.text.phrases import Phrases
 
 NOT_DATA = Phrases("fields", "not_data")
+TITLE_NAME = Phrases("fields", "title_name")
 _PROMOTION = Phrases("regions", "promotion_name")
 _STATE = re.compile(r"(?:has|with|no|is|tag|category)[-_]", re.IGNORECASE)
 _MOST_LINES = 1500
@@ -128,6 +129,10 @@ class Site:
         """Return whether a class or an id is on several pages, unlike `post-1234`."""
         return self._pages_with_name[name] >= max(2, 0.25 * len(self.pages))
 
+    def pieces_at(self, page: Page, line: int) -> list[Piece]:
+        """Return a line's pieces. A picture may stand after the last line."""
+        return [piece for one in self.lines[page][line : line + 1] for piece in one.pieces]
+
     def heading_text(self, page: Page) -> str:
         return "" if (at := self.heading[page]) is None else self.lines[page][at].text
 
@@ -194,11 +199,20 @@ class Site:
             longest = fold(max((piece.text for piece in line.pieces), key=len))
             if len(longest) > 2 and f" {longest} " in f" {title} ":
                 score += 0.2 + 0.5 * len(longest) / len(title) + 0.3 * title.startswith(longest)
-            if self.are_rows and enclosing(line.pieces[0].element, "a") is not None:
-                score += 0.1
+            if self.are_rows:
+                score += _likeness_to_a_cards_name(page, line)
             if score > most + 0.05:
                 best, most = at, score
         return best
+
+
+def _likeness_to_a_cards_name(page: Page, line: Line) -> float:
+    """A card's name is mostly a link, is named as a title, or is its picture's text."""
+    element = line.pieces[0].element
+    names = words_in(*map(names_of, islice((element, *element.iterancestors()), 2)))
+    is_caption = any(fold(one.get("alt", "")) == fold(line.text) for one in page.root.iter("img"))
+    signs = (enclosing(element, "a") is not None, bool(TITLE_NAME.search(names)), is_caption)
+    return 0.15 * sum(signs)
 
 
 def bare(text: str) -> str:

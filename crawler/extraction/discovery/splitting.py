@@ -20,6 +20,7 @@ from crawler.text.phrases import Phrases
 
 _MULTIPLIER, _RANGE = Phrases("fields", "multiplier"), Phrases("fields", "range")
 _LIST_NAME, _BYLINE = Phrases("fields", "list_name"), Phrases("fields", "byline")
+_NO_UNIT = Phrases("fields", "no_unit", "range")
 _MONEY_NAME = re.compile(r"price|salary|cost|msrp|fee\b")
 _UNIT = re.compile(r"\d ?(%|[^\W\d_]{2,}(?: [^\W\d_]+)?)\W*$")
 _URL = re.compile(r"https?://\S+")
@@ -222,7 +223,7 @@ def _names_of_numbers(text: str) -> list[str]:
         return ["min", "max"]
     after = _between_numbers(text)[1:]
     units = [next(iter(re.findall(r"[^\W\d_]{2,}", words)), "").lower() for words in after]
-    named = {unit for unit in units if unit and not _RANGE.is_all_of(unit)}
+    named = {unit for unit in units if unit and not _NO_UNIT.is_all_of(unit)}
     return units if len(named) == len(units) else []
 
 
