@@ -9,15 +9,17 @@ from functools import cache
 from typing import NamedTuple
 
 from crawler.documents.urls import product_identity
-from crawler.extraction.subject import is_address
+from crawler.extraction.subject import is_address, is_title_key
 from crawler.products.record import gtin_of
 from crawler.store.database import AnyRow, Store
-from crawler.text.codes import code_key, to_gtin
+from crawler.text.codes import code_key, is_worldwide, to_gtin
+from crawler.text.packs import NEW
 from crawler.watches.comparison import (
     Answers,
     ComparedLine,
     ComparedOffers,
     ShopAnswer,
+    Status,
     compare_offers,
 )
 from crawler.watches.exchange import Exchange
@@ -25,6 +27,7 @@ from crawler.watches.queries.offers import (
     answer_of,
     currencies_by_use,
     listings_named,
+    paired_keys,
     shop_answers,
     watched_keys,
 )
@@ -39,8 +42,14 @@ class ComparedItem(NamedTuple):
     offers: ComparedOffers
     currency: str | None
     watch: str | None = None
-    mine: Decimal | None = None
+    line: ComparedLine | None = None  # of that watch
     unwatched: Mapping[str, ShopAnswer] = {}  # from shops that the watch does not ask for it
+
+    @property
+    def doubted(self) -> set[str | None]:
+        """The ids of the listings that only may be the item."""
+        answers = (*self.offers.answers.values(), *self.unwatched.values())
+        return {one.listing for one in answers if one.status is Status.TO_REVIEW}
 
 
 class _WatchedLines(NamedTuple):
@@ -57,59 +66,85 @@ def item_name(listing: AnyRow) -> str:
     A listing with neither is an item by itself, as two shops may give one SKU to different things.
     """
     key: str = listing.key
-    if to_gtin(key):
+    if is_worldwide(key):
         return key
     return gtin_of(listing.data) or (key if _has_shared_key(listing) else str(listing.id))
 
 
-def compare_items(store: Store, chosen: Sequence[AnyRow]) -> list[ComparedItem]:
-    """Compare the shops for the item of each of these listings."""
-    keys = {key for listing in chosen for key in _shared_keys(listing)}
-    known = {row.id: row for row in listings_named(store, keys)}
-    answers = shop_answers(store, keys)
-    watches = _watched_lines(store, {*known, *(listing.id for listing in chosen)})
+def compare_items(
+    store: Store, chosen: Sequence[AnyRow], place: tuple[str, int] | None = None
+) -> list[ComparedItem]:
+    """Compare the shops for the item of each of these listings.
+
+    Where a listing is that of several lines, `place` names the watch and the line that is meant.
+    """
+    paired = paired_keys(store, [listing.id for listing in chosen])
+    keys = {listing.id: _shared_keys(listing, paired.get(listing.id, ())) for listing in chosen}
+    every_key = {key for own in keys.values() for key in own}
+    known = {row.id: row for row in listings_named(store, every_key)}
+    answers = shop_answers(store, every_key)
+    watches = _watched_lines(store, {*known, *keys})
+    unread = {one for watch in watches for one in watch.lines if one and one not in known}
+    known |= {row.id: row for row in listings_named(store, unread)}
     by_use = cache(lambda: currencies_by_use(store))
     items = []
     for listing in chosen:
-        own = _answers_for(listing, answers, known)
-        others = (known[one.listing] for one in own.values() if one.listing in known)
-        listings = [listing, *(row for row in others if row.id != listing.id)]
-        if (item := _as_watched(listings, own, watches)) is None:
+        own = _answers_for(listing, keys[listing.id], answers, known)
+        if (item := _as_watched(listing, own, watches, place)) is None:
             currencies = usual_currencies((one.currency for one in own.values()), by_use)
             currency = next(iter(currencies), None)
-            item = ComparedItem(listings, compare_offers(own, Exchange(currency)), currency)
-        items.append(item)
+            item = ComparedItem((), compare_offers(own, Exchange(currency)), currency)
+        items.append(item._replace(listings=[listing, *_other_listings(item, listing, known)]))
     return items
 
 
+def _other_listings(
+    item: ComparedItem, listing: AnyRow, known: Mapping[str, AnyRow]
+) -> list[AnyRow]:
+    ids = (one.listing for one in (*item.offers.answers.values(), *item.unwatched.values()))
+    return [known[one] for one in ids if one in known and one != listing.id]
+
+
 def _has_shared_key(listing: AnyRow) -> bool:
-    """Return False if its key is its address, or a SKU that a catalogue gave it."""
-    sku, query = (code_key(str(listing.data.get(name) or "")) for name in ("sku", "query"))
-    is_shops_own = listing.key == sku != query or listing.key == product_identity(listing.url)
-    return bool(to_gtin(listing.key)) or not (is_shops_own or is_address(listing.key))
+    """Return False if its key is its address, the shop's SKU or a barcode for use in one shop."""
+    key = listing.key
+    if to_gtin(key):
+        return is_worldwide(key)
+    sku, mpn, query = (
+        code_key(str(listing.data.get(one) or "")) for one in ("sku", "mpn", "query")
+    )
+    is_sku = key == sku and not key == mpn == query
+    return not (is_sku or key == product_identity(listing.url) or is_address(key))
 
 
-def _shared_keys(listing: AnyRow) -> list[str]:
+def _shared_keys(listing: AnyRow, paired: Iterable[str]) -> list[str]:
     """Return the keys by which other shops know the listing's item, the surest last."""
+    described = [key for key in paired if is_title_key(key) or is_worldwide(key)]
     keys = [listing.key if _has_shared_key(listing) else None, gtin_of(listing.data)]
-    return list(filter(None, keys))
+    return [*described[:1], *filter(None, keys)]
 
 
 def _answers_for(
-    listing: AnyRow, answers: Answers, known: Mapping[str, AnyRow]
+    listing: AnyRow, keys: Iterable[str], answers: Answers, known: Mapping[str, AnyRow]
 ) -> dict[str, ShopAnswer]:
     """Return each shop's answer for the listing's item, in the order of their sites."""
     found: dict[str, ShopAnswer] = {}
-    for key in _shared_keys(listing):
+    for key in keys:
         for site, answer in answers.get(key, {}).items():
             other = known.get(answer.listing or "")
             if other is None:
                 found.setdefault(site, answer)
-            elif to_gtin(key) or _has_shared_key(other):
+            elif is_worldwide(key) or answer.pairing.reason or _is_known_as(other, key):
                 found[site] = answer
     if listing.site not in found or found[listing.site].listing is None:
         found[listing.site] = answer_of(listing)
     return dict(sorted(found.items()))
+
+
+def _is_known_as(listing: AnyRow, key: str) -> bool:
+    """Return False where the key is only the shop's own number for the listing."""
+    is_sku = key != listing.key and key == code_key(str(listing.data.get("sku") or ""))
+    return _has_shared_key(listing) and not is_sku
 
 
 def _watched_lines(store: Store, ids: Collection[str]) -> list[_WatchedLines]:
@@ -119,27 +154,52 @@ def _watched_lines(store: Store, ids: Collection[str]) -> list[_WatchedLines]:
             comparison, lines = compare_watch(store, watch, keys=keys), defaultdict(list)
             for line in comparison.lines():
                 for answer in line.offers.answers.values():
-                    lines[answer.listing].append(line)
+                    for listing in {answer.listing, *(copy.listing for copy in answer.copies)}:
+                        lines[listing].append(line)
             found.append(_WatchedLines(watch.name, comparison.exchange, lines))
     return found
 
 
 def _as_watched(
-    listings: Sequence[AnyRow], answers: Mapping[str, ShopAnswer], watches: Iterable[_WatchedLines]
+    listing: AnyRow,
+    answers: Mapping[str, ShopAnswer],
+    watches: Iterable[_WatchedLines],
+    place: tuple[str, int] | None,
 ) -> ComparedItem | None:
     """Return the item as the watch has it that asks most shops for it, if any watch does."""
-    items = []
+
+    def is_meant(item: ComparedItem) -> tuple[bool, bool]:
+        number = item.line and item.line.line.line
+        return (item.watch, number) == place, listing.id not in item.doubted
+
+    sure = (one.listing for one in answers.values() if one.status is not Status.TO_REVIEW)
+    ids, items = list(dict.fromkeys(filter(None, (listing.id, *sure)))), []
     for name, exchange, by_listing in watches:
-        lines = [line for listing in listings for line in by_listing.get(listing.id, ())]
-        # A list of addresses has a line for each shop.
-        watched: dict[str, ShopAnswer] = {}
-        for line in lines:
-            for site, answer in line.offers.answers.items():
-                watched.setdefault(site, answer)
-        if watched:
-            # As for an alert, the highest price of repeated lines counts.
-            mine = max((line.mine for line in lines if line.mine), default=None)
-            rest = {site: one for site, one in answers.items() if one.url and site not in watched}
-            offers = compare_offers(watched, exchange)
-            items.append(ComparedItem(listings, offers, exchange.currency, name, mine, rest))
-    return max(items, key=lambda item: len(item.offers.answers), default=None)
+        lines = [line for one in ids for line in by_listing.get(one, ())]
+        own = [ComparedItem((), one.offers, exchange.currency, name, one) for one in lines]
+        if best := max(own, key=lambda one: (is_meant(one), _rank(one.line)), default=None):
+            items.append(_with_other_shops(best, lines, answers, exchange))
+    return max(items, key=lambda one: (is_meant(one), len(one.offers.answers)), default=None)
+
+
+def _rank(line: ComparedLine | None) -> tuple[bool, Decimal]:
+    """Rank repeated lines as alerts do: the dearest that is new counts."""
+    assert line is not None
+    return line.terms.condition == NEW, (line.mine or Decimal(0)) / (line.terms.pack_size or 1)
+
+
+def _with_other_shops(
+    item: ComparedItem,
+    lines: Iterable[ComparedLine],
+    answers: Mapping[str, ShopAnswer],
+    exchange: Exchange,
+) -> ComparedItem:
+    """Add the shops of other lines, as a list of addresses has a line for each, and the rest."""
+    assert item.line is not None
+    terms, watched = item.line.terms, dict(item.offers.answers)
+    for line in (line for line in lines if line.terms == terms):
+        for site, answer in line.offers.answers.items():
+            watched.setdefault(site, answer)
+    rest = {site: one for site, one in answers.items() if one.url and site not in watched}
+    offers = compare_offers(watched, exchange, terms, item.line.mine)
+    return item._replace(offers=offers, unwatched=rest)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from crawler.matching.shared_codes import titles_contradict
 from crawler.store.database import Store
 from crawler.store.pairings import PairState
 from crawler.text.keys import as_key
-from crawler.watches.comparison import ShopAnswer, Status
+from crawler.watches.comparison import ComparedLine, ShopAnswer, Status
 from crawler.watches.queries import decisions
 from crawler.watches.queries.watches import key_of_line
 from crawler.watches.sheet import compare_watch
@@ -73,10 +73,17 @@ def watch_matches(store: Store, watch: Watch, key: str | None = None) -> list[Li
     """Return each line's match at each shop, or those of one key. The doubtful come first."""
     if watch.kind in ("catalogue", "urls"):
         raise InputError(f"{watch.name} follows pages by their addresses, so nothing is matched.")
+    return matches_in(
+        store, watch, compare_watch(store, watch, keys=[key] if key else None).lines()
+    )
+
+
+def matches_in(store: Store, watch: Watch, lines: Iterable[ComparedLine]) -> list[LineMatch]:
+    """Return the matches of lines that are compared already."""
     shops = {shop.site: shop for shop in watch.shops}
     decided = decisions.decided_places(store, list(shops))
     found = []
-    for compared in compare_watch(store, watch, keys=[key] if key else None).lines():
+    for compared in lines:
         line = compared.line
         for site, answer in compared.offers.answers.items():
             place = line.key or "", site

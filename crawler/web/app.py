@@ -22,6 +22,7 @@ from crawler.web import (
     display,
     downloads,
     records,
+    review,
     runs,
     search,
     sites,
@@ -37,7 +38,7 @@ from crawler.web.visit import Submissions, close_store
 
 _FILES = files("crawler.web")
 _ASSETS = {"style.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
-_PARTS = (search, start, watches, comparison, records, runs, sites, corrections, downloads)
+_PARTS = (search, start, watches, review, comparison, records, runs, sites, corrections, downloads)
 _EXPLANATIONS = {
     404: "There is no such page. A run may have been pruned, or a watch removed.",
     413: f"That is larger than the limit of {LARGEST_UPLOAD // MEGABYTE} MB. Split the list.",

@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from flask import Blueprint, abort, current_app, render_template
@@ -13,11 +14,13 @@ from werkzeug import Response
 
 from crawler.store.database import AnyRow, Store
 from crawler.store.pagination import screenful_of
+from crawler.store.pairings import PairState
 from crawler.watches.comparison import ComparedLine, Comparison, Status
+from crawler.watches.review import LineMatch, matches_in
 from crawler.watches.sheet import SheetOptions, compare_asked, compare_watch, sheet_rows
 from crawler.watches.watch import Watch
 from crawler.web.downloads import as_download
-from crawler.web.queries.records import answers_version, list_version
+from crawler.web.queries.records import answers_version, decisions_version, list_version
 from crawler.web.queries.runs import is_any_running, list_of_run
 from crawler.web.runs import list_argument, run_numbered
 from crawler.web.visit import argument, page_number, store
@@ -45,6 +48,18 @@ VIEWS: dict[str, tuple[str, Callable[[ComparedLine], object]]] = {
 }
 
 
+class _Version(NamedTuple):
+    """What a sheet was made from."""
+
+    source: Hashable  # the list and its settings
+    decisions: Hashable
+    answers: Hashable
+
+    @classmethod
+    def now(cls, store: Store, source: Hashable) -> _Version:
+        return cls(source, decisions_version(store), answers_version(store))
+
+
 class Sheet(NamedTuple):
     """A comparison that has been worked out."""
 
@@ -52,7 +67,25 @@ class Sheet(NamedTuple):
     lines: list[ComparedLine]
     counts: Counter[str]  # by view
     foreign: list[tuple[str, str | None, int]]  # See `Comparison.foreign_shops`.
-    version: tuple[Hashable, Hashable]
+    matches: Sequence[LineMatch]  # of a watch that has any, the doubtful first
+
+    @classmethod
+    def of(
+        cls,
+        store: Store,
+        comparison: Comparison,
+        watch: Watch | None = None,
+        lines: list[ComparedLine] | None = None,
+    ) -> Sheet:
+        lines = list(comparison.lines()) if lines is None else lines
+        counts = Counter(v for line in lines for v, (_, shows) in VIEWS.items() if shows(line))
+        matches = matches_in(store, watch, lines) if watch and is_matched(watch) else ()
+        return cls(comparison, lines, counts, comparison.foreign_shops(lines), matches)
+
+
+class _KeptSheet(NamedTuple):
+    sheet: Sheet
+    version: _Version
     made_at: float
     cost: float  # seconds
 
@@ -61,12 +94,14 @@ class Sheets:
     """Owns the latest comparisons. One serves for as long as what it was made from is the same."""
 
     def __init__(self) -> None:
-        self._kept: OrderedDict[Hashable, Sheet] = OrderedDict()
+        self._kept: OrderedDict[Hashable, _KeptSheet] = OrderedDict()
         self._lock = threading.Lock()
 
     def of_watch(self, store: Store, watch: Watch) -> Sheet:
-        source = (repr(watch), list_version(store, watch.name))
-        return self.get(store, watch.name, source, lambda: compare_watch(store, watch))
+        def make() -> Sheet:
+            return Sheet.of(store, compare_watch(store, watch), watch)
+
+        return self.get(store, watch.name, _source_of(store, watch), make)
 
     def prepare(self, store: Store, watch: Watch) -> None:
         """Work a watch's sheet out before it is asked for, unless that would push another out."""
@@ -74,33 +109,57 @@ class Sheets:
             self.of_watch(store, watch)
 
     def get(
-        self, store: Store, name: Hashable, source: Hashable, compare: Callable[[], Comparison]
+        self, store: Store, name: Hashable, source: Hashable, make: Callable[[], Sheet]
     ) -> Sheet:
         """Return the sheet of this name. `source` differs whenever the list or its settings do."""
-        version = (source, answers_version(store))
+        version = _Version.now(store, source)
         if (kept := self._kept.get(name)) and self._serves(store, kept, version):
-            return kept
+            return kept.sheet
         with self._lock:
+            version = _Version.now(store, source)
             if (kept := self._kept.get(name)) and kept.version == version:
-                return kept  # Another thread has just made it.
+                return kept.sheet  # Another thread has just made it.
             started = time.monotonic()
-            comparison = compare()
-            lines = list(comparison.lines())
-            counts = Counter(v for line in lines for v, (_, shows) in VIEWS.items() if shows(line))
-            foreign, now = comparison.foreign_shops(lines), time.monotonic()
-            sheet = Sheet(comparison, lines, counts, foreign, version, now, now - started)
-            self._kept[name] = sheet
+            sheet, now = make(), time.monotonic()
+            self._kept[name] = _KeptSheet(sheet, version, now, now - started)
             self._kept.move_to_end(name)
             if len(self._kept) > _KEPT:
                 self._kept.popitem(last=False)
         return sheet
 
-    def _serves(self, store: Store, kept: Sheet, version: tuple[Hashable, Hashable]) -> bool:
+    @contextmanager
+    def deciding(self, store: Store, watch: Watch, key: str) -> Iterator[None]:
+        """Let the caller decide on an item. Then compare only its lines anew, not the list."""
+        with self._lock:
+            kept, was_idle = self._kept.get(watch.name), not is_any_running(store)
+            before = _Version.now(store, _source_of(store, watch))
+            yield
+            if not kept or kept.version._replace(answers=before.answers) != before:
+                return
+            version = _Version.now(store, before.source)
+            if kept.version != before or not was_idle or is_any_running(store):
+                version = version._replace(answers=None)  # Other lines may be out of date.
+            new = {one.line.line: one for one in compare_watch(store, watch, keys=[key]).lines()}
+            lines = [new.get(one.line.line, one) for one in kept.sheet.lines]
+            sheet = Sheet.of(store, kept.sheet.comparison, watch, lines)
+            self._kept[watch.name] = kept._replace(sheet=sheet, version=version)
+
+    def _serves(self, store: Store, kept: _KeptSheet, version: _Version) -> bool:
         if kept.version == version:
             return True
         is_recent = time.monotonic() - kept.made_at < kept.cost / _SHARE_OF_TIME
         is_slow = kept.cost > _NOTICEABLE_SECONDS
-        return is_slow and is_recent and kept.version[0] == version[0] and is_any_running(store)
+        only_answers_differ = kept.version._replace(answers=version.answers) == version
+        return is_slow and is_recent and only_answers_differ and is_any_running(store)
+
+
+def is_matched(watch: Watch) -> bool:
+    """Return False for a watch that follows pages by their addresses alone."""
+    return watch.kind not in ("catalogue", "urls")
+
+
+def _source_of(store: Store, watch: Watch) -> Hashable:
+    return repr(watch), list_version(store, watch.name)
 
 
 def sheets() -> Sheets:
@@ -119,7 +178,8 @@ class SheetView:
 
     def __init__(self, sheet: Sheet) -> None:
         self.comparison, self.counts, self.total = sheet.comparison, sheet.counts, len(sheet.lines)
-        self.foreign = sheet.foreign
+        self.foreign, self.has_matches = sheet.foreign, bool(sheet.matches)
+        self.to_review = sum(one.status == PairState.REVIEW for one in sheet.matches)
         self.views = {name: words for name, (words, _) in VIEWS.items()}
         self.lines = self._sorted(self._filtered(sheet.lines))
         self.found = screenful_of(self.lines, page_number())
@@ -132,6 +192,13 @@ class SheetView:
     @staticmethod
     def title_of(line: ComparedLine) -> str:
         return line.title or line.line.query
+
+    @staticmethod
+    def listing_of(line: ComparedLine) -> str | None:
+        """Return the listing that leads to the item's page: a doubtful one if there is no other."""
+        listed = (one for one in line.offers.answers.values() if one.listing)
+        best = min(listed, key=lambda one: one.status is Status.TO_REVIEW, default=None)
+        return best.listing if best else None
 
     def _filtered(self, lines: list[ComparedLine]) -> list[ComparedLine]:
         if view := VIEWS.get(argument("show") or ""):
@@ -176,10 +243,10 @@ def _view_of(run: AnyRow) -> SheetView:
         abort(404)
     options = SheetOptions(mine=argument("mine") or "")
 
-    def compare() -> Comparison:
-        return compare_asked(store(), list_of_run(store(), run.id), options)
+    def make() -> Sheet:
+        return Sheet.of(store(), compare_asked(store(), list_of_run(store(), run.id), options))
 
-    return SheetView(sheets().get(store(), run.id, (options, run.started_at), compare))
+    return SheetView(sheets().get(store(), run.id, (options, run.started_at), make))
 
 
 def _text_of(line: ComparedLine) -> str:

@@ -25,11 +25,11 @@ from crawler.wording import counted
 _TONES = {
     "good": (
         *("found", "finished", "done", "unchanged", "not_modified", "InStock"),
-        *("for sale", "restock", "listed", "shop-recovered"),
+        *("for sale", "restock", "listed", "shop-recovered", "matched", "confirmed"),
     ),
     "note": (
         *("changed", "new", "pending", "waiting", "claimed", "no_form", "PreOrder"),
-        *("running", "stopping", "drop", "rise"),
+        *("running", "stopping", "drop", "rise", "pinned"),
     ),
     "warn": (
         *(
@@ -43,7 +43,15 @@ _TONES = {
             "with problems",
             "OutOfStock",
         ),
-        *("paused", "sold out", "no longer listed", "used only", "sold-out", "delisted"),
+        *(
+            "paused",
+            "sold out",
+            "no longer listed",
+            "used only",
+            "new only",
+            "sold-out",
+            "delisted",
+        ),
     ),
     "bad": (
         *("blocked", "failed", "unreached", "interrupted", "could not be asked"),
@@ -52,6 +60,7 @@ _TONES = {
 }
 _WORDS = {"below-mine": "Below your price", "drop": "Price drop", "rise": "Price rise"}
 _WORDS |= {"restock": "Back in stock", "listed": "Newly listed", "delisted": "No longer listed"}
+_WORDS |= {"review": "To review", "none": "Unmatched"}
 _CRAWLS = {
     **dict.fromkeys(("bookstore", "products", "lookup"), "Look-up"),
     "catalogue": "Catalogue",
@@ -139,6 +148,16 @@ def element_id(text: str) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
+def match_id(line: int, site: str) -> str:
+    return f"match-{line}-{element_id(site)}"
+
+
+def match_link(watch: str, line: int, site: str, **arguments: Any) -> str:
+    """Return the address of the review page that has this match, with the focus on it."""
+    at = match_id(line, site)
+    return url_for("review.listing", name=watch, **arguments, at=at, _anchor=at)
+
+
 def worded(name: str) -> str:
     """Write a code as words: `not_found` and `InStock` become "not found" and "in stock"."""
     spaced = "".join(f" {letter}" if letter.isupper() else letter for letter in name)
@@ -177,4 +196,4 @@ FILTERS: dict[str, Callable[..., Any]] = {
         )
     },
 }
-GLOBALS = {"command": command, "here": here}
+GLOBALS = {"command": command, "here": here, "match_id": match_id, "match_link": match_link}

@@ -1,26 +1,36 @@
 """The fields of the forms that start a crawl or set up a watch: shops and settings."""
 
 from __future__ import annotations
-
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-
+from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass
+from dataclasses import field
 from flask import request
-
 from crawler.demo.server import demo_sites
 from crawler.documents.urls import shop_of
 from crawler.errors import InputError
 from crawler.exports import LOOKUP_SPIDERS
-from crawler.io.inputs.addresses import BETWEEN_SHOPS, name_and_address, read_url, split_shops
-from crawler.watches.editing import WatchEdit, edit_watch
-from crawler.watches.events import ITEM_EVENTS, PRICE_EVENTS, Event, Threshold
-from crawler.watches.queries.watches import all_watches, find_watch
+from crawler.io.inputs.addresses import BETWEEN_SHOPS
+from crawler.io.inputs.addresses import name_and_address
+from crawler.io.inputs.addresses import read_url
+from crawler.io.inputs.addresses import split_shops
+from crawler.watches.editing import WatchEdit
+from crawler.watches.editing import edit_watch
+from crawler.watches.events import PRICE_EVENTS
+from crawler.watches.events import Event
+from crawler.watches.events import Threshold
+from crawler.watches.queries.watches import all_watches
+from crawler.watches.queries.watches import find_watch
 from crawler.watches.receivers import service_name
-from crawler.watches.watch import ListKind, Watch, WatchedShop
+from crawler.watches.watch import ListKind
+from crawler.watches.watch import Watch
+from crawler.watches.watch import WatchedShop
 from crawler.web.queries.runs import latest_arguments
 from crawler.web.uploads import Upload
-from crawler.web.visit import folder, store, typed
+from crawler.web.visit import folder
+from crawler.web.visit import store
+from crawler.web.visit import typed
 
 _PERIODS = {
     "15m": "Every 15 minutes",
@@ -38,9 +48,16 @@ _WHEN = {
     Event.SOLD_OUT: "It sells out",
     Event.LISTED: "A shop starts to list it",
     Event.DELISTED: "A shop stops listing it",
+    Event.CHANGED: "A record that is no product changes",
+}
+_CONDITIONS = {
+    "": "What each line says, or else new",
+    "new": "New items only",
+    "used": "The cheapest used copy",
+    "any": "The cheapest copy, new or used",
 }
 _THRESHOLD = re.compile(r"\d{1,9}(?:[.,]\d{1,4})? ?%?")
-_TEXTS = ("name", "mine", "cost", "every", "currency", "rates", "shops")
+_TEXTS = ("name", "mine", "cost", "every", "currency", "rates", "shops", "condition")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +70,11 @@ class WatchForm:
     every: str = "24h"
     currency: str = ""
     rates: str = ""
+    condition: str = ""
+    with_shipping: bool = False
     shops: str = ""  # as typed
     ticked: Sequence[str] = ()  # the addresses of known shops
-    events: Sequence[str] = ITEM_EVENTS
+    events: Sequence[str] = tuple(_WHEN)
     thresholds: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -68,6 +87,8 @@ class WatchForm:
             every=_period(watch.every),
             currency=watch.currency,
             rates=watch.rates,
+            condition=watch.condition,
+            with_shipping=watch.with_shipping,
             ticked=[shop.url for shop in watch.shops],
             events=[*triggers, *([] if watch.mine else [Event.BELOW_MINE])],
             thresholds={event: _spelled(size) for event, size in triggers.items()},
@@ -77,6 +98,7 @@ class WatchForm:
     def as_sent(cls) -> WatchForm:
         return cls(
             **{name: typed(name) for name in _TEXTS},
+            with_shipping=bool(typed("with_shipping")),
             ticked=[shop.partition("=")[2] for shop in request.form.getlist("shop")],
             events=request.form.getlist("event"),
             thresholds={event: typed(f"least-{event}") for event in PRICE_EVENTS},
@@ -86,17 +108,24 @@ class WatchForm:
         """Return the usual periods, and the watch's own if the command line gave it another."""
         return _PERIODS | {self.every: _PERIODS.get(self.every, f"Every {self.every}")}
 
-    def choices(self) -> list[tuple[str, str, bool]]:
+    @staticmethod
+    def conditions() -> dict[str, str]:
+        return _CONDITIONS
+
+    @staticmethod
+    def choices(has_list: bool) -> list[tuple[str, str, bool]]:
         """Return each event, its words and whether it takes a threshold."""
-        return [(event.value, words, event in PRICE_EVENTS) for event, words in _WHEN.items()]
+        return [(one.value, _WHEN[one], one in PRICE_EVENTS) for one in _offered(has_list)]
 
 
-def save_typed_watch(old: Watch | None, kind: ListKind, upload: Upload | None = None) -> Watch:
-    """Make or change a watch as the form that was sent says."""
+def save_typed_watch(
+    old: Watch | None, kind: ListKind, upload: Upload | None = None, *, names_shops: bool = False
+) -> Watch:
+    """Make or change a watch as the form says. A list that `names_shops` needs no others."""
     form = WatchForm.as_sent()
     if not old and (taken := find_watch(store(), form.name)):
         raise InputError(f"There is a watch called {taken.name} already. Choose another name.")
-    shops = [] if kind == "urls" else typed_shops(upload)
+    shops = [] if kind == "urls" else typed_shops(required=not names_shops)
     edit = WatchEdit(
         items=str(upload.path) if upload else None,
         sites=[f"{name}={url}" if name else url for name, url in shops] or None,
@@ -104,6 +133,8 @@ def save_typed_watch(old: Watch | None, kind: ListKind, upload: Upload | None = 
         cost=form.cost,
         currency=form.currency,
         rates=form.rates,
+        condition=form.condition,
+        with_shipping=form.with_shipping,
         when=_when(form, has_list=kind != "catalogue"),
         every=form.every or None,
         receivers=_receivers(old),
@@ -125,9 +156,14 @@ def _spelled(threshold: Threshold) -> str:
     return f"{threshold.size}%" if threshold.is_percentage else str(threshold.size)
 
 
+def _offered(has_list: bool) -> list[Event]:
+    left_out = Event.CHANGED if has_list else Event.BELOW_MINE
+    return [event for event in _WHEN if event is not left_out]
+
+
 def _when(form: WatchForm, *, has_list: bool) -> str:
     """Return the ticked events as `--when` takes them, or "" for every one."""
-    offered = [event for event in ITEM_EVENTS if has_list or event is not Event.BELOW_MINE]
+    offered = _offered(has_list)
     if set(offered) <= set(form.events) and not any(form.thresholds.values()):
         return ""
     triggers = []
@@ -179,7 +215,7 @@ def known_shops(own: Sequence[WatchedShop] = ()) -> list[WatchedShop]:
     return list(shops.values())
 
 
-def typed_shops(upload: Upload | None = None) -> list[tuple[str, str]]:
+def typed_shops(*, required: bool = True) -> list[tuple[str, str]]:
     """Return the name, often empty, and the address of each shop that the form ticks or lists.
 
     Each is checked here, since the commands would take some texts for the name of a file.
@@ -194,6 +230,6 @@ def typed_shops(upload: Upload | None = None) -> list[tuple[str, str]]:
     }
     if len(names) > _MOST_SHOPS:
         raise InputError(f"That is more than the limit of {_MOST_SHOPS} shops.")
-    if not (names or (upload and upload.names_its_shops())):
+    if required and not names:
         raise InputError("Add a shop's address, such as https://shop.example.")
     return [(name, url) for url, name in names.items()]

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from flask import Blueprint, abort, render_template
+from flask import Blueprint, abort, render_template, request
 
 from crawler.extraction.subject import BOOKS, PRODUCTS
 from crawler.search.entries import record_title
 from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow
+from crawler.watches.comparison import Status
 from crawler.watches.items import compare_items, item_name
-from crawler.watches.queries.offers import listings_named
+from crawler.watches.queries.offers import listings_named, shop_answers
 from crawler.web.charts import Chart, Price, price_chart
 from crawler.web.display import shop_name
 from crawler.web.queries.overview import bookmarks_of
@@ -54,22 +55,25 @@ def one() -> str:
     records, item = _asked_for(), None
     first = records[0]
     if first.subject == PRODUCTS:
-        [item] = compare_items(store(), [first])
-        records = item.listings
+        place = argument("watch") or "", request.args.get("line", 0, type=int)
+        [item] = compare_items(store(), [first], place)
+        records = [one for one in item.listings if one.id not in item.doubted]
     changes = [
         {**change, "site": record.site}
         for record in records
         for change in changes_of(store(), record.url, record.id)
     ]
     changes.sort(key=lambda change: change["seen_at"], reverse=True)
+    own = item.line.line.item if item and item.line else {}
     return render_template(
         "item.html" if item else "record.html",
-        title=record_title(first.subject, first.key, first.data),
+        title=own.get("title") or record_title(first.subject, first.key, first.data),
+        own=own,
         item=item,
         records=records,
         charts=_price_charts(records),
         changes=changes[:_CHANGES_SHOWN],
-        bookmarks=bookmarks_of(store(), records),
+        bookmarks=bookmarks_of(store(), item.listings if item else records),
     )
 
 
@@ -85,14 +89,22 @@ def _asked_for() -> Sequence[AnyRow]:
 
     The page `at` and the `variant` tell which that is where the key does not.
     """
-    at, variant = argument("at"), argument("variant")
-    found = listings_named(store(), [argument("key") or ""])
+    key, at, variant = argument("key") or "", argument("at"), argument("variant")
+    found = listings_named(store(), [key])
     if not found and at:
         found = listings_at(store(), at)
     subjects = (row.subject for row in found)
     subject = _asked_subject() or min(subjects, key=_products_first, default=None)
     chosen = [row for row in found if row.subject == subject] or abort(404)
-    return sorted(chosen, key=lambda row: (row.url != at, row.data.get("variant") != variant))
+    # The key also leads to listings that are in doubt, and to those that the user has rejected.
+    answers = shop_answers(store(), [key]).get(key, {}).values()
+    sure = {one.listing for one in answers if one.status is not Status.TO_REVIEW}
+
+    def rank(row: AnyRow) -> tuple[bool, bool, bool]:
+        is_other_variant = bool(at) and row.data.get("variant") != variant
+        return row.url != at, is_other_variant, row.id not in sure
+
+    return sorted(chosen, key=rank)
 
 
 def _asked_subject() -> str | None:

@@ -165,14 +165,15 @@ def _free_name(title: str) -> str:
 def _start_lookup(upload: Upload) -> Response:
     chosen = _chosen(upload.readings())
     spider, name = spider_for(chosen)
-    sites = "" if chosen.has_only_addresses else _sites(upload)
+    sites = "" if chosen.has_only_addresses else _sites(required=not upload.names_its_shops())
     arguments = {name: str(upload.path)} | ({"site": sites} if sites else {})
     return _follow(launcher().crawl(spider, arguments))
 
 
 def _start_watch(upload: Upload) -> Response:
     replaced = find_watch(store(), argument("replace") or "")
-    watch = save_typed_watch(replaced, as_price_list(_chosen(upload.readings())).kind, upload)
+    kind = as_price_list(_chosen(upload.readings())).kind
+    watch = save_typed_watch(replaced, kind, upload, names_shops=upload.names_its_shops())
     if watch.paused:
         return go_to(url_for("watches.one", name=watch.name), Notice("The list is replaced."))
     return _check(watch.name)
@@ -185,8 +186,8 @@ def _check(name: str) -> Response:
     return _follow(check_now(launcher(), name))
 
 
-def _sites(upload: Upload | None = None) -> str:
-    return ",".join(url for _, url in typed_shops(upload))
+def _sites(*, required: bool = True) -> str:
+    return ",".join(url for _, url in typed_shops(required=required))
 
 
 def _follow(launch: str) -> Response:

@@ -48,7 +48,7 @@ def listing() -> str:
 
 @pages.get("/watch")
 def one() -> str:
-    watch = _named(argument("name"))
+    watch = asked_watch(argument("name"))
     times = times_of(store(), watch)  # first: a check that ends in between must reload the page
     view = SheetView(sheets().of_watch(store(), watch))
     failing = failing_shops(store(), watch.name)
@@ -57,13 +57,13 @@ def one() -> str:
 
 @pages.get("/watch.<any(xlsx, csv, json):format_name>")
 def download(format_name: str) -> Response:
-    watch = _named(argument("name"))
+    watch = asked_watch(argument("name"))
     return SheetView(sheets().of_watch(store(), watch)).download(watch.name, format_name)
 
 
 @pages.post("/watches")
 def change() -> Response:
-    name, action = _named(typed("name")).name, typed("do")
+    name, action = asked_watch(typed("name")).name, typed("do")
     if action == "check":
         return go_to(f"/starting/{check_now(launcher(), name)}")
     if action == "remove":
@@ -78,22 +78,23 @@ def change() -> Response:
 
 @pages.route("/watch/settings", methods=["GET", "POST"])
 def settings() -> Response | tuple[str, int]:
-    watch = _named(argument("name"))
+    watch = asked_watch(argument("name"))
     form, problem = WatchForm.of(watch), None
+    listed = [shop for shop in watch.shops if not shop.is_searched]
     if request.method == "POST":
         try:
-            save_typed_watch(watch, watch.kind)
+            save_typed_watch(watch, watch.kind, names_shops=bool(listed))
             return go_to(url_for(".one", name=watch.name), Notice("The settings are saved."))
         except InputError as error:
             form, problem = WatchForm.as_sent(), error
     known = known_shops(watch.shops)
     page = render_template(
-        "watch_settings.html", watch=watch, form=form, known=known, problem=problem
+        "watch_settings.html", watch=watch, form=form, known=known, listed=listed, problem=problem
     )
     return page, 400 if problem else 200
 
 
-def _named(name: str | None) -> Watch:
+def asked_watch(name: str | None) -> Watch:
     return find_watch(store(), name or "") or abort(404)
 
 

@@ -7,6 +7,7 @@ from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import expect, sync_playwright
 
 from crawler.web.app import web_app
+from crawler.web.launcher import Launcher
 from tests.conftest import Wrapsmith, require_program
 from tests.web.browsing import PATIENCE, PHONE
 from tests.web.crawls import crawl_everything
@@ -34,6 +35,19 @@ def visiting(folder, store_url=None, **options):
 def client(crawled):
     with visiting(crawled.folder) as client:
         yield client
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The crawls that the page asks for, in place of their processes."""
+    crawls = []
+
+    def crawl(_launcher, spider, arguments):
+        crawls.append((spider, arguments))
+        return f"web-{len(crawls):016}"
+
+    monkeypatch.setattr(Launcher, "crawl", crawl)
+    return crawls
 
 
 @contextmanager

@@ -16,26 +16,12 @@ from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.queries.health import review_shops
 from crawler.watches.queries.matches import watch_observer
 from crawler.watches.queries.watches import all_watches, list_of, save_watch
-from crawler.web.launcher import Launcher
 from tests.shops import isbn
 from tests.web.conftest import visiting
 from tests.web.reading import page, rows, send, texts
 
 WATCH = "/watch?name=rivals"
 STOCK = f"Our stock\n\nRegal;Titel;ISBN;Preis;EK\nA1;Ebbe;{isbn(0)};4,50;2\nA2;Flut;12345;5;3\n"
-
-
-@pytest.fixture
-def started(monkeypatch):
-    """The crawls that the page asks for, in place of their processes."""
-    crawls = []
-
-    def crawl(_launcher, spider, arguments):
-        crawls.append((spider, arguments))
-        return f"web-{len(crawls):016}"
-
-    monkeypatch.setattr(Launcher, "crawl", crawl)
-    return crawls
 
 
 @pytest.fixture
@@ -113,7 +99,7 @@ def test_a_refused_form_keeps_what_was_typed_but_for_the_receiver(tmp_path, star
         assert "called Ours already" in texts(taken, ".problem")[0]
     watch = watch_in(tmp_path)
     assert (watch.when, watch.every) == ("drop:10%", 6)
-    assert watch.shops == [("quill.test", "https://quill.test/", "Quill", True)]
+    assert watch.shops == [("quill.test", "https://quill.test/", "Quill", True, "")]
     assert started == [("refresh", {"watch": "Ours", "all": "yes", "fresh": "yes"})]
 
 

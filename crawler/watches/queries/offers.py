@@ -95,6 +95,15 @@ def listings_named(store: Store, keys: Collection[str]) -> Sequence[AnyRow]:
     return store.read(select(listings).where(is_named).order_by(*order))
 
 
+def paired_keys(store: Store, ids: Collection[str]) -> dict[str, list[str]]:
+    """Return, by listing, the keys of the items that it is taken for without a shared code."""
+    query = select(*pairings.c["listing", "key"]).where(pairings.c.listing.in_(ids), IS_ACCEPTED)
+    keys = defaultdict(list)
+    for listing, key in store.read(query.order_by(pairings.c.key)):
+        keys[listing].append(key)
+    return dict(keys)
+
+
 def watched_keys(store: Store, watch: Watch, ids: Collection[str]) -> set[str]:
     """Return the keys of those of the watch's lines that may be one of these listings."""
     # With the watch's name in this query, SQLite would read all of its matches.

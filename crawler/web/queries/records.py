@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import BigInteger, Text, cast, func, select
+from sqlalchemy import BigInteger, Select, Text, cast, func, select
 
 from crawler.documents.urls import shop_of, site_of
 from crawler.products.quotes import DELISTED, Quote
 from crawler.store.database import AnyRow, Store
 from crawler.store.listings import IN_ORDER
 from crawler.store.pagination import Screenful, paginate
-from crawler.store.tables.listings import listings, misses, observations, pairings
+from crawler.store.pairings import DECIDED
+from crawler.store.tables.listings import listings, misses, observations, pairings, pins
 from crawler.store.tables.pages import pages
 from crawler.store.tables.watches import matches, watch_lines
 
@@ -100,8 +101,17 @@ def answers_version(store: Store) -> Hashable:
         ),
         select(func.count(), func.max(misses.c.asked_at)),
         select(func.count(matches.c.listing)),
-        select(*pairings.c["key", "site", "listing", "decision"]).where(
-            pairings.c.decision.is_not(None)
-        ),
+        select(func.count()).select_from(pairings),
     )
+    return _rows_of(store, queries)
+
+
+def decisions_version(store: Store) -> Hashable:
+    """Return a value that differs once the user has decided on a match, or taken that back."""
+    decided = select(*pairings.c["key", "site", "listing", "decision"])
+    pinned = select(pins).filter_by(watch=DECIDED)
+    return _rows_of(store, (decided.where(pairings.c.decision.is_not(None)), pinned))
+
+
+def _rows_of(store: Store, queries: Iterable[Select[*tuple[Any, ...]]]) -> Hashable:
     return tuple(frozenset(map(tuple, store.read(query))) for query in queries)

@@ -1,5 +1,6 @@
 // Every page works without this. It keeps the reader's place, takes a double click for one,
-// refuses a file that is too large before it is sent, and follows a crawl.
+// refuses a file that is too large before it is sent, gives the review page its keys,
+// and follows a crawl.
 "use strict";
 
 const DOUBLE_CLICK_MS = 600;
@@ -46,6 +47,7 @@ addEventListener("pageshow", ({ persisted }) => {
   sessionStorage.removeItem("stay");
   if (persisted) return location.reload();
   if (document.getElementById("problem")) return;
+  if (way === "navigate" && document.querySelector(".match:target")) return goTo(document.querySelector(".match:target"));
   const stays = stay && `${address()}#`.startsWith(stay.beginning);
   const kept = stays ? stay.place : way !== "navigate" && recall(`place ${address()}`);
   if (kept) returnTo(kept);
@@ -77,6 +79,51 @@ if (notice) {
   dismiss.hidden = false;
   dismiss.addEventListener("click", () => notice.remove());
   addEventListener("keydown", ({ key }) => key === "Escape" && notice.remove());
+}
+
+// The review page. A key acts on the match that has the focus, and never while one is typing.
+
+const matches = [...document.querySelectorAll(".match")];
+
+function goTo(match) {
+  match.focus({ preventScroll: true });
+  match.scrollIntoView({ block: "nearest" });
+}
+
+function step(match, by) {
+  const next = matches[match ? matches.indexOf(match) + by : 0];
+  if (next) goTo(next);
+  else document.querySelector(`.pager [rel=${by > 0 ? "next" : "prev"}]`)?.click();
+}
+
+function undoButton(match) {
+  const [own, last] = [match?.querySelector("[data-key=u]"), document.querySelector(".notice [accesskey]")];
+  // Until the reader moves on, it is the last decision that is taken back.
+  return match?.matches(":target") ? (last ?? own) : (own ?? last);
+}
+
+function onReviewKey(event) {
+  const { target } = event;
+  const match = target.closest(".match");
+  const key = event.key?.toLowerCase();
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (target.matches("input, textarea, select")) return key === "escape" && match && goTo(match);
+  if (key === "j" || key === "k") return step(match, key === "j" ? 1 : -1);
+  if (event.repeat) return; // A key that is held down must not decide the next match too.
+  if (key === "u") undoButton(match)?.click();
+  if (key === "c" || key === "r") match?.querySelector(`[data-key=${key}]`)?.click();
+  if (key === "p" && match) {
+    event.preventDefault();
+    match.querySelector(".pin").open = true;
+    match.querySelector("[name=url]:not(button)").focus();
+  }
+}
+
+const keys = document.querySelector(".keys");
+if (keys) {
+  document.body.classList.add("has-keys");
+  addEventListener("keydown", onReviewKey);
+  if (!location.hash) matches[0]?.focus({ preventScroll: true });
 }
 
 // A live page names its state. While that holds its parts are swapped, and then it is reloaded.
