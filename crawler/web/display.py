@@ -152,7 +152,7 @@ def match_id(line: int, site: str) -> str:
     return f"match-{line}-{element_id(site)}"
 
 
-def match_link(watch: str, line: int, site: str, **arguments: Any) -> str:
+def match_link(watch: str, line: int, site: str, /, **arguments: Any) -> str:
     """Return the address of the review page that has this match, with the focus on it."""
     at = match_id(line, site)
     return url_for("review.listing", name=watch, **arguments, at=at, _anchor=at)

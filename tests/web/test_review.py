@@ -34,6 +34,7 @@ LIST = f"""SKU,Barcode,Title,Size,Condition,Price
 def checked(tmp_path_factory):
     """A folder whose watch has been checked at two shops. Only Tor shows the bottle's size."""
     wrapsmith, crag, tor = Wrapsmith(tmp_path_factory.mktemp("checked")), Rival(), Rival()
+    crag.goods[1] = Good("PocketRocket 2 Stove, MSR", "36.00")
     crag.goods[9] = Good("Oat Energy Bar, Box of 12", "12.00", facts={"EAN": "5064123000007"})
     crag.goods[10] = Good("Nalgene Wide Mouth Bottle <b>Sustain</b>", "13.00")
     for number, price in enumerate(("6.00", "4.00"), 100):
