@@ -210,6 +210,7 @@ def test_a_sample_is_not_found_on_a_page_that_only_mentions_it():
 @pytest.mark.parametrize(
     ("text", "row"),
     [
+        ("Title,Pay\n,$\nIda,5", {"title": "Ida", "pay": "5", "url": ""}),
         ("Page,Title\n/x/1,Ida", {"title": "Ida", "url": "/x/1"}),
         (
             "Title,Page,Address\nIda,12,1 Moor Lane",

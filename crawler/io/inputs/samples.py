@@ -60,7 +60,8 @@ def read_record_samples(path: str | Path) -> list[dict[str, str]]:
     samples = [
         {name: row.facts.get(name, "") for name in fields} | {"url": row.facts.get(address, "")}
         for row in rows
-        if not row.facts.keys().isdisjoint(fields)
+        # A row of units, such as $ and %, is no sample.
+        if any(sign.isalnum() for name in fields for sign in row.facts.get(name, ""))
     ]
     if not samples:
         raise InputError(
