@@ -19,16 +19,17 @@ from crawler.products.reader.reader import ProductReader
 from crawler.products.subject import Books
 
 FLOORS = {
-    "2021: availability": 0.88,
-    "2021: price": 0.88,
-    "2021: sku": 0.89,
-    "2026: availability": 0.90,
-    "2026: price": 0.94,
-    "2026: title": 0.97,
+    "2021: availability": 0.89,
+    "2021: price": 0.89,
+    "2021: sku": 0.92,
+    "2026: availability": 0.92,
+    "2026: brand": 0.88,
+    "2026: price": 0.95,
+    "2026: title": 0.98,
     "Price: products": 0.97,
     "Price: more-products": 0.98,
-    "Price: more-products, the sites set aside": 0.96,
-    "Book pages": 0.97,
+    "Price: more-products, the sites set aside": 0.97,
+    "Book pages": 0.98,
     "One shop, self-taught": 0.99,
 }
 MOST_WRONG = {
