@@ -312,10 +312,11 @@ class RecordSender:
 
 def _detail_of(task: Task, url: str) -> str:
     """Return what the outcome of a stored record says of it."""
+    if task.pairing and task.is_doubtful:
+        urls = dict.fromkeys([url, *(one["url"] for one in task.pairing["alternatives"])])
+        return f"{task.pairing['reason']}: it may be {' or '.join(urls)}"
     if task.pairing:
-        return (
-            f"{'it may be' if task.is_doubtful else 'matched at'} {url}: {task.pairing['reason']}"
-        )
+        return f"{task.pairing['reason']}: matched at {url}"
     return f"verified at {url}" if task.queue == KEYS else ""
 
 

@@ -12,7 +12,7 @@ from crawler.documents.urls import product_identity
 from crawler.extraction.subject import PRODUCTS, Pairing, Task
 from crawler.matching.description import Description
 from crawler.matching.matcher import Matcher
-from crawler.matching.shared_codes import titles_contradict
+from crawler.matching.shared_codes import doubt_by_title
 from crawler.matching.verdict import MatchStatus, Verdict
 from crawler.products.identity import Identity, Likeness, ReadFrom, likeness
 from crawler.products.reader.books import read_book
@@ -81,7 +81,7 @@ class Choice:
 
     def __init__(self, task: Task, shop: ShopMatcher, *, wants_copies: bool = False) -> None:
         self.wants_copies = wants_copies
-        self.has_seen_barcode = False
+        self.has_seen_barcode = self.has_seen_part_number = False
         self._task = task
         self._shop = shop
         self._item = Description.of(task.item)
@@ -121,6 +121,7 @@ class Choice:
         self.note_opened(page.url)
         products = products_on(page, self._item)
         self.has_seen_barcode |= any(one.description.gtin for one in products)
+        self.has_seen_part_number |= any(one.description.mpn for one in products)
         if self._is_as_before(products):
             return True
         if self._task.pinned:
@@ -154,12 +155,19 @@ class Choice:
         verdict = self._judge()
         if verdict.status is MatchStatus.NONE:
             return None
-        first, *others = (self._products[one.position] for one in verdict.candidates)
+        first, *others = (
+            self._products[one.position]
+            for one in verdict.candidates
+            if not one.is_ruled_out or one is verdict.candidates[0]
+        )
         if first.is_card:
             return None
         if self._is_like_rejected(first):
             verdict = verdict._replace(status=MatchStatus.REVIEW, reason=_LIKE_REJECTED)
-        return first.url, self._pairing(first, verdict, others)
+        pairing, earlier = self._pairing(first, verdict, others), self._task.pairing
+        if earlier and not self._task.stored and verdict.status is MatchStatus.MATCHED:
+            pairing = {**earlier, "variant": pairing["variant"]}  # What was confirmed has moved.
+        return first.url, pairing
 
     def pairings(self, *, with_copies: bool) -> dict[str, Pairing]:
         """Return the best page by its address. A copy is any that would be matched if alone."""
@@ -271,7 +279,7 @@ def is_disputed(task: Task, product: SeenProduct) -> bool:
     if is_rejected(task, product):
         return True
     is_confirmed = task.pairing is not None and task.pairing["decision"] is not None
-    return not is_confirmed and titles_contradict(task.item, product.description.title)
+    return not is_confirmed and bool(doubt_by_title(task.item, *product.description[:2]))
 
 
 def is_rejected(task: Task, product: SeenProduct) -> bool:

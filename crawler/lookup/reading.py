@@ -27,7 +27,7 @@ from crawler.lookup.results import (
     ResultRule,
 )
 from crawler.matching.description import Description
-from crawler.matching.shared_codes import titles_contradict
+from crawler.matching.shared_codes import doubt_by_title
 from crawler.navigation.page_types.blocking_pages import needs_browser
 from crawler.navigation.page_types.kinds import PageKind, announces_results, kind_of
 from crawler.navigation.page_types.notices import is_not_found, says_no_results
@@ -181,7 +181,7 @@ class StepReader:
         """Ask the reader only if the user or the wrapper's title gives cause for doubt."""
         if not task.rejected:
             title = self.readings_of(page).get(TITLE, BLANK).value if task.is_described else None
-            if not task.is_described or (title and not titles_contradict(task.item, str(title))):
+            if not task.is_described or (title and not doubt_by_title(task.item, str(title))):
                 return False
         products = products_on(page, Description())
         own = (one for one in products if task.key in one.identity.codes)

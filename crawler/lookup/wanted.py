@@ -23,6 +23,7 @@ from crawler.wording import counted
 _LONGEST_NAME = 12  # in words
 _MOST_WORDS = 40
 _SHORTEST_NAME = 3
+_SMALL_SHOP = 100  # products
 
 
 class WantedKeys:
@@ -32,7 +33,7 @@ class WantedKeys:
         self.tasks = {task.key: task for task in tasks if not task.address}
         self.asked = sum(task.asked for task in self.tasks.values())  # The others are samples.
         self.codes_seen: set[str] = set()
-        self.shows_barcodes = False
+        self.shows_barcodes = self.shows_part_numbers = False
         self.failures: dict[str, LookupFailure] = {}  # by key, why a likely page gave no answer
         self.copies: dict[str, list[str]] = defaultdict(list)  # by key, its used copies' pages
         self.has_gtins = any(map(to_gtin, self.tasks))
@@ -49,12 +50,22 @@ class WantedKeys:
     def described(self) -> list[Task]:
         return [task for task in self.tasks.values() if task.is_described and task.asked]
 
-    def has_codes_to_find(self) -> bool:
-        """Return whether any product's page may settle a key, whatever its title."""
-        return any(
-            task.code and task.asked and (self.shows_barcodes or not task.is_described)
-            for task in self.tasks.values()
+    def with_codes_to_find(self, products: int) -> list[str]:
+        """Return the keys that any product's page may settle, whatever its title."""
+        # In a small shop it is cheap to find out whether any page shows a code.
+        is_small = products <= _SMALL_SHOP
+        by_barcode, by_part_number = (
+            is_small or is_shown for is_shown in (self.shows_barcodes, self.shows_part_numbers)
         )
+        return [
+            key
+            for key, task in self.tasks.items()
+            if task.asked
+            and (
+                (task.code and (by_barcode or not task.is_described))
+                or (by_part_number and "mpn" in task.item)
+            )
+        ]
 
     def take(self, keys: Iterable[str]) -> list[Task]:
         """Remove and return the tasks that have any of these keys."""

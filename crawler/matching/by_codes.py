@@ -11,7 +11,7 @@ from crawler.matching.description import Description
 from crawler.matching.index import codes_of
 from crawler.matching.pair import Pair
 from crawler.matching.vocabulary import Role
-from crawler.text.codes import is_worldwide
+from crawler.text.codes import is_worldwide, to_isbn13
 
 BY_BARCODE, BY_PART_NUMBER, IN_DOUBT = 1.0, 0.99, 0.5
 _SHORTEST_PART_NUMBER = 3
@@ -54,6 +54,8 @@ def barcode_of(description: Description) -> str:
 def _by_barcode(pair: Pair, conflicts: list[Conflict]) -> Ruling:
     if _have_nothing_in_common(pair):
         return Ruling(IN_DOUBT, "the same barcode, but the titles disagree", is_doubtful=True)
+    if to_isbn13(pair.mine.name.source.gtin):  # A number or a colour in a book's title is no size.
+        return Ruling(BY_BARCODE, "the same ISBN")
     pack = next((one for one in conflicts if one.name == PACK_SIZE), None)
     # A multipack's title may give the volume or weight of the whole.
     excused = ("volume", "weight") if pack else ()

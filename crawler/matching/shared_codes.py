@@ -4,23 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from rapidfuzz import fuzz
-
 from crawler.matching.description import Description
 from crawler.matching.matcher import Matcher
 from crawler.matching.verdict import MatchStatus
-from crawler.text.keys import fold
-
-CODE_ONLY = "the code is the same, but the titles are not alike"
-# Titles that are this alike need no weighing, which a long list could not afford for every line.
-_ALIKE = 70
+from crawler.text.keys import as_key
 
 
-def titles_contradict(item: Mapping[str, str], title: str | None) -> bool:
-    """Return whether a product that shows the item's code has the title of something else."""
-    own = item.get("title")
-    if not (own and title) or fuzz.token_set_ratio(fold(own), fold(title)) >= _ALIKE:
-        return False
+def doubt_by_title(item: Mapping[str, str], title: str | None, variant: str | None = None) -> str:
+    """Return why a product that shows the item's code may be something else, or else ""."""
+    if not (item.get("title") and title):
+        return ""
     line = Description.of(item)
-    product = Description(title, gtin=line.gtin, mpn=line.mpn, sku=line.sku)
-    return Matcher([line]).judge(line, [product]).status is not MatchStatus.MATCHED
+    product = Description(title, variant or "", gtin=line.gtin, mpn=line.mpn, sku=line.sku)
+    if as_key(line.name) == as_key(product.name):
+        return ""
+    verdict = Matcher([line]).judge(line, [product])
+    if verdict.status is MatchStatus.MATCHED:
+        return ""
+    return verdict.reason if line.gtin else "the same code, but the titles disagree"

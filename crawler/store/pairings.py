@@ -60,8 +60,12 @@ def save_pairings(
     """Save pairings, by key and listing. An earlier doubt ends, and a decision stays."""
     forget_pairings(connection, site, {key for key, _ in found}, _is_open_review(), spared=found)
     insert = store.insert(pairings)
-    names = ("status", "confidence", "reason", "alternatives")
-    changes: dict[str, Any] = {name: insert.excluded[name] for name in names}
+    # What the user has decided on stays as it was, so that the decision can be undone.
+    is_open = pairings.c.decision.is_(None)
+    changes: dict[str, Any] = {
+        name: case((is_open, insert.excluded[name]), else_=pairings.c[name])
+        for name in ("status", "confidence", "reason", "alternatives")
+    }
     changes["decision"] = func.coalesce(insert.excluded.decision, pairings.c.decision)
     rows = [
         {"key": key, "site": site, "listing": listing}

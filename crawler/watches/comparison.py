@@ -15,7 +15,7 @@ from crawler.extraction.subject import Seed
 from crawler.extraction.teacher import UNCORRECTED, is_sold_out
 from crawler.matching.description import Description
 from crawler.matching.like_for_like import LikePrice, Terms, like_price
-from crawler.matching.shared_codes import CODE_ONLY, titles_contradict
+from crawler.matching.shared_codes import doubt_by_title
 from crawler.products.quotes import Quote, Stated, offer_of, offers_in, shipping_of
 from crawler.products.record import gtin_of
 from crawler.store.pairings import PairState
@@ -68,16 +68,19 @@ class ShopAnswer(NamedTuple):
     shipping: Decimal | None = None
     condition: str = NEW
     pairing: PairingNote = PairingNote()
+    is_checked: bool = False  # The watch has found that its title fits the line's.
     # For an item that is wanted used, the offers of all of the shop's listings of it.
     copies: Sequence[ShopAnswer] = ()
 
     def for_line(self, line: Seed, terms: Terms) -> ShopAnswer:
         """Return the answer in the line's condition, or in doubt if it has another's title."""
         answer = self if terms.condition == NEW else self._cheapest_copy(terms)
-        is_by_code = answer.listing and not answer.pairing.reason and answer.status != Status.GONE
-        if is_by_code and not site_of_line(line) and titles_contradict(line.item, answer.title):
-            doubt = PairingNote(PairState.REVIEW, reason=CODE_ONLY)
-            return answer._replace(status=Status.TO_REVIEW, pairing=doubt)
+        is_settled = answer.is_checked or answer.pairing.reason or answer.status is Status.GONE
+        if is_settled or site_of_line(line):
+            return answer
+        if doubt := doubt_by_title(line.item, answer.title, answer.variant):
+            note = PairingNote(PairState.REVIEW, reason=doubt)
+            return answer._replace(status=Status.TO_REVIEW, pairing=note)
         return answer
 
     def _cheapest_copy(self, terms: Terms) -> ShopAnswer:
@@ -339,7 +342,8 @@ class Comparison:
         named = set(map(shop_of, line.addresses))
         if site_of_line(line):
             return [site for site in self.names if site in named]
-        named.update(self.answers.get(line.key, ()))
+        answers = self.answers.get(line.key, {})
+        named.update(site for site in answers if answers[site].pairing.state == PairState.CONFIRMED)
         return [shop.site for shop in self.shops if shop.is_searched or shop.site in named]
 
     def _own(self, line: Seed, column: str, notes: list[str]) -> Decimal | None:

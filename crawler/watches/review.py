@@ -11,7 +11,7 @@ from crawler.documents.urls import shop_of
 from crawler.errors import InputError
 from crawler.extraction.subject import Seed, is_address
 from crawler.io.inputs.addresses import read_address
-from crawler.matching.shared_codes import titles_contradict
+from crawler.matching.shared_codes import doubt_by_title
 from crawler.store.database import Store
 from crawler.store.pairings import PairState
 from crawler.text.keys import as_key
@@ -138,9 +138,13 @@ def edited_keys(old: Sequence[Seed], new: Sequence[Seed]) -> dict[str, str]:
             alike = (arrived[name] for name in _names_of(line) if len(arrived[name]) == 1)
             for key, same in next(alike, {}).items():
                 # A SKU may have been given to another product.
-                if not titles_contradict(line.item, same.item.get("title")):
+                if not _is_another_product(line, same):
                     edited[line.key] = key
     return edited
+
+
+def _is_another_product(old: Seed, new: Seed) -> bool:
+    return bool(doubt_by_title(old.item, new.item.get("title"), new.item.get("variant")))
 
 
 def _names_of(line: Seed) -> Iterator[tuple[str, str]]:

@@ -97,7 +97,7 @@ def test_each_line_gets_its_own_authors_book(tmp_path):
     rows = [dict(zip(("ISBN", "Title", "Author", "Year"), one, strict=True)) for one in lines]
     result = look_up(tmp_path, shop, tmp_path / write_samples(tmp_path, rows))
     assert result.outcomes == [
-        *("found", "found", "found", "mismatch", "mismatch", "found", "not_found", "invalid")
+        *("found", "found", "found", "mismatch", "review", "found", "not_found", "invalid")
     ]
     found = {item["query"]: (item["isbn13"], item.get("match")) for item in result.items}
     assert found == {

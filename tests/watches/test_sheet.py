@@ -18,7 +18,7 @@ from crawler.watches.sheet import SheetOptions, compare_list, compare_watch, she
 from tests.shops import Shop, isbn, isbns
 
 LIST = f"""Stock list;;;
-ISBN;title;Mine;Cost
+ISBN;note;Mine;Cost
 {isbn(0)};=1+1;£13;4,50
 {isbn(1)};007;;
 12345;<r>&</r>;ask;
@@ -78,7 +78,7 @@ def test_a_row_for_each_line_says_what_each_shop_said(store):
     comparison = compared(store)
     header, *rows = csv.reader(io.StringIO(written(sheet_rows(comparison), "csv")))
     assert header == [
-        *("ISBN", "input_title", "Mine", "Cost", "title", "a.test", "b.test", "c.test"),
+        *("ISBN", "input_note", "Mine", "Cost", "title", "a.test", "b.test", "c.test"),
         *("cheapest_site", "cheapest_price", "difference", "margin", "note"),
     ]
     assert rows[0][:5] == [isbn(0), "'=1+1", "£13", "4,50", "Tides"]
@@ -106,7 +106,7 @@ def test_with_a_rate_a_foreign_shop_can_be_the_cheapest(store):
 def test_the_workbook_has_numbers_links_and_a_mark(store):
     edit = WatchEdit(items="stock.csv", sites=["Tern & Sons=a.test,b.test"], mine="Mine")
     watch, remarks = edit_watch(store, "rivals", edit)
-    assert [remark[:6] for remark in remarks] == ["Read 5", "Line 5", "Line 5"]
+    assert [remark[:6] for remark in remarks] == ["Read 5", "Only k", "Line 5", "Line 5"]
     sheet = written(sheet_rows(compare_watch(store, watch)), "xlsx").active
     assert (sheet.freeze_panes, sheet["F1"].value, sheet["H2"].value) == (
         "A2",
@@ -129,7 +129,7 @@ def test_past_excels_limits_no_row_or_link_is_lost(store, monkeypatch):
 
 
 def test_a_missing_column_is_refused_with_those_there_are(store):
-    with pytest.raises(InputError, match=r"no column 'price'\. It has ISBN, title, Mine, Cost"):
+    with pytest.raises(InputError, match=r"no column 'price'\. It has ISBN, note, Mine, Cost"):
         compare_list(store, "stock.csv", SheetOptions(mine="price"))
 
 

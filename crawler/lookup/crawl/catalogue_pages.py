@@ -62,9 +62,8 @@ class CataloguePages:
     def note_page(self, address: WorkItem, page: Page, fetch: FetchInfo) -> None:
         packed = zlib.compress(page.html.encode(errors="replace"), level=1)
         self._kept[address.key] = self._kept[product_identity(page.url)] = page.url, packed, fetch
-        if not address.data.get(TITLE):
-            products = products_on(page, Description())
-            self._runner.shop.add(one._replace(is_card=True) for one in products)
+        products = products_on(page, Description())
+        self._runner.shop.add(one._replace(is_card=True) for one in products)
 
     async def verified(self, task: Task, loaded: Loaded) -> list[ItemPage]:
         """Return the page if it bears out that it has the task's code."""
@@ -84,16 +83,21 @@ class CataloguePages:
         if hits and lookup.progress.choice and lookup.progress.choice.is_settled:
             await take_hits(hits)
 
-    async def match_all(self, wanted: WantedKeys, take_hits: TakeHits) -> dict[str, Sequence[Hit]]:
+    async def match_all(
+        self, wanted: WantedKeys, take_hits: TakeHits, *, is_last: bool
+    ) -> dict[str, Sequence[Hit]]:
         """Hand over what is matched by its description, and return by key what only may be."""
         doubtful = {}
 
         async def match(task: Task) -> None:
             lookup, hits = await self._like(task)
             wanted.shows_barcodes |= lookup.evidence.has_seen_barcode
+            if choice := lookup.progress.choice:
+                wanted.shows_part_numbers |= choice.has_seen_part_number
             wanted.failures.pop(task.key, None)
-            if lookup.progress.with_code and lookup.progress.seeks_copies:
-                return  # Its code finds the copies that have other titles too.
+            has_unread = self.untitled or lookup.progress.with_code
+            if lookup.progress.seeks_copies and has_unread and not is_last:
+                return  # Other copies may be on the pages that are read next.
             if hits and hits[0].task.is_doubtful:
                 doubtful[task.key] = hits
             elif hits:

@@ -167,17 +167,17 @@ class IndexFiller:
             if not (self._wanted.asked and await self._list_more(self._budget + self._free_pages)):
                 break
         wanted, leaves_codes = self._wanted, can_search and self._by_titles
-        doubtful = await self._pages.match_all(wanted, self._take_hits)
+        doubtful = await self._pages.match_all(wanted, self._take_hits, is_last=False)
         read_before = self.shop.state.pages_fetched
-        if wanted.has_codes_to_find() and not leaves_codes:
+        with_codes = wanted.with_codes_to_find(self.shop.state.products)
+        if with_codes and not leaves_codes:
             await self._read_rest(self._budget)
         else:
             await self._read_untitled()
-        if wanted.has_codes_to_find() and leaves_codes:
-            wanted.take([key for key, task in wanted.tasks.items() if task.code])
+        wanted.take(with_codes if leaves_codes else ())
         await self._take_copies()
-        if self._pages.untitled and self.shop.state.pages_fetched > read_before:
-            doubtful = await self._pages.match_all(wanted, self._take_hits)
+        if self._pages.untitled or self.shop.state.pages_fetched > read_before:
+            doubtful = await self._pages.match_all(wanted, self._take_hits, is_last=True)
         for task in wanted.take(doubtful):
             await self._take_hits(doubtful[task.key])
 

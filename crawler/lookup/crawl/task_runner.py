@@ -180,7 +180,7 @@ def _chosen(lookup: KeyLookup, hits: Mapping[str, ItemPage]) -> list[ItemPage]:
 
 def paired(task: Task, pairing: Pairing) -> Task:
     """Return the task for a page that was matched with it, and that need not show its key."""
-    is_as_before = task.pairing is not None and task.pairing == pairing
+    is_as_before = task.stored is not None and task.pairing == pairing
     task = task if is_as_before else replace(task, stored=None, listing=None)
     return replace(task, key="", work=task.key, pairing=pairing, match=pairing["confidence"])
 

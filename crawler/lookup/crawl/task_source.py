@@ -154,23 +154,27 @@ class TaskSource:
     def _with_listing(self, task: Task, listing: AnyRow) -> Task:
         """Return the task with the listing that its key last led to."""
         is_missing = listing.id in self._writer.missing
-        is_confirmed = listing.state == PairState.CONFIRMED
-        if is_confirmed and (is_missing or (listing.gone and not task.pinned)):
+        pairing = _pairing_of(task, listing)
+        if not (is_missing or listing.gone):
+            return replace(task, stored=listing.data, listing=listing.id, pairing=pairing)
+        title = listing.data.get(TITLE)
+        if pairing and pairing["decision"] and title and (is_missing or not task.pinned):
             # If it has moved, it is found by the shop's own words for it.
             names = (TITLE, "variant", "brand", "mpn", "sku", "gtin")
             item = {name: listing.data[name] for name in names if listing.data.get(name)}
-            task = replace(task, item=item or task.item, pinned="" if item else task.pinned)
-        if is_missing or listing.gone:
-            return replace(task, listing=listing.id)
-        pairing = None
-        if listing.reason is not None:
-            pairing = Pairing(
-                key=task.key,
-                variant=listing.data.get("variant"),
-                status=PairState.MATCHED.value,
-                confidence=listing.confidence,
-                reason=listing.reason,
-                alternatives=listing.alternatives,
-                decision=listing.state if is_confirmed else None,
-            )
-        return replace(task, stored=listing.data, listing=listing.id, pairing=pairing)
+            task = replace(task, item=item, pinned="", pairing=pairing)
+        return replace(task, listing=listing.id)
+
+
+def _pairing_of(task: Task, listing: AnyRow) -> Pairing | None:
+    if listing.reason is None:
+        return None
+    return Pairing(
+        key=task.key,
+        variant=listing.data.get("variant"),
+        status=PairState.MATCHED.value,
+        confidence=listing.confidence,
+        reason=listing.reason,
+        alternatives=listing.alternatives,
+        decision=listing.state if listing.state == PairState.CONFIRMED else None,
+    )

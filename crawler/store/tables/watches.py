@@ -55,6 +55,8 @@ matches = Table(
     Column("key", Text, primary_key=True),  # the item's; in a watch with no list, the listing's id
     Column("listing", Text, index=True),  # null if the shop lacks the item
     *_baseline_columns(),
+    # Whether the listing's title was found to fit the line's. That is slow to work out.
+    Column("is_checked", Boolean),
 )
 
 # For an item that is wanted used, which of each shop's copies is the cheapest.

@@ -75,6 +75,7 @@ def review_copies(
                 match = _judged(connection, watch, line, site, offer, before)
                 searched_at = time.time() if (site, key) in searched else old and old.searched_at
                 row = match.as_row(watch.name, site, key)
+                del row["is_checked"]
                 row |= {"condition": condition, "searched_at": searched_at}
                 connection.execute(store.upsert(copy_matches), row)
 
@@ -109,7 +110,8 @@ def _judged(
     if events:
         connection.execute(alerts.insert(), _alert_rows(watch, line, site, events))
     listing = answer.listing or (before.listing if before else None)
-    if listing and answer.url and (before or offer != DELISTED):
+    was_listed = baseline is not None and baseline.offer != DELISTED
+    if listing and answer.url and (was_listed or offer != DELISTED):
         _observe(connection, listing, answer, offer, line.terms, before)
     return Match(listing, after)
 

@@ -14,7 +14,7 @@ from crawler.documents.urls import product_identity
 from crawler.extraction.changes import record_name
 from crawler.extraction.subject import is_address, is_title_key, reads_rows
 from crawler.matching.like_for_like import LikePrice, Terms
-from crawler.matching.shared_codes import titles_contradict
+from crawler.matching.shared_codes import doubt_by_title
 from crawler.products.identity import names_another_product, page_key
 from crawler.products.quotes import DELISTED, Quote, Stated, is_implausible, shipping_of
 from crawler.products.record import keys_of
@@ -45,6 +45,7 @@ class Match(NamedTuple):
     listing: str | None  # None if the shop lacks the item
     baseline: Baseline | None
     state: MatchState = MatchState.SETTLED
+    is_checked: bool = False  # The listing's title fits the line's.
 
     @classmethod
     def of(cls, row: AnyRow) -> Match:
@@ -59,7 +60,9 @@ class Match(NamedTuple):
             lowest,
             Quote(former, row.former_currency, None) if former else None,
         )
-        return cls(row.listing, baseline, MatchState(row.state))
+        return cls(
+            row.listing, baseline, MatchState(row.state), bool(getattr(row, "is_checked", None))
+        )
 
     def as_row(self, watch: str, site: str, key: str) -> dict[str, Any]:
         unknown = Quote(None, None, None)
@@ -77,6 +80,7 @@ class Match(NamedTuple):
             "former_price": former.price and f"{former.price:f}",
             "former_currency": former.currency,
             "below_mine": is_below_mine,
+            "is_checked": self.is_checked,
         }
 
 
@@ -175,7 +179,8 @@ class WatchJudge:
                 listing = _listing(connection, row.listing)
                 update = OfferUpdate(row.listing, listing.data, offer, None, listing.fetched_at)
                 events = [event._replace(old=None) for event in events]
-                raised += self._alerts(connection, events, row.site, row.key, update, line, like)
+                if self._fits(connection, row.site, row.key, update, line):
+                    raised += self._alerts(events, row.site, row.key, update, line, like)
         self._save(connection, moved, raised)
 
     def _stored_matches(
@@ -252,8 +257,9 @@ class WatchJudge:
                 after, events = self._rules.judge(before, offer, *prices)
                 if before and before.offer != DELISTED and Event.CHANGED in self._rules.triggers:
                     events += field_events(update.changes)
-                known[key] = Match(match.listing, after)
-                raised += self._alerts(connection, events, site, key, update, line, like)
+                is_checked = self._fits(connection, site, key, update, line)
+                known[key] = Match(match.listing, after, is_checked=is_checked)
+                raised += self._alerts(events if is_checked else (), site, key, update, line, like)
         return raised
 
     def _like(
@@ -279,9 +285,19 @@ class WatchJudge:
             lines[key] = max(lines.get(key, line), line, key=lambda one: one.rank)
         return lines
 
+    def _fits(
+        self, connection: Connection, site: str, key: str, update: OfferUpdate, line: _OwnLine
+    ) -> bool:
+        """Return False if only a code joins the line with the listing, whose title is another's."""
+        record = update.record
+        if is_address(key) or "title" not in line.item:
+            return True
+        paired = select(pairings.c.key).filter_by(key=key, site=site, listing=update.listing)
+        doubt = doubt_by_title(line.item, record.get("title"), record.get("variant"))
+        return not doubt or connection.scalar(paired) is not None
+
     def _alerts(
         self,
-        connection: Connection,
         events: Sequence[Occurrence],
         site: str,
         key: str,
@@ -289,13 +305,9 @@ class WatchJudge:
         line: _OwnLine,
         like: LikePrice | None,
     ) -> list[dict[str, Any]]:
-        """Return the rows of these events, unless the listing may be another product."""
         record, is_catalogue = update.record, self._watch.kind == "catalogue"
         if line.terms.condition != NEW:  # Its alerts follow the cheapest copy.
             events = [one for one in events if is_catalogue and one.event in LISTING_EVENTS]
-        if events and not is_address(key) and titles_contradict(line.item, record.get("title")):
-            paired = select(pairings.c.key).filter_by(key=key, site=site, listing=update.listing)
-            events = events if connection.scalar(paired) else []
         if update.subject:
             key, record = record["url"], {"url": record["url"], "title": record_name(record)}
         elif is_catalogue:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import and_, false, func, select
 
 from crawler.outcomes import FAILURES, MISSES, NO_MATCH
 from crawler.products.quotes import offers_in
@@ -38,7 +38,7 @@ _COLUMNS = (
     *listings.c["id", "site", "data", "offers", "fetched_at", "gone", "failure"],
     *PAIRING_COLUMNS,
 )
-_LINKED = linked(listing_keys.c.key, *_COLUMNS)
+_LINKED = linked(listing_keys.c.key, false().label("is_checked"), *_COLUMNS)
 
 
 def all_offers(store: Store) -> Iterator[dict[str, Any]]:
@@ -46,7 +46,8 @@ def all_offers(store: Store) -> Iterator[dict[str, Any]]:
     query = select(*listings.c["key", "site", "url", "data", "offers"]).where(~listings.c.gone)
     for key, site, url, data, stated in store.stream(query.order_by(*IN_ORDER)):
         for offer in offers_in(data, stated):
-            yield {"key": key, "site": site, "url": url} | {n: offer.get(n) for n in OFFER_FIELDS}
+            place = {"key": key, "site": site, "url": offer.get("url") or url}
+            yield place | {name: offer.get(name) for name in OFFER_FIELDS}
 
 
 def shop_answers(
@@ -124,7 +125,7 @@ def _listings_of(
         is_ours = and_(
             matches.c.watch == watch.name, matches.c.site.in_(shop.site for shop in watch.shops)
         )
-        matched = select(matches.c.key, *_COLUMNS).join(
+        matched = select(*matches.c["key", "is_checked"], *_COLUMNS).join(
             listings, listings.c.id == matches.c.listing
         )
         matched = matched.outerjoin(pairings, its_pairing(matches.c.key))
@@ -163,7 +164,7 @@ def _copies_of(
 def _paired_answer(listing: AnyRow) -> ShopAnswer:
     answer = answer_of(listing)
     if listing.reason is None:
-        return answer
+        return answer._replace(is_checked=bool(listing.is_checked))
     pairing = PairingNote(listing.state, listing.confidence, listing.reason, listing.alternatives)
     if listing.state != PairState.REVIEW:
         return answer._replace(pairing=pairing)

@@ -83,6 +83,9 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
         if lines is not None:
             connection.execute(watch_lines.delete().filter_by(watch=watch.name))
             _replace_pins(connection, watch.name, lines)
+            connection.execute(
+                matches.update().filter_by(watch=watch.name).values(is_checked=False)
+            )
         for start in range(0, len(lines or ()), _ROWS_PER_INSERT):
             portion = enumerate((lines or ())[start : start + _ROWS_PER_INSERT], start)
             rows = [{"watch": watch.name, "position": at, **_stored(line)} for at, line in portion]

@@ -34,6 +34,7 @@ def upgrade() -> None:
         sa.Column("below_mine", sa.Boolean, nullable=False),
         sa.Column("searched_at", sa.Double),
     )
+    op.add_column("matches", sa.Column("is_checked", sa.Boolean))
     op.add_column("observations", sa.Column("condition", sa.Text))
     op.add_column("inputs", sa.Column("pinned", sa.JSON))
     for name in ("inputs", "watch_lines"):
