@@ -17,6 +17,7 @@ from crawler.errors import InputError, WrapsmithError
 from crawler.files import MEGABYTE
 from crawler.watches.receivers import service_name
 from crawler.web import (
+    collecting,
     comparison,
     corrections,
     display,
@@ -38,7 +39,19 @@ from crawler.web.visit import Submissions, close_store
 
 _FILES = files("crawler.web")
 _ASSETS = {"style.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
-_PARTS = (search, start, watches, review, comparison, records, runs, sites, corrections, downloads)
+_PARTS = (
+    search,
+    start,
+    collecting,
+    watches,
+    review,
+    comparison,
+    records,
+    runs,
+    sites,
+    corrections,
+    downloads,
+)
 _EXPLANATIONS = {
     404: "There is no such page. A run may have been pruned, or a watch removed.",
     413: f"That is larger than the limit of {LARGEST_UPLOAD // MEGABYTE} MB. Split the list.",

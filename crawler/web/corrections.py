@@ -15,8 +15,8 @@ from crawler.extraction.correction.learning import Pointer
 from crawler.extraction.correction.picking import PickablePage
 from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.kinds import Kind
-from crawler.search.entries import record_title
 from crawler.watches.queries.matches import watch_observer
+from crawler.web.display import title_of
 from crawler.web.visit import Notice, Undo, go_back, go_to, store, typed
 from crawler.wording import counted
 
@@ -98,7 +98,7 @@ def choose() -> str:
         revision = choice.revision(_PAGES_PREVIEWED) if choice.pointer else None
     except InputError as error:
         problem = str(error)
-    title = record_title(choice.corrector.subject.name, choice.listing.key, choice.item.record)
+    title = title_of(choice.corrector.subject.name, choice.listing.key, choice.item.record)
     return render_template(
         "correct.html", choice=choice, revision=revision, problem=problem, title=title
     )

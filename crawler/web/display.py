@@ -16,7 +16,10 @@ from flask import current_app, g, request, url_for
 
 from crawler.demo.server import demo_sites
 from crawler.documents.urls import site_of
+from crawler.extraction.changes import record_name
+from crawler.extraction.subject import ROWS, is_listed, reads_rows
 from crawler.io.outputs.cells import as_text
+from crawler.search.entries import record_title
 from crawler.text.money import format_money
 from crawler.watches.queries.watches import all_watches
 from crawler.web.visit import folder, store
@@ -164,6 +167,19 @@ def worded(name: str) -> str:
     return spaced.replace("_", " ").strip().lower()
 
 
+def subject_name(subject: str) -> str:
+    """Say what kind of record a subject's are: `listed-jobs-e84534b6` becomes "list jobs"."""
+    if not is_listed(subject):
+        return subject.replace("by-", "look-ups by ", 1)
+    path = subject.removesuffix(ROWS).split("-")[1:-1]
+    return " ".join(["rows of list" if reads_rows(subject) else "list", *path])
+
+
+def title_of(subject: str, key: str, record: Mapping[str, Any]) -> str:
+    """Return what to call a stored record. The key of a list's record is only its address."""
+    return (is_listed(subject) and record_name(record)) or record_title(subject, key, record)
+
+
 def run_title(run: Any) -> str:
     if watch := run.arguments.get("watch"):
         return f"Check of {watch}"
@@ -192,6 +208,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
         function.__name__: function
         for function in (
             *(ago, as_text, columns_of, counted, duration, element_id, label, link_to),
+            *(subject_name, is_listed),
             *(moment, money, run_title, shop_name, short_url, web_address, worded),
         )
     },

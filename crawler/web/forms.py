@@ -1,36 +1,26 @@
 """The fields of the forms that start a crawl or set up a watch: shops and settings."""
 
 from __future__ import annotations
+
 import re
-from collections.abc import Mapping
-from collections.abc import Sequence
-from dataclasses import dataclass
-from dataclasses import field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
 from flask import request
+
 from crawler.demo.server import demo_sites
 from crawler.documents.urls import shop_of
 from crawler.errors import InputError
 from crawler.exports import LOOKUP_SPIDERS
-from crawler.io.inputs.addresses import BETWEEN_SHOPS
-from crawler.io.inputs.addresses import name_and_address
-from crawler.io.inputs.addresses import read_url
-from crawler.io.inputs.addresses import split_shops
-from crawler.watches.editing import WatchEdit
-from crawler.watches.editing import edit_watch
-from crawler.watches.events import PRICE_EVENTS
-from crawler.watches.events import Event
-from crawler.watches.events import Threshold
-from crawler.watches.queries.watches import all_watches
-from crawler.watches.queries.watches import find_watch
+from crawler.io.inputs.addresses import BETWEEN_SHOPS, name_and_address, read_url, split_shops
+from crawler.watches.editing import WatchEdit, edit_watch
+from crawler.watches.events import PRICE_EVENTS, Event, Threshold
+from crawler.watches.queries.watches import all_watches, find_watch
 from crawler.watches.receivers import service_name
-from crawler.watches.watch import ListKind
-from crawler.watches.watch import Watch
-from crawler.watches.watch import WatchedShop
+from crawler.watches.watch import ListKind, Watch, WatchedShop
 from crawler.web.queries.runs import latest_arguments
 from crawler.web.uploads import Upload
-from crawler.web.visit import folder
-from crawler.web.visit import store
-from crawler.web.visit import typed
+from crawler.web.visit import folder, store, typed
 
 _PERIODS = {
     "15m": "Every 15 minutes",
@@ -140,6 +130,15 @@ def save_typed_watch(
         receivers=_receivers(old),
     )
     return edit_watch(store(), old.name if old else form.name, edit)[0]
+
+
+def typed_page_limit() -> dict[str, str]:
+    """Return the form's `max_pages` as a crawl's argument, or no argument if it is blank."""
+    if not (most := typed("max_pages")):
+        return {}
+    if not (most.isascii() and most.isdigit() and 0 < float(most) < 10**9):
+        raise InputError("The most pages must be a whole number above 0, or blank.")
+    return {"max_pages": most}
 
 
 def period_in_words(hours: float) -> str:

@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from flask import Blueprint, abort, render_template, request
 
 from crawler.extraction.subject import BOOKS, PRODUCTS
-from crawler.search.entries import record_title
 from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow
 from crawler.watches.comparison import Status
 from crawler.watches.items import compare_items, item_name
 from crawler.watches.queries.offers import listings_named, shop_answers
 from crawler.web.charts import Chart, Price, price_chart
-from crawler.web.display import shop_name
+from crawler.web.display import shop_name, title_of
 from crawler.web.queries.overview import bookmarks_of
 from crawler.web.queries.records import (
     has_page_records,
@@ -67,7 +66,7 @@ def one() -> str:
     own = item.line.line.item if item and item.line else {}
     return render_template(
         "item.html" if item else "record.html",
-        title=own.get("title") or record_title(first.subject, first.key, first.data),
+        title=own.get("title") or title_of(first.subject, first.key, first.data),
         own=own,
         item=item,
         records=records,

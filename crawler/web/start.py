@@ -17,7 +17,13 @@ from crawler.io.inputs.roles import describe_columns
 from crawler.watches.lists import as_price_list
 from crawler.watches.queries.watches import find_watch, watch_named
 from crawler.web.display import is_demo
-from crawler.web.forms import WatchForm, known_shops, save_typed_watch, typed_shops
+from crawler.web.forms import (
+    WatchForm,
+    known_shops,
+    save_typed_watch,
+    typed_page_limit,
+    typed_shops,
+)
 from crawler.web.launcher import launcher
 from crawler.web.queries.runs import run_of_launch
 from crawler.web.schedule import check_now
@@ -63,11 +69,7 @@ def catalogue() -> Answer:
         return render_template("start_catalogue.html")
     try:
         arguments = {"site": _sites()} | ({"details": "no"} if typed("quick") else {})
-        if most := typed("max_pages"):
-            if not (most.isascii() and most.isdigit() and 0 < float(most) < 10**9):
-                raise InputError("The most pages must be a whole number above 0, or blank.")
-            arguments["max_pages"] = most
-        return _follow(launcher().crawl("catalogue", arguments))
+        return _follow(launcher().crawl("catalogue", arguments | typed_page_limit()))
     except InputError as error:
         return render_template("start_catalogue.html", problem=error), 400
 
@@ -76,6 +78,8 @@ def catalogue() -> Answer:
 def shop_watch() -> Answer:
     """Make a watch that has no list."""
     form, problem = WatchForm(name=_free_name("Shops")), None
+    if url := argument("site"):
+        form = WatchForm(name=_free_name("List"), shops=url)
     if request.method == "POST":
         try:
             return _check(save_typed_watch(None, "catalogue").name)

@@ -26,6 +26,7 @@ from crawler.web.comparison import SheetView, sheets
 from crawler.web.forms import WatchForm, known_shops, save_typed_watch
 from crawler.web.launcher import launcher
 from crawler.web.queries.overview import alert_list, change_list
+from crawler.web.queries.records import item_list
 from crawler.web.schedule import WatchTimes, check_now, times_of
 from crawler.web.visit import Notice, Undo, argument, go_back, go_to, page_number, store, typed
 
@@ -52,7 +53,12 @@ def one() -> str:
     times = times_of(store(), watch)  # first: a check that ends in between must reload the page
     view = SheetView(sheets().of_watch(store(), watch))
     failing = failing_shops(store(), watch.name)
-    return render_template("watch.html", watch=watch, times=times, view=view, failing=failing)
+    lists = {
+        shop: item_list(store(), shop.subject, shop.site, 1) for shop in watch.shops if shop.subject
+    }
+    return render_template(
+        "watch.html", watch=watch, times=times, view=view, failing=failing, lists=lists
+    )
 
 
 @pages.get("/watch.<any(xlsx, csv, json):format_name>")

@@ -52,7 +52,7 @@ def crawl_everything(wrapsmith, *flags):
         *("/runs", "/runs/1?outcome=invalid", "/runs/1?tab=changes", "/runs/1/comparison"),
         *("/watches", "/watch?name=rivals", "/watch?name=rivals&q=nothing", "/alerts", "/changes"),
         *("/watch/settings?name=rivals", "/start/watch", "/start/lookup", "/start/catalogue"),
-        "/start/shop-watch",
+        *("/start/shop-watch", "/start/collect", "/watch/review?name=rivals"),
         *(f"/runs/{run}?tab={tab}" for run in range(1, 7) for tab in ("outcomes", "results")),
     ]
     return SimpleNamespace(folder=wrapsmith.folder, shops=(one.name, other.name), paths=paths)
