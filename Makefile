@@ -10,6 +10,7 @@ demo: install
 	$(BIN)/scrapy watch demo --list crawler/demo/stock.csv --mine price --cost cost
 	$(BIN)/scrapy crawl refresh -a watch=demo
 	$(BIN)/scrapy compare demo -O demo.xlsx
+	$(BIN)/scrapy match demo
 
 test: .venv/test
 	$(BIN)/pytest -n auto --dist worksteal

@@ -111,22 +111,24 @@ class WatchCommand(PlainCommand):
         from crawler.watches.editing import WatchEdit, edit_watch
 
         edit = WatchEdit(**{name: getattr(opts, name) for name in _SETTINGS})
-        _, remarks = edit_watch(store, name, edit, partial(self._default_shops, store))
+        _, remarks = edit_watch(store, name, edit, partial(self._default_shops, store, edit.items))
         for remark in remarks:
             self.warn(printable(remark))
 
-    def _default_shops(self, store: Store, kind: str) -> list[WatchedShop]:
-        from crawler.demo.catalogue import BRANDS
+    def _default_shops(self, store: Store, items: str | None, kind: str) -> list[WatchedShop]:
+        from crawler.demo.catalogue import BRANDS, is_demo_list
         from crawler.demo.server import open_demo_shop
         from crawler.watches.lists import read_shops
 
         if sites := self.settings.getlist("SITES"):
             return read_shops(sites)
-        if kind != "isbns":
+        is_demo = is_demo_list(items or "")
+        if not (is_demo or kind == "isbns"):
             return []
-        self.warn("No site was given, so this watches the two bundled demo shops.")
+        brands = [one for one in BRANDS if is_demo or one.shows_isbns]
+        self.warn("No site was given, so this watches the bundled demo shops.")
         self.warn("To watch a real shop, add --site https://shop.example")
-        return read_shops(f"{one.name}={open_demo_shop(store.folder, one)}" for one in BRANDS)
+        return read_shops(f"{one.name}={open_demo_shop(store.folder, one)}" for one in brands)
 
     def _test(self, watch: Watch) -> None:
         from crawler.watches.delivery import send_test

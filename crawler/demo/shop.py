@@ -62,14 +62,14 @@ class Reply:
 
 
 def get(visit: ShopRequest) -> Reply:
-    path = visit.path
+    path, stock = visit.path, visit.brand.stocked(books())
     if (book := _BY_PATH.get(path)) and (own := visit.brand.stocked([book])):
         return _page(visit, "book.html", book=own[0], related=visit.brand.stocked(related(book)))
     if path == "/search":
         query = visit.fields.get("q", "").strip()
-        return _listing(visit, f"Search results for “{query}”", search(query))
+        return _listing(visit, f"Search results for “{query}”", search(query, stock))
     if category := _CATEGORIES.get(path):
-        return _listing(visit, category, [book for book in books() if book.category == category])
+        return _listing(visit, category, [book for book in stock if book.category == category])
     if path == "/basket":
         return _page(visit, "basket.html")
     if template := _PLAIN_PAGES.get(path):
@@ -97,7 +97,6 @@ def post(visit: ShopRequest) -> Reply:
 
 
 def _listing(visit: ShopRequest, heading: str, found: Sequence[Book]) -> Reply:
-    found = visit.brand.stocked(found)
     numbers = range(1, max(1, math.ceil(len(found) / PAGE_SIZE)) + 1)
     links = {n: f"{visit.path}?{urlencode({**visit.fields, 'page': n})}" for n in numbers}
     number = next((n for n in numbers if str(n) == visit.fields.get("page", "1")), None)

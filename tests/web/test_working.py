@@ -143,7 +143,7 @@ def test_a_catalogue_is_collected(phone, wrapsmith, serve):
 
 def test_the_demo_runs_from_the_first_screen_and_its_links_say_that_it_is_down(phone, wrapsmith):
     (state := wrapsmith.folder / ".wrapsmith").mkdir()
-    for name in ("demo-ports.txt", "demo-rival-ports.txt"):
+    for name in ("demo-ports.txt", "demo-rival-ports.txt", "demo-third-ports.txt"):
         (state / name).write_text(str(free_port()))
     with served(wrapsmith.folder, "-s", f"SITES=http://127.0.0.1:{free_port()}") as address:
         phone.goto(address)
