@@ -101,9 +101,10 @@ class ValueType:
                 return [found.written(self.form) for found in dates(text, day_first=day_first)]
             case Kind.ISBN:
                 return [self._isbn(*found) for found in written_isbns(text)]
+            case Kind.PHONE:
+                return phone_numbers(text)
             case Kind.IDENTIFIER:
-                codes = filter(_IDENTIFIER.fullmatch, re.split(r"[;,] | \| ", text))
-                return [re.sub(r"[\W_]", "", code) if self.form else code for code in codes]
+                return self._codes(text)
             case Kind.URL if _URL.fullmatch(text):
                 # A saved page may not know its own address. The samples do.
                 return [text if text.startswith("http") else _joined(self.form, text)]
@@ -158,6 +159,10 @@ class ValueType:
         found = amounts(text, dot_groups=True)
         return [amount for amount in found if amount.currency] or found
 
+    def _codes(self, text: str) -> list[str]:
+        codes = filter(_IDENTIFIER.fullmatch, re.split(r"[;,] | \| ", text))
+        return [re.sub(r"[\W_]", "", code) if self.form else code for code in codes]
+
     def _isbn(self, written: str, isbn13: str) -> str:
         if self.form == "isbn10":
             return to_isbn10(isbn13) or isbn13
@@ -187,8 +192,6 @@ class StrictType(ValueType):
             case Kind.DATE:
                 order = "D" if day_first else self.form[:1]
                 return iso_dates(text, day_first={"D": True, "M": False}.get(order))
-            case Kind.PHONE:
-                return phone_numbers(text)
             case Kind.IDENTIFIER:
                 return [code for code in super().find(text) if re.search(r"\d", code)]
             case Kind.TEXT if self.form == UNDATED:

@@ -48,7 +48,9 @@ def typed_field(
     return with_statistics(_with_notation(typed, field, pages, trusted), pages)
 
 
-def with_rules(field: Field, other: Field, pages: Sequence[Page]) -> Field:
+def with_rules(
+    field: Field, other: Field, pages: Sequence[Page], trusted: Collection[Page] = ()
+) -> Field:
     """Return the field with another's rules, for pages that may write its values in a new way."""
     new = replace(field, rules=other.rules)
     if not field.typed:
@@ -59,7 +61,7 @@ def with_rules(field: Field, other: Field, pages: Sequence[Page]) -> Field:
     if HTML in (field.form, other.form):
         new = replace(new, form=other.form)
     untyped = replace(new, typed=False, form="" if other.typed else other.form)
-    new = _with_notation(new, untyped, pages, ())
+    new = _with_notation(new, untyped, pages, trusted)
     words = tuple(sorted({*field.words, *new.words, *other.words}))
     if field.kind in (Kind.NUMBER, Kind.PRICE):
         new = replace(new, words=words, form=new.form or field.form)

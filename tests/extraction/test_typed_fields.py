@@ -6,11 +6,12 @@ from datetime import date, timedelta
 import pytest
 
 from crawler.documents.page import Page
+from crawler.extraction.correction.learning import Pointer, StoredItem, learn_field
 from crawler.extraction.listed import ListedItems
 from crawler.extraction.teacher import Example
 from crawler.extraction.wrapper import Wrapper
 from crawler.text.dates import is_day_first, iso_dates
-from tests.extraction.made_sites import job, job_page
+from tests.extraction.made_sites import job, job_page, learned, record
 
 SALARY = {"kind": "price", "words": ["year"]}
 
@@ -103,3 +104,13 @@ def test_what_does_not_fit_is_blank_and_named():
 def test_a_name_that_runs_on_into_a_date_is_cut():
     reader = taught({"employer": lambda one: one["employer"]})
     assert reader(job_page(4, employer="Elm Ltd (1 May 2010)"))[0] == {"employer": "Elm Ltd"}
+
+
+@pytest.mark.parametrize("name", ["salary", "closes", "phone"])
+def test_a_corrected_field_stays_typed(name):
+    pages = list(map(job_page, range(6)))
+    wrapper = learned(pages)
+    first, *others = (StoredItem(page, record(wrapper, page)) for page in pages)
+    pointer = Pointer(first, str(job(0)[name]))
+    field = learn_field(ListedItems(), wrapper, name, pointer, others).field
+    assert Wrapper({name: field}).extract(job_page(40)) == {name: job(40)[name]}

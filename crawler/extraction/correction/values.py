@@ -16,6 +16,7 @@ from crawler.extraction.induction.hits import PageIndex
 from crawler.extraction.kinds import SAME, Kind, infer_type
 from crawler.extraction.target import several
 from crawler.extraction.teacher import UNCORRECTED
+from crawler.extraction.typed_fields import typed_field, with_rules
 from crawler.extraction.wrapper import Field, Wrapper
 from crawler.text.numbers import has_currency
 
@@ -86,6 +87,10 @@ class FieldValues:
     def adapted(self, field: Field, pages: Sequence[Page]) -> Field:
         """Return the field as the site's other fields are made, writing its values as before."""
         old = self._old
+        if old and old.typed and (old.kind, old.many) == (field.kind, field.many):
+            return with_rules(old, field, pages, pages[:1])
+        if old and old.typed:
+            return typed_field(self.name, field, pages, pages[:1])
         return replace(field, form=old.form) if old and old.kind is field.kind else field
 
     def nearest(self, text: str, page: Page) -> list[str]:

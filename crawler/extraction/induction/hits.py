@@ -70,7 +70,7 @@ class PageIndex:
 
     def _worded(self, value: str, value_type: ValueType) -> list[Node]:
         key = value_type.key(value)
-        if value_type.kind is Kind.IDENTIFIER:
+        if value_type.kind in (Kind.IDENTIFIER, Kind.PHONE):
             pairs = zip(self.nodes, self._folded, strict=True)
             return [node for node, text in pairs if key in text.replace(" ", "")]
         # Scripts that put no spaces between words have no word boundaries to respect.
