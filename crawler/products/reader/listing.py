@@ -97,16 +97,7 @@ def _possible_prices(view: TextView) -> list[ShownAmount]:
             is_named = "named in markup" in amount.evidence and amount.text[-3:-2] in (".", ",")
             if amount.sign or is_named:
                 found.append(amount)
-    if len(found) == 1 and _is_unreduced(found[0], view):
-        found[0].evidence.discard("struck out")
     return [one for one in found if not one.is_ruled_out]
-
-
-def _is_unreduced(amount: ShownAmount, view: TextView) -> bool:
-    """A theme may call a price the "original" one even where no sale has replaced it."""
-    holders = view.holders(amount.element)
-    is_original = any("original" in view.names(one) for one in holders)
-    return is_original and not amount.before and not any(map(view.styles.strikes, holders))
 
 
 def _is_main_list(found: ResultList, page: Page) -> bool:
