@@ -80,7 +80,8 @@ def entries(line: str) -> list[str]:
 @cache
 def meanings() -> dict[str, tuple[Role, str]]:
     """Return the role of each listed word or phrase, and the one name for its synonyms."""
-    lists, found = word_lists("matching"), {}
+    lists = word_lists("matching")
+    found: dict[str, tuple[Role, str]] = {}
     for name, role in _SINGLE_WORDS.items():
         found |= {word: (role, word) for line in lists[name].values() for word in entries(line)}
     for name, role in _SYNONYMS.items():

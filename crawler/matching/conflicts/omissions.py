@@ -24,7 +24,7 @@ def omissions(pair: Pair) -> Iterator[Conflict]:
     for role, name in _FACTS.items():
         lacking = [_unsaid(side, role) for side in pair.sides]
         if bool(lacking[0]) != bool(lacking[1]):
-            yield Conflict(name, *map(written, lacking))
+            yield Conflict(name, written(lacking[0]), written(lacking[1]))
     yield from _brands(pair)
     yield from _words(pair)
 
@@ -49,9 +49,10 @@ def _words(pair: Pair) -> Iterator[Conflict]:
     if mine and theirs:
         yield Conflict("name", written(mine[:3]), written(theirs[:3]))
     elif any(added := [_added_to_name(side) for side in pair.sides]) and not pair.has_same_sku:
-        yield Conflict(WORD, *map(written, added))
+        yield Conflict(WORD, written(added[0]), written(added[1]))
     if (mine or theirs) and pair.price_ratio >= _PRICE_GAP:
-        yield Conflict("price", *(f"{side.name.source.price:.2f}" for side in pair.sides))
+        my_price, their_price = (f"{side.name.source.price:.2f}" for side in pair.sides)
+        yield Conflict("price", my_price, their_price)
 
 
 def _added_to_name(side: Side) -> list[Term]:
