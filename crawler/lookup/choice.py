@@ -20,8 +20,8 @@ from crawler.store.pairings import PINNED, PairState
 from crawler.text.keys import as_key, fold
 from crawler.text.titles import name_parts
 
-# A card says little, so even an unlikely one may turn out to be the item.
-_WORTH_OPENING = 0.04
+# A card says little, so an unlikely one may still be the item. For the best card, and the next.
+_WORTH_OPENING = (0.08, 0.25)
 _WHICH_VARIANT = "its page has several variants, and it cannot be told which is meant"
 _LIKE_REJECTED = "you rejected a product of this name at another address"
 
@@ -136,10 +136,9 @@ class Choice:
         """Return the card that may be better than any page so far, or is a namesake of the best."""
         if self.is_settled or not (candidates := self._judge().candidates):
             return None
-        is_sure = self._judge().status is MatchStatus.MATCHED
-        for candidate in candidates[: 1 if is_sure else 2]:
+        for candidate, least in zip(candidates, _WORTH_OPENING, strict=False):
             product = self._products[candidate.position]
-            is_likely = candidate.confidence >= _WORTH_OPENING and not candidate.is_ruled_out
+            is_likely = candidate.confidence >= least and not candidate.is_ruled_out
             if product.is_card and is_likely:
                 return product.url
         if self._judge().status is MatchStatus.NONE:

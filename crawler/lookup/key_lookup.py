@@ -13,7 +13,6 @@ from crawler.documents.urls import canonical_url, local_part, market_of, origin_
 from crawler.extraction.subject import TITLE, Task
 from crawler.lookup.choice import Choice
 from crawler.lookup.miss_page import Answer, MissPage
-from crawler.lookup.results import is_book_line, title_searches
 from crawler.navigation.forms.recipe import Recipe, detail_url
 from crawler.outcomes import Outcome
 from crawler.text.titles import main_title
@@ -197,9 +196,7 @@ def searches(
 
     `words` are the searches for an item that its line describes, in place of its whole title.
     """
-    if is_book_line(task):
-        queries = [(TITLE, text) for text in title_searches(task)]
-    elif task.is_described:
+    if task.is_described:
         codes = _code_queries(recipe, spellings) if task.code and recipe.spelling != TITLE else []
         queries = [*codes, *((TITLE, text) for text in words)]
     else:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import deque
 from collections.abc import Sequence
 from enum import IntEnum
@@ -42,15 +41,6 @@ def result_cards(links: Sequence[Link]) -> list[SeenProduct]:
         SeenProduct(link.url, Description.of({TITLE: title or link.text}), is_card=True)
         for link, title in zip(links, titles, strict=True)
     ]
-
-
-def title_searches(task: Task) -> list[str]:
-    """Return what to search for, in turn: the title as typed, its main part, and the author."""
-    title, author = str(task.item[TITLE]), str(task.item["author"])
-    if "," in author or "." in author:  # The shop is unlikely to write it just so.
-        surname = name_parts(author)[0]
-        author = next((one for one in re.findall(r"\w+", author) if fold(one) == surname), author)
-    return list(dict.fromkeys((title, main_title(title), author)))
 
 
 def worth_opening(task: Task, links: Sequence[Link]) -> list[Link]:

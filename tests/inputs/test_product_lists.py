@@ -3,6 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.errors import InputError
+from crawler.io.inputs.key_kinds import PRODUCT_KEYS
+from crawler.io.inputs.lists import read_list
 from crawler.text.codes import check_digit
 from tests.inputs.readers import read_codes, read_product_addresses, read_product_samples
 
@@ -100,3 +102,8 @@ def test_addresses_keep_their_columns_and_a_bad_one_is_invalid(saved):
 def test_samples_of_products(saved):
     (seed,) = read_product_samples(saved(f"EAN,Name,Colour\n{EAN},Pen,red\n"))
     assert (seed.key, seed.facts) == (EAN, {"title": "Pen", "colour": "red"})
+
+
+def test_a_short_sku_among_barcodes_is_given_no_zeros():
+    rows = read_list("9780993871559,9780645990720,374002", PRODUCT_KEYS).rows
+    assert (rows[-1].key, rows[-1].note) == ("374002", "")

@@ -83,7 +83,7 @@ def test_an_echo_of_the_query_is_no_item():
 def test_a_link_with_the_title_is_opened_though_another_list_was_taken_for_the_results():
     task = Task(title_key("It", "Ann Lee"), "It / Ann Lee", item={TITLE: "It", "author": "Ann Lee"})
     recipe = Recipe.from_json(f'{{"format": 1, "url": "{HOME}/?q={{query}}"}}')
-    lookup = KeyLookup("shop.example", task, recipe, searches(task, recipe, {}))
+    lookup = KeyLookup("shop.example", task, recipe, searches(task, recipe, {}, ["It"]))
     echoes = '<a href="/?q=It">It</a> <a href="/tag/it">It</a>'
     html = f'<p>{echoes}</p><aside><a href="/7">It</a></aside><ul class="results">{OTHERS}</ul>'
     reader = StepReader(subject=Books(), planner=ResultPlanner(3, 1))

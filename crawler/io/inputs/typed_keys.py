@@ -82,7 +82,7 @@ def _read_barcode(digits: str, *, is_gtin: bool) -> TypedKey | None:
 
 def _with_leading_zeros(digits: str, *, is_gtin: bool) -> str | None:
     # One in ten numbers passes the check, so only a UPC's length is reason enough by itself.
-    if not (len(digits) == 11 or (is_gtin and 6 <= len(digits) <= 10)):
+    if not (len(digits) == 11 or (is_gtin and 7 <= len(digits) <= 10)):
         return None
     if gtin := to_gtin(digits.zfill(8 if len(digits) < 8 else 12)):
         return gtin
