@@ -24,7 +24,7 @@ pages = Blueprint("collecting", __name__)
 # Ten items' pages are enough to find the fields, and a short list needs a few pages of its own.
 _FIRST_PAGES = "14"
 _FIRST_PAGES_OF_ROWS = "2"
-_ROWS_SHOWN = 8
+_ROWS_SHOWN = 5
 _COLUMN_NAME = re.compile(r"\w[\w .()/%-]{0,59}")
 _LAUNCH = "/start/collect/<string(length=16):launch>"
 

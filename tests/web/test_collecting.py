@@ -36,7 +36,7 @@ def test_the_user_chooses_the_columns_and_can_use_and_watch_the_records(visitor,
     first = send(visitor, "/start/collect", shops=f"{site.url}/jobs")
     found = settled(visitor, first)
     assert {"title", "salary"} <= set(found.css("[name=keep][checked]::attr(value)").getall())
-    assert len(rows(found)) == 8
+    assert len(rows(found)) == 5
     assert len([path for path in site.paths if path.startswith("/job/")]) < 16
 
     for sent, cause in (
