@@ -65,6 +65,11 @@ def choose(launch: str) -> Answer:
         return render_template("collect_columns.html", run=run, is_waiting=True), 200
     if run is None or run.spider != "collect":
         return _address_form(argument("site") or "", False, failure)
+    return _choose_among(run)
+
+
+def _choose_among(run: AnyRow) -> Answer:
+    """Show the columns that the run has found, or go on with those that the form has chosen."""
     rows = [row for _, row in run_items(store(), run.id, 1).rows]
     if not (fields := [name for name in columns_of(rows) if name not in ORIGIN]):
         cause = run.summary or "The crawl ended before it had read a row."
