@@ -102,7 +102,7 @@ def _other_listings(
     item: ComparedItem, listing: AnyRow, known: Mapping[str, AnyRow]
 ) -> list[AnyRow]:
     ids = (one.listing for one in (*item.offers.answers.values(), *item.unwatched.values()))
-    return [known[one] for one in ids if one in known and one != listing.id]
+    return [known[one] for one in filter(None, ids) if one in known and one != listing.id]
 
 
 def _has_shared_key(listing: AnyRow) -> bool:

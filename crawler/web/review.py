@@ -67,7 +67,7 @@ def change() -> Response:
     watch, site = asked_watch(argument("name")), typed("site")
     number, action = request.form.get("line", 0, type=int), typed("do") or Decision.PIN
     decision = Decision(action) if action in tuple(Decision) else abort(400)
-    filters = {name: argument(name) for name in _FILTERS}
+    filters: dict[str, Any] = {name: argument(name) for name in _FILTERS}
     own = match_link(watch.name, number, site, **filters)
     following = _after(
         _of_status(_filtered(sheets().of_watch(store(), watch).matches)), number, site
