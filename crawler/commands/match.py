@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
@@ -55,6 +56,8 @@ class MatchCommand(PlainCommand):
         from crawler.io.inputs.products import read_products
         from crawler.matching.tables import judge_all, result_row
 
+        # The tables make millions of objects that all live to the end.
+        gc.disable()
         lines, catalogue = read_products(list_file), read_products(catalogue_file)
         statuses: Counter[str] = Counter()
 
@@ -90,7 +93,9 @@ class MatchCommand(PlainCommand):
                 self.warn(printable(done))
                 return
             rows = [match.as_row() for match in watch_matches(store, watch)]
-        self.write(rows if opts.output else map(_in_brief, rows), opts)
+        # On the terminal, the many matches by code would hide the few doubts.
+        judged = (row for row in rows if row["status"] != "matched" or row["confidence"])
+        self.write(rows if opts.output else map(_in_brief, judged), opts)
         counts = Counter(row["status"] for row in rows)
         self.warn(", ".join(f"{count:,} {status}" for status, count in counts.items()) + ".")
         if counts["review"]:

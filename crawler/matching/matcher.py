@@ -24,7 +24,7 @@ LEAST_TO_MATCH = 0.8
 LEAST_TO_REVIEW = 0.1
 _OFFERED = 3
 # Of the products with the most similar words, at least these are weighed, and at most those.
-_FEWEST_WEIGHED, _MOST_WEIGHED = 5, 30
+_FEWEST_WEIGHED, _MOST_WEIGHED = 5, 16
 _RIVAL_LINES = 3
 # Scores are log-odds. A pair below the first is no rival, and a lead below the second is a tie.
 _NO_RIVAL, _TIE = -4.0, 0.7
@@ -133,6 +133,11 @@ class Matcher:
             ruling = books.by_title_and_author(item, product)
         if ruling:  # As a rival, it counts like a pair of the same confidence.
             return WeighedPair(position, pair, conflicts, ruling, 16 * ruling.confidence - 8)
+        if any(conflict.rules_out for conflict in conflicts):  # It only has to be ranked.
+            shared = len(pair.mine.shared) + len(pair.theirs.shared)
+            missing = len(pair.mine.missing) + len(pair.theirs.missing)
+            score = _NO_RIVAL - 4 * missing / max(shared + missing, 1)
+            return WeighedPair(position, pair, conflicts, None, score)
         score = self._weights.score(self.evidence(pair, conflicts))
         if pair.has_same_sku:
             score += _SAME_SKU
@@ -141,8 +146,7 @@ class Matcher:
     def _confidence(self, one: WeighedPair, weighed: Sequence[WeighedPair]) -> float:
         if one.ruling:
             return one.ruling.confidence
-        confidence = self._weights.confidence(self.rivalry(one, weighed))
-        return confidence * LEAST_TO_REVIEW if one.is_ruled_out else confidence
+        return 0 if one.is_ruled_out else self._weights.confidence(self.rivalry(one, weighed))
 
     def _best_other_line(self, one: WeighedPair) -> float:
         """Return the product's best score with another thing on the list."""
