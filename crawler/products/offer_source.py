@@ -14,8 +14,8 @@ from html import unescape
 from crawler.documents.page import Page, squeeze
 from crawler.extraction.teacher import Readings
 from crawler.extraction.wrapper import Reading
+from crawler.products.reader.offer_entry import SELLER, names_field
 from crawler.products.reader.shipping import LINES_AFTER, LINES_BEFORE, shipping_in
-from crawler.products.reader.shown_offers import SELLER, names_field
 from crawler.products.reader.values import STOCK_TERMS
 from crawler.text.money import find_prices
 from crawler.text.packs import NEW, condition_among, condition_in, is_second_hand

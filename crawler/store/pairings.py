@@ -30,9 +30,10 @@ class PairState(StrEnum):
 # A listing that shows the item's code needs no row in `pairings`.
 STATE = func.coalesce(pairings.c.decision, pairings.c.status, PairState.MATCHED.value)
 IS_ACCEPTED = STATE.in_([PairState.MATCHED.value, PairState.CONFIRMED.value])
+IS_CONFIRMED = pairings.c.decision == PairState.CONFIRMED.value
 BEST_LAST = (
     listings.c.gone.desc(),
-    case((PairState.CONFIRMED.value == STATE, 2), (IS_ACCEPTED, 1), else_=0),
+    case((IS_CONFIRMED, 2), (IS_ACCEPTED, 1), else_=0),
     # Where a shop has a page for each copy, the new one stands for the item.
     func.coalesce(listings.c.data["condition"].as_string(), NEW) == NEW,
     listing_keys.c.noted_at,

@@ -115,3 +115,16 @@ def test_every_copy_is_stored_and_the_cheapest_is_the_record(tmp_path, search, c
     assert [item["url"] for item in result.items] == [f"{HOME}/p/113"]
     with Store(tmp_path / "state") as store:
         assert len(list(all_offers(store))) == 15
+
+
+def test_a_list_of_isbns_is_sought_by_its_titles_where_the_shop_shows_none(tmp_path):
+    shop = Rival()
+    shop.goods[100] = Good("Nine Tides", "8.00", facts={"Author": "Selma Okoro"})
+    shop.goods[101] = Good("Nine Tides", "9.00", facts={"Author": "Bo Lind"})
+    lines = [f"{isbn(1)},Nine Tides,Selma Okoro", f"{isbn(2)},Salt Roads,Selma Okoro"]
+    (tmp_path / "list.csv").write_text("\n".join(["ISBN,Title,Author", *lines]))
+    for _ in range(2):
+        result = look_up(tmp_path, shop, tmp_path / "list.csv")
+        assert result.outcomes == ["review", "mismatch"]  # It may be another edition.
+        assert f"it may be {HOME}/p/100" in result.details[isbn(1)]
+        assert result.details[isbn(2)].startswith("no match found")

@@ -25,8 +25,10 @@ from crawler.lookup.key_lookup import KeyLookup
 from crawler.lookup.results import is_book_line
 from crawler.network.errors import FetchError, RequestError, SiteGivenUpError
 from crawler.outcomes import FAILURES, MISSES, OPEN, Outcome
+from crawler.products.reader.books import read_book
 from crawler.store.ledger import Ledger
 from crawler.store.shops import ProductPages
+from crawler.text.codes import to_isbn13
 
 TRIAL_KEYS = 5
 KNOWN_ITEMS = 3
@@ -167,6 +169,8 @@ class SiteLookup:
         if finding and (match := finding.match):
             self._health.search_was_checked()
             self._catalogue.first_match = match
+            if self._spec.subject.self_teaching and not to_isbn13(match.task.key):
+                self._source.shows_isbns = any(map(to_isbn13, read_book(match.page).keys))
             is_trial = match.task.name in {task.key for task in trial}
             has_copies = finding.lookup and finding.lookup.progress.seeks_copies
             if is_trial and not has_copies and (match.task.asked or wrappers.is_learning):

@@ -36,6 +36,8 @@ class TaskSource:
         self._subject = spec.subject
         self._samples = {task.key: task for task in spec.samples_for(writer.site)[:MOST_SAMPLES]}
         self._collects_all = spec.collects_all
+        names = writer.wrappers.field_names
+        self.shows_isbns = not names or "gtin" in names or "isbn13" in names
         self._pins = decided_pins(writer.run.store, writer.site)
         self._rejected = rejected_records(writer.run.store, writer.site)
 
@@ -143,11 +145,11 @@ class TaskSource:
             yield self._with_listing(task, known[row.key]) if row.key in known else task
 
     def _item_of(self, row: AnyRow) -> Mapping[str, str]:
-        """Return what the line says of its item. An ISBN names one edition, and no title does."""
+        """Return what the line says of its item. A shop's ISBNs make a title needless."""
         if is_title_key(row.key):
             return {**row.facts, **(row.item or {})}
         item = row.item or {}
-        if self._subject.label == PRODUCTS:
+        if self._subject.label == PRODUCTS or not self.shows_isbns:
             return item
         return {name: item[name] for name in item.keys() & {"condition"}}
 

@@ -17,9 +17,10 @@ from crawler.products.reader.copies import (
     own_condition,
     without_copies,
 )
+from crawler.products.reader.offer_entry import SOLD
 from crawler.products.reader.offers import Offer, OfferReader, Variant
 from crawler.products.reader.shipping import LINES_AFTER, LINES_BEFORE, shipping_in
-from crawler.products.reader.shown_offers import SOLD, PriceBoxes, ShownOffers
+from crawler.products.reader.shown_offers import PriceBoxes, ShownOffers
 from crawler.products.reader.shown_prices import shown_amounts
 from crawler.products.reader.state import StateReader
 from crawler.products.reader.statements import Statement

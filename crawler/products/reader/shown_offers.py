@@ -7,17 +7,27 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
-from crawler.documents.lines import enclosing, joined
-from crawler.documents.page import Element, squeeze, text_of
+from crawler.documents.page import Element, text_of
 from crawler.products.reader.amount_evidence import evidence_on
-from crawler.products.reader.amounts import RULING_OUT, ShownAmount, amounts_in
+from crawler.products.reader.amounts import ShownAmount, amounts_in
 from crawler.products.reader.currency import currency_of_sign
+from crawler.products.reader.offer_entry import (
+    DEEPEST,
+    LONGEST_ID,
+    NOT_ASKED,
+    SELLER,
+    OfferEntry,
+    cells_by_heading,
+    is_short,
+    names_field,
+    only_price,
+    texts_in,
+)
 from crawler.products.reader.offers import Offer, Variant
-from crawler.products.reader.shipping import SHIPPING, shipping_in
-from crawler.products.reader.values import BUY, field_named, stock_term
+from crawler.products.reader.shipping import shipping_in
+from crawler.products.reader.values import BUY, stock_term
 from crawler.products.reader.view import View, is_alike, is_disabled
 from crawler.text.codes import code_key, find_gtins
-from crawler.text.keys import as_key
 from crawler.text.money import find_prices
 from crawler.text.packs import (
     NEW,
@@ -25,29 +35,16 @@ from crawler.text.packs import (
     USED,
     condition_among,
     condition_in,
-    is_condition,
     is_second_hand,
 )
 from crawler.text.phrases import Phrases
 
-SELLER = Phrases("offers", "seller")
-SOLD = Phrases("offers", "sold")
-_COPY = Phrases("offers", "copy")
-_LINK = Phrases("offers", "link")
-_FREE = Phrases("offers", "free")
-_TOTAL = Phrases("offers", "total")
 _FORMAT = Phrases("books", "format")
 _NO_OFFER = {"worded as another price", "struck out", "hidden"}
-_NOT_ASKED = RULING_OUT - {"used", "in a card", "one of a grid"} | {"a list price"}
-_SELLER_NAME = re.compile(r"(?<!best)(?<!best-)seller|dealer|merchant")
-_ID_NAME = re.compile(r"(?:data-)?(?:(?:copy|offer|listing|item|stock)[-_]?)?(?:id|sku)|data-copy")
 _LONGEST_ROW = 250
 _LONGEST_COPY = 900
-_LONGEST_NAME = 60
 _MOST_LINES = 5000
-_DEEPEST = 5
 _BOX_DEPTH = 4
-_LONGEST_ID = 80
 # A shorter number may be a row's.
 _FEWEST_DIGITS = 4
 
@@ -60,7 +57,7 @@ class ShownOffers:
         self.amounts = [amount for amount in amounts if not amount.is_other_products]
         holders: defaultdict[Element, list[ShownAmount]] = defaultdict(list)
         for amount in (*amounts, *_later_amounts(view, amounts)):
-            for holder in view.holders(amount.element)[:_DEEPEST]:
+            for holder in view.holders(amount.element)[:DEEPEST]:
                 holders[holder].append(amount)
         self._entries = {one: held for one, held in holders.items() if _is_entry(one, holders)}
         # The entries that are each one copy or one seller's offer, in the page's order.
@@ -71,12 +68,12 @@ class ShownOffers:
         """The entries that each have a barcode and a price, and lead to no other page."""
         found = []
         for entry, held in self._entries.items() if self._view.heading else ():
-            text = " ".join(_texts_in(entry))
+            text = " ".join(texts_in(entry))
             if len(text) > _LONGEST_ROW or self.copies.get(entry, Offer()).condition != NEW:
                 continue
             codes, price = (
                 find_gtins(text),
-                _only_price([one for one in held if not one.is_ruled_out]),
+                only_price([one for one in held if not one.is_ruled_out]),
             )
             if len(codes) == 1 and price and not any(map(self._view.leads_away, entry.iter("a"))):
                 variant = Variant(_FORMAT.search(text) or None, codes[0], source="row")
@@ -96,7 +93,7 @@ class ShownOffers:
             entry: price
             for entry, held in self._entries.items()
             if form in self._view.holders(entry) and _has_quantity_alone(entry)
-            if (price := _only_price([one for one in held if one.evidence.isdisjoint(_NOT_ASKED)]))
+            if (price := only_price([one for one in held if one.evidence.isdisjoint(NOT_ASKED)]))
         }
         found = [
             Variant(name, price=price.value, currency=self._currency(price), source="row")
@@ -132,7 +129,7 @@ class ShownOffers:
         return any(holder in self.copies for holder in self._view.holders(element))
 
     def _copies(self) -> dict[Element, Offer]:
-        entries = {one: _Entry(one, held, self._view) for one, held in self._entries.items()}
+        entries = {one: OfferEntry(one, held, self._view) for one, held in self._entries.items()}
         conditions = {one: entry.condition() for one, entry in entries.items()}
         of_copies = {one.getparent() for one, named in conditions.items() if is_second_hand(named)}
         found: dict[Element, Offer] = {}
@@ -151,7 +148,7 @@ class ShownOffers:
         for element in (
             one for parent in lists if parent is not None for one in parent.iterchildren("*")
         ):
-            entry = _Entry(element, [], self._view)
+            entry = OfferEntry(element, [], self._view)
             is_sold = element not in known and entry.is_sold() and not entry.names_another_product()
             if is_sold and (condition := entry.condition() or entry.bare_grade()):
                 found[element] = Offer(condition, entry.seller(), availability="OutOfStock")
@@ -161,142 +158,13 @@ class ShownOffers:
         return currency_of_sign(amount.sign, self._view.page)
 
 
-class _Entry:
-    """One row or tile that may be a copy. Owns its texts, and its cells by their headings."""
-
-    def __init__(self, element: Element, amounts: list[ShownAmount], view: View) -> None:
-        self._element = element
-        self._amounts = amounts
-        self._view = view
-        self._texts = _texts_in(element)
-        self._cells = _cells_by_heading(element)
-
-    def condition(self) -> str | None:
-        if cell := self._cell("condition"):
-            return condition_in(cell, is_labelled=True) or USED
-        is_called_used = any("used" in one.evidence for one in self._amounts)
-        return condition_among(*self._texts) or (USED if is_called_used else None)
-
-    def bare_grade(self) -> str | None:
-        """Among used copies, "Fine" is a grade too."""
-        return next((condition_in(text) for text in self._texts if is_condition(text)), None)
-
-    def seller(self) -> str | None:
-        for heading, cell in self._cells.items():
-            if SELLER.opens(heading):
-                return next(iter(_texts_in(cell)), None)
-        for text, following in zip(self._texts, [*self._texts[1:], ""], strict=False):
-            if SELLER.opens(text):
-                name = text[len(SELLER.search(text)) :].strip(": ") or following
-                return re.split(r" [|·–-] |[,(]", name)[0].strip()[:_LONGEST_NAME] or None
-        named = (one for one in self._element.iterdescendants("*") if self._is_sellers(one))
-        texts = (text for one in named for text in _texts_in(one)[:1] if not text.endswith(":"))
-        return next((text for text in texts if any(map(str.isalpha, text))), None)
-
-    def is_sold(self) -> bool:
-        return any(map(SOLD.is_all_of, self._texts)) or self._stock() == "OutOfStock"
-
-    def offer(self, condition: str) -> Offer | None:
-        """Return the offer, if the entry has one price and is about the page's own product."""
-        amounts = [one for one in self._amounts if not self._is_shipping(one)]
-        is_sold = self.is_sold()
-        asked = [one for one in amounts if one.evidence.isdisjoint(_NOT_ASKED)]
-        used = [one for one in amounts if one.evidence & {"used", "struck out"} == {"used"}]
-        price = _only_price(asked or (amounts if is_sold else used))
-        if price is None or self.names_another_product():
-            return None
-        return Offer(
-            condition,
-            self.seller(),
-            price.value,
-            shipping_in(self._lines(), price.value),
-            currency_of_sign(price.sign, self._view.page),
-            "OutOfStock" if is_sold else self._stock(),
-            id=self._id(),
-            url=self._url(),
-        )
-
-    def names_another_product(self) -> bool:
-        """A list of other products has their names in its links, pictures or headings."""
-        seller, title = self.seller(), as_key(self._view.title)
-        names = [text_of(one) for one in self._links()]
-        if names:
-            names += [one.get("alt", "") for one in self._element.iter("img")]
-            names += [text_of(one) for one in self._element.iter("h2", "h3", "h4", "h5")]
-        if any(map(_COPY.is_all_of, self._cells)):
-            return False
-        return not all(
-            _is_no_name(name) or (seller and seller in name) or as_key(name) == title
-            for name in filter(None, names)
-        )
-
-    def _links(self) -> list[Element]:
-        # Further out, a link is one that the page forgot to close.
-        outer = next((one for one in self._view.holders(self._element)[:2] if one.tag == "a"), None)
-        links = self._element.iter("a") if outer is None else [outer]
-        return [one for one in links if self._view.leads_away(one)]
-
-    def _url(self) -> str | None:
-        seller = self.seller()
-        own = (one for one in self._links() if not seller or seller not in text_of(one))
-        return next((one.get("href") for one in own if not BUY.search(text_of(one))), None)
-
-    def _id(self) -> str | None:
-        if cell := self._cell("sku"):
-            return cell[:_LONGEST_ID]
-        fields = ((one.get("name", ""), one.get("value")) for one in self._element.iter("input"))
-        named = (*sorted(self._element.items()), *fields)
-        return next((value for name, value in named if value and _ID_NAME.fullmatch(name)), None)
-
-    def _cell(self, field: str) -> str:
-        """Return the text under the column's heading, or after the label, that names a field."""
-        for heading, cell in self._cells.items():
-            if names_field(heading, field):
-                return text_of(cell)
-        for text, following in zip(self._texts, [*self._texts[1:], ""], strict=False):
-            label, _, value = text.partition(":")
-            if names_field(label, field):
-                return value.strip() or following
-        return ""
-
-    def _lines(self) -> list[str]:
-        """Return the entry's lines. A cost under the heading "Shipping" gets that as its label."""
-        for heading, cell in self._cells.items():
-            if SHIPPING.search(heading):
-                return [f"{heading}: {text_of(cell).lstrip('+ ')}"]
-        places = [one.position for one in self._amounts]
-        near = self._view.lines[max(places[0] - _DEEPEST, 0) : places[-1] + _DEEPEST]
-        own = (one for one in near if self._element in self._view.holders(one.pieces[0].element))
-        return [joined([one for one in line.pieces if not _is_of_stock(one.text)]) for line in own]
-
-    def _stock(self) -> str | None:
-        if term := next(filter(None, map(stock_term, filter(_is_short, self._texts))), None):
-            return term
-        for control in self._element.iter("button", "input", "a"):
-            if BUY.search(control.get("value", "")) or BUY.search(text_of(control)):
-                return "OutOfStock" if is_disabled(control) else "InStock"
-        return None
-
-    def _is_shipping(self, amount: ShownAmount) -> bool:
-        """A price with "+ delivery" or "free delivery" after it is still the price."""
-        cell = enclosing(amount.element, "td")
-        heading = next((text for text, one in self._cells.items() if one is cell), "")
-        if heading and (SHIPPING.search(heading) or _TOTAL.search(heading)):
-            return True
-        is_labelled = SHIPPING.search(amount.before[-25:]) and not _FREE.search(amount.before)
-        return bool(is_labelled) or SHIPPING.opens(amount.after) or amount.before.endswith("+")
-
-    def _is_sellers(self, element: Element) -> bool:
-        return bool(_SELLER_NAME.search(self._view.names(element)))
-
-
 def _copies_in_options(view: View) -> list[Offer]:
     """Return the options of a drop-down list that each name a condition and a price."""
     for select in view.page.root.iter("select"):
         found = []
         for option in islice(select.iter("option"), _MOST_LINES):
             text = text_of(option)
-            prices = find_prices(text) if _is_short(text) else []
+            prices = find_prices(text) if is_short(text) else []
             if len(prices) == 1 and (condition := condition_in(text[: prices[0].start])):
                 currency = currency_of_sign(prices[0].currency, view.page)
                 stock = "OutOfStock" if is_disabled(option) else stock_term(text)
@@ -311,7 +179,7 @@ def _later_amounts(view: View, known: list[ShownAmount]) -> Iterator[ShownAmount
     """Yield the amounts of a list of copies that runs on, or starts, far below the title."""
     start = known[-1].position + 1 if known else 0
     lines = list(islice(enumerate(view.lines), start, start + _MOST_LINES))
-    if any(_is_short(line.text) and _is_of_copy(line.text) for _, line in lines):
+    if any(is_short(line.text) and _is_of_copy(line.text) for _, line in lines):
         for position, line in lines:
             for amount in amounts_in(view, position, line) if view.offset(position) > 0 else ():
                 amount.evidence |= evidence_on(amount, view)
@@ -330,9 +198,7 @@ def _is_entry(element: Element, priced: Collection[Element]) -> bool:
         *islice(element.itersiblings("*", preceding=True), 2),
     )
     is_listed = any(other in priced and is_alike(element, other) for other in siblings)
-    is_listed = is_listed or any(
-        names_field(one, "condition") for one in _cells_by_heading(element)
-    )
+    is_listed = is_listed or any(names_field(one, "condition") for one in cells_by_heading(element))
     return is_listed and len(text_of(element)) <= _LONGEST_COPY
 
 
@@ -344,7 +210,7 @@ def _has_quantity_alone(entry: Element) -> bool:
 
 def _name_of(entry: Element) -> str | None:
     labels = {text_of(one) for one in entry.iter("label") if one.find(".//a") is None}
-    names = [text for text in _texts_in(entry) if any(map(str.isalpha, text))]
+    names = [text for text in texts_in(entry) if any(map(str.isalpha, text))]
     return next((text for text in names if text not in labels), next(iter(names), None))
 
 
@@ -364,51 +230,13 @@ def _outermost(copies: dict[Element, Offer]) -> dict[Element, Offer]:
 def _with_editions(copies: dict[Element, Offer]) -> dict[Element, Offer]:
     """Where the used copies have different barcodes, give each its own as its variant."""
     codes = {
-        one: next(iter(find_gtins(" ".join(_texts_in(one)))), None)
+        one: next(iter(find_gtins(" ".join(texts_in(one)))), None)
         for one, offer in copies.items()
         if offer.condition != NEW
     }
     if len(set(codes.values()) - {None}) < 2:
         return copies
     return {one: offer._replace(variant=codes.get(one)) for one, offer in copies.items()}
-
-
-def _cells_by_heading(row: Element) -> dict[str, Element]:
-    table = enclosing(row, "table") if row.tag == "tr" else None
-    first = row if table is None else next(table.iter("tr"))
-    headings = [text_of(one) for one in first.iterchildren("th", "td")] if first is not row else []
-    cells = list(row.iterchildren("th", "td"))
-    if len(cells) != len(headings) or any(map(str.isdigit, "".join(headings))):
-        return {}
-    # "Condition | Good" is a labelled row, and heads nothing.
-    return {} if any(map(is_condition, headings)) else dict(zip(headings, cells, strict=True))
-
-
-def names_field(label: str, field: str) -> bool:
-    return _is_short(label) and (field_named(label) or ("",))[0] == field
-
-
-def _is_short(text: str) -> bool:
-    return len(text) <= _LONGEST_NAME
-
-
-def _is_of_stock(text: str) -> bool:
-    is_named = stock_term(text) or SOLD.is_all_of(text.strip()) or BUY.search(text)
-    return bool(is_named) and not SHIPPING.search(text)
-
-
-def _is_no_name(text: str) -> bool:
-    words = text.strip(" ›»>→…")
-    is_number = not any(map(str.islower, words)) and any(map(str.isdigit, words))
-    return bool(is_number or _LINK.is_all_of(words) or BUY.search(words) or is_condition(words))
-
-
-def _texts_in(entry: Element) -> list[str]:
-    return [text for part in entry.itertext() if (text := squeeze(str(part)))]
-
-
-def _only_price(amounts: list[ShownAmount]) -> ShownAmount | None:
-    return amounts[0] if len({amount.value for amount in amounts}) == 1 else None
 
 
 class PriceBoxes:
@@ -440,6 +268,6 @@ class PriceBoxes:
 
 
 def _endings(name: str) -> list[str]:
-    parts = re.finditer(r"[^\W_]+", name) if len(name) <= _LONGEST_ID else ()
+    parts = re.finditer(r"[^\W_]+", name) if len(name) <= LONGEST_ID else ()
     keys = (code_key(name[part.start() :]) for part in parts)
     return [key for key in keys if not key.isdigit() or len(key) >= _FEWEST_DIGITS]

@@ -120,7 +120,7 @@ def _listings_of(
 ) -> dict[tuple[str, str], AnyRow]:
     """Return each item's listing, by key and site. A doubtful one counts if no other is left."""
     found: dict[tuple[str, str], AnyRow] = {}
-    named = _LINKED.where(listing_keys.c.key.in_(keys), PairState.REJECTED.value != STATE)
+    named = _LINKED.where(listing_keys.c.key.in_(keys), STATE.not_in([PairState.REJECTED.value]))
     if watch:
         is_ours = and_(
             matches.c.watch == watch.name, matches.c.site.in_(shop.site for shop in watch.shops)

@@ -18,7 +18,7 @@ from crawler.outcomes import MISSES
 from crawler.products.quotes import DELISTED
 from crawler.store.database import Store
 from crawler.store.listings import IN_ORDER
-from crawler.store.pairings import IS_ACCEPTED, STATE, PairState, linked
+from crawler.store.pairings import IS_ACCEPTED, IS_CONFIRMED, linked
 from crawler.store.tables.listings import listing_keys, listings, misses, pins
 from crawler.store.tables.watches import (
     alerts,
@@ -217,7 +217,7 @@ def match_known_listings(store: Store, watch: Watch) -> None:
         query = query.where(listing_keys.c.key.in_(keys), listings.c.subject == PRODUCTS)
         # A pinned item is only what its address has led to.
         is_pinned = listing_keys.c.key.in_(pinned_keys(watch, shop))
-        is_right = case((is_pinned, PairState.CONFIRMED.value == STATE), else_=IS_ACCEPTED)
+        is_right = case((is_pinned, IS_CONFIRMED), else_=IS_ACCEPTED)
         best_last = store.read(query.where(is_right))
         found = {key: Match(listing, None, MatchState.UNREAD) for key, listing in best_last}
         rows = (match.as_row(watch.name, shop.site, key) for key, match in found.items())
