@@ -162,7 +162,7 @@ def _relearn(
     dropped = set(broken).intersection(stable, damaged).difference(relearned)
     wrapper = _with_fields(old, new, relearned)
     fields = {name: field for name, field in wrapper.fields.items() if name not in dropped}
-    return Repair(Wrapper(fields, own.landmarks), relearned, is_redesign=True)
+    return Repair(replace(own, fields=fields), relearned, is_redesign=True)
 
 
 def _damaged_fields(

@@ -104,8 +104,9 @@ class _Rediscovery:
         if len(lost) > len(new) > 0 and not self._has_worked and fields[lost[0]].typed:
             fields |= self._further_fields(fields)
         if self._is_proven and new:
-            return Wrapper(fields, landmarks(new.values(), self._pages))
-        return Wrapper(fields, self._old.landmarks)
+            marks = landmarks(new.values(), self._pages)
+            return Wrapper(fields, marks, template_values=self._old.template_values)
+        return Wrapper(fields, self._old.landmarks, template_values=self._old.template_values)
 
     @cached_property
     def _found(self) -> Mapping[str, Field]:

@@ -33,6 +33,7 @@ NEARLY_ALWAYS = 0.9
 
 Value = str | list[str] | None
 
+_OUTLINE = {"format", "groups", "rows", "fields", "landmarks", "template_values"}
 _SHAPE = ("kind", "form", "many", "pinned", "typed", "words")
 _NEW_IN_2 = frozenset({"pinned", "jmespath", "scope", "map", "scale"})
 _NEW_IN_3 = frozenset({"typed", "words", "seen", "part", "of"})
@@ -177,6 +178,8 @@ class Wrapper:
     rows: Source | None = None
     # What holds the rows, as a product holds its variants. `rows` then starts from each group.
     groups: Source | None = None
+    # What every learning page had, such as a "no picture" image, each as field, source and value.
+    template_values: tuple[tuple[str, str, str], ...] = ()
 
     def __post_init__(self) -> None:
         if self.groups and not self.rows:
@@ -201,8 +204,21 @@ class Wrapper:
         sources = [outermost] if outermost else [rule.source for rule in rules]
         return {(one.language, one.inside) for one in sources} == {(Language.JMESPATH, "")}
 
+    @cached_property
+    def results(self) -> dict[object, Any]:
+        """What steps have worked out on the pages that it has read, for the next page."""
+        return {}
+
+    @classmethod
+    def that_read(cls, page: Page) -> Wrapper:
+        """Return the wrapper that has read the page, or else an empty one."""
+        return page.results.get(cls) or cls({})
+
     def read(self, page: Page) -> dict[str, Reading]:
         """The page's one record. With rows, it has only the values on which they all agree."""
+        # A repair tries out single rules, and those know nothing of the template.
+        if self.template_values or Wrapper not in page.results:
+            page.results[Wrapper] = self
         if not self.rows:
             return self._read_part(PagePart(page))
         agreed = dict.fromkeys(self.fields, Reading(None, ""))
@@ -272,7 +288,10 @@ class Wrapper:
         version = 2 if rows or keys & _NEW_IN_2 else 1
         if keys & _NEW_IN_3 or any(field.kind in _ALWAYS_TYPED for field in self.fields.values()):
             version = 3
-        return {"format": version, **rows, "fields": fields, "landmarks": list(self.landmarks)}
+        content = {"format": version, **rows, "fields": fields, "landmarks": list(self.landmarks)}
+        if self.template_values:
+            content |= {"format": 3, "template_values": list(map(list, self.template_values))}
+        return content
 
     @classmethod
     def from_json(cls, data: Any) -> Wrapper:
@@ -286,7 +305,16 @@ class Wrapper:
                 rows[name] = rows_from_json(data[name])
         with _blaming("landmarks are"):
             landmarks = tuple(map(checked_xpath, entry(data, "landmarks", list, [])))
-        return cls(fields, landmarks, **rows)
+        with _blaming("template_values are"):
+            template_values = tuple(map(_template_value, entry(data, "template_values", list, [])))
+        return cls(fields, landmarks, template_values=template_values, **rows)
+
+
+def _template_value(data: Any) -> tuple[str, str, str]:
+    match data:
+        case [str(field), str(source), str(value)]:
+            return field, source, value
+    raise ValueError("each must be a list of a field, a source and a value")
 
 
 def _in_full(field: Any) -> dict[str, Any]:
@@ -313,9 +341,7 @@ def _check_outline(data: Any) -> None:
     if not isinstance(data.get("fields"), dict):
         raise InputError('The wrapper needs "fields", an object with an entry for each field.')
     # Format 1 let other keys pass.
-    if version > 1 and (
-        unknown := data.keys() - {"format", "groups", "rows", "fields", "landmarks"}
-    ):
+    if version > 1 and (unknown := data.keys() - _OUTLINE):
         raise InputError(f"{min(unknown)!r} is not something that a wrapper can have.")
 
 

@@ -56,7 +56,7 @@ def layout_signature(page: Page, readings: Readings) -> Hashable:
     return (
         page.title.find(str(title.value)[:12]),
         _DIGITS.sub("", price.raw + stock.raw),
-        source.signature(),
+        source.signature,
         tuple(
             source.links_before(readings.get(name, BLANK).raw) for name in ("price", *_MAY_STRAY)
         ),

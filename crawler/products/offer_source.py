@@ -106,8 +106,9 @@ class OfferSource:
         source: OfferSource = page.results[key]
         return source
 
+    @cached_property
     def signature(self) -> Hashable:
-        """Return a value that is the same for two pages whose offers differ only in numbers."""
+        """A value that is the same for two pages whose offers differ only in numbers."""
         beside = _beside(self._html, self._price_at)
         return (
             self._amounts_around(),
@@ -156,16 +157,19 @@ class OfferSource:
                 return True
         return False
 
-    def has_amount(self) -> bool:
-        return bool(find_prices(self._text))
+    def amounts(self) -> list[Decimal]:
+        return [one.value for one in find_prices(self._text)]
 
     def may_be_reduced(self) -> bool:
         return bool(_STRUCK.search(_beside(self._html, self._price_at)))
 
-    def speaks_of_stock(self) -> bool:
-        """Words for being in stock count too, since "not" may stand before them."""
-        words = _UNAVAILABLE.search(self._text) or _AVAILABLE.search(self._text)
-        return bool(words or _stated_unavailable(self._html))
+    def stock_words(self) -> list[str]:
+        """Return each phrase on stock with the word before it, which may be "not"."""
+        text, words = self._text, sorted(_stated_unavailable(self._html))
+        for found in (*_UNAVAILABLE.pattern.finditer(text), *_AVAILABLE.pattern.finditer(text)):
+            before = text[: found.start()].rstrip().rpartition(" ")[2]
+            words.append(re.sub(r"\d+", "", f"{before} {found[0]}"))
+        return words
 
     def is_beside_price(self, amount: str) -> bool:
         """Return whether the amount stands close to the price, with no link between them."""

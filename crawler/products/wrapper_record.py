@@ -14,7 +14,7 @@ from typing import Any
 
 from crawler.documents.page import Page
 from crawler.extraction.teacher import Readings
-from crawler.extraction.wrapper import PinnedReading
+from crawler.extraction.wrapper import PinnedReading, Wrapper
 from crawler.products.fields import (
     KEY_FIELDS,
     MONEY_FIELDS,
@@ -30,16 +30,15 @@ from crawler.products.reader.reader import Product
 from crawler.products.reader.values import checked_pages, is_placeholder, stock_term
 from crawler.products.reader.view import View
 from crawler.products.record import Record, build_record, isbn_of, named_condition
-from crawler.products.teaching.training_values import confident_texts
-from crawler.products.teaching.untaught import untaught_details
-from crawler.text.codes import code_key, find_gtins
+from crawler.products.teaching.training_values import confident_texts, read_without
+from crawler.products.teaching.untaught import SignHistory, signs_of_untaught
+from crawler.text.codes import code_key
 from crawler.text.currencies import minor_units
 from crawler.text.keys import as_key
 from crawler.text.money import any_spelling, rounded
 from crawler.text.packs import is_second_hand
 from crawler.text.phrases import Phrases
 
-_BARCODES = ("gtin", "isbn13")
 _MAY_BE_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}[.,]\d{3}(?![.,]?\d)")
 _NO_STOCK_MESSAGE = Phrases("stock", "buy", "as_a_rule")
 
@@ -77,6 +76,7 @@ class _WrapperRecord:
     ) -> None:
         self._page = page
         self._readings = readings
+        self._wrapper = Wrapper.that_read(page)
         self._key = key
         self._variant = variant
         self._price_text = readings.get("price", BLANK).raw
@@ -108,14 +108,15 @@ class _WrapperRecord:
     @cached_property
     def _product(self) -> Product:
         """What the reader says of the variant that is meant."""
-        product = read_book(self._page, self._key, self._variant)
+        constants = self._wrapper.template_values
+        product = read_without(constants, self._page, self._key, self._variant)
         if product.is_asked or "price" not in self._pins:
             return product
         # With no variant asked for, the user's rule for the price tells which one the page shows.
         price = self._values.get("price")
         names = [one.name for one in product.variants if price and one.price == price]
         if names and product.fields["price"] != price:
-            return read_book(self._page, None, names[0])
+            return read_without(constants, self._page, None, names[0])
         return product
 
     @property
@@ -162,14 +163,13 @@ class _WrapperRecord:
 
     def _unruled_fields(self) -> list[str]:
         """Return the fields that this page has, and the first ones lacked."""
-        names = untaught_details(self._page, self._readings)
-        if "availability" not in self._readings and self._source.speaks_of_stock():
-            names.append("availability")
-        if "price" not in self._readings and self._source.has_amount():
-            names.append("price")
-        if self._readings.keys().isdisjoint(_BARCODES) and find_gtins(self._page.html):
-            names += _BARCODES
-        names = [name for name in names if name in confident_texts(self._product)]
+        signs = signs_of_untaught(self._page, self._readings)
+        history: SignHistory = self._wrapper.results.setdefault(SignHistory, SignHistory())
+        if not signs or not (BookReader.has_read(self._page) or history.is_worth_reading(signs)):
+            return []
+        found = confident_texts(self._product)
+        history.note(signs, found)
+        names = [name for name in signs if name in found]
         return [*names, "currency"] if "price" in names else names
 
     def _read_list_price(self) -> None:

@@ -7,7 +7,9 @@ from crawler.extraction.redesign import suspect_fields
 from crawler.extraction.subject import Task, is_page_of
 from crawler.extraction.teacher import Example
 from crawler.extraction.wrapper import Wrapper
+from crawler.products.reader.books import BookReader
 from crawler.products.subject import Products
+from crawler.products.teaching.untaught import SignHistory
 from crawler.text.codes import check_digit, code_key
 from tests.products.pages import BUY, PAPERBACK, UPC, WITH_VARIANTS, json_ld, offer
 
@@ -403,3 +405,60 @@ def test_a_sku_that_stands_under_two_labels_is_read_by_them_and_not_by_its_place
     longer = [("Model", "M-7"), ("Size", "A4"), ("Weight", "2 kg")]
     assert record(wrapper, with_facts(5, *longer))["sku"] == "M-7"
     assert record(wrapper, with_facts(5, ("SKU", "S-8"), *longer))["sku"] == "S-8"
+
+
+NO_PICTURE = '<img alt="{name}" src="/cache/6d30.jpg">'
+
+
+def with_template(number, template, more=""):
+    name = f"{NAMES[number % 6]} {number}"
+    own = f"<h1>{name}</h1><p>In stock</p>{priced(number)}<p>SKU: AB-{number}17</p>{more}"
+    html = f"<title>{name}</title>{own}{template}".replace("{name}", name)
+    return Page(f"https://shop.example/p/{number}", html.replace("{code}", gtin(number)))
+
+
+def learned_with(template):
+    wrapper = PRODUCTS.learn([Example(with_template(n, template)) for n in range(5)]).wrapper
+    return Wrapper.from_json(wrapper.to_json())
+
+
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [
+        ("image", NO_PICTURE),
+        ("image", NO_PICTURE + '<meta property="og:image" content="/cache/6d30.jpg">'),
+        ("gtin", f"<p>EAN: {gtin(999)}</p>"),
+    ],
+)
+def test_what_every_learning_page_had_is_not_read_back(name, template):
+    assert record(learned_with(template), with_template(5, template))[name] is None
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        NO_PICTURE,
+        '<script>track({"brand":"","id":7})</script>',
+        '<script>track({"brand":"","seen":"{name}"})</script>',
+        "<script>var request = '{code}';</script>",
+    ],
+)
+def test_a_sign_on_every_page_spares_the_reader_and_hides_no_value(template):
+    wrapper = learned_with(template)
+    pages = [with_template(number, template) for number in range(5, 8)]
+    for page in pages:
+        PRODUCTS.record(page, wrapper.read(page), None)
+    assert not any(map(BookReader.has_read, pages[1:]))
+    more = f'<p>Brand: Tern</p><p>EAN: {gtin(77)}</p><img alt="{{name}}" src="/i/8.jpg">'
+    page = with_template(8, template, more)
+    values = PRODUCTS.record(page, wrapper.read(page), None)[0]
+    assert (values["brand"], values["gtin"]) == ("Tern", gtin(77))
+    assert values["image"] == "https://shop.example/i/8.jpg"
+
+
+def test_signs_that_always_differ_and_never_have_a_value_stop_counting():
+    history = SignHistory()
+    for number in range(30):
+        history.note({"brand": (f"Make {number}",)}, found=())
+    assert not history.is_worth_reading({"brand": ("Make 99",)})
+    assert history.is_worth_reading({"brand": ("Tern", "Make 99")})

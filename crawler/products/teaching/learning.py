@@ -35,7 +35,11 @@ from crawler.products.teaching.synthetic_pages import (
     without_echoes,
     without_menus,
 )
-from crawler.products.teaching.training_values import Column, training_columns
+from crawler.products.teaching.training_values import (
+    Column,
+    training_columns,
+    without_template_values,
+)
 from crawler.text.codes import to_gtin
 
 _DETAILS = names_where(lambda spec: spec.is_detail)
@@ -64,8 +68,9 @@ class _ProductLearner:
 
     def __init__(self, examples: Sequence[Example]) -> None:
         self.pages = [example.page for example in examples]
+        products, self._template_values = without_template_values(self.pages)
         # By field: what the pages say themselves, and what the user or other shops know.
-        self.said, self.known = training_columns(examples)
+        self.said, self.known = training_columns(examples, products)
         # A repair knows the stored values of the fields that the old wrapper has.
         self._had_isbn_rule = any(one.stored and "isbn13" in one.known for one in examples)
 
@@ -85,8 +90,11 @@ class _ProductLearner:
             fields[name] = replace(fields[name], present=min(fields[name].present, _OFTEN))
         failures = {"title": _NO_TITLE, **taught.failures}
         ordered = {name: fields[name] for name in (*KINDS, *self.known) if name in fields}
+        # The reader may give a record these. A usual price or stock may also be an item's own.
+        names = {"image", "brand", *KEY_FIELDS} | ({"price", "availability"} - fields.keys())
+        constants = tuple(sorted(one for one in self._template_values if one[0] in names))
         return Induction(
-            Wrapper(ordered, own.landmarks or taught.wrapper.landmarks),
+            Wrapper(ordered, own.landmarks or taught.wrapper.landmarks, template_values=constants),
             {name: reason for name, reason in failures.items() if name not in fields},
         )
 

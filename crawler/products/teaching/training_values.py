@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from crawler.documents.page import Page
 from crawler.extraction.teacher import Example
@@ -32,9 +33,10 @@ _ENOUGH_PAGES = 3
 _MOST = 0.7
 
 
-def training_columns(examples: Sequence[Example]) -> tuple[dict[str, Column], dict[str, Column]]:
+def training_columns(
+    examples: Sequence[Example], products: Sequence[Product]
+) -> tuple[dict[str, Column], dict[str, Column]]:
     """Return what the pages say with confidence, and what is known of their items."""
-    products = _without_template_values([example.page for example in examples])
     known = list(map(_known_values, examples))
     said = list(map(_said_by, products, examples))
     has_plain_pages = sum(not one.variants for one in products) >= min(_ENOUGH_PAGES, len(said))
@@ -115,8 +117,8 @@ def _split_credited_titles(rows: list[Row]) -> None:
                 row.setdefault("authors", authors)
 
 
-def _without_template_values(pages: Sequence[Page]) -> list[Product]:
-    """Return each page's reading, without the values that turn out to be the template's."""
+def without_template_values(pages: Sequence[Page]) -> tuple[list[Product], TemplateValues]:
+    """Return each page's reading without the values that are the template's, and those."""
     products = [read_book(page) for page in pages]
     constants: set[tuple[str, str, str]] = set()
     # Below the shop's name may stand its slogan, so a second round can find more.
@@ -130,7 +132,27 @@ def _without_template_values(pages: Sequence[Page]) -> list[Product]:
             else product
             for page, product in zip(pages, products, strict=True)
         ]
-    return products
+    return products, constants
+
+
+def read_without(
+    constants: TemplateValues, page: Page, code: str | None, variant: str | None
+) -> Product:
+    """Return the page's reading, with no field that has one of the template's values."""
+    product = read_book(page, code, variant)
+    if not (names := _fields_with(constants, product)):
+        return product
+    again = BookReader(page, code, variant, constants).product()
+    kept = names.intersection(again.decisions) - _fields_with(constants, again)
+    values = {name: again.fields[name] if name in kept else None for name in names}
+    decisions = {name: one for name, one in product.decisions.items() if name not in names}
+    decisions |= {name: again.decisions[name] for name in kept}
+    return replace(product, fields={**product.fields, **values}, decisions=decisions)
+
+
+def _fields_with(constants: TemplateValues, product: Product) -> set[str]:
+    winners = ((name, one.winner) for name, one in product.decisions.items())
+    return {name for name, one in winners if (name, one.source, str(one.value)) in constants}
 
 
 def _depends_on(product: Product, constants: TemplateValues) -> bool:
