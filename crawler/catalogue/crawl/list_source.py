@@ -17,7 +17,6 @@ from crawler.navigation.link_text import forbids_following
 from crawler.network.errors import FetchError
 from crawler.outcomes import Outcome
 from crawler.products.identity import ReadFrom
-from crawler.products.read import is_product_page
 from crawler.products.reader.listing import ListedItem
 from crawler.products.record import record_of
 from crawler.store.work import WorkItem
@@ -109,7 +108,7 @@ class ListSource(ListFollower):
         """Read a page as a list, or return it if it is a new product's."""
         shop, page, address = self._shop, opened.page, opened.address
         is_next, is_item = "seen" in address.data, "of_a_category" in address.data
-        if is_next or not is_product_page(page):
+        if is_next or not shop.is_product_page(page):
             if is_next or address.data.get("of_the_start") or shop.extent.holds(page.url):
                 await self._read(opened)
         # Of a category, only what its lists show is a part.

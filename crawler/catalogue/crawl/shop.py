@@ -12,6 +12,7 @@ from scrapy.http import Response
 from crawler.catalogue.addresses import Extent
 from crawler.catalogue.api import Listed, ShopApi
 from crawler.catalogue.crawl.json_rows import fetch_json, with_variants
+from crawler.catalogue.product_check import ProductCheck
 from crawler.catalogue.queries import AddressKind, CatalogueQueue
 from crawler.catalogue.sitemaps import MAX_BYTES
 from crawler.catalogue.state import CatalogueState
@@ -66,6 +67,7 @@ class Shop:
         self.at_once = self.run.crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         self._other_pages: deque[str] = deque(maxlen=100)  # their digests
         self._missing_in_a_row = 0
+        self._product_check = ProductCheck()
 
     @property
     def extent(self) -> Extent:
@@ -101,6 +103,12 @@ class Shop:
     def settle_failure(self, address: WorkItem, error: FetchError) -> None:
         outcome = Outcome.NOT_FOUND if error.is_gone else error.outcome
         self.queue.settle(address.key, outcome, error.detail)
+
+    def is_product_page(self, page: Page, *, is_expected: bool = False) -> bool:
+        """Return whether the page is one product's. It `is_expected` to be if a source says so."""
+        wrappers = self.writer.wrappers
+        readings = wrappers.read(page)
+        return self._product_check.passes(page, wrappers.wrapper, readings, is_expected=is_expected)
 
     def pass_over(self, address: WorkItem, page: Page) -> None:
         """Settle a page that shows no product. Raises FetchError if it may stand in for one."""

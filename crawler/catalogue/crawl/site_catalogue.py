@@ -20,7 +20,6 @@ from crawler.navigation.page_types.items import declares_item
 from crawler.navigation.page_types.kinds import PageKind, kind_of
 from crawler.products.fields import CODE_FIELDS
 from crawler.products.identity import ReadFrom
-from crawler.products.read import is_product_page
 from crawler.store.held_pages import ItemPage
 from crawler.store.listings import FetchInfo
 from crawler.store.work import WorkItem
@@ -99,7 +98,8 @@ class SiteCatalogue(SiteCrawl):
             return True
         if is_read and not is_expected and wrappers.wrapper:
             is_expected = wrappers.wrapper.fits(page) and kind_of(page) is not PageKind.RESULTS
-        return is_product_page(page, is_expected=is_expected and not is_home_page(page.url))
+        is_expected = is_expected and not is_home_page(page.url)
+        return self.shop.is_product_page(page, is_expected=is_expected)
 
     async def _revisit_unlisted(self) -> None:
         """Ask for each stored listing that the whole catalogue has lacked. Most will be gone."""
