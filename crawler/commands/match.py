@@ -122,4 +122,6 @@ def _in_brief(row: dict[str, object]) -> dict[str, object]:
     for side in ("", "match_"):
         names = (row[f"{side}title"], row[f"{side}variant"])
         row[f"{side}title"] = " - ".join(str(name) for name in names if name)
+    if row["status"] == "review":  # The user has to see the page.
+        row["reason"] = f"{row['reason']}: {row['match_url']}"
     return {name: row[name] for name in _ON_THE_TERMINAL}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,17 +12,19 @@ from crawler.documents.page import Page
 from crawler.documents.urls import product_identity
 from crawler.extraction.subject import PRODUCTS, Pairing, Task
 from crawler.matching.description import Description
-from crawler.matching.matcher import Matcher
+from crawler.matching.matcher import Matcher, is_same_thing
 from crawler.matching.shared_codes import doubt_by_title
 from crawler.matching.verdict import MatchStatus, Verdict
 from crawler.products.identity import Identity, Likeness, ReadFrom, likeness
 from crawler.products.reader.books import read_book
+from crawler.products.reader.drop_downs import plain_options
 from crawler.store.pairings import PINNED, PairState
 from crawler.text.keys import as_key, fold
 from crawler.text.titles import name_parts
 
 # A card says little, so an unlikely one may still be the item. For the best card, and the next.
 _WORTH_OPENING = (0.08, 0.25)
+_NAMES_VARIANT = re.compile(r"[?&][^=&]*(?:varia|attribute|option|sku|size|colou?r)[^=&]*=", re.I)
 _WHICH_VARIANT = "its page has several variants, and it cannot be told which is meant"
 _LIKE_REJECTED = "you rejected a product of this name at another address"
 
@@ -32,10 +35,16 @@ class SeenProduct(NamedTuple):
     url: str
     description: Description
     is_card: bool = False
+    is_option: bool = False  # Its variant is only a choice on a page that has one offer.
+
+    @property
+    def variant(self) -> str | None:
+        """The name by which the page's record is read."""
+        return None if self.is_option else self.description.variant or None
 
     @property
     def identity(self) -> Identity:
-        record = {**self.description._asdict(), "url": self.url}
+        record = {**self.description._asdict(), "url": self.url, "variant": self.variant}
         record["condition"] = record["condition"] or None
         return Identity.of(PRODUCTS, record, ReadFrom.PAGE)
 
@@ -53,6 +62,18 @@ class ShopMatcher:
     def matcher(self) -> Matcher:
         """Built late, as a list of codes never needs it."""
         return Matcher(map(Description.of, self._items()))
+
+    def has_one_price(self, item: Description) -> bool:
+        """Return whether the list has several variants of the item, and all at its price."""
+        prices = self._variant_prices.get(item.title, {})
+        return len(prices) > 1 and set(prices.values()) == {item.price or 0}
+
+    @cached_property
+    def _variant_prices(self) -> dict[str, dict[str, float | None]]:
+        prices: dict[str, dict[str, float | None]] = {}
+        for item in (Description.of(one) for one in self._items() if "variant" in one):
+            prices.setdefault(item.title, {})[item.variant] = item.price
+        return prices
 
     def queries(self, task: Task) -> list[str]:
         """Return the searches that may find a product by its words or its other codes."""
@@ -128,7 +149,7 @@ class Choice:
             allowed = [one for one in products if not is_rejected(self._task, one)]
             self._settled = self._pinned_variant(allowed) if allowed else None
             return self.is_settled
-        self.add(products)
+        self.add(self._as_option(page, products) or products)
         own = [one.description for one in self._products if one.url == page.url]
         return self._shop.matcher.judge(self._item, own).status is not MatchStatus.NONE
 
@@ -169,14 +190,44 @@ class Choice:
         return first.url, pairing
 
     def pairings(self, *, with_copies: bool) -> dict[str, Pairing]:
-        """Return the best page by its address. A copy is any that would be matched if alone."""
+        """Return the best page and its twins by their addresses, or all its copies.
+
+        A copy is any that would be matched if alone.
+        """
         found = dict([best]) if (best := self.best()) else {}
-        for product in self._products if with_copies and self.is_matched else ():
+        if not (best and self.is_matched):
+            return found
+        for product in self._products if with_copies else self._twins():
             if not (product.is_card or product.url in found or self._is_like_rejected(product)):
                 verdict = self._shop.matcher.judge(self._item, [product.description])
                 if verdict.status is MatchStatus.MATCHED:
                     found[product.url] = self._pairing(product, verdict, ())
         return found
+
+    def _as_option(self, page: Page, products: Sequence[SeenProduct]) -> list[SeenProduct]:
+        """Return the page's one product as the line's variant, if a buyer can choose that.
+
+        A script may change the price with the choice, so the user's own must not depend on it.
+        """
+        shown, item = products[0].description, self._item
+        if len(products) > 1 or shown.variant or not self._shop.has_one_price(item):
+            return []
+        options = [Description(item.title, name) for name in plain_options(page)]
+        wanted = (Description(item.title, part) for part in item.variant.split(" / "))
+        if not all(any(is_same_thing(part, one) for one in options) for part in wanted):
+            return []
+        return [SeenProduct(page.url, shown._replace(variant=item.variant), is_option=True)]
+
+    def _twins(self) -> list[SeenProduct]:
+        """Return the products that differ from the best only as two offers of one thing do."""
+
+        def plain(product: SeenProduct) -> Description:
+            return product.description._replace(price=None, sku="", description="")
+
+        if self.is_settled or self._task.pairing:
+            return []
+        best = plain(self._products[self._judge().candidates[0].position])
+        return [one for one in self._products if plain(one) == best and not best.variant]
 
     def _judge(self) -> Verdict:
         if self._verdict is None:
@@ -198,14 +249,13 @@ class Choice:
         if not (stored and earlier) or self.wants_copies:
             return False
         old = Identity.of(PRODUCTS, stored, ReadFrom.PAGE)
-        # A book's key leaves out its edition, which the list may have changed.
-        if self._item.authors and not earlier["decision"]:
-            return False
         for product in products:
             new = product.identity
+            is_reworded = as_key(product.description.title) != as_key(stored.get("title") or "")
+            if is_reworded and not earlier["decision"]:
+                continue  # The matcher has not seen these words.
             if old.page == new.page and likeness(old, new, is_expected=True) is Likeness.SAME:
-                variant = product.description.variant or None
-                self._settled = product.url, {**earlier, "variant": variant}
+                self._settled = product.url, {**earlier, "variant": product.variant}
                 return True
         return False
 
@@ -217,7 +267,7 @@ class Choice:
         matters_which = len(products) > 1 and (self._item.variant or len(prices) > 1)
         if verdict.status is MatchStatus.MATCHED or len(fitting) == 1:
             shown = fitting[0]
-        elif matters_which and "?" not in self._task.pinned:
+        elif matters_which and not _NAMES_VARIANT.search(self._task.pinned):
             first, *others = fitting or products
             doubt = Verdict(MatchStatus.REVIEW, verdict.confidence, _WHICH_VARIANT)
             return first.url, self._pairing(first, doubt, others)
@@ -240,14 +290,15 @@ class Choice:
 
     def _is_like_rejected(self, product: SeenProduct) -> bool:
         names = (Description.of(record).name for record in self._task.rejected)
-        return as_key(product.description.name) in map(as_key, names)
+        own = product.description._replace(variant=product.variant or "")
+        return as_key(own.name) in map(as_key, names)
 
     def _pairing(
         self, product: SeenProduct, verdict: Verdict, others: Sequence[SeenProduct]
     ) -> Pairing:
         return Pairing(
             key=self._task.key,
-            variant=product.description.variant or None,
+            variant=product.variant,
             status=verdict.status.value,
             confidence=round(verdict.confidence, 2),
             reason=verdict.reason,

@@ -24,6 +24,7 @@ _LONGEST_NAME = 12  # in words
 _MOST_WORDS = 40
 _SHORTEST_NAME = 3
 _SMALL_SHOP = 100  # products
+_TELLING_PAGES = 10
 
 
 class WantedKeys:
@@ -32,6 +33,7 @@ class WantedKeys:
     def __init__(self, tasks: Iterable[Task]) -> None:
         self.tasks = {task.key: task for task in tasks if not task.address}
         self.asked = sum(task.asked for task in self.tasks.values())  # The others are samples.
+        self.matched = 0  # by description
         self.codes_seen: set[str] = set()
         self.shows_barcodes = self.shows_part_numbers = False
         self.failures: dict[str, LookupFailure] = {}  # by key, why a likely page gave no answer
@@ -50,12 +52,13 @@ class WantedKeys:
     def described(self) -> list[Task]:
         return [task for task in self.tasks.values() if task.is_described and task.asked]
 
-    def with_codes_to_find(self, products: int) -> list[str]:
+    def with_codes_to_find(self, products: int, *, can_search: bool) -> list[str]:
         """Return the keys that any product's page may settle, whatever its title."""
         # In a small shop it is cheap to find out whether any page shows a code.
-        is_small = products <= _SMALL_SHOP
+        # Searches cost more, and the pages that were read have told.
+        may_show = products <= _SMALL_SHOP and not (can_search and self.matched >= _TELLING_PAGES)
         by_barcode, by_part_number = (
-            is_small or is_shown for is_shown in (self.shows_barcodes, self.shows_part_numbers)
+            may_show or is_shown for is_shown in (self.shows_barcodes, self.shows_part_numbers)
         )
         return [
             key

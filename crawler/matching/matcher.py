@@ -22,7 +22,7 @@ from crawler.matching.weights import Weights, shipped_weights
 
 LEAST_TO_MATCH = 0.8
 LEAST_TO_REVIEW = 0.1
-_OFFERED = 3
+_OFFERED = _DOUBTS_SHOWN = 3
 # Of the products with the most similar words, at least these are weighed, and at most those.
 _FEWEST_WEIGHED, _MOST_WEIGHED = 5, 16
 _RIVAL_LINES = 3
@@ -224,7 +224,9 @@ def _decide(
     if not best.ruling and confidence < LEAST_TO_REVIEW and best.pair.overlap < NEARLY_ALL_WORDS:
         return MatchStatus.NONE, "no product is like it"
     if best.is_doubtful:
-        return MatchStatus.REVIEW, best.ruling.reason if best.ruling else str(best.conflicts[0])
+        # Whoever is told only of a missing colour would confirm another model.
+        doubts = "; ".join(dict.fromkeys(map(str, best.conflicts[:_DOUBTS_SHOWN])))
+        return MatchStatus.REVIEW, best.ruling.reason if best.ruling else doubts
     if tied := next((other for other in weighed if _is_tied(best, other)), None):
         return MatchStatus.REVIEW, why_tied(best.product, tied.product)
     if not best.ruling and confidence < LEAST_TO_MATCH:

@@ -103,7 +103,7 @@ class ParsedName:
         text, self.quantities = take_quantities(text)
         terms = _with_letter_code(list(_terms(text)), source.name)
         self.colours = _plain_colours(terms)
-        self.sizes += [Size(term.written, term.key) for term in terms if term.role is Role.SIZE]
+        self.sizes += _sizes_in_words(terms, text)
         self.terms = _without_repeats(terms, str(self.pack_size) if self.pack_size > 1 else "")
         self.keys = {term.key for term in self.terms}
         self.sorted_text = " ".join(sorted(self.keys))
@@ -226,6 +226,15 @@ def _with_letter_code(terms: list[Term], name: str) -> list[Term]:
     if terms and terms[-1].role is Role.WORD and _ENDS_IN_LETTER_CODE.search(name):
         terms[-1] = terms[-1]._replace(key=terms[-1].text, role=Role.CODE)
     return terms
+
+
+def _sizes_in_words(terms: list[Term], text: str) -> list[Size]:
+    """Return the sizes that are written out. "Small/Medium" is one size, as "S/M" is."""
+    sizes = [Size(term.written, term.key) for term in terms if term.role is Role.SIZE]
+    both = "/".join(size.written for size in sizes)
+    if len(sizes) == 2 and both in text.replace("-", " "):
+        return [Size(both, "/".join(size.value for size in sizes))]
+    return sizes
 
 
 def _plain_colours(terms: list[Term]) -> list[Term]:

@@ -1,8 +1,9 @@
-"""Checking a match by code, since a list or a shop may give a code to the wrong product."""
+"""Checking a match, since a code may be given to the wrong product, and a page to another."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 from crawler.matching.description import Description
 from crawler.matching.matcher import Matcher
@@ -22,3 +23,10 @@ def doubt_by_title(item: Mapping[str, str], title: str | None, variant: str | No
     if verdict.status is MatchStatus.MATCHED:
         return ""
     return verdict.reason if line.gtin else "the same code, but the titles disagree"
+
+
+def doubt_by_description(item: Mapping[str, str], record: Mapping[str, Any]) -> str:
+    """Return why the record may not be the item's, or else ""."""
+    line = Description.of(item)
+    verdict = Matcher([line]).judge(line, [Description.of(record)])
+    return "" if verdict.status is MatchStatus.MATCHED else verdict.reason

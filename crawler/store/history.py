@@ -297,9 +297,9 @@ class _Batch:
             self._observed.append(place | offer_columns(offer))
         if is_listed(new["subject"]):  # A watch follows its fields, and no offer.
             offer = DELISTED if new["gone"] else Quote(None, None, None)
-            facts |= {"subject": new["subject"], "changes": found}
+            facts["subject"] = new["subject"]
         if offer:
-            facts["stated"] = new["offers"]
+            facts |= {"stated": new["offers"], "changes": found}
             self.offers.append(OfferUpdate(new["id"], new["data"], offer, previous, at, **facts))
 
     def _note_changes(self, row: Row, found: Sequence[Change], since: float, at: float) -> None:

@@ -74,7 +74,7 @@ class ShopAnswer(NamedTuple):
 
     def for_line(self, line: Seed, terms: Terms) -> ShopAnswer:
         """Return the answer in the line's condition, or in doubt if it has another's title."""
-        answer = self if terms.condition == NEW else self._cheapest_copy(terms)
+        answer = self._replace(copies=()) if terms.condition == NEW else self._cheapest_copy(terms)
         is_settled = answer.is_checked or answer.pairing.reason or answer.status is Status.GONE
         if is_settled or site_of_line(line):
             return answer

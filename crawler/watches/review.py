@@ -11,6 +11,8 @@ from crawler.documents.urls import shop_of
 from crawler.errors import InputError
 from crawler.extraction.subject import Seed, is_address
 from crawler.io.inputs.addresses import read_address
+from crawler.matching.books import edition_conflicts
+from crawler.matching.description import Description
 from crawler.matching.shared_codes import doubt_by_title
 from crawler.store.database import Store
 from crawler.store.pairings import PairState
@@ -144,6 +146,8 @@ def edited_keys(old: Sequence[Seed], new: Sequence[Seed]) -> dict[str, str]:
 
 
 def _is_another_product(old: Seed, new: Seed) -> bool:
+    if edition_conflicts(Description.of(old.item), Description.of(new.item)):
+        return True
     return bool(doubt_by_title(old.item, new.item.get("title"), new.item.get("variant")))
 
 

@@ -132,7 +132,7 @@ def test_books():
     header = "ISBN,Title,Authors,Publisher,Year,Binding,Condition,SKU"
     rows = [f"{code},Moss,Ann Lee & Bo,Heron,c. 1938,cloth,good,7" for code in (ISBN, "", "978080")]
     found = read("\n".join([header, *rows]))
-    assert [row.key for row in found.rows] == [ISBN, "title:moss:annlee", "title:moss:annlee"]
+    assert [row.key for row in found.rows] == [ISBN, *["title:moss:annlee:heron:1938:cloth"] * 2]
     assert "looked up by its title" in found.rows[2].note
     assert found.rows[0].item == {
         "title": "Moss",

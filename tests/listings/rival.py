@@ -18,6 +18,7 @@ class Good:
     variants: dict = field(default_factory=dict)  # prices by name
     facts: dict = field(default_factory=dict)  # labelled rows, which the search finds too
     shipping: str | None = None
+    options: tuple = ()  # of a drop-down list, which is all that the page says of them
 
 
 def outdoor_goods():
@@ -111,6 +112,8 @@ class Rival:
         good = self.goods[number]
         rows = "".join(f"<tr><th>{k}</th><td>{escape(v)}</td></tr>" for k, v in good.facts.items())
         shipping = f"<p class='shipping'>+ £{good.shipping} delivery</p>" if good.shipping else ""
+        options = "".join(f"<option>{escape(text)}</option>" for text in good.options)
+        shipping += f"<select name='size'>{options}</select>" if options else ""
         content = (
             f"<p class='price'>£{self._price(good)}</p>{shipping}<p class='stock'>In stock</p>"
             f"<button>Add to basket</button><table>{rows}</table>"

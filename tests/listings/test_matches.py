@@ -138,3 +138,30 @@ def test_a_used_line_follows_the_cheapest_of_a_dealers_copies(user, shop, site):
 
     shop.goods = {number: good for number, good in shop.goods.items() if number < 100}
     assert user.check() == ["delisted"]
+
+
+def test_a_matched_page_that_becomes_an_accessory_raises_no_drop(user, shop, site):
+    watch(user, site, [STOVE, "7,,Ferrin Dry Bag,,7.00"])
+    user.check()
+    shop.goods[1] = Good("MSR PocketRocket 2 Stove", "35.00")
+    shop.goods[22] = Good("Ferrin Dry Bag Strap", "5.00")
+    user.check()
+    assert user.moves() == [("drop", 36, 35)]
+    assert statuses(user) == [(3, "review"), (2, "matched")]
+
+
+def test_a_rejected_address_of_the_list_is_no_failure_of_the_shop(user, shop, site):
+    line = f"MSR PocketRocket 2 Stove,30,{site.url}/p/2"
+    user.watch([line], "--mine", "Price", header="Title,Price,Crag")
+    user.check()
+    decide(user, 2, "--reject")
+    assert user.check() == []
+    assert user.cells("Crag") == [36]
+
+
+def test_a_new_line_is_not_compared_with_the_copies_of_its_used_twin(user, shop, site):
+    shop.goods[99] = Good("Nine Tides", "9.00", facts={"ISBN": isbn(1)})
+    shop.goods[100] = used_copy("Nine Tides", isbn(1), "4.00")
+    watch(user, site, [f"{isbn(1)},Good,3", f"{isbn(1)},New,8"], header="ISBN,Condition,Price")
+    user.check()
+    assert user.cells("Crag") == ["4.00 (1 used copy)", 9]

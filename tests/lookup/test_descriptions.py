@@ -63,7 +63,7 @@ def test_a_second_run_goes_straight_to_what_was_matched(tmp_path):
     first, second = (find(tmp_path, Rival(), LINES[:4]) for _ in range(2))
     assert prices(second) == prices(first)
     assert [one.path for one in second.asked] == pages(second)
-    assert len(pages(second)) == 4
+    assert sorted(pages(second)) == ["/p/1", "/p/4", "/p/6"]
     matches = [{item["query"]: item["match"] for item in run.items} for run in (first, second)]
     assert matches[0] == matches[1]
 
@@ -128,3 +128,70 @@ def test_a_list_of_isbns_is_sought_by_its_titles_where_the_shop_shows_none(tmp_p
         assert result.outcomes == ["review", "mismatch"]  # It may be another edition.
         assert f"it may be {HOME}/p/100" in result.details[isbn(1)]
         assert result.details[isbn(2)].startswith("no match found")
+
+
+@pytest.mark.parametrize(
+    ("options", "mine", "expected"),
+    [
+        (("Choose", "Medium - £9.00", "Large - £11.00"), 14, ["9.00", "11.00", None]),
+        (("Choose", "Medium", "Large"), 12, ["9.00", "9.00", None]),
+        (("Medium", "Large"), 14, [None] * 3),  # The price is likely to depend on the size.
+        (("Medium", "Large (+£2.00)"), 12, [None] * 3),
+        (("Medium - £2.00", "Large - £3.00"), 12, [None] * 3),  # They are not the product's.
+    ],
+)
+def test_sizes_in_a_drop_down_list(tmp_path, options, mine, expected):
+    shop = Rival()
+    shop.goods[9] = Good("Exped Fold Drybag", "9.00", options=options)
+    lines = [
+        f"{size},Exped Fold Drybag,{size},{price}"
+        for size, price in {"M": 12, "L": mine, "XL": 12}.items()
+    ]
+    result = find(tmp_path, shop, lines, "SKU,Title,Size,Price")
+    assert [dict(prices(result)).get(size) for size in ("M", "L", "XL")] == expected
+
+
+def test_two_sizes_in_one_may_be_written_out(tmp_path):
+    shop = Rival()
+    shop.goods[4].variants = {"Small/Medium": "110.00", "Large/X-Large": "115.00"}
+    assert prices(find(tmp_path, shop, LINES[1:3])) == [("1001-0", "110.00"), ("1001-1", "115.00")]
+
+
+def test_a_doubt_names_the_other_model_and_not_only_the_missing_size(tmp_path):
+    result = find(tmp_path, Rival(), ["1,,Nalgene Wide Mouth Silo Bottle,1 L,Nalgene,"])
+    assert result.outcomes == ["review"]
+    assert "silo" in result.details["1"]
+
+
+def test_each_edition_of_a_book_gets_its_own_cheapest_offer(tmp_path):
+    shop = Rival()
+    for number, (price, publisher) in enumerate(
+        [("6.00", "Faber"), ("5.00", "Faber"), ("2.00", "Pan")], 90
+    ):
+        facts = {"Author": "Ivo Brandt", "Publisher": publisher}
+        shop.goods[number] = Good("Salt Roads", price, facts=facts)
+    lines = ["1,Salt Roads,Ivo Brandt,Faber", "2,Salt Roads,Ivo Brandt,Pan"]
+    result = find(tmp_path, shop, lines, "SKU,Title,Author,Publisher")
+    assert prices(result) == [("1", "5.00"), ("2", "2.00")]
+
+
+def test_a_page_that_has_become_another_product_is_judged_again(tmp_path):
+    shop, lines = Rival(), [LINES[0], "7,,Ferrin Dry Bag,,,"]
+    find(tmp_path, shop, lines)
+    shop.goods[22] = Good("Ferrin Dry Bag Strap", "2.00")
+    assert prices(find(tmp_path, shop, lines)) == [("5064123003701", "36.00")]
+
+
+def test_a_query_in_a_pinned_address_does_not_choose_a_size(tmp_path):
+    lines = [f"Rucksack,XS,{HOME}/p/4?ref=mail", f"Gone,,{HOME}/p/99"]
+    result = find(tmp_path, Rival(), lines, "Title,Size,Crag")
+    assert result.outcomes == ["review", "not_found"]
+    assert result.details["Gone"].startswith("no match found")
+
+
+def test_barcodes_are_not_searched_for_where_the_matched_pages_show_none(tmp_path):
+    shop = Rival()
+    lines = [f"{n},,{good.title},,," for n, good in shop.goods.items() if n >= 20]
+    result = find(tmp_path, shop, [*lines, "1,5064123007402,Nalgene Wide Mouth Bottle,1 L,,"])
+    assert result.outcomes[-1] == "review"
+    assert "5064123007402" not in [one.fields().get("q") for one in result.asked]

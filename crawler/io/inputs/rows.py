@@ -207,7 +207,10 @@ def _with_first_author(facts: dict[str, str]) -> dict[str, str]:
 
 
 def _book_key(item: Mapping[str, str]) -> str:
-    return title_key(item["title"], item["author"])
+    """Return a book's key, with what the row says of its edition. Each edition is an item."""
+    key = title_key(item["title"], item["author"])
+    edition = [as_key(item.get(name, "")) for name in ("publisher", "year", "format")]
+    return ":".join([key, *edition]) if any(edition) else key
 
 
 def _title_and_author(item: Mapping[str, str]) -> str:

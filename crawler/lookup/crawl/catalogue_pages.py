@@ -101,7 +101,7 @@ class CataloguePages:
             if hits and hits[0].task.is_doubtful:
                 doubtful[task.key] = hits
             elif hits:
-                wanted.take([task.key])
+                wanted.matched += len(wanted.take([task.key]))
                 await take_hits(hits)
             elif lookup.failure:
                 wanted.failures[task.key] = lookup.failure

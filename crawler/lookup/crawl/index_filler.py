@@ -169,7 +169,7 @@ class IndexFiller:
         wanted, leaves_codes = self._wanted, can_search and self._by_titles
         doubtful = await self._pages.match_all(wanted, self._take_hits, is_last=False)
         read_before = self.shop.state.pages_fetched
-        with_codes = wanted.with_codes_to_find(self.shop.state.products)
+        with_codes = wanted.with_codes_to_find(self.shop.state.products, can_search=leaves_codes)
         if with_codes and not leaves_codes:
             await self._read_rest(self._budget)
         else:

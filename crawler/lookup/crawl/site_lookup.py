@@ -173,7 +173,9 @@ class SiteLookup:
                 self._source.shows_isbns = any(map(to_isbn13, read_book(match.page).keys))
             is_trial = match.task.name in {task.key for task in trial}
             has_copies = finding.lookup and finding.lookup.progress.seeks_copies
-            if is_trial and not has_copies and (match.task.asked or wrappers.is_learning):
+            # The catalogue may have a better product than one that is in doubt.
+            is_final = not (has_copies or match.task.is_doubtful)
+            if is_trial and is_final and (match.task.asked or wrappers.is_learning):
                 self._count(match.task, await self.writer.submit(match))
         # Only a stored record can show a redesign that leaves no field blank.
         has_seen_stored = wrappers.tally.pages or any(task.stored for task in trial)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from scrapy import Request
 
 from crawler.engine.page_loader import Loaded, page_request
 from crawler.engine.record_writer import RecordWriter
-from crawler.extraction.subject import Pairing, Subject, Task
+from crawler.extraction.subject import TITLE, Pairing, Subject, Task
 from crawler.lookup.choice import Choice, SeenProduct, ShopMatcher
 from crawler.lookup.copies import best_copy_first, wants_copies
 from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose
@@ -22,10 +23,11 @@ from crawler.lookup.reading import StepReader
 from crawler.lookup.results import ResultRule
 from crawler.navigation.forms.recipe import Submission
 from crawler.network.errors import FetchError, SiteGivenUpError, StatusError, WallError
-from crawler.outcomes import MISSES, Outcome
+from crawler.outcomes import MISSES, NO_MATCH, Outcome
 from crawler.store.held_pages import ItemPage
 
 PagesAtHand = Callable[[str], Loaded | None]
+_RECENT_PAGES = 24
 
 
 class TaskResult(NamedTuple):
@@ -33,6 +35,31 @@ class TaskResult(NamedTuple):
 
     lookup: KeyLookup
     outcome: Outcome
+
+
+@dataclass
+class _RecentPage:
+    loaded: Loaded | None = None
+    keys: set[str] = field(default_factory=set)  # of the lines that have had it
+    loading: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class RecentPages:
+    """The last few pages. A product's variants follow each other in a list, and need the same."""
+
+    def __init__(self) -> None:
+        self._pages: dict[Hashable, _RecentPage] = {}
+
+    async def get(self, name: Hashable, key: str, load: Callable[[], Awaitable[Loaded]]) -> Loaded:
+        """Return the page for a line's key. A line that asks again gets it anew."""
+        page = self._pages.setdefault(name, _RecentPage())
+        if len(self._pages) > _RECENT_PAGES:
+            del self._pages[next(iter(self._pages))]
+        async with page.loading:
+            if page.loaded is None or key in page.keys:
+                page.loaded, page.keys = await load(), set()
+            page.keys.add(key)
+            return page.loaded
 
 
 class TaskRunner:
@@ -43,6 +70,7 @@ class TaskRunner:
         self._writer = writer
         self._subject = subject
         self._result_rule = ResultRule()
+        self._recent = RecentPages()
         self.last_wall: WallError | None = None  # since an item was last found
         settings = writer.run.crawler.settings
         self._sends_referrer = settings.getbool("REFERER_ENABLED")
@@ -76,6 +104,8 @@ class TaskRunner:
             lookup.failure = LookupFailure(error.outcome, error.detail, ends_site=True)
         if outcome is None:
             outcome, detail = lookup.verdict()
+            if outcome in MISSES and lookup.task.pinned:  # The shop may have it on another page.
+                detail = f"{NO_MATCH}: {detail}"
             if outcome not in MISSES or lookup.task.address or lookup.found:
                 self._writer.settle(lookup.task, outcome, detail)
         return TaskResult(lookup, outcome)
@@ -116,6 +146,18 @@ class TaskRunner:
             request, render=render or None, is_usable=partial(reader.has_key, lookup.task)
         )
 
+    async def _load_shared(
+        self, lookup: KeyLookup, reader: StepReader, referrer: str | None
+    ) -> Loaded:
+        """Load the next step's page, or take the one that another variant's line has just had."""
+        task, step = lookup.task, lookup.steps[0]
+        load = partial(self._load, lookup, reader, referrer)
+        is_by_words = step.purpose is Purpose.SEARCH and step.spelling == TITLE
+        is_page = step.purpose in (Purpose.RESULT, Purpose.SHORTCUT, Purpose.ADDRESS)
+        if not (task.asked and "variant" in task.item and (is_page or is_by_words)):
+            return await load()
+        return await self._recent.get((lookup.recipe.url, step.url or step.text), task.key, load)
+
     async def _matches(
         self, lookup: KeyLookup, at_hand: PagesAtHand | None, *, trusts_wrapper: bool
     ) -> AsyncIterator[ItemPage]:
@@ -125,7 +167,7 @@ class TaskRunner:
             reader = self._reader(lookup, trusts_wrapper)
             kept = at_hand(lookup.steps[0].url) if at_hand else None
             try:
-                page, info, *_ = kept or await self._load(lookup, reader, referrer)
+                page, info, *_ = kept or await self._load_shared(lookup, reader, referrer)
             except FetchError as error:
                 self._fail(lookup, reader, error)
                 continue
@@ -175,7 +217,8 @@ def _chosen(lookup: KeyLookup, hits: Mapping[str, ItemPage]) -> list[ItemPage]:
         lookup.found = 0
         return []
     first, *others = best_copy_first(pages, is_used_wanted=wants_copies(task))
-    return [first, *map(_as_extra, others)]
+    has_copies = progress.seeks_copies or progress.with_code
+    return [first, *map(_as_extra, others if has_copies else ())]
 
 
 def paired(task: Task, pairing: Pairing) -> Task:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain, islice, takewhile
 from typing import Any
 
-from crawler.documents.urls import shop_of
+from crawler.documents.urls import product_identity, shop_of
 from crawler.engine.concurrency import portions
 from crawler.engine.record_writer import RecordWriter
 from crawler.extraction.subject import KEYS, PRODUCTS, TITLE, Pairing, Task, is_title_key
@@ -129,7 +129,6 @@ class TaskSource:
             # A line that only repeats another adds nothing to the feed.
             lines = {repr(one.columns): (one.query, one.columns) for one in repeats[row.key]}
             lines.pop(repr(row.columns), None)
-            listed = (url for url in row.pinned or () if shop_of(url) == self._writer.site)
             item = self._item_of(row)
             task = Task(
                 row.key,
@@ -139,10 +138,17 @@ class TaskSource:
                 row.columns,
                 repeats=tuple(lines.values()),
                 item=item,
-                pinned=self._pins.get(row.key) or next(listed, ""),
+                pinned=self._pins.get(row.key) or self._listed_address(row),
                 rejected=self._rejected.get(row.key, ()),
             )
             yield self._with_listing(task, known[row.key]) if row.key in known else task
+
+    def _listed_address(self, row: AnyRow) -> str:
+        """Return the address that the list has for this shop, unless the user has rejected it."""
+        rejected = self._rejected.get(row.key, ())
+        pages = {product_identity(one["url"]) for one in rejected if not one["variant"]}
+        listed = (url for url in row.pinned or () if shop_of(url) == self._writer.site)
+        return next((url for url in listed if product_identity(url) not in pages), "")
 
     def _item_of(self, row: AnyRow) -> Mapping[str, str]:
         """Return what the line says of its item. A shop's ISBNs make a title needless."""

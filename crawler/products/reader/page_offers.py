@@ -17,6 +17,7 @@ from crawler.products.reader.copies import (
     own_condition,
     without_copies,
 )
+from crawler.products.reader.drop_downs import priced_options
 from crawler.products.reader.offer_entry import SOLD
 from crawler.products.reader.offers import Offer, OfferReader, Variant
 from crawler.products.reader.shipping import LINES_AFTER, LINES_BEFORE, shipping_in
@@ -180,7 +181,8 @@ class PageOffers:
             for one in (*stated, *scripted, *self._shown.variants())
         ]
         priced = list(map(self.boxes.priced, _merged(found)))
-        return _with_distinct_names(priced or self._shown.parts())
+        shown = priced or self._shown.parts() or priced_options(self._view, self.amounts)
+        return _with_distinct_names(shown)
 
     def _with_id(self, number: str) -> list[Variant]:
         return [variant for variant in self.variants if number in (variant.id, variant.sku)]

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import Connection, literal, select
 
 from crawler.documents.urls import product_identity
+from crawler.matching.shared_codes import doubt_by_description
 from crawler.outcomes import NO_MATCH, Outcome
 from crawler.store.database import Store
+from crawler.store.listing_updates import OfferUpdate
 from crawler.store.pairings import DECIDED, IS_ACCEPTED, PINNED, PairState, forget_pairings, linked
 from crawler.store.tables.listings import listing_keys, listings, misses, pairings, pins
 from crawler.store.tables.watches import copy_matches, matches
@@ -77,6 +79,35 @@ def undo(store: Store, key: str, site: str) -> bool:
         return bool(count)
 
     return store.transact(save)
+
+
+def doubt_reworded(
+    connection: Connection,
+    site: str,
+    updates: Sequence[OfferUpdate],
+    items: Mapping[str, Mapping[str, str]],
+) -> list[str]:
+    """Put to review each of the matcher's matches whose new title no longer fits its item.
+
+    Return those items' keys. The user's own decisions stay.
+    """
+    doubted = []
+    for update in updates:
+        if not any(change.field == "title" for change in update.changes):
+            continue
+        place = {"site": site, "listing": update.listing}
+        query = select(pairings.c.key).filter_by(
+            **place, decision=None, status=PairState.MATCHED.value
+        )
+        for key in connection.scalars(query).all():
+            is_open = key in items and key != update.asked  # A look-up has judged the new title.
+            if is_open and (doubt := doubt_by_description(items[key], update.record)):
+                reason = f"the shop has changed its title, and {doubt}"
+                review = {"status": PairState.REVIEW.value, "confidence": None, "reason": reason}
+                connection.execute(pairings.update().filter_by(**place, key=key).values(**review))
+                _start_anew(connection, key, site)
+                doubted.append(key)
+    return doubted
 
 
 def forget_pinned(connection: Connection, key: str, site: str) -> None:

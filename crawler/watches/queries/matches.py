@@ -30,6 +30,7 @@ from crawler.text.packs import NEW, is_second_hand
 from crawler.watches.comparison import ShopAnswer, Status, price_like_mine
 from crawler.watches.events import LISTING_EVENTS, Baseline, Event, Occurrence, field_events
 from crawler.watches.queries.alerts import item_alert
+from crawler.watches.queries.decisions import doubt_reworded
 from crawler.watches.watch import Watch, WatchedShop
 
 
@@ -142,6 +143,9 @@ class WatchJudge:
         stored = self._stored_matches(connection, site, keys, [one.listing for one in updates])
         query = self._lines.where(watch_lines.c.key.in_(keys | stored.keys()))
         lines = self._own_lines(connection.execute(query.where(is_for_shop(self._watch, shop))))
+        items = {key: line.item for key, line in lines.items()}
+        for key in doubt_reworded(connection, site, updates, items):
+            stored.pop(key, None)
         known, raised = dict(stored), []
         for update in _without_refused_keys(connection, site, updates):
             # Skip paused watches. On resume, one alert reports the total change.
@@ -255,7 +259,8 @@ class WatchJudge:
                 known[key] = match._replace(state=MatchState.DOUBTED)
             else:
                 after, events = self._rules.judge(before, offer, *prices)
-                if before and before.offer != DELISTED and Event.CHANGED in self._rules.triggers:
+                follows_fields = update.subject and Event.CHANGED in self._rules.triggers
+                if follows_fields and before and before.offer != DELISTED:
                     events += field_events(update.changes)
                 is_checked = self._fits(connection, site, key, update, line)
                 known[key] = Match(match.listing, after, is_checked=is_checked)

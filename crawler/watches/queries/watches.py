@@ -147,7 +147,7 @@ def list_of(store: Store, watch: Watch, keys: Collection[str] | None = None) -> 
 def key_of_line(store: Store, watch: Watch, number: int) -> str:
     """Return the key of the list's line, by its number in the user's file."""
     query = select(watch_lines.c.key).filter_by(
-        watch=watch.name, number=min(abs(number), 2**31 - 1)
+        watch=watch.name, number=min(max(number, 0), 2**31 - 1)
     )
     if not (key := store.scalar(query)):
         cause = "is invalid" if key == "" else "is no item's. `match NAME` shows their numbers"
