@@ -12,6 +12,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from crawler.demo.catalogue import Book, Brand, books, related, search, slug
+from crawler.demo.events import EVENTS, EVENTS_PATH, Event
 
 PAGE_SIZE = 8
 BASKET_SIZE = 50
@@ -23,6 +24,7 @@ _BY_PATH = {book.path: book for book in books()}
 _BY_NUMBER = {str(book.number): book for book in books()}
 _COVERS = {f"/covers/{book.number}.svg": book for book in books()}
 _CATEGORIES = {f"/category/{slug(book.category)}": book.category for book in books()}
+_EVENTS = {event.path: event for event in EVENTS}
 
 _TEMPLATES = Environment(
     loader=FunctionLoader(lambda name: (_FILES / "templates" / name).read_text(encoding="utf-8")),
@@ -70,6 +72,10 @@ def get(visit: ShopRequest) -> Reply:
         return _listing(visit, f"Search results for “{query}”", search(query, stock))
     if category := _CATEGORIES.get(path):
         return _listing(visit, category, [book for book in stock if book.category == category])
+    if path == EVENTS_PATH:
+        return _listing(visit, "Events", EVENTS, "events.html")
+    if event := _EVENTS.get(path):
+        return _page(visit, "event.html", event=event)
     if path == "/basket":
         return _page(visit, "basket.html")
     if template := _PLAIN_PAGES.get(path):
@@ -96,7 +102,9 @@ def post(visit: ShopRequest) -> Reply:
     return _not_found(visit)
 
 
-def _listing(visit: ShopRequest, heading: str, found: Sequence[Book]) -> Reply:
+def _listing(
+    visit: ShopRequest, heading: str, found: Sequence[Book | Event], template: str = "listing.html"
+) -> Reply:
     numbers = range(1, max(1, math.ceil(len(found) / PAGE_SIZE)) + 1)
     links = {n: f"{visit.path}?{urlencode({**visit.fields, 'page': n})}" for n in numbers}
     number = next((n for n in numbers if str(n) == visit.fields.get("page", "1")), None)
@@ -104,7 +112,7 @@ def _listing(visit: ShopRequest, heading: str, found: Sequence[Book]) -> Reply:
         return _not_found(visit)
     shown = found[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
     context = {"shown": shown, "total": len(found), "number": number, "links": links}
-    return _page(visit, "listing.html", heading=heading, **context)
+    return _page(visit, template, heading=heading, **context)
 
 
 def _to_basket(basket: list[Book]) -> Reply:

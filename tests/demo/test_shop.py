@@ -4,10 +4,12 @@ from pathlib import Path
 import pytest
 
 from crawler.demo.catalogue import books
+from crawler.demo.events import EVENTS
 from crawler.demo.server import serving
 from crawler.documents.page import Page
 from crawler.text.codes import isbn_spellings, to_isbn13
 from tests.inputs.readers import read_isbns
+from tests.serving import free_port
 
 
 @pytest.fixture(scope="module")
@@ -96,3 +98,15 @@ def test_the_basket_works_and_is_closed_to_robots(visit):
 def test_a_taken_port(base):
     with pytest.raises(OSError, match="in use"), serving(int(base.rpartition(":")[2])):
         pass
+
+
+def test_collect_reads_the_bundled_events_when_no_site_is_given(wrapsmith, tmp_path):
+    (tmp_path / ".wrapsmith").mkdir()
+    (tmp_path / ".wrapsmith/demo-ports.txt").write_text(f"{free_port()}\n")
+    result = wrapsmith.crawl("collect")
+    columns = ("title", "speaker", "date", "venue", "seats")
+    assert {tuple(item[name] for name in columns) for item in result.items} == {
+        (event.title, event.speaker, event.day.isoformat(), event.venue, event.seats)
+        for event in EVENTS
+    }
+    assert "bundled demo list" in result.stderr
