@@ -12,6 +12,10 @@ DEFAULT_REQUEST_HEADERS = {
     "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 }
 
+# For addresses that come from someone else: the only private sites, as HOST or HOST:PORT, that a
+# crawl may reach. With None, it may reach those that it was given.
+ALLOWED_PRIVATE_SITES = None
+
 ROBOTSTXT_OBEY = True
 # robots.txt is a site's first request, so this is how long a dead site keeps you waiting.
 ROBOTSTXT_TIMEOUT = 10

@@ -9,6 +9,7 @@ if _typing.TYPE_CHECKING:
     from crawler.api.crawling import acatalogue, acollect, alookup, catalogue, collect, lookup
     from crawler.api.matching import match
     from crawler.api.reading import Wrapper, learn, read
+    from crawler.api.stored import compare, history
     from crawler.errors import AlreadyRunningError, InputError, WrapsmithError
     from wrapsmith._addon import Addon
 
@@ -23,6 +24,8 @@ __all__ = [
     "alookup",
     "catalogue",
     "collect",
+    "compare",
+    "history",
     "learn",
     "lookup",
     "match",
@@ -36,6 +39,7 @@ _HOMES = {
     ),
     **dict.fromkeys(("Wrapper", "learn", "read"), "crawler.api.reading"),
     **dict.fromkeys(("AlreadyRunningError", "InputError", "WrapsmithError"), "crawler.errors"),
+    **dict.fromkeys(("compare", "history"), "crawler.api.stored"),
     "match": "crawler.api.matching",
     "Addon": "wrapsmith._addon",
     "__version__": "crawler",

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, cast
 
+from crawler.engine.child_process import chosen_settings
 from crawler.errors import InputError
 
 # A path, a text as `-a` takes it, values, or rows as dicts or as a DataFrame.
@@ -23,6 +24,13 @@ def spider_arguments(given: Mapping[str, Any], folder: Path) -> dict[str, str]:
         for name, value in given.items()
         if value is not None
     }
+
+
+def read_settings(settings: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Return a dict or Scrapy's `Settings` as plain data."""
+    if not isinstance(settings, Mapping | None):
+        raise InputError('must be a dict, such as {"STATE_DIR": "state"}.', argument="settings")
+    return chosen_settings(settings or {}, least_priority=1)
 
 
 def as_cell(value: Any) -> str:
@@ -73,7 +81,8 @@ def _argument(name: str, value: Any, folder: Path) -> str:
         raise InputError("must hold texts or numbers alone, or dicts alone.", argument=name)
     if not (texts := list(filter(str.strip, map(as_cell, entries)))):
         raise InputError("is empty.", argument=name)
-    return (", " if name == "sites" else "\n").join(texts)
+    # With a line's end, a list of one text cannot be taken for a file's name.
+    return (", " if name == "sites" else "\n").join(texts) + "\n"
 
 
 def _save_table(rows: list[Mapping[Any, Any]], path: Path) -> str:

@@ -5,17 +5,25 @@ from __future__ import annotations
 import asyncio
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from crawler.api.arguments import in_pythons_words, spider_arguments, with_parameter_name
-from crawler.engine.child_process import Result, WaitedCrawl, chosen_settings, crawl_command
+from crawler.api.arguments import (
+    in_pythons_words,
+    read_settings,
+    spider_arguments,
+    with_parameter_name,
+)
+from crawler.engine.child_process import Result, WaitedCrawl, crawl_command
 from crawler.errors import InputError, WrapsmithError
 
 _SECONDS_PER_COUNT = 0.5
+
+# Whether to print, or else a function that gets the pages done and their total, if that is known.
+Progress = bool | Callable[[int, int | None], object]
 
 
 class CrawlCall:
@@ -27,15 +35,13 @@ class CrawlCall:
         arguments: Mapping[str, Any],
         settings: Mapping[str, Any] | None,
         *,
-        progress: bool,
+        progress: Progress,
     ) -> None:
-        if not isinstance(settings, Mapping | None):
-            raise InputError('must be a dict, such as {"STATE_DIR": "state"}.', argument="settings")
         self._spider, self._arguments = spider, arguments
-        self._settings = chosen_settings(settings or {}, least_priority=1)
+        self._settings = read_settings(settings)
         for name in ("COMMANDS_MODULE", "SPIDER_MODULES"):  # A project's would hide ours.
             self._settings.pop(name, None)
-        self._display = _Display(is_on=progress)
+        self._display = _Display(progress)
 
     def run(self) -> Result:
         with self._prepared() as (crawl, arguments):
@@ -64,7 +70,7 @@ class CrawlCall:
             crawl = WaitedCrawl(
                 folder, in_project=False, on_line=display.tell, on_poll=display.redraw
             )
-            if display.can_redraw:
+            if display.wants_counts:
                 watched = (crawl.launch, has_ended)
                 threading.Thread(target=self._read_progress, args=watched, daemon=True).start()
             try:
@@ -94,23 +100,33 @@ class _Display:
     Only the caller's thread prints, since a notebook shows output by the thread that writes it.
     """
 
-    def __init__(self, *, is_on: bool) -> None:
-        self._is_on = is_on and sys.stderr is not None
-        self.can_redraw = self._is_on and ("ipykernel" in sys.modules or sys.stderr.isatty())
-        self._count = self._drawn = ""
+    def __init__(self, progress: Progress) -> None:
+        self._is_on = not callable(progress) and bool(progress) and sys.stderr is not None
+        self._on_count = progress if callable(progress) else self._draw
+        is_watched = self._is_on and ("ipykernel" in sys.modules or sys.stderr.isatty())
+        self.wants_counts = is_watched or callable(progress)
+        self._count: tuple[int, int | None] | None = None
+        self._told: tuple[int, int | None] | None = None
+        self._drawn = ""
 
     def tell(self, line: str) -> None:
         if self._is_on:
             self.clear()
+            self._told = None
             print(in_pythons_words(line), file=sys.stderr, flush=True)
 
     def count(self, done: int, total: int | None) -> None:
-        self._count = f"{done:,} of {total:,} done" if total else f"{done:,} done"
+        self._count = done, total
 
     def redraw(self) -> None:
-        if (line := self._count) != self._drawn:
-            print(f"\r{line.ljust(len(self._drawn))}", end="", file=sys.stderr, flush=True)
-            self._drawn = line
+        if (count := self._count) and count != self._told:
+            self._told = count
+            self._on_count(*count)
+
+    def _draw(self, done: int, total: int | None) -> None:
+        line = f"{done:,} of {total:,} done" if total else f"{done:,} done"
+        print(f"\r{line.ljust(len(self._drawn))}", end="", file=sys.stderr, flush=True)
+        self._drawn = line
 
     def clear(self) -> None:
         if self._drawn:

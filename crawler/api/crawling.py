@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from crawler.api.arguments import Listing
-from crawler.api.crawl_call import CrawlCall
+from crawler.api.crawl_call import CrawlCall, Progress
 from crawler.engine.child_process import Result
 
 Render = Literal["auto", "always", "never"]
@@ -23,7 +23,7 @@ def lookup(
     retry: bool = False,
     relearn: bool = False,
     fresh: bool = False,
-    progress: bool = True,
+    progress: Progress = True,
     settings: Mapping[str, Any] | None = None,
 ) -> Result:
     """Look each key up in each shop, and return the `records` and the `outcomes`.
@@ -47,7 +47,7 @@ async def alookup(
     retry: bool = False,
     relearn: bool = False,
     fresh: bool = False,
-    progress: bool = True,
+    progress: Progress = True,
     settings: Mapping[str, Any] | None = None,
 ) -> Result:
     """Run `lookup` without blocking the event loop. Cancelling it stops the crawl."""
@@ -65,7 +65,7 @@ def catalogue(
     render: Render = "auto",
     relearn: bool = False,
     fresh: bool = False,
-    progress: bool = True,
+    progress: Progress = True,
     settings: Mapping[str, Any] | None = None,
 ) -> Result:
     """Return a record for each product of the shops or categories, and an outcome for each shop.
@@ -86,7 +86,7 @@ async def acatalogue(
     render: Render = "auto",
     relearn: bool = False,
     fresh: bool = False,
-    progress: bool = True,
+    progress: Progress = True,
     settings: Mapping[str, Any] | None = None,
 ) -> Result:
     """Run `catalogue` without blocking the event loop. Cancelling it stops the crawl."""
@@ -105,7 +105,7 @@ def collect(
     render: Render = "auto",
     relearn: bool = False,
     fresh: bool = False,
-    progress: bool = True,
+    progress: Progress = True,
     settings: Mapping[str, Any] | None = None,
 ) -> Result:
     """Return a record for each item of the lists at these addresses, and an outcome for each list.
@@ -130,7 +130,7 @@ async def acollect(
     render: Render = "auto",
     relearn: bool = False,
     fresh: bool = False,
-    progress: bool = True,
+    progress: Progress = True,
     settings: Mapping[str, Any] | None = None,
 ) -> Result:
     """Run `collect` without blocking the event loop. Cancelling it stops the crawl."""

@@ -32,7 +32,7 @@ class UrlFetcher:
     def expect(self, arguments: Iterable[str]) -> None:
         self._expected.update(dict.fromkeys(filter(is_url, arguments)))
 
-    def __call__(self, url: str) -> tuple[str, bytes, str | None]:
+    def __call__(self, url: str) -> tuple[str, bytes, str]:
         if url not in self._outcomes:
             urls, self._expected = list(self._expected | {url: None}), {}
             try:

@@ -102,10 +102,13 @@ class AddressGuard:
         scope = await _place(parts.hostname, proxied=proxied)
         if scope is Scope.PUBLIC:
             return
-        if not may_reach(site, scope, await self._named_sites(site, proxied=proxied)):
-            raise FetchError(
-                Outcome.BLOCKED, f"{site} is a {scope.value} address that you did not name"
-            )
+        if self.crawler.settings["ALLOWED_PRIVATE_SITES"] is not None:
+            if site not in self.crawler.settings.getlist("ALLOWED_PRIVATE_SITES"):
+                cause = f"{site} is a {scope.value} address that the user has not allowed"
+                raise FetchError(Outcome.BLOCKED, cause)
+        elif not may_reach(site, scope, await self._named_sites(site, proxied=proxied)):
+            cause = f"{site} is a {scope.value} address that you did not name"
+            raise FetchError(Outcome.BLOCKED, cause)
         downloader_of(self.crawler).site(site).on_this_machine = scope is Scope.LOOPBACK
 
     def _named_urls(self) -> Sequence[str]:

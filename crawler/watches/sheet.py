@@ -114,16 +114,56 @@ def sheet_rows(
         for name in comparison.names.values()
         for column in ((name, f"{name} title") if has_titles else (name,))
     ]
-    shops = distinct([*before, *after, *names])[len(before) + len(after) :]
+    own, shops = _column_names(comparison, [*before, *after], names)
     ours = [*before, *shops, *after]
-    own = distinct(
-        f"input_{name}" if name in ours else name for name in comparison.price_list.columns
-    )
     for line in chosen:
         cells = _result_cells(comparison, line)
         cells.update(zip(shops, _shop_cells(comparison, line, has_titles), strict=True))
         row = dict(zip(own, _own_cells(comparison, line), strict=True))
         yield row | {name: cells[name] for name in ours}
+
+
+def typed_rows(comparison: Comparison, lines: Sequence[ComparedLine]) -> Iterator[dict[str, Any]]:
+    """Yield the sheet's rows for a program, with one type in each column.
+
+    A shop's column has only prices that can be compared, in the comparison's currency.
+    """
+    results = ["cheapest_site", *_AMOUNTS, "currency", "note"]
+    suffixes = ("", " status", " title", " url")
+    names = [name + suffix for name in comparison.names.values() for suffix in suffixes]
+    own, shops = _column_names(comparison, ["title", "variant", *results], names)
+    for line in lines:
+        amounts = {comparison.mine: line.mine, comparison.cost: line.cost}
+        given = zip(comparison.price_list.columns, line.line.cells, strict=True)
+        row = dict(zip(own, (amounts.get(name, cell or None) for name, cell in given), strict=True))
+        cells = _result_cells(comparison, line) | {name: getattr(line, name) for name in _AMOUNTS}
+        remarks = [
+            f"{comparison.names[site]}: {like.remark}"
+            for site, like in line.offers.like_prices.items()
+            if like.remark
+        ]
+        cells["note"] = "; ".join([*line.notes, *remarks]) or None
+        cells["currency"] = comparison.exchange.currency
+        row |= {name: cells[name] for name in ("title", "variant")}
+        offers = (one for site in comparison.names for one in _typed_offer(line.offers, site))
+        row.update(zip(shops, offers, strict=True))
+        yield row | {name: cells[name] for name in results}
+
+
+def _typed_offer(offers: ComparedOffers, site: str) -> tuple[Any, ...]:
+    if not (answer := offers.answers.get(site)):
+        return None, None, None, None
+    return offers.prices.get(site), answer.status.value, answer.title, answer.url
+
+
+def _column_names(
+    comparison: Comparison, results: Sequence[str], shops: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """Return the names of the list's own columns and of the shops', so that no two are the same."""
+    ours = distinct([*results, *shops])
+    columns = comparison.price_list.columns
+    own = distinct(f"input_{name}" if name in ours else name for name in columns)
+    return own, ours[len(results) :]
 
 
 def _comparison(

@@ -22,6 +22,7 @@ from crawler.web import (
     corrections,
     display,
     downloads,
+    health,
     records,
     review,
     runs,
@@ -51,6 +52,7 @@ _PARTS = (
     sites,
     corrections,
     downloads,
+    health,
 )
 _EXPLANATIONS = {
     404: "There is no such page. A run may have been pruned, or a watch removed.",

@@ -81,6 +81,7 @@ watched_shops = Table(
     Column("failure", Text),  # why the watch cannot see its prices
     Column("failing_since", Double),
     Column("listed_at", Double),  # in a watch with no list, when its catalogue was last read
+    Column("good_at", Double),  # the end of the last whole check in which it did not fail
 )
 
 # Those that are `waiting` are the outbox.

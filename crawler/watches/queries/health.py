@@ -37,8 +37,9 @@ def review_shops(store: Store, watch: Watch, known_failures: Mapping[str, str]) 
             query = select(watched_shops).filter_by(**place).with_for_update()
             before = connection.execute(query).one()
             since = (before.failing_since or now) if cause else None
+            good_at = before.good_at if cause else now
             update = watched_shops.update().filter_by(**place)
-            connection.execute(update.values(failure=cause, failing_since=since))
+            connection.execute(update.values(failure=cause, failing_since=since, good_at=good_at))
             if bool(cause) != bool(before.failure):
                 event = Event.SHOP_FAILING if cause else Event.SHOP_RECOVERED
                 row = alert_row(
@@ -53,6 +54,15 @@ def failing_shops(store: Store, watch: str) -> Sequence[AnyRow]:
     """Return the `site`, `failure` and `failing_since` of the shops that the watch cannot see."""
     query = select(watched_shops).filter_by(watch=watch).where(watched_shops.c.failure.is_not(None))
     return store.read(query.order_by(watched_shops.c.site))
+
+
+def last_good_check(store: Store, watch: Watch) -> float | None:
+    """Return the time by which each of the watch's shops had last been checked without failing."""
+    query = select(*watched_shops.c["site", "good_at"]).filter_by(watch=watch.name)
+    times = {row.site: row.good_at for row in store.read(query) if row.good_at}
+    if any(shop.site not in times for shop in watch.shops):
+        return None
+    return min(times.values(), default=None)
 
 
 def catalogue_times(store: Store, watch: str) -> dict[str, float | None]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, and_, case, func, select
+from sqlalchemy import Connection, Select, and_, case, func, or_, select
 
 from crawler.documents.urls import shop_of
 from crawler.errors import InputError
@@ -142,6 +142,14 @@ def list_of(store: Store, watch: Watch, keys: Collection[str] | None = None) -> 
         for number, query, key, note, facts, cells, item in rows
     ]
     return PriceList(watch.kind, watch.columns, lines)
+
+
+def keys_of_lines(store: Store, text: str) -> set[str]:
+    """Return the keys of all watches' lines that have this text as their code, SKU or title."""
+    own = [watch_lines.c.item[name].as_string() for name in ("sku", "title")]
+    is_named = or_(*(column == text for column in (watch_lines.c.query, *own)))
+    query = select(watch_lines.c.key).where(is_named, watch_lines.c.key != "")
+    return {row.key for row in store.read(query)}
 
 
 def key_of_line(store: Store, watch: Watch, number: int) -> str:

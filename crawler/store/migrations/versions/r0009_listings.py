@@ -331,7 +331,7 @@ def _create_matches() -> None:
         "watched_shops",
         *_keys("watch", "site"),
         *_columns(sa.Text(), "failure", nullable=True),
-        *_columns(sa.Double(), "failing_since", "listed_at", nullable=True),
+        *_columns(sa.Double(), "failing_since", "listed_at", "good_at", nullable=True),
     )
 
 
