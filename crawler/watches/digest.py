@@ -64,10 +64,10 @@ def summary(alerts: Sequence[Alert]) -> str:
 def describe(alert: Alert, watch: Watch) -> str:
     """Return the alert in one line, without its event's name."""
     if alert.event in SHOP_EVENTS:
-        return f"{_shop_name(alert, watch)}: {alert.new or 'its prices can be seen again'}"
+        return f"{watch.name_of(alert.site)}: {alert.new or 'its prices can be seen again'}"
     title = _title(alert)[:_LONGEST_TITLE]
     item = f"{title} ({alert.key})" if title and _is_code(alert.key) else title or alert.key
-    return f"{item} at {_shop_name(alert, watch)}{_amounts(alert, watch.rules.exchange.currency)}"
+    return f"{item} at {watch.name_of(alert.site)}{_amounts(alert, watch.rules.exchange.currency)}"
 
 
 def fold_undercuts(alerts: Sequence[Alert]) -> list[Alert]:
@@ -129,7 +129,7 @@ def _short_digest(alert: Alert, others: int, watch: Watch, fits: Fits) -> Messag
         alert = alert._replace(old=None)
     amounts = _amounts(alert, watch.rules.exchange.currency)
     more = f" (+{others:,} more)" if others else ""
-    item, shop = _title(alert) or alert.key, _shop_name(alert, watch)
+    item, shop = _title(alert) or alert.key, watch.name_of(alert.site)
     for longest in range(_LONGEST_TITLE, 0, -2):
         about = f"{item[:longest]} at {shop[:longest]}{amounts}" if item else shop[:longest]
         message = Message("", f"{alert.event}: {about}{more}")
@@ -145,10 +145,6 @@ def _reading(alert: Alert) -> Alert:
 
 def _title(alert: Alert) -> str:
     return " ".join(", ".join(filter(None, (alert.title, alert.variant))).split())
-
-
-def _shop_name(alert: Alert, watch: Watch) -> str:
-    return next((shop.name for shop in watch.shops if shop.site == alert.site), alert.site)
 
 
 def _is_code(key: str) -> bool:

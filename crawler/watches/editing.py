@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -15,7 +16,13 @@ from crawler.matching.like_for_like import read_condition
 from crawler.store.database import Store
 from crawler.watches.events import Event, read_triggers
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
-from crawler.watches.lists import as_price_list, column_named, read_shops, readings_of_list
+from crawler.watches.lists import (
+    ShopArgument,
+    as_price_list,
+    column_named,
+    read_shops,
+    readings_of_list,
+)
 from crawler.watches.queries.alerts import Outbox
 from crawler.watches.queries.decisions import carry_decisions
 from crawler.watches.queries.health import failing_shops
@@ -32,7 +39,9 @@ from crawler.watches.review import edited_keys
 from crawler.watches.watch import ListKind, PriceList, Watch, WatchedShop
 from crawler.wording import iso_time
 
-_NAME = re.compile(r"\w(?:[\w -]{0,58}\w)?")
+LONGEST_NAME = 60
+# A name is also the name of a download, and must not look like a file or an option in a command.
+_UNUSABLE_IN_NAME = re.compile(r'[/\\:*?"<>|]|^[-.~ ]| $|\.[A-Za-z]+$')
 _PERIOD = re.compile(r"(\d{1,5}(?:[.,]\d+)?) ?([mhd]?)(?:in(?:ute)?|our|ay)?s?")
 _HOURS = {"m": 1 / 60, "h": 1, "": 1, "d": 24}
 _NOTES_TO_SHOW = 10
@@ -43,7 +52,7 @@ class WatchEdit:
     """What the user typed. None leaves a setting as it is, and an empty one takes it away."""
 
     items: str | None = None  # a FILE or LIST
-    sites: Sequence[str] | None = None
+    sites: Sequence[ShopArgument] | None = None
     mine: str | None = None
     cost: str | None = None
     currency: str | None = None
@@ -66,9 +75,13 @@ def edit_watch(
 ) -> tuple[Watch, list[str]]:
     """Make or change the watch. Return it, and what to tell the user about lines of its list."""
     old = find_watch(store, name)
-    if old is None and not _NAME.fullmatch(name):
-        raise InputError(f"{name!r} cannot name a watch: use up to 60 letters, digits, - and _.")
-    shops = read_shops(edit.sites) if edit.sites else list(old.shops) if old else []
+    if old is None and not is_usable_name(name):
+        raise InputError(
+            f"{name[:80]!r} cannot be the name of a watch. Use 1 to {LONGEST_NAME} characters, "
+            'none of / \\ : * ? " < > |, and no file ending such as .csv. '
+            "Start with a letter or a digit."
+        )
+    shops = _named_shops(old, edit)
     price_list, column_notes = _list_after(store, name, old, edit)
     watch = replace(
         old or Watch(name=name, kind=price_list.kind, columns=(), shops=()),
@@ -86,9 +99,17 @@ def edit_watch(
     lines = None if edit.items is None else price_list.lines
     if old and lines:
         carry_decisions(store, edited_keys(list_of(store, old).lines, lines))
+    if lines is not None or _needs_check(old, watch):
+        watch = replace(watch, changed_at=time.time())
     save_watch(store, watch, lines)
-    is_news = (edit.items, edit.mine, edit.cost) != (None, None, None)
-    return watch, column_notes + _remarks(watch, price_list) if is_news else []
+    if (edit.items, edit.mine, edit.cost) == (None, None, None):
+        return watch, []
+    return watch, column_notes + _remarks(watch, price_list)
+
+
+def is_usable_name(name: str) -> bool:
+    fits = 0 < len(name) <= LONGEST_NAME and name.isprintable()
+    return fits and not _UNUSABLE_IN_NAME.search(name)
 
 
 def overview(store: Store) -> list[dict[str, Any]]:
@@ -113,9 +134,8 @@ def overview(store: Store) -> list[dict[str, Any]]:
 
 def failure_notes(store: Store, watch: Watch) -> list[str]:
     """Return a sentence for each shop whose prices the watch cannot see."""
-    names = {shop.site: shop.name for shop in watch.shops}
     return [
-        f"{watch.name}: {names.get(shop.site, shop.site)} has been failing since "
+        f"{watch.name}: {watch.name_of(shop.site)} has been failing since "
         f"{iso_time(shop.failing_since)}: {shop.failure.rstrip('.')}."
         for shop in failing_shops(store, watch.name)
     ]
@@ -125,6 +145,25 @@ def _state(store: Store, watch: Watch) -> str:
     if watch.paused:
         return "paused"
     return "with problems" if failing_shops(store, watch.name) else "active"
+
+
+def _named_shops(old: Watch | None, edit: WatchEdit) -> list[WatchedShop]:
+    """Return the shops that have a name already: the user's, and those of the list's columns."""
+    earlier = list(old.shops) if old else []
+    if edit.sites is None:
+        return earlier
+    given = read_shops(edit.sites)
+    taken = {text for shop in given for text in (shop.site, shop.name)}
+    listed = (shop for shop in earlier if not shop.is_searched)
+    return given + [shop for shop in listed if taken.isdisjoint((shop.site, shop.name))]
+
+
+def _needs_check(old: Watch | None, new: Watch) -> bool:
+    """Return True if the new settings ask the shops for something that the old ones did not."""
+    if old is None or {shop.url for shop in new.shops} - {shop.url for shop in old.shops}:
+        return True
+    is_same = (old.render, old.condition) == (new.render, new.condition)
+    return not is_same or list(old.samples) != list(new.samples)
 
 
 def _list_after(
@@ -176,7 +215,7 @@ def _with_own_prices(watch: Watch, edit: WatchEdit) -> Watch:
 
 
 def _after_replaced_addresses(store: Store, old: Watch, new: Watch) -> Watch:
-    """Start anew at a shop with another address or samples, so that nothing is called new."""
+    """Forget what a shop listed if its address or the samples change, to avoid false alerts."""
     addresses = {shop.url for shop in new.shops}
     has_same_samples = list(old.samples) == list(new.samples)
     kept = [shop for shop in old.shops if shop.url in addresses and has_same_samples]
@@ -189,7 +228,7 @@ def _after_replaced_addresses(store: Store, old: Watch, new: Watch) -> Watch:
 
 
 def _settings(edit: WatchEdit) -> Iterator[tuple[str, Any]]:
-    """Return the settings that the edit gives, once they are checked."""
+    """Check the settings that the edit gives, and return their names and values."""
     given = {name: value for name, value in asdict(edit).items() if value is not None}
     read_rates(edit.rates or "")
     read_triggers(edit.when or Watch.when)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from crawler.documents.urls import product_identity
 from crawler.extraction.subject import is_address, is_title_key
+from crawler.products.quotes import Quote
 from crawler.products.record import gtin_of
 from crawler.store.database import AnyRow, Store
 from crawler.text.codes import code_key, is_worldwide, to_gtin
@@ -21,6 +22,7 @@ from crawler.watches.comparison import (
     ShopAnswer,
     Status,
     compare_offers,
+    price_like_mine,
 )
 from crawler.watches.exchange import Exchange
 from crawler.watches.queries.offers import (
@@ -40,10 +42,29 @@ class ComparedItem(NamedTuple):
 
     listings: Sequence[AnyRow]  # first the one that was asked for
     offers: ComparedOffers
-    currency: str | None
+    exchange: Exchange
     watch: str | None = None
     line: ComparedLine | None = None  # of that watch
     unwatched: Mapping[str, ShopAnswer] = {}  # from shops that the watch does not ask for it
+
+    @property
+    def currency(self) -> str | None:
+        return self.exchange.currency
+
+    def compared_price(self, answer: ShopAnswer, offer: Quote) -> tuple[Decimal | None, str | None]:
+        """Return an earlier price of a shop as it would be compared today, and its currency.
+
+        The history has no pack size, shipping or rate, so today's are used.
+        """
+        if offer.is_sold_out or not offer.price:
+            return None, None
+        price = offer.price
+        if self.line:
+            earlier = answer._replace(price=price, currency=offer.currency)
+            like = price_like_mine(self.line.terms, earlier, self.exchange, self.line.mine)
+            price = like.amount if like else price
+        converted = self.exchange.convert(price, offer.currency)
+        return (converted, self.currency) if converted else (price, offer.currency)
 
     @property
     def doubted(self) -> set[str | None]:
@@ -92,8 +113,8 @@ def compare_items(
         own = _answers_for(listing, keys[listing.id], answers, known)
         if (item := _as_watched(listing, own, watches, place)) is None:
             currencies = usual_currencies((one.currency for one in own.values()), by_use)
-            currency = next(iter(currencies), None)
-            item = ComparedItem((), compare_offers(own, Exchange(currency)), currency)
+            exchange = Exchange(next(iter(currencies), None))
+            item = ComparedItem((), compare_offers(own, exchange), exchange)
         items.append(item._replace(listings=[listing, *_other_listings(item, listing, known)]))
     return items
 
@@ -166,19 +187,20 @@ def _as_watched(
     watches: Iterable[_WatchedLines],
     place: tuple[str, int] | None,
 ) -> ComparedItem | None:
-    """Return the item as the watch has it that asks most shops for it, if any watch does."""
+    """Return the item as a watch compares it: the one that is meant, or that has most shops."""
+    watch, number = place or ("", 0)
 
-    def is_meant(item: ComparedItem) -> tuple[bool, bool]:
-        number = item.line and item.line.line.line
-        return (item.watch, number) == place, listing.id not in item.doubted
+    def is_meant(item: ComparedItem) -> tuple[bool, bool, bool]:
+        is_line = item.watch == watch and item.line is not None and item.line.line.line == number
+        return item.watch == watch, is_line, listing.id not in item.doubted
 
     sure = (one.listing for one in answers.values() if one.status is not Status.TO_REVIEW)
     ids, items = list(dict.fromkeys(filter(None, (listing.id, *sure)))), []
     for name, exchange, by_listing in watches:
         lines = [line for one in ids for line in by_listing.get(one, ())]
-        own = [ComparedItem((), one.offers, exchange.currency, name, one) for one in lines]
+        own = [ComparedItem((), one.offers, exchange, name, one) for one in lines]
         if best := max(own, key=lambda one: (is_meant(one), _rank(one.line)), default=None):
-            items.append(_with_other_shops(best, lines, answers, exchange))
+            items.append(_with_other_shops(best, lines, answers))
     return max(items, key=lambda one: (is_meant(one), len(one.offers.answers)), default=None)
 
 
@@ -192,7 +214,6 @@ def _with_other_shops(
     item: ComparedItem,
     lines: Iterable[ComparedLine],
     answers: Mapping[str, ShopAnswer],
-    exchange: Exchange,
 ) -> ComparedItem:
     """Add the shops of other lines, as a list of addresses has a line for each, and the rest."""
     assert item.line is not None
@@ -201,5 +222,5 @@ def _with_other_shops(
         for site, answer in line.offers.answers.items():
             watched.setdefault(site, answer)
     rest = {site: one for site, one in answers.items() if one.url and site not in watched}
-    offers = compare_offers(watched, exchange, terms, item.line.mine)
+    offers = compare_offers(watched, item.exchange, terms, item.line.mine)
     return item._replace(offers=offers, unwatched=rest)

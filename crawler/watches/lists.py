@@ -16,6 +16,8 @@ from crawler.io.inputs.readings import list_readings
 from crawler.io.inputs.table import snake_case
 from crawler.watches.watch import ListKind, PriceList, WatchedShop
 
+ShopArgument = str | tuple[str, str]  # a FILE or LIST, or one shop's name and URL
+
 
 def readings_of_list(argument: str) -> Iterator[InputList]:
     """Yield the ways to read a FILE or LIST. One word alone is a mistyped file name."""
@@ -39,7 +41,7 @@ def column_named(name: str, columns: Sequence[str], option: str) -> str:
     raise InputError(f"{option}: the list has no column {name!r}. It has {', '.join(columns)}.")
 
 
-def read_shops(arguments: Iterable[str]) -> list[WatchedShop]:
+def read_shops(arguments: Iterable[ShopArgument]) -> list[WatchedShop]:
     """Read the shops in files and in lists such as `Quill=https://quill.example,tern.example`."""
     shops: dict[str, WatchedShop] = {}
     for argument in arguments:
@@ -53,11 +55,13 @@ def read_shops(arguments: Iterable[str]) -> list[WatchedShop]:
                 )
     names = [shop.name for shop in shops.values()]
     if repeated := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"Two shops are called {repeated[0]}: give each a name of its own.")
+        raise InputError(f"Two shops are called {repeated[0]}. Give each its own name.")
     return list(shops.values())
 
 
-def _named_addresses(argument: str) -> list[tuple[str, str]]:
+def _named_addresses(argument: ShopArgument) -> list[tuple[str, str]]:
+    if isinstance(argument, tuple):
+        return [argument]
     is_file = names_file(argument) and Path(argument).expanduser().is_file()
     # A missing file is for `read_list` to report.
     if not is_file and ("=" in argument or "://" in argument):

@@ -92,6 +92,8 @@ class Watch:
     receivers: Sequence[str] = field(default=(), repr=False)  # They hold passwords.
     # The currency that the first refresh found, which is empty if there was none to find.
     likely_currency: str | None = None
+    # When the user last changed what is looked up. A check that began earlier may have missed that.
+    changed_at: float = 0
 
     @cached_property
     def rules(self) -> AlertRules:
@@ -107,6 +109,10 @@ class Watch:
     @property
     def knows_currency(self) -> bool:
         return bool(self.currency) or self.likely_currency is not None
+
+    def name_of(self, site: str) -> str:
+        """Return what this watch calls the shop."""
+        return next((shop.name for shop in self.shops if shop.site == site), site)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

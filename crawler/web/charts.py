@@ -29,6 +29,7 @@ class Chart:
     lines: list[Series]
     across: list[Tick]
     up: list[Tick]
+    mine: Tick | None = None  # the height of the user's own price
 
 
 def harvest_chart(portions: Sequence[tuple[int, int]]) -> Chart:
@@ -43,10 +44,11 @@ def harvest_chart(portions: Sequence[tuple[int, int]]) -> Chart:
     )
 
 
-def price_chart(histories: Mapping[str, Sequence[Price]]) -> Chart:
+def price_chart(histories: Mapping[str, Sequence[Price]], mine: float | None = None) -> Chart:
     """Draw a line for each shop. A price holds until the next, or until it is off sale."""
     times = [time for line in histories.values() for time, _ in line]
     prices = [price for line in histories.values() for _, price in line if price is not None]
+    prices += [mine] if mine else []
     margin = (max(prices) - min(prices)) * 0.1 or 1
     steps = _round_steps(max(0, min(prices) - margin), max(prices) + margin)
     first, last = min(times), max(times)
@@ -69,7 +71,8 @@ def price_chart(histories: Mapping[str, Sequence[Price]]) -> Chart:
                 dots.append((point, f"{shop}, {when(time)}: {price:,.2f}"))
         lines.append(Series(shop, list(filter(None, strokes)), dots))
     across = [(x(time), when(time)) for time in (first, (first + last) / 2, last)]
-    return Chart(lines, across, [(y(step), f"{step:,.2f}") for step in steps])
+    up = [(y(step), f"{step:,.2f}") for step in steps]
+    return Chart(lines, across, up, (y(mine), f"{mine:,.2f}") if mine else None)
 
 
 def _time_pattern(span: float) -> str:

@@ -14,7 +14,7 @@ from crawler.errors import InputError
 from crawler.store.database import AnyRow
 from crawler.store.runs import is_running
 from crawler.web.display import columns_of
-from crawler.web.forms import typed_page_limit, typed_shops
+from crawler.web.forms import typed_page_limit, typed_render, typed_shops
 from crawler.web.launcher import launcher
 from crawler.web.queries.runs import run_items, run_of_launch
 from crawler.web.visit import argument, go_to, store, typed
@@ -25,6 +25,7 @@ pages = Blueprint("collecting", __name__)
 _FIRST_PAGES = "14"
 _FIRST_PAGES_OF_ROWS = "2"
 _ROWS_SHOWN = 5
+_CARRIED = ("site", "details", "render")  # from the first rows' crawl to the whole list's
 _COLUMN_NAME = re.compile(r"\w[\w .()/%-]{0,59}")
 _LAUNCH = "/start/collect/<string(length=16):launch>"
 
@@ -44,8 +45,8 @@ def ask() -> Answer:
     try:
         (_, url), *others = typed_shops(required=False) or _refuse("Give the list's address.")
         if others:
-            _refuse("Give one address. Each list has columns of its own.")
-        arguments = {"site": url, "max_pages": _FIRST_PAGES, "fresh": "yes"}
+            _refuse("Give one address. Each list has its own columns.")
+        arguments = {"site": url, "max_pages": _FIRST_PAGES, "fresh": "yes", **typed_render()}
         if typed("rows"):
             arguments |= {"details": "no", "max_pages": _FIRST_PAGES_OF_ROWS}
         launch = launcher().crawl("collect", arguments)
@@ -58,7 +59,7 @@ def ask() -> Answer:
 def choose(launch: str) -> Answer:
     """Wait for the first rows. Then show them, or say why there are none."""
     if not launch.isalnum():
-        _refuse("That is no crawl of this page.")
+        _refuse("This address names no crawl. Start again from Home.")
     failure = launcher().failure(launch := f"web-{launch}")  # first, as it may end in between
     run = run_of_launch(store(), launch)
     if is_running(store(), run) if run else not failure:
@@ -85,7 +86,7 @@ def _choose_among(run: AnyRow) -> Answer:
 
 
 def _go_on(run: AnyRow, columns: Sequence[ShownColumn]) -> Response:
-    arguments = {name: run.arguments[name] for name in ("site", "details") if name in run.arguments}
+    arguments = {name: run.arguments[name] for name in _CARRIED if name in run.arguments}
     arguments |= {"fields": _as_fields(columns), **typed_page_limit()}
     launcher().wait_for_exit(run.scrapyd_job)
     return go_to(f"/starting/{launcher().crawl('collect', arguments)}")

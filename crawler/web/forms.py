@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from flask import request
+from flask import current_app, request
 
 from crawler.demo.server import demo_sites
 from crawler.documents.urls import shop_of
@@ -16,7 +17,7 @@ from crawler.io.inputs.addresses import BETWEEN_SHOPS, name_and_address, read_ur
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.events import PRICE_EVENTS, Event, Threshold
 from crawler.watches.queries.watches import all_watches, find_watch
-from crawler.watches.receivers import service_name
+from crawler.watches.receivers import receiver_id, service_name
 from crawler.watches.watch import ListKind, Watch, WatchedShop
 from crawler.web.queries.runs import latest_arguments
 from crawler.web.uploads import Upload
@@ -47,7 +48,11 @@ _CONDITIONS = {
     "any": "The cheapest copy, new or used",
 }
 _THRESHOLD = re.compile(r"\d{1,9}(?:[.,]\d{1,4})? ?%?")
-_TEXTS = ("name", "mine", "cost", "every", "currency", "rates", "shops", "condition")
+_TEXTS = ("name", "mine", "cost", "every", "currency", "rates", "shops", "condition", "render")
+_MOST_SHOPS = 100
+_MOST_OFFERED = 20
+_LONGEST_NAME = 60
+_LONGEST_LINE = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,8 +67,13 @@ class WatchForm:
     rates: str = ""
     condition: str = ""
     with_shipping: bool = False
-    shops: str = ""  # as typed
-    ticked: Sequence[str] = ()  # the addresses of known shops
+    render: str = "auto"
+    own_shops: Sequence[tuple[str, str]] = ()  # the name and address of each that the watch has
+    ticked: Sequence[str] = ()  # the addresses of other known shops
+    shops: str = ""  # further ones, as typed
+    dropped: Sequence[str] = ()  # the ids of the receivers that are to go
+    # The receivers that were typed in a refused form: for each, its ticket and its service.
+    held: Sequence[tuple[str, str]] = ()
     events: Sequence[str] = tuple(_WHEN)
     thresholds: Mapping[str, str] = field(default_factory=dict)
 
@@ -79,24 +89,47 @@ class WatchForm:
             rates=watch.rates,
             condition=watch.condition,
             with_shipping=watch.with_shipping,
-            ticked=[shop.url for shop in watch.shops],
+            render=watch.render,
+            own_shops=[
+                ("" if shop.name == shop.site else shop.name, shop.url)
+                for shop in watch.shops
+                if shop.is_searched
+            ],
             events=[*triggers, *([] if watch.mine else [Event.BELOW_MINE])],
             thresholds={event: _spelled(size) for event, size in triggers.items()},
         )
 
     @classmethod
     def as_sent(cls) -> WatchForm:
+        """Return what the request's form holds, to save it or to show it again."""
         return cls(
             **{name: typed(name) for name in _TEXTS},
             with_shipping=bool(typed("with_shipping")),
             ticked=[shop.partition("=")[2] for shop in request.form.getlist("shop")],
+            own_shops=_own_shops(),
+            dropped=request.form.getlist("drop"),
             events=request.form.getlist("event"),
             thresholds={event: typed(f"least-{event}") for event in PRICE_EVENTS},
         )
 
+    @classmethod
+    def as_refused(cls) -> WatchForm:
+        """Return the form as it was sent. Its new receivers wait on the server, in memory."""
+        held = _held_receivers()
+        tickets = [ticket for ticket in request.form.getlist("held") if ticket in held]
+        if _is_receiver(url := typed("notify")):
+            tickets.append(secrets.token_hex())
+            held[tickets[-1]] = url
+        return replace(cls.as_sent(), held=[(one, service_name(held[one])) for one in tickets])
+
     def periods(self) -> dict[str, str]:
         """Return the usual periods, and the watch's own if the command line gave it another."""
         return _PERIODS | {self.every: _PERIODS.get(self.every, f"Every {self.every}")}
+
+    def receivers_of(self, watch: Watch) -> list[tuple[str, str, bool]]:
+        """Return the id and the service of each receiver, and whether it is to go."""
+        services = {receiver_id(url): service_name(url) for url in watch.receivers}
+        return [(one, service, one in self.dropped) for one, service in services.items()]
 
     @staticmethod
     def conditions() -> dict[str, str]:
@@ -113,12 +146,12 @@ def save_typed_watch(
 ) -> Watch:
     """Make or change a watch as the form says. A list that `names_shops` needs no others."""
     form = WatchForm.as_sent()
+    receivers = _receivers(old, form)  # First, since a refused address is not kept.
     if not old and (taken := find_watch(store(), form.name)):
         raise InputError(f"There is a watch called {taken.name} already. Choose another name.")
-    shops = [] if kind == "urls" else typed_shops(required=not names_shops)
     edit = WatchEdit(
         items=str(upload.path) if upload else None,
-        sites=[f"{name}={url}" if name else url for name, url in shops] or None,
+        sites=None if kind == "urls" else typed_shops(required=not names_shops),
         mine=form.mine,
         cost=form.cost,
         currency=form.currency,
@@ -127,7 +160,8 @@ def save_typed_watch(
         with_shipping=form.with_shipping,
         when=_when(form, has_list=kind != "catalogue"),
         every=form.every or None,
-        receivers=_receivers(old),
+        render=typed_render().get("render", "auto"),
+        receivers=receivers,
     )
     return edit_watch(store(), old.name if old else form.name, edit)[0]
 
@@ -137,8 +171,15 @@ def typed_page_limit() -> dict[str, str]:
     if not (most := typed("max_pages")):
         return {}
     if not (most.isascii() and most.isdigit() and 0 < float(most) < 10**9):
-        raise InputError("The most pages must be a whole number above 0, or blank.")
+        raise InputError("The number of pages must be a whole number above 0, or empty.")
     return {"max_pages": most}
+
+
+def typed_render() -> dict[str, str]:
+    """Return the form's `render` as a crawl's argument, or no argument for the default."""
+    if (render := typed("render")) not in ("", "auto", "always", "never"):
+        raise InputError("Choose from the list when to use a browser.")
+    return {"render": render} if render in ("always", "never") else {}
 
 
 def period_in_words(hours: float) -> str:
@@ -170,7 +211,7 @@ def _when(form: WatchForm, *, has_list: bool) -> str:
         least = form.thresholds.get(event, "")
         if least and not _THRESHOLD.fullmatch(least):
             raise InputError(
-                f"{least!r} is neither a share such as 10% nor an amount such as 0.50."
+                f"{least!r} is not a percentage such as 10%, or an amount such as 0.50."
             )
         if form.mine or event is not Event.BELOW_MINE:
             triggers.append(f"{event}:{least}" if least else event)
@@ -179,35 +220,50 @@ def _when(form: WatchForm, *, has_list: bool) -> str:
     return ";".join(triggers)
 
 
-def _receivers(old: Watch | None) -> list[str]:
-    dropped = request.form.getlist("drop")
-    kept = [url for at, url in enumerate(old.receivers if old else ()) if str(at) not in dropped]
-    if added := typed("notify"):
-        try:
-            service_name(added)
-        except InputError:
-            raise InputError(
-                "Alerts cannot be sent to that address. Write it as in the examples below its box."
-            ) from None
-    return [*kept, added] if added else kept
+def _receivers(old: Watch | None, form: WatchForm) -> list[str]:
+    """Return the receivers that stay, those of an earlier try of this form, and the new one."""
+    urls = [url for url in (old.receivers if old else ()) if receiver_id(url) not in form.dropped]
+    for ticket in request.form.getlist("held"):
+        if ticket not in _held_receivers():
+            raise InputError("The server was restarted. Type the address for alerts again.")
+        urls.append(_held_receivers()[ticket])
+    if (added := typed("notify")) and not _is_receiver(added):
+        raise InputError(
+            "Alerts cannot be sent to that address. Type it again, as in the examples below it."
+        )
+    return [*urls, added]
 
 
-_MOST_SHOPS = 100
-_MOST_OFFERED = 20
-_LONGEST_NAME = 60
-_LONGEST_LINE = 2000
+def _is_receiver(url: str) -> bool:
+    try:
+        return bool(url and service_name(url))
+    except InputError:
+        return False
+
+
+def _held_receivers() -> dict[str, str]:
+    """Return the receivers of refused forms, each by a random ticket that the browser gets."""
+    held: dict[str, str] = current_app.extensions.setdefault("held_receivers", {})
+    return held
+
+
+def _own_shops() -> list[tuple[str, str]]:
+    """Return the name and the address in each row of the form's own shops, as typed."""
+    names, addresses = (
+        [text.replace("\0", " ").strip() for text in request.form.getlist(name)]
+        for name in ("shop_name", "shop_url")
+    )
+    return list(zip(names, addresses, strict=False))
 
 
 def known_shops(own: Sequence[WatchedShop] = ()) -> list[WatchedShop]:
-    """Return these shops, then others that were watched or searched, except the demo's."""
+    """Return the shops that were watched or searched, except the `own` ones and the demo's."""
     watched = [shop for one in all_watches(store()) for shop in one.shops if shop.is_searched]
     arguments = latest_arguments(store(), LOOKUP_SPIDERS)
     urls = (url for one in arguments for url in one.get("site", "").split(",") if "://" in url)
     searched = (WatchedShop(shop_of(url), url, shop_of(url)) for url in urls)
-    shops, left_out = (
-        {shop.site: shop for shop in own if shop.is_searched},
-        {"", *demo_sites(folder())},
-    )
+    left_out = {"", *demo_sites(folder()), *(shop.site for shop in own if shop.is_searched)}
+    shops: dict[str, WatchedShop] = {}
     for shop in (*watched, *searched):
         if shop.site not in left_out and len(shops) < _MOST_OFFERED:
             shops.setdefault(shop.site, shop)
@@ -220,13 +276,14 @@ def typed_shops(*, required: bool = True) -> list[tuple[str, str]]:
     Each is checked here, since the commands would take some texts for the name of a file.
     """
     ticked, text = request.form.getlist("shop"), typed("shops")
-    if any(len(line) > _LONGEST_LINE for line in (*ticked, *BETWEEN_SHOPS.split(text))):
+    own = [(name, address) for name, address in _own_shops() if address]
+    lines = (*(address for _, address in own), *ticked, *BETWEEN_SHOPS.split(text))
+    if any(len(line) > _LONGEST_LINE for line in lines):
         raise InputError(f"A shop's address can have at most {_LONGEST_LINE:,} characters.")
-    shops = [(name, read_url(address)) for name, address in map(name_and_address, ticked)]
-    names = {
-        url: " ".join(name.replace(",", " ").split())[:_LONGEST_NAME]
-        for name, url in (*shops, *split_shops(text))
-    }
+    shops = [(name, read_url(address)) for name, address in (*own, *map(name_and_address, ticked))]
+    names: dict[str, str] = {}
+    for name, url in (*shops, *split_shops(text)):
+        names[url] = " ".join(name.split())[:_LONGEST_NAME] or names.get(url, "")
     if len(names) > _MOST_SHOPS:
         raise InputError(f"That is more than the limit of {_MOST_SHOPS} shops.")
     if required and not names:

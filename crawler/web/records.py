@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, g, render_template, request
 
 from crawler.extraction.subject import BOOKS, PRODUCTS
+from crawler.products.quotes import Quote
 from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow
+from crawler.text.packs import NEW
 from crawler.watches.comparison import Status
-from crawler.watches.items import compare_items, item_name
+from crawler.watches.items import ComparedItem, compare_items, item_name
 from crawler.watches.queries.offers import listings_named, shop_answers
+from crawler.watches.queries.watches import find_watch
 from crawler.web.charts import Chart, Price, price_chart
 from crawler.web.display import shop_name, title_of
 from crawler.web.queries.overview import bookmarks_of
@@ -57,6 +61,8 @@ def one() -> str:
         place = argument("watch") or "", request.args.get("line", 0, type=int)
         [item] = compare_items(store(), [first], place)
         records = [one for one in item.listings if one.id not in item.doubted]
+        if watch := find_watch(store(), item.watch or ""):
+            g.shop_names = {shop.site: shop.name for shop in watch.shops}  # for `shop_name`
     changes = [
         {**change, "site": record.site}
         for record in records
@@ -70,7 +76,7 @@ def one() -> str:
         own=own,
         item=item,
         records=records,
-        charts=_price_charts(records),
+        charts=_price_charts(item, records) if item else {},
         changes=changes[:_CHANGES_SHOWN],
         bookmarks=bookmarks_of(store(), item.listings if item else records),
     )
@@ -116,15 +122,37 @@ def _products_first(subject: str) -> tuple[bool, str]:
     return subject != PRODUCTS, subject
 
 
-def _price_charts(records: Sequence[AnyRow]) -> dict[str, Chart]:
+def _price_charts(item: ComparedItem, records: Sequence[AnyRow]) -> dict[str, Chart]:
     """Return a chart for each currency in which some shop has been seen twice."""
-    histories: dict[str, dict[str, list[Price]]] = {}
-    for record in records:
-        for currency, history in price_history(store(), record).items():
-            line = histories.setdefault(currency, {}).setdefault(shop_name(record.site), [])
-            line[:] = sorted([*line, *history], key=lambda point: point[0])
+    histories: dict[str, dict[str, list[Price]]] = defaultdict(lambda: defaultdict(list))
+    answers = {**item.unwatched, **item.offers.answers}
+    compared = {answer.listing for answer in answers.values()}
+    for record in (one for one in records if one.id in compared):
+        line = None
+        for seen_at, offer in _offers_over_time(item, record):
+            before = line
+            price, currency = item.compared_price(answers[record.site], offer)
+            line = histories[currency or ""][shop_name(record.site)] if price else None
+            if before is not None and before is not line:
+                before.append((seen_at, None))
+            if line is not None and price:
+                line.append((seen_at, float(price)))
+        if line and record.fetched_at > line[-1][0] + 1:
+            line.append((record.fetched_at, line[-1][1]))
+    mine = float(item.line.mine) if item.line and item.line.mine else None
     return {
-        currency: price_chart(shops)
-        for currency, shops in histories.items()
+        code: price_chart(
+            dict(sorted(shops.items())), mine if code == (item.currency or "") else None
+        )
+        for code, shops in histories.items()
         if any(len(line) > 1 for line in shops.values())
     }
+
+
+def _offers_over_time(item: ComparedItem, record: AnyRow) -> list[tuple[float, Quote]]:
+    """Return the history of the listing or, for an item that is wanted used, of its copies."""
+    if item.line is None or item.line.terms.condition == NEW:
+        return price_history(store(), [record.id], None)
+    copies = listings_named(store(), [item.line.line.key or ""])
+    ids = {record.id, *(copy.id for copy in copies if copy.site == record.site)}
+    return price_history(store(), ids, item.line.terms.condition)

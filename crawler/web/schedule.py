@@ -29,6 +29,7 @@ class WatchTimes(NamedTuple):
     last: AnyRow | None  # its latest run
     is_running: bool
     due_at: float | None  # None while it is paused or being checked
+    is_changed: bool  # Its list or shops have changed since that run began.
 
     @property
     def is_due(self) -> bool:
@@ -45,14 +46,27 @@ class WatchTimes(NamedTuple):
 def times_of(store: Store, watch: Watch) -> WatchTimes:
     last = last_check(store, watch)
     running = last is not None and is_running(store, last)
+    # A check that the user stopped after the change is not started again.
+    is_changed = (
+        last is not None
+        and (last.stop_asked_at or last.started_at) < watch.changed_at <= time.time()
+    )
     if running or watch.paused:
-        return WatchTimes(last, running, None)
-    due_at = (last.ended_at or last.started_at) + watch.every * HOUR if last else 0
-    return WatchTimes(last, False, due_at)
+        due_at = None
+    elif last is None or is_changed:
+        due_at = 0
+    else:
+        due_at = (last.ended_at or last.started_at) + watch.every * HOUR
+    return WatchTimes(last, running, due_at, is_changed)
 
 
-def check_now(launcher: Launcher, name: str) -> str:
-    return refresh_now(launcher, watch=name, all="yes")
+def check_now(store: Store, launcher: Launcher, watch: Watch) -> str:
+    """Start a check of the watch, and return its id."""
+    times = times_of(store, watch)
+    if times.last and not times.is_running:
+        # Until the last check's process has ended, the launcher would take it for this one.
+        launcher.wait_for_exit(times.last.scrapyd_job)
+    return refresh_now(launcher, watch=watch.name, all="yes")
 
 
 def refresh_now(launcher: Launcher, **arguments: str) -> str:
@@ -67,7 +81,7 @@ class Schedule:
         self._settings = settings
         self._launcher = launcher
         self._sheets = sheets
-        self._tried_at: dict[str, float] = {}
+        self._tried_at: dict[tuple[str, float], float] = {}  # by name and time of change
         self._complaint = ""
 
     @contextmanager
@@ -85,14 +99,14 @@ class Schedule:
             return
         with Store.from_settings(self._settings) as store:
             for watch in all_watches(store):
-                _, running, due_at = times_of(store, watch)
+                times, version = times_of(store, watch), (watch.name, watch.changed_at)
                 wait = min(watch.every * HOUR, _SECONDS_PER_RETRY)
-                may_try = now - self._tried_at.get(watch.name, 0) >= wait
-                if due_at is not None and due_at <= now and may_try:
+                may_try = now - self._tried_at.get(version, 0) >= wait
+                if times.due_at is not None and times.due_at <= now and may_try:
                     if self._launcher.has_room:
-                        self._tried_at[watch.name] = now
-                        check_now(self._launcher, watch.name)
-                elif not running:
+                        self._tried_at[version] = now
+                        check_now(store, self._launcher, watch)
+                elif not times.is_running:
                     self._sheets.prepare(store, watch)
 
     def _tick_regularly(self, leaving: threading.Event) -> None:
@@ -101,7 +115,7 @@ class Schedule:
                 self.tick(time.time())
                 self._complaint = ""
             except Exception as error:  # Whatever went wrong, the next check must still start.
-                if self._complaint != (complaint := f"The schedule has to wait: {error}"):
+                if self._complaint != (complaint := f"Scheduled checks cannot start: {error}"):
                     logger.warning(complaint, exc_info=not isinstance(error, WrapsmithError))
                 self._complaint = complaint
             leaving.wait(_SECONDS_PER_TICK)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.resources import as_file, files
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
@@ -14,19 +15,22 @@ from crawler.errors import InputError
 from crawler.io.inputs.lists import InputList
 from crawler.io.inputs.readings import choose_reading, spider_for
 from crawler.io.inputs.roles import describe_columns
+from crawler.watches.editing import is_usable_name
 from crawler.watches.lists import as_price_list
 from crawler.watches.queries.watches import find_watch, watch_named
+from crawler.watches.watch import Watch
 from crawler.web.display import is_demo
 from crawler.web.forms import (
     WatchForm,
     known_shops,
     save_typed_watch,
     typed_page_limit,
+    typed_render,
     typed_shops,
 )
 from crawler.web.launcher import launcher
 from crawler.web.queries.runs import run_of_launch
-from crawler.web.schedule import check_now
+from crawler.web.schedule import check_now, times_of
 from crawler.web.uploads import Upload, likely_column, receive_list, role_labels, upload_with
 from crawler.web.visit import Notice, argument, go_to, store, typed
 
@@ -69,7 +73,9 @@ def catalogue() -> Answer:
         return render_template("start_catalogue.html")
     try:
         arguments = {"site": _sites()} | ({"details": "no"} if typed("quick") else {})
-        return _follow(launcher().crawl("catalogue", arguments | typed_page_limit()))
+        return _follow(
+            launcher().crawl("catalogue", arguments | typed_page_limit() | typed_render())
+        )
     except InputError as error:
         return render_template("start_catalogue.html", problem=error), 400
 
@@ -82,9 +88,9 @@ def shop_watch() -> Answer:
         form = WatchForm(name=_free_name("List"), shops=url)
     if request.method == "POST":
         try:
-            return _check(save_typed_watch(None, "catalogue").name)
+            return _check(save_typed_watch(None, "catalogue"))
         except InputError as error:
-            form, problem = WatchForm.as_sent(), error
+            form, problem = WatchForm.as_refused(), error
     page = render_template("start_shop_watch.html", form=form, known=known_shops(), problem=problem)
     return page, 400 if problem else 200
 
@@ -95,7 +101,7 @@ def demo() -> Response:
         with as_file(files("crawler.demo") / "stock.csv") as stock:
             columns = ("--mine", "price", "--cost", "cost")
             launcher().call("watch", _DEMO, "--list", str(stock), *columns, "-s", "SITES=")
-    return _check(watch_named(store(), _DEMO).name)
+    return _check(watch_named(store(), _DEMO))
 
 
 @pages.get("/demo")
@@ -129,9 +135,11 @@ def _second_step(job: str, upload: Upload, problem: InputError | None = None) ->
     noted = [line for line in price_list.lines if line.note]
     replaced = find_watch(store(), argument("replace") or "")
     if problem:
-        form = WatchForm.as_sent()
+        form = WatchForm.as_refused()
     elif replaced:
-        form = WatchForm.of(replaced)
+        mine = _column_after(replaced, replaced.mine, chosen, "price")
+        cost = _column_after(replaced, replaced.cost, chosen, "cost")
+        form = replace(WatchForm.of(replaced), mine=mine, cost=cost)
     else:
         mine, cost = likely_column(chosen, "price"), likely_column(chosen, "cost")
         form = WatchForm(name=_free_name(upload.title), mine=mine, cost=cost)
@@ -153,6 +161,15 @@ def _second_step(job: str, upload: Upload, problem: InputError | None = None) ->
     )
 
 
+def _column_after(watch: Watch, old: str, found: InputList, role: str) -> str:
+    """Return the new list's column for the user's `price` or `cost`, which was `old` so far."""
+    if old in found.columns:
+        return old
+    likely = likely_column(found, role)
+    was_declined = not old and likely in watch.columns
+    return "" if was_declined else likely
+
+
 def _chosen(readings: Sequence[InputList]) -> InputList:
     """Return the way to read the list that the user picked, or that its watch already has."""
     replaced = find_watch(store(), argument("replace") or "")
@@ -161,8 +178,9 @@ def _chosen(readings: Sequence[InputList]) -> InputList:
 
 
 def _free_name(title: str) -> str:
-    stem = "".join(sign for sign in title if sign.isalnum() or sign in " -_").strip(" -")[:50]
-    names = (f"{stem or 'My list'} {number}".removesuffix(" 1") for number in range(1, 1000))
+    stem = title[:50].strip()
+    stem = stem if is_usable_name(stem) else "My list"
+    names = (f"{stem} {number}" if number > 1 else stem for number in range(1, 1000))
     return next((name for name in names if find_watch(store(), name) is None), "")
 
 
@@ -171,23 +189,23 @@ def _start_lookup(upload: Upload) -> Response:
     spider, name = spider_for(chosen)
     sites = "" if chosen.has_only_addresses else _sites(required=not upload.names_its_shops())
     arguments = {name: str(upload.path)} | ({"site": sites} if sites else {})
-    return _follow(launcher().crawl(spider, arguments))
+    return _follow(launcher().crawl(spider, arguments | typed_render()))
 
 
 def _start_watch(upload: Upload) -> Response:
     replaced = find_watch(store(), argument("replace") or "")
     kind = as_price_list(_chosen(upload.readings())).kind
     watch = save_typed_watch(replaced, kind, upload, names_shops=upload.names_its_shops())
-    if watch.paused:
+    if watch.paused or times_of(store(), watch).is_running:
         return go_to(url_for("watches.one", name=watch.name), Notice("The list is replaced."))
-    return _check(watch.name)
+    return _check(watch)
 
 
-def _check(name: str) -> Response:
+def _check(watch: Watch) -> Response:
     if not launcher().has_room:
-        notice = Notice("The first check starts when another crawl has ended.")
-        return go_to(url_for("watches.one", name=name), notice)
-    return _follow(check_now(launcher(), name))
+        notice = Notice("The check starts when another crawl has ended.")
+        return go_to(url_for("watches.one", name=watch.name), notice)
+    return _follow(check_now(store(), launcher(), watch))
 
 
 def _sites(*, required: bool = True) -> str:

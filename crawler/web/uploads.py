@@ -138,5 +138,5 @@ def _lists() -> Path:
 
 
 def _file_name(given: str) -> str:
-    name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", given)[-1]).strip(". ")
+    name = re.sub(r"[^\w .()&'’-]", "_", re.split(r"[/\\]", given)[-1]).strip(". ")
     return name[-_LONGEST_NAME:].lstrip(". ") or "list"

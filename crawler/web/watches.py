@@ -25,7 +25,7 @@ from crawler.watches.watch import Watch
 from crawler.web.comparison import SheetView, sheets
 from crawler.web.forms import WatchForm, known_shops, save_typed_watch
 from crawler.web.launcher import launcher
-from crawler.web.queries.overview import alert_list, change_list
+from crawler.web.queries.overview import alert_list, change_list, check_problems
 from crawler.web.queries.records import item_list
 from crawler.web.schedule import WatchTimes, check_now, times_of
 from crawler.web.visit import Notice, Undo, argument, go_back, go_to, page_number, store, typed
@@ -57,7 +57,13 @@ def one() -> str:
         shop: item_list(store(), shop.subject, shop.site, 1) for shop in watch.shops if shop.subject
     }
     return render_template(
-        "watch.html", watch=watch, times=times, view=view, failing=failing, lists=lists
+        "watch.html",
+        watch=watch,
+        times=times,
+        view=view,
+        failing=failing,
+        problems=check_problems(store(), watch, times.last),
+        lists=lists,
     )
 
 
@@ -69,9 +75,10 @@ def download(format_name: str) -> Response:
 
 @pages.post("/watches")
 def change() -> Response:
-    name, action = asked_watch(typed("name")).name, typed("do")
+    watch = asked_watch(typed("name"))
+    name, action = watch.name, typed("do")
     if action == "check":
-        return go_to(f"/starting/{check_now(launcher(), name)}")
+        return go_to(f"/starting/{check_now(store(), launcher(), watch)}")
     if action == "remove":
         remove_watch(store(), name)
         return go_to("/watches", Notice(f"Removed {name}. Its prices and past alerts are kept."))
@@ -92,7 +99,7 @@ def settings() -> Response | tuple[str, int]:
             save_typed_watch(watch, watch.kind, names_shops=bool(listed))
             return go_to(url_for(".one", name=watch.name), Notice("The settings are saved."))
         except InputError as error:
-            form, problem = WatchForm.as_sent(), error
+            form, problem = WatchForm.as_refused(), error
     known = known_shops(watch.shops)
     page = render_template(
         "watch_settings.html", watch=watch, form=form, known=known, listed=listed, problem=problem
@@ -110,7 +117,7 @@ def alerts() -> str:
     return render_template(
         "alerts.html",
         watches=watches,
-        currencies={watch.name: watch.rules.exchange.currency for watch in watches},
+        by_name={watch.name: watch for watch in watches},
         events=list(Event),
         waiting=Outbox(store()).counts(),
         found=alert_list(store(), argument("watch"), argument("event"), page_number()),
@@ -121,7 +128,7 @@ def alerts() -> str:
 def test_receivers() -> Response:
     watch = watch_named(store(), typed("name"))
     if not watch.receivers:
-        return go_back(Notice(f"{watch.name} has nowhere to send alerts yet.", is_bad=True))
+        return go_back(Notice(f"{watch.name} has no address for alerts yet.", is_bad=True))
     deliveries = send_test(watch)
     sentences = (
         f"A test was sent by {one.service}."

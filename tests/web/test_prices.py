@@ -6,8 +6,11 @@ import pytest
 
 from crawler.refresh.queries.bookmarks import add_bookmark
 from crawler.store.database import Store
+from crawler.store.tables.watches import alerts
 from crawler.watches.editing import WatchEdit, edit_watch
-from crawler.watches.queries.watches import match_known_listings
+from crawler.watches.events import Event
+from crawler.watches.queries.alerts import alert_row
+from crawler.watches.queries.watches import match_known_listings, watch_named
 from crawler.watches.sheet import SheetOptions, compare_list, sheet_rows
 from crawler.web.charts import price_chart
 from tests.search.library import save_record
@@ -80,6 +83,12 @@ def test_a_book_that_a_shop_drops_is_marked_until_it_returns(wrapsmith, serve):
         found = page(client, BOOK)
         assert rows(found)[0][1:3] == ["was 5.49 GBP", "No longer listed"]
         assert not found.css(".best strong")
+        for path in ("/records", f"/records?site={site.name}"):
+            listed = page(client, path)
+            with client.get(listed.xpath("//a[.='CSV']/@href").get()) as file:
+                downloaded = list(csv.DictReader(file.text.splitlines()))
+            assert [row["isbn13"] for row in downloaded] == [row[2] for row in rows(listed)]
+            assert (downloaded[0]["price"], downloaded[0]["availability"]) == ("", "Gone")
         shop.books.append(dropped)
         wrapsmith.crawl("bookstore", **job)
         assert texts(page(client, BOOK), ".best strong") == ["5.49 GBP"]
@@ -215,3 +224,47 @@ def test_a_bookmark_follows_a_page_that_moves(tmp_path):
         for path in (BOOK, f"/?q={isbn(0)}"):
             assert page(client, path).css("[name=remove]::attr(value)").getall() == [old]
         assert "It is at a.test/new" in rows(page(client, "/bookmarks"))[0][0]
+
+
+def watch_at(store, name, text, **settings):
+    (listed := store.folder / "list.csv").write_text(text)
+    watch, _ = edit_watch(store, name, WatchEdit(items=str(listed), mine="price", **settings))
+    match_known_listings(store, watch)
+
+
+def test_an_item_of_two_watches_is_shown_as_the_one_has_it_that_it_is_opened_from(tmp_path):
+    with Store(tmp_path / ".wrapsmith") as store:
+        for offer in (("a.test", 0, 9), ("b.test", 0, 20), ("a.test", 0, 8)):
+            sell(store, *offer)
+        euros = {"currency": "EUR", "rates": "GBP=2"}
+        watch_at(store, "one", f"isbn,price\n{isbn(0)},7", sites=["Ash=a.test,b.test"])
+        watch_at(store, "two", f"isbn,price\n{isbn(0)},30", sites=["Elm=a.test"], **euros)
+        watch_at(store, "zed", f"isbn,price\n{isbn(0)},5", sites=["Yew=a.test"])
+        alert = alert_row(watch_named(store, "two"), Event.DROP, "a.test", "", 1, isbn(0))
+        store.execute(alerts.insert(), alert)
+    with visiting(tmp_path) as client:
+        assert rows(page(client, "/alerts"))[0][2] == "Elm"
+        for path in ("/watch?name=two", "/alerts"):
+            found = page(client, page(client, path).css("tbody a::attr(href)").get())
+            assert texts(found, ".best, dd")[:3] == [
+                "Best price of the shops in two16.00 EURat Elm",
+                "two",
+                "30.00 EUR",
+            ]
+            assert texts(found, ".legend li") == ["Elm", "b.test", "My price, 30.00"]
+            assert not {"Ash", "Yew"} & set(texts(found, "main")[0].split())
+
+
+def test_a_chart_has_my_price_and_the_price_that_is_compared(tmp_path):
+    with Store(tmp_path / ".wrapsmith") as store:
+        for price in (24, 12):
+            sell(store, "a.test", 0, price, pack_size=12)
+        watch_at(store, "w", f"isbn,price\n{isbn(0)},1.10", sites=["a.test"])
+    with visiting(tmp_path) as client:
+        found = page(client, BOOK)
+    assert [dot.rpartition(" ")[2] for dot in texts(found, "circle")] == ["2.00", "1.00"]
+    dear, cheap, mine = (
+        float(height.rstrip("%"))
+        for height in (*found.css("circle::attr(cy)").getall(), found.css("line.mine").attrib["y1"])
+    )
+    assert mine == pytest.approx(cheap + (dear - cheap) / 10, abs=0.1)

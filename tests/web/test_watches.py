@@ -18,6 +18,7 @@ from crawler.watches.queries.matches import watch_observer
 from crawler.watches.queries.watches import all_watches, list_of, save_watch
 from tests.shops import isbn
 from tests.web.conftest import visiting
+from tests.web.filling import submit, values_of
 from tests.web.reading import page, rows, send, texts
 
 WATCH = "/watch?name=rivals"
@@ -84,7 +85,7 @@ def test_what_is_no_list_is_explained_in_the_users_terms(tmp_path, given, messag
     assert list(tmp_path.glob(".wrapsmith/lists/*")) == []
 
 
-def test_a_refused_form_keeps_what_was_typed_but_for_the_receiver(tmp_path, started):
+def test_a_refused_form_keeps_what_was_typed_but_for_a_bad_receiver(tmp_path, started):
     typed = {"name": "Ours", "shops": "Quill = quill.test", "every": "6h", "least-drop": "10%"}
     with visiting(tmp_path) as client:
         step = send(client, "/start/watch", text=STOCK)
@@ -220,22 +221,17 @@ def test_settings_that_are_saved_untouched_stay_as_they_were(own, tmp_path):
     assert not any("hunter2" in own.get(path).text for path in ("/alerts", WATCH, "/watches"))
     form = page(own, path := "/watch/settings?name=rivals").css("form")[0]
     assert "hunter2" not in form.get()
-    fields = {}
-    for name, value in form.root.form_values():
-        fields.setdefault(name, []).append(value)
+    fields = values_of(form)
     send(own, path, **fields)
     assert watch_in(tmp_path) == before
-    send(own, path, **fields, drop="0")
+    send(own, path, **fields, drop=form.css("[name=drop]::attr(value)").get())
     assert watch_in(tmp_path).receivers == []
 
 
 def test_a_watch_gets_a_new_list_and_is_removed(own, tmp_path, crawled, started):
     step = send(own, "/start/watch?replace=rivals", text=f"isbn\tMine\n{isbn(2)}\t20")
-    form = page(own, step).css("main form")[0].root
-    assert ("mine", "Mine") in form.form_values()
-    send(
-        own, step, shop=[v for n, v in form.form_values() if n == "shop"], mine="Mine", event="drop"
-    )
+    submit(own, page(own, step))
+    assert watch_in(tmp_path).mine == "Mine"
     assert keys(page(own, WATCH)) == [2]
     assert tuple(shop.site for shop in watch_in(tmp_path).shops) == crawled.shops
     assert "No watches yet" in own.get(send(own, "/watches", name="rivals", do="remove")).text

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.filesize import decimal
 
@@ -20,10 +21,13 @@ from crawler.store.database import AnyRow
 from crawler.store.ledger import Ledger
 from crawler.store.work import commonest_failures, in_words
 from crawler.watches.digest import describe, fold_undercuts, summary
+from crawler.watches.editing import failure_notes
 from crawler.watches.queries.alerts import newest_alerts
-from crawler.watches.queries.health import failing_shops
 from crawler.watches.queries.watches import all_watches
+from crawler.watches.watch import Watch
 from crawler.wording import counted, iso_time
+
+logger = logging.getLogger(__name__)
 
 FAILURES_TO_SHOW = 10
 ALERTS_TO_SHOW = 5
@@ -35,35 +39,29 @@ def refresh_report(run: Run, job: RefreshJob) -> Report:
         return Report(
             ["The store has nothing to refresh: crawl, bookmark or watch something first."]
         )
-    counts, blind_spots = ledger.counts(), list(_failing_shops(run, job))
+    visited = {watch.name for watch in job.checks.watches}
+    watches = [one for one in all_watches(run.store) if one.name in visited]  # as they are now
+    counts = ledger.counts()
+    failing = [f"Watch {note}" for watch in watches for note in failure_notes(run.store, watch)]
     looked_up = [f"Looked up at {outcome_line(ledger, *one)}" for one in sorted(counts.items())]
     unread = [
         _failure_line(one)
         for start in sorted(job.checks.catalogue_starts)
         for one in commonest_failures(run.store, FAILURES_TO_SHOW, run=run.id, queue=start)
     ]
-    lines = [*revisits.lines, *looked_up, *unread, *blind_spots, *_alerts(run, job)]
+    lines = [*revisits.lines, *looked_up, *unread, *failing, *_alerts(run, job, watches)]
     problems = (
         revisits.has_failures,
         unread,
-        blind_spots,
+        failing,
         any(map(has_failures, counts.values())),
         not all(one.succeeded for one in job.deliveries),
     )
     return Report(lines, any(problems), empty_is_news=revisits.empty_is_news)
 
 
-def _failing_shops(run: Run, job: RefreshJob) -> Iterator[str]:
-    for watch in job.checks.watches:
-        names = {shop.site: shop.name for shop in watch.shops}
-        for shop in failing_shops(run.store, watch.name):
-            name, since = names[shop.site], iso_time(shop.failing_since)
-            yield f"Watch {watch.name}: {name} has been failing since {since}: {shop.failure}."
-
-
-def _alerts(run: Run, job: RefreshJob) -> Iterator[str]:
-    visited = {watch.name for watch in job.checks.watches}
-    for watch in (one for one in all_watches(run.store) if one.name in visited):  # as reviewed
+def _alerts(run: Run, job: RefreshJob, watches: Iterable[Watch]) -> Iterator[str]:
+    for watch in watches:
         alerts = newest_alerts(run.store, watch=watch.name, after=job.last_earlier_alert)
         yield f"Watch {watch.name}: {summary(alerts) if alerts else 'no alerts'}."
         lines = fold_undercuts(alerts[::-1])
@@ -127,5 +125,6 @@ def _outlook(run: Run, job: RefreshJob) -> list[str]:
     if not paces.total():
         return []
     classes = ", ".join(f"{count} {pace}" for pace, count in paces.items())
+    logger.info("Pages by how often they change: %s.", classes)
     when = "now" if next_due <= now else f"at {iso_time(next_due)}"
-    return [f"Classes: {classes}. The next visit is due {when}."]
+    return [f"The next visit is due {when}."]

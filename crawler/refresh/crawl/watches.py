@@ -87,7 +87,7 @@ class WatchChecks:
     def writer(self, site: str, subject: Subject) -> RecordWriter:
         """Return the shop's writer. A watch's own choice of a browser comes first."""
         ours = (one for one in self.watches if any(shop.site == site for shop in one.shops))
-        render = next((watch.render for watch in ours if watch.render != "auto"), None)
+        render = max((watch.render for watch in ours), key=lambda one: one != "auto", default=None)
         return writer_for(self._run, site, subject, render=render)
 
     def deadlines(self) -> Deadlines:
@@ -116,6 +116,9 @@ class WatchChecks:
     async def look_up(self) -> None:
         # In turn, so that what two watches share is asked for once.
         for watch in (one for one in self.watches if one.kind != "catalogue"):
+            current = find_watch(self._store, watch.name)
+            if current is None or current.kind != watch.kind:
+                continue  # Its list has been replaced by another kind. The next check reads that.
             offers = watched_offers(self._store, watch)
             used, searched_at = self._used(watch.name), copy_search_times(self._store, watch.name)
             wanted = [
@@ -167,10 +170,13 @@ class WatchChecks:
         """Raise the alerts that no single reading does: of the user's prices, and of the shops."""
         for watch in self.watches:
             review_watch(self._store, watch.name, asked_since=self._run.started_at)
-            used = list(wanted_conditions(self._store, watch))
-            if used and (current := find_watch(self._store, watch.name)) and not current.paused:
+            # The user may have changed or removed the watch during this check.
+            if (current := find_watch(self._store, watch.name)) is None:
+                continue
+            used = list(wanted_conditions(self._store, current))
+            if used and not current.paused:
                 review_copies(self._store, current, used, self._searched[watch.name])
-            review_shops(self._store, watch, self.catalogue_failures[watch.name])
+            review_shops(self._store, current, self.catalogue_failures[watch.name])
 
     def _named(self, name: str) -> Watch:
         return next(watch for watch in self.watches if watch.name == name)
@@ -249,7 +255,7 @@ class WatchChecks:
         lines = {line.key: line for line in reversed(list_of(self._store, watch).lines)}
         used = self._used(watch.name)
         seeds: dict[str, list[Seed]] = defaultdict(list)
-        for offer in wanted:
+        for offer in (one for one in wanted if one.key in lines):
             line = lines[offer.key]
             item = {**line.item, "condition": used.get(offer.key, NEW)}
             seed = replace(line, note="", cells=(), item=item)

@@ -87,16 +87,23 @@ class Match(NamedTuple):
 
 def watch_observer(store: Store, site: str) -> OfferObserver | None:
     """Return what raises the alerts of the site's watches, in the offers' transaction."""
-    every = (Watch.from_json(row.settings) for row in store.read(select(watches.c.settings)))
-    judges = [
-        WatchJudge(store, one) for one in every if any(shop.site == site for shop in one.shops)
-    ]
+    query = select(watches.c.settings)
+
+    def watching(rows: Iterable[AnyRow]) -> list[Watch]:
+        every = (Watch.from_json(row.settings) for row in rows)
+        return [watch for watch in every if any(shop.site == site for shop in watch.shops)]
+
+    judges: list[WatchJudge] = []
 
     def observe(connection: Connection, updates: Sequence[OfferUpdate]) -> None:
+        # The user may replace a list during a crawl. Its prices may then be in another column.
+        current = watching(connection.execute(query))
+        if current != [judge.watch for judge in judges]:
+            judges[:] = [WatchJudge(store, watch) for watch in current]
         for judge in judges:
             judge.take(connection, site, updates)
 
-    return observe if judges else None
+    return observe if watching(store.read(query)) else None
 
 
 def pinned_keys(watch: Watch, shop: WatchedShop) -> Select[str]:
@@ -129,7 +136,7 @@ class WatchJudge:
     """Moves one watch's matches, and enters its alerts in the same transaction."""
 
     def __init__(self, store: Store, watch: Watch) -> None:
-        self._watch = watch
+        self.watch = watch
         self._rules = watch.rules
         self._no_line = _OwnLine({}, Terms(watch.condition or NEW), None)
         self._upsert = store.upsert(matches)
@@ -137,25 +144,25 @@ class WatchJudge:
         self._matches = select(matches).filter_by(watch=watch.name).with_for_update()
 
     def take(self, connection: Connection, site: str, updates: Sequence[OfferUpdate]) -> None:
-        shop = next(shop for shop in self._watch.shops if shop.site == site)
+        shop = next(shop for shop in self.watch.shops if shop.site == site)
         updates = [update for update in updates if update.subject == shop.subject]
         keys = {key for update in updates for key in update.keys}
         stored = self._stored_matches(connection, site, keys, [one.listing for one in updates])
         query = self._lines.where(watch_lines.c.key.in_(keys | stored.keys()))
-        lines = self._own_lines(connection.execute(query.where(is_for_shop(self._watch, shop))))
+        lines = self._own_lines(connection.execute(query.where(is_for_shop(self.watch, shop))))
         items = {key: line.item for key, line in lines.items()}
         for key in doubt_reworded(connection, site, updates, items):
             stored.pop(key, None)
         known, raised = dict(stored), []
         for update in _without_refused_keys(connection, site, updates):
             # Skip paused watches. On resume, one alert reports the total change.
-            if update.is_correction or not self._watch.paused:
+            if update.is_correction or not self.watch.paused:
                 new = self._new_matches(connection, shop, update, known, lines)
                 known |= new
                 if not any(match.state is MatchState.DOUBTED for match in new.values()):
                     raised += self._judge_matches(connection, site, update, known, lines)
         moved = [
-            match.as_row(self._watch.name, site, key)
+            match.as_row(self.watch.name, site, key)
             for key, match in known.items()
             if match != stored.get(key)
         ]
@@ -166,7 +173,7 @@ class WatchJudge:
         lines = self._own_lines(connection.execute(self._lines))
         moved, raised = [], []
         pack_size = listings.c.data["pack_size"].as_integer().label("pack_size")
-        query = select(matches, pack_size, listings.c.offers).filter_by(watch=self._watch.name)
+        query = select(matches, pack_size, listings.c.offers).filter_by(watch=self.watch.name)
         query = query.join(listings, listings.c.id == matches.c.listing)
         settled = query.where(matches.c.state == MatchState.SETTLED).with_for_update(of=matches)
         for row in connection.execute(settled).all():
@@ -207,11 +214,11 @@ class WatchJudge:
         lines: Container[str],
     ) -> dict[str, Match]:
         """Return the items that this listing is from now on, each with its offer so far."""
-        if self._watch.kind == "catalogue":
+        if self.watch.kind == "catalogue":
             if update.start != shop.url or update.listing in known:
                 return {}
             listed_at = select(watched_shops.c.listed_at).filter_by(
-                watch=self._watch.name, site=shop.site
+                watch=self.watch.name, site=shop.site
             )
             was_unread = select(misses.c.key).filter_by(
                 key=page_key(update.record["url"]), site=shop.site
@@ -278,7 +285,7 @@ class WatchJudge:
 
     def _own_lines(self, rows: Iterable[AnyRow]) -> dict[str, _OwnLine]:
         """Return the line that counts for each key."""
-        watch, exchange = self._watch, self._rules.exchange
+        watch, exchange = self.watch, self._rules.exchange
         lines: dict[str, _OwnLine] = {}
         column = watch.columns.index(watch.mine) if watch.mine and watch.knows_currency else None
         for key, cells, item in rows:
@@ -310,7 +317,7 @@ class WatchJudge:
         line: _OwnLine,
         like: LikePrice | None,
     ) -> list[dict[str, Any]]:
-        record, is_catalogue = update.record, self._watch.kind == "catalogue"
+        record, is_catalogue = update.record, self.watch.kind == "catalogue"
         if line.terms.condition != NEW:  # Its alerts follow the cheapest copy.
             events = [one for one in events if is_catalogue and one.event in LISTING_EVENTS]
         if update.subject:
@@ -320,7 +327,7 @@ class WatchJudge:
         about = site, record, update.at, key, line.item, line.mine
         return [
             item_alert(
-                self._watch,
+                self.watch,
                 one,
                 *about,
                 like.remark if like and one.event is Event.BELOW_MINE else "",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from sqlalchemy import false, func, select
 
@@ -18,9 +19,14 @@ from crawler.store.tables.pages import changes, pages
 from crawler.store.tables.runs import runs
 from crawler.store.tables.shops import documents
 from crawler.store.tables.watches import alerts
+from crawler.store.work import commonest_failures
 from crawler.watches.digest import fold_undercuts
 from crawler.watches.events import Event
-from crawler.watches.queries.alerts import alert_in
+from crawler.watches.queries.alerts import Outbox, alert_in
+from crawler.watches.receivers import receiver_id, service_name
+from crawler.watches.watch import Watch
+
+_FAILURES_READ = 100
 
 
 def totals(store: Store) -> dict[str, int]:
@@ -31,6 +37,29 @@ def totals(store: Store) -> dict[str, int]:
         "runs": select(func.count()).select_from(runs),
     }
     return {name: store.scalar(query) for name, query in queries.items()}
+
+
+class CheckProblems(NamedTuple):
+    """What went wrong in a watch's last check."""
+
+    failures: Sequence[AnyRow] = ()  # each shop's commonest: see `commonest_failures`
+    unsent: Sequence[tuple[str, int]] = ()  # a receiver's service, and the alerts that it missed
+
+
+def check_problems(store: Store, watch: Watch, run: AnyRow | None) -> CheckProblems:
+    if run is None or run.state != "finished" or not run.exit_status:
+        return CheckProblems()
+    sites = {shop.site for shop in watch.shops}
+    failures: dict[str, AnyRow] = {}
+    for failure in commonest_failures(store, _FAILURES_READ, run=run.id):
+        if failure.site in sites:
+            failures.setdefault(failure.site, failure)
+    unsent = []
+    for url in watch.receivers:
+        owed = Outbox(store).owed_to(receiver_id(url), [watch.name])
+        if count := sum(alert.seen_at <= run.ended_at for alert in owed):
+            unsent.append((service_name(url), count))
+    return CheckProblems(list(failures.values()), unsent)
 
 
 def alert_list(store: Store, watch: str | None, event: str | None, number: int) -> Screenful:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import BigInteger, Select, Text, cast, func, select
@@ -17,6 +18,7 @@ from crawler.store.pairings import DECIDED
 from crawler.store.tables.listings import listings, misses, observations, pairings, pins
 from crawler.store.tables.pages import pages
 from crawler.store.tables.watches import matches, watch_lines
+from crawler.text.money import AMOUNT_FIELDS
 
 _OBSERVATIONS_PLOTTED = 150
 _PRIME = 1_000_000_007  # Keeps a sum of any number of times within 64 bits.
@@ -43,9 +45,14 @@ def item_list(store: Store, subject: str, site: str | None, number: int) -> Scre
 
 
 def records_on(store: Store, subject: str, site: str | None) -> Iterator[dict[str, Any]]:
-    query = select(listings.c.data).filter_by(subject=subject, gone=False)
+    """Yield the records that the page lists. One that a site has dropped is marked as gone."""
+    query = select(*listings.c["data", "gone"]).filter_by(subject=subject)
     query = query.filter_by(site=site) if site else query
-    return (row.data for row in store.stream(query.order_by(*IN_ORDER)))
+    for record, is_gone in store.stream(query.order_by(*IN_ORDER)):
+        if is_gone:
+            record |= {name: None for name in AMOUNT_FIELDS if name in record}
+            record["availability"] = DELISTED.availability
+        yield record
 
 
 def listings_at(store: Store, url: str) -> Sequence[AnyRow]:
@@ -59,30 +66,21 @@ def has_page_records(store: Store) -> bool:
     return bool(store.read(select(pages.c.key).where(pages.c.record.is_not(None)).limit(1)))
 
 
-def price_history(store: Store, record: AnyRow) -> dict[str, list[tuple[float, float | None]]]:
-    """Return by currency the shop's latest prices with their times, and when it was last seen.
+def price_history(
+    store: Store, ids: Collection[str], condition: str | None
+) -> list[tuple[float, Quote]]:
+    """Return the latest offers of one shop's listings with their times, the oldest first.
 
-    None stands for the start of a time in which the item could not be bought in that currency.
+    With a `condition`, each was the shop's cheapest copy in that condition.
     """
-    is_copy = record.data.get("price") is None and bool(record.offers)
-    query = select(*observations.c["seen_at", "price", "currency", "availability"])
-    query = query.filter_by(listing=record.id).where(
-        observations.c.condition.is_not(None) == is_copy
-    )
-    rows = store.read(query.order_by(observations.c.id.desc()).limit(_OBSERVATIONS_PLOTTED))
-    histories: dict[str, list[tuple[float, float | None]]] = {}
-    line = None
-    for seen_at, *stated in reversed(rows):
-        offer, before = Quote(*stated), line
-        is_for_sale = offer.price and offer != DELISTED and not offer.is_sold_out
-        line = histories.setdefault(offer.currency or "", []) if is_for_sale else None
-        if before is not None and before is not line:
-            before.append((seen_at, None))
-        if line is not None:
-            line.append((seen_at, float(offer.price or 0)))
-    if line and record.fetched_at > line[-1][0] + 1:
-        line.append((record.fetched_at, line[-1][1]))
-    return histories
+    seen = observations.c
+    query = select(*seen["seen_at", "price", "currency", "availability"])
+    query = query.where(seen.listing.in_(ids)).filter_by(condition=condition)
+    rows = store.read(query.order_by(seen.id.desc()).limit(_OBSERVATIONS_PLOTTED))
+    return [
+        (seen_at, Quote(price and Decimal(price), currency, availability))
+        for seen_at, price, currency, availability in reversed(rows)
+    ]
 
 
 def list_version(store: Store, watch: str) -> Hashable:
