@@ -7,6 +7,8 @@ what our pipelines need to know, and a ticket by which the crawl hears of its fa
 from __future__ import annotations
 
 import asyncio
+import sqlite3
+import weakref
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -49,6 +51,28 @@ class _Sent:
     fate: asyncio.Future[BaseException | None]
 
 
+class _KeySet:
+    """A set of texts in a temporary file, so that memory does not grow with the run."""
+
+    def __init__(self) -> None:
+        self._file = sqlite3.connect("", check_same_thread=False)
+        self._file.execute("CREATE TABLE keys (key BLOB PRIMARY KEY) WITHOUT ROWID")
+        self.count = 0
+        weakref.finalize(self, self._file.close)
+
+    def __contains__(self, key: str) -> bool:
+        return bool(self._execute("SELECT 1 FROM keys WHERE key = ?", key).fetchone())
+
+    def add(self, key: str) -> None:
+        self.count += self._execute("INSERT OR IGNORE INTO keys VALUES (?)", key).rowcount
+
+    def _execute(self, statement: str, key: str) -> sqlite3.Cursor:
+        try:
+            return self._file.execute(statement, [key.encode(errors="surrogatepass")])
+        except sqlite3.OperationalError as error:
+            raise WrapsmithError(f"Cannot write to the temporary folder: {error}.") from error
+
+
 class ItemSender:
     """Owns the items that are in the pipelines, and the keys of those that the feeds have had."""
 
@@ -56,7 +80,7 @@ class ItemSender:
         self._store = store
         self._stored = RunItems(store, run)
         self._start_item = start_item
-        self._keys: set[str] = set()
+        self._keys = _KeySet()
         self._sent: dict[int, _Sent] = {}  # by ticket
         self._tickets = count()
         self._in_pipelines: set[asyncio.Task[None]] = set()
@@ -112,7 +136,7 @@ class ItemSender:
 
     def count_unsent(self) -> int:
         """How many of the run's stored items the feeds have not had."""
-        return max(self._stored.count() - len(self._keys), 0)
+        return max(self._stored.count() - self._keys.count, 0)
 
     async def drain(self) -> None:
         await self._fewer_than(1)

@@ -30,14 +30,11 @@ class ListedItems(SampledItems):
     """The items of a list: jobs, films, rulings. Its records have typed values.
 
     With the `columns` of samples, a record has exactly those. Without, it has what the pages'
-    template has. `fields` cuts either down, and gives their order.
+    template has.
     """
 
-    def __init__(
-        self, columns: Sequence[str] = (), fields: Sequence[str] = (), *, name: str = LISTED
-    ) -> None:
+    def __init__(self, columns: Sequence[str] = (), *, name: str = LISTED) -> None:
         self._sample_columns = [name for name in columns if name not in RESERVED_NAMES]
-        self._fields = [name for name in fields if name not in RESERVED_NAMES]
         super().__init__("", self._sample_columns)
         self.name = self.label = name
         self.hints = self.fixed_fields = ()
@@ -48,18 +45,10 @@ class ListedItems(SampledItems):
         return sum(is_in_text(fact, page.text) for fact in facts) > len(facts) / 2
 
     def learn(self, examples: Sequence[Example]) -> Induction:
-        """Learn from the examples' known values or, if none has any, from the pages alone.
-
-        The wrapper keeps the fields that `fields` leaves out, so that a later run may have them.
-        """
+        """Learn from the examples' known values or, if none has any, from the pages alone."""
         if self._sample_columns or any(example.known for example in examples):
-            learned = self._from_samples(examples)
-        else:
-            learned = discover(main_template([example.page for example in examples]))
-        found = learned.wrapper.fields
-        reason = f"the site has no such field, only {', '.join(found)}"
-        unknown = {name: reason for name in self._fields if found and name not in found}
-        return replace(learned, failures={**unknown, **learned.failures})
+            return self._from_samples(examples)
+        return discover(main_template([example.page for example in examples]))
 
     def record(
         self, page: Page, readings: Readings, key: str | None, variant: str | None = None
@@ -67,11 +56,10 @@ class ListedItems(SampledItems):
         values, failed = super().record(page, readings, key)
         # An amount that does not fit is counted once, and not again for its currency.
         own = [name for name in failed if name.removesuffix("_currency") not in {*failed} - {name}]
-        wanted = [name for name in own if not self._fields or name in self._fields]
-        return with_decimal_money(values), wanted
+        return with_decimal_money(values), own
 
     def columns(self, record: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: record.get(name) for name in self._fields or self._sample_columns or record}
+        return {name: record.get(name) for name in self._sample_columns or record}
 
     def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
         """Leave out what a site may change on all of its pages at once, such as a status."""

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from crawler.documents.own_content import own_text
 from crawler.documents.page import Page
 from crawler.documents.urls import product_identity
+from crawler.engine.concurrency import portions
 from crawler.extraction.subject import PRODUCTS, Pairing, Task
 from crawler.matching.description import Description
 from crawler.matching.matcher import Matcher, is_same_thing
@@ -24,6 +25,7 @@ from crawler.text.titles import name_parts
 
 # A card says little, so an unlikely one may still be the item. For the best card, and the next.
 _WORTH_OPENING = (0.08, 0.25)
+_LINES_PER_READ = 500
 _NAMES_VARIANT = re.compile(r"[?&][^=&]*(?:varia|attribute|option|sku|size|colou?r)[^=&]*=", re.I)
 _WHICH_VARIANT = "its page has several variants, and it cannot be told which is meant"
 _LIKE_REJECTED = "you rejected a product of this name at another address"
@@ -52,33 +54,47 @@ class SeenProduct(NamedTuple):
 class ShopMatcher:
     """Matches the user's list at one shop. Owns the products that its lists have shown."""
 
-    def __init__(self, items: Callable[[], Iterable[Mapping[str, str]]] = tuple) -> None:
+    def __init__(self, items: Callable[[], Iterable[Mapping[str, str]]]) -> None:
         self._items = items
         self._products: list[SeenProduct] = []
         self._known: set[SeenProduct] = set()
         self._by_title: dict[str, list[SeenProduct]] = {}
+        self._variant_prices: dict[str, dict[str, float | None]] = {}
+        self._loading = asyncio.Lock()
+        self._matcher: Matcher | None = None
 
-    @cached_property
+    @property
     def matcher(self) -> Matcher:
-        """Built late, as a list of codes never needs it."""
-        return Matcher(map(Description.of, self._items()))
+        assert self._matcher is not None, "Await `load` first."
+        return self._matcher
+
+    async def load(self) -> None:
+        """Index the user's list once, in a thread. A list of codes never needs that."""
+        async with self._loading:
+            if self._matcher is None:
+                items: list[Mapping[str, str]] = []
+                for portion in portions(self._items(), _LINES_PER_READ):
+                    items += portion
+                    await asyncio.sleep(0)  # The store is read on the event loop.
+                self._matcher = await asyncio.to_thread(self._indexed, items)
+
+    def _indexed(self, items: Sequence[Mapping[str, str]]) -> Matcher:
+        descriptions = list(map(Description.of, items))
+        for item, one in zip(items, descriptions, strict=True):
+            if "variant" in item:
+                self._variant_prices.setdefault(one.title, {})[one.variant] = one.price
+        return Matcher(descriptions)
 
     def has_one_price(self, item: Description) -> bool:
         """Return whether the list has several variants of the item, and all at its price."""
         prices = self._variant_prices.get(item.title, {})
         return len(prices) > 1 and set(prices.values()) == {item.price or 0}
 
-    @cached_property
-    def _variant_prices(self) -> dict[str, dict[str, float | None]]:
-        prices: dict[str, dict[str, float | None]] = {}
-        for item in (Description.of(one) for one in self._items() if "variant" in one):
-            prices.setdefault(item.title, {})[item.variant] = item.price
-        return prices
-
-    def queries(self, task: Task) -> list[str]:
+    async def queries(self, task: Task) -> list[str]:
         """Return the searches that may find a product by its words or its other codes."""
         if not task.is_described:
             return []
+        await self.load()
         queries = [*self.matcher.queries(Description.of(task.item)), task.item.get("sku", "")]
         return [one for one in dict.fromkeys(queries) if one and as_key(one) != task.key]
 

@@ -33,7 +33,7 @@ class DescriptionIndex:
 
     def count(self, word: str) -> int:
         """Return how many descriptions have the word."""
-        self._index_words()
+        self.index_words()
         return len(self._by_word.get(word, ()))
 
     def with_code_of(self, wanted: Description) -> list[int]:
@@ -49,7 +49,7 @@ class DescriptionIndex:
 
     def most_like(self, wanted: Description, limit: int) -> list[tuple[int, float]]:
         """Return the positions and scores of the most similar descriptions, the best first."""
-        self._index_words()
+        self.index_words()
         known = sorted(word for word in words_of(wanted) if word in self._by_word)
         holders = sorted((self._by_word[word] for word in known), key=len)
         scores = dict.fromkeys(_worth_scoring(holders), 0.0)
@@ -61,7 +61,7 @@ class DescriptionIndex:
         ranked = ((score / self._lengths[at], -at) for at, score in scores.items())
         return [(-at, score) for score, at in heapq.nlargest(limit, ranked)]
 
-    def _index_words(self) -> None:
+    def index_words(self) -> None:
         while (position := len(self._lengths)) < len(self.descriptions):
             words = words_of(self.descriptions[position])
             self._lengths.append((len(words) + 2) ** 0.35)

@@ -57,10 +57,11 @@ class WeighedPair(NamedTuple):
 
 
 class Matcher:
-    """Matches one list at one shop. The list's words are indexed when they are first needed."""
+    """Matches one list at one shop."""
 
     def __init__(self, items: Iterable[Description], weights: Weights | None = None) -> None:
         self._items = DescriptionIndex(items)
+        self._items.index_words()
         self._products = DescriptionIndex()
         self._weights = weights or shipped_weights()
         self._rarity = lru_cache(maxsize=2**16)(partial(rarity, (self._items, self._products)))

@@ -22,9 +22,9 @@ _LEVEL = 1
 _PAGES_PER_READ = 50
 _WITH_LISTING = listing_pages.join(listings, listings.c.id == listing_pages.c.listing)
 HAS_PAGE = select(listing_pages.c.listing).filter_by(listing=listings.c.id).exists()
-_DELETE = listing_pages.delete().where(
-    listing_pages.c.listing.in_(bindparam("ids", expanding=True))
-)
+_OF_LISTINGS = listing_pages.c.listing.in_(bindparam("ids", expanding=True))
+_DELETE = listing_pages.delete().where(_OF_LISTINGS)
+_SIZES = select(*listing_pages.c["listing", "size"]).where(_OF_LISTINGS)
 
 
 class PackedPage(NamedTuple):
@@ -51,28 +51,26 @@ class ListingPages:
         self._here = (listings.c.site == site, listings.c.subject == subject)
         self._room = room
         self._upsert = store.upsert(listing_pages)
-        sizes = select(*listing_pages.c["listing", "size"]).select_from(_WITH_LISTING)
-        rows = store.read(sizes.where(*self._here)) if room else ()
-        self._sizes = {row.listing: row.size for row in rows}
-        self._used = sum(self._sizes.values())
+        used = select(func.sum(listing_pages.c.size)).select_from(_WITH_LISTING)
+        self._used = int(store.scalar(used.where(*self._here)) or 0) if room else 0
 
     def packed(self, page: Page, listing: str | None) -> PackedPage | None:
         """Return the page as it would be kept for the listing, unless there is no room."""
-        if listing not in self._sizes and self._used >= self._room:
+        if self._used >= self._room and not (listing and self._has_page(listing)):
             return None
         return PackedPage(page.url, zstd.compress(page.html.encode(errors="replace"), _LEVEL))
 
     def replace(self, connection: Connection, pages: Mapping[str, PackedPage | None]) -> None:
         """Replace these listings' pages. An older one must not outlive the reading that it gave."""
         rows, lacking = [], []
+        found = connection.execute(_SIZES, {"ids": list(pages)}) if pages else ()
+        sizes = {row.listing: row.size for row in found}
         for listing, page in pages.items():
-            had_page = listing in self._sizes
-            self._used -= self._sizes.pop(listing, 0)
-            if page and (had_page or self._used < self._room):
+            self._used -= sizes.get(listing, 0)
+            if page and (listing in sizes or self._used < self._room):
                 rows.append({"listing": listing, **page._asdict(), "size": len(page.html)})
-                self._sizes[listing] = len(page.html)
                 self._used += len(page.html)
-            else:
+            elif listing in sizes:
                 lacking.append(listing)
         if rows:
             connection.execute(self._upsert, rows)
@@ -81,7 +79,10 @@ class ListingPages:
 
     def wants(self, listing: str) -> bool:
         """Return whether the listing's page is not kept, and there is room for it."""
-        return listing not in self._sizes and self._used < self._room
+        return self._used < self._room and not self._has_page(listing)
+
+    def _has_page(self, listing: str) -> bool:
+        return bool(self._store.read_committed(_SIZES, {"ids": [listing]}))
 
     def ids(self, limit: int | None = None) -> list[str]:
         """Return the listings that have a page, in the order of their keys."""

@@ -91,7 +91,7 @@ class ShufflingShop(WooShop):
 def test_an_api_that_changes_its_order_is_read_until_it_has_given_its_total(wrapsmith, serve):
     result = crawl(wrapsmith, serve(ShufflingShop(size=90)).url)
     assert offers(result.items) == truth(range(90))
-    assert "by way of WooCommerce's Store API. The catalogue is complete." in result.stderr
+    assert "from WooCommerce's Store API. The catalogue is complete." in result.stderr
 
 
 def test_an_api_that_ignores_the_page_is_left_for_the_sitemap(wrapsmith, serve):
@@ -128,7 +128,7 @@ def test_goods_named_like_a_basket_are_read_and_a_search_form_is_passed_over(wra
     shop.pages["/sitemap.xml"] = sitemap([*paths[:8], "/advanced.html", paths[8]])
     result = crawl(wrapsmith, serve(shop).url)
     assert offers(result.items) == truth(range(9))
-    assert "by way of its sitemap. The catalogue is complete." in result.stderr
+    assert "from its sitemap. The catalogue is complete." in result.stderr
 
 
 @dataclass

@@ -43,10 +43,7 @@ def test_shopify_gives_each_variant_from_its_json(wrapsmith, serve):
     site = serve(ShopifyShop(size=300))
     result = crawl(wrapsmith, site.url, "-L", "INFO")
     assert offers(result.items) == with_large_sizes(range(300))
-    assert (
-        "330 records, by way of Shopify's products.json. The catalogue is complete."
-        in result.stderr
-    )
+    assert "330 records, from Shopify's products.json. The catalogue is complete." in result.stderr
     assert {item["currency"] for item in result.items} == {"GBP"}
     assert sum(item["list_price"] is not None for item in result.items) == 60
     assert len(site.asked) <= 12
@@ -80,7 +77,7 @@ def test_a_sitemap_s_products_are_told_from_its_other_pages(wrapsmith, serve):
     site = serve(SitemapShop(size=30))
     result = crawl(wrapsmith, site.url)
     assert offers(result.items) == truth(range(30))
-    assert "by way of its sitemap. The catalogue is complete." in result.stderr
+    assert "from its sitemap. The catalogue is complete." in result.stderr
     assert len(product_paths(site)) == 30
     assert sum(path.startswith("/blog/") for path in site.paths) <= 8
 
@@ -116,7 +113,7 @@ def test_sort_orders_filters_and_a_calendar_are_not_new_lists(wrapsmith, serve):
     site = serve(ListShop(size=20, extra_links=links, pages={"/whats-on": calendar}))
     result = crawl(wrapsmith, site.url)
     assert offers(result.items) == truth(range(20))
-    assert "by way of its list pages. The catalogue is complete." in result.stderr
+    assert "from its list pages. The catalogue is complete." in result.stderr
     assert len(site.asked) <= 20 + 6 + 16
     assert not [one for one in site.asked if "cart" in one.target or "sort" in one.target]
 

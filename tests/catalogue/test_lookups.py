@@ -53,8 +53,7 @@ def test_a_forbidden_search_is_never_asked_and_addresses_with_the_key_come_first
     result = wrapsmith.crawl("bookstore", site=site.url, isbns=isbns([50, 90, 130]))
     assert by_isbn(result.items) == [book(50), book(90), book(130)]
     assert (
-        "robots.txt forbids its search, so the keys were looked for by way of its sitemap"
-        in result.stderr
+        "robots.txt forbids its search, so the items were looked up in its sitemap" in result.stderr
     )
     assert "/search" not in site.paths
     assert len(opened(site)) <= 4

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+import wrapsmith as api
 from tests.collect.board import JOB_FIELDS, Board, framed, job, ruling, values, write_samples
 from tests.runs.test_crashes import Tripwire
 from tests.serving import Reply, redirect
@@ -23,10 +24,24 @@ def test_each_item_gives_one_record_and_nothing_else_does(user, serve):
     result = user.crawl("collect", site=f"{site.url}/jobs")
     assert values(result.items) == board.truth()
     assert list(result.items[0])[:5] == [*ORIGIN, "title"]
-    assert "32 records, by way of its items' pages. The list is complete." in result.stderr
+    assert "32 records, from its items' pages." in result.stderr
     assert "left out 1 page of another kind" in result.stderr
     folders = Counter(path.split("/")[1] for path in site.paths)
     assert folders == {"robots.txt": 1, "jobs": 7, "job": 33}
+
+
+@pytest.mark.parametrize(
+    "link", ["/job/ad", "/job/404", "http://elsewhere.test/job/1"], ids=["kind", "dead", "site"]
+)
+def test_a_list_whose_item_gave_no_record_is_not_called_complete(tmp_path, serve, link):
+    site = serve(board := Board(per_page=8, sticky=f'<li><a href="{link}">Retrain now</a></li>'))
+    board.answers["/job/ad"] = framed("Course", "<h1>Plumbing</h1><p>A course in six weeks.</p>")
+    settings = {"STATE_DIR": tmp_path, "AUTOTHROTTLE_ENABLED": False}
+    result = api.collect(f"{site.url}/jobs", settings=settings)
+    [outcome] = result.outcomes
+    assert values(result.records) == board.truth()
+    assert outcome["outcome"] == "incomplete"
+    assert "The list was read to its end, but 1 item gave no record." in outcome["detail"]
 
 
 @pytest.mark.parametrize("naming", ["address", "value"])

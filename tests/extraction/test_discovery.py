@@ -186,7 +186,6 @@ def test_cards_give_the_same_columns_on_a_later_page():
     assert [record(wrapper, row) for row in rows_of("<ul>{}</ul>", CARD, [40])] == [
         {
             "title": "Relief Florist",
-            "link": "https://gazette.example/job/40",
             "image": "https://gazette.example/i/40.jpg",
             "company": "Alder Works Ltd",
             "price": 51100,

@@ -128,7 +128,8 @@ class CatalogueJob:
         for part in self.parts:
             shop = part.shop
             report = self._report_on(part, records[shop.url])
-            if self._run.complete and shop.state.is_complete and not report.has_failures:
+            is_whole = shop.state.is_complete and not (report.has_failures or part.left_out)
+            if self._run.complete and is_whole:
                 outcome = "complete"
             else:
                 outcome = (
@@ -156,7 +157,7 @@ class CatalogueJob:
         if has_read or (shop.state.is_complete and not part.has_failed):
             source = " and ".join(shop.state.used) or "its pages"
             coverage = _coverage(part, bool(failures))
-            lines.append(f"{name}: {counted(records, 'record')}, by way of {source}. {coverage}")
+            lines.append(f"{name}: {counted(records, 'record')}, from {source}. {coverage}")
         elif self._run.complete or shop.state.failure:
             lines.append(f"{name}: {part.why_nothing()}.")
         lines += [f"{name}: {remark}." for remark in part.remarks()]
@@ -173,9 +174,12 @@ def _coverage(part: SiteCrawl, has_failures: bool) -> str:
     state, whole = part.shop.state, part.extent_name
     if not part.shop.run.complete:
         return f"The {whole} is not yet complete."
-    if state.is_complete and not has_failures:
-        return f"The {whole} is complete."
+    if state.is_complete and has_failures:
+        return f"The {whole} is not complete: some pages could not be read."
+    if state.is_complete and part.left_out:
+        items = counted(part.left_out, "item")
+        return f"The {whole} was read to its end, but {items} gave no record."
     if state.is_complete:
-        return f"The {whole} is complete but for these:"
+        return f"The {whole} is complete."
     why = state.failure or state.last_gap or "no source was read to its end"
     return f"The {whole} is not known to be complete: {why}."

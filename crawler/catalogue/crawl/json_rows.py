@@ -88,11 +88,7 @@ class JsonRows:
         self._api = saved.value
         self._next_url = self._api.list_url if self._api else ""
         self._listed: dict[str, tuple[Listed, FetchInfo]] = {}
-        self._is_currency_sure = (
-            saved.edited
-            or self._loader.uses_browser
-            or not (self._api and self._api.assumed_currency)
-        )
+        self._is_currency_sure = saved.edited or not (self._api and self._api.assumed_currency)
         self._checks_left = _PAGES_TO_CONFIRM
         self._lock = asyncio.Lock()
 

@@ -11,6 +11,7 @@ from crawler.catalogue.columns import ColumnChoice
 from crawler.catalogue.crawl.record_source import RecordSource
 from crawler.catalogue.crawl.shop import Opened
 from crawler.catalogue.crawl.site_crawl import ROWS_PER_READ, CrawlSpec, SiteCrawl
+from crawler.catalogue.listed_products import ListedItemsOrProducts
 from crawler.catalogue.queries import AddressKind
 from crawler.catalogue.record_addresses import is_row_address, own_address
 from crawler.catalogue.record_samples import SURE, RecordSamples
@@ -46,7 +47,9 @@ class CollectSpec(CrawlSpec):
         words = re.findall(r"[a-z\d]+", path_and_query(url).lower())
         digest = sha256(f"{product_identity(url)} {self.samples.digest}".encode()).hexdigest()
         name = "-".join(filter(None, (LISTED, "-".join(words)[:40], digest[:8])))
-        return ListedItems(self.samples.columns, name=name if self.details else name + ROWS)
+        if self.details:
+            return ListedItemsOrProducts(self.samples.columns, name=name)
+        return ListedItems(self.samples.columns, name=name + ROWS)
 
 
 class SiteCollection(SiteCrawl):
@@ -91,6 +94,11 @@ class SiteCollection(SiteCrawl):
             if state.is_complete or state.budget
             else max(state.products, state.stated)
         )
+
+    @property
+    def left_out(self) -> int:
+        counts = self.shop.queue.counts(AddressKind.PRODUCT)
+        return self.shop.state.elsewhere + counts[Outcome.NOT_FOUND]
 
     def known_fields(self) -> Sequence[str]:
         """Return the fields that the records will have, or none if they are yet to be found."""

@@ -86,6 +86,11 @@ class SiteCrawl(ABC):
         """How many items there are, as far as that is known."""
         return self.shop.state.products
 
+    @property
+    def left_out(self) -> int:
+        """How many listed items gave no record, apart from those whose pages failed."""
+        return 0
+
     def remarks(self) -> Iterator[str]:
         """Yield what the summary has to say beside the records and the failures."""
         yield from ()

@@ -76,6 +76,8 @@ def _all_columns(site: Site) -> list[Column]:
     cells = text.cells.values() if text else []
     boxes = {cell.node.element for cell in cells if cell.node.element is not None}
     labelled, taken = labelled_columns(site, boxes)
+    if site.are_rows and heading and any(one.texts == heading.texts for one in labelled):
+        heading = None  # The table's column has a better name, and a type.
     columns = [heading, *labelled, *markup_columns(site), text, *place_columns(site, taken, boxes)]
     parts = []
     for column in filter(None, columns):
@@ -143,8 +145,11 @@ def _named(
 def _names(site: Site, columns: Sequence[Column], scores: dict[Column, float]) -> dict[str, Column]:
     """Give each column a name of its own. The most telling have the first choice."""
     named: dict[str, Column] = {}
+    labels = {column.name for column in columns if column.origin is Origin.LABEL}
     for column in sorted(columns, key=lambda one: one.origin is Origin.PLACE):
         name = column.name if _suits(column) else _plain_name(site, column)
+        if column.origin is Origin.HEADING and name in labels:
+            name = "heading"  # The page itself calls another value its title.
         is_weak = column.kind is Kind.PRICE or scores[column] < _WORTH_A_NUMBER
         is_second = name in named and column.origin is Origin.PLACE
         if not (is_weak and is_second and len(named) > _FEW_COLUMNS):

@@ -78,6 +78,9 @@ def _columns_of(
     element = next(iter(rows.values())).element
     if len(rows) < max(2, (0.7 if is_inside(element, texts) else _MARKED) * len(site.pages)):
         return None
+    in_heading = [page for page, row in rows.items() if row.position == site.heading[page]]
+    if len(rows) / 2 < len(in_heading) < len(site.pages):
+        return None  # It is how some titles start, as in "Workshop: Bookbinding".
     label = Counter(row.label for row in rows.values()).most_common(1)[0][0]
     if not site.are_rows and (NOT_DATA.search(label) or site.is_aside(element, plainly=True)):
         return []

@@ -149,7 +149,7 @@ def _category(site: Site) -> Iterator[Column]:
 
 
 def _links(site: Site) -> Iterator[Column]:
-    """Yield the links to the record's documents and its website, and a row's own link."""
+    """Yield the links to the record's documents and its website."""
     found: _Cells = defaultdict(dict)
     for page, lines in site.lines.items():
         for at, piece in numbered(lines):
@@ -157,17 +157,17 @@ def _links(site: Site) -> Iterator[Column]:
             href = "#" if link is None or site.is_aside(link) else link.get("href", "#")
             if href.startswith("#") or not (address := page.absolute(href)):
                 continue
-            if name := _link_name(site, piece.text, address, is_heading=at == site.heading[page]):
+            if name := _link_name(site, piece.text, address):
                 found[name].setdefault(page, Cell((address,), Node(address, link, "@href"), at))
     return (Column(cells, Origin.MARKUP, str(name), Kind.URL) for name, cells in found.items())
 
 
-def _link_name(site: Site, text: str, address: str, *, is_heading: bool) -> str:
+def _link_name(site: Site, text: str, address: str) -> str:
     if document := _DOCUMENT.search(address):
         return f"{document[1].lower()}_url"
     if site.is_shared(text, 0.5) and len(text.split()) <= 3 and (own := _OWN_LINK.search(text)):
         return f"{snake_case(own)}_url"
-    return "link" if site.are_rows and is_heading else ""
+    return ""
 
 
 def _picture(site: Site) -> Iterator[Column]:

@@ -111,7 +111,7 @@ class CatalogueLookup:
         if misses and not state.used:
             raise error
         source = " and ".join(state.used) or "its pages"
-        filler.shop.tell(f"{strategy.value}, so the keys were looked for by way of {source}")
+        filler.shop.tell(f"{strategy.value}, so the items were looked up in {source}")
         return misses
 
     def _may_be_small(self) -> bool:

@@ -112,7 +112,7 @@ class CataloguePages:
     async def _like(self, task: Task) -> tuple[KeyLookup, Sequence[Hit]]:
         """Open the likeliest products, and return what is or may be the described item."""
         lookup, cards = self._lookup(task, []), self._runner.shop.likeliest(task)
-        choice = self._runner.begin(lookup, cards)
+        choice = await self._runner.begin(lookup, cards)
         assert choice is not None
         if (url := choice.next_to_open()) is None:
             return lookup, []

@@ -103,6 +103,7 @@ class IndexFiller:
         self._is_over_budget = False
         self._take_hits = take_hits
         self._by_titles = by_titles
+        self._matcher = runner.shop
         self._pages = CataloguePages(self.shop, runner, searches.recipe)
         self._inventory = Inventory(
             self.shop,
@@ -133,7 +134,7 @@ class IndexFiller:
             elif url := task.stored["url"] if task.stored else self._index.address(task.key):
                 known.append(task)
                 addresses[url] = product_address(Listed(url))
-        self._wanted = WantedKeys(known)
+        await self._want(known)
         await self._read_all(addresses.values())
         read_again = partial(self._pages.match_again, take_hits=self._take_hits)
         await for_each(paired, read_again, self.shop.at_once)
@@ -161,7 +162,7 @@ class IndexFiller:
 
         Where the look-up `can_search`, codes that the titles have not led to are left to that.
         """
-        self._wanted = WantedKeys(tasks)
+        await self._want(tasks)
         while self._wanted.asked:
             await self._read_hinted()
             if not (self._wanted.asked and await self._list_more(self._budget + self._free_pages)):
@@ -181,6 +182,11 @@ class IndexFiller:
         for task in wanted.take(doubtful):
             await self._take_hits(doubtful[task.key])
 
+    async def _want(self, tasks: Iterable[Task]) -> None:
+        self._wanted = WantedKeys(tasks)
+        if self._wanted.has_descriptions:
+            await self._matcher.load()
+
     async def _take_copies(self) -> None:
         for task in self._wanted.take(self._wanted.copies):
             urls = self._wanted.copies[task.key]
@@ -188,7 +194,7 @@ class IndexFiller:
 
     async def read_json(self, tasks: Iterable[Task]) -> None:
         """Read what the JSON has of a shop that is drawn by script."""
-        self._wanted = WantedKeys(task for task in tasks if task.code)
+        await self._want(task for task in tasks if task.code)
         shop, budget = self.shop, _JSON_PAGES_PER_KEY * self._wanted.asked
         while self._wanted.asked:
             await self._read_hinted()

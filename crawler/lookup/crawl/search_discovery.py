@@ -162,7 +162,7 @@ class SearchDiscovery:
         return recipe
 
     async def _try(self, recipe: Recipe, task: Task) -> tuple[KeyLookup, ItemPage | None]:
-        words = self._runner.shop.queries(task)
+        words = await self._runner.shop.queries(task)
         steps = searches(task, recipe, self._subject.spellings(task), words)
         lookup = KeyLookup(self._site, task, recipe, steps, template_links=self.template_links)
         lookup.miss_page = await self._controls.miss_page(lookup, new_token=recipe.needs_session)

@@ -143,7 +143,7 @@ class SearchKeeper:
             lookup.steps = [Step(Purpose.ADDRESS, task.address)]
             return lookup
         spellings = self._subject.spellings(task) if task.code else {}
-        words = self._runner.shop.queries(task)
+        words = await self._runner.shop.queries(task)
         lookup.steps = searches(task, recipe, spellings, words, new_token=self.needs_new_tokens)
         skips_searches = self._skips_searches and not wants_copies(task)
         # A search's answer is believed only beside the negative control.

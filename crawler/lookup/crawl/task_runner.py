@@ -110,11 +110,12 @@ class TaskRunner:
                 self._writer.settle(lookup.task, outcome, detail)
         return TaskResult(lookup, outcome)
 
-    def begin(self, lookup: KeyLookup, cards: Sequence[SeenProduct] = ()) -> Choice | None:
+    async def begin(self, lookup: KeyLookup, cards: Sequence[SeenProduct] = ()) -> Choice | None:
         """Give the look-up what it needs to choose among products, starting with these cards."""
         task, progress = lookup.task, lookup.progress
         progress.seeks_copies |= wants_copies(task) and not task.pinned
         if progress.choice is None and (task.is_described or task.pinned):
+            await self.shop.load()
             progress.choice = Choice(task, self.shop, wants_copies=progress.seeks_copies)
             progress.choice.add(cards)
         return progress.choice
@@ -162,7 +163,7 @@ class TaskRunner:
         self, lookup: KeyLookup, at_hand: PagesAtHand | None, *, trusts_wrapper: bool
     ) -> AsyncIterator[ItemPage]:
         referrer, hits = None, {}
-        self.begin(lookup)
+        await self.begin(lookup)
         while lookup.steps:
             reader = self._reader(lookup, trusts_wrapper)
             kept = at_hand(lookup.steps[0].url) if at_hand else None
