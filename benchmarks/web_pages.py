@@ -80,11 +80,17 @@ def paths(key: str, site: str) -> list[str]:
     watch, last = "/watch?name=rivals", "page=99999"
     return [
         *("/", "/?q=harbour", "/?q=winter+engine&as=vera", f"/?q={key}", "/start/watch"),
-        *("/watches", watch, f"{watch}&show=undercut&sort=-difference", f"{watch}&q=salt"),
+        *(
+            "/watches",
+            watch,
+            f"{watch}&counts=yes",
+            f"{watch}&show=undercut&sort=-difference",
+            f"{watch}&q=salt",
+        ),
         *("/watch/settings?name=rivals", "/alerts", f"/alerts?event=drop&{last}", "/changes"),
         *("/records", f"/records?{last}", f"/records?site={site}&{last}", f"/record?key={key}"),
         *("/runs", "/runs/1", f"/runs/1?{last}", "/runs/1?outcome=not_found"),
-        *(f"/runs/1?tab=records&{last}", "/runs/1/comparison"),
+        *(f"/runs/1?tab=records&{last}", "/runs/1/comparison", "/runs/1/comparison?counts=yes"),
         *("/runs/2", f"/runs/2?tab=outcomes&{last}"),
         *("/sites", f"/site?name={site}", "/bookmarks", "/profiles"),
     ]

@@ -23,7 +23,12 @@ from crawler.watches.comparison import (
 )
 from crawler.watches.exchange import Exchange, likely_currency, read_currency, read_rates
 from crawler.watches.lists import as_price_list, column_named, readings_of_list
-from crawler.watches.queries.offers import currencies_by_use, shop_answers
+from crawler.watches.queries.offers import (
+    all_currencies,
+    asked_sites,
+    currencies_by_use,
+    shop_answers,
+)
 from crawler.watches.queries.watches import all_watches, list_of
 from crawler.watches.watch import PriceList, Watch, WatchedShop
 from crawler.wording import iso_time
@@ -77,13 +82,26 @@ def compare_list(store: Store, argument: str, options: SheetOptions) -> Comparis
     raise InputError(f"No shop has been asked for anything in {argument}: look it up, or watch it.")
 
 
-def compare_asked(store: Store, price_list: PriceList, options: SheetOptions) -> Comparison:
-    """Compare every shop that any crawl has asked for an item of the list."""
-    answers = shop_answers(store, price_list.keys, None, price_list.used_keys(options.condition))
+def compare_asked(
+    store: Store, price_list: PriceList, options: SheetOptions, keys: Collection[str] | None = None
+) -> Comparison:
+    """Compare every shop that any crawl has asked for an item of the list.
+
+    With `keys`, only the answers for those items are read.
+    """
+    wanted = price_list.keys if keys is None else keys
+    answers = shop_answers(store, wanted, None, price_list.used_keys(options.condition))
     named = {shop.site: shop.name for watch in all_watches(store) for shop in watch.shops}
-    sites = sorted({site for by_site in answers.values() for site in by_site})
+    sites = asked_sites(store, price_list.keys)
     shops = [WatchedShop(site, "", named.get(site, site)) for site in sites]
     return _comparison(store, price_list, shops, answers, options)
+
+
+def is_currency_final(store: Store, comparison: Comparison, whole: PriceList) -> bool:
+    """Return True if the `whole` list is sure to have the currency that a part of it has."""
+    usual = usual_currencies(all_currencies(store), lambda: currencies_by_use(store))
+    cells, exchange = whole.cells_of(comparison.mine or comparison.cost), comparison.exchange
+    return likely_currency(cells, usual, exchange.rates) == exchange.currency
 
 
 def usual_currencies(

@@ -1,24 +1,37 @@
-"""A list's comparison as the page shows it. It is kept, as a long one takes seconds."""
+"""A list's comparison as the page shows it.
+
+A long list takes seconds, so its comparison is kept. Until there is one, the page compares only
+the lines that it shows, and then asks for the counts.
+"""
 
 from __future__ import annotations
 
 import threading
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from flask import Blueprint, abort, current_app, render_template
 from werkzeug import Response
 
 from crawler.store.database import AnyRow, Store
-from crawler.store.pagination import screenful_of
+from crawler.store.pagination import Screenful, screenful_of
 from crawler.store.pairings import PairState
 from crawler.watches.comparison import ComparedLine, Comparison, Status
+from crawler.watches.queries.watches import list_of
 from crawler.watches.review import LineMatch, matches_in
-from crawler.watches.sheet import SheetOptions, compare_asked, compare_watch, sheet_rows
-from crawler.watches.watch import Watch
+from crawler.watches.sheet import (
+    SheetOptions,
+    compare_asked,
+    compare_watch,
+    is_currency_final,
+    sheet_rows,
+)
+from crawler.watches.watch import PriceList, Watch
 from crawler.web.downloads import as_download
 from crawler.web.queries.records import answers_version, decisions_version, list_version
 from crawler.web.queries.runs import is_any_running, list_of_run
@@ -26,6 +39,9 @@ from crawler.web.runs import list_argument, run_numbered
 from crawler.web.visit import argument, page_number, store
 
 _KEPT = 12
+_LONG_LIST = 500  # lines
+# The arguments that need every line to be compared.
+_NEED_ALL_LINES = ("counts", "show", "cheapest", "q", "sort")
 # While a crawl goes on, a sheet is worked out anew for at most this share of the time.
 _SHARE_OF_TIME = 0.1
 _NOTICEABLE_SECONDS = 0.1
@@ -40,7 +56,7 @@ VIEWS: dict[str, tuple[str, Callable[[ComparedLine], object]]] = {
     ),
     "unsold": ("no price to compare", lambda line: line.line.key and not line.offers.cheapest),
     "attention": (
-        "needs a look",
+        "needs attention",
         lambda line: (
             line.notes or any(one.status in _DOUBTFUL for one in line.offers.answers.values())
         ),
@@ -108,13 +124,19 @@ class Sheets:
         if watch.name in self._kept or len(self._kept) < _KEPT:
             self.of_watch(store, watch)
 
+    def kept(self, store: Store, name: Hashable, source: Hashable) -> Sheet | None:
+        """Return the sheet of this name, if there is one that is up to date."""
+        kept = self._kept.get(name)
+        return (
+            kept.sheet if kept and self._serves(store, kept, _Version.now(store, source)) else None
+        )
+
     def get(
         self, store: Store, name: Hashable, source: Hashable, make: Callable[[], Sheet]
     ) -> Sheet:
         """Return the sheet of this name. `source` differs whenever the list or its settings do."""
-        version = _Version.now(store, source)
-        if (kept := self._kept.get(name)) and self._serves(store, kept, version):
-            return kept.sheet
+        if sheet := self.kept(store, name, source):
+            return sheet
         with self._lock:
             version = _Version.now(store, source)
             if (kept := self._kept.get(name)) and kept.version == version:
@@ -176,13 +198,17 @@ _AMOUNTS = ("mine", "cheapest_price", "difference", "margin")
 class SheetView:
     """The lines that the request's arguments choose, in the order that they ask for."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self.comparison, self.counts, self.total = sheet.comparison, sheet.counts, len(sheet.lines)
+    def __init__(self, sheet: Sheet, part: Screenful | None = None) -> None:
+        """If the sheet has only one `part` of its list, its counts are not those of the list."""
+        self.is_whole, self.total = part is None, part.total if part else len(sheet.lines)
+        self.comparison, self.counts = sheet.comparison, sheet.counts
         self.foreign, self.has_matches = sheet.foreign, bool(sheet.matches)
         self.to_review = sum(one.status == PairState.REVIEW for one in sheet.matches)
         self.views = {name: words for name, (words, _) in VIEWS.items()}
         self.lines = self._sorted(self._filtered(sheet.lines))
-        self.found = screenful_of(self.lines, page_number())
+        self.found = (
+            replace(part, rows=self.lines) if part else screenful_of(self.lines, page_number())
+        )
 
     def download(self, name: str, format_name: str) -> Response:
         header = list(next(sheet_rows(self.comparison), ())) if not self.lines else []
@@ -230,23 +256,54 @@ class SheetView:
 @pages.get(f"{_RUN}/comparison")
 def of_run(number: int) -> str:
     run = run_numbered(number)
-    return render_template("run_comparison.html", run=run, view=_view_of(run))
+    return render_template("run_comparison.html", run=run, view=_view_of_run(run, may_be_part=True))
 
 
 @pages.get(f"{_RUN}/comparison.<any(xlsx, csv, json):format_name>")
 def download(number: int, format_name: str) -> Response:
-    return _view_of(run_numbered(number)).download(f"run-{number}-comparison", format_name)
+    return _view_of_run(run_numbered(number)).download(f"run-{number}-comparison", format_name)
 
 
-def _view_of(run: AnyRow) -> SheetView:
+def view_of_watch(watch: Watch) -> SheetView:
+    if sheet := sheets().kept(store(), watch.name, _source_of(store(), watch)):
+        return SheetView(sheet)
+    # With no list, only the answers tell which listings of several shops are one line.
+    has_fixed_lines = watch.kind != "catalogue" or len(watch.shops) == 1
+    view = has_fixed_lines and _view_of_part(
+        list_of(store(), watch), lambda keys: compare_watch(store(), watch, keys=keys), watch
+    )
+    return view or SheetView(sheets().of_watch(store(), watch))
+
+
+def _view_of_run(run: AnyRow, *, may_be_part: bool = False) -> SheetView:
     if not list_argument(run):
         abort(404)
     options = SheetOptions(mine=argument("mine") or "")
+    source = options, run.started_at
+    if sheet := sheets().kept(store(), run.id, source):
+        return SheetView(sheet)
+    price_list = list_of_run(store(), run.id)
+    compare = partial(compare_asked, store(), price_list, options)
+    if may_be_part and (view := _view_of_part(price_list, compare)):
+        return view
+    return SheetView(sheets().get(store(), run.id, source, lambda: Sheet.of(store(), compare())))
 
-    def make() -> Sheet:
-        return Sheet.of(store(), compare_asked(store(), list_of_run(store(), run.id), options))
 
-    return SheetView(sheets().get(store(), run.id, (options, run.started_at), make))
+def _view_of_part(
+    price_list: PriceList,
+    compare: Callable[[Collection[str]], Comparison],
+    watch: Watch | None = None,
+) -> SheetView | None:
+    """Compare only the lines of the page that is asked for. Return None if that is not enough."""
+    if len(price_list.lines) < _LONG_LIST or any(map(argument, _NEED_ALL_LINES)):
+        return None
+    part = screenful_of(price_list.lines, page_number())
+    comparison = compare({line.key for line in part.rows if line.key})
+    has_currency = watch is not None and watch.rules.exchange.currency is not None
+    if not (has_currency or is_currency_final(store(), comparison, price_list)):
+        return None
+    comparison = replace(comparison, price_list=price_list._replace(lines=part.rows))
+    return SheetView(Sheet.of(store(), comparison, watch), part)
 
 
 def _text_of(line: ComparedLine) -> str:

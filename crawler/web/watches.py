@@ -22,7 +22,7 @@ from crawler.watches.queries.watches import (
     watch_named,
 )
 from crawler.watches.watch import Watch
-from crawler.web.comparison import SheetView, sheets
+from crawler.web.comparison import SheetView, sheets, view_of_watch
 from crawler.web.forms import WatchForm, known_shops, save_typed_watch
 from crawler.web.launcher import launcher
 from crawler.web.queries.overview import alert_list, change_list, check_problems
@@ -51,7 +51,7 @@ def listing() -> str:
 def one() -> str:
     watch = asked_watch(argument("name"))
     times = times_of(store(), watch)  # first: a check that ends in between must reload the page
-    view = SheetView(sheets().of_watch(store(), watch))
+    view = view_of_watch(watch)
     failing = failing_shops(store(), watch.name)
     lists = {
         shop: item_list(store(), shop.subject, shop.site, 1) for shop in watch.shops if shop.subject

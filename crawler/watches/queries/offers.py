@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import and_, false, func, select
+from sqlalchemy import JSON, and_, false, func, select, type_coerce
 
 from crawler.outcomes import FAILURES, MISSES, NO_MATCH
 from crawler.products.quotes import offers_in
@@ -22,6 +22,7 @@ from crawler.store.pairings import (
 )
 from crawler.store.tables.listings import listing_keys, listings, misses, observations, pairings
 from crawler.store.tables.watches import matches, watch_lines
+from crawler.text.money import with_decimal_money
 from crawler.watches.comparison import (
     Answers,
     PairingNote,
@@ -35,7 +36,9 @@ from crawler.watches.watch import Watch
 OFFER_FIELDS = ("condition", "seller", "price", "shipping", "currency", "availability")
 _KEYS_PER_READ = 500
 _COLUMNS = (
-    *listings.c["id", "site", "data", "offers", "fetched_at", "gone", "failure"],
+    *listings.c["id", "site", "offers", "fetched_at", "gone", "failure"],
+    # As plain JSON, since looking for amounts in every field of every record is slow.
+    type_coerce(listings.c.data, JSON).label("data"),
     *PAIRING_COLUMNS,
 )
 _LINKED = linked(listing_keys.c.key, false().label("is_checked"), *_COLUMNS)
@@ -78,6 +81,22 @@ def shop_answers(
                 if site in answers[key]:
                     answers[key][site] = answers[key][site]._replace(copies=copies)
     return dict(answers)
+
+
+def asked_sites(store: Store, keys: Collection[str]) -> list[str]:
+    """Return the sites that have been asked for one of these items, or that have listed one."""
+    wanted = list(keys)
+    sites: set[str] = set()
+    for start in range(0, len(wanted), _KEYS_PER_READ):
+        portion = wanted[start : start + _KEYS_PER_READ]
+        for table in (listing_keys, misses):
+            query = select(table.c.site).where(table.c.key.in_(portion)).distinct()
+            sites.update(row.site for row in store.read(query))
+    return sorted(sites)
+
+
+def all_currencies(store: Store) -> list[str | None]:
+    return [code for (code,) in store.read(select(observations.c.currency).distinct())]
 
 
 def currencies_by_use(store: Store) -> list[str]:
@@ -157,7 +176,8 @@ def _copies_of(
     copies: dict[tuple[str, str], list[ShopAnswer]] = defaultdict(list)
     for row in distinct.values():
         if not row.gone and row.state != PairState.REVIEW:
-            copies[row.key, row.site] += copies_in(_paired_answer(row), row.data, row.offers)
+            record = with_decimal_money(row.data)
+            copies[row.key, row.site] += copies_in(_paired_answer(row), record, row.offers)
     return copies
 
 
