@@ -136,11 +136,16 @@ async def _place(host: str, *, proxied: bool) -> Scope:
         return scope
     if proxied:
         return Scope.PUBLIC
+    return scope_of(await resolve(host)) or Scope.PRIVATE
+
+
+async def resolve(host: str) -> str:
+    """Return the host's IP address. Scrapy caches it, so the one checked is the one dialled."""
     from twisted.internet import reactor
 
-    # Scrapy's resolver caches the answer, so the address checked is the address dialled.
+    if ":" in host:  # The resolver knows only IPv4.
+        return host
     try:
-        address = await maybe_deferred_to_future(reactor.resolve(host))  # type: ignore[arg-type]
+        return await maybe_deferred_to_future(reactor.resolve(host))  # type: ignore[arg-type]
     except DNSLookupError as error:
         raise CannotResolveHostError(host) from error
-    return scope_of(address) or Scope.PRIVATE

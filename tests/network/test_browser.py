@@ -6,7 +6,7 @@ import pytest
 
 from tests.conftest import require_program
 from tests.network.crawling import crawl, step, steps_for
-from tests.serving import Reply, redirect, serving
+from tests.serving import Reply, free_port, redirect, serving
 
 RENDER = {"render": True}
 ONLY_LOOPBACK = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -167,6 +167,25 @@ def test_the_guard_binds_the_browser(run):
     ]
     assert run.results["/reaches-out"]["text"] == "done"
     assert run.other.paths == []
+
+
+def test_without_rules_for_names_the_relay_binds_even_a_workers_socket(chromium, serve):
+    other = serve(lambda asked: "secret")
+    worker = f"new WebSocket('ws://{other.name}/socket').onclose = () => postMessage(1)"
+    start = f"new Worker(URL.createObjectURL(new Blob([`{worker}`])))"
+    wait = "setTimeout(() => {}, 1500)"
+    page = scripted(f"{start}.onmessage = () => show('closed'); {wait}")
+    site = serve(lambda asked: page if asked.path == "/" else PAGES.get(asked.path))
+    dead = free_port()
+    steps = steps_for(site, "/", "/fetch", meta=RENDER)
+    meta = RENDER | {"dont_retry": True, "dont_obey_robotstxt": True}
+    steps.append(step("dead", f"http://localhost:{dead}/", meta=meta))
+    results = crawl(
+        steps, named=[site.url, f"http://localhost:{dead}", PUBLIC], DOWNLOAD_TIMEOUT=90
+    )
+    assert (results["/"]["text"], other.paths) == ("closed", [])
+    assert results["/fetch"]["text"] == "from the server"
+    assert "refused" in results["dead"]["error"][1]
 
 
 def test_cookies_pass_between_the_file_plain_requests_and_the_browser(run):

@@ -21,6 +21,7 @@ from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler  # type: i
 
 from crawler.components.compat import close_playwright_context, demote_warnings, launch_playwright
 from crawler.network.browser.chromium import Check, Chromium
+from crawler.network.browser.relay import Relay
 from crawler.network.browser.visit import BrowserCookies, BrowserVisit
 from crawler.network.errors import FetchError, NetworkFault, RequestError
 from crawler.network.sites import downloader_of
@@ -30,12 +31,14 @@ from crawler.outcomes import Outcome
 _ERRORS: dict[str, type[Exception]] = {
     "NAME_NOT_RESOLVED": exceptions.CannotResolveHostError,
     "CONNECTION_REFUSED": exceptions.DownloadConnectionRefusedError,
+    "SOCKS_CONNECTION_FAILED": exceptions.DownloadConnectionRefusedError,
     "CONNECTION_TIMED_OUT": exceptions.DownloadTimeoutError,
     "CONNECTION_RESET": exceptions.DownloadFailedError,
     "CONNECTION_CLOSED": exceptions.DownloadFailedError,
     "EMPTY_RESPONSE": exceptions.DownloadFailedError,
 }
 _PASSED_ON = ("content-type", "referer")
+_CHOOSES_ROUTE = re.compile(r"--proxy-|--host-(?:resolver-)?rules")
 
 
 class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
@@ -49,6 +52,7 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         self.check = check
         self.pages = asyncio.Semaphore(self.settings.getint("BROWSER_PAGES"))
         self.numbers = count()
+        self.relay = Relay(check)
         self.started = asyncio.create_task(self._start())
 
     async def render(self, request: Request, jar: CookieJar) -> Response:
@@ -71,7 +75,15 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
                 with suppress(playwright.Error):
                     await close_playwright_context(self, context)
 
+    async def close(self) -> None:
+        await super().close()
+        self.relay.close()
+
     async def _start(self) -> RequestError | None:
+        # The relay would go around a route that the user has chosen.
+        has_proxy = not getproxies().keys().isdisjoint({"http", "https", "all"})
+        if not (has_proxy or _CHOOSES_ROUTE.search(str(self.settings["CHROMIUM_ARGUMENTS"]))):
+            await self.relay.start()
         provider = partial(Chromium, settings=self.settings, check=self.check)
         try:
             await launch_playwright(self, provider, _headers)
@@ -120,7 +132,7 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             "ignore_https_errors": not self.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
             "accept_downloads": False,
             "service_workers": "block",
-            "proxy": _proxy(request),
+            "proxy": _proxy(request) or ({"server": self.relay.url} if self.relay.url else None),
         }
 
 
