@@ -2,9 +2,11 @@
 
 import csv
 import math
+import re
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -27,9 +29,17 @@ class Measured(NamedTuple):
     requests: float  # a record, beyond the list's pages and robots.txt
 
 
+def _as_served(page: Labelled, site: str) -> Labelled:
+    """Return the labels with their addresses as sites/listed.py rewrites those on the pages."""
+    moved = partial(re.sub, r"https?://([\w.-]+)", rf"{site}/_elsewhere/\1")
+    truth = {name: list(map(moved, accepted)) for name, accepted in page.truth.items()}
+    return Labelled(page.path, truth)
+
+
 def measured_crawl(site: str, pages: list[Labelled], *, has_samples: bool) -> Measured:
     """The samples name their pages by address, and are not scored."""
     urls = [f"{site}/item/{number}" for number in range(len(pages))]
+    pages = [_as_served(page, site) for page in pages]
     taught = SAMPLES if has_samples else 0
     fields = list(dict.fromkeys(name for page in pages[:taught] for name in page.sample))
     with tempfile.TemporaryDirectory() as scratch:

@@ -8,6 +8,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -29,7 +30,8 @@ _FRAMING = {b"transfer-encoding", b"content-length"}
 class WarcArchive:
     """Adds each exchange to `WARC_FILE` as it came, redirects and errors included.
 
-    The file only grows, so a continued run, or the next one, carries on in it.
+    The file only grows, so a continued run, or the next one, carries on in it. Runs that share it
+    write in turn.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -40,6 +42,7 @@ class WarcArchive:
         if not self._path.name.lower().endswith((".warc", ".warc.gz")):
             raise InputError(f"WARC_FILE must end in .warc.gz or .warc, unlike {name}.")
         self._zipped = self._path.suffix.lower() == ".gz"
+        self._lock = FileLock(self._path.with_name(f".{self._path.name}.lock"))
         try:
             self._prepare()
         except OSError as error:
@@ -52,7 +55,7 @@ class WarcArchive:
 
     def _prepare(self) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        with self._path.open("a+b") as file:
+        with self._lock, self._path.open("a+b") as file:
             if (length := whole_length(file, zipped=self._zipped)) is None:
                 raise InputError(f"{self._path} is damaged or no archive: name another WARC_FILE.")
             file.truncate(length)  # A kill may have left half a record.
@@ -79,7 +82,7 @@ class WarcArchive:
         return BufferWARCWriter(gzip=self._zipped, warc_version="1.1")
 
     def _append(self, records: bytes) -> None:
-        with self._path.open("ab") as file:
+        with self._lock, self._path.open("ab") as file:
             file.write(records)
 
     def _explain(self, error: OSError) -> WrapsmithError:

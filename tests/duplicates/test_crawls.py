@@ -1,6 +1,8 @@
 import json
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
+from filelock import FileLock
 from warcio.archiveiterator import ArchiveIterator
 
 from tests.duplicates.pages import ALIAS_PARAMETERS, aliased_site, html, links, prose
@@ -83,6 +85,21 @@ def test_a_continued_run_has_each_page_once_and_one_whole_archive(wrapsmith, ser
     result = wrapsmith("dedupe", "crawl.warc.gz", "-O", "rows.jsonl")
     assert "damaged" not in result.stderr
     assert sum(row["duplicate_of"] is None for row in wrapsmith.read("rows.jsonl")) == 30
+
+
+def test_a_job_does_not_cut_the_record_that_another_is_writing(wrapsmith, serve, tmp_path):
+    site, path = serve(aliased_site(3)), tmp_path / "crawl.warc.gz"
+    crawl(wrapsmith, site, "-s", f"WARC_FILE={path}")
+    whole = path.read_bytes()
+    with ThreadPoolExecutor() as pool:
+        with FileLock(tmp_path / ".crawl.warc.gz.lock"):
+            path.write_bytes(whole[:-40])
+            second = pool.submit(crawl, wrapsmith, site, "-s", f"WARC_FILE={path}")
+            assert not wait([second], timeout=3).done
+            with path.open("ab") as file:
+                file.write(whole[-40:])
+        second.result()
+    assert path.read_bytes().startswith(whole)
 
 
 def syndicating(asked):
