@@ -5,18 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache
 
-import pycld2
 import stopwordsiso
+from gcld3 import NNetLanguageIdentifier
 
+_DETECTOR = NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=1000)
+_LEAST_PROBABILITY = 0.9
 # Where the detector's codes are not those of the stop word lists.
-_LIST_CODES = {"iw": "he", "nn": "no", "zh-Hant": "zh", "bs": "hr", "sr": "hr", "un": "en"}
+_LIST_CODES = {"iw": "he", "fil": "tl", "bs": "hr", "sr": "hr"}
 
 
 def language_of(words: Iterable[str]) -> str:
-    """The ISO 639-1 code of the language that most of the words are in; English when unclear."""
-    _, _, guesses = pycld2.detect(" ".join(words), isPlainText=True)
-    code: str = guesses[0][1]
-    return _LIST_CODES.get(code, code)
+    """Return the ISO 639-1 code of the words' language, or "en" if it is unclear."""
+    text = " ".join(words)
+    guess = _DETECTOR.FindLanguage(text)
+    code: str = _LIST_CODES.get(guess.language, guess.language)
+    # A title or a list of names looks like any language, so ASCII text needs a stop word too.
+    is_doubtful = text.isascii() and stop_words(code).isdisjoint(text.split())
+    return "en" if is_doubtful or guess.probability < _LEAST_PROBABILITY else code
 
 
 @cache

@@ -8,7 +8,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from crawler.errors import InputError, WrapsmithError
-from crawler.io.inputs.pages import MAX_PAGE_BYTES, saved_pages
+from crawler.io.inputs.pages import MAX_PAGE_BYTES, saved_pages, zstd
 
 HTML = "<html><h1>Café</h1><a href='next'>Next</a></html>".encode()
 URL = "https://a.example/shop/"
@@ -121,12 +121,14 @@ def test_an_archive_gives_its_html_decoded(tmp_path, packing):
             response(f"{URL}2", gzip.compress(HTML), zipped=zipped, Content_Encoding="gzip"),
             response(f"{URL}3", brotli.compress(HTML), zipped=zipped, Content_Encoding="br"),
             response(f"{URL}4", zipped=zipped, Content_Encoding="br"),
+            response(f"{URL}5", zstd.compress(HTML), zipped=zipped, Content_Encoding="zstd"),
+            response(f"{URL}6", zipped=zipped, Content_Encoding="zstd"),
         ]
     )
     path = tmp_path / "crawl.warc.gz"
     path.write_bytes(gzip.compress(data) if packing == "whole" else data)
     pages, warnings = read(path)
-    assert [(page.load().url, page.body) for page in pages] == [(URL + n, HTML) for n in "1234"]
+    assert [(page.load().url, page.body) for page in pages] == [(URL + n, HTML) for n in "123456"]
     assert warnings == []
 
 

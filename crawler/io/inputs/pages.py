@@ -4,15 +4,24 @@ import gzip
 import io
 import os
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import brotli
+
 from crawler.documents.page import MAX_DEPTH, Page
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import MEGABYTE, no_such_file, read_start, too_large
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Fetch = Callable[[str], tuple[str, bytes, str | None]]  # final URL, body, content type
 _Warn = Callable[[str], None]
@@ -300,15 +309,13 @@ def _record_page(record: Any, url: str | None) -> SavedPage | None:
 
 
 def _record_body(record: Any) -> bytes:
-    from urllib3 import HTTPResponse
-    from urllib3.exceptions import DecodeError
-
     body: bytes = record.content_stream().read(MAX_PAGE_BYTES + 1)
     coding = record.http_headers and record.http_headers.get_header("Content-Encoding")
-    if coding not in ("br", "zstd"):  # warcio has undone gzip and deflate.
-        return body
-    response = HTTPResponse(io.BytesIO(body), {"Content-Encoding": coding}, preload_content=False)
-    try:
-        return response.read(MAX_PAGE_BYTES + 1)
-    except DecodeError:  # Some archivers store the decoded body under the original headers.
-        return body
+    # warcio has undone gzip and deflate. Some archivers store the decoded body under the
+    # original headers, so an error is no damage.
+    with suppress(brotli.error, zstd.ZstdError, EOFError):
+        if coding == "br":
+            body = brotli.Decompressor().process(body, output_buffer_limit=MAX_PAGE_BYTES + 1)
+        elif coding == "zstd":
+            body = zstd.ZstdFile(io.BytesIO(body)).read(MAX_PAGE_BYTES + 1)
+    return body
