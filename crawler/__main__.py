@@ -1,4 +1,4 @@
-"""`python -m crawler`, which a child process runs: `scrapy` with our settings, in any folder."""
+"""`python -m crawler`, which a child process runs: `wrapsmith` with our settings, in any folder."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ if __name__ == "__main__":
     if sys.argv[1:2] == [CHILD_FLAG]:
         run_as_child()
     else:
-        from scrapy.cmdline import execute
+        from crawler.io.command_line import run_command_line
 
         os.environ.setdefault(SETTINGS_VARIABLE, our_settings_module())
-        execute()
+        run_command_line()

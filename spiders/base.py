@@ -26,6 +26,7 @@ class RunSpider(Spider):
     This is no ABC: feeds read every attribute of the spider, and an ABC has one that raises.
     """
 
+    purpose = ""  # one line for `crawl -h`
     argument_model: type[Arguments] = Arguments
     exported_as = "records"  # the `export` that gives this spider's items
     item_fields: Sequence[str] = ()  # those that every item has
@@ -33,6 +34,7 @@ class RunSpider(Spider):
     named_urls: Sequence[str] = ()  # what the user named, which the address guard lets through
     shares_its_work = False  # whether several workers can run one job together
     samples_digest = ""  # A run is continued only with the samples that it began with.
+    _demo_notes: Sequence[str] = ()
     run: Run
     cluster: Cluster | None
 
@@ -72,6 +74,8 @@ class RunSpider(Spider):
             samples=spider.samples_digest,
             feeds_records=cls.exported_as == "records",
         )
+        for note in spider._demo_notes:
+            spider.run.tell(note)
         try:
             spider.open_run()
         except WrapsmithError as error:
@@ -82,6 +86,20 @@ class RunSpider(Spider):
     def read_arguments(self, arguments: Any) -> Iterable[str]:
         """Read what the arguments name, and return the texts that tell this job from others."""
         raise NotImplementedError
+
+    def open_demo(
+        self, path: str = "", kind: str = "shop", example: str = "https://shop.example"
+    ) -> str:
+        """Serve the bundled shop for a crawl that was given no site, and return its URL."""
+        from crawler.demo.server import open_demo_shop
+        from crawler.store.database import state_folder
+
+        url = open_demo_shop(state_folder(self.settings)) + path
+        self._demo_notes = (
+            f"No site was given, so this crawls the bundled demo {kind} at {url}.",
+            f"To crawl a real {kind}, add -a site={example}",
+        )
+        return url
 
     def open_run(self) -> None:
         """Prepare for the crawl. `self.run` exists by now, and Scrapy's components do not yet."""

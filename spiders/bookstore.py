@@ -23,8 +23,8 @@ class BookstoreArguments(SearchArguments):
 
 class BookstoreSpider(lookup.LookupSpider):
     name = "bookstore"
+    purpose = "Look up books by ISBN, or by title and author"
     argument_model = BookstoreArguments
-    _demo_url: str | None = None
 
     def read_inputs(self, arguments: BookstoreArguments) -> tuple[Subject, list[Seed], list[Seed]]:
         from crawler.io.inputs.key_kinds import BOOK_KEYS
@@ -36,11 +36,7 @@ class BookstoreSpider(lookup.LookupSpider):
         return Books(), seeds, read_item_samples(table, BOOK_KEYS).rows if table else []
 
     def last_resort(self) -> list[str]:
-        from crawler.demo.server import open_demo_shop
-        from crawler.store.database import state_folder
-
-        self._demo_url = open_demo_shop(state_folder(self.settings))
-        return [self._demo_url]
+        return [self.open_demo()]
 
     def open_run(self) -> None:
         from crawler.products.fields import BOOK_COLUMNS
@@ -48,9 +44,4 @@ class BookstoreSpider(lookup.LookupSpider):
         self.item_fields = ("query", "site", "url", *BOOK_COLUMNS, "fetched_at")
         shops = ("site",) if len(self._spec.homes) > 1 else ()
         self.preview_fields = (*shops, "isbn13", "title", "author", "year", "price")
-        if self._demo_url:
-            self.run.tell(
-                f"No site was given, so this crawls the bundled demo shop at {self._demo_url}."
-            )
-            self.run.tell("To crawl a real shop, add -a site=https://shop.example")
         super().open_run()

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from pydantic import Field
+
 from crawler.catalogue.arguments import CatalogueArguments
 
 from .base import RunSpider
@@ -33,13 +35,22 @@ class ListingSpider(RunSpider):
         return self._job.report()
 
 
+class CatalogueOrDemoArguments(CatalogueArguments):
+    site: str = Field(
+        "", description="URLs of shops or categories, or a file of them (default: a demo shop)"
+    )
+
+
 class CatalogueSpider(ListingSpider):
     name = "catalogue"
-    argument_model = CatalogueArguments
+    purpose = "Get every product of a shop or a category"
+    argument_model = CatalogueOrDemoArguments
 
     def read_arguments(self, arguments: CatalogueArguments) -> Iterable[str]:
         from crawler.catalogue.crawl.job import read_spec
 
+        if not arguments.site:
+            arguments = arguments.model_copy(update={"site": self.open_demo()})
         self._spec = read_spec(arguments, self.settings)
         self.named_urls = self._spec.urls
         return self._spec.identity(self._spec.samples.digest)

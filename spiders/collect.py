@@ -14,30 +14,26 @@ _PREVIEW_COLUMNS = 5
 
 
 class CollectOrDemoArguments(CollectArguments):
-    site: str = Field("", description="A file or a list of lists' addresses; by default a demo")
+    site: str = Field(
+        "", description="URLs of list pages, or a file of them (default: a demo list)"
+    )
 
 
 class CollectSpider(ListingSpider):
     name = "collect"
+    purpose = "Get every record of a list page, such as jobs or events"
     argument_model = CollectOrDemoArguments
-    _demo_url: str | None = None
 
     def read_arguments(self, arguments: CollectArguments) -> Iterable[str]:
         from crawler.catalogue.crawl.job import read_collect_spec
+        from crawler.demo.events import EVENTS_PATH
 
         if not arguments.site:
-            self._demo_url = self._open_demo_list()
-            arguments = arguments.model_copy(update={"site": self._demo_url})
+            url = self.open_demo(EVENTS_PATH, "list", "https://jobs.example/all")
+            arguments = arguments.model_copy(update={"site": url})
         self._spec = spec = read_collect_spec(arguments)
         self.named_urls = spec.urls
         return [*spec.identity(spec.samples.digest), repr(spec.columns.sources)]
-
-    def _open_demo_list(self) -> str:
-        from crawler.demo.events import EVENTS_PATH
-        from crawler.demo.server import open_demo_shop
-        from crawler.store.database import state_folder
-
-        return open_demo_shop(state_folder(self.settings)) + EVENTS_PATH
 
     def open_run(self) -> None:
         from crawler.catalogue.columns import ORIGIN
@@ -45,11 +41,6 @@ class CollectSpider(ListingSpider):
 
         self._job = collect_job(self.run, self._spec)
         self.item_fields = (*ORIGIN, *(self._spec.columns.sources or self._spec.samples.columns))
-        if self._demo_url:
-            self.run.tell(
-                f"No site was given, so this crawls the bundled demo list at {self._demo_url}."
-            )
-            self.run.tell("To crawl a real list, add -a site=https://jobs.example/all")
 
     @property
     def preview_fields(self) -> Sequence[str]:  # type: ignore[override]

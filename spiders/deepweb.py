@@ -29,6 +29,7 @@ class DeepWebArguments(Arguments):
 
 class DeepWebSpider(FrontierSpider):
     name = "deepweb"
+    purpose = "Find sites on a topic that have a search form"
     argument_model = DeepWebArguments
     exported_as = "forms"
     item_fields = ("site", "url", "action", "method", "field", "score")

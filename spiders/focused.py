@@ -70,6 +70,7 @@ class FocusedArguments(Arguments):
 
 class FocusedSpider(FrontierSpider):
     name = "focused"
+    purpose = "Crawl the pages that are about a topic"
     argument_model = FocusedArguments
     shares_its_work = True
     exported_as = "pages"

@@ -28,6 +28,7 @@ class LookupArguments(SearchArguments):
 
 class LookupSpider(RunSpider):
     name = "lookup"
+    purpose = "Look up records of any kind, with a few samples"
     shares_its_work = True
     argument_model: type[SearchArguments] = LookupArguments
     item_fields: Sequence[str] = ("query", "site", "url", "fetched_at")

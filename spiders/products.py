@@ -23,6 +23,7 @@ class ProductsArguments(SearchArguments):
 
 class ProductsSpider(lookup.LookupSpider):
     name = "products"
+    purpose = "Look up products by code, title or URL"
     argument_model = ProductsArguments
 
     def read_inputs(self, arguments: ProductsArguments) -> tuple[Subject, list[Seed], list[Seed]]:

@@ -24,6 +24,7 @@ class RefreshArguments(Arguments):
 
 class RefreshSpider(RunSpider):
     name = "refresh"
+    purpose = "Visit watched and stored pages again, and report changes"
     argument_model = RefreshArguments
     exported_as = "changes"
     item_fields = ("url", "field", "old", "new", "seen_at", "key", "title", "site", "currency")

@@ -11,10 +11,10 @@ _MODULE_VARIABLE = "SCRAPY_SETTINGS_MODULE"
 def main() -> None:
     if sentence := hidden_by():
         sys.exit(f"Error: {sentence}")
-    from scrapy.cmdline import execute
     from scrapy.utils.project import get_project_settings
 
     from crawler.addon import DownloadTables, adopt_defaults
+    from crawler.io.command_line import run_command_line
     from wrapsmith._addon import is_enabled
 
     named = os.environ.get(_MODULE_VARIABLE)
@@ -26,13 +26,13 @@ def main() -> None:
         settings = None  # Some other project's folder, whose settings do not load here.
     if not (settings and is_enabled(settings)) or {"-h", "--help"} & set(sys.argv):
         os.environ[_MODULE_VARIABLE] = named or "crawler.settings"
-        execute()
+        run_command_line()
     else:
         if sys.argv[1:2] not in (["crawl"], ["list"]):  # These two find the add-on themselves.
             adopt_defaults(settings)
             DownloadTables().update_settings(settings)
             settings.set("COMMANDS_MODULE", "crawler.commands", "cmdline")
-        execute(settings=settings)
+        run_command_line(settings)
 
 
 if __name__ == "__main__":

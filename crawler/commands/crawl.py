@@ -17,13 +17,14 @@ from crawler.addon import check_reactor, check_setting
 from crawler.components.compat import preload_tls
 from crawler.engine.child_process import RESULT_SETTING, ResultFile, chosen_settings
 from crawler.errors import InputError, WrapsmithError
-from crawler.io.outputs.terminal import name_the_program
 
 
 class CrawlCommand(crawl.Command):
+    def short_desc(self) -> str:
+        return "Run a crawl: look up a list, collect a site, or refresh prices"
+
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        name_the_program(parser)
         if {"-h", "--help"} & set(sys.argv):
             parser.description = self._describe_spider()
             parser.formatter_class = argparse.RawDescriptionHelpFormatter
@@ -58,7 +59,8 @@ class CrawlCommand(crawl.Command):
         name = next((word for word in sys.argv[1:] if word in names), None)
         if model := name and getattr(loader.load(name), "argument_model", None):
             return f"Arguments of {name}, each given as -a NAME=VALUE:\n\n{model.described()}"
-        return f"Run a spider: {', '.join(names)}. With its name, -h lists its arguments."
+        lines = (f"  {one:11}{getattr(loader.load(one), 'purpose', '')}" for one in names)
+        return "\n".join(["Spiders (add a name before -h to see its arguments):\n", *lines])
 
     def _crawl(self, name: str, arguments: dict[str, str]) -> int:
         process = self.crawler_process

@@ -117,6 +117,29 @@ def _bundled_suffixes() -> TLDExtract:
     return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
 
 
+def replace_command_help(
+    program: str,
+    list_commands: Callable[[dict[str, Any]], None],
+    refuse_command: Callable[[str, dict[str, Any]], None],
+) -> None:
+    """Make Scrapy's command line use another program's name and list of commands.
+
+    It has "scrapy" as fixed text in each usage line, in its list and in its error.
+    """
+    cmdline: Any = importlib.import_module("scrapy.cmdline")
+    stock_parser, commands = cmdline.ScrapyArgumentParser, cmdline._get_commands_dict
+
+    def parser(*, usage: str, **options: Any) -> Any:
+        return stock_parser(prog=program, usage=usage.replace("scrapy", program, 1), **options)
+
+    def refuse(settings: Any, name: str, in_project: bool) -> None:
+        refuse_command(name, commands(settings, in_project))
+
+    cmdline.ScrapyArgumentParser = parser
+    cmdline._print_commands = lambda *place: list_commands(commands(*place))
+    cmdline._print_unknown_command = refuse
+
+
 def preload_tls() -> None:
     """Import Scrapy's TLS module before ours, which saves 0.2 s of each crawl's start.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +14,7 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
 from crawler.errors import WrapsmithError
-from crawler.io.outputs.terminal import name_the_program, standard_output
+from crawler.io.outputs.terminal import PROGRAM_VARIABLE, program_name, standard_output
 
 # The options by which `watch` and `compare` read the user's own prices.
 PRICE_OPTIONS = {
@@ -35,7 +36,6 @@ class PlainCommand(ScrapyCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        name_the_program(parser)
         if self.output_help:
             parser.add_argument(
                 "-O", "--overwrite-output", dest="output", metavar="FILE", help=self.output_help
@@ -45,6 +45,7 @@ class PlainCommand(ScrapyCommand):
         # Scrapy hands over the flags that it does not know as if they were arguments.
         if unknown := [arg for arg in args if arg.startswith("--") or arg == "-o"]:
             raise UsageError(f"unknown option {unknown[0]}", print_help=False)
+        os.environ[PROGRAM_VARIABLE] = program_name()  # for the crawls that the command starts
         try:
             self.check_output(getattr(opts, "output", None))
             with standard_output():

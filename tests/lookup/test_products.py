@@ -97,4 +97,4 @@ def test_help_lists_a_spiders_arguments(wrapsmith):
         < shown.index("  fresh=yes")
     )
     assert "isbns" not in shown
-    assert "bookstore, " in wrapsmith("crawl", "-h").stdout
+    assert "bookstore  Look up books" in wrapsmith("crawl", "-h").stdout

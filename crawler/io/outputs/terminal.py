@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import io
 import os
 import re
@@ -18,6 +17,8 @@ from crawler.errors import WrapsmithError
 if TYPE_CHECKING:
     from rich.table import Table
 
+PROGRAM_VARIABLE = "WRAPSMITH_PROGRAM"
+
 _ROWS_PER_TABLE = 500  # Longer output comes as several tables, so that it can stream.
 _NARROWEST_COLUMN = 14
 _WIDEST_PADDING = 200  # One long text must not widen every row.
@@ -26,16 +27,13 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def program_name() -> str:
-    """What the user types for our commands. In a project of theirs, `scrapy` lacks them."""
+    """Return the command that the user typed. In a project of theirs, `scrapy` lacks ours."""
+    typed = Path(sys.argv[0]).stem
+    if typed == "__main__":  # a child process
+        return os.environ.get(PROGRAM_VARIABLE, "wrapsmith")
     project = sys.modules.get(os.environ.get("SCRAPY_SETTINGS_MODULE", ""))
     has_ours = getattr(project, "COMMANDS_MODULE", None) == "crawler.commands"
-    return "scrapy" if has_ours and Path(sys.argv[0]).stem == "scrapy" else "wrapsmith"
-
-
-def name_the_program(parser: argparse.ArgumentParser) -> None:
-    """Put the typed program in the usage line, as `scrapy` needs the project's folder."""
-    parser.prog = program_name()
-    parser.usage = parser.usage and parser.usage.replace("scrapy", parser.prog, 1)
+    return "scrapy" if has_ours and typed == "scrapy" else "wrapsmith"
 
 
 @contextmanager
