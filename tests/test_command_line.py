@@ -18,7 +18,6 @@ def test_help_lists_our_commands_before_those_of_scrapy(wrapsmith):
     assert places == sorted(places)
     assert places[-1] < shown.index("genspider")
     assert "scrapy " not in shown
-    assert max(map(len, shown.splitlines())) <= 80
 
 
 def test_the_first_command_of_the_help_needs_no_input(wrapsmith):

@@ -19,7 +19,7 @@ class BookmarkCommand(PlainCommand):
         return "[--remove] [URL|FILE ...] [-O FILE]"
 
     def short_desc(self) -> str:
-        return "Bookmark pages so that every refresh visits them, or list the bookmarks"
+        return "Add, remove or list pages that every refresh visits"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -16,7 +16,7 @@ class CompareCommand(PlainCommand):
         return "NAME|FILE [--mine COLUMN] [--cost COLUMN] [-O FILE]"
 
     def short_desc(self) -> str:
-        return "Compare the shops' prices for each line of a watch or a list"
+        return "Compare the shops' prices for a watch or a list"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -25,7 +25,7 @@ class CorrectCommand(PlainCommand):
         return "SITE FIELD (--on KEY|URL --to VALUE | --undo) [--dry-run] [-O FILE]"
 
     def short_desc(self) -> str:
-        return "Teach a site's wrapper the right value of a field, and correct its records"
+        return "Correct a wrong field in a site's wrapper and its records"
 
     def long_desc(self) -> str:
         return f"{self.short_desc()}. No request is sent. With SITE alone, list its corrections."

@@ -21,7 +21,7 @@ from crawler.errors import InputError, WrapsmithError
 
 class CrawlCommand(crawl.Command):
     def short_desc(self) -> str:
-        return "Run a crawl: look up a list, collect a site, or refresh prices"
+        return "Look up a list, collect a site, or refresh prices"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -17,7 +17,7 @@ class ExportCommand(PlainCommand):
         return f"{'|'.join(KINDS)} [--run ID] [-O FILE]"
 
     def short_desc(self) -> str:
-        return "Export the store's records, price history, alerts, changes, runs and more"
+        return "Export stored records, price history, alerts and more"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

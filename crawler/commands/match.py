@@ -27,7 +27,7 @@ class MatchCommand(PlainCommand):
         return f"LIST CATALOGUE | WATCH [{decision}] [-O FILE]"
 
     def short_desc(self) -> str:
-        return "Find a list's lines in a catalogue, or review a watch's matches"
+        return "Match your list with a catalogue, or review a watch's matches"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -20,7 +20,7 @@ class PruneCommand(PlainCommand):
         return "--older-than DAYS"
 
     def short_desc(self) -> str:
-        return "Remove old changes and ended runs; current records, pages and rules stay"
+        return "Remove old changes and runs, but keep current records and rules"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -26,7 +26,7 @@ class ReadCommand(PlainCommand):
         return f"PAGES... [--as {'|'.join(KINDS)}] [-O FILE]"
 
     def short_desc(self) -> str:
-        return "Read products' pages or lists of them, with no samples"
+        return "Read product pages or list pages, with no samples"
 
     def long_desc(self) -> str:
         return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."

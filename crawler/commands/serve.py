@@ -29,7 +29,7 @@ class ServeCommand(PlainCommand):
         return "[--port N] [--host ADDRESS]"
 
     def short_desc(self) -> str:
-        return "Serve a web page that looks up, watches and compares prices, and searches"
+        return "Start the web page, which does these jobs in a browser"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

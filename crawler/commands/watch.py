@@ -26,7 +26,7 @@ class WatchCommand(PlainCommand):
         return "[NAME [--list FILE] --site FILE|URL,... [--mine COLUMN] [--notify URL] [options]]"
 
     def short_desc(self) -> str:
-        return "Watch prices, or all that an address lists; with no arguments, show the watches"
+        return "Create, change or list watches, which send alerts about prices"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -9,7 +9,6 @@ import stopwordsiso
 from gcld3 import NNetLanguageIdentifier
 
 _DETECTOR = NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=1000)
-_LEAST_PROBABILITY = 0.9
 # Where the detector's codes are not those of the stop word lists.
 _LIST_CODES = {"iw": "he", "fil": "tl", "bs": "hr", "sr": "hr"}
 
@@ -21,7 +20,7 @@ def language_of(words: Iterable[str]) -> str:
     code: str = _LIST_CODES.get(guess.language, guess.language)
     # A title or a list of names looks like any language, so ASCII text needs a stop word too.
     is_doubtful = text.isascii() and stop_words(code).isdisjoint(text.split())
-    return "en" if is_doubtful or guess.probability < _LEAST_PROBABILITY else code
+    return code if guess.is_reliable and not is_doubtful else "en"
 
 
 @cache

@@ -186,3 +186,9 @@ def test_what_csv_writes_is_read_back(tmp_path_factory, rows, separator):
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=separator).writerows([("p", "q", "r"), *rows])
     assert values(path) == [dict(zip("pqr", row, strict=True)) for row in rows]
+
+
+def test_a_row_of_totals_is_no_sample(tmp_path):
+    path = tmp_path / "films.csv"
+    path.write_text("title,director,gross\nTotal,Ana Reyes,12\nHarbour,Li Wen,30\nTotal,,42 USD\n")
+    assert [row.facts["gross"] for row in read_samples(path).rows] == ["12", "30"]

@@ -12,11 +12,13 @@ from crawler.io.inputs.key_kinds import BOOK_KEYS, PAGE, KeyColumn, KeyKinds, qu
 from crawler.io.inputs.layouts import is_code_column
 from crawler.io.inputs.lists import InputList, read_rows
 from crawler.io.inputs.table import Row, Table, distinct, read_table, snake_case
+from crawler.io.inputs.typed_keys import is_total
 
 _FIELDS = (*BOOK_KEYS.facts, "price", "currency", "availability", "format")
 # A product's codes are fields too, and `site` says which shop a row teaches.
 _KEPT_FOR_PRODUCTS = frozenset({"site", "sku", "mpn"})
 _ADDRESS_NAMES = re.compile(r"(?:(?:page|source|detail|item)_)?(?:url|link)|page|source|address")
+_WORD = re.compile(r"[^\W\d_]{4}")
 _ADDRESS = re.compile(r"https?://|/")
 
 
@@ -112,7 +114,14 @@ def _read_samples(
     """Read the rows. One whose cells have slipped is refused, as it would teach wrong fields."""
     if not (rows := table.rows(below=header)):
         raise InputError("has a header but no samples below it.", argument=table.path)
+    rows = [row for row in rows if not _is_sum(row)] or rows
     for row in rows:
         if problem := table.overflow(row, header):
             raise InputError(f", line {row.line}: {problem}.", argument=table.path)
-    return read_rows(table, header, keys, key_kinds, fields)
+    return read_rows(table.with_rows([header, *rows]), header, keys, key_kinds, fields)
+
+
+def _is_sum(row: Row) -> bool:
+    """Return True for a spreadsheet's row of totals. A film called "Total" has other words."""
+    first, *others = filter(None, row.cells)
+    return is_total(first) and not any(map(_WORD.search, others))
