@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from crawler.documents.urls import address_key
+from crawler.extraction.changes import record_name
+from crawler.extraction.subject import BOOKS, PRODUCTS, is_listed
 from crawler.extraction.teacher import UNCORRECTED
+from crawler.io.outputs.cells import as_text
+from crawler.io.outputs.words import field_texts
 from crawler.products.identity import page_key
-from crawler.text.money import format_money
 
 _BOOKKEEPING = ("query", "site", "url", "fetched_at", UNCORRECTED)
 _NOT_WORTH_READING = ("author", "isbn10", "currency", "image", "match", "offers")
@@ -51,7 +53,7 @@ def page_entry(
     duplicate_of: str | None,
     record: Mapping[str, Any] | None,
 ) -> Entry:
-    unseen = [value for value in map(_shown, (record or {}).values()) if value not in text]
+    unseen = [value for value in field_texts(record or {}).values() if value not in text]
     return Entry(
         url=url,
         title=title or url,
@@ -64,12 +66,13 @@ def page_entry(
 def record_entry(
     *, url: str, result: int, subject: str, key: str, data: Mapping[str, Any], former: Sequence[str]
 ) -> Entry:
-    fields = {name: value for name, value in data.items() if name not in _BOOKKEEPING}
+    texts = {name: text for name, text in field_texts(data).items() if name not in _BOOKKEEPING}
     title = record_title(subject, key, data)
-    if not subject.startswith("by-"):
-        title = ", ".join(filter(None, (title, fields.pop("variant", None))))
-        fields = _product_fields(fields)
-    values = dict.fromkeys(map(_shown, fields.values()))
+    if subject in (BOOKS, PRODUCTS):
+        title = ", ".join(filter(None, (title, texts.pop("variant", None))))
+        values = dict.fromkeys(_product_texts(texts).values())
+    else:
+        values = dict.fromkeys(texts.values())
     return Entry(
         url=url,
         title=title,
@@ -82,31 +85,25 @@ def record_entry(
 
 
 def record_title(subject: str, key: str, data: Mapping[str, Any]) -> str:
+    """Return what to call a stored record. The key of a list's record is only its address."""
     by_name = {name.lower(): value for name, value in data.items()}
-    typed_key = data.get(subject.removeprefix("by-"))
-    return _shown(by_name.get("title") or by_name.get("name") or typed_key or key)
+    other = record_name(data) if is_listed(subject) else data.get(subject.removeprefix("by-"))
+    return as_text(by_name.get("title") or by_name.get("name") or other or key)
 
 
-def _product_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the fields as a line to read, with the author first and units after numbers."""
-    price, pages = fields.get("price"), fields.get("pages")
-    worded = {
-        "authors": fields.get("authors") or fields.get("author"),
-        "publisher": fields.get("publisher"),
-        "year": fields.get("year"),
+def _product_texts(texts: Mapping[str, str]) -> dict[str, str | None]:
+    """Return the values as a line to read: the author first, and numbers with their meaning."""
+    pages, list_price = texts.get("pages"), texts.get("list_price")
+    first = {
+        "authors": texts.get("authors") or texts.get("author"),
+        "publisher": texts.get("publisher"),
+        "year": texts.get("year"),
         "pages": pages and f"{pages} pages",
-        "price": format_money(price, fields.get("currency"))
-        if isinstance(price, Decimal)
-        else price,
+        "price": texts.get("price"),
+        "list_price": list_price and f"list price {list_price}",
     }
-    skipped = {*worded, *_NOT_WORTH_READING}
-    return worded | {name: value for name, value in fields.items() if name not in skipped}
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_shown, value))
-    return "" if value is None else str(value)
+    skipped = {*first, *_NOT_WORTH_READING}
+    return first | {name: text for name, text in texts.items() if name not in skipped}
 
 
 class PageIdentity(NamedTuple):

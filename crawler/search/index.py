@@ -25,7 +25,7 @@ from crawler.search.terms import analyse, language_in, terms_of, top_words
 from crawler.text.language import stop_words
 
 # Raise it when the schema, the terms or an entry change: older indexes are then built anew.
-FORMAT = 4
+FORMAT = 5
 SCHEMA = (
     SchemaBuilder()
     .add_integer_field("version", indexed=True, fast=True)

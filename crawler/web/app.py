@@ -17,12 +17,14 @@ from crawler.errors import InputError, WrapsmithError
 from crawler.files import MEGABYTE
 from crawler.watches.receivers import service_name
 from crawler.web import (
+    bookmarks,
     collecting,
     comparison,
     corrections,
     display,
     downloads,
     health,
+    profiles,
     records,
     review,
     runs,
@@ -42,6 +44,8 @@ _FILES = files("crawler.web")
 _ASSETS = {"style.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
 _PARTS = (
     search,
+    profiles,
+    bookmarks,
     start,
     collecting,
     watches,

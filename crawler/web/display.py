@@ -1,27 +1,29 @@
-"""How the templates word and link what they show."""
+"""The filters and functions with which the templates write values and links."""
 
 from __future__ import annotations
 
+import re
 import shlex
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from decimal import Decimal
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
 from ada_url import normalize_url
 from babel.dates import format_timedelta
 from flask import current_app, g, request, url_for
+from rapidfuzz.distance import Indel
 
 from crawler.demo.server import demo_sites
 from crawler.documents.urls import site_of
-from crawler.extraction.changes import record_name
+from crawler.extraction.changes import BACK, GONE, NEW, Change
 from crawler.extraction.subject import ROWS, is_listed, reads_rows
 from crawler.io.outputs.cells import as_text
+from crawler.io.outputs.words import field_text, field_texts, money, worded
 from crawler.search.entries import record_title
-from crawler.text.money import format_money
 from crawler.watches.queries.watches import all_watches
+from crawler.web.queries.changes import with_details
 from crawler.web.visit import folder, store
 from crawler.wording import counted
 
@@ -35,26 +37,9 @@ _TONES = {
         *("running", "stopping", "drop", "rise", "pinned"),
     ),
     "warn": (
-        *(
-            "mismatch",
-            "review",
-            "to review",
-            "invalid",
-            "stopped",
-            "gone",
-            "dead",
-            "with problems",
-            "OutOfStock",
-        ),
-        *(
-            "paused",
-            "sold out",
-            "no longer listed",
-            "used only",
-            "new only",
-            "sold-out",
-            "delisted",
-        ),
+        *("mismatch", "review", "to review", "invalid", "stopped", "gone", "dead"),
+        *("with problems", "OutOfStock", "paused", "sold out", "no longer listed"),
+        *("used only", "new only", "sold-out", "delisted"),
     ),
     "bad": (
         *("blocked", "failed", "unreached", "interrupted", "could not be asked"),
@@ -70,8 +55,13 @@ _CRAWLS = {
     "collect": "List",
     "refresh": "Refresh",
     "focused": "Crawl by topic",
-    "deepweb": "Hunt for search forms",
+    "deepweb": "Find search forms",
 }
+# Their total grows while they read a site's lists.
+_GROWING_CRAWLS = ("catalogue", "collect")
+_LISTING_CHANGES = ((GONE, _WORDS["delisted"]), (NEW, _WORDS["listed"]), (BACK, "Listed again"))
+# In Chinese, Japanese and Thai, which have no spaces, each character counts as a word.
+_WORD = re.compile(r"\s*(?:[^\s\u0e01-\u0eff\u3001-\u9fff]+|\S)")
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
 
 
@@ -91,7 +81,7 @@ def is_demo(url: str) -> bool:
 
 
 def link_to(url: str) -> str:
-    """Return the address or, for a bundled shop, the page that knows whether the shop is up."""
+    """Return the address. A demo shop may be down, so its links lead to a page that checks."""
     return url_for("start.demo_page", url=url) if is_demo(url) else url
 
 
@@ -125,14 +115,6 @@ def ago(time: float) -> str:
     return format_timedelta(int(ahead), threshold=1.5, add_direction=True, locale="en")
 
 
-def money(amount: Any, currency: str | None = None, *, named: bool = True) -> str:
-    """Write an amount with its currency's places. What is no number stays as it is."""
-    if not isinstance(amount, int | float | Decimal) or not abs(float(amount)) < 1e15:
-        return as_text(amount)
-    text = format_money(Decimal(str(amount)), currency, named=named, grouped=True)
-    return text.replace(" ", "\u00a0")
-
-
 def shop_name(site: str) -> str:
     """Return what the user calls a site in any watch, or else the site."""
     if "shop_names" not in g:
@@ -147,7 +129,7 @@ def label(code: str) -> str:
 
 
 def element_id(text: str) -> str:
-    """Return an id that follows a thing about the page, so that the focus can follow it too."""
+    """Return an id that stays the same when a row moves, so that the focus can return to it."""
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
@@ -161,29 +143,55 @@ def match_link(watch: str, line: int, site: str, /, **arguments: Any) -> str:
     return url_for("review.listing", name=watch, **arguments, at=at, _anchor=at)
 
 
-def worded(name: str) -> str:
-    """Write a code as words: `not_found` and `InStock` become "not found" and "in stock"."""
-    spaced = "".join(f" {letter}" if letter.isupper() else letter for letter in name)
-    return spaced.replace("_", " ").strip().lower()
+def change_name(change: Mapping[str, Any]) -> str:
+    """Say what has changed: a field, or whether the item is listed at all."""
+    found = Change(change["field"], change["old"], change["new"])
+    return next((name for one, name in _LISTING_CHANGES if one == found), label(found.field))
+
+
+def changed_words(text: str, other: str) -> list[tuple[str, bool]]:
+    """Split a text into passages, each with whether its other version lacks it."""
+    words, other_words = _WORD.findall(text), _WORD.findall(other)
+    edits = Indel.opcodes([one.strip() for one in words], [one.strip() for one in other_words])
+    return [
+        ("".join(words[edit.src_start : edit.src_end]), edit.tag != "equal")
+        for edit in edits
+        if edit.src_end > edit.src_start
+    ]
 
 
 def subject_name(subject: str) -> str:
-    """Say what kind of record a subject's are: `listed-jobs-e84534b6` becomes "list jobs"."""
+    """Name a kind of record in words: `listed-jobs-e84534b6` becomes "list jobs"."""
     if not is_listed(subject):
         return subject.replace("by-", "look-ups by ", 1)
     path = subject.removesuffix(ROWS).split("-")[1:-1]
     return " ".join(["rows of list" if reads_rows(subject) else "list", *path])
 
 
-def title_of(subject: str, key: str, record: Mapping[str, Any]) -> str:
-    """Return what to call a stored record. The key of a list's record is only its address."""
-    return (is_listed(subject) and record_name(record)) or record_title(subject, key, record)
+title_of = record_title
 
 
 def run_title(run: Any) -> str:
     if watch := run.arguments.get("watch"):
         return f"Check of {watch}"
     return _CRAWLS.get(run.spider, str(run.spider))
+
+
+def progress_share(run: Any) -> float | None:
+    """Return the share of an unfinished run that is done, or None if its size is not known."""
+    is_known = run.total and run.done < run.total and run.spider not in _GROWING_CRAWLS
+    return run.done / run.total if is_known else None
+
+
+def progress_text(run: Any) -> str:
+    """Say how far an unfinished run has come. It must never sound finished."""
+    if progress_share(run) is not None:
+        return f"{run.done:,} of {run.total:,}"
+    if not run.done:
+        return "Nothing read so far"
+    if run.total and run.total > run.done:
+        return f"{run.done:,} of at least {run.total:,}"
+    return f"{run.done:,} so far"
 
 
 def command(arguments: str) -> str:
@@ -193,7 +201,7 @@ def command(arguments: str) -> str:
 
 
 def columns_of(rows: Iterable[Mapping[str, Any]]) -> list[str]:
-    """Return the fields that hold something."""
+    """Return the names of the fields that have a value in any row."""
     filled: dict[str, bool] = {}
     for row in rows:
         for name, value in row.items():
@@ -204,11 +212,13 @@ def columns_of(rows: Iterable[Mapping[str, Any]]) -> list[str]:
 FILTERS: dict[str, Callable[..., Any]] = {
     "tone": lambda word: _TONE_OF.get(word, "plain"),
     "thousands": "{:,}".format,
+    "with_details": lambda changes: with_details(store(), changes),
     **{
         function.__name__: function
         for function in (
             *(ago, as_text, columns_of, counted, duration, element_id, label, link_to),
-            *(subject_name, is_listed),
+            *(change_name, changed_words, field_text, field_texts, is_listed, subject_name),
+            *(progress_share, progress_text),
             *(moment, money, run_title, shop_name, short_url, web_address, worded),
         )
     },

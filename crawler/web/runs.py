@@ -12,6 +12,7 @@ from crawler.engine.child_process import crawl_command
 from crawler.engine.job_settings import load_job_settings
 from crawler.errors import InputError, WrapsmithError
 from crawler.exports import LOOKUP_SPIDERS
+from crawler.outcomes import Outcome
 from crawler.store.database import AnyRow
 from crawler.store.runs import ask_to_stop, find_run, is_running
 from crawler.web.charts import harvest_chart
@@ -77,12 +78,15 @@ def listing() -> str:
 @pages.get(_RUN)
 def one(number: int) -> str:
     run = run_numbered(number)
-    state = run_state(run)  # first: a run that ends in between must reload the page
+    state = run_state(run)  # Read first, so that the page reloads if the run ends meanwhile.
     outcomes = Outcomes(store(), run)
     is_lookup = outcomes.are_of_lines
     kind, meaning = _RESULTS.get(run.spider, _LOOKUP_RESULTS)
     outcome, site = argument("outcome"), argument("site")
-    tab = argument("tab") or ("outcomes" if (is_lookup and outcomes.totals) or outcome else "")
+    # Until a look-up has ended with some records, its outcomes say more.
+    has_records = run.state == "finished" and outcomes.totals[Outcome.FOUND] > 0
+    starts_with_outcomes = is_lookup and outcomes.totals and not (has_records and kind == "records")
+    tab = argument("tab") or ("outcomes" if outcome or site or starts_with_outcomes else "")
     if tab == "outcomes":
         found = outcomes.listed(outcome, site, page_number())
     elif tab == "changes" or kind == "changes":

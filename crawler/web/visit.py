@@ -68,6 +68,7 @@ class Notice(NamedTuple):
     text: str
     undo: Undo | None = None
     is_bad: bool = False
+    link: tuple[str, str] | None = None  # an address and its text
 
 
 @dataclass

@@ -23,9 +23,10 @@ def crawled(tmp_path_factory):
 
 
 @contextmanager
-def visiting(folder, store_url=None, **options):
+def visiting(folder, store_url=None, access=None, **settings):
     """A client of the application, for tests that need no browser."""
-    with web_app({"STATE_DIR": folder / ".wrapsmith", "STORE_URL": store_url}, **options) as app:
+    settings |= {"STATE_DIR": folder / ".wrapsmith", "STORE_URL": store_url}
+    with web_app(settings, access=access) as app:
         app.testing = True
         app.jinja_env.bytecode_cache = COMPILED_TEMPLATES
         yield app.test_client()

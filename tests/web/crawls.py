@@ -45,7 +45,8 @@ def crawl_everything(wrapsmith, *flags):
         wrapsmith("watch", "rivals", "--list", stock, "--site", sites, *columns, *flags)
         wrapsmith.crawl("refresh", *flags, watch="rivals")
     paths = [
-        *("/", "/?q=mercury", "/?q=markup", "/?q=nothing", "/profiles", "/bookmarks"),
+        *("/", "/search", "/?q=mercury", "/search?q=markup", "/search?q=nothing"),
+        *("/profiles", "/bookmarks"),
         *("/records", "/records?subject=by-title", f"/records?site={other.name}"),
         *(f"/record?key={isbn(0)}", f"/record?key={isbn(5)}"),
         *("/record?subject=by-title&key=thewinterengine", "/sites", f"/site?name={one.name}"),

@@ -55,5 +55,5 @@ def test_bookmarks_of_the_first_release_keep_their_visits_and_changes(wrapsmith,
         visit = "1, 'a.test', '', ?1, ?1, 1e9, 'blocked', 'HTTP 403', 0"
         old.execute(f"INSERT INTO revisits VALUES ({visit})", (escaped,))
     [row] = rows(tab)
-    assert "Blocked HTTP 403 title Ares → Mars" in row
+    assert "Blocked HTTP 403 Title Ares → Mars" in row
     assert "Removed" in wrapsmith("bookmark", "--remove", escaped).stderr

@@ -2,6 +2,7 @@
 
 import errno
 import socket
+import sys
 
 import pytest
 from playwright.sync_api import expect
@@ -75,7 +76,7 @@ def test_a_profile_is_made_used_taught_and_deleted(page):
     assert "Transits" in titles(page)
     page.goto("/profiles")
     page.get_by_text("Delete this profile").click()
-    press(page, "Delete marie & co for good")
+    press(page, "Delete marie & co")
     assert page.get_by_text("No profiles yet").is_visible()
 
 
@@ -164,7 +165,8 @@ def test_like_hide_and_back_keep_the_place_and_the_focus(page):
     with page.expect_navigation():
         page.keyboard.press("Enter")
     expect(page.locator("#result-3")).to_be_focused()
-    assert page.evaluate("scrollY") == pytest.approx(scrolled, abs=2)
+    end = page.evaluate("document.documentElement.scrollHeight - innerHeight")  # It is shorter now.
+    assert page.evaluate("scrollY") == pytest.approx(min(scrolled, end), abs=2)
     assert before[2] not in titles(page)
     press(page, "Undo")
     assert titles(page) == before
@@ -179,7 +181,7 @@ def test_like_hide_and_back_keep_the_place_and_the_focus(page):
     assert page.get_by_label("Profile").input_value() == "vera"
     page.goto("/profiles")
     page.get_by_text("Delete this profile").click()
-    press(page, "Delete vera for good")
+    press(page, "Delete vera")
 
 
 def test_an_open_form_works_after_a_restart_and_without_scripts(browser, wrapsmith):
@@ -191,3 +193,69 @@ def test_an_open_form_works_after_a_restart_and_without_scripts(browser, wrapsmi
         with served(wrapsmith.folder, "--port", address.rpartition(":")[2]):
             press(page, "Make profile")
             assert page.get_by_role("heading", name="ada").is_visible()
+
+
+def test_the_focus_stays_in_the_field_after_a_like_is_added(page):
+    page.goto("/profiles")
+    page.get_by_label("Name").fill("ada")
+    press(page, "Make profile")
+    page.get_by_label("Profession of ada").fill("potter")
+    page.get_by_label("New like").fill("clay")
+    press(page, "Add")
+    for text in ("salt glaze", "kilns"):
+        expect(page.get_by_label("New like")).to_be_focused()
+        page.keyboard.type(text)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+    assert page.locator(".chip.like > span").all_inner_texts() == ["clay", "salt glaze", "kilns"]
+    assert page.get_by_label("Profession of ada").input_value() == "potter"
+    page.get_by_text("Delete this profile").click()
+    press(page, "Delete ada")
+
+
+def press_access_key(page, letter):
+    """Playwright sends no character while Alt is held, and an access key needs one."""
+    alt, control = 1, 2
+    modifiers = alt | control if sys.platform == "darwin" else alt
+    event = {"type": "keyDown", "modifiers": modifiers, "key": letter}
+    event |= {"text": letter, "unmodifiedText": letter}
+    page.context.new_cdp_session(page).send("Input.dispatchKeyEvent", event)
+
+
+@pytest.mark.parametrize("way", ["access key", "button"])
+def test_undo_returns_the_focus_to_what_was_pressed(page, way):
+    page.goto("/search?q=orbit")
+    button = page.locator(".results li").last.get_by_role("button", name="Bookmark")
+    with page.expect_navigation():
+        button.press("Enter")
+    expect(button).to_have_text("Bookmarked")
+    undo = page.get_by_role("button", name="Undo")
+    assert undo.inner_text() in ("Undo Alt+Z", "Undo Ctrl+Option+Z")
+    with page.expect_navigation():
+        if way == "button":
+            undo.press("Enter")
+        else:
+            press_access_key(page, "z")
+    expect(button).to_have_text("Bookmark")
+    expect(button).to_be_focused()
+    page.get_by_role("button", name="Dismiss").press("Enter")
+    expect(button).to_be_focused()
+
+
+@pytest.mark.parametrize("way", ["history", "link"])
+def test_going_back_returns_the_focus_to_the_link(page, way):
+    page.goto("/runs")
+    run = page.get_by_role("link", name="Run 1")
+    with page.expect_navigation():
+        run.press("Enter")
+    if way == "history":
+        page.go_back()
+    else:
+        page.get_by_role("link", name="← Runs").press("Enter")
+    expect(run).to_be_focused()
+
+
+def test_concepts_are_on_a_phones_first_screen(page):
+    page.goto("/search?q=orbit")
+    expect(page.get_by_role("heading", name="Narrow by concept")).to_be_in_viewport()
+    expect(page.locator(".results h2").first).to_be_in_viewport()

@@ -10,7 +10,7 @@ import pytest
 from crawler.extraction.subject import Seed
 from crawler.store.database import Store
 from crawler.store.ledger import Ledger
-from crawler.store.runs import begin_run
+from crawler.store.runs import begin_run, end_run, note_progress
 from crawler.web.charts import harvest_chart
 from tests.shops import Shop, book, isbn, isbns
 from tests.web.conftest import visiting
@@ -23,7 +23,7 @@ def downloaded(client, found):
 
 
 def test_a_run_shows_every_input_on_every_site_and_an_invalid_line_once(client, crawled):
-    found = page(client, "/runs/1")
+    found = page(client, "/runs/1?tab=outcomes")
     assert len(rows(found)) == 13
     assert texts(found, ".chips a")[:4] == ["all 13", "found 11", "not found 1", "invalid 1"]
     [(query, site, _, detail)] = rows(page(client, "/runs/1?outcome=invalid"))
@@ -41,7 +41,7 @@ def test_a_miss_has_its_title_and_a_reason(client, crawled):
 def test_a_repeated_line_counts_each_time(wrapsmith, serve):
     wrapsmith.crawl("bookstore", isbns=isbns([0, 1, 0, 99, 99]), site=serve(Shop()).url)
     with visiting(wrapsmith.folder) as client:
-        found = page(client, "/runs/1")
+        found = page(client, "/runs/1?tab=outcomes")
     assert texts(found, ".chips a") == ["all 5", "found 3", "not found 2"]
     assert len(rows(found)) == 5
 
@@ -124,3 +124,33 @@ def test_a_killed_crawl_looks_dead_and_its_command_continues_it(wrapsmith, serve
 def test_the_harvest_curve_rises_with_each_hit():
     chart = harvest_chart([(1, 1), (1, 0), (2, 2)])
     assert chart.lines[0].strokes == [[(0, 100), (25, 75), (50, 75), (100, 25)]]
+
+
+def test_a_finished_lookup_shows_its_records_first(client):
+    found = page(client, "/runs/1")
+    assert texts(found, "#list nav a")[0] == texts(found, "#list [aria-current]")[0] == "Records"
+    assert len(rows(found)) == 11
+    assert found.xpath("//*[@id='rows']/following::h2[.='Harvest']")
+
+
+@pytest.mark.parametrize(
+    ("spider", "done", "total", "text"),
+    [
+        ("catalogue", 8, 8, "8 so far"),
+        ("collect", 8, 20, "8 of at least 20"),
+        ("refresh", 8, 8, "8 so far"),
+        ("bookstore", 66, 198, "66 of 198"),
+    ],
+)
+def test_a_stopped_run_never_sounds_finished(tmp_path, spider, done, total, text):
+    with Store(tmp_path / ".wrapsmith") as store:
+        run, _ = begin_run(store, "j", fresh=False, scrapyd_job=None, spider=spider, arguments={})
+        note_progress(store, run.id, done, total)
+        end_run(store, run.id, finished=False, exit_status=1, summary="")
+    with visiting(tmp_path) as client:
+        found = page(client, "/runs/1")
+        assert texts(found, ".progress") == [text]
+        assert bool(found.css("progress")) == (text == "66 of 198")
+        assert [rows(page(client, path))[0][2] for path in ("/", "/runs")] == [
+            f"Stopped {text}"
+        ] * 2

@@ -50,7 +50,7 @@ def test_concepts_narrow_a_partial_match_and_can_be_taken_back(store, tab):
     tab.goto("/?q=mercury+yeast+astronomer+chemist")
     counts = [count(tab)]
     for _ in range(2):
-        tab.locator("aside a.chip").first.click()
+        tab.locator(".concepts a").first.click()
         counts.append(count(tab))
     assert counts[0] > counts[1] > counts[2] > 0
     tab.get_by_role("link", name="Do not narrow by").last.click()

@@ -144,7 +144,9 @@ def test_bookmarks_are_refreshed_from_their_page(tmp_path, started):
 
 def test_undo_brings_back_a_deleted_profile_whole(tmp_path):
     with visiting(tmp_path) as client:
-        send(client, "/profiles", name="ada", profession="potter", like="glaze,clay", dislike="tin")
+        send(
+            client, "/profiles", new="yes", name="ada", profession="potter", like="a,b", dislike="c"
+        )
         before = texts(page(client, "/profiles"), ".profile")
         notice = page(client, send(client, "/profiles", name="ada", delete="yes", back="/profiles"))
         assert not notice.css(".profile")

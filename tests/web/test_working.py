@@ -93,7 +93,7 @@ def test_a_lookup_is_followed_stopped_continued_and_outlives_the_server(phone, w
     turns.release(1000)
     with served(wrapsmith.folder, "--port", address.rpartition(":")[2]):
         wait_until(phone, "Finished")
-        assert phone.get_by_role("link", name="found 120").is_visible()
+        assert phone.get_by_text("120 found").is_visible()
     assert len([path for path in site.paths if path.startswith("/book/")]) < 180
 
 
@@ -116,7 +116,7 @@ def test_a_change_goes_all_the_way_from_a_shop_drawn_by_scripts(phone, wrapsmith
         shop.books[1]["price"] = 7.25
         press(phone, "Run again")
         wait_until(phone, "Finished", run=2)
-        change = [site.name, "price", "8.49", "7.25"]
+        change = [site.name, "Price", "8.49 GBP", "7.25 GBP"]
         phone.goto(f"{address}/runs/2?tab=records")
         assert [site.name, "In stock", "7.25 GBP"] in [row[1:] for row in cells(phone)]
         for path in ("/runs/2?tab=changes", "/changes"):

@@ -26,12 +26,19 @@ def load_profile(store: Store, name: str) -> Profile:
     profession = store.scalar(select(profiles.c.profession).where(profiles.c.name == name))
     if profession is None:
         known = ", ".join(profile_names(store))
-        advice = f"the profiles are {known}" if known else "`profile NAME` makes one"
-        raise InputError(f"There is no profile {name!r}; {advice}.")
+        advice = f"The profiles are {known}." if known else "Make it with `profile NAME`."
+        raise InputError(f"There is no profile {name!r}. {advice}")
     query = select(interests).where(interests.c.profile == name)
     rows = store.read(query.order_by(interests.c.added_at, interests.c.interest))
     likes = tuple(row.interest for row in rows if row.liked)
     return Profile(name, profession, likes, tuple(row.interest for row in rows if not row.liked))
+
+
+def find_profile(store: Store, name: str) -> Profile | None:
+    try:
+        return load_profile(store, name)
+    except InputError:
+        return None
 
 
 def change_profile(
@@ -43,7 +50,7 @@ def change_profile(
     dislike: Sequence[str] = (),
     forget: Sequence[str] = (),
 ) -> Profile:
-    """Change a profile, and make it if it is new. The last word on an interest counts."""
+    """Change a profile, and make it if it is new. A like replaces a dislike of the same text."""
     if not (name := _stored_name(store, name)):
         raise InputError("A profile needs a name.")
     liking = dict.fromkeys(_interests(like), True) | dict.fromkeys(_interests(dislike), False)

@@ -12,8 +12,12 @@ const controls = () =>
 
 // The place: how far the page is scrolled, and what has the focus.
 
-function place() {
-  const focused = document.activeElement;
+const main = document.querySelector("main");
+// The focus may have gone on to the menu or to Undo, but it returns to the content.
+let lastFocused = document.body;
+main.addEventListener("focusin", ({ target }) => (lastFocused = target));
+
+function place(focused = lastFocused) {
   return {
     scroll: scrollY,
     id: focused.id,
@@ -24,23 +28,36 @@ function place() {
 }
 
 function returnTo({ scroll, id, top, index, row }) {
-  const same = index >= 0 && id && document.getElementById(id);
-  // What has gone leaves the focus to its row, and not to the next row's button.
-  const heir = id && row ? document.getElementById(row) : controls()[index];
-  (same || heir)?.focus({ preventScroll: true });
+  const same = id && document.getElementById(id);
+  // If the control is gone, its row gets the focus. The next row's button could be pressed by mistake.
+  const instead = id && row ? document.getElementById(row) : controls()[index];
+  (same || instead)?.focus({ preventScroll: true });
   scrollTo(0, scroll);
   if (same) scrollBy(0, same.getBoundingClientRect().top - top); // A liked result moves up.
 }
 
-// The next page takes the place over if its address begins so.
-const keepPlace = (beginning) => remember("stay", { beginning, place: place() });
+// The next page returns to the place if its address has this beginning.
+const keepPlace = (beginning, kept = place()) => remember("stay", { beginning, place: kept });
+let placeOfLastChange = null;
+
+function placeAfter(form, button) {
+  if (form.closest(".notice")) return placeOfLastChange ?? place();
+  // After "Add", the user goes on typing in the field beside it.
+  return place((button?.matches(".row > input + button") && button.previousElementSibling) || lastFocused);
+}
 
 addEventListener("pagehide", () => remember(`place ${address()}`, place()));
-addEventListener("submit", ({ target }) => {
+addEventListener("submit", ({ target, submitter }) => {
   if (target.matches("[data-keeps-place]")) keepPlace(location.pathname);
-  else if (target.method === "post") keepPlace(`${target.elements.back.value.split("#")[0]}#`);
+  if (target.method !== "post") return;
+  const isTyping = target.contains(lastFocused) && lastFocused.matches("input");
+  keepPlace(`${target.elements.back.value.split("#")[0]}#`, isTyping ? place() : placeAfter(target, submitter));
 });
-addEventListener("click", ({ target }) => target.closest("a[data-keeps-place]") && keepPlace(location.pathname));
+addEventListener("click", ({ target }) => {
+  if (target.closest("a[data-keeps-place]")) keepPlace(location.pathname);
+  const up = target.closest("a.up");
+  if (up) keepPlace(`${up.pathname}${up.search}#`, recall(`place ${up.pathname}${up.search}`));
+});
 addEventListener("pageshow", ({ persisted }) => {
   const stay = recall("stay");
   const way = performance.getEntriesByType("navigation")[0]?.type;
@@ -48,8 +65,8 @@ addEventListener("pageshow", ({ persisted }) => {
   if (persisted) return location.reload();
   if (document.getElementById("problem")) return;
   if (way === "navigate" && document.querySelector(".match:target")) return goTo(document.querySelector(".match:target"));
-  const stays = stay && `${address()}#`.startsWith(stay.beginning);
-  const kept = stays ? stay.place : way !== "navigate" && recall(`place ${address()}`);
+  if (stay && `${address()}#`.startsWith(stay.beginning)) placeOfLastChange = stay.place;
+  const kept = placeOfLastChange ?? (way !== "navigate" && recall(`place ${address()}`));
   if (kept) returnTo(kept);
 });
 
@@ -75,10 +92,19 @@ for (const input of document.querySelectorAll("input[data-limit]")) {
 
 const notice = document.querySelector(".notice");
 if (notice) {
-  const dismiss = notice.querySelector(".dismiss");
+  const [dismiss, key] = [notice.querySelector(".dismiss"), notice.querySelector("kbd")];
+  const close = () => {
+    if (notice.contains(document.activeElement)) lastFocused.focus({ preventScroll: true });
+    notice.remove();
+  };
   dismiss.hidden = false;
-  dismiss.addEventListener("click", () => notice.remove());
-  addEventListener("keydown", ({ key }) => key === "Escape" && notice.remove());
+  dismiss.addEventListener("click", close);
+  addEventListener("keydown", (event) => event.key === "Escape" && close());
+  if (key) {
+    // Undo is the last control of the page, so its key is shown. Chromium does not tell its name.
+    key.textContent = key.parentElement.accessKeyLabel || (/Mac/.test(navigator.userAgent) ? "Ctrl+Option+Z" : "Alt+Z");
+    key.hidden = false;
+  }
 }
 
 // The review page. A key acts on the match that has the focus, and never while one is typing.
@@ -126,16 +152,25 @@ if (keys) {
   if (!location.hash) matches[0]?.focus({ preventScroll: true });
 }
 
-// A live page names its state. While that holds its parts are swapped, and then it is reloaded.
+// Parts of the page that the server sends again.
 
+async function pageAt(answer) {
+  return new DOMParser().parseFromString(await answer.text(), "text/html");
+}
+
+function swapParts(fresh) {
+  for (const part of document.querySelectorAll("[data-part]")) swap(part, fresh.getElementById(part.id));
+}
+
+// A live page names its state. Its parts are swapped until the state changes, and then it is reloaded.
 async function follow(state) {
   const started = performance.now();
   const answer = document.hidden ? null : await fetch(location.origin + address()).catch(() => null);
   if (answer?.redirected) return location.replace(answer.url);
   if (answer?.ok) {
-    const fresh = new DOMParser().parseFromString(await answer.text(), "text/html");
+    const fresh = await pageAt(answer);
     if (fresh.querySelector("main").dataset.live !== state) return location.reload();
-    for (const part of document.querySelectorAll("[data-part]")) swap(part, fresh.getElementById(part.id));
+    swapParts(fresh);
   }
   // A slow page is asked for less often, which leaves the machine to the crawl.
   setTimeout(follow, Math.max(700, 5 * (performance.now() - started)), state);
@@ -148,5 +183,8 @@ function swap(part, fresh) {
   if (focused) controls()[focused.index]?.focus({ preventScroll: true });
 }
 
-const { live } = document.querySelector("main").dataset;
-if (live) setTimeout(follow, 500, live);
+if (main.dataset.live) setTimeout(follow, 500, main.dataset.live);
+
+// A long comparison shows its first rows at once. Its counts take longer, and follow.
+const rest = document.querySelector("a[data-completes]");
+if (rest) fetch(rest.href).then(async (answer) => answer.ok && swapParts(await pageAt(answer)));
