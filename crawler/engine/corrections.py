@@ -2,33 +2,58 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from itertools import chain
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
+from crawler.documents.page import Page
+from crawler.engine.child_process import crawl_command
 from crawler.engine.record_checks import task_of
 from crawler.errors import InputError
 from crawler.extraction.correction.learning import Pointer, StoredItem, learn_field, with_field
 from crawler.extraction.correction.values import correctable_fields
 from crawler.extraction.induction.attempts import MAX_UNLABELLED
+from crawler.extraction.subject import PRODUCTS
 from crawler.extraction.teacher import UNCORRECTED
 from crawler.extraction.wrapper import Field, Wrapper
+from crawler.io.outputs.terminal import program_name
+from crawler.products.identity import ReadFrom
 from crawler.products.subject import subject_named
 from crawler.store.database import AnyRow, Store
-from crawler.store.listing_pages import ListingPages
 from crawler.store.listing_updates import OfferObserver
 from crawler.store.listings import Listings
 from crawler.store.record_names import listings_named
-from crawler.store.rule_files import RuleFile
+from crawler.store.rule_files import RuleFile, Version
+from crawler.store.shops import saved_render
+from crawler.store.tables.listings import listings
 from crawler.store.tables.runs import runs
 from crawler.text.keys import as_key
 from crawler.wording import counted
 
 _SPIDERS_WITHOUT_RECORDS = ("focused", "deepweb")
+_NEWEST = 500  # records, from which the pages to download beside a missing one are chosen
+_SOURCES = {ReadFrom.JSON: "the shop's JSON", ReadFrom.LIST: "a list of products"}
+
+
+class MissingPageError(InputError):
+    """A record cannot be corrected until a crawl has stored its page."""
+
+    def __init__(self, listing: AnyRow, spider: str, arguments: dict[str, str]) -> None:
+        self.listing, self.spider, self.arguments = listing, spider, arguments
+        self.cause = "The page of this record is not stored."
+        if source := _SOURCES.get(listing.source):
+            self.cause = f"This record was read from {source}, so its page is not stored."
+        super().__init__(
+            f"{self.cause} Download the page with the command below, and then correct it again. "
+            "The setting KEPT_PAGES_MB must leave room for it.\n"
+            f"{program_name()} {shlex.join(crawl_command(spider, arguments))}"
+        )
 
 
 class Difference(NamedTuple):
@@ -42,7 +67,7 @@ class Difference(NamedTuple):
 
 @dataclass
 class Revision:
-    """A field's other rules, and what they make of the site's records."""
+    """A field's new rules, and the changes that they make to the site's records."""
 
     name: str
     wrapper: Wrapper
@@ -68,12 +93,12 @@ class Revision:
         if self.by_earlier_rule:
             yield (
                 f"On {counted(len(self.by_earlier_rule), 'page')}, such as "
-                f"{self.by_earlier_rule[0]}, the new rule finds nothing and the earlier one serves."
+                f"{self.by_earlier_rule[0]}, the new rule finds nothing, so the old rule is used."
             )
         if self.uncorrected:
             yield (
                 f"Not yet corrected, with no stored page: {counted(self.uncorrected, 'record')}. "
-                f"Each is marked {UNCORRECTED!r} until a crawl reads it again, which is no change."
+                f"Each is marked {UNCORRECTED!r}. The next crawl corrects it, and raises no alert."
             )
 
 
@@ -84,26 +109,37 @@ class Corrector:
         self.site = site
         self.subject = subject_named(subject)
         self._store = store
-        self._pages = ListingPages(store, site, subject)
+        self._listings = Listings(store, site, subject)
+        self._pages = self._listings.pages
         self._file = RuleFile(store, site, f"{subject}-wrapper", Wrapper.from_json)
-        if (version := self._file.load()) is None:
-            raise InputError(
-                f"{site} has no wrapper to correct, as its records came from its JSON or its "
-                "lists. Give `crawl catalogue` the right values with `-a samples=FILE`."
-            )
-        self.version = version
-        self.wrapper = version.value
-        self.log: list[dict[str, Any]] = list(version.origin.get("corrections", ()))
+        # A shop that was only read from its JSON or its lists has no wrapper, and no stored page.
+        self.version = self._file.load() or Version(Wrapper({}), False, {}, 0)
+        self.wrapper = self.version.value
+        self.log: list[dict[str, Any]] = list(self.version.origin.get("corrections", ()))
 
     def item(self, name: str) -> tuple[AnyRow, StoredItem]:
-        """Return the listing that has this id, key or address, with its stored page."""
-        listing = listings_named(self._store, self.site, name).get(self.subject.name, "")
-        for found in self.items([listing]):
-            return found
-        raise InputError(
-            f"The page of {name} is not stored. Fetch it with `crawl refresh -a all=yes`, or "
-            "choose another item. The setting KEPT_PAGES_MB says how many pages are kept."
+        """Return the listing that has this id, key or address, with its stored page.
+
+        Raises MissingPageError, which names the crawl that stores the page.
+        """
+        if not (found := listings_named(self._store, self.site, name).get(self.subject.name)):
+            raise InputError(f"{self.site} has no such record: {name[:200]!r}.")
+        listing = self._listings.with_ids([found])[found]
+        # A page may be stored with only one of its variants.
+        variants = [one.id for one in self._listings.at(listing.url) if one.url == listing.url]
+        for _, page in chain(self._pages.read([found]), self._pages.read(variants)):
+            return listing, self._stored_item(listing, page)
+        raise MissingPageError(listing, *self._crawl_for_page(listing))
+
+    def count_uncorrected(self) -> int:
+        """Return how many records still wait for a crawl to read them by the corrected rules."""
+        query = select(func.count()).where(
+            listings.c.site == self.site,
+            listings.c.subject == self.subject.name,
+            ~listings.c.gone,
+            listings.c.data[UNCORRECTED].as_string().is_not(None),
         )
+        return int(self._store.scalar(query))
 
     def fields(self, item: StoredItem) -> list[str]:
         return correctable_fields(self.subject, self.wrapper, item.record)
@@ -152,7 +188,7 @@ class Corrector:
         return revision
 
     def apply(self, revision: Revision, observer: OfferObserver | None) -> None:
-        """Put the rules in force and the records right, in one transaction."""
+        """Save the new rules and the corrected records, in one transaction."""
         assert revision.pages_read >= revision.pages_kept, "A preview reads only some pages."
         _check_no_crawl(self._store)
         if (now := self._file.load()) is None or now.created_at != self.version.created_at:
@@ -165,9 +201,21 @@ class Corrector:
 
     def items(self, ids: Sequence[str]) -> Iterator[tuple[AnyRow, StoredItem]]:
         for listing, page in self._pages.read(ids):
-            # With the code that a refresh will read it by.
-            code = task_of(self.subject, self.wrapper, listing).code
-            yield listing, StoredItem(page, listing.data, code)
+            yield listing, self._stored_item(listing, page)
+
+    def _stored_item(self, listing: AnyRow, page: Page) -> StoredItem:
+        # With the code that a refresh will read it by.
+        return StoredItem(page, listing.data, task_of(self.subject, self.wrapper, listing).code)
+
+    def _crawl_for_page(self, listing: AnyRow) -> tuple[str, dict[str, str]]:
+        """Return the spider and the arguments of a crawl that stores the listing's page."""
+        if self.subject.name != PRODUCTS:
+            return "refresh", {"all": "yes"}
+        # One page fits many rules, so a correction needs some other pages to choose among them.
+        lacking = max(MAX_UNLABELLED - len(self._pages.ids(MAX_UNLABELLED)), 0)
+        others = [one.url for one in self._listings.newest(_NEWEST) if one.source != ReadFrom.PAGE]
+        urls = dict.fromkeys([listing.url, *_spread(others, lacking)])
+        return "products", {"urls": ",".join(urls), "render": saved_render(self._store, self.site)}
 
     def _plain_name(self, name: str) -> str:
         plain = name.strip().lower().replace(" ", "_").replace("-", "_")
@@ -229,11 +277,11 @@ class Corrector:
 
 
 def _check_no_crawl(store: Store) -> None:
-    """A crawl would go on with the old rule, and its readings would look like changes."""
+    """Refuse while a crawl runs. It keeps the old rule, so its values would look like changes."""
     reading = runs.c.state == "unfinished", runs.c.spider.not_in(_SPIDERS_WITHOUT_RECORDS)
     for run in store.read(select(runs).where(*reading)):
         if store.is_job_locked(run.job):
-            raise InputError(f"Run {run.id} is reading records now. Let it end or stop it first.")
+            raise InputError(f"Run {run.id} is reading records now. Wait for it, or stop it.")
 
 
 def _rules(wrapper: Wrapper, name: str) -> object:

@@ -6,18 +6,22 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from crawler.engine.corrections import Corrector, Revision
+from crawler.engine.corrections import Corrector, MissingPageError, Revision
 from crawler.errors import InputError
 from crawler.extraction.correction.learning import Pointer
 from crawler.extraction.correction.picking import PickablePage
 from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.kinds import Kind
+from crawler.search.entries import record_title
+from crawler.store.runs import is_running
 from crawler.watches.queries.matches import watch_observer
-from crawler.web.display import title_of
-from crawler.web.visit import Notice, Undo, go_back, go_to, store, typed
+from crawler.web.launcher import launcher
+from crawler.web.queries.runs import run_of_launch
+from crawler.web.schedule import refresh_now
+from crawler.web.visit import Notice, Undo, argument, go_back, go_to, store, typed
 from crawler.wording import counted
 
 pages = Blueprint("corrections", __name__)
@@ -93,15 +97,58 @@ class _Choice:
 
 @pages.get("/correct")
 def choose() -> str:
-    choice, revision, problem = _Choice(request.args), None, None
+    try:
+        choice = _Choice(request.args)
+    except MissingPageError as missing:
+        return _download_page(missing)
+    revision, problem = None, None
     try:
         revision = choice.revision(_PAGES_PREVIEWED) if choice.pointer else None
     except InputError as error:
         problem = str(error)
-    title = title_of(choice.corrector.subject.name, choice.listing.key, choice.item.record)
+    title = record_title(choice.corrector.subject.name, choice.listing.key, choice.item.record)
     return render_template(
         "correct.html", choice=choice, revision=revision, problem=problem, title=title
     )
+
+
+@pages.post("/correct/download")
+def download() -> Response:
+    """Start the crawl that stores a record's page."""
+    record: dict[str, Any] = {name: typed(name) for name in ("site", "subject", "key")}
+    if not (missing := _missing_page(**record)):
+        return go_back()
+    launch = launcher().crawl(missing.spider, missing.arguments | {"fresh": "yes"})
+    return go_to(url_for(".wait", launch=launch.removeprefix("web-"), **record))
+
+
+@pages.get("/correct/download/<string(length=16):launch>")
+def wait(launch: str) -> str | Response:
+    """Follow that crawl, and then go on to the correction or say why the page is still missing."""
+    record: dict[str, Any] = {name: argument(name) or "" for name in ("site", "subject", "key")}
+    launch = f"web-{launch}"
+    last_message = launcher().failure(launch)
+    run = run_of_launch(store(), launch)
+    is_going = is_running(store(), run) if run else last_message is None
+    if is_going:
+        return render_template("correct_download.html", live="downloading")
+    if missing := _missing_page(**record):
+        return _download_page(missing, run=run, failure=last_message or "")
+    return redirect(url_for(".choose", **record))
+
+
+def _missing_page(site: str, subject: str, key: str) -> MissingPageError | None:
+    try:
+        Corrector(store(), site, subject).item(key)
+    except MissingPageError as missing:
+        return missing
+    return None
+
+
+def _download_page(missing: MissingPageError, **attempt: Any) -> str:
+    listing = missing.listing
+    title = record_title(listing.subject, listing.key, listing.data)
+    return render_template("correct_download.html", missing=missing, title=title, **attempt)
 
 
 @pages.post("/correct")
@@ -110,7 +157,7 @@ def correct() -> Response:
     site, subject = choice.corrector.site, choice.corrector.subject.name
     choice.corrector.apply(revision := choice.revision(), watch_observer(store(), site))
     undo = Undo(url_for(".undo"), {"site": site, "subject": subject, "field": choice.name})
-    return go_to(url_for("sites.one", name=site), Notice(_told("Corrected", revision), undo))
+    return go_to(url_for("sites.one", name=site), Notice(_summary("Corrected", revision), undo))
 
 
 @pages.post("/correct/undo")
@@ -118,9 +165,15 @@ def undo() -> Response:
     site, subject, name = (typed(one) for one in ("site", "subject", "field"))
     corrector = Corrector(store(), site, subject)
     corrector.apply(revision := corrector.undoing(name), watch_observer(store(), site))
-    return go_back(Notice(_told("Undid the correction of", revision)))
+    return go_back(Notice(_summary("Undid the correction of", revision)))
 
 
-def _told(deed: str, revision: Revision) -> str:
+@pages.post("/correct/refresh")
+def refresh() -> Response:
+    """Read the records again that had no stored page. They may not be due."""
+    return go_to(f"/starting/{refresh_now(launcher(), all='yes')}")
+
+
+def _summary(action: str, revision: Revision) -> str:
     changed = counted(len(revision.changed), "record")
-    return " ".join([f"{deed} {revision.name}, which changed {changed}.", *revision.cautions()])
+    return " ".join([f"{action} {revision.name}, which changed {changed}.", *revision.cautions()])

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,7 +29,7 @@ _PAGES_TRIED = 8
 
 
 class ShownFile:
-    """Owns the version in force of one rule file. A broken edit leaves the stored one."""
+    """The current version of one rule file. If an edit is broken, it is the stored version."""
 
     def __init__(self, store: Store, row: AnyRow) -> None:
         self.name: str = row.name
@@ -43,7 +44,7 @@ class ShownFile:
 
     @property
     def proposal(self) -> Path | None:
-        """The repair that a crawl wrote beside the user's edit, unless they have taken it over."""
+        """The repair that a crawl wrote beside the user's edit, unless the user has copied it."""
         path = self.path.with_suffix(".proposed.json")
         with suppress(OSError):
             return path if path.read_bytes() != self.path.read_bytes() else None
@@ -59,15 +60,20 @@ class ShownFile:
 
 class ShownField(NamedTuple):
     field: Field
-    # Its rules are the user's, so its figures compare it with the stored records.
+    # The user has edited it, so its figures compare it with the records from before the edit.
     is_edited: bool
     correction: dict[str, Any] | None
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it has figures to show. Those of a correction come from a single page."""
+        return bool(self.field.samples) and (self.is_edited or not self.correction)
 
 
 class ExampleItem(NamedTuple):
     key: str
     url: str
-    values: dict[str, Any]
+    record: Mapping[str, Any]
     has_page: bool
 
 
@@ -86,39 +92,40 @@ class ShownWrapper:
     @cached_property
     def fields(self) -> dict[str, ShownField]:
         log = {one["field"]: one for one in self.file.version.origin.get("corrections", ())}
-        learned = [Field.from_json(one["after"]) for one in log.values()]
-        if self.file.version.edited:
-            history = RuleFile(self.store, self.site, self.file.name, Wrapper.from_json).history()
-            learned += [f for one in history if not one.edited for f in one.value.fields.values()]
-        known = [_rules(field) for field in learned]
         shown = {}
         for name, field in self._wrapper.fields.items():
-            is_edited = self.file.version.edited and _rules(field) not in known
-            measured = self._measured(name, field) if is_edited else field
-            shown[name] = ShownField(measured, is_edited, log.get(name))
+            learned = self._as_learned(name, field, log.get(name))
+            figures = learned or self._measured(name, field)
+            shown[name] = ShownField(figures, learned is None, log.get(name))
         return shown
 
     @cached_property
     def example(self) -> ExampleItem | None:
-        """The values of one item: as its page reads now or, with no page, as they were stored."""
-        for listing, item in sorted(self._items, key=lambda one: -_filled(one[1]))[:1]:
-            values = {name: _read(field, item) for name, field in self._wrapper.fields.items()}
-            return ExampleItem(listing.id, item.page.url, values, True)
+        """One item's record: as its page reads now or, with no page, as it was stored."""
+        if self._readings:
+            listing, record = max(self._readings, key=lambda one: _filled(one.listing.data))
+            return ExampleItem(listing.id, listing.url, record, has_page=True)
         for listing in Listings(self.store, self.site, self.subject).newest(1):
-            key, record = listing.id, listing.data
-            names = (name for name, shown in self.fields.items() if not shown.is_edited)
-            return ExampleItem(
-                key, record["url"], {name: record.get(name) for name in names}, False
-            )
+            names = [name for name, shown in self.fields.items() if not shown.is_edited]
+            record = {name: listing.data.get(name) for name in (*names, "currency")}
+            return ExampleItem(listing.id, listing.url, record, has_page=False)
         return None
 
     @cached_property
     def correctable(self) -> list[str]:
         return [name for _, item in self._items[:1] for name in self._corrector.fields(item)]
 
+    @property
+    def uncorrected(self) -> int:
+        return 0 if self.file.problem else self._corrector.count_uncorrected()
+
     @cached_property
     def _wrapper(self) -> Wrapper:
         return Wrapper.from_json(self.file.version.value)
+
+    @cached_property
+    def _history(self) -> list[Version[Wrapper]]:
+        return RuleFile(self.store, self.site, self.file.name, Wrapper.from_json).history()
 
     @cached_property
     def _corrector(self) -> Corrector:
@@ -130,36 +137,62 @@ class ShownWrapper:
         return [] if self.file.problem or not keys else list(self._corrector.items(keys))
 
     @cached_property
-    def _records(self) -> list[tuple[StoredItem, dict[str, Any]]]:
-        subject, wrapper = self._corrector.subject, self._wrapper
+    def _readings(self) -> list[_Reading]:
         try:
-            return [(item, item.read_with(subject, wrapper)) for _, item in self._items]
+            return [
+                _Reading(listing, item.read_with(self._corrector.subject, self._wrapper))
+                for listing, item in self._items
+            ]
         except InputError as error:  # Some faults of an XPath show only on a page.
             self.file.problem = str(error)
             return []
 
+    def _as_learned(
+        self, name: str, field: Field, correction: dict[str, Any] | None
+    ) -> Field | None:
+        """Return the field with the figures that it was learned with, or None if it is edited.
+
+        The figures in an edited file prove nothing: they may have been copied with another rule.
+        """
+        if not self.file.version.edited:
+            return field
+        earlier = [one.value.fields.get(name) for one in self._history if not one.edited]
+        if correction:
+            earlier.insert(0, Field.from_json(correction["after"]))
+        same = (one for one in earlier if one and _rules(one) == _rules(field))
+        return next((replace(one, pinned=field.pinned) for one in same), None)
+
     def _measured(self, name: str, field: Field) -> Field:
+        """Compare an edited field with the records. Those that it has read itself prove nothing."""
+        with_this_rule = takewhile(
+            lambda one: _rules(one.value.fields.get(name)) == _rules(field), self._history
+        )
+        edited_at = min((one.created_at for one in with_this_rule), default=0)
+        pages = {listing.id: item.page for listing, item in self._items}
         agreed = [
-            record.get(name) == item.record.get(name) and bool(_read(field, item))
-            for item, record in (self._records if self._items else ())
-            if record.get(name) or item.record.get(name)
+            # The reader may fill in a value that the rule has missed.
+            record.get(name) == listing.data.get(name) and bool(field.read(pages[listing.id]).value)
+            for listing, record in self._readings
+            if listing.fetched_at < edited_at and (record.get(name) or listing.data.get(name))
         ]
         share = sum(agreed) / max(len(agreed), 1)
         return replace(field, confidence=share, matched=sum(agreed), samples=len(agreed))
 
 
-def _rules(field: Field) -> object:
-    return field.rules, field.kind, field.form, field.many
+class _Reading(NamedTuple):
+    """A stored listing, and the record that the present wrapper reads from its page."""
+
+    listing: AnyRow
+    record: dict[str, Any]
 
 
-def _filled(item: StoredItem) -> int:
-    return sum(map(bool, item.record.values()))
+def _rules(field: Field | None) -> object:
+    """Return all that decides what a field reads."""
+    return field and (field.rules, field.kind, field.form, field.many, field.typed, field.words)
 
 
-def _read(field: Field, item: StoredItem) -> Any:
-    with suppress(InputError):
-        return field.read(item.page).value
-    return None
+def _filled(record: Mapping[str, Any]) -> int:
+    return sum(map(bool, record.values()))
 
 
 pages = Blueprint("sites", __name__)

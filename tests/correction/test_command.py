@@ -69,7 +69,7 @@ def test_records_from_a_shops_json_are_corrected_by_their_pages(wrapsmith, serve
     site = serve(shop := ShopifyShop(size=6))
     wrapsmith.crawl("catalogue", site=site.url)
     call = ("correct", site.name, "title", "--on", product(1)["sku"], "--to", "Bay 14")
-    assert "came from its JSON" in wrapsmith(*call, status=2).stderr
+    assert "read from the shop's JSON" in wrapsmith(*call, status=2).stderr
     urls = [site.url + shop.path_of(product(number)) for number in (1, 2, 3)]
     wrapsmith.crawl("products", urls=",".join(urls))
     assert "Not yet corrected" in wrapsmith(*call).stderr

@@ -48,7 +48,7 @@ def test_a_click_corrects_a_price_from_a_page_that_runs_and_loads_nothing(store,
         stored.get_by_role("link", name="£6.49").click()
     assert "</div><img src=x>" in stored.inner_text()
     assert stored.locator(":not(a, div, p, details, summary)").count() == 0
-    assert (len(cells(tab)), cells(tab)[0]) == (8, [BOOKS[0]["title"], "5.49", "3.49"])
+    assert (len(cells(tab)), cells(tab)[0]) == (8, [BOOKS[0]["title"], "5.49 GBP", "3.49 GBP"])
     assert prices(store) == [one["price"] for one in BOOKS]
     check_on_a_phone(tab)
 
@@ -85,8 +85,8 @@ def test_sites_shows_an_edit_at_once_with_one_items_examples(store, tab, room):
     [one] = (one for one in BOOKS if link.endswith(one["isbn13"]))
     rows = {row[0].split()[0]: row[1:3] for row in cells(tab)}
     assert (rows["isbn13"][1], rows["title"][1]) == (one["isbn13"], one["title"])
-    measured = ["0% 0 of 8 stored records agree", str(one["year"])]
-    assert rows["publisher"] == (measured if room else ["Written by hand", ""])
+    measured = ["0% 0 of 8 stored records agree", "Nothing on this page"]  # A year is no publisher.
+    assert rows["publisher"] == (measured if room else ["Written by you, not measured", ""])
 
     path.write_text("{")
     tab.reload()

@@ -19,7 +19,7 @@ from tests.web.reading import page, rows, texts
 
 
 @pytest.mark.parametrize(
-    "path", ["/", "/?q=x", "/records", "/runs", "/sites", "/bookmarks", "/profiles"]
+    "path", ["/", "/?q=x", "/search", "/records", "/runs", "/sites", "/bookmarks", "/profiles"]
 )
 def test_with_no_store_a_page_shows_what_to_run_and_leaves_nothing(tmp_path, path):
     with visiting(tmp_path) as client:
@@ -60,7 +60,7 @@ def test_a_bookmark_shows_why_it_has_no_page(wrapsmith, serve):
     wrapsmith("bookmark", f"{site.url}/later")
     with visiting(wrapsmith.folder) as client:
         assert texts(page(client, "/bookmarks"), "td .sub") == [
-            "Not stored. The next refresh asks for it.",
+            "Not stored yet. The next refresh downloads it.",
             "Blocked HTTP 403",
             "Gone",
         ]
@@ -115,8 +115,8 @@ def test_rules_that_were_written_by_hand_are_shown(tmp_path):
     with visiting(tmp_path) as client:
         assert rows(page(client, "/sites"))[0][:4] == ["a.test", "items, size", "", "0"]
         assert rows(page(client, "/site?name=a.test")) == [
-            ["items text", "Written by hand", "", "//h1"],
-            ["size text", "Written by hand", "", "//b after Size:"],
+            ["items text", "Written by you, not measured", "", "//h1"],
+            ["size text", "Written by you, not measured", "", "//b after Size:"],
             ["ignore parameter ref", "a.test/?ref=1 a.test"],
         ]
 
@@ -167,7 +167,6 @@ def test_long_lists_come_in_pages_that_miss_nothing(tmp_path):
         ("/runs/5/comparison", 404, "no such page"),
         ("/start/lookup?list=../..", 400, "Upload it again"),
         ("/site?name=nowhere", 404, "no such page"),
-        ("/?q=x&as=nobody", 400, "There is no profile 'nobody'"),
         ("/runs/5/records.csv", 400, "has no records"),
     ],
 )
