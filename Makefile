@@ -51,7 +51,7 @@ $(BIN)/pip:
 model: .venv/meaning
 	$(BIN)/python -c "from crawler.focused.meaning import model_folder; model_folder('yes', None)"
 
-# PostgreSQL and Redis for several workers, on loopback until Ctrl-C. See docs/scaling.md.
+# PostgreSQL and Redis for several workers, on loopback until Ctrl-C. See docs/scheduling.md.
 SERVER_DATA ?= /var/tmp/wrapsmith
 .PHONY: servers
 servers: .venv/cluster

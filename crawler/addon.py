@@ -104,8 +104,8 @@ def settings_warnings(settings: BaseSettings) -> list[str]:
         path for path in middlewares if not path.startswith(("scrapy.", "crawler.components."))
     ]:
         warnings.append(
-            f"This spider's requests and items pass no spider middleware, so {', '.join(own)} "
-            "will not see them. A downloader middleware or an item pipeline would."
+            f"This spider does not use spider middlewares, so {', '.join(own)} will not see its "
+            "requests and items. Use a downloader middleware or an item pipeline."
         )
     ours = settings.getdict("REQUIRED_COMPONENTS").get("DOWNLOAD_HANDLERS", {})
     handlers = settings.getdict("DOWNLOAD_HANDLERS")

@@ -28,6 +28,11 @@ class InputError(WrapsmithError):
         return f"{self.argument}{space}{self.problem}"
 
 
+def missing_extra(feature: str, extra: str) -> InputError:
+    """Return the error for a feature whose optional packages are not installed."""
+    return InputError(f'{feature} needs more packages. Run: pip install "wrapsmith[{extra}]"')
+
+
 class AlreadyRunningError(WrapsmithError):
     """The job's previous run is still going."""
 

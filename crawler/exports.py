@@ -66,7 +66,7 @@ def exported(store: Store, kind: str, run_id: int | None = None) -> Rows:
         raise InputError(f"The store has no run {run_id}; `export runs` lists them.")
     if kind in _LASTING_KINDS:
         if run_id is not None:
-            raise InputError(f"--run does not apply to {kind}, which is kept across runs.")
+            raise InputError(f"--run does not apply to {kind}. Leave it out to get all rows.")
         return _LASTING_KINDS[kind](store)
     if run_id is not None:
         find_run(store, run_id)  # It refuses an unknown run.

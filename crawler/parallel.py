@@ -55,7 +55,7 @@ def _pooled(
         while waiting:
             yield from waiting.popleft().result()
     except BrokenProcessPool:
-        raise WrapsmithError("A worker process was killed, perhaps for want of memory.") from None
+        raise WrapsmithError("A worker process was killed, perhaps for lack of memory.") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

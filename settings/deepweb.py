@@ -1,4 +1,4 @@
-"""The `deepweb` spider. See docs/deepweb.md."""
+"""The `deepweb` spider. See docs/focused.md."""
 
 # A crawl of the web never ends by itself. `-a max_pages` overrides this.
 DEEPWEB_MAX_PAGES = 1000

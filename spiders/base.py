@@ -131,7 +131,7 @@ class RunSpider(Spider):
         if self.run.continued and self.cluster and len(self.cluster.members) > 1:
             self.run.tell(f"Joining run {self.run.id}.")
         elif self.run.continued:
-            self.run.tell(f"Continuing run {self.run.id}; -a fresh=yes would start over.")
+            self.run.tell(f"Continuing run {self.run.id}. To start over, add -a fresh=yes.")
         try:
             await self.run.items.send_stored()
             await self.work()

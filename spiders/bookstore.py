@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 class BookstoreArguments(SearchArguments):
     isbns: str = Field(
-        description="A list of ISBNs, or a file of ISBNs or of titles and authors",
+        description="ISBNs, or a file of ISBNs or of titles and authors",
         examples=["seed.txt"],
     )
 

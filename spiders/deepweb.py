@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 
 class DeepWebArguments(Arguments):
-    keywords: str = Field(description="The topic", examples=['"books, author, isbn"'])
+    keywords: str = Field(
+        description="Words that describe the topic", examples=['"books, author, isbn"']
+    )
     urls: StartUrls
-    max_pages: Count = Field(None, description="The most pages to fetch")
+    max_pages: Count = Field(None, description="Fetch at most this many pages")
     reverse_search: str | None = Field(
-        None, description="A search engine's URL with {query}, to find who links to a good site"
+        None, description="A search engine's URL with {query}, to find pages that link to a site"
     )
     meaning: MeaningArgument = "auto"
 

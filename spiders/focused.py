@@ -25,14 +25,12 @@ _PRIORITY_MIDDLEWARE_ORDER = 10_000
 
 StartUrls = Annotated[
     str,
-    Field(
-        description="A file or a list of addresses to start from", examples=["https://example.org"]
-    ),
+    Field(description="URLs to start from, or a file of them", examples=["https://example.org"]),
 ]
 MeaningArgument = Annotated[
     Literal["auto", "yes", "no"],
     ANY_CASE,
-    Field(description="Rank links by what their words mean; auto does if the model is there"),
+    Field(description="Rank links with a language model (auto: if it is installed)"),
 ]
 
 
@@ -58,13 +56,17 @@ class FrontierSpider(RunSpider):
 
 
 class FocusedArguments(Arguments):
-    keywords: str | None = Field(None, description="The topic", examples=['"planet, orbit"'])
+    keywords: str | None = Field(
+        None, description="Words that describe the topic", examples=['"planet, orbit"']
+    )
     urls: StartUrls
-    max_pages: Count = Field(None, description="The most pages to fetch")
+    max_pages: Count = Field(None, description="Fetch at most this many pages")
     scope: Annotated[Literal["site", "web"], ANY_CASE] = Field(
         "site", description="Stay on the start sites, or follow links anywhere"
     )
-    wrapper: str | None = Field(None, description="Seek the pages that fit this wrapper's file")
+    wrapper: str | None = Field(
+        None, description="A wrapper file: look for the pages that it can read"
+    )
     meaning: MeaningArgument = "auto"
 
 

@@ -19,10 +19,14 @@ if TYPE_CHECKING:
 
 
 class LookupArguments(SearchArguments):
-    queries: str = Field(description="A file or a list of keys", examples=["models.txt"])
-    key: str | None = Field(None, description="The sample column that is searched for")
+    queries: str = Field(
+        description="What to search for: a list, or a file", examples=["models.txt"]
+    )
+    key: str | None = Field(
+        None, description="The column of the samples that holds the search text"
+    )
     match: Annotated[Literal["exact", "all"], ANY_CASE] = Field(
-        "exact", description="Export the item whose key equals the query, or every result"
+        "exact", description="Export only the exact match, or all results"
     )
 
 

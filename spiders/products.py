@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 
 class ProductsArguments(SearchArguments):
     codes: str | None = Field(
-        None, description="A file or a list of GTINs, SKUs or part numbers", examples=["codes.csv"]
+        None,
+        description="GTINs, SKUs or part numbers, or a file of codes or titles",
+        examples=["codes.csv"],
     )
-    urls: str | None = Field(None, description="A file or a list of product pages to read")
+    urls: str | None = Field(None, description="URLs of product pages, or a file of them")
 
 
 class ProductsSpider(lookup.LookupSpider):

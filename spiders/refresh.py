@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from pydantic import Field
 
 from crawler.engine.arguments import Arguments, Count, Flag
 from crawler.errors import InputError
+from crawler.io.outputs.terminal import command_hint
 
 from .base import RunSpider
 
@@ -17,9 +19,11 @@ if TYPE_CHECKING:
 
 
 class RefreshArguments(Arguments):
-    all: Flag = Field(False, description="Visit every page, due or not")
-    max_pages: Count = Field(None, description="Visit only this many, the most urgent first")
-    watch: str | None = Field(None, description="Visit only this watch's offers")
+    all: Flag = Field(False, description="Visit every page, even if it is not due yet")
+    max_pages: Count = Field(
+        None, description="Visit at most this many pages, the most urgent first"
+    )
+    watch: str | None = Field(None, description="Check only the watch with this name")
 
 
 class RefreshSpider(RunSpider):
@@ -41,7 +45,8 @@ class RefreshSpider(RunSpider):
 
         watch = watch_named(self.run.store, self._watch) if self._watch else None
         if watch and watch.paused:
-            raise InputError(f"{watch.name} is paused: `watch {watch.name} --resume` ends that.")
+            resume = command_hint(f"watch {shlex.quote(watch.name)} --resume")
+            raise InputError(f"{watch.name} is paused. To start it again, run {resume}.")
         self._refresh = RefreshJob(
             self.run, everything=self._everything, budget=self._budget, watch=watch
         )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from scrapy.settings import BaseSettings
 
-from crawler.errors import InputError
+from crawler.errors import InputError, missing_extra
 from crawler.store.database import Store
 
 if TYPE_CHECKING:
@@ -25,6 +25,6 @@ def join_cluster(settings: BaseSettings, store: Store, job: str, *, shared: bool
     try:
         from crawler.cluster.cluster import Cluster
     except ImportError as error:
-        raise InputError('REDIS_URL needs the cluster extra: pip install ".[cluster]".') from error
+        raise missing_extra("REDIS_URL", "cluster") from error
     settings.set("SITE_RATE_LIMIT", "crawler.cluster.cluster.SharedRateLimit", "spider")
     return Cluster(settings, job, shared=shared)

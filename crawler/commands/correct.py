@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from crawler.errors import InputError
 from crawler.io.command import PlainCommand
+from crawler.io.outputs.terminal import command_hint
 from crawler.wording import counted, iso_time
 
 if TYPE_CHECKING:
@@ -15,10 +17,11 @@ if TYPE_CHECKING:
     from crawler.store.database import Store
 
 _ROWS_PRINTED = 20
-_EXAMPLE = "`correct shop.example price --on 9781916993174 --to 12.99`"
+_EXAMPLE = "correct shop.example price --on 9781916993174 --to 12.99"
 
 
 class CorrectCommand(PlainCommand):
+    details = "It uses the stored pages, and sends no request. SITE alone lists its corrections."
     output_help = "write every change to FILE (.csv, .xlsx, .json, .jsonl or .parquet)"
 
     def syntax(self) -> str:
@@ -27,14 +30,11 @@ class CorrectCommand(PlainCommand):
     def short_desc(self) -> str:
         return "Correct a wrong field in a site's wrapper and its records"
 
-    def long_desc(self) -> str:
-        return f"{self.short_desc()}. No request is sent. With SITE alone, list its corrections."
-
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--on", metavar="KEY|URL", help="an item whose field is wrong")
-        parser.add_argument("--to", metavar="VALUE", help="the right value, which its page shows")
-        parser.add_argument("--undo", action="store_true", help="take the last correction back")
+        parser.add_argument("--to", metavar="VALUE", help="the right value, as its page shows it")
+        parser.add_argument("--undo", action="store_true", help="undo the last correction")
         parser.add_argument("--dry-run", action="store_true", help="only show what would change")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -42,8 +42,8 @@ class CorrectCommand(PlainCommand):
         is_listing = len(args) == 1 and not (any(given) or opts.undo)
         if not is_listing and (len(args) != 2 or given != [not opts.undo] * 2):
             raise InputError(
-                f"Name a site, a field and --undo or an item and its value, as in {_EXAMPLE}."
-                " Put quotes around a value of several words."
+                "Name a site and a field, and then give --on and --to, or --undo. "
+                f"Example: {command_hint(_EXAMPLE)}. Put quotes around a value of several words."
             )
         from crawler.engine.corrections import Corrector
         from crawler.store.database import Store
@@ -89,7 +89,7 @@ class CorrectCommand(PlainCommand):
         if not plans:
             raise errors[0][1] if errors else InputError(f"{site} has no corrections.")
         for subject, reason in () if opts.undo else errors:
-            self.warn(f"The site's {subject} wrapper stays as it is: {reason}")
+            self.warn(f"The site's {subject} wrapper was not changed: {reason}")
         return plans
 
     def _show(self, revisions: list[Revision], opts: argparse.Namespace) -> None:
@@ -110,16 +110,14 @@ def _log(corrector: Corrector) -> Iterator[dict[str, Any]]:
 
 
 def _report(corrector: Corrector, revision: Revision, opts: argparse.Namespace) -> Iterator[str]:
-    from crawler.io.outputs.terminal import program_name
-
     name, pages = revision.name, counted(revision.pages_read, "stored page")
     verb = "would change" if opts.dry_run else "changed"
     yield f"{corrector.site}: {name} {verb} on {len(revision.changed):,} of {pages}."
     yield from revision.cautions()
     if opts.dry_run:
-        yield "Nothing was changed. Run this again without --dry-run to do so."
+        yield "Nothing was changed. To apply it, run this again without --dry-run."
     elif opts.undo:
         yield "The correction is undone."
     else:
-        undo = f"{program_name()} correct {corrector.site} {name} --undo"
-        yield f"Pinned {revision.wrapper.fields[name].rules[0]}. `{undo}` takes it back."
+        undo = command_hint(f"correct {corrector.site} {shlex.quote(name)} --undo")
+        yield f"Pinned {revision.wrapper.fields[name].rules[0]}. To undo this, run {undo}."

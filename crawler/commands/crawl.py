@@ -69,7 +69,7 @@ class CrawlCommand(crawl.Command):
             spider = process.spider_loader.load(name)
         except KeyError:
             names = ", ".join(sorted(process.spider_loader.list()))
-            raise InputError(f"There is no spider {name}: choose {names}.") from None
+            raise InputError(f"There is no spider {name}. Choose one of: {names}.") from None
         if hasattr(spider, "argument_model"):
             check_reactor(process.settings)
         crawler = process.create_crawler(spider)

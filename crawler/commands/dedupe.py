@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from crawler.errors import InputError
-from crawler.io.command import PlainCommand
+from crawler.io.command import NO_PAGES, PAGES_HELP, PlainCommand
 
 if TYPE_CHECKING:
     from crawler.duplicates.methods import Method, Probe
@@ -19,26 +19,25 @@ if TYPE_CHECKING:
 
 
 class DedupeCommand(PlainCommand):
+    details = PAGES_HELP
+
     def syntax(self) -> str:
         return "PAGES... [-O FILE] [--method default|paper] [--threshold N]"
 
     def short_desc(self) -> str:
         return "Find the near-duplicates among pages"
 
-    def long_desc(self) -> str:
-        return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
-
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument(
             "--method",
             choices=("default", "paper"),
-            help="compare the pages' own content (default), or all their words (paper)",
+            help="compare the main content (default), or all words, menus included (paper)",
         )
         parser.add_argument(
             "--threshold",
             metavar="N",
-            help="the least Jaccard similarity of a near-duplicate (default 0.6, paper 0.9)",
+            help="pages with this Jaccard similarity or more are duplicates (0.6; paper: 0.9)",
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -50,7 +49,7 @@ class DedupeCommand(PlainCommand):
         from crawler.store.database import Store
 
         if not args:
-            raise InputError("Name the pages: dedupe pages/ crawl.warc.gz")
+            raise InputError(NO_PAGES)
         method = method_named(
             opts.method or self.settings["DUPLICATES_METHOD"],
             opts.threshold or self.settings["DUPLICATES_THRESHOLD"],

@@ -7,6 +7,7 @@ import argparse
 from scrapy.exceptions import UsageError
 
 from crawler.io.command import PlainCommand
+from crawler.io.outputs.terminal import command_hint
 from crawler.wording import counted
 
 KINDS = ("records", "offers", "history", "alerts", "outcomes", "changes", "pages", "forms", "runs")
@@ -39,4 +40,4 @@ class ExportCommand(PlainCommand):
             holder = "The store" if opts.run is None else f"Run {opts.run}"
             self.warn(f"{holder} has no {args[0]}.")
         if are_in_pages:
-            self.warn("What a focused crawl read with its wrapper is in `export pages`.")
+            self.warn(f"For the records of a focused crawl, run {command_hint('export pages')}.")

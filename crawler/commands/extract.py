@@ -18,17 +18,13 @@ if TYPE_CHECKING:
 
 
 class ExtractCommand(PlainCommand):
+    details = "PAGES are HTML or JSON files, folders of them, WARC files or URLs."
+
     def syntax(self) -> str:
         return "WRAPPER PAGES... [-O FILE]"
 
     def short_desc(self) -> str:
         return "Extract records from pages with a wrapper"
-
-    def long_desc(self) -> str:
-        return (
-            f"{self.short_desc()}. PAGES are HTML or JSON files, folders of them, WARC files "
-            "or URLs."
-        )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.engine.url_fetcher import UrlFetcher
@@ -37,7 +33,9 @@ class ExtractCommand(PlainCommand):
         from crawler.parallel import map_in_order
 
         if len(args) < 2:
-            raise InputError("Name a wrapper and then the pages: extract wrapper.json pages/")
+            raise InputError(
+                "Name a wrapper and then the pages, as in: extract wrapper.json pages/"
+            )
         wrapper = load_wrapper(args[0])
         fetch = UrlFetcher(self.settings, args[1:])
         pages = saved_pages(args[1:], warn=self.warn, fetch=fetch, as_json=wrapper.reads_json)
@@ -49,7 +47,7 @@ class ExtractCommand(PlainCommand):
         for name, field in wrapper.fields.items():
             blanks = tally.blanks[name]
             if unfit := tally.unfit[name]:
-                self.warn(f"{name!r} is blank for {counted(unfit, 'value')} that did not fit it.")
+                self.warn(f"{name!r} is blank for {counted(unfit, 'value')} of the wrong type.")
             elif blanks == count or (field.present >= NEARLY_ALWAYS and blanks > count / 2):
                 self.warn(
                     f"{name!r} is blank on {blanks:,} of {count:,} "

@@ -6,32 +6,31 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from crawler.errors import InputError
-from crawler.io.command import PlainCommand
+from crawler.io.command import NO_PAGES, PAGES_HELP, PlainCommand
 
 if TYPE_CHECKING:
     from crawler.documents.page import Page
 
 
 class InspectCommand(PlainCommand):
+    details = PAGES_HELP
+
     def syntax(self) -> str:
         return "PAGES... [-O FILE]"
 
     def short_desc(self) -> str:
         return "Show each page's kind, search form, next link and result links"
 
-    def long_desc(self) -> str:
-        return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
-
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--query", metavar="TEXT", help="the search that the pages answer")
+        parser.add_argument("--query", metavar="TEXT", help="the search text that gave these pages")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.engine.url_fetcher import UrlFetcher
         from crawler.io.inputs.pages import saved_pages
 
         if not args:
-            raise InputError("Name the pages to inspect: HTML files, folders, WARC files or URLs.")
+            raise InputError(NO_PAGES)
         pages = saved_pages(args, warn=self.warn, fetch=UrlFetcher(self.settings, args))
         rows = ({"page": page.name, **_describe(page.load(), opts.query)} for page in pages)
         self.write(rows if opts.output else map(_shortened, rows), opts)

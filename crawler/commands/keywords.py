@@ -3,18 +3,17 @@
 import argparse
 
 from crawler.errors import InputError
-from crawler.io.command import PlainCommand
+from crawler.io.command import NO_PAGES, PAGES_HELP, PlainCommand
 
 
 class KeywordsCommand(PlainCommand):
+    details = PAGES_HELP
+
     def syntax(self) -> str:
         return "PAGES... [-O FILE] [--method default|drank|tf]"
 
     def short_desc(self) -> str:
         return "List each page's ten keywords, best first"
-
-    def long_desc(self) -> str:
-        return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -31,7 +30,7 @@ class KeywordsCommand(PlainCommand):
         from crawler.io.inputs.pages import saved_pages
 
         if not args:
-            raise InputError("Name the pages to read: HTML files, folders, WARC files or URLs.")
+            raise InputError(NO_PAGES)
         check_method(opts.method)
         pages = saved_pages(args, warn=self.warn, fetch=UrlFetcher(self.settings, args))
         rows = (

@@ -30,6 +30,11 @@ _PAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!|html)|WARC/", re.IGNORECAS
 
 
 class LearnCommand(PlainCommand):
+    details = (
+        "With only PAGES, it finds the fields by itself. SAMPLES is a table: its column 'page' has "
+        "each page's URL, or its path from the table's folder, and each other column is a field. "
+        "More PAGES then help to choose the best rules."
+    )
     output_help = "save the wrapper to FILE (.json)"
 
     def syntax(self) -> str:
@@ -38,26 +43,18 @@ class LearnCommand(PlainCommand):
     def short_desc(self) -> str:
         return "Learn a wrapper from pages, with or without samples"
 
-    def long_desc(self) -> str:
-        return (
-            f"{self.short_desc()}. With PAGES alone, the fields are what varies between them. "
-            "In a table of SAMPLES, the column 'page' names each row's page, as a path relative to "
-            "the table or a URL, and every other column is a field. PAGES then help to choose "
-            "between rules."
-        )
-
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument(
             "--method",
             choices=["default", "paper"],
             default="default",
-            help="'paper' is sample-based XPath ranking as published",
+            help="'paper' ranks XPaths as the research paper does, and needs samples",
         )
 
     def check_output(self, target: str | None) -> None:
         if target and Path(target).suffix.lower() != ".json":
-            raise InputError(f"A wrapper is JSON, so end {target} in .json.")
+            raise InputError(f"A wrapper is a JSON file, so the name {target} must end in .json.")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.extraction.wrapper import save_wrapper
@@ -65,11 +62,9 @@ class LearnCommand(PlainCommand):
 
         if not args:
             raise InputError("Name the pages, or a table of samples: learn pages/ -O wrapper.json")
-        if opts.output and Path(opts.output).suffix.lower() != ".json":
-            raise InputError(f"A wrapper is JSON, so end {opts.output} in .json.")
         has_samples = not _names_pages(args[0])
         if opts.method == "paper" and not has_samples:
-            raise InputError("The paper's method needs a table of samples.")
+            raise InputError("--method paper needs a table of samples.")
         learned = self._learned(args, opts.method, has_samples=has_samples)
         wrapper = learned.wrapper
         if wrapper.fields and opts.output:
@@ -107,7 +102,7 @@ class LearnCommand(PlainCommand):
         if others := len(pages) - len(alike):
             self.warn(f"Left out {counted(others, 'page')} of another kind.")
         if all(map(_is_for_sale, alike[:_PAGES_THAT_TELL])):
-            self.warn("These are products' pages, so the fields are a product's.")
+            self.warn("These are product pages, so the wrapper has the product fields.")
             return Products().learn([Example(page) for page in alike[:MOST_PAGES]])
         learned = discover(alike)
         if not learned.wrapper.fields:
@@ -153,7 +148,7 @@ def read_sample_table(table: Path, fetch: UrlFetcher | None = None) -> list[Samp
         except InputError as error:
             raise InputError(f"{table}, line {row.line}: {error}") from None
     if not any(sample.values for sample in samples):
-        raise InputError(f"{table} names pages but no values: add a column for each field.")
+        raise InputError(f"{table} has pages but no values. Add a column for each field.")
     return samples
 
 
@@ -168,7 +163,7 @@ def _page(cell: str, folder: Path, fetch: UrlFetcher | None) -> Page:
     place = cell if is_url(cell) else str(folder / cell.replace("\\", "/"))
     first, *more = islice(saved_pages([place], warn=refuse, fetch=fetch), 2)
     if more:
-        raise InputError(f"{cell} holds several pages, and a sample has one.")
+        raise InputError(f"{cell} holds several pages. A sample must be one page.")
     return first.load()
 
 
@@ -182,7 +177,7 @@ def _with_pins_of(path: Path, new: Wrapper) -> Wrapper:
         return new
     pinned = {name: field for name, field in old.fields.items() if field.pinned}
     if pinned and old.rows:
-        raise InputError(f"{path} has rows and pins, which would be lost: choose another -O.")
+        raise InputError(f"{path} has rows and pins that would be lost. Choose another -O file.")
     return replace(new, fields={**new.fields, **pinned})
 
 
@@ -202,7 +197,7 @@ def _columns(wrapper: Wrapper) -> Iterator[str]:
 def _report(wrapper: Wrapper) -> Iterator[str]:
     for name, field in wrapper.fields.items():
         if field.pinned:
-            yield f"{name}: pinned, so it stays as it was"
+            yield f"{name}: pinned, so it was not changed"
             continue
         kind = f"several, {field.kind}" if field.many else field.kind
         yield (

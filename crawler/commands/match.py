@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import gc
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy.exceptions import UsageError
 
 from crawler.io.command import PlainCommand
-from crawler.io.outputs.terminal import printable, program_name
+from crawler.io.outputs.terminal import command_hint, printable
 from crawler.wording import counted
 
 if TYPE_CHECKING:
@@ -31,16 +32,16 @@ class MatchCommand(PlainCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--line", type=int, metavar="N", help="the line to decide on")
-        parser.add_argument("--site", metavar="SHOP", help="its shop, by name or address")
+        parser.add_argument("--line", type=int, metavar="N", help="the line of your list")
+        parser.add_argument("--site", metavar="SHOP", help="the shop's name or address")
         add = parser.add_mutually_exclusive_group().add_argument
         for name, help_text in (
-            ("confirm", "the shop's product is the line's item"),
-            ("reject", "it is not, so look for another"),
-            ("undo", "take back your decisions on this line at this shop"),
+            ("confirm", "the match is right"),
+            ("reject", "the match is wrong; look for another product"),
+            ("undo", "undo your decisions for this line and shop"),
         ):
             add(f"--{name}", dest="decision", action="store_const", const=name, help=help_text)
-        add("--url", metavar="URL", help="the line's item is at this address")
+        add("--url", metavar="URL", help="the right product is at this URL")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) == 1:
@@ -48,7 +49,9 @@ class MatchCommand(PlainCommand):
         elif len(args) != 2:
             raise UsageError("name your list and a catalogue, or one watch", print_help=False)
         elif any(one is not None for one in (opts.decision, opts.url, opts.line, opts.site)):
-            raise UsageError("a decision is kept in a watch, so name one", print_help=False)
+            raise UsageError(
+                "only a watch can store a decision; name a watch, not two files", print_help=False
+            )
         else:
             self._match_tables(args[0], args[1], opts)
 
@@ -80,7 +83,7 @@ class MatchCommand(PlainCommand):
         decision = "pin" if opts.url is not None else opts.decision
         given = [one is not None for one in (decision, opts.line, opts.site)]
         if any(given) and not all(given):
-            example = f"match {name} --line 4 --site SHOP --confirm"
+            example = f"match {shlex.quote(name)} --line 4 --site SHOP --confirm"
             raise UsageError(f"name a line, a shop and a decision: {example}", print_help=False)
         from crawler.store.database import Store
         from crawler.watches.queries.watches import watch_named
@@ -99,8 +102,8 @@ class MatchCommand(PlainCommand):
         counts = Counter(row["status"] for row in rows)
         self.warn(", ".join(f"{count:,} {status}" for status, count in counts.items()) + ".")
         if counts["review"]:
-            example = f"{program_name()} match {watch.name} --line N --site SHOP --confirm"
-            self.warn(f"Decide with `{example}`, --reject or --url URL.")
+            example = f"match {shlex.quote(watch.name)} --line N --site SHOP --confirm"
+            self.warn(f"Decide with {command_hint(example)}, --reject or --url URL.")
 
 
 def _short_row(line: Seed, verdict: Verdict) -> dict[str, Any]:

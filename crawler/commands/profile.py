@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawler.errors import InputError
 from crawler.io.command import PlainCommand
+from crawler.io.outputs.terminal import command_hint
 
 if TYPE_CHECKING:
     from crawler.search.index import Index
@@ -15,22 +16,23 @@ if TYPE_CHECKING:
 
 
 class ProfileCommand(PlainCommand):
+    details = "With no NAME, it lists the profiles."
+
     def syntax(self) -> str:
         return "[NAME] [--profession TEXT] [--like TEXT] [--dislike TEXT] [--forget TEXT]"
 
     def short_desc(self) -> str:
         return "Make, change or show a profile for `search --as`"
 
-    def long_desc(self) -> str:
-        return f"{self.short_desc()}. With no NAME, list the profiles."
-
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--profession", metavar="TEXT", help="in any words")
+        parser.add_argument(
+            "--profession", metavar="TEXT", help="the person's job, in your own words"
+        )
         for flag, meaning in (
-            ("--like", "words, or the URL of a result, to see more of"),
-            ("--dislike", "words to see less of, or the URL of a result to hide"),
-            ("--forget", "a like or dislike to take back"),
+            ("--like", "show more results like these words or this URL"),
+            ("--dislike", "show fewer results with these words, or hide this URL"),
+            ("--forget", "remove this like or dislike"),
         ):
             parser.add_argument(flag, action="append", default=[], metavar="TEXT", help=meaning)
         parser.add_argument("--delete", action="store_true", help="delete the profile")
@@ -49,7 +51,7 @@ class ProfileCommand(PlainCommand):
         elif len(args) != 1:
             raise InputError("Name one profile, and put quotes around a text of several words.")
         elif opts.delete and is_changed:
-            raise InputError("--delete deletes the whole profile; --forget TEXT takes back a part.")
+            raise InputError("--delete deletes the whole profile. To remove a part, use --forget.")
         elif opts.delete:
             with Store.existing(self.settings) as store:
                 delete_profile(store, args[0])
@@ -74,7 +76,8 @@ class ProfileCommand(PlainCommand):
         with Store.existing(self.settings) as store:
             rows = [asdict(load_profile(store, name)) for name in profile_names(store)]
         if not self.write(rows, opts):
-            self.warn("There are no profiles. `profile NAME --profession TEXT` makes one.")
+            example = command_hint("profile NAME --profession TEXT")
+            self.warn(f"There are no profiles. To make one, run {example}.")
 
 
 def _rows(index: Index, profile: Profile) -> Iterator[dict[str, Any]]:

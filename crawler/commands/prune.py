@@ -24,11 +24,13 @@ class PruneCommand(PlainCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--older-than", metavar="DAYS", help="0 removes all history")
+        parser.add_argument(
+            "--older-than", metavar="DAYS", help="remove what is older than DAYS; 0 removes all"
+        )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if args or opts.older_than is None:
-            raise UsageError("say how much to keep, as in --older-than 90", print_help=False)
+            raise UsageError("say how many days to keep, as in --older-than 90", print_help=False)
         days = _days(opts.older_than)
         from crawler.refresh.history import DAY
         from crawler.store.database import Store
@@ -41,7 +43,7 @@ class PruneCommand(PlainCommand):
             pages = trim_pages(store, room)
         print(f"Removed {counted(runs, 'run')} and {counted(changes, 'change')}.")
         if pages:
-            print(f"Removed {counted(pages, 'kept page')}, for which KEPT_PAGES_MB has no room.")
+            print(f"Removed {counted(pages, 'stored page')} to stay within KEPT_PAGES_MB.")
 
 
 def _days(text: str) -> float:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from crawler.errors import InputError
-from crawler.io.command import PlainCommand
+from crawler.io.command import NO_PAGES, PAGES_HELP, PlainCommand
 from crawler.wording import counted
 
 if TYPE_CHECKING:
@@ -22,14 +22,13 @@ _ListRows = tuple[list[dict[str, Any]], str | None]
 
 
 class ReadCommand(PlainCommand):
+    details = PAGES_HELP
+
     def syntax(self) -> str:
         return f"PAGES... [--as {'|'.join(KINDS)}] [-O FILE]"
 
     def short_desc(self) -> str:
         return "Read product pages or list pages, with no samples"
-
-    def long_desc(self) -> str:
-        return f"{self.short_desc()}. PAGES are HTML files, folders of them, WARC files or URLs."
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -42,7 +41,7 @@ class ReadCommand(PlainCommand):
         )
         parser.add_argument(
             "--code",
-            help="of several variants, read the one with this ISBN, GTIN, SKU or part number",
+            help="read the variant that has this ISBN, GTIN, SKU or part number",
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -51,11 +50,9 @@ class ReadCommand(PlainCommand):
         from crawler.parallel import map_in_order
 
         if not args:
-            raise InputError("Name the pages to read: read pages/ -O products.csv")
+            raise InputError(NO_PAGES)
         if opts.kind == "listing" and opts.code:
-            raise InputError(
-                "--code chooses a variant on a product's page; leave it out for lists."
-            )
+            raise InputError("--code chooses a variant on a product page. Leave it out for lists.")
         pages = pages_and_problems(args, warn=self.warn, fetch=UrlFetcher(self.settings, args))
         if opts.kind == "listing":
             self._write_lists(map_in_order(_list_rows, pages), opts)
@@ -67,7 +64,7 @@ class ReadCommand(PlainCommand):
             self.warn(f"Read {counted(count - len(unread), 'page')} to {opts.output}.")
         if unread:
             self.warn(
-                f"{counted(len(unread), 'page')} gave no record, and `error` says why. {unread[0]}"
+                f"{counted(len(unread), 'page')} gave no record; see the field `error`. {unread[0]}"
             )
 
     def _write_lists(self, lists: Iterable[_ListRows], opts: argparse.Namespace) -> None:

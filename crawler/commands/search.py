@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from crawler.errors import InputError
 from crawler.io.command import PlainCommand
+from crawler.io.outputs.terminal import command_hint, printable
 
 if TYPE_CHECKING:
     from crawler.search.ranking import SearchAnswer, SearchResult
@@ -16,14 +17,13 @@ _CONCEPTS_SHOWN = 8
 
 
 class SearchCommand(PlainCommand):
+    details = "Put -- before a query that starts with a hyphen."
+
     def syntax(self) -> str:
         return "QUERY [--as NAME] [--limit N] [-O FILE]"
 
     def short_desc(self) -> str:
         return "Search the stored pages and records"
-
-    def long_desc(self) -> str:
-        return f"{self.short_desc()}. Put -- before a query that starts with a hyphen."
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -39,7 +39,7 @@ class SearchCommand(PlainCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if not (words := args + opts.literal):
-            raise InputError("Say what to search for, as in `search winter`.")
+            raise InputError(f"Say what to search for, as in {command_hint('search winter')}.")
         limit = (100 if opts.output else 10) if opts.limit is None else opts.limit
         if limit < 1:
             raise InputError("--limit must be 1 or more.")
@@ -59,7 +59,7 @@ class SearchCommand(PlainCommand):
         elif not answer.results:
             self.warn("The profile hides every match." if answer.hidden else "Nothing matches.")
         if answer.results and answer.is_partial:
-            self.warn("Nothing has all of the words, so these results have some of them.")
+            self.warn("No result has all of the words. These have some of them.")
         if opts.output or not sys.stdout.isatty():
             self.write(map(_row, answer.results), opts)
         else:
@@ -80,8 +80,6 @@ def _show(answer: SearchAnswer) -> None:
     """Print the results as a list, in which snippets read better than in a table."""
     from rich.console import Console
     from rich.text import Text
-
-    from crawler.io.outputs.terminal import printable
 
     console = Console()
     for result in answer.results:

@@ -34,20 +34,24 @@ class ServeCommand(PlainCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument(
-            "--port", type=int, default=PORT, metavar="N", help=f"{PORT} by default; 0 picks one"
+            "--port",
+            type=int,
+            default=PORT,
+            metavar="N",
+            help=f"default: {PORT}; 0 is any free one",
         )
         parser.add_argument(
             "--host",
             default="127.0.0.1",
             metavar="ADDRESS",
-            help=f"where to listen; any but a loopback address needs ${PASSWORD}",
+            help=f"the address to listen on; access from other machines needs ${PASSWORD}",
         )
         parser.add_argument(
             "--allow-host",
             action="append",
             default=[],
             metavar="NAME",
-            help=f"another name by which browsers reach the page; it needs ${PASSWORD}",
+            help=f"another host name for the page; it needs ${PASSWORD}",
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -77,7 +81,7 @@ class ServeCommand(PlainCommand):
         password = os.environ.pop(PASSWORD, "")  # The crawls have no need of it.
         if not password and (opts.allow_host or not is_loopback(opts.host)):
             raise InputError(
-                f"Whoever reaches the page can start crawls. To let other machines in, "
+                "Anyone who can open the page can start crawls. To allow other machines, "
                 f"set a password in the environment variable {PASSWORD}."
             )
         token = kept_token(state_folder(self.settings))
@@ -96,7 +100,7 @@ def _listening(app: Flask, host: str, port: int) -> TcpWSGIServer:
             app, host=host, port=port, ident="wrapsmith", threads=8, max_request_body_size=largest
         )
     except ValueError as error:
-        raise InputError(f"--host {host} is no address of this machine.") from error
+        raise InputError(f"--host {host} is not an address of this machine.") from error
     except OSError as error:
         raise InputError(
             f"Cannot use port {port} of {host} ({error.strerror}): choose another with --port."

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from scrapy.exceptions import UsageError
 
 from crawler.io.command import PRICE_OPTIONS, PlainCommand, add_price_options
-from crawler.io.outputs.terminal import program_name
+from crawler.io.outputs.terminal import command_hint, printable
 
 if TYPE_CHECKING:
     from crawler.store.database import Store
@@ -22,6 +22,8 @@ _SETTINGS = (
 
 
 class WatchCommand(PlainCommand):
+    details = "With no NAME, it lists the watches. `crawl refresh` checks them."
+
     def syntax(self) -> str:
         return "[NAME [--list FILE] --site FILE|URL,... [--mine COLUMN] [--notify URL] [options]]"
 
@@ -35,27 +37,41 @@ class WatchCommand(PlainCommand):
             "--list",
             dest="items",
             metavar="FILE",
-            help="titles, codes or URLs; by default all products",
+            help="your list of titles, codes or URLs (default: all products)",
         )
-        add("--site", dest="sites", action="append", metavar="SHOPS", help="FILE, URL or NAME=URL")
-        add("--samples", metavar="FILE", help="with no list: known records, whose columns to watch")
+        add("--site", dest="sites", action="append", metavar="SHOPS", help="URL, NAME=URL or FILE")
+        add(
+            "--samples",
+            metavar="FILE",
+            help="with no list: sample records; their columns are watched",
+        )
         add_price_options(parser)
         add(
             "--without-shipping",
             dest="with_shipping",
             action="store_const",
             const=False,
-            help="end --with-shipping",
+            help="turn --with-shipping off",
         )
-        add("--when", metavar="EVENTS", help="as in below-mine,drop:10%%,restock; by default all")
-        add("--notify", dest="receivers", action="append", metavar="URL", help="an Apprise URL")
-        add("--every", metavar="PERIOD", help="read each offer at least so often; by default 24h")
+        add(
+            "--when",
+            metavar="EVENTS",
+            help="alerts, as in below-mine,drop:10%%,restock (default: all)",
+        )
+        add(
+            "--notify",
+            dest="receivers",
+            action="append",
+            metavar="URL",
+            help="where to send alerts, as an Apprise URL",
+        )
+        add("--every", metavar="PERIOD", help="check each offer at least this often (default: 24h)")
         add("--render", metavar="WHEN", help="use a browser: auto, always or never")
         action = parser.add_mutually_exclusive_group().add_argument
         action("--pause", dest="paused", action="store_const", const=True, help="stop its alerts")
-        action("--resume", dest="paused", action="store_const", const=False, help="end a pause")
-        action("--remove", action="store_true", help="forget the watch; its history stays")
-        action("--test", action="store_true", help="send its receivers a test message")
+        action("--resume", dest="paused", action="store_const", const=False, help="start it again")
+        action("--remove", action="store_true", help="remove the watch, but keep its history")
+        action("--test", action="store_true", help="send a test message to each --notify URL")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         is_edit = any(getattr(opts, name) is not None for name in _SETTINGS)
@@ -90,13 +106,12 @@ class WatchCommand(PlainCommand):
         else:
             self._show(store, watch.name, opts)
         if watch.kind == "catalogue":
-            self.warn(f"{watch.name} has no list. Its `lines` are what its addresses list.")
+            self.warn(f"{watch.name} has no list, so it watches all that its addresses list.")
         if opts.items or opts.sites:
-            self.warn(f"`{program_name()} crawl refresh` visits it. Run that as often as you like.")
+            self.warn(f"To check it, run {command_hint('crawl refresh')} as often as you like.")
 
     def _show(self, store: Store, name: str | None, opts: argparse.Namespace) -> None:
         """Write the row of this watch, or of each, and say which of their shops are failing."""
-        from crawler.io.outputs.terminal import printable
         from crawler.watches.editing import failure_notes, overview
         from crawler.watches.queries.watches import all_watches
 
@@ -107,7 +122,6 @@ class WatchCommand(PlainCommand):
                 self.warn(printable(note))
 
     def _edit(self, store: Store, name: str, opts: argparse.Namespace) -> None:
-        from crawler.io.outputs.terminal import printable
         from crawler.watches.editing import WatchEdit, edit_watch
 
         edit = WatchEdit(**{name: getattr(opts, name) for name in _SETTINGS})
@@ -134,10 +148,12 @@ class WatchCommand(PlainCommand):
         from crawler.watches.delivery import send_test
 
         for service, _, succeeded in send_test(watch):
-            outcome = "took the test" if succeeded else "could not be reached, or refused the test"
+            outcome = (
+                "accepted the test" if succeeded else "could not be reached, or refused the test"
+            )
             self.warn(f"The {service} receiver {outcome}.")
             self.exitcode |= not succeeded
 
     def _explain_none(self) -> None:
         example = "watch NAME --list FILE --site URL"
-        self.warn(f"There are no watches. `{program_name()} {example}` makes one.")
+        self.warn(f"There are no watches. To make one, run {command_hint(example)}.")

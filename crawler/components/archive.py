@@ -40,7 +40,7 @@ class WarcArchive:
         self._run = run_of(crawler)
         self._path = Path(name).expanduser()
         if not self._path.name.lower().endswith((".warc", ".warc.gz")):
-            raise InputError(f"WARC_FILE must end in .warc.gz or .warc, unlike {name}.")
+            raise InputError(f"WARC_FILE must end in .warc.gz or .warc, but it is {name}.")
         self._zipped = self._path.suffix.lower() == ".gz"
         self._lock = FileLock(self._path.with_name(f".{self._path.name}.lock"))
         try:
@@ -57,7 +57,9 @@ class WarcArchive:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with self._lock, self._path.open("a+b") as file:
             if (length := whole_length(file, zipped=self._zipped)) is None:
-                raise InputError(f"{self._path} is damaged or no archive: name another WARC_FILE.")
+                raise InputError(
+                    f"{self._path} is damaged or is not a WARC file. Set another WARC_FILE."
+                )
             file.truncate(length)  # A kill may have left half a record.
         writer = self._writer()
         about = {"software": "wrapsmith", "format": "WARC File Format 1.1"}

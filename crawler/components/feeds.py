@@ -27,7 +27,7 @@ from crawler.errors import InputError, WrapsmithError
 from crawler.files import is_stream, replacing
 from crawler.io.outputs.appending import CsvAppender, UnfitTableError
 from crawler.io.outputs.exporters import ParquetExporter, check_format
-from crawler.io.outputs.terminal import program_name
+from crawler.io.outputs.terminal import command_hint
 from crawler.text.money import with_json_numbers
 from crawler.wording import counted
 
@@ -61,7 +61,7 @@ class StagedFileStorage(FileFeedStorage):
         if self._appends() and self._format == "csv":
             CsvAppender(self.target.read_bytes(), self._options)
         elif self._appends() and (kind := _WHOLE_DOCUMENTS.get(self._format or "")):
-            raise UnfitTableError(f"{kind} cannot be appended to; -O replaces it")
+            raise UnfitTableError(f"{kind} cannot be appended to; use -O to replace the file")
 
     def store(self, file: IO[bytes]) -> None:
         try:
@@ -161,7 +161,7 @@ class RunFeedExporter(GatedFeedExporter):
             super().__init__(crawler)
         except NotConfigured:
             if crawler.settings["FEEDS"]:
-                raise InputError("The feed cannot be written; the line above says why.") from None
+                raise InputError("The feed cannot be written. See the line above.") from None
             raise
         for options in self.feeds.values():
             if self.exporters[options["format"]] is ParquetExporter:
@@ -189,11 +189,14 @@ class RunFeedExporter(GatedFeedExporter):
     async def close_spider(self, spider: Spider) -> None:
         run = self._run
         if self._dropped:
-            run.tell(f"A pipeline dropped {counted(self._dropped, 'item')}, which the feed lacks.")
+            run.tell(f"A pipeline dropped {counted(self._dropped, 'item')} before the feed.")
         try:
             if run.complete and (unsent := run.items.count_unsent()):
-                export = f"`{program_name()} export` with --run {run.id} has them all"
-                reason = f"another process stored {counted(unsent, 'item')} of this run; {export}"
+                kind = getattr(spider, "exported_as", "records")
+                reason = (
+                    f"another process stored {counted(unsent, 'item')} of this run. "
+                    f"To get them all, run {command_hint(f'export {kind} --run {run.id}')}"
+                )
                 self._fail(", ".join(slot.uri for slot in self.slots), reason)
         except WrapsmithError as error:
             run.abort(error)
@@ -224,7 +227,7 @@ class RunFeedExporter(GatedFeedExporter):
         except Exception as error:  # An exporter may be the user's, and raise anything.
             self._fail(slot.uri, error)
         if self.crawler.stats.get_value(failures):
-            self._fail(slot.uri, "the log has the reason")
+            self._fail(slot.uri, "see the log for the reason")
 
     def _skip_written_items(self, slot: FeedSlot, storage: StagedFileStorage) -> None:
         """Keep `-o` from appending what an earlier start of this run has put in the file."""
@@ -265,10 +268,12 @@ class RunFeedExporter(GatedFeedExporter):
         """Return why the file that is there is better than this run's feed, if it is."""
         run = self._run
         if slot.itemcount and run.report.is_partial and slot.feed_options.get("overwrite"):
-            export = f"`{program_name()} export records --run {run.id}` has this run's"
-            return f"A site failed, so {name} is left as it was; {export}."
+            export = command_hint(f"export records --run {run.id}")
+            return (
+                f"A site failed, so {name} was not changed. For this run's records, run {export}."
+            )
         if not (slot.itemcount or self._is_empty_an_answer()):
-            return f"This run gave no item, so {name} is left as it was."
+            return f"This run found no items, so {name} was not changed."
         return None
 
     def _is_empty_an_answer(self) -> bool:
@@ -321,4 +326,6 @@ class ResultFeed:
         if run.error or run.complete or run.stopped_by_limit:
             self._file.end(run.error)
         else:
-            self._file.end(WrapsmithError("The crawl was stopped. The same call continues it."))
+            self._file.end(
+                WrapsmithError("The crawl was stopped. Make the same call again to continue.")
+            )

@@ -49,7 +49,7 @@ class ProgressBar:
             transient=True,
             redirect_stdout=False,
         )
-        self._task = self._bar.add_task("")
+        self._task = self._bar.add_task("", total=None)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> ProgressBar:

@@ -1,6 +1,8 @@
 """The bundled shops and their stock. Every book, author and publisher is invented."""
 
 import csv
+import filecmp
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -129,5 +131,6 @@ BRANDS = (
 
 
 def is_demo_list(argument: str) -> bool:
-    """Return whether the FILE is the list of the demo's watch."""
-    return Path(argument).resolve() == Path(__file__).resolve().with_name("stock.csv")
+    """Return whether the FILE is the list of the demo's watch, or an unchanged copy of it."""
+    stock = Path(__file__).with_name("stock.csv")
+    return os.path.isfile(argument) and filecmp.cmp(argument, stock, shallow=False)  # noqa: PTH113

@@ -186,7 +186,7 @@ def _rules(content: Mapping[str, Any], name: str) -> dict[Rule, Example]:
     for number, entry in enumerate(entries, 1):
         if not isinstance(entry, dict) or (rule := _rule(entry)) is None:
             raise InputError(
-                f'entry {number} of "{name}" is no rule: write it like {{"ignore_parameter": '
+                f'entry {number} of "{name}" is not a rule. Write it like {{"ignore_parameter": '
                 '"ref"}, {"ignore_segment": "/item/*/<any>"} or {"path": "/print/*", '
                 '"same_as": "/*"}.'
             )

@@ -16,7 +16,7 @@ from ada_url import check_url, normalize_url
 
 from crawler.documents.own_content import own_text
 from crawler.documents.page import Page
-from crawler.errors import InputError
+from crawler.errors import InputError, missing_extra
 from crawler.text.language import is_candidate, language_of, stop_words
 from crawler.text.words import chunk_tokens, chunks, stem, tokens
 
@@ -67,7 +67,7 @@ def check_method(method: str) -> None:
     if method not in METHODS:
         raise InputError(f"Unknown keyword method {method!r}: use one of {', '.join(METHODS)}.")
     if method == "drank" and find_spec("wordfreq") is None:
-        raise InputError('The drank method needs a word frequency list: pip install ".[drank]".')
+        raise missing_extra("The drank method", "drank")
 
 
 def _most_frequent(text: str) -> list[str]:

@@ -17,7 +17,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from crawler.errors import InputError, WrapsmithError
+from crawler.errors import InputError, WrapsmithError, missing_extra
 from crawler.text.language import language_of
 from crawler.text.topic import Topic, url_text
 from crawler.text.words import tokens
@@ -96,7 +96,9 @@ def load_meaning(
     keywords = [keyword for keyword in topic.keywords if _is_latin(keyword)] if topic else []
     if not keywords:
         if mode == "yes":
-            raise InputError("-a meaning=yes needs keywords in English: the model knows no other.")
+            raise InputError(
+                "-a meaning=yes needs keywords in English. The model knows only English."
+            )
         return None
     folder = model_folder(mode, named_folder)
     return Meaning(Encoder(folder), keywords) if folder else None
@@ -179,10 +181,10 @@ def model_folder(mode: MeaningMode, named: str | os.PathLike[str] | None) -> Pat
                 f"and {folder} does not."
             )
         folder = None
-    if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
+    if not all(map(find_spec, _LIBRARIES)):
         if mode == "auto" and not named:
             return None
-        raise InputError(f'Ranking by meaning needs {missing[0]}: pip install ".[meaning]".')
+        raise missing_extra("Ranking by meaning", "meaning")
     return folder or (_download() if mode == "yes" else None)
 
 

@@ -16,13 +16,15 @@ from scrapy.settings import Settings
 from crawler.errors import WrapsmithError
 from crawler.io.outputs.terminal import PROGRAM_VARIABLE, program_name, standard_output
 
+PAGES_HELP = "PAGES are HTML files, folders of them, WARC files or URLs."
+NO_PAGES = "Name the pages to read: HTML files, folders, WARC files or URLs."
 # The options by which `watch` and `compare` read the user's own prices.
 PRICE_OPTIONS = {
     "mine": ("COLUMN", "the list's column with your own price"),
-    "cost": ("COLUMN", "the list's column with what the item costs you"),
-    "currency": ("CODE", "your currency, if not that of your cells' signs or of most offers"),
-    "rates": ("RATES", "what other currencies are worth in yours, as in EUR=0.85,USD=0.79"),
-    "condition": ("CONDITION", "compare new, used or any copies; by default as each line says"),
+    "cost": ("COLUMN", "the list's column with your purchase cost"),
+    "currency": ("CODE", "your currency (default: the one in your list, or of most offers)"),
+    "rates": ("RATES", "exchange rates into your currency, as in EUR=0.85,USD=0.79"),
+    "condition": ("CONDITION", "compare new, used or any items (default: as each line says)"),
 }
 
 
@@ -31,8 +33,12 @@ class PlainCommand(ScrapyCommand):
 
     requires_crawler_process = False
     settings: Settings
+    details = ""  # what `-h` says after the short description
     # None for a command that writes no file.
     output_help: str | None = "write to FILE (.xlsx, .csv, .json, .jsonl or .parquet)"
+
+    def long_desc(self) -> str:
+        return f"{self.short_desc()}. {self.details}"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -90,5 +96,5 @@ def add_price_options(parser: argparse.ArgumentParser) -> None:
         "--with-shipping",
         action="store_const",
         const=True,
-        help="add the shipping that a shop's page states to its price",
+        help="add the shipping cost to each price, if the page shows it",
     )

@@ -149,7 +149,7 @@ class BackOffMiddleware:
         if fault is NetworkFault.TOO_LARGE:
             raise FetchError(Outcome.FAILED, fault)
         by_proxy = request.meta.get("proxy") and fault is not NetworkFault.PROXY_REFUSED
-        detail = f"{fault} (by way of a proxy)" if by_proxy else fault
+        detail = f"{fault} (through a proxy)" if by_proxy else fault
         error = UnreachableError(Outcome.FAILED, detail)
         self._count(request, error, back_off=fault is not NetworkFault.UNTRUSTED)
         retries = min(self.retries, _MOST_RETRIES.get(fault, self.retries))

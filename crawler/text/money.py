@@ -126,7 +126,7 @@ def _typed_price(cell: str, currency: str | None) -> Decimal | None:
         raise ValueError("it is not one amount")
     amount = found[0]
     if cell.startswith("-") or amount.value < 0:
-        raise ValueError("it is below nought")
+        raise ValueError("it is negative")
     if unclear := _THREE_DIGITS.search(cell):
         return _with_three_digits(unclear, code_of(amount.currency, currency, Places()), currency)
     # A spreadsheet's formula leaves 4.4999999999999996.

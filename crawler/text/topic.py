@@ -31,7 +31,7 @@ class Topic:
         given = re.split(r"[,，、\n]", keywords) if isinstance(keywords, str) else keywords
         by_stems = {phrase: word.strip() for word in given if (phrase := stems(word))}
         if not by_stems:
-            raise InputError('The keywords have no word in them: give some like "planet, orbit".')
+            raise InputError('The keywords are empty. Give some words, such as "planet, orbit".')
         if len(by_stems) > MAX_KEYWORDS:
             raise InputError(f"There are more than {MAX_KEYWORDS:,} keywords.")
         self.keywords = list(by_stems.values())

@@ -89,7 +89,7 @@ def test_records_from_a_shops_json_are_corrected_by_their_pages(wrapsmith, serve
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (f"{SITE} price --to 6.49", "Name a site, a field"),
+        (f"{SITE} price --to 6.49", "Name a site and a field"),
         (f"shop.tset price --on {isbn(1)} --to 6.49", f"the store has {SITE}"),
         (f"{SITE} price --on {isbn(50)} --to 6.49", "has no record with the key"),
         (f"{SITE} price --on {isbn(7)} --to 6.49", "is not stored"),

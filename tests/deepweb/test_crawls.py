@@ -125,7 +125,7 @@ def test_a_budget_that_ends_within_a_site_is_named(wrapsmith, serve):
     site = serve(pages(home=ABOUT_BOOKS + '<a href="/find">Search</a>', find=SEARCH))
     result = wrapsmith.crawl("deepweb", keywords=KEYWORDS, urls=site.url, max_pages=1)
     assert result.items == []
-    assert "left 1 site unread or half read; raise -a max_pages" in result.stderr
+    assert "with 1 site not fully read. To read more, raise" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The watch of `make demo`."""
 
 import json
+import shutil
 from collections import Counter
 from importlib.resources import files
 
@@ -12,7 +13,8 @@ def test_the_shop_without_isbns_is_matched_by_description_and_other_editions_are
     (state := wrapsmith.folder / ".wrapsmith").mkdir()
     for brand in BRANDS:
         (state / brand.ports_file).write_text(str(free_port()))
-    wrapsmith("watch", "demo", "--list", files("crawler.demo") / "stock.csv", "--mine", "price")
+    shutil.copy(files("crawler.demo") / "stock.csv", wrapsmith.folder)  # A copy is the demo's too.
+    wrapsmith("watch", "demo", "--list", "stock.csv", "--mine", "price")
     wrapsmith.crawl("refresh", watch="demo")
     rows = map(json.loads, wrapsmith("match", "demo", "-O", "-:jsonl").stdout.splitlines())
     own = [row for row in rows if row["site"] == "Marram Books"]

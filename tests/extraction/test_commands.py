@@ -99,5 +99,5 @@ def test_learn_finds_the_fields_of_pages_alone(wrapsmith, tmp_path):
     first, second = map(json.loads, result.stdout.splitlines())
     assert first == {"page": "jobs/2.html", **job(2), "salary_currency": "GBP"}
     assert second["salary"] is None
-    assert "'salary' is blank for 1 value that did not fit it" in result.stderr
+    assert "'salary' is blank for 1 value of the wrong type" in result.stderr
     assert "comparing pages" in wrapsmith("learn", "jobs/1.html", status=2).stderr

@@ -316,7 +316,7 @@ def test_extract_gives_a_record_a_row_and_names_the_pages_without(wrapsmith):
     ]
     assert "api/2.json has no rows" in said
     assert "api/3.json cannot be read: it is not JSON" in said
-    assert "Skipped what is not JSON: api/a.html" in said
+    assert "Skipped files that are not JSON: api/a.html" in said
     assert "Extracted 3 rows from 1 page" in said
 
     refused = wrapsmith("extract", "w.json", "api/3.json", "-O", "out.jsonl", status=2)

@@ -289,7 +289,8 @@ def test_what_each_column_was_taken_for():
     assert describe_columns(read(f"Name,EAN,Price,Sale price,Shelf,Note\nMug,{EAN},4,3,a,")) == [
         'Read 1 item from the list, with "Name" as title; "EAN" as barcode; "Price" as regular '
         'price; "Sale price" as sale price; "Current price" as price.',
-        'Only kept: "Shelf". "Current price" is added: the sale price, or else the regular one.',
+        'Kept, but not used: "Shelf". '
+        '"Current price" is added: the sale price, or else the regular one.',
     ]
     assert describe_columns(read(EAN)) == []
 
@@ -301,16 +302,16 @@ LETTER += "soon as we have it.\n\nYours sincerely,\nBo Lee\n"
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (LETTER, "as a letter does"),
-        ("拝啓\n\nご注文ありがとうございます。来週発送いたします。\n\n敬具", "as a letter does"),
+        (LETTER, "like running text"),
+        ("拝啓\n\nご注文ありがとうございます。来週発送いたします。\n\n敬具", "like running text"),
         (f"<!DOCTYPE html>\n<html><p>{EAN}</p>", "is an HTML page"),
         (f'<?xml version="1.0"?>\n<html xmlns="x"><p>{EAN}</p></html>', "is an HTML page"),
-        (f"<section>\n{EAN}\n</section>", "no Google Merchant feed"),
+        (f"<section>\n{EAN}\n</section>", "not a Google Merchant feed"),
         (f"[{EAN},\n{OTHER_EAN}]", "is JSON"),
         ('{"items": []}', "is JSON"),
         ("%PDF-1.7\n1 0 obj", "is a PDF"),
         (b"\xff\xd8\xff\xe0\0\x10JFIF", "is a picture"),
-        ("<rss><channel><item><title>News</title></item></channel></rss>", "no Google Merchant"),
+        ("<rss><channel><item><title>News</title></item></channel></rss>", "not a Google Merchant"),
         (RSS[:-30], "not valid XML"),
         (f'<!DOCTYPE rss [<!ENTITY e SYSTEM "list">]><rss {GOOGLE}>&e;</rss>', "entities"),
         ("<rss>" + "<a>" * 30 + "</a>" * 30 + "</rss>", "levels of nesting"),

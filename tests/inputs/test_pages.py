@@ -73,7 +73,7 @@ def test_a_folder_gives_its_pages_and_names_the_rest(tmp_path):
         "gone.html: no such file.",
         "huge.html is larger than the limit of 10 MB.",
         "picture.html is not an HTML page.",
-        "Skipped what is not HTML: style.css.",
+        "Skipped files that are not HTML: style.css.",
     ]
 
 

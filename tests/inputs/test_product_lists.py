@@ -89,7 +89,7 @@ def test_a_table_keeps_the_users_own_columns(saved):
 
 
 def test_a_table_with_no_plain_column_of_codes_is_refused(saved):
-    with pytest.raises(InputError, match="call the one to look up gtin, sku or code"):
+    with pytest.raises(InputError, match="name the one to look up gtin, sku, code"):
         read_codes(saved("Ware,Nummer\nPen,A-1\nInk,A-2\n"))
 
 

@@ -82,7 +82,7 @@ def test_an_outage_in_a_second_run_leaves_the_feed_and_the_next_run_mends_it(wra
     for answers in (0, 15):
         lasts[0] = len(site.asked) + answers
         result = wrapsmith.crawl("bookstore", **job, status=1)
-        assert "feed.jsonl is left as it was" in result.stderr
+        assert "feed.jsonl was not changed" in result.stderr
         assert by_isbn(result.items) == by_isbn(wrapsmith.rows("export", "records")) == shop.books
         assert set(outcomes(wrapsmith).values()) <= {"found", "failed"}
     lasts[0] = 10_000

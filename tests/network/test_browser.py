@@ -212,7 +212,7 @@ def test_a_hung_page_times_out_and_the_next_one_loads_through_the_proxy(chromium
         BROWSER_PAGES=1,
         RETRY_TIMES=0,
     )
-    too_long = "the site took too long to answer (by way of a proxy)"
+    too_long = "the site took too long to answer (through a proxy)"
     assert results["hangs"]["error"] == ["failed", too_long, False]
     assert results["after"]["text"] == "from the server"
 
@@ -227,3 +227,10 @@ def test_without_chromium_the_request_says_how_to_get_it(serve, tmp_path):
     assert (outcome, final) == ("failed", True)
     assert "playwright install chromium" in detail
     assert results["plain"]["text"] == "plain"
+
+
+def test_on_windows_a_site_that_needs_the_browser_fails_with_advice(serve):
+    """scrapy-playwright sets this option there."""
+    site = serve(lambda asked: "fine")
+    done = crawl([step("page", site.url, meta=RENDER)], _PLAYWRIGHT_THREADED_LOOP=True)
+    assert "does not work on Windows: run this in WSL" in done["page"]["error"][1]

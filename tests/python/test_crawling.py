@@ -142,7 +142,7 @@ def test_a_cancelled_call_stops_and_is_continued_and_a_second_at_once_is_refused
         return await wrapsmith.alookup(**job)
 
     assert by_isbn(asyncio.run(main()).records) == shop.books
-    assert "Continuing run 1; fresh=True would start over." in capsys.readouterr().err
+    assert "Continuing run 1. To start over, add fresh=True." in capsys.readouterr().err
 
 
 def test_ctrl_c_raises_in_the_caller_once_the_run_has_ended_cleanly(serve, tmp_path):

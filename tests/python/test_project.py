@@ -106,7 +106,7 @@ def test_its_parts_apply_to_our_spiders_and_our_commands_find_its_store(project,
     assert json.loads((project.folder / "out.jsonl").read_text())["title"] == "THE QUIET HARBOUR"
     assert {asked.headers["X-Signed"] for asked in proxy.asked} == {"yes"}
     assert proxy.paths[0] == "/robots.txt"
-    assert "shop.parts.Watch will not see them" in said
+    assert "shop.parts.Watch will not see its" in said
     assert "`wrapsmith export outcomes`" in said
     assert "INFO" not in said
     assert "not_found" in project("export", "outcomes", program="wrapsmith").stdout

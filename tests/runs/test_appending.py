@@ -132,5 +132,5 @@ def test_what_a_pipeline_drops_is_told_and_what_it_spoils_fails_the_run(wrapsmit
     picky, forgetful = (
         ("-s", f'ITEM_PIPELINES={{"mine.{name}": 300}}') for name in ("Picky", "Forgetful")
     )
-    assert "dropped 1 item, which the feed lacks" in crawl_to(wrapsmith, site, flags=picky)
+    assert "dropped 1 item before the feed" in crawl_to(wrapsmith, site, flags=picky)
     assert "Cannot write the feed" in crawl_to(wrapsmith, site, status=1, flags=forgetful)

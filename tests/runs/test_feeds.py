@@ -59,7 +59,7 @@ def test_a_failed_run_leaves_a_good_feed_alone(wrapsmith, serve):
     job = {"isbns": isbns(range(3)), "site": site.url}
     failed = wrapsmith.crawl("bookstore", "-s", "RETRY_TIMES=0", **job, status=1)
     assert failed.items == good
-    assert "feed.jsonl is left as it was" in failed.stderr
+    assert "feed.jsonl was not changed" in failed.stderr
 
 
 def test_no_change_is_a_header_alone_even_when_one_page_fails(wrapsmith, serve):

@@ -71,7 +71,7 @@ def test_records_that_a_focused_crawl_read_are_pointed_to(wrapsmith):
         save_page(store, "Kettle", "It boils.", record={"price": "20"})
     with visiting(wrapsmith.folder) as client:
         assert texts(page(client, "/records"), ".command") == ["scrapy export pages -O pages.csv"]
-    assert "`export pages`" in wrapsmith("export", "records").stderr
+    assert "`wrapsmith export pages`" in wrapsmith("export", "records").stderr
 
 
 def test_a_run_says_what_a_later_crawl_has_cleared(client):

@@ -107,23 +107,26 @@ class Explorer:
         nearly = round(_NEARLY * self._rules.least_score, 2)
         totals, forms = self._sites.totals(nearly), self._forms.count()
         lines = [
-            f"Run {self._run.id}: {counted(forms, 'search form')} on "
+            f"Found {counted(forms, 'search form')} on "
             f"{counted(totals.with_forms, 'site')}, from {counted(self.frontier.spent, 'page')}. "
-            f"Of {counted(totals.judged, 'site')} judged, {totals.on_topic} fit the topic."
+            f"Of {counted(totals.judged, 'site')} checked, {totals.on_topic} fit the topic."
         ]
         if totals.near:
-            lines.append(f"{totals.near:,} nearly did; -s DEEPWEB_LEAST_SCORE={nearly} asks less.")
+            lines.append(
+                f"{counted(totals.near, 'more site')} nearly fit. "
+                f"To accept such sites, add -s DEEPWEB_LEAST_SCORE={nearly}"
+            )
         starts, searches = self._sites.failures(Role.START), self._sites.failures(Role.SEARCH)
         lines += [f"Could not read {url}: {why}." for url, why in starts[:_MOST_FAILURES_SHOWN]]
-        if len(starts) > _MOST_FAILURES_SHOWN:
-            lines.append(f"Nor {counted(len(starts) - _MOST_FAILURES_SHOWN, 'more start site')}.")
+        if hidden := starts[_MOST_FAILURES_SHOWN:]:
+            lines.append(f"Could not read {counted(len(hidden), 'more start site')}.")
         if searches:
             failed = f"{len(searches)} of {totals.searches} reverse searches failed"
             lines.append(f"{failed}: {searches[0].detail}.")
         if self.frontier.budget_left <= 0 and totals.waiting:
             lines.append(
-                f"The budget left {counted(totals.waiting, 'site')} unread or half read; "
-                "raise -a max_pages for more."
+                f"Stopped at the page limit with {counted(totals.waiting, 'site')} not fully read. "
+                "To read more, raise -a max_pages."
             )
         elif self._run.complete and totals.judged and not forms:
             engine = "" if self._has_engine else ", or name a search engine in -a reverse_search"
@@ -150,7 +153,7 @@ class Explorer:
         if isinstance(error, SiteGivenUpError):
             visit.exploration.waiting.clear()
         elif visit.exploration.role is Role.START and step.is_front and not is_home(step.url):
-            self._run.tell(f"{step.url}: {error}. The crawl goes on from its home page.")
+            self._run.tell(f"{step.url}: {error}. Continuing from its home page.")
         self.frontier.finish(request, state, detail=error.detail)
 
 

@@ -16,6 +16,7 @@ from crawler.focused.crawl.frontier import Frontier
 from crawler.focused.meaning import Meaning
 from crawler.focused.queries import State
 from crawler.focused.score import PaperWeights, Rubric
+from crawler.io.outputs.terminal import command_hint
 from crawler.network.sites import downloader_of
 from crawler.store.pages import site_totals
 from crawler.text.topic import Topic
@@ -74,7 +75,8 @@ def focused_report(frontier: Frontier, start_sites: Collection[str], has_wrapper
         return Report(failures or ["No page was fetched."], bool(failures))
     lines = [_totals(frontier, sites), *_by_domain(sites), *failures]
     if has_wrapper and not any(site.records for site in sites):
-        lines.append("No page fitted the wrapper. `extract WRAPPER URL` tries it on one.")
+        example = command_hint("extract WRAPPER URL")
+        lines.append(f"No page fitted the wrapper. To test it on one page, run {example}.")
     return Report(lines, bool(failures))
 
 
@@ -94,7 +96,7 @@ def _totals(frontier: Frontier, sites: Sequence[Any]) -> str:
     states = frontier.queue.counts()
     counts = {
         "with a record": sum(site.records for site in sites),
-        "repeating another": sum(site.duplicates for site in sites),
+        "with duplicate content": sum(site.duplicates for site in sites),
     }
     line = f"Fetched {counted(sum(site.pages for site in sites), 'page')}"
     line += "".join(f", {count:,} {what}" for what, count in counts.items() if count) + "."
@@ -103,9 +105,8 @@ def _totals(frontier: Frontier, sites: Sequence[Any]) -> str:
     if states[State.SKIPPED]:
         line += f" Learned URL rules saved {counted(states[State.SKIPPED], 'request')}."
     if states[State.QUEUED] and frontier.spent >= (frontier.budget or 0):
-        line += (
-            f" The budget (-a max_pages) left {counted(states[State.QUEUED], 'link')} unvisited."
-        )
+        waiting = counted(states[State.QUEUED], "link")
+        line += f" Stopped at the page limit (-a max_pages) with {waiting} unvisited."
     return line
 
 
@@ -118,8 +119,9 @@ def _by_domain(sites: Sequence[Any]) -> Iterator[str]:
     endings: Counter[str] = Counter()
     for site in sites:
         endings[top_level_domain(site.site)] += site.pages
-    shown = ", ".join(f"{ending} {pages:,}" for ending, pages in endings.most_common(_SHOWN))
-    yield f"Pages by top-level domain: {shown}."
+    if len(sites) > 1:
+        shown = ", ".join(f"{ending} {pages:,}" for ending, pages in endings.most_common(_SHOWN))
+        yield f"Pages by top-level domain: {shown}."
 
 
 def top_level_domain(site: str) -> str:

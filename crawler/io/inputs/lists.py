@@ -99,8 +99,8 @@ def _read_file(table: Table, key_kinds: KeyKinds) -> InputList:
     table.check_length(has_header=is_table or header is not None)
     if key_kinds.has_items and header is None and is_prose(table):
         raise InputError(
-            f"holds sentences, as a letter does, and no list of {key_kinds.noun}. "
-            "If its lines are the titles of products, put the line Title above them.",
+            f"looks like running text, not a list of {key_kinds.noun}. "
+            "If its lines are product titles, add a first line that says Title.",
             argument=table.path,
         )
     if not is_table:

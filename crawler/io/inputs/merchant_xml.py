@@ -15,7 +15,7 @@ MAX_DEPTH = 20
 _GOOGLE = "base.google.com/"
 # For each kind of feed, the tag of its items and how deep they lie.
 _ITEMS = {"rss": ("item", 3), "feed": ("entry", 2), "RDF": ("item", 2)}
-_NO_FEED = "is XML, but no Google Merchant feed: give such a feed, or a table as CSV or .xlsx."
+_NO_FEED = "is XML, but not a Google Merchant feed. Give such a feed, or a CSV or .xlsx table."
 
 
 def feed_rows(text: str, path: str | Path, most: int) -> list[NumberedCells]:

@@ -17,6 +17,7 @@ import brotli
 from crawler.documents.page import MAX_DEPTH, Page
 from crawler.errors import InputError, WrapsmithError
 from crawler.files import MEGABYTE, no_such_file, read_start, too_large
+from crawler.wording import some_of
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -108,7 +109,9 @@ def _checked(arguments: Iterable[str], fetch: Fetch | None) -> list[str]:
         if not is_url(argument) and not os.path.exists(argument):  # noqa: PTH110 (never raises)
             raise no_such_file(argument)
         if is_url(argument) and fetch is None:
-            raise InputError(f"{argument} cannot be fetched here: save the page and name the file.")
+            raise InputError(
+                f"{argument} cannot be fetched here. Save the page, and give its file."
+            )
     return arguments
 
 
@@ -153,7 +156,7 @@ def _all_pages(
 
 
 def _no_pages(arguments: list[str], as_json: bool) -> InputError:
-    place = _some(arguments) or "the empty list"
+    place = some_of(arguments, _NAMES_SHOWN) or "the empty list"
     return InputError(f"There are no {_kind(as_json)} pages in {place}.")
 
 
@@ -183,7 +186,7 @@ def _folder_pages(folder: str, warn: _Warn, as_json: bool) -> Iterator[SavedPage
             else:
                 others.append(path)
     if others:
-        warn(f"Skipped what is not {_kind(as_json)}: {_some(others)}.")
+        warn(f"Skipped files that are not {_kind(as_json)}: {some_of(others, _NAMES_SHOWN)}.")
 
 
 def _kind(as_json: bool) -> str:
@@ -215,11 +218,6 @@ def _file_pages(path: str, warn: _Warn) -> Iterator[SavedPage]:
 
 def is_url(argument: str) -> bool:
     return argument.lower().startswith(("http://", "https://"))
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _is_binary(start: bytes) -> bool:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from crawler.io.inputs.lists import InputList
-from crawler.wording import counted
+from crawler.wording import counted, some_of
 
 _WORDS = {
     "isbn": "ISBN",
@@ -33,15 +33,9 @@ def describe_columns(found: InputList) -> list[str]:
         elif any(row.cells[position] for row in found.rows):
             kept.append(f'"{name[:40]}"')
     source = f"a {found.system} export" if found.system else "the list"
-    taken = "; ".join(f"{_some(names)} as {words}" for words, names in used.items())
+    taken = "; ".join(f"{some_of(names, _NAMES_SHOWN)} as {words}" for words, names in used.items())
     lines = [f"Read {counted(len(found.rows), 'item')} from {source}, with {taken or 'no key'}."]
-    remarks = [f"Only kept: {_some(kept)}."] if kept else []
+    remarks = [f"Kept, but not used: {some_of(kept, _NAMES_SHOWN)}."] if kept else []
     if "regular_price" in found.roles:
         remarks.append(f'"{found.columns[-1]}" is added: the sale price, or else the regular one.')
     return [*lines, " ".join(remarks)] if remarks else lines
-
-
-def _some(names: list[str]) -> str:
-    if len(names) <= _NAMES_SHOWN + 1:
-        return ", ".join(names)
-    return f"{', '.join(names[:_NAMES_SHOWN])} and {len(names) - _NAMES_SHOWN} more"

@@ -14,7 +14,7 @@ _SHORT = re.compile(r"[0-9]{6,8}[0-9X]")
 _WITH_ADD_ON = re.compile(r"(97[89][0-9]{10})(?:[0-9]{5}|[0-9]{2})")
 _ROUNDED = "a spreadsheet rounded this number; format the column as text and enter it again"
 _MISTYPED = "the check digit is wrong, so a digit was mistyped"
-TOTAL = "this is a row of totals, and no product"
+TOTAL = "this is a row of totals, not a product"
 _LONGEST_CODE = 64
 _TOTAL = re.compile(
     r"(?:(?:grand |sub-?)?tota(?:ls?|le|al)|sum(?:me)?|gesamt(?:summe)?|合計):?", re.I
@@ -38,7 +38,7 @@ def read_query(text: str) -> TypedKey:
 def read_isbn(text: str) -> TypedKey:
     typed = _read_isbn(text)
     if typed.key and typed.key.startswith("9790"):
-        return TypedKey(None, "979-0 is an ISMN, the number of printed music, and no ISBN")
+        return TypedKey(None, "979-0 is an ISMN, the number of printed music, not an ISBN")
     return typed
 
 

@@ -128,7 +128,7 @@ def _decode(earlier: bytes, feed_encoding: str) -> tuple[bytes, str, str]:
         return mark, encoding, earlier[len(mark) :].decode(encoding)
     except UnicodeError:
         raise UnfitTableError(
-            f"it is not {encoding.upper()}; save it so, or name its encoding, "
+            f"it is not {encoding.upper()}; save it as {encoding.upper()}, or set its encoding, "
             "as in -s FEED_EXPORT_ENCODING=cp1252"
         ) from None
 

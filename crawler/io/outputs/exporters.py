@@ -25,7 +25,7 @@ from scrapy.exporters import (
 )
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from crawler.errors import InputError, WrapsmithError
+from crawler.errors import InputError, WrapsmithError, missing_extra
 from crawler.files import replacing
 from crawler.io.outputs.cells import Cell, as_text
 from crawler.text.money import with_decimal_money, with_json_numbers
@@ -193,7 +193,7 @@ def check_format(format_name: str) -> None:
         try:
             import_module("pyarrow.parquet")
         except ImportError:
-            raise InputError('Parquet needs pyarrow: pip install ".[parquet]".') from None
+            raise missing_extra("Parquet", "parquet") from None
 
 
 def read_target(target: str) -> tuple[str, str]:
@@ -203,7 +203,7 @@ def read_target(target: str) -> tuple[str, str]:
         name, format_name = target, Path(target).suffix.lstrip(".").lower()
     if format_name not in _EXPORTERS:
         raise InputError(
-            f"Cannot tell the format of {target}: end it in .xlsx, .csv, .json, .jsonl or .parquet."
+            f"Cannot tell the format of {target}. Use .xlsx, .csv, .json, .jsonl or .parquet."
         )
     if "://" in name:
         raise InputError(f"A command writes only local files, so it cannot write {target}.")

@@ -36,6 +36,11 @@ def program_name() -> str:
     return "scrapy" if has_ours and typed == "scrapy" else "wrapsmith"
 
 
+def command_hint(words: str) -> str:
+    """Return a command for a message, as in `wrapsmith export runs`."""
+    return f"`{program_name()} {words}`"
+
+
 @contextmanager
 def standard_output() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -79,7 +79,7 @@ class Chromium(PlaywrightBrowserProvider):  # type: ignore[misc]
         if self.chosen_path:
             if found := shutil.which(Path(self.chosen_path).expanduser()):
                 return found
-            detail = f"CHROMIUM_PATH names no program ({self.chosen_path}): correct it, or"
+            detail = f"CHROMIUM_PATH ({self.chosen_path}) is not a program: correct it, or"
             raise SiteGivenUpError(Outcome.FAILED, f"{detail} {_HOW_TO_GET}")
         for program in (*_PROGRAMS, self.browser_type.executable_path):
             if found := shutil.which(program):

@@ -23,7 +23,7 @@ from crawler.components.compat import close_playwright_context, demote_warnings,
 from crawler.network.browser.chromium import Check, Chromium
 from crawler.network.browser.relay import Relay
 from crawler.network.browser.visit import BrowserCookies, BrowserVisit
-from crawler.network.errors import FetchError, NetworkFault, RequestError
+from crawler.network.errors import FetchError, NetworkFault, RequestError, SiteGivenUpError
 from crawler.network.sites import downloader_of
 from crawler.outcomes import Outcome
 
@@ -80,6 +80,9 @@ class Browser(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         self.relay.close()
 
     async def _start(self) -> RequestError | None:
+        if self.config.use_threaded_loop:  # Windows, where the crawl's loop cannot run Playwright
+            detail = "the site needs a browser, which does not work on Windows: run this in WSL"
+            return SiteGivenUpError(Outcome.FAILED, detail)
         # The relay would go around a route that the user has chosen.
         has_proxy = not getproxies().keys().isdisjoint({"http", "https", "all"})
         if not (has_proxy or _CHOOSES_ROUTE.search(str(self.settings["CHROMIUM_ARGUMENTS"]))):
