@@ -9,7 +9,7 @@ from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, sel
 from crawler.errors import InputError
 from crawler.store.tables import all_tables
 
-HEAD = "0012"
+HEAD = "0008"
 
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 

@@ -9,78 +9,49 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-import sqlalchemy as sa
-from alembic import op
-
+from crawler.store.migrations.upgrade_0008 import UpgradedStore
 from crawler.store.rule_files import file_name
 
-revision = "0008"
-down_revision = "0007"
-
 Rules = dict[str, Any]  # a row of `documents`
-_documents = sa.table(
-    "documents",
-    *map(sa.column, ("id", "site", "name", "created_at")),
-    *(sa.column(name, sa.JSON) for name in ("content", "origin")),
-    sa.column("edited", sa.Boolean),
-)
-_records = sa.table(
-    "records", *map(sa.column, ("key", "subject", "site")), sa.column("data", sa.JSON)
-)
 _SUBJECTS = ("books", "products")
 
 
-def upgrade() -> None:
-    connection = op.get_bind()
-    shops = op.create_table(
-        "shops",
-        sa.Column("site", sa.Text(), primary_key=True),
-        sa.Column("render", sa.Text(), nullable=False),
-    )
-    drawn = sa.text("SELECT DISTINCT site FROM product_pages WHERE source = 'drawn page'")
-    rendered = set(connection.scalars(drawn))
-    for site in connection.scalars(sa.select(_documents.c.site).distinct()).all():
-        versions = _versions_of(connection, site)
-        for kind, merge in (("wrapper", _merged_wrapper), ("search", _chosen_search)):
+def upgrade(store: UpgradedStore) -> None:
+    rendered = set(store.distinct("product_pages", "site", source="drawn page"))
+    for site in store.distinct("documents", "site"):
+        versions = _versions_of(store, site)
+        for kind in ("wrapper", "search"):
             both = {subject: versions[f"{subject}-{kind}"] for subject in _SUBJECTS}
             if all(both.values()):
                 for own in both.values():
-                    _take_edit(connection, own)
-                _add(connection, merge(connection, both) | {"name": f"products-{kind}"})
-        if any(
-            name.endswith("-search") and own and own[-1]["content"].get("render")
-            for name, own in versions.items()
-        ):
+                    _take_edit(store, own)
+                merged = _merged_wrapper(store, both) if kind == "wrapper" else _chosen_search(both)
+                _add(store, merged | {"name": f"products-{kind}"})
+        searches = (own[-1] for name, own in versions.items() if own and name.endswith("-search"))
+        if any(one["content"].get("render") for one in searches):
             rendered.add(site)
     for name in ("wrapper", "search", "wrapper.proposed", "search.proposed"):
-        connection.execute(
-            _documents.update().filter_by(name=f"books-{name}").values(name=f"products-{name}")
-        )
-    if rendered:
-        connection.execute(
-            shops.insert(), [{"site": site, "render": "always"} for site in rendered]
-        )
+        store.update("documents", {"name": f"products-{name}"}, name=f"books-{name}")
+    store.insert("shops", ({"site": site, "render": "always"} for site in rendered))
 
 
-def _versions_of(connection: sa.Connection, site: str) -> defaultdict[str, list[Rules]]:
+def _versions_of(store: UpgradedStore, site: str) -> defaultdict[str, list[Rules]]:
     """Return the site's rules by name, the oldest first, and bring their notes up to date."""
     versions = defaultdict(list)
-    for row in connection.execute(
-        sa.select(_documents).filter_by(site=site).order_by(_documents.c.id)
-    ).all():
+    for row in store.rows("documents", "id", site=site).all():
         origin = dict(row.origin)
         if "frame" in origin:
             origin["template_links"] = origin.pop("frame")
         if row.name.startswith("books-"):
             origin["label"] = "books"
-        connection.execute(_documents.update().filter_by(id=row.id).values(origin=origin))
+        store.update("documents", {"origin": origin}, id=row.id)
         versions[row.name].append(row._asdict() | {"origin": origin})
     return versions
 
 
-def _take_edit(connection: sa.Connection, versions: list[Rules]) -> None:
+def _take_edit(store: UpgradedStore, versions: list[Rules]) -> None:
     """Add an edit to the file that no run has read yet. A run reports a broken one."""
-    last, folder = versions[-1], op.get_context().config.attributes.get("folder")  # type: ignore[union-attr]
+    last, folder = versions[-1], store.folder
     if folder is None:
         return
     with suppress(OSError, ValueError):
@@ -90,30 +61,25 @@ def _take_edit(connection: sa.Connection, versions: list[Rules]) -> None:
         was_put_back = content != last["content"] and path.stat().st_mtime > last["created_at"]
         if isinstance(content, dict) and (is_new or was_put_back):
             versions.append(last | {"content": content, "edited": True})
-            _add(connection, versions[-1])
+            _add(store, versions[-1])
 
 
-def _add(connection: sa.Connection, rules: Rules) -> None:
+def _add(store: UpgradedStore, rules: Rules) -> None:
     row = {name: rules[name] for name in ("site", "name", "content", "origin", "edited")}
-    connection.execute(_documents.insert().values(**row, created_at=time.time()))
+    store.insert("documents", [row | {"created_at": time.time()}])
 
 
-def _chosen_search(connection: sa.Connection, both: Mapping[str, list[Rules]]) -> Rules:
-    return max(
-        (own[-1] for own in both.values()), key=lambda one: (one["edited"], one["created_at"])
-    )
+def _chosen_search(both: Mapping[str, list[Rules]]) -> Rules:
+    latest = (own[-1] for own in both.values())
+    return max(latest, key=lambda one: (one["edited"], one["created_at"]))
 
 
-def _merged_wrapper(connection: sa.Connection, both: Mapping[str, list[Rules]]) -> Rules:
+def _merged_wrapper(store: UpgradedStore, both: Mapping[str, list[Rules]]) -> Rules:
     """Return a wrapper with the fields of both. A pin or an edit wins over a learned rule."""
 
     def worth(subject: str) -> tuple[Any, ...]:
-        last = both[subject][-1]
-        return (
-            bool(last["origin"].get("samples")),
-            last["origin"].get("pages", 0),
-            subject == "products",
-        )
+        origin = both[subject][-1]["origin"]
+        return bool(origin.get("samples")), origin.get("pages", 0), subject == "products"
 
     subjects = sorted(both, key=worth)
     lesser, better = (both[subject][-1] for subject in subjects)
@@ -125,12 +91,8 @@ def _merged_wrapper(connection: sa.Connection, both: Mapping[str, list[Rules]]) 
         name: both[subject][-1]["content"]["fields"][name] for name, subject in chosen.items()
     }
     for subject in subjects:
-        _mark_uncorrected(
-            connection,
-            better["site"],
-            subject,
-            [name for name in chosen if chosen[name] != subject],
-        )
+        overruled = [name for name in chosen if chosen[name] != subject]
+        _mark_uncorrected(store, better["site"], subject, overruled)
     corrections = [
         entry
         for subject in subjects
@@ -163,11 +125,10 @@ def _edited_fields(versions: list[Rules]) -> list[str]:
     return [name for name, field in fields.items() if field != learned.get(name)]
 
 
-def _mark_uncorrected(connection: sa.Connection, site: str, subject: str, names: list[str]) -> None:
+def _mark_uncorrected(store: UpgradedStore, site: str, subject: str, names: list[str]) -> None:
     """Mark the records that the other wrapper's rules would read otherwise. That is no change."""
-    query = sa.select(_records).filter_by(site=site, subject=subject)
-    for row in connection.execute(query).all() if names else ():
+    for row in store.rows("records", site=site, subject=subject).all() if names else ():
         if doubtful := [name for name in names if name in row.data]:
             marks = sorted({*row.data.get("uncorrected", ()), *doubtful})
-            update = _records.update().filter_by(site=site, subject=subject, key=row.key)
-            connection.execute(update.values(data=row.data | {"uncorrected": marks}))
+            data = row.data | {"uncorrected": marks}
+            store.update("records", {"data": data}, site=site, subject=subject, key=row.key)

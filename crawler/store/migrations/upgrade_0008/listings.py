@@ -4,57 +4,36 @@ from __future__ import annotations
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
-from alembic import op
 
 from crawler.documents.urls import product_identity
 from crawler.products.identity import Identity, catalogue_key, page_key
 from crawler.products.quotes import offer_of
+from crawler.store.migrations.upgrade_0008 import UpgradedStore
 from crawler.text.keys import as_key
 
-revision = "0009"
-down_revision = "0008"
-
 _OFFER = ("price", "currency", "availability")
-_ROWS_PER_INSERT = 500
 OldKey = tuple[str, str]  # a record's subject and key
 
 
-def upgrade() -> None:
-    op.rename_table("observations", "old_observations")
-    op.drop_index("observations_by_item")
-    if op.get_bind().dialect.name == "postgresql":
-        op.execute("ALTER INDEX observations_pkey RENAME TO old_observations_pkey")
-        op.execute("ALTER SEQUENCE observations_id_seq RENAME TO old_observations_id_seq")
-    _create_listings()
-    _create_matches()
-    op.add_column("alerts", sa.Column("variant", sa.Text()))
-    op.add_column("changes", sa.Column("listing", sa.Text()))
-    op.create_index("ix_changes_listing", "changes", ["listing"])
-    connection, metadata = op.get_bind(), sa.MetaData()
-    metadata.reflect(connection)
-    tables = metadata.tables
-    sites = sa.union(*(sa.select(tables[name].c.site) for name in ("records", "standings")))
-    for site in connection.scalars(sites).all():
-        _Site(connection, tables, site).migrate()
-    _name_page_sources(connection, tables["product_pages"])
-    op.execute("DELETE FROM misses WHERE outcome = 'gone'")
-    for name in ("records", "record_pages", "standings", "old_observations"):
-        op.drop_table(name)
+def upgrade(store: UpgradedStore) -> None:
+    for site in {*store.distinct("records", "site"), *store.distinct("standings", "site")}:
+        _Site(store, site).migrate()
+    _name_page_sources(store)
+    store.execute(store.tables["misses"].delete().filter_by(outcome="gone"))
 
 
 class _Site:
     """Owns the ids that one site's records have been given."""
 
-    def __init__(
-        self, connection: sa.Connection, tables: Mapping[str, sa.Table], site: str
-    ) -> None:
-        self._connection = connection
-        self._tables = tables
+    def __init__(self, store: UpgradedStore, site: str) -> None:
+        self._store = store
+        self._tables = store.tables
+        self._rows = partial(store.rows, site=site)
         self._site = site
         self._ids: dict[OldKey, str] = {}
         self._records: dict[str, list[Any]] = defaultdict(list)  # by id, the best first
@@ -64,19 +43,10 @@ class _Site:
         self._group_records()
         self._copy_listings()
         self._copy_pages()
-        self._copy_observations()
+        self._store.insert("observations", self._observations())
         self._copy_standings()
         self._update_corrections()
         self._link_changes()
-
-    def _rows(self, table: str, *order: str) -> sa.Result[Any]:
-        query = sa.select(self._tables[table]).filter_by(site=self._site).order_by(*order)
-        return self._connection.execute(query)
-
-    def _insert(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
-        remaining = iter(rows)
-        while portion := list(islice(remaining, _ROWS_PER_INSERT)):
-            self._connection.execute(self._tables[table].insert(), portion)
 
     def _group_records(self) -> None:
         """Give one id to the records of one thing, which several crawls or keys have stored."""
@@ -114,23 +84,17 @@ class _Site:
             )
             if history := histories.get((best.subject, best.key)):
                 row["checked_at"] = max(best.fetched_at, history["visited_at"])
-                visits.append(
-                    {
-                        "key": listing,
-                        "subject": row["subject"],
-                        "site": self._site,
-                        "history": history | {"digest": "0.0"},
-                    }
-                )
+                place = {"key": listing, "subject": row["subject"], "site": self._site}
+                visits.append(place | {"history": history | {"digest": "0.0"}})
             listings.append(row)
             place = {"site": self._site, "listing": listing, "noted_at": best.fetched_at}
             keys += ({"key": key, **place} for key in _keys_of(row, records, titles))
         old_visits = self._tables["visits"]
-        self._connection.execute(
+        self._store.execute(
             old_visits.delete().filter_by(site=self._site).where(old_visits.c.subject != "")
         )
         for table, rows in (("listings", listings), ("listing_keys", keys), ("visits", visits)):
-            self._insert(table, rows)
+            self._store.insert(table, rows)
         self._forget_overruled_misses()
 
     def _listing_row(self, listing: str, records: list[Any], source: str) -> dict[str, Any]:
@@ -157,58 +121,43 @@ class _Site:
         """Return the key of each line that was looked up by its title, by its query."""
         inputs = self._tables["inputs"]
         query = sa.select(*inputs.c["query", "key"]).where(inputs.c.key.startswith("title:"))
-        return {row.query: row.key for row in self._connection.execute(query)}
+        return {row.query: row.key for row in self._store.execute(query)}
 
     def _was_exported(self, record: Any) -> bool:
         query = sa.select(self._tables["items"].c.id).filter_by(key=f"{record.key} {self._site}")
-        return self._connection.scalar(query.limit(1)) is not None
+        return self._store.execute(query.limit(1)).first() is not None
 
     def _forget_overruled_misses(self) -> None:
         misses, records = self._tables["misses"], self._tables["records"]
         later = sa.select(records.c.key).filter_by(site=misses.c.site, key=misses.c.key)
         later = later.where(records.c.fetched_at >= misses.c.asked_at)
-        self._connection.execute(misses.delete().filter_by(site=self._site).where(later.exists()))
+        self._store.execute(misses.delete().filter_by(site=self._site).where(later.exists()))
 
     def _copy_pages(self) -> None:
         best = {(own[0].subject, own[0].key): listing for listing, own in self._records.items()}
         pages = (
-            {
-                "listing": best[row.subject, row.key],
-                "url": row.url,
-                "size": row.size,
-                "html": row.html,
-            }
+            {"listing": listing, "url": row.url, "size": row.size, "html": row.html}
             for row in self._rows("record_pages")
-            if (row.subject, row.key) in best
+            if (listing := best.get((row.subject, row.key)))
         )
-        self._insert("listing_pages", pages)
+        self._store.insert("listing_pages", pages)
 
-    def _copy_observations(self) -> None:
-        last_offers: dict[str, tuple[Any, ...]] = {}
+    def _observations(self) -> Iterator[dict[str, Any]]:
+        last_offers: dict[str, dict[str, Any]] = {}
         by_address = {product_identity(own[0].url): one for one, own in self._records.items()}
-
-        def observations() -> Iterator[dict[str, Any]]:
-            for row in self._rows("old_observations", "id"):
-                # A card's record gave way to its page's, and left its history behind.
-                listing = self._ids.get((row.subject, row.key)) or by_address.get(
-                    product_identity(row.url)
-                )
-                offer = tuple(getattr(row, name) for name in _OFFER)
-                if listing and last_offers.get(listing) != offer:
-                    last_offers[listing] = offer
-                    seen = {
-                        "id": row.id,
-                        "listing": listing,
-                        "url": row.url,
-                        "seen_at": row.seen_at,
-                    }
-                    yield seen | dict(zip(_OFFER, offer, strict=True))
-
-        self._insert("observations", observations())
-        if self._connection.dialect.name == "postgresql":
-            op.execute(
-                "SELECT setval('observations_id_seq', (SELECT MAX(id) FROM old_observations))"
-            )
+        for row in self._rows("old_observations", "id"):
+            # A card's record gave way to its page's, and left its history behind.
+            listing = self._ids.get((row.subject, row.key))
+            listing = listing or by_address.get(product_identity(row.url))
+            offer = {name: getattr(row, name) for name in _OFFER}
+            if listing and last_offers.get(listing) != offer:
+                last_offers[listing] = offer
+                yield offer | {
+                    "id": row.id,
+                    "listing": listing,
+                    "url": row.url,
+                    "seen_at": row.seen_at,
+                }
 
     def _listing_with(self, key: str) -> str | None:
         return self._ids.get(("books", key)) or self._ids.get(("products", key))
@@ -226,26 +175,23 @@ class _Site:
                 match["price"] = f"{offer.price:f}" if offer and offer.price else match["price"]
             if listing or row.availability == "Gone":
                 matches.append(match)
-        self._insert("matches", matches)
+        self._store.insert("matches", matches)
 
     def _link_changes(self) -> None:
         changes, ids = self._tables["changes"], {key: one for (_, key), one in self._ids.items()}
         key, site = (changes.c.data[name].as_string() for name in ("key", "site"))
-        rows = self._connection.execute(sa.select(changes.c.id, key).where(site == self._site))
+        rows = self._store.execute(sa.select(changes.c.id, key).where(site == self._site))
         if links := [{"of_id": number, "listing": ids[key]} for number, key in rows if key in ids]:
-            self._connection.execute(changes.update().filter_by(id=sa.bindparam("of_id")), links)
+            self._store.execute(changes.update().filter_by(id=sa.bindparam("of_id")), links)
 
     def _update_corrections(self) -> None:
-        documents = self._tables["documents"]
         for row in self._rows("documents").all():
             if log := row.origin.get("corrections"):
                 subject = row.name.removesuffix("-wrapper")
                 for entry in log:
                     own = self._ids.get((subject, entry["key"]))
                     entry["listing"] = own or self._listing_with(entry["key"]) or ""
-                self._connection.execute(
-                    documents.update().filter_by(id=row.id).values(origin=row.origin)
-                )
+                self._store.update("documents", {"origin": row.origin}, id=row.id)
 
 
 def _subject(record: Any) -> str:
@@ -263,83 +209,12 @@ def _keys_of(listing: Mapping[str, Any], records: list[Any], titles: Mapping[str
     return keys
 
 
-def _name_page_sources(connection: sa.Connection, pages: sa.Table) -> None:
+def _name_page_sources(store: UpgradedStore) -> None:
     """Say only whether a page's codes were read on it, in JSON or on a card."""
+    pages = store.tables["product_pages"]
     other = pages.alias()
     same = (other.c[name] == pages.c[name] for name in ("site", "page", "key"))
     has_twin = sa.select(other.c.key).where(*same, other.c.source == "page").exists()
     for source in ("drawn page", "passed by"):
-        connection.execute(pages.delete().filter_by(source=source).where(has_twin))
-        connection.execute(pages.update().filter_by(source=source).values(source="page"))
-
-
-def _create_listings() -> None:
-    op.create_table(
-        "listings",
-        *_keys("id"),
-        *_columns(sa.Text(), "site", "subject", "key", "url", "source"),
-        *_columns(sa.Text(), "etag", "last_modified", "failure", nullable=True),
-        *_columns(sa.JSON(), "data"),
-        *_columns(sa.JSON(), "offers", nullable=True),
-        *_columns(sa.Integer(), "size"),
-        *_columns(sa.Double(), "first_seen_at", "fetched_at", "checked_at", "changed_at"),
-        *_columns(sa.Boolean(), "gone", "watch_only"),
-    )
-    op.create_index("listings_by_key", "listings", ["key", "site"])
-    op.create_index("listings_by_site", "listings", ["site", "subject", "fetched_at"])
-    op.create_index("listings_by_age", "listings", ["gone", "fetched_at"])
-    op.create_table(
-        "listing_keys", *_keys("key", "site", "listing"), *_columns(sa.Double(), "noted_at")
-    )
-    op.create_index("ix_listing_keys_listing", "listing_keys", ["listing"])
-    op.create_table(
-        "listing_pages",
-        *_keys("listing"),
-        *_columns(sa.Text(), "url"),
-        *_columns(sa.Integer(), "size"),
-        *_columns(sa.LargeBinary(), "html"),
-    )
-    op.create_table(
-        "observations",
-        sa.Column("id", sa.Integer(), primary_key=True),
-        *_columns(sa.Text(), "listing", "url"),
-        *_columns(sa.Text(), *_OFFER, nullable=True),
-        *_columns(sa.Double(), "seen_at"),
-    )
-    op.create_index("observations_by_listing", "observations", ["listing", "id"])
-
-
-def _create_matches() -> None:
-    op.create_table(
-        "matches",
-        *_keys("watch", "site", "key"),
-        *_columns(sa.Text(), "state"),
-        *_columns(
-            sa.Text(),
-            "listing",
-            *_OFFER,
-            "highest",
-            "lowest",
-            "former_price",
-            "former_currency",
-            nullable=True,
-        ),
-        *_columns(sa.Boolean(), "below_mine"),
-    )
-    op.create_index("ix_matches_listing", "matches", ["listing"])
-    op.create_table(
-        "watched_shops",
-        *_keys("watch", "site"),
-        *_columns(sa.Text(), "failure", nullable=True),
-        *_columns(sa.Double(), "failing_since", "listed_at", "good_at", nullable=True),
-    )
-
-
-def _keys(*names: str) -> list[sa.Column[str]]:
-    return [sa.Column(name, sa.Text(), primary_key=True) for name in names]
-
-
-def _columns(
-    kind: sa.types.TypeEngine[Any], *names: str, nullable: bool = False
-) -> list[sa.Column[Any]]:
-    return [sa.Column(name, kind, nullable=nullable) for name in names]
+        store.execute(pages.delete().filter_by(source=source).where(has_twin))
+        store.update("product_pages", {"source": "page"}, source=source)
