@@ -9,7 +9,6 @@ from crawler.documents.page import Page
 from crawler.extraction.induction.learner import Induction
 from crawler.extraction.listed import ListedItems
 from crawler.extraction.teacher import Example
-from crawler.extraction.templates import main_template
 from crawler.extraction.typed_fields import currency_field, with_statistics
 from crawler.extraction.wrapper import Field
 from crawler.products.fields import clean
@@ -28,10 +27,11 @@ class ListedItemsOrProducts(ListedItems):
         learned = super().learn(examples)
         fields = dict(learned.wrapper.fields)
         names = [name for name in _FIELDS if not self._sample_columns or name in fields]
-        if not (fields and names):
+        pages = [example.page for example in examples]
+        if not (fields and names and _are_for_sale(pages)):
             return learned
-        pages = main_template([example.page for example in examples])
-        for name in names if _are_for_sale(pages) else ():
+        pages = list(filter(is_product_page, pages))
+        for name in names:
             # A sample that leaves the cell blank shows that the user means another value.
             is_meant = all(one.known.get(name) for one in examples if one.known)
             if is_meant and (field := _reader_field(name, pages, fields)):

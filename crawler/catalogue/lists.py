@@ -49,7 +49,7 @@ class ListPage:
     next_is_guess: bool = False
     must_go_on: bool = False
     total: int | None = None
-    # Bestsellers and the like, which say nothing of how far the shop goes.
+    # Bestsellers and the like, which do not tell how many products the shop has.
     is_selection: bool = False
     may_hold_everything: bool = False
 

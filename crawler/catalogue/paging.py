@@ -47,9 +47,14 @@ def next_by_number(url: str, rows: int) -> str:
 
 
 def with_parameter(url: str, name: str, value: str) -> str:
+    rest = without_parameter(url, name)
+    return f"{rest}{'&' if '?' in rest else '?'}{urlencode({name: value})}"
+
+
+def without_parameter(url: str, name: str) -> str:
     address, _, query = url.partition("?")
     kept = [pair for pair in query.split("&") if pair and name not in dict(parse_qsl(pair, True))]
-    return f"{address}?{'&'.join([*kept, urlencode({name: value})])}"
+    return f"{address}?{'&'.join(kept)}" if kept else address
 
 
 def stated_total(data: Any, headers: Mapping[str, str], rows: int) -> int | None:

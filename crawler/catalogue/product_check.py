@@ -17,11 +17,11 @@ from crawler.products.reader.books import read_book
 
 # With these a page may offer a choice that only the reader sees.
 _CONTROLS = ("<select", '"radio"')
-_MOST_LOOKS = 1000
+_MOST_LAYOUTS = 1000
 
 
 class ProductCheck:
-    """Owns the layouts on which the reader has found one plain offer, as the wrapper read it."""
+    """Remembers the layouts on which the reader and the wrapper found the same single offer."""
 
     def __init__(self) -> None:
         self._is_plain: dict[Hashable, bool] = {}
@@ -29,18 +29,18 @@ class ProductCheck:
     def passes(
         self, page: Page, wrapper: Wrapper | None, readings: Readings, *, is_expected: bool
     ) -> bool:
-        """Return what `is_product_page` does, but spare it a page in a layout that has passed."""
-        look = _look_of(page, wrapper, readings)
-        # What has passed with no source's word for it would pass with that, too.
-        if look and any(self._is_plain.get((look, one)) for one in {False, is_expected}):
+        """Return what `is_product_page` does, but skip layouts that already passed."""
+        layout = _layout_of(page, wrapper, readings)
+        # A layout that passed when no product was expected also passes when one is.
+        if layout and any(self._is_plain.get((layout, one)) for one in {False, is_expected}):
             return not is_notice(page)
         is_product = is_product_page(page, is_expected=is_expected)
-        if look and len(self._is_plain) < _MOST_LOOKS:
-            self._is_plain.setdefault((look, is_expected), is_product and _agrees(page, readings))
+        if layout and len(self._is_plain) < _MOST_LAYOUTS:
+            self._is_plain.setdefault((layout, is_expected), is_product and _agrees(page, readings))
         return is_product
 
 
-def _look_of(page: Page, wrapper: Wrapper | None, readings: Readings) -> Hashable:
+def _layout_of(page: Page, wrapper: Wrapper | None, readings: Readings) -> Hashable:
     """Return the layout of a page on which the wrapper reads an offer, or else None."""
     has_offer = all(readings.get(name, BLANK).value for name in ("title", "price"))
     if not (wrapper and has_offer and wrapper.fits(page)) or is_home_page(page.url):

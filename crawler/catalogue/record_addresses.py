@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from urllib.parse import quote
 
+from crawler.catalogue.paging import without_parameter
 from crawler.documents.page import Link, Page, squeeze, text_of
 from crawler.documents.urls import parameters_of, product_identity, site_of, steps_of
 from crawler.products.identity import has_own_number
@@ -33,7 +34,7 @@ def plain_addresses(links: Sequence[Link]) -> list[str]:
     urls = [link.url for link in links]
     for name in dict.fromkeys(name for url in urls for name in parameters_of(url)):
         if _ORIGIN_OF_LINK.is_all_of(words_in(name)):
-            shorter = [_without_parameter(url, name) for url in urls]
+            shorter = [without_parameter(url, name) for url in urls]
             is_named = all(map(has_own_number, shorter)) or (
                 len(set(shorter)) > max(1, _MOSTLY * len(set(urls)))
             )
@@ -41,12 +42,6 @@ def plain_addresses(links: Sequence[Link]) -> list[str]:
             if is_named and len(texts) <= len(set(shorter)) + 1:  # A sticky row may add a word.
                 urls = shorter
     return urls
-
-
-def _without_parameter(url: str, name: str) -> str:
-    address, _, query = url.partition("?")
-    kept = [pair for pair in query.split("&") if pair and pair.partition("=")[0] != name]
-    return f"{address}?{'&'.join(kept)}" if kept else address
 
 
 def own_address(page: Page) -> str:

@@ -89,6 +89,10 @@ class CatalogueState:
     lists: ListsState = field(default_factory=ListsState)
     numbers: NumbersState = field(default_factory=NumbersState)
 
+    @property
+    def why_incomplete(self) -> str:
+        return self.last_gap or "no list or sitemap was read to its end"
+
     def has_reached(self, budget: int | None) -> bool:
         """Return whether the list was read to its end, or as far as this budget goes."""
         if self.is_over_budget:

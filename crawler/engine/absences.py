@@ -20,7 +20,7 @@ _WITHDRAWN = re.compile(
     r"no longer (?:available|listed|sold)|been (?:removed|deleted|filled|withdrawn)|has expired",
     re.I,
 )
-_LONGEST_NOTICE = 600  # characters
+_LONGEST_NOTICE, _LONGEST_CAPTION = 600, 60  # characters
 
 
 class Absence(NamedTuple):
@@ -56,3 +56,8 @@ def absence_of_item(page: Page, asked_url: str, *, in_any_text: bool = False) ->
     if _WITHDRAWN.search(page.text if in_any_text else f"{page.title} {page.heading}"):
         return Absence(Outcome.GONE, "the page says that the item was withdrawn")
     return Absence(Outcome.FAILED, "the page does not show its item")
+
+
+def caption_of(page: Page) -> str:
+    """Return a few words by which a user would know the page."""
+    return (page.heading or page.title or page.text)[:_LONGEST_CAPTION]

@@ -20,7 +20,7 @@ _PAGES_THAT_PROVE = 3
 # Of the pages seen: a value that went blank is common from the first share, one that reads
 # differently only from the second, since sites do correct many values at once.
 _COMMON, _NEARLY_ALL = 0.3, 0.8
-# These come and go with the offer, so an old value never stands in for a blank.
+# These change with the offer, so a blank is never filled with the old value.
 _PASSING = ("list_price", "currency", "availability", "variant", "pack_size", "condition")
 
 Record = Mapping[str, Any]
@@ -41,8 +41,8 @@ class Tally:
         self.sound += not suspect
         self.suspect.update(suspect)
 
-    def shows_only_oddities(self) -> bool:
-        """Return whether the suspects are a few among sound pages, and so need no more evidence."""
+    def has_few_suspects(self) -> bool:
+        """Return whether only a few pages differ among sound ones, which is no redesign."""
         return self.sound >= 2 and max(self.suspect.values(), default=0) < _PAGES_THAT_PROVE
 
     def is_misread(self, name: str, value: Any, stored: Any, page: Page) -> bool:
@@ -103,7 +103,7 @@ def absence_on(
 def absence_of_record(
     subject: Subject, page: Page, task: Task, listing: Any, *, is_other_kind: bool
 ) -> Absence | None:
-    """Return why the page is not that of a list's record. Another look may be a redesign."""
+    """Return why the page is not that of a list's record. A new layout may be a redesign."""
     if not is_other_kind or subject.shows(page, task):
         return None
     absence = absence_of_item(page, listing.url, in_any_text=True)
@@ -115,7 +115,7 @@ def absence_of_record(
 def unreadable_fields(
     subject: Subject, page: Page, record: Record, doubted: Collection[str]
 ) -> list[str]:
-    """Return those of the doubted fields whose value the reader does not bear out."""
+    """Return those of the doubted fields whose value the reader does not confirm."""
     names = [name for name in doubted if name in record and name not in _PASSING]
     if is_sold_out(record) and record.get("price") is None:
         names = [name for name in names if name != "price"]  # Many shops then show none.

@@ -36,7 +36,7 @@ from crawler.wording import iso_time
 if TYPE_CHECKING:
     from crawler.engine.record_writer import ItemRows
 
-_UNSURE = "it cannot be told whether the page still shows the same item"
+_UNSURE = "it is unclear whether the page still shows the same item"
 _numbers = count()
 Settle = Callable[..., Outcome]
 
@@ -116,16 +116,14 @@ class RecordSender:
 
     def settle_merged(self, task: Task) -> Outcome:
         """Settle the visit of a listing that has become a part of another since it was planned."""
-        return self._settle(
-            task, Outcome.UNCHANGED, "it has turned out to be another stored listing"
-        )
+        return self._settle(task, Outcome.UNCHANGED, "it is the same as another stored listing")
 
     def extract(self, number: int, page: Page) -> dict[str, Any]:
         """Return the feed's fields for the page of an item in the pipelines, or refuse it."""
         outgoing = self._outgoing[number]
         task = outgoing.task
         if not task.asked:
-            raise RefusedPage(Outcome.FOUND, "its page served only to learn from")
+            raise RefusedPage(Outcome.FOUND, "its page was only a sample")
         listing = outgoing.named
         variant = listing.data.get("variant") if listing else None
         variant = task.pairing["variant"] if task.pairing else variant
@@ -168,7 +166,7 @@ class RecordSender:
         return identity._replace(has_own_code=outgoing.has_own_code)
 
     def _variant_tasks(self, page: Page, task: Task) -> list[Task]:
-        # The reader is slow, so it is spared a page that the wrapper reads as one plain offer.
+        # Skip the slow reader if the wrapper reads the page as one plain offer.
         price = self._wrappers.read(page).get("price")
         if price and price.value and not has_choices(page.html, price.raw):
             return []

@@ -192,7 +192,7 @@ class RecordWriter:
         if wrappers.is_learning:
             await wrappers.learn(held)
             self.has_learned_nothing = wrappers.is_learning
-        elif not self._has_only_oddities(held) and await wrappers.repair([*held, *self._sound]):
+        elif not self._is_no_redesign(held) and await wrappers.repair([*held, *self._sound]):
             self._sound.clear()
             for entry in self.held:
                 wrappers.suspect_fields(entry.example)  # They count anew, under the new rules.
@@ -250,15 +250,15 @@ class RecordWriter:
     def _held(self, *, asked: bool) -> Iterator[ItemPage]:
         return (entry for entry in self.held if entry.task.asked == asked)
 
-    def _has_only_oddities(self, held: Sequence[Example]) -> bool:
+    def _is_no_redesign(self, held: Sequence[Example]) -> bool:
         wrapper = self.wrappers.wrapper
         are_familiar = all(one.stored and wrapper and wrapper.fits(one.page) for one in held)
-        return bool(held) and are_familiar and self.wrappers.tally.shows_only_oddities()
+        return bool(held) and are_familiar and self.wrappers.tally.has_few_suspects()
 
     async def _hold_reference_pages(self) -> None:
         """Load stored records' pages. Only they can show a redesign that leaves no field blank."""
         held = [entry.example for entry in self.held]
-        if self._has_only_oddities(held):
+        if self._is_no_redesign(held):
             return
         known = {one.stored["url"] for one in (*held, *self._sound) if one.stored}
         is_suspect = any(one.stored for one in held)

@@ -16,12 +16,11 @@ from collections.abc import (
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from urllib.parse import urljoin
 
 from crawler.documents.urls import shop_of
 from crawler.engine.absences import announced_absence
-from crawler.engine.concurrency import for_each, portions
+from crawler.engine.concurrency import for_each
 from crawler.engine.page_loader import Loaded, NotModified
 from crawler.engine.record_writer import ItemRows, MissingPage, RecordWriter
 from crawler.extraction.subject import VISITS, Task
@@ -37,9 +36,9 @@ from crawler.store.work import WorkQueue
 from crawler.text.keys import as_key
 
 _CONTROL_PAGES = 3
-# So many pages that vanish while no other answers are the shop's failure.
+# If this many pages vanish and no other answers, the shop is taken to be down.
 _MANY = 3
-# Up to so many that are all the store has of a shop are gone if it shows other products.
+# A shop may have dropped all of its stored listings, if they are this few and it sells others.
 _FEW = 10
 _SHOP_IS_DOWN = "all of the site's pages are missing, so it seems to be down"
 # One page's answers, which its variants share: a 304 by its validators, the page itself by None.
@@ -76,9 +75,8 @@ class Revisitor:
     async def visit_all(self, ids: Collection[str], *, is_planned: bool = True) -> None:
         """Read these listings whole, and release any that wait for the wrapper."""
         at_once = self._writer.loader.downloads.concurrency
-        stored = (self._listings.with_ids(portion).values() for portion in portions(ids, 500))
         subject = self._writer.subject.name
-        own = (one for one in chain.from_iterable(stored) if one.subject == subject)
+        own = (one for one in self._listings.each(ids) if one.subject == subject)
         pages = self.by_page(own, set(ids).intersection)
         await for_each(pages, partial(self.visit, whole=True, is_planned=is_planned), at_once)
         if self._writer.held:
@@ -118,27 +116,24 @@ class Revisitor:
         writer, now = self._writer, time.time()
         queue = WorkQueue(writer.run.store, writer.run.id, writer.site, VISITS)
         shop_answers: bool | None = None
-        for portion in portions(writer.missing, 500):
-            for listing in self._listings.with_ids(portion).values():
-                task, absence, at = writer.missing[listing.id]
-                if not listing.gone and at <= listing.fetched_at <= now:  # The page has moved.
-                    has_changed = listing.changed_at >= at
-                    writer.settle(task, Outcome.CHANGED if has_changed else Outcome.UNCHANGED)
-                    continue
-                doubt = (unproven or {}).get(listing.id)
-                if not (doubt or listing.gone or listing.id in lacked):
-                    if shop_answers is None:
-                        shop_answers = await self._shop_answers()
-                    doubt = None if shop_answers else _SHOP_IS_DOWN
-                if doubt:
-                    writer.settle(
-                        task, Outcome.UNCHANGED if listing.gone else Outcome.FAILED, doubt
-                    )
-                    continue
-                with writer.run.store.unit_of_work():
-                    self._listings.mark_gone(listing.id, now, is_confirmed=is_confirmed)
-                    outcome = Outcome.UNCHANGED if listing.gone else Outcome.GONE
-                    queue.settle(listing.id, outcome, absence.detail)
+        for listing in self._listings.each(writer.missing):
+            task, absence, at = writer.missing[listing.id]
+            if not listing.gone and at <= listing.fetched_at <= now:  # The page has moved.
+                has_changed = listing.changed_at >= at
+                writer.settle(task, Outcome.CHANGED if has_changed else Outcome.UNCHANGED)
+                continue
+            doubt = (unproven or {}).get(listing.id)
+            if not (doubt or listing.gone or listing.id in lacked):
+                if shop_answers is None:
+                    shop_answers = await self._shop_answers()
+                doubt = None if shop_answers else _SHOP_IS_DOWN
+            if doubt:
+                writer.settle(task, Outcome.UNCHANGED if listing.gone else Outcome.FAILED, doubt)
+                continue
+            with writer.run.store.unit_of_work():
+                self._listings.mark_gone(listing.id, now, is_confirmed=is_confirmed)
+                outcome = Outcome.UNCHANGED if listing.gone else Outcome.GONE
+                queue.settle(listing.id, outcome, absence.detail)
         writer.missing.clear()
 
     async def _read(self, listing: AnyRow, task: Task, answers: Answers, *, whole: bool) -> None:
@@ -186,7 +181,7 @@ class Revisitor:
                     return True
         lost = [missing[listing.id] for listing in newest if listing.id in missing]
         if len(lost) + len(others) == 1:
-            return True  # A lone page has only its own word to go by.
+            return True  # There is no other page to compare it with.
         if not others and len(lost) <= _FEW and await self._sells_other_products(lost):
             return True
         if len(lost) + len(others) >= _MANY or not all(one.absence.is_stated for one in lost):

@@ -24,6 +24,7 @@ from crawler.network.errors import FetchError, SiteGivenUpError
 from crawler.outcomes import Outcome
 from crawler.store.database import Store
 from crawler.store.runs import begin_run, end_run
+from crawler.wording import counted
 
 if TYPE_CHECKING:
     from crawler.engine.record_writer import RecordWriter
@@ -179,7 +180,8 @@ class Run:
         for line in self.report.lines:
             self.tell(line)
         if self._crashes:
-            self.tell(f"{self._crashes} pages met an unexpected error; the log has the details.")
+            pages = counted(self._crashes, "page")
+            self.tell(f"An unexpected error happened on {pages}. The log has the details.")
         if self.error:
             self.tell(f"Error: {self.error}")
             self.exit_status = self.error.exit_status

@@ -12,6 +12,7 @@ from crawler.documents.page import Page
 from crawler.documents.urls import product_identity
 from crawler.engine.concurrency import portions
 from crawler.extraction.subject import PRODUCTS, Pairing, Task
+from crawler.matching.books import names_author
 from crawler.matching.description import Description
 from crawler.matching.matcher import Matcher, is_same_thing
 from crawler.matching.shared_codes import doubt_by_title
@@ -20,14 +21,13 @@ from crawler.products.identity import Identity, Likeness, ReadFrom, likeness
 from crawler.products.reader.books import read_book
 from crawler.products.reader.drop_downs import plain_options
 from crawler.store.pairings import PINNED, PairState
-from crawler.text.keys import as_key, fold
-from crawler.text.titles import name_parts
+from crawler.text.keys import as_key
 
 # A card says little, so an unlikely one may still be the item. For the best card, and the next.
 _WORTH_OPENING = (0.08, 0.25)
 _LINES_PER_READ = 500
 _NAMES_VARIANT = re.compile(r"[?&][^=&]*(?:varia|attribute|option|sku|size|colou?r)[^=&]*=", re.I)
-_WHICH_VARIANT = "its page has several variants, and it cannot be told which is meant"
+_WHICH_VARIANT = "its page has several variants, and it is unclear which you mean"
 _LIKE_REJECTED = "you rejected a product of this name at another address"
 
 
@@ -327,7 +327,7 @@ def products_on(page: Page, item: Description) -> list[SeenProduct]:
     """Return each variant that the page sells, with the one that it shows first."""
     product = read_book(page)
     fields: dict[str, Any] = dict(product.fields)
-    if item.authors and not fields["authors"] and _names_author(page, item.authors[0]):
+    if item.authors and not fields["authors"] and names_author(own_text(page), item.authors[0]):
         fields["authors"] = item.authors[:1]
     shown = Description.of(fields)
     if item.authors and not item.format:  # Any format is the book.
@@ -350,19 +350,11 @@ def is_disputed(task: Task, product: SeenProduct) -> bool:
 
 def is_rejected(task: Task, product: SeenProduct) -> bool:
     """Return whether the user has said that this product is not the task's item."""
-    new = product.identity if task.rejected else None
     for record in task.rejected:
-        assert new is not None
-        old = Identity.of(PRODUCTS, record, ReadFrom.PAGE)
+        old, new = Identity.of(PRODUCTS, record, ReadFrom.PAGE), product.identity
         if product.is_card:  # Its page may have other variants.
             if old.page == new.page and not old.variant:
                 return True
         elif old.variant == new.variant and likeness(old, new) is Likeness.SAME:
             return True
     return False
-
-
-def _names_author(page: Page, author: str) -> bool:
-    """Return whether the page's own text has the name, though no field could be read as it."""
-    surname, given = name_parts(author)
-    return bool(given) and f" {' '.join(given)} {surname} " in f" {fold(own_text(page))} "

@@ -21,7 +21,7 @@ def wants_copies(task: Task) -> bool:
 
 
 def is_used_copy(page: Page, readings: Readings) -> bool:
-    """Return whether the page sells nothing new. The reader is spared a page with no such sign."""
+    """Return whether the page sells nothing new. Without a sign of that, skip the reader."""
     if readings.get("price", BLANK).value:
         has_sign = condition_in(str(readings.get("title", BLANK).value or ""))
         if not (has_sign or OfferSource.of(page, readings).has_copies()):

@@ -28,14 +28,11 @@ _HAS_DIGIT = re.compile(r"\d")
 _UNASSIGNED_ISBNS = "97867"
 # Such as "Did you mean", which only some misses have.
 _MOST_EXTRA_LINES = 2
-_LONGEST_TITLE = 60
 
 
 class Answer(NamedTuple):
     """A search's answer, in brief."""
 
-    url: str
-    title: str
     lines: Sequence[int]  # hashed
     results: int  # a hash of the addresses that were taken for its results
 
@@ -43,7 +40,7 @@ class Answer(NamedTuple):
     def of(cls, page: Page, query: str, results: Sequence[Link] = ()) -> Answer:
         lines = {_line_hash(text, query) for text in _OWN_TEXTS(page.root)} - {0}
         addresses = " ".join(sorted(link.url.partition("?")[0] for link in results))
-        return cls(page.url, caption_of(page), sorted(lines), crc32(addresses.encode()))
+        return cls(sorted(lines), crc32(addresses.encode()))
 
 
 class MissPage(NamedTuple):
@@ -71,7 +68,7 @@ class MissPage(NamedTuple):
         )
 
     def is_another_querys(self, page: Page, query: str) -> bool:
-        """Whether a search that ran at the same time has replaced this one in the session."""
+        """Return whether a search at the same time has replaced this one in the session."""
         return page.url == self.shared_url and not _lines_naming(page, query)
 
     def merged(self, other: MissPage) -> MissPage:
@@ -89,7 +86,7 @@ class MissPage(NamedTuple):
         )
 
     def rules_out(self, answer: Answer, page: Page, query: str) -> bool:
-        """Whether an answer that seems to show the item is a miss, or only repeats the query."""
+        """Return whether the answer is a "no results" page, even if it repeats the query."""
         if self.resembles(answer, slack=0):
             return True
         return self.echoes is not None and _lines_naming(page, query) <= set(self.echoes)
@@ -102,11 +99,6 @@ def impossible_task(like: Task, seed: str) -> Task:
     stem = _UNASSIGNED_ISBNS + "".join(str(byte % 9 + 1) for byte in digest[:7])
     key = stem + check_digit(stem) if like.key.isdigit() else word
     return Task(key, key, {TITLE: word}, asked=False)
-
-
-def caption_of(page: Page) -> str:
-    """A few words by which a user would know the page."""
-    return (page.heading or page.title or page.text)[:_LONGEST_TITLE]
 
 
 def _line_hash(text: str, query: str) -> int:

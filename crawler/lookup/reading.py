@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from crawler.documents.page import Link, Page
 from crawler.documents.urls import leads_home
+from crawler.engine.absences import caption_of
 from crawler.extraction.subject import TITLE, Subject, Task, is_page_of
 from crawler.extraction.teacher import Readings
 from crawler.extraction.wrapper import Wrapper
@@ -21,11 +22,9 @@ from crawler.lookup.key_lookup import (
     Step,
     why_outside,
 )
-from crawler.lookup.miss_page import Answer, MissPage, caption_of
+from crawler.lookup.miss_page import Answer, MissPage
 from crawler.lookup.planning import MOST_COPIES, ResultPlanner
-from crawler.lookup.results import (
-    ResultRule,
-)
+from crawler.lookup.results import ResultRule
 from crawler.matching.description import Description
 from crawler.matching.shared_codes import doubt_by_title
 from crawler.navigation.page_types.blocking_pages import needs_browser
@@ -338,7 +337,7 @@ def _must_repeat(lookup: KeyLookup, page: Page, step: Step) -> bool:
         lookup.steps.insert(0, step)
     else:
         detail = (
-            f"the site keeps one search a session, and its answer was not for {step.text};"
+            f"the site shows only a session's last search, which was not for {step.text};"
             " name another search with -a search_url="
         )
         lookup.failure = LookupFailure(Outcome.FAILED, detail)

@@ -27,7 +27,7 @@ def by_title_and_author(item: Description, product: Description) -> Ruling:
         return Ruling(0, "the title differs")
     if product.authors:
         score *= max(author_match(item.authors[0], author) for author in product.authors)
-    elif _names_author(f"{product.title} {product.description}", item.authors[0]):
+    elif names_author(f"{product.title} {product.description}", item.authors[0]):
         score *= _MENTIONED
     elif not product.description:  # A card may leave the author to its page.
         return Ruling(round(score * IN_DOUBT, 2), "the same title, but no author is named", True)
@@ -87,6 +87,6 @@ def _without_author(title: str, author: str) -> str:
     return head if by and author_match(author, tail) else title
 
 
-def _names_author(text: str, author: str) -> bool:
+def names_author(text: str, author: str) -> bool:
     surname, given = name_parts(author)
     return bool(given) and f" {' '.join(given)} {surname} " in f" {fold(text)} "

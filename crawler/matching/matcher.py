@@ -221,7 +221,7 @@ def _decide(
         cause = best.ruling.reason if best.ruling else str(best.conflicts[0])
         if best.pair.overlap < 0.5:
             return MatchStatus.NONE, "no product is like it"
-        return MatchStatus.NONE, f"the nearest product is another: {cause}"
+        return MatchStatus.NONE, f"the nearest product is a different one: {cause}"
     if not best.ruling and confidence < LEAST_TO_REVIEW and best.pair.overlap < NEARLY_ALL_WORDS:
         return MatchStatus.NONE, "no product is like it"
     if best.is_doubtful:

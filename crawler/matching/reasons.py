@@ -28,7 +28,7 @@ def why_doubtful(pair: Pair) -> str:
 
 
 def why_tied(one: Description, other: Description) -> str:
-    return f"two products fit as well: {_label(one)}; {_label(other)}"
+    return f"two products fit equally well: {_label(one)}; {_label(other)}"
 
 
 def _missing(side: Side) -> str:

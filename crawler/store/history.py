@@ -168,7 +168,7 @@ class _Batch:
         old = self._same_listing(reading)
         keys = [key for key in (reading.asked, *identity.codes) if key]
         origin = {"keys": keys, "asked": reading.asked, "start": reading.start}
-        if old and identity.source is ReadFrom.LIST and not self._takes_card(old, reading):
+        if old and identity.source is ReadFrom.LIST and not self._may_replace_by_card(old, reading):
             self._name(old["id"], reading, at)
             return
         if old and at < old["checked_at"] <= time.time():  # A page that waited is outdated.
@@ -221,7 +221,7 @@ class _Batch:
         verdict = likeness(old, new, is_expected=is_expected, both_answer=both_answer)
         return old if verdict is Likeness.SAME else None
 
-    def _takes_card(self, old: Row, card: NewReading) -> bool:
+    def _may_replace_by_card(self, old: Row, card: NewReading) -> bool:
         """A card never takes the place of a fuller or corrected record, unless that was gone."""
         return bool(old["gone"]) or (
             old["source"] == ReadFrom.LIST and UNCORRECTED not in card.record

@@ -10,9 +10,7 @@ from sqlalchemy import Connection
 
 from crawler.extraction.changes import Change
 from crawler.extraction.subject import Pairing
-from crawler.products.identity import (
-    Identity,
-)
+from crawler.products.identity import Identity
 from crawler.products.quotes import Quote, Stated
 from crawler.store.listing_pages import PackedPage
 from crawler.store.pairings import PairState

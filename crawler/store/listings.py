@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import bindparam, func, select
@@ -38,6 +39,7 @@ class FetchInfo:
     last_modified: str | None = None
 
 
+_ROWS_PER_READ = 500
 IN_ORDER = listings.c["key", "subject", "site", "url"]
 _ACCEPTED = linked(listings, listing_keys.c.key.label("name"), *PAIRING_COLUMNS).where(
     listing_keys.c.key.in_(bindparam("keys", expanding=True)),
@@ -112,6 +114,12 @@ class Listings:
 
     def with_ids(self, ids: Collection[str]) -> dict[str, AnyRow]:
         return {row.id: row for row in self._store.read(LISTINGS_WITH_IDS, {"ids": list(ids)})}
+
+    def each(self, ids: Iterable[str]) -> Iterator[AnyRow]:
+        """Yield the listings with these ids, reading some at a time."""
+        remaining = iter(ids)
+        while portion := list(islice(remaining, _ROWS_PER_READ)):
+            yield from self.with_ids(portion).values()
 
     def committed(self, listing: str) -> AnyRow | None:
         """Return the listing as of the last commit, which costs no commit."""

@@ -21,9 +21,6 @@ _SETTLE = (
     .where(*(column == bindparam(f"of_{column.name}") for column in work_items.primary_key))
     .where(work_items.c.outcome != Outcome.FOUND.value)  # A repeated request cannot undo a record.
 )
-_RANK = work_items.update().where(
-    *(column == bindparam(f"of_{column.name}") for column in work_items.primary_key)
-)
 
 
 class WorkItem(NamedTuple):
@@ -54,11 +51,8 @@ class WorkQueue:
             self._store.transact(lambda connection: connection.execute(self._upsert, rows))
 
     def settle(self, key: str, outcome: Outcome, detail: str = "") -> None:
-        self._store.write(_SETTLE, {**self._named(key), "outcome": str(outcome), "detail": detail})
-
-    def put_off(self, key: str) -> None:
-        """Keep the item pending, behind those of rank 0."""
-        self._store.write(_RANK, {**self._named(key), "rank": 1})
+        named = {f"of_{name}": value for name, value in (*self._place.items(), ("key", key))}
+        self._store.write(_SETTLE, named | {"outcome": str(outcome), "detail": detail})
 
     def move(self, outcomes: Collection[Outcome], to: Outcome, detail: str = "") -> int:
         """Give all items with one of these outcomes another. Return how many there were."""
@@ -72,11 +66,9 @@ class WorkQueue:
         query = self._of(kind, outcome).order_by(*work_items.c["rank", "position"]).limit(limit)
         return list(map(_work_item, self._store.read(query)))
 
-    def portions(
-        self, kind: str, size: int = _ROWS_PER_QUERY, outcome: Outcome = Outcome.PENDING
-    ) -> Iterator[list[WorkItem]]:
-        """Yield the items of rank 0 in their order, some at a time, so that memory stays flat."""
-        first = self._of(kind, outcome).where(work_items.c.rank == 0)
+    def portions(self, kind: str, size: int = _ROWS_PER_QUERY) -> Iterator[list[WorkItem]]:
+        """Yield the pending items of rank 0 in order, some at a time, so that memory stays flat."""
+        first = self._of(kind, Outcome.PENDING).where(work_items.c.rank == 0)
         query = first = first.order_by(work_items.c.position).limit(size)
         while rows := self._store.read(query):
             yield list(map(_work_item, rows))
@@ -114,9 +106,6 @@ class WorkQueue:
 
     def _of(self, kind: str, outcome: Outcome) -> Select[*tuple[Any, ...]]:
         return select(work_items).where(*self._here).filter_by(kind=kind, outcome=outcome.value)
-
-    def _named(self, key: str) -> dict[str, Any]:
-        return {f"of_{name}": value for name, value in (*self._place.items(), ("key", key))}
 
     def _row(self, item: WorkItem, outcome: Outcome) -> dict[str, Any]:
         own = {"outcome": outcome.value, "detail": "", "position": next(self._positions)}

@@ -84,7 +84,18 @@ def test_a_list_that_a_form_pages_is_not_called_complete(user, serve):
     turn = """<a href="javascript:__doPostBack('grid','next')">Next</a></main>"""
     board.answers["/jobs"] = board.job_list(1).replace("</main>", turn)
     result = user.crawl("collect", site=f"{site.url}/jobs")
-    assert "not known to be complete: a form or a script turns its pages" in result.stderr
+    assert "not known to be complete: its next page needs a form or a script" in result.stderr
+
+
+def test_a_row_of_totals_is_no_sample(user, serve):
+    site = serve(board := Board())
+    rows = [{"link": f"/job/{at}", "pay": job(at)["salary"]} for at in range(3)]
+    total = {"link": "Total", "pay": sum(row["pay"] for row in rows)}
+    samples = write_samples(user.wrapsmith.folder, [*rows, total])
+    result = user.crawl("collect", site=f"{site.url}/jobs", samples=samples)
+    assert list(result.items[0]) == [*ORIGIN, "pay"]
+    assert values(result.items, ["pay"]) == board.truth(["salary"])
+    assert "could not" not in result.stderr
 
 
 def test_samples_of_another_site_give_no_records(user, serve):
@@ -92,7 +103,7 @@ def test_samples_of_another_site_give_no_records(user, serve):
     samples = write_samples(user.wrapsmith.folder, [{"title": "Astronaut", "pay": "£9"}])
     result = user.crawl("collect", site=f"{site.url}/jobs", samples=samples, status=1)
     assert result.items == []
-    assert "none of the samples (Astronaut) is among 8 pages" in result.stderr
+    assert "none of the samples (Astronaut) was found in 8 pages" in result.stderr
 
 
 def test_the_first_rows_and_then_the_chosen_columns(user, serve):
@@ -119,7 +130,7 @@ def test_a_second_run_tells_what_is_new_gone_and_changed(user, serve):
     board.jobs[20] = job(20)
     result = user.crawl("collect", site=f"{site.url}/jobs")
     assert "1 new, 2 gone and 1 changed since it was last crawled" in result.stderr
-    assert "no longer has 1 earlier record" in result.stderr
+    assert "not counted as gone: 1 record" in result.stderr
     changes = user.rows("export", "changes")
     assert sorted((one["url"].rpartition("/")[2], one["field"], one["new"]) for one in changes) == [
         ("2", "page", "gone"),
@@ -137,7 +148,7 @@ def test_a_record_that_moves_is_no_news(user, serve):
     board.answers["/jobs"] = Board(per_page=8).job_list(1).replace('/job/2"', '/job/2-cook"')
     result = user.crawl("collect", site=f"{site.url}/jobs")
     assert " new" not in result.stderr
-    assert "no longer has" not in result.stderr
+    assert "not counted as gone" not in result.stderr
     assert values(user.rows("export", "records")) == board.truth()
 
 

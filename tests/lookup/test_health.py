@@ -46,7 +46,7 @@ def test_only_a_hit_by_search_ends_a_run_of_misses():
 
 
 def test_a_hit_bears_out_only_earlier_misses_in_its_spelling_that_look_like_misses():
-    health, strange = SiteHealth(), Answer("http://shop.test/", "Oops", [1, 2], 0)
+    health, strange = SiteHealth(), Answer([1, 2], 0)
     health.count(finished("early"), Outcome.NOT_FOUND)
     health.count(finished("strange", doubts=[(strange, "it said Oops")]), Outcome.NOT_FOUND)
     began_at = health.unproven.count
@@ -67,7 +67,7 @@ def test_a_look_up_survives_the_way_to_another_worker():
         last_step=Step(Purpose.SEARCH, text="1"),
         failure=LookupFailure(Outcome.FAILED, "HTTP 500"),
         miss_page=MissPage([1], 0, echoes=[2]),
-        doubts=[(Answer("http://shop.test/", "Oops", [1], 0), "seen")],
+        doubts=[(Answer([1], 0), "seen")],
     )
     lookup.task = Task("1", "1", repeats=[])
     assert KeyLookup.from_json(json.loads(json.dumps(lookup.to_json()))) == lookup

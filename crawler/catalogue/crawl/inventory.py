@@ -9,7 +9,6 @@ from typing import Protocol
 from scrapy.settings import BaseSettings
 
 from crawler.catalogue.addresses import markets_of
-from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.json_source import JsonSource, NumberedSource
 from crawler.catalogue.crawl.list_source import ListSource
 from crawler.catalogue.crawl.shop import Opened, Shop, product_address
@@ -119,12 +118,12 @@ class Inventory:
         found = read_list_page(start.page, shop.extent, is_start=True)
         shop.note_size(found.total, is_of_products=found.is_priced)
         if found.is_priced and state.sources[:1] != [SourceName.LISTS]:
-            shop.suggest(product_address(Listed(item.url)) for item in found.items)
+            shop.suggest(product_address(item.url) for item in found.items)
         return ()
 
     async def _start_page(self) -> Opened:
         if self._start is None:
-            self._start = await self._shop.open(product_address(Listed(self._shop.url)))
+            self._start = await self._shop.open(product_address(self._shop.url))
             if self._start.was_drawn:
                 self._shop.loader.use_browser()
         return self._start

@@ -19,10 +19,11 @@ from crawler.catalogue.record_samples import RecordSamples
 from crawler.catalogue.samples import ProductSamples
 from crawler.catalogue.state import SourceName
 from crawler.documents.urls import product_identity, shop_of
+from crawler.engine.arguments import wrong_argument
 from crawler.engine.concurrency import for_each
 from crawler.engine.record_writer import writer_for
 from crawler.engine.run import Report, Run
-from crawler.errors import InputError, WrapsmithError
+from crawler.errors import WrapsmithError
 from crawler.extraction.subject import is_listed
 from crawler.io.inputs.lists import read_urls
 from crawler.io.inputs.samples import read_record_samples, read_samples
@@ -36,10 +37,7 @@ _FAILURES_TO_SHOW = 3
 
 def read_spec(arguments: CatalogueArguments, settings: BaseSettings) -> CatalogueSpec:
     if arguments.samples and not arguments.details:
-        raise InputError(
-            "teach how to read products' pages, which a crawl without details leaves out.",
-            argument="-a samples",
-        )
+        raise wrong_argument("samples", "needs the products' pages: remove -a details=no.")
     rows = [row.facts for row in read_samples(arguments.samples).rows] if arguments.samples else []
     return CatalogueSpec(
         urls=list(dict.fromkeys(read_urls(arguments.site))),
@@ -129,12 +127,9 @@ class CatalogueJob:
             shop = part.shop
             report = self._report_on(part, records[shop.url])
             is_whole = shop.state.is_complete and not (report.has_failures or part.left_out)
-            if self._run.complete and is_whole:
-                outcome = "complete"
-            else:
-                outcome = (
-                    "failed" if report.has_failures and not records[shop.url] else "incomplete"
-                )
+            outcome = "complete" if self._run.complete and is_whole else "incomplete"
+            if report.has_failures and not records[shop.url]:
+                outcome = "failed"
             yield {
                 "query": shop.url,
                 "site": shop.site,
@@ -181,5 +176,4 @@ def _coverage(part: SiteCrawl, has_failures: bool) -> str:
         return f"The {whole} was read to its end, but {items} gave no record."
     if state.is_complete:
         return f"The {whole} is complete."
-    why = state.failure or state.last_gap or "no source was read to its end"
-    return f"The {whole} is not known to be complete: {why}."
+    return f"The {whole} is not known to be complete: {state.failure or state.why_incomplete}."

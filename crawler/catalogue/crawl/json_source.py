@@ -20,7 +20,7 @@ from crawler.catalogue.api_learning import (
     pages_to_check,
 )
 from crawler.catalogue.crawl.json_rows import other_currency, saved_api
-from crawler.catalogue.crawl.shop import Opened, Shop, json_address, product_address
+from crawler.catalogue.crawl.shop import Opened, Shop, json_address, listed_address, product_address
 from crawler.catalogue.engines import Endpoint, engine_endpoints
 from crawler.catalogue.lists import items_on
 from crawler.catalogue.paging import lists_everything, next_url, stated_total
@@ -33,7 +33,6 @@ from crawler.engine.concurrency import for_each
 from crawler.engine.page_loader import page_and_fetch
 from crawler.network.errors import FetchError, StatusError
 from crawler.outcomes import Outcome
-from crawler.products.identity import ReadFrom
 from crawler.products.read import is_product_page
 from crawler.products.reader.books import read_book
 from crawler.products.reader.listing import ListedItem
@@ -43,7 +42,7 @@ _ATTEMPTS = 2
 _PAGES_WITH_NO_LIST_CALL = 4
 _REFUSALS = (400, 404, 422)
 # A list is left after so many pages in a row with nothing new, or so many whole readings.
-_PATIENCE = 3
+_MOST_OLD_PAGES = 3
 _MOST_READINGS = 25
 # A walk through the products' numbers ends after a step that finds none.
 _STEP = 20
@@ -100,8 +99,7 @@ class JsonSource:
             if is_refused and progress.may_be_past_the_end:
                 self._end(progress)
             else:
-                self._shop.tell(f"{address.url} could not be read: {error}")
-                self._shop.note_gap(f"{address.url} could not be read")
+                self._shop.note_gap(f"{address.url} could not be read ({error})")
         self._shop.queue.settle(address.key, Outcome.FOUND)
         return ()
 
@@ -114,7 +112,7 @@ class JsonSource:
         if not (drawn.was_drawn and items):
             return False
         call = find_list_call(drawn.calls, {item.url: item.title or "" for item in items})
-        response = await self._plainly(call.answer.url) if call else None
+        response = await self._without_browser(call.answer.url) if call else None
         if shop.api is None and drawn.calls and shop.state.api_attempts < _ATTEMPTS:
             shop.state.api_attempts += 1
             await self._learn(call if response else None, items)
@@ -141,7 +139,7 @@ class JsonSource:
         if len(products := await self._read_pages(urls)) < 2:
             return
         api = learn_api(call, [product for product, _ in products])
-        if (item_url := api.json_of(urls[0])) and not await self._plainly(item_url):
+        if (item_url := api.json_of(urls[0])) and not await self._without_browser(item_url):
             api = ShopApi(api.name, api.lists, list_url=api.list_url)
         self._adopt(api)
 
@@ -150,7 +148,7 @@ class JsonSource:
         api = replace(endpoint.api, list_url=endpoint.url)
         if endpoint.takes_currency and (saved := self._saved.value):
             api = replace(api, currency=saved.currency or saved.assumed_currency)
-        response = await self._plainly(api.in_currency(endpoint.url))
+        response = await self._without_browser(api.in_currency(endpoint.url))
         if response is None or not api.urls_in(answer := page_and_fetch(response)[0]):
             return None
         api, pages = await self._checked(api, answer)
@@ -170,10 +168,10 @@ class JsonSource:
         products = await self._read_pages(urls, api.in_currency)
         api, objection = checked_api(api, answer, [product for product, _ in products])
         if objection and usable:
-            self._shop.tell(f"{api.name} {objection}, so each product's page is read")
+            self._shop.log(f"{api.name} {objection}, so each product's page is read")
         return api, [opened for _, opened in products]
 
-    async def _plainly(self, url: str) -> Response | None:
+    async def _without_browser(self, url: str) -> Response | None:
         """Return the answer, if the address gives JSON to a request with no browser."""
         try:
             response = await self._shop.json(url)
@@ -189,7 +187,7 @@ class JsonSource:
 
         async def read(url: str) -> None:
             with suppress(FetchError):
-                opened = await self._shop.open(product_address(Listed(asked_as(url))))
+                opened = await self._shop.open(product_address(asked_as(url)))
                 if is_product_page(page := opened.page, is_expected=True):
                     found[url] = (
                         SampleProduct(url, page, read_book(page).fields, opened.calls),
@@ -227,9 +225,7 @@ class JsonSource:
         if before.reading == 1 and digest_of(urls) in (before.first, before.last):
             return shop.note_gap(f"{answer.url} repeats an earlier page")
         listed = self._listed(answer)
-        shop.list_products(
-            (product_address(one, info, ReadFrom.JSON) for one in listed), shop.api.name
-        )
+        shop.list_products((listed_address(one, info) for one in listed), shop.api.name)
         total = stated_total(data, _headers(response), len(urls)) or before.total
         shop.note_size(total, is_of_products=shop.extent.is_whole_shop and len(listed) == len(urls))
         progress = self._counted(
@@ -255,8 +251,10 @@ class JsonSource:
     def _go_on(self, progress: _ApiPosition, following: str) -> None:
         shop, total = self._shop, progress.total or 0
         has_skipped = progress.seen < total <= progress.rows
-        is_worth_more = progress.old_rows < _PATIENCE * total and progress.reading < _MOST_READINGS
-        if progress.reading == 1 and progress.old_rows >= _PATIENCE * progress.size:
+        is_worth_more = (
+            progress.old_rows < _MOST_OLD_PAGES * total and progress.reading < _MOST_READINGS
+        )
+        if progress.reading == 1 and progress.old_rows >= _MOST_OLD_PAGES * progress.size:
             shop.note_gap(f"the list at {progress.start} gives the same products again and again")
         elif has_skipped and is_worth_more:
             again = progress._replace(
@@ -331,7 +329,7 @@ class NumberedSource:
             with suppress(FetchError, UnreadableJsonError):
                 listed, info = await shop.item(url)
                 if listed:
-                    found[url] = product_address(listed, info, ReadFrom.JSON)
+                    found[url] = listed_address(listed, info)
 
         await for_each(
             (url for url in urls if product_identity(url) not in known), ask, shop.at_once

@@ -34,8 +34,13 @@ class ListPosition(NamedTuple):
         if self.total and self.seen < self.total:
             return f"the list at {url} gave {self.seen:,} of its {self.total:,} {things}"
         if not has_grown and self.must_go_on and self.seen != self.total:
-            return f"a list should go on at {url}, and does not"
+            return f"the list's next page {url} shows no new {things}"
         return ""
+
+
+def is_next_page(address: WorkItem) -> bool:
+    """Return whether the address has a ListPosition, and so continues a list."""
+    return "seen" in address.data
 
 
 class ListFollower(ABC):
@@ -62,7 +67,7 @@ class ListFollower(ABC):
         async def fetch(address: WorkItem) -> None:
             try:
                 answers[address.key] = await shop.open(
-                    address, may_be_login="seen" not in address.data
+                    address, may_be_login=not is_next_page(address)
                 )
             except FetchError as error:
                 self._failed(address, error)
@@ -72,9 +77,9 @@ class ListFollower(ABC):
 
     def _failed(self, address: WorkItem, error: FetchError) -> None:
         """A dead or forbidden link is no loss, unless it is known to be a list."""
-        shop, is_next = self._shop, "seen" in address.data
+        shop, is_next = self._shop, is_next_page(address)
         if is_next and address.data["is_guess"] and error.is_gone:
-            self._go_on(address, ListPage(()), (), is_fruitful=False)
+            self._go_on(address, ListPage(()), (), has_new_items=False)
         elif is_next or (not error.is_gone and self._is_a_list(address, error)):
             if is_next and error.outcome is Outcome.BLOCKED:
                 shop.state.blocked_pages.append(address.key)
@@ -84,7 +89,7 @@ class ListFollower(ABC):
         shop.queue.settle(address.key, Outcome.NOT_FOUND, error.detail)
 
     def _go_on(
-        self, address: WorkItem, found: ListPage, keys: Sequence[str], *, is_fruitful: bool
+        self, address: WorkItem, found: ListPage, keys: Sequence[str], *, has_new_items: bool
     ) -> None:
         """Queue the list's next page, or note that it has ended. `keys` name this page's rows."""
         queue = self._shop.queue
@@ -92,7 +97,7 @@ class ListFollower(ABC):
         progress = first._replace(
             **{name: address.data[name] for name in first._fields if name in address.data}
         )
-        is_whole = "seen" not in address.data and not found.next_url
+        is_whole = not is_next_page(address) and not found.next_url
         new = len(keys) if is_whole else queue.count_new(progress.name, keys)
         progress = progress._replace(seen=progress.seen + new)
         has_all = found.next_is_guess and progress.seen == progress.total
@@ -100,6 +105,6 @@ class ListFollower(ABC):
             self._end(address, progress, found, has_grown=new > 0)
             return
         progress = progress._replace(is_guess=found.next_is_guess, must_go_on=found.must_go_on)
-        rank = LeadRank.NEXT_PAGE if is_fruitful else LeadRank.OLD_NEXT_PAGE
+        rank = LeadRank.NEXT_PAGE if has_new_items else LeadRank.OLD_NEXT_PAGE
         key = f"next {canonical_url(found.next_url)}"
         queue.add([WorkItem(key, found.next_url, AddressKind.LINK, rank, progress._asdict())])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from crawler.catalogue.lists import items_on
+from crawler.catalogue.lists import ListPage, items_on
 from crawler.documents.page import Page
 from crawler.documents.urls import is_home_page, site_of
 from crawler.engine.page_loader import PageLoader
@@ -51,5 +51,4 @@ def _is_of_a_shop(page: Page, is_priced: bool) -> bool:
 
 
 def _has_priced_cards(page: Page) -> bool:
-    items = items_on(page)
-    return sum(item.price is not None for item in items) > len(items) / 3
+    return ListPage(items_on(page)).is_priced

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from crawler.catalogue.addresses import plain_list
 from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.json_source import JsonSource
-from crawler.catalogue.crawl.list_follower import ListFollower, ListPosition
-from crawler.catalogue.crawl.shop import Opened, Shop, product_address
+from crawler.catalogue.crawl.list_follower import ListFollower, ListPosition, is_next_page
+from crawler.catalogue.crawl.shop import Opened, Shop, listed_address, product_address
 from crawler.catalogue.leads import LeadRank, empty_search, leads_on
 from crawler.catalogue.lists import ListPage, read_list_page
 from crawler.catalogue.queries import AddressKind
@@ -24,9 +24,9 @@ from crawler.store.work import WorkItem
 NAME = "its list pages"
 # Pages in a row with no new product, after which the other links are left: at the least, once
 # one list has shown every product, and among the links that are unlikely to be lists.
-_PATIENCE = 60
-_PATIENCE_AFTER_ALL = 25
-_PATIENCE_WITH_UNLIKELY = 8
+_MOST_EMPTY = 60
+_MOST_EMPTY_AFTER_ALL = 25
+_MOST_EMPTY_UNLIKELY = 8
 _MOST_PATTERNS = 50
 
 
@@ -61,7 +61,7 @@ class ListSource(ListFollower):
         at_once = shop.at_once if shop.state.products and not shop.loader.uses_browser else 1
         pending = shop.queue.first(AddressKind.LINK, at_once)
         if not pending or self._gives_up_at(pending[0].rank):
-            return self._search_for_nothing()
+            return self._queue_empty_search()
         pending = [one for one in pending if one.rank == pending[0].rank]
         pages = await self._open_all(pending)
         if pending[0].rank == LeadRank.UNLIKELY:
@@ -70,7 +70,7 @@ class ListSource(ListFollower):
             self._state.barren += len(pending)
         return list(filter(None, [await self._take(opened) for opened in pages]))
 
-    def _search_for_nothing(self) -> Sequence[Opened] | None:
+    def _queue_empty_search(self) -> Sequence[Opened] | None:
         """Queue the empty search as the last step, unless a list has been found."""
         url, self._state.last_resort = self._state.last_resort, None
         if self._state.lists or not url:
@@ -92,11 +92,11 @@ class ListSource(ListFollower):
             return True
         if 0 < state.products <= own.all:
             is_past_menu = rank > LeadRank.MENU
-            return is_past_menu or (state.is_whole_shop and own.barren >= _PATIENCE_AFTER_ALL)
+            return is_past_menu or (state.is_whole_shop and own.barren >= _MOST_EMPTY_AFTER_ALL)
         if rank == LeadRank.UNLIKELY:
-            return own.unlikely >= _PATIENCE_WITH_UNLIKELY
-        if rank > LeadRank.MENU and own.barren >= max(_PATIENCE, state.products // 2):
-            self._shop.note_gap(f"links were left after {own.barren:,} pages with no new product")
+            return own.unlikely >= _MOST_EMPTY_UNLIKELY
+        if rank > LeadRank.MENU and own.barren >= max(_MOST_EMPTY, state.products // 2):
+            self._shop.note_gap(f"the crawl stopped after {own.barren:,} pages with no new product")
             return True
         return False
 
@@ -107,7 +107,7 @@ class ListSource(ListFollower):
     async def _take(self, opened: Opened) -> Opened | None:
         """Read a page as a list, or return it if it is a new product's."""
         shop, page, address = self._shop, opened.page, opened.address
-        is_next, is_item = "seen" in address.data, "of_a_category" in address.data
+        is_next, is_item = is_next_page(address), "of_a_category" in address.data
         if is_next or not shop.is_product_page(page):
             if is_next or address.data.get("of_the_start") or shop.extent.holds(page.url):
                 await self._read(opened)
@@ -117,7 +117,7 @@ class ListSource(ListFollower):
             and shop.extent.is_in_shop(page.url)
             and (shop.extent.is_whole_shop or is_item)
         ):
-            product = product_address(Listed(address.url))
+            product = product_address(address.url)
             if shop.list_products([product], NAME):
                 self._state.barren = self._state.unlikely = 0
                 if address.data.get("of_a_category"):
@@ -129,7 +129,7 @@ class ListSource(ListFollower):
 
     async def _read(self, opened: Opened, *, is_start: bool = False) -> None:
         shop, own, (address, page, *_) = self._shop, self._state, opened
-        before, is_next = shop.state.products, "seen" in address.data
+        before, is_next = shop.state.products, is_next_page(address)
         # Like a front page, an empty search shows either everything or a mere selection.
         is_broad = is_start or "is_empty_search" in address.data
         found = read_list_page(page, shop.extent, is_start=is_broad, is_next=is_next)
@@ -162,7 +162,8 @@ class ListSource(ListFollower):
         self._queue_items(opened, found, max(least_rank, LeadRank.CARD), is_start=is_start)
         if not least_rank:
             keys = [product_identity(item.url) for item in found.items]
-            self._go_on(opened.address, found, keys, is_fruitful=self._shop.state.products > before)
+            has_new_items = self._shop.state.products > before
+            self._go_on(opened.address, found, keys, has_new_items=has_new_items)
 
     def _queue_items(self, opened: Opened, found: ListPage, rank: int, *, is_start: bool) -> None:
         shop = self._shop
@@ -176,10 +177,10 @@ class ListSource(ListFollower):
 
     def _product(self, item: ListedItem, opened: Opened) -> WorkItem:
         if self._details:
-            return product_address(Listed(item.url))._replace(data={"title": item.title})
+            return product_address(item.url, {"title": item.title})
         price = item.price and f"{item.price:f}"
         record = record_of({"title": item.title, "price": price, "currency": item.currency})
-        return product_address(Listed(item.url, [record]), opened.info, ReadFrom.LIST)
+        return listed_address(Listed(item.url, [record]), opened.info, ReadFrom.LIST)
 
     def _end(
         self, last: WorkItem, progress: ListPosition, found: ListPage, *, has_grown: bool

@@ -8,7 +8,6 @@ from contextlib import suppress
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.list_follower import ListFollower, ListPosition
 from crawler.catalogue.crawl.shop import Opened, Shop, product_address
 from crawler.catalogue.lists import ListPage, as_html, stated_records, with_next_page
@@ -22,7 +21,7 @@ from crawler.catalogue.record_addresses import (
 )
 from crawler.documents.page import Page
 from crawler.documents.urls import leads_home, product_identity, site_of
-from crawler.engine.absences import announced_absence
+from crawler.engine.absences import announced_absence, caption_of
 from crawler.engine.saved_rules import SavedRules
 from crawler.errors import InputError
 from crawler.extraction.changes import record_name
@@ -63,7 +62,7 @@ class RecordSource(ListFollower):
     def __init__(self, shop: Shop, *, details: bool) -> None:
         super().__init__(shop)
         self._details = details
-        self._start = product_address(Listed(shop.url))
+        self._start = product_address(shop.url)
         name = f"{shop.writer.subject.name}-key"
         self._key = SavedRules(shop.run, shop.site, name, _columns_in, lambda one: {"key": one})
 
@@ -119,8 +118,7 @@ class RecordSource(ListFollower):
         """Return why the page gives no list, with what it has instead."""
         if absence := announced_absence(page, self._shop.url):
             return absence.detail
-        name = (page.heading or page.title or page.text)[:80]
-        seen = f'it shows no list: the page "{name}" has'
+        seen = f'it shows no list: the page "{caption_of(page)}" has'
         if is_about_one_item(page):
             return f"{seen} the details of one item. Give the address of the list that leads to it"
         if self._details and (rows := record_rows(page, [])):
@@ -167,11 +165,11 @@ class RecordSource(ListFollower):
         unseen = shop.queue.unseen(self._start.key, by_key)
         new = [by_key[key] for key in dict.fromkeys(row.key for row in rows) if key in unseen]
         items = [
-            product_address(Listed(url))._replace(data=_data_of(row, info.fetched_at))
+            product_address(url, _data_of(row, info.fetched_at))
             for url, row in self._addressed(self._on_the_site(new, rows, start_url))
         ]
         with shop.run.store.unit_of_work():
-            self._go_on(address, found, list(by_key), is_fruitful=True)
+            self._go_on(address, found, list(by_key), has_new_items=True)
             shop.queue.add(items)
             if state.start_url:
                 shop.queue.settle(address.key, Outcome.FOUND)
@@ -203,7 +201,9 @@ class RecordSource(ListFollower):
             page, items, lambda url: site_of(url) == site, total, is_next=is_next
         )
         if not (is_next or found.next_url) and has_scripted_next(page):
-            self._shop.note_gap("a form or a script turns its pages, so only the first was read")
+            self._shop.note_gap(
+                "its next page needs a form or a script, so only the first was read"
+            )
         return found
 
     def _on_the_site(self, new: list[_Row], rows: list[_Row], start_url: str) -> list[_Row]:
@@ -226,7 +226,9 @@ class RecordSource(ListFollower):
         by_name = defaultdict(list)
         for row, own in cells.items():
             by_name[" ".join(filter(None, map(own.get, key))) or row.key].append(row)
-        urls = {row: url for name, same in by_name.items() for row, url in self._placed(name, same)}
+        urls: dict[_Row, str] = {}
+        for name, same in by_name.items():
+            urls.update(self._with_stored_addresses(name, same))
         return ((row.url or urls[row], row) for row in rows)
 
     def _key_for(self, rows: Sequence[dict[str, str]]) -> list[str]:
@@ -237,7 +239,7 @@ class RecordSource(ListFollower):
             self._key.adopt(key := key_columns(rows))
         return key
 
-    def _placed(self, name: str, rows: list[_Row]) -> Iterator[tuple[_Row, str]]:
+    def _with_stored_addresses(self, name: str, rows: list[_Row]) -> Iterator[tuple[_Row, str]]:
         """Give each row of one name the address of the stored record that is most like it."""
         shop = self._shop
         free: dict[str, Sequence[Any]] = {}  # by address, the stored values

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -20,8 +21,10 @@ from crawler.documents.json_data import UnreadableJsonError
 from crawler.documents.own_content import content_digest
 from crawler.documents.page import Page
 from crawler.documents.urls import canonical_url, is_home_page, product_identity
+from crawler.engine.absences import caption_of
 from crawler.engine.page_loader import StoppedError, page_and_fetch
 from crawler.engine.record_writer import RecordWriter
+from crawler.io.outputs.terminal import printable
 from crawler.navigation.page_types.blocking_pages import is_login_wall
 from crawler.navigation.page_types.kinds import PageKind, kind_of
 from crawler.network.errors import FetchError, SiteGivenUpError
@@ -30,9 +33,11 @@ from crawler.products.identity import ReadFrom
 from crawler.store.listings import FetchInfo
 from crawler.store.work import WorkItem
 
+logger = logging.getLogger(__name__)
+
 # The data of an address that looks like a product's, and may yet be another page's.
 UNSURE = {"is_unsure": True}
-# A shop has no JSON for each product's barcodes, if that of so many in a row is missing.
+# After this many missing answers in a row, the shop is taken to have no JSON for barcodes.
 _MISSING_TO_STOP = 3
 
 
@@ -52,16 +57,12 @@ class Opened(NamedTuple):
 class Shop:
     """Owns the state of one shop's catalogue, and its budget of pages."""
 
-    def __init__(
-        self, writer: RecordWriter, url: str, *, budget: int | None, anew: bool = False
-    ) -> None:
+    def __init__(self, writer: RecordWriter, url: str, *, budget: int | None) -> None:
         self.writer = writer
         self.run, self.site, self.loader = writer.run, writer.site, writer.loader
         self.url = url
         self.budget = budget
         self.queue = CatalogueQueue(self.run.store, self.run.id, self.site, url)
-        if anew:
-            self.queue.clear()
         self.state = CatalogueState.from_json(self.queue.saved_state())
         self.api = ShopApi.from_json(self.state.api) if self.state.api else None
         self.at_once = self.run.crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
@@ -75,6 +76,9 @@ class Shop:
 
     def tell(self, message: str) -> None:
         self.run.tell(f"{self.site}: {message}.")
+
+    def log(self, message: str) -> None:
+        logger.info("%s: %s.", self.site, printable(message))
 
     def save(self) -> None:
         self.queue.save_state(self.state.to_json())
@@ -110,14 +114,15 @@ class Shop:
         readings = wrappers.read(page)
         return self._product_check.passes(page, wrappers.wrapper, readings, is_expected=is_expected)
 
-    def pass_over(self, address: WorkItem, page: Page) -> None:
-        """Settle a page that shows no product. Raises FetchError if it may stand in for one."""
+    def skip(self, address: WorkItem, page: Page) -> None:
+        """Settle a page that shows no product. Raise FetchError if it may be an error page."""
         is_known_kind = kind_of(page) in (PageKind.NOT_FOUND, PageKind.RESULTS)
         if not is_known_kind and not is_home_page(page.url):
             # A sitemap also lists other pages, but no two of those are the same.
             if address.data != UNSURE or content_digest(page) in self._other_pages:
-                shown = (page.heading or page.title or page.text)[:60]
-                raise FetchError(Outcome.FAILED, f'the page shows "{shown}" and no product')
+                raise FetchError(
+                    Outcome.FAILED, f'the page shows "{caption_of(page)}" and no product'
+                )
             self._other_pages.append(content_digest(page))
         self.queue.settle(address.key, Outcome.NOT_FOUND)
 
@@ -130,7 +135,7 @@ class Shop:
         if api and not records and api.json_of(address.url):
             with suppress(FetchError, UnreadableJsonError):  # Its page may do better.
                 listed, info = await self.item(address.url)
-                return product_address(listed, info, ReadFrom.JSON) if listed else address
+                return listed_address(listed, info) if listed else address
         product = Listed(address.url, row=address.data.get("row"))
         lacks_barcodes = barcodes and not (records and all(one["gtin"] for one in records))
         if api and (product.row or lacks_barcodes) and api.variants_url(product):
@@ -152,7 +157,7 @@ class Shop:
                 self.queue.settle(unread.key, Outcome.FAILED, str(error))
             return None
         self._missing_in_a_row = 0
-        return product_address(listed, info, ReadFrom.JSON) if listed.records else None
+        return listed_address(listed, info) if listed.records else None
 
     async def open(self, address: WorkItem, *, may_be_login: bool = False) -> Opened:
         """Return the page. Among a shop's links, one to its login page is no wall."""
@@ -196,12 +201,16 @@ class Shop:
             self.save()
 
 
-def product_address(listed: Listed, info: FetchInfo | None = None, source: str = "") -> WorkItem:
+def product_address(url: str, data: Mapping[str, Any] | None = None) -> WorkItem:
+    return WorkItem(product_identity(url), url, AddressKind.PRODUCT, data=data or {})
+
+
+def listed_address(listed: Listed, info: FetchInfo, source: ReadFrom = ReadFrom.JSON) -> WorkItem:
     """Return the product as the queue keeps it, with any records and where they were read."""
-    data: dict[str, Any] = {"row": listed.row} if listed.row else {}
-    if listed.records and info:
-        data = {"records": listed.records, "at": info.fetched_at, "source": source}
-    return WorkItem(product_identity(listed.url), listed.url, AddressKind.PRODUCT, data=data)
+    if not listed.records:
+        return product_address(listed.url, listed.row and {"row": listed.row})
+    data = {"records": listed.records, "at": info.fetched_at, "source": source}
+    return product_address(listed.url, data)
 
 
 def json_address(url: str) -> WorkItem:

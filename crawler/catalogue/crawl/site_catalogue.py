@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 from crawler.catalogue.crawl.inventory import Inventory
 from crawler.catalogue.crawl.json_rows import JsonRows
 from crawler.catalogue.crawl.shop import UNSURE, Opened
-from crawler.catalogue.crawl.site_crawl import ROWS_PER_READ, CrawlSpec, SiteCrawl
+from crawler.catalogue.crawl.site_crawl import CrawlSpec, SiteCrawl
 from crawler.catalogue.samples import ProductSamples
 from crawler.documents.page import Page
 from crawler.documents.urls import is_home_page, product_identity, shop_of
-from crawler.engine.concurrency import portions
 from crawler.engine.record_writer import ItemRows, RecordWriter
 from crawler.engine.revisits import Revisitor
 from crawler.extraction.teacher import Values
@@ -39,9 +38,10 @@ class SiteCatalogue(SiteCrawl):
         super().__init__(spec, url, writer)
         self._details, self._samples = spec.details, spec.samples
         trusts_json = not (spec.samples or writer.wrappers.pinned)
-        self._lister = self._inventory = Inventory(
+        self._inventory = Inventory(
             self.shop, spec.sources, details=spec.details, trusts_json=trusts_json
         )
+        self._advance = self._inventory.advance
         writer.awaited_samples = len(spec.samples)
 
     @property
@@ -71,7 +71,7 @@ class SiteCatalogue(SiteCrawl):
     def _before_learning(self) -> None:
         if self.writer.awaited_samples and not self.writer.with_samples:
             self.writer.awaited_samples = 0
-            self.shop.tell("none of the samples was found, so its pages teach the rules alone")
+            self.shop.tell("none of the samples was found, so the fields are learned without them")
 
     async def _submit(self, address: WorkItem, opened: Opened | None) -> None:
         if opened is None:
@@ -84,13 +84,13 @@ class SiteCatalogue(SiteCrawl):
             return
         _, page, info, *_ = opened or await self._open(address)
         if not self._is_product(page, is_expected=data != UNSURE):
-            self.shop.pass_over(address, page)
+            self.shop.skip(address, page)
             return
         facts = self._facts_of(address, page) if writer.wrappers.is_learning else {}
         await writer.submit(ItemPage(page, self._task(address, facts), info))
 
     def _is_product(self, page: Page, *, is_expected: bool) -> bool:
-        """The reader is slow, so it is spared a page that declares a product and reads as one."""
+        """Skip the slow reader if the page declares a product, and the wrapper reads one."""
         wrappers = self.writer.wrappers
         readings = wrappers.read(page)
         is_read = any(readings[name].value for name in (*CODE_FIELDS, "price") if name in readings)
@@ -113,15 +113,14 @@ class SiteCatalogue(SiteCrawl):
         await revisitor.visit_all(ids)
         await revisitor.settle_missing(lacked=ids)
         if shop.state.is_whole_shop:
-            self._withdraw_claim_if_on_sale(unlisted)
+            self._check_none_is_on_sale(unlisted)
 
-    def _withdraw_claim_if_on_sale(self, unlisted: Iterable[str]) -> None:
+    def _check_none_is_on_sale(self, unlisted: Iterable[str]) -> None:
         """A catalogue that lacks a listing whose page still answers is not complete."""
         shop, since = self.shop, self.shop.run.started_at
-        for portion in portions(unlisted, ROWS_PER_READ):
-            for listing in self.writer.listings.with_ids(portion).values():
-                is_listed = shop.queue.listed([product_identity(listing.url)])  # It may have moved.
-                if listing.fetched_at >= since and not (listing.gone or is_listed):
-                    shop.state.is_complete = False
-                    shop.state.last_gap = f"{listing.url} is on sale, and in no list that was read"
-                    return
+        for listing in self.writer.listings.each(unlisted):
+            is_listed = shop.queue.listed([product_identity(listing.url)])  # It may have moved.
+            if listing.fetched_at >= since and not (listing.gone or is_listed):
+                shop.state.is_complete = False
+                shop.state.last_gap = f"{listing.url} is for sale, but no list shows it"
+                return

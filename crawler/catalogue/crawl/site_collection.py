@@ -58,7 +58,7 @@ class SiteCollection(SiteCrawl):
     def __init__(self, spec: CollectSpec, url: str, writer: RecordWriter) -> None:
         super().__init__(spec, url, writer)
         self._details, self._samples = spec.details, spec.samples
-        self._lister = RecordSource(self.shop, details=spec.details)
+        self._advance = RecordSource(self.shop, details=spec.details).advance
         self._learns_from_more_pages = False
         self._still_there = 0
         state = self.shop.state
@@ -69,7 +69,7 @@ class SiteCollection(SiteCrawl):
         self._has_told_of_samples = False
         self._numbers = {product_identity(one): at for at, one in self._urls.items()}
         writer.most_held = _MOST_HELD
-        writer.sender.tells_news = self._has_come_as_far_before()
+        writer.sender.tells_news = self._was_read_this_far_before()
         if not (writer.sender.tells_news or spec.budget or spec.samples or spec.columns.sources):
             # A few pages have taught the wrapper, and the user has not chosen among its fields.
             writer.wrappers.start_learning_if_outdated(ROWS_PER_READ)
@@ -80,7 +80,7 @@ class SiteCollection(SiteCrawl):
 
     @property
     def has_failed(self) -> bool:
-        """True too if most rows led to no record. A list that says that it is empty is fine."""
+        """Also true if most items gave no record. A list that says it is empty has not failed."""
         state, counts = self.shop.state, self.shop.queue.counts(AddressKind.PRODUCT)
         lost = state.elsewhere + counts.total() - counts[Outcome.FOUND] - counts[Outcome.PENDING]
         is_unread = not (counts[Outcome.FOUND] or state.is_complete)
@@ -126,16 +126,16 @@ class SiteCollection(SiteCrawl):
         if shop.state.elsewhere:
             yield f"left out {counted(shop.state.elsewhere, 'link')} to another site"
         if self._still_there:
-            records = counted(self._still_there, "earlier record")
-            yield f"the list no longer has {records}, whose page still answers: not counted as gone"
+            records = counted(self._still_there, "record")
+            yield f"not counted as gone: {records} whose page exists, but is no longer in the list"
 
     def news(self) -> str:
         new, gone, changed = self.writer.listings.count_news(self.shop.run.started_at)
         counts = f"{new:,} new, {gone:,} gone and {changed:,} changed"
         return counts if new or gone or changed else ""
 
-    def _has_come_as_far_before(self) -> bool:
-        """Return False if earlier crawls have only tried the first rows. The rest is no news."""
+    def _was_read_this_far_before(self) -> bool:
+        """Return False if earlier crawls read only the first rows: the others are not new."""
         state = self.shop.state
         earlier = [
             one
@@ -192,7 +192,7 @@ class SiteCollection(SiteCrawl):
             pages = counted(len(writer.held), "page" if self._details else "row")
             for name in list(writer.held.names):
                 writer.held.remove(name)
-            raise FetchError(Outcome.INVALID, f"none of the samples ({names}) is among {pages}")
+            raise FetchError(Outcome.INVALID, f"none of the samples ({names}) was found in {pages}")
         if missing:
             shop.tell(f"{counted(len(missing), 'sample')} could not be found: {names}")
 
@@ -221,9 +221,8 @@ class SiteCollection(SiteCrawl):
         revisitor = Revisitor(writer)
         if self._details:
             await revisitor.visit_all([listing.id for listing in unseen])
-        for portion in portions([] if self._details else unlisted, ROWS_PER_READ):
-            rows = writer.listings.with_ids(portion).values()
-            await for_each(rows, self._miss_row, self.shop.at_once)
+        else:
+            await for_each(writer.listings.each(unlisted), self._miss_row, self.shop.at_once)
         for portion in portions(unlisted.keys() - writer.missing.keys(), ROWS_PER_READ):
             keys = {product_identity(one.url) for one in writer.listings.with_ids(portion).values()}
             self._still_there += len(keys - self.shop.queue.listed(keys))  # Some have only moved.

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import Protocol
 
-from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.shop import BudgetSpentError, Opened, Shop, product_address
 from crawler.catalogue.queries import AddressKind
 from crawler.documents.page import Page
@@ -39,22 +37,16 @@ class CrawlSpec:
     relearn: bool = False
 
     def identity(self, samples: str) -> Iterator[str]:
-        """What makes this job another than the last. Stored runs are found by these texts."""
+        """Yield the texts that tell this job from others. Stored runs are found by them."""
         yield from self.urls
         yield from map(repr, (self.details, self.budget, samples, self.render))
 
 
-class Lister(Protocol):
-    """Queues the items that an address lists."""
-
-    async def advance(self) -> Sequence[Opened] | None:
-        """Take a step and return the items' pages that it opened, or None if there is none left."""
-
-
 class SiteCrawl(ABC):
-    """Owns the order of things for one address. A subclass knows what its items are."""
+    """Lists one address's items and reads each. A subclass knows what kind they are."""
 
-    _lister: Lister
+    # Queues more items, and returns those of their pages that it opened. None means the end.
+    _advance: Callable[[], Awaitable[Sequence[Opened] | None]]
 
     def __init__(self, spec: CrawlSpec, url: str, writer: RecordWriter) -> None:
         self.writer = writer
@@ -138,7 +130,7 @@ class SiteCrawl(ABC):
         try:
             await self._hold_samples()
             await self._visit_pending()
-            while (opened := await self._lister.advance()) is not None:
+            while (opened := await self._advance()) is not None:
                 for one in opened:
                     await self._visit(one.address, one)
                 await self._visit_pending()
@@ -156,7 +148,7 @@ class SiteCrawl(ABC):
             return
         for url in self._sample_urls()[: shop.run.crawler.settings.getint("LEARNING_PAGES")]:
             with suppress(FetchError):
-                address, page, info, *_ = opened = await shop.open(product_address(Listed(url)))
+                address, page, info, *_ = opened = await shop.open(product_address(url))
                 self._sample_pages[address.key] = opened
                 task = self._task(address, self._facts_of(address, page))
                 writer.hold(ItemPage(page, replace(task, asked=False), info))

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from crawler.catalogue.api import Listed
 from crawler.catalogue.crawl.shop import UNSURE, Opened, Shop, product_address
 from crawler.catalogue.lists import breadcrumb_urls, items_on
 from crawler.catalogue.queries import AddressKind
@@ -62,9 +61,7 @@ class SitemapSource:
         if not (pending := shop.queue.first(AddressKind.SITEMAP, 1)):
             return None
         if own.barren_sitemaps >= _BARREN_SITEMAPS or own.barren_pages >= _BARREN_PAGES:
-            self._complain(
-                pending[0], "is one of a long row that lists no products, so the rest are left"
-            )
+            self._note_problem(pending[0], "was skipped, as many before it listed no products")
             return None
         address, opened, before = pending[0], [], shop.state.products
         sitemap = await self._read(address)
@@ -111,26 +108,26 @@ class SitemapSource:
         except FetchError as error:
             problem = f"could not be read ({error.detail})"
         if sitemap and sitemap.problem:
-            self._complain(address, sitemap.problem)
+            self._note_problem(address, sitemap.problem)
         elif not sitemap and not address.data["is_guess"]:
-            self._complain(address, problem)
+            self._note_problem(address, problem)
         return sitemap
 
     def _follow(self, index: WorkItem, urls: list[str]) -> None:
         above = [*index.data["above"], index.key]
         if any(_key(url) in above for url in urls):
-            self._complain(index, "lists itself or an index above it, in a loop")
+            self._note_problem(index, "lists itself or an index above it, in a loop")
         if len(above) < _DEEPEST:
             self._queue(urls, above)
         else:
-            self._complain(index, f"is nested more than {_DEEPEST} indexes deep")
+            self._note_problem(index, f"is nested more than {_DEEPEST} indexes deep")
 
     async def _take(self, sitemap: WorkItem, urls: list[str]) -> list[Opened]:
         shop, own = self._shop, self._state
         opened: list[Opened] = []
         family = re.sub(r"\d+", "", sitemap.url.partition("?")[0].rpartition("/")[2])
         if urls and not any(map(shop.extent.is_on_site, urls)):
-            self._complain(sitemap, "lists only another site's addresses")
+            self._note_problem(sitemap, "lists only another site's addresses")
         in_shop = filter(shop.extent.is_in_shop, urls)
         wanted = [url for url in in_shop if is_worth_a_request(url, in_sitemap=True)]
         for pattern, group in _groups(wanted):
@@ -144,7 +141,9 @@ class SitemapSource:
             if own.patterns.get(name):
                 self._list(group)
         if own.barren_pages >= _BARREN_PAGES:
-            self._complain(sitemap, f"led to {_BARREN_PAGES} pages in a row that show no product")
+            self._note_problem(
+                sitemap, f"led to {_BARREN_PAGES} pages in a row that show no product"
+            )
         return opened
 
     def _is_new(self, product: Opened) -> bool:
@@ -155,7 +154,7 @@ class SitemapSource:
 
     def _list(self, urls: Sequence[str]) -> None:
         self._state.found = True
-        products = [product_address(Listed(url))._replace(data=UNSURE) for url in urls]
+        products = [product_address(url, UNSURE) for url in urls]
         if self._shop.extent.is_whole_shop:
             self._shop.list_products(products, NAME)
         else:
@@ -173,7 +172,7 @@ class SitemapSource:
                 return
             places = (opened.page.url, *breadcrumb_urls(opened.page))
             if any(map(shop.extent.holds, places)) and is_product_page(opened.page):
-                products.append(opened._replace(address=product_address(Listed(address.url))))
+                products.append(opened._replace(address=product_address(address.url)))
                 shop.list_products([products[-1].address], NAME)
             else:
                 shop.queue.settle(address.key, Outcome.NOT_FOUND)
@@ -187,7 +186,7 @@ class SitemapSource:
         most = _SAMPLES if pattern[0] == "*" else _SAMPLES_OF_A_FOLDER
         for url in urls[:: -max(len(urls) // most, 1)][: 2 * most]:
             try:
-                opened = await shop.open(product_address(Listed(url)), may_be_login=True)
+                opened = await shop.open(product_address(url), may_be_login=True)
             except FetchError as error:
                 if not error.is_gone:
                     shop.note_gap(f"{url} could not be read ({error.detail})")
@@ -196,13 +195,11 @@ class SitemapSource:
                     own.barren_pages = 0
                     return opened
                 shown = (item.url for item in items_on(opened.page) if item.price)
-                shop.suggest(
-                    product_address(Listed(one)) for one in shown if shop.extent.holds(one)
-                )
+                shop.suggest(product_address(one) for one in shown if shop.extent.holds(one))
             own.barren_pages += 1
         return None
 
-    def _complain(self, sitemap: WorkItem, problem: str) -> None:
+    def _note_problem(self, sitemap: WorkItem, problem: str) -> None:
         if not self._state.has_complained:
             self._shop.tell(f"the sitemap {sitemap.url} {problem}")
         self._state.has_complained = True

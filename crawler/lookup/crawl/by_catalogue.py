@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum
+from hashlib import sha256
 from itertools import islice
 
 from crawler.catalogue.crawl.inventory import source_names
 from crawler.catalogue.leads import shows_a_catalogue
+from crawler.catalogue.state import SourceName
 from crawler.engine.record_writer import RecordWriter
 from crawler.extraction.subject import Task
 from crawler.lookup.crawl.catalogue_pages import TakeHits
 from crawler.lookup.crawl.index_filler import IndexFiller
+from crawler.lookup.crawl.lookup_shop import LookupShop
 from crawler.lookup.crawl.search_keeper import SearchKeeper
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskRunner
@@ -26,6 +29,8 @@ from crawler.store.held_pages import ItemPage
 # With fewer keys than these, finding out would cost more than it could save.
 _KEYS_TO_SIZE_THE_SHOP, _TITLES_TO_SIZE_THE_SHOP = 100, 20
 _KEYS_TO_LEARN_THE_JSON = 10
+# Categories leave products out more often than a sitemap or an API does.
+_MISSES_PER_CHECK, _MISSES_PER_CHECK_OF_LISTS, _FEWEST_CHECKS = 25, 4, 5
 
 
 class Strategy(Enum):
@@ -33,7 +38,7 @@ class Strategy(Enum):
 
     SEARCH = "it has a search"
     # The catalogue first. The search gets the keys that are left.
-    SMALL_SHOP = "it is small beside the list"
+    SMALL_SHOP = "it has few products for the length of the list"
     JSON_FIRST = "its search needs a browser"
     POOR_SEARCH = "its search does not find an item that its pages show"
     # The catalogue settles every key that is open.
@@ -68,7 +73,7 @@ class CatalogueLookup:
         self.first_match: ItemPage | None = None  # by which the search was found
 
     def choose_strategy(self, no_search: FetchError | None, *, is_shared: bool) -> Strategy:
-        """Return the site's strategy. Raise `no_search` if the catalogue cannot stand in."""
+        """Return the site's strategy. Raise `no_search` if there is no other way."""
         if no_search:
             if self.is_available and no_search.outcome is Outcome.FAILED:
                 return Strategy.NO_SEARCH
@@ -135,20 +140,22 @@ class CatalogueLookup:
 
     async def _read_if_small(self) -> list[Miss]:
         filler = self._filler()
-        if not await filler.is_small(self._source.count_new()):
+        if not await filler.shop.is_small(self._source.count_new()):
             return []
-        filler.shop.tell(f"{Strategy.SMALL_SHOP.value}, so its catalogue is read")
+        filler.shop.log(f"{Strategy.SMALL_SHOP.value}, so its catalogue is read")
         await filler.read_everything(self._source.tasks(), can_search=True)
         misses = [miss for miss in await filler.misses() if miss.outcome in MISSES]
-        return misses if await self._search_agrees(filler.sample(misses)) else []
+        return misses if await self._search_agrees(filler.shop, misses) else []
 
-    async def _search_agrees(self, misses: Sequence[Miss]) -> bool:
-        """Return whether the search, too, has none of these keys that the catalogue lacks."""
-        for miss in misses:
+    async def _search_agrees(self, shop: LookupShop, misses: Sequence[Miss]) -> bool:
+        """Search for some keys that the catalogue lacks. Return True if none is found."""
+        is_of_lists = shop.last_source == SourceName.LISTS and not shop.by_titles
+        count = len(misses) // (_MISSES_PER_CHECK_OF_LISTS if is_of_lists else _MISSES_PER_CHECK)
+        shuffled = sorted(misses, key=lambda miss: sha256(miss.task.key.encode()).digest())
+        for miss in shuffled[: max(count, _FEWEST_CHECKS)]:
             lookup = await self._searches.plan(miss.task)
             if hits := await self._runner.probe(lookup, trusts_wrapper=True):
-                news = f"its catalogue does not lead to {hits[0].url}, so it is searched"
-                self._writer.run.tell(f"{self._writer.site}: {news}.")
+                shop.log(f"its catalogue lacks {hits[0].url}, so its search is used")
                 await self._take_hits(hits)
             if hits or lookup.failure or Miss.of(lookup).doubt(lookup.miss_page):
                 return False

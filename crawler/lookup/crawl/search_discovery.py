@@ -12,12 +12,13 @@ from itertools import count
 
 from crawler.documents.page import Page
 from crawler.documents.urls import site_of
+from crawler.engine.absences import caption_of
 from crawler.engine.page_loader import Loaded, PageLoader
 from crawler.extraction.subject import TITLE, Subject, Task, described_key
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskRunner
 from crawler.lookup.key_lookup import KeyLookup, in_market_of, searches, shortcuts, why_outside
-from crawler.lookup.miss_page import MissPage, caption_of, impossible_task
+from crawler.lookup.miss_page import MissPage, impossible_task
 from crawler.navigation.forms.discovery import opensearch_links, opensearch_recipes, recipes
 from crawler.navigation.forms.recipe import Recipe
 from crawler.navigation.forms.search_forms import form_leads
@@ -34,8 +35,8 @@ from crawler.wording import counted
 MOST_CANDIDATES = 6
 # If this many of the list's keys are not found, an item from the site's own pages is tried.
 KEYS_BEFORE_OWN_ITEM = 2
-# A link further from the home page must look that much better to be followed first.
 _MOST_SHOP_LISTS = 2
+# A link further from the home page must look that much better to be followed first.
 DEPTH_PENALTY = 0.02
 # The most pages to open in search of an item that the site has.
 PAGES_FOR_OWN_ITEM = 8

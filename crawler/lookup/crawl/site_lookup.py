@@ -33,12 +33,12 @@ from crawler.text.codes import to_isbn13
 TRIAL_KEYS = 5
 KNOWN_ITEMS = 3
 _ONLY_TITLES = "the search found a known item by its title, but none by its code: add the title"
-_UNPROVEN = "no search found anything, so the search is unproven: add an item that the site has"
+_UNPROVEN = "no search found anything, so it may not work: add an item that the site has"
 RunTask = Callable[[KeyLookup], Awaitable[TaskResult]]
 
 
 class SiteLookup:
-    """One site's part of a look-up. It owns the order of things; its parts own the state."""
+    """Runs one site's part of a look-up. Its parts hold the state."""
 
     def __init__(self, run: Run, spec: LookupSpec, site: str) -> None:
         self._run = run
@@ -208,7 +208,7 @@ class SiteLookup:
         if self._health.unproven:
             raise SearchBrokenError(Outcome.FAILED, _UNPROVEN)
         if self._queue.count(OPEN) > len(self._for_the_catalogue):
-            raise FetchError(Outcome.FAILED, "its look-up was lost between the workers")
+            raise FetchError(Outcome.FAILED, "a worker did not send its result")
 
     async def _run_tasks(self, tasks: Iterator[Task]) -> bool:
         """Run tasks until a check is due. Return whether they have run out."""
