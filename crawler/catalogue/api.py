@@ -166,6 +166,6 @@ def records_in(rows: list[dict[str, Any]]) -> list[Record] | None:
 
 
 def _joined(alike: list[Record]) -> Record:
-    """Return one record for variants that no code tells apart. It bears the name of none."""
+    """Return one record, with no variant name, for variants that no code tells apart."""
     best = min(alike, key=lambda one: one["availability"] != "InStock")
     return best | {"variant": None} if len(alike) > 1 else best

@@ -244,7 +244,7 @@ def objection_to(products: Sequence[tuple[list[Record], Page]]) -> str:
 
 
 def _comparable(records: list[Record], page: Page) -> list[Record]:
-    """Return the records of which the page speaks: it may show just one of the variants."""
+    """Return the records that the page shows, which may be just one of the variants."""
     keys = set(read_book(page).keys)
     named = [record for record in records if keys.intersection(keys_of(record))]
     price = read_book(page).fields["price"]

@@ -42,7 +42,7 @@ def engine_endpoints(page: Page, extent: Extent) -> Iterator[Endpoint]:
 
 
 def _woocommerce(page: Page, extent: Extent) -> Iterator[Endpoint]:
-    """The Store API gives at most 100 products a page, with prices in the currency's minor unit."""
+    """Yield the Store API, which gives 100 products a page, and prices in minor units."""
     classes = " ".join(body.get("class", "") for body in page.root.iter("body"))
     root = (_rest_root(page) or f"{_shop_root(page)}/wp-json").rstrip("/")
     # In this order, a new product shifts no page.
@@ -106,7 +106,7 @@ def _rest_root(page: Page) -> str | None:
 
 
 def _shopify(page: Page, extent: Extent) -> Iterator[Endpoint]:
-    """`products.json` gives at most 250 products a page, with decimal prices and no currency."""
+    """Yield `products.json`, which gives 250 products a page, and prices with no currency."""
     steps = [] if extent.is_whole_shop else steps_of(extent.url)
     if steps and (len(steps) != 2 or steps[0] != "collections" or parameters_of(extent.url)):
         return

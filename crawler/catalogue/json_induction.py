@@ -83,7 +83,7 @@ def _equal_amounts(price: Field, paths: list[str], rows: Sequence[Values]) -> It
 
 
 def _is_called(path: str, name: str) -> bool:
-    """A product's `name` is its title before its `slug` is, however alike the two may be."""
+    """Return whether the path has the field's name. For a title, `name` and `label` count."""
     return bool(
         name_words(path) & (name_words(name) | ({"name", "label"} if name == "title" else set()))
     )

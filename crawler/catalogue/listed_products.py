@@ -42,7 +42,7 @@ class ListedItemsOrProducts(ListedItems):
 
 
 def _are_for_sale(pages: Sequence[Page]) -> bool:
-    """A job has an amount and a code too, but it is never in stock."""
+    """Return whether these are products. A job has an amount too, but is never in stock."""
     products = filter(is_product_page, pages[:_PAGES_TO_TRY])
     with_stock = [page for page in products if read_book(page).fields["availability"]]
     return 2 * len(with_stock) >= len(pages[:_PAGES_TO_TRY])

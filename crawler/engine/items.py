@@ -1,7 +1,7 @@
 """A run's items on their way through the pipelines, to the store and the feeds.
 
 An item is a dict of plain data. Until the store pipeline has taken it, its entry `_crawl` holds
-what our pipelines need to know, and a ticket by which the crawl hears of its fate.
+what our pipelines need to know, and a ticket by which the crawl learns whether it was stored.
 """
 
 from __future__ import annotations
@@ -135,14 +135,14 @@ class ItemSender:
                 await self._fewer_than(_MOST_IN_PIPELINES)
 
     def count_unsent(self) -> int:
-        """How many of the run's stored items the feeds have not had."""
+        """Return how many of the run's stored items the feeds have not had."""
         return max(self._stored.count() - self._keys.count, 0)
 
     async def drain(self) -> None:
         await self._fewer_than(1)
 
     def page_of(self, context: Mapping[str, Any]) -> Page:
-        """The item's page, which is parsed again only if a pipeline has changed it."""
+        """Return the item's page. It is parsed again only if a pipeline has changed it."""
         page = self._sent[context["ticket"]].page
         return (
             page if page and page.html == context["html"] else Page(context["url"], context["html"])
@@ -197,5 +197,5 @@ class ItemSender:
 
 
 def context_of(item: Any) -> dict[str, Any]:
-    """The item's `_crawl`. It is empty for one that is stored already, or is not ours."""
+    """Return the item's `_crawl`. It is empty if the item is stored already, or is not ours."""
     return ItemAdapter(item).get(CONTEXT, {}) if is_item(item) else {}

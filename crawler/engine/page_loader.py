@@ -201,7 +201,7 @@ class PageLoader:
         return await self.load(_unconditional(request), render=True)
 
     async def _past_consent(self, request: Request, is_rendered: bool) -> Loaded:
-        """Where a question about cookies stands in the page's way, agree to the least."""
+        """Fetch the page. If it asks about cookies first, agree to as few as possible."""
         loaded = await self._fetch(request, is_rendered)
         if not asks_only_for_consent(loaded.page):
             return loaded

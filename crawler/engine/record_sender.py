@@ -179,7 +179,7 @@ class RecordSender:
         return [replace(task, key=key, stored=None, listing=ids.get(key)) for key in keys]
 
     def _marked(self, row: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Name the row's fields that the user has corrected, which only the wrapper can read."""
+        """Mark the row's fields that the user has corrected: only the wrapper can read those."""
         doubtful = [name for name in self._wrappers.pinned if name in row]
         return {**row, UNCORRECTED: doubtful} if doubtful else row
 

@@ -30,7 +30,7 @@ from crawler.store.listings import FetchInfo, Listings
 from crawler.store.shops import save_render, saved_render
 from crawler.store.work import WorkQueue
 
-# Suspect pages before a check. One that finds nothing amiss raises the number fourfold.
+# Suspect pages before a check. One that finds no fault raises the number fourfold.
 _FIRST_SUSPECTS, _MOST_SUSPECTS = 5, 200
 # Pages wait no longer than this for the samples' items to turn up.
 _MOST_HELD = 800
@@ -285,7 +285,7 @@ def writer_for(run: Run, site: str, subject: Subject, **options: Any) -> RecordW
 
 
 def _open_loader(run: Run, site: str, render: str | None) -> PageLoader:
-    """Return the shop's loader, which remembers for later runs whether it needs a browser."""
+    """Return the shop's loader. Whether it needs a browser is saved for later runs."""
 
     def note_browser() -> None:
         run.tell(f"{site} needs a browser, so its pages are rendered.")

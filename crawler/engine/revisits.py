@@ -169,7 +169,7 @@ class Revisitor:
         return answer
 
     async def _shop_answers(self) -> bool:
-        """Return whether the missing pages can be believed: the shop still shows its others."""
+        """Return whether the shop is up, so that its missing pages are really gone."""
         writer, missing = self._writer, self._writer.missing
         newest = self._listings.newest(len(missing) + _CONTROL_PAGES)
         others = [listing for listing in newest if listing.id not in missing][:_CONTROL_PAGES]

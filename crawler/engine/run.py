@@ -145,7 +145,7 @@ class Run:
 
     @contextmanager
     def failing_alone(self, fail: Callable[[Outcome, str], object]) -> Iterator[None]:
-        """Let a strange page fail alone. Left pending, it would hold up every later start."""
+        """Catch an error of one page, and settle that page. Else every later start would fail."""
         try:
             yield
         except (WrapsmithError, StoppedError, SiteGivenUpError):
@@ -233,7 +233,7 @@ class Run:
 
 
 def run_of(crawler: Crawler) -> Run:
-    """The crawl's run. A component that needs one is switched off for a spider that has none."""
+    """Return the crawl's run. If the spider has none, switch the calling component off."""
     run = getattr(crawler.spider, "run", None)
     if not isinstance(run, Run):
         raise NotConfigured

@@ -83,5 +83,5 @@ def saved_recipe(run: Run, site: str, subject: Subject) -> SavedRules[Recipe]:
 
 
 def _label(run: Run, subject: Subject) -> str:
-    """Return the name of the crawl's own files. A refresh makes do with those that are there."""
+    """Return the prefix of the crawl's rule files. A refresh uses those that exist."""
     return subject.label if run.feeds_records or subject.label == BOOKS else ""

@@ -106,7 +106,7 @@ class WrapperKeeper:
         return self._saved.origin.get("run") == self._run.id
 
     def follow(self, version: float | None) -> bool:
-        """Take up the wrapper that another worker has in force. Return whether it is a new one."""
+        """Load the wrapper that another worker uses. Return whether it is a new one."""
         self.is_learning = version is None
         if is_new := version is not None and version > (self._saved.stamp or 0):
             self._saved.reload()
@@ -118,7 +118,7 @@ class WrapperKeeper:
             self.is_learning |= relearn or self._is_outdated(pages_to_come)
 
     def _is_outdated(self, pages_to_come: int) -> bool:
-        """Whether new samples, or many more pages, are a reason to learn the wrapper again."""
+        """Return whether new samples, or many more pages, are a reason to learn again."""
         if self._saved.edited:
             return False
         origin = self._saved.origin
@@ -129,7 +129,7 @@ class WrapperKeeper:
         return has_new_samples or (could_do_better and needs_no_samples)
 
     def read(self, page: Page) -> Readings:
-        """What the wrapper reads, if there is one. A page is read once, however many steps ask."""
+        """Return what the wrapper reads, if there is one. Each page is read only once."""
         if (wrapper := self.wrapper) is None:
             return {}
         if page not in self._readings or self._readings[page][0] is not wrapper:
@@ -141,7 +141,7 @@ class WrapperKeeper:
         return bool(self._kind and self.wrapper and not self._kind.is_record(self.wrapper, page))
 
     def symptoms(self, example: Example) -> list[str]:
-        """The fields that are blank, invalid or unlike the stored record's."""
+        """Return the fields that are blank, invalid or unlike the stored record's."""
         assert self.wrapper is not None
         return suspect_fields(self.subject, self.wrapper, example, self.read(example.page))
 
@@ -290,7 +290,7 @@ class WrapperKeeper:
             self._run.crawler.stats.set_value(f"wrapper/blank/{self.site}", blank)
 
     def corrected(self, page: Page) -> Readings:
-        """The readings, with what the page itself says where it contradicts them.
+        """Return the wrapper's readings, with the reader's values where the two disagree.
 
         One or two pages are too few to change a rule, but they still know their own price.
         """

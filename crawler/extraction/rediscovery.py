@@ -144,7 +144,7 @@ class _Rediscovery:
         return "'" in path or "h1" in path or not path.startswith(("/", "("))
 
     def _is_lost(self, name: str) -> bool:
-        """A value that the site has changed on these pages is no loss."""
+        """Return whether the pages no longer have the field. A changed value is no loss."""
         field = self._old.fields[name]
         if field.is_lost or not self._is_proven:
             return False
@@ -181,7 +181,7 @@ class _Rediscovery:
         return self._share(name, field) >= MUST_REPRODUCE
 
     def _may_teach(self, name: str) -> bool:
-        """If "Open" has become "Closed" on each page, a menu that says "Open" is no repair."""
+        """Return whether stored values may teach a rule. "Open" may be only in a menu by now."""
         if name not in self._shares:
             return False
         return self._is_new_design or self._is_blank(name) or self._stored_variety(name) > 2

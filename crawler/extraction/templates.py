@@ -47,7 +47,7 @@ def _core(marks: Sequence[set[str]]) -> set[str]:
         return sorted(marks, key=lambda other: -_overlap(own, other))[: len(marks) // 2 + 1]
 
     def support(own: set[str]) -> float:
-        """Many pages that are somewhat alike outweigh a few that are the same."""
+        """Score a page as typical. Many similar pages outweigh a few identical ones."""
         overlaps = [_overlap(own, other) for other in nearest(own)]
         return sum(min(overlap, 0.25) + overlap / 20 for overlap in overlaps)
 

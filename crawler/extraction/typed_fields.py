@@ -204,7 +204,7 @@ def _date_field(typed: Field, field: Field, pages: Sequence[Page]) -> Field:
 
 
 def _order_by_samples(field: Field, pages: Sequence[Page]) -> bool | None:
-    """A sample such as 2010-02-01, for a page's 01/02/2010, tells the order."""
+    """Return whether the day comes first, by a sample such as 2010-02-01 for 01/02/2010."""
     if not field.form.startswith(("Y", "MMM", "D MMM")):
         return None
     for page in pages:

@@ -125,7 +125,7 @@ class Choice:
         self._products: list[SeenProduct] = []
         self._opened: set[str] = set()
         self._verdict: Verdict | None = None
-        # The user's word, or an earlier run's match, which needs no judging.
+        # The user's decision, or an earlier run's match. It needs no judging.
         self._settled: tuple[str, Pairing] | None = None
 
     @property
@@ -170,7 +170,7 @@ class Choice:
         return self._shop.matcher.judge(self._item, own).status is not MatchStatus.NONE
 
     def next_to_open(self) -> str | None:
-        """Return the card that may be better than any page so far, or is a namesake of the best."""
+        """Return the card that may be better than any page so far, or has the best one's title."""
         if self.is_settled or not (candidates := self._judge().candidates):
             return None
         for candidate, least in zip(candidates, _WORTH_OPENING, strict=False):
@@ -206,7 +206,7 @@ class Choice:
         return first.url, pairing
 
     def pairings(self, *, with_copies: bool) -> dict[str, Pairing]:
-        """Return the best page and its twins by their addresses, or all its copies.
+        """Return by address the best page and its other offers, or all its copies.
 
         A copy is any that would be matched if alone.
         """

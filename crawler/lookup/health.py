@@ -12,7 +12,7 @@ from crawler.lookup.key_lookup import KeyLookup, LookupFailure, Purpose
 from crawler.lookup.miss_page import Answer, MissPage
 from crawler.outcomes import MISSES, NO_MATCH, Outcome
 
-# Misses in a row before a check. One that finds nothing amiss raises the number fourfold, so that
+# Misses in a row before a check. One that finds no fault raises the number fourfold, so that
 # a list of books that the shop lacks costs few extra requests.
 FIRST_MISSES = 10
 MOST_MISSES = 200  # A kill costs their requests again.
@@ -47,7 +47,7 @@ class SiteHealth:
 
     def is_check_due(self, *, at_end: bool = False) -> bool:
         """Return whether to check the search before going on. At the end, one miss will do."""
-        # Misses that later hits could not bear out also pile up.
+        # Misses that no later hit has confirmed count too.
         misses = max(self.misses, len(self.unproven) - self._left_unproven)
         return misses >= self._misses_to_check or (at_end and bool(self.misses or self.unproven))
 
@@ -84,7 +84,7 @@ class Miss(NamedTuple):
         return cls(lookup.task, *lookup.verdict(), kinds, lookup.evidence.doubts)
 
     def without_proof(self) -> Miss:
-        """Return the miss as no claim: the shop may sell the item under other words."""
+        """Return the miss as "no match found": the shop may sell the item under other words."""
         if self.outcome not in MISSES or self.detail.startswith(NO_MATCH):
             return self
         return self._replace(outcome=Outcome.MISMATCH, detail=f"{NO_MATCH}: {self.detail}")
@@ -133,7 +133,7 @@ class UnprovenMisses:
         return misses
 
     def take_proven(self, spelling: str, began_at: int, miss_page: MissPage | None) -> list[Miss]:
-        """Take those that a hit proves, whose search began when `count` was `began_at`."""
+        """Remove and return the misses that came before a successful search of their kind."""
         kind = QueryKind.of(spelling)
         proven = [
             miss

@@ -261,7 +261,7 @@ class StepReader:
         return bool(self.subject.self_teaching and task.code) and not says_no_results(page)
 
     def _read_again(self, lookup: KeyLookup, page: Page) -> bool:
-        """If its links opened but led elsewhere, the answer is all that the site has to show."""
+        """Return whether the search's answer is itself the item, now that its links were not."""
         has_opened = bool(lookup.evidence.rejected or lookup.evidence.doubts)
         is_all = has_opened and not lookup.failure and not lookup.evidence.wants_browser
         return is_all and self._is_wanted(lookup, page)
@@ -304,7 +304,7 @@ class StepReader:
         return f'the search led to "{caption_of(page)}" at {page.url}, which shows no key to verify'
 
     def _note_other_item(self, lookup: KeyLookup, page: Page, step: Step) -> None:
-        """A search may lead to a work's main edition, which links to the one that was asked for."""
+        """Note a page of another item, and follow its link to the wanted edition, if any."""
         is_first = not lookup.evidence.rejected and lookup.task.code
         lookup.evidence.rejected.append(page.url)
         if (

@@ -113,7 +113,7 @@ def _closeness(link: Link, key: str) -> Closeness:
 
 
 class ResultRule:
-    """Remembers where result pages have the link to the hit, which spares the slow list reader.
+    """Remembers where result pages have the link to the hit, to skip the slow list reader.
 
     A site may have a few such places: a sold-out item's card stands in no form.
     """

@@ -65,7 +65,7 @@ def _by_barcode(pair: Pair, conflicts: list[Conflict]) -> Ruling:
 
 
 def _have_nothing_in_common(pair: Pair) -> bool:
-    """Titles in two scripts cannot be compared, nor can one that is only a code."""
+    """Return whether the titles share nothing. Two scripts, or a bare code, cannot be compared."""
     words = [
         " ".join(term.text for term in side.name.terms if term.role is not Role.CODE)
         for side in pair.sides
@@ -94,6 +94,6 @@ def _has_same_part_number(pair: Pair) -> bool:
 
 
 def _starts_with_shared_word(pair: Pair) -> bool:
-    """Where no brand is given, a title's first word is usually the maker."""
+    """Return whether one title's first word, usually the maker, is in the other."""
     firsts = [(side, side.name.terms[0]) for side in pair.sides if side.name.terms]
     return any(term.role is Role.WORD and term not in side.missing for side, term in firsts)

@@ -61,7 +61,7 @@ def _for_goods(item: Description, rarity: Rarity) -> list[str]:
 
 
 def _likeliest_first(codes: list[str]) -> list[str]:
-    """A short code, such as "2-DIN", is more often a feature than the model. "CD/MP3/WMA" is."""
+    """Put long codes first. "2-DIN" and "CD/MP3/WMA" are features, and not the model."""
     single = (code for code in codes if code.count("/") < 2)
     return sorted(single, key=lambda code: len(code) < _SHORTEST_MODEL_NUMBER)
 

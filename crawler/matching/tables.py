@@ -51,5 +51,5 @@ def result_row(
 
 
 def _described(row: Seed) -> Description:
-    """A plain list of codes does not say what kind each is."""
+    """Describe the row. A code from a plain list may be a GTIN or a SKU."""
     return Description.of(row.item or {"gtin": row.key, "sku": row.key})

@@ -90,6 +90,6 @@ def changes_of(store: Store, url: str, listing: str | None = None) -> list[dict[
 
 
 def all_changes(store: Store, run: int | None = None) -> Iterator[dict[str, Any]]:
-    """Oldest first."""
+    """Yield the changes of one run or of all, the oldest first."""
     query = select(changes.c.data).order_by(changes.c.id)
     return (row.data for row in store.stream(query.filter_by(run=run) if run else query))

@@ -95,7 +95,7 @@ class Store:
 
     @classmethod
     def existing(cls, settings: Mapping[Any, Any]) -> Store:
-        """For commands that only make sense after a crawl, and should leave no folder behind."""
+        """Open the store, but never create one. This is for commands that follow a crawl."""
         if not cls.exists(settings):
             folder = state_folder(settings)
             raise InputError(f"There is no store in {folder}: crawl first, or set STATE_DIR.")
@@ -112,7 +112,7 @@ class Store:
         return self._engine.dialect.name == "sqlite"
 
     def insert(self, table: Table) -> Insert:
-        """An INSERT with `on_conflict_do_update`, which both databases spell alike."""
+        """Return an INSERT with `on_conflict_do_update`, which both databases have."""
         if self.is_sqlite:
             return Insert(table)
         from sqlalchemy.dialects.postgresql import insert
@@ -120,7 +120,7 @@ class Store:
         return insert(table)  # type: ignore[return-value]
 
     def upsert(self, table: Table) -> Insert:
-        """An INSERT that replaces the row with the same primary key."""
+        """Return an INSERT that replaces the row with the same primary key."""
         insert = self.insert(table)
         changes = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
         return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
@@ -207,7 +207,7 @@ class Store:
         return self.transact(lambda connection: connection.execute(statement, values).rowcount)
 
     def stream(self, statement: Executable) -> Iterator[AnyRow]:
-        """Rows of any number, read in portions from one snapshot."""
+        """Yield any number of rows, read in portions from one snapshot."""
         self.flush()
         try:
             with self._engine.connect() as connection:

@@ -222,7 +222,7 @@ class _Batch:
         return old if verdict is Likeness.SAME else None
 
     def _may_replace_by_card(self, old: Row, card: NewReading) -> bool:
-        """A card never takes the place of a fuller or corrected record, unless that was gone."""
+        """Return False if the card would replace a fuller or corrected record that is not gone."""
         return bool(old["gone"]) or (
             old["source"] == ReadFrom.LIST and UNCORRECTED not in card.record
         )

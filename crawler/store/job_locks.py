@@ -19,7 +19,7 @@ _probing = threading.Lock()
 
 
 def lock_file(folder: Path, job: str) -> FileLock | None:
-    """The job's lock beside an SQLite file in `folder`, or None if another process has it."""
+    """Take the job's lock beside an SQLite file. Return None if another process has it."""
     lock = FileLock(folder / "locks" / job)
     with suppress(Timeout):
         lock.acquire(timeout=_SECONDS_FOR_A_PROBE)

@@ -1,4 +1,4 @@
-"""The kinds of update that a listing can get, and what the watches hear of each."""
+"""The kinds of update that a listing can get, and what the watches get from each."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from crawler.store.pairings import PairState
 
 
 class NewReading(NamedTuple):
-    """A record that was just read, of a listing that is yet to be told."""
+    """A record that was just read, before it is known which listing it belongs to."""
 
     record: Mapping[str, Any]
     fetch: Mapping[str, Any]  # a FetchInfo's fields

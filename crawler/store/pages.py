@@ -51,19 +51,19 @@ class Pages:
 
 
 def record_columns(record: Mapping[str, Any]) -> dict[str, Any]:
-    """A wrapper's fields beside a page's own: a `title` of the wrapper's is `record_title`."""
+    """Rename a wrapper's fields that a page has too: `title` becomes `record_title`."""
     return {f"record_{name}" if name in ITEM_FIELDS else name: record[name] for name in record}
 
 
 def all_pages(store: Store) -> Iterator[dict[str, Any]]:
-    """The pages, best first."""
+    """Yield the pages, the best first."""
     query = select(*(pages.c[name] for name in ITEM_FIELDS), pages.c.record).where(~pages.c.gone)
     for *values, record in store.stream(query.order_by(pages.c.score.desc(), pages.c.key)):
         yield dict(zip(ITEM_FIELDS, values, strict=True)) | record_columns(record or {})
 
 
 def site_totals(store: Store, run: int) -> Sequence[Row[Any]]:
-    """For each site, the largest first: pages, duplicates, records, and the mean and best score."""
+    """Return each site's counts of pages, duplicates and records, and its mean and best score."""
     query = select(
         pages.c.site,
         (count := func.count().label("pages")),
@@ -81,7 +81,7 @@ def save_rubric(store: Store, run: int, content: Mapping[str, Any]) -> None:
 
 
 def rubric_of(store: Store, run: int) -> dict[str, Any] | None:
-    """The run's rubric as JSON, with which `Rubric.from_json` scores a page as the run did."""
+    """Return the run's rubric as JSON, for `Rubric.from_json`."""
     content: dict[str, Any] | None = store.scalar(
         select(rubrics.c.content).where(rubrics.c.run == run)
     )

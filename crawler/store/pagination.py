@@ -45,5 +45,5 @@ def screenful_of(rows: Sequence[Any], number: int) -> Screenful:
 
 
 def within(number: int, total: int) -> int:
-    """The nearest number that a screenful of so many rows has."""
+    """Return the nearest screenful's number that exists for so many rows."""
     return min(max(number, 1), Screenful((), total, 1).last)

@@ -58,7 +58,7 @@ class RuleFile(Generic[T]):
         return self._paths[self._label or next(existing, self._last_label)]
 
     def load(self) -> Version[T] | None:
-        """The version in force. An edit to the file wins, and is taken into the store."""
+        """Return the version in force. An edit to the file wins, and is saved in the store."""
         # The files first: another process saves to the store first, so its file is never an edit.
         files = {path: _read_json(path) for path in self._mirrors() if path.exists()}
         versions = self._versions()

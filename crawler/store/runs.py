@@ -83,7 +83,7 @@ def end_run(store: Store, run: int, *, finished: bool, exit_status: int, summary
 
 
 def find_run(store: Store, run: int | None, spiders: Sequence[str] = ()) -> Row[Any] | None:
-    """The run with this id, or else the latest run of these spiders."""
+    """Return the run with this id, or else the latest run of these spiders."""
     query = select(runs).order_by(runs.c.id.desc()).limit(1)
     if run is None:
         found = store.read(query.where(runs.c.spider.in_(spiders)) if spiders else query)
@@ -139,7 +139,7 @@ class RunItems:
 
 
 def is_running(store: Store, run: AnyRow) -> bool:
-    """Whether a process works on the run, or did so when this row was read.
+    """Return whether a process works on the run, or did so when this row was read.
 
     Its job's lock shows that, because it ends with its process, even after `kill -9`.
     """

@@ -50,7 +50,7 @@ class CatalogueSource(Protocol):
         """Take one step, or return None if there is none left."""
 
     def has_listed_all(self) -> bool:
-        """Whether what it has listed would be everything, but for any gap that it noted."""
+        """Return whether it has listed every product, apart from any gap that it noted."""
 
 
 class Inventory:

@@ -144,7 +144,7 @@ class JsonSource:
         self._adopt(api)
 
     async def _try(self, endpoint: Endpoint) -> Sequence[Opened] | None:
-        """Take up the engine's list if it answers, and return the pages that it was checked on."""
+        """Use the engine's list if it answers, and return the pages that it was checked on."""
         api = replace(endpoint.api, list_url=endpoint.url)
         if endpoint.takes_currency and (saved := self._saved.value):
             api = replace(api, currency=saved.currency or saved.assumed_currency)
@@ -160,7 +160,7 @@ class JsonSource:
         return [opened for opened in pages if opened.address.url in to_read]
 
     async def _checked(self, api: ShopApi, answer: Page) -> tuple[ShopApi, list[Opened]]:
-        """Return the rules that a few products' pages bear out, and those pages."""
+        """Return the rules that a few products' pages confirm, and those pages."""
         assert api.lists is not None
         listed = api.products_in(answer, self._shop.extent) or api.products_in(answer)
         usable = [one.url for one in listed if one.records]

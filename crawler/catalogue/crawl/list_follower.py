@@ -76,7 +76,7 @@ class ListFollower(ABC):
         return [answers[one.key] for one in pending if one.key in answers]
 
     def _failed(self, address: WorkItem, error: FetchError) -> None:
-        """A dead or forbidden link is no loss, unless it is known to be a list."""
+        """Settle a page that could not be read. It leaves a gap only if it is a list."""
         shop, is_next = self._shop, is_next_page(address)
         if is_next and address.data["is_guess"] and error.is_gone:
             self._go_on(address, ListPage(()), (), has_new_items=False)

@@ -44,7 +44,7 @@ def details_for(start: Page) -> bool | None:
 
 
 def _is_of_a_shop(page: Page, is_priced: bool) -> bool:
-    """A job has a title, an amount and a code too, but nothing to put in a basket."""
+    """Return whether the page sells products. A job has an amount too, but no basket."""
     if "JobPosting" in page.html or (_PAY.search(page.text) and "cart" not in page.html.lower()):
         return False
     return is_product_page(page, is_expected=is_priced) or _has_priced_cards(page)

@@ -138,7 +138,7 @@ class ListSource(ListFollower):
             if found.is_priced or is_start:
                 shop.note_gap(f"{page.url} asks that its links not be followed")
             return
-        # What a blog or a calendar links to is as unlikely as itself.
+        # The links of a blog or a calendar are unlikely to be lists, too.
         least = address.rank if address.rank == LeadRank.UNLIKELY and not found.is_priced else 0
         await self._take_list(opened, found, least, is_start=is_start)
         if shop.state.products > before:

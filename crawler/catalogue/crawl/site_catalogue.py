@@ -116,7 +116,7 @@ class SiteCatalogue(SiteCrawl):
             self._check_none_is_on_sale(unlisted)
 
     def _check_none_is_on_sale(self, unlisted: Iterable[str]) -> None:
-        """A catalogue that lacks a listing whose page still answers is not complete."""
+        """Mark the catalogue as incomplete if a product that it lacks is still for sale."""
         shop, since = self.shop, self.shop.run.started_at
         for listing in self.writer.listings.each(unlisted):
             is_listed = shop.queue.listed([product_identity(listing.url)])  # It may have moved.

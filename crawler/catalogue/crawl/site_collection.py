@@ -213,7 +213,7 @@ class SiteCollection(SiteCrawl):
         await self.writer.submit(ItemPage(page, self._task(address, facts), info))
 
     async def _revisit_unlisted(self) -> None:
-        """A record is gone if its page is, and a row with no page if the whole list lacks it."""
+        """Mark a record gone if its page is gone, or if it has none and the list lacks it."""
         state, writer = self.shop.state, self.writer
         if state.is_over_budget or not (self._details or state.is_complete):
             return

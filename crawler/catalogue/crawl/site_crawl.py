@@ -142,7 +142,7 @@ class SiteCrawl(ABC):
             shop.state.last_gap = f"the crawl stopped at -a max_pages={shop.budget}"
 
     async def _hold_samples(self) -> None:
-        """Fetch the pages that the samples name. They only teach, unless a source lists them."""
+        """Fetch the pages that the samples name. They give a record only if they are listed."""
         shop, writer = self.shop, self.writer
         if writer.held or not writer.wrappers.is_learning:
             return

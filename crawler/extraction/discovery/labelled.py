@@ -107,7 +107,7 @@ def _fill_a_box(label: Line, value: Line) -> bool:
 
 
 def _one_a_page(site: Site, rows: Sequence[tuple[Page, LabelledRow]]) -> dict[Page, LabelledRow]:
-    """Of a label that stands in several places, choose the place whose value varies the most."""
+    """Choose one row a page. If a label has several places, take the one that varies most."""
     values: defaultdict[int, set[str]] = defaultdict(set)
     places = [site.path(site.lines[page][row.position].block) for page, row in rows]
     for place, (_, row) in zip(places, rows, strict=True):

@@ -207,7 +207,7 @@ class Site:
 
 
 def _likeness_to_a_cards_name(page: Page, line: Line) -> float:
-    """A card's name is mostly a link, is named as a title, or is its picture's text."""
+    """Score the signs of a card's name: a link, a title's class, or its picture's text."""
     element = line.pieces[0].element
     names = words_in(*map(names_of, islice((element, *element.iterancestors()), 2)))
     is_caption = any(fold(one.get("alt", "")) == fold(line.text) for one in page.root.iter("img"))

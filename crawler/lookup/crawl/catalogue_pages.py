@@ -66,7 +66,7 @@ class CataloguePages:
         self._runner.shop.add(one._replace(is_card=True) for one in products)
 
     async def verified(self, task: Task, loaded: Loaded) -> list[ItemPage]:
-        """Return the page if it bears out that it has the task's code."""
+        """Return the page if it really has the task's code."""
         lookup = self._lookup(task, [Step(Purpose.SHORTCUT, loaded.page.url)])
         return await self._runner.probe(lookup, lambda url: loaded, trusts_wrapper=True)
 

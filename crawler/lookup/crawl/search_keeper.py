@@ -85,7 +85,7 @@ class SearchKeeper:
         return self._saved.value is not None and not self._saved.value.render
 
     async def prepare(self, trial: Sequence[Task], *, anew: bool) -> Finding | None:
-        """Take up the saved recipe, or else discover one and return its proof."""
+        """Use the saved recipe, or else discover one and return its proof."""
         recipe = None if anew else self._saved.value
         if recipe and not (self._given and self._given.url != recipe.url):
             if self._render != "auto":
@@ -129,7 +129,7 @@ class SearchKeeper:
         return self._discovery.start
 
     def reload(self) -> None:
-        """Take up what another worker has learned."""
+        """Load what another worker has learned."""
         self._saved.reload()
         self._recall_template_links()
 
@@ -146,7 +146,7 @@ class SearchKeeper:
         words = await self._runner.shop.queries(task)
         lookup.steps = searches(task, recipe, spellings, words, new_token=self.needs_new_tokens)
         skips_searches = self._skips_searches and not wants_copies(task)
-        # A search's answer is believed only beside the negative control.
+        # A search's answer must be compared with the site's "no results" page.
         stored_url = task.stored["url"] if task.stored else None
         answers = (recipe.submission(step.text).url for step in lookup.steps if step.text)
         is_known = stored_url and stored_url not in answers

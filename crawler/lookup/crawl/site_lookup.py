@@ -146,7 +146,7 @@ class SiteLookup:
             with suppress(FetchError):
                 no_codes = FetchError(Outcome.FAILED, strategy.value)
                 for miss in await self._catalogue.misses(strategy, no_codes):
-                    # The search's verdict stands if this is none, or if it names another edition.
+                    # Keep the search's outcome if the catalogue failed, or it found an edition.
                     earlier = self._for_the_catalogue.get(miss.task.key)
                     is_mismatch = earlier and earlier.outcome is Outcome.MISMATCH
                     if miss.outcome in MISSES and (miss.task.is_described or not is_mismatch):

@@ -39,7 +39,7 @@ class LookupSpec:
         return list(self.homes.values())
 
     def samples_for(self, site: str) -> list[Task]:
-        """The site's samples. A row that names one of the shops is for that shop.
+        """Return the site's samples. A row that names one of the shops is for that shop.
 
         A shop with no row of its own learns from the others', as it does from their records.
         """

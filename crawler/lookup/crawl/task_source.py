@@ -104,7 +104,7 @@ class TaskSource:
         return Task(key, str(written[key]), facts, stored=record, asked=False)
 
     def _sample_tasks(self) -> Iterator[Task]:
-        """A sample that was also asked for is that input's task."""
+        """Yield a task for each sample. If the list has its key too, use that line's task."""
         asked = {}
         if self._samples and not self._collects_all:
             rows = self._ledger.pending(

@@ -111,7 +111,7 @@ def _editions(pair: Pair) -> Iterator[Conflict]:
 
 
 def _is_edition(pair: Pair, side: Side, term: Term) -> bool:
-    """Where they share a model number, such a word may only describe, among other words."""
+    """Return whether the word names an edition. Beside a shared model number it may not."""
     code = pair.shared_code
     if not code or (term.key in _OF_ONE_MODEL and not pair.has_long_code):
         return True

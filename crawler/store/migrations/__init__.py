@@ -15,7 +15,7 @@ _version = Table("alembic_version", MetaData(), Column("version_num", String(32)
 
 
 def bring_up_to_date(connection: Connection, state_folder: Path) -> None:
-    """A new or current store needs no Alembic, which is slow to import."""
+    """Create or migrate the store. Only a migration imports Alembic, which is slow to load."""
     with connection.begin():
         if _revision(connection) == HEAD:
             return
