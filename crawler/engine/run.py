@@ -23,7 +23,7 @@ from crawler.io.outputs.terminal import printable
 from crawler.network.errors import FetchError, SiteGivenUpError
 from crawler.outcomes import Outcome
 from crawler.store.database import Store
-from crawler.store.runs import begin_run, end_run
+from crawler.store.runs import begin_run, end_run, mark_never_started
 from crawler.wording import counted
 
 if TYPE_CHECKING:
@@ -160,6 +160,8 @@ class Run:
     def refuse(self, error: WrapsmithError) -> None:
         """End a run whose crawl cannot start. The caller reports the error."""
         with suppress(WrapsmithError), self.store:
+            if not self.continued:
+                mark_never_started(self.store, self.id)
             status = error.exit_status
             end_run(self.store, self.id, finished=False, exit_status=status, summary=str(error))
         self._leave()

@@ -28,7 +28,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
-from crawler.errors import InputError, WrapsmithError
+from crawler.errors import InputError, WrapsmithError, missing_extra
 from crawler.store.job_locks import (
     is_file_locked,
     is_session_locked,
@@ -308,7 +308,7 @@ def _engine(address: str | URL) -> Engine:
     try:
         return create_engine(url, json_serializer=as_json, connect_args={"connect_timeout": 10})
     except ImportError as error:
-        raise InputError('PostgreSQL needs the cluster extra: pip install ".[cluster]".') from error
+        raise missing_extra("PostgreSQL", "cluster") from error
 
 
 def _keep_private(file: Path) -> None:

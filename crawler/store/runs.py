@@ -82,13 +82,18 @@ def end_run(store: Store, run: int, *, finished: bool, exit_status: int, summary
     )
 
 
+def mark_never_started(store: Store, run: int) -> None:
+    """Give the run samples that no job has, so that the next start begins a new run."""
+    store.execute(runs.update().filter_by(id=run).values(samples="never started"))
+
+
 def find_run(store: Store, run: int | None, spiders: Sequence[str] = ()) -> Row[Any] | None:
     """Return the run with this id, or else the latest run of these spiders."""
     query = select(runs).order_by(runs.c.id.desc()).limit(1)
     if run is None:
         found = store.read(query.where(runs.c.spider.in_(spiders)) if spiders else query)
     elif not (found := store.read(query.where(runs.c.id == run))):
-        raise InputError(f"The store has no run {run}; `export runs` lists them.")
+        raise InputError(f"The store has no run {run}.")
     return found[0] if found else None
 
 

@@ -53,7 +53,7 @@ def test_shopify_gives_each_variant_from_its_json(wrapsmith, serve):
 
 def test_json_that_the_pages_contradict_gives_only_the_addresses(wrapsmith, serve):
     site = serve(ShopifyShop(size=12, json_surcharge=-100, most_per_page=5))
-    result = crawl(wrapsmith, site.url)
+    result = crawl(wrapsmith, site.url, "-L", "INFO")
     assert offers(result.items) == with_large_sizes(range(12))
     assert "has another price than the page of" in result.stderr
     assert max(Counter(product_paths(site)).values()) == 1

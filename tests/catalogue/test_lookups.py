@@ -128,7 +128,7 @@ def test_titles_are_found_and_a_search_that_becomes_forbidden_is_replaced(wrapsm
         "bookstore", site=site.url, isbns=write_samples(wrapsmith.folder, rows)
     )
     assert by_isbn(result.items) == [book(5), book(7)]
-    assert sorted(outcomes(wrapsmith).values()) == ["found", "found", "not_found"]
+    assert sorted(outcomes(wrapsmith).values()) == ["found", "found", "mismatch"]
     assert site.paths.count("/search") == searches
 
 

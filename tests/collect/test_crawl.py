@@ -224,7 +224,7 @@ def test_an_address_with_no_list_says_what_it_shows(user, serve, path, seen):
 
 def test_catalogue_points_to_collect(user, serve):
     result = user.crawl("catalogue", site=f"{serve(Board()).url}/rulings", status=1)
-    assert "use `crawl collect`" in result.stderr
+    assert " crawl collect`" in result.stderr
 
 
 @pytest.mark.parametrize(("path", "details", "after"), [("jobs", "yes", 45), ("table", "no", 9)])

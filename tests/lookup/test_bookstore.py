@@ -196,3 +196,11 @@ def test_a_wrong_call_gets_one_sentence(wrapsmith, arguments, complaint):
     assert complaint in result.stderr
     assert len(result.stderr.splitlines()) == 1
     assert result.items is None
+
+
+def test_a_run_that_was_refused_is_not_continued(wrapsmith, serve):
+    job = {"isbns": isbn(1), "site": serve(Shop()).url}
+    for _ in range(2):
+        refused = wrapsmith.crawl("bookstore", retry="yes", status=2, **job)
+        assert "-a retry needs a finished run" in refused.stderr
+    assert "Continuing" not in wrapsmith.crawl("bookstore", **job).stderr

@@ -71,7 +71,7 @@ def test_with_no_positive_control_a_miss_is_no_claim(tmp_path):
     shop.matching = lambda query: []
     result = look_up(tmp_path, shop, isbns([1, 2]), CATALOGUE_SOURCES=[])
     assert result.outcomes == ["failed"] * 2
-    assert "unproven" in result.details[isbn(1)]
+    assert "may not work" in result.details[isbn(1)]
 
 
 def test_a_page_that_repeats_the_key_like_a_record_is_no_find(tmp_path):

@@ -15,6 +15,7 @@ from crawler.documents.urls import is_home_page, product_identity, shop_of
 from crawler.engine.record_writer import ItemRows, RecordWriter
 from crawler.engine.revisits import Revisitor
 from crawler.extraction.teacher import Values
+from crawler.io.outputs.terminal import command_hint
 from crawler.navigation.page_types.items import declares_item
 from crawler.navigation.page_types.kinds import PageKind, kind_of
 from crawler.products.fields import CODE_FIELDS
@@ -58,7 +59,7 @@ class SiteCatalogue(SiteCrawl):
         if not self.shop.loader.uses_browser:
             advice.append("if a script draws them, try -a render=always")
         if self._inventory.shows_records():
-            advice.append("for a list of other things, such as jobs, use `crawl collect`")
+            advice.append(f"for jobs or other records, use {command_hint('crawl collect')}")
         nothing = f"no products were found on {counted(state.pages_fetched, 'page')}"
         return "; ".join([nothing, *advice])
 

@@ -188,7 +188,8 @@ class IndexFiller:
     def _likely(self) -> Iterator[WorkItem]:
         """Yield the newly listed products that may be wanted. Put off or rule out the others.
 
-        What an earlier run saw on a page proves nothing now. Such pages come last, oldest first.
+        What an earlier run saw on a page proves nothing now. Such pages come last, oldest first,
+        so that a second run goes on where CATALOGUE_LOOKUP_PAGES ended the first.
         """
         queue, wanted = self.shop.queue, self._wanted
         for addresses in queue.portions(AddressKind.PRODUCT, _ROWS_PER_READ):

@@ -10,7 +10,7 @@ from crawler.engine.concurrency import for_each
 from crawler.engine.run import Report, Run
 from crawler.errors import InputError
 from crawler.extraction.subject import Seed
-from crawler.io.outputs.terminal import program_name
+from crawler.io.outputs.terminal import command_hint
 from crawler.lookup.crawl.site_lookup import SiteLookup
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.outcomes import FAILURES, OPEN, Outcome
@@ -74,7 +74,7 @@ class LookupJob:
         if rejected:
             lines.append(f"Values that failed their check and are blank: {', '.join(rejected)}.")
         if totals.total() > totals[Outcome.FOUND] and run.complete:
-            advice = f"`{program_name()} export outcomes` has each input's outcome"
+            advice = f"{command_hint('export outcomes')} has each input's outcome"
             if has_failures(totals):
                 advice += ", and -a retry=yes runs only the blocked and failed ones again"
             lines.append(f"{advice}.")
