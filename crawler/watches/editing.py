@@ -101,6 +101,8 @@ def edit_watch(
         carry_decisions(store, edited_keys(list_of(store, old).lines, lines))
     if lines is not None or _needs_check(old, watch):
         watch = replace(watch, changed_at=time.time())
+    if watch.paused and not (old and old.paused):
+        watch = replace(watch, paused_at=time.time())
     save_watch(store, watch, lines)
     if (edit.items, edit.mine, edit.cost) == (None, None, None):
         return watch, []

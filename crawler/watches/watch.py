@@ -89,6 +89,7 @@ class Watch:
     condition: str = ""  # new, used or any; empty leaves it to each line
     with_shipping: bool = False
     paused: bool = False
+    paused_at: float | None = None
     receivers: Sequence[str] = field(default=(), repr=False)  # They hold passwords.
     # The currency that the first refresh found, which is empty if there was none to find.
     likely_currency: str | None = None

@@ -72,3 +72,19 @@ def test_a_list_may_become_empty(user, serve):
     assert user.check() == ["delisted"] * 4
     board.jobs[9] = job(9)
     assert user.check() == ["listed"]
+
+
+def test_what_changes_during_a_pause_is_told_once_as_the_net_change(user, serve):
+    site = serve(board := Board())
+    user.watch([], "--site", f"{site.url}/jobs")
+    user.check()
+    user.run("watch", "rivals", "--pause")
+    for town, salary in (("Bath", 30_000), ("York", job(1)["salary"])):
+        board.jobs[1] |= {"location": town, "salary": salary}
+        user.crawl("collect", site=f"{site.url}/jobs")
+    assert user.wrapsmith.rows("export", "alerts") == []
+    user.run("watch", "rivals", "--resume")
+    user.check()
+    [alert] = user.wrapsmith.rows("export", "alerts")
+    assert (alert["event"], alert["title"]) == ("changed", job(1)["title"])
+    assert (alert["old"], alert["new"]) == ({"location": "Perth"}, {"location": "York"})

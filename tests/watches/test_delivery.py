@@ -1,6 +1,8 @@
 """Digests, and their way to receivers that are slow, small or partly down."""
 
 import asyncio
+import email
+import email.policy
 import json
 import os
 import threading
@@ -9,6 +11,8 @@ from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 from filelock import FileLock
 
 from crawler.store.database import Store
@@ -20,7 +24,7 @@ from crawler.watches.events import Event
 from crawler.watches.queries.alerts import Outbox
 from crawler.watches.queries.watches import save_watch
 from crawler.watches.watch import Watch, WatchedShop
-from tests.serving import Reply
+from tests.serving import Reply, free_port
 from tests.watches.market import Receiver
 
 TERN = WatchedShop("tern.example", "https://tern.example", "Tern")
@@ -212,3 +216,43 @@ def test_only_its_owner_can_read_a_store_old_or_new(store):
         file.chmod(0o644)
     with Store(store.folder):
         assert [file.stat().st_mode & 0o777 for file in files] == [0o600] * 3
+
+
+class Mailbox:
+    def __init__(self):
+        self.mails = []
+        self.is_full = False
+
+    async def handle_DATA(self, server, session, envelope):  # noqa: N802 (aiosmtpd's name)
+        if self.is_full:
+            return "452 Mailbox full"
+        mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        self.mails.append((envelope.rcpt_tos, mail))
+        return "250 OK"
+
+
+def test_mail_waits_until_a_real_smtp_server_takes_it(store, caplog):
+    def log_in(server, session, envelope, mechanism, given):
+        return AuthResult(success=given.password == b"hunter2", handled=False)
+
+    login = {"authenticator": log_in, "auth_required": True, "auth_require_tls": False}
+    place = {"hostname": "127.0.0.1", "port": free_port(), "server_hostname": "localhost"}
+    server = Controller(mailbox := Mailbox(), **place, **login)
+    url = f"mailto://ann:hunter2@127.0.0.1:{server.port}?from=shop@a.test&to=ann@a.test"
+    save_watch(store, watch_of(url))
+    server.start()
+    try:
+        [refused] = send_test(watch_of(url.replace("hunter2", "wrong")))
+        raise_alert(store, 1)
+        mailbox.is_full = True
+        assert (refused.succeeded, delivered(store)) == (False, [(1, False)])
+        mailbox.is_full = False
+        raise_alert(store, 2)
+        assert (delivered(store), delivered(store)) == ([(2, True)], [])
+    finally:
+        server.stop()
+    [(recipients, mail)] = mailbox.mails
+    assert (recipients, mail["Subject"]) == (["ann@a.test"], "rivals: 2 alerts: 2 drop")
+    text = " ".join(mail.get_body(["plain"]).get_content().split())
+    assert f"{alert(2).title} (K2) at Tern: 7.49 to 6.29 GBP" in text
+    assert "hunter2" not in caplog.text

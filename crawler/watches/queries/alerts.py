@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import json
+import time
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from crawler.extraction.changes import Change, record_name
 from crawler.extraction.subject import is_title_key
+from crawler.products.quotes import DELISTED
 from crawler.store.database import AnyRow, Store
-from crawler.store.tables.watches import alerts
+from crawler.store.tables.listings import listings
+from crawler.store.tables.pages import changes
+from crawler.store.tables.watches import alerts, matches
 from crawler.watches.digest import Alert
-from crawler.watches.events import SHOP_EVENTS, Event, Occurrence
+from crawler.watches.events import SHOP_EVENTS, Event, Occurrence, field_events
 from crawler.watches.watch import Watch
 from crawler.wording import iso_time
 
@@ -27,7 +33,7 @@ _DELIVERED = (
 def newest_alerts(
     store: Store, *, watch: str | None = None, after: int = 0, limit: int | None = None
 ) -> list[Alert]:
-    """Those with an id past `after`, the newest first."""
+    """Return the alerts with an id above `after`, the newest first."""
     query = select(alerts).where(alerts.c.id > after).order_by(alerts.c.id.desc()).limit(limit)
     return list(map(alert_in, store.read(query.filter_by(watch=watch) if watch else query)))
 
@@ -37,7 +43,7 @@ def last_alert_id(store: Store) -> int:
 
 
 def all_alerts(store: Store) -> Iterator[dict[str, Any]]:
-    """As they are exported, the oldest first."""
+    """Yield the alerts as they are exported, the oldest first."""
     for alert in map(alert_in, store.stream(select(alerts).order_by(alerts.c.id))):
         row = alert._asdict() | {"event": alert.event.value, "seen_at": iso_time(alert.seen_at)}
         del row["id"], row["currency"], row["waiting"]
@@ -54,7 +60,7 @@ class Outbox:
         self._store = store
 
     def counts(self) -> dict[str, int]:
-        """By watch."""
+        """Return the number of waiting alerts of each watch."""
         query = select(alerts.c.watch, func.count()).where(alerts.c.waiting)
         return {row[0]: row[1] for row in self._store.read(query.group_by(alerts.c.watch))}
 
@@ -125,3 +131,33 @@ def item_alert(
         currency=currency,
         mine=mine,
     )
+
+
+def raise_net_changes(connection: Connection, watch: Watch, *, since: float) -> None:
+    """Raise one `changed` for each record whose fields other crawls have seen change in a pause.
+
+    A price needs none of this, since its match keeps the offer that the watch last saw.
+    """
+    if Event.CHANGED not in watch.rules.triggers:
+        return
+    query = select(*listings.c["id", "site", "data"], changes.c.data.label("change"))
+    query = query.join_from(matches, listings, listings.c.id == matches.c.listing)
+    query = query.join(changes, changes.c.listing == listings.c.id).where(
+        matches.c.watch == watch.name,
+        matches.c.availability.is_distinct_from(DELISTED.availability),
+        listings.c.subject.in_([shop.subject for shop in watch.shops if shop.subject]),
+        ~listings.c.gone,
+        changes.c.seen_at >= since,
+    )
+    records: dict[str, AnyRow] = {}
+    net: dict[str, dict[str, Change]] = defaultdict(dict)
+    for row in connection.execute(query.order_by(changes.c.id)).all():
+        change = Change(row.change["field"], row.change["old"], row.change["new"])
+        first = net[row.id].get(change.field, change)
+        records[row.id], net[row.id][change.field] = row, first._replace(new=change.new)
+    for listing, row in records.items():
+        url = row.data["url"]
+        record = {"url": url, "title": record_name(row.data)}
+        for event in field_events([one for one in net[listing].values() if one.old != one.new]):
+            alert = item_alert(watch, event, row.site, record, time.time(), url, {}, None)
+            connection.execute(alerts.insert(), alert)

@@ -31,6 +31,7 @@ from crawler.store.tables.watches import (
 from crawler.text.packs import NEW
 from crawler.watches.events import Baseline
 from crawler.watches.exchange import likely_currency, read_rates
+from crawler.watches.queries.alerts import raise_net_changes
 from crawler.watches.queries.decisions import forget_pinned
 from crawler.watches.queries.matches import Match, MatchState, WatchJudge, is_for_shop, pinned_keys
 from crawler.watches.watch import PriceList, Watch, WatchedShop, site_of_line
@@ -76,9 +77,12 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
     """Add or replace the watch. Without `lines` it keeps its list."""
 
     def save(connection: Connection) -> None:
-        old = connection.scalar(select(watches.c.settings).filter_by(name=watch.name))
-        if old and _terms_of(Watch.from_json(old)) != _terms_of(watch):
+        settings = connection.scalar(select(watches.c.settings).filter_by(name=watch.name))
+        old = Watch.from_json(settings) if settings else watch
+        if _terms_of(old) != _terms_of(watch):
             connection.execute(copy_matches.delete().filter_by(watch=watch.name))
+        if old.paused and old.paused_at and not watch.paused:
+            raise_net_changes(connection, watch, since=old.paused_at)
         connection.execute(store.upsert(watches), {"name": watch.name, "settings": watch.to_json()})
         if lines is not None:
             connection.execute(watch_lines.delete().filter_by(watch=watch.name))
