@@ -1,4 +1,4 @@
-"""How often a page changes, and so when to visit it next and how badly."""
+"""How often a page changes, when to visit it next, and how urgent that is."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ class History(NamedTuple):
 
     @property
     def _keeps_failing(self) -> bool:
-        """Such a page waits its turn again, or it would take every run's budget."""
+        """True after two failures. Such a page waits, or it would use every run's budget."""
         return self.failures > 1
 
 

@@ -70,7 +70,7 @@ _NUMBER = re.compile(r"\d+")
 
 
 def was_taken_off(value: Any, old_text: str, page: Page) -> bool:
-    """Whether a value that stood in the page's own text is gone, with no number in its place."""
+    """Return True if a value has left the page's text, and no new number has appeared."""
     parts = [as_key(str(part)) for part in (value if isinstance(value, list) else [value])]
     lines = [line.text for line in own_lines(page)]
     before, after = as_key(old_text), as_key(page.text)

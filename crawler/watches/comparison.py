@@ -27,7 +27,7 @@ from crawler.wording import counted
 
 
 class Status(StrEnum):
-    """The values are what a shop's cell says."""
+    """What a shop's cell says. The order is from for sale to unknown."""
 
     FOR_SALE = "for sale"
     SOLD_OUT = "sold out"
@@ -53,7 +53,7 @@ class PairingNote(NamedTuple):
 
 
 class ShopAnswer(NamedTuple):
-    """What a shop last said of an item. The rest is from its last record, if it ever had one."""
+    """An item's status at one shop, with the values of its last record, if it ever had one."""
 
     status: Status
     price: Decimal | None = None
@@ -73,7 +73,7 @@ class ShopAnswer(NamedTuple):
     copies: Sequence[ShopAnswer] = ()
 
     def for_line(self, line: Seed, terms: Terms) -> ShopAnswer:
-        """Return the answer in the line's condition, or in doubt if it has another's title."""
+        """Return the answer for the line's condition. If the titles disagree, it is to review."""
         answer = self._replace(copies=()) if terms.condition == NEW else self._cheapest_copy(terms)
         is_settled = answer.is_checked or answer.pairing.reason or answer.status is Status.GONE
         if is_settled or site_of_line(line):
@@ -147,7 +147,7 @@ def copies_in(
 def price_like_mine(
     terms: Terms, answer: ShopAnswer, exchange: Exchange, mine: Decimal | None
 ) -> LikePrice | None:
-    """Return the answer's price on the line's terms."""
+    """Return the answer's price for the line's pack size and shipping."""
     if not answer.price:
         return None
     converted = exchange.convert(answer.price, answer.currency)
@@ -165,6 +165,11 @@ def price_like_mine(
     kind = "used " if terms.condition == USED else ""
     copies = f"cheapest of {count} {kind}copies" if count > 1 else f"1 {kind}copy"
     return like._replace(remark="; ".join(filter(None, (copies, like.remark))))
+
+
+def rank_of_repeat(terms: Terms, mine: Decimal | None) -> tuple[bool, Decimal]:
+    """Rank the lines that repeat one item. The new one with the highest unit price counts."""
+    return terms.condition == NEW, (mine or Decimal(0)) / (terms.pack_size or 1)
 
 
 Answers = Mapping[str, Mapping[str, ShopAnswer]]  # by key, then by site
@@ -294,7 +299,7 @@ class Comparison:
         return [(name, currency, count) for (name, currency), count in counts.items()]
 
     def caveats(self, lines: Sequence[ComparedLine]) -> list[str]:
-        """Return what the reader must know of the whole: which shops were left out, and why."""
+        """Return the warnings about the whole comparison: which shops were left out, and why."""
         caveats = []
         for name, code, count in self.foreign_shops(lines):
             cause = "it names no currency"

@@ -31,7 +31,7 @@ class Delivery(NamedTuple):
 
 
 async def deliver(store: Store) -> list[Delivery]:
-    """Send each receiver one digest of the alerts that wait for it. What fails goes on waiting.
+    """Send each receiver one digest of the alerts that wait for it. A failed one is kept.
 
     The store is used only on the calling thread, and the event loop is never blocked.
     """
@@ -66,7 +66,7 @@ def send_test(watch: Watch) -> list[Delivery]:
 async def _deliver_to(
     url: str, names: Sequence[str], watches: Mapping[str, Watch], outbox: Outbox
 ) -> list[Delivery]:
-    """Send to each target of one receiver alone, so that one that fails repeats nothing."""
+    """Send to each target separately, so that a failure makes no other get a message twice."""
     owed = outbox.owed_to(receiver_id(url), names)
     if not owed:
         return []

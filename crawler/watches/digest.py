@@ -87,7 +87,7 @@ def fold_undercuts(alerts: Sequence[Alert]) -> list[Alert]:
 
 
 def digest(alerts: Sequence[Alert], watches: Mapping[str, Watch], fits: Fits) -> Message:
-    """List the alerts by watch and event, the most pressing first. What does not fit is counted."""
+    """List the alerts by watch and event, the most urgent first. What does not fit is counted."""
     title = f"{', '.join(sorted({alert.watch for alert in alerts}))}: {summary(alerts)}"
     order = list(Event)
     ranked = sorted(
@@ -124,7 +124,7 @@ def _entries(ranked: Sequence[Alert], watches: Mapping[str, Watch]) -> Iterator[
 
 
 def _short_digest(alert: Alert, others: int, watch: Watch, fits: Fits) -> Message:
-    """Give the most pressing alert in one line, for a text message. Its names are cut to fit."""
+    """Give the most urgent alert in one line, for a text message. Its names are cut to fit."""
     if alert.event is Event.BELOW_MINE:
         alert = alert._replace(old=None)
     amounts = _amounts(alert, watch.rules.exchange.currency)
@@ -148,7 +148,7 @@ def _title(alert: Alert) -> str:
 
 
 def _is_code(key: str) -> bool:
-    """A key may also be an address, or be made of a title."""
+    """Return False for a key that is an address, or is made from a title."""
     return ":" not in key
 
 

@@ -19,7 +19,7 @@ _THRESHOLD = re.compile(r"(\d{1,9}(?:[.,]\d{1,4})?) ?(%?)")
 
 
 class Event(StrEnum):
-    """The most pressing first."""
+    """The kinds of alert, the most urgent first."""
 
     SHOP_FAILING = "shop-failing"
     BELOW_MINE = "below-mine"
@@ -29,7 +29,7 @@ class Event(StrEnum):
     SOLD_OUT = "sold-out"
     LISTED = "listed"
     DELISTED = "delisted"
-    CHANGED = "changed"  # only of a record that is no product
+    CHANGED = "changed"  # only for records that are not products
     SHOP_RECOVERED = "shop-recovered"
 
 
@@ -72,7 +72,7 @@ class Occurrence(NamedTuple):
 
 
 def read_triggers(text: str) -> dict[Event, Threshold]:
-    """The events in a text such as `below-mine,drop:10%,rise:0.50`."""
+    """Read the events in a text such as `below-mine,drop:10%,rise:0.50`."""
     triggers = {}
     for part in filter(None, map(str.strip, re.split(r";|,(?!\d)", text))):
         name, colon, size = map(str.strip, part.partition(":"))
@@ -129,7 +129,7 @@ class AlertRules(NamedTuple):
         return was_below if price is None else threshold.is_met(mine - price, mine)
 
     def _after_move(self, before: Baseline, offer: Quote) -> tuple[Baseline, list[Occurrence]]:
-        """Return the baseline at the new price, and its drop or rise if it has come far enough."""
+        """Return the baseline at the new price, and its drop or rise if that is large enough."""
         old, new = before.offer.price, offer.price
         if not (old and new):
             return Baseline(offer), []
@@ -164,7 +164,7 @@ def _with_last_price(old: Quote, offer: Quote) -> Quote:
     if DELISTED in (old, offer) or (offer.price and not offer.is_sold_out):
         return offer
     if offer.price is None and offer.availability is None:
-        return old  # Nothing could be read, which is no news.
+        return old  # Nothing could be read, so there is no event.
     return old._replace(availability=offer.availability) if old.price else offer
 
 

@@ -74,7 +74,7 @@ def likely_currency(
 ) -> str | None:
     """Return the currency of the user's cells by their signs, or else that of most offers.
 
-    One that has a rate is foreign.
+    A currency that has a rate cannot be the user's.
     """
     shops = Counter(code for code in offered if code and code not in rates)
     usual = shops.most_common(1)[0][0] if shops else None

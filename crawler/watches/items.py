@@ -14,7 +14,6 @@ from crawler.products.quotes import Quote
 from crawler.products.record import gtin_of
 from crawler.store.database import AnyRow, Store
 from crawler.text.codes import code_key, is_worldwide, to_gtin
-from crawler.text.packs import NEW
 from crawler.watches.comparison import (
     Answers,
     ComparedLine,
@@ -23,6 +22,7 @@ from crawler.watches.comparison import (
     Status,
     compare_offers,
     price_like_mine,
+    rank_of_repeat,
 )
 from crawler.watches.exchange import Exchange
 from crawler.watches.queries.offers import (
@@ -68,7 +68,7 @@ class ComparedItem(NamedTuple):
 
     @property
     def doubted(self) -> set[str | None]:
-        """The ids of the listings that only may be the item."""
+        """The ids of the listings whose match is still to review."""
         answers = (*self.offers.answers.values(), *self.unwatched.values())
         return {one.listing for one in answers if one.status is Status.TO_REVIEW}
 
@@ -139,7 +139,7 @@ def _has_shared_key(listing: AnyRow) -> bool:
 
 
 def _shared_keys(listing: AnyRow, paired: Iterable[str]) -> list[str]:
-    """Return the keys by which other shops know the listing's item, the surest last."""
+    """Return the keys by which other shops know the listing's item, the most reliable last."""
     described = [key for key in paired if is_title_key(key) or is_worldwide(key)]
     keys = [listing.key if _has_shared_key(listing) else None, gtin_of(listing.data)]
     return [*described[:1], *filter(None, keys)]
@@ -198,16 +198,11 @@ def _as_watched(
     ids, items = list(dict.fromkeys(filter(None, (listing.id, *sure)))), []
     for name, exchange, by_listing in watches:
         lines = [line for one in ids for line in by_listing.get(one, ())]
-        own = [ComparedItem((), one.offers, exchange, name, one) for one in lines]
-        if best := max(own, key=lambda one: (is_meant(one), _rank(one.line)), default=None):
+        ranked = sorted(lines, key=lambda one: rank_of_repeat(one.terms, one.mine), reverse=True)
+        own = (ComparedItem((), one.offers, exchange, name, one) for one in ranked)
+        if best := max(own, key=is_meant, default=None):
             items.append(_with_other_shops(best, lines, answers))
     return max(items, key=lambda one: (is_meant(one), len(one.offers.answers)), default=None)
-
-
-def _rank(line: ComparedLine | None) -> tuple[bool, Decimal]:
-    """Rank repeated lines as alerts do: the dearest that is new counts."""
-    assert line is not None
-    return line.terms.condition == NEW, (line.mine or Decimal(0)) / (line.terms.pack_size or 1)
 
 
 def _with_other_shops(
@@ -215,7 +210,7 @@ def _with_other_shops(
     lines: Iterable[ComparedLine],
     answers: Mapping[str, ShopAnswer],
 ) -> ComparedItem:
-    """Add the shops of other lines, as a list of addresses has a line for each, and the rest."""
+    """Add the shops of the item's other lines, and those that the watch does not ask."""
     assert item.line is not None
     terms, watched = item.line.terms, dict(item.offers.answers)
     for line in (line for line in lines if line.terms == terms):

@@ -25,7 +25,7 @@ _TIME_LIMIT_FACTOR = 1.25
 # Apprise gives mail and webhooks its default limit, though they take far more.
 _LONGEST_MAIL = 1_000_000
 _WEBHOOKS = ("JSON", "XML", "Form")
-# These log the addresses that they are given, at one level or another.
+# Apprise and the libraries that it uses. They log the addresses that they are given.
 _LOGGERS_OF_SECRETS = ("apprise", "urllib3", "requests_oauthlib", "oauthlib")
 
 _sending: ContextVar[Sending | None] = ContextVar("sending", default=None)
@@ -73,7 +73,7 @@ class Sending:
             return self._was_accepted()
 
     def _was_accepted(self) -> bool:
-        """A webhook that said "200 OK" has the message, even if its answer never ends."""
+        """Return True if a webhook has said "200 OK", even if its answer never ends."""
         return self._is_webhook and 200 <= self.status < 300
 
     def _send(self, write: Callable[[Fits], Message]) -> bool:

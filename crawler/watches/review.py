@@ -73,7 +73,7 @@ class LineMatch(NamedTuple):
 
 def watch_matches(store: Store, watch: Watch, key: str | None = None) -> list[LineMatch]:
     """Return each line's match at each shop, or those of one key. The doubtful come first."""
-    if watch.kind in ("catalogue", "urls"):
+    if not watch.has_matches:
         raise InputError(f"{watch.name} follows pages by their addresses, so nothing is matched.")
     return matches_in(
         store, watch, compare_watch(store, watch, keys=[key] if key else None).lines()
@@ -152,7 +152,7 @@ def _is_another_product(old: Seed, new: Seed) -> bool:
 
 
 def _names_of(line: Seed) -> Iterator[tuple[str, str]]:
-    """Yield what may stay the same when a line is edited, the surest first."""
+    """Yield the values that may survive an edit of the line, the most reliable first."""
     item, variant = line.item, line.item.get("variant", "")
     for name in ("sku", "gtin", "mpn", "title"):
         if text := item.get(name):

@@ -15,7 +15,7 @@ from crawler.watches.events import ITEM_EVENTS, AlertRules, Event, read_triggers
 from crawler.watches.exchange import Exchange, read_rates
 
 ListKind = Literal["isbns", "codes", "urls", "catalogue"]  # The last has no list.
-# A daily run must not skip what yesterday's reached a little later in its course.
+# An offer is due a little early. Otherwise a daily run would skip what it read late yesterday.
 _SLACK = 0.9
 
 
@@ -24,7 +24,7 @@ class WatchedShop(NamedTuple):
     url: str
     name: str  # the site, unless the user gave one
     is_searched: bool = True  # False for one that only the list's addresses name
-    subject: str = ""  # of its records, once its address has turned out to list no products
+    subject: str = ""  # the kind of its records, if its address lists no products
 
 
 def site_of_line(line: Seed) -> str:
@@ -106,6 +106,11 @@ class Watch:
     def longest_wait(self) -> float:
         """The seconds after which an offer is to be read again."""
         return self.every * 3600 * _SLACK
+
+    @property
+    def has_matches(self) -> bool:
+        """False for a watch that follows pages by their addresses alone."""
+        return self.kind not in ("catalogue", "urls")
 
     @property
     def knows_currency(self) -> bool:

@@ -21,7 +21,7 @@ from crawler.web.visit import argument, go_to, store, typed
 
 pages = Blueprint("collecting", __name__)
 
-# Ten items' pages are enough to find the fields, and a short list needs a few pages of its own.
+# Enough for ten items' pages, which show the fields, and for a few pages of the list.
 _FIRST_PAGES = "14"
 _FIRST_PAGES_OF_ROWS = "2"
 _ROWS_SHOWN = 5

@@ -42,12 +42,12 @@ _KEPT = 12
 _LONG_LIST = 500  # lines
 # The arguments that need every line to be compared.
 _NEED_ALL_LINES = ("counts", "show", "cheapest", "q", "sort")
-# While a crawl goes on, a sheet is worked out anew for at most this share of the time.
+# During a crawl, at most this share of the time goes into comparing again.
 _SHARE_OF_TIME = 0.1
 _NOTICEABLE_SECONDS = 0.1
 _DOUBTFUL = (Status.TO_REVIEW, Status.UNREACHABLE, Status.NO_PRICE, Status.UNCORRECTED)
 
-# What the page can show alone: its name, its words and its test.
+# The page's filters: for each name, its label and its test.
 VIEWS: dict[str, tuple[str, Callable[[ComparedLine], object]]] = {
     "undercut": ("a shop is cheaper", lambda line: (line.difference or 0) > 0),
     "cheapest": (
@@ -77,7 +77,7 @@ class _Version(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    """A comparison that has been worked out."""
+    """A comparison with its compared lines and their counts."""
 
     comparison: Comparison
     lines: list[ComparedLine]
@@ -95,7 +95,7 @@ class Sheet(NamedTuple):
     ) -> Sheet:
         lines = list(comparison.lines()) if lines is None else lines
         counts = Counter(v for line in lines for v, (_, shows) in VIEWS.items() if shows(line))
-        matches = matches_in(store, watch, lines) if watch and is_matched(watch) else ()
+        matches = matches_in(store, watch, lines) if watch and watch.has_matches else ()
         return cls(comparison, lines, counts, comparison.foreign_shops(lines), matches)
 
 
@@ -107,7 +107,7 @@ class _KeptSheet(NamedTuple):
 
 
 class Sheets:
-    """Owns the latest comparisons. One serves for as long as what it was made from is the same."""
+    """A cache of the latest comparisons. One is used until its list or its answers change."""
 
     def __init__(self) -> None:
         self._kept: OrderedDict[Hashable, _KeptSheet] = OrderedDict()
@@ -120,7 +120,7 @@ class Sheets:
         return self.get(store, watch.name, _source_of(store, watch), make)
 
     def prepare(self, store: Store, watch: Watch) -> None:
-        """Work a watch's sheet out before it is asked for, unless that would push another out."""
+        """Compare a watch before its page is opened, unless the cache is full."""
         if watch.name in self._kept or len(self._kept) < _KEPT:
             self.of_watch(store, watch)
 
@@ -151,7 +151,7 @@ class Sheets:
 
     @contextmanager
     def deciding(self, store: Store, watch: Watch, key: str) -> Iterator[None]:
-        """Let the caller decide on an item. Then compare only its lines anew, not the list."""
+        """Let the caller decide on an item. Then compare only its lines again, not the list."""
         with self._lock:
             kept, was_idle = self._kept.get(watch.name), not is_any_running(store)
             before = _Version.now(store, _source_of(store, watch))
@@ -173,11 +173,6 @@ class Sheets:
         is_slow = kept.cost > _NOTICEABLE_SECONDS
         only_answers_differ = kept.version._replace(answers=version.answers) == version
         return is_slow and is_recent and only_answers_differ and is_any_running(store)
-
-
-def is_matched(watch: Watch) -> bool:
-    """Return False for a watch that follows pages by their addresses alone."""
-    return watch.kind not in ("catalogue", "urls")
 
 
 def _source_of(store: Store, watch: Watch) -> Hashable:
@@ -245,7 +240,7 @@ class SheetView:
         return [line for _, line in known] + [line for value, line in valued if value is None]
 
     def _sort_key(self, column: str) -> Callable[[ComparedLine], Any]:
-        """Return how to read the column from a line. Any but ours is a shop's."""
+        """Return how to read the column from a line. An unknown column is a shop's site."""
         if column == "title":
             return lambda line: self.title_of(line).casefold()
         if column in _AMOUNTS:

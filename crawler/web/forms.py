@@ -39,10 +39,10 @@ _WHEN = {
     Event.SOLD_OUT: "It sells out",
     Event.LISTED: "A shop starts to list it",
     Event.DELISTED: "A shop stops listing it",
-    Event.CHANGED: "A record that is no product changes",
+    Event.CHANGED: "A field changes in a list, such as jobs",
 }
 _CONDITIONS = {
-    "": "What each line says, or else new",
+    "": "New, or what the list says",
     "new": "New items only",
     "used": "The cheapest used copy",
     "any": "The cheapest copy, new or used",

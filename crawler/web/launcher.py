@@ -49,9 +49,9 @@ class Launcher:
         saved, left_out, folder = earlier or JobSettings({}, [], None)
         if missing := [name for name in left_out if name not in self._settings]:
             raise InputError(
-                f"This run was started with {', '.join(missing)}, which was not saved, as it may "
-                "hold a secret or is no plain data. Repeat the command or call that started it, "
-                "or give that setting to `serve` with -s."
+                f"This run was started with {', '.join(missing)}, which was not saved: it may "
+                "hold a secret, or is a Python object. Repeat the command or call that started the "
+                "run, or give that setting to `serve` with -s."
             )
         with self._lock:
             for launch in self._running():
@@ -59,7 +59,7 @@ class Launcher:
                     return launch
             if not self.has_room:
                 raise InputError(
-                    f"{MOST_AT_ONCE} crawls are going already. Wait for one, or stop it under Runs."
+                    f"{MOST_AT_ONCE} crawls are running. Wait for one, or stop it under Runs."
                 )
             launch = _new_id()
             self._processes[launch] = ChildProcess(

@@ -87,7 +87,7 @@ def item_of(client, line):
 
 def test_the_doubtful_come_first_with_both_sides_and_the_watch_leads_there(own):
     watch = page(own, WATCH)
-    assert "2 matches await your review" in texts(watch, "#to-review")[0]
+    assert "2 matches to review" in texts(watch, "#to-review")[0]
     doubts = page(own, watch.css("#to-review a::attr(href)").get()).css(".match")
     assert texts(doubts, "h2") == ["Line 3 at Crag To review", "Line 4 at Crag To review"]
     assert texts(page(own, REVIEW), ".match h2")[:2] == texts(doubts, "h2")
@@ -119,7 +119,7 @@ def test_each_decision_shows_at_once_and_compares_only_its_own_line(own, monkeyp
         location, notice = submit(own, match(own, "Line 3 at Crag").css("form")[0], **sent)
         assert location.endswith(f"#{following}")
         assert (status(own, "Line 3 at Crag"), prices(own, 3)) == (state, cells)
-        assert "1 match awaits" in texts(page(own, WATCH), "#to-review")[0]
+        assert "1 match to review" in texts(page(own, WATCH), "#to-review")[0]
         submit(own, notice.css("form")[0])
         assert status(own, "Line 3 at Crag") == "To review"
         assert prices(own, 3) == ["to review", "13.50"]
@@ -141,7 +141,7 @@ def test_a_pin_from_the_command_line_shows_at_once(own, tmp_path):
         ({"url": "javascript:alert(1)"}, "cannot be pinned"),
         ({"do": "confirm", "listing": "another"}, "has changed since it was shown"),
         ({"do": "reject", "line": "4"}, "has changed since it was shown"),
-        ({"do": "confirm", "line": "9" * 30}, "is no item's"),
+        ({"do": "confirm", "line": "9" * 30}, "is not a line of"),
         ({"do": "undo"}, "no decision to undo"),
     ],
 )

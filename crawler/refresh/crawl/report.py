@@ -34,16 +34,21 @@ ALERTS_TO_SHOW = 5
 
 
 def refresh_report(run: Run, job: RefreshJob) -> Report:
-    revisits, ledger = _revisit_report(run, job), Ledger(run.store, run.id)
+    ledger = Ledger(run.store, run.id)
+    counts = ledger.counts()
+    revisits = _revisit_report(run, job, has_looked_up=bool(counts))
     if not revisits.lines and not job.checks.watches:
         return Report(
             ["The store has nothing to refresh: crawl, bookmark or watch something first."]
         )
     visited = {watch.name for watch in job.checks.watches}
     watches = [one for one in all_watches(run.store) if one.name in visited]  # as they are now
-    counts = ledger.counts()
     failing = [f"Watch {note}" for watch in watches for note in failure_notes(run.store, watch)]
-    looked_up = [f"Looked up at {outcome_line(ledger, *one)}" for one in sorted(counts.items())]
+    names = {shop.site: shop.name for watch in watches for shop in watch.shops}
+    looked_up = [
+        f"Looked up at {names.get(site, site)}{outcome_line(ledger, site, own).removeprefix(site)}"
+        for site, own in sorted(counts.items())
+    ]
     unread = [
         _failure_line(one)
         for start in sorted(job.checks.catalogue_starts)
@@ -85,20 +90,22 @@ def _failure_line(failure: AnyRow) -> str:
     return f"{failure.site}: {failure.pages} {failure.outcome} ({failure.detail}), {example}"
 
 
-def _revisit_report(run: Run, job: RefreshJob) -> Report:
+def _revisit_report(run: Run, job: RefreshJob, *, has_looked_up: bool) -> Report:
     plan, counts = job.plan, job.plan.counts()
     if not (plan.not_due or counts):
         return Report()
     failures = commonest_failures(run.store, FAILURES_TO_SHOW, run=run.id, queue=VISITS)
     visited = counts - Counter({Outcome.DEFERRED: counts[Outcome.DEFERRED]})
     visited[Outcome.UNCHANGED] += visited.pop(Outcome.NOT_MODIFIED, 0)
-    lines = ["Nothing is due; -a all=yes visits every page anyway."]
+    lines = []
     if visited.total():
-        lines = [f"{counted(visited.total(), 'page')}: {in_words(visited)}."]
+        lines.append(f"{counted(visited.total(), 'page')}: {in_words(visited)}.")
+    elif not has_looked_up:
+        lines.append("Nothing is due; -a all=yes visits every page anyway.")
     lines += map(_failure_line, failures)
     if run.complete:
         lines += [_saved(plan, counts), *_outlook(run, job)]
-    # A reader would take the last run's changes, left in place, for new ones.
+    # Write an empty feed too, or the last run's changes would be taken for new ones.
     is_news = bool(visited[Outcome.UNCHANGED] or plan.not_due)
     return Report(lines, bool(failures), empty_is_news=is_news)
 

@@ -60,7 +60,7 @@ from crawler.watches.watch import Watch, WatchedShop
 
 
 class WatchChecks:
-    """Asks each watch's shops for what its revisits cannot tell. Owns the current look-up."""
+    """Runs the catalogues and look-ups of the watches, and raises the alerts that follow."""
 
     def __init__(
         self, run: Run, watches: Sequence[Watch], *, everything: bool, done_since: float
@@ -85,7 +85,7 @@ class WatchChecks:
         return self._settled + under_way, self._total
 
     def writer(self, site: str, subject: Subject) -> RecordWriter:
-        """Return the shop's writer. A watch's own choice of a browser comes first."""
+        """Return the shop's writer. A watch's `render` counts before the one that is saved."""
         ours = (one for one in self.watches if any(shop.site == site for shop in one.shops))
         render = max((watch.render for watch in ours), key=lambda one: one != "auto", default=None)
         return writer_for(self._run, site, subject, render=render)
@@ -167,7 +167,7 @@ class WatchChecks:
         return again | failed
 
     def review(self) -> None:
-        """Raise the alerts that no single reading does: of the user's prices, and of the shops."""
+        """Raise the alerts that need the whole check: for the user's prices, and for shops."""
         for watch in self.watches:
             review_watch(self._store, watch.name, asked_since=self._run.started_at)
             # The user may have changed or removed the watch during this check.

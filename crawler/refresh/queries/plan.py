@@ -111,18 +111,19 @@ class Plan:
         only_watched: bool = False,
         budget: int | None = None,
     ) -> None:
-        """Enter what is due now, in place of what an earlier start of the run has left open.
+        """Plan the visits that are due now. They replace those left open by an earlier start.
 
         What has been visited since `done_since` is not visited again.
         """
         self._forget_old_work()
         due: list[tuple[float, VisitTarget]] = []
         for target, boost in self._ranked_targets(deadlines):
+            if only_watched and target.key not in deadlines:
+                continue
             history = target.history
             if history and done_since <= history.visited_at <= now:
                 continue
-            is_due = everything or boost == _BOOKMARKED or target.due_at(deadlines, now) <= now
-            if is_due and (target.key in deadlines or not only_watched):
+            if everything or boost == _BOOKMARKED or target.due_at(deadlines, now) <= now:
                 due.append((boost + (history.urgency(now) if history else 0), target))
             elif history:
                 self.not_due += 1
@@ -143,7 +144,7 @@ class Plan:
         self._store.write(self._save_history, {**place, "history": history._asdict()})
 
     def note_failures(self, now: float) -> None:
-        """Count this run's failed visits in their histories, so that such pages wait their turn."""
+        """Count this run's failed visits in their histories, so that they do not block others."""
         failed = select(work_items.c.key).where(*self._ours, work_items.c.outcome.in_(FAILURES))
         targets = [
             *map(_listing_target, self._store.read(_LISTINGS.where(listings.c.id.in_(failed)))),

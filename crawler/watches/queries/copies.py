@@ -12,6 +12,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from crawler.engine.concurrency import portions
 from crawler.matching.like_for_like import Terms
 from crawler.products.quotes import DELISTED, Quote
 from crawler.store.database import Store
@@ -37,10 +38,8 @@ def copy_listings(store: Store, watch: Watch, keys: list[str]) -> set[str]:
     query = query.where(listing_keys.c.site.in_(shop.site for shop in watch.shops))
     return {
         row.id
-        for start in range(0, len(keys), _KEYS_PER_READ)
-        for row in store.read(
-            query.where(listing_keys.c.key.in_(keys[start : start + _KEYS_PER_READ]))
-        )
+        for portion in portions(keys, _KEYS_PER_READ)
+        for row in store.read(query.where(listing_keys.c.key.in_(portion)))
     }
 
 
@@ -55,8 +54,7 @@ def review_copies(
 ) -> None:
     """Judge each shop's cheapest copy of these items. Some were `searched` for just now."""
     lines: dict[tuple[str, str], ComparedLine] = {}
-    for start in range(0, len(keys), _KEYS_PER_READ):
-        portion = keys[start : start + _KEYS_PER_READ]
+    for portion in portions(keys, _KEYS_PER_READ):
         for line in compare_watch(store, watch, keys=portion, joins_shops=False).lines():
             name = line.line.key or "", line.terms.condition
             # Of repeated lines, the highest price counts.
@@ -83,7 +81,7 @@ def review_copies(
 
 
 def _offer_of(answer: ShopAnswer) -> Quote | None:
-    """Return the cheapest copy's offer, or None while it cannot be told."""
+    """Return the cheapest copy's offer, or None if it is not known."""
     if any(copy.status is Status.UNREACHABLE for copy in answer.copies):
         return None
     if answer.status is Status.FOR_SALE:
@@ -101,11 +99,11 @@ def _judged(
     offer: Quote,
     before: Match | None,
 ) -> Match:
-    """Enter the offer's alerts and its observation, and return the match as it is now."""
+    """Save the offer's alerts and its observation, and return the match as it is now."""
     answer, like = line.offers.answers[site], line.offers.like_prices.get(site)
     baseline = before.baseline if before else None
     after, events = watch.rules.judge(baseline, offer, line.mine, like and like.amount)
-    if watch.kind == "catalogue":  # Each copy is an item, and its listing tells of these itself.
+    if watch.kind == "catalogue":  # Each copy is an item, whose own listing raises these.
         events = [one for one in events if one.event not in LISTING_EVENTS]
     if events:
         connection.execute(alerts.insert(), _alert_rows(watch, line, site, events))

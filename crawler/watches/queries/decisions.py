@@ -1,4 +1,4 @@
-"""The user's decisions on which listing an item is. They hold for every watch and crawl."""
+"""The user's decisions on which listing an item is. They apply to every watch and crawl."""
 
 from __future__ import annotations
 
@@ -20,12 +20,12 @@ REJECTED = f"{NO_MATCH}: you rejected the product that was found"
 
 
 def confirm(store: Store, key: str, site: str, listing: str, *, is_news: bool) -> None:
-    """Note that the item is this listing. If that `is_news`, its alerts start anew."""
+    """Note that the item is this listing. If that `is_news`, forget its earlier offer."""
 
     def save(connection: Connection) -> None:
         _decide(store, connection, key, site, listing, PairState.CONFIRMED)
         if is_news:
-            _start_anew(connection, key, site)
+            _forget_offers(connection, key, site)
 
     store.transact(save)
 
@@ -36,7 +36,7 @@ def reject(store: Store, key: str, site: str, listing: str) -> None:
     def save(connection: Connection) -> None:
         connection.execute(pins.delete().filter_by(watch=DECIDED, key=key, site=site))
         _decide(store, connection, key, site, listing, PairState.REJECTED)
-        _start_anew(connection, key, site)
+        _forget_offers(connection, key, site)
         others = linked(listings.c.id).where(listing_keys.c.key == key, listing_keys.c.site == site)
         if not connection.scalar(others.where(IS_ACCEPTED, ~listings.c.gone)):
             miss = {"outcome": Outcome.MISMATCH.value, "detail": REJECTED, "asked_at": 0}
@@ -60,7 +60,7 @@ def pin(store: Store, key: str, site: str, url: str) -> None:
                 place = {"key": key, "site": site, "listing": listing}
                 for table in (pairings, listing_keys):
                     connection.execute(table.delete().filter_by(**place))
-        _start_anew(connection, key, site)
+        _forget_offers(connection, key, site)
 
     store.transact(save)
 
@@ -87,7 +87,7 @@ def doubt_reworded(
     updates: Sequence[OfferUpdate],
     items: Mapping[str, Mapping[str, str]],
 ) -> list[str]:
-    """Put to review each of the matcher's matches whose new title no longer fits its item.
+    """Send an automatic match to review if the listing's new title no longer fits its item.
 
     Return those items' keys. The user's own decisions stay.
     """
@@ -105,15 +105,15 @@ def doubt_reworded(
                 reason = f"the shop has changed its title, and {doubt}"
                 review = {"status": PairState.REVIEW.value, "confidence": None, "reason": reason}
                 connection.execute(pairings.update().filter_by(**place, key=key).values(**review))
-                _start_anew(connection, key, site)
+                _forget_offers(connection, key, site)
                 doubted.append(key)
     return doubted
 
 
 def forget_pinned(connection: Connection, key: str, site: str) -> None:
-    """Part the item from what a pin has led to, since that pin no longer holds."""
+    """Unlink the item from the listing of a pin that has been removed or changed."""
     forget_pairings(connection, site, [key], pairings.c.reason == PINNED)
-    _start_anew(connection, key, site)
+    _forget_offers(connection, key, site)
 
 
 def decided_places(store: Store, sites: Collection[str]) -> dict[tuple[str, str], str | None]:
@@ -158,7 +158,7 @@ def _decide(
     )
 
 
-def _start_anew(connection: Connection, key: str, site: str) -> None:
-    """Forget what the watches know of the item, so that another listing's price is no move."""
+def _forget_offers(connection: Connection, key: str, site: str) -> None:
+    """Forget the item's last offers, so that another listing's price raises no alert."""
     for table in (matches, copy_matches, misses):
         connection.execute(table.delete().filter_by(key=key, site=site))

@@ -27,7 +27,7 @@ from crawler.store.tables.watches import alerts, matches, watch_lines, watched_s
 from crawler.text.codes import to_gtin
 from crawler.text.money import in_minor_units
 from crawler.text.packs import NEW, is_second_hand
-from crawler.watches.comparison import ShopAnswer, Status, price_like_mine
+from crawler.watches.comparison import ShopAnswer, Status, price_like_mine, rank_of_repeat
 from crawler.watches.events import LISTING_EVENTS, Baseline, Event, Occurrence, field_events
 from crawler.watches.queries.alerts import item_alert
 from crawler.watches.queries.decisions import doubt_reworded
@@ -37,7 +37,7 @@ from crawler.watches.watch import Watch, WatchedShop
 class MatchState(StrEnum):
     UNREAD = "unread"  # The watch has yet to see the listing's offer.
     SETTLED = "settled"
-    DOUBTED = "doubted"  # Its last reading awaits a second.
+    DOUBTED = "doubted"  # Its last reading must be confirmed by a second one.
 
 
 class Match(NamedTuple):
@@ -126,14 +126,9 @@ class _OwnLine(NamedTuple):
     terms: Terms
     mine: Decimal | None
 
-    @property
-    def rank(self) -> tuple[bool, Decimal]:
-        """Of a key's lines, the dearest that is new counts."""
-        return self.terms.condition == NEW, (self.mine or Decimal(0)) / (self.terms.pack_size or 1)
-
 
 class WatchJudge:
-    """Moves one watch's matches, and enters its alerts in the same transaction."""
+    """Updates one watch's matches, and saves its alerts in the same transaction."""
 
     def __init__(self, store: Store, watch: Watch) -> None:
         self.watch = watch
@@ -213,7 +208,7 @@ class WatchJudge:
         known: Mapping[str, Match],
         lines: Container[str],
     ) -> dict[str, Match]:
-        """Return the items that this listing is from now on, each with its offer so far."""
+        """Return the items that are newly matched with this listing, each with its baseline."""
         if self.watch.kind == "catalogue":
             if update.start != shop.url or update.listing in known:
                 return {}
@@ -225,7 +220,7 @@ class WatchJudge:
             )
             if connection.scalar(listed_at) is None or connection.scalar(was_unread):
                 return {update.listing: Match(update.listing, None)}
-            # It is news only once the old addresses are checked, as one of them may lead here.
+            # Alert only after the old addresses are checked, since one may redirect here.
             state = MatchState.SETTLED if reads_rows(shop.subject) else MatchState.DOUBTED
             return {update.listing: Match(update.listing, Baseline(DELISTED), state)}
         new = {}
@@ -236,7 +231,7 @@ class WatchJudge:
             elif old.listing != update.listing and _replaces(
                 update, key, _listing(connection, old.listing)
             ):
-                # Another listing's price is no move. Only what the user has been told carries over.
+                # Another listing's price is not a price change. Keep only what was alerted.
                 was = old.baseline or Baseline(Quote(None, None, None))
                 offer = was.offer if was.offer == DELISTED else update.offer
                 new[key] = Match(update.listing, Baseline(offer, was.is_below_mine))
@@ -250,7 +245,7 @@ class WatchJudge:
         known: dict[str, Match],
         lines: Mapping[str, _OwnLine],
     ) -> list[dict[str, Any]]:
-        """Move the `known` matches of the update's listing, and return their alerts."""
+        """Update the `known` matches of the update's listing, and return their alerts."""
         raised = []
         for key in [key for key, match in known.items() if match.listing == update.listing]:
             match, line = known[key], lines.get(key, self._no_line)
@@ -294,13 +289,15 @@ class WatchJudge:
                 if column is not None and (price := exchange.own(cells[column])):
                     mine = in_minor_units(price, exchange.currency)
             line = _OwnLine(item or {}, terms, mine if terms.condition == NEW else None)
-            lines[key] = max(lines.get(key, line), line, key=lambda one: one.rank)
+            lines[key] = max(
+                lines.get(key, line), line, key=lambda one: rank_of_repeat(one.terms, one.mine)
+            )
         return lines
 
     def _fits(
         self, connection: Connection, site: str, key: str, update: OfferUpdate, line: _OwnLine
     ) -> bool:
-        """Return False if only a code joins the line with the listing, whose title is another's."""
+        """Return False if the line and the listing share only a code, and their titles differ."""
         record = update.record
         if is_address(key) or "title" not in line.item:
             return True
@@ -345,7 +342,7 @@ class WatchJudge:
 def _without_refused_keys(
     connection: Connection, site: str, updates: Sequence[OfferUpdate]
 ) -> list[OfferUpdate]:
-    """Take from each update the items for which its listing is doubtful or rejected."""
+    """Remove from each update the items whose match is rejected or still to review."""
     keys = {key for update in updates for key in update.keys}
     query = select(*pairings.c["key", "listing"]).filter_by(site=site)
     refused = set(

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import JSON, and_, false, func, select, type_coerce
 
+from crawler.engine.concurrency import portions
 from crawler.outcomes import FAILURES, MISSES, NO_MATCH
 from crawler.products.quotes import offers_in
 from crawler.store.database import AnyRow, Store
@@ -61,14 +62,12 @@ def shop_answers(
 ) -> Answers:
     """Return what the watch's shops, or all that were asked, last said of each item.
 
-    An item is the listing that the watch has matched it with, or else that its key last led to.
-    Those `with_copies` have the offers of all their listings.
+    The answer is from the listing that the watch has matched, or else from the last one found.
+    The items `with_copies` also get the offers of all their other listings.
     """
     answers: dict[str, dict[str, ShopAnswer]] = defaultdict(dict)
     sites = {shop.site for shop in watch.shops} if watch else None
-    wanted = list(keys)
-    for start in range(0, len(wanted), _KEYS_PER_READ):
-        portion = wanted[start : start + _KEYS_PER_READ]
+    for portion in portions(keys, _KEYS_PER_READ):
         found = _listings_of(store, portion, watch)
         for (key, site), listing in found.items():
             if sites is None or site in sites:
@@ -85,10 +84,8 @@ def shop_answers(
 
 def asked_sites(store: Store, keys: Collection[str]) -> list[str]:
     """Return the sites that have been asked for one of these items, or that have listed one."""
-    wanted = list(keys)
     sites: set[str] = set()
-    for start in range(0, len(wanted), _KEYS_PER_READ):
-        portion = wanted[start : start + _KEYS_PER_READ]
+    for portion in portions(keys, _KEYS_PER_READ):
         for table in (listing_keys, misses):
             query = select(table.c.site).where(table.c.key.in_(portion)).distinct()
             sites.update(row.site for row in store.read(query))
@@ -210,7 +207,7 @@ def _after(miss: AnyRow, earlier: ShopAnswer | None) -> ShopAnswer:
         status = Status.LACKS_IT if is_proof else Status.NO_MATCH
         note = PairingNote(reason=miss.detail)
         return ShopAnswer(Status.UNREACHABLE if has_failed else status, pairing=note)
-    # A failed page has yet to bear the miss out.
+    # The listing's page could not be read, so the miss is not confirmed.
     if earlier.status in (Status.UNREACHABLE, Status.TO_REVIEW):
         return earlier
     return earlier._replace(status=Status.UNREACHABLE if has_failed else Status.GONE)

@@ -1,4 +1,4 @@
-"""Watches and their lists, and what each has yet to ask of its shops."""
+"""Storing watches and their lists, and finding what each still has to look up."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Select, and_, case, func, or_, select
 
 from crawler.documents.urls import shop_of
+from crawler.engine.concurrency import portions
 from crawler.errors import InputError
 from crawler.extraction.subject import PRODUCTS, Seed
 from crawler.extraction.teacher import SOLD_OUT_TERMS
@@ -90,11 +91,10 @@ def save_watch(store: Store, watch: Watch, lines: Sequence[Seed] | None = None) 
             connection.execute(
                 matches.update().filter_by(watch=watch.name).values(is_checked=False)
             )
-        for start in range(0, len(lines or ()), _ROWS_PER_INSERT):
-            portion = enumerate((lines or ())[start : start + _ROWS_PER_INSERT], start)
+        for portion in portions(enumerate(lines or ()), _ROWS_PER_INSERT):
             rows = [{"watch": watch.name, "position": at, **_stored(line)} for at, line in portion]
             connection.execute(watch_lines.insert(), rows)
-        # What leaves the watch and joins it again gets a first visit.
+        # Forget removed shops and lines, so that they raise no old alerts if they return.
         keys = select(watch_lines.c.key).filter_by(watch=watch.name)
         sites = [shop.site for shop in watch.shops]
         for table in (matches, copy_matches, watched_shops):
@@ -115,7 +115,7 @@ def note_subject(store: Store, name: str, url: str, subject: str) -> None:
 
 
 def remove_watch(store: Store, name: str) -> None:
-    """Its listings, their history and its past alerts stay. Those that wait are not sent."""
+    """Remove the watch, but keep its listings and past alerts. Waiting alerts are not sent."""
 
     def remove(connection: Connection) -> None:
         connection.execute(watches.delete().filter_by(name=name))
@@ -162,8 +162,9 @@ def key_of_line(store: Store, watch: Watch, number: int) -> str:
         watch=watch.name, number=min(max(number, 0), 2**31 - 1)
     )
     if not (key := store.scalar(query)):
-        cause = "is invalid" if key == "" else "is no item's. `match NAME` shows their numbers"
-        raise InputError(f"Line {number} of the list of {watch.name} {cause}.")
+        if key == "":
+            raise InputError(f"Line {number} of the list of {watch.name} is invalid.")
+        raise InputError(f"{number} is not a line of {watch.name}. `match NAME` shows the numbers.")
     return str(key)
 
 
@@ -298,7 +299,7 @@ def _terms_of(watch: Watch) -> tuple[str, bool]:
 
 
 def _replace_pins(connection: Connection, name: str, lines: Sequence[Seed]) -> None:
-    """Keep the list's addresses. An item whose address has changed is looked up anew."""
+    """Keep the list's addresses. An item whose address has changed is looked up again."""
     new = {(line.key, shop_of(url)): url for line in lines if line.key for url in line.pinned}
     rows = connection.execute(select(pins).filter_by(watch=name))
     old = {(row.key, row.site): row.url for row in rows}
