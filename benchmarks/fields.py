@@ -10,8 +10,8 @@ from statistics import mean
 from benchmarks.common import argument_parser, print_table, unpacked
 from benchmarks.extraction_peers import LEARNERS
 from benchmarks.extraction_sites import LAST_PAGE, Labelled, Task, is_accepted, read_site
+from crawler.catalogue.listed_products import ListedItemsOrProducts
 from crawler.documents.page import Page
-from crawler.extraction.listed import ListedItems
 from crawler.extraction.teacher import Example
 from crawler.io.inputs.pages import SavedPage
 from crawler.text.dates import dates, is_date
@@ -98,14 +98,14 @@ def _measured(folder: Path, peers: Sequence[str]) -> tuple[list[list[float]], tu
     """Return the fields' scores for each method, then the columns found and their CPU time."""
     site = read_site(folder)[:LAST_PAGE]
     pages = list(map(_load, site))
-    found, seconds = _records(ListedItems(), [Example(page) for page in pages], pages)
+    found, seconds = _records(ListedItemsOrProducts(), [Example(page) for page in pages], pages)
     scores = [list(field_scores(found, [page.truth for page in site]).values())]
     task = Task.split(site, SAMPLES)
     examples = [
         Example(page, None, one.sample) for page, one in zip(pages, site[:SAMPLES], strict=False)
     ]
     examples += map(Example, pages[SAMPLES:])
-    answers = [_records(ListedItems(task.fields), examples, pages[SAMPLES:])[0]]
+    answers = [_records(ListedItemsOrProducts(task.fields), examples, pages[SAMPLES:])[0]]
     for read in (LEARNERS[peer](task) for peer in peers):
         answers.append([read(page.path.read_bytes()) for page in task.tests])
     truths = [{name: page.truth[name] for name in task.fields} for page in task.tests]
@@ -118,7 +118,7 @@ def _load(labelled: Labelled) -> Page:
 
 
 def _records(
-    subject: ListedItems, examples: Sequence[Example], pages: Sequence[Page]
+    subject: ListedItemsOrProducts, examples: Sequence[Example], pages: Sequence[Page]
 ) -> tuple[list[Record], float]:
     start = time.process_time()
     wrapper = subject.learn(examples[:LEARNING_PAGES]).wrapper

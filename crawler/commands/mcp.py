@@ -6,7 +6,7 @@ import argparse
 from importlib.util import find_spec
 from pathlib import Path
 
-from crawler.errors import InputError, WrapsmithError
+from crawler.errors import InputError, missing_extra
 from crawler.io.command import PlainCommand
 
 
@@ -40,7 +40,7 @@ class McpCommand(PlainCommand):
         if args:
             raise InputError("mcp takes only options, such as --allow-site URL.")
         if not find_spec("mcp"):
-            raise WrapsmithError('The MCP server needs an extra: pip install ".[mcp]" in a clone.')
+            raise missing_extra("The MCP server", "mcp")
         from crawler.api.assistant import Tools, mcp_server
         from crawler.engine.child_process import chosen_settings
         from crawler.io.inputs.addresses import split_shops
