@@ -272,3 +272,24 @@ def test_each_variant_keeps_its_price_under_a_pinned_rule(style, pinned, small):
     pin = PinnedReading(pinned, f"£{pinned}")
     prices = [record_of(WITH_VARIANTS[style], key, price=pin)["price"] for key in ("HK-S", "HK-L")]
     assert prices == [small, 32]
+
+
+@pytest.mark.parametrize(
+    ("options", "prices"),
+    [
+        ("<option value=''>Choose<option>S - £9.00<option>L - £11.00", [9, 11]),
+        ("<option>S - £7.00<option selected>L - £9.00 each<option disabled>XL", [7, 9]),
+        # The amounts are surcharges, and one of them happens to equal the price.
+        ("<option value='7'>S<option value='8'>M £9.00<option value='9'>L £12.00", []),
+        ("<option value=''>Choose<option>M £4.00<option>L £9.00", []),
+        ("<option>S - £9.00<option>L - save £2.00", []),
+        ("<option>Once - £9.00<option>Subscribe - £8.00 a month", []),
+        ("<option>250 g - £9.00<option>1 kg - £3.00 / 100 g", []),
+    ],
+)
+def test_an_option_is_a_variant_only_with_its_whole_price(options, prices):
+    product = read_product(
+        page(f"<p class='price'>£9.00</p><select name='size'>{options}</select>")
+    )
+    assert [one.price for one in product.variants] == prices
+    assert product.fields["price"] == 9

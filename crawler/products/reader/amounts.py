@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import groupby, islice, pairwise
@@ -80,6 +80,10 @@ class ShownAmount:
         if self.is_ruled_out:
             return -len(_DOUBTS)
         return len(self.evidence & _SUPPORT) - 2 * len(self.evidence & _DOUBTS)
+
+
+def likeliest_price(shown: Iterable[ShownAmount]) -> ShownAmount | None:
+    return max((one for one in shown if one.score > 0), key=lambda one: one.score, default=None)
 
 
 def amounts_in(view: TextView, position: int, line: Line) -> Iterator[ShownAmount]:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from crawler.documents.lines import enclosing
 from crawler.documents.page import Element
-from crawler.products.reader.amounts import ShownAmount
+from crawler.products.reader.amounts import likeliest_price
 from crawler.products.reader.copies import (
     completed,
     is_called_new,
@@ -17,7 +17,7 @@ from crawler.products.reader.copies import (
     own_condition,
     without_copies,
 )
-from crawler.products.reader.drop_downs import priced_options
+from crawler.products.reader.drop_downs import DropDowns
 from crawler.products.reader.offer_entry import SOLD
 from crawler.products.reader.offers import Offer, OfferReader, Variant
 from crawler.products.reader.shipping import LINES_AFTER, LINES_BEFORE, shipping_in
@@ -39,6 +39,8 @@ class PageOffers:
         self._view = view
         self.amounts = shown_amounts(view)
         self._shown = ShownOffers(view, self.amounts)
+        self._drop_downs = DropDowns(view)
+        self._option_copies = self._drop_downs.copies()
         self.boxes = PriceBoxes(view, self.amounts)
         self.statements = list(view.statements)
         # Each offer that markup states, with its source.
@@ -56,7 +58,7 @@ class PageOffers:
         self.condition = own_condition(view, self._shown, prices)
         variants = self._all_variants(reader, state)
         self.variants, self._variant_copies = without_copies(variants, self.condition)
-        self._shown_offers = self._shown.offers()
+        self._shown_offers = self._shown.offers(self._option_copies)
         self._correct_conditions()
         lows = ((one.source, reader.lowest_price(one.item)) for one in self.statements)
         self.lowest_prices = [
@@ -181,7 +183,7 @@ class PageOffers:
             for one in (*stated, *scripted, *self._shown.variants())
         ]
         priced = list(map(self.boxes.priced, _merged(found)))
-        shown = priced or self._shown.parts() or priced_options(self._view, self.amounts)
+        shown = priced or self._shown.parts() or self._drop_downs.variants(self.amounts)
         return _with_distinct_names(shown)
 
     def _with_id(self, number: str) -> list[Variant]:
@@ -195,8 +197,8 @@ class PageOffers:
                 return True
         if chosen:
             return chosen[0] in asked
-        best = max(self.amounts, key=lambda amount: amount.score, default=None)
-        if best is None or best.score <= 0 or best.evidence & {"a lowest price", "a range's foot"}:
+        best = likeliest_price(self.amounts)
+        if best is None or best.evidence & {"a lowest price", "a range's foot"}:
             return False
         return [one for one in self.variants if one.price == best.value] == asked
 
@@ -206,7 +208,7 @@ class PageOffers:
             self._take_as_copy(self.condition)
         elif self._is_used_by_mistake():
             self._restate({one.price: NEW for _, one in self.stated}, USED)
-        listed = [*self._shown.copies.values(), *self._shown.options, *self._variant_copies]
+        listed = [*self._shown.copies.values(), *self._option_copies, *self._variant_copies]
         new = self._new_prices(listed)
         used = {
             one.price: one.condition
@@ -231,7 +233,7 @@ class PageOffers:
     def _take_as_copy(self, condition: str) -> None:
         """Make the page's price that of a used copy. Its other amounts are no new price either."""
         amounts = [one for one in self.amounts if not is_called_new(one)]
-        best = _likeliest_price(amounts)
+        best = likeliest_price(amounts)
         stated = {one.price for _, one in self.stated if one.price}
         self._restate(dict.fromkeys(stated, condition), NEW)
         known = stated | {one.price for one in (*self._shown_offers, *self._variant_copies)}
@@ -253,11 +255,6 @@ class PageOffers:
         for place, (source, offer) in enumerate(self.stated):
             if offer.condition == old and offer.price in conditions:
                 self.stated[place] = source, offer._replace(condition=conditions[offer.price])
-
-
-def _likeliest_price(amounts: list[ShownAmount]) -> ShownAmount | None:
-    likely = [one for one in amounts if one.score > 0 and not one.is_ruled_out]
-    return max(likely, key=lambda one: one.score, default=None)
 
 
 def _kind_of(offer: Offer) -> tuple[bool, Decimal | None]:

@@ -26,14 +26,12 @@ from crawler.products.reader.offer_entry import (
 from crawler.products.reader.offers import Offer, Variant
 from crawler.products.reader.shipping import shipping_in
 from crawler.products.reader.values import BUY, stock_term
-from crawler.products.reader.view import View, is_alike, is_disabled
+from crawler.products.reader.view import View, is_alike
 from crawler.text.codes import code_key, find_gtins
-from crawler.text.money import find_prices
 from crawler.text.packs import (
     NEW,
     REFURBISHED,
     USED,
-    condition_among,
     condition_in,
     is_second_hand,
 )
@@ -62,7 +60,6 @@ class ShownOffers:
         self._entries = {one: held for one, held in holders.items() if _is_entry(one, holders)}
         # The entries that are each one copy or one seller's offer, in the page's order.
         self.copies = self._copies()
-        self.options = _copies_in_options(view)
 
     def variants(self) -> list[Variant]:
         """The entries that each have a barcode and a price, and lead to no other page."""
@@ -105,7 +102,7 @@ class ShownOffers:
         is_all = likely <= {one.price for one in found}
         return found if is_all and len({one.name for one in found}) > 1 else []
 
-    def offers(self) -> list[Offer]:
+    def offers(self, in_drop_down: list[Offer]) -> list[Offer]:
         """Return the listed copies, and any other amount that is called a used price."""
         lists: defaultdict[Element | None, list[Offer]] = defaultdict(list)
         for entry, offer in self.copies.items():
@@ -113,7 +110,7 @@ class ShownOffers:
         # A page may have its list twice, for wide screens and for narrow ones.
         distinct = {tuple(one[:3] for one in offers): offers for offers in lists.values()}
         found = [offer for offers in distinct.values() for offer in offers]
-        found = found or self.options
+        found = found or in_drop_down
         prices = {offer.price for offer in found}
         for one in self.amounts:
             is_offered = "used" in one.evidence and one.evidence.isdisjoint(_NO_OFFER)
@@ -156,23 +153,6 @@ class ShownOffers:
 
     def _currency(self, amount: ShownAmount) -> str | None:
         return currency_of_sign(amount.sign, self._view.page)
-
-
-def _copies_in_options(view: View) -> list[Offer]:
-    """Return the options of a drop-down list that each name a condition and a price."""
-    for select in view.page.root.iter("select"):
-        found = []
-        for option in islice(select.iter("option"), _MOST_LINES):
-            text = text_of(option)
-            prices = find_prices(text) if is_short(text) else []
-            if len(prices) == 1 and (condition := condition_in(text[: prices[0].start])):
-                currency = currency_of_sign(prices[0].currency, view.page)
-                stock = "OutOfStock" if is_disabled(option) else stock_term(text)
-                found.append(Offer(condition, None, prices[0].value, None, currency, stock))
-        texts = map(text_of, select.iter("option"))
-        if len(found) > 1 and any(is_second_hand(condition_among(text)) for text in texts):
-            return found
-    return []
 
 
 def _later_amounts(view: View, known: list[ShownAmount]) -> Iterator[ShownAmount]:
