@@ -16,7 +16,7 @@ from crawler.extraction.teacher import UNCORRECTED
 _WORD = re.compile(r"\s*\S{1,30}")
 _CONTEXT_WORDS = 3
 _MOST_WORDS_COMPARED = 5000
-_LONGEST_EXCERPT = 1000
+_LONGEST_EXCERPT = 20_000  # A workbook's cell holds 32,767 characters.
 # These say how a record came about, not what its page shows.
 _BOOKKEEPING = ("query", "site", "url", "fetched_at", UNCORRECTED)
 
