@@ -119,6 +119,12 @@ class Styles:
         return effects - {"show"} if by_name else effects
 
 
+def is_struck(element: Element) -> bool:
+    """Return whether the element's own tag, style or class strikes it out."""
+    effects = _effect_of(element.get("style", "")), _effect_by_name(element.get("class", ""))
+    return element.tag in STRUCK or "strike" in effects
+
+
 def _effect_of(declarations: str) -> str:
     if "line-through" in declarations:
         return "strike"

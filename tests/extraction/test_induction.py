@@ -371,3 +371,22 @@ def test_a_price_beside_the_author_is_no_second_author(learn):
     template = "<article><div>{author}</div><div>RRP £99.99 £{price}</div></article>"
     _, records = learn(template, {"authors": lambda book: book["author"]})
     assert records[9] == {"authors": ["Vera Kovac"]}
+
+
+@pytest.mark.parametrize("names", [["price"], ["list_price"], ["price", "list_price"]])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<p><del class='a'>£{}</del> <span>£{}</span></p>",
+        "<p><b id='a' style='text-decoration: line-through'>£{}</b> <span>£{}</span></p>",
+        "<p><span class='price-old'>£{}</span></p><p><b>£{}</b></p>",
+        "<p>UVP: <b id='a'>{} €</b></p><p>Bei uns: <b>{} €</b></p>",
+        "<p id='a'>Was £{}</p><p class='b'>Now £{}</p>",
+        "<dl><dt>List price<dd>£{}<dt>Our price<dd itemprop='price'>£{}</dl>",
+    ],
+)
+def test_two_prices_that_are_equal_on_all_samples_are_told_apart(books, page, template, names):
+    prices = [book["price"] for book in books[:4]]
+    samples = [Sample(page(template.format(one, one)), dict.fromkeys(names, one)) for one in prices]
+    record = induce(samples).wrapper.extract(page(template.format("20.00", "15.00")))
+    assert record == {name: {"price": "15.00", "list_price": "20.00"}[name] for name in names}

@@ -8,16 +8,25 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+from crawler.documents.lines import names_of
 from crawler.documents.page import Element, Page
-from crawler.documents.visible import STRUCK
+from crawler.documents.rows import LONGEST_LABEL
+from crawler.documents.visible import STRUCK, is_struck
 from crawler.extraction.induction.hits import Node, PageIndex
-from crawler.extraction.induction.labels import Vocabulary, inner_label_paths, label_paths
+from crawler.extraction.induction.labels import (
+    Vocabulary,
+    inner_label_paths,
+    label_paths,
+    texts_before,
+)
 from crawler.extraction.induction.trimming import surroundings
 from crawler.extraction.induction.xpaths import Path, markup_paths
 from crawler.extraction.json_paths import SURROUNDINGS, keys_of
 from crawler.extraction.kinds import Kind
 from crawler.extraction.rules import Language, Source, found_on
 from crawler.extraction.target import Target, name_words
+from crawler.text.keys import words_in
+from crawler.text.phrases import Phrases
 
 _ASIDE_TAGS = frozenset({"aside", "footer", "nav", "select"})
 # Parts of a page that speak of other things, and words for a price that nobody pays.
@@ -26,7 +35,10 @@ _ASIDE = name_words(
     sidebar sponsored recently breadcrumbs copyright reviews"""
 )
 _OTHER_PRICE = name_words("old was list rrp msrp retail compare strike original member club used")
+_LIST_PRICE = Phrases("prices", "list", "former")
+_LIST_PRICE_NAME = Phrases("price_names", "list", "former")
 _ANCHOR = re.compile(r"""\(?(//[\w*-]+(?:/text\(\))?\[(?:[^]['"]|'[^']*'|"[^"]*")*\])""")
+_DIGIT = re.compile(r"\d")
 _MAX_ANCHORS = 200
 _NAMED = 0.25
 _VOCABULARY_PAGES = 12
@@ -124,8 +136,10 @@ def _place_trust(node: Node, element: Element, target: Target) -> float:
     trust = 0.0
     if (marks & _ASIDE) - target.words or any(one.tag in _ASIDE_TAGS for one in line):
         trust -= 0.25
-    if target.value_type.kind is Kind.PRICE and any(one.tag in STRUCK for one in line):
-        trust -= 0.4
+    # The two prices may be equal on every sample, and then only this tells them apart.
+    if target.value_type.kind is Kind.PRICE:
+        wants_list_price = bool(_LIST_PRICE.search(words_in(target.name)))
+        trust -= 0.4 if _is_list_price(node, element) != wants_list_price else 0
     if (
         node.step in ("@title", "@alt", "@aria-label", "@href")
         and target.value_type.kind != Kind.URL
@@ -138,6 +152,22 @@ def _place_trust(node: Node, element: Element, target: Target) -> float:
         # Where a cell links each of its names, the link is one name and the cell may be several.
         trust += 0.05
     return trust
+
+
+def _is_list_price(node: Node, element: Element) -> bool:
+    """Return whether the node's first amount is struck out, or is called a list price."""
+    # A price's text already leaves out what a tag such as <del> strikes out.
+    unread = {one for struck in element.iterdescendants(*STRUCK) for one in struck.iter()}
+    parts = (one for one in element.iter("*") if one not in unread and not node.step)
+    inner = next((one for one in parts if _DIGIT.search(one.text or "")), element)
+    if any(map(is_struck, (inner, *inner.iterancestors()))):
+        return True
+    label = _DIGIT.split(node.text, maxsplit=1)[0]
+    if not any(map(str.isalpha, label)):
+        label = next((one.text for one in texts_before(node, element)), "")
+    is_label = len(label) <= LONGEST_LABEL and not _DIGIT.search(label)
+    is_labelled = is_label and _LIST_PRICE.search(label)
+    return bool(is_labelled or _LIST_PRICE_NAME.search(names_of(inner)))
 
 
 @lru_cache(maxsize=1024)
