@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from crawler.documents.page import Page
+from crawler.documents.page import Page, once_per_page
 from crawler.errors import WrapsmithError
 
 # Far above real data, and low enough for code that walks it by recursion.
@@ -60,24 +60,25 @@ def _is_too_deep(value: Any) -> bool:
 
 
 def parsed(text: str, start: int = 0) -> Any:
-    """The JSON value that begins here, or None."""
+    """Return the JSON value that begins here, or None."""
     return _decoded(text, start)[0]
 
 
+@once_per_page
 def scripts_of(page: Page) -> list[str]:
-    """The text of each script that is not JSON-LD."""
+    """Return the text of each script that is not JSON-LD."""
     scripts = (one for one in page.root.iter("script") if "ld+json" not in one.get("type", ""))
     return [text for script in scripts if (text := script.text)]
 
 
 def values_after(key: re.Pattern[str], scripts: list[str]) -> Iterator[Any]:
-    """The first few values that begin where the pattern ends."""
+    """Yield the first few values that begin where the pattern ends."""
     places = ((script, match.end()) for script in scripts for match in key.finditer(script))
     return filter(None, (parsed(*place) for place in islice(places, _MOST_PLACES)))
 
 
 def objects_with(text: str, scripts: list[str]) -> Iterator[dict[str, Any]]:
-    """The first few objects that have this text as one of their values."""
+    """Yield the first few objects that have this text as one of their values."""
     spellings = {json.dumps(text), json.dumps(text, ensure_ascii=False)}
     if not (scripts := [one for one in scripts if any(map(one.__contains__, spellings))]):
         return

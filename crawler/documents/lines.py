@@ -58,7 +58,7 @@ def joined(pieces: list[Piece]) -> str:
 
 
 def enclosing(element: Element, *tags: str) -> Element | None:
-    """The element or its nearest ancestor that has one of the tags."""
+    """Return the element or its nearest ancestor that has one of the tags."""
     return element if element.tag in tags else next(element.iterancestors(*tags), None)
 
 
@@ -72,7 +72,7 @@ def layout_of(page: Page) -> Layout:
 
 
 def visible_lines(page: Page) -> list[Line]:
-    """The lines about the page's own subject, in order."""
+    """Return the lines about the page's own subject, in order."""
     return layout_of(page).lines
 
 

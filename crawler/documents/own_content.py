@@ -8,15 +8,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import accumulate, compress, takewhile
-from weakref import WeakKeyDictionary
 
 from lxml import etree
 
-from crawler.documents.page import Element, Page, text_of
+from crawler.documents.page import Element, Page, once_per_page, text_of
 from crawler.text.clocks import steady
 from crawler.text.phrases import Phrases, word_pattern
-
-_digests: WeakKeyDictionary[Page, str] = WeakKeyDictionary()
 
 _INLINE = frozenset(
     {"a", "abbr", "b", "bdi", "cite", "code", "em", "font", "i", "img", "ins", "mark", "q", "s"}
@@ -56,17 +53,16 @@ def own_text(page: Page) -> str:
     return " ".join([line.text for line in own_lines(page)])
 
 
+@once_per_page
 def content_digest(page: Page) -> str:
-    """The same for as long as only the frame, clocks, counters and tokens change."""
-    if page not in _digests:
-        lines = [line.text if _is_datum(line) else steady(line.text) for line in own_lines(page)]
-        text = "\n".join([steady(page.title), *lines])
-        _digests[page] = blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
-    return _digests[page]
+    """Return a digest that stays the same while only the frame, clocks and counters change."""
+    lines = [line.text if _is_datum(line) else steady(line.text) for line in own_lines(page)]
+    text = "\n".join([steady(page.title), *lines])
+    return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 
 def _is_datum(line: OutlineLine) -> bool:
-    """A time that has a table's cell to itself is a result or a departure, not a clock."""
+    """Return whether the line is a short table cell. A time there is data, and no clock."""
     return len(line.text) <= len("00:00:00.000") and line.holder.tag == "td"
 
 
@@ -81,14 +77,10 @@ class OutlineLine:
         return self.linked * 2 >= len(self.text)
 
 
-_own_lines: WeakKeyDictionary[Page, list[OutlineLine]] = WeakKeyDictionary()
-
-
+@once_per_page
 def own_lines(page: Page) -> list[OutlineLine]:
     """Return the lines of text, without menus, sidebars, footers and adverts."""
-    if page not in _own_lines:
-        _own_lines[page] = _without_frame(*_read(page.root))
-    return _own_lines[page]
+    return _without_frame(*_read(page.root))
 
 
 def _read(root: Element) -> tuple[list[OutlineLine], list[_FrameBox]]:
@@ -181,7 +173,7 @@ def _has_frame_word(attribute: str) -> bool:
 
 
 def _holds_content(element: Element, size: int, page_size: int) -> bool:
-    """Names mislead: a box called `sidebar-layout` may hold the whole page."""
+    """Return whether a box with a name such as `sidebar-layout` holds the page's content."""
     share = size / (page_size or 1)
     is_most = share > 0.5 and size > _LONGEST_NOTICE
     if element.tag == "header":

@@ -39,7 +39,7 @@ _VISIBLE_TEXT = etree.XSLT(
 
 
 def squeeze(text: str) -> str:
-    """The text with each run of white space, non-breaking spaces included, as one space."""
+    """Return the text with each run of white space, non-breaking spaces included, as one space."""
     return " ".join(text.split())
 
 
@@ -94,7 +94,7 @@ class Page:
         return self.url
 
     def absolute(self, href: str) -> str | None:
-        """The http(s) URL that `href` leads to from this page, if there is one."""
+        """Return the http(s) URL that `href` leads to from this page, if there is one."""
         # A site's pages share most links, so the base is cut to the part that counts.
         if href.startswith(("http://", "https://")):
             return _join_kept(href, href)
@@ -186,7 +186,7 @@ def once_per_page(function: Callable[[Page], T]) -> Callable[[Page], T]:
 
 
 def _close_head(root: Element, html: str) -> None:
-    """With no <body> tag, libxml2 leaves the elements that it does not know in the head."""
+    """Move content from the head to the body. libxml2 leaves it there if <body> is missing."""
     head = root.find("head")
     if head is None:
         return
@@ -212,7 +212,7 @@ _join_kept = lru_cache(maxsize=1024)(_join)
 
 
 def _json_in(script: str) -> Any:
-    """The first JSON value, whatever comment or CDATA marks stand around it."""
+    """Return the first JSON value, whatever comment or CDATA marks stand around it."""
     start = _JSON_START.search(script)
     return _JSON.raw_decode(script, start.start())[0] if start else None
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from crawler.documents.lines import Line, Piece, enclosing, joined
@@ -27,6 +27,7 @@ _LABEL_OF_CODE = word_pattern(
     r"|[^\W\d][^\d#]{1,24}?(?:#|@number\.)|@number\.)\s*(?=\S*\d)",
     re.NOFLAG,
 )
+_LABEL_END = re.compile("[:：]")
 _COLON = re.compile("[:：]|ISBN|EAN")
 _MOST_ROWS = 1000
 _MOST_LINES = 12
@@ -50,7 +51,7 @@ class LabelledRow(NamedTuple):
 
 
 def labelled_rows(lines: list[Line], field_named: Labels) -> list[LabelledRow]:
-    """The rows whose label names a field, in the page's order."""
+    """Return the rows whose label names a field, in the page's order."""
     rows: list[LabelledRow] = []
     for index, line in enumerate(lines):
         if (
@@ -80,7 +81,7 @@ def without_lists(rows: list[LabelledRow]) -> list[LabelledRow]:
 
 
 def _labelled_runs(line: Line, field_named: Labels) -> list[tuple[str, list[Piece]]]:
-    """Each label of a line, known or not, with what follows it up to the next label."""
+    """Return each label of a line, known or not, with what follows it up to the next label."""
     runs: list[tuple[str, list[Piece]]] = []
     for index, piece in enumerate(line.pieces):
         if not runs and piece.text.isspace():
@@ -122,13 +123,17 @@ def _is_label(piece: Piece, field_named: Labels, *, opens_line: bool) -> bool:
 
 def _labels_within(text: str, field_named: Labels) -> list[re.Match[str]]:
     if ":" in text or "：" in text:
-        return [label for label in _LABEL_IN_TEXT.finditer(text) if field_named(label[1])]
+        # Searching only just before each colon spares a pass over a long text.
+        ends = [0, *(colon.end() for colon in _LABEL_END.finditer(text))]
+        spans = ((max(start, end - LONGEST_LABEL), end) for start, end in pairwise(ends))
+        labels = (_LABEL_IN_TEXT.search(text, *span) for span in spans)
+        return [label for label in labels if label and field_named(label[1])]
     label = _LABEL_OF_CODE().match(text)
     return [label] if label and field_named(label[1]) else []
 
 
 def _value_after(lines: list[Line], index: int) -> list[list[Piece]]:
-    """The value of a label that has a line to itself."""
+    """Return the value of a label that has a line to itself."""
     label = lines[index]
     following = lines[index + 1 : index + 1 + _MOST_LINES]
     cell = enclosing(label.block, "td", "th")
@@ -152,7 +157,7 @@ def _is_name(pieces: list[Piece], field_named: Labels) -> bool:
 
 
 def _heads_column(cell: Element) -> bool:
-    """A `th` heads its row when a `td` follows it, and its column when it stands among others."""
+    """Return whether the cell heads a column: it is a `th` beside another `th`."""
     after = next(cell.itersiblings("td", "th"), None)
     beside = next(cell.itersiblings("td", "th", preceding=True), None) if after is None else after
     return cell.tag == "th" and beside is not None and beside.tag == "th"

@@ -25,7 +25,7 @@ _ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,32};)")
 
 
 def members(value: Any) -> list[Any]:
-    """A property's values: it may hold none, one or a list."""
+    """Return a property's values: it may hold none, one or a list."""
     if isinstance(value, list):
         return value
     return [] if value is None else [value]
@@ -44,14 +44,14 @@ def types_of(item: Item) -> list[str]:
 
 
 def resolved(thing: Any, page: Page) -> Any:
-    """The item that a bare `@id` stands for, or the thing itself."""
+    """Return the item that a bare `@id` stands for, or the thing itself."""
     if isinstance(thing, dict) and "@id" in thing and thing.keys() <= {"@id", "@type"}:
         return next((other for other in page.json_ld if other.get("@id") == thing["@id"]), thing)
     return thing
 
 
 def json_text(thing: Any) -> str:
-    """A value as text. An item stands for its name."""
+    """Return a value as text. An item stands for its name."""
     if isinstance(thing, dict):
         thing = next(iter(members(thing.get("name") or thing.get("@value"))), None)
     if not isinstance(thing, str | int | float):
@@ -66,7 +66,7 @@ def json_text(thing: Any) -> str:
 
 @once_per_page
 def meta_tags(page: Page) -> list[tuple[str, str]]:
-    """Each meta tag's name, in lower case, and its content."""
+    """Return each meta tag's name, in lower case, and its content."""
     return [
         (name.lower(), squeeze(meta.get("content", "")))
         for meta in page.root.iter("meta")
@@ -75,7 +75,7 @@ def meta_tags(page: Page) -> list[tuple[str, str]]:
 
 
 def marked_up_scopes(page: Page) -> list[Element]:
-    """The elements that hold the page's outermost microdata and RDFa items."""
+    """Return the elements that hold the page's outermost microdata and RDFa items."""
     marks = (one for sign, find in _SCOPES.items() if sign in page.html for one in find(page.root))
     scopes = [mark.getparent() for mark in marks]
     return [scope for scope in dict.fromkeys(scopes) if set(_properties(scope)) <= _OF_THE_PAGE]
@@ -86,7 +86,7 @@ def type_of(scope: Element) -> str:
 
 
 def marked_up_item(scope: Element) -> Item:
-    """A microdata or RDFa item, in the shape of JSON-LD."""
+    """Return a microdata or RDFa item, in the shape of JSON-LD."""
     items: dict[Element, Item] = {scope: {"@type": type_of(scope)}}
     for element in _PROPERTIES(scope)[:_MOST_PROPERTIES]:
         owners = (one for one in element.iterancestors() if one is scope or _is_scope(one))

@@ -157,7 +157,7 @@ def _is_noise(pair: str) -> bool:
 
 
 def _respell(match: re.Match[str]) -> str:
-    """Escapes in capitals, and none for a character that needs none. `%2F` is not `/`."""
+    """Write an escape in capitals, or as its character if that needs none. `%2F` stays."""
     text = match[0]
     if len(text) == 1:
         return f"%{ord(text):02X}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -42,11 +43,20 @@ def clean(text: str) -> str:
 
 
 def node_text(element: Element, *, price: bool = False) -> str:
-    """What a reader sees. A price loses what is struck out and gains its decimal point."""
+    """Return what a reader sees. A price loses what is struck out and gains its decimal point."""
     if not len(element) and not (price and "€" in (element.text or "")):
         return clean(element.text or "")
     text = squeeze("".join(_text_parts(element, price=price)))
     return clean(with_decimal_points(text) if price else text)
+
+
+def text_from_children(element: Element, texts: Mapping[Element, str]) -> str:
+    """Return what `node_text` would clean, given the same for each child that a reader sees."""
+    parts = [element.text or ""]
+    for child in element:
+        gap = " " if isinstance(child.tag, str) and child.tag not in _INLINE else ""
+        parts += (gap, texts.get(child, ""), gap, child.tail or "")
+    return "".join(parts)
 
 
 def _text_parts(element: Element, *, price: bool) -> list[str]:

@@ -48,7 +48,7 @@ def record_name(record: Mapping[str, Any]) -> str | None:
 
 
 def state_digest(content: str, fields: Mapping[str, Any] | None, *, gone: bool) -> str:
-    """Equal for two copies of a page between which nothing changed."""
+    """Return a digest that is equal for two copies of a page if nothing has changed."""
     values = {name: value for name, value in shown_fields(fields or {}).items() if value}
     state = json.dumps([content, values, gone], sort_keys=True, default=float)
     return blake2b(state.encode(), digest_size=8).hexdigest()
@@ -63,7 +63,7 @@ def has_moved(old: float, new: float, share: float) -> bool:
 
 
 def text_change(old: str, new: str) -> Change | None:
-    """The passages that differ, each with a little of what is around it."""
+    """Return the passages that differ, each with a little of what is around it."""
     if old == new:
         return None
     before, after = _WORD.findall(old), _WORD.findall(new)

@@ -16,6 +16,7 @@ import jmespath
 from jmespath.exceptions import ArityError, JMESPathTypeError, UnknownFunctionError
 from jmespath.functions import Functions
 
+from crawler.documents.json_data import scripts_of
 from crawler.documents.page import Page
 from crawler.documents.structured import json_text, members, resolved, types_of
 from crawler.documents.visible import node_text
@@ -64,14 +65,14 @@ def _check_call(name: str, arguments: int) -> None:
 
 
 def literal(text: str) -> str:
-    """The expression whose value is this text, whatever signs it holds."""
+    """Return the expression whose value is this text, whatever signs it holds."""
     if not set(text) & set("'\\"):
         return f"'{text}'"
     return "`{}`".format(json.dumps(text).replace("`", "\\u0060"))
 
 
 def selected(path: str, data: Any) -> list[Any]:
-    """What the path selects. A list stands for its members, and null for nothing."""
+    """Return what the path selects. A list stands for its members, and null for nothing."""
     try:
         found = _compiled(path).search(data)
     except (ValueError, TypeError, OverflowError):  # The data has other types than the path needs.
@@ -80,7 +81,7 @@ def selected(path: str, data: Any) -> list[Any]:
 
 
 def value_text(value: Any, kind: Kind, *, is_html: bool = False) -> str:
-    """A JSON value as text. An object stands for its name."""
+    """Return a JSON value as text. An object stands for its name."""
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float):
@@ -141,7 +142,7 @@ def _is_a(thing: dict[str, Any], wanted: str) -> bool:
 def values_under(page: Page, key: str) -> Iterator[str]:
     """Yield the values after the key in the page's scripts, as in `"sku": "A-113"`."""
     pattern = re.compile(rf"{re.escape(key)}(?<![\w-]{re.escape(key)}){_VALUE}")
-    for script in _scripts(page):
+    for script in scripts_of(page):
         for quoted, *plain in (match.groups("") for match in pattern.finditer(script)):
             with suppress(ValueError):
                 yield json_text(json.loads(quoted, strict=False) if quoted else "".join(plain))
@@ -151,13 +152,7 @@ def keys_of(page: Page, value: str) -> list[str]:
     """Return the first few keys that hold the value in the page's scripts."""
     pattern = re.compile(rf"""{re.escape(value)}(?=["',}}\s])""")
     places = (
-        (script, match.start()) for script in _scripts(page) for match in pattern.finditer(script)
+        (script, match.start()) for script in scripts_of(page) for match in pattern.finditer(script)
     )
     keys = (_KEY_BEFORE.search(script, max(0, at - 40), at) for script, at in islice(places, 30))
     return list(dict.fromkeys(key[1] for key in keys if key))[:_MAX_PLACES]
-
-
-def _scripts(page: Page) -> Iterator[str]:
-    for script in page.root.iter("script"):
-        if "ld+json" not in script.get("type", ""):
-            yield script.text or ""

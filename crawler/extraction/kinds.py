@@ -111,7 +111,7 @@ class ValueType:
         return []
 
     def key(self, value: str) -> str:
-        """Equal for two spellings of one value, and "" for no value of this kind."""
+        """Return one text for all spellings of a value, or "" if it is not of this kind."""
         match self.kind:
             case Kind.NUMBER | Kind.PRICE:
                 keys = [amount.key for amount in self.amounts_in(value)]
@@ -136,8 +136,9 @@ class ValueType:
             self.similarity(one, other) >= SAME for one, other in zip(values, others, strict=True)
         )
 
+    @lru_cache(maxsize=2048)  # noqa: B019  Many rules on trial give the same text.
     def similarity(self, wanted: str, found: str) -> float:
-        """1 for the same value. Only text can be nearly right: a number that is close is wrong."""
+        """Return 1 for the same value, and less for a similar text. Other numbers get 0."""
         if wanted == found:
             return 1.0
         one, other = self.key(wanted), self.key(found)
@@ -243,7 +244,6 @@ def _main_part(text: str) -> str:
     return re.split(r"(?<=.{4})(?:: | \(| \[| [-–—] )", text, maxsplit=1)[0]
 
 
-@lru_cache(maxsize=512)  # Many candidates give the same text.
 def _text_similarity(one: str, other: str) -> float:
     if re.sub(r"\D", "", one) == re.sub(r"\D", "", other):
         ratio = max(fuzz.ratio(one, other), fuzz.token_sort_ratio(one, other)) / 100

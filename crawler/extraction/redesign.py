@@ -34,28 +34,28 @@ _FIELDS_OF_AN_ITEM = 3
 
 
 def suspect_fields(
-    teacher: Subject, wrapper: Wrapper, example: Example, readings: Readings | None = None
+    subject: Subject, wrapper: Wrapper, example: Example, readings: Readings | None = None
 ) -> list[str]:
-    """The fields that went blank, fail their check, or differ from a stable stored value."""
+    """Return the fields that went blank, fail their check, or differ from a stable stored value."""
     page, key, _, stored = example
     readings = readings or wrapper.read(page)
     if not stored:
         return symptoms(wrapper, readings)
-    found = symptoms(wrapper, readings, stored, teacher.stable_fields(wrapper))
+    found = symptoms(wrapper, readings, stored, subject.stable_fields(wrapper))
     if not found:
         return []
-    record, _ = teacher.record(page, readings, key, stored.get("variant"))
-    found = [name for name in found if _is_unexplained(teacher, wrapper, name, example, record)]
+    record, _ = subject.record(page, readings, key, stored.get("variant"))
+    found = [name for name in found if _is_unexplained(subject, wrapper, name, example, record)]
     # A page with variants has a key for each, and no rule is meant to read them.
-    if found == [teacher.key_field] and teacher.self_teaching:
-        return [name for name in found if name in teacher.evident_fields(page)]
+    if found == [subject.key_field] and subject.self_teaching:
+        return [name for name in found if name in subject.evident_fields(page)]
     # Many shops show no price for what they cannot sell, however many items that is.
     is_unpriced = found == ["price"] and is_sold_out(record)
-    return [] if is_unpriced and "price" not in teacher.evident_fields(page) else found
+    return [] if is_unpriced and "price" not in subject.evident_fields(page) else found
 
 
 def repair_wrapper(
-    teacher: Subject,
+    subject: Subject,
     old: Wrapper,
     examples: Sequence[Example],
     confirmed: Collection[str] = (),
@@ -67,59 +67,59 @@ def repair_wrapper(
     On the `confirmed` fields, what the pages say themselves outweighs the wrapper. It
     `has_worked` if it has read some page of this run well.
     """
-    if teacher.self_teaching or old.rows:
-        return _by_stored_records(teacher, old, examples, confirmed)
+    if subject.self_teaching or old.rows:
+        return _by_stored_records(subject, old, examples, confirmed)
     # With no reader, the fields are found anew, unless stored values give back most of them.
     repair = Repair(old)
-    if teacher.key_field and any(example.stored for example in examples):
-        repair = _by_stored_records(teacher, old, examples, confirmed)
+    if subject.key_field and any(example.stored for example in examples):
+        repair = _by_stored_records(subject, old, examples, confirmed)
         if 2 * len(repair.lost) <= len(old.fields):
             return repair
-    anew = rediscover(old, examples, teacher.stable_fields(old), has_worked=has_worked)
+    anew = rediscover(old, examples, subject.stable_fields(old), has_worked=has_worked)
     is_better = anew.wrapper != old and len(anew.relearned) >= len(repair.relearned)
     return anew if is_better or not repair.lost else repair
 
 
 def _by_stored_records(
-    teacher: Subject, old: Wrapper, examples: Sequence[Example], confirmed: Collection[str]
+    subject: Subject, old: Wrapper, examples: Sequence[Example], confirmed: Collection[str]
 ) -> Repair:
     references = [example for example in examples if example.stored]
-    broken = _broken_fields(teacher, old, references)
+    broken = _broken_fields(subject, old, references)
     if old.rows:  # The learner's rules start from the page, and cannot join those of rows.
         return Repair(old, lost=broken)
-    repair = _relearn(teacher, old, references, broken) if broken else Repair(old)
+    repair = _relearn(subject, old, references, broken) if broken else Repair(old)
     if repair.relearned or not broken:
-        repair = _extend(teacher, repair, examples, broken)
+        repair = _extend(subject, repair, examples, broken)
     if confirmed:
-        repair = _correct(teacher, repair, examples, confirmed)
+        repair = _correct(subject, repair, examples, confirmed)
     return replace(repair, lost=[name for name in broken if name not in repair.relearned])
 
 
 def _is_unexplained(
-    teacher: Subject, wrapper: Wrapper, name: str, example: Example, record: Mapping[str, Any]
+    subject: Subject, wrapper: Wrapper, name: str, example: Example, record: Mapping[str, Any]
 ) -> bool:
     """Whether the new record differs from the stored one, other than by a renumbered code."""
-    if name == teacher.key_field:  # A record has the key that was asked for, whatever was read.
+    if name == subject.key_field:  # A record has the key that was asked for, whatever was read.
         return True
     if record.get(name) == (example.stored or {}).get(name):
         return False
     field, read = wrapper.fields[name], as_texts(record.get(name))
     if field.kind is not Kind.IDENTIFIER or not read:
         return True
-    return not field.value_type.are_equal(reader_value(teacher, example, name), read)
+    return not field.value_type.are_equal(reader_value(subject, example, name), read)
 
 
-def _broken_fields(teacher: Subject, wrapper: Wrapper, references: Sequence[Example]) -> list[str]:
+def _broken_fields(subject: Subject, wrapper: Wrapper, references: Sequence[Example]) -> list[str]:
     """Return the fields that are misread on enough stored records' pages to show a redesign."""
     suspects = defaultdict(list)
     for example in references:
-        for name in suspect_fields(teacher, wrapper, example):
+        for name in suspect_fields(subject, wrapper, example):
             suspects[name].append(example)
     enough = max(min(_PAGES_THAT_PROVE, len(references)), _SHARE_THAT_PROVES * len(references))
     broken, doubtful = [], []
     for name, examples in suspects.items():
-        checks = check_field(teacher, wrapper, name, examples)
-        failures = sum(_is_failure(teacher, wrapper, name, check) for check in checks)
+        checks = check_field(subject, wrapper, name, examples)
+        failures = sum(_is_failure(subject, wrapper, name, check) for check in checks)
         unknown = sum(check.agreement is Agreement.UNKNOWN for check in checks)
         if failures >= enough or (len(checks) >= enough and reads_a_constant(checks)):
             broken.append(name)
@@ -129,29 +129,29 @@ def _broken_fields(teacher: Subject, wrapper: Wrapper, references: Sequence[Exam
     return broken + doubtful if broken else []
 
 
-def _is_failure(teacher: Subject, wrapper: Wrapper, name: str, check: FieldCheck) -> bool:
+def _is_failure(subject: Subject, wrapper: Wrapper, name: str, check: FieldCheck) -> bool:
     """Whether the rule is at fault. A list price, or the like, may simply have left the page."""
     is_optional = name != "price" and 0 < wrapper.fields[name].present < NEARLY_ALWAYS
-    if check.read or not is_optional or name in teacher.stable_fields(wrapper):
+    if check.read or not is_optional or name in subject.stable_fields(wrapper):
         return check.agreement in (Agreement.MISSED, Agreement.WRONG)
-    if teacher.self_teaching:
-        return bool(reader_value(teacher, check.example, name))
+    if subject.self_teaching:
+        return bool(reader_value(subject, check.example, name))
     return any(is_in_text(value, check.example.page.text) for value in check.stored)
 
 
 def _relearn(
-    teacher: Subject, old: Wrapper, references: Sequence[Example], broken: Collection[str]
+    subject: Subject, old: Wrapper, references: Sequence[Example], broken: Collection[str]
 ) -> Repair:
     """Replace the rules of the broken fields, and of others that have suffered with them."""
-    stable = [name for name in old.fields if name in teacher.stable_fields(old)]
+    stable = [name for name in old.fields if name in subject.stable_fields(old)]
     damaged = _damaged_fields(old, references, broken)
     # A price may have changed with the design, and the stored one may now be the list price.
     # So the stored prices teach only where the pages cannot speak for themselves.
-    own = teacher.learn(with_stored_values(references, stable)).wrapper
+    own = subject.learn(with_stored_values(references, stable)).wrapper
     by_reader = (own.fields.keys() & damaged).difference(stable)
     merged = merge(old, own)
     new = {name: merged.fields[name] for name in by_reader}
-    new |= relearn_fields(teacher, old, references, [one for one in damaged if one not in new])
+    new |= relearn_fields(subject, old, references, [one for one in damaged if one not in new])
     relearned = [
         name
         for name in damaged
@@ -178,7 +178,7 @@ def _damaged_fields(
 
 
 def _extend(
-    teacher: Subject, repair: Repair, examples: Sequence[Example], broken: Collection[str]
+    subject: Subject, repair: Repair, examples: Sequence[Example], broken: Collection[str]
 ) -> Repair:
     """Add fallbacks for pages of a layout that the wrapper has not met.
 
@@ -186,28 +186,28 @@ def _extend(
     """
     old = repair.wrapper
     names = [name for name, field in old.fields.items() if not field.pinned and name not in broken]
-    unfamiliar = [one for one in examples if _unread_fields(teacher, old, one).intersection(names)]
+    unfamiliar = [one for one in examples if _unread_fields(subject, old, one).intersection(names)]
     if not unfamiliar:
         return repair
-    extra = teacher.learn(unfamiliar).wrapper
-    merged = merge(extra, old, stored_samples(examples, teacher.stable_fields(old)))
+    extra = subject.learn(unfamiliar).wrapper
+    merged = merge(extra, old, stored_samples(examples, subject.stable_fields(old)))
     gained = [
         name
         for name in names
         if _differ(old.fields[name], merged.fields[name], unfamiliar)
-        and not _reads_too_many(teacher, name, merged.fields[name], unfamiliar)
+        and not _reads_too_many(subject, name, merged.fields[name], unfamiliar)
     ]
     relearned = list(dict.fromkeys([*repair.relearned, *gained]))
     return replace(repair, wrapper=_with_fields(old, merged.fields, gained), relearned=relearned)
 
 
 def _correct(
-    teacher: Subject, repair: Repair, examples: Sequence[Example], confirmed: Collection[str]
+    subject: Subject, repair: Repair, examples: Sequence[Example], confirmed: Collection[str]
 ) -> Repair:
     """Put new rules before those that several pages contradict."""
 
     def objections(wrapper: Wrapper, pages: Sequence[Example]) -> Counter[str]:
-        found = (teacher.contradicted(page, wrapper.read(page)) for page, *_ in pages)
+        found = (subject.contradicted(page, wrapper.read(page)) for page, *_ in pages)
         return Counter(name for names in found for name in names if name in confirmed)
 
     old = repair.wrapper
@@ -216,7 +216,7 @@ def _correct(
     wrong = [name for name in wrong if name in old.fields and not old.fields[name].pinned]
     if not wrong:
         return repair
-    merged = merge(old, teacher.learn([Example(one.page, one.key) for one in examples]).wrapper)
+    merged = merge(old, subject.learn([Example(one.page, one.key) for one in examples]).wrapper)
     remaining = objections(merged, examples)
     corrected = [name for name in wrong if not remaining[name]]
     on_stored_pages = objections(old, [example for example in examples if example.stored])
@@ -227,26 +227,24 @@ def _correct(
     )
 
 
-def _unread_fields(teacher: Subject, wrapper: Wrapper, example: Example) -> set[str]:
+def _unread_fields(subject: Subject, wrapper: Wrapper, example: Example) -> set[str]:
     """Return the fields that the wrapper leaves blank, though an item's page plainly has them."""
     blank = {name for name, value in wrapper.extract(example.page).items() if value is None}
     if not blank:
         return set()
-    evident = teacher.evident_fields(example.page)
+    evident = subject.evident_fields(example.page)
     is_item = example.key or (
-        len(evident) >= _FIELDS_OF_AN_ITEM and teacher.described(example.page)
+        len(evident) >= _FIELDS_OF_AN_ITEM and subject.described(example.page)
     )
     return blank.intersection(evident) if is_item else set()
 
 
-def _reads_too_many(teacher: Subject, name: str, field: Field, examples: Sequence[Example]) -> bool:
+def _reads_too_many(subject: Subject, name: str, field: Field, examples: Sequence[Example]) -> bool:
     """Whether a list's rule takes in a neighbour: on most pages it has more than the reader."""
-    longer = sum(
-        0
-        < len(reader_value(teacher, example, name))
-        < len(as_texts(field.read(example.page).value))
-        for example in examples
-    )
+    longer = 0
+    for example in examples:
+        read = as_texts(field.read(example.page).value)
+        longer += 0 < len(reader_value(subject, example, name)) < len(read)
     return longer > len(examples) / 2
 
 

@@ -74,7 +74,7 @@ def reader_value(subject: Subject, example: Example, name: str) -> tuple[str, ..
 
 
 def reads_a_constant(checks: Sequence[FieldCheck]) -> bool:
-    """Whether different stored values have all become one text, such as the shop's name."""
+    """Return whether different stored values have all become one text, such as the shop's name."""
     differing = [check for check in checks if check.read and check.agreement is not Agreement.SAME]
     return (
         len({check.stored for check in differing}) >= _PAGES_THAT_SHOW_A_CONSTANT
@@ -180,7 +180,7 @@ def _is_proven(
     checks: Sequence[FieldCheck],
     unseen: Collection[Page],
 ) -> bool:
-    """`unseen` are the pages that the old rule fails on, and the new one was not learned from."""
+    """Return whether the new rule passes. It was not learned from the `unseen` pages."""
     if name not in subject.stable_fields(wrapper):
         checks = [check for check in checks if check.agreement is not Agreement.UNKNOWN]
     right = [check.example for check in checks if check.is_right]
@@ -196,7 +196,7 @@ def _is_proven(
 
 
 def _is_named(name: str, field: Field, pages: Sequence[Page]) -> bool:
-    """Whether the first rule finds its value by a name or a label, and not by counting.
+    """Return whether the first rule finds its value by a name or a label, and not by counting.
 
     On a single page any text looks like a label, so there it must be the field's own name.
     """

@@ -33,7 +33,7 @@ def symptoms(
     stored: Mapping[str, Any] | None = None,
     stable: Collection[str] = (),
 ) -> list[str]:
-    """The fields that look broken on one page. `stored` is the same item's earlier record.
+    """Return the fields that look broken on one page. `stored` is the same item's earlier record.
 
     Any of its values that has gone blank is a symptom, but only the `stable` fields are compared
     with it: a new price is none.
@@ -66,7 +66,7 @@ def reproduces(wrapper: Wrapper, samples: Iterable[Sample]) -> dict[str, float]:
 
 
 def merge(old: Wrapper, new: Wrapper, samples: Iterable[Sample] = ()) -> Wrapper:
-    """The new wrapper, with the old rules as fallbacks for pages that keep the old design.
+    """Return the new wrapper, with the old rules as fallbacks for pages that keep the old design.
 
     A field that only `old` has stays as it is, and so does one that is pinned in either. An old
     rule that reads a wrong value from one of the `samples` is dropped.
@@ -83,21 +83,17 @@ def merge(old: Wrapper, new: Wrapper, samples: Iterable[Sample] = ()) -> Wrapper
         if earlier and earlier.pinned:
             continue
         rules = earlier.rules if earlier else ()
-        alone = {rule: replace(new, fields={name: replace(field, rules=(rule,))}) for rule in rules}
-        harmless = [rule for rule in rules if not _misreads(alone[rule], samples)]
+        harmless = [
+            one for one in rules if not _misreads(name, replace(field, rules=(one,)), samples)
+        ]
         chain = tuple(dict.fromkeys([*field.rules, *harmless]))[:_MAX_RULES]
         fields[name] = field if field.pinned else replace(field, rules=chain)
     return replace(new, fields=fields)
 
 
-def _misreads(wrapper: Wrapper, samples: Iterable[Sample]) -> bool:
-    return any(
-        (value := wrapper.extract(sample.page)[name]) is not None
-        and not _gives_back(field, value, sample.values[name])
-        for name, field in wrapper.fields.items()
-        for sample in samples
-        if sample.given(name)
-    )
+def _misreads(name: str, field: Field, samples: Iterable[Sample]) -> bool:
+    pairs = ((field.read(one.page).value, one.values[name]) for one in samples if one.given(name))
+    return any(read is not None and not _gives_back(field, read, known) for read, known in pairs)
 
 
 def as_texts(value: object) -> tuple[str, ...]:
@@ -107,7 +103,7 @@ def as_texts(value: object) -> tuple[str, ...]:
 
 
 def _gives_back(field: Field, value: Value, expected: object) -> bool:
-    """Whether the value is the expected one in some spelling, with no further values."""
+    """Return whether the value is the expected one in some spelling, with no further values."""
     if value == expected:
         return True
     wanted, found = as_texts(expected), as_texts(value)

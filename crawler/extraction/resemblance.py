@@ -56,7 +56,7 @@ def _naming(name: str, field: Field, other_name: str) -> float:
 
 
 def _are_of_a_size(kind: Kind, values: Sequence[str], others: Sequence[str]) -> float:
-    """A salary is no fee of twenty pounds."""
+    """Return from 0 to 1 how alike the numbers are in their count of digits."""
     if kind not in (Kind.NUMBER, Kind.PRICE):
         return 1.0
     digits = [

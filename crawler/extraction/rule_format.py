@@ -49,12 +49,12 @@ def rule_from_json(data: Any) -> Rule:
         raise ValueError(f"a rule needs exactly one of {', '.join(Language)}")
     cuts = vars(Trim()).keys()
     if unknown := data.keys() - {*_SOURCE_KEYS, *cuts}:
-        raise ValueError(f"{min(unknown)!r} is not something that a rule can have")
+        raise ValueError(f"{min(unknown)!r} is not a known key of a rule")
     return Rule(_source(data), Trim(**{name: _cut(data, name) for name in cuts if name in data}))
 
 
 def rows_from_json(data: Any) -> Source:
-    """The source of a wrapper's rows or groups."""
+    """Return the source of a wrapper's rows or groups."""
     if isinstance(data, str):
         data = {"xpath": data}
     if not isinstance(data, dict) or data.keys() - {"in"} not in ({"xpath"}, {"jmespath"}):
@@ -117,7 +117,7 @@ def _cut(data: Mapping[str, Any], name: str) -> Any:
 
 
 def entry(data: Mapping[str, Any], name: str, expected: Any, default: Any = None) -> Any:
-    """The value under `name`, which must be of the `expected` type."""
+    """Return the value under `name`, which must be of the `expected` type."""
     value = data.get(name, default)
     if not isinstance(value, expected):
         raise ValueError(f"{name!r} cannot be {json.dumps(value)}")

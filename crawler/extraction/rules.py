@@ -33,7 +33,8 @@ _FIRST_STEP = re.compile(
     r"//(?![^\]]*(?:position|last)\()"
     r"(?=\w+\[(?:@|normalize-space\(\)=|contains\(|starts-with\()[^\[\]]*\](?!\[))"
 )
-_START = re.compile(r"//\w+\[@[\w-]+='[^']*'\](?=/)|//\w+\[contains\(@class, '[^']*'\)\](?=/)")
+# The first step of an XPath that goes on from there, such as `//td[normalize-space()='ISBN']`.
+_START = re.compile(r"""(\(?)(//[\w*-]+\[(?:[^]['"]|'[^']*'|"[^"]*")*\])(?=[/)])""")
 # Handing elements to an XPath takes quadratic time.
 _MOST_STARTS = 200
 
@@ -65,11 +66,11 @@ class PagePart:
         return self.outer if scope is RuleScope.GROUP else self.outer.at(scope)
 
     def data(self) -> Any:
-        """The part as JSON. Raises UnreadableJsonError for a page that is none."""
+        """Return the part as JSON. Raises UnreadableJsonError for a page that is none."""
         return self.node if self.outer else self.parsed(self.page.html, embedded=False)
 
     def parsed(self, text: str, *, embedded: bool = True) -> Any:
-        """The JSON in a text of this part. Raises UnreadableJsonError."""
+        """Return the JSON in a text of this part. Raises UnreadableJsonError."""
         if text not in self._parsed:
             try:
                 self._parsed[text] = parse_json(text, embedded=embedded)
@@ -175,11 +176,11 @@ class Source:
         return f"{path} in {self.inside}" if self.inside else path
 
     def texts(self, page: Page | PagePart, kind: Kind) -> Iterator[str]:
-        """The texts that are not empty, in document order. Links come out absolute."""
+        """Yield the texts that are not empty, in document order. Links come out absolute."""
         part = page if isinstance(page, PagePart) else PagePart(page)
         found: Iterable[str] = ()
         if self.language is Language.XPATH:
-            found = (_xpath_text(node, kind) for node in _xpath_results(self.path, part))
+            found = (_xpath_text(one, kind, part.page) for one in _xpath_results(self.path, part))
         elif self.language is Language.JMESPATH:
             with suppress(UnreadableJsonError):  # The field's next rule may do without.
                 found = [value_text(one, kind, is_html=self.is_html) for one in self._data(part)]
@@ -194,7 +195,7 @@ class Source:
             yield (part.page.absolute(text) or text) if is_link else text
 
     def parts(self, outer: PagePart) -> list[PagePart]:
-        """The rows or groups that this selects. Raises UnreadableJsonError."""
+        """Return the rows or groups that this selects. Raises UnreadableJsonError."""
         if self.language is Language.JMESPATH:
             nodes = self._data(outer)
         else:
@@ -204,7 +205,7 @@ class Source:
         return [PagePart(outer.page, node, outer) for node in nodes]
 
     def elements(self, page: Page) -> list[Element]:
-        """The elements that an XPath selects, or that hold what it selects."""
+        """Return the elements that an XPath selects, or that hold what it selects."""
         found = page.root.xpath(self.path) if self.language is Language.XPATH else []
         nodes = found if isinstance(found, list) else []
         return [node if isinstance(node, Element) else node.getparent() for node in nodes]
@@ -241,16 +242,20 @@ def found_on(page: Page, xpath: str) -> Any:
     """
     if xpath not in page.results:
         start = _START.match(xpath)
-        if start and len(nodes := found_on(page, start[0])) <= _MOST_STARTS:
-            page.results[xpath] = compiled(f"$start{xpath[start.end() :]}")(page.root, start=nodes)
+        if start and len(nodes := found_on(page, start[2])) <= _MOST_STARTS:
+            rest = f"{start[1]}$start{xpath[start.end() :]}"
+            page.results[xpath] = compiled(rest)(page.root, start=nodes)
         else:
             page.results[xpath] = compiled(xpath)(page.root)
     return page.results[xpath]
 
 
-def _xpath_text(node: Any, kind: Kind) -> str:
+def _xpath_text(node: Any, kind: Kind, page: Page) -> str:
     if isinstance(node, Element):
-        return node_text(node, price=kind in (Kind.PRICE, Kind.CURRENCY))
+        is_price = kind in (Kind.PRICE, Kind.CURRENCY)
+        if (node, is_price) not in page.results:  # Many of the rules on trial select one element.
+            page.results[node, is_price] = node_text(node, price=is_price)
+        return str(page.results[node, is_price])
     if isinstance(node, float):
         return "" if node != node else f"{node:.15g}"
     return clean(str(node))
@@ -264,7 +269,7 @@ class Rule:
     trim: Trim = Trim()
 
     def read(self, part: PagePart, value_type: ValueType, many: bool) -> tuple[list[str], str]:
-        """The valid values, and the first text that the source gave."""
+        """Return the valid values, and the first text that the source gave."""
         start = part.at(self.source.scope)
         if start is part:
             return self._read(part, value_type, many)
@@ -288,7 +293,7 @@ class Rule:
 
 
 def cut(texts: Iterable[str], trim: Trim, value_type: ValueType, many: bool) -> list[str]:
-    """The value in the first text or, with `many`, the different values in all of them."""
+    """Return the value in the first text or, with `many`, the different values in all of them."""
     if not many:
         return trim.values(next(iter(texts), ""), value_type)[:1]
     return list(dict.fromkeys(value for text in texts for value in trim.values(text, value_type)))

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypedDict
 
 from crawler.documents.page import Page
-from crawler.extraction.teacher import Example, Readings, Teacher, Values
+from crawler.extraction.teacher import Contradictions, Example, Readings, Values
 from crawler.outcomes import Outcome
 from crawler.text.keys import as_key
 
 if TYPE_CHECKING:
     from crawler.extraction.correction.values import FieldValues
-    from crawler.extraction.wrapper import Field
+    from crawler.extraction.induction.learner import Induction
+    from crawler.extraction.wrapper import Field, Wrapper
 
 BOOKS = "books"
 PRODUCTS = "products"
@@ -167,11 +168,16 @@ def described_key(item: Mapping[str, str]) -> str:
     return _BY_TITLE + ":".join(map(as_key, parts))
 
 
-class Subject(Teacher, Protocol):
-    """A kind of record, and the kind of key that finds it."""
+class Subject(Protocol):
+    """A kind of record: the key that finds it, and how its wrappers are learned and checked."""
 
     name: str  # of its listings and rules in the store
     label: str  # at the start of its files' names
+    key_field: str
+    # Whether a page can teach a wrapper with no sample values.
+    self_teaching: bool
+    # The fields on which a page can contradict a wrapper.
+    audited_fields: Sequence[str]
     # Words by which a search form may name the key.
     hints: Sequence[str]
     # The fields that `described` gives which are keys too, the best first.
@@ -180,7 +186,7 @@ class Subject(Teacher, Protocol):
     fixed_fields: Sequence[str]
 
     def spellings(self, task: Task) -> dict[str, str]:
-        """The ways to write the key in a search, by name, the likeliest first."""
+        """Return the ways to write the key in a search, by name, the likeliest first."""
 
     def key_in(self, readings: Readings, wanted: str | None = None) -> str | None:
         """The key that a wrapper has read. Of several codes, the `wanted` one comes first."""
@@ -189,19 +195,41 @@ class Subject(Teacher, Protocol):
         """The key and the fields of the page's own item, if it has one, read with no wrapper."""
 
     def shows(self, page: Page, task: Task) -> bool:
-        """Whether the page is about the task's item, judged without a wrapper."""
+        """Return whether the page is about the task's item, judged without a wrapper."""
 
     def columns(self, record: Mapping[str, Any]) -> dict[str, Any]:
-        """The fields of a record that this subject's feed shows, in the feed's order."""
+        """Return the fields of a record that this subject's feed shows, in the feed's order."""
 
     def field_values(self, name: str, old: Field | None, typed: str) -> FieldValues:
-        """What judges the values of a field that the user corrects to `typed`."""
+        """Return what judges the values of a field that the user corrects to `typed`."""
+
+    def learn(self, examples: Sequence[Example]) -> Induction: ...
+
+    def record(
+        self, page: Page, readings: Readings, key: str | None, variant: str | None = None
+    ) -> tuple[dict[str, Any], list[str]]:
+        """Return the item's fields, and the names of those that failed their check and are blank.
+
+        On a page with variants, the record is of the one with this `key`, or else of this name.
+        """
+
+    def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
+        """Return the fields that should read the same on every visit."""
+
+    def evident_fields(self, page: Page) -> Collection[str]:
+        """Return the fields whose values the page gives away with no samples."""
+
+    def contradicted(self, page: Page, readings: Readings) -> Contradictions:
+        """The fields for which the page plainly gives another value than the wrapper read."""
+
+    def layout_signature(self, page: Page, readings: Readings) -> Hashable:
+        """A cheap sign that stays the same while the audited fields' rules read the same things."""
 
 
 def is_page_of(
     subject: Subject, task: Task, page: Page, readings: Readings, *, strictly: bool = False
 ) -> bool:
-    """Whether the page is about the task's item, by the key that a wrapper has read.
+    """Return whether the page is about the task's item, by the key that a wrapper has read.
 
     A blank key may mean a redesign, so the page is then judged without the wrapper. Once the
     wrapper has been checked, `strictly` allows that only where the subject knows its keys.

@@ -35,7 +35,7 @@ class Sample:
     values: Mapping[str, str | Sequence[str]]
 
     def given(self, name: str) -> tuple[str, ...]:
-        """The field's values, cleaned. An empty cell says nothing about the page."""
+        """Return the field's values, cleaned. An empty cell says nothing about the page."""
         value = self.values.get(name) or ()
         return tuple(filter(None, map(clean, [value] if isinstance(value, str) else value)))
 
@@ -56,14 +56,14 @@ class Target:
     exact: bool = False
 
     def score(self, wanted: Sequence[str], found: Sequence[str]) -> float:
-        """How well the values found on a sample's page answer its own, from 0 to 1."""
+        """Return how well the values found on a sample's page answer its own, from 0 to 1."""
         extras = found[len(wanted) :]
         if extras and (self.exact or self._are_of_another_sort(extras)):
             return 0.0
         return agreement(self.value_type, wanted, found)
 
     def _are_of_another_sort(self, extras: Sequence[str]) -> bool:
-        """A price beside the author is no second author."""
+        """Return whether the extra values have a price, where the samples have none."""
         if self.value_type.kind is not Kind.TEXT or not any(map(_has_price, extras)):
             return False
         return not any(_has_price(value) for values in self.wanted for value in values)
@@ -89,7 +89,7 @@ class Target:
 
 @lru_cache(maxsize=4096)
 def name_words(text: str) -> frozenset[str]:
-    """The words of a name such as `productAuthors` or `product_authors`, in the singular."""
+    """Return the words of a name such as `productAuthors` or `product_authors`, in the singular."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
     return frozenset(word.removesuffix("s") for word in re.findall(r"h1|[^\W\d_]{2,}", spaced))
 
@@ -104,7 +104,7 @@ def several(cell: str) -> tuple[str, ...]:
 
 
 def agreement(value_type: ValueType, wanted: Sequence[str], found: Sequence[str]) -> float:
-    """How well the values found answer the values wanted, from 0 to 1."""
+    """Return how well the values found answer the values wanted, from 0 to 1."""
     if not found:
         return 0.0
     if len(wanted) == len(found) == 1:

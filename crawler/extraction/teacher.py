@@ -1,15 +1,12 @@
-"""What a wrapper is learned from and checked against: a slow reader that needs no rules."""
+"""The pages and the stored values that a wrapper is learned from and checked against."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 from crawler.documents.page import Page
-from crawler.extraction.wrapper import Reading, Wrapper
-
-if TYPE_CHECKING:
-    from crawler.extraction.induction.learner import Induction
+from crawler.extraction.wrapper import Reading
 
 Readings = Mapping[str, Reading]
 # By field, what the page says itself, or None where one page is not enough to believe it.
@@ -34,38 +31,6 @@ class Example(NamedTuple):
     key: str | None = None
     known: Values = {}
     stored: Mapping[str, Any] | None = None
-
-
-class Teacher(Protocol):
-    """Knows one kind of record, and so can teach, audit and repair its wrappers."""
-
-    key_field: str
-    # Whether a page can teach a wrapper with no sample values.
-    self_teaching: bool
-    # The fields on which a page can contradict a wrapper.
-    audited_fields: Sequence[str]
-
-    def learn(self, examples: Sequence[Example]) -> Induction: ...
-
-    def record(
-        self, page: Page, readings: Readings, key: str | None, variant: str | None = None
-    ) -> tuple[dict[str, Any], list[str]]:
-        """The item's fields, and the names of those that failed their check and are blank.
-
-        On a page with variants, the record is of the one with this `key`, or else of this name.
-        """
-
-    def stable_fields(self, wrapper: Wrapper) -> Collection[str]:
-        """The fields that should read the same on every visit."""
-
-    def evident_fields(self, page: Page) -> Collection[str]:
-        """The fields whose values the page gives away with no samples."""
-
-    def contradicted(self, page: Page, readings: Readings) -> Contradictions:
-        """The fields for which the page plainly gives another value than the wrapper read."""
-
-    def layout_signature(self, page: Page, readings: Readings) -> Hashable:
-        """A cheap sign that stays the same while the audited fields' rules read the same things."""
 
 
 def sample_values(record: Mapping[str, Any], names: Collection[str]) -> dict[str, str | list[str]]:

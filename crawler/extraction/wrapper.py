@@ -105,7 +105,7 @@ class Field:
         return bool(self.samples) and not self.present
 
     def read(self, page: Page | PagePart) -> Reading:
-        """The value from the first rule that gives a valid one."""
+        """Return the value from the first rule that gives a valid one."""
         part = page if isinstance(page, PagePart) else PagePart(page)
         if part.outer:
             return self._read(part)
@@ -144,7 +144,7 @@ class Field:
     def from_json(cls, data: Any) -> Field:
         data = _in_full(data)
         if unknown := data.keys() - {"rules", "seen", *_SHAPE, *_STATISTICS}:
-            raise ValueError(f"{min(unknown)!r} is not something that a field can have")
+            raise ValueError(f"{min(unknown)!r} is not a known key of a field")
         rules = data.get("rules")
         if not rules:
             raise ValueError("it has no rules")
@@ -183,7 +183,7 @@ class Wrapper:
 
     def __post_init__(self) -> None:
         if self.groups and not self.rows:
-            raise InputError('The wrapper has "groups", and needs the "rows" that they hold.')
+            raise InputError('The wrapper has "groups" but no "rows". Add "rows".')
         if self.groups and self.rows:
             with _blaming("rows are"):
                 check_start(self.rows, self.groups, "group")
@@ -277,7 +277,7 @@ class Wrapper:
         return readings
 
     def to_json(self) -> dict[str, Any]:
-        """The file's content, in the oldest format that can hold it.
+        """Return the file's content, in the oldest format that can hold it.
 
         A focused crawl's digest is made from this, and must stay what format 1 made it.
         """
@@ -342,7 +342,7 @@ def _check_outline(data: Any) -> None:
         raise InputError('The wrapper needs "fields", an object with an entry for each field.')
     # Format 1 let other keys pass.
     if version > 1 and (unknown := data.keys() - _OUTLINE):
-        raise InputError(f"{min(unknown)!r} is not something that a wrapper can have.")
+        raise InputError(f"{min(unknown)!r} is not a known key of a wrapper.")
 
 
 def values_of(readings: Mapping[str, Reading]) -> dict[str, Any]:

@@ -33,10 +33,8 @@ def contradictions(page: Page, readings: Readings) -> Contradictions:
     """Return the fields for which the reader plainly finds another value than the wrapper."""
     product = read_book(page)
     found: dict[str, Reading | None] = dict(_missed_book_fields(product, readings))
-    title, own_title = (
-        clean("title", readings.get("title", BLANK).value or ""),
-        product.fields["title"],
-    )
+    title = clean("title", readings.get("title", BLANK).value or "")
+    own_title = product.fields["title"]
     if title and own_title and not are_alike(title, own_title):
         found["title"] = None
     if not product.variants:  # Else the record takes its offer from the reader in any case.

@@ -9,12 +9,11 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from crawler.documents.rows import EDGES, LONGEST_LABEL
+from crawler.documents.rows import EDGES
 from crawler.documents.visible import clean as tidy
 from crawler.extraction.kinds import Kind
 from crawler.products.reader import values
 from crawler.products.reader.people import split_authors
-from crawler.products.reader.values import field_named
 from crawler.text.codes import code_key
 from crawler.text.dates import year_in
 from crawler.text.keys import fold
@@ -35,7 +34,7 @@ def _is_same_stock(one: str, other: str) -> bool:
 
 
 def _starts_with_names(known: Sequence[str], read: Sequence[str]) -> bool:
-    """A sample or a page may name only the first of the authors."""
+    """Return whether the known authors come first. A sample may name only the first."""
     return _is_same_text(list(known), list(read[: len(known)]))
 
 
@@ -238,6 +237,6 @@ def _texts_of(field: str, text: str | Sequence[str]) -> list[str]:
 def _trimmed(field: str, text: str) -> str:
     label, colon, rest = text.partition(":")
     # "Title: A Novel" may well be a title.
-    if colon and field != "title" and len(label) <= LONGEST_LABEL:
-        text = rest if (field_named(label) or ("",))[0] == field else text
+    if colon and field != "title" and values.names_field(label, field):
+        text = rest
     return tidy(text) if field == "image" else tidy(text).strip(EDGES)

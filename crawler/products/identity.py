@@ -142,7 +142,7 @@ def likeness(
 
 
 def _are_two_copies(old: Identity, new: Identity) -> bool:
-    """Used copies share their barcode and title, so only a page or a SKU tells one from another."""
+    """Return whether these are two used copies, which differ only in their page or SKU."""
     is_used = any(is_second_hand(one.record.get("condition")) for one in (old, new))
     if not (old.is_product and is_used) or old.page == new.page:
         return False
@@ -247,7 +247,7 @@ def _pictures_differ(old: Identity, new: Identity) -> bool:
 
 
 def _titles_fit(old: Identity, new: Identity, is_expected: bool) -> bool:
-    """A shop may reuse its own code, so at an unforeseen address the title must be the same."""
+    """Return whether the titles agree. At a new address they must be equal: SKUs get reused."""
     if is_expected or old.source != new.source or not (old.title and new.title):
         return not _titles_differ(old, new)
     return _same_title(old, new)

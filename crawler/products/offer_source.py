@@ -14,9 +14,9 @@ from html import unescape
 from crawler.documents.page import Page, squeeze
 from crawler.extraction.teacher import Readings
 from crawler.extraction.wrapper import Reading
-from crawler.products.reader.offer_entry import SELLER, names_field
+from crawler.products.reader.offer_entry import SELLER
 from crawler.products.reader.shipping import LINES_AFTER, LINES_BEFORE, shipping_in
-from crawler.products.reader.values import STOCK_TERMS
+from crawler.products.reader.values import SECOND_HAND, STOCK_TERMS, names_field
 from crawler.text.money import find_prices
 from crawler.text.packs import NEW, condition_among, condition_in, is_second_hand
 from crawler.text.phrases import Phrases
@@ -41,12 +41,13 @@ _STRUCK = re.compile(
 )
 _AMOUNT = re.compile(r"\d[\d.,]+\d")
 _AMOUNT_END = re.compile(r"[.,]\d\d\d?(?!\d|[.,]\d)")
-_SECOND_HAND = Phrases("packs", "used", "refurbished", "first_grade")
 _CONDITIONS = Phrases("prices", "other", "condition_of_sale", "from", "before_tax", "former")
 _ANY_SIGN = Phrases("packs", "used", "refurbished", "grade", "condition", "label", "offers.seller")
 _UNAVAILABLE = Phrases("stock", *(term for term in STOCK_TERMS if term != "InStock"), "notify")
-_STATED_TERMS = ("OutOfStock", "SoldOut", "Discontinued", "PreOrder", "PreSale", "BackOrder")
-_STATED_IN_META = re.compile(r"=(?<=content=).(?:out of stock|oos\b)")
+_STATED_TERMS = (
+    *("OutOfStock", "SoldOut", "Discontinued", "PreOrder", "PreSale", "BackOrder"),
+    *(f"content={quote}{term}" for quote in "\"'" for term in ("out of stock", "oos")),
+)
 _AVAILABLE = Phrases("stock", "InStock")
 # Skipping to each "<" is several times as fast as `.*?`.
 _CODE = r"(script|style|svg)\b[^<]*+(?:<(?!/\1>)[^<]*+)*+(?:</\1>|\Z)"
@@ -81,7 +82,7 @@ def has_choices(html: str, price: str) -> bool:
         return True
     if "data-price=" in html and _PRICED_OPTION.search(html):
         return True
-    return bool(_SECOND_HAND.search(_beside(html, _place_of(price, html, _body_of(html)))))
+    return bool(SECOND_HAND.search(_beside(html, _place_of(price, html, _body_of(html)))))
 
 
 class OfferSource:
@@ -202,7 +203,7 @@ class OfferSource:
         return [line for line in map(_as_line, filter(None, lines)) if len(line) <= _LONGEST_LINE]
 
     def _amounts_around(self) -> tuple[int, ...]:
-        """A sale puts a second amount near the first, and may change nothing else."""
+        """Count the amounts near each place of the price. A sale may change nothing else."""
         counts: list[int] = []
         at = _place_of(self._price_text, self._html, 0)
         while at >= 0 and len(counts) < _PLACES:
@@ -213,7 +214,7 @@ class OfferSource:
 
 def _stated_unavailable(html: str) -> frozenset[str]:
     """Return the markup's words for an item that cannot be had. One pattern for all is slower."""
-    return frozenset([*filter(html.__contains__, _STATED_TERMS), *_STATED_IN_META.findall(html)])
+    return frozenset(filter(html.__contains__, _STATED_TERMS))
 
 
 def _as_line(source: str) -> str:

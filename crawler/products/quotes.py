@@ -45,7 +45,7 @@ DELISTED = Quote(None, None, "Gone")
 
 
 def offer_of(record: Mapping[str, Any]) -> Quote | None:
-    """The record's offer. None for a kind of record that has neither price nor stock."""
+    """Return the record's offer. None for a kind of record that has neither price nor stock."""
     if "price" not in record and "availability" not in record:
         return None
     given, currency = record.get("price"), _text(record.get("currency"))
@@ -76,13 +76,13 @@ def offers_in(record: Mapping[str, Any], stated: Stated) -> list[Mapping[str, An
 
 
 def shipping_of(price: Decimal | None, stated: Stated) -> Decimal | None:
-    """The shipping that the page has stated for the new item at this price."""
+    """Return the shipping that the page has stated for the new item at this price."""
     own = (one for one in stated or () if one["condition"] == NEW and one["price"] == price)
     return next((one.get("shipping") for one in own), None)
 
 
 def is_implausible(old: Decimal | None, new: Decimal | None) -> bool:
-    """Whether a move from one price to the other must be read again before it counts."""
+    """Return whether a move from one price to the other must be read again before it counts."""
     return bool(old and new and max(old, new) >= _IMPLAUSIBLE_RATIO * min(old, new))
 
 

@@ -21,7 +21,7 @@ _BUYABLE = ("price", "availability")
 
 
 def read_record(page: Page, kind: str = "product", code: str | None = None) -> dict[str, Any]:
-    """The fields of a "product" or a "book", and each one's `confidence`.
+    """Return the fields of a "product" or a "book", and each one's `confidence`.
 
     A page with several offers also has `offers`, and one that gives no record an `error`.
     """
@@ -47,12 +47,12 @@ def _confidence(product: Product, name: str) -> float:
 
 
 def read_listing(page: Page) -> list[dict[str, Any]]:
-    """The `url`, `title`, `price` and `currency` of each item in the page's main list."""
+    """Return the `url`, `title`, `price` and `currency` of each item in the page's main list."""
     return [with_decimal_money(item._asdict()) for item in listed_items(page)]
 
 
 def unread_record(kind: str, error: str) -> dict[str, Any]:
-    """A record in the same shape, for a page that could not be read."""
+    """Return a record in the same shape, for a page that could not be read."""
     fields = _FIELDS[kind]
     return {**dict.fromkeys(fields), "confidence": dict.fromkeys(fields, 0.0), "error": error}
 

@@ -107,7 +107,7 @@ class Products:
         return keys_in(readings)
 
     def _code_spellings(self, task: Task) -> dict[str, str]:
-        """A shop writes each kind of code in its own way, so each kind has its own names."""
+        """Return the code's spellings. Each kind of code has its own names for them."""
         typed = task.query.strip()
         if to_isbn13(task.key):
             return isbn_spellings(task.key)
@@ -154,7 +154,7 @@ def _may_hold(html: str, key: str) -> bool:
 def other_offers(
     subject: Subject, page: Page, key: str | None, variant: str | None, *, at_any_cost: bool
 ) -> list[dict[str, Any]]:
-    """The item's offers, if any is used, or names a seller or a cost of shipping.
+    """Return the item's offers, if any is used, or names a seller or a cost of shipping.
 
     Only the reader can tell, and it is slow. A page with a sign of such offers has been through it
     already, when its record was made.

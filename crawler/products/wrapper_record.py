@@ -129,18 +129,15 @@ class _WrapperRecord:
         self._values["currency"] = currency_of(text, self._page) if has_price else None
 
     def _read_decimals(self) -> None:
-        """A rule reads 4.122 as thousands, but it may be dinars, or a price before rounding."""
+        """Correct a price such as 4.122 that the rule took for thousands, and round it."""
         values, is_misread = self._values, self._has_decimals_as_thousands()
         for name in filter(values.get, MONEY_FIELDS):
             amount = values[name] / 1000 if is_misread and values[name] >= 1000 else values[name]
             values[name] = rounded(amount, values["currency"])
 
     def _has_decimals_as_thousands(self) -> bool:
-        price, currency, text = (
-            self._values.get("price"),
-            self._values["currency"],
-            self._price_text,
-        )
+        price, currency = self._values.get("price"), self._values["currency"]
+        text = self._price_text
         if not price or price < 1000 or not _MAY_BE_THOUSANDS.search(text):
             return False
         if minor_units(currency) == 3:
@@ -228,7 +225,7 @@ class _WrapperRecord:
         return {name: product.fields[name] for name in names}
 
     def _is_another_offer(self) -> bool:
-        """A price that is no other offer's may be the one that the user's samples taught."""
+        """Return whether the rule has read the price of another variant or of a used copy."""
         product, price = self._product, self._values.get("price")
         others = {offer.price for offer in product.offers} - {product.fields["price"]}
         if price in others or not product.is_sold:
@@ -240,7 +237,7 @@ class _WrapperRecord:
         return bool(product.fields["variant"] != read_book(self._page).fields["variant"])
 
     def _pins_that_hold(self, pinned: dict[str, Any]) -> dict[str, Any]:
-        """A pinned rule reads the variant that the page shows. One that differs keeps its own."""
+        """Drop the pinned values that are those of another variant than the one that is meant."""
         product = self._product
         if not product.variants or self._shows_only_this_code():
             return pinned
@@ -255,13 +252,13 @@ class _WrapperRecord:
         return {name: value for name, value in pinned.items() if name not in differing}
 
     def _shows_only_this_code(self) -> bool:
-        """Whether the variant that is meant is the only one whose code the visitor sees."""
+        """Return whether the variant that is meant is the only one whose code the visitor sees."""
         text, product = as_key(self._page.text), self._product
         shown = [one.name for one in product.variants if any(key in text for key in one.keys)]
         return shown == [product.fields["variant"]]
 
     def _read_asked_isbn(self, pinned: Mapping[str, Any]) -> None:
-        """Of a page's several ISBNs, the record has the one that was asked for."""
+        """Give the record the ISBN that was asked for, if the page has several."""
         values, isbn = self._values, isbn_of(self._key)
         if not isbn or "gtin" in pinned or (self._is_key_unread and isbn not in self._product.keys):
             return
@@ -300,7 +297,7 @@ def _cleaned(readings: Readings) -> tuple[dict[str, Any], list[str]]:
 
 
 def _is_rightly_blank(name: str, readings: Readings) -> bool:
-    """A shop's "no picture" is no failure of a rule, nor is "Home", or a SKU that is no barcode."""
+    """Return whether the blank is no failure: "no picture", "Home", a SKU that is no barcode."""
     reading = readings[name]
     is_sku = name == "gtin" and reading.raw == readings.get("sku", BLANK).raw
     is_placeholder_text = is_placeholder(str(reading.value or reading.raw))
@@ -308,7 +305,7 @@ def _is_rightly_blank(name: str, readings: Readings) -> bool:
 
 
 def _pinned_barcode(readings: Readings, values: Mapping[str, Any]) -> dict[str, Any]:
-    """A wrapper may have a rule for either code, or for both. A pin on one holds for the other."""
+    """Return the ISBN that follows from a pinned GTIN, or the GTIN from a pinned ISBN."""
     pins = [name for name in ("gtin", "isbn13") if isinstance(readings.get(name), PinnedReading)]
     if pins == ["gtin"]:
         return {"isbn13": isbn_of(values["gtin"])}
@@ -316,13 +313,13 @@ def _pinned_barcode(readings: Readings, values: Mapping[str, Any]) -> dict[str, 
 
 
 def _as_written(code: str, text: str) -> str:
-    """A rule that was learned from codes of digits alone writes "MUG-01" as "MUG01"."""
+    """Return the code with its punctuation. An older rule may write "MUG-01" as "MUG01"."""
     written = None if code in text else re.search(r"[-_./ ]?".join(map(re.escape, code)), text)
     return written[0] if written else code
 
 
 def _needs_context(stock: object) -> bool:
-    """A button or a time of dispatch means stock only if the page says nothing else."""
+    """Return whether only the reader can tell the stock, as for a button or a dispatch time."""
     return (
         not isinstance(stock, str) or not stock_term(stock) or bool(_NO_STOCK_MESSAGE.search(stock))
     )

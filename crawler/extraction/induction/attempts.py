@@ -39,7 +39,7 @@ class Attempt:
 def targets_for(
     name: str, samples: Sequence[Sample], pages: Sequence[Page], kind: Kind | None
 ) -> list[Target]:
-    """The ways to understand the samples, the likelier first: `a; b` is two values, or one."""
+    """Return the ways to read the samples, the likelier first: `a; b` is two values, or one."""
     having = [sample for sample in samples if sample.given(name)]
     own = [sample.page for sample in having]
     taken = set(own)
@@ -110,13 +110,13 @@ def _spans_nodes(attempt: Attempt) -> bool:
 
 
 def _are_names(cells: Sequence[Sequence[str]]) -> bool:
-    """Unlike "pages", "hours" or "notes", which are plural in grammar only."""
+    """Return whether the cells list names, unlike those of "pages", "hours" or "notes"."""
     values = [part for values in cells for value in values for part in value.split(", ")]
     return all(len(value.split()) <= 5 and not re.search(r"\d", value) for value in values)
 
 
 def tell_apart(attempts: dict[str, Attempt]) -> dict[str, str]:
-    """The better claim keeps the node, and the other field moves. Returns those that cannot."""
+    """Move the weaker of two fields that read one node. Return why, for each that cannot move."""
     failures: dict[str, str] = {}
     for pair in combinations(attempts, 2):
         weak, strong = sorted(pair, key=lambda name: _claim(attempts[name]))
@@ -142,7 +142,7 @@ def tell_apart(attempts: dict[str, Attempt]) -> dict[str, str]:
 
 
 def unclaimed(attempt: Attempt, rivals: Iterable[Attempt]) -> list[Trial]:
-    """The attempt's trials that read no node of a rival's."""
+    """Return the attempt's trials that read no node of a rival's."""
     taken = [
         trial
         for rival in rivals
@@ -153,7 +153,7 @@ def unclaimed(attempt: Attempt, rivals: Iterable[Attempt]) -> list[Trial]:
 
 
 def _are_rivals(one: Attempt, other: Attempt) -> bool:
-    """`author` and `authors`, or `year` and `date`, rightly share a node."""
+    """Return whether two fields must not share a node, as `year` and `date` may."""
     first, second = one.target, other.target
     return (first.many, first.value_type.kind) == (second.many, second.value_type.kind)
 
@@ -163,7 +163,7 @@ def _collide(one: Attempt, other: Attempt) -> bool:
 
 
 def _read_alike(one: Trial, other: Trial) -> bool:
-    """Two cuts from one text, such as a width and a height, are different readings."""
+    """Return whether two trials read the same values from the same node."""
     if (
         one.rule.source != other.rule.source
         and one.candidate.node.place != other.candidate.node.place
@@ -178,11 +178,11 @@ def _claim(attempt: Attempt) -> tuple[float, float]:
 
 
 def _ambiguous(other: str) -> str:
-    return f"it is ambiguous: no sample tells it from {other!r}, so add one in which they differ"
+    return f"it is ambiguous: it equals {other!r} in all samples. Add a sample where they differ"
 
 
 def is_convincing(chain: Chain, target: Target) -> bool:
-    """Chance matches are few, or all one value. Samples from elsewhere match seldom, but vary."""
+    """Return whether the chain's matches are too many, or too varied, to be chance."""
     total, named = len(chain.scores), bool(chain.trials[0].candidate.named)
     answered = [score for score, found in zip(chain.scores, chain.values, strict=False) if found]
     close = [target.wanted[at] for at, score in enumerate(chain.scores) if score >= RESPELLED]
@@ -198,7 +198,7 @@ def is_convincing(chain: Chain, target: Target) -> bool:
 def _convinces_with_few_matches(
     chain: Chain, target: Target, close: Sequence[tuple[str, ...]], answered: int
 ) -> bool:
-    """`close` are the sample values that were read. `answered` samples gave some value."""
+    """Judge a chain that read only the `close` samples, and gave a value on `answered` pages."""
     total = len(chain.scores)
     if total > 2 and len(set(target.wanted)) > 2 and chain.matched == total and close:
         return True
@@ -209,7 +209,7 @@ def _convinces_with_few_matches(
 
 
 def confidence(chain: Chain) -> float:
-    """From 0 to 1. It grows with the samples matched, their number and the trust in the rules."""
+    """Return a score from 0 to 1, by the samples matched, their number and the rules' trust."""
     doubt = 1 - min(max(chain.trust, 0.0), 1.0) * 0.6
     return round(sum(chain.scores) / (len(chain.scores) + doubt), 2)
 
@@ -232,13 +232,13 @@ def why_not(target: Target, finder: Finder) -> str:
         return "the site does not show it: the sample values are not on most of their pages"
     if inside >= alone:
         return (
-            "the node is too coarse: the values stand inside longer text, "
-            "with nothing regular around them to cut at"
+            "the node is too coarse: the values are inside a longer text, and no fixed words or "
+            "signs mark where they start and end. Give the whole text as the sample"
         )
     return "the values are on the pages, but in a different place on each"
 
 
 def is_in_text(value: str, text: str) -> bool:
-    """Whether the text has the value as whole words, apart from case and punctuation."""
+    """Return whether the text has the value as whole words, apart from case and punctuation."""
     needle = fold(value)
     return (f" {needle} " if needle.isascii() else needle) in f" {fold(text)} "

@@ -96,7 +96,7 @@ class Finder:
             yield SourceCandidate(Source(path.xpath), trust, path.counts, naming, node)
 
     def _starts_everywhere(self, xpath: str, page: Page) -> bool:
-        """Hundreds of elements are no anchor, and going on from them takes quadratic time."""
+        """Return whether the XPath starts from hundreds of elements, which is slow and unsafe."""
         start = _ANCHOR.match(xpath)
         if start is None or start.end() == len(xpath):
             return False
@@ -130,7 +130,7 @@ def _structured(node: Node, target: Target) -> Iterator[SourceCandidate]:
 
 
 def _place_trust(node: Node, element: Element, target: Target) -> float:
-    """What the node's place on the page says for or against it."""
+    """Return what the node's place on the page says for or against it."""
     line = [element, *element.iterancestors()][:-2]
     marks = name_words(" ".join(f"{one.get('class', '')} {one.get('id', '')}" for one in line[:6]))
     trust = 0.0

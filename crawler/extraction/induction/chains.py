@@ -67,7 +67,7 @@ class Chain:
 
 
 def best_chain(trials: Sequence[Trial]) -> Chain:
-    """`trials` are ranked. The best rule alone may be a loose one that two exact ones beat."""
+    """Return the best chain of the ranked trials. Two exact rules may beat one loose rule."""
     starts = {tuple(trial.scores): trial for trial in reversed(trials)}
     ranked = sorted(starts.values(), key=trials.index)[:_STARTS]
     return max((_grown(Chain((start,)), trials) for start in ranked), key=lambda one: one.merit)
@@ -93,7 +93,7 @@ def _grown(chain: Chain, trials: Sequence[Trial]) -> Chain:
 
 
 def _is_progress(chain: Chain, longer: Chain, added: Trial) -> bool:
-    """A wrong sample can stand somewhere on its page by chance: one gain must be a clean one."""
+    """Return whether the added rule gains enough samples. One gain alone may be chance."""
     changed = [
         (old, new)
         for at, (old, new) in enumerate(zip(chain.scores, longer.scores, strict=True))

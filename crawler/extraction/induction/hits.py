@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 
 from crawler.documents.page import Element, Page
-from crawler.documents.visible import UNSEEN, clean, node_text
+from crawler.documents.visible import UNSEEN, clean, node_text, text_from_children
 from crawler.extraction.json_paths import all_paths
 from crawler.extraction.kinds import RELATED, SELF_DELIMITING, Kind, ValueType
 from crawler.text.keys import fold
@@ -42,12 +42,13 @@ class PageIndex:
 
     def __init__(self, page: Page, longest: int) -> None:
         self.page = page
-        self.longest = longest
-        self.nodes = [Node(text, None, path) for path, text in all_paths(page)]
-        self.nodes += reversed(list(self._markup_nodes()))
+        if (key := (PageIndex, longest)) not in page.results:  # Fields may be learned in turn.
+            stated = [Node(text, None, path) for path, text in all_paths(page)]
+            page.results[key] = stated + list(_markup_nodes(page.root, longest))[::-1]
+        self.nodes: list[Node] = page.results[key]
 
     def hits(self, value: str, value_type: ValueType) -> list[Node]:
-        """The nodes that hold the value or one like it, the tightest first."""
+        """Return the nodes that hold the value or one like it, the tightest first."""
         if value_type.kind is Kind.URL:
             return self._links(value, value_type)[:_MAX_HITS]
         if value_type.kind in SELF_DELIMITING:
@@ -109,36 +110,39 @@ class PageIndex:
             if value_type.key(url) == key
         ]
 
-    def _markup_nodes(self) -> Iterator[Node]:
-        """Last node first, so that an element is known to be too long before its text is built."""
-        root = self.page.root
-        unseen = {inner for outer in root.iter(*UNSEEN) for inner in outer.iter("*")}
-        # The size of what an element holds: its text, and a little for each element inside.
-        sizes: Counter[Element | None] = Counter()
-        for element in reversed(list(root.iter("*"))):
-            if element in unseen:
-                continue
-            for name, value in element.items():
-                if _is_telling(name) and 0 < len(value) <= self.longest:
-                    yield Node(clean(value), element, f"@{name}")
-            if len(element):
-                yield from self._own_texts(element)
-            text = node_text(element) if sizes[element] <= self.longest else ""
-            sizes[element.getparent()] += max(len(text), sizes[element]) + 3
-            if 0 < len(text) <= self.longest and not _only_wraps(element):
-                yield Node(text, element)
 
-    def _own_texts(self, element: Element) -> Iterator[Node]:
-        """Yield the texts between the element's children, the last first."""
-        owners = [(None, element.text), *((child, child.tail) for child in element)]
-        for previous, own in reversed(owners):
-            if own and not own.isspace() and len(text := clean(own)) <= self.longest:
-                yield Node(text, element, "text()", previous)
+def _markup_nodes(root: Element, longest: int) -> Iterator[Node]:
+    """Yield the last node first, so that an element's text is built from those of its children."""
+    unseen = {inner for outer in root.iter(*UNSEEN) for inner in outer.iter("*")}
+    # The size of what an element holds: its text, and a little for each element inside.
+    sizes: defaultdict[Element | None, int] = defaultdict(int)
+    texts: dict[Element, str] = {}
+    for element in reversed([one for one in root.iter("*") if one not in unseen]):
+        for name, value in element.items():
+            if _is_telling(name) and 0 < len(value) <= longest:
+                yield Node(clean(value), element, f"@{name}")
+        if len(element):
+            yield from _own_texts(element, longest)
+        text = ""
+        if sizes[element] <= longest:
+            texts[element] = text_from_children(element, texts)
+            text = clean(texts[element])
+        sizes[element.getparent()] += max(len(text), sizes[element]) + 3
+        if 0 < len(text) <= longest and not _only_wraps(element):
+            yield Node(text, element)
+
+
+def _own_texts(element: Element, longest: int) -> Iterator[Node]:
+    """Yield the texts between the element's children, the last first."""
+    owners = [(None, element.text), *((child, child.tail) for child in element)]
+    for previous, own in reversed(owners):
+        if own and not own.isspace() and len(text := clean(own)) <= longest:
+            yield Node(text, element, "text()", previous)
 
 
 @lru_cache(maxsize=1024)
 def is_plain_name(name: object) -> bool:
-    """Whether XPath can spell the name. `og:title` would need a namespace."""
+    """Return whether XPath can spell the name. `og:title` would need a namespace."""
     return isinstance(name, str) and _PLAIN_NAME.fullmatch(name) is not None
 
 
@@ -151,6 +155,7 @@ def _only_wraps(element: Element) -> bool:
     return True
 
 
+@lru_cache(maxsize=1024)
 def _is_telling(attribute: str) -> bool:
     return (
         attribute in _TEXT_ATTRIBUTES

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from crawler.documents.page import Element, Page
+from crawler.documents.page import Element, Page, once_per_page
 from crawler.documents.visible import UNSEEN
 from crawler.extraction.induction.hits import Node
 from crawler.extraction.induction.xpaths import (
@@ -75,13 +75,10 @@ class Vocabulary:
     def __init__(self, pages: Sequence[Page], values: Collection[str]) -> None:
         self._pages = pages
         self._values = values
-        self._pages_with: Counter[str] = Counter()
-        for page in pages:
-            texts = {text.strip(" \t\r\n") for text in set(page.root.itertext())}
-            self._pages_with.update(_normalized(text) for text in texts if len(text) < 200)
+        self._pages_with = Counter(text for page in pages for text in _short_texts(page))
 
     def repeats(self, label: Label) -> bool:
-        """A label that is marked as one counts even on one page: it may be a rare layout's."""
+        """Return whether the text repeats across pages, or is marked up as a label."""
         if label.text in self._values:
             return False
         if len(self._pages) == 1:
@@ -94,7 +91,7 @@ class Vocabulary:
         return label.is_marked or seen >= max(2, 0.4 * len(self._pages))
 
     def spellings(self, label: str) -> list[str]:
-        """`Author:` and `Authors:`, and any other number of it that the pages use."""
+        """Return the label's singular and plural forms, such as `Author:` and `Authors:`."""
         match = re.fullmatch(r"([^\W\d]{4,}?)(?:\(s\)|\(en\)|en|s)?(\W*)", label)
         if match is None:
             return [label]
@@ -103,8 +100,14 @@ class Vocabulary:
         return sorted({label, *expected, *filter(self._pages_with.__contains__, forms)})
 
 
+@once_per_page
+def _short_texts(page: Page) -> list[str]:
+    texts = {text.strip(" \t\r\n") for text in set(page.root.itertext())}
+    return [_normalized(text) for text in texts if len(text) < 200]
+
+
 def texts_before(node: Node, element: Element) -> Iterator[Label]:
-    """The texts with a word or number that come before the node, the nearest first."""
+    """Yield the texts with a word or number that come before the node, the nearest first."""
     if node.previous is not None:
         element = node.previous
         yield from _backwards(element)
@@ -139,7 +142,7 @@ def _normalized(text: str) -> str:
 def label_paths(
     node: Node, element: Element, vocabulary: Vocabulary, *, many: bool
 ) -> Iterator[Path]:
-    """Paths from the two texts just before the node."""
+    """Yield paths from the two texts just before the node."""
     for distance, label in enumerate(islice(texts_before(node, element), 2)):
         if not label.is_plausible or not vocabulary.repeats(label):
             continue
@@ -198,7 +201,7 @@ def _text_tests(
 
 
 def _routes(label: Label, node: Node, element: Element, many: bool) -> Iterator[Path]:
-    """From the label up to the level that it shares with the value, sideways, then down."""
+    """Yield paths from the label: up to the level that holds the value, sideways, and down."""
     line = [element, *element.iterancestors()]
     if label.holder is element:
         if node.step == "text()":
@@ -233,7 +236,7 @@ def _text_after(up: str, *, is_next: bool) -> Path:
 def _sideways(
     up: str, branch: Element, position: int, node: Node, element: Element, within: str | None
 ) -> Iterator[Path]:
-    """`within` is None for one value, else the predicate that keeps several to their label."""
+    """Yield paths to a later sibling. `within` limits several values; it is None for one."""
     side = f"{up}/following-sibling::{tag(branch)}"
     sides = [Path(f"{side}[{position}]", 0.98 ** up.count("/") * (1.0 if position == 1 else 0.8))]
     if within is not None and branch.tag in ("a", "span", "dd"):
@@ -250,7 +253,7 @@ def _sideways(
 
 
 def _until_next_label(label: Label, top: Element, branch: Element) -> str:
-    """In a flat run of labels and values, the values whose nearest label is still this one."""
+    """Return a predicate for the values between this label and the next."""
     if top.tag == branch.tag:
         return ""
     stem = literal(label.text.rstrip(":：s)( \xa0"))

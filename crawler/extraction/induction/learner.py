@@ -127,7 +127,7 @@ def field_of(attempt: Attempt, attempts: Mapping[str, Attempt]) -> Field:
 
 
 def landmarks(fields: Iterable[Field], pages: Sequence[Page]) -> tuple[str, ...]:
-    """XPaths of the values' nearest named ancestors that every one of the pages has."""
+    """Return XPaths of the values' nearest named ancestors that every one of the pages has."""
     found: set[str] = set()
     for field in fields:
         shared = (

@@ -44,7 +44,7 @@ class Trial:
 
 
 def merit(scores: Sequence[float], trust: float) -> float:
-    """Matches decide. Trust settles near-ties, and outweighs one lucky match in many."""
+    """Return a rule's rank. Matches count most, and trust decides between close ones."""
     return sum(scores) + trust * (0.5 + 0.06 * len(scores))
 
 
@@ -84,7 +84,7 @@ class Ranking:
     def _first_round(
         self, candidates: Iterable[SourceCandidate], target: Target, pages: Sequence[int]
     ) -> Iterator[Trial]:
-        """Once a rule is right every time, only those that could beat or back it are tried."""
+        """Try the candidates. After one that is always right, skip those with much less trust."""
         bar = -1.0
         for candidate in candidates:
             if candidate.trust >= (bar if candidate.counts else min(bar, _WORTH_A_TRY)):
@@ -200,11 +200,8 @@ def _surplus(source: Source, target: Target, values: Sequence[Sequence[str]]) ->
     # A director may act in one film. On most pages, it is another field's node that was taken.
     if 2 * sum(not target.foreign.isdisjoint(found) for _, found in longer) > len(target.wanted):
         return -0.6
-    return (
-        0.3
-        if all(_are_together(source.elements(page), found) for page, found in longer[:3])
-        else -0.6
-    )
+    are_together = all(_are_together(source.elements(page), found) for page, found in longer[:3])
+    return 0.3 if are_together else -0.6
 
 
 def _are_together(elements: Sequence[Element], values: Sequence[str]) -> bool:

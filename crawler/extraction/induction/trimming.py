@@ -25,7 +25,7 @@ _Pairs = Sequence[tuple[Sequence[str], tuple[str, ...]]]
 
 
 def surroundings(text: str, value: str, value_type: ValueType) -> tuple[str, str] | None:
-    """What stands before and after the value, if the text holds it."""
+    """Return what stands before and after the value, if the text holds it."""
     if value_type.kind in SELF_DELIMITING:
         key = value_type.key(value)
         for match in re.finditer(r"\d(?:[\d,.-]*[\dX])?", text):
@@ -58,7 +58,7 @@ def learn_trims(target: Target, texts: Texts, *, apart: bool) -> list[Trim]:
 
 
 def _wordings(target: Target, pairs: _Pairs, best: Trim) -> Iterator[Trim]:
-    """One node may say "Brand: Acme" on some pages and "Visit the Acme Store" on others."""
+    """Yield trims for other wordings of one node: "Brand: Acme", "Visit the Acme Store"."""
     if target.many or target.value_type.kind is not Kind.TEXT:
         return
     for (texts, wanted), score in zip(pairs, _scores(target, pairs, best), strict=True):
@@ -111,7 +111,7 @@ def _scores(target: Target, pairs: _Pairs, trim: Trim) -> list[float]:
 def _is_supported(
     trim: Trim, base: Trim, pairs: _Pairs, plain: Sequence[float], scores: Sequence[float]
 ) -> bool:
-    """Samples from another shop drop a subtitle or "Press" now and then: that teaches nothing."""
+    """Return whether enough samples gain from the trim. A few may just lack a subtitle."""
     gained = sum(new >= SAME and new > old for old, new in zip(plain, scores, strict=True))
     harmed = sum(old >= SAME > new for old, new in zip(plain, scores, strict=True))
     if trim.index or trim.day_first:
@@ -132,7 +132,7 @@ def _few_gains_suffice(trim: Trim, base: Trim, texts: Sequence[str], gained: int
 
 
 def _cuts_only_the_template(trim: Trim, texts: Sequence[str]) -> bool:
-    """Words that stand on every page are the template's, however few samples are exact."""
+    """Return whether the trim cuts only words that nearly all of the pages have."""
     marks = (trim.after, trim.after_last, trim.before_last, *trim.before)
     return (
         len(texts) > 2
@@ -142,7 +142,7 @@ def _cuts_only_the_template(trim: Trim, texts: Sequence[str]) -> bool:
 
 
 def _closing_words(trim: Trim) -> list[str]:
-    """The marks that may be part of the value, unlike punctuation or the next label."""
+    """Return the marks that may be part of the value, unlike punctuation or the next label."""
     return [mark for mark in (*trim.before, trim.before_last) if re.search(r"\w(?!.*:)", mark)]
 
 
@@ -221,7 +221,7 @@ def _without_words(marks: Sequence[str]) -> tuple[str, ...]:
 
 
 def _list_marks(target: Target) -> tuple[str, ...]:
-    """The usual separators, but for those that stand inside the samples' own values."""
+    """Return the usual separators, but for those that stand inside the samples' own values."""
     if not target.many or target.value_type.kind is not Kind.TEXT:
         return ()
     values = [value for wanted in target.wanted for value in wanted]

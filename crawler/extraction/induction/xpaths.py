@@ -54,7 +54,7 @@ class Path(NamedTuple):
 
 
 def literal(text: str) -> str:
-    """The text as an XPath string, whatever quotes it holds."""
+    """Return the text as an XPath string, whatever quotes it holds."""
     if "'" not in text:
         return f"'{text}'"
     if '"' not in text:
@@ -67,7 +67,7 @@ def tag(element: Element) -> str:
 
 
 def names(element: Element) -> list[Path]:
-    """The steps that pick the element out by what it is, the most trusted first."""
+    """Return the steps that pick the element out by what it is, the most trusted first."""
     name = tag(element)
     found = [
         Path(f"{name}[@{attribute}={literal(value)}]", trust)
@@ -95,7 +95,7 @@ def _by_class(name: str, attribute: str) -> Iterator[Path]:
 
 
 def named_ancestors(element: Element) -> Iterator[tuple[Element, Path]]:
-    """The nearest ancestors that have a name, and beyond them the nearest with an id."""
+    """Yield the nearest ancestors that have a name, and beyond them the nearest with an id."""
     named = (
         (ancestor, found) for ancestor in element.iterancestors() if (found := names(ancestor))
     )
@@ -127,7 +127,7 @@ def markup_paths(node: Node, element: Element, *, many: bool) -> Iterator[Path]:
 
 
 def _unlike_siblings(element: Element) -> Iterator[str]:
-    """A step to the one of a pair that has no class or no style: the price beside a struck one."""
+    """Yield a step to the one of two siblings with no class or style, as beside a struck price."""
     parent = element.getparent()
     if parent is None:
         return
@@ -150,7 +150,7 @@ def ending(node: Node, element: Element) -> Path:
 
 
 def descents(ancestor: Element, element: Element, *, many: bool) -> Iterator[Path]:
-    """The ways down, child by child. One level may be counted from the end, or not at all."""
+    """Yield the ways down, child by child. One level may be counted from the end, or not at all."""
     line = _levels_between(ancestor, element)
     if len(line) > 40:
         return

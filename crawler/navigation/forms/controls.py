@@ -102,12 +102,12 @@ def is_token(name: str, value: str) -> bool:
 
 
 def identity(element: Element) -> str:
-    """The words that the page's author knows the element by."""
+    """Return the words that the page's author knows the element by."""
     return words_in(*map(element.get, ("name", "id", "class", "role")))
 
 
 def caption(control: Element) -> str:
-    """The words that a visitor reads on the control."""
+    """Return the words that a visitor reads on the control."""
     shown = map(control.get, ("placeholder", "aria-label", "title", "alt", "value"))
     return words_in(*shown, text_of(control) if control.tag in ("button", "a") else None)
 
@@ -127,7 +127,7 @@ def changes_something(button: Element) -> bool:
 
 
 def button_for(box: Element, controls: Sequence[Element]) -> Element | None:
-    """The button that a visitor would press after typing into the box."""
+    """Return the button that a visitor would press after typing into the box."""
     position = controls.index(box)
     nearest_first = [*controls[position + 1 :], *reversed(controls[:position])]
     buttons = list(filter(is_button, nearest_first))
@@ -153,7 +153,7 @@ def charset_of(page: Page, form: Element) -> str:
 
 
 def postback_target(box: Element) -> str | None:
-    """The name of the search link beside the box, which ASP.NET treats as a button."""
+    """Return the name of the search link beside the box, which ASP.NET treats as a button."""
     for parent in islice(box.iterancestors(), 3):
         for link in parent.iter("a"):
             target = _POSTBACK.search(link.get("href", ""))
@@ -175,7 +175,7 @@ def option_value(option: Element) -> str:
 
 
 def sent_values(control: Element) -> Iterator[tuple[str, str]]:
-    """What the control adds to a submission when it is left alone."""
+    """Yield what the control adds to a submission when it is left alone."""
     name, kind = control.get("name"), type_of(control)
     if not name or kind in _NEVER_SENT or is_disabled(control):
         return

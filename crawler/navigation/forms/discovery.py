@@ -198,7 +198,7 @@ def _xpath(page: Page, box: Element) -> str:
 
 
 def opensearch_links(page: Page) -> list[str]:
-    """The addresses of the page's OpenSearch descriptions."""
+    """Return the addresses of the page's OpenSearch descriptions."""
     urls = (
         page.absolute(link.get("href", ""))
         for link in page.root.iter("link")
@@ -208,7 +208,7 @@ def opensearch_links(page: Page) -> list[str]:
 
 
 def opensearch_recipes(body: bytes, url: str) -> list[Recipe]:
-    """The searches with HTML results in the OpenSearch description fetched from `url`."""
+    """Return the searches with HTML results in the OpenSearch description fetched from `url`."""
     parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
     try:
         root: Element | None = etree.fromstring(body.strip(), parser)

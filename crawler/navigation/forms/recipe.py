@@ -72,7 +72,7 @@ class Recipe:
         return cls(url=url)
 
     def submission(self, query: str) -> Submission:
-        """The request for `query`. With a `box`, that is the page to type it into."""
+        """Return the request for `query`. With a `box`, that is the page to type it into."""
         url = self.url.replace(QUERY, quote(query, "", self.encoding, _UNENCODABLE))
         pairs = [(self.field, query), *self.fields] if self.field else list(self.fields)
         if self.box or (self.method == "GET" and not pairs):
@@ -203,7 +203,7 @@ def _multipart(pairs: list[tuple[str, str]], encoding: str, boundary: str) -> tu
 
 
 def learn_detail_url(found: Sequence[tuple[Mapping[str, str], str]]) -> str | None:
-    """A template such as `https://shop.example/book/{isbn13}`, from (spellings, URL) pairs.
+    """Return a template such as `https://shop.example/book/{isbn13}`, from (spellings, URL) pairs.
 
     Three different pages must agree, and they must be most of those seen, or misses would cost
     more requests than hits save. URLs that also hold a slug never agree.
@@ -219,7 +219,7 @@ def learn_detail_url(found: Sequence[tuple[Mapping[str, str], str]]) -> str | No
 
 
 def detail_url(template: str, spellings: Mapping[str, str]) -> str | None:
-    """The template filled in; None if the key has no such spelling."""
+    """Return the template filled in; None if the key has no such spelling."""
     if not all(spellings.get(name, "").strip(".") for name in _PLACEHOLDER.findall(template)):
         return None
     return _PLACEHOLDER.sub(lambda name: quote(spellings[name[1]], safe=""), template)

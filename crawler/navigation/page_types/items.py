@@ -63,7 +63,7 @@ def has_own_heading(page: Page) -> bool:
 
 @once_per_page
 def labelled_facts(page: Page) -> int:
-    """The number of different labels, such as "Publisher:", that stand once on the page."""
+    """Return the number of different labels, such as "Publisher:", that stand once on the page."""
     seen: dict[str, bool] = {}
     for element in page.root.iter("th", "dt", "td", "b", "strong", "span", "li", "h4", "h5"):
         is_term = element.tag in ("th", "dt")

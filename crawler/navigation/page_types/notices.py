@@ -49,7 +49,7 @@ def says_no_results(page: Page) -> bool:
 
 
 def no_results_notice(page: Page, regions: Regions | None = None) -> Element | None:
-    """The visible sentence in the page's content that says that the search found nothing."""
+    """Return the visible sentence in the page's content that says that the search found nothing."""
     for element in _holders_of_denials(page):
         if not _has_own_text(element) or len(element) > 12:
             continue

@@ -175,7 +175,7 @@ def _announced(heading: str) -> Region:
 
 
 def _headed_sections(page: Page, query: str) -> dict[Element, Region]:
-    """The elements that follow a heading such as "Bestsellers", up to the next heading."""
+    """Return the elements that follow a heading such as "Bestsellers", up to the next heading."""
     sections: dict[Element, Region] = {}
     for heading in page.root.iter(*HEADINGS):
         if is_linked(heading):

@@ -9,6 +9,7 @@ from crawler.documents.page import Element
 from crawler.documents.visible import node_text
 from crawler.products.reader.amounts import ShownAmount
 from crawler.products.reader.evidence import facts
+from crawler.products.reader.values import SECOND_HAND
 from crawler.products.reader.view import TextView
 from crawler.text.numbers import amounts
 from crawler.text.phrases import Phrases
@@ -22,7 +23,6 @@ _CONDITIONAL = Phrases("prices", "condition_of_sale", "in_bulk", "off")
 _TIMES = Phrases("prices", "times")
 _REMARK = Phrases("prices", "saving", "remark")
 _FROM = Phrases("prices", "from")
-_SECOND_HAND = Phrases("packs", "used", "refurbished", "first_grade")
 _BEFORE_TAX = Phrases("prices", "before_tax")
 _NO_CHARGE = Phrases("prices", "no_charge")
 _SAVING = Phrases("prices", "saving")
@@ -62,16 +62,16 @@ def evidence_on(amount: ShownAmount, view: TextView) -> set[str]:
 
 
 def has_unknown_words(amount: ShownAmount) -> bool:
-    """Whether the amount comes with words that no list explains. They may be a condition."""
+    """Return whether the amount comes with words that no list explains. They may be a condition."""
     if _NO_CHARGE.search(amount.after) or _KNOWN.opens(amount.after.lstrip("(* ")):
         return bool(_WORD.search(_KNOWN.removed_from(amount.before)))
     return any(_WORD.search(_KNOWN.removed_from(words)) for words in (amount.before, amount.after))
 
 
 def names_other_price(label: str) -> bool:
-    """Whether a label or a class is that of a list, member, used or untaxed price."""
+    """Return whether a label or a class is that of a list, member, used or untaxed price."""
     worded = any(
-        words.search(label) for words in (_OTHER, _BEFORE_TAX, _LIST, _FORMER, _SECOND_HAND)
+        words.search(label) for words in (_OTHER, _BEFORE_TAX, _LIST, _FORMER, SECOND_HAND)
     )
     return worded or not _facts_in(label.lower()) <= _HARMLESS
 
@@ -92,7 +92,7 @@ def _worded(amount: ShownAmount, view: TextView) -> tuple[str, ...]:
             "today's": is_todays,
             "a list price": not is_todays and (_LIST.search(before) or _LIST.opens(after)),
             "struck out": not is_todays and _FORMER.search(before),
-            "used": _SECOND_HAND.search(before) or _SECOND_HAND.opens(after),
+            "used": SECOND_HAND.search(before) or SECOND_HAND.opens(after),
             "a lowest price": _FROM.search(before[-14:]) or after == "+",
             "in a sentence": _is_in_sentence(before, after),
             "worded as another price": _is_called_otherwise(amount, before) or _is_qualified(after),
@@ -101,14 +101,14 @@ def _worded(amount: ShownAmount, view: TextView) -> tuple[str, ...]:
 
 
 def _is_called_otherwise(amount: ShownAmount, before: str) -> bool:
-    """Whether the words before it make it a charge, a reduction or an instalment."""
+    """Return whether the words before it make it a charge, a reduction or an instalment."""
     is_subtracted = before in ("-", "−") and "a range's top" not in amount.evidence
     is_named = _OTHER.search(before) or _TIMES.search(before)
     return before.endswith("+") or is_subtracted or bool(is_named)
 
 
 def _without_reduction(before: str) -> str:
-    """The words before an amount, less a "Save 20%", which does not make it a saving."""
+    """Return the words before an amount, less a "Save 20%", which does not make it a saving."""
     percentage = _PERCENTAGE.search(before)
     if percentage is None or _BEFORE_TAX.search(before) or _TODAY.search(before):
         return before

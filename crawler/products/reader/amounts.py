@@ -156,7 +156,7 @@ def _signed_amounts(text: str) -> list[Amount]:
 
 
 def _words_around(found: list[Amount], text: str) -> list[tuple[str, str]]:
-    """Words between two amounts are the second's label, unless they qualify the first."""
+    """Return the words before and after each amount. Those between two usually label the second."""
     edges = [0, *(edge for amount in found for edge in (amount.start, amount.end)), len(text)]
     gaps = [text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)]
     befores = gaps[:-1]
@@ -243,7 +243,7 @@ def _owner(pieces: list[Piece], digits_before: int) -> Element:
 
 
 def _label_of(view: TextView, position: int) -> str:
-    """The line before, if it is likely to be this one's label."""
+    """Return the line before, if it is likely to be this one's label."""
     above, line = view.lines[position - 1], view.lines[position]
     if not position or len(above.text) > _LONGEST_LABEL or view.follows_title(position):
         return ""
@@ -279,7 +279,7 @@ def _is_caption(above: Line, line: Line) -> bool:
 
 
 def _note_on(view: TextView, position: int) -> str:
-    """The line after, if it says what it takes to get the amount."""
+    """Return the line after, if it says what it takes to get the amount."""
     line = view.lines[position]
     for below in view.lines[position + 1 : position + 2]:
         if len(below.text) <= _LONGEST_LABEL and not _HAS_CENTS.search(below.text):
@@ -292,7 +292,7 @@ def _note_on(view: TextView, position: int) -> str:
 
 
 def _are_a_pair(first: Line, second: Line) -> bool:
-    """Whether two lines' parent holds nothing else."""
+    """Return whether two lines' parent holds nothing else."""
     parent = second.block.getparent()
     return (
         parent is not None
@@ -303,7 +303,7 @@ def _are_a_pair(first: Line, second: Line) -> bool:
 
 
 def rejoined(lines: list[tuple[int, Line]]) -> Iterator[tuple[int, Line]]:
-    """The lines, with a price whose sign, units and cents are each a block as one line."""
+    """Yield the lines, with a price whose sign, units and cents are each a block as one line."""
     for holder, run in groupby(lines, lambda pair: _holder_of_fragment(pair[1])):
         parts = list(run)
         texts = [line.text for _, line in parts]

@@ -16,7 +16,7 @@ from crawler.products.reader.values import (
     PAGE_COUNT,
     PLACE,
     VAGUE,
-    field_named,
+    names_field,
     title_and_format,
 )
 from crawler.products.record import is_book
@@ -159,7 +159,7 @@ class BookReader(ProductReader):
 
 
 def _values_in(row: LabelledRow) -> Iterator[tuple[str, Text]]:
-    """A row's value, and a second field in it: "Vintage (2009)", "Paperback, 320 pages"."""
+    """Yield a row's value, and a second field in it: "Vintage (2009)", "Paperback, 320 pages"."""
     text = row.text
     if row.field == "authors":
         yield "authors", names_in(row.lines)
@@ -173,7 +173,7 @@ def _values_in(row: LabelledRow) -> Iterator[tuple[str, Text]]:
 
 
 def _extent_in(row: LabelledRow) -> Iterator[tuple[str, Text]]:
-    """ "Description" and "Length" mostly head something else, and "Format" the size of the page."""
+    """Yield the row's page count or format. Under a vague label, the value must look like one."""
     text, is_vague = row.text, row.rank == VAGUE
     count = PAGE_COUNT().search(text)
     if row.field == "pages" and (not is_vague or text.isdigit() or count):
@@ -185,7 +185,7 @@ def _extent_in(row: LabelledRow) -> Iterator[tuple[str, Text]]:
 
 
 def _facts_in_heading(rest: list[Piece]) -> list[tuple[str, str]]:
-    """ "Hardcover – 30 Jan. 2020" after the title."""
+    """Return the format and date after the title, as in "Hardcover – 30 Jan. 2020"."""
     parts = re.split(r" [–|] ", " ".join("".join(piece.text for piece in rest).split()).strip("()"))
     found = [("format", parts[0])] if FORMAT.is_all_of(parts[0]) else []
     return found + [("year", part) for part in parts[1:] if _DATE_ALONE.fullmatch(part)]
@@ -195,7 +195,7 @@ def _facts_in(line: Line) -> Iterator[tuple[str, str]]:
     text = line.text
     if len(text) > _LONGEST_FACT:
         return
-    if (dated := _DATED().match(text)) and (field_named(dated[1]) or ("",))[0] == "year":
+    if (dated := _DATED().match(text)) and names_field(dated[1], "year"):
         yield "year", text
     parts = [text]
     if PAGE_COUNT().search(text):
@@ -208,7 +208,7 @@ def _facts_in(line: Line) -> Iterator[tuple[str, str]]:
 
 
 def _imprint_in(text: str) -> Iterator[tuple[str, str]]:
-    """Run-on lines: "Published by Faber | May 3, 2011 | 320 pages", "Faber, 2011. 320 pp."."""
+    """Yield the publisher and year in a line such as "Published by Faber · May 3, 2011"."""
     if " : " in text and (imprint := _IMPRINT.fullmatch(text)):
         yield from (("publisher", imprint[1]), ("year", imprint[2]))
     if published := _PUBLISHED_BY().search(text):

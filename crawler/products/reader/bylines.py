@@ -51,7 +51,7 @@ def byline_candidates(view: View) -> Iterator[Candidate]:
 
 
 def _opening_description(view: View, at: int) -> Iterator[Candidate]:
-    """The first paragraph further down that is nothing but a byline."""
+    """Yield the first paragraph further down that is nothing but a byline."""
     for line in view.lines[at + 1 + _REACH : at + _DESCRIPTION_REACH]:
         by = _OPENS_WITH_BY().match(line.text)
         if (
@@ -65,7 +65,7 @@ def _opening_description(view: View, at: int) -> Iterator[Candidate]:
 
 
 def _in_records(view: View) -> Iterator[Candidate]:
-    """Libraries write "Emma / Jane Austen ; illustrated by …", and "Jane Austen (Author)"."""
+    """Yield authors as libraries write them: "Emma / Jane Austen", "Jane Austen (Author)"."""
     titles = [row.text for row in view.rows if row.field == "title"][:1]
     for title in titles or ([view.heading.title] if view.heading else []):
         credit = title.partition(" / ")[2].partition(" ; ")[0].rstrip(".")
@@ -79,7 +79,7 @@ def _in_records(view: View) -> Iterator[Candidate]:
 
 
 def names_in(lines: list[list[Piece]]) -> list[str]:
-    """The names in these runs of text. Links part names that no punctuation parts."""
+    """Return the names in these runs of text. Links part names that no punctuation parts."""
     names = []
     for pieces in lines:
         text, last_link = "", None
@@ -94,7 +94,7 @@ def names_in(lines: list[list[Piece]]) -> list[str]:
 
 
 def is_same_author(one: list[str], other: list[str]) -> bool:
-    """Whether two lists start with one person, however the name is ordered or shortened."""
+    """Return whether two lists start with one person, however the name is ordered or shortened."""
     words, others = (
         {word for word in fold(names[0]).split() if len(word) > 1} for names in (one, other)
     )
@@ -116,7 +116,7 @@ def _in_line(line: Line, view: View) -> Iterator[Candidate]:
 
 
 def _after_publisher(text: str) -> Iterator[Candidate]:
-    """The other facts in "Teasel Press / 2008 / Paperback"."""
+    """Yield the other facts in "Teasel Press / 2008 / Paperback"."""
     for part in re.split(r" [/|·•] ", text)[1:]:
         yield raw("format" if FORMAT.is_all_of(part) else "year", part, "text", "loose fact")
 
@@ -130,7 +130,7 @@ def _may_be_name(piece: Piece) -> bool:
 
 
 def _reads_as_names(text: str) -> bool:
-    """Not "By the winner of the Booker Prize"."""
+    """Return whether the text lists names, unlike "the winner of the Booker Prize"."""
     names = split_authors(text)
     return bool(names) and not names[0][0].islower() and len(names[0].split()) <= 5
 
@@ -145,7 +145,7 @@ def _is_whole_byline(text: str) -> bool:
 
 
 def _named_field(piece: Piece, line: Line) -> str | None:
-    """The field that a class around the piece names, or the address that it links to."""
+    """Return the field that a class around the piece names, or the address that it links to."""
     for holder in (piece.element, piece.element.getparent(), line.block):
         if holder is None:
             continue

@@ -15,15 +15,13 @@ from crawler.products.fields import KEY_FIELDS, clean
 from crawler.products.reader.evidence import Candidate, facts
 from crawler.products.reader.offers import GTIN_PROPERTIES
 from crawler.products.reader.page_offers import PageOffers
-from crawler.products.reader.values import VAGUE, as_gtin, field_named
+from crawler.products.reader.values import DIGITAL, FORMAT, VAGUE, as_gtin, names_field
 from crawler.products.reader.view import View
 from crawler.text.codes import code_key, find_gtins, to_gtin, to_isbn13, written_isbns
 from crawler.text.keys import as_key
 from crawler.text.phrases import Phrases
 
 _RESULTS = Phrases("pages", "results")
-_DIGITAL = Phrases("books", "digital")
-_FORMAT = Phrases("books", "format")
 _PROPERTIES = {"sku": "sku", "mpn": "mpn", "productID": "sku", "productGroupID": "sku"}
 _SKU_NAME = re.compile(r"(?<![a-z])sku(?![a-z])|product[-_]?(?:code|reference)|order-?number")
 _SKU_INPUT = re.compile(r"(?:product[-_]?)?sku|asin|product[-_]?code", re.I)
@@ -40,13 +38,13 @@ _LONGEST_NOTICE = 200
 
 
 def code_candidates(view: View, offered: PageOffers) -> list[Candidate]:
-    """Candidates for `gtin`, `sku` and `mpn`. An ISBN is a candidate for the GTIN."""
+    """Return candidates for `gtin`, `sku` and `mpn`. An ISBN is a candidate for the GTIN."""
     labelled = [*_stated(offered), *_in_rows(view)]
     has_gtin = any(one.field == "gtin" and one.score > 0 for one in labelled)
     found = [
         *labelled,
         *_marked(view),
-        *(one.given(*facts({"beside a labelled one": has_gtin})) for one in _mentioned(view)),
+        *(one.given_if({"beside a labelled one": has_gtin}) for one in _mentioned(view)),
     ]
     if not any(one.field == "gtin" for one in found):
         found += _linked(view)
@@ -72,14 +70,12 @@ def code_candidates(view: View, offered: PageOffers) -> list[Candidate]:
         if one.score > 0 and "another edition's" not in one.evidence
     }
     return [
-        one.given(
-            *facts(
-                {
-                    "an echo": echoes.is_echo(one),
-                    "in the address": len(one.value) > 4 and as_key(one.value) in address,
-                    "first of its kind": firsts.get(one.field) is one,
-                }
-            )
+        one.given_if(
+            {
+                "an echo": echoes.is_echo(one),
+                "in the address": len(one.value) > 4 and as_key(one.value) in address,
+                "first of its kind": firsts.get(one.field) is one,
+            }
         )
         for one in found
     ]
@@ -90,7 +86,7 @@ def _is_isbn10(candidate: Candidate) -> bool:
 
 
 def _barcode_in(candidate: Candidate) -> str | None:
-    """One in eleven numbers passes for an ISBN-10, so a shop's internal number does not count."""
+    """Return the barcode that a SKU is. An internal number may pass for an ISBN-10 by chance."""
     code = candidate.value
     if to_isbn13(code) and "an internal number" not in candidate.evidence:
         return to_isbn13(code)
@@ -112,10 +108,9 @@ def _stated(offered: PageOffers) -> Iterator[Candidate]:
 
 
 def _in_rows(view: View) -> Iterator[Candidate]:
-    rows = [row for row in view.rows if row.field in KEY_FIELDS]
-    rows = rows[:_MOST_ROWS]
+    rows = [row for row in view.rows if row.field in KEY_FIELDS][:_MOST_ROWS]
     listed = {id(row) for row in _of_other_items(rows, view)}
-    first_format = next(filter(None, (_FORMAT.search(row.label) for row in rows)), "")
+    first_format = next(filter(None, (FORMAT.search(row.label) for row in rows)), "")
     for row in rows:
         evidence = facts(
             {
@@ -129,8 +124,8 @@ def _in_rows(view: View) -> Iterator[Candidate]:
                 "hidden": view.is_hidden(row.element),
                 "a link": view.leads_away(row.element)
                 and view.leads_away(view.lines[row.position].pieces[0].element),
-                "another edition's": _DIGITAL.search(row.label)
-                or _FORMAT.search(row.label) not in ("", first_format),
+                "another edition's": DIGITAL.search(row.label)
+                or FORMAT.search(row.label) not in ("", first_format),
                 # A heading that says "ISBN 978…" may only repeat what was asked.
                 "an echo": enclosing(row.element, "h1", "h2") is not None and row.field == "isbn13",
             }
@@ -141,7 +136,7 @@ def _in_rows(view: View) -> Iterator[Candidate]:
 
 
 def _own_code_in(row: LabelledRow) -> Iterator[Candidate]:
-    """The row's value, or its first element's if other words share the line."""
+    """Yield the row's value, or its first element's if other words share the line."""
     texts = (row.text, *(piece.text for piece in row.lines[0][:2]))
     code = next(filter(None, (clean(row.field, text) for text in texts)), None)
     if not code or (row.rank == VAGUE and not _looks_like_code(code, row.field)):
@@ -152,7 +147,7 @@ def _own_code_in(row: LabelledRow) -> Iterator[Candidate]:
 
 
 def _looks_like_code(text: str, field: str) -> bool:
-    """A model may be "LTQFX" or "Pro-V", but "Style: CASUAL" is no code."""
+    """Return True for a model such as "LTQFX" or "Pro-V", and False for a word or a size."""
     if _MEASURE.search(text):  # "Model: 6'1" is the person in the picture.
         return False
     is_word = text.isalpha() and not text.isupper()
@@ -160,7 +155,7 @@ def _looks_like_code(text: str, field: str) -> bool:
 
 
 def _models_as_skus(found: list[Candidate]) -> list[Candidate]:
-    """Where a "Model" is the page's only code, it is what the shop knows the product by."""
+    """Return the "Model" as a SKU too, if it is the page's only code."""
     codes = [one for one in found if one.score > 0]
     if any(one.field != "mpn" or "vague label" not in one.evidence for one in codes):
         return []
@@ -173,12 +168,12 @@ def _gtins_in(row: LabelledRow) -> Iterator[Candidate]:
         for written, gtin in list(written_isbns(text)) or [(code, code) for code in gtins]:
             note = text.partition(written)[2].partition(",")[0][:20]
             yield Candidate(
-                "gtin", gtin, written, "row", facts({"another edition's": _DIGITAL.search(note)})
+                "gtin", gtin, written, "row", facts({"another edition's": DIGITAL.search(note)})
             )
 
 
 def _of_other_items(rows: list[LabelledRow], view: View) -> list[LabelledRow]:
-    """Rows that are laid out alike but differ in value tell of hits, unless they stand together."""
+    """Return the rows of a list of other items: built alike, apart, and with different codes."""
     alike: defaultdict[tuple[object, ...], list[LabelledRow]] = defaultdict(list)
     for row in rows:
         alike[row.label, *(one.tag for one in row.element.iterancestors())].append(row)
@@ -223,7 +218,7 @@ def _marked(view: View) -> Iterator[Candidate]:
 
 
 def _mentioned(view: View) -> Iterator[Candidate]:
-    """The page's one barcode, with no label that is known."""
+    """Yield the page's one barcode, with no label that is known."""
     mentions = [
         (line, written, gtin)
         for line in view.lines
@@ -243,14 +238,14 @@ def _mentioned(view: View) -> Iterator[Candidate]:
         evidence = {
             "the only one mentioned": True,
             "an echo": _RESULTS.search(line.text) or (was_asked and not is_described(view)),
-            "a link": _is_linked(line, written, view),
+            "a link": _is_linked(line, written),
             "in a card": view.is_in_card(line.block),
         }
         yield Candidate("gtin", gtin, written, "text", facts(evidence))
 
 
 def _linked(view: View) -> list[Candidate]:
-    """The one ISBN that a record gives only in its links to other catalogues."""
+    """Return the one ISBN that a record gives only in its links to other catalogues."""
     if not view.heading:
         return []
     links = {
@@ -276,9 +271,8 @@ def _cites_record(link: Element, view: View) -> bool:
     text, url = text_of(link), view.page.absolute(link.get("href", "")) or ""
     host, name = urlsplit(url).netloc, as_key(text)
     names_host = len(name) > 3 and name in as_key(host) and "isbn" in url.lower()
-    is_called_so = (field_named(text) or ("",))[0] == "isbn13"
     is_outside = host not in ("", urlsplit(view.page.url).netloc)
-    return is_outside and (is_called_so or names_host) and not view.is_in_card(link)
+    return is_outside and (names_field(text, "isbn13") or names_host) and not view.is_in_card(link)
 
 
 def _barcodes_in(text: str) -> list[tuple[str, str]]:
@@ -290,14 +284,14 @@ def _barcodes_in(text: str) -> list[tuple[str, str]]:
     return isbns or [(code, code) for code in (find_gtins(text) if is_named else ())]
 
 
-def _is_linked(line: Line, written: str, view: View) -> bool:
+def _is_linked(line: Line, written: str) -> bool:
     return any(
         written in piece.text and enclosing(piece.element, "a") is not None for piece in line.pieces
     )
 
 
 def is_result_page(view: View) -> bool:
-    """Whether the page calls itself a result list. A book may be "The Search for Life"."""
+    """Return whether the page calls itself a result list. A book may be "The Search for Life"."""
     page = view.page
     if any(one.texts("name")[:1] == [page.heading] for one in view.statements):
         return False
@@ -311,7 +305,7 @@ def is_result_page(view: View) -> bool:
 
 
 def is_described(view: View) -> bool:
-    """Whether rows say more of the item than its code."""
+    """Return whether rows say more of the item than its code."""
     return len({row.field for row in view.rows if not view.labels_control(row)} & _DESCRIBING) >= 2
 
 

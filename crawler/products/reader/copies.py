@@ -8,11 +8,10 @@ from decimal import Decimal
 from crawler.products.reader.amounts import ShownAmount
 from crawler.products.reader.offers import Offer, Variant, stated_condition
 from crawler.products.reader.shown_offers import ShownOffers
+from crawler.products.reader.values import SECOND_HAND
 from crawler.products.reader.view import View
 from crawler.text.packs import NEW, condition_among, condition_in, is_condition, is_second_hand
-from crawler.text.phrases import Phrases
 
-_SECOND_HAND = Phrases("packs", "used", "refurbished", "first_grade")
 # A page with this many lines that never says "used" does not sell used goods.
 _WHOLE_PAGE = 30
 # How many lines from the title a labelled row, and a badge, may stand.
@@ -64,12 +63,12 @@ def _on_badge(view: View, shown: ShownOffers) -> str | None:
 
 
 def never_says_used(view: View) -> bool:
-    """Many themes copy "UsedCondition" from an example. A shop must tell its buyers, too."""
+    """Return whether no visible text says "used". Many themes state it in markup by mistake."""
     texts = (view.page.title, *(line.text for _, line in view.nearby))
     return (
         len(view.lines) >= _WHOLE_PAGE
         and not any(row.field == "condition" for row in view.rows)
-        and not any(map(_SECOND_HAND.search, texts))
+        and not any(map(SECOND_HAND.search, texts))
     )
 
 

@@ -16,7 +16,7 @@ _CODE = re.compile(rf"\b(?:{'|'.join(CODES)})\b")
 
 
 def currency_of(price_text: str, page: Page) -> str | None:
-    """From the price's own text, else from what the page declares or prints beside its prices."""
+    """Return the currency in the price's text, or else the one that the page states or shows."""
     signs = _signs_in(price_text.translate(_ONE_DIGIT))
     if code := next(filter(None, map(named_by, signs)), None):
         return code
@@ -34,13 +34,13 @@ def _signs_in(text: str) -> tuple[str, ...]:
 
 
 def currency_of_sign(sign: str, page: Page, declared: str | None = None) -> str | None:
-    """The currency that a sign means on this page."""
+    """Return the currency that a sign means on this page."""
     return named_by(sign) or code_of(sign, declared or declared_currency(page), places_of(page))
 
 
 @once_per_page
 def declared_currency(page: Page) -> str | None:
-    """`priceCurrency` and its kin, in any syntax. Searching the source saves parsing them all."""
+    """Return the `priceCurrency` or the like. Searching the source is faster than parsing."""
     html, position = page.html, 0
     while (position := html.find("urrency", position + 1)) > 0:
         if html.endswith(("priceC", "price:c", "Shopify.c"), 0, position):
@@ -51,7 +51,7 @@ def declared_currency(page: Page) -> str | None:
 
 
 def _code_after(price_text: str, html: str) -> str | None:
-    """The code in an element of its own right after the amount, as in "$9.99 <small>CAD"."""
+    """Return the code in an element of its own right after the amount, as in "$9.99 <small>CAD"."""
     digits = re.search(r"\d[\d.,]*", price_text)
     at = html.find(digits[0], max(html.find("<body"), 0)) if digits else -1
     code = _CODE_NEXT.match(html, at + len(digits[0])) if digits and at >= 0 else None
@@ -59,7 +59,7 @@ def _code_after(price_text: str, html: str) -> str | None:
 
 
 def _printed(price_text: str, page: Page) -> str | None:
-    """The sign that the page shows next to this amount, in a node of its own."""
+    """Return the sign that the page shows next to this amount, in a node of its own."""
     text = page.text
     for amount in re.finditer(rf"(?<![\d.,]){any_spelling(price_text)}(?!\d)", text):
         before = _SIGN_AT_END.search(text, max(amount.start() - 5, 0), amount.start())

@@ -18,7 +18,7 @@ from crawler.products.fields import KEY_FIELDS
 from crawler.products.reader.evidence import Candidate, facts, raw
 from crawler.products.reader.offers import GTIN_PROPERTIES, image_addresses
 from crawler.products.reader.statements import are_alike
-from crawler.products.reader.values import HOME, VAGUE, as_description, field_named
+from crawler.products.reader.values import HOME, VAGUE, as_description, names_field
 from crawler.products.reader.view import View
 from crawler.text.keys import as_key, fold
 from crawler.text.phrases import Phrases, word_pattern
@@ -122,7 +122,7 @@ def _brand_at(view: View, position: int) -> str | None:
     """Return the brand that a label has as a logo, or that stands marked beside the title."""
     line = view.lines[position]
     if line.text.endswith(":") and view.offset(position) > 0:
-        is_label = (field_named(line.text.strip(EDGES)) or ("",))[0] == "brand"
+        is_label = names_field(line.text.strip(EDGES), "brand")
         logos = list(islice(line.block.iter("img"), 2)) if is_label else []
         return logos[0].get("alt") if len(logos) == 1 and not view.is_in_card(logos[0]) else None
     if not 0 < abs(view.offset(position)) <= _BESIDE or ":" in line.text:
@@ -232,7 +232,7 @@ def _heads_description(above: Line, line: Line) -> bool:
 
 
 def _trails(view: View) -> Iterator[Candidate]:
-    """The last step of the breadcrumbs before the product itself."""
+    """Yield the last step of the breadcrumbs before the product itself."""
     holders = (
         one for item in view.page.json_ld for one in (item, *items_in(item.get("breadcrumb")))
     )

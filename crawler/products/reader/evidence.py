@@ -37,6 +37,10 @@ class Candidate(NamedTuple):
     def given(self, *evidence: str) -> Candidate:
         return self._replace(evidence=(*self.evidence, *evidence))
 
+    def given_if(self, conditions: Mapping[str, object]) -> Candidate:
+        """Return the candidate with each piece of evidence whose condition holds."""
+        return self.given(*facts(conditions))
+
 
 class Decision(NamedTuple):
     winner: Candidate
@@ -44,12 +48,12 @@ class Decision(NamedTuple):
 
 
 def raw(field: str, text: Text, source: str, *evidence: str) -> Candidate:
-    """A candidate whose value has yet to be cleaned."""
+    """Return a candidate whose value has yet to be cleaned."""
     return Candidate(field, None, text, source, evidence)
 
 
 def facts(conditions: Mapping[str, object]) -> tuple[str, ...]:
-    """The names of the evidence whose condition holds."""
+    """Return the names of the evidence whose condition holds."""
     return tuple(name for name, holds in conditions.items() if holds)
 
 

@@ -38,7 +38,7 @@ class Heading(NamedTuple):
 def find_heading(
     page: Page, lines: list[Line], stated: list[Statement], not_titles: Collection[str]
 ) -> tuple[Heading | None, list[Candidate]]:
-    """The line most likely to be the title, and all candidates for the title.
+    """Return the line most likely to be the title, and all candidates for the title.
 
     `not_titles` are texts known to belong to the shop's template.
     """
@@ -56,7 +56,7 @@ def find_heading(
         ]
     elif any({"heading", "opens the page title"} <= set(one.evidence) for _, one in shown):
         shown = [
-            (heading, one.given(*facts({"not borne out": "main heading" in one.evidence})))
+            (heading, one.given_if({"not borne out": "main heading" in one.evidence}))
             for heading, one in shown
         ]
     best = max(shown, key=lambda pair: pair[1].score, default=None)
@@ -66,7 +66,7 @@ def find_heading(
 
 
 def _is_confirmed(candidate: Candidate) -> bool:
-    """Whether it is an `h1` that the page's title or markup bears out."""
+    """Return whether it is an `h1` that the page's title or markup bears out."""
     evidence = set(candidate.evidence)
     return (
         "main heading" in evidence
@@ -121,7 +121,7 @@ class _Headings:
                 yield heading, candidate
 
     def _whole(self, lines: list[Line], position: int) -> Heading:
-        """An `h1` in two blocks is one title, if the page's title or markup has them as one."""
+        """Return the heading. Two lines of one `h1` are joined if the page's title joins them."""
         heading = _taken_apart(lines[position], position)
         holder = enclosing(lines[position].block, "h1")
         for line in lines[position + 1 : position + 2] if holder is not None else ():
@@ -162,7 +162,7 @@ class _Headings:
         )
 
     def _is_like_a_title(self, title: str, *, opens: bool) -> bool:
-        """A short part at the end of the page's title is more often the shop's name."""
+        """Return whether it is like the page's title, and is not the shop's name at its end."""
         is_tail = title in self.parts and not opens and len(title.split()) < 3
         return not is_tail and any(are_alike(title, name) for name in (*self.stated, *self.titles))
 
@@ -202,7 +202,7 @@ def _taken_apart(line: Line, position: int) -> Heading:
 
 
 def _ends_title(pieces: list[Piece], at: int) -> bool:
-    """Whether a subtitle or byline starts here, in an element of its own."""
+    """Return whether a subtitle or byline starts here, in an element of its own."""
     piece = pieces[at]
     if piece.element is pieces[0].element or piece.element is pieces[0].element.getparent():
         return piece.text.strip() == "by"

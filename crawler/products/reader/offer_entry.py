@@ -10,7 +10,7 @@ from crawler.products.reader.amounts import RULING_OUT, ShownAmount
 from crawler.products.reader.currency import currency_of_sign
 from crawler.products.reader.offers import Offer
 from crawler.products.reader.shipping import SHIPPING, shipping_in
-from crawler.products.reader.values import BUY, field_named, stock_term
+from crawler.products.reader.values import BUY, names_field, stock_term
 from crawler.products.reader.view import View, is_disabled
 from crawler.text.keys import as_key
 from crawler.text.packs import (
@@ -52,7 +52,7 @@ class OfferEntry:
         return condition_among(*self._texts) or (USED if is_called_used else None)
 
     def bare_grade(self) -> str | None:
-        """Among used copies, "Fine" is a grade too."""
+        """Return the condition in a word such as "Fine", which counts only among used copies."""
         return next((condition_in(text) for text in self._texts if is_condition(text)), None)
 
     def seller(self) -> str | None:
@@ -91,7 +91,7 @@ class OfferEntry:
         )
 
     def names_another_product(self) -> bool:
-        """A list of other products has their names in its links, pictures or headings."""
+        """Return whether a link, a picture or a heading in the entry names another product."""
         seller, title = self.seller(), as_key(self._view.title)
         names = [text_of(one) for one in self._links()]
         if names:
@@ -152,7 +152,7 @@ class OfferEntry:
         return None
 
     def _is_shipping(self, amount: ShownAmount) -> bool:
-        """A price with "+ delivery" or "free delivery" after it is still the price."""
+        """Return whether the amount is for shipping. One before "+ delivery" is the price."""
         cell = enclosing(amount.element, "td")
         heading = next((text for text, one in self._cells.items() if one is cell), "")
         if heading and (SHIPPING.search(heading) or _TOTAL.search(heading)):
@@ -173,10 +173,6 @@ def cells_by_heading(row: Element) -> dict[str, Element]:
         return {}
     # "Condition | Good" is a labelled row, and heads nothing.
     return {} if any(map(is_condition, headings)) else dict(zip(headings, cells, strict=True))
-
-
-def names_field(label: str, field: str) -> bool:
-    return is_short(label) and (field_named(label) or ("",))[0] == field
 
 
 def is_short(text: str) -> bool:

@@ -18,6 +18,7 @@ from crawler.text.money import Notation, parse_price, rounded
 from crawler.text.packs import NEW, condition_among, condition_in, is_condition
 
 GTIN_PROPERTIES = ("isbn", "gtin13", "gtin12", "gtin14", "gtin8", "gtin", "ean", "upc")
+VARIANT_IN_URL = re.compile(r"[?&](?:variant|variation_id|sku)=([\w.-]+)")
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z]|condition)")
 _ONLY_IF = re.compile(r"Threshold|eligibleTransactionVolume|orderValue|validForMemberTier")
@@ -122,7 +123,7 @@ class OfferReader:
         return [one for one in found if one.is_identified]
 
     def _coded_offers(self, item: Item, source: str) -> list[Variant]:
-        """Offers that have codes of their own are variants too, unless the codes are sellers'."""
+        """Return the offers that have their own codes as variants, unless each is a seller's."""
         found, sellers = [], set()
         for raw, offer in self._offered(item):
             described = raw | next(iter(items_in(raw.get("itemOffered"))), {})
@@ -134,7 +135,7 @@ class OfferReader:
         return [] if is_one_item else found
 
     def lowest_price(self, item: Item) -> Decimal | None:
-        """The foot of a range of new items' prices."""
+        """Return the foot of a range of new items' prices."""
         new = (one for one in items_in(item.get("offers")) if stated_condition(one) == NEW)
         ranges = (offer.get("lowPrice") for offer in new)
         return next(filter(None, (self.amount(low, None) for low in ranges)), None)
@@ -222,9 +223,7 @@ class OfferReader:
         offer = next((one for one in offers if one.condition == NEW), None)
         offer = offer or Offer(availability="OutOfStock" if offers else None)
         said = Statement(source, next(iter(items_in(part.get("offers"))), {}) | part)
-        number = re.search(
-            r"[?&](?:variant|variation_id|sku)=([\w.-]+)", " ".join(said.texts("url", "@id"))
-        )
+        number = VARIANT_IN_URL.search(" ".join(said.texts("url", "@id")))
         return Variant(
             _variant_name(said),
             _gtin_in(said),
@@ -252,7 +251,7 @@ def _gtin_in(said: Statement) -> str | None:
 
 
 def stated_condition(raw: Item) -> str:
-    """A name such as "Used - Good" counts first, since themes state "new" for everything."""
+    """Return the offer's condition. Its name counts first: themes state "new" for everything."""
     terms = (term.rpartition("/")[2] for term in _terms(raw.get("itemCondition")))
     stated = condition_in(_WORD_START.sub(" ", " ".join(terms)), is_labelled=True)
     name = next(iter(texts_in(raw.get("name"))), "")
@@ -268,7 +267,7 @@ def _stated_stock(raw: Item) -> str | None:
 
 
 def _variant_name(said: Statement) -> str | None:
-    """A book's format, or the options, or else the name, which may repeat the product's."""
+    """Return a book's format, or the options, or else the name, which may repeat the product's."""
     if formats := said.texts("bookFormat"):
         return formats[0].rpartition("/")[2]
     options = [text for name in ("size", "color") for text in said.texts(name)[:1]]

@@ -81,7 +81,7 @@ class PageOffers:
         return [*((variant.source, variant.offer) for variant in self.possible), *self.stated]
 
     def variant_at(self, price: Decimal | None) -> Variant | None:
-        """The variant that is meant, once the price is known."""
+        """Return the variant that is meant, once the price is known."""
         priced = [one for one in self.possible if price is not None and one.price == price]
         matches = priced or (self.possible if self.is_asked or len(self.possible) == 1 else [])
         return min(
@@ -190,7 +190,7 @@ class PageOffers:
         return [variant for variant in self.variants if number in (variant.id, variant.sku)]
 
     def _shows(self, asked: list[Variant], chosen: list[Variant]) -> bool:
-        """Whether the page has the variant chosen, or shows its code or its own price."""
+        """Return whether the page has the variant chosen, or shows its code or its own price."""
         if not asked[0].price:
             codes = (row.text for row in self._view.rows if row.field in ("isbn13", "gtin", "sku"))
             if code_key(next(codes, "")) in asked[0].keys:
@@ -231,7 +231,7 @@ class PageOffers:
         return new | {None}
 
     def _take_as_copy(self, condition: str) -> None:
-        """Make the page's price that of a used copy. Its other amounts are no new price either."""
+        """Make the page's price that of a used copy, and rule out its other amounts."""
         amounts = [one for one in self.amounts if not is_called_new(one)]
         best = likeliest_price(amounts)
         stated = {one.price for _, one in self.stated if one.price}
@@ -280,7 +280,7 @@ def _joined(found: list[Offer], sources: list[list[Offer]]) -> list[Offer]:
 
 
 def _asked(variants: list[Variant], key: str | None, name: str | None) -> list[Variant]:
-    """The variants with this code. Unless that is just one, the name decides."""
+    """Return the variants with this code. Unless that is just one, the name decides."""
     coded = [one for one in variants if key in one.keys]
     if len(coded) == 1 or not name:
         return coded
@@ -292,7 +292,7 @@ def _asked(variants: list[Variant], key: str | None, name: str | None) -> list[V
 
 
 def _without_title(name: str | None, titles: list[str]) -> str | None:
-    """ "Heron Kettle - Large" is the variant "Large"."""
+    """Return a variant's name without the title: "Large" for "Heron Kettle - Large"."""
     for title in sorted(filter(None, titles), key=len, reverse=True):
         rest = (name or "")[len(title) :]
         if name and name.casefold().startswith(title.casefold()) and not rest[:1].isalnum():
@@ -316,7 +316,7 @@ def _with_distinct_names(variants: list[Variant]) -> list[Variant]:
 
 
 def _merged(variants: list[Variant]) -> list[Variant]:
-    """Each variant once. What one source leaves out, another may give."""
+    """Return each variant once, with what all of the sources say of it."""
     merged: list[Variant] = []
     index: dict[str, list[int]] = {}
     for variant in variants:
@@ -335,7 +335,7 @@ def _merged(variants: list[Variant]) -> list[Variant]:
 
 
 def _marks_of(variant: Variant) -> list[str]:
-    """What two sources may have in common for one variant."""
+    """Return what two sources may have in common for one variant."""
     marks = sorted(variant.keys)
     if variant.id:
         marks.append(f"#{variant.id}")
@@ -345,7 +345,7 @@ def _marks_of(variant: Variant) -> list[str]:
 
 
 def _may_be_one(one: Variant, other: Variant) -> bool:
-    """Variants may share a code, such as their maker's part number, and they may share a name."""
+    """Return whether two sources mean one variant. Two variants may share a name or a code."""
     has_common_code = one.keys & other.keys or (one.id and one.id == other.id)
     if not has_common_code and (one.source == other.source or (one.keys and other.keys)):
         return one == other

@@ -44,7 +44,7 @@ _LONGEST_NAME = 80
 
 
 def split_authors(text: str) -> list[str]:
-    """The authors that a text lists, in order, without translators and illustrators."""
+    """Return the authors that a text lists, in order, without translators and illustrators."""
     text = squeeze(text)
     by = _SURELY_BY().match(text)
     if by or ((by := BY().match(text)) and (text[0].islower() or ":" in by[0])):
@@ -73,7 +73,7 @@ def _without_dates(dates: re.Match[str]) -> str:
 
 
 def without_contributors(names: list[str], text: str) -> list[str]:
-    """Where each name is a link, the text around it tells a translator from an author."""
+    """Drop the names that the text around them calls translators, illustrators or the like."""
     authors = []
     # Where the first name follows its role, so do the others.
     roles_lead = bool(_AUTHOR_BEFORE().search(text.partition(names[0])[0][-20:]))
@@ -90,7 +90,7 @@ def without_contributors(names: list[str], text: str) -> list[str]:
 
 
 def _split_at_and(text: str) -> list[str]:
-    """Only between full names: "Ortega y Gasset" is one man."""
+    """Split at "and" between full names. "Ortega y Gasset" is one person."""
     parts = _AND().split(text)
     return parts if all(" " in part.strip() for part in parts) else [text]
 
@@ -113,7 +113,7 @@ def _is_suffix(text: str) -> bool:
 
 
 def _is_inverted(before: str, after: str) -> bool:
-    """Whether the two sides of a comma are one person's surname and given names."""
+    """Return whether the two sides of a comma are one person's surname and given names."""
     if "," in before:
         return False
     if _DATED in after:  # Catalogues, which give dates, put the surname first.

@@ -191,6 +191,6 @@ def _is_well_marked(amount: ShownAmount) -> bool:
 
 
 def _are_ruled_out(amounts: list[ShownAmount]) -> bool:
-    """Whether one of them is ruled out, and so are all others that are not hidden."""
+    """Return whether one of them is ruled out, and so are all others that are not hidden."""
     others = [one for one in amounts if not one.is_ruled_out]
     return len(others) < len(amounts) and all("hidden" in one.evidence for one in others)

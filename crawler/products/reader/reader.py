@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from crawler.documents.page import Page
 from crawler.products.fields import CODE_FIELDS, FIELD_SPECS, PRODUCT_FIELDS, clean
@@ -58,11 +57,6 @@ def read_product(page: Page, code: str | None = None) -> Product:
     return ProductReader.read(page, code)
 
 
-_readings: WeakKeyDictionary[Page, dict[tuple[type, str | None, str | None], Product]] = (
-    WeakKeyDictionary()
-)
-
-
 class ProductReader:
     """One reading of one page. Owns the candidates and the decisions made so far."""
 
@@ -91,8 +85,8 @@ class ProductReader:
 
     @classmethod
     def read(cls, page: Page, code: str | None = None, variant: str | None = None) -> Product:
-        """A page is read once for a code and a variant, however many steps ask."""
-        known = _readings.setdefault(page, {})
+        """Return the page's product. The page keeps it, for each code and variant."""
+        known: dict[object, Product] = page.results.setdefault(Product, {})
         if (cls, code, variant) not in known:
             plain = known.get((cls, None, None))
             if plain and not variant and not plain.variants and len(plain.keys) <= 1:
@@ -102,7 +96,7 @@ class ProductReader:
 
     @staticmethod
     def has_read(page: Page) -> bool:
-        return page in _readings
+        return Product in page.results
 
     def product(self) -> Product:
         codes = code_candidates(self.view, self.offered)
@@ -138,7 +132,7 @@ class ProductReader:
         )
 
     def described(self) -> Iterator[Candidate]:
-        """Candidates for the fields that say what the product is. A subclass adds its own."""
+        """Yield candidates for the fields that say what the product is. A subclass adds its own."""
         yield from self.view.titles
         yield from detail_candidates(self.view)
         if self.variant and self.variant.image and self.offered.is_asked:
@@ -184,7 +178,7 @@ class ProductReader:
         return self.sameness.get(field) or FIELD_SPECS[field].equal
 
     def _confidence(self, field: str) -> float:
-        """The price tells its currency and, unless a variant was asked for, the variant."""
+        """Return the field's confidence. The currency and the variant follow from the price."""
         if field == "condition":
             return 1.0
         if field == "variant" and (self.offered.is_asked or "price" not in self._decisions):
@@ -193,7 +187,7 @@ class ProductReader:
         return round(decision.confidence, 2)
 
     def _variant_name(self) -> str | None:
-        """A page's only variant is named just for a caller who knew it as one of several."""
+        """Return the variant's name. A page's only variant has one just if it was asked by name."""
         variants = self.offered.variants
         if len(variants) < 2:
             return variants[0].name if variants and self._asked_name else None
@@ -226,7 +220,7 @@ class ProductReader:
         return self.offered.condition or (conditions[0] if conditions and is_sold_out else None)
 
     def _weigh_offer(self) -> None:
-        """The price comes first, since it tells which variant is meant."""
+        """Decide the price, and then the variant, the list price and the stock that go with it."""
         self.weigh(price_candidates(self.view, self.offered))
         price = self.value("price")
         self.variant = self.offered.variant_at(price)
@@ -251,11 +245,8 @@ class ProductReader:
                 "sku": variant.sku,
                 "mpn": variant.mpn,
             }
-            evidence = (
-                ("asked for",)
-                if self.offered.is_asked
-                else facts({"a variant's": len(variants) > 1})
-            )
+            is_asked, has_others = self.offered.is_asked, len(variants) > 1
+            evidence = facts({"asked for": is_asked, "a variant's": has_others and not is_asked})
             yield from (
                 Candidate(name, code, code, variant.source, evidence)
                 for name, code in own.items()
@@ -263,13 +254,11 @@ class ProductReader:
             )
         for one in codes:
             key = code_key(one.value)
-            yield one.given(
-                *facts(
-                    {
-                        "another variant's": key in others and len(variants) > 1,
-                        "asked for": key == self.key and one.score > 0,
-                    }
-                )
+            yield one.given_if(
+                {
+                    "another variant's": key in others and len(variants) > 1,
+                    "asked for": key == self.key and one.score > 0,
+                }
             )
 
     def _currency(self, price: Decimal) -> str | None:

@@ -19,13 +19,12 @@ from crawler.products.reader.offer_entry import (
     OfferEntry,
     cells_by_heading,
     is_short,
-    names_field,
     only_price,
     texts_in,
 )
 from crawler.products.reader.offers import Offer, Variant
 from crawler.products.reader.shipping import shipping_in
-from crawler.products.reader.values import BUY, stock_term
+from crawler.products.reader.values import BUY, FORMAT, names_field, stock_term
 from crawler.products.reader.view import View, is_alike
 from crawler.text.codes import code_key, find_gtins
 from crawler.text.packs import (
@@ -35,9 +34,7 @@ from crawler.text.packs import (
     condition_in,
     is_second_hand,
 )
-from crawler.text.phrases import Phrases
 
-_FORMAT = Phrases("books", "format")
 _NO_OFFER = {"worded as another price", "struck out", "hidden"}
 _LONGEST_ROW = 250
 _LONGEST_COPY = 900
@@ -62,25 +59,17 @@ class ShownOffers:
         self.copies = self._copies()
 
     def variants(self) -> list[Variant]:
-        """The entries that each have a barcode and a price, and lead to no other page."""
+        """Return the entries that each have a barcode and a price, and lead to no other page."""
         found = []
         for entry, held in self._entries.items() if self._view.heading else ():
             text = " ".join(texts_in(entry))
             if len(text) > _LONGEST_ROW or self.copies.get(entry, Offer()).condition != NEW:
                 continue
-            codes, price = (
-                find_gtins(text),
-                only_price([one for one in held if not one.is_ruled_out]),
-            )
+            codes = find_gtins(text)
+            price = only_price([one for one in held if not one.is_ruled_out])
             if len(codes) == 1 and price and not any(map(self._view.leads_away, entry.iter("a"))):
-                variant = Variant(_FORMAT.search(text) or None, codes[0], source="row")
-                found.append(
-                    variant._replace(
-                        price=price.value,
-                        currency=self._currency(price),
-                        availability=stock_term(text),
-                    )
-                )
+                variant = self._variant(FORMAT.search(text) or None, price)
+                found.append(variant._replace(gtin=codes[0], availability=stock_term(text)))
         return found if len({variant.gtin for variant in found}) > 1 else []
 
     def parts(self) -> list[Variant]:
@@ -92,11 +81,7 @@ class ShownOffers:
             if form in self._view.holders(entry) and _has_quantity_alone(entry)
             if (price := only_price([one for one in held if one.evidence.isdisjoint(NOT_ASKED)]))
         }
-        found = [
-            Variant(name, price=price.value, currency=self._currency(price), source="row")
-            for entry, price in rows.items()
-            if (name := _name_of(entry))
-        ]
+        found = [self._variant(name, rows[entry]) for entry in rows if (name := _name_of(entry))]
         # Beside a price of the product's own, such rows are its accessories.
         likely = {one.value for one in self.amounts if one.score >= 0}
         is_all = likely <= {one.price for one in found}
@@ -150,6 +135,9 @@ class ShownOffers:
             if is_sold and (condition := entry.condition() or entry.bare_grade()):
                 found[element] = Offer(condition, entry.seller(), availability="OutOfStock")
         return found
+
+    def _variant(self, name: str | None, price: ShownAmount) -> Variant:
+        return Variant(name, price=price.value, currency=self._currency(price), source="row")
 
     def _currency(self, amount: ShownAmount) -> str | None:
         return currency_of_sign(amount.sign, self._view.page)
@@ -208,7 +196,7 @@ def _outermost(copies: dict[Element, Offer]) -> dict[Element, Offer]:
 
 
 def _with_editions(copies: dict[Element, Offer]) -> dict[Element, Offer]:
-    """Where the used copies have different barcodes, give each its own as its variant."""
+    """Give each used copy its barcode as its variant, if the barcodes differ."""
     codes = {
         one: next(iter(find_gtins(" ".join(texts_in(one)))), None)
         for one, offer in copies.items()
@@ -235,11 +223,11 @@ class PriceBoxes:
         return list(self._amounts)
 
     def of(self, variant: Variant) -> list[ShownAmount]:
-        """The amounts in the box that is named after the variant, if there is one."""
+        """Return the amounts in the box that is named after the variant, if there is one."""
         return next(filter(None, map(self._amounts.get, sorted(variant.keys))), [])
 
     def priced(self, variant: Variant) -> Variant:
-        """The variant with its box's one price, unless it has a price already."""
+        """Return the variant with its box's one price, unless it has a price already."""
         shown = [one for one in self.of(variant) if not one.is_ruled_out]
         if variant.price or len({one.value for one in shown}) != 1:
             return variant

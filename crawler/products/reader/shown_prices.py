@@ -12,11 +12,11 @@ from crawler.documents.visible import node_text
 from crawler.products.reader.amount_evidence import evidence_on, has_unknown_words
 from crawler.products.reader.amounts import RULING_OUT, ShownAmount, amounts_in, rejoined
 from crawler.products.reader.evidence import facts
+from crawler.products.reader.values import SECOND_HAND
 from crawler.products.reader.view import View, is_alike
 from crawler.text.money import find_prices
 from crawler.text.phrases import Phrases
 
-_SECOND_HAND = Phrases("packs", "used", "refurbished", "first_grade")
 _NEW = Phrases("packs", "new")
 _REGULAR = Phrases("prices", "regular")
 _UP_TO = Phrases("prices", "up_to")
@@ -44,7 +44,7 @@ _FAR = 45
 
 
 def shown_amounts(view: View) -> list[ShownAmount]:
-    """The amounts around the product's title, in the page's order."""
+    """Return the amounts around the product's title, in the page's order."""
     every = (
         one for position, line in rejoined(view.nearby) for one in amounts_in(view, position, line)
     )
@@ -71,7 +71,7 @@ def shown_amounts(view: View) -> list[ShownAmount]:
 
 
 def _find_grids(found: list[ShownAmount], view: View) -> None:
-    """Amounts that are marked up alike, with links between them, are a list's products'."""
+    """Mark the amounts of a list of products: marked up alike, with links between them."""
     alike: defaultdict[tuple[object, ...], list[ShownAmount]] = defaultdict(list)
     for amount in found:
         holders = view.holders(amount.element)
@@ -97,7 +97,7 @@ def _is_grid(group: list[ShownAmount], view: View) -> bool:
 
 
 def _find_filters(found: list[ShownAmount]) -> None:
-    """Ranges that follow on from one another are a list's filter: "$50 - $100", "$100 - $150"."""
+    """Mark the amounts of a price filter, such as "$50 - $100", "$100 - $150"."""
     ends = [one for one in found if one.evidence & {"a range's foot", "a range's top"}]
     if any(
         "a range's top" in top.evidence and 0 <= foot.value - top.value <= 1
@@ -108,7 +108,7 @@ def _find_filters(found: list[ShownAmount]) -> None:
 
 
 def _find_quantities(found: list[ShownAmount]) -> None:
-    """In a table where the price falls as the quantity rises, only the row for one counts."""
+    """Rule out bulk prices: in a table of rising quantities, only the row for one counts."""
     rows = [(int(count[1]), one) for one in found if (count := _QUANTITY.fullmatch(one.before))]
     for (least, first), (more, second) in pairwise(rows):
         is_next = second.position - first.position <= _CELLS
@@ -140,7 +140,7 @@ def _prefer_taxed(found: list[ShownAmount]) -> None:
 
 
 def _compare_options(found: list[ShownAmount], view: View) -> None:
-    """Of tiles for formats, sizes or conditions, only the chosen one has the page's price."""
+    """Mark the amounts in tiles for formats, sizes or conditions as chosen or not."""
     lists: defaultdict[Element | None, dict[Element, list[ShownAmount]]] = defaultdict(dict)
     for amount in found:
         for holder in view.holders(amount.element)[:8]:
@@ -158,12 +158,12 @@ def _compare_options(found: list[ShownAmount], view: View) -> None:
 
 
 def _is_second_hand(entry: Element) -> bool:
-    """Whether a short row or tile names a condition, and it is not "new"."""
+    """Return whether a short row or tile names a condition, and it is not "new"."""
     text = node_text(entry)
     return (
         len(text) < _LONGEST_LINE
-        and bool(_SECOND_HAND.search(text))
-        and not _NEW.search(_SECOND_HAND.removed_from(text))
+        and bool(SECOND_HAND.search(text))
+        and not _NEW.search(SECOND_HAND.removed_from(text))
     )
 
 
@@ -211,7 +211,7 @@ def _is_chosen(option: Element) -> bool:
 
 
 def _compare_neighbours(found: list[ShownAmount], view: View) -> None:
-    """Of two amounts side by side, a style sheet may strike the higher out."""
+    """Rule out the higher of two amounts side by side, if the lower is a sale price."""
     for first, second in pairwise(found):
         low, high = sorted((first, second), key=lambda amount: amount.value)
         if not low.value < high.value < 50 * low.value or low.sign != high.sign or low.is_ruled_out:
@@ -249,7 +249,7 @@ def _states_reduction(text: str, high: Decimal, low: Decimal) -> bool:
 
 
 def _accept_regular(found: list[ShownAmount], view: View) -> None:
-    """A "regular price" with no lower one near it is the price. A maker's list price may not be."""
+    """Take a "regular price" as the price, if no lower amount is near it."""
     for amount in (one for one in found if "a list price" in one.evidence):
         names = " ".join(map(view.names, view.holders(amount.element)[:4]))
         if _REGULAR.search(f"{amount.before} {names}") and not any(
@@ -260,7 +260,7 @@ def _accept_regular(found: list[ShownAmount], view: View) -> None:
 
 
 def _prefer_plain(found: list[ShownAmount]) -> None:
-    """A lower amount with strings attached often stands just above the price, in any language."""
+    """Mark a lower amount just above the price if it has unknown words, perhaps a condition."""
     for first, second in pairwise(found):
         is_next = second.position - first.position <= 2 and first.value < second.value
         is_plain = second.evidence <= _PLAIN and not (second.after or has_unknown_words(second))
@@ -305,7 +305,7 @@ def _beside_button(likely: list[ShownAmount], used: set[Decimal], view: View) ->
 def _from_title(
     amount: ShownAmount, first: ShownAmount | None, view: View, *, is_buyable: bool
 ) -> tuple[str, ...]:
-    """`first` is the first likely amount after the title."""
+    """Return the evidence from the distance to the title. `first` is the first likely amount."""
     offset = view.offset(amount.position)
     return facts(
         {

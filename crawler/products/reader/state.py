@@ -11,11 +11,11 @@ from typing import Any
 
 from lxml import etree
 
-from crawler.documents.json_data import objects_with, parsed, values_after
+from crawler.documents.json_data import objects_with, parsed, scripts_of, values_after
 from crawler.documents.page import Element, text_of
 from crawler.documents.structured import Item, items_in, json_text, texts_in
 from crawler.products.fields import FIELD_SPECS, MONEY_FIELDS, clean
-from crawler.products.reader.offers import OfferReader, Variant
+from crawler.products.reader.offers import VARIANT_IN_URL, OfferReader, Variant
 from crawler.products.reader.statements import Statement
 from crawler.products.reader.values import as_gtin, stock_term
 from crawler.products.reader.view import View, is_disabled
@@ -49,6 +49,7 @@ class StateReader:
 
     def __init__(self, view: View, shown: Collection[Decimal]) -> None:
         self._view = view
+        self._scripts = scripts_of(view.page)
         self._shown = shown
         self._amounts = OfferReader(shown)
 
@@ -66,20 +67,20 @@ class StateReader:
         return found
 
     def _is_marked(self, variant: Variant, marks: set[str]) -> bool:
-        """Whether the variant has one of the page's own codes, or its title."""
+        """Return whether the variant has one of the page's own codes, or its title."""
         has_title = bool(self._view.title) and self._view.title in (variant.name or "")
         return has_title or not marks.isdisjoint({*variant.keys, variant.id})
 
     def product(self, *, by_name: bool) -> Statement | None:
-        """The state of the page's own product. Looking for it `by_name` is slow."""
+        """Return the state of the page's own product. Looking for it `by_name` is slow."""
         view = self._view
         title = view.heading.title if view.heading and by_name else ""
         named = (
             raw
-            for raw in (objects_with(title, view.scripts) if title else ())
+            for raw in (objects_with(title, self._scripts) if title else ())
             if title in map(_plain_keys(raw).get, ("name", "title", "productname", "displayname"))
         )
-        for raw in chain(values_after(_OWN_STATE, view.scripts), named):
+        for raw in chain(values_after(_OWN_STATE, self._scripts), named):
             for own in self._variants([raw], coded=False):
                 if own.price:
                     offer = {"price": f"{own.price:f}", "priceCurrency": own.currency}
@@ -88,7 +89,7 @@ class StateReader:
         return None
 
     def chosen_ids(self) -> list[str]:
-        """The numbers by which the page's address and its buy form name a variant."""
+        """Return the numbers by which the page's address and its buy form name a variant."""
         inputs = (element for _, element in self._view.layout.inputs)
         named = [
             one.get("value", "")
@@ -97,10 +98,7 @@ class StateReader:
             and one.get("type") == "hidden"
             and not self._view.is_in_card(one)
         ]
-        return [
-            *re.findall(r"[?&](?:variant|variation_id|sku)=([\w.-]+)", self._view.page.url),
-            *named[:1],
-        ]
+        return [*VARIANT_IN_URL.findall(self._view.page.url), *named[:1]]
 
     def _attribute_tables(self) -> Iterator[list[Item]]:
         page = self._view.page
@@ -125,13 +123,13 @@ class StateReader:
         )
 
     def _script_tables(self) -> Iterator[list[Item]]:
-        for value in values_after(_VARIANT_LIST, self._view.scripts):
+        for value in values_after(_VARIANT_LIST, self._scripts):
             if isinstance(value, dict):  # A GraphQL connection.
                 value = value.get("nodes") or [
                     edge.get("node") for edge in items_in(value.get("edges"))
                 ]
             yield items_in(value)
-        for config in items_in(list(values_after(_TABLES, self._view.scripts))):
+        for config in items_in(list(values_after(_TABLES, self._scripts))):
             yield _joined_tables(config)
 
     def _variants(self, table: list[Item], *, coded: bool = True) -> list[Variant]:
@@ -143,7 +141,7 @@ class StateReader:
         ]
 
     def _scale(self, raws: list[Item]) -> int:
-        """100 where prices are counted in cents."""
+        """Return 100 if the prices are in cents, and else 1."""
         values = [_amount_in(_first(raw, "price")) for raw in raws]
         if not all(str(value).isdigit() for value in values):
             return 1
@@ -199,13 +197,9 @@ def _table_in(data: Any, *, is_named: bool) -> list[Item]:
 def _as_state(element: Element) -> Item:
     data: Item = {name.removeprefix("data-"): value for name, value in element.items()}
     name = text_of(element)[:80] if element.tag in ("option", "label", "button") else None
-    stock = (
-        {"available": False}
-        if is_disabled(element)
-        else {"availability": name}
-        if name and stock_term(name)
-        else {}
-    )
+    stock: Item = {"availability": name} if name and stock_term(name) else {}
+    if is_disabled(element):
+        stock = {"available": False}
     return stock | data | {"name": data.get("format") or name, "id": data.get("value")}
 
 
@@ -219,14 +213,14 @@ def _first(raw: Item, field: str) -> Any:
 
 
 def _name_in(raw: Item) -> str | None:
-    """A variant's name, which may be a table of its options."""
+    """Return a variant's name, which may be a table of its options."""
     name = _first(raw, "variant")
     options = name.values() if isinstance(name, dict) else [name]
     return " / ".join(filter(None, map(json_text, options))) or None
 
 
 def _joined_tables(config: Item) -> list[Item]:
-    """The variants of a state that has a table for each of their properties."""
+    """Return the variants of a state that has a table for each of their properties."""
     codes, prices = config.get("sku"), config.get("optionPrices")
     attributes = config.get("attributes")
     labels: defaultdict[str, list[str]] = defaultdict(list)

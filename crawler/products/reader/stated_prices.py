@@ -23,7 +23,7 @@ _MOST_SPECIFICATIONS = 50
 
 
 def is_for_anyone(offer: Item) -> bool:
-    """Not for members or in bulk, and neither an instalment nor a rent."""
+    """Return False for a price for members, in bulk, in instalments or for rent."""
     quantities = items_in(offer.get("eligibleQuantity"))
     least = {text for one in quantities for text in texts_in(one.get("minValue"))}
     kinds = ("priceType", "priceComponentType", "businessFunction", "eligibleCustomerType")
@@ -71,7 +71,7 @@ def _is_the_items(specification: Item) -> bool:
 
 
 def _is_by_measure(specification: Item) -> bool:
-    """A quantity that has a `valueReference` is the item's own size."""
+    """Return whether the price is by weight or the like. A `valueReference` is the item's size."""
     holders = (specification, *items_in(specification.get("referenceQuantity")))
     return any(
         unit.upper() not in _PIECE_CODES and not _PIECE.opens(unit)

@@ -55,12 +55,12 @@ class Statement(NamedTuple):
     item: Item
 
     def texts(self, *properties: str) -> list[str]:
-        """The values of the first of these properties that has any."""
+        """Return the values of the first of these properties that has any."""
         return next(filter(None, (texts_in(self.item.get(name)) for name in properties)), [])
 
 
 def statements(page: Page) -> list[Statement]:
-    """The items about the page's own product. Those about other products are left out."""
+    """Return the items about the page's own product. Those about other products are left out."""
     return [
         *(Statement("json_ld", item) for item in _own(_json_ld_products(page), page)),
         *(Statement("microdata", item) for item in _marked_up_products(page)),
@@ -69,7 +69,7 @@ def statements(page: Page) -> list[Statement]:
 
 
 def are_alike(name: str, other: str) -> bool:
-    """Whether two names are one product's: one has most of the other's words."""
+    """Return whether two names are one product's: one has most of the other's words."""
     one, two = _folded(name), _folded(other)
     if not one or not two:
         return name == other
@@ -97,7 +97,7 @@ def _json_ld_products(page: Page) -> list[Item]:
 
 
 def _with_references(item: Item, page: Page) -> Item:
-    """In a graph, a property may hold only the `@id` of another item."""
+    """Return the item with each bare `@id` replaced by the item that it stands for."""
 
     def target(value: Any) -> Any:
         is_reference = isinstance(value, str) and "#" in value
@@ -190,12 +190,12 @@ def _loose_offer(scopes: list[Element], page: Page) -> list[Item]:
 
 
 def _is_one(loose: Item) -> bool:
-    """Whether properties that stand in no scope at all are a single product's."""
+    """Return whether properties that stand in no scope at all are a single product's."""
     return len(set(texts_in(loose.get("price")))) <= 1 and len(members(loose.get("offers"))) <= 1
 
 
 def _is_named(item: Item, page: Page) -> bool:
-    """An item that the page is not named after is a tile, such as "recently viewed"."""
+    """Return whether the page's title or heading names the item. If not, it is a suggestion."""
     names = texts_in(item.get("name"))
     return not names or names[0][:20].casefold() in f"{page.title} {page.heading}".casefold()
 

@@ -13,7 +13,7 @@ from crawler.products.fields import clean
 from crawler.products.reader.evidence import Candidate, facts
 from crawler.products.reader.offers import Variant
 from crawler.products.reader.page_offers import PageOffers
-from crawler.products.reader.values import STOCK_TERMS, VAGUE, field_named, stock_class, stock_term
+from crawler.products.reader.values import STOCK_TERMS, VAGUE, names_field, stock_class, stock_term
 from crawler.products.reader.view import View, is_disabled
 from crawler.text.packs import NEW
 from crawler.text.phrases import Phrases
@@ -42,10 +42,7 @@ def stock_candidates(
     view: View, offered: PageOffers, variant: Variant | None, has_price: bool
 ) -> list[Candidate]:
     shown = [] if offered.shows_another else [*_messages(view, offered), *_buttons(view, offered)]
-    found = [
-        *_stated(offered, variant),
-        *shown,
-    ]
+    found = [*_stated(offered, variant), *shown]
     # A buy button also takes orders for what has yet to come.
     if any(stock_class(one.value) in ("PreOrder", "BackOrder") and one.score > 0 for one in found):
         found = [one for one in found if one.source != "button" or one.value != "InStock"]
@@ -71,7 +68,7 @@ def _has_only_used_copies(offered: PageOffers) -> bool:
 
 
 def hidden_messages(view: View) -> list[Element]:
-    """The elements of the stock messages that a theme carries on every page, and hides."""
+    """Return the elements of the stock messages that a theme carries on every page, and hides."""
     return [
         piece.element
         for _, line in view.nearby
@@ -112,11 +109,11 @@ def _messages(view: View, offered: PageOffers) -> list[Candidate]:
             evidence = (*message.evidence, *_evidence(view, message, term))
             found.append(Candidate("availability", term, message.text, message.source, evidence))
     classes = {stock_class(one.value) for one in found if one.score > 0}
-    return [one.given(*facts({"beside its opposite": len(classes) > 1})) for one in found]
+    return [one.given_if({"beside its opposite": len(classes) > 1}) for one in found]
 
 
 def _told(view: View) -> Iterator[_Message]:
-    """The labelled rows, and the other short lines that have a word on stock."""
+    """Yield the labelled rows, and the other short lines that have a word on stock."""
     rows = [
         row for row in view.rows if row.field == "availability" and not view.labels_control(row)
     ]
@@ -152,7 +149,7 @@ def _parts(line: Line) -> list[tuple[str, Element]]:
 
 
 def _counted(text: str) -> str | None:
-    """The term for a bare count, as in "Stock: 12"."""
+    """Return the term for a bare count, as in "Stock: 12"."""
     count = re.fullmatch(r"(\d{1,5})\+?(?: \w{1,6}\.?)?", text)
     return None if count is None else "InStock" if int(count[1]) else "OutOfStock"
 
@@ -169,17 +166,17 @@ def _is_terse(text: str) -> bool:
 
 
 def _answers_other_label(element: Element) -> bool:
-    """Whether it is the value of a feature, as in "Bluetooth | Not available"."""
+    """Return whether it is the value of a feature, as in "Bluetooth | Not available"."""
     cell = enclosing(element, "td", "dd")
     label = None if cell is None else cell.getprevious()
     if cell is None or label is None or not 0 < len(text_of(label)) <= LONGEST_LABEL:
         return False
     is_pair = cell.tag == "dd" or (label.getprevious() is None and cell.getnext() is None)
-    return is_pair and (field_named(text_of(label)) or ("",))[0] != "availability"
+    return is_pair and not names_field(text_of(label), "availability")
 
 
 def _is_elsewhere(view: View, message: _Message) -> bool:
-    """Whether the message is hidden, or is another product's or another row's."""
+    """Return whether the message is hidden, or is another product's or another row's."""
     element = message.element
     if view.is_hidden(element) or view.is_in_card(element):
         return True
@@ -216,7 +213,7 @@ def _evidence(view: View, message: _Message, term: str) -> tuple[str, ...]:
 
 
 def _is_barred(element: Element, view: View) -> bool:
-    """Whether the message's own control is disabled, or else every buy button."""
+    """Return whether the message's own control is disabled, or else every buy button."""
     if (control := enclosing(element, "button", "input")) is not None:
         return is_disabled(control)
     return bool(view.buttons) and not any(one.is_enabled for one in view.buttons)

@@ -12,6 +12,7 @@ from crawler.text.keys import fold
 from crawler.text.phrases import Phrases, listed, word_lists, word_pattern
 
 BUY = Phrases("stock", "buy")
+SECOND_HAND = Phrases("packs", "used", "refurbished", "first_grade")
 HOME = Phrases("pages", "home")
 _NO_CATEGORY = Phrases("pages", "home", "search", "results")
 DISPATCH = Phrases("stock", "dispatch")
@@ -77,7 +78,7 @@ _BEFORE_AUTHOR = word_pattern("people", r"(.+?),? (?:@by|[-–—|]) ", re.NOFLA
 _MORE_AUTHORS = word_pattern("people", r"(?:(?:,| &| @and) .*)?", re.NOFLAG)
 _BEFORE_TITLE = word_pattern("books", "^@before_title: ")
 PLAIN, VAGUE = 0, 1
-_DIGITAL = Phrases("books", "digital")
+DIGITAL = Phrases("books", "digital")
 _PLURAL = word_pattern("label_parts", r"\(@plural\)")
 _FILLER = word_pattern("label_parts", "^@opening | @ending$")
 # "Paperback ISBN", "ISBN (print)", "eISBN-13".
@@ -91,14 +92,14 @@ _MOST_WORDS = 8
 
 
 def is_placeholder(text: str) -> bool:
-    """Whether the text stands for no value, as "N/A" does."""
+    """Return whether the text stands for no value, as "N/A" does."""
     text = text.strip(EDGES + "-–—")
     return not text or (len(text) < LONGEST_LABEL and _NO_VALUE.is_all_of(text))
 
 
 @lru_cache(maxsize=4096)
 def stock_term(text: str) -> str | None:
-    """The schema.org term for a shop's words on its stock, or for the term's own URL."""
+    """Return the schema.org term for a shop's words on its stock, or for the term's own URL."""
     if term := _SCHEMA_TERMS.get(re.sub(r"^.*[/:]|[_-]", "", text).lower()):
         return term
     # The first sentence that tells counts: "In stock. Pre-order the sequel".
@@ -112,19 +113,19 @@ def stock_term(text: str) -> str | None:
 
 
 def stock_class(term: str | None) -> str | None:
-    """What the term comes to for a buyer: InStock, OutOfStock, PreOrder or BackOrder."""
+    """Return what the term comes to for a buyer: InStock, OutOfStock, PreOrder or BackOrder."""
     return _STOCK_CLASSES.get(term or "")
 
 
 def as_gtin(text: str) -> str | None:
-    """A stated GTIN's digits. As a number in JSON, a UPC has lost its leading zero."""
+    """Return a stated GTIN's digits. As a number in JSON, a UPC has lost its leading zero."""
     if len(text) == 11 and text.isdigit():
         text = f"0{text}"
     return to_gtin(text) or to_isbn13(text)
 
 
 def barcode_in(text: str) -> str | None:
-    """The GTIN that a text is, or its one ISBN, as in "0-306-40615-2 (pbk.)"."""
+    """Return the GTIN that a text is, or its one ISBN, as in "0-306-40615-2 (pbk.)"."""
     isbns = find_isbns(text)
     return as_gtin(text) or (isbns[0] if len(isbns) == 1 else None)
 
@@ -162,12 +163,11 @@ def as_description(text: str) -> str | None:
 def _closing_label(text: str) -> re.Match[str] | None:
     """Find the rows of stock and codes that some shops put at the end of the description's box."""
     labels = _ONE_WORD_LABEL.finditer(text, max(len(text) - _LONGEST_ROWS, 0))
-    named = ((label, field_named(label[1]) or ("",)) for label in labels)
-    return next((label for label, field in named if field[0] in _CLOSING_ROWS), None)
+    return next((label for label in labels if names_field(label[1], *_CLOSING_ROWS)), None)
 
 
 def as_category(text: str) -> str | None:
-    """The last step of a path such as "Home > Kitchen > Kettles"."""
+    """Return the last step of a path such as "Home > Kitchen > Kettles"."""
     if text.startswith("http"):
         return None
     name = re.split(r" ?[>›»/] ?" if text.count("/") > 1 else r" ?[>›»] ?| / ", text)[-1]
@@ -175,7 +175,7 @@ def as_category(text: str) -> str | None:
 
 
 def title_and_format(heading: str, authors: Sequence[str]) -> tuple[str, str | None]:
-    """ "Emma (Paperback)" is a title and a format. "Emma (Paperback Classics)" is a title."""
+    """Split "Emma (Paperback)" into a title and a format. "(Paperback Classics)" stays."""
     title, book_format = _without_credit(heading, authors), None
     while (end := _BRACKETED_END.search(title)) and end.start():
         if any(map(str.isalnum, _EDITION_NOTE.removed_from(FORMAT.removed_from(end[1])))):
@@ -187,7 +187,7 @@ def title_and_format(heading: str, authors: Sequence[str]) -> tuple[str, str | N
 
 
 def _without_credit(title: str, authors: Sequence[str]) -> str:
-    """Libraries write "Emma / Jane Austen.", and some shops "Emma by Jane Austen"."""
+    """Drop the author from a title such as "Emma / Jane Austen." or "Emma by Jane Austen"."""
     title = _BEFORE_TITLE().sub("", title)
     proper, _, credit = title.partition(" / ")
     words = re.findall(r"\w{3,}", authors[0]) if authors else []
@@ -204,7 +204,7 @@ def isbn_in(text: str) -> str | None:
 
 
 def _before_other_facts(text: str) -> str:
-    """ "Teasel Press / 2008 / Paperback" names a publisher, a year and a format."""
+    """Return the publisher in a text such as "Teasel Press / 2008 / Paperback"."""
     parts = re.split(r"( [/|·•–;-] |, )", text)
     for at in range(2, len(parts), 2):
         part = parts[at]
@@ -257,7 +257,7 @@ def as_format(text: str) -> str | None:
 
 @lru_cache(maxsize=8192)
 def field_named(label: str) -> tuple[str, int] | None:
-    """The field that a label names, and whether it does so plainly or vaguely."""
+    """Return the field that a label names, and whether it does so plainly or vaguely."""
     if len(label.split()) > _MOST_WORDS or label[:1].isdigit():
         return None
     text = label.lower().replace("（", "(").replace("）", ")")
@@ -272,8 +272,14 @@ def field_named(label: str) -> tuple[str, int] | None:
     return _field_in_phrase(words)
 
 
+def names_field(label: str, *fields: str) -> bool:
+    """Return whether the label names one of these fields."""
+    named = field_named(label) if len(label) <= 2 * LONGEST_LABEL else None
+    return named is not None and named[0] in fields
+
+
 def _field_in_phrase(words: str) -> tuple[str, int] | None:
-    """The field that a label names among other words."""
+    """Return the field that a label names among other words."""
     # A shop may add its name: "Acme item number", "Numero oggetto Acme".
     rests = (words.partition(" ")[2], words.rpartition(" ")[0])
     if any(" " in rest and _fields().get(rest) == ("sku", PLAIN) for rest in rests):
@@ -281,7 +287,7 @@ def _field_in_phrase(words: str) -> tuple[str, int] | None:
     if "isbn" in words and _ISBN.search(words):
         rest = _OF_AN_EDITION.removed_from(_ISBN.sub("", words))
         return (
-            None if _DIGITAL.removed_from(FORMAT.removed_from(rest)).strip() else ("isbn13", PLAIN)
+            None if DIGITAL.removed_from(FORMAT.removed_from(rest)).strip() else ("isbn13", PLAIN)
         )
     is_date = _PUBLISHING.search(words) and _TIME.search(words) and not re.search(r"\d", words)
     return ("year", VAGUE) if is_date and len(words.split()) <= 4 else None

@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from crawler.documents.json_data import scripts_of
 from crawler.documents.lines import Line, Piece, enclosing, layout_of
 from crawler.documents.page import Element, Page, text_of
 from crawler.documents.rows import LabelledRow, labelled_rows
@@ -71,7 +70,7 @@ class TextView:
         self._hidden: dict[Element, bool] = {}
 
     def holders(self, element: Element) -> tuple[Element, ...]:
-        """The element and its ancestors, up to the first that also holds the title."""
+        """Return the element and its ancestors, up to the first that also holds the title."""
         if element not in self._holders:
             outer = takewhile(lambda one: one not in self._outer, element.iterancestors())
             self._holders[element] = (element, *islice(outer, _DEEPEST))
@@ -85,7 +84,7 @@ class TextView:
         return self._names[element]
 
     def is_hidden(self, element: Element) -> bool:
-        """Whether the element is hidden, or waits in a dialog."""
+        """Return whether the element is hidden, or waits in a dialog."""
         for one in self.holders(element):
             if one not in self._hidden:
                 self._hidden[one] = self.styles.hides(one) or _is_dialog(self.names(one))
@@ -117,10 +116,6 @@ class View(TextView):
         rows = labelled_rows(self.lines, field_named)
         boxes = {at for at, one in self.layout.inputs if one.get("type", "text") in _TEXT_BOXES}
         return [row for row in rows if not self._labels_empty_box(row, boxes)]
-
-    @cached_property
-    def scripts(self) -> list[str]:
-        return scripts_of(self.page)
 
     @cached_property
     def nearby(self) -> list[tuple[int, Line]]:
@@ -155,23 +150,23 @@ class View(TextView):
         return None if form in self._outer else form
 
     def offset(self, position: int) -> int:
-        """How many lines after the title this one stands."""
+        """Return how many lines after the title this one stands."""
         return position - self.heading.position if self.heading else position + 1
 
     def follows_title(self, position: int) -> bool:
         return self.offset(position) == 1
 
     def remoteness(self, position: int) -> int:
-        """The distance from the title. What stands before a title is less often about it."""
+        """Return the distance from the title. What stands before a title is less often about it."""
         offset = self.offset(position)
         return offset if offset >= 0 else -2 * offset
 
     def is_in_card(self, element: Element) -> bool:
-        """Whether the element stands in a tile that leads to another product."""
+        """Return whether the element stands in a tile that leads to another product."""
         return any(map(self._cards.is_card, self.holders(element)[:_CARD_DEPTH]))
 
     def leads_away(self, element: Element) -> bool:
-        """Whether the element is, or is inside, a link to another page."""
+        """Return whether the element is, or is inside, a link to another page."""
         link = enclosing(element, "a")
         return link is not None and self._cards.target(link) is not None
 
@@ -181,14 +176,14 @@ class View(TextView):
         return all(enclosing(one, "a", "button", "label", "input") is not None for one in words)
 
     def labels_control(self, row: LabelledRow) -> bool:
-        """Whether the row is a form's, whose "value" is only the next field's label."""
+        """Return whether the row is a form's, whose "value" is only the next field's label."""
         control = enclosing(row.element, "label", "button", "input")
         return control is not None and (
             control.tag != "label" or enclosing(control, "form") is not None
         )
 
     def _labels_empty_box(self, row: LabelledRow, boxes: Collection[int]) -> bool:
-        """Whether the row is a search form's: "SKU", a box to type in, and then "Price"."""
+        """Return whether the row is a search form's: "SKU", a box to type in, and then "Price"."""
         if not boxes or any(map(str.isdigit, row.text)):
             return False
         is_apart = row.lines[0][0] not in self.lines[row.position].pieces
@@ -242,7 +237,7 @@ class Cards:
         return self._verdicts[element]
 
     def target(self, link: Element) -> str | None:
-        """The link's address, if it leads to another page."""
+        """Return the link's address, if it leads to another page."""
         if link not in self._targets:
             href = link.get("href", "").partition("#")[0]
             is_self = self._own_ending in href and self._page.absolute(href) == self._page.url
@@ -250,7 +245,7 @@ class Cards:
         return self._targets[link]
 
     def _looks_like_card(self, element: Element) -> bool:
-        """It has a picture and a name that lead to one page, or is one of a row of linked items."""
+        """Return whether its picture and name lead to one page, or it is one of a row of items."""
         links = self._links_in(element)
         if not links:
             return False
@@ -267,7 +262,7 @@ class Cards:
         return is_item and any(self._is_next_item(other, links[0], text) for other in alike)
 
     def _is_named_by_link(self, text: str, links: list[Element]) -> bool:
-        """A name is longer than the "Details" beside a payment scheme's logo, or stands first."""
+        """Return whether a link's text is a product's name: it stands first, or is long."""
         name, target = text_of(links[0]), self.target(links[0])
         twins = [text_of(other) for other in links[1:] if self.target(other) == target]
         is_named = bool(name) and text.startswith(name)
@@ -291,7 +286,7 @@ def _heads_text(link: Element, text: str) -> bool:
 
 
 def is_alike(element: Element, other: Element) -> bool:
-    """Whether two siblings are entries of one list."""
+    """Return whether two siblings are entries of one list."""
     return element.tag == other.tag and (
         element.tag in ("li", "label", "tr")
         or element.get("class", "").split()[:1] == other.get("class", "").split()[:1]

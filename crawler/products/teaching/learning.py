@@ -51,11 +51,11 @@ _IN_MENUS = ("brand", "category")
 _SLIPS = 0.1
 _FIRST_PAGES = 10
 _FEW_PAGES = 4
-_NO_TITLE = "no heading, label or markup names it, so give samples with a title column"
+_NO_TITLE = "the pages have no heading or markup with a title. Give samples with a title column"
 
 
 def learn_wrapper(examples: Sequence[Example]) -> Induction:
-    """The pages' own words teach first. Known values overrule them where they match exactly."""
+    """Learn from the reader's values. Known values overrule those where they match exactly."""
     # An item seen twice would make its values look like the template's words.
     in_order = sorted(examples, key=lambda example: (example.key or "", example.page.url))
     by_item = {example.key or example.page.url: example for example in in_order}
@@ -110,7 +110,7 @@ class _ProductLearner:
         return replace(wrapper, fields=fields)
 
     def _from_pages(self, names: Sequence[str], first: int, most: int) -> Wrapper:
-        """The `first` pages teach most fields. Only a field that then misses meets the `most`."""
+        """Learn from the `first` pages, and again from the `most` for a field that misses."""
         columns = {name: self.said[name] for name in names}
         wrapper = self._induce(self.pages[:first], columns).wrapper
         fields = dict(wrapper.fields)
@@ -132,19 +132,19 @@ class _ProductLearner:
         return [(page, text) for page, text in pairs if text]
 
     def _counted(self, field: Field) -> Field:
-        """A field that the first pages all have may be missing from later ones."""
+        """Return the field with the share of all pages that have it."""
         present = sum(field.read(page).value is not None for page in self.pages) / len(self.pages)
         return replace(field, present=round(present, 2))
 
     def _details(self, names: Sequence[str]) -> dict[str, Field]:
-        """A detail that the first pages lack, or that menus repeat, is learned alone."""
+        """Learn the details. One that the first pages lack, or that menus repeat, comes alone."""
         first = [name for name in names if name not in _IN_MENUS and any(self.said[name][:2])]
         fields = dict(self._from_pages(first, _FEW_PAGES, _FIRST_PAGES).fields)
         others = (name for name in names if name not in first)
         return fields | {name: field for name in others if (field := self._detail(name))}
 
     def _detail(self, name: str) -> Field | None:
-        """Pages with different values teach best. A rule that reads other values is none."""
+        """Learn one detail from pages with different values. Drop it if it misreads others."""
         having = self._having(name)
         different = {str(text): (page, text) for page, text in having}
         real = list(dict.fromkeys([*different.values(), *having]))[:_FEW_PAGES]
@@ -157,7 +157,7 @@ class _ProductLearner:
         return None
 
     def _codes(self) -> dict[str, Field]:
-        """Each code is learned alone, since a shop may use one number for all of them."""
+        """Learn each code alone, since a shop may use one number for all of them."""
         fields = {name: field for name in CODE_FIELDS if (field := self._code(name))}
         is_read = self._reads_isbns(fields.get("gtin"))
         if (self._had_isbn_rule or not is_read) and (field := self._code("isbn13")):
@@ -165,14 +165,14 @@ class _ProductLearner:
         return fields
 
     def _reads_isbns(self, barcode: Field | None) -> bool:
-        """Whether the barcode's rule gives each ISBN-13, as it cannot from running text."""
+        """Return whether the barcode's rule gives each ISBN-13, as it cannot from running text."""
         return all(
             barcode and to_gtin(str(barcode.read(page).value)) == clean("isbn13", text)
             for page, text in self._having("isbn13")
         )
 
     def _code(self, name: str) -> Field | None:
-        """A code under "SKU" on some pages and under "Model" on others gets a rule for each."""
+        """Learn a code, with one rule for each label if pages say "SKU" or "Model"."""
         having = self._having(name)
         vague = [one for one in having if _has_vague_label(name, one[0])]
         groups = ([one for one in having if one not in vague], vague)
@@ -199,7 +199,7 @@ class _ProductLearner:
         return best
 
     def _stock(self, field: Field | None) -> dict[str, Field]:
-        """An availability that rests neither on all pages being in stock nor on hidden words."""
+        """Learn an availability that works on sold-out pages too, and skips hidden words."""
         name, having = "availability", self._having("availability")
         shown = [str(text) for _, text in having if not str(text).startswith("http")]
         if not shown:
@@ -218,7 +218,7 @@ class _ProductLearner:
         return {name: self._counted(replace(rival, example=shown[0]))}
 
     def _list_price(self, price: Field | None) -> dict[str, Field]:
-        """A rule for the list price must also keep silent on the pages that have none."""
+        """Learn the list price. Drop each rule that finds one on a page that has none."""
         name, having = "list_price", self._having("list_price")
         if not (price and having and (field := self._learned(name, having[:_FEW_PAGES]))):
             return {}
@@ -346,7 +346,7 @@ def _general_rules(name: str, field: Field, pages: Sequence[Page]) -> Sequence[R
 
 
 def _labelled_first(rules: Sequence[Rule]) -> Sequence[Rule]:
-    """A rule that counts rows reads another fact where one is missing. "SKU" outranks "Model"."""
+    """Put rules with a label first, "SKU" before "Model". Drop those that count rows."""
     ranks = {rule: rank for rule in rules if (rank := _label_rank(rule)) is not None}
     stated = [rule for rule in rules if rule.source.language is not Language.XPATH]
     labelled = sorted(ranks, key=ranks.__getitem__)
@@ -363,7 +363,7 @@ def _names_other_price(rule: Rule) -> bool:
 
 
 def _keeping_commas(rule: Rule) -> Rule:
-    """The record splits names at commas too, and it knows "Tolkien, J.R.R." for one."""
+    """Return the record splits names at commas too, and it knows "Tolkien, J.R.R." for one."""
     marks = tuple(mark for mark in rule.trim.split if "," not in mark)
     return replace(rule, trim=replace(rule.trim, split=marks))
 

@@ -35,7 +35,7 @@ _IDENTIFIER = re.compile(r"isbn|ean|gtin|upc|sku|mpn|asin|productid|identifier",
 
 
 def without_echoes(page: Page, code: str) -> Page:
-    """The page with the code only where it is stated as the product's own.
+    """Return the page with the code only where it is stated as the product's own.
 
     The search box, the heading and addresses repeat what was asked for, on a wrong page too.
     """
@@ -61,7 +61,7 @@ def without_echoes(page: Page, code: str) -> Page:
 
 
 def without_menus(page: Page, field: str, name: str, added_steps: int = 0) -> Page:
-    """The page with a category's or a brand's name only where it is said of the product.
+    """Return the page with a category's or a brand's name only where it is said of the product.
 
     A menu has the name on every page. The breadcrumbs get more steps, since the category is the
     last of any number.
@@ -124,7 +124,7 @@ def sold_out(page: Page, availability: str) -> Page | None:
 
 
 def as_shown(page: Page) -> Page | None:
-    """The page without the words of the stock messages that it hides, if it has any."""
+    """Return the page without the words of the stock messages that it hides, if it has any."""
     if not hidden_messages(View(page)):
         return None
     copy = _copied(page)

@@ -73,7 +73,7 @@ def confident_texts(product: Product, *, as_book: bool = False) -> Row:
 
 
 def _is_book_page(product: Product) -> bool:
-    """A byline may name a brand, but a row that says "Author" does not."""
+    """Return whether it is a book's page. A byline is not enough, since it may name a brand."""
     authors = product.decisions.get("authors")
     return is_book(product.fields) or bool(authors and authors.winner.source == "row")
 
@@ -106,7 +106,7 @@ def _columns(names: Iterable[str], rows: Sequence[Mapping[str, Text]]) -> dict[s
 
 
 def _split_credited_titles(rows: list[Row]) -> None:
-    """One "Stand by Me" is a title. If nearly all titles end "by" a name, it is their author's."""
+    """Move the author out of the titles, if nearly all of them end in "by" and a name."""
     credited = [
         (row, match) for row in rows if (match := _CREDITED().fullmatch(str(row.get("title"))))
     ]
@@ -205,7 +205,7 @@ def _values_by_source(products: Sequence[Product]) -> dict[tuple[str, str], list
 
 
 def _varies(field: str, values: list[str]) -> bool:
-    """Two words for being in stock are no variation."""
+    """Return whether the values differ. Two words for "in stock" count as one value."""
     return len(set(map(stock_class, values) if field == "availability" else values)) > 1
 
 

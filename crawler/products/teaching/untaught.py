@@ -27,6 +27,7 @@ _BRAND_LABEL = word_pattern("label_parts", r">\s{0,40}+(?!<)@brand\s?(?::|</t[dh
 _BRAND_KEY = re.compile(r""""brand"(?::\s?(?=["{])|\s?/?>)""", re.IGNORECASE)
 _NEXT_VALUE = re.compile(r'"[^"]{0,80}|\{[^}]{0,200}|(?:\s|<[^<>]*+>){0,200}+([^<]{0,80})')
 _NUMBER = re.compile(r"\d+")
+_LONG_NUMBER = re.compile(r"[0-9][0-9-]{11,}")
 # In characters of the source.
 _LONGEST_TAG, _BEFORE_CODE = 200, 16
 # After so many different signs in vain, the places are taken to be the template's.
@@ -74,7 +75,7 @@ class SignHistory:
                 self._has_value[key] = name in found or self._has_value.get(key, False)
 
     def _key(self, name: str, sign: tuple[Hashable, ...]) -> Hashable:
-        """Where the signs differ on each page, as other products' do, only their number counts."""
+        """Return the sign's key. If signs keep changing and lead to nothing, it is their count."""
         places = name, len(sign)
         is_detail = name not in ("price", "availability")
         return places if is_detail and self._in_vain[places] >= _MOST_IN_VAIN else (name, sign)
@@ -97,8 +98,11 @@ def _pictures_of(title: str, page: Page) -> tuple[str, ...]:
     return tuple(filter(None, addresses))
 
 
-def _barcode_labels(html: str) -> Iterator[str]:
-    """Yield what stands before each barcode, which tells one from a time or another number."""
-    for code in find_gtins(html):
-        at = html.find(code)
-        yield _NUMBER.sub("", html[max(at - _BEFORE_CODE, 0) : at]) if at >= 0 else code
+def _barcode_labels(html: str) -> list[str]:
+    """Return what stands before each barcode, which tells one from a time or another number."""
+    labels: dict[str, str] = {}
+    for number in _LONG_NUMBER.finditer(html):
+        start, end = number.span()
+        for code in find_gtins(html[max(start - 1, 0) : end + 1]):
+            labels.setdefault(code, _NUMBER.sub("", html[max(start - _BEFORE_CODE, 0) : start]))
+    return list(labels.values())
