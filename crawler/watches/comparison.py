@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from crawler.documents.urls import shop_of
 from crawler.extraction.subject import Seed
 from crawler.extraction.teacher import UNCORRECTED, is_sold_out
+from crawler.io.outputs.terminal import command_hint
 from crawler.matching.description import Description
 from crawler.matching.like_for_like import LikePrice, Terms, like_price
 from crawler.matching.shared_codes import doubt_by_title
@@ -311,7 +312,9 @@ class Comparison:
             first = f"Line {noted[0].line.line}: {noted[0].notes[0]}"
             caveats.append(f"{first}. The column `note` has {counted(len(noted), 'such remark')}.")
         if not self.answers:
-            caveats.append("No shop has been asked yet: run `crawl refresh` first.")
+            caveats.append(
+                f"No shop has been asked yet: run {command_hint('crawl refresh')} first."
+            )
         for name, count in self.count_by_shop(lines, Status.UNREACHABLE).items():
             caveats.append(f"{name} could not be asked for {counted(count, 'item')}.")
         return caveats

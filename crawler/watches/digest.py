@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from crawler.io.outputs.terminal import command_hint
 from crawler.text.money import format_money
 from crawler.watches.events import SHOP_EVENTS, Event
 from crawler.watches.watch import Watch
@@ -98,7 +99,7 @@ def digest(alerts: Sequence[Alert], watches: Mapping[str, Watch], fits: Fits) ->
     def with_first(count: int) -> Message:
         body = "".join(entries[:count])
         if count < len(entries):
-            body += f"\n{len(entries) - count:,} more are in `export alerts`."
+            body += f"\n{len(entries) - count:,} more are in {command_hint('export alerts')}."
         return Message(title, body.strip())
 
     if fits(whole := with_first(len(entries))):

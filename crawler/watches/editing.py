@@ -99,10 +99,7 @@ def edit_watch(
     lines = None if edit.items is None else price_list.lines
     if old and lines:
         carry_decisions(store, edited_keys(list_of(store, old).lines, lines))
-    if lines is not None or _needs_check(old, watch):
-        watch = replace(watch, changed_at=time.time())
-    if watch.paused and not (old and old.paused):
-        watch = replace(watch, paused_at=time.time())
+    watch = _with_times(old, watch, has_new_list=lines is not None)
     save_watch(store, watch, lines)
     if (edit.items, edit.mine, edit.cost) == (None, None, None):
         return watch, []
@@ -158,6 +155,15 @@ def _named_shops(old: Watch | None, edit: WatchEdit) -> list[WatchedShop]:
     taken = {text for shop in given for text in (shop.site, shop.name)}
     listed = (shop for shop in earlier if not shop.is_searched)
     return given + [shop for shop in listed if taken.isdisjoint((shop.site, shop.name))]
+
+
+def _with_times(old: Watch | None, new: Watch, *, has_new_list: bool) -> Watch:
+    """Note the time of a change that needs a check, and of the start of a pause."""
+    if has_new_list or _needs_check(old, new):
+        new = replace(new, changed_at=time.time())
+    if new.paused and not (old and old.paused):
+        new = replace(new, paused_at=time.time())
+    return new
 
 
 def _needs_check(old: Watch | None, new: Watch) -> bool:

@@ -126,17 +126,17 @@ def sheet_rows(
     after = ["cheapest_site", *_AMOUNTS]
     if any(line.notes for line in chosen):
         after.append("note")
-    has_titles = any(_has_other_title(line) for line in chosen)
+    retitled = {site for line in chosen for site in _sites_with_other_title(line)}
     names = [
         column
-        for name in comparison.names.values()
-        for column in ((name, f"{name} title") if has_titles else (name,))
+        for site, name in comparison.names.items()
+        for column in ((name, f"{name} title") if site in retitled else (name,))
     ]
     own, shops = _column_names(comparison, [*before, *after], names)
     ours = [*before, *shops, *after]
     for line in chosen:
         cells = _result_cells(comparison, line)
-        cells.update(zip(shops, _shop_cells(comparison, line, has_titles), strict=True))
+        cells.update(zip(shops, _shop_cells(comparison, line, retitled), strict=True))
         row = dict(zip(own, _own_cells(comparison, line), strict=True))
         yield row | {name: cells[name] for name in ours}
 
@@ -239,18 +239,19 @@ def _result_cells(comparison: Comparison, line: ComparedLine) -> dict[str, Any]:
     return cells | {"note": "; ".join(line.notes)}
 
 
-def _has_other_title(line: ComparedLine) -> bool:
-    """Return whether the list has a title, and some shop calls the item otherwise."""
-    own = line.line.item.get("title")
-    return bool(own) and any(one.title not in (None, own) for one in line.offers.answers.values())
+def _sites_with_other_title(line: ComparedLine) -> list[str]:
+    """Return the sites that give the item another title than the list does."""
+    if not (own := line.line.item.get("title")):
+        return []
+    return [site for site, one in line.offers.answers.items() if one.title not in (None, own)]
 
 
 def _shop_cells(
-    comparison: Comparison, line: ComparedLine, with_titles: bool
+    comparison: Comparison, line: ComparedLine, retitled: Collection[str]
 ) -> Iterator[Cell | str | None]:
     for site in comparison.names:
         yield _shop_cell(line.offers, site, comparison.exchange.currency)
-        if with_titles:
+        if site in retitled:
             yield line.shops_title(site)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from flask import current_app, request
 
@@ -100,13 +100,15 @@ class WatchForm:
         )
 
     @classmethod
-    def as_sent(cls) -> WatchForm:
-        """Return what the request's form holds, to save it or to show it again."""
+    def as_sent(cls, tickets: Sequence[str] = ()) -> WatchForm:
+        """Return what the request's form holds, and the receivers that have these tickets."""
+        held = _held_receivers()
         return cls(
             **{name: typed(name) for name in _TEXTS},
             with_shipping=bool(typed("with_shipping")),
             ticked=[shop.partition("=")[2] for shop in request.form.getlist("shop")],
             own_shops=_own_shops(),
+            held=[(one, service_name(held[one])) for one in tickets if one in held],
             dropped=request.form.getlist("drop"),
             events=request.form.getlist("event"),
             thresholds={event: typed(f"least-{event}") for event in PRICE_EVENTS},
@@ -115,12 +117,11 @@ class WatchForm:
     @classmethod
     def as_refused(cls) -> WatchForm:
         """Return the form as it was sent. Its new receivers wait on the server, in memory."""
-        held = _held_receivers()
-        tickets = [ticket for ticket in request.form.getlist("held") if ticket in held]
+        tickets = request.form.getlist("held")
         if _is_receiver(url := typed("notify")):
             tickets.append(secrets.token_hex())
-            held[tickets[-1]] = url
-        return replace(cls.as_sent(), held=[(one, service_name(held[one])) for one in tickets])
+            _held_receivers()[tickets[-1]] = url
+        return cls.as_sent(tickets)
 
     def periods(self) -> dict[str, str]:
         """Return the usual periods, and the watch's own if the command line gave it another."""

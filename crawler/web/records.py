@@ -9,15 +9,16 @@ from flask import Blueprint, abort, g, render_template, request
 
 from crawler.extraction.subject import BOOKS, PRODUCTS
 from crawler.products.quotes import Quote
+from crawler.search.entries import record_title
 from crawler.store.changes import changes_of
 from crawler.store.database import AnyRow
 from crawler.text.packs import NEW
-from crawler.watches.comparison import Status
+from crawler.watches.comparison import ShopAnswer, Status
 from crawler.watches.items import ComparedItem, compare_items, item_name
 from crawler.watches.queries.offers import listings_named, shop_answers
 from crawler.watches.queries.watches import find_watch
 from crawler.web.charts import Chart, Price, price_chart
-from crawler.web.display import shop_name, title_of
+from crawler.web.display import shop_name
 from crawler.web.queries.overview import bookmarks_of
 from crawler.web.queries.records import (
     has_page_records,
@@ -58,11 +59,8 @@ def one() -> str:
     records, item = _asked_for(), None
     first = records[0]
     if first.subject == PRODUCTS:
-        place = argument("watch") or "", request.args.get("line", 0, type=int)
-        [item] = compare_items(store(), [first], place)
+        item = _compared(first)
         records = [one for one in item.listings if one.id not in item.doubted]
-        if watch := find_watch(store(), item.watch or ""):
-            g.shop_names = {shop.site: shop.name for shop in watch.shops}  # for `shop_name`
     changes = [
         {**change, "site": record.site}
         for record in records
@@ -72,14 +70,23 @@ def one() -> str:
     own = item.line.line.item if item and item.line else {}
     return render_template(
         "item.html" if item else "record.html",
-        title=own.get("title") or title_of(first.subject, first.key, first.data),
+        title=own.get("title") or record_title(first.subject, first.key, first.data),
         own=own,
         item=item,
         records=records,
-        charts=_price_charts(item, records) if item else {},
+        charts=_price_charts(item) if item else {},
         changes=changes[:_CHANGES_SHOWN],
         bookmarks=bookmarks_of(store(), item.listings if item else records),
     )
+
+
+def _compared(listing: AnyRow) -> ComparedItem:
+    """Compare the item as the request's watch does, and use that watch's names for the shops."""
+    place = argument("watch") or "", request.args.get("line", 0, type=int)
+    [item] = compare_items(store(), [listing], place)
+    if watch := find_watch(store(), item.watch or ""):
+        g.shop_names = {shop.site: shop.name for shop in watch.shops}  # for `shop_name`
+    return item
 
 
 def _one_of_each_item(listings: Sequence[AnyRow]) -> list[AnyRow]:
@@ -122,31 +129,36 @@ def _products_first(subject: str) -> tuple[bool, str]:
     return subject != PRODUCTS, subject
 
 
-def _price_charts(item: ComparedItem, records: Sequence[AnyRow]) -> dict[str, Chart]:
+def _price_charts(item: ComparedItem) -> dict[str, Chart]:
     """Return a chart for each currency in which some shop has been seen twice."""
-    histories: dict[str, dict[str, list[Price]]] = defaultdict(lambda: defaultdict(list))
-    answers = {**item.unwatched, **item.offers.answers}
-    compared = {answer.listing for answer in answers.values()}
-    for record in (one for one in records if one.id in compared):
-        line = None
-        for seen_at, offer in _offers_over_time(item, record):
-            before = line
-            price, currency = item.compared_price(answers[record.site], offer)
-            line = histories[currency or ""][shop_name(record.site)] if price else None
-            if before is not None and before is not line:
-                before.append((seen_at, None))
-            if line is not None and price:
-                line.append((seen_at, float(price)))
-        if line and record.fetched_at > line[-1][0] + 1:
-            line.append((record.fetched_at, line[-1][1]))
-    mine = float(item.line.mine) if item.line and item.line.mine else None
+    histories: dict[str, dict[str, list[Price]]] = defaultdict(dict)
+    records = {record.id: record for record in item.listings}
+    for site, answer in {**item.offers.answers, **item.unwatched}.items():
+        if answer.listing in records and answer.status is not Status.TO_REVIEW:
+            for currency, line in _price_lines(item, answer, records[answer.listing]).items():
+                histories[currency][shop_name(site)] = line
+    mine = {item.currency or "": float(item.line.mine)} if item.line and item.line.mine else {}
     return {
-        code: price_chart(
-            dict(sorted(shops.items())), mine if code == (item.currency or "") else None
-        )
-        for code, shops in histories.items()
+        currency: price_chart(shops, mine.get(currency))
+        for currency, shops in histories.items()
         if any(len(line) > 1 for line in shops.values())
     }
+
+
+def _price_lines(item: ComparedItem, answer: ShopAnswer, record: AnyRow) -> dict[str, list[Price]]:
+    """Return one shop's compared prices by currency, up to the time when it was last seen."""
+    lines: dict[str, list[Price]] = defaultdict(list)
+    current: list[Price] = []
+    for seen_at, offer in _offers_over_time(item, record):
+        price, currency = item.compared_price(answer, offer)
+        before, current = current, lines[currency or ""] if price else []
+        if before and before is not current:
+            before.append((seen_at, None))
+        if price:
+            current.append((seen_at, float(price)))
+    if current and record.fetched_at > current[-1][0] + 1:
+        current.append((record.fetched_at, current[-1][1]))
+    return lines
 
 
 def _offers_over_time(item: ComparedItem, record: AnyRow) -> list[tuple[float, Quote]]:

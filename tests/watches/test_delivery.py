@@ -15,6 +15,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from filelock import FileLock
 
+from crawler.io.outputs.terminal import command_hint
 from crawler.store.database import Store
 from crawler.store.tables.watches import alerts as alerts_table
 from crawler.watches import receivers
@@ -180,7 +181,9 @@ def digest_for(url, alerts):
 def test_many_alerts_fit_a_service_and_the_rest_are_counted(url, limit):
     title, body = digest_for(url, [alert(number) for number in range(500)])
     assert limit / 4 < len((title + body).encode()) < limit
-    assert body.endswith(f"\n{500 - body.count('at Tern')} more are in `export alerts`.")
+    assert body.endswith(
+        f"\n{500 - body.count('at Tern')} more are in {command_hint('export alerts')}."
+    )
 
 
 @pytest.mark.parametrize("url", ["json://127.0.0.1", "mailto://me:pw@example.org"])

@@ -10,7 +10,7 @@ def values_of(form):
     return values
 
 
-def submit(client, found, status=303, **changes):
+def send_form(client, found, status=303, **changes):
     """Send the page's first form that posts, with some fields changed."""
     form = found.css("main form[method=post]")[0]
     return send(client, form.attrib["action"], status, **values_of(form) | changes)

@@ -268,3 +268,12 @@ def test_a_chart_has_my_price_and_the_price_that_is_compared(tmp_path):
         for height in (*found.css("circle::attr(cy)").getall(), found.css("line.mine").attrib["y1"])
     )
     assert mine == pytest.approx(cheap + (dear - cheap) / 10, abs=0.1)
+
+
+def test_a_sheet_has_a_shops_titles_only_if_they_differ_from_the_lists(tmp_path):
+    with Store(tmp_path / ".wrapsmith") as store:
+        sell(store, "a.test", 0, 8)
+        save_record(store, "b.test", isbn(0), gtin=isbn(0), title="Book 0, The", price=7)
+        (listed := tmp_path / "list.csv").write_text(f"isbn,title\n{isbn(0)},Book 0")
+        [row] = sheet_rows(compare_list(store, str(listed), SheetOptions()))
+    assert [name for name in row if ".test" in name] == ["a.test", "b.test", "b.test title"]

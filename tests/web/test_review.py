@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crawler.store.database import Store
+from crawler.store.tables.listings import listings
 from crawler.watches.queries.watches import watch_named
 from crawler.watches.review import Decision, decide
 from crawler.web import comparison
@@ -251,3 +252,9 @@ def test_matches_are_reviewed_by_keyboard(checked, tmp_path, phone, browser):
                 plain.keyboard.press("Tab")
             decide_by(plain, "Enter")
             expect(plain.get_by_text("Nothing is left to review")).to_be_visible()
+
+
+def test_a_used_items_chart_has_the_cheapest_copy(own, tmp_path):
+    with Store(tmp_path / ".wrapsmith") as store:
+        store.execute(listings.update().values(fetched_at=listings.c.fetched_at + 60))
+    assert [dot.rpartition(" ")[2] for dot in texts(item_of(own, 7), "circle")] == ["4.00"] * 2

@@ -20,7 +20,7 @@ from tests.serving import Reply, free_port
 from tests.shops import Shop, book, isbn
 from tests.watches.market import Receiver
 from tests.web.conftest import visiting
-from tests.web.filling import submit
+from tests.web.filling import send_form
 from tests.web.reading import page, rows, send, texts
 from tests.web.test_watches import WATCH, watch_in
 
@@ -50,11 +50,11 @@ def test_a_receiver_outlasts_refusals_and_its_secret_is_never_sent_back(tmp_path
             page(client, send(client, "/start/watch", text=isbn(0))),
             page(client, "/start/shop-watch"),
         ):
-            first = submit(client, found, 400, name="rivals", shops="no shop", notify=SECRET)
-            second = submit(client, first, 400, shops="still none")
+            first = send_form(client, found, 400, name="rivals", shops="no shop", notify=SECRET)
+            second = send_form(client, first, 400, shops="still none")
             assert "hunter2" not in first.get() + second.get()
             assert "Send by JSON, to the address that you typed" in texts(second, ".choice")
-            submit(client, second, shops="a.test")
+            send_form(client, second, shops="a.test")
             assert watch_in(tmp_path).receivers == [SECRET]
             send(client, "/watches", name="rivals", do="remove")
 
@@ -64,12 +64,12 @@ def test_refused_settings_keep_which_receiver_is_to_go_and_to_come(tmp_path):
     with visiting(tmp_path) as client:
         found = page(client, SETTINGS)
         old = found.css("[name=drop]::attr(value)").get()
-        both_bad = submit(client, found, 400, shops="no shop", notify="nonsense")
+        both_bad = send_form(client, found, 400, shops="no shop", notify="nonsense")
         assert "cannot be sent to that address" in texts(both_bad, "#problem")[0]
-        refused = submit(client, found, 400, rates="many", drop=old, notify=SECRET)
-        lost = submit(client, refused, 400, rates="", held="of an earlier server")
+        refused = send_form(client, found, 400, rates="many", drop=old, notify=SECRET)
+        lost = send_form(client, refused, 400, rates="", held="of an earlier server")
         assert "Type the address for alerts again" in texts(lost, "#problem")[0]
-        submit(client, refused, rates="")
+        send_form(client, refused, rates="")
     assert watch_in(tmp_path).receivers == [SECRET]
 
 
@@ -79,7 +79,7 @@ def test_a_named_shops_address_is_shown_mended_and_removed(tmp_path):
         found = page(client, SETTINGS)
         shown = found.css("[name^=shop_]::attr(value)").getall()
         assert shown == ["Zen, A/B", "https://a.test/", "", "https://b.test/"]
-        submit(client, found, shop_url=["c.test", ""])
+        send_form(client, found, shop_url=["c.test", ""])
     assert [shop[:3] for shop in watch_in(tmp_path).shops] == [
         ("c.test", "https://c.test/", "Zen, A/B")
     ]
@@ -89,9 +89,9 @@ def test_a_shop_that_is_added_leaves_the_lists_own_shops_their_names(tmp_path):
     text = "Title,Mine,Crag,Tor\nStove,39,http://a.test/p/1,http://b.test/p/1\n"
     make_watch(tmp_path, text, sites=None)
     with visiting(tmp_path) as client:
-        submit(client, page(client, SETTINGS), shops="Fell = c.test")
+        send_form(client, page(client, SETTINGS), shops="Fell = c.test")
         assert [shop.name for shop in watch_in(tmp_path).shops] == ["Fell", "Crag", "Tor"]
-        submit(client, page(client, SETTINGS), shop_url="")
+        send_form(client, page(client, SETTINGS), shop_url="")
         assert [shop.name for shop in watch_in(tmp_path).shops] == ["Crag", "Tor"]
 
 
@@ -110,7 +110,7 @@ def test_what_is_new_in_the_settings_is_checked_at_once(tmp_path, started, chang
         tick = client.application.extensions["schedule"].tick
         tick(time.time())
         note_check(tmp_path)
-        submit(client, page(client, SETTINGS), **change)
+        send_form(client, page(client, SETTINGS), **change)
         lead = texts(page(client, WATCH), ".lead")[0]
         assert ("Changed since the last check" if is_due else "Checked just now") in lead
         for _ in range(2):
@@ -132,7 +132,7 @@ def test_a_list_that_is_replaced_during_a_check_is_looked_up_after_it(wrapsmith,
         assert was_asked.wait(60)
         text = f"Shelf,ISBN,Selling price\n1,{isbn(0)},2\n2,{isbn(1)},20"
         found = page(client, send(client, "/start/watch?replace=rivals", text=text))
-        assert "your changes are checked next" in client.get(submit(client, found)).text
+        assert "your changes are checked next" in client.get(send_form(client, found)).text
         may_answer.set()
         process.communicate(timeout=120)
         client.application.extensions["schedule"].tick(time.time())
@@ -164,7 +164,7 @@ def test_a_new_list_has_its_price_column_found_or_a_warning(tmp_path, started, h
     with visiting(tmp_path) as client:
         step = send(client, "/start/watch?replace=rivals", text=f"isbn,{header}\n{isbn(1)},9")
         warnings = texts(found := page(client, step), ".problem")
-        submit(client, found)
+        send_form(client, found)
     assert watch_in(tmp_path).mine == mine
     assert ["Your price was in the column “Mine”" in one for one in warnings] == [True][
         bool(mine) :
@@ -192,12 +192,12 @@ def test_a_receiver_that_is_down_and_a_dead_address_are_each_named(wrapsmith, se
             "1 alert could not be sent by JSON. The next check tries again. Send a test"
         ]
         receiver.is_down = False
-        submit(client, page(client, SETTINGS), shops=f"Zen = http://127.0.0.1:{free_port()}")
+        send_form(client, page(client, SETTINGS), shops=f"Zen = http://127.0.0.1:{free_port()}")
         wrapsmith.crawl("refresh", watch="rivals", status=1)
         [problem] = texts(page(client, WATCH), ".problem")
         assert problem.startswith("Zen has been failing since")
         assert "refused" in problem
-        submit(client, page(client, SETTINGS), shop_url=[site.url, serve(shop).url])
+        send_form(client, page(client, SETTINGS), shop_url=[site.url, serve(shop).url])
         assert texts(page(client, WATCH), ".problem") == []
         wrapsmith.crawl("refresh", watch="rivals")
         assert rows(page(client, WATCH))[0][2:4] == ["5.49", "5.49"]
@@ -241,7 +241,7 @@ def test_a_name_with_an_apostrophe_works_everywhere(wrapsmith, serve):
 def test_a_files_name_is_offered_for_its_watch(tmp_path, started):
     with visiting(tmp_path) as client:
         step = send(client, "/start/watch", file=(BytesIO(isbn(0).encode()), "Anne's list.txt"))
-        submit(client, page(client, step), shops="a.test")
+        send_form(client, page(client, step), shops="a.test")
     assert watch_in(tmp_path).name == started[0][1]["watch"] == "Anne's list"
 
 
@@ -257,8 +257,8 @@ def test_every_form_that_starts_a_crawl_offers_the_choice_of_a_browser(tmp_path,
         for path in (lookup, "/start/catalogue", "/start/collect", watch, "/start/shop-watch"):
             found = page(client, path)
             assert found.css("#render option::attr(value)").getall() == ["auto", "always", "never"]
-            refused = submit(client, found, 400, shops="no shop", render="never")
-            submit(client, refused, shops="a.test")
+            refused = send_form(client, found, 400, shops="no shop", render="never")
+            send_form(client, refused, shops="a.test")
     assert [arguments["render"] for _, arguments in started[:3]] == ["never"] * 3
     with Store(tmp_path / ".wrapsmith") as store:
         assert [one.render for one in all_watches(store)] == ["never"] * 2

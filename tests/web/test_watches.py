@@ -18,7 +18,7 @@ from crawler.watches.queries.matches import watch_observer
 from crawler.watches.queries.watches import all_watches, list_of, save_watch
 from tests.shops import isbn
 from tests.web.conftest import visiting
-from tests.web.filling import submit, values_of
+from tests.web.filling import send_form, values_of
 from tests.web.reading import page, rows, send, texts
 
 WATCH = "/watch?name=rivals"
@@ -232,7 +232,7 @@ def test_settings_that_are_saved_untouched_stay_as_they_were(own, tmp_path):
 
 def test_a_watch_gets_a_new_list_and_is_removed(own, tmp_path, crawled, started):
     step = send(own, "/start/watch?replace=rivals", text=f"isbn\tMine\n{isbn(2)}\t20")
-    submit(own, page(own, step))
+    send_form(own, page(own, step))
     assert watch_in(tmp_path).mine == "Mine"
     assert keys(page(own, WATCH)) == [2]
     assert tuple(shop.site for shop in watch_in(tmp_path).shops) == crawled.shops

@@ -12,7 +12,7 @@ from rich.filesize import decimal
 
 from crawler.engine.run import Report, Run
 from crawler.extraction.subject import VISITS
-from crawler.io.outputs.terminal import program_name
+from crawler.io.outputs.terminal import command_hint
 from crawler.lookup.crawl.job import has_failures, outcome_line
 from crawler.outcomes import Outcome
 from crawler.refresh.crawl.job import RefreshJob
@@ -73,7 +73,7 @@ def _alerts(run: Run, job: RefreshJob, watches: Iterable[Watch]) -> Iterator[str
         for alert in lines[:ALERTS_TO_SHOW]:
             yield f"  {alert.event}: {describe(alert, watch)}"
         if len(lines) > ALERTS_TO_SHOW:
-            yield f"  `{program_name()} export alerts` has them all."
+            yield f"  {command_hint('export alerts')} lists all of them."
     for service, count, succeeded in job.deliveries:
         alerts_sent = counted(count, "alert")
         if succeeded:

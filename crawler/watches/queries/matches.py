@@ -65,6 +65,10 @@ class Match(NamedTuple):
             row.listing, baseline, MatchState(row.state), bool(getattr(row, "is_checked", None))
         )
 
+    def with_price(self, offer: Quote) -> Quote:
+        """Return the offer or, if it shows no price, the last one."""
+        return offer if offer.price or not self.baseline else self.baseline.offer
+
     def as_row(self, watch: str, site: str, key: str) -> dict[str, Any]:
         unknown = Quote(None, None, None)
         offer, is_below_mine, highest, lowest, former = self.baseline or Baseline(unknown)
@@ -156,12 +160,7 @@ class WatchJudge:
                 known |= new
                 if not any(match.state is MatchState.DOUBTED for match in new.values()):
                     raised += self._judge_matches(connection, site, update, known, lines)
-        moved = [
-            match.as_row(self.watch.name, site, key)
-            for key, match in known.items()
-            if match != stored.get(key)
-        ]
-        self._save(connection, moved, raised)
+        self._save(connection, self._changed_rows(site, stored, known), raised)
 
     def review(self, connection: Connection) -> None:
         """Compare every match with the user's prices, which are new or have changed."""
@@ -188,6 +187,12 @@ class WatchJudge:
                 if self._fits(connection, row.site, row.key, update, line):
                     raised += self._alerts(events, row.site, row.key, update, line, like)
         self._save(connection, moved, raised)
+
+    def _changed_rows(
+        self, site: str, old: Mapping[str, Match], new: Mapping[str, Match]
+    ) -> list[dict[str, Any]]:
+        changed = (key for key in new if new[key] != old.get(key))
+        return [new[key].as_row(self.watch.name, site, key) for key in changed]
 
     def _stored_matches(
         self, connection: Connection, site: str, keys: Collection[str], ids: Collection[str]
@@ -247,10 +252,11 @@ class WatchJudge:
     ) -> list[dict[str, Any]]:
         """Update the `known` matches of the update's listing, and return their alerts."""
         raised = []
+        follows_fields = update.subject and Event.CHANGED in self._rules.triggers
         for key in [key for key, match in known.items() if match.listing == update.listing]:
             match, line = known[key], lines.get(key, self._no_line)
             before, offer = match.baseline, update.offer
-            priced = offer if offer.price or not before else before.offer
+            priced = match.with_price(offer)
             like = self._like(line, priced, update.record.get("pack_size"), update.stated)
             prices = line.mine, like and like.amount
             if update.is_correction:
@@ -261,12 +267,12 @@ class WatchJudge:
                 known[key] = match._replace(state=MatchState.DOUBTED)
             else:
                 after, events = self._rules.judge(before, offer, *prices)
-                follows_fields = update.subject and Event.CHANGED in self._rules.triggers
                 if follows_fields and before and before.offer != DELISTED:
                     events += field_events(update.changes)
                 is_checked = self._fits(connection, site, key, update, line)
                 known[key] = Match(match.listing, after, is_checked=is_checked)
-                raised += self._alerts(events if is_checked else (), site, key, update, line, like)
+                if is_checked:
+                    raised += self._alerts(events, site, key, update, line, like)
         return raised
 
     def _like(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +15,7 @@ from crawler.engine.concurrency import portions
 from crawler.errors import InputError
 from crawler.extraction.subject import PRODUCTS, Seed
 from crawler.extraction.teacher import SOLD_OUT_TERMS
+from crawler.io.outputs.terminal import command_hint
 from crawler.matching.like_for_like import ANY, wanted_condition
 from crawler.outcomes import MISSES
 from crawler.products.quotes import DELISTED
@@ -70,7 +72,8 @@ def watch_named(store: Store, name: str) -> Watch:
     if watch := find_watch(store, name):
         return watch
     names = ", ".join(one.name for one in all_watches(store))
-    known = f"there is {names}" if names else "`watch NAME --list FILE --site URL` makes one"
+    making = command_hint("watch NAME --list FILE --site URL")
+    known = f"there is {names}" if names else f"{making} makes one"
     raise InputError(f"There is no watch {name!r}: {known}.")
 
 
@@ -164,7 +167,8 @@ def key_of_line(store: Store, watch: Watch, number: int) -> str:
     if not (key := store.scalar(query)):
         if key == "":
             raise InputError(f"Line {number} of the list of {watch.name} is invalid.")
-        raise InputError(f"{number} is not a line of {watch.name}. `match NAME` shows the numbers.")
+        listing = command_hint(f"match {shlex.quote(watch.name)}")
+        raise InputError(f"{number} is not a line of {watch.name}. {listing} shows the numbers.")
     return str(key)
 
 
