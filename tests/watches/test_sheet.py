@@ -106,7 +106,7 @@ def test_with_a_rate_a_foreign_shop_can_be_the_cheapest(store):
 def test_the_workbook_has_numbers_links_and_a_mark(store):
     edit = WatchEdit(items="stock.csv", sites=["Tern & Sons=a.test,b.test"], mine="Mine")
     watch, remarks = edit_watch(store, "rivals", edit)
-    assert [remark[:6] for remark in remarks] == ["Read 5", "Only k", "Line 5", "Line 5"]
+    assert [remark[:6] for remark in remarks] == ["Read 5", "Kept, ", "Line 5", "Line 5"]
     sheet = written(sheet_rows(compare_watch(store, watch)), "xlsx").active
     assert (sheet.freeze_panes, sheet["F1"].value, sheet["H2"].value) == (
         "A2",

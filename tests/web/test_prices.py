@@ -32,7 +32,7 @@ def test_a_book_shows_its_prices_across_shops_and_over_time(client, crawled):
     dear, cheap = crawled.shops
     found = page(client, BOOK)
     assert [row[:2] for row in rows(found)[:2]] == [[cheap, "4.25 GBP"], [dear, "5.49 GBP"]]
-    assert rows(found)[2][1:] == [cheap, "price", "9.99", "4.25"]
+    assert rows(found)[2][1:] == [cheap, "Price", "9.99 GBP", "4.25 GBP"]
     seen = [dot.rpartition(" ")[2] for dot in texts(found, "circle") if dot.startswith(cheap)]
     assert seen[:2] == ["9.99", "4.25"]
     assert rows(page(client, "/records"))[0][2:] == [isbn(0), "2", f"4.25 GBP {cheap}"]
@@ -103,7 +103,7 @@ def test_past_prices_keep_the_currency_that_they_were_in(tmp_path):
         texts(chart, "h2")[0][-3:]: [dot.rpartition(" ")[2] for dot in texts(chart, "circle")]
         for chart in found.css("section.card")
     } == {"GBP": ["5.00", "6.50"], "JPY": ["900.00", "900.00"]}
-    assert ["price", "5.00", "6.50"] in [row[2:] for row in rows(found)]
+    assert ["Price", "5.00 GBP", "6.50 GBP"] in [row[2:] for row in rows(found)]
 
 
 def test_a_product_has_an_items_page_whose_picture_is_only_a_link(tmp_path):
