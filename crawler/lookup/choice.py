@@ -11,7 +11,7 @@ from crawler.documents.own_content import own_text
 from crawler.documents.page import Page
 from crawler.documents.urls import product_identity
 from crawler.engine.concurrency import portions
-from crawler.extraction.subject import PRODUCTS, Pairing, Task
+from crawler.extraction.subject import PRODUCTS, Pairing, Task, is_address
 from crawler.matching.books import names_author
 from crawler.matching.description import Description
 from crawler.matching.matcher import Matcher, is_same_thing
@@ -280,7 +280,9 @@ class Choice:
         shown = products[0]
         verdict, fitting = self._fitting_variants(products)
         prices = {one.description.price for one in products}
-        matters_which = len(products) > 1 and (self._item.variant or len(prices) > 1)
+        # A line that is only an address means what that address shows.
+        is_unclear = self._item.variant or (len(prices) > 1 and not is_address(self._task.key))
+        matters_which = len(products) > 1 and is_unclear
         if verdict.status is MatchStatus.MATCHED or len(fitting) == 1:
             shown = fitting[0]
         elif matters_which and not _NAMES_VARIANT.search(self._task.pinned):

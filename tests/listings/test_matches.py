@@ -143,7 +143,7 @@ def test_a_used_line_follows_the_cheapest_of_a_dealers_copies(user, shop, site):
 def test_a_matched_page_that_becomes_an_accessory_raises_no_drop(user, shop, site):
     watch(user, site, [STOVE, "7,,Ferrin Dry Bag,,7.00"])
     user.check()
-    shop.goods[1] = Good("MSR PocketRocket 2 Stove", "35.00")
+    shop.goods[1] = Good("MSR PocketRocket 2 Stove, 2026 Model", "35.00")
     shop.goods[22] = Good("Ferrin Dry Bag Strap", "5.00")
     user.check()
     assert user.moves() == [("drop", 36, 35)]
