@@ -19,20 +19,20 @@ if TYPE_CHECKING:
 class ListingSpider(RunSpider):
     """A crawl of all that some addresses list."""
 
-    _job: CatalogueJob
+    _listing: CatalogueJob
 
     async def work(self) -> None:
-        await self._job.run()
-        self._job.raise_if_interrupted()
+        await self._listing.run()
+        self._listing.raise_if_interrupted()
 
     def progress(self) -> tuple[int, int | None]:
-        return self._job.progress()
+        return self._listing.progress()
 
     def outcomes(self) -> Iterable[dict[str, Any]]:
-        return self._job.outcomes()
+        return self._listing.outcomes()
 
     def report(self) -> Report:
-        return self._job.report()
+        return self._listing.report()
 
 
 class CatalogueOrDemoArguments(CatalogueArguments):
@@ -59,7 +59,7 @@ class CatalogueSpider(ListingSpider):
         from crawler.catalogue.crawl.job import catalogue_job
         from crawler.products.fields import PRODUCT_FIELDS
 
-        self._job = catalogue_job(self.run, self._spec)
+        self._listing = catalogue_job(self.run, self._spec)
         self.item_fields = ("query", "site", "url", *PRODUCT_FIELDS, "fetched_at")
-        shops = ("site",) if len(self._job.sites) > 1 else ()
+        shops = ("site",) if len(self._listing.sites) > 1 else ()
         self.preview_fields = (*shops, "title", "sku", "price", "currency", "availability")

@@ -39,12 +39,12 @@ class CollectSpider(ListingSpider):
         from crawler.catalogue.columns import ORIGIN
         from crawler.catalogue.crawl.job import collect_job
 
-        self._job = collect_job(self.run, self._spec)
+        self._listing = collect_job(self.run, self._spec)
         self.item_fields = (*ORIGIN, *(self._spec.columns.sources or self._spec.samples.columns))
 
     @property
     def preview_fields(self) -> Sequence[str]:  # type: ignore[override]
         """The first columns, which are known only once the wrapper is."""
-        spec, parts = self._spec, self._job.parts
+        spec, parts = self._spec, self._listing.parts
         found = (name for part in parts for name in part.writer.wrappers.field_names)
         return list(dict.fromkeys(spec.columns.sources or found))[:_PREVIEW_COLUMNS]

@@ -84,7 +84,7 @@ def test_a_rejected_product_stays_out_and_a_pinned_one_takes_its_place(user, sho
     assert user.cells("Crag") == [30, 145]
     for line, decision, cause in (
         (2, ["--undo"], "no decision to undo"),
-        (9, ["--confirm"], "Line 9"),
+        (9, ["--confirm"], "9 is not a line"),
         (2, ["--url", "http://other.test/p/1"], "not a page of Crag"),
     ):
         assert cause in decide(user, line, *decision, status=2).stderr
