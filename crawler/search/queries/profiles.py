@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from crawler.errors import InputError
+from crawler.io.outputs.terminal import command_hint
 from crawler.search.profiles import Profile, is_url
 from crawler.store.database import Store
 from crawler.store.tables.pages import interests, profiles
@@ -26,7 +27,7 @@ def load_profile(store: Store, name: str) -> Profile:
     profession = store.scalar(select(profiles.c.profession).where(profiles.c.name == name))
     if profession is None:
         known = ", ".join(profile_names(store))
-        advice = f"The profiles are {known}." if known else "Make it with `profile NAME`."
+        advice = f"The profiles are {known}." if known else f"Make it with {command_hint('profile NAME')}."
         raise InputError(f"There is no profile {name!r}. {advice}")
     query = select(interests).where(interests.c.profile == name)
     rows = store.read(query.order_by(interests.c.added_at, interests.c.interest))
