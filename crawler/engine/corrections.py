@@ -71,7 +71,7 @@ class Revision:
 
     name: str
     wrapper: Wrapper
-    # The corrections that are in force with it, the oldest first.
+    # All corrections of the wrapper after this one, the oldest first.
     log: list[dict[str, Any]]
     differences: list[Difference] = field(default_factory=list)
     updates: dict[str, dict[str, Any]] = field(default_factory=dict)  # by listing
@@ -103,7 +103,7 @@ class Revision:
 
 
 class Corrector:
-    """Corrects the wrapper of one site and subject. Owns the version that was in force at first."""
+    """Corrects the wrapper of one site and subject, starting from its current version."""
 
     def __init__(self, store: Store, site: str, subject: str) -> None:
         self.site = site
@@ -212,9 +212,8 @@ class Corrector:
         if self.subject.name != PRODUCTS:
             return "refresh", {"all": "yes"}
         # One page fits many rules, so a correction needs some other pages to choose among them.
-        lacking = max(MAX_UNLABELLED - len(self._pages.ids(MAX_UNLABELLED)), 0)
         others = [one.url for one in self._listings.newest(_NEWEST) if one.source != ReadFrom.PAGE]
-        urls = dict.fromkeys([listing.url, *_spread(others, lacking)])
+        urls = dict.fromkeys([listing.url, *_spread(others, MAX_UNLABELLED)])
         return "products", {"urls": ",".join(urls), "render": saved_render(self._store, self.site)}
 
     def _plain_name(self, name: str) -> str:
@@ -263,7 +262,7 @@ class Corrector:
         rules = [_rules(one.value, name) == _rules(revision.wrapper, name) for one in history]
         for key, record, fetched_at in self._pages.listings_without():
             marks = record.get(UNCORRECTED, [])
-            # An undoing brings back the rule that a marked record was read by.
+            # A marked record is right again if an undo brings back the rule that read it.
             then = (
                 same
                 for same, one in zip(rules, history, strict=True)
@@ -290,6 +289,6 @@ def _rules(wrapper: Wrapper, name: str) -> object:
 
 
 def _spread(keys: Sequence[str], count: int) -> list[str]:
-    """Return that many keys from all over the list, since neighbours tend to be alike."""
+    """Return that many keys from all over the list, because neighbours are often alike."""
     count = min(count, len(keys))
     return [keys[number * len(keys) // count] for number in range(count)]

@@ -32,7 +32,7 @@ class Entry:
     # Where a record is in the store. A page has neither.
     subject: str | None = None
     key: str | None = None
-    # Where its item was before it moved, or before a shop dropped it: see `mark_keys`.
+    # The item's earlier addresses, as `mark_keys`. It has moved from them, or was dropped there.
     former: Sequence[str] = ()
     # The index fills these in.
     language: str = "en"
@@ -40,7 +40,7 @@ class Entry:
 
 
 def mark_keys(url: str) -> tuple[str, str]:
-    """Return the keys by which a marked address is sought among an entry's `former` ones."""
+    """Return the keys under which a liked or bookmarked address may be in `Entry.former`."""
     return address_key(url), page_key(url)
 
 
@@ -122,7 +122,7 @@ class RecordIdentity(NamedTuple):
 def result_names(pages: Sequence[PageIdentity], records: Sequence[RecordIdentity]) -> list[str]:
     """Return a name for each page and then each record, equal for those that are one result.
 
-    They are if they share an address, a text or a GTIN, also by way of others.
+    Two are one result if they share an address, a text or a GTIN, also through a third.
     """
     names = [
         [*map(address_key, filter(None, (url, duplicate_of))), *filter(None, [digest])]
@@ -138,14 +138,14 @@ def result_names(pages: Sequence[PageIdentity], records: Sequence[RecordIdentity
 
 
 def _joined(names: Sequence[Sequence[str]]) -> list[str]:
-    """Return for each list the least mark that it is connected to (union-find)."""
+    """Return for each list the smallest name that it is connected to (union-find)."""
     parents: dict[str, str] = {}
 
-    def root(mark: str) -> str:
-        while (parent := parents.get(mark, mark)) != mark:
-            parents[mark] = parents.get(parent, parent)
-            mark = parent
-        return mark
+    def root(name: str) -> str:
+        while (parent := parents.get(name, name)) != name:
+            parents[name] = parents.get(parent, parent)
+            name = parent
+        return name
 
     for own in names:
         least, *others = sorted(set(map(root, own)))

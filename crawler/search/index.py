@@ -43,7 +43,7 @@ _MOST_VARIANTS = 500  # on one page
 _FIRST_HITS = 300  # Most callers stop before these run out.
 # Of more matches, the number of results is an estimate, which is far quicker.
 _COUNTED_EXACTLY = 20_000
-# What a person adds to a title or leaves out of it, or writes for its `&`.
+# Articles and "and". People often add them to a title, or leave them out.
 _SMALL_WORDS = frozenset(
     "the a an and der die das und le la les l et el los las y il lo e de het en och og i и".split()  # noqa: SIM905
 )
@@ -95,7 +95,7 @@ class Index:
         self._searcher = searcher
 
     def matching(self, words: Sequence[str]) -> Matches:
-        """Find the entries with all of the words or, if none has, with any that means much."""
+        """Find the entries with all of the words or, failing that, with any non-stop word."""
         every = _joined(Occur.Must, words)
         meaningful = [word for word in words if word not in _SMALL_WORDS]
         if 0 < len(meaningful) < len(words):

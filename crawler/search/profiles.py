@@ -1,4 +1,4 @@
-"""A profile, and the words that the crawled text ties to it."""
+"""A profile, and the words that are related to it in the crawled text."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def preferences(index: Index, profile: Profile) -> Weights:
 
 
 def leads_to(index: Index, interest: str) -> list[str]:
-    """Return what the interest is taken to mean, to show to the user."""
+    """Return the words that are most related to the interest, to show to the user."""
     return list(_associations(index, interest))[:_WORDS_SHOWN]
 
 

@@ -18,11 +18,11 @@ from crawler.text.words import stem
 
 # These many results give the concepts, and are ranked again.
 POOL = 100
-# Reading stops here, even if copies of one page are all that it has found.
+# At most this many extra entries are read, even if all are copies of one page.
 _MOST_COPIES = 5000
 _CONCEPT_SHARE = 0.25
 _CONCEPTS_OFFERED = 14
-# How many times its score the result that best fits a profile gains, or the worst loses.
+# The score of the best fit for a profile is multiplied by this, and the worst divided.
 _STRONGEST_BOOST = 3.0
 # Below this, a fit is chance, and is not scaled up to the full boost.
 _CLEAR_FIT = 0.1
@@ -66,7 +66,7 @@ class _Group:
 
     @property
     def original(self) -> Entry:
-        """A record before a page, since it leads to the item at every shop."""
+        """The entry to show. A record is preferred, because it leads to the item at every shop."""
         return min(
             self.entries, key=lambda hit: (hit[1].is_copy, not hit[1].key, -hit[0], hit[1].url)
         )[1]
@@ -153,8 +153,8 @@ def _isbn_notice(query: str) -> str | None:
 def _boosts(
     entries: Sequence[Entry], concepts: Sequence[Concept], liking: Weights, words: Sequence[str]
 ) -> list[float]:
-    """Return for each entry the factor that its concepts and its commonest words earn it."""
-    asked = set(map(stem, words))  # Every result has these, so they tell none from another.
+    """Return each entry's score factor, from how its concepts and words fit the profile."""
+    asked = set(map(stem, words))  # Every result has these, so they do not help to rank.
     liking = {term: weight for term, weight in liking.items() if term not in asked}
     fits = [
         (1 - _CONCEPT_SHARE)

@@ -59,7 +59,7 @@ _PARTS = (
     health,
 )
 _EXPLANATIONS = {
-    404: "There is no such page. A run may have been pruned, or a watch removed.",
+    404: "There is no such page. If it was a run or a watch, it may have been deleted.",
     413: f"That is larger than the limit of {LARGEST_UPLOAD // MEGABYTE} MB. Split the list.",
 }
 _WRONG_HOST = "Open this page as 127.0.0.1 or localhost, or name its host with --allow-host."

@@ -31,7 +31,7 @@ _FIRST_CHOICES = ("price", "title")
 
 
 class _Choice:
-    """What a request says of a correction: the item, its field, and the click or typed value."""
+    """A request's correction: the item, its field, and the clicked or typed value."""
 
     def __init__(self, given: Mapping[str, str]) -> None:
         site, subject, self.key, name, at, own = (
@@ -42,7 +42,7 @@ class _Choice:
         self.listing, self.item = self.corrector.item(self.key)
         self.fields = self.corrector.fields(self.item)
         if not self.fields:
-            raise InputError("The record has no field but its key, which cannot be corrected.")
+            raise InputError("This record has only its key, and a key cannot be corrected.")
         self.name = next(one for one in (name, *_FIRST_CHOICES, *self.fields) if one in self.fields)
         self.page = PickablePage(self.item.page)
         is_click = at.isdecimal() and len(at) < 10 and int(at) < len(self.page.texts)

@@ -49,6 +49,7 @@ _TONES = {
 _WORDS = {"below-mine": "Below your price", "drop": "Price drop", "rise": "Price rise"}
 _WORDS |= {"restock": "Back in stock", "listed": "Newly listed", "delisted": "No longer listed"}
 _WORDS |= {"review": "To review", "none": "Unmatched"}
+_WORDS |= {code: code.upper() for code in ("sku", "gtin", "mpn", "url")} | {"isbn13": "ISBN-13"}
 _CRAWLS = {
     **dict.fromkeys(("bookstore", "products", "lookup"), "Look-up"),
     "catalogue": "Catalogue",
@@ -61,7 +62,7 @@ _CRAWLS = {
 _GROWING_CRAWLS = ("catalogue", "collect")
 _LISTING_CHANGES = ((GONE, _WORDS["delisted"]), (NEW, _WORDS["listed"]), (BACK, "Listed again"))
 # In Chinese, Japanese and Thai, which have no spaces, each character counts as a word.
-_WORD = re.compile(r"\s*(?:[^\s\u0e01-\u0eff\u3001-\u9fff]+|\S)")
+_WORD = re.compile(r"(?:[^\s\u0e01-\u0eff\u3001-\u9fff]+|\S)\s*")
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
 
 

@@ -1,4 +1,4 @@
-"""What keeps other machines, other websites and the text of crawled ones from using this page."""
+"""Protects the web page from other machines, from other websites and from crawled text."""
 
 from __future__ import annotations
 
@@ -23,6 +23,10 @@ LARGEST_UPLOAD = 10 * MEGABYTE
 _LARGEST_FORM = LARGEST_UPLOAD + 100_000
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 _GUESSES_A_MINUTE = 10
+_FOREIGN_FORM = (
+    "Nothing was done, because the form is too old or comes from another site. "
+    "Reload the page and try again."
+)
 _HEADERS = {
     "Cache-Control": "no-store",  # Back must not show a result that has since been hidden.
     "Content-Security-Policy": (
@@ -43,10 +47,10 @@ class Access:
     # Every form carries it. Not in a cookie: the browser shares those with the host's other ports.
     token: str = field(default_factory=secrets.token_urlsafe, repr=False)
     password: str = field(default="", repr=False)
-    names: Collection[str] = ()  # of this machine, beside the usual ones
+    names: Collection[str] = ()  # further host names of this machine
 
     def answers_to(self, host: str) -> bool:
-        """Return False for a strange name: another site may have pointed it at this machine."""
+        """Return False for an unknown name. Another site may have pointed it at this machine."""
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if name.lower() in (*_LOOPBACK_NAMES, *map(str.lower, self.names)):
             return True
@@ -83,7 +87,7 @@ def guard(app: Flask, access: Access) -> None:
         if access.password:
             login.check()
         if request.method == "POST" and not _same(request.form.get("token", ""), access.token):
-            abort(403, "The form is not from this page, so nothing was done. Reload it.")
+            abort(403, _FOREIGN_FORM)
 
     @app.after_request
     def add_headers(response: Response) -> Response:
@@ -93,7 +97,7 @@ def guard(app: Flask, access: Access) -> None:
 
 
 class _Login:
-    """Checks the password, and owns the times of each machine's last wrong guesses."""
+    """Checks the password, and limits each machine's wrong guesses."""
 
     def __init__(self, password: str) -> None:
         self._password = password

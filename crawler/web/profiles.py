@@ -6,7 +6,8 @@ from flask import Blueprint, render_template, request, url_for
 from werkzeug import Response
 
 from crawler.errors import InputError
-from crawler.search.profiles import Profile, leads_to
+from crawler.search.index import Index
+from crawler.search.profiles import Profile, is_url, leads_to
 from crawler.search.queries.index_source import ask_index
 from crawler.search.queries.profiles import (
     change_profile,
@@ -26,11 +27,19 @@ pages = Blueprint("profiles", __name__)
 @pages.get("/profiles")
 def listing(problem: InputError | None = None) -> str:
     profiles = [load_profile(store(), name) for name in profile_names(store())]
-    professions = {profile.profession for profile in profiles if profile.profession}
-    meanings = ask_index(
-        store(), lambda index: {text: leads_to(index, text) for text in professions}
+    meanings, titles = ask_index(store(), lambda index: _explain(profiles, index))
+    return render_template(
+        "profiles.html", profiles=profiles, meanings=meanings, titles=titles, problem=problem
     )
-    return render_template("profiles.html", profiles=profiles, meanings=meanings, problem=problem)
+
+
+def _explain(profiles: list[Profile], index: Index) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """Return the related words of each profession, and the title of each liked or hidden result."""
+    meanings = {
+        one.profession: leads_to(index, one.profession) for one in profiles if one.profession
+    }
+    urls = {text for one in profiles for _, text in one.interests if is_url(text)}
+    return meanings, {url: entry.title for url in urls if (entry := index.entry_at(url))}
 
 
 @pages.post("/profiles")

@@ -42,7 +42,7 @@ def run_numbered(number: int) -> AnyRow:
 
 
 def list_argument(run: AnyRow) -> str | None:
-    """Return the FILE or LIST of a look-up whose items have prices."""
+    """Return the list argument of a look-up of books or products, or None for another run."""
     names = ("isbns", "codes", "urls") if run.spider in LOOKUP_SPIDERS else ()
     return next(filter(None, map(run.arguments.get, names)), None)
 
@@ -80,7 +80,7 @@ def one(number: int) -> str:
     run = run_numbered(number)
     state = run_state(run)  # Read first, so that the page reloads if the run ends meanwhile.
     outcomes = Outcomes(store(), run)
-    is_lookup = outcomes.are_of_lines
+    is_lookup = outcomes.is_lookup
     kind, meaning = _RESULTS.get(run.spider, _LOOKUP_RESULTS)
     outcome, site = argument("outcome"), argument("site")
     # Until a look-up has ended with some records, its outcomes say more.

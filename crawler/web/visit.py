@@ -1,4 +1,4 @@
-"""One request: its store and arguments, and where its form leads once it has been acted on."""
+"""One request: its store, its arguments, and the redirect and notice that follow a form."""
 
 from __future__ import annotations
 

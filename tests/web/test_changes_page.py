@@ -86,5 +86,5 @@ def test_a_new_paragraph_can_be_read_whole_and_is_marked(store, path):
 
 @given(st.text("ab 月\n"), st.text("ab 月\n"))
 def test_marking_loses_no_word(text, other):
-    assert "".join(part for part, _ in changed_words(text, other)) == text.rstrip()
+    assert "".join(part for part, _ in changed_words(text, other)) == text.lstrip()
     assert not any(is_marked for _, is_marked in changed_words(text, text))

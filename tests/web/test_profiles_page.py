@@ -102,3 +102,4 @@ def test_liking_a_result_on_a_later_page_says_where_it_went(client):
     path, anchor = after.css(".notice a::attr(href)").get().split("#")
     first = page(client, path).css(".results li")[0]
     assert (texts(first, "h2"), texts(first, f"#{anchor}")) == ([title], ["Liked"])
+    assert texts(page(client, "/profiles"), ".chip.like a") == [title]

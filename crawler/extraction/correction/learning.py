@@ -1,7 +1,7 @@
 """Learning a field again from one value that the user has pointed out.
 
-One sample fits many rules. The site's other pages choose among them: a rule that often gives
-what was stored has found the place that the old one missed only on some pages.
+One sample fits many rules, so they are also tried on the site's other pages. A rule that gives the
+stored value on many of them is preferred: the old rule is usually wrong on only a few pages.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ class Pointer(NamedTuple):
 
 class LearnedField(NamedTuple):
     field: Field
-    # So many of its rules are new. The rest are earlier ones, for pages where those find nothing.
+    # How many of its first rules are new. The others are old ones, kept as fallbacks.
     new_rules: int
 
 
@@ -81,7 +81,7 @@ def learn_field(
     ]
     for text in values.spellings(pointer.text, page):
         sample = Sample(page, {name: values.sample(text)})
-        # The latest word wins over earlier ones that no rule can join with it.
+        # If no rule fits the earlier corrections too, the latest one wins.
         for samples in ([sample, *earlier], [sample]) if earlier else ([sample],):
             for element in dict.fromkeys([pointer.element, None]):
                 if learned := correction.learn(samples, element):
@@ -114,7 +114,7 @@ class _ClickedFinder(Finder):
 
 
 class _Correction:
-    """Owns the pages and the old wrapper against which a field's new rules are judged."""
+    """Learns a field's new rules, and judges them by the other pages and the old wrapper."""
 
     def __init__(
         self,
@@ -144,7 +144,7 @@ class _Correction:
         targets = targets_for(self._name, samples, pages, self._values.value_type.kind)
         if (attempt := best_attempt(targets, finder)) is None:
             return None
-        for chain in self._chains(attempt, self._reconciling(attempt.target, finder)):
+        for chain in self._chains(attempt, self._rules_from_records(attempt.target, finder)):
             chosen = replace(attempt, chain=chain)
             field = self._values.adapted(field_of(chosen, {self._name: chosen}), pages)
             if self._gives_the_value(field := replace(field, pinned=True)):
@@ -152,8 +152,8 @@ class _Correction:
                 return LearnedField(replace(field, rules=(*rules,)[:_MOST_RULES]), len(field.rules))
         return None
 
-    def _reconciling(self, target: Target, finder: Finder) -> list[Trial]:
-        """Return the rules that the stored values teach beside the user's, who alone is scored."""
+    def _rules_from_records(self, target: Target, finder: Finder) -> list[Trial]:
+        """Return rules learned from the stored values too, scored only on the user's samples."""
         stored = [item.record.get(self._name) for item in self._others.values()]
         texts = [tuple(map(str, one if isinstance(one, list) else [one])) for one in stored if one]
         wanted = [*target.wanted, *texts][: len(target.pages)]
@@ -221,7 +221,7 @@ def with_field(wrapper: Wrapper, name: str, field: Field | None) -> Wrapper:
 
 
 def _share_a_box(rule: Rule, field: Field, page: Page) -> bool:
-    """Whether the two prices stand together, so that the old one is paid where there is no sale."""
+    """Whether the two prices are side by side, as a sale price and a normal price are."""
     boxes = [
         {
             box
@@ -240,7 +240,7 @@ def _why_not(values: FieldValues, pointer: Pointer) -> str:
         reason = (
             "a list price must be above the price"
             if values.name == "list_price"
-            else "no rule was found that reads just that"
+            else "no rule was found that reads exactly this text"
         )
         return f"The page shows {text[:80]!r}, but it cannot be made the {values.name}: {reason}."
     listed = f" The nearest values are {', '.join(map(repr, nearest))}." if nearest else ""

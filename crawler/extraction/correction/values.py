@@ -44,7 +44,7 @@ def correctable_fields(subject: Subject, wrapper: Wrapper, record: Mapping[str, 
 class FieldValues:
     """Knows how one field's values are written, checked and compared.
 
-    This one goes by the old rule and the typed value. A subject that knows its fields has its own.
+    It takes the type from the old rule and the typed value. Products have their own subclass.
     """
 
     def __init__(self, name: str, old: Field | None, typed: str) -> None:
@@ -85,7 +85,7 @@ class FieldValues:
         )
 
     def adapted(self, field: Field, pages: Sequence[Page]) -> Field:
-        """Return the field as the site's other fields are made, writing its values as before."""
+        """Return the learned field with the old field's type and format."""
         old = self._old
         if old and old.typed and (old.kind, old.many) == (field.kind, field.many):
             return with_rules(old, field, pages, pages[:1])
@@ -108,7 +108,7 @@ class FieldValues:
             for found in value_type.find(one) if is_fit and len(one) <= _LONGEST_SHOWN else ():
                 shown.setdefault(value_type.key(found), one)
         key = value_type.key(str(self.sample(text)))
-        # A slip of the finger is near in its digits, and a misremembered amount in its size.
+        # A typing error has similar digits. An amount from memory has a similar size.
         by_size = sorted(shown, key=lambda one: abs(float(one) - float(key)))
         by_digits = sorted(by_size, key=lambda one: -fuzz.ratio(key, one))
         best = [shown[one] for pair in zip(by_size, by_digits, strict=True) for one in pair]

@@ -27,7 +27,11 @@ def load_profile(store: Store, name: str) -> Profile:
     profession = store.scalar(select(profiles.c.profession).where(profiles.c.name == name))
     if profession is None:
         known = ", ".join(profile_names(store))
-        advice = f"The profiles are {known}." if known else f"Make it with {command_hint('profile NAME')}."
+        advice = (
+            f"The profiles are {known}."
+            if known
+            else f"Make it with {command_hint('profile NAME')}."
+        )
         raise InputError(f"There is no profile {name!r}. {advice}")
     query = select(interests).where(interests.c.profile == name)
     rows = store.read(query.order_by(interests.c.added_at, interests.c.interest))

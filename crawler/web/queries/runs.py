@@ -46,7 +46,7 @@ def _record_key(name: str, item: Mapping[str, Any]) -> str:
 
 
 def list_of_run(store: Store, run: int) -> PriceList:
-    """Return a look-up's list as it was then, whatever has become of its file."""
+    """Return a look-up's list from the store. Its file may have changed since."""
     rows = store.read(select(inputs).where(inputs.c.run == run).order_by(inputs.c.position))
     own = list(dict.fromkeys(name for row in rows for name in row.columns))
     lines = []
@@ -72,7 +72,7 @@ def last_check(store: Store, watch: Watch) -> AnyRow | None:
     """Return the refresh that is visiting the watch, or that last did."""
     named = runs.c.arguments["watch"].as_string()
     visited = func.lower(named) == func.lower(watch.name)
-    if watch.likely_currency is not None:  # Until then, a refresh of all may be older than it.
+    if watch.likely_currency is not None:  # Otherwise a general refresh may be older than it.
         visited |= named.is_(None)
     query = select(runs).where(runs.c.spider == "refresh", runs.c.state != "abandoned", visited)
     for run in store.read(query.where(runs.c.state == "unfinished")):
@@ -96,15 +96,15 @@ _FETCHED_URL = func.coalesce(frontier.c.url, frontier.c.key)
 
 
 class Outcomes:
-    """Owns one run's counts. An invalid line was asked of no shop, so its site is empty."""
+    """One run's outcomes and their counts. An invalid line has an empty site."""
 
     def __init__(self, store: Store, run: AnyRow) -> None:
         self._store = store
         self.by_site: dict[str, Counter[str]] = defaultdict(Counter)
         # By the first position of each portion of a list: its count of each site and outcome.
         self._portions: dict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
-        self.are_of_lines = run.spider in LOOKUP_SPIDERS or _is_first_check(store, run)
-        if self.are_of_lines:
+        self.is_lookup = run.spider in LOOKUP_SPIDERS or _is_first_check(store, run)
+        if self.is_lookup:
             self.harvest = self._count_lines(run.id)
             self._query = _lines(run.id, list(self.by_site))
         else:
@@ -201,9 +201,11 @@ class Outcomes:
             scores = select(items.c.data["score"].as_float()).where(own).order_by(items.c.id)
             return [(score or 0) >= ON_TOPIC for (score,) in read(scores)]
         if run.spider == "deepweb":
-            fruitful = {url for (url,) in read(select(items.c.data["url"].as_string()).where(own))}
+            with_forms = {
+                url for (url,) in read(select(items.c.data["url"].as_string()).where(own))
+            }
             done = select(_FETCHED_URL).filter_by(run=run.id, state=State.DONE.value)
-            return [url in fruitful for (url,) in read(done.order_by(frontier.c.claimed_at))]
+            return [url in with_forms for (url,) in read(done.order_by(frontier.c.claimed_at))]
         if run.spider == "refresh":
             # As one text, since a row for each of many pages would take most of the page's time.
             mark = case((work_items.c.outcome == Outcome.CHANGED.value, "x"), else_="-")
@@ -220,7 +222,7 @@ def _tries_and_hits(counts: Counter[tuple[str, str]]) -> Portion:
 
 
 def _is_first_check(store: Store, run: AnyRow) -> bool:
-    """Return whether it is a refresh with no page to revisit, which only looked a list up."""
+    """Return whether the run is a refresh that only looked up a watch's list."""
     revisited = select(work_items.c.run).filter_by(run=run.id, queue=VISITS).limit(1)
     return run.spider == "refresh" and not store.read(revisited)
 
