@@ -67,7 +67,7 @@ def parsed(text: str, start: int = 0) -> Any:
 @once_per_page
 def scripts_of(page: Page) -> list[str]:
     """Return the text of each script that is not JSON-LD."""
-    scripts = (one for one in page.root.iter("script") if "ld+json" not in one.get("type", ""))
+    scripts = (one for one in page.elements["script"] if "ld+json" not in one.get("type", ""))
     return [text for script in scripts if (text := script.text)]
 
 

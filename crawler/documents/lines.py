@@ -82,9 +82,8 @@ class _Walk:
     def __init__(self, page: Page) -> None:
         self.root = page.root
         # What holds the heading is the page's own, whatever its class says ("has-related").
-        self.around_heading = {
-            element for h1 in page.root.iter("h1", "main") for element in (h1, *h1.iterancestors())
-        }
+        marks = (*page.elements["h1"], *page.elements["main"])
+        self.around_heading = {one for mark in marks for one in (mark, *mark.iterancestors())}
         self.around_heading.update(page.root.iterchildren("body"))
         self.found = Layout([], [], [], [])
         self.pieces: list[Piece] = []

@@ -21,6 +21,7 @@ MAX_DEPTH = 2000
 
 _HTML5_BLOCKS = ("article", "aside", "figure", "footer", "header", "main", "nav", "section")
 _OF_THE_HEAD = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
+_INDEXED_TAGS = ("base", "h1", "main", "meta", "script", "select", "style", "title")
 _JSON = json.JSONDecoder(strict=False)
 _JSON_START = re.compile(r"\{|(?<!CDATA)\[(?=\s*[\[{])")
 _BODY_TAG = re.compile("<(?:body|BODY|Body)")
@@ -87,8 +88,16 @@ class Page:
         return root
 
     @cached_property
+    def elements(self) -> dict[str, list[Element]]:
+        """The elements that many steps look for, by tag. One pass finds them all."""
+        found: dict[str, list[Element]] = {tag: [] for tag in _INDEXED_TAGS}
+        for element in self.root.iter(*_INDEXED_TAGS):
+            found[str(element.tag)].append(element)
+        return found
+
+    @cached_property
     def base_url(self) -> str:
-        for base in self.root.iter("base"):
+        for base in self.elements["base"]:
             if href := base.get("href"):
                 return _join(self.url, href) or _join(href, "") or self.url
         return self.url
@@ -108,12 +117,11 @@ class Page:
 
     @cached_property
     def title(self) -> str:
-        title = next(self.root.iter("title"), None)
-        return "" if title is None else text_of(title)
+        return next(map(text_of, self.elements["title"]), "")
 
     @cached_property
     def heading(self) -> str:
-        return next(filter(None, map(text_of, self.root.iter("h1"))), "")
+        return next(filter(None, map(text_of, self.elements["h1"])), "")
 
     @cached_property
     def text(self) -> str:
@@ -139,7 +147,7 @@ class Page:
 
     @cached_property
     def runs_scripts(self) -> bool:
-        kinds = (script.get("type", "").lower() for script in self.root.iter("script"))
+        kinds = (script.get("type", "").lower() for script in self.elements["script"])
         return any(kind in ("", "module") or "javascript" in kind for kind in kinds)
 
     @cached_property
@@ -153,7 +161,7 @@ class Page:
     def json_ld(self) -> list[dict[str, Any]]:
         """The page's top-level JSON-LD objects, with lists and `@graph` unpacked."""
         found: list[dict[str, Any]] = []
-        for script in self.root.iter("script"):
+        for script in self.elements["script"]:
             if "ld+json" in script.get("type", "").lower():
                 try:
                     found += _objects(_json_in(script.text or ""))

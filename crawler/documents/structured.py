@@ -69,7 +69,7 @@ def meta_tags(page: Page) -> list[tuple[str, str]]:
     """Return each meta tag's name, in lower case, and its content."""
     return [
         (name.lower(), squeeze(meta.get("content", "")))
-        for meta in page.root.iter("meta")
+        for meta in page.elements["meta"]
         if (name := meta.get("property") or meta.get("name"))
     ]
 

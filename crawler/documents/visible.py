@@ -89,7 +89,7 @@ class Styles:
 
     def __init__(self, page: Page) -> None:
         self._rules: defaultdict[str, list[_Rule]] = defaultdict(list)
-        sheets = (style.text or "" for style in page.root.iter("style"))
+        sheets = (style.text or "" for style in page.elements["style"])
         css = "".join(sheet for sheet in sheets if len(sheet) < _LONGEST_SHEET)[:_MOST_SHEETS]
         for block in _AT_RULE.sub("", css).split("}"):
             selectors, _, declarations = block.rpartition("{")

@@ -103,7 +103,7 @@ def _has_fields(form: Element) -> bool:
 
 
 def _own_headings(page: Page) -> list[Element]:
-    return [h1 for h1 in page.root.iter("h1") if h1.find(".//a") is None]
+    return [h1 for h1 in page.elements["h1"] if h1.find(".//a") is None]
 
 
 def _subject_of(page: Page) -> str:

@@ -39,7 +39,7 @@ def anchor_text(anchor: Element) -> str:
 
 def forbids_following(page: Page) -> bool:
     """Return whether a robots tag or an `X-Robots-Tag` header says to leave the links alone."""
-    tags = (meta for meta in page.root.iter("meta") if meta.get("name", "").lower() in _US)
+    tags = (meta for meta in page.elements["meta"] if meta.get("name", "").lower() in _US)
     return any(map(_says_nofollow, (*page.robots_tags, *(tag.get("content", "") for tag in tags))))
 
 

@@ -212,7 +212,7 @@ def _is_beside_a_page(page: Page, asking: Element, question: Phrases) -> bool:
     controls = ("a", "button", "input", "select")
     holders = (asking, *asking.iterancestors())
     box = next((one for one in holders if next(one.iter(*controls), None) is not None), page.root)
-    headings = [h1 for h1 in page.root.iter("h1") if not is_linked(h1)]
+    headings = [h1 for h1 in page.elements["h1"] if not is_linked(h1)]
     outside = [h1 for h1 in headings if box not in h1.iterancestors()]
     if any(not question.search(text_of(h1)) and not _is_in_frame(h1) for h1 in outside):
         return True
@@ -253,7 +253,7 @@ def _has_place_to_fill(page: Page, named: re.Pattern[str]) -> bool:
     code = ""
     is_small = not page.has_more_links_than(2 * _MANY_LINKS) and len(page.text) < _BRIEF
     if is_small and not _offers_something(page):
-        code = " ".join(filter(_FETCHES.search, (s.text or "" for s in page.root.iter("script"))))
+        code = " ".join(filter(_FETCHES.search, (s.text or "" for s in page.elements["script"])))
     holders = page.root.iter("div", "ul", "ol", "section", "main", "tbody", "table")
     return any(_awaits_content(element, named, code) for element in holders)
 

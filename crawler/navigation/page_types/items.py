@@ -24,7 +24,7 @@ _IDENTIFIER = re.compile(
 @once_per_page
 def declares_item(page: Page) -> bool:
     """Return whether its metadata says so: Open Graph, or schema.org for exactly one thing."""
-    for meta in page.root.iter("meta"):
+    for meta in page.elements["meta"]:
         says_so = meta.get("property") == "og:type" and _ITEM_OG_TYPE.search(
             meta.get("content", "")
         )
@@ -35,7 +35,7 @@ def declares_item(page: Page) -> bool:
         return True
     return any(
         _ITEM_TYPES.search(scope.get("itemtype") or scope.get("typeof", ""))
-        for heading in islice(page.root.iter("h1"), 3)
+        for heading in page.elements["h1"][:3]
         for scope in heading.iterancestors()
     )
 
@@ -51,7 +51,7 @@ def _is_headed_by_name(page: Page) -> bool:
 
 def has_own_heading(page: Page) -> bool:
     """Return whether the page is headed by a name that is no link, as an item's page is."""
-    for heading in page.root.iter("h1"):
+    for heading in page.elements["h1"]:
         around = [heading, *islice(heading.iterancestors(), 2)]
         names = words_in(*(one.get(name) for one in around for name in ("class", "id")))
         is_link = heading.find(".//a") is not None or any(one.tag == "a" for one in around)

@@ -69,7 +69,7 @@ class Regions:
         # What holds the page's own heading is no sidebar, even with a class like `sidebar-left`.
         self._wrappers = {
             wrapper
-            for heading in page.root.iter("h1")
+            for heading in page.elements["h1"]
             if not is_linked(heading)
             for wrapper in heading.iterancestors("div", "section", "form", "table", "td")
         }

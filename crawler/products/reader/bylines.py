@@ -7,7 +7,6 @@ from crawler.documents.lines import Line, Piece, enclosing, joined, names_of
 from crawler.documents.rows import EDGES
 from crawler.products.reader.evidence import Candidate, raw
 from crawler.products.reader.people import BY, split_authors
-from crawler.products.reader.values import FORMAT
 from crawler.products.reader.view import View
 from crawler.text.keys import fold
 from crawler.text.phrases import word_pattern
@@ -111,14 +110,6 @@ def _in_line(line: Line, view: View) -> Iterator[Candidate]:
         if pieces := [piece for piece in values if _named_field(piece, line) == field]:
             text = names_in([pieces]) if field == "authors" else joined(pieces).strip(EDGES)
             yield raw(field, text, "text", "named in markup")
-            if field == "publisher":
-                yield from _after_publisher(str(text))
-
-
-def _after_publisher(text: str) -> Iterator[Candidate]:
-    """Yield the other facts in "Teasel Press / 2008 / Paperback"."""
-    for part in re.split(r" [/|·•] ", text)[1:]:
-        yield raw("format" if FORMAT.is_all_of(part) else "year", part, "text", "loose fact")
 
 
 def _may_be_name(piece: Piece) -> bool:

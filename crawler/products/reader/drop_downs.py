@@ -34,7 +34,7 @@ class DropDowns:
         self._view = view
         self._amounts = {
             select: amounts
-            for select in view.page.root.iter("select")
+            for select in view.page.elements["select"]
             if (amounts := list(filter(None, map(_amount_in, _options(select)))))[1:]
         }
 
@@ -86,7 +86,7 @@ class DropDowns:
 
 def plain_options(page: Page) -> list[str]:
     """Return the sizes and colours that can be chosen, if the page gives them all one price."""
-    if next(page.root.iter("select"), None) is None:
+    if not page.elements["select"]:
         return []
     view = View(page)
     options = [one for select in _option_lists(view) for one in _options(select)]
@@ -100,9 +100,8 @@ def plain_options(page: Page) -> list[str]:
 
 
 def _option_lists(view: View) -> Iterator[Element]:
-    root = view.page.root
-    labels = {one.get("for", "?"): one for one in root.iter("label")}
-    for select in root.iter("select"):
+    labels = {one.get("for", "?"): one for one in view.page.root.iter("label")}
+    for select in view.page.elements["select"]:
         named_by = (labels.get(select.get("id", "")), next(select.iter("option"), None))
         names = [select.get(name, "") for name in ("name", "id", "aria-label")]
         names += [text_of(one) for one in named_by if one is not None]
