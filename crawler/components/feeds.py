@@ -9,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from io import StringIO
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import SpooledTemporaryFile, TemporaryFile
 from typing import IO, Any, NamedTuple
 
 from itemadapter import ItemAdapter
@@ -33,6 +34,7 @@ from crawler.wording import counted
 
 # A second document after the first would leave the file unreadable.
 _WHOLE_DOCUMENTS = {"json": "JSON", "xlsx": "a workbook", "xml": "XML", "parquet": "Parquet"}
+_KEYS_IN_MEMORY = 500_000  # characters
 
 
 class StagedFileStorage(FileFeedStorage):
@@ -112,13 +114,18 @@ class _WriteLog:
         self._run = run
         self._path = run.store.folder / "jobs" / f"{run.job}.feeds.jsonl"
 
-    def add(self, slot: FeedSlot, target: Path, keys: list[str]) -> None:
+    def add(self, slot: FeedSlot, target: Path, keys: IO[str]) -> None:
+        """Note a write. `keys` has a JSON string on each line, and is copied in portions."""
         file, size = str(target.resolve()), target.stat().st_size
         appended = not slot.feed_options.get("overwrite")
-        write = _Write(self._run.started_at, slot.uri_template, file, size, appended, keys)
+        write = _Write(self._run.started_at, slot.uri_template, file, size, appended, [])
         self._path.parent.mkdir(exist_ok=True)
+        keys.seek(0)
         with self._path.open("a") as log:
             log.write(f"\n{json.dumps(write)}")
+            while lines := keys.readlines(_KEYS_IN_MEMORY):
+                portion = write._replace(appended=True, keys=list(map(json.loads, lines)))
+                log.write(f"\n{json.dumps(portion)}")
 
     def writes_to(self, slot: FeedSlot, target: Path) -> list[_Write]:
         """Return the run's writes that the file still holds, or the files of a feed in batches."""
@@ -169,7 +176,9 @@ class RunFeedExporter(GatedFeedExporter):
         self._run = run_of(crawler)
         self._dropped = 0
         self._write_log = _WriteLog(self._run)
-        self._keys_in: dict[FeedSlot, list[str]] = defaultdict(list)
+        self._keys_in: dict[FeedSlot, IO[str]] = defaultdict(
+            partial(SpooledTemporaryFile, _KEYS_IN_MEMORY, "w+")
+        )
         crawler.signals.connect(self._note_drop, signals.item_dropped)
         crawler.signals.connect(self._forget_writes, signals.engine_stopped)
 
@@ -206,11 +215,11 @@ class RunFeedExporter(GatedFeedExporter):
         counts = {slot: slot.itemcount for slot in self.slots}
         try:
             super().item_scraped(item, spider)
+            for slot, count in counts.items():
+                if slot.itemcount > count:
+                    print(json.dumps(ITEM_KEY.get()), file=self._keys_in[slot])
         except Exception as error:  # Scrapy would go on with a feed that lacks the item.
             self._fail(", ".join(slot.uri for slot in self.slots), error)
-        for slot, count in counts.items():
-            if slot.itemcount > count:
-                self._keys_in[slot].append(ITEM_KEY.get())
 
     async def close_feed(self, slot: FeedSlot, store: Callable[[], Awaitable[None]]) -> None:
         if not self._is_fit_to_publish(slot):
@@ -242,9 +251,14 @@ class RunFeedExporter(GatedFeedExporter):
             storage.write_mode = "wb"  # It holds nothing but this run's items.
 
     def _note_write(self, slot: FeedSlot) -> None:
-        storage, keys = slot.storage, self._keys_in.pop(slot, [])
-        if isinstance(storage, StagedFileStorage) and storage.is_stored and storage.has_content():
-            self._write_log.add(slot, storage.target, keys)
+        storage = slot.storage
+        with self._keys_in.pop(slot, StringIO()) as keys:
+            if (
+                isinstance(storage, StagedFileStorage)
+                and storage.is_stored
+                and storage.has_content()
+            ):
+                self._write_log.add(slot, storage.target, keys)
 
     def _forget_writes(self) -> None:
         if self._run.complete:
