@@ -188,7 +188,7 @@ def test_what_csv_writes_is_read_back(tmp_path_factory, rows, separator):
     assert values(path) == [dict(zip("pqr", row, strict=True)) for row in rows]
 
 
-def test_a_row_of_totals_is_no_sample(tmp_path):
+def test_a_row_of_units_or_of_totals_is_no_sample(tmp_path):
     path = tmp_path / "films.csv"
-    path.write_text("title,director,gross\nTotal,Ana Reyes,12\nHarbour,Li Wen,30\nTotal,,42 USD\n")
+    path.write_text("title,by,gross\n,,$\nTotal,Ana Reyes,12\nHarbour,Li Wen,30\nTotal,,42 USD\n")
     assert [row.facts["gross"] for row in read_samples(path).rows] == ["12", "30"]

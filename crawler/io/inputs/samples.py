@@ -62,7 +62,6 @@ def read_record_samples(path: str | Path) -> list[dict[str, str]]:
     samples = [
         {name: row.facts.get(name, "") for name in fields} | {"url": row.facts.get(address, "")}
         for row in rows
-        # A row of units, such as $ and %, is no sample.
         if any(sign.isalnum() for name in fields for sign in row.facts.get(name, ""))
     ]
     if not samples:
@@ -114,11 +113,16 @@ def _read_samples(
     """Read the rows. One whose cells have slipped is refused, as it would teach wrong fields."""
     if not (rows := table.rows(below=header)):
         raise InputError("has a header but no samples below it.", argument=table.path)
-    rows = [row for row in rows if not _is_sum(row)] or rows
+    rows = [row for row in rows if not (_is_sum(row) or _is_units(row))] or rows
     for row in rows:
         if problem := table.overflow(row, header):
             raise InputError(f", line {row.line}: {problem}.", argument=table.path)
     return read_rows(table.with_rows([header, *rows]), header, keys, key_kinds, fields)
+
+
+def _is_units(row: Row) -> bool:
+    """Return True for a row of signs, such as $ and %, below the header."""
+    return not any(sign.isalnum() for cell in row.cells for sign in cell)
 
 
 def _is_sum(row: Row) -> bool:
