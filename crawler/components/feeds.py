@@ -177,7 +177,7 @@ class RunFeedExporter(GatedFeedExporter):
         self._dropped = 0
         self._write_log = _WriteLog(self._run)
         self._keys_in: dict[FeedSlot, IO[str]] = defaultdict(
-            partial(SpooledTemporaryFile, _KEYS_IN_MEMORY, "w+")
+            lambda: SpooledTemporaryFile(_KEYS_IN_MEMORY, "w+")  # noqa: SIM115
         )
         crawler.signals.connect(self._note_drop, signals.item_dropped)
         crawler.signals.connect(self._forget_writes, signals.engine_stopped)
