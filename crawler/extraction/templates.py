@@ -17,6 +17,8 @@ _LONGEST_LABEL = 40
 _LEVELS = 3
 # A page of a template has this share of what most of the template's pages have.
 _ENOUGH = 0.4
+# Or else it has this share of their places, which must be many to prove anything.
+_MOST_PLACES, _FEWEST_PLACES = 0.7, 8
 _TELLING_FIELDS = 2.5
 _ON_ANY_PAGE = re.compile(r"\bh1\b|^//(?:title|meta|link|p$|main/p$)|^/html/head")
 
@@ -33,11 +35,15 @@ def main_template(pages: Sequence[Page]) -> list[Page]:
         telling = types
     elif not any(mark.startswith("h1.") for mark in telling):
         telling = set()
-    return [
-        page
-        for page, own in zip(pages, marks, strict=True)
-        if len(own & core) >= _ENOUGH * len(core) and len(own & telling) >= _ENOUGH * len(telling)
-    ]
+    places = {mark for mark in core if " " not in mark}
+
+    def fits(own: set[str]) -> bool:
+        # An item may lack a long table, and so most of the labels, but it has the other places.
+        has_places = len(own & places) >= max(_FEWEST_PLACES, _MOST_PLACES * len(places))
+        has_marks = has_places or len(own & core) >= _ENOUGH * len(core)
+        return has_marks and len(own & telling) >= _ENOUGH * len(telling)
+
+    return [page for page, own in zip(pages, marks, strict=True) if fits(own)]
 
 
 def _core(marks: Sequence[set[str]]) -> set[str]:
@@ -113,7 +119,9 @@ def _texts_by_place(page: Page) -> dict[str, list[str]]:
 
 def _place(block: Element) -> str:
     steps = []
-    for element in [block, *block.iterancestors()][:_LEVELS]:
+    # One template may put its heading's box in a form on some pages only.
+    levels = _LEVELS - 1 if block.tag == "h1" else _LEVELS
+    for element in [block, *block.iterancestors()][:levels]:
         classes = "" if element.tag == "body" else element.get("class", "")
         first_class = next(iter(classes.split()), "")
         steps.append(f"{element.tag!s}.{re.sub(r'[0-9]+', '', first_class)}")

@@ -1,11 +1,14 @@
 """Which columns a list's records get with no samples, and what they are called."""
 
+from string import ascii_letters
+
 import pytest
 
 from crawler.catalogue.listed_products import ListedItemsOrProducts
 from crawler.documents.page import Page
 from crawler.extraction.list_rows import row_pages
 from crawler.extraction.teacher import Example
+from crawler.extraction.templates import main_template
 from tests.collect.board import EMPLOYERS, TOWNS, framed, job
 
 
@@ -75,3 +78,16 @@ def test_products_get_their_price_though_each_page_has_it_in_another_place():
     assert [(one["price"], one["price_currency"]) for one in found] == [
         (at + 11.5, "GBP") for at in range(4)
     ]
+
+
+def test_an_item_without_the_table_of_details_is_still_of_the_lists_kind():
+    parts = ("brand", "code", "price", "stock", "delivery", "summary", "rating", "seller")
+
+    def content(at):
+        top = "".join(f'<p class="{name}">{name[:2]}{at * 7}</p>' for name in parts)
+        rows = "".join(f"<tr><td>Detail {name}</td><td>{at}{name}</td>" for name in ascii_letters)
+        return f"<h1>Camera {at}</h1>{top}<table>{rows if at != 7 else ''}</table>"
+
+    news = Page("https://moor.test/news", framed("News", "<h1>We have moved</h1><p>To Ely.</p>"))
+    items = pages_of(content, count=8)
+    assert main_template([*items, news]) == items
