@@ -150,6 +150,14 @@ def test_a_matched_page_that_becomes_an_accessory_raises_no_drop(user, shop, sit
     assert statuses(user) == [(3, "review"), (2, "matched")]
 
 
+def test_a_renamed_page_that_is_matched_again_is_not_called_delisted(user, shop, site):
+    watch(user, site, [STOVE])
+    user.check()
+    shop.goods[1] = Good("MSR PocketRocket 2 Stove", "35.00")
+    assert user.check() == []
+    assert user.cells("Crag") == [35]
+
+
 def test_a_rejected_address_of_the_list_is_no_failure_of_the_shop(user, shop, site):
     line = f"MSR PocketRocket 2 Stove,30,{site.url}/p/2"
     user.watch([line], "--mine", "Price", header="Title,Price,Crag")

@@ -367,7 +367,9 @@ def _listing(connection: Connection, listing: str) -> AnyRow:
 def _replaces(update: OfferUpdate, key: str, old: AnyRow) -> bool:
     """Return whether the item is now this listing, in place of one that the shop no longer has."""
     is_elsewhere = product_identity(old.url) != product_identity(update.record["url"])
-    has_moved = key == update.asked and is_elsewhere
+    # At the same address, another variant does not replace the old one, but a renamed page does.
+    is_same_variant = old.data.get("variant") == update.record.get("variant")
+    has_moved = key == update.asked and (is_elsewhere or is_same_variant)
     is_further_copy = is_second_hand(update.record.get("condition"))
     if is_address(key) or not (old.gone or (has_moved and not is_further_copy)):
         return False
