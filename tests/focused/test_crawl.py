@@ -192,7 +192,7 @@ def test_a_wrapper_collects_a_catalogue_and_steers_past_the_rest(wrapsmith, serv
 
 @pytest.mark.parametrize(
     ("flags", "keywords", "message"),
-    [((), "?, !", "no word"), (("-s", "PAGE_SCORER=best"), "a", "default or paper")],
+    [((), "?, !", "keywords are empty"), (("-s", "PAGE_SCORER=best"), "a", "default or paper")],
 )
 def test_a_wrong_call_is_refused(wrapsmith, serve, flags, keywords, message):
     site = serve(tree(1))
