@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import time
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import chain
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from sqlalchemy import func, select
 
@@ -22,6 +24,7 @@ from crawler.extraction.induction.attempts import MAX_UNLABELLED
 from crawler.extraction.subject import PRODUCTS
 from crawler.extraction.teacher import UNCORRECTED
 from crawler.extraction.wrapper import Field, Wrapper
+from crawler.io.inputs.addresses import split_addresses
 from crawler.io.outputs.terminal import program_name
 from crawler.products.identity import ReadFrom
 from crawler.products.subject import subject_named
@@ -214,7 +217,8 @@ class Corrector:
         # One page fits many rules, so a correction needs some other pages to choose among them.
         others = [one.url for one in self._listings.newest(_NEWEST) if one.source != ReadFrom.PAGE]
         urls = dict.fromkeys([listing.url, *_spread(others, MAX_UNLABELLED)])
-        return "products", {"urls": ",".join(urls), "render": saved_render(self._store, self.site)}
+        listed = ",".join(map(_as_one_address, urls))
+        return "products", {"urls": listed, "render": saved_render(self._store, self.site)}
 
     def _plain_name(self, name: str) -> str:
         plain = name.strip().lower().replace(" ", "_").replace("-", "_")
@@ -273,6 +277,11 @@ class Corrector:
             if is_right or name not in marks:
                 others = [one for one in marks if one != name]
                 revision.updates[key] = {UNCORRECTED: others if is_right else [*others, name]}
+
+
+def _as_one_address(url: str) -> str:
+    """Escape a site's address where a list would split it, so that it cannot name another host."""
+    return url if split_addresses(url) == [url] else re.sub(r"[,\s]", lambda m: quote(m[0]), url)
 
 
 def _check_no_crawl(store: Store) -> None:

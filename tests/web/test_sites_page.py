@@ -4,12 +4,14 @@ import json
 
 import pytest
 
+from crawler.io.inputs.lists import read_urls
 from crawler.store.database import Store
-from crawler.store.listings import Listings, all_records
+from crawler.store.listings import FetchInfo, Listings, all_records
 from tests.catalogue.shops import ListShop, WooShop, product
 from tests.correction.trade_shop import SITE, WRAPPER, stock
+from tests.search.library import save_record
 from tests.web.conftest import visiting
-from tests.web.reading import link, notice, page, rows, submit, texts
+from tests.web.reading import link, notice, page, rows, send, submit, texts
 
 FIGURES = {"confidence": 0.96, "matched": 10, "samples": 10}
 LEARNED = {
@@ -118,3 +120,23 @@ def test_a_page_that_cannot_be_kept_says_why(wrapsmith, serve):
         item = page(client, link(page(client, "/records"), product(1)["title"]))
         found = submit(client, page(client, link(item, "Correct")), "Download the page")
     assert "KEPT_PAGES_MB" in texts(found, "#problem")[0]
+
+
+def test_a_records_address_is_downloaded_as_one_address(store, started):
+    save_record(store, "a.test", "k1,http://b.test/", title="Kettle")
+    [listing] = Listings(store, "a.test", "products").newest(1)
+    with visiting(store.folder.parent) as client:
+        send(client, "/correct/download", site="a.test", subject="products", key=listing.id)
+    [(_, arguments)] = started
+    assert read_urls(arguments["urls"]) == ["http://a.test/item/k1%2Chttp://b.test/"]
+
+
+def test_a_variant_is_corrected_on_the_page_that_is_stored_with_another(store):
+    stock(store, size=1)
+    [first] = (records := Listings(store, SITE, "products")).newest(1)
+    other = {"site": SITE, "url": first.url, "title": "Boxed", "sku": "B1", "variant": "Boxed"}
+    records.save(other, FetchInfo(1.1e9, 0))
+    [variant] = (one for one in records.newest(2) if one.id != first.id)
+    with visiting(store.folder.parent) as client:
+        found = page(client, f"/correct?site={SITE}&subject=products&key={variant.id}")
+    assert (texts(found, ".up"), bool(link(found, "£3.49"))) == (["← Boxed"], True)
