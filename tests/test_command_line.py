@@ -34,6 +34,11 @@ def test_a_usage_line_names_wrapsmith(wrapsmith, command):
     assert f"scrapy {command}" not in shown
 
 
+def test_a_line_of_help_that_ends_in_a_colon_stays_as_it_is(wrapsmith):
+    shown = wrapsmith("watch", "-h", env=os.environ | {"COLUMNS": "80"}).stdout
+    assert "alerts, as in below-mine,drop:10%,restock (default: all)" in " ".join(shown.split())
+
+
 def test_the_version_is_ours(wrapsmith):
     assert wrapsmith("--version").stdout.startswith(f"wrapsmith {__version__} (Scrapy 2.")
 

@@ -42,6 +42,8 @@ class PlainCommand(ScrapyCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        # Scrapy's own takes any wrapped line that ends in a colon for a heading.
+        parser.formatter_class = argparse.HelpFormatter
         if self.output_help:
             parser.add_argument(
                 "-O", "--overwrite-output", dest="output", metavar="FILE", help=self.output_help
