@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from crawler.documents.page import Page
@@ -26,19 +26,23 @@ class ListedItemsOrProducts(ListedItems):
     def learn(self, examples: Sequence[Example]) -> Induction:
         learned = super().learn(examples)
         fields = dict(learned.wrapper.fields)
-        names = [name for name in _FIELDS if not self._sample_columns or name in fields]
+        names = [name for name in _FIELDS if self._is_wanted(name, examples, fields)]
         pages = [example.page for example in examples]
         if not (fields and names and _are_for_sale(pages)):
             return learned
         pages = list(filter(is_product_page, pages))
         for name in names:
-            # A sample that leaves the cell blank shows that the user means another value.
-            is_meant = all(one.known.get(name) for one in examples if one.known)
-            if is_meant and (field := _reader_field(name, pages, fields)):
+            if field := _reader_field(name, pages, fields):
                 fields[name] = field
                 if not self._sample_columns and (currency := currency_field(field, pages)):
                     fields[f"{name}_currency"] = currency
         return replace(learned, wrapper=replace(learned.wrapper, fields=fields))
+
+    def _is_wanted(self, name: str, examples: Sequence[Example], learned: Container[str]) -> bool:
+        """With samples, only add rules to a column that every sample has and that was learned."""
+        samples = (example.known for example in examples if example.known)
+        is_sampled = name in learned and all(one.get(name) for one in samples)
+        return is_sampled or not self._sample_columns
 
 
 def _are_for_sale(pages: Sequence[Page]) -> bool:

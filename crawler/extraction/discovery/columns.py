@@ -76,7 +76,7 @@ def _all_columns(site: Site) -> list[Column]:
     cells = text.cells.values() if text else []
     boxes = {cell.node.element for cell in cells if cell.node.element is not None}
     labelled, taken = labelled_columns(site, boxes)
-    if site.are_rows and heading and any(one.texts == heading.texts for one in labelled):
+    if site.are_rows and _is_among(heading, labelled):
         heading = None  # The table's column has a better name, and a type.
     columns = [heading, *labelled, *markup_columns(site), text, *place_columns(site, taken, boxes)]
     parts = []
@@ -91,6 +91,10 @@ def _all_columns(site: Site) -> list[Column]:
     return (
         [*parts, replace(page_title, origin=Origin.HEADING, name="title")] if page_title else parts
     )
+
+
+def _is_among(column: Column | None, others: Sequence[Column]) -> bool:
+    return column is not None and any(one.texts == column.texts for one in others)
 
 
 def _take_name(site: Site, kept: Column, repeat: Column) -> None:

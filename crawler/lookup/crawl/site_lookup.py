@@ -16,6 +16,7 @@ from crawler.extraction.subject import TITLE, Task, is_address
 from crawler.lookup.choice import ShopMatcher
 from crawler.lookup.crawl.by_catalogue import CatalogueLookup, Strategy
 from crawler.lookup.crawl.catalogue_pages import Hit
+from crawler.lookup.crawl.search_discovery import Finding
 from crawler.lookup.crawl.search_keeper import Proof, SearchBrokenError, SearchKeeper
 from crawler.lookup.crawl.spec import LookupSpec
 from crawler.lookup.crawl.task_runner import TaskResult, TaskRunner
@@ -166,21 +167,27 @@ class SiteLookup:
             return
         known = self._source.known_items(KNOWN_ITEMS)
         finding = await self.searches.prepare([*trial, *known], anew=anew)
-        if finding and (match := finding.match):
-            self._health.search_was_checked()
-            self._catalogue.first_match = match
-            if self._spec.subject.self_teaching and not to_isbn13(match.task.key):
-                self._source.shows_isbns = any(map(to_isbn13, read_book(match.page).keys))
-            is_trial = match.task.name in {task.key for task in trial}
-            has_copies = finding.lookup and finding.lookup.progress.seeks_copies
-            # The catalogue may have a better product than one that is in doubt.
-            is_final = not (has_copies or match.task.is_doubtful)
-            if is_trial and is_final and (match.task.asked or wrappers.is_learning):
-                self._count(match.task, await self.writer.submit(match))
+        if finding:
+            await self._take_first_match(finding, trial)
         # Only a stored record can show a redesign that leaves no field blank.
         has_seen_stored = wrappers.tally.pages or any(task.stored for task in trial)
         if wrappers.wrapper and not has_seen_stored:
             await self._check_wrapper()
+
+    async def _take_first_match(self, finding: Finding, trial: Sequence[Task]) -> None:
+        """Use the page that proved the search, so that its key is not looked up again."""
+        if (match := finding.match) is None:
+            return
+        self._health.search_was_checked()
+        self._catalogue.first_match = match
+        if self._spec.subject.self_teaching and not to_isbn13(match.task.key):
+            self._source.shows_isbns = any(map(to_isbn13, read_book(match.page).keys))
+        is_trial = match.task.name in {task.key for task in trial}
+        has_copies = finding.lookup and finding.lookup.progress.seeks_copies
+        # The catalogue may have a better product than one that is in doubt.
+        is_final = not (has_copies or match.task.is_doubtful)
+        if is_trial and is_final and (match.task.asked or self.writer.wrappers.is_learning):
+            self._count(match.task, await self.writer.submit(match))
 
     async def _learn_from_samples(self) -> None:
         samples = self._source.samples()
