@@ -30,7 +30,9 @@ class InputError(WrapsmithError):
 
 def missing_extra(feature: str, extra: str) -> InputError:
     """Return the error for a feature whose optional packages are not installed."""
-    return InputError(f'{feature} needs more packages. Run: pip install "wrapsmith[{extra}]"')
+    # The name alone could fetch a stranger's package, as wrapsmith is not on PyPI.
+    advice = f'In a clone of wrapsmith, run: pip install ".[{extra}]"'
+    return InputError(f"{feature} needs more packages. {advice}")
 
 
 class AlreadyRunningError(WrapsmithError):

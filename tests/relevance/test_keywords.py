@@ -171,4 +171,4 @@ def test_only_drank_needs_the_frequency_list(tmp_path):
     refused = run("drank")
     assert refused.returncode == 2
     assert refused.stderr.count("\n") == 1
-    assert "wrapsmith[drank]" in refused.stderr
+    assert ".[drank]" in refused.stderr

@@ -158,5 +158,5 @@ def test_without_pyarrow_nothing_starts(wrapsmith, serve):
     crawl = wrapsmith.crawl_arguments("bookstore", isbns=isbn(1), site=site.url)
     for call in (crawl, ("read", site.url)):
         result = wrapsmith(*call, "-O", "out.parquet", status=2, cold=True, env=hidden)
-        assert 'pip install "wrapsmith[parquet]"' in result.stderr
+        assert 'pip install ".[parquet]"' in result.stderr
     assert not site.asked
