@@ -37,6 +37,11 @@ class Profile:
         kinds = {"profession": [self.profession], "like": self.likes, "dislike": self.dislikes}
         return [(kind, text) for kind, texts in kinds.items() for text in texts if text]
 
+    @property
+    def words(self) -> list[tuple[str, str]]:
+        """The interests that are words, and not addresses of results."""
+        return [(kind, text) for kind, text in self.interests if not is_url(text)]
+
 
 def is_url(interest: str) -> bool:
     return interest.lower().startswith(("http://", "https://"))

@@ -21,7 +21,6 @@ from crawler.extraction.changes import BACK, GONE, NEW, Change
 from crawler.extraction.subject import ROWS, is_listed, reads_rows
 from crawler.io.outputs.cells import as_text
 from crawler.io.outputs.words import field_text, field_texts, money, worded
-from crawler.search.entries import record_title
 from crawler.watches.queries.watches import all_watches
 from crawler.web.queries.changes import with_details
 from crawler.web.visit import folder, store
@@ -167,9 +166,6 @@ def subject_name(subject: str) -> str:
         return subject.replace("by-", "look-ups by ", 1)
     path = subject.removesuffix(ROWS).split("-")[1:-1]
     return " ".join(["rows of list" if reads_rows(subject) else "list", *path])
-
-
-title_of = record_title
 
 
 def run_title(run: Any) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from flask import Blueprint, render_template, request, url_for
 from werkzeug import Response
 
@@ -90,7 +92,12 @@ def _result_notice(profile: Profile) -> Notice:
     position, page = found
     if str(page) == typed("page"):
         return Notice(f"{done} It is now result {position}.")
-    arguments = {"q": query, "as": profile.name, "with": concepts or None, "page": page}
+    arguments: dict[str, Any] = {
+        "q": query,
+        "as": profile.name,
+        "with": concepts or None,
+        "page": page,
+    }
     address = url_for("search.results", _anchor=f"like-{element_id(url)}", **arguments)
     return Notice(f"{done} It is now result {position}.", link=(address, f"Go to page {page}"))
 

@@ -70,6 +70,13 @@ def _command_of(run: AnyRow) -> str:
     return shlex.join([*crawl_command(run.spider, _arguments_to_continue(run)), *options])
 
 
+def _first_tab(run: AnyRow, outcomes: Outcomes) -> str:
+    """Until a look-up has finished with some records, its outcomes say more than its results."""
+    has_records = run.state == "finished" and outcomes.totals[Outcome.FOUND] > 0
+    shows_records = has_records and run.spider in LOOKUP_SPIDERS
+    return "outcomes" if outcomes.is_lookup and outcomes.totals and not shows_records else "results"
+
+
 @pages.get("/runs")
 def listing() -> str:
     return render_template("runs.html", found=run_list(store(), page_number()))
@@ -83,10 +90,7 @@ def one(number: int) -> str:
     is_lookup = outcomes.is_lookup
     kind, meaning = _RESULTS.get(run.spider, _LOOKUP_RESULTS)
     outcome, site = argument("outcome"), argument("site")
-    # Until a look-up has ended with some records, its outcomes say more.
-    has_records = run.state == "finished" and outcomes.totals[Outcome.FOUND] > 0
-    starts_with_outcomes = is_lookup and outcomes.totals and not (has_records and kind == "records")
-    tab = argument("tab") or ("outcomes" if outcome or site or starts_with_outcomes else "")
+    tab = argument("tab") or ("outcomes" if outcome or site else _first_tab(run, outcomes))
     if tab == "outcomes":
         found = outcomes.listed(outcome, site, page_number())
     elif tab == "changes" or kind == "changes":

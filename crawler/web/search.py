@@ -7,7 +7,7 @@ import math
 from flask import Blueprint, render_template
 
 from crawler.refresh.queries.bookmarks import all_bookmarks
-from crawler.search.profiles import Profile, is_url
+from crawler.search.profiles import Profile
 from crawler.search.queries.index_source import ask_index
 from crawler.search.queries.profiles import find_profile, profile_names
 from crawler.search.ranking import SearchAnswer, marks_of, search
@@ -42,14 +42,12 @@ def results() -> str:
     query, name = argument("q") or "", argument("as")
     profile = find_profile(store(), name) if name else None
     form = {"query": query, "profile": profile, "names": profile_names(store())}
-    if name and not profile:
-        form["remark"] = f"There is no profile {name[:80]!r}, so this search uses none."
     held = totals(store())
     is_empty = not (held["pages"] or held["records"])
     if is_empty or not query:
         return render_template("search.html", is_empty=is_empty, **form)
-    number = min(page_number(), _LAST_PAGE)
-    answer = _answer(query, profile, argument("with") or "", number * _RESULTS_PER_PAGE + 1)
+    number, concepts = min(page_number(), _LAST_PAGE), argument("with") or ""
+    answer = _answer(query, profile, concepts, number * _RESULTS_PER_PAGE + 1)
     # The page that was asked for may be empty, as after hiding the last page's only result.
     number = min(number, _page_of(len(answer.results)))
     end = number * _RESULTS_PER_PAGE
@@ -58,12 +56,12 @@ def results() -> str:
         "results.html",
         answer=answer,
         results=shown,
-        concepts=_concepts_in(argument("with") or ""),
+        concepts=_concepts_in(concepts),
         number=number,
         has_more=len(answer.results) > end and number < _LAST_PAGE,
         bookmarks=marks_of(shown, [bookmark.url for bookmark in all_bookmarks(store())]),
         likes=marks_of(shown, profile.likes if profile else ()),
-        words=[each for each in (profile.interests if profile else ()) if not is_url(each[1])],
+        words=profile.words if profile else (),
         **form,
     )
 
