@@ -135,4 +135,4 @@ def test_a_crawl_from_another_folder_is_seen_to_die_and_is_continued(
         expect(phone.locator("h1 .badge")).to_have_text("Interrupted")
         press(phone, "Continue")
         expect(phone.locator("h1")).to_have_text("Run 1 · Look-up Finished")
-        assert phone.get_by_text("4 found").is_visible()
+        assert phone.get_by_role("link", name="4 found").is_visible()

@@ -93,7 +93,7 @@ def test_a_lookup_is_followed_stopped_continued_and_outlives_the_server(phone, w
     turns.release(1000)
     with served(wrapsmith.folder, "--port", address.rpartition(":")[2]):
         wait_until(phone, "Finished")
-        assert phone.get_by_text("120 found").is_visible()
+        assert phone.get_by_role("link", name="120 found").is_visible()
     assert len([path for path in site.paths if path.startswith("/book/")]) < 180
 
 
