@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ from crawler.text.keys import as_key
 
 # A card says little, so an unlikely one may still be the item. For the best card, and the next.
 _WORTH_OPENING = (0.08, 0.25)
+_WORTH_OFFERING = 0.01  # as an alternative
 _LINES_PER_READ = 500
 _NAMES_VARIANT = re.compile(r"[?&][^=&]*(?:varia|attribute|option|sku|size|colou?r)[^=&]*=", re.I)
 _WHICH_VARIANT = "its page has several variants, and it is unclear which you mean"
@@ -194,7 +196,7 @@ class Choice:
         first, *others = (
             self._products[one.position]
             for one in verdict.candidates
-            if not one.is_ruled_out or one is verdict.candidates[0]
+            if one.confidence >= _WORTH_OFFERING or one is verdict.candidates[0]
         )
         if first.is_card:
             return None
@@ -286,7 +288,7 @@ class Choice:
         if verdict.status is MatchStatus.MATCHED or len(fitting) == 1:
             shown = fitting[0]
         elif matters_which and not _NAMES_VARIANT.search(self._task.pinned):
-            first, *others = fitting or products
+            first, *others = fitting or sorted(products, key=self._price_gap)
             doubt = Verdict(MatchStatus.REVIEW, verdict.confidence, _WHICH_VARIANT)
             return first.url, self._pairing(first, doubt, others)
         pairing = self._pairing(shown, Verdict(MatchStatus.MATCHED, 1, PINNED), ())
@@ -303,6 +305,10 @@ class Choice:
         fitting = [products[one.position] for one in verdict.candidates if not one.is_ruled_out]
         return verdict, list(filter(self._has_code_of, products)) or fitting
 
+    def _price_gap(self, product: SeenProduct) -> float:
+        mine, theirs = self._item.price, product.description.price
+        return abs(mine - theirs) if mine and theirs else math.inf
+
     def _has_code_of(self, product: SeenProduct) -> bool:
         return bool(self._item.gtin) and self._item.gtin == product.description.gtin
 
@@ -314,13 +320,15 @@ class Choice:
     def _pairing(
         self, product: SeenProduct, verdict: Verdict, others: Sequence[SeenProduct]
     ) -> Pairing:
+        # Two lists may show one product on cards that differ a little.
+        offered = list(dict.fromkeys((one.description.name, one.url) for one in others))
         return Pairing(
             key=self._task.key,
             variant=product.variant,
             status=verdict.status.value,
             confidence=round(verdict.confidence, 2),
             reason=verdict.reason,
-            alternatives=[{"title": one.description.name, "url": one.url} for one in others[:2]],
+            alternatives=[{"title": title, "url": url} for title, url in offered[:2]],
             decision=None,
         )
 

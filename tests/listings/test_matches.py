@@ -158,6 +158,29 @@ def test_a_renamed_page_that_is_matched_again_is_not_called_delisted(user, shop,
     assert user.cells("Crag") == [35]
 
 
+def test_a_renamed_page_that_may_still_be_the_item_is_not_called_delisted(user, shop, site):
+    shop.goods[9] = Good("Nikwax Tech Wash 1000 ml", "12.50")
+    watch(user, site, ["7,,Nikwax Tech Wash,1 L,10.00", STOVE])
+    user.check()
+    shop.goods[9] = Good("Nikwax Tech Wash Cleaner 1 Litre", "12.50")
+    shop.goods[1] = Good("PocketRocket 3 Stove by MSR", "36.00")
+    assert user.check() == ["delisted"]
+    assert user.moves() == [("delisted", 36, None)]
+    assert user.cells("Crag")[0] == "to review"
+
+
+def test_a_pinned_page_with_no_fitting_size_offers_the_one_nearest_in_price(user, shop, site):
+    shop.goods[8].variants = {"16 oz": "10.00", "32 oz": "13.00"}
+    watch(user, site, [BOTTLE])
+    decide(user, 2, "--url", f"{site.url}/p/8")
+    assert user.check() == []
+    (row,) = user.rows("match", "rivals")
+    assert (row["status"], row["match_variant"]) == ("review", "32 oz")
+    decide(user, 2, "--confirm")
+    assert user.check() == ["below-mine"]
+    assert user.cells("Crag") == [13]
+
+
 def test_a_rejected_address_of_the_list_is_no_failure_of_the_shop(user, shop, site):
     line = f"MSR PocketRocket 2 Stove,30,{site.url}/p/2"
     user.watch([line], "--mine", "Price", header="Title,Price,Crag")

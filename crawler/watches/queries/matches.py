@@ -21,7 +21,7 @@ from crawler.products.record import keys_of
 from crawler.store.database import AnyRow, Store
 from crawler.store.history import offer_columns
 from crawler.store.listing_updates import OfferObserver, OfferUpdate
-from crawler.store.pairings import DECIDED, IS_ACCEPTED
+from crawler.store.pairings import DECIDED, IS_ACCEPTED, PairState
 from crawler.store.tables.listings import listings, misses, pairings, pins
 from crawler.store.tables.watches import alerts, matches, watch_lines, watched_shops, watches
 from crawler.text.codes import to_gtin
@@ -271,7 +271,7 @@ class WatchJudge:
                     events += field_events(update.changes)
                 is_checked = self._fits(connection, site, key, update, line)
                 known[key] = Match(match.listing, after, is_checked=is_checked)
-                if is_checked:
+                if is_checked and not _may_be_reworded(connection, site, key, update):
                     raised += self._alerts(events, site, key, update, line, like)
         return raised
 
@@ -358,6 +358,18 @@ def _without_refused_keys(
         update._replace(keys=[key for key in update.keys if (key, update.listing) not in refused])
         for update in updates
     ]
+
+
+def _may_be_reworded(connection: Connection, site: str, key: str, update: OfferUpdate) -> bool:
+    """Return whether the listing is gone, but what its page now shows may still be the item."""
+    if update.offer != DELISTED:
+        return False
+    query = select(*listings.c["url", "data"]).join(pairings, pairings.c.listing == listings.c.id)
+    query = query.where(pairings.c.key == key, pairings.c.site == site, ~listings.c.gone)
+    doubted = query.where(pairings.c.status == PairState.REVIEW, pairings.c.decision.is_(None))
+    place = product_identity(update.record["url"]), update.record.get("variant")
+    rows = connection.execute(doubted)
+    return any((product_identity(url), data.get("variant")) == place for url, data in rows)
 
 
 def _listing(connection: Connection, listing: str) -> AnyRow:
