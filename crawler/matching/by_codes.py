@@ -31,7 +31,7 @@ def by_codes(pair: Pair, conflicts: list[Conflict]) -> Ruling | None:
     item, product = (side.name.source for side in pair.sides)
     if barcode_of(item) and barcode_of(product):
         if item.gtin != product.gtin:
-            return Ruling(0, f"the barcode differs ({item.gtin} against {product.gtin})")
+            return Ruling(0, str(Conflict("barcode", item.gtin, product.gtin)))
         return _by_barcode(pair, conflicts)
     shares_code = not set(codes_of(item)).isdisjoint(codes_of(product))
     if not item.name:

@@ -217,13 +217,9 @@ def _is_tied(best: WeighedPair, other: WeighedPair) -> bool:
 def _decide(
     best: WeighedPair, confidence: float, weighed: Sequence[WeighedPair]
 ) -> tuple[MatchStatus, str]:
-    if best.is_ruled_out:
-        cause = best.ruling.reason if best.ruling else str(best.conflicts[0])
-        if best.pair.overlap < 0.5:
-            return MatchStatus.NONE, "no product is like it"
-        return MatchStatus.NONE, f"the nearest product is a different one: {cause}"
-    if not best.ruling and confidence < LEAST_TO_REVIEW and best.pair.overlap < NEARLY_ALL_WORDS:
-        return MatchStatus.NONE, "no product is like it"
+    is_unlikely = confidence < LEAST_TO_REVIEW and best.pair.overlap < NEARLY_ALL_WORDS
+    if best.is_ruled_out or (is_unlikely and not best.ruling):
+        return MatchStatus.NONE, _why_none(weighed)
     if best.is_doubtful:
         # Whoever is told only of a missing colour would confirm another model.
         doubts = "; ".join(dict.fromkeys(map(str, best.conflicts[:_DOUBTS_SHOWN])))
@@ -234,3 +230,12 @@ def _decide(
         return MatchStatus.REVIEW, why_doubtful(best.pair)
     reason = best.ruling.reason if best.ruling else why_matched(best.pair)
     return MatchStatus.MATCHED, with_condition(reason, best.pair)
+
+
+def _why_none(weighed: Sequence[WeighedPair]) -> str:
+    """Name the nearest product that a fact rules out, if there is one."""
+    nearest = next((one for one in weighed if one.is_ruled_out), None)
+    if nearest is None or nearest.pair.overlap < 0.5:
+        return "no product is like it"
+    cause = nearest.ruling.reason if nearest.ruling else nearest.conflicts[0]
+    return f'the nearest product is "{nearest.product.name}", but {cause}'

@@ -120,6 +120,11 @@ class ParsedName:
         alike = [one for one in self._described if one.measures & quantity.measures]
         return bool(alike) and all(map(quantity.equals, alike))
 
+    @property
+    def price_for_one(self) -> float:
+        """The price of one item of the pack, or 0 if that is not known."""
+        return (self.source.price or 0) / self.pack_size
+
     @cached_property
     def _described(self) -> list[Quantity]:
         return take_quantities(self.details)[1]

@@ -170,7 +170,7 @@ class Pair:
         currencies = {one.source.currency, other.source.currency} - {""}
         if not (one.source.price and other.source.price) or len(currencies) > 1:
             return 0
-        ratio = (one.source.price / one.pack_size) / (other.source.price / other.pack_size)
+        ratio = one.price_for_one / other.price_for_one
         return max(ratio, 1 / ratio)
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from crawler.matching.conflicts.conflict import only_one_says
 from crawler.matching.description import Description
 from crawler.matching.pair import Pair, Side
 
@@ -18,12 +19,8 @@ def with_condition(reason: str, pair: Pair) -> str:
 
 
 def why_doubtful(pair: Pair) -> str:
-    mine, theirs = map(_missing, pair.sides)
-    said = [
-        f'only the {name} says "{words}"'
-        for name, words in (("line", mine), ("product", theirs))
-        if words
-    ]
+    missing = ((_missing(side), side.is_line) for side in pair.sides)
+    said = [only_one_says(words, is_mine=is_line) for words, is_line in missing if words]
     return ", and ".join(said) or "the titles agree, but say too little to be sure"
 
 

@@ -86,6 +86,10 @@ def meanings() -> dict[str, tuple[Role, str]]:
         found |= {word: (role, word) for line in lists[name].values() for word in entries(line)}
     for name, role in _SYNONYMS.items():
         found |= {word: (role, key) for key, line in lists[name].items() for word in entries(line)}
+    # An unlisted "sock" has the key of the listed "socks".
+    for word, (role, key) in found.items():
+        if role is Role.KIND:
+            found[word] = role, singular(key)
     plurals = {f"{word}s": meaning for word, meaning in found.items() if len(word) > 2}
     return plurals | found
 

@@ -19,4 +19,4 @@ def test_the_shop_without_isbns_is_matched_by_description_and_other_editions_are
     rows = map(json.loads, wrapsmith("match", "demo", "-O", "-:jsonl").stdout.splitlines())
     own = [row for row in rows if row["site"] == "Marram Books"]
     assert Counter(row["status"] for row in own) == {"matched": 18, "review": 2, "none": 1}
-    assert all("Hardback against Paperback" in row["reason"] for row in own[:2])
+    assert all("yours: Hardback, theirs: Paperback" in row["reason"] for row in own[:2])

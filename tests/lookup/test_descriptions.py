@@ -195,3 +195,11 @@ def test_barcodes_are_not_searched_for_where_the_matched_pages_show_none(tmp_pat
     result = find(tmp_path, shop, [*lines, "1,5064123007402,Nalgene Wide Mouth Bottle,1 L,,"])
     assert result.outcomes[-1] == "review"
     assert "5064123007402" not in [one.fields().get("q") for one in result.asked]
+
+
+@pytest.mark.parametrize("search", ["works", "none"])
+def test_a_short_upc_finds_the_page_that_shows_the_long_one(tmp_path, search):
+    shop = Rival(search=search)
+    shop.goods[9] = Good("Spearmint Gum", "1.00", facts={"UPC": "042100005264"})
+    result = find(tmp_path, shop, ["04252614"], header="UPC")
+    assert (result.outcomes, [item["price"] for item in result.items]) == (["found"], [1])

@@ -92,7 +92,7 @@ def test_a_multipack_with_the_singles_barcode_says_so_and_gives_way_to_the_singl
     item, box = {"title": "Oat Bar", "gtin": EAN}, {"title": "Oat Bar, Box of 12", "gtin": EAN}
     assert judged(item, box)[::2] == (
         "matched",
-        "the same barcode, but the pack size differs (1 against 12)",
+        "the same barcode, but the pack size differs (yours: 1, theirs: 12)",
     )
     verdict = judged(item, box, item)
     assert (verdict.status, verdict.candidates[0].position) == ("matched", 1)

@@ -9,6 +9,8 @@ SAME = [
     ("MSR PocketRocket 2 Stove", "PocketRocket 2 Stove by MSR - 2026 Model"),
     ("MSR PocketRocket 2 Stove", "MSR Pocket Rocket II Camping Stove"),
     ("Petzl Actik Core Headlamp", "PETZL ACTIK® CORE Head Torch"),
+    ("Darn Tough Hiker Socks", "Hiker Sock by Darn Tough"),
+    ("Rab Power Stretch Glove", "Rab Power Stretch Gloves"),
     ("Petzl Tikkina", "Petzl Tikkina Stirnlampe"),
     ("Osprey Talon 22 Backpack S/M", "Osprey Talon 22L Rucksack, Size S/M"),
     ("Nalgene Wide Mouth Bottle 1 L", "Nalgene Wide-Mouth Water Bottle 1000ml"),
@@ -51,6 +53,12 @@ OTHER = [
     ("MSR PocketRocket 2 Stove", "MSR PocketRocket 2 Stove Igniter"),
     ("MSR Hubba Hubba 2 Tent", "MSR Hubba Hubba 2 Tent Footprint"),
     ("MSR Hubba Hubba 2 Tent", "MSR Hubba Hubba 3 Tent"),
+    ("MSR Hubba Hubba 2 Tent", "MSR Hubba Hubba 2 Tent Poles"),
+    ("Nalgene Wide Mouth Bottle", "Nalgene Wide Mouth Bottle Cap"),
+    ("MSR PocketRocket 2 Stove", "MSR PocketRocket 2 Stove + Gas"),
+    ("MSR PocketRocket 2 Stove", "MSR PocketRocket 2 Stove & Cookset"),
+    ("MSR PocketRocket 2 Stove", "MSR PocketRocket 2 Stove with Pot"),
+    ("Primus Lite Stove", "Primus Lite XL Stove"),
     ("Petzl Actik Core Headlamp", "Petzl Actik Headlamp"),
     ("Petzl Actik Headlamp", "Petzl Actik Core Headlamp"),
     ("Petzl Actik Headlamp", "Petzl Tikka Headlamp"),
@@ -158,10 +166,15 @@ def test_among_all_of_them_each_line_still_gets_its_own():
 @pytest.mark.parametrize(
     ("mine", "theirs", "status", "reason"),
     [
-        ("Osprey Talon 22 S/M", "Osprey Talon 22 L/XL", "none", "size differs (S/M against L/XL)"),
-        ("Osprey Talon 22 S/M", "Osprey Talon 22", "review", "does not name the line's size (S/M)"),
-        ("Oat Bar 50 g", "Oat Bar 50 g, Box of 12", "review", "pack size differs (1 against 12)"),
-        ("Heron Kettle", "Heron Kettle Deluxe", "review", "edition (deluxe)"),
+        ("Osprey Talon 22 S/M", "Osprey Talon 22 L/XL", "none", "(yours: S/M, theirs: L/XL)"),
+        ("Osprey Talon 22 S/M", "Osprey Talon 22", "review", "only yours names a size (S/M)"),
+        (
+            "Oat Bar 50 g",
+            "Oat Bar 50 g, Box of 12",
+            "review",
+            "size differs (yours: 1, theirs: 12)",
+        ),
+        ("Heron Kettle", "Heron Kettle Deluxe", "review", 'only their title says "deluxe"'),
         ("Heron Kettle", "Plover Garden Chair", "none", "no product is like it"),
         ("Heron Quill Kettle", "Heron Quill Kettle (Used)", "matched", "the product is used"),
     ],
@@ -170,3 +183,29 @@ def test_the_reason_names_what_differs(mine, theirs, status, reason):
     verdict = judged(mine, theirs)
     assert verdict.status == status
     assert reason in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("theirs", "price", "status"),
+    [
+        ("Heron Quill Pillow", 10, "matched"),
+        ("Heron Quill Pillow", 90, "matched"),
+        ("Heron Quill Camping Pillow", 15, "matched"),
+        ("Heron Quill Camping Pillow", 44, "matched"),
+        ("Heron Quill Down Pillow", 60, "review"),
+        ("Heron Quill Pillow Set", 75, "review"),
+        ("Heron Quill Pillow - Valve", 18, "review"),
+    ],
+)
+def test_an_extra_word_at_another_price_leaves_a_doubt(theirs, price, status):
+    item = Description("Heron Quill Pillow", price=40)
+    assert Matcher([item]).judge(item, [Description(theirs, price=price)]).status == status
+
+
+def test_a_miss_names_the_nearest_product_though_unrelated_ones_were_weighed():
+    item = Description("Heron Quill Bottle 500 ml")
+    products = [Description("Plover Garden Bottle Brush"), Description("Heron Quill Bottle 16 oz")]
+    assert Matcher([item]).judge(item, products).reason == (
+        'the nearest product is "Heron Quill Bottle 16 oz", '
+        "but the volume differs (yours: 500 ml, theirs: 16 oz)"
+    )

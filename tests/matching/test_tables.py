@@ -32,7 +32,7 @@ def test_the_command_and_the_function_give_a_row_for_each_line(wrapsmith, tmp_pa
         ("1008", "none", None),
     ]
     assert rows[0]["alternatives"][0]["name"] == "PocketRocket Deluxe Stove by MSR"
-    assert "does not name the line's size" in wrapsmith("match", "mine.csv", "shop.csv").stdout
+    assert "only yours names a size" in wrapsmith("match", "mine.csv", "shop.csv").stdout
 
 
 def test_a_bare_list_of_codes_is_matched_by_them():

@@ -18,14 +18,17 @@ class Conflict(NamedTuple):
 
     def __str__(self) -> str:
         if self.mine and self.theirs:
-            return f"the {self.name} differs ({self.mine} against {self.theirs})"
-        has, lacks = ("line", "product") if self.mine else ("product", "line")
+            return f"the {self.name} differs (yours: {self.mine}, theirs: {self.theirs})"
         value = self.mine or self.theirs
-        if self.name == WORD:
-            return f'only the {has} says "{value}"'
         if self.name == ACCESSORY:
-            return f"the {has} may be an accessory ({value})"
-        return f"the {lacks} does not name the {has}'s {self.name} ({value})"
+            return f"{'yours' if self.mine else 'theirs'} may be an accessory ({value})"
+        if self.name == SIZE:
+            return f"only {'yours' if self.mine else 'theirs'} names a size ({value})"
+        return only_one_says(value, is_mine=bool(self.mine))
+
+
+def only_one_says(words: str, *, is_mine: bool) -> str:
+    return f'only {"your" if is_mine else "their"} title says "{words}"'
 
 
 def written(terms: Iterable[Term]) -> str:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from crawler.matching.conflicts.conflict import SIZE, WORD, Conflict, joined, written
+from crawler.matching.measures import Size
 from crawler.matching.names import Term
 from crawler.matching.pair import Pair, Side
-from crawler.matching.vocabulary import Role
+from crawler.matching.vocabulary import Role, plain
 
-_PRICE_GAP = 3
+# Ratios of the prices: beside any word that the other lacks, and where the dearer name says more.
+_PRICE_GAP, _PRICE_OF_BETTER_MODEL = 2, 1.4
 _FACTS = {Role.COLOUR: "colour", Role.AUDIENCE: "wearer", Role.NUMBER: "model"}
 
 
@@ -17,6 +19,8 @@ def omissions(pair: Pair) -> Iterator[Conflict]:
     mine, theirs = pair.sides
     if mine.name.sizes and not theirs.name.sizes:
         yield Conflict(SIZE, joined(mine.name.sizes), "")
+    elif not mine.name.sizes and (inside := _sizes_inside_name(theirs)):
+        yield Conflict(SIZE, "", joined(inside))
     if pair.parts_found:
         return
     if lone := [one for one in mine.missing_quantities if not theirs.name.describes(one)]:
@@ -27,6 +31,14 @@ def omissions(pair: Pair) -> Iterator[Conflict]:
             yield Conflict(name, written(lacking[0]), written(lacking[1]))
     yield from _brands(pair)
     yield from _words(pair)
+
+
+def _sizes_inside_name(side: Side) -> list[Size]:
+    """Return the sizes that may name another model, as "XL" in "Lite XL Stove"."""
+    title = plain(side.name.source.title)
+    nouns = [term.written for term in side.shared if term.role is Role.KIND]
+    sizes = side.name.sizes
+    return [size for size in sizes if any(f" {size.written} {noun}" in title for noun in nouns)]
 
 
 def _brands(pair: Pair) -> Iterator[Conflict]:
@@ -50,9 +62,43 @@ def _words(pair: Pair) -> Iterator[Conflict]:
         yield Conflict("name", written(mine[:3]), written(theirs[:3]))
     elif any(added := [_added_to_name(side) for side in pair.sides]) and not pair.has_same_sku:
         yield Conflict(WORD, written(added[0]), written(added[1]))
+    elif second := _second_product(pair.theirs):
+        yield Conflict(WORD, "", written(second))
+    elif better := _added_at_higher_price(pair):
+        yield Conflict(WORD, "", written(better))
+        yield _prices(pair)
+        return
     if (mine or theirs) and pair.price_ratio >= _PRICE_GAP:
-        my_price, their_price = (f"{side.name.source.price:.2f}" for side in pair.sides)
-        yield Conflict("price", my_price, their_price)
+        yield _prices(pair)
+
+
+def _prices(pair: Pair) -> Conflict:
+    mine, theirs = (f"{side.name.source.price:.2f}" for side in pair.sides)
+    return Conflict("price", mine, theirs)
+
+
+def _second_product(side: Side) -> list[Term]:
+    """Return the nouns that make it a part or a bundle, as in "Bottle Cap" or "Stove + Gas"."""
+    nouns = {term.key for term in side.shared if term.role is Role.KIND}
+    return [
+        term
+        for term in side.lacking(Role.KIND)
+        if not side.is_in_details(term.text)
+        and (term.after is Role.COMES_WITH or (term.is_attached and side.key_before(term) in nouns))
+    ]
+
+
+def _added_at_higher_price(pair: Pair) -> list[Term]:
+    """Return the common words that a dearer product adds to the name, as "Down" or "Set"."""
+    mine, theirs = (side.name.price_for_one for side in pair.sides)
+    if pair.price_ratio < _PRICE_OF_BETTER_MODEL or theirs < mine:
+        return []
+    side = pair.theirs
+    return [
+        term
+        for term in side.lacking_own(Role.KIND) + side.lacking_own(Role.DESCRIPTIVE)
+        if term.is_attached and side.follows_shared(term) and not side.is_in_details(term.text)
+    ]
 
 
 def _added_to_name(side: Side) -> list[Term]:
