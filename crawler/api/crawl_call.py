@@ -85,13 +85,14 @@ class CrawlCall:
         """Keep the display's count up to date. It has a thread, as the store may make it wait."""
         from crawler.addon import our_settings
         from crawler.store.database import Store
+        from crawler.store.runs import known_total
         from crawler.web.queries.runs import run_of_launch
 
         settings = our_settings() | self._settings
         while not has_ended.wait(_SECONDS_PER_COUNT):
             with suppress(WrapsmithError), Store.existing(settings) as store:  # The crawl says why.
                 if (run := run_of_launch(store, launch)) and run.done is not None:
-                    self._display.count(run.done, run.total)
+                    self._display.count(run.done, known_total(run.spider, run.done, run.total))
 
 
 class _Display:

@@ -20,7 +20,7 @@ from crawler.engine.child_process import RESULT_SETTING
 from crawler.engine.run import run_of
 from crawler.errors import WrapsmithError
 from crawler.io.outputs.terminal import print_table, program_name, standard_output
-from crawler.store.runs import note_progress
+from crawler.store.runs import known_total, note_progress
 
 PREVIEW_ITEMS = 5
 SECONDS_PER_REDRAW = 0.2
@@ -64,7 +64,9 @@ class ProgressBar:
 
     def _redraw(self) -> None:
         done, total = self._spider.progress()
-        self._bar.update(self._task, completed=done, total=total, refresh=True)
+        # Not through `update`, where None would keep the earlier total.
+        self._bar.tasks[0].total = known_total(self._spider.name, done, total)
+        self._bar.update(self._task, completed=done, refresh=True)
         self._timer = asyncio.get_running_loop().call_later(SECONDS_PER_REDRAW, self._redraw)
 
     def _stop(self) -> None:

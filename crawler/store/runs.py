@@ -14,6 +14,9 @@ from crawler.errors import InputError
 from crawler.store.database import AnyRow, Store
 from crawler.store.tables.runs import items, runs
 
+# Their total grows while they read a site's lists.
+_GROWING_CRAWLS = ("catalogue", "collect")
+
 
 def job_id(spider: str, parts: Iterable[str]) -> str:
     """Return the name of the job that these texts tell from others. Stored runs are found by it."""
@@ -160,6 +163,11 @@ def note_progress(store: Store, run: int, done: int, total: int | None) -> bool:
     """Keep how far the run has come, and return whether it has been asked to stop."""
     update = runs.update().where(runs.c.id == run).values(done=done, total=total)
     return store.scalar(update.returning(runs.c.stop_asked_at)) is not None
+
+
+def known_total(spider: str, done: int, total: int | None) -> int | None:
+    """Return the total to show for an unfinished run, or None if more work may still be found."""
+    return total if total and done < total and spider not in _GROWING_CRAWLS else None
 
 
 def ask_to_stop(store: Store, run: int) -> None:

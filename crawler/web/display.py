@@ -21,6 +21,7 @@ from crawler.extraction.changes import BACK, GONE, NEW, Change
 from crawler.extraction.subject import ROWS, is_listed, reads_rows
 from crawler.io.outputs.cells import as_text
 from crawler.io.outputs.words import field_text, field_texts, money, worded
+from crawler.store.runs import known_total
 from crawler.watches.queries.watches import all_watches
 from crawler.web.queries.changes import with_details
 from crawler.web.visit import folder, store
@@ -57,8 +58,6 @@ _CRAWLS = {
     "focused": "Crawl by topic",
     "deepweb": "Find search forms",
 }
-# Their total grows while they read a site's lists.
-_GROWING_CRAWLS = ("catalogue", "collect")
 _LISTING_CHANGES = ((GONE, _WORDS["delisted"]), (NEW, _WORDS["listed"]), (BACK, "Listed again"))
 # In Chinese, Japanese and Thai, which have no spaces, each character counts as a word.
 _WORD = re.compile(r"(?:[^\s\u0e01-\u0eff\u3001-\u9fff]+|\S)\s*")
@@ -174,15 +173,13 @@ def run_title(run: Any) -> str:
     return _CRAWLS.get(run.spider, str(run.spider))
 
 
-def progress_share(run: Any) -> float | None:
-    """Return the share of an unfinished run that is done, or None if its size is not known."""
-    is_known = run.total and run.done < run.total and run.spider not in _GROWING_CRAWLS
-    return run.done / run.total if is_known else None
+def has_known_total(run: Any) -> bool:
+    return known_total(run.spider, run.done, run.total) is not None
 
 
 def progress_text(run: Any) -> str:
     """Say how far an unfinished run has come. It must never sound finished."""
-    if progress_share(run) is not None:
+    if has_known_total(run):
         return f"{run.done:,} of {run.total:,}"
     if not run.done:
         return "Nothing read so far"
@@ -215,7 +212,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
         for function in (
             *(ago, as_text, columns_of, counted, duration, element_id, label, link_to),
             *(change_name, changed_words, field_text, field_texts, is_listed, subject_name),
-            *(progress_share, progress_text),
+            *(has_known_total, progress_text),
             *(moment, money, run_title, shop_name, short_url, web_address, worded),
         )
     },

@@ -43,9 +43,9 @@ def test_a_terminal_shows_how_many_of_the_items_are_done(wrapsmith, serve):
                 shown += part
         assert process.wait(60) == 0
     os.close(screen)
-    counts = [tuple(map(int, one)) for one in re.findall(rb"(\d+)/(\d+)\x1b", shown)]
-    assert all(done <= total <= 12 for done, total in counts), counts
-    assert any(done > 0 for done, _ in counts)
+    counts = re.findall(rb"(\d+)/(\d+|\?)\x1b", shown)
+    assert {total for _, total in counts} == {b"?"}  # More items may still be listed.
+    assert 0 < max(int(done) for done, _ in counts) <= 12
     assert b"12 records" in shown
 
 

@@ -106,12 +106,13 @@ def test_nothing_private_is_reached_unless_the_user_allowed_it(serve, tmp_path):
 
 def test_long_work_reports_progress_and_continues_after_it_was_cancelled(serve, tmp_path):
     site = serve(wire := Tripwire(Board(size=60)))
-    wire.countdown, jobs = 50, [f"{site.url}/jobs"]
+    wire.countdown, jobs, totals = 50, [f"{site.url}/jobs"], set()
 
     async def talk():
         has_progress = asyncio.Event()
 
         async def progress(done, total, message):
+            totals.add(total)
             if done:
                 has_progress.set()
 
@@ -128,6 +129,7 @@ def test_long_work_reports_progress_and_continues_after_it_was_cancelled(serve, 
 
     try:
         assert asyncio.run(talk()) == 60
+        assert totals == {None}  # A list's size is known only at its end.
     finally:
         wire.released.set()
 

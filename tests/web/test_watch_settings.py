@@ -262,3 +262,10 @@ def test_every_form_that_starts_a_crawl_offers_the_choice_of_a_browser(tmp_path,
     assert [arguments["render"] for _, arguments in started[:3]] == ["never"] * 3
     with Store(tmp_path / ".wrapsmith") as store:
         assert [one.render for one in all_watches(store)] == ["never"] * 2
+
+
+def test_a_check_that_was_stopped_before_it_knew_its_size_does_not_sound_finished(tmp_path):
+    make_watch(tmp_path)
+    note_check(tmp_path, finished=False, done=198)
+    with visiting(tmp_path) as client:
+        assert "198 of 198" not in texts(page(client, "/watches"), "main")[0]
