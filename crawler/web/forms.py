@@ -13,7 +13,7 @@ from crawler.demo.server import demo_sites
 from crawler.documents.urls import shop_of
 from crawler.errors import InputError
 from crawler.exports import LOOKUP_SPIDERS
-from crawler.io.inputs.addresses import BETWEEN_SHOPS, name_and_address, read_url, split_shops
+from crawler.io.inputs.addresses import BETWEEN_SHOPS, read_url, split_shops
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.events import PRICE_EVENTS, Event, Threshold
 from crawler.watches.queries.watches import all_watches, find_watch
@@ -48,6 +48,7 @@ _CONDITIONS = {
     "any": "The cheapest copy, new or used",
 }
 _THRESHOLD = re.compile(r"\d{1,9}(?:[.,]\d{1,4})? ?%?")
+_BEFORE_ADDRESS = re.compile(r"=(?=https?://)")
 _TEXTS = ("name", "mine", "cost", "every", "currency", "rates", "shops", "condition", "render")
 _MOST_SHOPS = 100
 _MOST_OFFERED = 20
@@ -106,7 +107,7 @@ class WatchForm:
         return cls(
             **{name: typed(name) for name in _TEXTS},
             with_shipping=bool(typed("with_shipping")),
-            ticked=[shop.partition("=")[2] for shop in request.form.getlist("shop")],
+            ticked=[address for _, address in _ticked_shops()],
             own_shops=_own_shops(),
             held=[(one, service_name(held[one])) for one in tickets if one in held],
             dropped=request.form.getlist("drop"),
@@ -257,6 +258,12 @@ def _own_shops() -> list[tuple[str, str]]:
     return list(zip(names, addresses, strict=False))
 
 
+def _ticked_shops() -> list[tuple[str, str]]:
+    """Return the name and the address of each known shop that is ticked. A name may be any text."""
+    parts = (_BEFORE_ADDRESS.split(text, 1) for text in request.form.getlist("shop"))
+    return [("".join(name).replace("\0", " "), address) for *name, address in parts]
+
+
 def known_shops(own: Sequence[WatchedShop] = ()) -> list[WatchedShop]:
     """Return the shops that were watched or searched, except the `own` ones and the demo's."""
     watched = [shop for one in all_watches(store()) for shop in one.shops if shop.is_searched]
@@ -276,12 +283,12 @@ def typed_shops(*, required: bool = True) -> list[tuple[str, str]]:
 
     Each is checked here, since the commands would take some texts for the name of a file.
     """
-    ticked, text = request.form.getlist("shop"), typed("shops")
-    own = [(name, address) for name, address in _own_shops() if address]
-    lines = (*(address for _, address in own), *ticked, *BETWEEN_SHOPS.split(text))
+    text = typed("shops")
+    chosen = [(name, address) for name, address in (*_own_shops(), *_ticked_shops()) if address]
+    lines = (*(address for _, address in chosen), *BETWEEN_SHOPS.split(text))
     if any(len(line) > _LONGEST_LINE for line in lines):
         raise InputError(f"A shop's address can have at most {_LONGEST_LINE:,} characters.")
-    shops = [(name, read_url(address)) for name, address in (*own, *map(name_and_address, ticked))]
+    shops = [(name, read_url(address)) for name, address in chosen]
     names: dict[str, str] = {}
     for name, url in (*shops, *split_shops(text)):
         names[url] = " ".join(name.split())[:_LONGEST_NAME] or names.get(url, "")

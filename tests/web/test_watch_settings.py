@@ -269,3 +269,19 @@ def test_a_check_that_was_stopped_before_it_knew_its_size_does_not_sound_finishe
     note_check(tmp_path, finished=False, done=198)
     with visiting(tmp_path) as client:
         assert "198 of 198" not in texts(page(client, "/watches"), "main")[0]
+
+
+@pytest.mark.parametrize(
+    "shop", [("Zen, A/B", "https://z.test/"), ("E=mc2", "https://z.test/"), "https://z.test/en-gb/"]
+)
+def test_a_known_shop_can_be_ticked_whatever_its_name(tmp_path, shop):
+    make_watch(tmp_path, name="other", sites=[shop])
+    make_watch(tmp_path)
+    with visiting(tmp_path) as client:
+        found = page(client, SETTINGS)
+        ticked = found.css("[name=shop]::attr(value)").getall()
+        refused = send_form(client, found, 400, shop=ticked, rates="none")
+        send_form(client, refused, rates="")
+    with Store(tmp_path / ".wrapsmith") as store:
+        other, rivals = all_watches(store)
+    assert rivals.shops[1:] == other.shops
