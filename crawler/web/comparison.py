@@ -22,7 +22,7 @@ from crawler.store.database import AnyRow, Store
 from crawler.store.pagination import Screenful, screenful_of
 from crawler.store.pairings import PairState
 from crawler.watches.comparison import ComparedLine, Comparison, Status
-from crawler.watches.queries.watches import list_of
+from crawler.watches.queries.watches import line_counts, list_of
 from crawler.watches.review import LineMatch, matches_in
 from crawler.watches.sheet import (
     SheetOptions,
@@ -38,7 +38,8 @@ from crawler.web.queries.runs import is_any_running, list_of_run
 from crawler.web.runs import list_argument, run_numbered
 from crawler.web.visit import argument, page_number, store
 
-_KEPT = 12
+_KEPT = 16
+_PREPARED = 12  # The other places are for the comparisons that the user opens.
 _LONG_LIST = 500  # lines
 # The arguments that need every line to be compared.
 _NEED_ALL_LINES = ("counts", "show", "cheapest", "q", "sort")
@@ -119,9 +120,11 @@ class Sheets:
 
         return self.get(store, watch.name, _source_of(store, watch), make)
 
-    def prepare(self, store: Store, watch: Watch) -> None:
-        """Compare a watch before its page is opened, unless the cache is full."""
-        if watch.name in self._kept or len(self._kept) < _KEPT:
+    def prepare(self, store: Store, watches: Sequence[Watch]) -> None:
+        """Compare the longest of these watches before their pages are opened."""
+        lengths = line_counts(store)
+        longest_first = sorted(watches, key=lambda watch: -lengths.get(watch.name, 0))
+        for watch in longest_first[:_PREPARED]:
             self.of_watch(store, watch)
 
     def kept(self, store: Store, name: Hashable, source: Hashable) -> Sheet | None:

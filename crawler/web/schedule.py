@@ -98,6 +98,7 @@ class Schedule:
         if not Store.exists(self._settings):
             return
         with Store.from_settings(self._settings) as store:
+            idle = []
             for watch in all_watches(store):
                 times, version = times_of(store, watch), (watch.name, watch.changed_at)
                 wait = min(watch.every * HOUR, _SECONDS_PER_RETRY)
@@ -107,7 +108,8 @@ class Schedule:
                         self._tried_at[version] = now
                         check_now(store, self._launcher, watch)
                 elif not times.is_running:
-                    self._sheets.prepare(store, watch)
+                    idle.append(watch)
+            self._sheets.prepare(store, idle)  # Last, as it is slow and no check must wait for it.
 
     def _tick_regularly(self, leaving: threading.Event) -> None:
         while not leaving.is_set():

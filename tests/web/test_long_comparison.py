@@ -1,5 +1,7 @@
 """A long list's comparison, which shows its rows before it has compared every line."""
 
+import time
+
 import pytest
 from playwright.sync_api import expect
 
@@ -68,3 +70,17 @@ def test_the_counts_follow_by_themselves(tmp_path, tab):
     tab.goto(PATHS[1])
     expect(tab.get_by_role("link", name="a shop is cheaper 100")).to_be_visible()
     assert "counts" not in tab.url
+
+
+def test_the_server_prepares_a_long_watch_however_many_short_ones_there_are(tmp_path, started):
+    fill(tmp_path)
+    names = [f"a{number}" for number in range(16)]
+    with Store(tmp_path / ".wrapsmith") as store:
+        for name in names:
+            watch_at(store, name, f"isbn,price\n{KEYS[0]},7\n", sites=["a.test"])
+    with visiting(tmp_path) as client:
+        for name in names:
+            page(client, f"/watch?name={name}")
+        for _ in ("starts the checks", "prepares"):
+            client.application.extensions["schedule"].tick(time.time())
+        assert not page(client, PATHS[0]).css("[data-completes]")
