@@ -100,9 +100,13 @@ class AddressGuard:
             raise FetchError(Outcome.FAILED, "the address is not valid")
         self.first_url = self.first_url or url
         scope = await _place(parts.hostname, proxied=proxied)
+        is_restricted = self.crawler.settings["ALLOWED_PRIVATE_SITES"] is not None
+        if is_restricted and proxied:  # The user's proxy may well reach the user's own network.
+            with suppress(CannotResolveHostError):
+                scope = await _place(parts.hostname, proxied=False)
         if scope is Scope.PUBLIC:
             return
-        if self.crawler.settings["ALLOWED_PRIVATE_SITES"] is not None:
+        if is_restricted:
             if site not in self.crawler.settings.getlist("ALLOWED_PRIVATE_SITES"):
                 cause = f"{site} is a {scope.value} address that the user has not allowed"
                 raise FetchError(Outcome.BLOCKED, cause)

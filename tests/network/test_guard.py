@@ -31,3 +31,15 @@ def test_an_unnamed_private_name_is_reached_only_if_all_named_sites_are_private(
     assert any(asked.headers["Host"].startswith("linked") for asked in site.asked) is reached
     if not reached:
         assert results["linked"]["error"][0] == "blocked"
+
+
+def test_a_proxy_is_no_way_to_a_private_name_that_was_not_allowed(serve):
+    proxy = serve(lambda asked: "fine")
+    results = crawl(
+        [step(name, f"http://{name}.test/") for name in ("intranet", "allowed", "unknown")],
+        environment={"http_proxy": proxy.url},
+        ALLOWED_PRIVATE_SITES=["allowed.test"],
+        TWISTED_DNS_RESOLVER="tests.network.test_guard.TableResolver",
+    )
+    assert results["intranet"]["error"][0] == "blocked"
+    assert {asked.headers["Host"] for asked in proxy.asked} == {"allowed.test", "unknown.test"}
