@@ -4,6 +4,7 @@ import asyncio
 import inspect
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -137,22 +138,28 @@ class Tools:
         return Answer(await asyncio.to_thread(stored.history, key, self._settings))
 
     def _read_page(self, page: str, kind: Any) -> Any:
-        is_file = "://" not in page and (self._folders or not starts_as_address(page))
-        if is_file:
+        if self._file_named(page) or not starts_as_address(page):
             return reading.read(read_bytes(self._allowed_file(page)), kind=kind)
         url, body, content_type = UrlFetcher(self._settings)(read_url(page))
         return reading.read(body.decode(content_type.partition("charset=")[2]), url, kind)
 
+    def _file_named(self, name: str) -> Path | None:
+        for folder in self._folders:
+            # The name may be too long, have a NUL, or lead to a loop of links.
+            with suppress(OSError, ValueError, RuntimeError):
+                path = (folder / name).resolve()
+                if path.is_relative_to(folder) and path.is_file():
+                    return path
+        return None
+
     def _allowed_file(self, name: str) -> Path:
         """Return the file if it is in an allowed folder. An error tells nothing of other files."""
-        for folder in self._folders if "\0" not in name else ():
-            path = (folder / name).resolve()
-            if path.is_relative_to(folder) and path.is_file():
-                return path
+        if path := self._file_named(name):
+            return path
         allowed = ", ".join(map(str, self._folders)) or "none"
         raise InputError(
-            f"{name!r} is no file in an allowed folder. The user allows a folder by starting "
-            f"the server with --allow-folder. Allowed now: {allowed}."
+            f"{name[:200]!r} is no file in an allowed folder. The user allows a folder by "
+            f"starting the server with --allow-folder. Allowed now: {allowed}."
         )
 
     async def _crawl(self, crawl: Callable[..., Awaitable[Result]], context: Context) -> Result:

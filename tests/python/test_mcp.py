@@ -83,17 +83,19 @@ def test_nothing_private_is_reached_unless_the_user_allowed_it(serve, tmp_path):
     for name in ("secret.txt", "secret.html"):
         (tmp_path / name).write_text(isbn(0))
     (tmp_path / "lists/link.html").symlink_to(tmp_path / "secret.html")
+    (tmp_path / "lists/loop.html").symlink_to("loop.html")
     other = serve(Shop(size=2))
 
     async def talk():
         options = ("--allow-site", allowed.url, "--allow-site", other.url)
         async with assistant(tmp_path, *options, "--allow-folder", "lists") as client:
-            for url in (private.url, allowed.url):
+            for url in (private.url, private.name, allowed.url):
                 assert "not allowed" in await refusal(client, "read", page=url)
             for tool in ("collect", "catalogue"):
                 assert "not allowed" in await refusal(client, tool, sites=[private.url])
             assert "not allowed" in await refusal(client, "lookup", keys=[f"{private.url}/b/1"])
-            for name in ("../secret.html", "link.html", str(tmp_path / "secret.html"), "a\0"):
+            outside = ("../secret.html", "link.html", str(tmp_path / "secret.html"))
+            for name in (*outside, "a\0", "a" * 300, "loop.html"):
                 assert "--allow-folder" in await refusal(client, "read", page=name)
             assert "only http" in await refusal(client, "read", page=(tmp_path / "x").as_uri())
             assert "give the shops" in await refusal(client, "lookup", keys=[isbn(0)])
