@@ -99,13 +99,7 @@ class Tools:
             raise InputError("is missing: give the shops' addresses.", argument="sites")
         items = self._allowed_file(file) if file else keys or []
         crawl = partial(crawling.alookup, items, _urls(sites) if sites else None)
-        result = await self._crawl(crawl, context)
-        others = [one for one in result.outcomes if one["outcome"] != Outcome.FOUND]
-        if not result.records and others and all(one["outcome"] in FAILURES for one in others):
-            raise WrapsmithError(_causes(others))
-        found = [{"outcome": Outcome.FOUND.value, **record} for record in result.records]
-        counts = Counter(one["outcome"] for one in result.outcomes)
-        return Answer([*found, *others], [f"{name}: {count}" for name, count in counts.items()])
+        return _answer_by_key(await self._crawl(crawl, context))
 
     async def catalogue(
         self,
@@ -216,6 +210,15 @@ def _paged(tool: Callable[..., Awaitable[Answer]], pager: Pager) -> Callable[...
 
 def _urls(sites: Sequence[str]) -> list[str]:
     return [read_url(site.strip()) for site in sites]
+
+
+def _answer_by_key(result: Result) -> Answer:
+    others = [one for one in result.outcomes if one["outcome"] != Outcome.FOUND]
+    if not result.records and others and all(one["outcome"] in FAILURES for one in others):
+        raise WrapsmithError(_causes(others))
+    found = [{"outcome": Outcome.FOUND.value, **record} for record in result.records]
+    counts = Counter(one["outcome"] for one in result.outcomes)
+    return Answer([*found, *others], [f"{name}: {count}" for name, count in counts.items()])
 
 
 def _answer_by_site(result: Result) -> Answer:
