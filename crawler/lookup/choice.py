@@ -30,6 +30,7 @@ _WORTH_OFFERING = 0.01  # as an alternative
 _LINES_PER_READ = 500
 _NAMES_VARIANT = re.compile(r"[?&][^=&]*(?:varia|attribute|option|sku|size|colou?r)[^=&]*=", re.I)
 _WHICH_VARIANT = "its page has several variants, and it is unclear which you mean"
+_NO_SUCH_VARIANT = "its page has several variants, but none is the same as yours"
 _LIKE_REJECTED = "you rejected a product of this name at another address"
 
 
@@ -289,7 +290,8 @@ class Choice:
             shown = fitting[0]
         elif matters_which and not _NAMES_VARIANT.search(self._task.pinned):
             first, *others = fitting or sorted(products, key=self._price_gap)
-            doubt = Verdict(MatchStatus.REVIEW, verdict.confidence, _WHICH_VARIANT)
+            reason = _WHICH_VARIANT if fitting else _NO_SUCH_VARIANT
+            doubt = Verdict(MatchStatus.REVIEW, verdict.confidence, reason)
             return first.url, self._pairing(first, doubt, others)
         pairing = self._pairing(shown, Verdict(MatchStatus.MATCHED, 1, PINNED), ())
         return shown.url, {**pairing, "decision": PairState.CONFIRMED.value}

@@ -176,6 +176,7 @@ def test_a_pinned_page_with_no_fitting_size_offers_the_one_nearest_in_price(user
     assert user.check() == []
     (row,) = user.rows("match", "rivals")
     assert (row["status"], row["match_variant"]) == ("review", "32 oz")
+    assert "none is the same as yours" in row["reason"]
     decide(user, 2, "--confirm")
     assert user.check() == ["below-mine"]
     assert user.cells("Crag") == [13]

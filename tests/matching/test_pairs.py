@@ -58,6 +58,8 @@ OTHER = [
     ("MSR PocketRocket 2 Stove", "MSR PocketRocket 2 Stove + Gas"),
     ("MSR PocketRocket 2 Stove", "MSR PocketRocket 2 Stove & Cookset"),
     ("MSR PocketRocket 2 Stove", "MSR PocketRocket 2 Stove with Pot"),
+    ("Heron Trail Trekking Poles", "Heron Trail Trekking Pole (Single)"),
+    ("Garmin inReach Mini 2", "inReach Mini 2 Backpack Tether by Garmin"),
     ("Primus Lite Stove", "Primus Lite XL Stove"),
     ("Petzl Actik Core Headlamp", "Petzl Actik Headlamp"),
     ("Petzl Actik Headlamp", "Petzl Actik Core Headlamp"),
@@ -209,3 +211,9 @@ def test_a_miss_names_the_nearest_product_though_unrelated_ones_were_weighed():
         'the nearest product is "Heron Quill Bottle 16 oz", '
         "but the volume differs (yours: 500 ml, theirs: 16 oz)"
     )
+
+
+def test_the_same_sku_settles_an_extra_noun():
+    item = Description("Heron Quill Drill", sku="17")
+    product = item._replace(title="Heron Quill Drill Driver")
+    assert Matcher([item]).judge(item, [product]).status == "matched"

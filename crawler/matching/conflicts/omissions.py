@@ -12,6 +12,7 @@ from crawler.matching.vocabulary import Role, plain
 
 # Ratios of the prices: beside any word that the other lacks, and where the dearer name says more.
 _PRICE_GAP, _PRICE_OF_BETTER_MODEL = 2, 1.4
+_SINGLE = "single"
 _FACTS = {Role.COLOUR: "colour", Role.AUDIENCE: "wearer", Role.NUMBER: "model"}
 
 
@@ -30,7 +31,7 @@ def omissions(pair: Pair) -> Iterator[Conflict]:
         if bool(lacking[0]) != bool(lacking[1]):
             yield Conflict(name, written(lacking[0]), written(lacking[1]))
     yield from _brands(pair)
-    yield from _words(pair)
+    yield from dict.fromkeys(_words(pair))  # Two of its checks may name the prices.
 
 
 def _sizes_inside_name(side: Side) -> list[Size]:
@@ -60,15 +61,21 @@ def _words(pair: Pair) -> Iterator[Conflict]:
     mine, theirs = (side.unexplained for side in pair.sides)
     if mine and theirs:
         yield Conflict("name", written(mine[:3]), written(theirs[:3]))
-    elif any(added := [_added_to_name(side) for side in pair.sides]) and not pair.has_same_sku:
+    elif not pair.has_same_sku:
+        yield from _added_words(pair)
+    if (mine or theirs) and pair.price_ratio >= _PRICE_GAP:
+        yield _prices(pair)
+
+
+def _added_words(pair: Pair) -> Iterator[Conflict]:
+    if any(added := [_added_to_name(side) for side in pair.sides]):
         yield Conflict(WORD, written(added[0]), written(added[1]))
     elif second := _second_product(pair.theirs):
         yield Conflict(WORD, "", written(second))
+    elif _is_one_of_several(pair):
+        yield Conflict(WORD, "", _SINGLE)
     elif better := _added_at_higher_price(pair):
         yield Conflict(WORD, "", written(better))
-        yield _prices(pair)
-        return
-    if (mine or theirs) and pair.price_ratio >= _PRICE_GAP:
         yield _prices(pair)
 
 
@@ -86,6 +93,13 @@ def _second_product(side: Side) -> list[Term]:
         if not side.is_in_details(term.text)
         and (term.after is Role.COMES_WITH or (term.is_attached and side.key_before(term) in nouns))
     ]
+
+
+def _is_one_of_several(pair: Pair) -> bool:
+    """Return True for "Pole (Single)" against "Poles"."""
+    mine, theirs = (side.name.spelling.has_word(_SINGLE) for side in pair.sides)
+    nouns = [term.written for term in pair.mine.shared if term.role is Role.KIND]
+    return theirs and not mine and any(noun.endswith("s") for noun in nouns)
 
 
 def _added_at_higher_price(pair: Pair) -> list[Term]:
@@ -111,8 +125,15 @@ def _added_to_name(side: Side) -> list[Term]:
     after_start = side.name.terms[side.name.terms.index(side.shared[0]) :]
     words = [term for term in side.unexplained if term.role is Role.WORD and term in after_start]
     if not side.is_line:
-        words = [term for term in words if term.is_attached and side.follows_shared(term)]
+        words = [term for term in words if _continues_name(side, term)]
     return [term for term in words if term.text not in side.name.brand][:3]
+
+
+def _continues_name(side: Side, term: Term) -> bool:
+    """Return True right after a shared word, or after the next noun: "Mini 2 Backpack Tether"."""
+    nouns = (noun for noun in side.lacking(Role.KIND) if noun.key == side.key_before(term))
+    follows_noun = any(noun.is_attached and side.follows_shared(noun) for noun in nouns)
+    return term.is_attached and (side.follows_shared(term) or follows_noun)
 
 
 def _unsaid(side: Side, role: Role) -> list[Term]:
