@@ -335,7 +335,9 @@ def listing_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Chan
     if new["gone"]:
         return [] if old["gone"] else [GONE]
     # A field that the old record did not have says that we read more, not that the page changed.
-    compared = old["data"].keys()
+    compared = set(old["data"])
+    if isinstance(old["data"].get("match"), float):  # Our confidence is not on the page.
+        compared.remove("match")
     if ReadFrom.LIST in (old["source"], new["source"]) and old["source"] != new["source"]:
         compared &= {"price", "currency"}
     elif old["source"] != new["source"]:  # A page words a description otherwise than JSON does.

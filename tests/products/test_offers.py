@@ -178,3 +178,11 @@ def test_a_record_of_an_earlier_release_has_not_changed_for_lack_of_the_two_fiel
     old = {name: value for name, value in new.items() if name not in ("pack_size", "condition")}
     states = ({"data": data, "source": "json", "gone": False} for data in (old, new))
     assert listing_changes(*states) == []
+
+
+def test_a_new_confidence_of_a_match_is_no_change_of_the_product():
+    old, new = (
+        {"data": {"match": match, "price": price}, "source": "page", "gone": False}
+        for match, price in ((0.99, 5), (0.97, 6))
+    )
+    assert [change.field for change in listing_changes(old, new)] == ["price"]
