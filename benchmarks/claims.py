@@ -14,8 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from benchmarks.books import OSCAR_PRICE, Book, catalogue, f1
 from benchmarks.common import argument_parser, print_table, read_json_lines
-from benchmarks.shops import OSCAR_PRICE, Book, catalogue, f1
 from benchmarks.sites import crawl, measured, served
 from crawler.text.titles import main_title
 

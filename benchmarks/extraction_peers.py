@@ -1,5 +1,6 @@
 """Each learner as a function from a task's samples to a function that reads one saved page."""
 
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -23,8 +24,11 @@ def wrapsmith(task: Task, method: str = "default") -> Reader:
 
 def autoscraper(task: Task) -> Reader:
     """Keeps the rules from all the samples, and answers with the first result."""
+    import bs4
     from autoscraper import AutoScraper
 
+    if not bs4.__version__.startswith("4.12."):  # With a later one, it finds nothing.
+        sys.exit("autoscraper needs the beautifulsoup4 of benchmarks/requirements.txt.")
     scraper = AutoScraper()
     for path, values in task.samples:
         wanted = {name: [value] for name, value in values.items()}

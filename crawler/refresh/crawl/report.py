@@ -116,10 +116,11 @@ def _saved(plan: Plan, counts: Counter[Outcome]) -> str:
         "left for a later run by max_pages": counts[Outcome.DEFERRED],
         "answered with 304": counts[Outcome.NOT_MODIFIED],
     }
-    requests = counted(plan.not_due + counts[Outcome.DEFERRED], "request")
+    skipped = plan.not_due + counts[Outcome.DEFERRED]
+    requests = f"{counted(skipped, 'request')} and " if skipped else ""
     size = plan.not_due_bytes + plan.stored_bytes([Outcome.DEFERRED, Outcome.NOT_MODIFIED])
     reasons = ", ".join(f"{count} {reason}" for reason, count in savings.items() if count)
-    return f"Saved {requests} and {decimal(size)}{f' ({reasons})' if reasons else ''}."
+    return f"Saved {requests}{decimal(size)}{f' ({reasons})' if reasons else ''}."
 
 
 def _outlook(run: Run, job: RefreshJob) -> list[str]:
