@@ -205,9 +205,9 @@ def test_a_wrong_call_is_an_input_error(call, message, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("value", "text"),
     [
-        (pd.Series([9780306406157, None, 12]), "9780306406157\n12"),
-        (pd.Series(["A-1", None], dtype="string"), "A-1"),
-        ((code for code in "ab"), "a\nb"),
+        (pd.Series([9780306406157, None, 12]), "9780306406157\n12\n"),
+        (pd.Series(["A-1", None], dtype="string"), "A-1\n"),
+        ((code for code in "ab"), "a\nb\n"),
         (9780306406157, "9780306406157"),
         (Path("codes"), str(Path.cwd() / "codes")),
     ],

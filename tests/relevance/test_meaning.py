@@ -244,7 +244,7 @@ def test_a_named_folder_must_hold_a_model(tmp_path, folder):
 def test_without_the_libraries_only_yes_complains(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert model_folder("auto", None) is None
-    with pytest.raises(InputError, match=r'pip install "wrapsmith\[meaning\]"'):
+    with pytest.raises(InputError, match=r'pip install "\.\[meaning\]"'):
         model_folder("yes", None)
 
 
