@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
@@ -73,6 +74,8 @@ def web_app(
     access: Access | None = None,
 ) -> Iterator[Flask]:
     """Build the application. `call` begins each command that its pages suggest."""
+    # Cached comparisons hold millions of objects, and a full collection would delay a page.
+    gc.set_threshold(20_000)
     app = Flask(__name__, static_folder=None, template_folder=None)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_loader = FunctionLoader(lambda name: _text("templates", name))
