@@ -1,14 +1,16 @@
 """Real crawls of every kind, of two shops whose prices change and a site of notes."""
 
+import json
 from html import escape
 from types import SimpleNamespace
 
 from tests.search.library import TEXTS
-from tests.serving import serving
+from tests.serving import Reply, serving
 from tests.shops import Shop, book, card_design, isbn, isbns, write_samples
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 NOTES = {**TEXTS, f"Markup {MARKUP}": f"Markup is text: {MARKUP} and {{{{ 7 * 7 }}}}."}
+OFFLINE = "CHROMIUM_ARGUMENTS='--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'"
 
 
 def notes(asked):
@@ -57,3 +59,15 @@ def crawl_everything(wrapsmith, *flags):
         *(f"/runs/{run}?tab={tab}" for run in range(1, 7) for tab in ("outcomes", "results")),
     ]
     return SimpleNamespace(folder=wrapsmith.folder, shops=(one.name, other.name), paths=paths)
+
+
+def drawn_by_script(shop):
+    def answer(asked):
+        if asked.path.startswith("/data"):
+            asked.target = asked.target.removeprefix("/data")
+            return (html := shop(asked)) and Reply(json.dumps(html.partition("</title>")[2]))
+        script = "then(reply => reply.json()).then(html => app.innerHTML = html)"
+        source = escape(f"/data{asked.target}", quote=False)
+        return shop(asked) and f"<div id=app></div><script>fetch('{source}').{script}</script>"
+
+    return answer

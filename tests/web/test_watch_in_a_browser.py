@@ -1,8 +1,5 @@
 """A watch in real Chromium: of a shop that is drawn by script, and among many others."""
 
-import json
-from html import escape
-
 from playwright.sync_api import expect
 
 from crawler.store.database import Store
@@ -10,24 +7,10 @@ from crawler.store.tables.watches import alerts
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.events import Event
 from crawler.watches.queries.alerts import alert_row
-from tests.serving import Reply
 from tests.shops import Shop, isbn, table_design
 from tests.web.browsing import PHONE, cells, check_on_a_phone
 from tests.web.conftest import press, served
-
-OFFLINE = "CHROMIUM_ARGUMENTS='--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'"
-
-
-def drawn_by_script(shop):
-    def answer(asked):
-        if asked.path.startswith("/data"):
-            asked.target = asked.target.removeprefix("/data")
-            return (html := shop(asked)) and Reply(json.dumps(html.partition("</title>")[2]))
-        script = "then(reply => reply.json()).then(html => app.innerHTML = html)"
-        source = escape(f"/data{asked.target}", quote=False)
-        return shop(asked) and f"<div id=app></div><script>fetch('{source}').{script}</script>"
-
-    return answer
+from tests.web.crawls import OFFLINE, drawn_by_script
 
 
 def test_a_shop_drawn_by_script_is_watched_once_a_browser_is_allowed(phone, tmp_path, serve):

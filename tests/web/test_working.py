@@ -2,16 +2,16 @@
 
 import json
 import threading
-from html import escape
 
 from playwright.sync_api import expect
 
 from tests.catalogue.shops import WooShop, product
 from tests.conftest import require_program
-from tests.serving import Reply, free_port
+from tests.serving import free_port
 from tests.shops import Shop, book, card_design, isbn, table_design, write_samples
 from tests.web.browsing import cells, check_on_a_phone
 from tests.web.conftest import press, served
+from tests.web.crawls import OFFLINE, drawn_by_script
 
 
 def start_lookup(phone, address, numbers, shops):
@@ -101,17 +101,8 @@ def test_a_change_goes_all_the_way_from_a_shop_drawn_by_scripts(phone, wrapsmith
     require_program("chromium", "chromium")
     shop = Shop(size=3, design=lambda one: f"{table_design(one)}<p>In stock</p>")
 
-    def drawn(asked):
-        if asked.path.startswith("/data"):
-            asked.target = asked.target.removeprefix("/data")
-            return (html := shop(asked)) and Reply(json.dumps(html.partition("</title>")[2]))
-        script = "then(reply => reply.json()).then(html => app.innerHTML = html)"
-        source = escape(f"/data{asked.target}", quote=False)
-        return shop(asked) and f"<div id=app></div><script>fetch('{source}').{script}</script>"
-
-    offline = "'--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'"
-    with served(wrapsmith.folder, "-s", f"CHROMIUM_ARGUMENTS={offline}") as address:
-        start_lookup(phone, address, range(3), (site := serve(drawn)).url)
+    with served(wrapsmith.folder, "-s", OFFLINE) as address:
+        start_lookup(phone, address, range(3), (site := serve(drawn_by_script(shop))).url)
         wait_until(phone, "Finished")
         shop.books[1]["price"] = 7.25
         press(phone, "Run again")
