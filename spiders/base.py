@@ -50,7 +50,7 @@ class RunSpider(Spider):
         from crawler.engine.run import Run
         from crawler.store.database import Store
         from crawler.store.runs import job_id
-        from crawler.watches.queries.matches import watch_observer
+        from crawler.watches.queries.judge import watch_observer
 
         given = {name: str(value) for name, value in kwargs.items()}
         arguments = cls.argument_model.checked(given)

@@ -48,7 +48,7 @@ class CorrectCommand(PlainCommand):
         from crawler.engine.corrections import Corrector
         from crawler.store.database import Store
         from crawler.store.record_names import site_named, wrapped_subjects
-        from crawler.watches.queries.matches import watch_observer
+        from crawler.watches.queries.judge import watch_observer
 
         with Store.existing(self.settings) as store:
             site = site_named(store, args[0])

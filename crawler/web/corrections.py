@@ -17,7 +17,7 @@ from crawler.extraction.correction.values import FieldValues
 from crawler.extraction.kinds import Kind
 from crawler.search.entries import record_title
 from crawler.store.runs import is_running
-from crawler.watches.queries.matches import watch_observer
+from crawler.watches.queries.judge import watch_observer
 from crawler.web.launcher import launcher
 from crawler.web.queries.runs import run_of_launch
 from crawler.web.schedule import refresh_now

@@ -6,7 +6,7 @@ from crawler.store.listings import FetchInfo, Listings, history
 from crawler.store.pruning import prune
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.queries.alerts import all_alerts
-from crawler.watches.queries.matches import watch_observer
+from crawler.watches.queries.judge import watch_observer
 from crawler.watches.queries.offers import all_offers, listings_named
 from tests.shops import isbn
 

@@ -14,7 +14,7 @@ from crawler.store.listings import FetchInfo, Listings
 from crawler.store.runs import begin_run, end_run, note_progress
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.queries.alerts import newest_alerts
-from crawler.watches.queries.matches import watch_observer
+from crawler.watches.queries.judge import watch_observer
 from crawler.watches.queries.watches import all_watches
 from tests.serving import Reply, free_port
 from tests.shops import Shop, book, isbn

@@ -14,7 +14,7 @@ from crawler.store.database import Store
 from crawler.store.listings import FetchInfo, Listings
 from crawler.watches.editing import WatchEdit, edit_watch
 from crawler.watches.queries.health import review_shops
-from crawler.watches.queries.matches import watch_observer
+from crawler.watches.queries.judge import watch_observer
 from crawler.watches.queries.watches import all_watches, list_of, save_watch
 from tests.shops import isbn
 from tests.web.conftest import visiting

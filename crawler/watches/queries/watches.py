@@ -36,7 +36,8 @@ from crawler.watches.events import Baseline
 from crawler.watches.exchange import likely_currency, read_rates
 from crawler.watches.queries.alerts import raise_net_changes
 from crawler.watches.queries.decisions import forget_pinned
-from crawler.watches.queries.matches import Match, MatchState, WatchJudge, is_for_shop, pinned_keys
+from crawler.watches.queries.judge import WatchJudge
+from crawler.watches.queries.matches import Match, MatchState, is_for_shop, pinned_keys
 from crawler.watches.watch import PriceList, Watch, WatchedShop, site_of_line
 
 _ROWS_PER_INSERT = 5000
